@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/call_tree.h"
+
+#define FIRST_BUCKETS 256
+#define BUCKETS_PER_NODE 4
+
+void rs_tree_init(RsCallTree *tree)
+{
+	*tree = (RsCallTree){ .count = 1,
+			      .buckets = g_new0(RsNodeId, FIRST_BUCKETS),
+			      .mask = FIRST_BUCKETS - 1 };
+	RS_RESERVE(tree->nodes, tree->capacity, 1);
+}
+
+void rs_tree_clear(RsCallTree *tree)
+{
+	g_clear_pointer(&tree->nodes, g_free);
+	g_clear_pointer(&tree->buckets, g_free);
+}
+
+static void hash_node(RsCallTree *tree, RsNodeId id)
+{
+	RsNodeId *bucket = rs_tree_bucket(tree, tree->nodes[id].parent, tree->nodes[id].function);
+
+	tree->nodes[id].next_in_bucket = *bucket;
+	*bucket = id;
+}
+
+static void grow_buckets(RsCallTree *tree)
+{
+	g_free(tree->buckets);
+	tree->mask = 2 * tree->mask + 1;
+	tree->buckets = g_new0(RsNodeId, (size_t)tree->mask + 1);
+	for (RsNodeId id = 1; id < tree->count; id++)
+		if (tree->nodes[id].function)
+			hash_node(tree, id);
+}
+
+RsNodeId rs_tree_add_root(RsCallTree *tree, RsNodeId above)
+{
+	RsNodeId id = tree->free_nodes;
+
+	if (id) {
+		tree->free_nodes = tree->nodes[id].next_sibling;
+	} else {
+		if (tree->count > tree->mask / BUCKETS_PER_NODE)
+			grow_buckets(tree);
+		RS_RESERVE(tree->nodes, tree->capacity, tree->count + 1);
+		id = tree->count++;
+	}
+	tree->nodes[id] = (RsNode){ .parent = above };
+	return id;
+}
+
+static void attach(RsCallTree *tree, RsNodeId id, RsNodeId parent, RsFunctionId function)
+{
+	RsNode *node = &tree->nodes[id];
+
+	node->parent = parent;
+	node->function = function;
+	node->next_sibling = tree->nodes[parent].first_child;
+	tree->nodes[parent].first_child = id;
+	for (RsNodeId above = parent; above && !node->recursive; above = tree->nodes[above].parent)
+		node->recursive = tree->nodes[above].function == function;
+	hash_node(tree, id);
+}
+
+RsNodeId rs_tree_add_child(RsCallTree *tree, RsNodeId parent, RsFunctionId function)
+{
+	RsNodeId id = rs_tree_add_root(tree, 0);
+
+	attach(tree, id, parent, function);
+	return id;
+}
+
+RsNodeId rs_tree_name_root(RsCallTree *tree, RsNodeId root, RsFunctionId function)
+{
+	RsNodeId new_root = rs_tree_add_root(tree, tree->nodes[root].parent);
+
+	attach(tree, root, new_root, function);
+	return new_root;
+}
+
+static void free_node(RsCallTree *tree, RsNodeId id)
+{
+	RsNode *node = &tree->nodes[id];
+
+	if (node->function) {
+		RsNodeId *link = rs_tree_bucket(tree, node->parent, node->function);
+
+		while (*link != id)
+			link = &tree->nodes[*link].next_in_bucket;
+		*link = node->next_in_bucket;
+	}
+	*node = (RsNode){ .next_sibling = tree->free_nodes };
+	tree->free_nodes = id;
+}
+
+void rs_tree_graft(RsCallTree *tree, RsNodeId root, RsNodeId into)
+{
+	for (RsNodeId child = tree->nodes[root].first_child, next; child; child = next) {
+		RsNodeId twin = rs_tree_child(tree, into, tree->nodes[child].function);
+
+		next = tree->nodes[child].next_sibling;
+		rs_node_add(&tree->nodes[twin], &tree->nodes[child]);
+		rs_tree_graft(tree, child, twin);
+	}
+	free_node(tree, root);
+}
+
+int64_t rs_tree_children_total(const RsCallTree *tree, RsNodeId node)
+{
+	int64_t sum = 0;
+
+	for (RsNodeId child = tree->nodes[node].first_child; child;
+	     child = tree->nodes[child].next_sibling)
+		rs_accumulate(&sum, tree->nodes[child].total);
+	return sum;
+}
+
+typedef struct {
+	RsNode *nodes;
+	const RsCallTree *tree;
+	const RsSymbols *symbols;
+	bool weigh_calls;
+	GArray *siblings;
+} Settling;
+
+static int lightest_first(const void *a, const void *b, void *data)
+{
+	const Settling *settling = data;
+	const RsNode *first = &settling->nodes[*(const RsNodeId *)a];
+	const RsNode *second = &settling->nodes[*(const RsNodeId *)b];
+
+	if (first->total != second->total)
+		return first->total < second->total ? -1 : 1;
+	return strcmp(rs_symbols_get(settling->symbols, second->function)->name,
+		      rs_symbols_get(settling->symbols, first->function)->name);
+}
+
+static void settle(Settling *settling, RsNodeId id)
+{
+	RsNode *nodes = settling->nodes, *node = &nodes[id];
+	GArray *siblings = settling->siblings;
+	int64_t below;
+
+	for (RsNodeId child = node->first_child; child; child = nodes[child].next_sibling)
+		settle(settling, child);
+
+	g_array_set_size(siblings, 0);
+	for (RsNodeId child = node->first_child; child; child = nodes[child].next_sibling)
+		if (nodes[child].total || nodes[child].calls || nodes[child].partial_calls ||
+		    nodes[child].first_child)
+			g_array_append_val(siblings, child);
+	g_array_sort_with_data(siblings, lightest_first, settling);
+	node->first_child = 0;
+	for (unsigned int i = 0; i < siblings->len; i++) {
+		nodes[g_array_index(siblings, RsNodeId, i)].next_sibling = node->first_child;
+		node->first_child = g_array_index(siblings, RsNodeId, i);
+	}
+
+	below = rs_tree_children_total(settling->tree, id);
+	node->total =
+		settling->weigh_calls ? below + (int64_t)node->calls : MAX(node->total, below);
+}
+
+void rs_tree_settle(RsCallTree *tree, RsNodeId root, const RsSymbols *symbols, bool weigh_calls)
+{
+	g_autoptr(GArray) siblings = g_array_new(FALSE, FALSE, sizeof(RsNodeId));
+	Settling settling = { tree->nodes, tree, symbols, weigh_calls, siblings };
+
+	settle(&settling, root);
+}

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A forest of call paths. Nodes live in one array, and a child is found by hashing. */
+#pragma once
+
+#include "symbols/symbols.h"
+
+/* 0 is no node. Adding a node moves the others: keep ids, not pointers. */
+typedef uint32_t RsNodeId;
+
+typedef struct {
+	RsNodeId parent;
+	RsFunctionId function; /* 0 for a root */
+	RsNodeId next_in_bucket, first_child, next_sibling;
+	bool recursive; /* an ancestor has the same function */
+	int64_t total;
+	uint64_t calls, partial_calls;
+} RsNode;
+
+typedef struct {
+	RsNode *nodes;
+	uint32_t count, capacity;
+	RsNodeId free_nodes;
+	RsNodeId *buckets;
+	uint32_t mask;
+} RsCallTree;
+
+void rs_tree_init(RsCallTree *tree);
+void rs_tree_clear(RsCallTree *tree);
+
+/* A node that is nobody's child. Recursion is still judged as if it hung under `above`, if any. */
+RsNodeId rs_tree_add_root(RsCallTree *tree, RsNodeId above);
+
+RsNodeId rs_tree_add_child(RsCallTree *tree, RsNodeId parent, RsFunctionId function);
+
+RS_HOT_INLINE RsNodeId *rs_tree_bucket(const RsCallTree *tree, RsNodeId parent,
+				       RsFunctionId function)
+{
+	return &tree->buckets[rs_hash64((uint64_t)parent << 32 | function) & tree->mask];
+}
+
+/* Finds the child, or adds it. */
+RS_HOT_INLINE RsNodeId rs_tree_child(RsCallTree *tree, RsNodeId parent, RsFunctionId function)
+{
+	for (RsNodeId id = *rs_tree_bucket(tree, parent, function); G_LIKELY(id);
+	     id = tree->nodes[id].next_in_bucket)
+		if (G_LIKELY(tree->nodes[id].parent == parent &&
+			     tree->nodes[id].function == function))
+			return id;
+	return rs_tree_add_child(tree, parent, function);
+}
+
+/* Turns a root into a function's node under a new root, and returns the new root. */
+RsNodeId rs_tree_name_root(RsCallTree *tree, RsNodeId root, RsFunctionId function);
+
+/* Merges everything under a root into another node's children, and frees the root. */
+void rs_tree_graft(RsCallTree *tree, RsNodeId root, RsNodeId into);
+
+static inline void rs_node_add(RsNode *node, const RsNode *other)
+{
+	rs_accumulate(&node->total, other->total);
+	node->calls += other->calls;
+	node->partial_calls += other->partial_calls;
+}
+
+int64_t rs_tree_children_total(const RsCallTree *tree, RsNodeId node);
+
+/*
+ * Readies a tree for output: drops nodes that hold nothing, raises each total to its children's
+ * sum, and puts the heaviest child first. With `weigh_calls`, a call weighs one.
+ */
+void rs_tree_settle(RsCallTree *tree, RsNodeId root, const RsSymbols *symbols, bool weigh_calls);

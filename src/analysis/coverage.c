@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/coverage.h"
+
+void rs_coverage_init(RsCoverage *coverage, const RsReading *reading)
+{
+	const RsCapture *capture = reading->capture;
+
+	*coverage = (RsCoverage){
+		.reading = reading,
+		.streams = g_new0(RsStreamCoverage, capture->streams->len),
+		.cpus = g_new0(RsCpuCoverage, capture->n_cpus),
+		.buffer_kinds = g_new0(RsKindSet, capture->buffers->len),
+		.source_ended = g_new0(bool, capture->sources->len),
+		.scheduler_gap_end = RS_BEFORE_ALL_TIME,
+		.call_gap_end = RS_BEFORE_ALL_TIME,
+	};
+	for (unsigned int i = 0; i < capture->streams->len; i++) {
+		coverage->streams[i].accepted = ~RS_KINDS_OWNED;
+		coverage->streams[i].source = rs_capture_stream(capture, i)->buffer->source->index;
+		coverage->streams[i].gap_end = RS_BEFORE_ALL_TIME;
+	}
+	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
+		coverage->cpus[cpu].released_at = coverage->cpus[cpu].scheduler_gap_end =
+			RS_BEFORE_ALL_TIME;
+}
+
+void rs_coverage_clear(RsCoverage *coverage)
+{
+	g_free(coverage->streams);
+	g_free(coverage->cpus);
+	g_free(coverage->buffer_kinds);
+	g_free(coverage->source_ended);
+}
+
+static void spread_gap(RsCoverage *coverage, const RsStream *stream)
+{
+	RsKindSet kinds = coverage->buffer_kinds[stream->buffer->index];
+	int64_t end = coverage->streams[stream->index].gap_end;
+	RsCpuCoverage *cpu = &coverage->cpus[stream->cpu];
+
+	if (kinds & RS_KINDS_SCHEDULER) {
+		cpu->scheduler_gap_end = MAX(cpu->scheduler_gap_end, end);
+		coverage->scheduler_gap_end = MAX(coverage->scheduler_gap_end, end);
+	}
+	if (kinds & RS_KINDS_CALL)
+		coverage->call_gap_end = MAX(coverage->call_gap_end, end);
+}
+
+bool rs_coverage_claim(RsCoverage *coverage, const RsEvent *event)
+{
+	const RsCapture *capture = coverage->reading->capture;
+	const RsStream *stream = rs_capture_stream(capture, event->stream);
+	RsStreamCoverage *state = &coverage->streams[event->stream];
+	RsKindSet *held = &coverage->buffer_kinds[stream->buffer->index];
+	RsCpuCoverage *cpu = &coverage->cpus[event->cpu];
+	bool is_call = RS_KIND(event->kind) & RS_KINDS_CALL;
+	RsKindSet kinds = is_call ? RS_KINDS_CALL : RS_KIND(event->kind);
+	const RsStream **owner = &cpu->owners[is_call ? RS_EVENT_CALL_ENTRY : event->kind];
+
+	if (*owner || (state->refused && event->time <= cpu->released_at)) {
+		if (!state->refused++)
+			state->refused_for = *owner;
+		return false;
+	}
+	*owner = stream;
+	state->accepted |= kinds;
+	if (!(*held & kinds)) {
+		*held |= kinds;
+		for (unsigned int i = 0; i < capture->streams->len; i++)
+			if (rs_capture_stream(capture, i)->buffer == stream->buffer)
+				spread_gap(coverage, rs_capture_stream(capture, i));
+	}
+	return true;
+}
+
+int64_t rs_coverage_whole_since(const RsCoverage *coverage, const RsEvent *event)
+{
+	const RsStreamCoverage *state = &coverage->streams[event->stream];
+
+	return MAX(state->gap_end, coverage->reading->source_starts[state->source]);
+}
+
+void rs_coverage_note_loss(RsCoverage *coverage, const RsEvent *loss)
+{
+	RsStreamCoverage *state = &coverage->streams[loss->stream];
+
+	state->gap_end = MAX(state->gap_end, loss->loss.until);
+	spread_gap(coverage, rs_capture_stream(coverage->reading->capture, loss->stream));
+}
+
+static void release(RsCoverage *coverage, const RsStream *stream, int64_t time)
+{
+	RsCpuCoverage *cpu = &coverage->cpus[stream->cpu];
+
+	for (size_t kind = 0; kind < G_N_ELEMENTS(cpu->owners); kind++) {
+		if (cpu->owners[kind] == stream) {
+			cpu->owners[kind] = NULL;
+			cpu->released_at = time;
+		}
+	}
+}
+
+void rs_coverage_end_source(RsCoverage *coverage, unsigned int source, int64_t time)
+{
+	const RsCapture *capture = coverage->reading->capture;
+	int64_t next_start = RS_AFTER_ALL_TIME;
+
+	coverage->source_ended[source] = true;
+	for (unsigned int i = 0; i < capture->sources->len; i++)
+		if (!coverage->source_ended[i])
+			next_start = MIN(next_start, coverage->reading->source_starts[i]);
+	if (next_start == RS_AFTER_ALL_TIME)
+		return;
+
+	/* Worked out anew, because a gap that ran to this input's end stops where the next starts.
+	 */
+	coverage->scheduler_gap_end = coverage->call_gap_end = RS_BEFORE_ALL_TIME;
+	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
+		coverage->cpus[cpu].scheduler_gap_end = RS_BEFORE_ALL_TIME;
+	for (unsigned int i = 0; i < capture->streams->len; i++) {
+		if (coverage->streams[i].source == source) {
+			coverage->streams[i].gap_end = MAX(time, next_start);
+			release(coverage, rs_capture_stream(capture, i), time);
+		}
+		spread_gap(coverage, rs_capture_stream(capture, i));
+	}
+}
+
+void rs_coverage_add_health(const RsCoverage *coverage, RsHealth *health)
+{
+	const RsCapture *capture = coverage->reading->capture;
+
+	for (unsigned int i = 0; i < capture->streams->len; i++) {
+		const RsStreamCoverage *state = &coverage->streams[i];
+		const RsStream *stream = rs_capture_stream(capture, i);
+		g_autofree char *used = NULL, *unused = NULL;
+
+		if (!state->refused)
+			continue;
+		used = rs_buffer_describe(state->refused_for->buffer);
+		unused = rs_buffer_describe(stream->buffer);
+		rs_health_add(
+			health, RS_HEALTH_DUPLICATE, stream->cpu, state->refused,
+			"scheduler or call events were recorded twice; used: %s; left out: %s",
+			used, unused);
+	}
+}

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Which stream speaks for each CPU, and where records are missing.
+ *
+ * Instances and inputs can hold the same events twice, so for each CPU and kind the first stream
+ * to deliver one owns it. A gap matters only in a buffer that holds the kind of record in question.
+ * Gaps are announced as they begin, so an interval touches one if the latest gap ends after it
+ * starts.
+ */
+#pragma once
+
+#include "model/reading.h"
+
+#define RS_KINDS_OWNED (RS_KINDS_SCHEDULER | RS_KINDS_CALL)
+
+typedef struct {
+	RsKindSet accepted;
+	unsigned int source;
+	int64_t gap_end;
+	int64_t refused;
+	const RsStream *refused_for;
+} RsStreamCoverage;
+
+typedef struct {
+	const RsStream *owners[RS_EVENT_CALL_ENTRY + 1];
+	int64_t released_at; /* when an owner's input last ended */
+	int64_t scheduler_gap_end;
+} RsCpuCoverage;
+
+typedef struct {
+	const RsReading *reading;
+	RsStreamCoverage *streams;
+	RsCpuCoverage *cpus;
+	RsKindSet *buffer_kinds; /* the kinds that each buffer has owned */
+	bool *source_ended;
+	int64_t scheduler_gap_end, call_gap_end; /* on any CPU */
+} RsCoverage;
+
+void rs_coverage_init(RsCoverage *coverage, const RsReading *reading);
+void rs_coverage_clear(RsCoverage *coverage);
+
+bool rs_coverage_claim(RsCoverage *coverage, const RsEvent *event);
+
+/* False if another stream has this event's kind on this CPU. */
+RS_HOT_INLINE bool rs_coverage_accepts(RsCoverage *coverage, const RsEvent *event)
+{
+	return G_LIKELY(coverage->streams[event->stream].accepted & RS_KIND(event->kind)) ||
+	       rs_coverage_claim(coverage, event);
+}
+
+static inline bool rs_coverage_owns(const RsCoverage *coverage, unsigned int stream,
+				    RsEventKind kind)
+{
+	return coverage->streams[stream].accepted & RS_KIND(kind);
+}
+
+/* Since when the event's stream has been a whole record of its CPU. */
+int64_t rs_coverage_whole_since(const RsCoverage *coverage, const RsEvent *event);
+
+void rs_coverage_note_loss(RsCoverage *coverage, const RsEvent *loss);
+
+/* Lets other inputs take over. The time until the next one starts is a gap. */
+void rs_coverage_end_source(RsCoverage *coverage, unsigned int source, int64_t time);
+
+void rs_coverage_add_health(const RsCoverage *coverage, RsHealth *health);

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which task a tid means at each moment, through forks, exits, execs and renames. */
+#pragma once
+
+#include "model/capture.h"
+#include "model/tasks.h"
+
+#define RS_COMM_SIZE 16
+
+typedef struct {
+	char comm[RS_COMM_SIZE]; /* the bytes that gave the name, to see cheaply that it stands */
+	int64_t died_at;
+	bool has_comm;
+	bool named; /* by an event, which outranks the kernel's saved list */
+	bool pid_is_saved;
+	bool newborn; /* forked, and not yet run: a second fork event is the same birth */
+	bool has_run;
+	bool exiting, dead;
+} RsLife;
+
+typedef struct {
+	const RsCapture *capture;
+	RsTasks *tasks;
+	RsTaskId *by_tid;
+	RsLife *lives;
+	uint32_t capacity;
+} RsIdentity;
+
+void rs_identity_init(RsIdentity *identity, const RsCapture *capture, RsTasks *tasks);
+void rs_identity_clear(RsIdentity *identity);
+
+/* Starts a lifetime for a tid that `event` mentions. */
+RsTaskId rs_identity_begin(RsIdentity *identity, int32_t tid, const RsEvent *event);
+
+/* The task with this tid on the event's CPU. One that has died still writes a few records. */
+RS_HOT_INLINE RsTaskId rs_identity_find(RsIdentity *identity, int32_t tid, const RsEvent *event)
+{
+	RsTaskId task;
+
+	if (G_UNLIKELY(tid < 0))
+		return 0;
+	task = tid ? identity->by_tid[tid] : rs_idle_task(event->cpu);
+	return G_LIKELY(task) ? task : rs_identity_begin(identity, tid, event);
+}
+
+/* The tasks of a sched_switch. `current` is whom the CPU was believed to run, or 0. */
+void rs_identity_switch(RsIdentity *identity, const RsEvent *event, RsTaskId current,
+			RsTaskId *prev, RsTaskId *next);
+
+/* The task that a wake event names. */
+RsTaskId rs_identity_woken(RsIdentity *identity, const RsEvent *event);
+
+/* Takes a fork, exec, exit or rename. */
+void rs_identity_life_event(RsIdentity *identity, const RsEvent *event, RsTaskId current);

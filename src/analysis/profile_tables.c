@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/profile_tables.h"
+
+/* A whole tree is far more than a person can read. */
+#define TEXT_MIN_SHARE 0.01
+
+#define NO_CALLS "Nothing is selected."
+
+static const RsColumn function_columns[] = {
+	{ "function", RS_COLUMN_TEXT, "Function", RS_KEEP },
+	{ "module", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "unit", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "self", RS_COLUMN_WEIGHT, "Self", RS_KEEP },
+	{ NULL, RS_COLUMN_SHARE, "Share", RS_KEEP },
+	{ "total", RS_COLUMN_WEIGHT, "Total", RS_KEEP },
+	{ "calls", RS_COLUMN_COUNT, "Calls", RS_KEEP },
+	{ "partial_calls", RS_COLUMN_COUNT, "Partial", RS_UNLESS_ZERO },
+	{ "min_ns", RS_COLUMN_DURATION, "Min", RS_IF_WIDE },
+	{ "max_ns", RS_COLUMN_DURATION, "Max", RS_IF_ROOM },
+};
+
+static const RsColumn tree_columns[] = {
+	{ "id", RS_COLUMN_ID, NULL, RS_KEEP },
+	{ "parent", RS_COLUMN_ID, NULL, RS_KEEP },
+	{ "depth", RS_COLUMN_DEPTH, NULL, RS_KEEP },
+	{ "unit", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "total", RS_COLUMN_WEIGHT, "Total", RS_KEEP },
+	{ NULL, RS_COLUMN_SHARE, "Share", RS_KEEP },
+	{ "self", RS_COLUMN_WEIGHT, "Self", RS_IF_WIDE },
+	{ "pruned", RS_COLUMN_WEIGHT, NULL, RS_KEEP },
+	{ "calls", RS_COLUMN_COUNT, "Calls", RS_KEEP },
+	{ "partial_calls", RS_COLUMN_COUNT, "Partial", RS_IF_WIDE },
+	{ "module", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "function", RS_COLUMN_NODE, "Function", RS_KEEP },
+};
+
+static const RsColumn edge_columns[] = {
+	{ "caller", RS_COLUMN_TEXT, "Caller", RS_KEEP },
+	{ "callee", RS_COLUMN_TEXT, "Callee", RS_KEEP },
+	{ "caller_module", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "callee_module", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "unit", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "total", RS_COLUMN_WEIGHT, "Total", RS_KEEP },
+	{ "calls", RS_COLUMN_COUNT, "Calls", RS_KEEP },
+	{ "partial_calls", RS_COLUMN_COUNT, "Partial", RS_UNLESS_ZERO },
+};
+
+const RsTable rs_functions_table = {
+	.name = "functions",
+	.title = "Functions",
+	.when_empty = NO_CALLS,
+	RS_COLUMNS(function_columns),
+	.ranked_by = "self",
+	.limit = RS_LIMIT_ALL,
+};
+
+const RsTable rs_tree_table = {
+	.name = "tree",
+	.title = "Call tree",
+	.when_empty = NO_CALLS,
+	RS_COLUMNS(tree_columns),
+	.fixed_order = true,
+};
+
+const RsTable rs_edges_table = {
+	.name = "edges",
+	.title = "Callers and callees",
+	.when_empty = NO_CALLS,
+	RS_COLUMNS(edge_columns),
+	.ranked_by = "total",
+	.limit = RS_LIMIT_ALL,
+};
+
+static RsCell unit_cell(const RsProfileView *view)
+{
+	static const char *const names[] = {
+		[RS_UNIT_NS] = "ns", [RS_UNIT_CALLS] = "calls", [RS_UNIT_SAMPLES] = "samples"
+	};
+
+	return rs_text(names[view->profile->unit]);
+}
+
+static RsCell calls_cell(const RsProfileView *view, uint64_t calls)
+{
+	return rs_number_if(view->profile->unit != RS_UNIT_SAMPLES, (int64_t)calls);
+}
+
+/* Where the weight is the number of calls, a person needs only one of the columns. */
+static RsCell weight_cell(const RsProfileView *view, int64_t weight)
+{
+	return rs_number_if(view->profile->unit != RS_UNIT_CALLS || !view->question->for_people,
+			    weight);
+}
+
+static int64_t root_total(const RsProfileView *view, RsNodeId root)
+{
+	return view->profile->tree.nodes[root].total;
+}
+
+static int64_t least_weight(const RsProfileView *view, double default_share)
+{
+	const RsQuestion *question = view->question;
+	double share = question->has_min ? question->min_share : default_share;
+	double least = share * (double)root_total(view, view->root);
+
+	if (question->min_ns)
+		return view->profile->unit == RS_UNIT_NS ? question->min_ns : 0;
+	if (least >= (double)INT64_MAX)
+		return INT64_MAX;
+	return (int64_t)least + ((double)(int64_t)least < least);
+}
+
+static bool edge_is_in_focus(const RsProfileView *view, const RsEdge *edge)
+{
+	return !view->focus || view->focus[view->question->callers ? edge->callee : edge->caller];
+}
+
+/* The functions in focus, and their direct callers or callees. For g_free(). */
+static bool *mark_neighbours(const RsProfileView *view)
+{
+	bool *marked = g_memdup2(view->focus, rs_symbols_end(view->symbols) * sizeof(bool));
+	g_autoptr(GArray) edges = rs_profile_edges(view->profile);
+
+	for (unsigned int i = 0; i < edges->len; i++) {
+		const RsEdge *edge = &g_array_index(edges, RsEdge, i);
+
+		if (edge_is_in_focus(view, edge))
+			marked[edge->caller] = marked[edge->callee] = true;
+	}
+	return marked;
+}
+
+static void emit_functions(const RsProfileView *view, RsSink *sink)
+{
+	const RsProfile *profile = view->profile;
+	bool *shown = view->focus ? mark_neighbours(view) : NULL;
+	uint32_t end = MIN(profile->function_capacity, rs_symbols_end(view->symbols));
+	int64_t least = least_weight(view, 0);
+
+	for (RsFunctionId id = 1; id < end; id++) {
+		const RsFunctionTotals *totals = &profile->functions[id];
+		const RsFunction *function = rs_symbols_get(view->symbols, id);
+		bool timed = profile->unit == RS_UNIT_NS && totals->calls;
+
+		if (!(totals->calls || totals->partial_calls || totals->total) ||
+		    function->is_label || totals->total < least || (shown && !shown[id]))
+			continue;
+		RS_ROW(sink, rs_text(function->name), rs_text(function->module), unit_cell(view),
+		       weight_cell(view, totals->self),
+		       rs_share(totals->self, root_total(view, profile->root)),
+		       weight_cell(view, totals->total), calls_cell(view, totals->calls),
+		       calls_cell(view, totals->partial_calls), rs_number_if(timed, totals->min),
+		       rs_number_if(timed, totals->max));
+	}
+	g_free(shown);
+}
+
+static void emit_edges(const RsProfileView *view, RsSink *sink)
+{
+	g_autoptr(GArray) edges = rs_profile_edges(view->profile);
+	int64_t least = least_weight(view, 0);
+
+	for (unsigned int i = 0; i < edges->len; i++) {
+		const RsEdge *edge = &g_array_index(edges, RsEdge, i);
+		const RsFunction *caller = rs_symbols_get(view->symbols, edge->caller);
+		const RsFunction *callee = rs_symbols_get(view->symbols, edge->callee);
+
+		if (edge->total >= least && !caller->is_label && edge_is_in_focus(view, edge))
+			RS_ROW(sink, rs_text(caller->name), rs_text(callee->name),
+			       rs_text(caller->module), rs_text(callee->module), unit_cell(view),
+			       weight_cell(view, edge->total), calls_cell(view, edge->calls),
+			       calls_cell(view, edge->partial_calls));
+	}
+}
+
+typedef struct {
+	const RsProfileView *view;
+	RsSink *sink;
+	int64_t least;
+	unsigned int deepest;
+	int64_t rows;
+	uint64_t left_out;
+} TreeWalk;
+
+static bool is_shown(const TreeWalk *walk, const RsNode *node, unsigned int depth)
+{
+	return node->total >= walk->least && depth <= walk->deepest;
+}
+
+static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned int depth)
+{
+	static const RsFunction everything = { "[Everything]", NULL, true };
+	const RsProfileView *view = walk->view;
+	const RsNode *nodes = view->profile->tree.nodes, *node = &nodes[id];
+	const RsFunction *function =
+		depth ? rs_symbols_get(view->symbols, node->function) : &everything;
+	bool counted =
+		view->profile->unit != RS_UNIT_SAMPLES && (node->calls || node->partial_calls);
+	int64_t row = ++walk->rows, pruned = 0;
+
+	for (RsNodeId child = node->first_child; child; child = nodes[child].next_sibling) {
+		if (!is_shown(walk, &nodes[child], depth + 1)) {
+			rs_accumulate(&pruned, nodes[child].total);
+			walk->left_out++;
+		}
+	}
+	RS_ROW(walk->sink, rs_number(row), rs_number_if(depth, parent_row), rs_number(depth),
+	       unit_cell(view), rs_number(node->total),
+	       rs_share(node->total, root_total(view, view->root)),
+	       weight_cell(view, node->total - rs_tree_children_total(&view->profile->tree, id)),
+	       rs_number(pruned), rs_number_if(counted, (int64_t)node->calls),
+	       rs_number_if(counted, (int64_t)node->partial_calls), rs_text(function->module),
+	       rs_text(function->name));
+	for (RsNodeId child = node->first_child; child && !walk->sink->failed;
+	     child = nodes[child].next_sibling)
+		if (is_shown(walk, &nodes[child], depth + 1))
+			emit_node(walk, child, row, depth + 1);
+}
+
+static uint64_t emit_tree(const RsProfileView *view, RsSink *sink)
+{
+	unsigned int max_depth = view->question->max_depth;
+	/* The first level is the task, or the function in focus, and does not count. */
+	TreeWalk walk = { view,
+			  sink,
+			  least_weight(view, view->question->for_people ? TEXT_MIN_SHARE : 0),
+			  max_depth ? max_depth + 1 : UINT_MAX,
+			  0,
+			  0 };
+
+	if (view->profile->tree.nodes[view->root].first_child)
+		emit_node(&walk, view->root, 0, 0);
+	return walk.left_out;
+}
+
+void rs_profile_emit(const RsProfileView *view, const RsTable *table, RsSink *sink)
+{
+	const RsQuestion *question = view->question;
+	g_autofree char *title = NULL;
+	RsTable shaped = *table;
+	uint64_t left_out = 0;
+
+	shaped.weighs_time = view->profile->unit == RS_UNIT_NS;
+	if (view->profile->unit == RS_UNIT_CALLS && shaped.ranked_by)
+		shaped.ranked_by = "calls";
+	if (table == &rs_tree_table && view->focus)
+		shaped.title = title = question->callers ?
+					       g_strconcat("Callers of ", question->callers, NULL) :
+					       g_strconcat("Callees of ", question->callees, NULL);
+
+	sink->begin(sink, &shaped);
+	if (table == &rs_functions_table)
+		emit_functions(view, sink);
+	else if (table == &rs_edges_table)
+		emit_edges(view, sink);
+	else
+		left_out = emit_tree(view, sink);
+	sink->end(sink, left_out);
+}

@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The tables of `sched`: spans, and the totals of each CPU and each task. */
+#include "analysis/pass.h"
+
+typedef struct {
+	uint64_t switches;
+	int64_t busy, idle;
+} CpuTotals;
+
+typedef struct {
+	int64_t run, runnable, sleep, blocked, unknown;
+	uint64_t switches, preemptions, migrations;
+	uint16_t last_cpu;
+	int16_t prio;
+	bool has_run, selected;
+} TaskTotals;
+
+typedef struct {
+	const RsContext *context;
+	CpuTotals *cpus;
+	TaskTotals *tasks;
+	uint32_t capacity;
+	bool flowing;
+	bool has_wakes;
+} Sched;
+
+static const RsColumn cpu_columns[] = {
+	{ "cpu", RS_COLUMN_ID, "CPU", RS_KEEP },
+	{ "switches", RS_COLUMN_COUNT, "Switches", RS_KEEP },
+	{ "busy_ns", RS_COLUMN_DURATION, "Busy", RS_KEEP },
+	{ "idle_ns", RS_COLUMN_DURATION, "Idle", RS_KEEP },
+	{ "unknown_ns", RS_COLUMN_DURATION, "Unknown", RS_UNLESS_ZERO },
+	{ NULL, RS_COLUMN_SHARE, "Use", RS_KEEP },
+	{ NULL, RS_COLUMN_BAR, "", RS_KEEP },
+};
+
+static const RsColumn task_columns[] = {
+	{ "tid", RS_COLUMN_ID, "TID", RS_KEEP },
+	{ "pid", RS_COLUMN_ID, "PID", RS_IF_WIDE },
+	{ "comm", RS_COLUMN_TEXT, "Task", RS_KEEP },
+	{ "prio", RS_COLUMN_ID, "Prio", RS_IF_WIDE },
+	{ "run_ns", RS_COLUMN_DURATION, "Running", RS_KEEP },
+	{ "runnable_ns", RS_COLUMN_DURATION, "Runnable", RS_KEEP },
+	{ "sleep_ns", RS_COLUMN_DURATION, "Asleep", RS_KEEP },
+	{ "blocked_ns", RS_COLUMN_DURATION, "Blocked", RS_UNLESS_ZERO },
+	{ "unknown_ns", RS_COLUMN_DURATION, "Unknown", RS_UNLESS_ZERO },
+	{ "switches", RS_COLUMN_COUNT, "Switches", RS_KEEP },
+	{ "preemptions", RS_COLUMN_COUNT, "Preempted", RS_IF_ROOM },
+	{ "migrations", RS_COLUMN_COUNT, "Migrated", RS_IF_WIDE },
+};
+
+static const RsColumn span_columns[] = {
+	{ "cpu", RS_COLUMN_ID, "CPU", RS_KEEP },
+	{ "start_ns", RS_COLUMN_TIME, "Start", RS_KEEP },
+	{ "dur_ns", RS_COLUMN_DURATION, "Length", RS_KEEP },
+	{ "tid", RS_COLUMN_ID, "TID", RS_KEEP },
+	{ "comm", RS_COLUMN_TEXT, "Task", RS_KEEP },
+	{ "prio", RS_COLUMN_ID, "Prio", RS_KEEP },
+	{ "end_state", RS_COLUMN_TEXT, "Left as", RS_KEEP },
+	{ "partial", RS_COLUMN_BOOLEAN, "Partial", RS_KEEP },
+};
+
+static const RsTable cpus_table = {
+	.name = "cpus",
+	.title = "CPUs",
+	.when_empty = "No CPU is selected.",
+	RS_COLUMNS(cpu_columns),
+};
+
+static const RsTable tasks_table = {
+	.name = "tasks",
+	.title = "Tasks",
+	.when_empty = "No task is selected.",
+	RS_COLUMNS(task_columns),
+	.ranked_by = "run_ns",
+	.limit = RS_LIMIT_ALL,
+};
+
+static const RsTable spans_table = {
+	.name = "spans",
+	.title = "Spans",
+	.when_empty = "No span is selected.",
+	RS_COLUMNS(span_columns),
+	.limit = RS_LIMIT_ALL,
+	.flows = true,
+};
+
+static RsKindSet subscribe(G_GNUC_UNUSED const RsQuestion *question, G_GNUC_UNUSED bool filtered)
+{
+	return RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU);
+}
+
+static const RsNeed *need(G_GNUC_UNUSED const RsQuestion *question)
+{
+	return &rs_need_sched;
+}
+
+static void *begin(const RsContext *context)
+{
+	Sched *sched = g_new0(Sched, 1);
+
+	sched->context = context;
+	sched->cpus = g_new0(CpuTotals, context->capture->n_cpus);
+	return sched;
+}
+
+static void destroy(void *state)
+{
+	Sched *sched = state;
+
+	g_free(sched->cpus);
+	g_free(sched->tasks);
+	g_free(sched);
+}
+
+static void flow_piece(Sched *sched, const RsEvent *span, const RsWindow *window)
+{
+	const RsTasks *tasks = sched->context->tasks;
+	RsSink *sink = sched->context->flow;
+	int64_t start = MAX(span->interval.start, window->from), end = MIN(span->time, window->to);
+	bool cut = start != span->interval.start || end != span->time;
+
+	if (cut && start == end)
+		return;
+	if (!sched->flowing)
+		sink->begin(sink, &spans_table);
+	sched->flowing = true;
+	RS_ROW(sink, rs_number(span->cpu), rs_number(start), rs_number(end - start),
+	       rs_number(tasks->items[span->task].tid),
+	       rs_text(rs_names_get(tasks->names, span->interval.name)),
+	       rs_prio_cell(span->interval.prio),
+	       rs_text(end == span->time ? rs_state_name(span->interval.state) : NULL),
+	       rs_number(cut || (span->flags & RS_EVENT_PARTIAL)));
+}
+
+static void flow_span(Sched *sched, const RsEvent *span)
+{
+	const RsSelection *selection = sched->context->selection;
+	const RsWindow *window;
+
+	/* At the very edge of what is known, a span says nothing. */
+	if ((span->flags & RS_EVENT_PARTIAL) && span->time == span->interval.start)
+		return;
+	if (!selection->has_windows) {
+		flow_piece(sched, span, &(RsWindow){ RS_BEFORE_ALL_TIME, RS_AFTER_ALL_TIME });
+		return;
+	}
+	for (window = rs_selection_window_from(selection, span->interval.start);
+	     window && window->from <= span->time;
+	     window = rs_selection_window_from(selection, window->to))
+		flow_piece(sched, span, window);
+}
+
+static void take_span(Sched *sched, const RsEvent *span)
+{
+	const RsSelection *selection = sched->context->selection;
+	TaskTotals *task = &sched->tasks[span->task];
+	CpuTotals *cpu = &sched->cpus[span->cpu];
+	bool is_idle = span->task == rs_idle_task(span->cpu),
+	     sure = !(span->flags & RS_EVENT_UNSURE);
+	bool moved = task->has_run && task->last_cpu != span->cpu;
+	bool switched =
+		(span->flags & RS_EVENT_SWITCHED) && rs_selection_has_time(selection, span->time);
+	int64_t length =
+		sure ? rs_selection_overlap(selection, span->interval.start, span->time) : 0;
+
+	task->has_run = true;
+	task->last_cpu = span->cpu;
+	if (!rs_selection_has_cpu(selection, span->cpu))
+		return;
+	cpu->switches += switched;
+	*(is_idle ? &cpu->idle : &cpu->busy) += length;
+
+	if (!rs_selection_has_task(selection, span->task))
+		return;
+	task->selected |= switched || length;
+	task->prio = span->interval.prio;
+	rs_accumulate(&task->run, length);
+	task->switches += switched;
+	task->preemptions += switched && !is_idle && rs_state_is_runnable(span->interval.state);
+	task->migrations += moved && rs_selection_has_time(selection, span->interval.start);
+	if (sched->context->flow && sure)
+		flow_span(sched, span);
+}
+
+static void take_off_cpu(Sched *sched, const RsEvent *event)
+{
+	const RsSelection *selection = sched->context->selection;
+	TaskTotals *task = &sched->tasks[event->task];
+	int64_t length = rs_selection_overlap(selection, event->interval.start, event->time);
+	int64_t *sum = event->interval.state == RS_STATE_BLOCKED ? &task->blocked : &task->sleep;
+
+	if (!rs_selection_has_task(selection, event->task) ||
+	    !rs_selection_has_cpu(selection, event->cpu))
+		return;
+	if (event->flags & RS_EVENT_UNSURE)
+		sum = &task->unknown;
+	else if (event->kind == RS_EVENT_WAIT || rs_state_is_runnable(event->interval.state))
+		sum = &task->runnable;
+	rs_accumulate(sum, length);
+	task->selected |= length > 0;
+}
+
+static void consume(void *state, const RsBatch *batch)
+{
+	Sched *sched = state;
+
+	RS_RESERVE(sched->tasks, sched->capacity, sched->context->tasks->count);
+	for (size_t i = 0; i < batch->count; i++) {
+		const RsEvent *event = batch->events[i];
+
+		if (event->kind == RS_EVENT_SPAN)
+			take_span(sched, event);
+		else if (event->kind == RS_EVENT_WAIT || event->kind == RS_EVENT_OFF_CPU)
+			take_off_cpu(sched, event);
+	}
+}
+
+static void finish(void *state)
+{
+	Sched *sched = state;
+
+	sched->has_wakes = rs_reading_kinds(sched->context->reading, false) & RS_KINDS_WAKE;
+	if (!sched->has_wakes)
+		rs_health_add(sched->context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU,
+			      RS_NO_COUNT,
+			      "without sched_waking or sched_wakeup, a sleep and the wait after it "
+			      "cannot be told apart, and count as unknown");
+}
+
+static void emit_cpus(const Sched *sched, RsSink *sink)
+{
+	const RsContext *context = sched->context;
+	int64_t length = rs_selection_overlap(context->selection, context->reading->start,
+					      context->reading->end);
+
+	for (unsigned int i = 0; i < context->capture->n_cpus; i++) {
+		const CpuTotals *cpu = &sched->cpus[i];
+		/* Of the time that is known: unknown time is neither busy nor idle. */
+		RsCell use = rs_share(cpu->busy, cpu->busy + cpu->idle);
+
+		use.known &= context->reading->clock_is_time;
+		if (rs_selection_has_cpu(context->selection, i))
+			RS_ROW(sink, rs_number(i), rs_count(cpu->switches), rs_number(cpu->busy),
+			       rs_number(cpu->idle), rs_number(length - cpu->busy - cpu->idle), use,
+			       use);
+	}
+}
+
+static void emit_tasks(const Sched *sched, RsSink *sink)
+{
+	const RsContext *context = sched->context;
+	const RsTasks *tasks = context->tasks;
+	/* People read idle time from the table of CPUs, unless they ask for those tasks. */
+	bool with_idle = !context->question->for_people || context->selection->tasks;
+
+	for (RsTaskId id = with_idle ? 1 : rs_idle_task(context->capture->n_cpus);
+	     id < MIN(tasks->count, sched->capacity); id++) {
+		const TaskTotals *task = &sched->tasks[id];
+		bool split = sched->has_wakes || !task->unknown;
+
+		if (task->selected)
+			RS_ROW(sink, RS_TASK_CELLS(tasks, id),
+			       rs_prio_cell(task->run || task->switches ? task->prio : RS_NO_PRIO),
+			       rs_number(task->run),
+			       rs_number_if(split || task->runnable, task->runnable),
+			       rs_number_if(split, task->sleep), rs_number_if(split, task->blocked),
+			       rs_number(task->unknown), rs_count(task->switches),
+			       rs_count(task->preemptions), rs_count(task->migrations));
+	}
+}
+
+static void emit(void *state, const RsTable *table, RsSink *sink)
+{
+	const Sched *sched = state;
+
+	if (table != &spans_table || !sched->flowing)
+		sink->begin(sink, table);
+	if (table == &cpus_table)
+		emit_cpus(sched, sink);
+	else if (table == &tasks_table)
+		emit_tasks(sched, sink);
+	sink->end(sink, 0);
+}
+
+const RsPassClass rs_sched_pass = {
+	.tables = (const RsTable *const[]){ &cpus_table, &tasks_table, &spans_table, NULL },
+	.subscribe = subscribe,
+	.need = need,
+	.begin = begin,
+	.consume = consume,
+	.finish = finish,
+	.emit = emit,
+	.destroy = destroy,
+};

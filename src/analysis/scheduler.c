@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/scheduler.h"
+
+#define STANDSTILL_SWITCHES 3 /* two at one time are common: out of idle, and back */
+
+typedef enum {
+	UNSEEN, /* never met, lost track of, or dead */
+	RUNNING,
+	PREEMPTED,
+	ASLEEP,
+	WOKEN,
+} Phase;
+
+struct RsTaskSchedule {
+	int64_t since; /* the start of the phase */
+	int64_t last_switch;
+	RsKindSet wakes; /* the wake events that named it in this phase */
+	uint16_t cpu; /* where it runs, last ran, or was woken for */
+	int16_t prio;
+	uint8_t phase;
+	uint8_t state; /* how it left its CPU */
+	bool has_switched;
+	bool woken_early; /* asleep, but a wake event named it while it still ran */
+	/* A switch was recorded although its neighbours were not: a filter lets this task through.
+	 */
+	bool passes_filter;
+};
+
+void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
+		       RsOutbox *outbox)
+{
+	unsigned int n_cpus = coverage->reading->capture->n_cpus;
+
+	*scheduler = (RsScheduler){ .coverage = coverage,
+				    .tasks = tasks,
+				    .outbox = outbox,
+				    .n_cpus = n_cpus,
+				    .cpus = g_new0(RsCpuSchedule, n_cpus),
+				    .last_mismatch = RS_BEFORE_ALL_TIME,
+				    .end = RS_BEFORE_ALL_TIME };
+	for (unsigned int i = 0; i < n_cpus; i++) {
+		RsCpuSchedule *cpu = &scheduler->cpus[i];
+
+		cpu->since = cpu->last_switch = RS_BEFORE_ALL_TIME;
+	}
+}
+
+void rs_scheduler_clear(RsScheduler *scheduler)
+{
+	g_free(scheduler->cpus);
+	g_free(scheduler->states);
+}
+
+RS_HOT_INLINE bool is_idle(const RsScheduler *scheduler, RsTaskId task)
+{
+	return task <= scheduler->n_cpus;
+}
+
+/* Ends the task's phase off CPU. It is unsure, and of no length, if time ran backwards. */
+RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskId id,
+			       unsigned int cpu, int64_t end, unsigned int flags)
+{
+	const RsTaskSchedule *task = &scheduler->states[id];
+
+	if (!rs_outbox_wants(scheduler->outbox, kind))
+		return;
+	*rs_outbox_add(scheduler->outbox) = (RsEvent){
+		.time = end,
+		.task = id,
+		.cpu = (uint16_t)cpu,
+		.kind = kind,
+		.flags = (uint8_t)(flags | (end < task->since ? RS_EVENT_UNSURE : 0)),
+		.interval = { .start = MIN(task->since, end),
+			      .prio = task->prio,
+			      .state = task->state },
+	};
+}
+
+RS_HOT_INLINE unsigned int unsure_if(bool unsure)
+{
+	return unsure ? RS_EVENT_UNSURE : 0;
+}
+
+/* Whether the task could have run, unrecorded, on any CPU since its phase began. */
+RS_HOT_INLINE bool may_have_run(const RsScheduler *scheduler, const RsTaskSchedule *task)
+{
+	return scheduler->coverage->scheduler_gap_end > task->since ||
+	       (scheduler->last_mismatch > task->since && !task->passes_filter);
+}
+
+/*
+ * A runnable task's wait for `cpu` survives gaps on other CPUs only if it was queued there and
+ * is the next to run. Otherwise it may have been moved, run and come back.
+ */
+RS_HOT_INLINE bool wait_is_unsure(const RsScheduler *scheduler, const RsTaskSchedule *task,
+				  unsigned int cpu)
+{
+	return G_UNLIKELY(may_have_run(scheduler, task)) &&
+	       (task->cpu != cpu || scheduler->cpus[cpu].last_switch > task->since ||
+		scheduler->coverage->cpus[cpu].scheduler_gap_end > task->since);
+}
+
+RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTaskId task,
+			      int64_t end, RsTaskState state, unsigned int flags)
+{
+	const RsCpuSchedule *cpu = &scheduler->cpus[number];
+
+	if (!rs_outbox_wants(scheduler->outbox, RS_EVENT_SPAN))
+		return;
+	*rs_outbox_add(scheduler->outbox) = (RsEvent){
+		.time = end,
+		.task = task,
+		.cpu = (uint16_t)number,
+		.kind = RS_EVENT_SPAN,
+		.flags = (uint8_t)(flags | (cpu->since_switch ? 0 : RS_EVENT_PARTIAL) |
+				   unsure_if(end < cpu->since)),
+		.interval = { MIN(cpu->since, end), scheduler->tasks->items[task].name, cpu->prio,
+			      state },
+	};
+}
+
+static bool runs_on(const RsTaskSchedule *task, unsigned int cpu)
+{
+	return task->phase == RUNNING && task->cpu == cpu;
+}
+
+/* The switch names as leaving a task that we did not see arrive. Returns the span's flags. */
+static unsigned int explain_stranger(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev,
+				     RsTaskId next)
+{
+	RsCpuSchedule *cpu = &scheduler->cpus[event->cpu];
+	RsTaskSchedule *task = &scheduler->states[prev];
+	bool is_mismatch = cpu->current != 0;
+
+	if (!cpu->current) {
+		cpu->since = MAX(cpu->since, rs_coverage_whole_since(scheduler->coverage, event));
+		cpu->prio = event->change.prev_prio;
+		is_mismatch = task->has_switched && task->last_switch > cpu->since &&
+			      !is_idle(scheduler, prev);
+	} else if (runs_on(&scheduler->states[cpu->current], event->cpu)) {
+		scheduler->states[cpu->current].phase = UNSEEN;
+	}
+
+	/* A wake event since the CPU came into view named a task that was already running. */
+	if (task->phase == WOKEN && (is_mismatch || task->since < cpu->since))
+		yield_phase(scheduler, RS_EVENT_WAIT, prev, event->cpu, event->time,
+			    RS_EVENT_UNSURE);
+	else if (task->phase == PREEMPTED || task->phase == ASLEEP)
+		yield_phase(scheduler, RS_EVENT_OFF_CPU, prev, task->cpu,
+			    is_mismatch ? event->time : cpu->since, RS_EVENT_UNSURE);
+	if (task->phase != WOKEN || is_mismatch || task->since < cpu->since)
+		task->wakes = 0;
+	task->phase = RUNNING;
+	task->cpu = event->cpu;
+
+	if (!is_mismatch)
+		return 0;
+	cpu->mismatches++;
+	scheduler->states[next].passes_filter = true;
+	return RS_EVENT_UNSURE;
+}
+
+RS_HOT_INLINE void switch_out(RsTaskSchedule *task, const RsEvent *event)
+{
+	RsTaskState state = event->change.prev_state;
+
+	task->woken_early = task->wakes != 0;
+	task->wakes = 0;
+	task->since = event->time;
+	task->state = state;
+	task->prio = event->change.prev_prio;
+	if (G_UNLIKELY(state == RS_STATE_UNKNOWN || rs_state_is_dead(state)))
+		task->phase = UNSEEN;
+	else
+		task->phase = rs_state_is_runnable(state) ? PREEMPTED : ASLEEP;
+}
+
+RS_HOT_INLINE void switch_in(RsScheduler *scheduler, RsTaskId id, const RsEvent *event)
+{
+	RsTaskSchedule *task = &scheduler->states[id];
+
+	task->prio = event->change.next_prio;
+	if (task->phase == ASLEEP && !task->woken_early) {
+		/* With no wake event, nothing divides the time into sleeping and waiting. */
+		yield_phase(scheduler, scheduler->has_wakes ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
+			    event->cpu, event->time, RS_EVENT_UNSURE);
+	} else if (task->phase != UNSEEN && task->phase != RUNNING) {
+		yield_phase(scheduler, task->phase == PREEMPTED ? RS_EVENT_OFF_CPU : RS_EVENT_WAIT,
+			    id, event->cpu, event->time,
+			    unsure_if(wait_is_unsure(scheduler, task, event->cpu)));
+	}
+	task->phase = RUNNING;
+	task->cpu = event->cpu;
+	task->wakes = 0;
+}
+
+void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev, RsTaskId next)
+{
+	RsCpuSchedule *cpu = &scheduler->cpus[event->cpu];
+	unsigned int flags = 0;
+
+	RS_RESERVE(scheduler->states, scheduler->capacity, scheduler->tasks->count);
+	if (G_UNLIKELY(prev != cpu->current))
+		flags = explain_stranger(scheduler, event, prev, next);
+	yield_span(scheduler, event->cpu, prev, event->time, event->change.prev_state,
+		   flags | RS_EVENT_SWITCHED);
+
+	/* With clocks that differ between CPUs, the task may seem to run elsewhere already. */
+	if (!is_idle(scheduler, prev) && G_LIKELY(runs_on(&scheduler->states[prev], event->cpu)))
+		switch_out(&scheduler->states[prev], event);
+	if (!is_idle(scheduler, next))
+		switch_in(scheduler, next, event);
+	scheduler->states[prev].has_switched = scheduler->states[next].has_switched = true;
+	scheduler->states[prev].last_switch = scheduler->states[next].last_switch = event->time;
+
+	if (G_UNLIKELY(flags))
+		scheduler->last_mismatch = event->time;
+	cpu->same_time_run = event->time == cpu->last_switch ? cpu->same_time_run + 1 : 1;
+	cpu->standstills += cpu->same_time_run == STANDSTILL_SWITCHES;
+	cpu->current = next;
+	cpu->prio = event->change.next_prio;
+	cpu->since_switch = event->time >= cpu->since;
+	cpu->since = MAX(cpu->since, event->time);
+	cpu->last_switch = event->time;
+}
+
+void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id)
+{
+	RsKindSet kind = RS_KIND(event->kind);
+	RsTaskSchedule *task;
+	bool is_repeat;
+
+	scheduler->has_wakes = true;
+	RS_RESERVE(scheduler->states, scheduler->capacity, scheduler->tasks->count);
+	task = &scheduler->states[id];
+	is_repeat = task->wakes & (kind | RS_KIND(RS_EVENT_WAKEUP_NEW));
+
+	if (task->phase == RUNNING || (task->phase == PREEMPTED && !is_repeat)) {
+		task->wakes |= kind;
+		return;
+	}
+	if (task->phase == ASLEEP) {
+		yield_phase(scheduler, RS_EVENT_OFF_CPU, id, task->cpu, event->time,
+			    unsure_if(may_have_run(scheduler, task)));
+	} else if (G_UNLIKELY(is_repeat) && task->phase != UNSEEN) {
+		/* A woken task must run before it can be woken again. */
+		yield_phase(scheduler, task->phase == WOKEN ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
+			    task->cpu, event->time, RS_EVENT_UNSURE);
+		scheduler->repeated_wakes +=
+			task->has_switched && scheduler->coverage->scheduler_gap_end <= task->since;
+	}
+	if (task->phase != WOKEN || is_repeat) {
+		if (!task->has_switched)
+			task->prio = RS_NO_PRIO;
+		task->phase = WOKEN;
+		task->since = event->time;
+		task->wakes = 0;
+	}
+	task->wakes |= kind;
+	task->cpu = event->wake.target_cpu < scheduler->n_cpus ? event->wake.target_cpu : RS_NO_CPU;
+}
+
+void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int number, int64_t time)
+{
+	RsCpuSchedule *cpu = &scheduler->cpus[number];
+	RsTaskId current = cpu->current;
+
+	if (current &&
+	    (is_idle(scheduler, current) || runs_on(&scheduler->states[current], number))) {
+		yield_span(scheduler, number, current, time, RS_STATE_UNKNOWN, RS_EVENT_PARTIAL);
+		scheduler->states[current].phase = UNSEEN;
+	}
+	cpu->current = 0;
+	cpu->since_switch = false;
+	cpu->since = MAX(cpu->since, time);
+}
+
+void rs_scheduler_finish(RsScheduler *scheduler)
+{
+	uint32_t count = MIN(scheduler->capacity, scheduler->tasks->count);
+
+	for (RsTaskId id = rs_idle_task(scheduler->n_cpus); id < count; id++) {
+		const RsTaskSchedule *task = &scheduler->states[id];
+		/* Where switches are known to be missing, not seeing one proves nothing. */
+		bool unsure =
+			may_have_run(scheduler, task) ||
+			(scheduler->last_mismatch != RS_BEFORE_ALL_TIME && !task->passes_filter) ||
+			(task->phase == ASLEEP && !scheduler->has_wakes);
+
+		if (task->phase != UNSEEN && task->phase != RUNNING &&
+		    task->since <= scheduler->end)
+			yield_phase(scheduler,
+				    task->phase == WOKEN ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
+				    task->cpu, scheduler->end,
+				    RS_EVENT_PARTIAL | unsure_if(unsure));
+	}
+}
+
+void rs_scheduler_add_health(const RsScheduler *scheduler, RsHealth *health)
+{
+	for (unsigned int i = 0; i < scheduler->n_cpus; i++) {
+		const RsCpuSchedule *cpu = &scheduler->cpus[i];
+
+		if (cpu->mismatches)
+			rs_health_add(health, RS_HEALTH_INCONSISTENT, (int)i, cpu->mismatches,
+				      "a task leaves the CPU without having arrived, as in a trace "
+				      "filtered by pid; the time before is unknown");
+		if (cpu->standstills)
+			rs_health_add(health, RS_HEALTH_CLOCK, (int)i, cpu->standstills,
+				      "the clock stands still across %d or more switches, so short "
+				      "intervals come out as 0",
+				      STANDSTILL_SWITCHES);
+	}
+	if (scheduler->repeated_wakes)
+		rs_health_add(health, RS_HEALTH_INCONSISTENT, RS_ANY_CPU, scheduler->repeated_wakes,
+			      "a task is woken twice without running between; the first wait is "
+			      "excluded");
+}

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Follows each CPU and each task through the scheduler's events, and yields their intervals. */
+#pragma once
+
+#include "analysis/coverage.h"
+#include "analysis/outbox.h"
+#include "model/tasks.h"
+
+typedef struct {
+	RsTaskId current; /* 0 before the first switch, and after a gap */
+	int16_t prio;
+	int64_t since; /* the CPU's time is accounted for up to here */
+	bool since_switch;
+	int64_t last_switch;
+	unsigned int same_time_run;
+	int64_t mismatches, standstills;
+} RsCpuSchedule;
+
+typedef struct RsTaskSchedule RsTaskSchedule;
+
+typedef struct {
+	const RsCoverage *coverage;
+	const RsTasks *tasks;
+	RsOutbox *outbox;
+	unsigned int n_cpus;
+	RsCpuSchedule *cpus;
+	RsTaskSchedule *states;
+	uint32_t capacity;
+	bool has_wakes;
+	int64_t last_mismatch; /* on any CPU */
+	int64_t end; /* of the last input with switches that has ended */
+	int64_t repeated_wakes;
+} RsScheduler;
+
+void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
+		       RsOutbox *outbox);
+void rs_scheduler_clear(RsScheduler *scheduler);
+
+void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev,
+			 RsTaskId next);
+void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId task);
+
+/* The CPU's switches stop at this time, because of loss or because their input ends. */
+void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int cpu, int64_t time);
+
+/* Yields what the tasks that are off CPU were doing at the end. */
+void rs_scheduler_finish(RsScheduler *scheduler);
+
+void rs_scheduler_add_health(const RsScheduler *scheduler, RsHealth *health);

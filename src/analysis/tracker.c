@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/tracker.h"
+
+#include "analysis/identity.h"
+#include "analysis/scheduler.h"
+
+/* A task's latest call record. */
+typedef struct {
+	int64_t time;
+	uint16_t cpu;
+	bool before_gap;
+} LastCall;
+
+struct RsTracker {
+	RsCoverage coverage;
+	RsIdentity identity;
+	RsScheduler scheduler;
+	RsTaskId *last_callers; /* for each CPU; 0 after a switch or a gap */
+	LastCall *last_calls;
+	uint32_t capacity;
+	RsOutbox outbox;
+};
+
+RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wanted,
+			  RsBatchFunc *deliver, void *data)
+{
+	RsTracker *tracker = g_new0(RsTracker, 1);
+
+	tracker->outbox.wanted = wanted;
+	tracker->outbox.deliver = deliver;
+	tracker->outbox.deliver_data = data;
+	tracker->last_callers = g_new0(RsTaskId, reading->capture->n_cpus);
+	rs_coverage_init(&tracker->coverage, reading);
+	rs_identity_init(&tracker->identity, reading->capture, tasks);
+	rs_scheduler_init(&tracker->scheduler, &tracker->coverage, tasks, &tracker->outbox);
+	return tracker;
+}
+
+void rs_tracker_free(RsTracker *tracker)
+{
+	if (!tracker)
+		return;
+	rs_scheduler_clear(&tracker->scheduler);
+	rs_identity_clear(&tracker->identity);
+	rs_coverage_clear(&tracker->coverage);
+	g_free(tracker->last_callers);
+	g_free(tracker->last_calls);
+	g_free(tracker);
+}
+
+/* A task that may have left its CPU may also have run, unrecorded, in another CPU's gap. */
+static void check_continuity(RsTracker *tracker, RsEvent *event, RsTaskId task)
+{
+	bool is_idle = task == rs_idle_task(event->cpu);
+	int64_t gap_end = is_idle ? tracker->coverage.streams[event->stream].gap_end :
+				    tracker->coverage.call_gap_end;
+	LastCall *last;
+
+	RS_RESERVE(tracker->last_calls, tracker->capacity, task + 1);
+	last = &tracker->last_calls[task];
+	if (last->before_gap || gap_end > last->time || event->time < last->time ||
+	    (is_idle && tracker->coverage.cpus[event->cpu].released_at >= last->time))
+		event->flags |= RS_EVENT_AFTER_GAP;
+	last->before_gap = false;
+	last->cpu = event->cpu;
+	tracker->last_callers[event->cpu] = task;
+}
+
+RS_HOT_INLINE void take_call(RsTracker *tracker, RsEvent *event)
+{
+	RsTaskId task = rs_identity_find(&tracker->identity, event->tid, event);
+
+	if (G_UNLIKELY(tracker->last_callers[event->cpu] != task ||
+		       tracker->last_calls[task].cpu != event->cpu))
+		check_continuity(tracker, event, task);
+	tracker->last_calls[task].time = event->time;
+	event->task = task;
+	rs_outbox_forward(&tracker->outbox, event);
+}
+
+static void lose_stream(RsTracker *tracker, const RsStream *stream, int64_t time)
+{
+	RsTaskId caller = tracker->last_callers[stream->cpu];
+
+	if (rs_coverage_owns(&tracker->coverage, stream->index, RS_EVENT_SWITCH))
+		rs_scheduler_lose_cpu(&tracker->scheduler, stream->cpu, time);
+	if (rs_coverage_owns(&tracker->coverage, stream->index, RS_EVENT_CALL_ENTRY) && caller) {
+		tracker->last_calls[caller].before_gap |=
+			tracker->last_calls[caller].cpu == stream->cpu;
+		tracker->last_callers[stream->cpu] = 0;
+	}
+}
+
+static void end_source(RsTracker *tracker, const RsEvent *event)
+{
+	const RsCapture *capture = tracker->coverage.reading->capture;
+	const RsSource *source = rs_event_source(capture, event);
+
+	for (unsigned int i = 0; i < capture->streams->len; i++) {
+		const RsStream *stream = rs_capture_stream(capture, i);
+
+		if (stream->buffer->source != source)
+			continue;
+		if (rs_coverage_owns(&tracker->coverage, i, RS_EVENT_SWITCH))
+			tracker->scheduler.end = event->time;
+		lose_stream(tracker, stream, event->time);
+	}
+	rs_coverage_end_source(&tracker->coverage, source->index, event->time);
+}
+
+RS_HOT_INLINE void take_state(RsTracker *tracker, const RsEvent *event)
+{
+	RsTaskId current = tracker->scheduler.cpus[event->cpu].current, prev, next;
+	RsKindSet kind = RS_KIND(event->kind);
+
+	if (event->kind == RS_EVENT_SWITCH) {
+		rs_identity_switch(&tracker->identity, event, current, &prev, &next);
+		rs_scheduler_switch(&tracker->scheduler, event, prev, next);
+		tracker->last_callers[event->cpu] = 0;
+	} else if (kind & RS_KINDS_WAKE) {
+		if (event->wake.tid)
+			rs_scheduler_wake(&tracker->scheduler, event,
+					  rs_identity_woken(&tracker->identity, event));
+	} else if (kind & RS_KINDS_LIFETIME) {
+		rs_identity_life_event(&tracker->identity, event, current);
+	}
+}
+
+static void take_break(RsTracker *tracker, const RsEvent *event)
+{
+	if (event->kind == RS_EVENT_SOURCE_END) {
+		end_source(tracker, event);
+		return;
+	}
+	lose_stream(tracker, rs_capture_stream(tracker->coverage.reading->capture, event->stream),
+		    event->time);
+	rs_coverage_note_loss(&tracker->coverage, event);
+}
+
+void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
+{
+	RsOutbox *outbox = &tracker->outbox;
+	RsKindSet forwarded = rs_outbox_wants(outbox, RS_EVENT_GENERIC) ? ~0U : outbox->wanted;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		RsEvent *event = batch->events[i];
+
+		if (!rs_coverage_accepts(&tracker->coverage, event))
+			event->kind = RS_EVENT_GENERIC;
+		if (RS_KIND(event->kind) & RS_KINDS_CALL) {
+			take_call(tracker, event);
+			continue;
+		}
+		if (G_UNLIKELY(event->kind >= RS_EVENT_LOSS)) {
+			take_break(tracker, event);
+			continue;
+		}
+		take_state(tracker, event);
+		if (forwarded & RS_KIND(event->kind)) {
+			event->task = rs_identity_find(&tracker->identity, event->tid, event);
+			rs_outbox_forward(outbox, event);
+		}
+	}
+	rs_outbox_flush(outbox);
+}
+
+void rs_tracker_finish(RsTracker *tracker)
+{
+	rs_scheduler_finish(&tracker->scheduler);
+	rs_outbox_flush(&tracker->outbox);
+}
+
+void rs_tracker_add_health(const RsTracker *tracker, RsHealth *health)
+{
+	rs_coverage_add_health(&tracker->coverage, health);
+	rs_scheduler_add_health(&tracker->scheduler, health);
+}

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+
+#define COPY_SIZE 65536
+#define CANCEL_POLL_MS 50
+
+static RsFile *adopt(int fd, const char *path, GError **error)
+{
+	struct stat status;
+	RsFile *file;
+
+	if (fd < 0 || fstat(fd, &status)) {
+		rs_set_error(error, RS_ERROR_INPUT, "%s: %s", path, g_strerror(errno));
+	} else if (!S_ISREG(status.st_mode)) {
+		rs_set_error(error, RS_ERROR_INPUT, "%s: not a regular file", path);
+	} else {
+		file = g_new(RsFile, 1);
+		*file = (RsFile){ g_strdup(path), fd, (uint64_t)status.st_size, status.st_dev,
+				  status.st_ino };
+		return file;
+	}
+	if (fd >= 0)
+		close(fd);
+	return NULL;
+}
+
+RsFile *rs_file_open(const char *path, GError **error)
+{
+	return adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY), path, error);
+}
+
+bool rs_write_all(int fd, const void *data, size_t size)
+{
+	const char *next = data;
+
+	while (size) {
+		ssize_t written = write(fd, next, size);
+
+		if (written >= 0) {
+			next += written;
+			size -= (size_t)written;
+		} else if (errno == EAGAIN) {
+			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
+		} else if (errno != EINTR) {
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool copy_all(int from, int to, const char *name, const RsCancel *cancel, GError **error)
+{
+	char buffer[COPY_SIZE];
+
+	while (!rs_cancel_triggered(cancel)) {
+		ssize_t size;
+
+		if (poll(&(struct pollfd){ .fd = from, .events = POLLIN }, 1, CANCEL_POLL_MS) <= 0)
+			continue;
+		size = read(from, buffer, sizeof(buffer));
+		if (!size)
+			return true;
+		if (size < 0 && errno != EINTR && errno != EAGAIN)
+			return rs_fail(error, RS_ERROR_INPUT, "%s: %s", name, g_strerror(errno));
+		if (size > 0 && !rs_write_all(to, buffer, (size_t)size))
+			return rs_fail(error, RS_ERROR_INPUT, "%s: cannot keep a copy in %s: %s",
+				       name, g_get_tmp_dir(), g_strerror(errno));
+	}
+	return rs_fail(error, RS_ERROR_CANCELLED, "cancelled");
+}
+
+static RsFile *spool(int from, const char *name, const RsCancel *cancel, GError **error)
+{
+	g_autofree char *path = g_build_filename(g_get_tmp_dir(), "ringside-XXXXXX", NULL);
+	int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+
+	if (fd < 0) {
+		rs_set_error(error, RS_ERROR_INPUT, "%s: cannot keep a copy in %s: %s", name,
+			     g_get_tmp_dir(), g_strerror(errno));
+		return NULL;
+	}
+	unlink(path);
+	if (copy_all(from, fd, name, cancel, error))
+		return adopt(fd, name, error);
+	close(fd);
+	return NULL;
+}
+
+RsFile *rs_file_open_or_spool(const char *path, const RsCancel *cancel, GError **error)
+{
+	struct stat status;
+	RsFile *file;
+	int fd;
+
+	if (g_str_equal(path, "-")) {
+		if (!fstat(STDIN_FILENO, &status) && S_ISREG(status.st_mode) &&
+		    !lseek(STDIN_FILENO, 0, SEEK_CUR))
+			return adopt(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), path, error);
+		return spool(STDIN_FILENO, path, cancel, error);
+	}
+	if (stat(path, &status) || !S_ISFIFO(status.st_mode))
+		return rs_file_open(path, error);
+
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return adopt(fd, path, error);
+	file = spool(fd, path, cancel, error);
+	close(fd);
+	return file;
+}
+
+void rs_file_free(RsFile *file)
+{
+	if (!file)
+		return;
+	close(file->fd);
+	g_free(file->path);
+	g_free(file);
+}
+
+size_t rs_file_read(const RsFile *file, uint64_t offset, void *into, size_t size)
+{
+	size_t done = 0;
+
+	if (offset > INT64_MAX - (uint64_t)size)
+		return 0;
+	while (done < size) {
+		ssize_t got =
+			pread(file->fd, (char *)into + done, size - done, (off_t)(offset + done));
+
+		if (got > 0)
+			done += (size_t)got;
+		else if (!got || errno != EINTR)
+			break;
+	}
+	return done;
+}
+
+char *rs_file_read_text(const RsFile *file, size_t limit, size_t *size)
+{
+	size_t capacity, used = 0;
+	char *text = NULL;
+
+	if (file->size > limit)
+		return NULL;
+	/* Files in /proc and tracefs claim to be empty. */
+	for (capacity = (size_t)file->size + 1; used <= limit; capacity = 2 * capacity + 4096) {
+		text = g_realloc(text, capacity);
+		used += rs_file_read(file, used, text + used, capacity - used);
+		if (used < capacity) {
+			text[used] = '\0';
+			if (size)
+				*size = used;
+			return text;
+		}
+	}
+	g_free(text);
+	return NULL;
+}

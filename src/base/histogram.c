@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/histogram.h"
+
+#include <stdlib.h>
+
+#include "base/numbers.h"
+
+#define SUB_BITS 6
+#define SUB_BUCKETS (1U << SUB_BITS)
+#define OCTAVES (64U - SUB_BITS)
+#define LONGEST_LIST 4096
+
+static unsigned int bucket_of(int64_t value)
+{
+	unsigned int shift = 63 - SUB_BITS - (unsigned int)__builtin_clzll(value | SUB_BUCKETS);
+
+	return shift * SUB_BUCKETS + (unsigned int)(value >> shift);
+}
+
+static int64_t middle_of(unsigned int bucket)
+{
+	unsigned int shift = bucket < SUB_BUCKETS ? 0 : bucket / SUB_BUCKETS - 1;
+
+	return ((int64_t)(bucket - shift * SUB_BUCKETS) << shift) + (((int64_t)1 << shift) >> 1);
+}
+
+void rs_histogram_clear(RsHistogram *histogram)
+{
+	for (unsigned int i = 0; histogram->octaves && i < OCTAVES; i++)
+		g_free(histogram->octaves[i]);
+	g_free(histogram->octaves);
+	g_free(histogram->list);
+	*histogram = (RsHistogram){ 0 };
+}
+
+static void add_to_octave(RsHistogram *histogram, unsigned int bucket, uint64_t count)
+{
+	uint64_t **octave = &histogram->octaves[bucket / SUB_BUCKETS];
+
+	if (G_UNLIKELY(!*octave))
+		*octave = g_new0(uint64_t, SUB_BUCKETS);
+	(*octave)[bucket % SUB_BUCKETS] += count;
+}
+
+static void add_to_bucket(RsHistogram *histogram, unsigned int bucket, uint64_t count)
+{
+	if (!histogram->octaves && histogram->count + count > LONGEST_LIST) {
+		histogram->octaves = g_new0(uint64_t *, OCTAVES);
+		for (uint64_t i = 0; i < histogram->count; i++)
+			add_to_octave(histogram, histogram->list[i], 1);
+		g_clear_pointer(&histogram->list, g_free);
+	}
+	if (histogram->octaves) {
+		add_to_octave(histogram, bucket, count);
+	} else {
+		RS_RESERVE(histogram->list, histogram->list_capacity,
+			   (uint32_t)(histogram->count + count));
+		for (uint64_t i = 0; i < count; i++)
+			histogram->list[histogram->count + i] = (uint16_t)bucket;
+	}
+	histogram->count += count;
+}
+
+static void widen(RsHistogram *histogram, int64_t min, int64_t max, int64_t sum)
+{
+	histogram->min = histogram->count ? MIN(histogram->min, min) : min;
+	histogram->max = MAX(histogram->max, max);
+	rs_accumulate(&histogram->sum, sum);
+}
+
+void rs_histogram_add(RsHistogram *histogram, int64_t value)
+{
+	widen(histogram, value, value, value);
+	add_to_bucket(histogram, bucket_of(value), 1);
+}
+
+static uint64_t count_in(const RsHistogram *histogram, unsigned int bucket)
+{
+	const uint64_t *octave = histogram->octaves[bucket / SUB_BUCKETS];
+
+	return octave ? octave[bucket % SUB_BUCKETS] : 0;
+}
+
+void rs_histogram_merge(RsHistogram *into, const RsHistogram *from)
+{
+	if (!from->count)
+		return;
+	widen(into, from->min, from->max, from->sum);
+	if (!from->octaves) {
+		for (uint64_t i = 0; i < from->count; i++)
+			add_to_bucket(into, from->list[i], 1);
+		return;
+	}
+	for (unsigned int bucket = 0; bucket < OCTAVES * SUB_BUCKETS; bucket++)
+		if (count_in(from, bucket))
+			add_to_bucket(into, bucket, count_in(from, bucket));
+}
+
+static int compare_buckets(const void *a, const void *b)
+{
+	return *(const uint16_t *)a - *(const uint16_t *)b;
+}
+
+static void sort_list(RsHistogram *histogram)
+{
+	for (size_t i = 1; i < histogram->count; i++) {
+		if (histogram->list[i - 1] > histogram->list[i]) {
+			qsort(histogram->list, (size_t)histogram->count, sizeof(*histogram->list),
+			      compare_buckets);
+			return;
+		}
+	}
+}
+
+int64_t rs_histogram_percentile(RsHistogram *histogram, unsigned int thousandths)
+{
+	uint64_t rank = (histogram->count * thousandths + 999) / 1000;
+	unsigned int bucket = 0;
+
+	if (rank >= histogram->count)
+		return histogram->max;
+	if (rank <= 1)
+		return histogram->min;
+	if (histogram->octaves) {
+		for (uint64_t seen = count_in(histogram, 0); seen < rank;)
+			seen += count_in(histogram, ++bucket);
+	} else {
+		sort_list(histogram);
+		bucket = histogram->list[rank - 1];
+	}
+	return CLAMP(middle_of(bucket), histogram->min, histogram->max);
+}

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A distribution of durations. Count, sum, minimum and maximum are exact. Each power of two has 64
+ * buckets, so a percentile is within 0.8%. Merging two gives what one would have held.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* Start it zeroed. */
+typedef struct {
+	uint64_t count;
+	int64_t sum, min, max;
+	/* Most tasks wait a few times: a list of bucket numbers is smaller than counters. */
+	uint16_t *list;
+	uint32_t list_capacity;
+	uint64_t **octaves; /* replaces the list when that grows long */
+} RsHistogram;
+
+void rs_histogram_clear(RsHistogram *histogram);
+
+/* The value is not negative. */
+void rs_histogram_add(RsHistogram *histogram, int64_t value);
+void rs_histogram_merge(RsHistogram *into, const RsHistogram *from);
+
+/* The nearest-rank percentile, in thousandths, of a histogram that is not empty. */
+int64_t rs_histogram_percentile(RsHistogram *histogram, unsigned int thousandths);

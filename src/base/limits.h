@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Bounds on what a file may claim, far above real use. Documentation/inputs.md lists them. */
+#pragma once
+
+#include <stdint.h>
+
+#define RS_MAX_CPUS 8192
+#define RS_MAX_STREAMS 65535 /* CPUs times instances, over all inputs */
+#define RS_MAX_EVENT_ID 65534
+#define RS_MAX_TID (1 << 22) /* the kernel's PID_MAX_LIMIT */
+#define RS_MAX_DEPTH 1024 /* frames in a stack */
+#define RS_MIN_PAGE_SIZE 64
+#define RS_MAX_PAGE_SIZE (8 << 20)
+#define RS_MAX_CHUNK_SIZE (96 << 20) /* compressed pages, unpacked */
+#define RS_MAX_SECTION_SIZE (256 << 20) /* formats, kallsyms and other tables, unpacked */
+#define RS_MAX_FORMAT_SIZE (1 << 20)
+
+/* Timestamps lie strictly between minus and plus this, so that no difference overflows. */
+#define RS_MAX_TIME ((int64_t)1 << 62)

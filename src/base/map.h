@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A hash table from 64-bit keys to ids, for the hot path: GHashTable calls through pointers. */
+#pragma once
+
+#include "base/numbers.h"
+
+typedef struct {
+	uint64_t key;
+	uint32_t id; /* 0 in an empty slot */
+} RsMapSlot;
+
+typedef struct {
+	RsMapSlot *slots;
+	uint32_t mask, count;
+} RsMap;
+
+void rs_map_init(RsMap *map);
+void rs_map_clear(RsMap *map);
+
+/* The key must be new and the id not 0. */
+void rs_map_add(RsMap *map, uint64_t key, uint32_t id);
+
+RS_HOT_INLINE uint32_t rs_hash64(uint64_t key)
+{
+	return (uint32_t)((key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
+RS_HOT_INLINE RsMapSlot *rs_map_slot(const RsMap *map, uint64_t key)
+{
+	uint32_t index = rs_hash64(key) & map->mask;
+
+	while (G_UNLIKELY(map->slots[index].key != key) && map->slots[index].id)
+		index = (index + 1) & map->mask;
+	return &map->slots[index];
+}
+
+/* 0 if the key is absent. */
+RS_HOT_INLINE uint32_t rs_map_find(const RsMap *map, uint64_t key)
+{
+	return rs_map_slot(map, key)->id;
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/names.h"
+
+#include <string.h>
+
+struct RsNames {
+	GPtrArray *texts;
+	GHashTable *ids;
+	GString *scratch;
+};
+
+RsNames *rs_names_new(void)
+{
+	RsNames *names = g_new(RsNames, 1);
+
+	names->texts = g_ptr_array_new_with_free_func(g_free);
+	names->ids = g_hash_table_new(g_str_hash, g_str_equal);
+	names->scratch = g_string_new(NULL);
+	g_ptr_array_add(names->texts, NULL);
+	return names;
+}
+
+void rs_names_free(RsNames *names)
+{
+	g_hash_table_unref(names->ids);
+	g_ptr_array_unref(names->texts);
+	g_string_free(names->scratch, TRUE);
+	g_free(names);
+}
+
+uint32_t rs_names_add(RsNames *names, const char *text, size_t size)
+{
+	GString *key = g_string_truncate(names->scratch, 0);
+	uint32_t id;
+
+	g_string_append_len(key, text, (gssize)strnlen(text, size));
+	if (!g_utf8_validate(key->str, -1, NULL)) {
+		g_autofree char *valid = g_utf8_make_valid(key->str, -1);
+
+		g_string_assign(key, valid);
+	}
+	id = GPOINTER_TO_UINT(g_hash_table_lookup(names->ids, key->str));
+	if (!id) {
+		id = names->texts->len;
+		g_ptr_array_add(names->texts, g_strdup(key->str));
+		g_hash_table_insert(names->ids, names->texts->pdata[id], GUINT_TO_POINTER(id));
+	}
+	return id;
+}
+
+const char *rs_names_get(const RsNames *names, uint32_t id)
+{
+	return names->texts->pdata[id];
+}

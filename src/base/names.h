@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Strings kept once, in valid UTF-8, and known by small ids. Id 0 is "no name". */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct RsNames RsNames;
+
+RsNames *rs_names_new(void);
+void rs_names_free(RsNames *names);
+
+/* The text ends at a NUL or after `size` bytes. */
+uint32_t rs_names_add(RsNames *names, const char *text, size_t size);
+
+/* NULL for id 0. The text lasts as long as `names`. */
+const char *rs_names_get(const RsNames *names, uint32_t id);

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/numbers.h"
+
+uint64_t rs_multiply_shift(uint64_t value, uint64_t factor, unsigned int shift)
+{
+	uint64_t value_low = (uint32_t)value, value_high = value >> 32;
+	uint64_t factor_low = (uint32_t)factor, factor_high = factor >> 32;
+	uint64_t first = value_high * factor_low + (value_low * factor_low >> 32);
+	uint64_t second = value_low * factor_high + (uint32_t)first;
+	uint64_t high = value_high * factor_high + (first >> 32) + (second >> 32);
+	uint64_t low = value * factor;
+
+	if (shift >= 64)
+		return shift < 128 ? high >> (shift - 64) : 0;
+	return shift ? high << (64 - shift) | low >> shift : low;
+}
+
+void *rs_grow(void *items, uint32_t *capacity, uint32_t count, size_t item_size)
+{
+	uint32_t grown = MAX(count, *capacity + *capacity / 2 + 8);
+	char *bytes = g_realloc_n(items, grown, item_size);
+
+	memset(bytes + *capacity * item_size, 0, (grown - *capacity) * item_size);
+	*capacity = grown;
+	return bytes;
+}

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Unaligned loads in either byte order, and arithmetic that untrusted numbers cannot overflow. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#define RS_HOST_IS_BIG (G_BYTE_ORDER == G_BIG_ENDIAN)
+#define RS_HOT_INLINE static inline __attribute__((always_inline))
+
+RS_HOT_INLINE uint16_t rs_load16(const uint8_t *at, bool swap)
+{
+	uint16_t value;
+
+	memcpy(&value, at, sizeof(value));
+	return swap ? __builtin_bswap16(value) : value;
+}
+
+RS_HOT_INLINE uint32_t rs_load32(const uint8_t *at, bool swap)
+{
+	uint32_t value;
+
+	memcpy(&value, at, sizeof(value));
+	return swap ? __builtin_bswap32(value) : value;
+}
+
+RS_HOT_INLINE uint64_t rs_load64(const uint8_t *at, bool swap)
+{
+	uint64_t value;
+
+	memcpy(&value, at, sizeof(value));
+	return swap ? __builtin_bswap64(value) : value;
+}
+
+/* The size is 1, 2, 4 or 8. */
+RS_HOT_INLINE uint64_t rs_load(const uint8_t *at, unsigned int size, bool swap)
+{
+	if (size == 4)
+		return rs_load32(at, swap);
+	if (size == 8)
+		return rs_load64(at, swap);
+	return size == 2 ? rs_load16(at, swap) : *at;
+}
+
+/* Adds an amount that is not negative, stopping at the largest value. */
+RS_HOT_INLINE void rs_accumulate(int64_t *sum, int64_t amount)
+{
+	if (G_UNLIKELY(__builtin_add_overflow(*sum, amount, sum)))
+		*sum = INT64_MAX;
+}
+
+/* The low 64 bits of (value * factor) >> shift, with a 128-bit product on any host. */
+uint64_t rs_multiply_shift(uint64_t value, uint64_t factor, unsigned int shift);
+
+/* Makes a zero-filled array hold at least `count` items, and returns it. */
+void *rs_grow(void *items, uint32_t *capacity, uint32_t count, size_t item_size);
+
+#define RS_RESERVE(items, capacity, count) \
+	do { \
+		if (G_UNLIKELY((count) > (capacity))) \
+			(items) = rs_grow(items, &(capacity), count, sizeof(*(items))); \
+	} while (0)

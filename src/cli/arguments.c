@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/arguments.h"
+
+#include "base/fail.h"
+
+/* Values stay bytes: as strings, GOption would refuse those that the locale cannot convert. */
+#define ONE G_OPTION_ARG_FILENAME
+#define MANY G_OPTION_ARG_FILENAME_ARRAY
+#define FLAG G_OPTION_ARG_NONE
+
+typedef struct {
+	const char *name;
+	char letter;
+	GOptionArg kind;
+	size_t member;
+	const char *value, *help;
+	OptionGroup group;
+} Option;
+
+#define AT(member) offsetof(Arguments, member)
+
+static const Option options[] = {
+	{ "kind", 0, ONE, AT(kind), "KIND", "The kind of latency: wakeup", OPTIONS_LATENCY },
+	{ "from", 0, ONE, AT(from), "EVENT", "waking (default), or wakeup as trace-cmd does",
+	  OPTIONS_LATENCY },
+
+	{ "source", 0, ONE, AT(source), "KIND", "calls or stacks (default: the first present)",
+	  OPTIONS_CALLGRAPH },
+	{ "callers", 0, ONE, AT(callers), "FUNCTION", "Who calls this function or glob",
+	  OPTIONS_CALLGRAPH },
+	{ "callees", 0, ONE, AT(callees), "FUNCTION", "What this function or glob calls",
+	  OPTIONS_CALLGRAPH },
+	{ "min", 0, ONE, AT(min), "1%|2ms", "Leave out what is lighter (text's tree: 1%)",
+	  OPTIONS_CALLGRAPH },
+	{ "depth", 0, ONE, AT(depth), "N", "Cut the tree after N calls", OPTIONS_CALLGRAPH },
+
+	{ "format", 'f', ONE, AT(format), "FORMAT", "text, json or csv; for callgraph also folded",
+	  0 },
+	{ "output", 'o', ONE, AT(output), "FILE", "Write here; the extension sets the format", 0 },
+	{ "table", 0, MANY, AT(tables), "NAME", "Only this table (repeatable)", 0 },
+	{ "top", 0, ONE, AT(top), "N", "Only the top N rows; 0 for all", 0 },
+	{ "sort", 0, ONE, AT(sort), "COLUMN", "Sort by it; may end with :asc or :desc", 0 },
+	{ "time", 0, MANY, AT(times), "FROM,TO", "Trace seconds, or +1.5s from the start", 0 },
+	{ "relative", 0, FLAG, AT(relative), NULL, "Print times from the start of the trace", 0 },
+	{ "cpu", 0, MANY, AT(cpus), "0,2-3", "Only these CPUs", 0 },
+	{ "task", 0, MANY, AT(tasks), "NAME|GLOB|TID", "Only these tasks (repeatable)", 0 },
+	{ "pid", 0, MANY, AT(pids), "PID", "Only the threads of these processes", 0 },
+	{ "instance", 0, MANY, AT(instances), "NAME", "Only this ftrace instance; the main is top",
+	  0 },
+	{ "formats", 0, ONE, AT(formats), "DIR", "The event formats for loose page files", 0 },
+	{ "kallsyms", 0, ONE, AT(kallsyms), "FILE", "Kernel symbols, in place of the trace's", 0 },
+	{ "strict", 0, FLAG, AT(strict), NULL, "Exit with 4 if any event was lost", 0 },
+	{ "color", 0, ONE, AT(colour), "WHEN", "auto, always or never", 0 },
+	{ "jobs", 'j', ONE, AT(jobs), "N", "Threads to use; results do not depend on it", 0 },
+	{ "decoder", 0, ONE, AT(decoder), "NAME", "Page decoder: auto, walk or kbuffer", 0 },
+	{ "version", 0, FLAG, AT(version), NULL, "Print the version", 0 },
+	{ G_OPTION_REMAINING, 0, MANY, AT(inputs), NULL, NULL, 0 },
+};
+
+static void *member_of(Arguments *arguments, const Option *option)
+{
+	return G_STRUCT_MEMBER_P(arguments, option->member);
+}
+
+static void append_names(GString *text, const char *const *names)
+{
+	for (; *names; names++)
+		g_string_append_printf(text, " %s,", *names);
+}
+
+static void describe_command(GOptionContext *context, const Command *command)
+{
+	g_autoptr(GString) text = g_string_new("Tables:");
+
+	append_names(text, command->tables);
+	append_names(text, command->on_request);
+	g_string_append_printf(text, " health\n\nExamples:\n%s", command->examples);
+	g_option_context_set_summary(context, command->summary);
+	g_option_context_set_description(context, text->str);
+}
+
+static void describe_program(GOptionContext *context)
+{
+	g_autoptr(GString) text = g_string_new("Analyses Linux kernel traces after the fact.\n\n"
+					       "Commands:");
+
+	for (size_t i = 0; i < n_commands; i++)
+		g_string_append_printf(text, "\n  %-10s %s", commands[i].name, commands[i].summary);
+	g_option_context_set_summary(context, text->str);
+	g_option_context_set_description(
+		context,
+		"An input is a trace.dat, a directory copied from tracefs, or - for standard\n"
+		"input. The default command is report, and the default input ./trace.dat.\n"
+		"'ringside COMMAND --help' has each command's own options and tables.\n\n"
+		"Exit status: 0 done; 2 wrong usage; 3 unusable input or output; 4 the input\n"
+		"is cut short or damaged, and the results cover what could be read.\n");
+}
+
+bool arguments_parse(Arguments *arguments, char **argv, GError **error)
+{
+	g_auto(GStrv) words = g_strdupv(argv);
+	const Command *command = argv[0] && argv[1] ? find_command(argv[1]) : NULL;
+	g_autofree char *usage =
+		g_strconcat("ringside ", command ? command->name : "[COMMAND]", NULL);
+	g_autoptr(GOptionContext) context = g_option_context_new("[INPUT...]");
+	GOptionEntry entries[G_N_ELEMENTS(options) + 1] = { 0 };
+	g_autoptr(GError) complaint = NULL;
+	size_t count = 0;
+
+	*arguments = (Arguments){ .command = command ? command : &commands[0],
+				  .command_is_implied = !command };
+	for (const Option *option = options; option < options + G_N_ELEMENTS(options); option++)
+		if (!option->group || option->group == arguments->command->options)
+			entries[count++] = (GOptionEntry){ option->name,
+							   option->letter,
+							   0,
+							   option->kind,
+							   member_of(arguments, option),
+							   option->help,
+							   option->value };
+	g_option_context_add_main_entries(context, entries, NULL);
+	g_set_prgname(usage);
+	if (command) {
+		describe_command(context, command);
+		g_free(words[1]);
+		memmove(&words[1], &words[2], (g_strv_length(argv) - 1) * sizeof(*words));
+	} else {
+		describe_program(context);
+	}
+	return g_option_context_parse_strv(context, &words, &complaint) ||
+	       rs_fail(error, RS_ERROR_USAGE, "%s", complaint->message);
+}
+
+void arguments_clear(Arguments *arguments)
+{
+	for (const Option *option = options; option < options + G_N_ELEMENTS(options); option++) {
+		if (option->kind == ONE)
+			g_free(*(char **)member_of(arguments, option));
+		else if (option->kind == MANY)
+			g_strfreev(*(char ***)member_of(arguments, option));
+	}
+}

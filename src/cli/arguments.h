@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The command line, split into options but not yet understood. */
+#pragma once
+
+#include <glib.h>
+
+#include "cli/commands.h"
+
+/* NULL or FALSE where an option was not given. */
+typedef struct {
+	const Command *command;
+	bool command_is_implied;
+	char **inputs;
+
+	char *format, *output, *top, *sort, *colour, *jobs, *decoder, *formats, *kallsyms;
+	char **tables, **times, **cpus, **tasks, **pids, **instances;
+	gboolean relative, strict, version;
+
+	char *kind, *from;
+	char *source, *callers, *callees, *min, *depth;
+} Arguments;
+
+/* For --help it prints and exits. */
+bool arguments_parse(Arguments *arguments, char **argv, GError **error);
+
+void arguments_clear(Arguments *arguments);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)

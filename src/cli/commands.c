@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands.h"
+
+#include <glib.h>
+
+const Command commands[] = {
+	{
+		.name = "report",
+		.summary = "What happened: health, CPUs, top tasks, worst delays, hot functions",
+		.examples = "  ringside trace.dat\n"
+			    "  ringside report trace.dat --time +1s,+2s\n",
+		.tables = { "sources", "cpus", "tasks", "totals", "worst", "functions",
+			    "commands" },
+		.text_tables = { "sources", "health", "cpus", "tasks", "totals", "worst",
+				 "functions", "commands" },
+		.text_rows = 10,
+		.is_overview = true,
+	},
+	{
+		.name = "info",
+		.summary = "What is in the files, and which commands they can answer",
+		.examples = "  ringside info trace.dat\n"
+			    "  ringside info --formats tracing/ cpu0.raw cpu1.raw\n",
+		.tables = { "sources", "properties", "buffers", "event_counts", "commands" },
+		.text_tables = { "sources", "properties", "buffers", "event_counts", "commands" },
+		.text_rows = 40,
+	},
+	{
+		.name = "sched",
+		.summary = "Who ran where: totals for each CPU and task, and spans",
+		.examples = "  ringside sched trace.dat --sort runnable\n"
+			    "  ringside sched trace.dat --table spans --cpu 1 -o spans.csv\n",
+		.tables = { "tasks", "cpus" },
+		.text_tables = { "cpus", "tasks" },
+		.on_request = { "spans" },
+		.text_rows = 20,
+	},
+	{
+		.name = "latency",
+		.summary = "How long tasks waited for a CPU after a wake-up",
+		.examples = "  ringside latency trace.dat --task 'irq/*'\n"
+			    "  ringside latency trace.dat --table worst --top 50 -f json\n",
+		.tables = { "latency", "totals", "histogram", "worst" },
+		.text_tables = { "totals", "histogram", "latency", "worst" },
+		.options = OPTIONS_LATENCY,
+		.text_rows = 10,
+	},
+	{
+		.name = "callgraph",
+		.summary = "Where the time went: flat profile, call tree, callers and callees",
+		.examples = "  ringside callgraph trace.dat --min 5% --depth 6\n"
+			    "  ringside callgraph trace.dat --callers schedule\n"
+			    "  ringside callgraph trace.dat -f folded >stacks.txt\n",
+		.tables = { "functions", "tree", "edges" },
+		.text_tables = { "functions", "tree" },
+		.options = OPTIONS_CALLGRAPH,
+		.text_rows = 20,
+	},
+};
+
+const size_t n_commands = G_N_ELEMENTS(commands);
+
+const Command *find_command(const char *name)
+{
+	for (size_t i = 0; i < n_commands; i++)
+		if (g_str_equal(commands[i].name, name))
+			return &commands[i];
+	return NULL;
+}

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The commands: each is a set of tables, and the options that shape them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum {
+	OPTIONS_NONE,
+	OPTIONS_LATENCY,
+	OPTIONS_CALLGRAPH,
+} OptionGroup;
+
+#define MAX_TABLES 12
+
+/* The lists end with NULL. `health` follows them, unless it is listed. */
+typedef struct {
+	const char *name, *summary, *examples;
+	const char *tables[MAX_TABLES]; /* the first is what CSV holds */
+	const char *text_tables[MAX_TABLES];
+	const char *on_request[MAX_TABLES];
+	OptionGroup options;
+	unsigned int text_rows;
+	bool is_overview; /* it shows whatever the trace can answer */
+} Command;
+
+extern const Command commands[];
+extern const size_t n_commands;
+
+/* NULL if there is none of this name. */
+const Command *find_command(const char *name);

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/job.h"
+
+#include "base/fail.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+#define MOST_JOBS 1024
+#define CHOICES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+static const char *const format_names[] = { [RS_FORMAT_TEXT] = "text",
+					    [RS_FORMAT_JSON] = "json",
+					    [RS_FORMAT_CSV] = "csv",
+					    [RS_FORMAT_FOLDED] = "folded",
+					    NULL };
+
+/* Leaves `index` alone if the option was not given. */
+static bool choose(const char *option, const char *value, const char *const *choices, int *index,
+		   GError **error)
+{
+	g_autofree char *list = NULL;
+
+	for (int i = 0; value && choices[i]; i++) {
+		if (g_str_equal(value, choices[i])) {
+			*index = i;
+			return true;
+		}
+	}
+	list = g_strjoinv(", ", (char **)choices);
+	return !value || rs_fail(error, RS_ERROR_USAGE, "%s cannot be '%s'; it can be: %s", option,
+				 value, list);
+}
+
+static bool parse_count(const char *option, const char *value, guint64 least, guint64 most,
+			guint64 *count, GError **error)
+{
+	return !value || g_ascii_string_to_unsigned(value, 10, least, most, count, NULL) ||
+	       rs_fail(error, RS_ERROR_USAGE,
+		       "%s takes a number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
+		       ", not '%s'",
+		       option, least, most, value);
+}
+
+static bool find_inputs(Job *job, const Arguments *arguments, GError **error)
+{
+	static const char *const default_inputs[] = { "trace.dat", NULL };
+	const char *first;
+
+	job->inputs = arguments->inputs ? (const char *const *)arguments->inputs : default_inputs;
+	first = job->inputs[0];
+	if (!arguments->command_is_implied || g_file_test(first, G_FILE_TEST_EXISTS))
+		return true;
+	if (find_command(first))
+		return rs_fail(error, RS_ERROR_USAGE, "the command %s must come before the options",
+			       first);
+	if (*first && !first[strspn(first, G_CSET_a_2_z)])
+		return rs_fail(error, RS_ERROR_USAGE, "'%s' is neither a command nor a file",
+			       first);
+	return true;
+}
+
+static bool choose_format(Job *job, const Arguments *arguments, GError **error)
+{
+	/* Writing text into these would only look like success. */
+	static const char *const foreign[] = { "html", "svg",	"sqlite", "syscap",
+					       "dot",  "pprof", NULL };
+	const char *dot = arguments->output ? strrchr(arguments->output, '.') : NULL;
+	g_autofree char *extension = g_ascii_strdown(dot ? dot + 1 : "", -1);
+	int format = RS_FORMAT_TEXT;
+
+	job->output = g_strcmp0(arguments->output, "-") ? arguments->output : NULL;
+	choose("", extension, format_names, &format, NULL);
+	if (!arguments->format && g_strv_contains(foreign, extension))
+		return rs_fail(error, RS_ERROR_USAGE,
+			       "cannot write %s files; choose a format with -f", extension);
+	if (!choose("--format", arguments->format, format_names, &format, error))
+		return false;
+	job->format = (RsFormat)format;
+	return job->format != RS_FORMAT_FOLDED ||
+	       arguments->command->options == OPTIONS_CALLGRAPH ||
+	       rs_fail(error, RS_ERROR_USAGE, "only callgraph writes folded stacks");
+}
+
+static void add_table(GPtrArray *tables, const char *name)
+{
+	const char *kept = rs_find_table(name)->name;
+
+	if (!g_ptr_array_find(tables, kept, NULL))
+		g_ptr_array_add(tables, (void *)kept);
+}
+
+static void add_tables(GPtrArray *tables, const char *const *names)
+{
+	for (; *names; names++)
+		add_table(tables, *names);
+}
+
+static bool add_asked_tables(Job *job, const Arguments *arguments, GError **error)
+{
+	g_autoptr(GPtrArray) offered = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+	g_autofree char *joined = g_strjoinv(",", arguments->tables);
+	g_auto(GStrv) asked = g_strsplit(joined, ",", 0);
+	int unused;
+
+	add_tables(offered, arguments->command->tables);
+	add_tables(offered, arguments->command->on_request);
+	add_table(offered, "health");
+	for (unsigned int i = 0; !i || asked[i]; i++) {
+		if (!choose("--table", asked[i] ? asked[i] : "",
+			    (const char *const *)offered->pdata, &unused, error))
+			return false;
+		add_table(job->tables, asked[i]);
+	}
+	return true;
+}
+
+static bool choose_tables(Job *job, const Arguments *arguments, GError **error)
+{
+	const Command *command = arguments->command;
+	GPtrArray *tables = job->tables = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+
+	if (arguments->tables && !add_asked_tables(job, arguments, error))
+		return false;
+	if (job->format == RS_FORMAT_FOLDED)
+		add_table(tables, "tree");
+	if (job->format == RS_FORMAT_CSV && !tables->len)
+		add_table(tables, command->tables[0]);
+	if (job->format == RS_FORMAT_CSV || job->format == RS_FORMAT_FOLDED) {
+		if (tables->len > 1)
+			return rs_fail(error, RS_ERROR_USAGE, "%s",
+				       job->format == RS_FORMAT_CSV ?
+					       "csv holds one table; give --table once" :
+					       "folded stacks are the table tree, and no other");
+	} else if (!tables->len) {
+		add_tables(tables,
+			   job->format == RS_FORMAT_TEXT ? command->text_tables : command->tables);
+		add_table(tables, "health");
+	} else if (job->format == RS_FORMAT_JSON) {
+		g_ptr_array_remove(tables, (void *)rs_health_table.name);
+		add_table(tables, "health");
+	}
+	job->request.tables = (const char *const *)tables->pdata;
+	job->request.skip_unanswerable = command->is_overview && !arguments->tables;
+	return true;
+}
+
+static bool choose_sort(Job *job, const char *sort, GError **error)
+{
+	const char *colon = strchr(sort, ':');
+	g_autoptr(GString) columns = g_string_new(NULL);
+	int order = -1;
+
+	if (!choose("--sort's order", colon ? colon + 1 : NULL, CHOICES("asc", "desc"), &order,
+		    error))
+		return false;
+	job->request.view.order = RS_SORT_UP + order;
+	job->request.view.sort = job->sort_column = g_strndup(sort, strcspn(sort, ":"));
+	for (const char *const *name = job->request.tables; *name; name++) {
+		const RsTable *table = rs_find_table(*name);
+
+		if (table->fixed_order)
+			continue;
+		if (rs_table_find_column(table, job->sort_column) >= 0)
+			return true;
+		g_string_append_printf(columns, "\n%s has:", table->name);
+		for (size_t i = 0; i < table->n_columns; i++)
+			if (table->columns[i].name)
+				g_string_append_printf(columns, " %s", table->columns[i].name);
+	}
+	return rs_fail(error, RS_ERROR_USAGE, "there is no column '%s' to sort by%s",
+		       job->sort_column, columns->str);
+}
+
+static bool choose_view(Job *job, const Arguments *arguments, GError **error)
+{
+	RsRequest *request = &job->request;
+	bool is_text = job->format == RS_FORMAT_TEXT;
+	guint64 top = is_text ? arguments->command->text_rows : 0;
+
+	if (!parse_count("--top", arguments->top, 0, G_MAXINT32, &top, error))
+		return false;
+	request->view.top = top;
+	request->view.relative = arguments->relative;
+	request->view.for_people = request->question.for_people = is_text;
+	request->question.worst_cases = arguments->top && !top ? RS_ALL_ROWS : top;
+	return !arguments->sort || choose_sort(job, arguments->sort, error);
+}
+
+static bool add_each(RsFilter *filter, char **values,
+		     bool (*add)(RsFilter *, const char *, GError **), GError **error)
+{
+	for (; values && *values; values++)
+		if (!add(filter, *values, error))
+			return false;
+	return true;
+}
+
+static bool choose_filter(RsFilter *filter, const Arguments *arguments, GError **error)
+{
+	for (char **task = arguments->tasks; task && *task; task++)
+		rs_filter_add_task(filter, *task);
+	for (char **instance = arguments->instances; instance && *instance; instance++)
+		rs_filter_add_instance(filter, *instance);
+	return add_each(filter, arguments->times, rs_filter_add_window, error) &&
+	       add_each(filter, arguments->cpus, rs_filter_add_cpus, error) &&
+	       add_each(filter, arguments->pids, rs_filter_add_pids, error);
+}
+
+static bool parse_min(RsQuestion *question, const char *text, GError **error)
+{
+	char *end;
+	double percent = g_ascii_strtod(text, &end);
+
+	question->has_min = true;
+	if (end != text && percent >= 0 && percent <= 100 &&
+	    (g_str_equal(end, "%") || (!*end && percent == 0))) {
+		question->min_share = percent / 100;
+		return true;
+	}
+	return rs_parse_duration(text, 0, &question->min_ns) ||
+	       rs_fail(error, RS_ERROR_USAGE,
+		       "--min takes a share such as 1%% or a time such as 500us, not '%s'", text);
+}
+
+static bool choose_question(RsQuestion *question, const Arguments *arguments, GError **error)
+{
+	int kind = 0, from = 0, source = -1;
+	guint64 depth = 0;
+
+	if (!choose("--kind", arguments->kind, CHOICES("wakeup"), &kind, error) ||
+	    !choose("--from", arguments->from, CHOICES("waking", "wakeup"), &from, error) ||
+	    !choose("--source", arguments->source, CHOICES("calls", "stacks"), &source, error) ||
+	    !parse_count("--depth", arguments->depth, 1, G_MAXINT32, &depth, error) ||
+	    (arguments->min && !parse_min(question, arguments->min, error)))
+		return false;
+	if (arguments->callers && arguments->callees)
+		return rs_fail(error, RS_ERROR_USAGE, "give --callers or --callees, not both");
+	question->from_wakeup = from == 1;
+	question->source = RS_STACKS_FROM_CALLS + source;
+	/* The stacks that happen to be attached to events say little about where time went. */
+	if (arguments->command->is_overview)
+		question->source = RS_STACKS_FROM_CALLS;
+	question->counts_events = g_strv_contains(arguments->command->tables, "event_counts");
+	question->max_depth = (unsigned int)depth;
+	question->callers = arguments->callers;
+	question->callees = arguments->callees;
+	return true;
+}
+
+bool job_from_arguments(Job *job, const Arguments *arguments, GError **error)
+{
+	int colour = COLOUR_AUTO, decoder = RS_DECODER_AUTO;
+	guint64 jobs = 0;
+
+	if (!find_inputs(job, arguments, error) || !choose_format(job, arguments, error) ||
+	    !choose_tables(job, arguments, error) || !choose_view(job, arguments, error) ||
+	    !choose_filter(&job->request.filter, arguments, error) ||
+	    !choose_question(&job->request.question, arguments, error) ||
+	    !choose("--color", arguments->colour, CHOICES("auto", "always", "never"), &colour,
+		    error) ||
+	    !choose("--decoder", arguments->decoder, CHOICES("auto", "walk", "kbuffer"), &decoder,
+		    error) ||
+	    !parse_count("--jobs", arguments->jobs, 1, MOST_JOBS, &jobs, error))
+		return false;
+	job->colour = (ColourChoice)colour;
+	job->request.decoder = (RsDecoder)decoder;
+	job->request.jobs = (unsigned int)jobs;
+	return true;
+}
+
+void job_clear(Job *job)
+{
+	rs_filter_clear(&job->request.filter);
+	g_clear_pointer(&job->tables, g_ptr_array_unref);
+	g_free(job->sort_column);
+}

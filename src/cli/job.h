@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the command line asks for, checked, in the library's terms. */
+#pragma once
+
+#include "cli/arguments.h"
+#include "engine/analysis.h"
+#include "output/writer.h"
+
+typedef enum {
+	COLOUR_AUTO,
+	COLOUR_ALWAYS,
+	COLOUR_NEVER
+} ColourChoice;
+
+/* It borrows from the arguments. */
+typedef struct {
+	const char *const *inputs;
+	const char *output; /* NULL for standard output */
+	RsFormat format;
+	ColourChoice colour;
+	RsRequest request;
+	GPtrArray *tables;
+	char *sort_column;
+} Job;
+
+/* Every error is one of usage. */
+bool job_from_arguments(Job *job, const Arguments *arguments, GError **error);
+
+void job_clear(Job *job);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)

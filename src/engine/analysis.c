@@ -1,0 +1,336 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/analysis.h"
+
+#include "analysis/tracker.h"
+#include "base/fail.h"
+#include "engine/merge.h"
+#include "engine/plan.h"
+
+/* The merge is one thread's work, and more decoders than this only wait for it. */
+#define MOST_USEFUL_JOBS 8
+
+static const RsPassClass *const classes[] = { &rs_inventory_pass, &rs_sched_pass, &rs_latency_pass,
+					      &rs_callgraph_pass };
+
+#define N_PASSES G_N_ELEMENTS(classes)
+
+typedef struct {
+	bool wanted;
+	void *state; /* NULL before it begins, and once it turns out to have no answer */
+} Pass;
+
+typedef struct {
+	const RsCapture *capture;
+	const RsRequest *request;
+	RsHealth *health;
+	Pass passes[N_PASSES];
+	bool flows;
+	RsKindSet subscribed;
+	RsKindSet selected_kinds; /* that the selected instances hold; other buffers add the rest */
+	RsSelection selection;
+	RsSymbols *symbols;
+	RsContext context;
+	RsSink *sink;
+	uint64_t bytes_done, bytes_in_all;
+
+	/* The read under way. Only the last one feeds the passes. */
+	RsReading *reading;
+	RsTasks *tasks;
+	RsTracker *tracker;
+	RsView *view;
+} Analysis;
+
+static const RsTable *find_table(const char *name, size_t *pass)
+{
+	for (*pass = 0; *pass < N_PASSES; ++*pass)
+		for (const RsTable *const *table = classes[*pass]->tables; *table; table++)
+			if (g_str_equal((*table)->name, name))
+				return *table;
+	return g_str_equal(name, rs_health_table.name) ? &rs_health_table : NULL;
+}
+
+const RsTable *rs_find_table(const char *name)
+{
+	size_t pass;
+
+	return find_table(name, &pass);
+}
+
+static bool choose_passes(Analysis *analysis, GError **error)
+{
+	const RsRequest *request = analysis->request;
+	const RsFilter *filter = &request->filter;
+	bool filtered = filter->windows || filter->cpus || filter->tasks || filter->pids;
+
+	for (const char *const *name = request->tables; *name; name++) {
+		size_t pass;
+		const RsTable *table = find_table(*name, &pass);
+
+		if (!table)
+			return rs_fail(error, RS_ERROR_USAGE, "there is no table '%s'", *name);
+		if (pass == N_PASSES)
+			continue;
+		analysis->flows |= table->flows;
+		analysis->passes[pass].wanted = true;
+		analysis->subscribed |= classes[pass]->subscribe(&request->question, filtered);
+	}
+	return true;
+}
+
+static void feed_passes(void *data, const RsBatch *batch)
+{
+	Analysis *analysis = data;
+
+	for (size_t i = 0; i < N_PASSES; i++)
+		if (analysis->passes[i].state)
+			classes[i]->consume(analysis->passes[i].state, batch);
+}
+
+static void feed_tracker(void *data, const RsBatch *batch)
+{
+	rs_tracker_consume(((Analysis *)data)->tracker, batch);
+}
+
+static void start_passes(void *data)
+{
+	Analysis *analysis = data;
+	const RsRequest *request = analysis->request;
+
+	if (!analysis->view)
+		return;
+	rs_selection_set_place(&analysis->selection, &request->filter, analysis->reading->start);
+	analysis->context = (RsContext){
+		.question = &request->question,
+		.capture = analysis->capture,
+		.reading = analysis->reading,
+		.tasks = analysis->tasks,
+		.selection = &analysis->selection,
+		.symbols = analysis->symbols,
+		.health = analysis->health,
+		.flow = analysis->flows ? rs_view_sink(analysis->view) : NULL,
+	};
+	for (size_t i = 0; i < N_PASSES; i++)
+		if (analysis->passes[i].wanted)
+			analysis->passes[i].state = classes[i]->begin(&analysis->context);
+}
+
+static bool may_go_on(const Analysis *analysis, GError **error)
+{
+	if (rs_cancel_triggered(analysis->request->cancel))
+		return rs_fail(error, RS_ERROR_CANCELLED, "cancelled");
+	return !analysis->sink->failed ||
+	       rs_fail(error, RS_ERROR_OUTPUT, "the output could not be written");
+}
+
+static void report_progress(const Analysis *analysis, double fraction)
+{
+	if (analysis->request->progress)
+		analysis->request->progress(analysis->request->progress_data, fraction);
+}
+
+static bool advance(void *data, uint64_t stored_size)
+{
+	Analysis *analysis = data;
+
+	analysis->bytes_done = MIN(analysis->bytes_done + stored_size, analysis->bytes_in_all);
+	report_progress(analysis,
+			(double)analysis->bytes_done / ((double)analysis->bytes_in_all + 1));
+	return may_go_on(analysis, NULL);
+}
+
+static void drop_reading(Analysis *analysis)
+{
+	g_clear_pointer(&analysis->view, rs_view_free);
+	g_clear_pointer(&analysis->tracker, rs_tracker_free);
+	g_clear_pointer(&analysis->tasks, rs_tasks_free);
+	g_clear_pointer(&analysis->reading, rs_reading_free);
+}
+
+typedef enum {
+	COUNT_ONLY,
+	FOLLOW_TASKS,
+	FEED_PASSES
+} Purpose;
+
+/* Following tasks decodes just what feeding the passes does, so that tasks get the same ids. */
+static void choose_kinds(Analysis *analysis, Purpose purpose)
+{
+	RsKindSet kinds = purpose == COUNT_ONLY ? 0 : analysis->subscribed | RS_KINDS_TRACKED;
+
+	if (analysis->request->question.from_wakeup)
+		kinds &= ~RS_KIND(RS_EVENT_WAKING);
+	for (unsigned int i = 0; i < analysis->capture->buffers->len; i++) {
+		RsBufferPlan *plan = &analysis->reading->plans[i];
+
+		if (plan->on_timeline)
+			plan->kinds = plan->selected ?
+					      kinds :
+					      kinds & RS_KINDS_TRACKED & ~analysis->selected_kinds;
+	}
+}
+
+static bool read_capture(Analysis *analysis, Purpose purpose, GError **error)
+{
+	const RsRequest *request = analysis->request;
+	RsMergeOptions options = {
+		request->decoder,
+		request->jobs ? request->jobs : MIN(g_get_num_processors(), MOST_USEFUL_JOBS),
+		start_passes,
+		feed_tracker,
+		advance,
+		analysis,
+	};
+
+	drop_reading(analysis);
+	analysis->reading = rs_reading_new(analysis->capture);
+	if (!rs_plan_buffers(analysis->reading, &request->filter, error))
+		return false;
+	choose_kinds(analysis, purpose);
+	analysis->tasks = rs_tasks_new(analysis->capture->n_cpus);
+	analysis->tracker = rs_tracker_new(analysis->reading, analysis->tasks, analysis->subscribed,
+					   feed_passes, analysis);
+	if (purpose == FEED_PASSES)
+		analysis->view = rs_view_new(&request->view, analysis->reading, analysis->sink);
+	if (rs_merge(analysis->reading, &options))
+		rs_tracker_finish(analysis->tracker);
+	return may_go_on(analysis, error);
+}
+
+/* Drops the passes that have no answer, or fails. */
+static bool check_needs(Analysis *analysis, GError **error)
+{
+	const RsRequest *request = analysis->request;
+
+	for (size_t i = 0; i < N_PASSES; i++) {
+		Pass *pass = &analysis->passes[i];
+
+		if (!pass->wanted || !classes[i]->need ||
+		    rs_need_is_met(classes[i]->need(&request->question), analysis->reading,
+				   request->skip_unanswerable ? NULL : error))
+			continue;
+		if (!request->skip_unanswerable)
+			return false;
+		pass->wanted = false;
+		g_clear_pointer(&pass->state, classes[i]->destroy);
+	}
+	return true;
+}
+
+static void select_tasks(Analysis *analysis)
+{
+	const RsFilter *filter = &analysis->request->filter;
+	const RsTasks *tasks = analysis->tasks;
+	int64_t without_pid = 0;
+
+	if (!rs_selection_set_tasks(&analysis->selection, filter, tasks))
+		rs_health_add(
+			analysis->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
+			"no task matches; a name must be a task's whole last name, or a glob");
+	for (RsTaskId id = 1; filter->pids && id < tasks->count; id++)
+		without_pid += tasks->items[id].pid == RS_NO_PID;
+	if (without_pid)
+		rs_health_add(
+			analysis->health, RS_HEALTH_FILTER, RS_ANY_CPU, without_pid,
+			"the trace does not give these tasks' processes, so --pid matches only "
+			"their tids");
+}
+
+/* A task's last name, and what an instance holds, are known only at the end: they cost a read. */
+static bool read_all(Analysis *analysis, GError **error)
+{
+	const RsFilter *filter = &analysis->request->filter;
+	bool by_task = filter->tasks || filter->pids;
+
+	for (unsigned int i = 0; i < analysis->capture->streams->len; i++)
+		analysis->bytes_in_all += rs_capture_stream(analysis->capture, i)->stored_size;
+	analysis->bytes_in_all *= 1U + by_task + (filter->instances != NULL);
+
+	if (filter->instances) {
+		if (!read_capture(analysis, COUNT_ONLY, error) || !check_needs(analysis, error))
+			return false;
+		analysis->selected_kinds = rs_reading_kinds(analysis->reading, true);
+	}
+	if (by_task) {
+		if (!read_capture(analysis, FOLLOW_TASKS, error))
+			return false;
+		select_tasks(analysis);
+	}
+	return read_capture(analysis, FEED_PASSES, error);
+}
+
+static void add_filter_health(const Analysis *analysis)
+{
+	const RsSelection *selection = &analysis->selection;
+	const RsReading *reading = analysis->reading;
+	const RsWindow *window = rs_selection_window_from(selection, reading->start);
+	bool any_cpu = false;
+
+	for (unsigned int cpu = 0; cpu < analysis->capture->n_cpus; cpu++)
+		any_cpu |= rs_selection_has_cpu(selection, cpu);
+	if (selection->cpus && !any_cpu)
+		rs_health_add(analysis->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
+			      "--cpu selects none of the trace's %u CPUs",
+			      analysis->capture->n_cpus);
+	if (selection->has_windows && (!window || window->from > reading->end))
+		rs_health_add(analysis->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
+			      "--time lies outside the trace; it takes the trace's own seconds, or "
+			      "+1.5s to count from the start");
+}
+
+static bool finish_passes(Analysis *analysis, GError **error)
+{
+	rs_reading_add_health(analysis->reading, analysis->health);
+	rs_plan_add_health(analysis->reading, analysis->health);
+	rs_tracker_add_health(analysis->tracker, analysis->health);
+	add_filter_health(analysis);
+	if (!check_needs(analysis, error))
+		return false;
+	for (size_t i = 0; i < N_PASSES; i++)
+		if (analysis->passes[i].state && classes[i]->finish)
+			classes[i]->finish(analysis->passes[i].state);
+	rs_symbols_add_health(analysis->symbols, analysis->health);
+	return true;
+}
+
+static bool emit_tables(Analysis *analysis, bool flowing, GError **error)
+{
+	RsSink *sink = rs_view_sink(analysis->view);
+
+	for (const char *const *name = analysis->request->tables; *name; name++) {
+		size_t pass;
+		const RsTable *table = find_table(*name, &pass);
+
+		if (table->flows != flowing)
+			continue;
+		if (pass == N_PASSES)
+			rs_health_emit(analysis->health, sink);
+		else if (analysis->passes[pass].state)
+			classes[pass]->emit(analysis->passes[pass].state, table, sink);
+		if (!may_go_on(analysis, error))
+			return false;
+	}
+	return true;
+}
+
+bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink, RsHealth *health,
+		GError **error)
+{
+	Analysis analysis = {
+		.capture = capture, .request = request, .health = health, .sink = sink
+	};
+	bool done;
+
+	rs_health_add_all(health, capture->health);
+	analysis.symbols = rs_symbols_new(capture, request->kallsyms);
+	done = choose_passes(&analysis, error) && read_all(&analysis, error);
+	report_progress(&analysis, 1);
+	done = done && finish_passes(&analysis, error) && emit_tables(&analysis, true, error) &&
+	       emit_tables(&analysis, false, error);
+
+	for (size_t i = 0; i < N_PASSES; i++)
+		g_clear_pointer(&analysis.passes[i].state, classes[i]->destroy);
+	drop_reading(&analysis);
+	rs_selection_clear(&analysis.selection);
+	rs_symbols_free(analysis.symbols);
+	return done;
+}

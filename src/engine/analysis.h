@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The library's main entry: reads a capture, runs the passes that some tables need, and emits them.
+ */
+#pragma once
+
+#include "analysis/pass.h"
+#include "engine/view.h"
+
+typedef struct {
+	const char *const *tables; /* in the order wanted; ends with NULL */
+	bool skip_unanswerable; /* leave out a table that the trace lacks events for, rather than
+				   fail */
+	RsQuestion question;
+	RsFilter filter;
+	RsViewOptions view;
+	const RsFile *kallsyms; /* NULL, or a replacement for the inputs' kernel symbols */
+	RsDecoder decoder;
+	unsigned int jobs; /* 0: as many as help */
+	const RsCancel *cancel;
+	/* Called on the caller's thread, often, and with 1 when the reading is over. May be NULL.
+	 */
+	void (*progress)(void *data, double fraction);
+	void *progress_data;
+} RsRequest;
+
+/* NULL if there is no such table. */
+const RsTable *rs_find_table(const char *name);
+
+/*
+ * Loss and damage are no error: they are added to `health`, even on failure. A table that flows
+ * comes first, whatever the order asked for; nothing else reaches the sink before success is sure.
+ * A sink that fails ends the work early with RS_ERROR_OUTPUT.
+ */
+bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink, RsHealth *health,
+		GError **error);

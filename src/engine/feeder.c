@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/feeder.h"
+
+#define MOST_BLOCKS 4
+#define FEWEST_BLOCKS 2
+#define LARGEST_BLOCK (128 << 10)
+#define SMALLEST_BLOCK (4 << 10)
+#define INPUT_BUDGET (12 << 20) /* for all blocks together; their events take about as much again \
+				 */
+
+typedef struct {
+	const RsStream *stream;
+	void *reader;
+	RsBlock blocks[MOST_BLOCKS];
+	/* The rest is under the feeder's lock. These count blocks from the stream's start. */
+	uint64_t filled, taken, released;
+	int64_t reached; /* the time up to which it is filled */
+	bool busy, ended;
+} Lane;
+
+struct RsFeeder {
+	GMutex lock;
+	GCond has_room, has_block;
+	Lane *lanes;
+	unsigned int n_lanes, depth;
+	unsigned int idle_workers;
+	bool taker_waits, stopping;
+	GPtrArray *workers;
+	RsWorkspace workspace; /* the taker's */
+};
+
+static bool can_fill(const RsFeeder *feeder, const Lane *lane)
+{
+	return !lane->busy && !lane->ended && lane->filled - lane->released < feeder->depth;
+}
+
+static Lane *most_urgent(const RsFeeder *feeder)
+{
+	Lane *best = NULL;
+
+	for (Lane *lane = feeder->lanes; lane < feeder->lanes + feeder->n_lanes; lane++)
+		if (can_fill(feeder, lane) && (!best || lane->reached < best->reached))
+			best = lane;
+	return best;
+}
+
+/* Called with the lock, which it lets go of meanwhile. */
+static void fill(RsFeeder *feeder, Lane *lane, RsWorkspace *workspace)
+{
+	RsBlock *block = &lane->blocks[lane->filled % feeder->depth];
+
+	lane->busy = true;
+	g_mutex_unlock(&feeder->lock);
+
+	lane->stream->class->fill(lane->reader, block, workspace);
+	rs_scratch_reserve(&block->storage, (block->count + 1) * sizeof(RsEvent));
+	rs_block_events(block)[block->count] =
+		(RsEvent){ .time = block->last_time, .kind = RS_EVENT_BLOCK_END };
+
+	g_mutex_lock(&feeder->lock);
+	lane->busy = false;
+	lane->filled++;
+	lane->reached = block->last_time;
+	lane->ended = block->is_last;
+}
+
+static void *work(void *data)
+{
+	RsFeeder *feeder = data;
+	RsWorkspace workspace = { 0 };
+
+	g_mutex_lock(&feeder->lock);
+	while (!feeder->stopping) {
+		Lane *lane = most_urgent(feeder);
+
+		if (lane) {
+			fill(feeder, lane, &workspace);
+			if (feeder->taker_waits)
+				g_cond_signal(&feeder->has_block);
+		} else {
+			feeder->idle_workers++;
+			g_cond_wait(&feeder->has_room, &feeder->lock);
+			feeder->idle_workers--;
+		}
+	}
+	g_mutex_unlock(&feeder->lock);
+	rs_workspace_clear(&workspace);
+	return NULL;
+}
+
+RsFeeder *rs_feeder_new(RsReading *reading, RsDecoder decoder, unsigned int jobs)
+{
+	RsFeeder *feeder = g_new0(RsFeeder, 1);
+	unsigned int n_lanes = reading->capture->streams->len;
+	size_t share = INPUT_BUDGET / MAX(n_lanes, 1);
+
+	g_mutex_init(&feeder->lock);
+	g_cond_init(&feeder->has_room);
+	g_cond_init(&feeder->has_block);
+	feeder->n_lanes = n_lanes;
+	feeder->depth = share >= LARGEST_BLOCK ? MOST_BLOCKS : FEWEST_BLOCKS;
+	feeder->lanes = g_new0(Lane, n_lanes);
+	for (unsigned int i = 0; i < n_lanes; i++) {
+		Lane *lane = &feeder->lanes[i];
+		const RsStream *stream = rs_capture_stream(reading->capture, i);
+		RsStreamOptions options = { rs_reading_plan(reading, stream)->kinds, decoder,
+					    CLAMP(share / feeder->depth, SMALLEST_BLOCK,
+						  LARGEST_BLOCK) };
+
+		lane->stream = stream;
+		lane->reader = stream->class->open(stream, &options, &reading->stats[i]);
+		lane->reached = RS_BEFORE_ALL_TIME;
+	}
+
+	feeder->workers = g_ptr_array_new();
+	while (feeder->workers->len + 1 < jobs && feeder->workers->len < n_lanes) {
+		GThread *worker = g_thread_try_new("ringside-decode", work, feeder, NULL);
+
+		/* With fewer threads the work is only slower. */
+		if (!worker)
+			break;
+		g_ptr_array_add(feeder->workers, worker);
+	}
+	return feeder;
+}
+
+void rs_feeder_free(RsFeeder *feeder)
+{
+	g_mutex_lock(&feeder->lock);
+	feeder->stopping = true;
+	g_cond_broadcast(&feeder->has_room);
+	g_mutex_unlock(&feeder->lock);
+	for (unsigned int i = 0; i < feeder->workers->len; i++)
+		g_thread_join(feeder->workers->pdata[i]);
+	g_ptr_array_unref(feeder->workers);
+
+	for (Lane *lane = feeder->lanes; lane < feeder->lanes + feeder->n_lanes; lane++) {
+		lane->stream->class->close(lane->reader);
+		for (unsigned int i = 0; i < feeder->depth; i++)
+			rs_block_clear(&lane->blocks[i]);
+	}
+	rs_workspace_clear(&feeder->workspace);
+	g_cond_clear(&feeder->has_room);
+	g_cond_clear(&feeder->has_block);
+	g_mutex_clear(&feeder->lock);
+	g_free(feeder->lanes);
+	g_free(feeder);
+}
+
+RsBlock *rs_feeder_next(RsFeeder *feeder, unsigned int stream)
+{
+	Lane *lane = &feeder->lanes[stream];
+	RsBlock *block;
+
+	g_mutex_lock(&feeder->lock);
+	lane->released = lane->taken;
+	/* Waking a thread is dear, so it waits until there are several blocks to fill. */
+	if (feeder->idle_workers && lane->filled - lane->released <= feeder->depth / 2)
+		g_cond_signal(&feeder->has_room);
+	while (lane->filled == lane->taken) {
+		Lane *other = can_fill(feeder, lane) ? lane : most_urgent(feeder);
+
+		if (other) {
+			fill(feeder, other, &feeder->workspace);
+			if (feeder->idle_workers)
+				g_cond_signal(&feeder->has_room);
+		} else {
+			feeder->taker_waits = true;
+			g_cond_wait(&feeder->has_block, &feeder->lock);
+			feeder->taker_waits = false;
+		}
+	}
+	block = &lane->blocks[lane->taken++ % feeder->depth];
+	g_mutex_unlock(&feeder->lock);
+	return block;
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/merge.h"
+
+#include "engine/feeder.h"
+
+/* A node of the tournament: the earliest event among the streams below it. */
+typedef struct {
+	int64_t time;
+	size_t stream;
+} Contender;
+
+typedef struct {
+	RsReading *reading;
+	const RsMergeOptions *options;
+	RsFeeder *feeder;
+	RsBlock **blocks;
+	RsEvent **cursors;
+	Contender *tree; /* node 1 is the root; the leaves start at `n_leaves` */
+	size_t n_leaves;
+	unsigned int *open_streams; /* for each source */
+	int64_t *source_ends;
+	RsBatch batch;
+} Merge;
+
+/* Plays a stream's new time up to the root, without a branch that could be mispredicted. */
+RS_HOT_INLINE size_t replay(Contender *tree, size_t n_leaves, size_t stream, int64_t time)
+{
+	for (size_t node = n_leaves + stream; node > 1; node /= 2) {
+		const Contender *other = &tree[node ^ 1];
+		/* An odd node is the later of the two, and loses a tie. */
+		size_t loses = -(size_t)((other->time < time) | ((other->time == time) & node & 1));
+
+		tree[node] = (Contender){ time, stream };
+		stream ^= (stream ^ other->stream) & loses;
+		time = MIN(time, other->time);
+	}
+	tree[1] = (Contender){ time, stream };
+	return stream;
+}
+
+/* Merges until the batch is full or the winner's block is used up. */
+static void gather(Merge *merge)
+{
+	Contender *tree = merge->tree;
+	RsEvent **cursors = merge->cursors;
+	size_t n_leaves = merge->n_leaves, stream = tree[1].stream, count = 0;
+
+	while (count < RS_BATCH_SIZE && cursors[stream]->kind != RS_EVENT_BLOCK_END) {
+		RsEvent *event = cursors[stream]++;
+
+		/* Another core wrote these. */
+		__builtin_prefetch(event + 8, 1);
+		merge->batch.events[count++] = event;
+		stream = replay(tree, n_leaves, stream, event[1].time);
+	}
+	merge->batch.count = count;
+}
+
+static bool is_on_timeline(const Merge *merge, size_t stream)
+{
+	return rs_reading_plan(merge->reading,
+			       rs_capture_stream(merge->reading->capture, (unsigned int)stream))
+		->on_timeline;
+}
+
+static unsigned int source_of(const Merge *merge, size_t stream)
+{
+	return rs_capture_stream(merge->reading->capture, (unsigned int)stream)
+		->buffer->source->index;
+}
+
+static bool take_block(Merge *merge, size_t stream)
+{
+	RsBlock *block = rs_feeder_next(merge->feeder, (unsigned int)stream);
+
+	merge->blocks[stream] = block;
+	merge->cursors[stream] = rs_block_events(block);
+	return merge->options->advance(merge->options->data, block->stored_size);
+}
+
+/* Finds the stream's first record. One on another clock is read to its end, only to be counted. */
+static bool prime(Merge *merge, size_t stream)
+{
+	RsReading *reading = merge->reading;
+	bool on_timeline = is_on_timeline(merge, stream);
+	int64_t *source_start = &reading->source_starts[source_of(merge, stream)];
+	const RsBlock *block;
+
+	do {
+		if (!take_block(merge, stream))
+			return false;
+		block = merge->blocks[stream];
+	} while (!block->is_last && (!on_timeline || block->first_time == RS_AFTER_ALL_TIME));
+
+	if (on_timeline) {
+		*source_start = MIN(*source_start, block->first_time);
+		reading->start = MIN(reading->start, block->first_time);
+		merge->open_streams[source_of(merge, stream)]++;
+		replay(merge->tree, merge->n_leaves, stream, merge->cursors[stream]->time);
+	}
+	return true;
+}
+
+static void end_stream(Merge *merge, size_t stream)
+{
+	unsigned int source = source_of(merge, stream);
+	/* Its last block has been handed over, so no worker touches its statistics any more. */
+	int64_t end = MAX(merge->source_ends[source], merge->reading->stats[stream].last_time);
+	RsEvent event = { .time = end, .stream = (uint16_t)stream, .kind = RS_EVENT_SOURCE_END };
+
+	merge->source_ends[source] = end;
+	merge->reading->end = MAX(merge->reading->end, end);
+	replay(merge->tree, merge->n_leaves, stream, RS_AFTER_ALL_TIME);
+	if (--merge->open_streams[source] == 0) {
+		merge->batch.events[0] = &event;
+		merge->batch.count = 1;
+		merge->options->consume(merge->options->data, &merge->batch);
+		merge->batch.events[0] = NULL;
+	}
+}
+
+static bool run(Merge *merge)
+{
+	const RsMergeOptions *options = merge->options;
+
+	for (size_t stream = 0; stream < merge->reading->capture->streams->len; stream++)
+		if (!prime(merge, stream))
+			return false;
+	options->start(options->data);
+
+	while (merge->tree[1].time != RS_AFTER_ALL_TIME) {
+		size_t stream;
+
+		gather(merge);
+		if (merge->batch.count)
+			options->consume(options->data, &merge->batch);
+		stream = merge->tree[1].stream;
+		if (merge->cursors[stream]->kind != RS_EVENT_BLOCK_END)
+			continue;
+		if (merge->blocks[stream]->is_last)
+			end_stream(merge, stream);
+		else if (take_block(merge, stream))
+			replay(merge->tree, merge->n_leaves, stream, merge->cursors[stream]->time);
+		else
+			return false;
+	}
+	return true;
+}
+
+bool rs_merge(RsReading *reading, const RsMergeOptions *options)
+{
+	const RsCapture *capture = reading->capture;
+	Merge merge = { .reading = reading, .options = options, .n_leaves = 1 };
+	bool finished;
+
+	while (merge.n_leaves < capture->streams->len)
+		merge.n_leaves *= 2;
+	merge.tree = g_new(Contender, 2 * merge.n_leaves);
+	for (size_t node = 0; node < 2 * merge.n_leaves; node++)
+		merge.tree[node] = (Contender){ RS_AFTER_ALL_TIME, 0 };
+	merge.blocks = g_new0(RsBlock *, merge.n_leaves);
+	merge.cursors = g_new0(RsEvent *, merge.n_leaves);
+	merge.open_streams = g_new0(unsigned int, capture->sources->len);
+	merge.source_ends = g_new(int64_t, capture->sources->len);
+	for (unsigned int i = 0; i < capture->sources->len; i++)
+		merge.source_ends[i] = RS_BEFORE_ALL_TIME;
+	merge.feeder = rs_feeder_new(reading, options->decoder, options->jobs);
+
+	finished = run(&merge);
+
+	rs_feeder_free(merge.feeder);
+	g_free(merge.source_ends);
+	g_free(merge.open_streams);
+	g_free(merge.cursors);
+	g_free(merge.blocks);
+	g_free(merge.tree);
+	return finished;
+}

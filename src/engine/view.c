@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/view.h"
+
+/* With --top, rows are sorted and cut whenever this many more than needed are held. */
+#define SPARE_ROWS 4096
+
+struct RsView {
+	RsSink sink;
+	RsViewOptions options;
+	const RsReading *reading;
+	RsSink *target;
+
+	const RsTable *table;
+	int sort_column; /* -1 if rows pass straight through */
+	bool descending;
+	uint64_t top, seen;
+	GArray *held; /* rows of cells */
+	GStringChunk *texts;
+};
+
+static void begin(RsSink *sink, const RsTable *table)
+{
+	RsView *view = (RsView *)sink;
+	const RsViewOptions *options = &view->options;
+	bool limited = table->limit == RS_LIMIT_ALL ||
+		       (table->limit == RS_LIMIT_TEXT && options->for_people);
+	int asked = options->sort && !table->fixed_order ?
+			    rs_table_find_column(table, options->sort) :
+			    -1;
+
+	view->table = table;
+	view->seen = 0;
+	view->top = limited && options->top ? options->top : RS_ALL_ROWS;
+	view->sort_column = table->ranked_by ? rs_table_find_column(table, table->ranked_by) : -1;
+	view->descending = true;
+	if (asked >= 0) {
+		view->sort_column = asked;
+		view->descending = options->order == RS_SORT_NATURAL ?
+					   rs_column_is_amount(&table->columns[asked]) :
+					   options->order == RS_SORT_DOWN;
+	}
+	if (view->sort_column >= 0)
+		view->held = g_array_new(FALSE, FALSE, (guint)(table->n_columns * sizeof(RsCell)));
+	view->target->begin(view->target, table);
+}
+
+/* Unknown values come last in either direction. */
+static int compare_rows(const void *a, const void *b, void *data)
+{
+	const RsView *view = data;
+	const RsCell *first = (const RsCell *)a + view->sort_column;
+	const RsCell *second = (const RsCell *)b + view->sort_column;
+	int order;
+
+	if (!first->known || !second->known)
+		return second->known - first->known;
+	if (rs_column_is_text(&view->table->columns[view->sort_column]))
+		order = strcmp(first->text, second->text);
+	else
+		order = (first->number > second->number) - (first->number < second->number);
+	return view->descending ? -order : order;
+}
+
+static void sort_and_cut(RsView *view)
+{
+	g_array_sort_with_data(view->held, compare_rows, view);
+	g_array_set_size(view->held, (unsigned int)MIN(view->held->len, view->top));
+}
+
+static void adjust(const RsView *view, const RsColumn *column, RsCell *cell)
+{
+	if (column->type == RS_COLUMN_TIME || column->type == RS_COLUMN_DURATION)
+		cell->known &= view->reading->clock_is_time;
+	if (!cell->known)
+		return;
+	if (column->type == RS_COLUMN_TIME && view->options.relative)
+		cell->number -= view->reading->start;
+	if (view->held && rs_column_is_text(column))
+		cell->text = g_string_chunk_insert_const(view->texts, cell->text);
+}
+
+static void row(RsSink *sink, const RsCell *given)
+{
+	RsView *view = (RsView *)sink;
+	RsCell cells[RS_MAX_COLUMNS];
+
+	if (++view->seen > view->top && !view->held)
+		return;
+	for (size_t i = 0; i < view->table->n_columns; i++) {
+		cells[i] = given[i];
+		adjust(view, &view->table->columns[i], &cells[i]);
+	}
+	if (!view->held) {
+		view->target->row(view->target, cells);
+		sink->failed = view->target->failed;
+		return;
+	}
+	g_array_append_vals(view->held, cells, 1);
+	if (view->held->len > SPARE_ROWS && (view->held->len - SPARE_ROWS) / 2 > view->top)
+		sort_and_cut(view);
+}
+
+static void end(RsSink *sink, uint64_t rows_left_out)
+{
+	RsView *view = (RsView *)sink;
+
+	if (view->held) {
+		sort_and_cut(view);
+		for (size_t i = 0; i < view->held->len && !view->target->failed; i++)
+			view->target->row(view->target, &g_array_index(view->held, RsCell,
+								       i * view->table->n_columns));
+		g_clear_pointer(&view->held, g_array_unref);
+	}
+	view->target->end(view->target, rows_left_out + view->seen - MIN(view->seen, view->top));
+	sink->failed = view->target->failed;
+}
+
+RsView *rs_view_new(const RsViewOptions *options, const RsReading *reading, RsSink *target)
+{
+	RsView *view = g_new0(RsView, 1);
+
+	view->sink = (RsSink){ begin, row, end, false };
+	view->options = *options;
+	view->reading = reading;
+	view->target = target;
+	view->texts = g_string_chunk_new(4096);
+	return view;
+}
+
+void rs_view_free(RsView *view)
+{
+	if (!view)
+		return;
+	g_clear_pointer(&view->held, g_array_unref);
+	g_string_chunk_free(view->texts);
+	g_free(view);
+}
+
+RsSink *rs_view_sink(RsView *view)
+{
+	return &view->sink;
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/format.h"
+
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/text.h"
+
+#define MAX_FIELDS 1024
+#define MAX_WORDS 16
+#define IDENTIFIER "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
+
+typedef struct {
+	RsFieldLine line;
+	char type[128];
+	const char *storage; /* "", "__data_loc " or "__rel_loc " */
+	bool is_array, is_signed;
+} Field;
+
+static const char *skip_blanks(const char *text)
+{
+	return text + strspn(text, " \t");
+}
+
+static bool take_number(const char **text, const char *label, unsigned int *number)
+{
+	const char *digits = rs_after_prefix(skip_blanks(*text), label);
+	guint64 value;
+	char *end;
+
+	if (!digits || !g_ascii_isdigit(*(digits = skip_blanks(digits))))
+		return false;
+	value = g_ascii_strtoull(digits, &end, 10);
+	*number = (unsigned int)value;
+	*text = end + (*end == ';');
+	return value <= RS_MAX_PAGE_SIZE && strchr(";\r\n", *end);
+}
+
+bool rs_format_identify(const char *text, char **name, unsigned int *id)
+{
+	const char *start = rs_after_prefix(text, "name:");
+	const char *rest = start ? strchr(start, '\n') : NULL;
+
+	if (!rest++ || !take_number(&rest, "ID:", id) || *id > RS_MAX_EVENT_ID)
+		return false;
+	start = skip_blanks(start);
+	*name = g_strndup(start, strcspn(start, "\r\n"));
+	return true;
+}
+
+/* Steps over a bracketed part, which may hold any expression. NULL if it is never closed. */
+static const char *skip_brackets(const char *at, const char *end)
+{
+	for (int depth = 0; at < end; at++) {
+		depth += (*at == '[' || *at == '(') - (*at == ']' || *at == ')');
+		if (!depth)
+			return at + 1;
+	}
+	return NULL;
+}
+
+/* The last word is the name, so each word pushes the one before it into the type. */
+static bool add_word(Field *field, const char *word, size_t length)
+{
+	char *name = field->line.name;
+
+	if (length >= sizeof(field->line.name) || g_ascii_isdigit(*word))
+		return false;
+	if (g_str_equal(name, "__data_loc") || g_str_equal(name, "__rel_loc")) {
+		field->storage = name[2] == 'd' ? "__data_loc " : "__rel_loc ";
+	} else if (*name) {
+		g_strlcat(field->type, name, sizeof(field->type));
+		if (g_strlcat(field->type, " ", sizeof(field->type)) >= sizeof(field->type))
+			return false;
+	}
+	g_strlcpy(name, word, length + 1);
+	return true;
+}
+
+static bool parse_declaration(const char *at, const char *end, Field *field)
+{
+	for (int words = 0; at && at < end;) {
+		size_t length = strspn(at, IDENTIFIER);
+
+		if (rs_after_prefix(at, "__attribute__")) {
+			at = skip_brackets(skip_blanks(at + length), end);
+		} else if (length) {
+			if (++words > MAX_WORDS || !add_word(field, at, length))
+				return false;
+			at += length;
+		} else if (*at == '[') {
+			field->is_array = true;
+			at = skip_brackets(at, end);
+		} else if (*at == ' ' || *at == '*') {
+			at++;
+		} else {
+			return false;
+		}
+	}
+	return at && *field->type;
+}
+
+static bool parse_field(const char *line, Field *field)
+{
+	const char *start = rs_after_prefix(skip_blanks(line), "field");
+	unsigned int is_signed = 0;
+	const char *end;
+
+	*field = (Field){ .storage = "" };
+	/* Some 2.6 kernels write "field special:". */
+	if (!start || *(start += strcspn(start, ":\n")) != ':')
+		return false;
+	end = start + strcspn(start, ";\n");
+	if (*end++ != ';' || !parse_declaration(start + 1, end - 1, field) ||
+	    !take_number(&end, "offset:", &field->line.offset) ||
+	    !take_number(&end, "size:", &field->line.size))
+		return false;
+	field->is_signed = take_number(&end, "signed:", &is_signed) && is_signed;
+	return true;
+}
+
+static bool next_field(const char **text, Field *field)
+{
+	while (**text && !rs_after_prefix(*text, "print fmt:")) {
+		const char *line = *text, *end = strchrnul(line, '\n');
+
+		*text = *end ? end + 1 : end;
+		if (parse_field(line, field))
+			return true;
+	}
+	return false;
+}
+
+bool rs_format_find_line(const char *text, const char *name, RsFieldLine *line)
+{
+	Field field;
+
+	while (next_field(&text, &field)) {
+		if (g_str_equal(field.line.name, name)) {
+			*line = field.line;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void append_field(GString *out, const Field *field)
+{
+	g_string_append_printf(out, "\tfield:%s%s", field->storage, field->type);
+	if (*field->storage)
+		g_string_append_printf(out, "[] %s", field->line.name);
+	else
+		g_string_append_printf(out, "%s%s", field->line.name, field->is_array ? "[]" : "");
+	g_string_append_printf(out, ";\toffset:%u;\tsize:%u;\tsigned:%d;\n", field->line.offset,
+			       field->line.size, field->is_signed);
+}
+
+struct tep_event *rs_format_parse(struct tep_handle *tep, const char *system, const char *text)
+{
+	/* libtraceevent's parser keeps state in globals, whichever handle it works on. */
+	static GMutex parser_lock;
+	g_autoptr(GString) checked = g_string_new(NULL);
+	g_autoptr(GString) own_fields = g_string_new(NULL);
+	g_autofree char *name = NULL;
+	struct tep_event *event = NULL;
+	enum tep_errno status;
+	unsigned int id;
+	Field field;
+
+	if (!rs_format_identify(text, &name, &id))
+		return NULL;
+	g_string_printf(checked, "name: %s%s\nID: %u\nformat:\n", g_ascii_isalpha(*name) ? "" : "_",
+			g_strcanon(name, IDENTIFIER, '_'), id);
+	for (int i = 0; i < MAX_FIELDS && next_field(&text, &field); i++)
+		append_field(g_str_has_prefix(field.line.name, "common_") ? checked : own_fields,
+			     &field);
+	g_string_append_printf(checked, "\n%s\nprint fmt: \"\"\n", own_fields->str);
+
+	g_mutex_lock(&parser_lock);
+	status = tep_parse_format(tep, &event, checked->str, checked->len, system);
+	g_mutex_unlock(&parser_lock);
+	return status ? NULL : event;
+}

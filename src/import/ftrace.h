@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the two ftrace importers share: the state of one source, and tracefs's small text files. */
+#pragma once
+
+#include "import/page_stream.h"
+
+#define RS_CLOCK_NAME_SIZE 64
+
+typedef struct {
+	RsCapture *capture;
+	RsSource *source; /* owns this struct */
+	RsPageLayout layout;
+	RsSchema schema;
+	RsTimebase timebase;
+} RsFtrace;
+
+/* From per_cpu/cpuN/stats. */
+typedef struct {
+	int64_t events; /* in the buffer, or already read from it */
+	int64_t overrun, dropped;
+} RsCpuStats;
+
+RsFtrace *rs_ftrace_new(RsCapture *capture, const char *path, const char *format);
+
+/* Sets the long size and page size from header_page. False if it does not give them. */
+bool rs_ftrace_read_header_page(RsPageLayout *layout, const char *text);
+
+bool rs_page_size_is_possible(uint64_t size);
+
+/* Copies the bracketed name out of trace_clock. Leaves `clock` alone if there is none. */
+void rs_ftrace_read_clock(const char *text, char clock[RS_CLOCK_NAME_SIZE]);
+
+RsCpuStats rs_ftrace_read_stats(const char *text);
+void rs_ftrace_read_cmdlines(RsFtrace *ftrace, char *text);
+void rs_ftrace_read_tgids(RsFtrace *ftrace, char *text);
+
+bool rs_ftrace_add_cpu(RsFtrace *ftrace, const RsBuffer *buffer, uint64_t cpu, uint32_t page_size,
+		       const RsPageExtent *extent, RsCpuStats stats, GError **error);
+
+/* Call it last, when the formats, the layout and every CPU are known. */
+bool rs_ftrace_finish(RsFtrace *ftrace, const char *variant, GError **error);

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/import.h"
+
+#include "base/fail.h"
+#include "import/raw.h"
+#include "import/tracedat.h"
+
+#define PROBE_SIZE 64
+#define UNPACK "; unpack it first"
+
+/* What a file is, if it is something that users bring and that cannot be read. */
+static const char *name_unreadable(const char *start, size_t size)
+{
+	static const struct {
+		const char *magic, *what;
+	} kinds[] = {
+		{ "PERFILE2", "a perf.data, which this version cannot read" },
+		{ "2ELIFREP", "a perf.data, which this version cannot read" },
+		{ "PERFFILE", "a perf.data, which this version cannot read" },
+		{ "\x5e\x97\xca\xfd", "a Sysprof capture, which this version cannot read" },
+		{ "# tracer:", "ftrace text, which this version cannot read; record a trace.dat" },
+		{ "cpus=", "the text of trace-cmd report; give the trace.dat itself" },
+		{ "\x1f\x8b", "compressed with gzip" UNPACK },
+		{ "\xfd\x37zXZ", "compressed with xz" UNPACK },
+		{ "\x28\xb5\x2f\xfd", "compressed with zstd" UNPACK },
+		{ "PK\x03\x04", "a zip archive" UNPACK },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+		if (size >= strlen(kinds[i].magic) &&
+		    !memcmp(start, kinds[i].magic, strlen(kinds[i].magic)))
+			return kinds[i].what;
+	return NULL;
+}
+
+static bool import_file(RsCapture *capture, const RsFile *file, const RsImportOptions *options,
+			GPtrArray *page_files, GError **error)
+{
+	char start[PROBE_SIZE];
+	size_t size = rs_file_read(file, 0, start, sizeof(start));
+	const char *what = name_unreadable(start, size);
+
+	if (size && !memcmp(start, RS_TRACEDAT_MAGIC, MIN(size, strlen(RS_TRACEDAT_MAGIC))))
+		return rs_tracedat_import(capture, file, error);
+	/* A page starts with a timestamp, which can pass for any short magic number. */
+	if (options->formats && (!what || rs_raw_looks_like_pages(file))) {
+		g_ptr_array_add(page_files, (void *)file);
+		return true;
+	}
+	if (rs_raw_looks_like_pages(file))
+		what = "raw ring-buffer pages, which need their event formats: give --formats DIR";
+	if (!what)
+		what = size ? "not a trace.dat, nor any other kind of trace that can be read" :
+			      "empty";
+	return rs_fail(error, RS_ERROR_INPUT, "%s: the file is %s", file->path, what);
+}
+
+RsCapture *rs_import(const char *const *paths, const RsImportOptions *options, GError **error)
+{
+	g_autoptr(RsCapture) capture = rs_capture_new();
+	g_autoptr(GPtrArray) page_files = g_ptr_array_new();
+
+	for (; *paths; paths++) {
+		const RsFile *file;
+
+		if (g_file_test(*paths, G_FILE_TEST_IS_DIR)) {
+			if (!rs_raw_import_directory(capture, *paths, options->formats, error))
+				return NULL;
+			continue;
+		}
+		file = rs_capture_keep_file(capture,
+					    rs_file_open_or_spool(*paths, options->cancel, error));
+		if (!file || !import_file(capture, file, options, page_files, error))
+			return NULL;
+	}
+	if (page_files->len &&
+	    !rs_raw_import_files(capture, (const RsFile *const *)page_files->pdata, page_files->len,
+				 options->formats, error))
+		return NULL;
+	return g_steal_pointer(&capture);
+}

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Opens inputs of any kind, told apart by their content, as one capture. */
+#pragma once
+
+#include "model/capture.h"
+
+typedef struct {
+	const char *formats; /* the directory that explains loose page files, or NULL */
+	const RsCancel *cancel;
+} RsImportOptions;
+
+/* The paths end with NULL. "-" is standard input. */
+RsCapture *rs_import(const char *const *paths, const RsImportOptions *options, GError **error);

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Where one CPU's pages are stored, plainly or in compressed chunks, and how to fetch them. */
+#pragma once
+
+#include "model/stream.h"
+
+typedef struct {
+	const RsFile *file;
+	uint64_t offset, size; /* as claimed: the file may end sooner */
+	RsCodec codec;
+	bool swap; /* the byte order of the chunks' headers */
+} RsPageExtent;
+
+/* Start it zeroed. */
+typedef struct {
+	uint64_t used;
+	uint32_t chunks_left;
+} RsPageCursor;
+
+typedef struct {
+	size_t size; /* of the pages fetched; only the last may be incomplete */
+	/* What comes after those pages. */
+	const char *damage;
+	bool ended, truncated;
+} RsPageFetch;
+
+/* Fetches about `wanted` bytes of pages into `into`. */
+RsPageFetch rs_pages_fetch(const RsPageExtent *extent, RsPageCursor *cursor, size_t page_size,
+			   size_t wanted, RsScratch *into, RsWorkspace *workspace);

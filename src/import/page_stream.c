@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/page_stream.h"
+
+#include <kbuffer.h>
+
+#include "base/text.h"
+
+/* Clocks wobble by less than this; a larger step back is damage. */
+#define LARGEST_WOBBLE RS_NS_PER_SECOND
+
+typedef struct {
+	const RsPageStream *stream;
+	RsStreamOptions options;
+	RsStreamStats *stats;
+	RsPageCursor cursor;
+	struct kbuffer *kbuffer; /* NULL when the walk hands out the records */
+	int64_t last_time;
+	uint64_t last_raw_time;
+	bool gap_pending; /* records are missing before the next one */
+	bool blank_pending; /* a page of zeros came since the last record */
+} Reader;
+
+static void *open_reader(const RsStream *base, const RsStreamOptions *options, RsStreamStats *stats)
+{
+	const RsPageStream *stream = (const RsPageStream *)base;
+	Reader *reader = g_new0(Reader, 1);
+
+	reader->stream = stream;
+	reader->options = *options;
+	reader->stats = stats;
+	reader->last_time = RS_BEFORE_ALL_TIME;
+	/* Old kernels do not flag the first page of a buffer that wrapped. */
+	reader->gap_pending = stream->overrun > 0;
+	stats->first_time = RS_AFTER_ALL_TIME;
+	stats->last_time = RS_BEFORE_ALL_TIME;
+	if (options->decoder == RS_DECODER_KBUFFER ||
+	    (options->decoder == RS_DECODER_AUTO && !rs_layout_is_hosts(&stream->layout)))
+		reader->kbuffer = rs_kbuffer_new(&stream->layout);
+	return reader;
+}
+
+static void close_reader(void *data)
+{
+	Reader *reader = data;
+
+	if (reader->kbuffer)
+		kbuffer_free(reader->kbuffer);
+	g_free(reader);
+}
+
+static void note_damage(Reader *reader, const char *what)
+{
+	if (!reader->stats->damaged_places++)
+		reader->stats->first_damage = what;
+	reader->gap_pending = true;
+}
+
+static void note_loss(Reader *reader, int64_t count)
+{
+	reader->stats->gaps++;
+	reader->stats->uncounted_gaps += !count;
+	rs_accumulate(&reader->stats->lost_events, count);
+	reader->gap_pending = true;
+}
+
+/* It is dated at the record before the gap, so that a pass knows of the gap as it begins. */
+static void write_loss(Reader *reader, RsEvent *event, int64_t until)
+{
+	*event = (RsEvent){ .time = reader->last_time,
+			    .tid = RS_NO_TID,
+			    .stream = reader->stream->stream.index,
+			    .cpu = reader->stream->stream.cpu,
+			    .kind = RS_EVENT_LOSS,
+			    .loss.until = MAX(until, reader->last_time) };
+	reader->gap_pending = false;
+}
+
+/* For a record that is a page's first, or follows a gap, or has a time that looks wrong. */
+static bool admit(Reader *reader, int64_t time, RsEvent **next)
+{
+	RsStreamStats *stats = reader->stats;
+
+	if (time >= RS_MAX_TIME || time <= -RS_MAX_TIME) {
+		note_damage(reader, "a timestamp is out of range");
+		return false;
+	}
+	if (stats->first_time == RS_AFTER_ALL_TIME)
+		stats->first_time = time;
+	else if (reader->blank_pending)
+		note_damage(reader, "a page holds only zeros");
+	reader->blank_pending = false;
+	stats->last_time = MAX(stats->last_time, reader->last_time);
+
+	if (time < reader->last_time) {
+		if (reader->last_time - time > LARGEST_WOBBLE)
+			note_damage(reader, "time runs backwards");
+		else
+			stats->steps_back++;
+		reader->gap_pending = true;
+	}
+	if (reader->gap_pending)
+		write_loss(reader, (*next)++, time);
+	return true;
+}
+
+/* The hot loop. What it reads often is copied to locals, which no store to an event can alias. */
+static RsEvent *decode_records(Reader *reader, const uint8_t *bytes, const RsPage *page,
+			       RsEvent *next)
+{
+	const RsSchema *schema = reader->stream->schema;
+	const RsCommonFields common = schema->common;
+	const uint16_t *types_by_id = schema->types_by_id;
+	const RsHandler *handlers = schema->handlers;
+	const RsKindSet kinds = reader->options.kinds;
+	const bool wants_all = kinds & RS_KIND(RS_EVENT_GENERIC);
+	const uint16_t stream = reader->stream->stream.index, cpu = reader->stream->stream.cpu;
+	const RsPageRecord *end = page->records + page->count;
+	uint64_t *counts = reader->stats->type_counts;
+	int64_t admitted =
+		RS_AFTER_ALL_TIME; /* a record no earlier than this needs no second look */
+
+	for (const RsPageRecord *record = page->records; record < end; record++) {
+		const uint8_t *payload = bytes + record->offset;
+		int64_t time = (int64_t)record->time;
+		RsRecordResult result = RS_RECORD_IMPOSSIBLE;
+		const RsHandler *handler;
+		unsigned int type;
+		uint64_t id;
+
+		if (G_UNLIKELY(time < admitted || time >= RS_MAX_TIME) &&
+		    !admit(reader, time, &next)) {
+			admitted = RS_AFTER_ALL_TIME;
+			continue;
+		}
+		reader->last_time = admitted = time;
+
+		if (G_LIKELY(record->size >= common.size)) {
+			id = rs_field_unsigned(&common.type, payload);
+			if (G_UNLIKELY(id > RS_MAX_EVENT_ID || !types_by_id[id])) {
+				reader->stats->unknown_records++;
+				continue;
+			}
+			type = types_by_id[id] - 1U;
+			handler = &handlers[type];
+			counts[type]++;
+			if (G_LIKELY(record->size >= handler->min_size)) {
+				bool wanted = kinds & RS_KIND(handler->kind);
+
+				if (!wanted && !wants_all)
+					continue;
+				next->time = time;
+				next->payload = payload;
+				next->size = record->size;
+				next->tid = rs_read_tid(&common.pid, payload);
+				next->type = (uint16_t)type;
+				next->stream = stream;
+				next->cpu = cpu;
+				next->kind = wanted ? handler->kind : RS_EVENT_GENERIC;
+				next->flags = 0;
+				result = rs_handler_decode(handler, &schema->states, next);
+			}
+		}
+		if (G_LIKELY(result == RS_RECORD_DECODED)) {
+			next++;
+		} else if (result == RS_RECORD_IMPOSSIBLE) {
+			note_damage(reader, "a record is too short or holds an impossible value");
+			admitted = RS_AFTER_ALL_TIME;
+		} else if (wants_all) {
+			next++->kind = RS_EVENT_GENERIC;
+		}
+	}
+	return next;
+}
+
+/* Whether the pages on both sides agree with each other, and this one is far from both. */
+static bool is_out_of_place(const Reader *reader, const RsPage *page, const uint8_t *next_page)
+{
+	uint64_t before = reader->last_raw_time, last = page->records[page->count - 1].time, after;
+
+	if (!next_page)
+		return false;
+	after = rs_load64(next_page, rs_layout_swaps(&reader->stream->layout));
+	return after && after >= before &&
+	       ((last > after && last - after > LARGEST_WOBBLE) ||
+		(last < before && before - last > LARGEST_WOBBLE));
+}
+
+static RsEvent *reserve_events(RsBlock *block, size_t more)
+{
+	rs_scratch_reserve(&block->storage, (block->count + more) * sizeof(RsEvent));
+	return rs_block_events(block) + block->count;
+}
+
+static void decode_page(Reader *reader, RsBlock *block, uint8_t *bytes, size_t left, RsPage *page)
+{
+	const RsPageStream *stream = reader->stream;
+	size_t size = stream->layout.size;
+	const char *damage = rs_page_walk(&stream->layout, bytes, MIN(left, size), page);
+	RsEvent *first;
+
+	if (!damage && page->count &&
+	    is_out_of_place(reader, page, left >= size + 8 ? bytes + size : NULL))
+		damage = "a page's time does not fit between its neighbours'";
+	if (damage) {
+		note_damage(reader, damage);
+		return;
+	}
+	if (page->lost_before)
+		note_loss(reader, page->lost_count);
+	if (!page->count) {
+		reader->blank_pending |= !page->time;
+		return;
+	}
+
+	if (reader->kbuffer)
+		rs_page_read_with_kbuffer(reader->kbuffer, bytes, page);
+	reader->last_raw_time = page->time;
+	if (rs_timebase_converts(stream->timebase))
+		for (size_t i = 0; i < page->count; i++)
+			page->records[i].time = rs_timebase_convert(
+				stream->timebase, stream->stream.cpu, page->records[i].time);
+
+	/* At worst, a gap comes before every record. */
+	first = reserve_events(block, 2 * page->count);
+	block->count += (size_t)(decode_records(reader, bytes, page, first) - first);
+	reader->stats->records += page->count;
+}
+
+static void end_stream(Reader *reader, RsBlock *block)
+{
+	const RsPageStream *stream = reader->stream;
+	RsStreamStats *stats = reader->stats;
+
+	if (stream->overrun && !stats->gaps) {
+		stats->gaps = 1;
+		stats->lost_events = stream->overrun;
+	} else if (stats->uncounted_gaps && stream->overrun > stats->lost_events) {
+		stats->lost_events = stream->overrun;
+	}
+	/* With overwriting off, a full buffer drops the newest events, and no page says so. */
+	if (stream->dropped)
+		note_loss(reader, stream->dropped);
+	if (reader->gap_pending || stats->truncated) {
+		write_loss(reader, reserve_events(block, 1), RS_AFTER_ALL_TIME);
+		block->count++;
+	}
+}
+
+static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
+{
+	Reader *reader = data;
+	RsStreamStats *stats = reader->stats;
+	const RsPageLayout *layout = &reader->stream->layout;
+	uint64_t used_before = reader->cursor.used;
+	RsPageFetch fetch = rs_pages_fetch(&reader->stream->extent, &reader->cursor, layout->size,
+					   reader->options.block_size, &block->data, workspace);
+	RsPage page = { .records = rs_scratch_reserve(&workspace->records,
+						      rs_page_max_records(layout) *
+							      sizeof(RsPageRecord)) };
+
+	block->count = 0;
+	for (size_t at = 0; at < fetch.size; at += layout->size)
+		decode_page(reader, block, block->data.bytes + at, fetch.size - at, &page);
+	if (fetch.damage)
+		note_damage(reader, fetch.damage);
+	stats->truncated = fetch.truncated;
+	stats->last_time = MAX(stats->last_time, reader->last_time);
+	if (fetch.ended)
+		end_stream(reader, block);
+
+	block->first_time = stats->first_time;
+	block->last_time = reader->last_time;
+	block->stored_size = reader->cursor.used - used_before;
+	block->is_last = fetch.ended;
+}
+
+const RsStreamClass rs_page_stream_class = { open_reader, fill_block, close_reader };

@@ -1,0 +1,367 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/raw.h"
+
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "import/ftrace.h"
+
+#define PAGES_TO_JUDGE 16
+#define LARGEST_USUAL_PAGE 65536
+
+typedef struct {
+	const RsFile *file;
+	uint64_t cpu;
+	RsCpuStats stats;
+} RawCpu;
+
+typedef struct {
+	char *name;
+	char clock[RS_CLOCK_NAME_SIZE];
+	uint32_t page_size;
+	GArray *cpus; /* RawCpu */
+} RawBuffer;
+
+typedef struct {
+	RsFtrace *ftrace;
+	const char *root; /* holds the tables: saved_cmdlines and the like */
+	GArray *buffers; /* RawBuffer */
+} Raw;
+
+static bool exists(const char *directory, const char *name)
+{
+	g_autofree char *path = g_build_filename(directory, name, NULL);
+
+	return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static RsFile *open_if_present(Raw *raw, const char *directory, const char *name)
+{
+	g_autofree char *path = g_build_filename(directory, name, NULL);
+	g_autoptr(GError) error = NULL;
+	RsFile *file = rs_file_open(path, &error);
+
+	if (!file && exists(directory, name))
+		rs_health_add(raw->ftrace->capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU,
+			      RS_NO_COUNT, "%s", error->message);
+	return file;
+}
+
+/* Empty if the file is absent. For g_free(). */
+static char *read_text(Raw *raw, const char *directory, const char *name, size_t limit)
+{
+	g_autoptr(RsFile) file = open_if_present(raw, directory, name);
+	char *text = file ? rs_file_read_text(file, limit, NULL) : NULL;
+
+	if (file)
+		rs_capture_note_file(raw->ftrace->capture, file);
+	return text ? text : g_strdup("");
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Sorted, so that results do not depend on the file system. Empty if it is no directory. */
+static GPtrArray *list_directory(const char *path)
+{
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+	const char *name;
+
+	while (directory && (name = g_dir_read_name(directory)))
+		g_ptr_array_add(names, g_strdup(name));
+	g_ptr_array_sort(names, compare_names);
+	return names;
+}
+
+static void read_system(Raw *raw, const char *events, const char *system)
+{
+	g_autofree char *path = g_build_filename(events, system, NULL);
+	g_autoptr(GPtrArray) names = list_directory(path);
+
+	for (unsigned int i = 0; i < names->len; i++) {
+		g_autofree char *format = g_build_filename(names->pdata[i], "format", NULL);
+
+		rs_schema_add(&raw->ftrace->schema, raw->ftrace->source, system,
+			      read_text(raw, path, format, RS_MAX_FORMAT_SIZE));
+	}
+}
+
+/* The directory is a copy of tracefs, or its events directory itself. */
+static bool read_formats(Raw *raw, const char *directory, GError **error)
+{
+	g_autofree char *events =
+		g_build_filename(directory, exists(directory, "events") ? "events" : NULL, NULL);
+	g_autofree char *header_page = read_text(raw, events, "header_page", RS_MAX_FORMAT_SIZE);
+	g_autoptr(GPtrArray) systems = list_directory(events);
+
+	if (!rs_ftrace_read_header_page(&raw->ftrace->layout, header_page))
+		return rs_fail(
+			error, RS_ERROR_INPUT,
+			"%s has no usable events/header_page, which gives the format of the "
+			"pages; copy tracefs's files with cat or cp, since tar leaves them empty",
+			directory);
+	for (unsigned int i = 0; i < systems->len; i++)
+		read_system(raw, events, systems->pdata[i]);
+	return raw->ftrace->source->types->len ||
+	       rs_fail(error, RS_ERROR_INPUT,
+		       "%s has no event formats (events/SYSTEM/EVENT/format)", directory);
+}
+
+static void read_tables(Raw *raw)
+{
+	g_autofree char *cmdlines =
+		read_text(raw, raw->root, "saved_cmdlines", RS_MAX_SECTION_SIZE);
+	g_autofree char *tgids = read_text(raw, raw->root, "saved_tgids", RS_MAX_SECTION_SIZE);
+	const RsFile *kallsyms = rs_capture_keep_file(raw->ftrace->capture,
+						      open_if_present(raw, raw->root, "kallsyms"));
+
+	rs_ftrace_read_cmdlines(raw->ftrace, cmdlines);
+	rs_ftrace_read_tgids(raw->ftrace, tgids);
+	if (kallsyms)
+		raw->ftrace->source->kallsyms =
+			(RsBlob){ .file = kallsyms, .stored_size = kallsyms->size };
+}
+
+static RawBuffer *add_buffer(Raw *raw, const char *name, const char *directory)
+{
+	g_autofree char *clock = read_text(raw, directory, "trace_clock", RS_MAX_FORMAT_SIZE);
+	g_autofree char *header =
+		read_text(raw, directory, "events/header_page", RS_MAX_FORMAT_SIZE);
+	RawBuffer buffer = { .name = g_strdup(name), .clock = "local" };
+	RsPageLayout layout = raw->ftrace->layout;
+
+	rs_ftrace_read_clock(clock, buffer.clock);
+	/* An instance can have pages of its own size. */
+	rs_ftrace_read_header_page(&layout, header);
+	buffer.page_size = layout.size;
+	buffer.cpus = g_array_new(FALSE, FALSE, sizeof(RawCpu));
+	g_array_append_val(raw->buffers, buffer);
+	return &g_array_index(raw->buffers, RawBuffer, raw->buffers->len - 1);
+}
+
+static void clear_buffer(void *data)
+{
+	RawBuffer *buffer = data;
+
+	g_free(buffer->name);
+	g_array_unref(buffer->cpus);
+}
+
+static bool read_instance(Raw *raw, const char *name, const char *directory, GError **error)
+{
+	g_autofree char *per_cpu = g_build_filename(directory, "per_cpu", NULL);
+	g_autoptr(GPtrArray) entries = list_directory(per_cpu);
+	RawBuffer *buffer = add_buffer(raw, name, directory);
+
+	for (unsigned int i = 0; i < entries->len; i++) {
+		const char *number = rs_after_prefix(entries->pdata[i], "cpu");
+		g_autofree char *home = g_build_filename(per_cpu, entries->pdata[i], NULL);
+		g_autofree char *path = g_build_filename(home, "trace_pipe_raw", NULL);
+		g_autofree char *stats = NULL;
+		RawCpu cpu = { 0 };
+
+		if (!number || !exists(home, "trace_pipe_raw") ||
+		    !g_ascii_string_to_unsigned(number, 10, 0, UINT32_MAX, &cpu.cpu, NULL))
+			continue;
+		cpu.file = rs_capture_keep_file(raw->ftrace->capture, rs_file_open(path, error));
+		if (!cpu.file)
+			return false;
+		stats = read_text(raw, home, "stats", RS_MAX_FORMAT_SIZE);
+		cpu.stats = rs_ftrace_read_stats(stats);
+		g_array_append_val(buffer->cpus, cpu);
+	}
+	return true;
+}
+
+/* How many of a file's first pages are sound, and hold records, when read in this layout. */
+static unsigned int count_sound_pages(const RsFile *file, const RsPageLayout *layout,
+				      unsigned int most)
+{
+	RsPage page = { .records = g_new(RsPageRecord, rs_page_max_records(layout)) };
+	uint8_t *bytes = g_malloc(layout->size);
+	unsigned int sound = 0;
+
+	for (uint64_t i = 0; i < most; i++) {
+		size_t size = rs_file_read(file, i * layout->size, bytes, layout->size);
+
+		sound += !rs_page_walk(layout, bytes, size, &page) && page.count;
+	}
+	g_free(bytes);
+	g_free(page.records);
+	return sound;
+}
+
+/* Nothing in tracefs states the byte order, but pages make sense in only one. */
+static bool pages_are_big_endian(const Raw *raw)
+{
+	RsPageLayout layout = raw->ftrace->layout;
+	uint64_t votes[2] = { 0, 0 };
+
+	for (unsigned int i = 0; i < raw->buffers->len; i++) {
+		const RawBuffer *buffer = &g_array_index(raw->buffers, RawBuffer, i);
+
+		layout.size = buffer->page_size;
+		for (unsigned int j = 0; j < buffer->cpus->len; j++) {
+			for (int big = 0; big < 2; big++) {
+				layout.big_endian = big;
+				votes[big] += count_sound_pages(
+					g_array_index(buffer->cpus, RawCpu, j).file, &layout,
+					PAGES_TO_JUDGE);
+			}
+			if (MAX(votes[0], votes[1]) >= PAGES_TO_JUDGE)
+				return votes[1] > votes[0];
+		}
+	}
+	return votes[1] > votes[0];
+}
+
+static bool finish(Raw *raw, const char *variant, GError **error)
+{
+	RsFtrace *ftrace = raw->ftrace;
+	bool sound = true;
+
+	read_tables(raw);
+	ftrace->layout.big_endian = pages_are_big_endian(raw);
+	for (unsigned int i = 0; sound && i < raw->buffers->len; i++) {
+		const RawBuffer *found = &g_array_index(raw->buffers, RawBuffer, i);
+		const RsBuffer *buffer = rs_capture_add_buffer(ftrace->capture, ftrace->source,
+							       found->name, found->clock);
+
+		for (unsigned int j = 0; sound && j < found->cpus->len; j++) {
+			const RawCpu *cpu = &g_array_index(found->cpus, RawCpu, j);
+			RsPageExtent extent = { .file = cpu->file, .size = cpu->file->size };
+
+			sound = rs_ftrace_add_cpu(ftrace, buffer, cpu->cpu, found->page_size,
+						  &extent, cpu->stats, error);
+		}
+	}
+	if (sound && rs_ftrace_finish(ftrace, variant, error))
+		return true;
+	g_prefix_error(error, "%s: ", ftrace->source->path);
+	return false;
+}
+
+static GArray *new_buffers(void)
+{
+	GArray *buffers = g_array_new(FALSE, FALSE, sizeof(RawBuffer));
+
+	g_array_set_clear_func(buffers, clear_buffer);
+	return buffers;
+}
+
+static bool is_live(const char *path)
+{
+	struct statfs status;
+
+	return !statfs(path, &status) &&
+	       (status.f_type == TRACEFS_MAGIC || status.f_type == DEBUGFS_MAGIC);
+}
+
+bool rs_raw_import_directory(RsCapture *capture, const char *path, const char *formats,
+			     GError **error)
+{
+	g_autofree char *instances = g_build_filename(path, "instances", NULL);
+	g_autoptr(GPtrArray) names = list_directory(instances);
+	g_autoptr(GArray) buffers = new_buffers();
+	Raw raw = { rs_ftrace_new(capture, path, "raw"), path, buffers };
+	size_t n_cpus = 0;
+
+	if (is_live(path))
+		return rs_fail(
+			error, RS_ERROR_INPUT,
+			"%s: reading a live tracefs would consume its events; save them with "
+			"trace-cmd extract",
+			path);
+	if (!exists(path, "per_cpu") && !names->len)
+		return rs_fail(error, RS_ERROR_INPUT,
+			       "%s: not a copy of tracefs: it has no per_cpu/cpuN/trace_pipe_raw",
+			       path);
+	if (!read_formats(&raw, formats ? formats : path, error) ||
+	    !read_instance(&raw, "", path, error))
+		return false;
+	for (unsigned int i = 0; i < names->len; i++) {
+		g_autofree char *directory = g_build_filename(instances, names->pdata[i], NULL);
+
+		if (!read_instance(&raw, names->pdata[i], directory, error))
+			return false;
+	}
+	for (unsigned int i = 0; i < buffers->len; i++)
+		n_cpus += g_array_index(buffers, RawBuffer, i).cpus->len;
+	if (!n_cpus)
+		return rs_fail(error, RS_ERROR_INPUT, "%s: it has no per_cpu/cpuN/trace_pipe_raw",
+			       path);
+	return finish(&raw, "tracefs directory", error);
+}
+
+/* The number after the last "cpu" in a file's name or in its directory's. */
+static bool find_cpu_in_path(const char *path, uint64_t *cpu)
+{
+	int slashes = 0;
+
+	for (size_t at = strlen(path); at-- > 0 && (slashes += path[at] == '/') < 2;) {
+		const char *number;
+
+		if (g_ascii_strncasecmp(path + at, "cpu", 3))
+			continue;
+		number = path + at + 3;
+		number += *number == '_' || *number == '-' || *number == '.';
+		if (g_ascii_isdigit(*number)) {
+			*cpu = g_ascii_strtoull(number, NULL, 10);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool add_loose_file(RawBuffer *buffer, const RsFile *file, GError **error)
+{
+	RawCpu cpu = { .file = file, .cpu = buffer->cpus->len };
+
+	find_cpu_in_path(file->path, &cpu.cpu);
+	for (unsigned int i = 0; i < buffer->cpus->len; i++) {
+		const RawCpu *other = &g_array_index(buffer->cpus, RawCpu, i);
+
+		if (other->cpu == cpu.cpu)
+			return rs_fail(error, RS_ERROR_INPUT,
+				       "%s and %s would be the same CPU; put cpuN in their names",
+				       other->file->path, file->path);
+	}
+	g_array_append_val(buffer->cpus, cpu);
+	return true;
+}
+
+bool rs_raw_import_files(RsCapture *capture, const RsFile *const *files, size_t n_files,
+			 const char *formats, GError **error)
+{
+	g_autofree char *absolute = g_canonicalize_filename(formats, NULL);
+	g_autofree char *root = g_str_has_suffix(absolute, "/events") ?
+					g_path_get_dirname(absolute) :
+					g_strdup(formats);
+	g_autoptr(GArray) buffers = new_buffers();
+	Raw raw = { rs_ftrace_new(capture, files[0]->path, "raw"), root, buffers };
+	RawBuffer *buffer;
+
+	if (!read_formats(&raw, formats, error))
+		return false;
+	buffer = add_buffer(&raw, "", root);
+	for (size_t i = 0; i < n_files; i++)
+		if (!add_loose_file(buffer, files[i], error))
+			return false;
+	return finish(&raw, "page files", error);
+}
+
+bool rs_raw_looks_like_pages(const RsFile *file)
+{
+	for (unsigned int i = 0; i < 4; i++) {
+		RsPageLayout layout = { LARGEST_USUAL_PAGE, i & 1 ? 4 : 8, i & 2, false };
+
+		if (file->size % 4096 == 0 && count_sound_pages(file, &layout, 1))
+			return true;
+	}
+	return false;
+}

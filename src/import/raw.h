@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Ring-buffer pages as tracefs gives them, with the formats and tables that lie beside them. */
+#pragma once
+
+#include "model/capture.h"
+
+/* A copy of tracefs. `formats` is NULL, or another place to take the formats from. */
+bool rs_raw_import_directory(RsCapture *capture, const char *path, const char *formats,
+			     GError **error);
+
+/* Files that hold the pages of one CPU each. Together they are one source. */
+bool rs_raw_import_files(RsCapture *capture, const RsFile *const *files, size_t n_files,
+			 const char *formats, GError **error);
+
+/* Whether a file starts with a sound page, in any of the usual layouts. */
+bool rs_raw_looks_like_pages(const RsFile *file);

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/tracedat.h"
+
+#include <inttypes.h>
+
+#include "base/fail.h"
+#include "import/tracedat_parts.h"
+
+bool rs_dat_fail_in(const char *part, GError **error)
+{
+	return rs_fail(error, RS_ERROR_INPUT, "cut short or damaged in its %s", part);
+}
+
+void rs_dat_note(Dat *dat, RsHealthKind kind, const char *format, ...)
+{
+	g_autofree char *detail = NULL;
+	va_list args;
+
+	va_start(args, format);
+	detail = g_strdup_vprintf(format, args);
+	va_end(args);
+	rs_health_add(dat->ftrace->capture->health, kind, RS_ANY_CPU, RS_NO_COUNT, "%s: %s",
+		      dat->file->path, detail);
+}
+
+void rs_dat_note_latency_text(Dat *dat)
+{
+	rs_dat_note(
+		dat, RS_HEALTH_UNSUPPORTED,
+		"it holds a latency tracer's text, which is not read; trace-cmd report shows it");
+}
+
+static char *read_named_text(RsReader *reader, const char *wanted)
+{
+	char name[16];
+
+	rs_reader_string(reader, name, sizeof(name));
+	reader->overran |= !g_str_equal(name, wanted);
+	return rs_reader_text(reader, rs_reader_number(reader, 8), RS_MAX_FORMAT_SIZE);
+}
+
+bool rs_dat_read_headers(Dat *dat, RsReader *reader, GError **error)
+{
+	g_autofree char *header_page = read_named_text(reader, "header_page");
+	RsPageLayout *layout = &dat->ftrace->layout;
+
+	g_free(read_named_text(reader, "header_event"));
+	if (reader->overran)
+		return rs_dat_fail_in("page headers", error);
+	layout->old_format = !*header_page;
+	if (!layout->old_format && !rs_ftrace_read_header_page(layout, header_page))
+		return rs_fail(error, RS_ERROR_INPUT,
+			       "its header_page lacks a usable commit or data field");
+	/* An older trace-cmd records the system's page size, even if the buffer's is larger. */
+	layout->size = MAX(layout->size, dat->page_size);
+	return true;
+}
+
+static void read_formats(Dat *dat, RsReader *reader, const char *system)
+{
+	for (uint64_t left = rs_reader_number(reader, 4); left && !reader->overran; left--)
+		rs_schema_add(
+			&dat->ftrace->schema, dat->ftrace->source, system,
+			rs_reader_text(reader, rs_reader_number(reader, 8), RS_MAX_FORMAT_SIZE));
+}
+
+bool rs_dat_read_ftrace_formats(Dat *dat, RsReader *reader, GError **error)
+{
+	read_formats(dat, reader, "ftrace");
+	return !reader->overran || rs_dat_fail_in("ftrace formats", error);
+}
+
+bool rs_dat_read_event_formats(Dat *dat, RsReader *reader, GError **error)
+{
+	for (uint64_t left = rs_reader_number(reader, 4); left && !reader->overran; left--) {
+		char system[DAT_NAME_SIZE];
+
+		rs_reader_string(reader, system, sizeof(system));
+		read_formats(dat, reader, system);
+	}
+	return !reader->overran || rs_dat_fail_in("event formats", error);
+}
+
+void rs_dat_read_cmdlines(Dat *dat, RsReader *reader)
+{
+	g_autofree char *text =
+		rs_reader_text(reader, rs_reader_number(reader, 8), RS_MAX_SECTION_SIZE);
+
+	rs_ftrace_read_cmdlines(dat->ftrace, text);
+}
+
+bool rs_dat_set_cpus(Dat *dat, uint64_t count, GError **error)
+{
+	if (count > RS_MAX_CPUS)
+		return rs_fail(error, RS_ERROR_INPUT, "it claims %" PRIu64 " CPUs; the limit is %d",
+			       count, RS_MAX_CPUS);
+	dat->ftrace->source->n_cpus = (unsigned int)count;
+	return true;
+}
+
+DatBuffer *rs_dat_add_buffer(Dat *dat, const char *name)
+{
+	DatBuffer buffer = { .cpus = g_array_new(FALSE, FALSE, sizeof(DatCpu)) };
+
+	g_strlcpy(buffer.name, name, sizeof(buffer.name));
+	g_array_append_val(dat->buffers, buffer);
+	return &g_array_index(dat->buffers, DatBuffer, dat->buffers->len - 1);
+}
+
+static RsCpuStats find_stats(const Dat *dat, const char *instance, unsigned int cpu)
+{
+	for (unsigned int i = 0; i < dat->stats->len; i++) {
+		const DatStats *stats = &g_array_index(dat->stats, DatStats, i);
+
+		if (g_str_equal(stats->name, instance) && cpu < stats->cpus->len)
+			return g_array_index(stats->cpus, RsCpuStats, cpu);
+	}
+	return (RsCpuStats){ 0 };
+}
+
+static uint32_t page_size_of(const Dat *dat, const DatBuffer *found)
+{
+	if (found->page_size && (*found->name || found->page_size != dat->page_size))
+		return found->page_size;
+	return *found->name ? dat->page_size : dat->ftrace->layout.size;
+}
+
+static bool add_streams(Dat *dat, const DatBuffer *found, GError **error)
+{
+	RsFtrace *ftrace = dat->ftrace;
+	const char *clock = *found->clock ? found->clock : dat->clock;
+	bool seen[RS_MAX_CPUS] = { false };
+	RsBuffer *buffer;
+
+	if (ftrace->timebase.tsc_multiplier && g_str_equal(clock, "x86-tsc"))
+		clock = "tsc2nsec";
+	buffer = rs_capture_add_buffer(ftrace->capture, ftrace->source, found->name, clock);
+	buffer->clock_is_time |= ftrace->timebase.tsc_multiplier != 0;
+	buffer->clock_is_dated = dat->has_date;
+
+	for (unsigned int i = 0; i < found->cpus->len; i++) {
+		const DatCpu *cpu = &g_array_index(found->cpus, DatCpu, i);
+		RsPageExtent extent = { dat->file, cpu->offset, cpu->size,
+					found->compressed ? dat->codec : RS_CODEC_NONE, dat->swap };
+
+		if (!cpu->size)
+			continue;
+		if (!rs_ftrace_add_cpu(ftrace, buffer, cpu->id, page_size_of(dat, found), &extent,
+				       find_stats(dat, found->name, cpu->id), error))
+			return false;
+		if (seen[cpu->id])
+			return rs_fail(error, RS_ERROR_INPUT, "damaged: it lists CPU %u twice",
+				       cpu->id);
+		seen[cpu->id] = true;
+	}
+	return true;
+}
+
+static bool read_start(Dat *dat, RsReader *reader, GError **error)
+{
+	RsPageLayout *layout = &dat->ftrace->layout;
+	uint64_t byte_order;
+	char version[16];
+
+	rs_reader_string(reader, version, sizeof(version));
+	byte_order = rs_reader_number(reader, 1);
+	layout->big_endian = byte_order == 1;
+	layout->long_size = (uint8_t)rs_reader_number(reader, 1);
+	reader->swap = dat->swap = rs_layout_swaps(layout);
+	dat->page_size = (uint32_t)rs_reader_number(reader, 4);
+
+	if (reader->overran || byte_order > 1 || (layout->long_size != 4 && layout->long_size != 8))
+		return rs_dat_fail_in("header", error);
+	if (!g_str_equal(version, "6") && !g_str_equal(version, "7"))
+		return rs_fail(error, RS_ERROR_INPUT,
+			       "trace.dat version %s is not supported, only 6 and 7", version);
+	if (!rs_page_size_is_possible(dat->page_size))
+		return rs_fail(error, RS_ERROR_INPUT, "its page size of %u bytes is impossible",
+			       dat->page_size);
+	dat->version = (unsigned int)(*version - '0');
+	return true;
+}
+
+static bool read_file(Dat *dat, GError **error)
+{
+	static const char *const v7_variants[] = { [RS_CODEC_NONE] = "version 7",
+						   [RS_CODEC_ZLIB] = "version 7, zlib",
+						   [RS_CODEC_ZSTD] = "version 7, zstd" };
+	RsReader reader = rs_reader_of_file(dat->file, strlen(RS_TRACEDAT_MAGIC), false);
+
+	if (!read_start(dat, &reader, error) ||
+	    !(dat->version == 6 ? rs_dat_read_v6 : rs_dat_read_v7)(dat, &reader, error))
+		return false;
+	if (!dat->buffers->len)
+		rs_dat_add_buffer(dat, "");
+	for (unsigned int i = 0; i < dat->buffers->len; i++)
+		if (!add_streams(dat, &g_array_index(dat->buffers, DatBuffer, i), error))
+			return false;
+	return rs_ftrace_finish(dat->ftrace,
+				dat->version == 6 ? "version 6" : v7_variants[dat->codec], error);
+}
+
+static void clear_buffer(void *buffer)
+{
+	g_array_unref(((DatBuffer *)buffer)->cpus);
+}
+
+static void clear_stats(void *stats)
+{
+	g_array_unref(((DatStats *)stats)->cpus);
+}
+
+bool rs_tracedat_import(RsCapture *capture, const RsFile *file, GError **error)
+{
+	g_autoptr(GArray) buffers = g_array_new(FALSE, FALSE, sizeof(DatBuffer));
+	g_autoptr(GArray) stats = g_array_new(FALSE, FALSE, sizeof(DatStats));
+	Dat dat = { .ftrace = rs_ftrace_new(capture, file->path, "trace.dat"),
+		    .file = file,
+		    .buffers = buffers,
+		    .stats = stats,
+		    .clock = "local" };
+
+	g_array_set_clear_func(buffers, clear_buffer);
+	g_array_set_clear_func(stats, clear_stats);
+	if (read_file(&dat, error))
+		return true;
+	g_prefix_error(error, "%s: ", file->path);
+	return false;
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/fail.h"
+#include "base/text.h"
+#include "import/tracedat_parts.h"
+
+#define MAX_INSTANCES 4096
+#define CPU_ENTRY_SIZE 20
+
+static bool add_offset(Dat *dat, const char *text, uint64_t unit)
+{
+	char *end;
+	int64_t value = g_ascii_strtoll(text, &end, 0);
+
+	dat->ftrace->timebase.offset += (uint64_t)value * unit;
+	return end != text;
+}
+
+static DatStats *add_stats(Dat *dat, const char *name, size_t length)
+{
+	if (dat->stats->len < MAX_INSTANCES) {
+		DatStats stats = { .cpus = g_array_new(FALSE, TRUE, sizeof(RsCpuStats)) };
+
+		g_strlcpy(stats.name, name, MIN(length + 1, sizeof(stats.name)));
+		g_array_append_val(dat->stats, stats);
+	}
+	return &g_array_index(dat->stats, DatStats, dat->stats->len - 1);
+}
+
+/* One option for each CPU; one that names an instance comes before that instance's. */
+static void read_cpu_stats(Dat *dat, const char *text)
+{
+	const char *instance = rs_after_prefix(text + strspn(text, "\n"), "Buffer: ");
+	const char *number = rs_after_prefix(text, "CPU:");
+	guint64 cpu = number ? g_ascii_strtoull(number, NULL, 10) : RS_MAX_CPUS;
+	GArray *cpus;
+
+	if (instance)
+		add_stats(dat, instance, strcspn(instance, "\n"));
+	if (cpu >= RS_MAX_CPUS)
+		return;
+	if (!dat->stats->len)
+		add_stats(dat, "", 0);
+	cpus = g_array_index(dat->stats, DatStats, dat->stats->len - 1).cpus;
+	g_array_set_size(cpus, MAX(cpus->len, (unsigned int)cpu + 1));
+	g_array_index(cpus, RsCpuStats, cpu) = rs_ftrace_read_stats(text);
+}
+
+static void read_text_option(Dat *dat, unsigned int id, RsReader *option)
+{
+	g_autofree char *text = rs_reader_text(option, rs_reader_left(option), RS_MAX_FORMAT_SIZE);
+	RsSource *source = dat->ftrace->source;
+
+	if (id == DAT_DATE || id == DAT_OFFSET) {
+		option->overran |= !add_offset(dat, text, id == DAT_DATE ? 1000 : 1);
+		dat->has_date |= id == DAT_DATE;
+	} else if (id == DAT_CPUSTAT) {
+		read_cpu_stats(dat, text);
+	} else if (id == DAT_TRACECLOCK && !dat->has_clock_option) {
+		dat->has_clock_option = true;
+		rs_ftrace_read_clock(text, dat->clock);
+	} else if (id == DAT_UNAME && !source->kernel) {
+		source->kernel = g_strchomp(g_steal_pointer(&text));
+	}
+}
+
+static bool read_buffer(Dat *dat, RsReader *option, GError **error)
+{
+	uint64_t offset = rs_reader_number(option, 8), count;
+	char name[DAT_NAME_SIZE];
+	DatBuffer *buffer;
+
+	if (dat->buffers->len == MAX_INSTANCES)
+		return rs_fail(error, RS_ERROR_INPUT, "more than the limit of %d instances",
+			       MAX_INSTANCES);
+	rs_reader_string(option, name, sizeof(name));
+	buffer = rs_dat_add_buffer(dat, name);
+	buffer->offset = offset;
+	if (dat->version == 6)
+		return true;
+
+	rs_reader_string(option, buffer->clock, sizeof(buffer->clock));
+	buffer->page_size = (uint32_t)rs_reader_number(option, 4);
+	count = rs_reader_number(option, 4);
+	if (option->overran || count > RS_MAX_CPUS ||
+	    count > rs_reader_left(option) / CPU_ENTRY_SIZE ||
+	    (count && !rs_page_size_is_possible(buffer->page_size)))
+		return rs_dat_fail_in("list of CPUs", error);
+	while (count--) {
+		DatCpu cpu = { .id = (uint32_t)rs_reader_number(option, 4) };
+
+		cpu.offset = rs_reader_number(option, 8);
+		cpu.size = rs_reader_number(option, 8);
+		g_array_append_val(buffer->cpus, cpu);
+	}
+	return true;
+}
+
+static bool read_option(Dat *dat, unsigned int id, RsReader *option, GError **error)
+{
+	RsTimebase *timebase = &dat->ftrace->timebase;
+
+	switch (id) {
+	case DAT_DATE:
+	case DAT_CPUSTAT:
+	case DAT_TRACECLOCK:
+	case DAT_UNAME:
+	case DAT_OFFSET:
+		read_text_option(dat, id, option);
+		break;
+	case DAT_BUFFER:
+		return read_buffer(dat, option, error);
+	case DAT_CPUCOUNT:
+		/* Some vendors use this id for something else, of another size. */
+		return rs_reader_left(option) != 4 ||
+		       rs_dat_set_cpus(dat, rs_reader_number(option, 4), error);
+	case DAT_TIME_SHIFT:
+		rs_timebase_read_shifts(timebase, option);
+		break;
+	case DAT_TSC2NSEC:
+		/* An offset follows, which trace-cmd does not apply either. */
+		timebase->tsc_multiplier = (uint32_t)rs_reader_number(option, 4);
+		timebase->tsc_shift = (uint32_t)rs_reader_number(option, 4);
+		break;
+	case DAT_BUFFER_TEXT:
+		rs_dat_note_latency_text(dat);
+		break;
+	default:
+		if (dat->version == 7 && id >= DAT_HEADERS && id <= DAT_CMDLINES)
+			dat->sections[id] = rs_reader_number(option, 8);
+	}
+	return true;
+}
+
+bool rs_dat_read_options(Dat *dat, RsReader *reader, uint64_t *next, GError **error)
+{
+	for (;;) {
+		unsigned int id = (unsigned int)rs_reader_number(reader, 2);
+		RsReader option;
+
+		if (id == DAT_DONE && dat->version == 6)
+			break;
+		option = rs_reader_slice(reader, rs_reader_number(reader, 4));
+		if (id == DAT_DONE || reader->overran) {
+			*next = rs_reader_number(&option, 8);
+			reader->overran |= option.overran;
+			break;
+		}
+		if (!read_option(dat, id, &option, error))
+			return false;
+		if (option.overran)
+			rs_dat_note(dat, RS_HEALTH_DAMAGED, "option %u is malformed", id);
+	}
+	return !reader->overran || rs_dat_fail_in("options", error);
+}

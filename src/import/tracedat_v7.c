@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Version 7: a chain of option lists, which point to sections that may be compressed. */
+#include "base/fail.h"
+#include "import/tracedat_parts.h"
+
+#define SECTION_COMPRESSED 1
+#define MAX_OPTION_LISTS 16384
+
+bool rs_dat_read_section_header(const Dat *dat, uint64_t offset, DatSection *section)
+{
+	RsReader reader = rs_reader_of_file(dat->file, offset, dat->swap);
+
+	section->id = (unsigned int)rs_reader_number(&reader, 2);
+	section->compressed = rs_reader_number(&reader, 2) & SECTION_COMPRESSED;
+	rs_reader_number(&reader, 4); /* its description */
+	section->size = rs_reader_number(&reader, 8);
+	section->offset = reader.at;
+	return !reader.overran;
+}
+
+static bool find_section(const Dat *dat, uint64_t offset, unsigned int id, RsBlob *blob)
+{
+	DatSection section;
+	RsReader sizes;
+
+	if (!offset || !rs_dat_read_section_header(dat, offset, &section) || section.id != id)
+		return false;
+	*blob = (RsBlob){ .file = dat->file,
+			  .offset = section.offset,
+			  .stored_size = section.size };
+	if (!section.compressed)
+		return true;
+
+	sizes = rs_reader_of_file(dat->file, section.offset, dat->swap);
+	blob->codec = dat->codec;
+	blob->stored_size = rs_reader_number(&sizes, 4);
+	blob->plain_size = rs_reader_number(&sizes, 4);
+	blob->offset = sizes.at;
+	return !sizes.overran && dat->codec != RS_CODEC_NONE;
+}
+
+/* Returns the memory that the reader reads. If there is none, the reader has overrun. */
+static char *load_section(const Dat *dat, uint64_t offset, unsigned int id, RsReader *reader)
+{
+	size_t size = 0;
+	RsBlob blob;
+	char *content = find_section(dat, offset, id, &blob) ? rs_blob_load(&blob, &size) : NULL;
+
+	*reader = rs_reader_of_memory(content, size, dat->swap);
+	reader->overran = !content;
+	return content;
+}
+
+static bool read_section(Dat *dat, unsigned int id, bool (*parse)(Dat *, RsReader *, GError **),
+			 GError **error)
+{
+	RsReader reader;
+	g_autofree char *content = load_section(dat, dat->sections[id], id, &reader);
+
+	return (!dat->sections[id] && id != DAT_HEADERS) || parse(dat, &reader, error);
+}
+
+/* Without these the events can still be read. */
+static void read_names(Dat *dat)
+{
+	RsBlob *kallsyms = &dat->ftrace->source->kallsyms;
+	RsReader reader;
+	g_autofree char *content =
+		load_section(dat, dat->sections[DAT_CMDLINES], DAT_CMDLINES, &reader);
+
+	rs_dat_read_cmdlines(dat, &reader);
+	if (dat->sections[DAT_CMDLINES] && reader.overran)
+		rs_dat_note(dat, RS_HEALTH_DAMAGED, "its list of task names cannot be read");
+
+	if (find_section(dat, dat->sections[DAT_KALLSYMS], DAT_KALLSYMS, kallsyms)) {
+		kallsyms->skip = 4;
+	} else {
+		*kallsyms = (RsBlob){ 0 };
+		if (dat->sections[DAT_KALLSYMS])
+			rs_dat_note(dat, RS_HEALTH_DAMAGED, "its kernel symbols cannot be found");
+	}
+}
+
+static bool read_codec(Dat *dat, RsReader *reader, GError **error)
+{
+	char name[64], version[64];
+
+	rs_reader_string(reader, name, sizeof(name));
+	rs_reader_string(reader, version, sizeof(version));
+	if (reader->overran)
+		return rs_dat_fail_in("header", error);
+	if (g_str_equal(name, "zstd"))
+		dat->codec = RS_CODEC_ZSTD;
+	else if (g_str_equal(name, "zlib"))
+		dat->codec = RS_CODEC_ZLIB;
+	else if (!g_str_equal(name, "none"))
+		return rs_fail(error, RS_ERROR_INPUT,
+			       "compression '%s' is not supported, only zstd and zlib", name);
+	return true;
+}
+
+static bool is_cut_at(const Dat *dat, uint64_t offset)
+{
+	DatSection section;
+
+	return !rs_dat_read_section_header(dat, offset, &section) ||
+	       (section.id == DAT_DONE && section.size > dat->file->size - section.offset);
+}
+
+/* `broken_after` is the last list that could be read, if the chain does not end as it should. */
+static bool follow_options(Dat *dat, uint64_t offset, uint64_t *broken_after, bool *is_cut,
+			   GError **error)
+{
+	g_autoptr(GArray) visited = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+
+	do {
+		RsReader reader;
+		g_autofree char *content = load_section(dat, offset, DAT_DONE, &reader);
+		bool loops = visited->len == MAX_OPTION_LISTS;
+
+		for (unsigned int i = 0; i < visited->len; i++)
+			loops |= g_array_index(visited, uint64_t, i) == offset;
+		if (!content || loops) {
+			if (!visited->len)
+				return rs_dat_fail_in("options, which say where everything is",
+						      error);
+			*broken_after = g_array_index(visited, uint64_t, visited->len - 1);
+			*is_cut = is_cut_at(dat, offset);
+			return true;
+		}
+		g_array_append_val(visited, offset);
+		if (!rs_dat_read_options(dat, &reader, &offset, error))
+			return false;
+	} while (offset);
+	return true;
+}
+
+static void find_compressed_buffers(Dat *dat)
+{
+	for (unsigned int i = 0; i < dat->buffers->len; i++) {
+		DatBuffer *buffer = &g_array_index(dat->buffers, DatBuffer, i);
+		DatSection section;
+
+		if (rs_dat_read_section_header(dat, buffer->offset, &section) &&
+		    section.id == DAT_BUFFER) {
+			buffer->compressed = section.compressed;
+		} else if (buffer->cpus->len) {
+			buffer->compressed = dat->codec != RS_CODEC_NONE;
+			rs_dat_note(dat, RS_HEALTH_DAMAGED,
+				    "the header of its event data is wrong");
+		}
+	}
+}
+
+bool rs_dat_read_v7(Dat *dat, RsReader *reader, GError **error)
+{
+	uint64_t broken_after = 0;
+	bool is_cut = false;
+
+	if (!read_codec(dat, reader, error) ||
+	    !follow_options(dat, rs_reader_number(reader, 8), &broken_after, &is_cut, error) ||
+	    !read_section(dat, DAT_HEADERS, rs_dat_read_headers, error) ||
+	    !read_section(dat, DAT_FTRACE_FORMATS, rs_dat_read_ftrace_formats, error) ||
+	    !read_section(dat, DAT_EVENT_FORMATS, rs_dat_read_event_formats, error))
+		return false;
+	read_names(dat);
+	find_compressed_buffers(dat);
+	if (!broken_after)
+		return true;
+
+	rs_dat_note(dat, is_cut ? RS_HEALTH_TRUNCATED : RS_HEALTH_DAMAGED, "%s; %s",
+		    is_cut ? "it is cut short before its last list of CPUs" :
+			     "its chain of options is broken",
+		    rs_dat_recover_buffer(dat, broken_after) ?
+			    "the CPUs are numbered from the kernel's statistics" :
+			    "no more events can be found");
+	return true;
+}

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/capture.h"
+
+#include "base/fail.h"
+#include "base/limits.h"
+
+typedef struct {
+	dev_t device;
+	ino_t inode;
+} FileId;
+
+static void clear_type(void *data)
+{
+	RsEventType *type = data;
+
+	g_free(type->system);
+	g_free(type->name);
+	g_free(type->problem);
+}
+
+static void free_source(void *data)
+{
+	RsSource *source = data;
+
+	if (source->importer_data)
+		source->free_importer_data(source->importer_data);
+	g_array_unref(source->types);
+	g_hash_table_unref(source->saved_names);
+	g_hash_table_unref(source->saved_pids);
+	g_free(source->path);
+	g_free(source->variant);
+	g_free(source->kernel);
+	g_free(source);
+}
+
+static void free_buffer(void *data)
+{
+	RsBuffer *buffer = data;
+
+	g_free(buffer->name);
+	g_free(buffer->clock);
+	g_free(buffer);
+}
+
+static void free_file(void *file)
+{
+	rs_file_free(file);
+}
+
+RsCapture *rs_capture_new(void)
+{
+	RsCapture *capture = g_new0(RsCapture, 1);
+
+	capture->sources = g_ptr_array_new_with_free_func(free_source);
+	capture->buffers = g_ptr_array_new_with_free_func(free_buffer);
+	capture->streams = g_ptr_array_new_with_free_func(g_free);
+	capture->files = g_ptr_array_new_with_free_func(free_file);
+	capture->file_ids = g_array_new(FALSE, FALSE, sizeof(FileId));
+	capture->health = rs_health_new();
+	return capture;
+}
+
+void rs_capture_free(RsCapture *capture)
+{
+	if (!capture)
+		return;
+	g_ptr_array_unref(capture->streams);
+	g_ptr_array_unref(capture->buffers);
+	g_ptr_array_unref(capture->sources);
+	g_ptr_array_unref(capture->files);
+	g_array_unref(capture->file_ids);
+	g_array_unref(capture->health);
+	g_free(capture);
+}
+
+RsSource *rs_capture_add_source(RsCapture *capture, const char *path, const char *format)
+{
+	RsSource *source = g_new0(RsSource, 1);
+
+	source->index = capture->sources->len;
+	source->path = g_strdup(path);
+	source->format = format;
+	source->types = g_array_new(FALSE, TRUE, sizeof(RsEventType));
+	g_array_set_clear_func(source->types, clear_type);
+	source->saved_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	source->saved_pids = g_hash_table_new(NULL, NULL);
+	g_ptr_array_add(capture->sources, source);
+	return source;
+}
+
+static bool counts_nanoseconds(const char *clock)
+{
+	static const char *const clocks[] = { "local", "global", "perf",     "mono", "mono_raw",
+					      "boot",  "tai",	 "tsc2nsec", NULL };
+
+	return g_strv_contains(clocks, clock);
+}
+
+RsBuffer *rs_capture_add_buffer(RsCapture *capture, const RsSource *source, const char *name,
+				const char *clock)
+{
+	RsBuffer *buffer = g_new0(RsBuffer, 1);
+
+	buffer->index = capture->buffers->len;
+	buffer->source = source;
+	buffer->name = g_strdup(*name ? name : RS_TOP_INSTANCE);
+	buffer->clock = g_strdup(clock);
+	buffer->clock_is_time = counts_nanoseconds(clock);
+	g_ptr_array_add(capture->buffers, buffer);
+	capture->n_cpus = MAX(capture->n_cpus, source->n_cpus);
+	return buffer;
+}
+
+bool rs_capture_add_stream(RsCapture *capture, RsStream *stream, GError **error)
+{
+	RsSource *source = capture->sources->pdata[stream->buffer->source->index];
+
+	if (capture->streams->len >= RS_MAX_STREAMS) {
+		g_free(stream);
+		return rs_fail(error, RS_ERROR_INPUT, "more than the limit of %d per-CPU buffers",
+			       RS_MAX_STREAMS);
+	}
+	stream->index = (uint16_t)capture->streams->len;
+	source->n_cpus = MAX(source->n_cpus, stream->cpu + 1U);
+	capture->n_cpus = MAX(capture->n_cpus, source->n_cpus);
+	g_ptr_array_add(capture->streams, stream);
+	return true;
+}
+
+void rs_capture_note_file(RsCapture *capture, const RsFile *file)
+{
+	FileId id = { file->device, file->inode };
+
+	g_array_append_val(capture->file_ids, id);
+}
+
+const RsFile *rs_capture_keep_file(RsCapture *capture, RsFile *file)
+{
+	if (file) {
+		rs_capture_note_file(capture, file);
+		g_ptr_array_add(capture->files, file);
+	}
+	return file;
+}
+
+bool rs_capture_has_file(const RsCapture *capture, const struct stat *status)
+{
+	for (unsigned int i = 0; i < capture->file_ids->len; i++) {
+		const FileId *id = &g_array_index(capture->file_ids, FileId, i);
+
+		if (id->device == status->st_dev && id->inode == status->st_ino)
+			return true;
+	}
+	return false;
+}
+
+char *rs_buffer_describe(const RsBuffer *buffer)
+{
+	if (g_str_equal(buffer->name, RS_TOP_INSTANCE))
+		return g_strdup(buffer->source->path);
+	return g_strdup_printf("%s, instance %s", buffer->source->path, buffer->name);
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A capture: what is known about a set of inputs before their events are read. It holds no events,
+ * and does not change once the importers have filled it.
+ */
+#pragma once
+
+#include "model/field.h"
+#include "model/health.h"
+#include "model/stream.h"
+
+typedef struct {
+	char *system, *name;
+	RsEventKind kind;
+	char *problem; /* why its records cannot be decoded, or NULL */
+	RsField text[2]; /* SWITCH: the previous and the next task's names. Otherwise the subject's
+			  */
+	RsField repeats; /* CALL_HIT: how many calls the record stands for; absent means one */
+	RsField stack; /* SAMPLE: the first frame, which the others follow */
+} RsEventType;
+
+/* One input. */
+typedef struct {
+	unsigned int index;
+	char *path;
+	const char *format;
+	char *variant; /* the format's version, compression and layout, for people */
+	char *kernel; /* its uname, or NULL */
+	unsigned int n_cpus;
+	GArray *types; /* RsEventType */
+	GHashTable *saved_names; /* tid to name, as the kernel remembered them at the end */
+	GHashTable *saved_pids; /* tid to pid, likewise */
+	RsBlob kallsyms;
+	void *importer_data;
+	GDestroyNotify free_importer_data;
+} RsSource;
+
+#define RS_TOP_INSTANCE "top"
+
+/* Streams that were recorded together, on one clock: an ftrace instance. */
+struct RsBuffer {
+	unsigned int index;
+	const RsSource *source;
+	char *name;
+	char *clock;
+	bool clock_is_time; /* it counts nanoseconds, or has been converted to them */
+	bool clock_is_dated; /* the recorder tied it to the wall clock, or to a host's */
+};
+
+typedef struct {
+	GPtrArray *sources, *buffers, *streams;
+	unsigned int n_cpus;
+	RsHealth *health; /* what the importers noticed */
+	GPtrArray *files;
+	GArray *file_ids;
+} RsCapture;
+
+RsCapture *rs_capture_new(void);
+void rs_capture_free(RsCapture *capture);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsCapture, rs_capture_free)
+
+RsSource *rs_capture_add_source(RsCapture *capture, const char *path, const char *format);
+RsBuffer *rs_capture_add_buffer(RsCapture *capture, const RsSource *source, const char *name,
+				const char *clock);
+
+/* Takes the stream, even when it fails. */
+bool rs_capture_add_stream(RsCapture *capture, RsStream *stream, GError **error);
+
+/* Notes that a file is part of the input, so that no output replaces it. */
+void rs_capture_note_file(RsCapture *capture, const RsFile *file);
+
+/* The same, and keeps it open for as long as the capture lasts. Passes NULL through. */
+const RsFile *rs_capture_keep_file(RsCapture *capture, RsFile *file);
+
+bool rs_capture_has_file(const RsCapture *capture, const struct stat *status);
+
+static inline const RsSource *rs_capture_source(const RsCapture *capture, unsigned int index)
+{
+	return capture->sources->pdata[index];
+}
+
+static inline const RsBuffer *rs_capture_buffer(const RsCapture *capture, unsigned int index)
+{
+	return capture->buffers->pdata[index];
+}
+
+static inline const RsStream *rs_capture_stream(const RsCapture *capture, unsigned int index)
+{
+	return capture->streams->pdata[index];
+}
+
+static inline RsEventType *rs_source_type(const RsSource *source, unsigned int index)
+{
+	return &g_array_index(source->types, RsEventType, index);
+}
+
+static inline const RsSource *rs_event_source(const RsCapture *capture, const RsEvent *event)
+{
+	return rs_capture_stream(capture, event->stream)->buffer->source;
+}
+
+/* "PATH", or "PATH, instance NAME", for messages. For g_free(). */
+char *rs_buffer_describe(const RsBuffer *buffer);

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The one event type: what importers yield, what the tracker derives, and what passes consume. */
+#pragma once
+
+#include "base/numbers.h"
+
+typedef enum {
+	/* Records, from importers. */
+	RS_EVENT_GENERIC, /* as a subscription: every record, whatever its kind */
+	RS_EVENT_SWITCH,
+	RS_EVENT_WAKING,
+	RS_EVENT_WAKEUP,
+	RS_EVENT_WAKEUP_NEW,
+	RS_EVENT_FORK,
+	RS_EVENT_EXEC,
+	RS_EVENT_EXIT,
+	RS_EVENT_RENAME,
+	RS_EVENT_CALL_ENTRY,
+	RS_EVENT_CALL_EXIT,
+	RS_EVENT_CALL_HIT, /* a call with no exit or depth: the plain function tracer */
+	RS_EVENT_SAMPLE,
+	RS_EVENT_MAP,
+	RS_EVENT_MARK,
+	RS_EVENT_COUNTER,
+
+	/* The shape of the streams. These need no subscription. */
+	RS_EVENT_LOSS,
+	RS_EVENT_BLOCK_END, /* for the merge alone */
+	RS_EVENT_SOURCE_END,
+
+	/* Intervals, from the tracker. Each is sent at its end. */
+	RS_EVENT_SPAN, /* a task held a CPU */
+	RS_EVENT_WAIT, /* from a wake-up to the switch-in */
+	RS_EVENT_OFF_CPU, /* any other time between a switch-out and a switch-in */
+
+	RS_EVENT_KINDS
+} RsEventKind;
+
+typedef uint32_t RsKindSet;
+
+#define RS_KIND(kind) ((RsKindSet)1 << (kind))
+#define RS_KINDS_WAKE \
+	(RS_KIND(RS_EVENT_WAKING) | RS_KIND(RS_EVENT_WAKEUP) | RS_KIND(RS_EVENT_WAKEUP_NEW))
+#define RS_KINDS_SCHEDULER (RS_KIND(RS_EVENT_SWITCH) | RS_KINDS_WAKE)
+#define RS_KINDS_LIFETIME \
+	(RS_KIND(RS_EVENT_FORK) | RS_KIND(RS_EVENT_EXEC) | RS_KIND(RS_EVENT_EXIT) | \
+	 RS_KIND(RS_EVENT_RENAME))
+#define RS_KINDS_CALL (RS_KIND(RS_EVENT_CALL_ENTRY) | RS_KIND(RS_EVENT_CALL_EXIT))
+
+/* How a task left its CPU, the same for every kernel. */
+typedef enum {
+	RS_STATE_UNKNOWN,
+	RS_STATE_RUNNABLE, /* R */
+	RS_STATE_PREEMPTED, /* R+ */
+	RS_STATE_BLOCKED, /* D */
+	RS_STATE_SLEEPING, /* S */
+	RS_STATE_STOPPED, /* T */
+	RS_STATE_TRACED, /* t */
+	RS_STATE_PARKED, /* P */
+	RS_STATE_IDLE, /* I */
+	RS_STATE_ZOMBIE, /* Z */
+	RS_STATE_DEAD, /* X */
+} RsTaskState;
+
+static inline bool rs_state_is_runnable(RsTaskState state)
+{
+	return state == RS_STATE_RUNNABLE || state == RS_STATE_PREEMPTED;
+}
+
+static inline bool rs_state_is_dead(RsTaskState state)
+{
+	return state >= RS_STATE_ZOMBIE;
+}
+
+/* The kernel's letters, or NULL if unknown. */
+const char *rs_state_name(RsTaskState state);
+
+typedef enum {
+	RS_FORK_UNKNOWN,
+	RS_FORK_PROCESS,
+	RS_FORK_THREAD,
+} RsForkKind;
+
+enum {
+	RS_EVENT_PARTIAL = 1 << 0, /* an interval cut by the trace's edge or by loss */
+	RS_EVENT_UNSURE = 1 << 1, /* an interval that missing events make meaningless */
+	RS_EVENT_SWITCHED = 1 << 2, /* a span that ends at a sched_switch */
+	RS_EVENT_AFTER_GAP = 1 << 3, /* the task's call records before this one may be lost */
+};
+
+#define RS_NO_TID (-1)
+#define RS_NO_PRIO INT16_MIN
+#define RS_NO_CPU UINT16_MAX
+
+/* A task for one lifetime, unlike a tid. 0 is no task. */
+typedef uint32_t RsTaskId;
+
+typedef struct {
+	int64_t time;
+	const uint8_t *payload; /* the record, borrowed until the batch has been consumed */
+	uint32_t size;
+	union {
+		int32_t tid; /* from the importer: who was running, or RS_NO_TID */
+		RsTaskId task; /* what the tracker turns that into; for an interval, its subject */
+	};
+	uint16_t type; /* an index into the source's types */
+	uint16_t stream;
+	uint16_t cpu;
+	uint8_t kind;
+	uint8_t flags;
+	union {
+		struct {
+			int32_t prev_tid, next_tid;
+			int16_t prev_prio, next_prio;
+			uint8_t prev_state;
+		} change; /* SWITCH */
+		struct {
+			int32_t tid;
+			uint16_t target_cpu;
+		} wake;
+		struct {
+			int32_t tid;
+			int32_t old_tid; /* EXEC: the caller's tid before it took its leader's */
+			uint8_t fork_kind;
+		} life;
+		struct {
+			uint64_t address;
+			uint32_t depth;
+		} call;
+		struct {
+			uint64_t address, return_address;
+		} hit;
+		struct {
+			uint64_t weight;
+			uint32_t n_frames; /* innermost first, in the type's `stack` field */
+		} sample;
+		struct {
+			uint64_t start, length; /* the path is in the type's first `text` field */
+		} map;
+		struct {
+			int64_t duration; /* the group and name are in the `text` fields */
+		} mark;
+		struct {
+			union {
+				int64_t integer;
+				double real;
+			};
+			uint32_t id;
+		} counter;
+		struct {
+			int64_t until; /* records are missing from `time` to this */
+		} loss;
+		struct {
+			int64_t start;
+			uint32_t name; /* SPAN: the task's name then */
+			int16_t prio;
+			uint8_t state; /* SPAN: how it ended. OFF_CPU: how it was spent */
+		} interval;
+	};
+} RsEvent;
+
+_Static_assert(sizeof(RsEvent) <= 48, "the size of an event bounds the speed of the merge");
+
+/* Events in time order. Whoever receives a batch may not keep pointers into it. */
+#define RS_BATCH_SIZE 1024
+
+typedef struct {
+	RsEvent *events[RS_BATCH_SIZE];
+	size_t count;
+} RsBatch;
+
+typedef void RsBatchFunc(void *data, const RsBatch *batch);

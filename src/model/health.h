@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a trace cannot tell: loss, damage, and anything else that limits the results. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/table.h"
+
+/* Gravest first. */
+typedef enum {
+	RS_HEALTH_TRUNCATED,
+	RS_HEALTH_DAMAGED,
+	RS_HEALTH_LOST_EVENTS,
+	RS_HEALTH_INCONSISTENT,
+	RS_HEALTH_CLOCK,
+	RS_HEALTH_DUPLICATE,
+	RS_HEALTH_UNKNOWN_EVENTS,
+	RS_HEALTH_UNRESOLVED,
+	RS_HEALTH_NOT_RECORDED,
+	RS_HEALTH_UNSUPPORTED,
+	RS_HEALTH_FILTER,
+} RsHealthKind;
+
+#define RS_ANY_CPU (-1)
+#define RS_NO_COUNT (-1)
+
+typedef struct {
+	RsHealthKind kind;
+	int cpu;
+	int64_t count;
+	char *detail;
+} RsHealthNote;
+
+/* RsHealthNote items, gravest kind first, and within a kind in the order of their arrival. */
+typedef GArray RsHealth;
+
+extern const RsTable rs_health_table;
+
+RsHealth *rs_health_new(void);
+void rs_health_add(RsHealth *health, RsHealthKind kind, int cpu, int64_t count, const char *format,
+		   ...) G_GNUC_PRINTF(5, 6);
+void rs_health_add_all(RsHealth *health, const RsHealth *from);
+void rs_health_emit(const RsHealth *health, RsSink *sink);
+
+static inline const RsHealthNote *rs_health_note(const RsHealth *health, unsigned int index)
+{
+	return &g_array_index(health, RsHealthNote, index);
+}

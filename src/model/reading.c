@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/reading.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+RsReading *rs_reading_new(const RsCapture *capture)
+{
+	RsReading *reading = g_new0(RsReading, 1);
+
+	reading->capture = capture;
+	reading->plans = g_new0(RsBufferPlan, capture->buffers->len);
+	reading->start = RS_AFTER_ALL_TIME;
+	reading->end = RS_BEFORE_ALL_TIME;
+	reading->source_starts = g_new(int64_t, capture->sources->len);
+	for (unsigned int i = 0; i < capture->sources->len; i++)
+		reading->source_starts[i] = RS_AFTER_ALL_TIME;
+	reading->stats = g_new0(RsStreamStats, capture->streams->len);
+	for (unsigned int i = 0; i < capture->streams->len; i++) {
+		const RsSource *source = rs_capture_stream(capture, i)->buffer->source;
+
+		reading->stats[i].type_counts = g_new0(uint64_t, source->types->len);
+	}
+	return reading;
+}
+
+void rs_reading_free(RsReading *reading)
+{
+	if (!reading)
+		return;
+	for (unsigned int i = 0; i < reading->capture->streams->len; i++)
+		g_free(reading->stats[i].type_counts);
+	g_free(reading->stats);
+	g_free(reading->source_starts);
+	g_free(reading->plans);
+	g_free(reading);
+}
+
+RsKindSet rs_reading_kinds(const RsReading *reading, bool selected_only)
+{
+	RsKindSet kinds = 0;
+
+	for (unsigned int i = 0; i < reading->capture->streams->len; i++) {
+		const RsStream *stream = rs_capture_stream(reading->capture, i);
+		const RsBufferPlan *plan = rs_reading_plan(reading, stream);
+		const RsSource *source = stream->buffer->source;
+
+		if (!plan->on_timeline || (selected_only && !plan->selected))
+			continue;
+		for (unsigned int type = 0; type < source->types->len; type++)
+			if (reading->stats[i].type_counts[type] &&
+			    !rs_source_type(source, type)->problem)
+				kinds |= RS_KIND(rs_source_type(source, type)->kind);
+	}
+	return kinds;
+}
+
+uint64_t rs_reading_type_count(const RsReading *reading, const RsSource *source, unsigned int type)
+{
+	uint64_t count = 0;
+
+	for (unsigned int i = 0; i < reading->capture->streams->len; i++)
+		if (rs_capture_stream(reading->capture, i)->buffer->source == source)
+			count += reading->stats[i].type_counts[type];
+	return count;
+}
+
+static void add_loss(RsHealth *health, const RsStreamStats *stats, int cpu, const char *where)
+{
+	const char *amount = "";
+
+	if (stats->uncounted_gaps)
+		amount = stats->lost_events ? " at least this many" : " an unknown number of";
+	rs_health_add(health, RS_HEALTH_LOST_EVENTS, cpu,
+		      stats->lost_events ? stats->lost_events : RS_NO_COUNT,
+		      "%s: the kernel lost%s events, in %" PRIu64
+		      " place%s; a larger buffer (trace-cmd record -b) helps",
+		      where, amount, stats->gaps, rs_plural(stats->gaps));
+}
+
+static void add_stream_health(RsHealth *health, const RsStream *stream, const RsStreamStats *stats)
+{
+	g_autofree char *where = rs_buffer_describe(stream->buffer);
+
+	if (stats->truncated)
+		rs_health_add(health, RS_HEALTH_TRUNCATED, stream->cpu, RS_NO_COUNT,
+			      "%s: the data of CPU %u is cut short", where, stream->cpu);
+	if (stats->damaged_places)
+		rs_health_add(health, RS_HEALTH_DAMAGED, stream->cpu,
+			      (int64_t)stats->damaged_places,
+			      "%s: the data of CPU %u is damaged: %s", where, stream->cpu,
+			      stats->first_damage);
+	if (stats->gaps)
+		add_loss(health, stats, stream->cpu, where);
+	if (stats->steps_back)
+		rs_health_add(health, RS_HEALTH_CLOCK, stream->cpu, (int64_t)stats->steps_back,
+			      "%s: the clock steps back; nothing is measured across a step", where);
+	if (stats->unknown_records)
+		rs_health_add(health, RS_HEALTH_UNKNOWN_EVENTS, stream->cpu,
+			      (int64_t)stats->unknown_records,
+			      "%s: records whose id has no format were stepped over", where);
+}
+
+void rs_reading_add_health(const RsReading *reading, RsHealth *health)
+{
+	const RsCapture *capture = reading->capture;
+
+	for (unsigned int i = 0; i < capture->streams->len; i++)
+		add_stream_health(health, rs_capture_stream(capture, i), &reading->stats[i]);
+
+	for (unsigned int i = 0; i < capture->sources->len; i++) {
+		const RsSource *source = rs_capture_source(capture, i);
+
+		for (unsigned int type = 0; type < source->types->len; type++) {
+			const char *problem = rs_source_type(source, type)->problem;
+			uint64_t count = problem ? rs_reading_type_count(reading, source, type) : 0;
+
+			if (count)
+				rs_health_add(health, RS_HEALTH_DAMAGED, RS_ANY_CPU, (int64_t)count,
+					      "%s: %s", source->path, problem);
+		}
+	}
+}

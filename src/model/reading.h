@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One read of a capture from start to end: what it asks of each buffer, and what it finds. */
+#pragma once
+
+#include "model/capture.h"
+
+typedef struct {
+	bool selected; /* its events count as results, not just as state */
+	bool on_timeline; /* if not, its clock differs, and its records are only counted */
+	RsKindSet kinds; /* the records to decode */
+} RsBufferPlan;
+
+typedef struct {
+	const RsCapture *capture;
+	RsBufferPlan *plans; /* for each buffer */
+	const char *clock; /* the timeline's */
+	bool clock_is_time;
+
+	/* Known before the first batch. RS_AFTER_ALL_TIME where there are no records. */
+	int64_t start;
+	int64_t *source_starts;
+
+	/* Known after the last batch. */
+	int64_t end;
+	RsStreamStats *stats; /* for each stream */
+} RsReading;
+
+RsReading *rs_reading_new(const RsCapture *capture);
+void rs_reading_free(RsReading *reading);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsReading, rs_reading_free)
+
+static inline const RsBufferPlan *rs_reading_plan(const RsReading *reading, const RsStream *stream)
+{
+	return &reading->plans[stream->buffer->index];
+}
+
+/* The kinds of decodable record that were on the timeline, in any buffer or in selected ones. */
+RsKindSet rs_reading_kinds(const RsReading *reading, bool selected_only);
+
+/* How many records of a type there were, in all of its source's buffers. */
+uint64_t rs_reading_type_count(const RsReading *reading, const RsSource *source, unsigned int type);
+
+/* Notes the loss and damage in each stream. */
+void rs_reading_add_health(const RsReading *reading, RsHealth *health);

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/stream.h"
+
+void *rs_scratch_reserve(RsScratch *scratch, size_t size)
+{
+	if (G_UNLIKELY(size > scratch->capacity)) {
+		scratch->capacity = MAX(size, scratch->capacity + scratch->capacity / 2);
+		scratch->bytes = g_realloc(scratch->bytes, scratch->capacity);
+	}
+	return scratch->bytes;
+}
+
+void rs_block_clear(RsBlock *block)
+{
+	g_free(block->data.bytes);
+	g_free(block->storage.bytes);
+}
+
+void rs_workspace_clear(RsWorkspace *workspace)
+{
+	rs_inflater_clear(&workspace->inflater);
+	g_free(workspace->packed.bytes);
+	g_free(workspace->records.bytes);
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A stream is one sequence of events in time order, usually one CPU of one ring buffer. It is read
+ * a block at a time, by one thread at a time, and can be read again from its start.
+ */
+#pragma once
+
+#include "base/inflate.h"
+#include "model/event.h"
+
+#define RS_BEFORE_ALL_TIME INT64_MIN
+#define RS_AFTER_ALL_TIME INT64_MAX
+
+typedef struct RsBuffer RsBuffer;
+typedef struct RsStream RsStream;
+
+typedef enum {
+	RS_DECODER_AUTO, /* the checking walk for the host's own layout, else kbuffer */
+	RS_DECODER_WALK,
+	RS_DECODER_KBUFFER,
+} RsDecoder;
+
+/* Memory that is reused from block to block, so that reading allocates only at first. */
+typedef struct {
+	uint8_t *bytes;
+	size_t capacity;
+} RsScratch;
+
+/* Keeps the content, and returns the memory. */
+void *rs_scratch_reserve(RsScratch *scratch, size_t size);
+
+typedef struct {
+	RsScratch data; /* what the payloads point into */
+	RsScratch storage; /* `count` events, then one RS_EVENT_BLOCK_END at `last_time` */
+	size_t count;
+	int64_t first_time; /* of the stream's first record, or RS_AFTER_ALL_TIME so far */
+	int64_t last_time; /* of its latest record, subscribed or not, or RS_BEFORE_ALL_TIME */
+	uint64_t stored_size; /* the input that this block used up */
+	bool is_last;
+} RsBlock;
+
+static inline RsEvent *rs_block_events(const RsBlock *block)
+{
+	return (RsEvent *)(void *)block->storage.bytes;
+}
+
+void rs_block_clear(RsBlock *block);
+
+/* What a decoding thread lends to whichever stream it is working on. */
+typedef struct {
+	RsInflater inflater;
+	RsScratch packed, records;
+} RsWorkspace;
+
+void rs_workspace_clear(RsWorkspace *workspace);
+
+/* What reading a stream found. It is complete after the last block. */
+typedef struct {
+	uint64_t *type_counts; /* for each of the source's types */
+	uint64_t records, unknown_records;
+	int64_t first_time, last_time; /* valid if there are records */
+	uint64_t gaps; /* places where the kernel lost events */
+	uint64_t uncounted_gaps; /* those where it did not say how many */
+	int64_t lost_events;
+	uint64_t steps_back; /* of the clock */
+	uint64_t damaged_places;
+	const char *first_damage; /* static text */
+	bool truncated;
+} RsStreamStats;
+
+typedef struct {
+	RsKindSet kinds;
+	RsDecoder decoder;
+	size_t block_size; /* roughly how much input a block should hold */
+} RsStreamOptions;
+
+typedef struct {
+	void *(*open)(const RsStream *stream, const RsStreamOptions *options, RsStreamStats *stats);
+	/* Fills all of the block but its end marker. Bad input is loss, never an error. */
+	void (*fill)(void *reader, RsBlock *block, RsWorkspace *workspace);
+	void (*close)(void *reader);
+} RsStreamClass;
+
+/* An importer puts this at the start of its own struct, which g_free() releases. */
+struct RsStream {
+	const RsStreamClass *class;
+	const RsBuffer *buffer;
+	uint16_t index; /* in the capture */
+	uint16_t cpu;
+	uint64_t stored_size;
+};

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The tasks met in one reading. Their names and pids are final only after its last event. */
+#pragma once
+
+#include "base/names.h"
+#include "model/event.h"
+#include "model/table.h"
+
+#define RS_NO_PID (-1)
+
+typedef struct {
+	int32_t tid, pid;
+	uint32_t name; /* the latest, or 0 */
+} RsTask;
+
+/* Id 0 is no task; the ids after it are the idle tasks, in CPU order. */
+typedef struct {
+	RsTask *items;
+	uint32_t count, capacity;
+	RsNames *names;
+} RsTasks;
+
+RsTasks *rs_tasks_new(unsigned int n_cpus);
+void rs_tasks_free(RsTasks *tasks);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsTasks, rs_tasks_free)
+
+RsTaskId rs_tasks_add(RsTasks *tasks, int32_t tid);
+
+static inline RsTaskId rs_idle_task(unsigned int cpu)
+{
+	return 1 + cpu;
+}
+
+static inline const char *rs_task_name(const RsTasks *tasks, RsTaskId task)
+{
+	return rs_names_get(tasks->names, tasks->items[task].name);
+}
+
+static inline RsCell rs_prio_cell(int16_t prio)
+{
+	return rs_number_if(prio != RS_NO_PRIO, prio);
+}

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Buffered output to a file descriptor. The first error sticks, and later output is dropped. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+	int fd;
+	GString *text; /* append here, then call rs_out_drain() */
+	int error; /* an errno, or 0 */
+} RsOut;
+
+void rs_out_init(RsOut *out, int fd);
+void rs_out_clear(RsOut *out);
+
+/* Writes the text if there is enough of it. Both return false after an error. */
+bool rs_out_drain(RsOut *out);
+bool rs_out_flush(RsOut *out);
+
+/* The same as printf's %lld, at a tenth of the cost. */
+void rs_append_integer(GString *text, gint64 number);

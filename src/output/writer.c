@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/writer.h"
+
+static void begin_table(RsSink *sink, const RsTable *table)
+{
+	RsWriter *writer = (RsWriter *)sink;
+
+	writer->table = table;
+	writer->rows = 0;
+	writer->class->begin(writer);
+	writer->tables++;
+}
+
+static void write_row(RsSink *sink, const RsCell *cells)
+{
+	RsWriter *writer = (RsWriter *)sink;
+
+	writer->class->row(writer, cells);
+	writer->rows++;
+	sink->failed = !rs_out_drain(&writer->out);
+}
+
+static void end_table(RsSink *sink, uint64_t rows_left_out)
+{
+	RsWriter *writer = (RsWriter *)sink;
+
+	if (writer->class->end)
+		writer->class->end(writer, rows_left_out);
+	writer->table = NULL;
+}
+
+RsWriter *rs_writer_new(RsFormat format, const RsStyle *style, int fd)
+{
+	static const RsWriterClass *const classes[] = {
+		[RS_FORMAT_TEXT] = &rs_text_writer,
+		[RS_FORMAT_JSON] = &rs_json_writer,
+		[RS_FORMAT_CSV] = &rs_csv_writer,
+		[RS_FORMAT_FOLDED] = &rs_folded_writer,
+	};
+	RsWriter *writer = g_malloc0(classes[format]->size);
+
+	writer->sink = (RsSink){ begin_table, write_row, end_table, false };
+	writer->style = *style;
+	writer->class = classes[format];
+	rs_out_init(&writer->out, fd);
+	return writer;
+}
+
+int rs_writer_finish(RsWriter *writer)
+{
+	if (writer->class->finish)
+		writer->class->finish(writer);
+	rs_out_flush(&writer->out);
+	return writer->out.error;
+}
+
+void rs_writer_free(RsWriter *writer)
+{
+	if (!writer)
+		return;
+	if (writer->class->clear)
+		writer->class->clear(writer);
+	rs_out_clear(&writer->out);
+	g_free(writer);
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Writers print tables. Each format is one sink; none knows what the tables mean. */
+#pragma once
+
+#include "model/table.h"
+#include "output/out.h"
+
+typedef enum {
+	RS_FORMAT_TEXT,
+	RS_FORMAT_JSON,
+	RS_FORMAT_CSV, /* one table */
+	RS_FORMAT_FOLDED, /* the table `tree` */
+} RsFormat;
+
+typedef struct {
+	unsigned int width; /* of a line of text */
+	bool colour, unicode;
+	bool is_terminal;
+} RsStyle;
+
+typedef struct RsWriter RsWriter;
+struct RsWriter {
+	RsSink sink;
+	RsOut out;
+	RsStyle style;
+	const RsTable *table; /* the open one */
+	unsigned int tables; /* how many have begun */
+	uint64_t rows; /* in the open table */
+
+	/* What each format does. The counts above do not yet include the table or row at hand. */
+	const struct RsWriterClass {
+		size_t size; /* of the format's own struct, which starts with an RsWriter */
+		void (*begin)(RsWriter *writer);
+		void (*row)(RsWriter *writer, const RsCell *cells);
+		void (*end)(RsWriter *writer, uint64_t rows_left_out);
+		void (*finish)(RsWriter *writer);
+		void (*clear)(RsWriter *writer);
+	} * class;
+};
+
+typedef struct RsWriterClass RsWriterClass;
+extern const RsWriterClass rs_text_writer, rs_json_writer, rs_csv_writer, rs_folded_writer;
+
+/* Nothing is written before the first table begins. */
+RsWriter *rs_writer_new(RsFormat format, const RsStyle *style, int fd);
+
+/* Writes what remains. Returns 0, or the errno of the first failure. */
+int rs_writer_finish(RsWriter *writer);
+
+void rs_writer_free(RsWriter *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsWriter, rs_writer_free)

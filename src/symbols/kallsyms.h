@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The kernel's symbol list. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct RsKallsyms RsKallsyms;
+
+/* Takes the text. Lines that make no sense are passed over. */
+RsKallsyms *rs_kallsyms_new(char *text);
+void rs_kallsyms_free(RsKallsyms *kallsyms);
+
+size_t rs_kallsyms_count(const RsKallsyms *kallsyms);
+
+/* Whether it lists symbols but every address is zero, as kptr_restrict makes them. */
+bool rs_kallsyms_is_hidden(const RsKallsyms *kallsyms);
+
+/* The function that surely holds the address. `module` is NULL for the kernel itself. */
+bool rs_kallsyms_find(const RsKallsyms *kallsyms, uint64_t address, const char **name,
+		      const char **module);
