@@ -92,7 +92,7 @@ lint: $(patsubst %.c,$(BUILD)/lint/%.ok,$(SOURCES) $(TEST_SOURCES))
 	mypy --strict --cache-dir=$(BUILD)/mypy scripts/*.py
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 bench: $(BUILD)/ringside
 	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd)

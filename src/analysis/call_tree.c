@@ -2,7 +2,7 @@
 #include "analysis/call_tree.h"
 
 #define FIRST_BUCKETS 256
-#define BUCKETS_PER_NODE 4
+#define BUCKETS_PER_NODE 2
 
 void rs_tree_init(RsCallTree *tree)
 {
@@ -73,47 +73,57 @@ RsNodeId rs_tree_add_child(RsCallTree *tree, RsNodeId parent, RsFunctionId funct
 	return id;
 }
 
+static void mark_recursion(RsCallTree *tree, RsNodeId id, RsFunctionId function)
+{
+	RS_FOR_CHILDREN (child, tree, id) {
+		tree->nodes[child].recursive |= tree->nodes[child].function == function;
+		mark_recursion(tree, child, function);
+	}
+}
+
 RsNodeId rs_tree_name_root(RsCallTree *tree, RsNodeId root, RsFunctionId function)
 {
 	RsNodeId new_root = rs_tree_add_root(tree, tree->nodes[root].parent);
 
 	attach(tree, root, new_root, function);
+	mark_recursion(tree, root, function);
 	return new_root;
 }
 
-static void free_node(RsCallTree *tree, RsNodeId id)
+static void unhash_node(RsCallTree *tree, RsNodeId id)
 {
-	RsNode *node = &tree->nodes[id];
+	const RsNode *node = &tree->nodes[id];
+	RsNodeId *link = rs_tree_bucket(tree, node->parent, node->function);
 
-	if (node->function) {
-		RsNodeId *link = rs_tree_bucket(tree, node->parent, node->function);
-
-		while (*link != id)
-			link = &tree->nodes[*link].next_in_bucket;
-		*link = node->next_in_bucket;
-	}
-	*node = (RsNode){ .next_sibling = tree->free_nodes };
-	tree->free_nodes = id;
+	while (*link != id)
+		link = &tree->nodes[*link].next_in_bucket;
+	*link = node->next_in_bucket;
 }
 
 void rs_tree_graft(RsCallTree *tree, RsNodeId root, RsNodeId into)
 {
 	for (RsNodeId child = tree->nodes[root].first_child, next; child; child = next) {
-		RsNodeId twin = rs_tree_child(tree, into, tree->nodes[child].function);
+		RsFunctionId function = tree->nodes[child].function;
+		RsNodeId twin = rs_tree_find(tree, into, function);
 
 		next = tree->nodes[child].next_sibling;
-		rs_node_add(&tree->nodes[twin], &tree->nodes[child]);
-		rs_tree_graft(tree, child, twin);
+		unhash_node(tree, child);
+		if (twin) {
+			rs_node_add(&tree->nodes[twin], &tree->nodes[child]);
+			rs_tree_graft(tree, child, twin);
+		} else {
+			attach(tree, child, into, function);
+		}
 	}
-	free_node(tree, root);
+	tree->nodes[root] = (RsNode){ .next_sibling = tree->free_nodes };
+	tree->free_nodes = root;
 }
 
 int64_t rs_tree_children_total(const RsCallTree *tree, RsNodeId node)
 {
 	int64_t sum = 0;
 
-	for (RsNodeId child = tree->nodes[node].first_child; child;
-	     child = tree->nodes[child].next_sibling)
+	RS_FOR_CHILDREN (child, tree, node)
 		rs_accumulate(&sum, tree->nodes[child].total);
 	return sum;
 }
@@ -144,11 +154,11 @@ static void settle(Settling *settling, RsNodeId id)
 	GArray *siblings = settling->siblings;
 	int64_t below;
 
-	for (RsNodeId child = node->first_child; child; child = nodes[child].next_sibling)
+	RS_FOR_CHILDREN (child, settling->tree, id)
 		settle(settling, child);
 
 	g_array_set_size(siblings, 0);
-	for (RsNodeId child = node->first_child; child; child = nodes[child].next_sibling)
+	RS_FOR_CHILDREN (child, settling->tree, id)
 		if (nodes[child].total || nodes[child].calls || nodes[child].partial_calls ||
 		    nodes[child].first_child)
 			g_array_append_val(siblings, child);

@@ -24,6 +24,10 @@ typedef struct {
 	uint32_t mask;
 } RsCallTree;
 
+#define RS_FOR_CHILDREN(child, tree, id) \
+	for (RsNodeId child = (tree)->nodes[id].first_child; (child); \
+	     (child) = (tree)->nodes[child].next_sibling)
+
 void rs_tree_init(RsCallTree *tree);
 void rs_tree_clear(RsCallTree *tree);
 
@@ -38,15 +42,22 @@ RS_HOT_INLINE RsNodeId *rs_tree_bucket(const RsCallTree *tree, RsNodeId parent,
 	return &tree->buckets[rs_hash64((uint64_t)parent << 32 | function) & tree->mask];
 }
 
-/* Finds the child, or adds it. */
-RS_HOT_INLINE RsNodeId rs_tree_child(RsCallTree *tree, RsNodeId parent, RsFunctionId function)
+RS_HOT_INLINE RsNodeId rs_tree_find(const RsCallTree *tree, RsNodeId parent, RsFunctionId function)
 {
 	for (RsNodeId id = *rs_tree_bucket(tree, parent, function); G_LIKELY(id);
 	     id = tree->nodes[id].next_in_bucket)
 		if (G_LIKELY(tree->nodes[id].parent == parent &&
 			     tree->nodes[id].function == function))
 			return id;
-	return rs_tree_add_child(tree, parent, function);
+	return 0;
+}
+
+/* Finds the child, or adds it. */
+RS_HOT_INLINE RsNodeId rs_tree_child(RsCallTree *tree, RsNodeId parent, RsFunctionId function)
+{
+	RsNodeId id = rs_tree_find(tree, parent, function);
+
+	return G_LIKELY(id) ? id : rs_tree_add_child(tree, parent, function);
 }
 
 /* Turns a root into a function's node under a new root, and returns the new root. */

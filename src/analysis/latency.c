@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The tables of `latency`: how long tasks waited between a wake-up and their CPU. */
-#include <stdlib.h>
-
 #include "analysis/pass.h"
 #include "base/histogram.h"
 
@@ -246,9 +244,9 @@ static void finish(void *state)
 }
 
 /* Fills the statistics' cells, and max_at_ns after them. */
-static void fill_statistics(RsCell *cells, Distribution *distribution)
+static void fill_statistics(RsCell *cells, const Distribution *distribution)
 {
-	RsHistogram *histogram = &distribution->histogram;
+	const RsHistogram *histogram = &distribution->histogram;
 	bool any = histogram->count > 0;
 	const RsCell filled[N_STATISTICS + 1] = {
 		rs_count(histogram->count),
@@ -281,13 +279,13 @@ static void fill_subject(RsCell *cells, const RsTasks *tasks, RsTaskId id, int16
 	       N_SUBJECT * sizeof(*cells));
 }
 
-static void emit_tasks(Latency *latency, RsSink *sink)
+static void emit_tasks(const Latency *latency, RsSink *sink)
 {
 	g_autoptr(GString) key = g_string_new(NULL);
 	RsCell cells[G_N_ELEMENTS(latency_columns)];
 
 	for (RsTaskId id = 0; id < latency->capacity; id++) {
-		Distribution *task = &latency->tasks[id];
+		const Distribution *task = &latency->tasks[id];
 
 		if (!task->histogram.count && !task->excluded)
 			continue;

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/profile.h"
 
-#define FOR_CHILDREN(child, tree, id) \
-	for (RsNodeId child = (tree)->nodes[id].first_child; (child); \
-	     (child) = (tree)->nodes[child].next_sibling)
-
 void rs_profile_init(RsProfile *profile)
 {
 	*profile = (RsProfile){ 0 };
@@ -41,7 +37,7 @@ static void add_up_functions(RsProfile *profile, RsNodeId id)
 {
 	const RsCallTree *tree = &profile->tree;
 
-	FOR_CHILDREN (child, tree, id) {
+	RS_FOR_CHILDREN (child, tree, id) {
 		const RsNode *node = &tree->nodes[child];
 		RsFunctionTotals *totals = rs_profile_function(profile, node->function);
 		int64_t self = node->total - rs_tree_children_total(tree, child);
@@ -75,7 +71,7 @@ void rs_profile_finish(RsProfile *profile, RsProfileUnit unit, const RsTasks *ta
 
 	g_clear_pointer(&profile->functions, g_free);
 	profile->function_capacity = 0;
-	FOR_CHILDREN (task, tree, profile->root)
+	RS_FOR_CHILDREN (task, tree, profile->root)
 		add_up_functions(profile, task);
 }
 
@@ -92,7 +88,7 @@ static void add_callees(RsProfile *profile, RsNodeId id, RsNodeId into)
 	RsCallTree *tree = &profile->tree;
 	RsNodeId copy = add_like(tree, into, tree->nodes[id].function, id);
 
-	FOR_CHILDREN (child, tree, id)
+	RS_FOR_CHILDREN (child, tree, id)
 		add_callees(profile, child, copy);
 }
 
@@ -110,7 +106,7 @@ typedef void AddFunc(RsProfile *profile, RsNodeId id, RsNodeId into);
 static void add_focused(RsProfile *profile, RsNodeId id, const bool *focus, AddFunc *add,
 			RsNodeId into)
 {
-	FOR_CHILDREN (child, &profile->tree, id) {
+	RS_FOR_CHILDREN (child, &profile->tree, id) {
 		if (focus[profile->tree.nodes[child].function])
 			add(profile, child, into);
 		else
@@ -123,7 +119,7 @@ static RsNodeId build_focused(RsProfile *profile, const bool *focus, AddFunc *ad
 {
 	RsNodeId root = rs_tree_add_root(&profile->tree, 0);
 
-	FOR_CHILDREN (task, &profile->tree, profile->root)
+	RS_FOR_CHILDREN (task, &profile->tree, profile->root)
 		add_focused(profile, task, focus, add, root);
 	rs_tree_settle(&profile->tree, root, symbols, false);
 	return root;
@@ -144,7 +140,7 @@ static void add_edges(const RsProfile *profile, RsNodeId id, RsMap *indexes, GAr
 	const RsCallTree *tree = &profile->tree;
 	RsFunctionId caller = tree->nodes[id].function;
 
-	FOR_CHILDREN (child, tree, id) {
+	RS_FOR_CHILDREN (child, tree, id) {
 		const RsNode *node = &tree->nodes[child];
 		uint64_t key = (uint64_t)caller << 32 | node->function;
 		uint32_t number = rs_map_find(indexes, key);
@@ -175,8 +171,8 @@ GArray *rs_profile_edges(const RsProfile *profile)
 	RsMap indexes;
 
 	rs_map_init(&indexes);
-	FOR_CHILDREN (task, &profile->tree, profile->root)
-		FOR_CHILDREN (outermost, &profile->tree, task)
+	RS_FOR_CHILDREN (task, &profile->tree, profile->root)
+		RS_FOR_CHILDREN (outermost, &profile->tree, task)
 			add_edges(profile, outermost, &indexes, edges);
 	rs_map_clear(&indexes);
 	return edges;

@@ -243,10 +243,11 @@ void rs_profile_emit(const RsProfileView *view, const RsTable *table, RsSink *si
 	shaped.weighs_time = view->profile->unit == RS_UNIT_NS;
 	if (view->profile->unit == RS_UNIT_CALLS && shaped.ranked_by)
 		shaped.ranked_by = "calls";
-	if (table == &rs_tree_table && view->focus)
-		shaped.title = title = question->callers ?
-					       g_strconcat("Callers of ", question->callers, NULL) :
-					       g_strconcat("Callees of ", question->callees, NULL);
+	if (table == &rs_tree_table && view->focus) {
+		title = question->callers ? g_strconcat("Callers of ", question->callers, NULL) :
+					    g_strconcat("Callees of ", question->callees, NULL);
+		shaped.title = title;
+	}
 
 	sink->begin(sink, &shaped);
 	if (table == &rs_functions_table)

@@ -126,8 +126,7 @@ static void flow_piece(Sched *sched, const RsEvent *span, const RsWindow *window
 		sink->begin(sink, &spans_table);
 	sched->flowing = true;
 	RS_ROW(sink, rs_number(span->cpu), rs_number(start), rs_number(end - start),
-	       rs_number(tasks->items[span->task].tid),
-	       rs_text(rs_names_get(tasks->names, span->interval.name)),
+	       rs_number(span->span_tid), rs_text(rs_names_get(tasks->names, span->interval.name)),
 	       rs_prio_cell(span->interval.prio),
 	       rs_text(end == span->time ? rs_state_name(span->interval.state) : NULL),
 	       rs_number(cut || (span->flags & RS_EVENT_PARTIAL)));

@@ -20,6 +20,7 @@ struct RsTaskSchedule {
 	uint8_t phase;
 	uint8_t state; /* how it left its CPU */
 	bool has_switched;
+	bool elusive; /* its switches are being missed, so its next wait cannot be trusted */
 	bool woken_early; /* asleep, but a wake event named it while it still ran */
 	/* A switch was recorded although its neighbours were not: a filter lets this task through.
 	 */
@@ -95,6 +96,8 @@ RS_HOT_INLINE bool may_have_run(const RsScheduler *scheduler, const RsTaskSchedu
 RS_HOT_INLINE bool wait_is_unsure(const RsScheduler *scheduler, const RsTaskSchedule *task,
 				  unsigned int cpu)
 {
+	if (G_UNLIKELY(task->elusive))
+		return true;
 	return G_UNLIKELY(may_have_run(scheduler, task)) &&
 	       (task->cpu != cpu || scheduler->cpus[cpu].last_switch > task->since ||
 		scheduler->coverage->cpus[cpu].scheduler_gap_end > task->since);
@@ -109,6 +112,7 @@ RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTas
 		return;
 	*rs_outbox_add(scheduler->outbox) = (RsEvent){
 		.time = end,
+		.span_tid = scheduler->tasks->items[task].tid,
 		.task = task,
 		.cpu = (uint16_t)number,
 		.kind = RS_EVENT_SPAN,
@@ -139,6 +143,7 @@ static unsigned int explain_stranger(RsScheduler *scheduler, const RsEvent *even
 			      !is_idle(scheduler, prev);
 	} else if (runs_on(&scheduler->states[cpu->current], event->cpu)) {
 		scheduler->states[cpu->current].phase = UNSEEN;
+		scheduler->states[cpu->current].elusive = true;
 	}
 
 	/* A wake event since the CPU came into view named a task that was already running. */
@@ -164,6 +169,7 @@ RS_HOT_INLINE void switch_out(RsTaskSchedule *task, const RsEvent *event)
 {
 	RsTaskState state = event->change.prev_state;
 
+	task->elusive = false;
 	task->woken_early = task->wakes != 0;
 	task->wakes = 0;
 	task->since = event->time;
@@ -246,6 +252,7 @@ void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id
 		/* A woken task must run before it can be woken again. */
 		yield_phase(scheduler, task->phase == WOKEN ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
 			    task->cpu, event->time, RS_EVENT_UNSURE);
+		task->elusive |= task->phase == PREEMPTED;
 		scheduler->repeated_wakes +=
 			task->has_switched && scheduler->coverage->scheduler_gap_end <= task->since;
 	}
@@ -313,6 +320,6 @@ void rs_scheduler_add_health(const RsScheduler *scheduler, RsHealth *health)
 	}
 	if (scheduler->repeated_wakes)
 		rs_health_add(health, RS_HEALTH_INCONSISTENT, RS_ANY_CPU, scheduler->repeated_wakes,
-			      "a task is woken twice without running between; the first wait is "
-			      "excluded");
+			      "a task is woken twice without running between, so events are "
+			      "missing or out of order; the first wait is excluded");
 }

@@ -38,10 +38,10 @@ void rs_scheduler_clear(RsScheduler *scheduler);
 
 void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev,
 			 RsTaskId next);
-void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId task);
+void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id);
 
 /* The CPU's switches stop at this time, because of loss or because their input ends. */
-void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int cpu, int64_t time);
+void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int number, int64_t time);
 
 /* Yields what the tasks that are off CPU were doing at the end. */
 void rs_scheduler_finish(RsScheduler *scheduler);

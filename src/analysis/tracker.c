@@ -4,6 +4,8 @@
 #include "analysis/identity.h"
 #include "analysis/scheduler.h"
 
+#define PREFETCH_DISTANCE 8
+
 /* A task's latest call record. */
 typedef struct {
 	int64_t time;
@@ -137,6 +139,15 @@ static void take_break(RsTracker *tracker, const RsEvent *event)
 	rs_coverage_note_loss(&tracker->coverage, event);
 }
 
+RS_HOT_INLINE void prefetch_names(const RsEvent *event)
+{
+	const uint8_t *start =
+		event->kind == RS_EVENT_SWITCH ? event->payload : (const void *)event;
+
+	__builtin_prefetch(start + 8);
+	__builtin_prefetch(start + 47);
+}
+
 void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 {
 	RsOutbox *outbox = &tracker->outbox;
@@ -145,6 +156,9 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 	for (size_t i = 0; i < batch->count; i++) {
 		RsEvent *event = batch->events[i];
 
+		/* A switch's names are read from its record, which another core fetched. */
+		if (i + PREFETCH_DISTANCE < batch->count)
+			prefetch_names(batch->events[i + PREFETCH_DISTANCE]);
 		if (!rs_coverage_accepts(&tracker->coverage, event))
 			event->kind = RS_EVENT_GENERIC;
 		if (RS_KIND(event->kind) & RS_KINDS_CALL) {

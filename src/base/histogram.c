@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/histogram.h"
 
-#include <stdlib.h>
-
 #include "base/numbers.h"
 
 #define SUB_BITS 6
@@ -53,10 +51,10 @@ static void add_to_bucket(RsHistogram *histogram, unsigned int bucket, uint64_t 
 	if (histogram->octaves) {
 		add_to_octave(histogram, bucket, count);
 	} else {
-		RS_RESERVE(histogram->list, histogram->list_capacity,
-			   (uint32_t)(histogram->count + count));
-		for (uint64_t i = 0; i < count; i++)
-			histogram->list[histogram->count + i] = (uint16_t)bucket;
+		for (uint32_t i = (uint32_t)histogram->count; i < histogram->count + count; i++) {
+			RS_RESERVE(histogram->list, histogram->list_capacity, i + 1);
+			histogram->list[i] = (uint16_t)bucket;
+		}
 	}
 	histogram->count += count;
 }
@@ -96,37 +94,46 @@ void rs_histogram_merge(RsHistogram *into, const RsHistogram *from)
 			add_to_bucket(into, bucket, count_in(from, bucket));
 }
 
-static int compare_buckets(const void *a, const void *b)
+/* The index at which a running sum of counts reaches `rank`, which keeps what is left of it. */
+static unsigned int find_rank(const uint64_t *counts, uint64_t *rank)
 {
-	return *(const uint16_t *)a - *(const uint16_t *)b;
+	unsigned int index = 0;
+
+	for (; *rank > counts[index]; index++)
+		*rank -= counts[index];
+	return index;
 }
 
-static void sort_list(RsHistogram *histogram)
+/* First the octave, then the bucket in it: two passes cost far less than sorting the list. */
+static unsigned int bucket_at(const RsHistogram *histogram, uint64_t rank)
 {
-	for (size_t i = 1; i < histogram->count; i++) {
-		if (histogram->list[i - 1] > histogram->list[i]) {
-			qsort(histogram->list, (size_t)histogram->count, sizeof(*histogram->list),
-			      compare_buckets);
-			return;
-		}
+	uint64_t by_octave[OCTAVES] = { 0 }, by_bucket[SUB_BUCKETS] = { 0 };
+	unsigned int octave;
+
+	if (histogram->octaves) {
+		for (unsigned int bucket = 0; bucket < OCTAVES * SUB_BUCKETS; bucket++)
+			by_octave[bucket / SUB_BUCKETS] += count_in(histogram, bucket);
+		octave = find_rank(by_octave, &rank);
+		return octave * SUB_BUCKETS + find_rank(histogram->octaves[octave], &rank);
 	}
+	for (size_t i = 0; i < histogram->count; i++)
+		by_octave[histogram->list[i] / SUB_BUCKETS]++;
+	octave = find_rank(by_octave, &rank);
+	for (size_t i = 0; i < histogram->count; i++)
+		by_bucket[histogram->list[i] % SUB_BUCKETS] +=
+			histogram->list[i] / SUB_BUCKETS == octave;
+	return octave * SUB_BUCKETS + find_rank(by_bucket, &rank);
 }
 
-int64_t rs_histogram_percentile(RsHistogram *histogram, unsigned int thousandths)
+int64_t rs_histogram_percentile(const RsHistogram *histogram, unsigned int thousandths)
 {
 	uint64_t rank = (histogram->count * thousandths + 999) / 1000;
-	unsigned int bucket = 0;
+	int64_t middle;
 
 	if (rank >= histogram->count)
 		return histogram->max;
 	if (rank <= 1)
 		return histogram->min;
-	if (histogram->octaves) {
-		for (uint64_t seen = count_in(histogram, 0); seen < rank;)
-			seen += count_in(histogram, ++bucket);
-	} else {
-		sort_list(histogram);
-		bucket = histogram->list[rank - 1];
-	}
-	return CLAMP(middle_of(bucket), histogram->min, histogram->max);
+	middle = middle_of(bucket_at(histogram, rank));
+	return CLAMP(middle, histogram->min, histogram->max);
 }

@@ -24,4 +24,4 @@ void rs_histogram_add(RsHistogram *histogram, int64_t value);
 void rs_histogram_merge(RsHistogram *into, const RsHistogram *from);
 
 /* The nearest-rank percentile, in thousandths, of a histogram that is not empty. */
-int64_t rs_histogram_percentile(RsHistogram *histogram, unsigned int thousandths);
+int64_t rs_histogram_percentile(const RsHistogram *histogram, unsigned int thousandths);

@@ -59,6 +59,6 @@ void *rs_grow(void *items, uint32_t *capacity, uint32_t count, size_t item_size)
 
 #define RS_RESERVE(items, capacity, count) \
 	do { \
-		if (G_UNLIKELY((count) > (capacity))) \
+		if (G_UNLIKELY(!(items) || (count) > (capacity))) \
 			(items) = rs_grow(items, &(capacity), count, sizeof(*(items))); \
 	} while (0)

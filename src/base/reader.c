@@ -41,7 +41,7 @@ bool rs_reader_bytes(RsReader *reader, void *into, size_t size)
 
 uint64_t rs_reader_number(RsReader *reader, unsigned int size)
 {
-	uint8_t bytes[8];
+	uint8_t bytes[8] = { 0 };
 
 	rs_reader_bytes(reader, bytes, size);
 	return rs_load(bytes, size, reader->swap);

@@ -96,10 +96,40 @@ static void describe_program(GOptionContext *context)
 		"is cut short or damaged, and the results cover what could be read.\n");
 }
 
+static const Option *find_option(const char *word)
+{
+	for (const Option *option = options; option < options + G_N_ELEMENTS(options); option++)
+		if (word[0] == '-' && word[1] &&
+		    (word[1] == option->letter ||
+		     (word[1] == '-' && word[2] && g_str_equal(word + 2, option->name))))
+			return option;
+	return NULL;
+}
+
+/* The words for GOption: without the command, and with "-j4" as "-j 4", which it cannot read. */
+static char **prepare_words(char **argv, bool has_command)
+{
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	bool is_value = false, options_ended = false;
+
+	g_strv_builder_add(words, "ringside");
+	for (char **word = argv + (*argv != NULL) + has_command; *word; word++) {
+		const Option *option = is_value || options_ended ? NULL : find_option(*word);
+		bool is_joined = option && (*word)[1] != '-' && (*word)[2];
+
+		options_ended |= !is_value && g_str_equal(*word, "--");
+		is_value = option && option->kind != FLAG && !is_joined;
+		if (is_joined)
+			g_strv_builder_add(words, (char[]){ '-', option->letter, '\0' });
+		g_strv_builder_add(words, is_joined ? *word + 2 : *word);
+	}
+	return g_strv_builder_end(words);
+}
+
 bool arguments_parse(Arguments *arguments, char **argv, GError **error)
 {
-	g_auto(GStrv) words = g_strdupv(argv);
 	const Command *command = argv[0] && argv[1] ? find_command(argv[1]) : NULL;
+	g_auto(GStrv) words = prepare_words(argv, command != NULL);
 	g_autofree char *usage =
 		g_strconcat("ringside ", command ? command->name : "[COMMAND]", NULL);
 	g_autoptr(GOptionContext) context = g_option_context_new("[INPUT...]");
@@ -120,13 +150,10 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error)
 							   option->value };
 	g_option_context_add_main_entries(context, entries, NULL);
 	g_set_prgname(usage);
-	if (command) {
+	if (command)
 		describe_command(context, command);
-		g_free(words[1]);
-		memmove(&words[1], &words[2], (g_strv_length(argv) - 1) * sizeof(*words));
-	} else {
+	else
 		describe_program(context);
-	}
 	return g_option_context_parse_strv(context, &words, &complaint) ||
 	       rs_fail(error, RS_ERROR_USAGE, "%s", complaint->message);
 }

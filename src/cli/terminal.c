@@ -69,8 +69,9 @@ void terminal_say(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	rest = message = g_strdup_vprintf(format, args);
+	message = g_strdup_vprintf(format, args);
 	va_end(args);
+	rest = message;
 	while ((line = rs_next_line(&rest))) {
 		rs_append_escaped(out, line);
 		g_string_append(out, *rest ? "\n  " : "\n");

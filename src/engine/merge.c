@@ -155,7 +155,7 @@ bool rs_merge(RsReading *reading, const RsMergeOptions *options)
 
 	while (merge.n_leaves < capture->streams->len)
 		merge.n_leaves *= 2;
-	merge.tree = g_new(Contender, 2 * merge.n_leaves);
+	merge.tree = g_new0(Contender, 2 * merge.n_leaves);
 	for (size_t node = 0; node < 2 * merge.n_leaves; node++)
 		merge.tree[node] = (Contender){ RS_AFTER_ALL_TIME, 0 };
 	merge.blocks = g_new0(RsBlock *, merge.n_leaves);

@@ -55,9 +55,11 @@ static bool read_section(Dat *dat, unsigned int id, bool (*parse)(Dat *, RsReade
 			 GError **error)
 {
 	RsReader reader;
-	g_autofree char *content = load_section(dat, dat->sections[id], id, &reader);
+	char *content = load_section(dat, dat->sections[id], id, &reader);
+	bool sound = (!dat->sections[id] && id != DAT_HEADERS) || parse(dat, &reader, error);
 
-	return (!dat->sections[id] && id != DAT_HEADERS) || parse(dat, &reader, error);
+	g_free(content);
+	return sound;
 }
 
 /* Without these the events can still be read. */
@@ -65,10 +67,10 @@ static void read_names(Dat *dat)
 {
 	RsBlob *kallsyms = &dat->ftrace->source->kallsyms;
 	RsReader reader;
-	g_autofree char *content =
-		load_section(dat, dat->sections[DAT_CMDLINES], DAT_CMDLINES, &reader);
+	char *content = load_section(dat, dat->sections[DAT_CMDLINES], DAT_CMDLINES, &reader);
 
 	rs_dat_read_cmdlines(dat, &reader);
+	g_free(content);
 	if (dat->sections[DAT_CMDLINES] && reader.overran)
 		rs_dat_note(dat, RS_HEALTH_DAMAGED, "its list of task names cannot be read");
 

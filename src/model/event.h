@@ -98,7 +98,10 @@ typedef uint32_t RsTaskId;
 typedef struct {
 	int64_t time;
 	const uint8_t *payload; /* the record, borrowed until the batch has been consumed */
-	uint32_t size;
+	union {
+		uint32_t size; /* of the payload */
+		int32_t span_tid; /* SPAN, which has none: the task's tid then */
+	};
 	union {
 		int32_t tid; /* from the importer: who was running, or RS_NO_TID */
 		RsTaskId task; /* what the tracker turns that into; for an interval, its subject */

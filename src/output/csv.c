@@ -14,10 +14,11 @@ static void append_field(RsWriter *writer, const char *text)
 		GString *escaped = g_string_new(NULL);
 
 		rs_append_escaped(escaped, text);
-		text = safe = g_string_free(escaped, FALSE);
+		safe = g_string_free(escaped, FALSE);
 	} else if (!g_utf8_validate(text, -1, NULL)) {
-		text = safe = g_utf8_make_valid(text, -1);
+		safe = g_utf8_make_valid(text, -1);
 	}
+	text = safe ? safe : text;
 	/* An empty field is null, so an empty text is quoted. */
 	quoted = !*text || strpbrk(text, ",\"\r\n");
 	if (quoted)

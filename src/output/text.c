@@ -105,7 +105,7 @@ static void draw_line(Text *text, const Word *words, const TreeRow *row)
 		RsInk ink = column->type == RS_COLUMN_WARNING ? RS_INK_WARNING : RS_INK_PLAIN;
 		const char *word = words[i].text;
 
-		if (!width)
+		if (!width || !word)
 			continue;
 		if (!rs_column_is_text(column) && column->type != RS_COLUMN_BAR)
 			used = width - MIN(width, rs_text_width(word));
@@ -132,7 +132,7 @@ static void lay_out(Text *text, bool more_follow)
 {
 	const RsTable *table = text->writer.table;
 	const RsColumnLayout *last = &text->columns[table->n_columns - 1];
-	Word headings[RS_MAX_COLUMNS];
+	Word headings[RS_MAX_COLUMNS] = { 0 };
 	unsigned int natural;
 
 	for (size_t i = 0; i < table->n_columns; i++) {
