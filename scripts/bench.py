@@ -1,0 +1,101 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""bench.py RINGSIDE DIRECTORY: times Ringside beside trace-cmd, on samples made long.
+
+The inputs take about 1 GB in DIRECTORY, and are made once.
+"""
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+sys.dont_write_bytecode = True
+
+from lengthen import lengthen  # noqa: E402
+
+SAMPLES = Path(__file__).resolve().parent.parent / "samples"
+EVENTS = 10_000_000
+RUNS, PEER_RUNS = 5, 2
+PEER = ["trace-cmd", "report", "--profile", "-i"]
+
+
+class Case(NamedTuple):
+    arguments: str
+    sample: str
+    events: int
+    compressed: bool
+    answer: bytes  # a run counts only if its output holds this
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+CASES = [
+    Case("latency", "hog", EVENTS, False, b"rt-victim"),
+    Case("latency", "hog", EVENTS, True, b"rt-victim"),
+    Case("callgraph -f folded", "calls", EVENTS, False, b";ext4_da_write_begin"),
+    Case("callgraph -f folded", "calls", EVENTS, True, b";ext4_da_write_begin"),
+    Case("report", "hog", EVENTS, False, b"rt-victim"),
+    Case("report", "hog", EVENTS // 10, False, b"rt-victim"),
+]
+
+
+def convert(source: Path, target: Path, version: int, compression: str) -> None:
+    subprocess.run(["trace-cmd", "convert", "--file-version", str(version), "--compression",
+                    compression, "-i", source, "-o", target], check=True, capture_output=True)
+
+
+def input_for(case: Case, directory: Path) -> Path:
+    path = directory / f"{case.sample}-{case.events}{'-zstd' * case.compressed}.dat"
+    if not path.exists():
+        unfinished, short = directory / "unfinished", directory / f"{case.sample}.dat"
+        if case.compressed:
+            convert(input_for(case._replace(compressed=False), directory), unfinished, 7, "zstd")
+        else:
+            convert(SAMPLES / short.name, short, 6, "none")
+            lengthen(short, unfinished, case.events)
+        unfinished.rename(path)
+    return path
+
+
+def run(command: list[str], output: Path, answer: bytes) -> Cost:
+    with output.open("wb") as out:
+        start = time.perf_counter()
+        child = subprocess.Popen(command, stdout=out, stderr=subprocess.DEVNULL)
+        _, child.returncode, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+    with output.open("rb") as written:
+        if child.returncode or not any(answer in line for line in written):
+            sys.exit(f"failed, or gave no answer: {' '.join(command)}")
+    return Cost(seconds, usage.ru_maxrss / 1024)
+
+
+def best_of(runs: int, command: list[str], output: Path, answer: bytes) -> Cost:
+    costs = [run(command, output, answer) for _ in range(runs)]
+    return Cost(min(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+
+
+def main(ringside: str, directory: Path) -> None:
+    directory.mkdir(parents=True, exist_ok=True)
+    output = directory / "output"
+    peer_costs: dict[Path, Cost] = {}
+    print(f"{'Command':20} {'Events':>10} {'File':5} {'Ringside':>15} {'trace-cmd':>16} Speed-up")
+    for case in CASES:
+        path = input_for(case, directory)
+        ours = best_of(RUNS, [ringside, *case.arguments.split(), str(path)], output, case.answer)
+        if path not in peer_costs:
+            peer_costs[path] = best_of(PEER_RUNS, [*PEER, str(path)], output, b"task:")
+        peer = peer_costs[path]
+        print(f"{case.arguments:20} {case.events:10,} {'zstd' if case.compressed else 'v6':5} "
+              f"{ours.seconds:6.2f} s {ours.megabytes:3.0f} MB {peer.seconds:6.2f} s "
+              f"{peer.megabytes:4.0f} MB {peer.seconds / ours.seconds:7.1f}x", flush=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    main(sys.argv[1], Path(sys.argv[2]))
