@@ -95,7 +95,7 @@ format:
 	@clang-format -i $(C_FILES)
 
 bench: $(BUILD)/ringside
-	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd)
+	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd /usr/bin/time:time)
 	$(PYTHON) scripts/bench.py $(BUILD)/ringside $(BUILD)/bench
 
 clean:

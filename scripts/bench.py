@@ -4,7 +4,6 @@
 
 The inputs take about 1 GB in DIRECTORY, and are made once.
 """
-import os
 import subprocess
 import sys
 import time
@@ -63,15 +62,16 @@ def input_for(case: Case, directory: Path) -> Path:
 
 
 def run(command: list[str], output: Path, answer: bytes) -> Cost:
+    # GNU time starts the command, because a child of this script would inherit its peak memory.
+    memory = output.with_name("memory")
     with output.open("wb") as out:
         start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=out, stderr=subprocess.DEVNULL)
-        _, child.returncode, usage = os.wait4(child.pid, 0)
+        done = subprocess.run(["time", "-f", "%M", "-o", str(memory), *command], stdout=out,
+                              stderr=subprocess.DEVNULL)
         seconds = time.perf_counter() - start
-    with output.open("rb") as written:
-        if child.returncode or not any(answer in line for line in written):
-            sys.exit(f"failed, or gave no answer: {' '.join(command)}")
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    if done.returncode or answer not in output.read_bytes():
+        sys.exit(f"failed, or gave no answer: {' '.join(command)}")
+    return Cost(seconds, int(memory.read_text()) / 1024)
 
 
 def best_of(runs: int, command: list[str], output: Path, answer: bytes) -> Cost:

@@ -196,9 +196,14 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 		depth ? rs_symbols_get(view->symbols, node->function) : &everything;
 	bool counted =
 		view->profile->unit != RS_UNIT_SAMPLES && (node->calls || node->partial_calls);
+	bool for_people = view->question->for_people;
+	RsCell self =
+		weight_cell(view, node->total - rs_tree_children_total(&view->profile->tree, id));
 	int64_t row = ++walk->rows, pruned = 0;
 
-	for (RsNodeId child = node->first_child; child; child = nodes[child].next_sibling) {
+	/* Upside down, all of the weight is left at the tasks, which tells a person nothing. */
+	self.known &= !(for_people && view->question->callers);
+	RS_FOR_CHILDREN (child, &view->profile->tree, id) {
 		if (!is_shown(walk, &nodes[child], depth + 1)) {
 			rs_accumulate(&pruned, nodes[child].total);
 			walk->left_out++;
@@ -206,11 +211,11 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 	}
 	RS_ROW(walk->sink, rs_number(row), rs_number_if(depth, parent_row), rs_number(depth),
 	       unit_cell(view), rs_number(node->total),
-	       rs_share(node->total, root_total(view, view->root)),
-	       weight_cell(view, node->total - rs_tree_children_total(&view->profile->tree, id)),
-	       rs_number(pruned), rs_number_if(counted, (int64_t)node->calls),
-	       rs_number_if(counted, (int64_t)node->partial_calls), rs_text(function->module),
-	       rs_text(function->name));
+	       rs_share(node->total, root_total(view, view->root)), self, rs_number(pruned),
+	       rs_number_if(counted, (int64_t)node->calls),
+	       rs_number_if(counted && (node->partial_calls || !for_people),
+			    (int64_t)node->partial_calls),
+	       rs_text(function->module), rs_text(function->name));
 	for (RsNodeId child = node->first_child; child && !walk->sink->failed;
 	     child = nodes[child].next_sibling)
 		if (is_shown(walk, &nodes[child], depth + 1))

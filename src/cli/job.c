@@ -123,6 +123,9 @@ static bool choose_tables(Job *job, const Arguments *arguments, GError **error)
 		return false;
 	if (job->format == RS_FORMAT_FOLDED)
 		add_table(tables, "tree");
+	if (job->format == RS_FORMAT_TEXT && !tables->len &&
+	    (arguments->callers || arguments->callees))
+		add_tables(tables, CHOICES("edges", "tree", "health"));
 	if (job->format == RS_FORMAT_CSV && !tables->len)
 		add_table(tables, command->tables[0]);
 	if (job->format == RS_FORMAT_CSV || job->format == RS_FORMAT_FOLDED) {

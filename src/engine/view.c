@@ -18,6 +18,20 @@ struct RsView {
 	GStringChunk *texts;
 };
 
+/* Without a clock there are no durations to rank by, and the first count stands in. */
+static int ranking_column(const RsView *view, const RsTable *table)
+{
+	int column = table->ranked_by ? rs_table_find_column(table, table->ranked_by) : -1;
+
+	if (column < 0 || table->columns[column].type != RS_COLUMN_DURATION ||
+	    view->reading->clock_is_time)
+		return column;
+	for (size_t i = 0; i < table->n_columns; i++)
+		if (table->columns[i].type == RS_COLUMN_COUNT)
+			return (int)i;
+	return -1;
+}
+
 static void begin(RsSink *sink, const RsTable *table)
 {
 	RsView *view = (RsView *)sink;
@@ -31,7 +45,7 @@ static void begin(RsSink *sink, const RsTable *table)
 	view->table = table;
 	view->seen = 0;
 	view->top = limited && options->top ? options->top : RS_ALL_ROWS;
-	view->sort_column = table->ranked_by ? rs_table_find_column(table, table->ranked_by) : -1;
+	view->sort_column = ranking_column(view, table);
 	view->descending = true;
 	if (asked >= 0) {
 		view->sort_column = asked;

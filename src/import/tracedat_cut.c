@@ -37,7 +37,7 @@ static uint64_t end_of_pages(const Dat *dat, uint64_t offset, uint64_t limit, in
 
 	layout.size = dat->page_size;
 	page.records = g_new(RsPageRecord, rs_page_max_records(&layout));
-	for (; events > 0 && offset + layout.size <= limit; offset += layout.size) {
+	for (; events > 0 && offset < limit; offset += layout.size) {
 		rs_page_walk(&layout, bytes, rs_file_read(dat->file, offset, bytes, layout.size),
 			     &page);
 		if (page.count && page.time < last_time)

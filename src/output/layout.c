@@ -5,7 +5,7 @@
 
 #define NARROWEST_TEXT 12
 #define COMFORTABLE_TEXT 28 /* optional columns go before text is cut below this */
-#define COMFORTABLE_NODE 52
+#define COMFORTABLE_NODE 64
 #define NARROWEST_BAR 8
 #define WIDEST_BAR 40
 

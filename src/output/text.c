@@ -26,6 +26,7 @@ typedef struct {
 	GArray *open_branches; /* for each depth, whether a sibling is still to come */
 	GStringChunk *chunk;
 	GString *scratch;
+	const char *last_prose; /* in the chunk */
 	RsColumnLayout columns[RS_MAX_COLUMNS];
 	bool laid_out;
 	bool folds; /* the tree is too deep for the line */
@@ -172,6 +173,7 @@ static void draw_held_rows(Text *text, bool more_follow)
 	g_array_set_size(text->words, 0);
 	g_array_set_size(text->tree_rows, 0);
 	g_string_chunk_clear(text->chunk);
+	text->last_prose = NULL;
 }
 
 static void begin(RsWriter *writer)
@@ -204,6 +206,15 @@ static void measure(RsColumnLayout *layout, const RsColumn *column, const RsCell
 	layout->has_nonzero |= cell->known && column->rank == RS_UNLESS_ZERO && cell->number;
 }
 
+/* A note about every CPU is spelt out once. */
+static const char *unless_repeated(Text *text, const char *prose)
+{
+	if (!g_strcmp0(prose, text->last_prose))
+		return "(the same)";
+	text->last_prose = prose;
+	return prose;
+}
+
 static void row(RsWriter *writer, const RsCell *cells)
 {
 	Text *text = (Text *)writer;
@@ -224,6 +235,8 @@ static void row(RsWriter *writer, const RsCell *cells)
 		if (column->type == RS_COLUMN_BAR && cells[i].known)
 			word.fraction = cells[i].fraction;
 		word.text = g_string_chunk_insert(text->chunk, formatted->str);
+		if (column->type == RS_COLUMN_PROSE && table->limit != RS_LIMIT_NONE)
+			word.text = unless_repeated(text, word.text);
 		g_array_append_val(text->words, word);
 		if (!text->laid_out)
 			measure(&text->columns[i], column, &cells[i],
