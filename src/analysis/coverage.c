@@ -111,6 +111,7 @@ void rs_coverage_end_source(RsCoverage *coverage, unsigned int source, int64_t t
 			next_start = MIN(next_start, coverage->reading->source_starts[i]);
 	if (next_start == RS_AFTER_ALL_TIME)
 		return;
+	coverage->seams += next_start >= time;
 
 	/* Worked out anew, because a gap that ran to this input's end stops where the next starts.
 	 */
@@ -129,6 +130,11 @@ void rs_coverage_end_source(RsCoverage *coverage, unsigned int source, int64_t t
 void rs_coverage_add_health(const RsCoverage *coverage, RsHealth *health)
 {
 	const RsCapture *capture = coverage->reading->capture;
+
+	if (coverage->seams)
+		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, coverage->seams,
+			      "one input ends before the next starts; nothing is measured across "
+			      "the time between");
 
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
 		const RsStreamCoverage *state = &coverage->streams[i];

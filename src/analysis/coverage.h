@@ -34,6 +34,7 @@ typedef struct {
 	RsKindSet *buffer_kinds; /* the kinds that each buffer has owned */
 	bool *source_ended;
 	int64_t scheduler_gap_end, call_gap_end; /* on any CPU */
+	int64_t seams; /* inputs that end before the next starts */
 } RsCoverage;
 
 void rs_coverage_init(RsCoverage *coverage, const RsReading *reading);

@@ -18,6 +18,7 @@ enum {
 	DAT_CPUCOUNT = 8,
 	DAT_TIME_SHIFT = 12,
 	DAT_TSC2NSEC = 14,
+	DAT_STRINGS = 15,
 	DAT_HEADERS = 16,
 	DAT_FTRACE_FORMATS = 17,
 	DAT_EVENT_FORMATS = 18,
@@ -80,8 +81,6 @@ bool rs_dat_read_options(Dat *dat, RsReader *reader, uint64_t *next, GError **er
 /* tracedat_v6.c and tracedat_v7.c: everything after the page size. */
 bool rs_dat_read_v6(Dat *dat, RsReader *reader, GError **error);
 bool rs_dat_read_v7(Dat *dat, RsReader *reader, GError **error);
-
-#define DAT_SECTION_HEADER_SIZE 16
 
 typedef struct {
 	unsigned int id;

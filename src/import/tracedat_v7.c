@@ -101,40 +101,60 @@ static bool read_codec(Dat *dat, RsReader *reader, GError **error)
 	return true;
 }
 
-static bool is_cut_at(const Dat *dat, uint64_t offset)
+/* Whether the file ends inside a section with this id, or before it. */
+static bool is_cut_at(const Dat *dat, uint64_t offset, unsigned int id)
 {
 	DatSection section;
 
 	return !rs_dat_read_section_header(dat, offset, &section) ||
-	       (section.id == DAT_DONE && section.size > dat->file->size - section.offset);
+	       (section.id == id && section.size > dat->file->size - section.offset);
 }
 
-/* `broken_after` is the last list that could be read, if the chain does not end as it should. */
-static bool follow_options(Dat *dat, uint64_t offset, uint64_t *broken_after, bool *is_cut,
-			   GError **error)
+typedef struct {
+	uint64_t last; /* the last list of options that could be read */
+	uint64_t next; /* where that points: 0 if the chain ends as it should */
+} Chain;
+
+static bool follow_options(Dat *dat, Chain *chain, GError **error)
 {
 	g_autoptr(GArray) visited = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 
-	do {
+	while (chain->next && visited->len < MAX_OPTION_LISTS) {
 		RsReader reader;
-		g_autofree char *content = load_section(dat, offset, DAT_DONE, &reader);
-		bool loops = visited->len == MAX_OPTION_LISTS;
+		g_autofree char *content = load_section(dat, chain->next, DAT_DONE, &reader);
+		bool loops = false;
 
 		for (unsigned int i = 0; i < visited->len; i++)
-			loops |= g_array_index(visited, uint64_t, i) == offset;
-		if (!content || loops) {
-			if (!visited->len)
-				return rs_dat_fail_in("options, which say where everything is",
-						      error);
-			*broken_after = g_array_index(visited, uint64_t, visited->len - 1);
-			*is_cut = is_cut_at(dat, offset);
-			return true;
-		}
-		g_array_append_val(visited, offset);
-		if (!rs_dat_read_options(dat, &reader, &offset, error))
+			loops |= g_array_index(visited, uint64_t, i) == chain->next;
+		if (!content || loops)
+			break;
+		chain->last = chain->next;
+		g_array_append_val(visited, chain->last);
+		if (!rs_dat_read_options(dat, &reader, &chain->next, error))
 			return false;
-	} while (offset);
-	return true;
+	}
+	return chain->last || rs_dat_fail_in("options, which say where everything is", error);
+}
+
+static void check_end(Dat *dat, const Chain *chain)
+{
+	DatSection last;
+
+	if (chain->next) {
+		bool is_cut = is_cut_at(dat, chain->next, DAT_DONE);
+
+		rs_dat_note(dat, is_cut ? RS_HEALTH_TRUNCATED : RS_HEALTH_DAMAGED, "%s; %s",
+			    is_cut ? "it is cut short before its last list of CPUs" :
+				     "its chain of options is broken",
+			    rs_dat_recover_buffer(dat, chain->last) ?
+				    "the CPUs are numbered from the kernel's statistics" :
+				    "no more events can be found");
+	} else if (rs_dat_read_section_header(dat, chain->last, &last) &&
+		   last.size < dat->file->size - last.offset &&
+		   is_cut_at(dat, last.offset + last.size, DAT_STRINGS)) {
+		rs_dat_note(dat, RS_HEALTH_TRUNCATED,
+			    "it is cut short, after the last of its events");
+	}
 }
 
 static void find_compressed_buffers(Dat *dat)
@@ -156,25 +176,18 @@ static void find_compressed_buffers(Dat *dat)
 
 bool rs_dat_read_v7(Dat *dat, RsReader *reader, GError **error)
 {
-	uint64_t broken_after = 0;
-	bool is_cut = false;
+	Chain chain = { 0 };
 
-	if (!read_codec(dat, reader, error) ||
-	    !follow_options(dat, rs_reader_number(reader, 8), &broken_after, &is_cut, error) ||
+	if (!read_codec(dat, reader, error))
+		return false;
+	chain.next = rs_reader_number(reader, 8);
+	if (!follow_options(dat, &chain, error) ||
 	    !read_section(dat, DAT_HEADERS, rs_dat_read_headers, error) ||
 	    !read_section(dat, DAT_FTRACE_FORMATS, rs_dat_read_ftrace_formats, error) ||
 	    !read_section(dat, DAT_EVENT_FORMATS, rs_dat_read_event_formats, error))
 		return false;
 	read_names(dat);
 	find_compressed_buffers(dat);
-	if (!broken_after)
-		return true;
-
-	rs_dat_note(dat, is_cut ? RS_HEALTH_TRUNCATED : RS_HEALTH_DAMAGED, "%s; %s",
-		    is_cut ? "it is cut short before its last list of CPUs" :
-			     "its chain of options is broken",
-		    rs_dat_recover_buffer(dat, broken_after) ?
-			    "the CPUs are numbered from the kernel's statistics" :
-			    "no more events can be found");
+	check_end(dat, &chain);
 	return true;
 }

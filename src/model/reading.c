@@ -68,15 +68,19 @@ uint64_t rs_reading_type_count(const RsReading *reading, const RsSource *source,
 
 static void add_loss(RsHealth *health, const RsStreamStats *stats, int cpu, const char *where)
 {
-	const char *amount = "";
+	g_autoptr(GString) amount = g_string_new(NULL);
 
-	if (stats->uncounted_gaps)
-		amount = stats->lost_events ? " at least this many" : " an unknown number of";
+	if (stats->lost_events)
+		rs_append_count(g_string_assign(amount, stats->uncounted_gaps ? "at least " : ""),
+				stats->lost_events);
+	else
+		g_string_assign(amount, "an unknown number of");
 	rs_health_add(health, RS_HEALTH_LOST_EVENTS, cpu,
 		      stats->lost_events ? stats->lost_events : RS_NO_COUNT,
-		      "%s: the kernel lost%s events, in %" PRIu64
+		      "%s: the kernel lost %s event%s, in %" PRIu64
 		      " place%s; a larger buffer (trace-cmd record -b) helps",
-		      where, amount, stats->gaps, rs_plural(stats->gaps));
+		      where, amount->str, rs_plural((uint64_t)stats->lost_events), stats->gaps,
+		      rs_plural(stats->gaps));
 }
 
 static void add_stream_health(RsHealth *health, const RsStream *stream, const RsStreamStats *stats)
