@@ -8,28 +8,37 @@ where the clock is not time.
 import re
 import subprocess
 from collections import Counter, defaultdict, namedtuple
+from functools import cached_property
 
 Event = namedtuple("Event", "time cpu tid instance name text")
 Span = namedtuple("Span", "cpu start duration tid")
 Wait = namedtuple("Wait", "tid start duration")
+Call = namedtuple("Call", "tid cpu stack index start duration self")
 Function = namedtuple("Function", "calls total self")
 
 # A task's name can hold anything, but in 15 bytes it cannot imitate the columns after it.
 HEAD = re.compile(r"(.*?)-(-?\d+) +\[(\d+)\] *(\d+)(?:\.(\d{9}))?: (\w+): *(.*)", re.S)
-SWITCH = re.compile(r" prev_pid=(\d+) prev_prio=\S+ prev_state=(\w+) .* next_pid=(\d+) ", re.S)
+SWITCH = re.compile(r" prev_pid=(\d+) prev_prio=\S+ prev_state=(\S+) .* next_pid=(\d+) ", re.S)
+NAMED = re.compile(r"(?:prev|next)_comm=(.*?) (?:prev|next)_pid=(\d+)", re.S)
+LATENCY = re.compile(r"==> .*:(\d+) \[-?\d+\] Latency: (\d+)\.(\d{3}) usecs")
 WAKE = re.compile(r"\bpid=(\d+) prio=\S+(?: success=(\d+))?")
 EXEC = re.compile(r" pid=(\d+) old_pid=(\d+)")
 WAKE_EVENTS = {"sched_waking", "sched_wakeup", "sched_wakeup_new"}
 ENTRY_EVENTS = {"funcgraph_entry", "fgraph_retaddr_entry"}
 
 
-def _trace_cmd(*args):
-    done = subprocess.run(["trace-cmd", *map(str, args)], capture_output=True, check=True)
+def trace_cmd(*args):
+    done = subprocess.run(["trace-cmd", *map(str, args)], stdin=subprocess.DEVNULL,
+                          capture_output=True, check=True)
     return done.stdout.decode(errors="replace")
 
 
 def _field(event, name):
     return re.search(rf"\b{name}=(\S+)", event.text)[1]
+
+
+def _task(record):
+    return record.tid, None if record.tid else record.cpu  # each CPU has its own idle task
 
 
 class Report:
@@ -40,7 +49,7 @@ class Report:
         self.lost = False
         events = []
         # Raw fields, because the plugins fold calls together and misname task states.
-        for line in _trace_cmd("report", "-t", "-R", "-i", path).split("\n")[:-1]:
+        for line in trace_cmd("report", "-t", "-R", "-i", path).split("\n")[:-1]:
             if head := HEAD.fullmatch(line):
                 task, tid, cpu, whole, fraction, name, text = head.groups("")
                 # The task's name is padded to 16 columns, and the instance comes before that.
@@ -66,6 +75,16 @@ class Report:
         """{cpu: sched_switch events}"""
         return dict(Counter(event.cpu for event in self._once({"sched_switch"})))
 
+    def names(self):
+        """{tid: its last name in a sched_switch}, without the idle tasks."""
+        return {int(tid): name for event in self._once({"sched_switch"})
+                for name, tid in NAMED.findall(event.text) if tid != "0"}
+
+    def switch_outs(self):
+        """[(tid, whether it was preempted)], without the idle tasks."""
+        found = (SWITCH.search(event.text) for event in self._once({"sched_switch"}))
+        return [(int(match[1]), not self._is_sleep(match[2])) for match in found if match[1] != "0"]
+
     def spans(self):
         """The whole spans, idle ones (tid 0) included, in the order of their ends."""
         # A thread that calls exec switches in under its own tid and out under its leader's.
@@ -84,16 +103,15 @@ class Report:
     def waits(self, use_waking=True):
         """The wake-up waits, in the order of their ends."""
         wakes = WAKE_EVENTS if use_waking else WAKE_EVENTS - {"sched_waking"}
-        sleep_bits = self._sleep_bits()
         waits = []
         state = defaultdict(lambda: "asleep")  # a task first seen in a wake event was asleep
         start = {}  # tid: when its wait began
         seen = defaultdict(set)  # tid: the wake events since its last switch, in or out
         for event in self._once(wakes | {"sched_switch"}):
             if event.name == "sched_switch":
-                leaving, bits, arriving = SWITCH.search(event.text).groups()
+                leaving, left_as, arriving = SWITCH.search(event.text).groups()
                 leaving, arriving = int(leaving), int(arriving)
-                state[leaving] = "asleep" if int(bits, 0) & sleep_bits else "preempted"
+                state[leaving] = "asleep" if self._is_sleep(left_as) else "preempted"
                 start.pop(leaving, None)
                 if seen.pop(leaving, None) and state[leaving] == "asleep":
                     start[leaving] = event.time  # stands unless another wake event follows
@@ -117,34 +135,50 @@ class Report:
             seen[tid].add(event.name)
         return waits
 
-    def functions(self):
-        """{function: Function} for the complete calls of function_graph."""
-        calls, own = Counter(), Counter()
+    def waits_by_trace_cmd(self):
+        """[(tid, duration)] as `trace-cmd report -w` itself prints them."""
+        return [(int(tid), int(whole + fraction)) for tid, whole, fraction
+                in LATENCY.findall(trace_cmd("report", "-w", "-i", self.path))]
+
+    def calls(self):
+        """The complete calls of function_graph, in the order of their exits."""
+        calls = []
         stacks = defaultdict(list)
-        outermost = defaultdict(list)  # (function, task): [(entry's index, duration)]
         for index, event in enumerate(self._once(ENTRY_EVENTS | {"funcgraph_exit"})):
-            task = event.tid, None if event.tid else event.cpu  # each CPU has its own idle task
-            stack = stacks[task]
+            stack = stacks[_task(event)]
             name, depth = _field(event, "func"), int(_field(event, "depth"), 0)
             while stack and stack[-1]["depth"] > depth:  # these have no exit
                 stack.pop()
-            frame = stack.pop() if stack and stack[-1]["depth"] == depth else None
+            # An entry at the depth of the open call is an interrupt, which struck after the
+            # kernel had left that call and before it wrote the exit. So it nests like any other.
             if event.name in ENTRY_EVENTS:
                 stack.append(dict(name=name, depth=depth, index=index, time=event.time, inner=0))
-            elif frame and frame["name"] == name:
+            elif stack and (stack[-1]["name"], stack[-1]["depth"]) == (name, depth):
+                frame = stack.pop()
                 duration = event.time - frame["time"]
-                calls[name] += 1
-                own[name] += duration - frame["inner"]
                 if stack:
                     stack[-1]["inner"] += duration
-                # Inner calls give way only now, since an outer call may never complete.
-                kept = outermost[name, task]
-                while kept and kept[-1][0] > frame["index"]:
-                    kept.pop()
-                kept.append((frame["index"], duration))
+                calls.append(Call(event.tid, event.cpu, (*(outer["name"] for outer in stack), name),
+                                  frame["index"], frame["time"], duration,
+                                  duration - frame["inner"]))
+        return calls
+
+    def functions(self, keep=lambda call: True):
+        """{function: Function} for the complete calls of function_graph."""
+        calls, own = Counter(), Counter()
+        outermost = defaultdict(list)  # (function, task): its calls that are in no other
+        for call in filter(keep, self.calls()):
+            name = call.stack[-1]
+            calls[name] += 1
+            own[name] += call.self
+            # Inner calls give way only now, since an outer call may never complete.
+            kept = outermost[name, _task(call)]
+            while kept and kept[-1].index > call.index:
+                kept.pop()
+            kept.append(call)
         total = Counter()
         for (name, _), kept in outermost.items():
-            total[name] += sum(duration for _, duration in kept)
+            total[name] += sum(call.duration for call in kept)
         return {name: Function(calls[name], total[name], own[name]) for name in calls}
 
     def edges(self):
@@ -169,9 +203,13 @@ class Report:
         return [event for event in self.events if event.name in names
                 and owner.setdefault((event.cpu, event.name), event.instance) == event.instance]
 
+    def _is_sleep(self, prev_state):
+        return bool(int(prev_state, 0) & self._sleep_bits)
+
+    @cached_property
     def _sleep_bits(self):
         """The bits of prev_state that the file's print format has a letter for."""
-        formats = _trace_cmd("dump", "--events", "-i", self.path)
+        formats = trace_cmd("dump", "--events", "-i", self.path)
         found = re.search(r"^name: sched_switch$.*?^print fmt: ([^\n]*)", formats, re.S | re.M)
         letters = re.findall(r'\{ *(\w+), *"\w" *\}', found[1]) if found else []
         return sum({int(value, 0) for value in letters})

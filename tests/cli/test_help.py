@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""--help and --version, and that the documentation keeps up with them."""
+import re
+
+from harness import COMMANDS, ROOT, TestCase, run, tables
+from samples import INPUT_FOR
+
+OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
+
+
+def help_of(*command):
+    return run(*command, "--help").stdout
+
+
+class Help(TestCase):
+    def test_lists_every_command(self):
+        self.assertLessEqual(set(COMMANDS), set(re.findall(r"^  (\w+)  ", help_of(), re.M)))
+
+    def test_fits_80_columns(self):
+        lines = "".join([help_of(), *map(help_of, COMMANDS)]).splitlines()
+        self.assertEqual([line for line in lines if len(line) > 80], [])
+
+    def test_every_option_is_documented(self):
+        pages = "\n".join(page.read_text("utf-8") for page in ROOT.glob("Documentation/*.md"))
+        offered = set(OPTION.findall("".join(map(help_of, COMMANDS))))
+        self.assertIn("--format", offered)
+        self.assertEqual(offered - set(OPTION.findall(pages)), set())
+
+    def test_every_table_that_it_lists_can_be_asked_for(self):
+        for command in "info", "sched", "latency", "callgraph":
+            with self.subTest(command):
+                listed = re.search(r"Tables: (.*)", help_of(command))[1].split(", ")
+                self.assertSameItems(
+                    list(tables(command, INPUT_FOR[command], "--table", ",".join(listed))), listed)
+
+    def test_version(self):
+        self.assertRegex(run("--version").stdout, r"\Aringside \d+\.\d+\S*\n\Z")
