@@ -33,8 +33,9 @@ static bool parse_line(char *line, Symbol *symbol)
 	char type, *end;
 
 	*symbol = (Symbol){ 0 };
-	for (int digit; (digit = g_ascii_xdigit_value(*line)) >= 0; line++)
-		symbol->address = symbol->address << 4 | (unsigned int)digit;
+	/* The low four bits of a hex letter are nine below its value. */
+	for (; g_ascii_isxdigit(*line); line++)
+		symbol->address = symbol->address << 4 | ((*line & 15U) + (*line > '9' ? 9 : 0));
 	if (line[0] != ' ' || !(type = g_ascii_tolower(line[1])) || line[2] != ' ')
 		return false;
 	symbol->name = line + 3;
