@@ -35,9 +35,13 @@ def finish(process, status=0, feed=None):
             out, err = process.communicate(feed, timeout=HANG_SECONDS)
         finally:
             process.kill()
+    command = " ".join(map(str, process.args))
     if process.returncode != status:
-        raise AssertionError(f"{' '.join(map(str, process.args))}: exit status "
-                             f"{process.returncode}, not {status}\n{err.decode(errors='replace')}")
+        raise AssertionError(f"{command}: exit status {process.returncode}, not {status}\n"
+                             + err.decode(errors="replace"))
+    # Otherwise silence would pass every test that compares two runs.
+    if status == 0 and out == b"" and "-o" not in process.args:
+        raise AssertionError(f"{command}: no output")
     return subprocess.CompletedProcess(process.args, status, (out or b"").decode(), err.decode())
 
 

@@ -73,6 +73,6 @@ class OutputFile(TestCase):
     def test_a_full_device(self):
         # Through a descriptor, so that a faulty build run as root cannot replace the device.
         with open("/dev/full", "wb") as full:
-            self.assertFails(3, ["No space"], "sched", HOG, stdout=full)
-            self.assertFails(3, ["No space"], "sched", HOG, "-o", f"/dev/fd/{full.fileno()}",
-                             pass_fds=[full.fileno()])
+            for options in [], ["-o", "/dev/fd/1"]:
+                with self.subTest(options):
+                    self.assertFails(3, ["No space"], "sched", HOG, *options, stdout=full)
