@@ -131,7 +131,7 @@ static RsProfile *finish_first_present(Callgraph *graph)
 	if ((present & RS_KINDS_CALL) == RS_KIND(RS_EVENT_CALL_EXIT))
 		rs_health_add(context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
 			      "there are function exits but no entries, as with tracing_thresh, so "
-			      "every call is partial");
+			      "every call is partial, and only the tree has times");
 	rs_profile_finish(profile, unit, context->tasks, context->symbols);
 	return profile;
 }

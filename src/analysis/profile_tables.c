@@ -4,7 +4,7 @@
 /* A whole tree is far more than a person can read. */
 #define TEXT_MIN_SHARE 0.01
 
-#define NO_CALLS "Nothing is selected."
+#define NO_CALLS "Nothing is selected, or nothing reaches --min."
 
 static const RsColumn function_columns[] = {
 	{ "function", RS_COLUMN_TEXT, "Function", RS_KEEP },
@@ -71,13 +71,17 @@ const RsTable rs_edges_table = {
 	.limit = RS_LIMIT_ALL,
 };
 
+static const struct {
+	const char *name, *remark;
+} units[] = {
+	[RS_UNIT_NS] = { "ns", "" },
+	[RS_UNIT_CALLS] = { "calls", ", by number of calls" },
+	[RS_UNIT_SAMPLES] = { "samples", ", by number of stacks" },
+};
+
 static RsCell unit_cell(const RsProfileView *view)
 {
-	static const char *const names[] = {
-		[RS_UNIT_NS] = "ns", [RS_UNIT_CALLS] = "calls", [RS_UNIT_SAMPLES] = "samples"
-	};
-
-	return rs_text(names[view->profile->unit]);
+	return rs_text(units[view->profile->unit].name);
 }
 
 static RsCell calls_cell(const RsProfileView *view, uint64_t calls)
@@ -248,11 +252,13 @@ void rs_profile_emit(const RsProfileView *view, const RsTable *table, RsSink *si
 	shaped.weighs_time = view->profile->unit == RS_UNIT_NS;
 	if (view->profile->unit == RS_UNIT_CALLS && shaped.ranked_by)
 		shaped.ranked_by = "calls";
-	if (table == &rs_tree_table && view->focus) {
-		title = question->callers ? g_strconcat("Callers of ", question->callers, NULL) :
-					    g_strconcat("Callees of ", question->callees, NULL);
-		shaped.title = title;
-	}
+	if (table == &rs_tree_table && view->focus)
+		title = g_strconcat(question->callers ? "Callers of " : "Callees of ",
+				    question->callers ? question->callers : question->callees,
+				    units[view->profile->unit].remark, NULL);
+	else
+		title = g_strconcat(table->title, units[view->profile->unit].remark, NULL);
+	shaped.title = title;
 
 	sink->begin(sink, &shaped);
 	if (table == &rs_functions_table)

@@ -235,14 +235,14 @@ static void emit_cpus(const Sched *sched, RsSink *sink)
 
 	for (unsigned int i = 0; i < context->capture->n_cpus; i++) {
 		const CpuTotals *cpu = &sched->cpus[i];
-		/* Of the time that is known: unknown time is neither busy nor idle. */
-		RsCell use = rs_share(cpu->busy, cpu->busy + cpu->idle);
+		int64_t unknown = length - cpu->busy - cpu->idle;
+		RsCell use = rs_share(cpu->busy, length);
 
+		use.doubt = (float)rs_share(unknown, length).fraction;
 		use.known &= context->reading->clock_is_time;
 		if (rs_selection_has_cpu(context->selection, i))
 			RS_ROW(sink, rs_number(i), rs_count(cpu->switches), rs_number(cpu->busy),
-			       rs_number(cpu->idle), rs_number(length - cpu->busy - cpu->idle), use,
-			       use);
+			       rs_number(cpu->idle), rs_number(unknown), use, use);
 	}
 }
 

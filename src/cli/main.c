@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "cli/terminal.h"
 #include "import/import.h"
 #include "output/destination.h"
@@ -109,31 +110,41 @@ static bool run(Job *job, const Arguments *arguments, RsHealth *health, bool *pi
 	       rs_destination_commit(destination, error);
 }
 
+/* Many real traces have some of these, and the tables already show what they cost. */
+static bool is_routine(const RsHealthNote *note)
+{
+	return note->kind == RS_HEALTH_INCONSISTENT ||
+	       (note->kind == RS_HEALTH_CLOCK && note->cpu != RS_ANY_CPU);
+}
+
 /* Says what decides the exit status, and whatever else the person would not otherwise see. */
 static int warn(const Job *job, bool strict, const RsHealth *health)
 {
 	bool has_table = g_strv_contains(job->request.tables, rs_health_table.name);
 	bool is_seen = has_table && job->format == RS_FORMAT_TEXT && !job->output;
+	unsigned int said = 0, unsaid = 0;
 	int status = EXIT_DONE;
-	unsigned int said = 0;
 
 	for (unsigned int i = 0; i < health->len; i++) {
 		const RsHealthNote *note = rs_health_note(health, i);
 		bool is_loss = note->kind == RS_HEALTH_LOST_EVENTS;
 		bool decides = is_damage(note) || (strict && is_loss);
+		const char *lead = decides ? "" : "warning: ";
 
 		if (decides)
 			status = EXIT_DAMAGED;
-		if (!(decides || !has_table || (is_loss && !is_seen)) || said++ >= MOST_WARNINGS)
+		else if (is_loss ? is_seen : has_table)
 			continue;
-		if (note->cpu == RS_ANY_CPU || is_damage(note))
-			terminal_say("%s%s", decides ? "" : "warning: ", note->detail);
+		if (is_routine(note) || said++ >= MOST_WARNINGS)
+			unsaid++;
+		else if (note->cpu == RS_ANY_CPU || is_damage(note))
+			terminal_say("%s%s", lead, note->detail);
 		else
-			terminal_say("%sCPU %d: %s", decides ? "" : "warning: ", note->cpu,
-				     note->detail);
+			terminal_say("%sCPU %d: %s", lead, note->cpu, note->detail);
 	}
-	if (said > MOST_WARNINGS)
-		terminal_say("and %u more; see the table health", said - MOST_WARNINGS);
+	if (unsaid)
+		terminal_say("%u %snote%s on the trace: see --table health", unsaid,
+			     said ? "more " : "", rs_plural(unsaid));
 	if (status == EXIT_DAMAGED)
 		terminal_say("the results cover what could be read");
 	return status;

@@ -97,7 +97,7 @@ static void draw_progress(void *data, double fraction)
 	style = terminal_style(STDERR_FILENO, COLOUR_NEVER);
 	line = g_string_new(NULL);
 	g_string_printf(line, ERASE_LINE "Reading %2d%% ", (int)(100 * fraction));
-	rs_draw_bar(line, &style, fraction, PROGRESS_BAR);
+	rs_draw_bar(line, &style, fraction, 0, PROGRESS_BAR);
 	progress_is_shown = true;
 	rs_write_all(STDERR_FILENO, line->str, line->len);
 }

@@ -59,20 +59,30 @@ static void begin(RsSink *sink, const RsTable *table)
 }
 
 /* Unknown values come last in either direction. */
-static int compare_rows(const void *a, const void *b, void *data)
+static int compare_cells(const RsView *view, size_t column, const RsCell *a, const RsCell *b)
 {
-	const RsView *view = data;
-	const RsCell *first = (const RsCell *)a + view->sort_column;
-	const RsCell *second = (const RsCell *)b + view->sort_column;
+	const RsCell *first = a + column, *second = b + column;
 	int order;
 
 	if (!first->known || !second->known)
 		return second->known - first->known;
-	if (rs_column_is_text(&view->table->columns[view->sort_column]))
+	if (rs_column_is_text(&view->table->columns[column]))
 		order = strcmp(first->text, second->text);
 	else
 		order = (first->number > second->number) - (first->number < second->number);
 	return view->descending ? -order : order;
+}
+
+/* Rows that tie go by their weights: most functions have no self time, but do have a total. */
+static int compare_rows(const void *a, const void *b, void *data)
+{
+	const RsView *view = data;
+	int order = compare_cells(view, (size_t)view->sort_column, a, b);
+
+	for (size_t i = 0; !order && i < view->table->n_columns; i++)
+		if (view->table->columns[i].type == RS_COLUMN_WEIGHT)
+			order = compare_cells(view, i, a, b);
+	return order;
 }
 
 static void sort_and_cut(RsView *view)

@@ -64,6 +64,7 @@ typedef struct {
 
 typedef struct {
 	bool known;
+	float doubt; /* of a bar: the fraction after it that is unknown */
 	union {
 		int64_t number;
 		double fraction;

@@ -77,7 +77,8 @@ unsigned int rs_draw_fitted(GString *out, const RsStyle *style, RsInk ink, const
 	return rs_text_width(shortened);
 }
 
-void rs_draw_bar(GString *out, const RsStyle *style, double fraction, unsigned int width)
+void rs_draw_bar(GString *out, const RsStyle *style, double fraction, double doubt,
+		 unsigned int width)
 {
 	static const char *const eighths[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
 	unsigned int steps = style->unicode ? 8 : 1;
@@ -89,6 +90,12 @@ void rs_draw_bar(GString *out, const RsStyle *style, double fraction, unsigned i
 		g_string_append(bar, style->unicode ? "█" : "#");
 	g_string_append(bar, eighths[length % steps]);
 	rs_draw_inked(out, style, RS_INK_BAR, bar->str);
+
+	g_string_truncate(bar, 0);
+	for (unsigned int i = (length + steps - 1) / steps;
+	     doubt > 0 && i + 0.5 < MIN(fraction + doubt, 1) * width; i++)
+		g_string_append(bar, style->unicode ? "░" : "?");
+	rs_draw_inked(out, style, RS_INK_FAINT, bar->str);
 }
 
 void rs_draw_wrapped(GString *out, const char *text, unsigned int indent, unsigned int width)

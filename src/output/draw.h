@@ -22,8 +22,9 @@ void rs_draw_inked(GString *out, const RsStyle *style, RsInk ink, const char *te
 unsigned int rs_draw_fitted(GString *out, const RsStyle *style, RsInk ink, const char *text,
 			    unsigned int width);
 
-/* Anything above zero shows. */
-void rs_draw_bar(GString *out, const RsStyle *style, double fraction, unsigned int width);
+/* Any fraction above zero shows. `doubt` is a further fraction, drawn faintly. */
+void rs_draw_bar(GString *out, const RsStyle *style, double fraction, double doubt,
+		 unsigned int width);
 
 /* The cursor is at `indent`, where each further line starts too. */
 void rs_draw_wrapped(GString *out, const char *text, unsigned int indent, unsigned int width);

@@ -4,7 +4,7 @@
 #include "output/draw.h"
 
 #define NARROWEST_TEXT 12
-#define COMFORTABLE_TEXT 28 /* optional columns go before text is cut below this */
+#define COMFORTABLE_TEXT 36 /* optional columns go before text is cut below this */
 #define COMFORTABLE_NODE 64
 #define NARROWEST_BAR 8
 #define WIDEST_BAR 40

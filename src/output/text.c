@@ -11,7 +11,7 @@
 
 typedef struct {
 	const char *text;
-	double fraction;
+	double fraction, doubt;
 } Word;
 
 typedef struct {
@@ -110,12 +110,12 @@ static void draw_line(Text *text, const Word *words, const TreeRow *row)
 			continue;
 		if (!rs_column_is_text(column) && column->type != RS_COLUMN_BAR)
 			used = width - MIN(width, rs_text_width(word));
-		if (*word || words[i].fraction > 0) {
+		if (*word || words[i].fraction + words[i].doubt > 0) {
 			rs_draw_spaces(out, owed + used);
 			owed = 0;
 		}
 		if (row && column->type == RS_COLUMN_BAR)
-			rs_draw_bar(out, style, words[i].fraction, width);
+			rs_draw_bar(out, style, words[i].fraction, words[i].doubt, width);
 		else if (row && column->type == RS_COLUMN_PROSE)
 			rs_draw_wrapped(out, word, at, width);
 		else if (row && column->type == RS_COLUMN_NODE)
@@ -138,7 +138,7 @@ static void lay_out(Text *text, bool more_follow)
 
 	for (size_t i = 0; i < table->n_columns; i++) {
 		text->columns[i].width += more_follow ? SLACK_WHEN_FLOWING : 0;
-		headings[i] = (Word){ table->columns[i].heading, 0 };
+		headings[i] = (Word){ .text = table->columns[i].heading };
 	}
 	natural = last->width;
 	rs_layout_columns(table, text->columns, text->writer.style.width);
@@ -233,7 +233,7 @@ static void row(RsWriter *writer, const RsCell *cells)
 		else if (column->type != RS_COLUMN_BAR)
 			g_string_append_c(formatted, '-');
 		if (column->type == RS_COLUMN_BAR && cells[i].known)
-			word.fraction = cells[i].fraction;
+			word = (Word){ .fraction = cells[i].fraction, .doubt = cells[i].doubt };
 		word.text = g_string_chunk_insert(text->chunk, formatted->str);
 		if (column->type == RS_COLUMN_PROSE && table->limit != RS_LIMIT_NONE)
 			word.text = unless_repeated(text, word.text);
