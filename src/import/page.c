@@ -86,6 +86,8 @@ RS_HOT_INLINE bool walk_events(const uint8_t *bytes, uint32_t at, uint32_t end, 
 		if (type >= TYPE_EXTEND) {
 			uint64_t value = ((uint64_t)word << DELTA_BITS) + delta;
 
+			/* In the old format, kbuffer keeps only 32 bits of an extension. */
+			page->beyond_kbuffer |= old && value > UINT32_MAX;
 			time = type == TYPE_EXTEND ? time + value :
 						     absolute_time(value, time, page);
 			at += 8;
