@@ -14,7 +14,7 @@ CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 
 # pkg-config module:Debian package
 LIBRARIES := glib-2.0:libglib2.0-dev libtraceevent:libtraceevent-dev libzstd:libzstd-dev \
-	zlib:zlib1g-dev
+	zlib:zlib1g-dev libelf:libelf-dev libdw:libdw-dev liblzma:liblzma-dev
 MODULES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
 
 # $(call require,PROGRAM:PACKAGE ...) stops with the names of the packages that are missing.
