@@ -195,8 +195,8 @@ static void prepare_entry(RsCallStacks *stacks, RsCallStack *stack, int32_t dept
 
 RS_HOT_INLINE RsFunctionId function_of(const RsCallStacks *stacks, const RsEvent *event)
 {
-	return rs_symbols_at(stacks->context->symbols, stacks->sources[event->stream],
-			     event->call.address);
+	return rs_symbols_in_kernel(stacks->context->symbols, stacks->sources[event->stream],
+				    event->call.address, false);
 }
 
 RS_HOT_INLINE void enter(RsCallStacks *stacks, RsCallStack *stack, const RsEvent *event,

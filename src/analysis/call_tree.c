@@ -119,7 +119,7 @@ void rs_tree_graft(RsCallTree *tree, RsNodeId root, RsNodeId into)
 	tree->free_nodes = root;
 }
 
-int64_t rs_tree_children_total(const RsCallTree *tree, RsNodeId node)
+static int64_t children_total(const RsCallTree *tree, RsNodeId node)
 {
 	int64_t sum = 0;
 
@@ -128,11 +128,16 @@ int64_t rs_tree_children_total(const RsCallTree *tree, RsNodeId node)
 	return sum;
 }
 
+int64_t rs_tree_self(const RsCallTree *tree, RsNodeId node)
+{
+	return tree->nodes[node].total - children_total(tree, node);
+}
+
 typedef struct {
 	RsNode *nodes;
 	const RsCallTree *tree;
 	const RsSymbols *symbols;
-	bool weigh_calls;
+	RsWeighing weighing;
 	GArray *siblings;
 } Settling;
 
@@ -169,15 +174,19 @@ static void settle(Settling *settling, RsNodeId id)
 		node->first_child = g_array_index(siblings, RsNodeId, i);
 	}
 
-	below = rs_tree_children_total(settling->tree, id);
-	node->total =
-		settling->weigh_calls ? below + (int64_t)node->calls : MAX(node->total, below);
+	below = children_total(settling->tree, id);
+	if (settling->weighing == RS_WEIGH_CALLS)
+		node->total = (int64_t)node->calls;
+	if (settling->weighing == RS_WEIGH_TOTALS)
+		node->total = MAX(node->total, below);
+	else
+		rs_accumulate(&node->total, below);
 }
 
-void rs_tree_settle(RsCallTree *tree, RsNodeId root, const RsSymbols *symbols, bool weigh_calls)
+void rs_tree_settle(RsCallTree *tree, RsNodeId root, const RsSymbols *symbols, RsWeighing weighing)
 {
 	g_autoptr(GArray) siblings = g_array_new(FALSE, FALSE, sizeof(RsNodeId));
-	Settling settling = { tree->nodes, tree, symbols, weigh_calls, siblings };
+	Settling settling = { tree->nodes, tree, symbols, weighing, siblings };
 
 	settle(&settling, root);
 }

@@ -73,10 +73,16 @@ static inline void rs_node_add(RsNode *node, const RsNode *other)
 	node->partial_calls += other->partial_calls;
 }
 
-int64_t rs_tree_children_total(const RsCallTree *tree, RsNodeId node);
+/* A node's total, less its children's. */
+int64_t rs_tree_self(const RsCallTree *tree, RsNodeId node);
 
-/*
- * Readies a tree for output: drops nodes that hold nothing, raises each total to its children's
- * sum, and puts the heaviest child first. With `weigh_calls`, a call weighs one.
- */
-void rs_tree_settle(RsCallTree *tree, RsNodeId root, const RsSymbols *symbols, bool weigh_calls);
+/* What the nodes' weights are, before they are settled. */
+typedef enum {
+	RS_WEIGH_TOTALS, /* totals, which include the children's */
+	RS_WEIGH_OWN, /* totals that do not */
+	RS_WEIGH_CALLS, /* calls */
+} RsWeighing;
+
+/* Readies a tree for output: drops empty nodes, completes the totals, and puts heavy children
+ * first. */
+void rs_tree_settle(RsCallTree *tree, RsNodeId root, const RsSymbols *symbols, RsWeighing weighing);

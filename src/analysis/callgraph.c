@@ -2,27 +2,37 @@
 /* The pass behind `callgraph`: it builds a profile from each kind of record, and shows one. */
 #include "analysis/call_stacks.h"
 #include "analysis/profile_tables.h"
+#include "analysis/sampling.h"
+
+#define HITS RS_KIND(RS_EVENT_CALL_HIT)
 
 typedef struct {
 	const RsContext *context;
 	RsKindSet kinds;
-	RsProfile calls, hits, samples;
+	RsProfile calls, hits;
 	RsCallStacks stacks;
-	RsFunctionId kernel_label;
+	RsSampling *sampling;
 	RsProfileView view;
 	bool *focus;
 } Callgraph;
 
 static const RsNeed *need(const RsQuestion *question)
 {
-	if (question->source == RS_STACKS_FIRST_PRESENT)
-		return &rs_need_callgraph;
-	return question->source == RS_STACKS_FROM_CALLS ? &rs_need_calls : &rs_need_stacks;
+	static const RsNeed *const needs[] = {
+		[RS_STACKS_FIRST_PRESENT] = &rs_need_callgraph,
+		[RS_STACKS_FROM_CALLS] = &rs_need_calls,
+		[RS_STACKS_FROM_SAMPLES] = &rs_need_samples,
+		[RS_STACKS_FROM_RECORDS] = &rs_need_stacks,
+		[RS_STACKS_FROM_ALLOCATIONS] = &rs_need_allocations,
+		[RS_STACKS_OF_TIME] = &rs_need_hot_functions,
+	};
+
+	return needs[question->source];
 }
 
 static RsKindSet subscribe(const RsQuestion *question, G_GNUC_UNUSED bool filtered)
 {
-	return need(question)->groups[0];
+	return need(question)->groups[0] | RS_KIND(RS_EVENT_MAP);
 }
 
 static void *begin(const RsContext *context)
@@ -30,11 +40,10 @@ static void *begin(const RsContext *context)
 	Callgraph *graph = g_new0(Callgraph, 1);
 
 	graph->context = context;
-	graph->kinds = subscribe(context->question, false);
-	graph->kernel_label = rs_symbols_label(context->symbols, "[kernel]");
+	graph->kinds = need(context->question)->groups[0];
+	graph->sampling = rs_sampling_new(context);
 	rs_profile_init(&graph->calls);
 	rs_profile_init(&graph->hits);
-	rs_profile_init(&graph->samples);
 	rs_call_stacks_init(&graph->stacks, context, &graph->calls);
 	return graph;
 }
@@ -46,7 +55,7 @@ static void destroy(void *state)
 	rs_call_stacks_clear(&graph->stacks);
 	rs_profile_clear(&graph->calls);
 	rs_profile_clear(&graph->hits);
-	rs_profile_clear(&graph->samples);
+	rs_sampling_free(graph->sampling);
 	g_free(graph->focus);
 	g_free(graph);
 }
@@ -60,80 +69,76 @@ static void take_hit(Callgraph *graph, const RsEvent *event)
 	RsCallTree *tree = &graph->hits.tree;
 	RsNodeId node = rs_profile_task_root(&graph->hits, event->task);
 
-	node = rs_tree_child(tree, node,
-			     rs_symbols_caller(symbols, source->index, event->hit.return_address));
-	node = rs_tree_child(tree, node, rs_symbols_at(symbols, source->index, event->hit.address));
+	node = rs_tree_child(
+		tree, node,
+		rs_symbols_in_kernel(symbols, source->index, event->hit.return_address, true));
+	node = rs_tree_child(
+		tree, node,
+		rs_symbols_in_kernel(symbols, source->index, event->hit.address, false));
 	tree->nodes[node].calls +=
 		rs_field_exists(repeats) ? (uint32_t)rs_field_unsigned(repeats, event->payload) : 1;
-}
-
-static void take_sample(Callgraph *graph, const RsEvent *event)
-{
-	const RsSource *source = rs_event_source(graph->context->capture, event);
-	const RsField *stack = &rs_source_type(source, event->type)->stack;
-	RsCallTree *tree = &graph->samples.tree;
-	RsNodeId node = rs_tree_child(tree, rs_profile_task_root(&graph->samples, event->task),
-				      graph->kernel_label);
-
-	/* Every frame of a stack record is a return address, the innermost too. */
-	for (size_t frame = event->sample.n_frames;; frame--) {
-		uint64_t address;
-
-		rs_accumulate(&tree->nodes[node].total, (int64_t)event->sample.weight);
-		if (!frame)
-			break;
-		address = rs_field_unsigned(stack, event->payload + (frame - 1) * stack->size);
-		node = rs_tree_child(
-			tree, node,
-			rs_symbols_caller(graph->context->symbols, source->index, address));
-	}
 }
 
 static void consume(void *state, const RsBatch *batch)
 {
 	Callgraph *graph = state;
-	RsKindSet present = 0;
+	RsKindSet present = batch->kinds & graph->kinds;
 
-	for (size_t i = 0; i < batch->count; i++)
-		present |= RS_KIND(batch->events[i]->kind);
-	present &= graph->kinds;
 	if (present & RS_KINDS_CALL)
 		rs_call_stacks_consume(&graph->stacks, batch);
-
-	for (size_t i = 0; (present & ~RS_KINDS_CALL) && i < batch->count; i++) {
+	present &= ~RS_KINDS_CALL;
+	for (size_t i = 0; present && i < batch->count; i++) {
 		const RsEvent *event = batch->events[i];
 
-		if (!(RS_KIND(event->kind) & present & ~RS_KINDS_CALL) ||
-		    !rs_selection_has(graph->context->selection, event, event->time))
+		if (!(RS_KIND(event->kind) & present))
 			continue;
-		if (event->kind == RS_EVENT_CALL_HIT)
+		if (event->kind != RS_EVENT_CALL_HIT)
+			rs_sampling_take(graph->sampling, event);
+		else if (rs_selection_has(graph->context->selection, event, event->time))
 			take_hit(graph, event);
-		else
-			take_sample(graph, event);
 	}
 }
 
-static RsProfile *finish_first_present(Callgraph *graph)
+static RsProfile *finish_calls(Callgraph *graph, RsKindSet present)
 {
 	const RsContext *context = graph->context;
-	RsKindSet present = rs_reading_kinds(context->reading, true) & graph->kinds;
-	RsProfile *profile = &graph->samples;
-	RsProfileUnit unit = RS_UNIT_SAMPLES;
+	RsProfile *profile = present & RS_KINDS_CALL ? &graph->calls : &graph->hits;
 
-	if (present & RS_KINDS_CALL) {
-		rs_call_stacks_finish(&graph->stacks);
-		profile = &graph->calls;
-		unit = context->reading->clock_is_time ? RS_UNIT_NS : RS_UNIT_CALLS;
-	} else if (present & RS_KIND(RS_EVENT_CALL_HIT)) {
-		profile = &graph->hits;
-		unit = RS_UNIT_CALLS;
-	}
 	if ((present & RS_KINDS_CALL) == RS_KIND(RS_EVENT_CALL_EXIT))
 		rs_health_add(context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
 			      "there are function exits but no entries, as with tracing_thresh, so "
 			      "every call is partial, and only the tree has times");
-	rs_profile_finish(profile, unit, context->tasks, context->symbols);
+	rs_call_stacks_finish(&graph->stacks);
+	profile->has_calls = true;
+	profile->unit = profile == &graph->calls && context->reading->clock_is_time ? RS_UNIT_NS :
+										      RS_UNIT_CALLS;
 	return profile;
+}
+
+static RsProfile *finish_samples(Callgraph *graph, RsKindSet present)
+{
+	const RsContext *context = graph->context;
+	const char *pattern = context->question->event;
+	RsKindSet kinds = present & RS_KINDS_SAMPLE	    ? RS_KINDS_SAMPLE :
+			  present & RS_KIND(RS_EVENT_STACK) ? RS_KIND(RS_EVENT_STACK) :
+							      present;
+	RsSampledEvent *event = rs_sampling_choose(graph->sampling, kinds);
+	g_autofree char *others = rs_sampling_list(graph->sampling, kinds, event);
+
+	rs_sampling_finish(graph->sampling);
+	if (!event) {
+		rs_health_add(context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
+			      "no sampled event matches '%s'; there is: %s",
+			      pattern ? pattern : "*", others);
+		return &graph->hits;
+	}
+	if (*others && !pattern)
+		rs_health_add(context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
+			      "the functions are those of %s; callgraph --event shows %s",
+			      event->name, others);
+	graph->view.event = kinds == RS_KINDS_SAMPLE ? event->name : NULL;
+	event->profile.unit = event->unit;
+	return &event->profile;
 }
 
 static void focus_on(Callgraph *graph, RsProfile *profile, const char *pattern)
@@ -157,16 +162,25 @@ static void focus_on(Callgraph *graph, RsProfile *profile, const char *pattern)
 static void finish(void *state)
 {
 	Callgraph *graph = state;
-	const RsQuestion *question = graph->context->question;
-	RsProfile *profile = finish_first_present(graph);
+	const RsContext *context = graph->context;
+	const RsQuestion *question = context->question;
+	RsKindSet present = rs_reading_kinds(context->reading, true) & graph->kinds;
+	RsProfile *profile = present & (RS_KINDS_CALL | HITS) ? finish_calls(graph, present) :
+								finish_samples(graph, present);
 
-	graph->view =
-		(RsProfileView){ question, graph->context->symbols, profile, profile->root, NULL };
+	rs_profile_finish(profile, context->tasks, context->symbols);
+	if (question->by_module)
+		rs_profile_group_by_module(profile, context->symbols);
+	graph->view.question = question;
+	graph->view.symbols = context->symbols;
+	graph->view.profile = profile;
+	graph->view.root =
+		question->inverted ? rs_profile_inverted(profile, context->symbols) : profile->root;
 	if (question->callers || question->callees)
 		focus_on(graph, profile, question->callers ? question->callers : question->callees);
 	if (question->min_ns && profile->unit != RS_UNIT_NS)
 		rs_health_add(
-			graph->context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
+			context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
 			"--min is ignored: these weights are not times, so give a percentage");
 }
 

@@ -36,9 +36,10 @@ static void spread_gap(RsCoverage *coverage, const RsStream *stream)
 {
 	RsKindSet kinds = coverage->buffer_kinds[stream->buffer->index];
 	int64_t end = coverage->streams[stream->index].gap_end;
-	RsCpuCoverage *cpu = &coverage->cpus[stream->cpu];
-
+	if (stream->cpu == RS_NO_CPU)
+		return;
 	if (kinds & RS_KINDS_SCHEDULER) {
+		RsCpuCoverage *cpu = &coverage->cpus[stream->cpu];
 		cpu->scheduler_gap_end = MAX(cpu->scheduler_gap_end, end);
 		coverage->scheduler_gap_end = MAX(coverage->scheduler_gap_end, end);
 	}
@@ -119,7 +120,8 @@ void rs_coverage_end_source(RsCoverage *coverage, unsigned int source, int64_t t
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
 		coverage->cpus[cpu].scheduler_gap_end = RS_BEFORE_ALL_TIME;
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
-		if (coverage->streams[i].source == source) {
+		if (coverage->streams[i].source == source &&
+		    rs_capture_stream(capture, i)->cpu != RS_NO_CPU) {
 			coverage->streams[i].gap_end = MAX(time, next_start);
 			release(coverage, rs_capture_stream(capture, i), time);
 		}

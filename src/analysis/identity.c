@@ -90,12 +90,6 @@ RS_HOT_INLINE RsTaskId find_living(RsIdentity *identity, int32_t tid, const RsEv
 	return G_LIKELY(!identity->lives[id].dead) ? id : rs_identity_begin(identity, tid, event);
 }
 
-static void set_pid(RsIdentity *identity, RsTaskId id, int32_t pid)
-{
-	identity->tasks->items[id].pid = pid;
-	identity->lives[id].pid_is_saved = false;
-}
-
 /* A thread that calls exec swaps tids with its leader, which dies. The leader's row keeps its own.
  */
 static void take_leaders_tid(RsIdentity *identity, RsTaskId thread, int32_t leader_tid)
@@ -105,7 +99,7 @@ static void take_leaders_tid(RsIdentity *identity, RsTaskId thread, int32_t lead
 	identity->by_tid[task->tid] = identity->by_tid[leader_tid];
 	identity->by_tid[leader_tid] = thread;
 	task->tid = leader_tid;
-	set_pid(identity, thread, leader_tid);
+	rs_identity_note_pid(identity, thread, leader_tid);
 }
 
 static bool is_leaving(const RsIdentity *identity, RsTaskId id)
@@ -142,7 +136,7 @@ void rs_identity_switch(RsIdentity *identity, const RsEvent *event, RsTaskId cur
 	take_name(identity, *prev, &names[0], event);
 	life = &identity->lives[*prev];
 	life->has_run = true;
-	if (G_UNLIKELY(rs_state_is_dead(event->change.prev_state)) && event->change.prev_tid) {
+	if (G_UNLIKELY(rs_state_is_dead(event->change.prev_state)) && event->change.prev_tid > 0) {
 		life->dead = true;
 		life->died_at = event->time;
 	}
@@ -189,10 +183,14 @@ static RsTaskId take_fork(RsIdentity *identity, const RsEvent *event)
 	    identity->lives[child].exiting)
 		child = rs_identity_begin(identity, event->life.tid, event);
 	identity->lives[child].newborn = true;
+	if (!identity->lives[child].named && identity->lives[parent].named) {
+		identity->tasks->items[child].name = identity->tasks->items[parent].name;
+		identity->lives[child].named = true;
+	}
 	if (event->life.fork_kind == RS_FORK_PROCESS)
-		set_pid(identity, child, event->life.tid);
-	else if (event->life.fork_kind == RS_FORK_THREAD && parent_pid > 0)
-		set_pid(identity, child, parent_pid);
+		rs_identity_note_pid(identity, child, event->life.tid);
+	else if (event->life.fork_kind == RS_FORK_THREAD)
+		rs_identity_note_pid(identity, child, parent_pid);
 	return child;
 }
 
@@ -206,8 +204,8 @@ static void take_exec(RsIdentity *identity, const RsEvent *event, RsTaskId curre
 	    (!current || holder != current))
 		take_leaders_tid(identity, thread, event->life.tid);
 	else
-		set_pid(identity, rs_identity_find(identity, event->life.tid, event),
-			event->life.tid);
+		rs_identity_note_pid(identity, rs_identity_find(identity, event->life.tid, event),
+				     event->life.tid);
 }
 
 void rs_identity_life_event(RsIdentity *identity, const RsEvent *event, RsTaskId current)
@@ -232,5 +230,6 @@ void rs_identity_life_event(RsIdentity *identity, const RsEvent *event, RsTaskId
 			id = find_living(identity, event->life.tid, event);
 	}
 	identity->lives[id].exiting |= event->kind == RS_EVENT_EXIT;
+	rs_identity_note_pid(identity, id, event->life.pid);
 	take_name(identity, id, names_in(identity, event), event);
 }

@@ -39,8 +39,16 @@ RS_HOT_INLINE RsTaskId rs_identity_find(RsIdentity *identity, int32_t tid, const
 
 	if (G_UNLIKELY(tid < 0))
 		return 0;
-	task = tid ? identity->by_tid[tid] : rs_idle_task(event->cpu);
+	task = tid ? identity->by_tid[tid] : rs_idle_task(event->cpu == RS_NO_CPU ? 0 : event->cpu);
 	return G_LIKELY(task) ? task : rs_identity_begin(identity, tid, event);
+}
+
+static inline void rs_identity_note_pid(RsIdentity *identity, RsTaskId task, int32_t pid)
+{
+	if (task && pid > 0) {
+		identity->tasks->items[task].pid = pid;
+		identity->lives[task].pid_is_saved = false;
+	}
 }
 
 /* The tasks of a sched_switch. `current` is whom the CPU was believed to run, or 0. */

@@ -51,6 +51,24 @@ static const RsColumn command_columns[] = {
 	{ "detail", RS_COLUMN_PROSE, "", RS_KEEP },
 };
 
+static const RsColumn binary_columns[] = {
+	{ "path", RS_COLUMN_TEXT, "Binary", RS_KEEP },
+	{ "build_id", RS_COLUMN_TEXT, "Build id", RS_KEEP },
+	{ "problem", RS_COLUMN_WARNING, "Problem", RS_KEEP },
+	{ "samples", RS_COLUMN_COUNT, "Samples", RS_IF_ROOM },
+	{ "all_samples", RS_COLUMN_COUNT, NULL, RS_KEEP },
+	{ NULL, RS_COLUMN_SHARE, "Share", RS_KEEP },
+};
+
+static const RsTable binaries_table = {
+	.name = "missing_binaries",
+	.title = "Binaries that could not be used",
+	.when_empty = "None.",
+	RS_COLUMNS(binary_columns),
+	.ranked_by = "samples",
+	.limit = RS_LIMIT_ALL,
+};
+
 static const RsTable sources_table = {
 	.name = "sources",
 	.title = "Trace",
@@ -89,9 +107,17 @@ static const RsTable commands_table = {
 };
 
 /* The decoders count every record anyway, so only a filter makes it worth seeing each. */
+static bool counts_each(const RsQuestion *question, bool filtered)
+{
+	return filtered && rs_question_wants(question, &counts_table);
+}
+
 static RsKindSet subscribe(const RsQuestion *question, bool filtered)
 {
-	return filtered && question->counts_events ? RS_KIND(RS_EVENT_GENERIC) : 0;
+	return (counts_each(question, filtered) ? RS_KIND(RS_EVENT_GENERIC) : 0) |
+	       (rs_question_wants(question, &binaries_table) ?
+			RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_ALLOCATION) | RS_KIND(RS_EVENT_MAP) :
+			0);
 }
 
 static void *begin(const RsContext *context)
@@ -100,7 +126,7 @@ static void *begin(const RsContext *context)
 	Inventory *inventory = g_new0(Inventory, 1);
 
 	inventory->context = context;
-	if (subscribe(context->question, rs_selection_filters(context->selection))) {
+	if (counts_each(context->question, rs_selection_filters(context->selection))) {
 		inventory->filtered_counts = g_new(uint64_t *, capture->sources->len);
 		for (unsigned int i = 0; i < capture->sources->len; i++)
 			inventory->filtered_counts[i] =
@@ -129,7 +155,7 @@ static void consume(void *state, const RsBatch *batch)
 		const RsEvent *event = batch->events[i];
 		const RsStream *stream;
 
-		if (event->kind >= RS_EVENT_LOSS ||
+		if (event->kind >= RS_EVENT_LOSS || (event->flags & RS_EVENT_SECOND) ||
 		    !rs_selection_has(context->selection, event, event->time))
 			continue;
 		stream = rs_capture_stream(context->capture, event->stream);
@@ -143,9 +169,10 @@ static void finish(void *state)
 {
 	const RsContext *context = ((Inventory *)state)->context;
 
-	for (unsigned int i = 0;
-	     context->question->counts_events && i < context->capture->sources->len; i++)
-		rs_symbols_count_kernel(context->symbols, i);
+	for (unsigned int i = 0; rs_question_wants(context->question, &properties_table) &&
+				 i < context->capture->sources->len;
+	     i++)
+		rs_kernel_count_symbols(context->symbols->kernels[i]);
 }
 
 static bool has_times(const RsContext *context, unsigned int stream)
@@ -174,28 +201,28 @@ static void emit_source(const RsContext *context, const RsSource *source, RsSink
 {
 	int64_t start = context->reading->source_starts[source->index], end = start;
 	bool timed = start != RS_AFTER_ALL_TIME;
-	uint64_t events = 0;
+	uint64_t events = 0, samples = 0;
 
 	for (unsigned int i = 0; i < context->capture->streams->len; i++) {
 		if (rs_capture_stream(context->capture, i)->buffer->source != source)
 			continue;
 		events += context->reading->stats[i].records;
+		samples += context->reading->stats[i].samples;
 		if (has_times(context, i))
 			end = MAX(end, context->reading->stats[i].last_time);
 	}
 	RS_ROW(sink, rs_text(source->path), rs_text(source->format),
 	       rs_text(clock_of(context, source)), rs_number(source->n_cpus), rs_count(events),
 	       rs_number_if(timed, start), rs_number_if(timed, end),
-	       rs_number_if(timed, end - start), rs_number(0));
+	       rs_number_if(timed, end - start), rs_count(samples));
 }
 
 static void emit_properties(const RsContext *context, const RsSource *source, RsSink *sink)
 {
 	g_autofree char *format = g_strdup_printf("%s: %s", source->format, source->variant);
-	g_autofree char *tables = g_strdup_printf(
-		"%u event formats, %zu kernel symbols, %u task names", source->types->len,
-		rs_symbols_count_kernel(context->symbols, source->index),
-		g_hash_table_size(source->saved_names));
+	g_autofree char *tables =
+		g_strdup_printf("%u event types, %zu kernel symbols", source->types->len,
+				rs_kernel_count_symbols(context->symbols->kernels[source->index]));
 	const char *rows[][2] = {
 		{ "input", context->capture->sources->len > 1 ? source->path : NULL },
 		{ "format", format },
@@ -216,9 +243,12 @@ static void emit_buffers(const RsContext *context, RsSink *sink)
 		const RsStreamStats *stats = &context->reading->stats[i];
 
 		if (rs_reading_plan(context->reading, stream)->selected &&
+		    (stream->cpu != RS_NO_CPU || stats->records) &&
+		    (stream->class || stats->records || stats->gaps) &&
 		    rs_selection_has_cpu(context->selection, stream->cpu))
 			RS_ROW(sink, rs_text(stream->buffer->source->path),
-			       rs_text(stream->buffer->name), rs_number(stream->cpu),
+			       rs_text(stream->buffer->name),
+			       rs_number_if(stream->cpu != RS_NO_CPU, stream->cpu),
 			       rs_text(stream->buffer->clock), rs_count(stats->records),
 			       rs_number_if(stats->lost_events || !stats->gaps, stats->lost_events),
 			       rs_count(stats->gaps),
@@ -281,6 +311,23 @@ static void emit_counts(const Inventory *inventory, RsSink *sink)
 	}
 }
 
+static void emit_binaries(const RsContext *context, RsSink *sink)
+{
+	const GPtrArray *modules = rs_processes_modules(context->symbols->processes);
+
+	for (unsigned int i = 0; i < modules->len; i++) {
+		const RsModule *module = modules->pdata[i];
+		g_autofree char *build_id = rs_build_id_to_hex(&module->build_id);
+
+		if (module->searched && rs_module_problem(module))
+			RS_ROW(sink, rs_text(module->path), rs_text(*build_id ? build_id : NULL),
+			       rs_text(rs_module_problem(module)), rs_count(module->samples),
+			       rs_count(context->symbols->samples),
+			       rs_share((int64_t)module->samples,
+					(int64_t)context->symbols->samples));
+	}
+}
+
 static void emit_commands(const RsContext *context, RsSink *sink)
 {
 	static const RsNeed *const needs[] = { &rs_need_sched, &rs_need_latency,
@@ -300,6 +347,8 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 	const Inventory *inventory = state;
 	const RsContext *context = inventory->context;
 
+	if (table == &binaries_table && context->question->for_people && !context->symbols->samples)
+		return;
 	sink->begin(sink, table);
 	for (unsigned int i = 0; i < context->capture->sources->len; i++) {
 		if (table == &sources_table)
@@ -311,6 +360,8 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 		emit_buffers(context, sink);
 	else if (table == &counts_table)
 		emit_counts(inventory, sink);
+	else if (table == &binaries_table)
+		emit_binaries(context, sink);
 	else if (table == &commands_table)
 		emit_commands(context, sink);
 	sink->end(sink, 0);
@@ -318,7 +369,7 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 
 const RsPassClass rs_inventory_pass = {
 	.tables = (const RsTable *const[]){ &sources_table, &properties_table, &buffers_table,
-					    &counts_table, &commands_table, NULL },
+					    &counts_table, &binaries_table, &commands_table, NULL },
 	.subscribe = subscribe,
 	.begin = begin,
 	.consume = consume,

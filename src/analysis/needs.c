@@ -31,8 +31,8 @@ const RsNeed rs_need_latency_from_wakeup = {
 const RsNeed rs_need_callgraph = {
 	"callgraph",
 	"where the time went, by function",
-	{ CALLS | RS_KIND(RS_EVENT_SAMPLE) },
-	"funcgraph_entry and funcgraph_exit, function, or kernel_stack",
+	{ CALLS | RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_STACK) | RS_KIND(RS_EVENT_ALLOCATION) },
+	"funcgraph_entry and funcgraph_exit, function, samples, or kernel_stack",
 	RECORD_CALLS,
 };
 
@@ -47,9 +47,27 @@ const RsNeed rs_need_calls = {
 const RsNeed rs_need_stacks = {
 	"callgraph --source stacks",
 	NULL,
-	{ RS_KIND(RS_EVENT_SAMPLE) },
-	"kernel_stack",
+	{ RS_KIND(RS_EVENT_STACK) },
+	"kernel_stack or user_stack",
 	"trace-cmd record -T -e EVENT COMMAND",
+};
+
+const RsNeed rs_need_samples = {
+	"callgraph --source samples", NULL, { RS_KINDS_SAMPLE }, "samples",
+	"perf record -g COMMAND",
+};
+
+const RsNeed rs_need_allocations = {
+	"callgraph --source allocations",   NULL, { RS_KIND(RS_EVENT_ALLOCATION) }, "allocations",
+	"sysprof-cli --memprof -- COMMAND",
+};
+
+const RsNeed rs_need_hot_functions = {
+	"report",
+	NULL,
+	{ CALLS | RS_KIND(RS_EVENT_SAMPLE) },
+	"funcgraph_entry and funcgraph_exit, function, or samples",
+	RECORD_CALLS,
 };
 
 static bool formats_are_sound(RsKindSet kinds, const RsReading *reading, GError **error)

@@ -11,7 +11,8 @@ typedef struct {
 } RsNeed;
 
 extern const RsNeed rs_need_sched, rs_need_latency, rs_need_latency_from_wakeup;
-extern const RsNeed rs_need_callgraph, rs_need_calls, rs_need_stacks;
+extern const RsNeed rs_need_callgraph, rs_need_calls, rs_need_samples, rs_need_stacks;
+extern const RsNeed rs_need_allocations, rs_need_hot_functions;
 
 /* After a reading. The error names the missing events, or the field that spoils them. */
 bool rs_need_is_met(const RsNeed *need, const RsReading *reading, GError **error);

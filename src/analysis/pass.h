@@ -9,22 +9,34 @@
 typedef enum {
 	RS_STACKS_FIRST_PRESENT,
 	RS_STACKS_FROM_CALLS, /* function_graph, or else the plain function tracer */
-	RS_STACKS_FROM_RECORDS, /* kernel_stack */
+	RS_STACKS_FROM_SAMPLES,
+	RS_STACKS_FROM_RECORDS, /* kernel_stack and user_stack */
+	RS_STACKS_FROM_ALLOCATIONS,
+	RS_STACKS_OF_TIME, /* calls or samples, but not the stacks that hang on other events */
 } RsStackSource;
 
 /* What the user asks of the passes. Zero is the default throughout. */
 typedef struct {
 	bool for_people; /* the tables will be text, so noise may be left out */
-	bool counts_events; /* a full inventory is wanted, not just the sources */
+	const char *const *tables; /* the engine sets this */
 	bool from_wakeup; /* ignore sched_waking */
 	uint64_t worst_cases; /* how many to keep */
 	RsStackSource source;
+	const char *event; /* the sampled event: a name, or a glob */
+	bool weigh_samples; /* each as one, not by its period */
+	bool unfreed; /* only the allocations that are never freed */
+	bool inverted, by_module;
 	const char *callers, *callees; /* a function's name, or a glob */
 	bool has_min; /* one of the next two is set */
 	double min_share;
 	int64_t min_ns;
 	unsigned int max_depth;
 } RsQuestion;
+
+static inline bool rs_question_wants(const RsQuestion *question, const RsTable *table)
+{
+	return g_strv_contains(question->tables, table->name);
+}
 
 typedef struct {
 	const RsQuestion *question;

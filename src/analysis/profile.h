@@ -6,9 +6,11 @@
 #include "model/tasks.h"
 
 typedef enum {
+	RS_UNIT_SAMPLES,
 	RS_UNIT_NS,
 	RS_UNIT_CALLS,
-	RS_UNIT_SAMPLES,
+	RS_UNIT_EVENTS, /* of a hardware counter, say */
+	RS_UNIT_BYTES,
 } RsProfileUnit;
 
 typedef struct {
@@ -23,9 +25,11 @@ typedef struct {
 	RsFunctionTotals *functions;
 	uint32_t function_capacity;
 
-	/* Set by rs_profile_finish(). The root's children are the tasks, merged by name. */
-	RsNodeId root;
 	RsProfileUnit unit;
+	bool has_calls; /* if not, a node's total is its own weight alone until the profile is
+			   finished */
+
+	RsNodeId root; /* of a finished profile: its children are the tasks, merged by name */
 } RsProfile;
 
 void rs_profile_init(RsProfile *profile);
@@ -39,9 +43,14 @@ RS_HOT_INLINE RsFunctionTotals *rs_profile_function(RsProfile *profile, RsFuncti
 	return &profile->functions[function];
 }
 
-/* In any unit but time, the functions' totals are worked out from the tree. */
-void rs_profile_finish(RsProfile *profile, RsProfileUnit unit, const RsTasks *tasks,
-		       RsSymbols *symbols);
+/* Except for timed calls, the functions' totals are worked out from the tree. */
+void rs_profile_finish(RsProfile *profile, const RsTasks *tasks, RsSymbols *symbols);
+
+/* Puts each function's module in its place, and merges neighbours that are then the same. */
+void rs_profile_group_by_module(RsProfile *profile, RsSymbols *symbols);
+
+/* A new tree in the same forest, from the innermost frames out to the tasks. */
+RsNodeId rs_profile_inverted(RsProfile *profile, const RsSymbols *symbols);
 
 /* New trees in the same forest, whose top nodes are the functions marked in `focus`. */
 RsNodeId rs_profile_callees(RsProfile *profile, const bool *focus, const RsSymbols *symbols);
@@ -55,4 +64,4 @@ typedef struct {
 } RsEdge;
 
 /* RsEdge items. */
-GArray *rs_profile_edges(const RsProfile *profile);
+GArray *rs_profile_edges(const RsProfile *profile, const RsSymbols *symbols);

@@ -8,8 +8,9 @@
 
 static const RsColumn function_columns[] = {
 	{ "function", RS_COLUMN_TEXT, "Function", RS_KEEP },
-	{ "module", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "module", RS_COLUMN_TEXT, "Module", RS_KEEP },
 	{ "unit", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "event", RS_COLUMN_TEXT, NULL, RS_KEEP },
 	{ "self", RS_COLUMN_WEIGHT, "Self", RS_KEEP },
 	{ NULL, RS_COLUMN_SHARE, "Share", RS_KEEP },
 	{ "total", RS_COLUMN_WEIGHT, "Total", RS_KEEP },
@@ -24,6 +25,7 @@ static const RsColumn tree_columns[] = {
 	{ "parent", RS_COLUMN_ID, NULL, RS_KEEP },
 	{ "depth", RS_COLUMN_DEPTH, NULL, RS_KEEP },
 	{ "unit", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "event", RS_COLUMN_TEXT, NULL, RS_KEEP },
 	{ "total", RS_COLUMN_WEIGHT, "Total", RS_KEEP },
 	{ NULL, RS_COLUMN_SHARE, "Share", RS_KEEP },
 	{ "self", RS_COLUMN_WEIGHT, "Self", RS_IF_WIDE },
@@ -40,6 +42,7 @@ static const RsColumn edge_columns[] = {
 	{ "caller_module", RS_COLUMN_TEXT, NULL, RS_KEEP },
 	{ "callee_module", RS_COLUMN_TEXT, NULL, RS_KEEP },
 	{ "unit", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "event", RS_COLUMN_TEXT, NULL, RS_KEEP },
 	{ "total", RS_COLUMN_WEIGHT, "Total", RS_KEEP },
 	{ "calls", RS_COLUMN_COUNT, "Calls", RS_KEEP },
 	{ "partial_calls", RS_COLUMN_COUNT, "Partial", RS_UNLESS_ZERO },
@@ -77,6 +80,8 @@ static const struct {
 	[RS_UNIT_NS] = { "ns", "" },
 	[RS_UNIT_CALLS] = { "calls", ", by number of calls" },
 	[RS_UNIT_SAMPLES] = { "samples", ", by number of stacks" },
+	[RS_UNIT_EVENTS] = { "events", "" },
+	[RS_UNIT_BYTES] = { "bytes", ", by bytes allocated" },
 };
 
 static RsCell unit_cell(const RsProfileView *view)
@@ -86,13 +91,14 @@ static RsCell unit_cell(const RsProfileView *view)
 
 static RsCell calls_cell(const RsProfileView *view, uint64_t calls)
 {
-	return rs_number_if(view->profile->unit != RS_UNIT_SAMPLES, (int64_t)calls);
+	return rs_number_if(view->profile->has_calls, (int64_t)calls);
 }
 
 /* Where the weight is the number of calls, a person needs only one of the columns. */
 static RsCell weight_cell(const RsProfileView *view, int64_t weight)
 {
-	return rs_number_if(view->profile->unit != RS_UNIT_CALLS || !view->question->for_people,
+	return rs_number_if(view->profile->unit != RS_UNIT_CALLS || !view->profile->has_calls ||
+				    !view->question->for_people,
 			    weight);
 }
 
@@ -123,7 +129,7 @@ static bool edge_is_in_focus(const RsProfileView *view, const RsEdge *edge)
 static bool *mark_neighbours(const RsProfileView *view)
 {
 	bool *marked = g_memdup2(view->focus, rs_symbols_end(view->symbols) * sizeof(bool));
-	g_autoptr(GArray) edges = rs_profile_edges(view->profile);
+	g_autoptr(GArray) edges = rs_profile_edges(view->profile, view->symbols);
 
 	for (unsigned int i = 0; i < edges->len; i++) {
 		const RsEdge *edge = &g_array_index(edges, RsEdge, i);
@@ -138,6 +144,9 @@ static void emit_functions(const RsProfileView *view, RsSink *sink)
 {
 	const RsProfile *profile = view->profile;
 	bool *shown = view->focus ? mark_neighbours(view) : NULL;
+	/* Traced calls are nearly all the kernel's, and a person needs the room for their times. */
+	bool with_modules =
+		!view->question->for_people || !(profile->has_calls || view->question->by_module);
 	uint32_t end = MIN(profile->function_capacity, rs_symbols_end(view->symbols));
 	int64_t least = least_weight(view, 0);
 
@@ -149,8 +158,9 @@ static void emit_functions(const RsProfileView *view, RsSink *sink)
 		if (!(totals->calls || totals->partial_calls || totals->total) ||
 		    function->is_label || totals->total < least || (shown && !shown[id]))
 			continue;
-		RS_ROW(sink, rs_text(function->name), rs_text(function->module), unit_cell(view),
-		       weight_cell(view, totals->self),
+		RS_ROW(sink, rs_text(function->name),
+		       rs_text(with_modules ? function->module : NULL), unit_cell(view),
+		       rs_text(view->event), weight_cell(view, totals->self),
 		       rs_share(totals->self, root_total(view, profile->root)),
 		       weight_cell(view, totals->total), calls_cell(view, totals->calls),
 		       calls_cell(view, totals->partial_calls), rs_number_if(timed, totals->min),
@@ -161,7 +171,7 @@ static void emit_functions(const RsProfileView *view, RsSink *sink)
 
 static void emit_edges(const RsProfileView *view, RsSink *sink)
 {
-	g_autoptr(GArray) edges = rs_profile_edges(view->profile);
+	g_autoptr(GArray) edges = rs_profile_edges(view->profile, view->symbols);
 	int64_t least = least_weight(view, 0);
 
 	for (unsigned int i = 0; i < edges->len; i++) {
@@ -169,10 +179,11 @@ static void emit_edges(const RsProfileView *view, RsSink *sink)
 		const RsFunction *caller = rs_symbols_get(view->symbols, edge->caller);
 		const RsFunction *callee = rs_symbols_get(view->symbols, edge->callee);
 
-		if (edge->total >= least && !caller->is_label && edge_is_in_focus(view, edge))
+		if (edge->total >= least && edge_is_in_focus(view, edge))
 			RS_ROW(sink, rs_text(caller->name), rs_text(callee->name),
 			       rs_text(caller->module), rs_text(callee->module), unit_cell(view),
-			       weight_cell(view, edge->total), calls_cell(view, edge->calls),
+			       rs_text(view->event), weight_cell(view, edge->total),
+			       calls_cell(view, edge->calls),
 			       calls_cell(view, edge->partial_calls));
 	}
 }
@@ -198,15 +209,13 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 	const RsNode *nodes = view->profile->tree.nodes, *node = &nodes[id];
 	const RsFunction *function =
 		depth ? rs_symbols_get(view->symbols, node->function) : &everything;
-	bool counted =
-		view->profile->unit != RS_UNIT_SAMPLES && (node->calls || node->partial_calls);
+	bool counted = view->profile->has_calls && (node->calls || node->partial_calls);
 	bool for_people = view->question->for_people;
-	RsCell self =
-		weight_cell(view, node->total - rs_tree_children_total(&view->profile->tree, id));
+	RsCell self = weight_cell(view, rs_tree_self(&view->profile->tree, id));
 	int64_t row = ++walk->rows, pruned = 0;
 
 	/* Upside down, all of the weight is left at the tasks, which tells a person nothing. */
-	self.known &= !(for_people && view->question->callers);
+	self.known &= !(for_people && (view->question->callers || view->question->inverted));
 	RS_FOR_CHILDREN (child, &view->profile->tree, id) {
 		if (!is_shown(walk, &nodes[child], depth + 1)) {
 			rs_accumulate(&pruned, nodes[child].total);
@@ -214,7 +223,7 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 		}
 	}
 	RS_ROW(walk->sink, rs_number(row), rs_number_if(depth, parent_row), rs_number(depth),
-	       unit_cell(view), rs_number(node->total),
+	       unit_cell(view), rs_text(view->event), rs_number(node->total),
 	       rs_share(node->total, root_total(view, view->root)), self, rs_number(pruned),
 	       rs_number_if(counted, (int64_t)node->calls),
 	       rs_number_if(counted && (node->partial_calls || !for_people),
@@ -245,20 +254,21 @@ static uint64_t emit_tree(const RsProfileView *view, RsSink *sink)
 void rs_profile_emit(const RsProfileView *view, const RsTable *table, RsSink *sink)
 {
 	const RsQuestion *question = view->question;
-	g_autofree char *title = NULL;
+	g_autoptr(GString) title = g_string_new(table->title);
 	RsTable shaped = *table;
 	uint64_t left_out = 0;
 
 	shaped.weighs_time = view->profile->unit == RS_UNIT_NS;
-	if (view->profile->unit == RS_UNIT_CALLS && shaped.ranked_by)
+	if (view->profile->unit == RS_UNIT_CALLS && view->profile->has_calls && shaped.ranked_by)
 		shaped.ranked_by = "calls";
 	if (table == &rs_tree_table && view->focus)
-		title = g_strconcat(question->callers ? "Callers of " : "Callees of ",
-				    question->callers ? question->callers : question->callees,
-				    units[view->profile->unit].remark, NULL);
-	else
-		title = g_strconcat(table->title, units[view->profile->unit].remark, NULL);
-	shaped.title = title;
+		g_string_printf(title, "%s of %s", question->callers ? "Callers" : "Callees",
+				question->callers ? question->callers : question->callees);
+	if (table == &rs_tree_table && question->inverted)
+		g_string_append(title, ", inverted");
+	if (view->event)
+		g_string_append_printf(title, ", from samples of %s", view->event);
+	shaped.title = g_string_append(title, units[view->profile->unit].remark)->str;
 
 	sink->begin(sink, &shaped);
 	if (table == &rs_functions_table)

@@ -9,6 +9,7 @@ typedef struct {
 	const RsQuestion *question;
 	const RsSymbols *symbols;
 	const RsProfile *profile;
+	const char *event; /* what was sampled, or NULL */
 	RsNodeId root; /* the profile's, or that of a tree of callers or callees */
 	const bool *focus; /* NULL, or the functions that such a tree is about */
 } RsProfileView;

@@ -65,7 +65,7 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 
 	if (!rs_outbox_wants(scheduler->outbox, kind))
 		return;
-	*rs_outbox_add(scheduler->outbox) = (RsEvent){
+	*rs_outbox_add(scheduler->outbox, kind) = (RsEvent){
 		.time = end,
 		.task = id,
 		.cpu = (uint16_t)cpu,
@@ -110,7 +110,7 @@ RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTas
 
 	if (!rs_outbox_wants(scheduler->outbox, RS_EVENT_SPAN))
 		return;
-	*rs_outbox_add(scheduler->outbox) = (RsEvent){
+	*rs_outbox_add(scheduler->outbox, RS_EVENT_SPAN) = (RsEvent){
 		.time = end,
 		.span_tid = scheduler->tasks->items[task].tid,
 		.task = task,
@@ -208,8 +208,9 @@ void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId 
 	RS_RESERVE(scheduler->states, scheduler->capacity, scheduler->tasks->count);
 	if (G_UNLIKELY(prev != cpu->current))
 		flags = explain_stranger(scheduler, event, prev, next);
-	yield_span(scheduler, event->cpu, prev, event->time, event->change.prev_state,
-		   flags | RS_EVENT_SWITCHED);
+	if (G_LIKELY(prev))
+		yield_span(scheduler, event->cpu, prev, event->time, event->change.prev_state,
+			   flags | RS_EVENT_SWITCHED);
 
 	/* With clocks that differ between CPUs, the task may seem to run elsewhere already. */
 	if (!is_idle(scheduler, prev) && G_LIKELY(runs_on(&scheduler->states[prev], event->cpu)))

@@ -101,7 +101,7 @@ static void end_source(RsTracker *tracker, const RsEvent *event)
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
 		const RsStream *stream = rs_capture_stream(capture, i);
 
-		if (stream->buffer->source != source)
+		if (stream->buffer->source != source || stream->cpu == RS_NO_CPU)
 			continue;
 		if (rs_coverage_owns(&tracker->coverage, i, RS_EVENT_SWITCH))
 			tracker->scheduler.end = event->time;
@@ -112,7 +112,9 @@ static void end_source(RsTracker *tracker, const RsEvent *event)
 
 RS_HOT_INLINE void take_state(RsTracker *tracker, const RsEvent *event)
 {
-	RsTaskId current = tracker->scheduler.cpus[event->cpu].current, prev, next;
+	RsTaskId current =
+			 event->cpu == RS_NO_CPU ? 0 : tracker->scheduler.cpus[event->cpu].current,
+		 prev, next;
 	RsKindSet kind = RS_KIND(event->kind);
 
 	if (event->kind == RS_EVENT_SWITCH) {
@@ -125,6 +127,10 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, const RsEvent *event)
 					  rs_identity_woken(&tracker->identity, event));
 	} else if (kind & RS_KINDS_LIFETIME) {
 		rs_identity_life_event(&tracker->identity, event, current);
+	} else if (kind & (RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_ALLOCATION))) {
+		rs_identity_note_pid(&tracker->identity,
+				     rs_identity_find(&tracker->identity, event->tid, event),
+				     event->sample.pid);
 	}
 }
 

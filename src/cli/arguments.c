@@ -24,7 +24,16 @@ static const Option options[] = {
 	{ "from", 0, ONE, AT(from), "EVENT", "waking (default), or wakeup as trace-cmd does",
 	  OPTIONS_LATENCY },
 
-	{ "source", 0, ONE, AT(source), "KIND", "calls or stacks (default: the first present)",
+	{ "source", 0, ONE, AT(source), "KIND", "calls, samples, stacks or allocations",
+	  OPTIONS_CALLGRAPH },
+	{ "event", 0, ONE, AT(event), "NAME", "The sampled event, if there are several",
+	  OPTIONS_CALLGRAPH },
+	{ "weight", 0, ONE, AT(weight), "KIND", "period (default), or samples", OPTIONS_CALLGRAPH },
+	{ "unfreed", 0, FLAG, AT(unfreed), NULL, "Only the allocations that are never freed",
+	  OPTIONS_CALLGRAPH },
+	{ "invert", 0, FLAG, AT(invert), NULL, "Start the tree at the innermost frames",
+	  OPTIONS_CALLGRAPH },
+	{ "by-module", 0, FLAG, AT(by_module), NULL, "Show modules in place of functions",
 	  OPTIONS_CALLGRAPH },
 	{ "callers", 0, ONE, AT(callers), "FUNCTION", "Who calls this function or glob",
 	  OPTIONS_CALLGRAPH },
@@ -49,6 +58,11 @@ static const Option options[] = {
 	  0 },
 	{ "formats", 0, ONE, AT(formats), "DIR", "The event formats for loose page files", 0 },
 	{ "kallsyms", 0, ONE, AT(kallsyms), "FILE", "Kernel symbols, in place of the trace's", 0 },
+	{ "vmlinux", 0, ONE, AT(vmlinux), "FILE", "The traced kernel's ELF file", 0 },
+	{ "symfs", 0, ONE, AT(symfs), "DIR", "A copy of the traced machine's root", 0 },
+	{ "map-path", 0, MANY, AT(path_maps), "FROM=TO", "Look in TO for the binaries in FROM", 0 },
+	{ "debug-dir", 0, MANY, AT(debug_dirs), "DIR", "More debug files, or a build-id cache", 0 },
+	{ "offset", 0, MANY, AT(offsets), "INPUT=TIME", "Move an input onto the others' clock", 0 },
 	{ "strict", 0, FLAG, AT(strict), NULL, "Exit with 4 if any event was lost", 0 },
 	{ "color", 0, ONE, AT(colour), "WHEN", "auto, always or never", 0 },
 	{ "jobs", 'j', ONE, AT(jobs), "N", "Threads to use; results do not depend on it", 0 },
@@ -89,8 +103,9 @@ static void describe_program(GOptionContext *context)
 	g_option_context_set_summary(context, text->str);
 	g_option_context_set_description(
 		context,
-		"An input is a trace.dat, a directory copied from tracefs, or - for standard\n"
-		"input. The default command is report, and the default input ./trace.dat.\n"
+		"An input is a trace.dat, a perf.data, a Sysprof capture, a directory copied\n"
+		"from tracefs, or - for standard input. Several inputs share one timeline.\n"
+		"The default command is report, and the default input ./trace.dat.\n"
 		"'ringside COMMAND --help' has each command's own options and tables.\n\n"
 		"Exit status: 0 done; 2 wrong usage; 3 unusable input or output; 4 the input\n"
 		"is cut short or damaged, and the results cover what could be read.\n");

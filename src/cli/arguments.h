@@ -12,12 +12,14 @@ typedef struct {
 	bool command_is_implied;
 	char **inputs;
 
-	char *format, *output, *top, *sort, *colour, *jobs, *decoder, *formats, *kallsyms;
+	char *format, *output, *top, *sort, *colour, *jobs, *decoder, *formats;
+	char *kallsyms, *vmlinux, *symfs, **path_maps, **debug_dirs, **offsets;
 	char **tables, **times, **cpus, **tasks, **pids, **instances;
 	gboolean relative, strict, version;
 
 	char *kind, *from;
-	char *source, *callers, *callees, *min, *depth;
+	char *source, *callers, *callees, *min, *depth, *event, *weight;
+	gboolean unfreed, invert, by_module;
 } Arguments;
 
 /* For --help it prints and exits. */

@@ -10,9 +10,9 @@ const Command commands[] = {
 		.examples = "  ringside trace.dat\n"
 			    "  ringside report trace.dat --time +1s,+2s\n",
 		.tables = { "sources", "cpus", "tasks", "totals", "worst", "functions",
-			    "commands" },
+			    "event_counts", "commands" },
 		.text_tables = { "sources", "health", "cpus", "tasks", "totals", "worst",
-				 "functions", "commands" },
+				 "functions", "event_counts", "commands" },
 		.text_rows = 10,
 		.is_overview = true,
 	},
@@ -21,8 +21,10 @@ const Command commands[] = {
 		.summary = "What is in the files, and which commands they can answer",
 		.examples = "  ringside info trace.dat\n"
 			    "  ringside info --formats tracing/ cpu0.raw cpu1.raw\n",
-		.tables = { "sources", "properties", "buffers", "event_counts", "commands" },
-		.text_tables = { "sources", "properties", "buffers", "event_counts", "commands" },
+		.tables = { "sources", "properties", "buffers", "event_counts", "missing_binaries",
+			    "commands" },
+		.text_tables = { "sources", "properties", "buffers", "event_counts",
+				 "missing_binaries", "commands" },
 		.text_rows = 40,
 	},
 	{

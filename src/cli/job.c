@@ -144,6 +144,7 @@ static bool choose_tables(Job *job, const Arguments *arguments, GError **error)
 	}
 	job->request.tables = (const char *const *)tables->pdata;
 	job->request.skip_unanswerable = command->is_overview && !arguments->tables;
+	job->request.fallback = job->request.skip_unanswerable ? "event_counts" : NULL;
 	return true;
 }
 
@@ -227,26 +228,90 @@ static bool parse_min(RsQuestion *question, const char *text, GError **error)
 
 static bool choose_question(RsQuestion *question, const Arguments *arguments, GError **error)
 {
-	int kind = 0, from = 0, source = -1;
+	int kind = 0, from = 0, source = -1, weight = 0;
 	guint64 depth = 0;
 
 	if (!choose("--kind", arguments->kind, CHOICES("wakeup"), &kind, error) ||
 	    !choose("--from", arguments->from, CHOICES("waking", "wakeup"), &from, error) ||
-	    !choose("--source", arguments->source, CHOICES("calls", "stacks"), &source, error) ||
+	    !choose("--source", arguments->source,
+		    CHOICES("calls", "samples", "stacks", "allocations"), &source, error) ||
+	    !choose("--weight", arguments->weight, CHOICES("period", "samples"), &weight, error) ||
 	    !parse_count("--depth", arguments->depth, 1, G_MAXINT32, &depth, error) ||
 	    (arguments->min && !parse_min(question, arguments->min, error)))
 		return false;
-	if (arguments->callers && arguments->callees)
-		return rs_fail(error, RS_ERROR_USAGE, "give --callers or --callees, not both");
+	if (!!arguments->callers + !!arguments->callees + !!arguments->invert > 1)
+		return rs_fail(error, RS_ERROR_USAGE,
+			       "give only one of --callers, --callees and --invert");
 	question->from_wakeup = from == 1;
 	question->source = RS_STACKS_FROM_CALLS + source;
-	/* The stacks that happen to be attached to events say little about where time went. */
 	if (arguments->command->is_overview)
-		question->source = RS_STACKS_FROM_CALLS;
-	question->counts_events = g_strv_contains(arguments->command->tables, "event_counts");
+		question->source = RS_STACKS_OF_TIME;
+	else if (!arguments->source && arguments->unfreed)
+		question->source = RS_STACKS_FROM_ALLOCATIONS;
+	else if (!arguments->source && arguments->event)
+		question->source = RS_STACKS_FROM_SAMPLES;
+	if ((arguments->unfreed && question->source != RS_STACKS_FROM_ALLOCATIONS) ||
+	    (arguments->event && question->source != RS_STACKS_FROM_SAMPLES))
+		return rs_fail(
+			error, RS_ERROR_USAGE,
+			"--event is for --source samples, and --unfreed for --source allocations");
+	question->event = arguments->event;
+	question->weigh_samples = weight == 1;
+	question->unfreed = arguments->unfreed;
+	question->inverted = arguments->invert;
+	question->by_module = arguments->by_module;
 	question->max_depth = (unsigned int)depth;
 	question->callers = arguments->callers;
 	question->callees = arguments->callees;
+	return true;
+}
+
+static bool check_directory(const char *option, const char *path, GError **error)
+{
+	return !path || g_file_test(path, G_FILE_TEST_IS_DIR) ||
+	       rs_fail(error, RS_ERROR_USAGE, "%s %s: there is no such directory", option, path);
+}
+
+static bool choose_search_paths(RsSearchPaths *paths, const Arguments *arguments, GError **error)
+{
+	*paths = (RsSearchPaths){ arguments->symfs, (const char *const *)arguments->path_maps,
+				  (const char *const *)arguments->debug_dirs };
+	for (char **map = arguments->path_maps; map && *map; map++)
+		if (**map == '=' || !strchr(*map, '='))
+			return rs_fail(error, RS_ERROR_USAGE, "--map-path takes FROM=TO, not '%s'",
+				       *map);
+	for (char **directory = arguments->debug_dirs; directory && *directory; directory++)
+		if (!check_directory("--debug-dir", *directory, error))
+			return false;
+	return check_directory("--symfs", arguments->symfs, error);
+}
+
+static void clear_offset(void *offset)
+{
+	g_free((char *)((RsOffset *)offset)->path);
+}
+
+static bool choose_offsets(Job *job, char **texts, GError **error)
+{
+	job->offsets = g_array_new(FALSE, FALSE, sizeof(RsOffset));
+	g_array_set_clear_func(job->offsets, clear_offset);
+	for (; texts && *texts; texts++) {
+		const char *equals = strrchr(*texts, '='), *time = equals ? equals + 1 : *texts;
+		RsOffset offset = { 0 };
+
+		if (!rs_parse_duration(time + (*time == '-' || *time == '+'), RS_NS_PER_SECOND,
+				       &offset.ns) ||
+		    offset.ns >= RS_MAX_TIME)
+			return rs_fail(
+				error, RS_ERROR_USAGE,
+				"--offset takes INPUT=TIME, such as perf.data=-1.5s, not '%s'",
+				*texts);
+		offset.ns = *time == '-' ? -offset.ns : offset.ns;
+		offset.path = equals ? g_strndup(*texts, (gsize)(equals - *texts)) : NULL;
+		g_array_append_val(job->offsets, offset);
+	}
+	job->request.offsets = (const RsOffset *)(void *)job->offsets->data;
+	job->request.n_offsets = job->offsets->len;
 	return true;
 }
 
@@ -259,6 +324,8 @@ bool job_from_arguments(Job *job, const Arguments *arguments, GError **error)
 	    !choose_tables(job, arguments, error) || !choose_view(job, arguments, error) ||
 	    !choose_filter(&job->request.filter, arguments, error) ||
 	    !choose_question(&job->request.question, arguments, error) ||
+	    !choose_search_paths(&job->request.symbols.paths, arguments, error) ||
+	    !choose_offsets(job, arguments->offsets, error) ||
 	    !choose("--color", arguments->colour, CHOICES("auto", "always", "never"), &colour,
 		    error) ||
 	    !choose("--decoder", arguments->decoder, CHOICES("auto", "walk", "kbuffer"), &decoder,
@@ -275,5 +342,7 @@ void job_clear(Job *job)
 {
 	rs_filter_clear(&job->request.filter);
 	g_clear_pointer(&job->tables, g_ptr_array_unref);
+	g_clear_pointer(&job->offsets, g_array_unref);
+	g_clear_pointer(&job->request.symbols.vmlinux, rs_binary_free);
 	g_free(job->sort_column);
 }

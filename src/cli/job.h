@@ -21,6 +21,7 @@ typedef struct {
 	RsRequest request;
 	GPtrArray *tables;
 	char *sort_column;
+	GArray *offsets;
 } Job;
 
 /* Every error is one of usage. */

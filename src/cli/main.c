@@ -84,6 +84,21 @@ static bool write_tables(Job *job, const RsCapture *capture, int fd, RsHealth *h
 		       job->output ? job->output : "the output", g_strerror(failure));
 }
 
+static bool open_kernel_files(RsSymbolOptions *symbols, const Arguments *arguments,
+			      RsCapture *capture, GError **error)
+{
+	if (arguments->kallsyms) {
+		symbols->kallsyms = rs_capture_keep_file(
+			capture, rs_file_open_or_spool(arguments->kallsyms, NULL, error));
+		if (!symbols->kallsyms)
+			return false;
+	}
+	if (arguments->vmlinux &&
+	    rs_capture_keep_file(capture, rs_file_open(arguments->vmlinux, error)))
+		symbols->vmlinux = rs_binary_open(&symbols->paths, arguments->vmlinux, error);
+	return !arguments->vmlinux || symbols->vmlinux;
+}
+
 static bool run(Job *job, const Arguments *arguments, RsHealth *health, bool *pipe_closed,
 		GError **error)
 {
@@ -93,13 +108,8 @@ static bool run(Job *job, const Arguments *arguments, RsHealth *health, bool *pi
 
 	if (!capture)
 		return false;
-	if (arguments->kallsyms) {
-		job->request.kallsyms = rs_capture_keep_file(
-			capture, rs_file_open_or_spool(arguments->kallsyms, NULL, error));
-		if (!job->request.kallsyms)
-			return false;
-	}
-	if (!check_output_is_no_input(job, capture, error))
+	if (!open_kernel_files(&job->request.symbols, arguments, capture, error) ||
+	    !check_output_is_no_input(job, capture, error))
 		return false;
 	if (!job->output)
 		return write_tables(job, capture, STDOUT_FILENO, health, pipe_closed, error);

@@ -4,7 +4,6 @@
 #include "analysis/tracker.h"
 #include "base/fail.h"
 #include "engine/merge.h"
-#include "engine/plan.h"
 
 /* The merge is one thread's work, and more decoders than this only wait for it. */
 #define MOST_USEFUL_JOBS 8
@@ -22,6 +21,7 @@ typedef struct {
 typedef struct {
 	const RsCapture *capture;
 	const RsRequest *request;
+	RsQuestion question;
 	RsHealth *health;
 	Pass passes[N_PASSES];
 	bool flows;
@@ -72,7 +72,7 @@ static bool choose_passes(Analysis *analysis, GError **error)
 			continue;
 		analysis->flows |= table->flows;
 		analysis->passes[pass].wanted = true;
-		analysis->subscribed |= classes[pass]->subscribe(&request->question, filtered);
+		analysis->subscribed |= classes[pass]->subscribe(&analysis->question, filtered);
 	}
 	return true;
 }
@@ -81,6 +81,8 @@ static void feed_passes(void *data, const RsBatch *batch)
 {
 	Analysis *analysis = data;
 
+	if (analysis->view && (batch->kinds & (RS_KINDS_WITH_STACK | RS_KIND(RS_EVENT_MAP))))
+		rs_symbols_consume(analysis->symbols, batch);
 	for (size_t i = 0; i < N_PASSES; i++)
 		if (analysis->passes[i].state)
 			classes[i]->consume(analysis->passes[i].state, batch);
@@ -100,7 +102,7 @@ static void start_passes(void *data)
 		return;
 	rs_selection_set_place(&analysis->selection, &request->filter, analysis->reading->start);
 	analysis->context = (RsContext){
-		.question = &request->question,
+		.question = &analysis->question,
 		.capture = analysis->capture,
 		.reading = analysis->reading,
 		.tasks = analysis->tasks,
@@ -183,7 +185,8 @@ static bool read_capture(Analysis *analysis, Purpose purpose, GError **error)
 
 	drop_reading(analysis);
 	analysis->reading = rs_reading_new(analysis->capture);
-	if (!rs_plan_buffers(analysis->reading, &request->filter, error))
+	if (!rs_plan_buffers(analysis->reading, &request->filter, request->offsets,
+			     request->n_offsets, error))
 		return false;
 	choose_kinds(analysis, purpose);
 	analysis->tasks = rs_tasks_new(analysis->capture->n_cpus);
@@ -205,7 +208,7 @@ static bool check_needs(Analysis *analysis, GError **error)
 		Pass *pass = &analysis->passes[i];
 
 		if (!pass->wanted || !classes[i]->need ||
-		    rs_need_is_met(classes[i]->need(&request->question), analysis->reading,
+		    rs_need_is_met(classes[i]->need(&analysis->question), analysis->reading,
 				   request->skip_unanswerable ? NULL : error))
 			continue;
 		if (!request->skip_unanswerable)
@@ -292,6 +295,14 @@ static bool finish_passes(Analysis *analysis, GError **error)
 	return true;
 }
 
+static bool has_an_answer(const Analysis *analysis)
+{
+	for (size_t i = 0; i < N_PASSES; i++)
+		if (analysis->passes[i].state && classes[i]->need)
+			return true;
+	return false;
+}
+
 static bool emit_tables(Analysis *analysis, bool flowing, GError **error)
 {
 	RsSink *sink = rs_view_sink(analysis->view);
@@ -300,7 +311,8 @@ static bool emit_tables(Analysis *analysis, bool flowing, GError **error)
 		size_t pass;
 		const RsTable *table = find_table(*name, &pass);
 
-		if (table->flows != flowing)
+		if (table->flows != flowing ||
+		    (!g_strcmp0(*name, analysis->request->fallback) && has_an_answer(analysis)))
 			continue;
 		if (pass == N_PASSES)
 			rs_health_emit(analysis->health, sink);
@@ -321,7 +333,9 @@ bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink
 	bool done;
 
 	rs_health_add_all(health, capture->health);
-	analysis.symbols = rs_symbols_new(capture, request->kallsyms);
+	analysis.symbols = rs_symbols_new(capture, &request->symbols);
+	analysis.question = request->question;
+	analysis.question.tables = request->tables;
 	done = choose_passes(&analysis, error) && read_all(&analysis, error);
 	report_progress(&analysis, 1);
 	done = done && finish_passes(&analysis, error) && emit_tables(&analysis, true, error) &&

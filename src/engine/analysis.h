@@ -4,16 +4,20 @@
 #pragma once
 
 #include "analysis/pass.h"
+#include "engine/plan.h"
 #include "engine/view.h"
 
 typedef struct {
 	const char *const *tables; /* in the order wanted; ends with NULL */
 	bool skip_unanswerable; /* leave out a table that the trace lacks events for, rather than
 				   fail */
+	const char *fallback; /* a table that is left out unless all of those are; may be NULL */
 	RsQuestion question;
 	RsFilter filter;
 	RsViewOptions view;
-	const RsFile *kallsyms; /* NULL, or a replacement for the inputs' kernel symbols */
+	RsSymbolOptions symbols;
+	const RsOffset *offsets;
+	size_t n_offsets;
 	RsDecoder decoder;
 	unsigned int jobs; /* 0: as many as help */
 	const RsCancel *cancel;

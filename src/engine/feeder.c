@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/feeder.h"
 
+#include "base/limits.h"
+
 #define MOST_BLOCKS 4
 #define FEWEST_BLOCKS 2
 #define LARGEST_BLOCK (128 << 10)
@@ -12,6 +14,8 @@
 typedef struct {
 	const RsStream *stream;
 	void *reader;
+	int64_t offset;
+	RsStreamStats *stats;
 	RsBlock blocks[MOST_BLOCKS];
 	/* The rest is under the feeder's lock. These count blocks from the stream's start. */
 	uint64_t filled, taken, released;
@@ -45,6 +49,28 @@ static Lane *most_urgent(const RsFeeder *feeder)
 	return best;
 }
 
+static void shift(int64_t *time, int64_t offset)
+{
+	if (*time != RS_BEFORE_ALL_TIME && *time != RS_AFTER_ALL_TIME)
+		*time = CLAMP(*time + offset, 1 - RS_MAX_TIME, RS_MAX_TIME - 1);
+}
+
+static void shift_block(const Lane *lane, RsBlock *block)
+{
+	for (RsEvent *event = rs_block_events(block); event < rs_block_events(block) + block->count;
+	     event++) {
+		shift(&event->time, lane->offset);
+		if (event->kind == RS_EVENT_LOSS)
+			shift(&event->loss.until, lane->offset);
+	}
+	shift(&block->first_time, lane->offset);
+	shift(&block->last_time, lane->offset);
+	if (block->is_last) {
+		shift(&lane->stats->first_time, lane->offset);
+		shift(&lane->stats->last_time, lane->offset);
+	}
+}
+
 /* Called with the lock, which it lets go of meanwhile. */
 static void fill(RsFeeder *feeder, Lane *lane, RsWorkspace *workspace)
 {
@@ -55,6 +81,8 @@ static void fill(RsFeeder *feeder, Lane *lane, RsWorkspace *workspace)
 
 	lane->stream->class->fill(lane->reader, block, workspace);
 	rs_scratch_reserve(&block->storage, (block->count + 1) * sizeof(RsEvent));
+	if (lane->offset)
+		shift_block(lane, block);
 	rs_block_events(block)[block->count] =
 		(RsEvent){ .time = block->last_time, .kind = RS_EVENT_BLOCK_END };
 
@@ -93,7 +121,12 @@ RsFeeder *rs_feeder_new(RsReading *reading, RsDecoder decoder, unsigned int jobs
 {
 	RsFeeder *feeder = g_new0(RsFeeder, 1);
 	unsigned int n_lanes = reading->capture->streams->len;
-	size_t share = INPUT_BUDGET / MAX(n_lanes, 1);
+	unsigned int n_active = 0;
+	size_t share;
+
+	for (unsigned int i = 0; i < n_lanes; i++)
+		n_active += rs_capture_stream(reading->capture, i)->class != NULL;
+	share = INPUT_BUDGET / MAX(n_active, 1);
 
 	g_mutex_init(&feeder->lock);
 	g_cond_init(&feeder->has_room);
@@ -109,12 +142,16 @@ RsFeeder *rs_feeder_new(RsReading *reading, RsDecoder decoder, unsigned int jobs
 						  LARGEST_BLOCK) };
 
 		lane->stream = stream;
-		lane->reader = stream->class->open(stream, &options, &reading->stats[i]);
+		lane->offset = rs_reading_plan(reading, stream)->offset;
+		lane->stats = &reading->stats[i];
+		lane->ended = !stream->class;
+		if (stream->class)
+			lane->reader = stream->class->open(stream, &options, lane->stats);
 		lane->reached = RS_BEFORE_ALL_TIME;
 	}
 
 	feeder->workers = g_ptr_array_new();
-	while (feeder->workers->len + 1 < jobs && feeder->workers->len < n_lanes) {
+	while (feeder->workers->len + 1 < jobs && feeder->workers->len < n_active) {
 		GThread *worker = g_thread_try_new("ringside-decode", work, feeder, NULL);
 
 		/* With fewer threads the work is only slower. */
@@ -136,7 +173,8 @@ void rs_feeder_free(RsFeeder *feeder)
 	g_ptr_array_unref(feeder->workers);
 
 	for (Lane *lane = feeder->lanes; lane < feeder->lanes + feeder->n_lanes; lane++) {
-		lane->stream->class->close(lane->reader);
+		if (lane->reader)
+			lane->stream->class->close(lane->reader);
 		for (unsigned int i = 0; i < feeder->depth; i++)
 			rs_block_clear(&lane->blocks[i]);
 	}

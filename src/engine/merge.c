@@ -124,7 +124,8 @@ static bool run(Merge *merge)
 	const RsMergeOptions *options = merge->options;
 
 	for (size_t stream = 0; stream < merge->reading->capture->streams->len; stream++)
-		if (!prime(merge, stream))
+		if (rs_capture_stream(merge->reading->capture, (unsigned int)stream)->class &&
+		    !prime(merge, stream))
 			return false;
 	options->start(options->data);
 

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/plan.h"
 
+#include <inttypes.h>
+
 #include "base/fail.h"
+#include "base/limits.h"
 
 static bool select_instance(RsReading *reading, const char *pattern, GError **error)
 {
@@ -27,52 +30,131 @@ static bool share_clock(const RsBuffer *one, const RsBuffer *other)
 	       one->clock_is_dated == other->clock_is_dated;
 }
 
-static bool refuse_clocks(const RsBuffer *one, const RsBuffer *other, GError **error)
+/* Not the same clock for certain, but close enough to merge with a note. */
+static bool is_near_perfs(const RsBuffer *one, const RsBuffer *other)
 {
-	return rs_fail(error, RS_ERROR_INPUT,
-		       "%s (clock %s%s) and %s (clock %s%s) cannot share a timeline\n"
-		       "Record both on one clock: trace-cmd record -C mono",
-		       one->source->path, one->clock, one->clock_is_dated ? ", dated" : "",
-		       other->source->path, other->clock, other->clock_is_dated ? ", dated" : "");
+	return one->clock_is_perf_default && !other->clock_is_perf_default &&
+	       !other->clock_is_dated &&
+	       (g_str_equal(other->clock, "local") || g_str_equal(other->clock, "perf"));
 }
 
-/* Each input's first selected buffer that holds data speaks for it. */
-static bool find_reference(const RsReading *reading, const RsBuffer **reference, GError **error)
+static bool refuse_clocks(const RsBuffer *one, const RsBuffer *other, GError **error)
 {
-	const RsSource *previous = NULL;
+	return rs_fail(
+		error, RS_ERROR_INPUT,
+		"%s (clock %s%s) and %s (clock %s%s) cannot share a timeline\n"
+		"Record both on one clock: trace-cmd record -C mono, and perf record -k mono\n"
+		"If you know how far apart the clocks are, give --offset INPUT=TIME",
+		one->source->path, one->clock, one->clock_is_dated ? ", dated" : "",
+		other->source->path, other->clock, other->clock_is_dated ? ", dated" : "");
+}
 
-	for (unsigned int i = 0; i < reading->capture->streams->len; i++) {
-		const RsStream *stream = rs_capture_stream(reading->capture, i);
+/* An input, and the buffer whose clock stands for it: its first selected one that holds data. */
+typedef struct {
+	const RsBuffer *speaker;
+	bool has_offset;
+	int64_t offset;
+} Input;
 
-		if (!stream->stored_size || !rs_reading_plan(reading, stream)->selected ||
-		    stream->buffer->source == previous)
-			continue;
-		if (!previous)
-			*reference = stream->buffer;
-		else if (!share_clock(*reference, stream->buffer))
-			return refuse_clocks(*reference, stream->buffer, error);
-		previous = stream->buffer->source;
+static bool take_offset(const RsCapture *capture, Input *inputs, const RsOffset *offset,
+			GError **error)
+{
+	for (unsigned int i = capture->sources->len; i-- > 0;) {
+		if (!offset->path ||
+		    g_str_equal(offset->path, rs_capture_source(capture, i)->path)) {
+			inputs[i].has_offset = true;
+			inputs[i].offset = offset->ns;
+			return true;
+		}
+	}
+	return rs_fail(error, RS_ERROR_USAGE, "--offset names %s, which is not an input",
+		       offset->path);
+}
+
+/* The first input that is not moved; but a dated one, since others can be converted to it. */
+static const RsBuffer *choose_reference(const RsCapture *capture, const Input *inputs)
+{
+	const RsBuffer *best = rs_capture_buffer(capture, 0);
+	int best_rank = 0;
+
+	for (unsigned int i = 0; i < capture->sources->len; i++) {
+		const RsBuffer *speaker = inputs[i].speaker;
+		int rank = !speaker ? 0 : inputs[i].has_offset ? 1 : 2 + speaker->clock_is_dated;
+
+		if (rank > best_rank) {
+			best = speaker;
+			best_rank = rank;
+		}
+	}
+	return best;
+}
+
+static bool align(Input *input, const RsBuffer *reference, GError **error)
+{
+	const RsBuffer *own = input->speaker;
+
+	if (!own || share_clock(reference, own) || is_near_perfs(own, reference) ||
+	    is_near_perfs(reference, own))
+		return true;
+	if (!own->clock_is_time || !reference->clock_is_time)
+		return refuse_clocks(reference, own, error);
+	if (input->has_offset || (own->clock_is_dated && reference->clock_is_dated))
+		return true;
+	if (!own->knows_date || !(reference->clock_is_dated || reference->knows_date))
+		return refuse_clocks(reference, own, error);
+	input->offset =
+		CLAMP(own->date_offset - (reference->clock_is_dated ? 0 : reference->date_offset),
+		      -RS_MAX_TIME, RS_MAX_TIME);
+	return true;
+}
+
+static bool plan_clocks(RsReading *reading, Input *inputs, const RsBuffer **reference,
+			GError **error)
+{
+	const RsCapture *capture = reading->capture;
+
+	for (unsigned int i = capture->streams->len; i-- > 0;) {
+		const RsStream *stream = rs_capture_stream(capture, i);
+
+		if (stream->stored_size && rs_reading_plan(reading, stream)->selected)
+			inputs[stream->buffer->source->index].speaker = stream->buffer;
+	}
+	*reference = choose_reference(capture, inputs);
+	for (unsigned int i = 0; i < capture->sources->len; i++)
+		if (!align(&inputs[i], *reference, error))
+			return false;
+	for (unsigned int i = 0; i < capture->buffers->len; i++) {
+		const RsBuffer *buffer = rs_capture_buffer(capture, i);
+		const Input *input = &inputs[buffer->source->index];
+
+		reading->plans[i].on_timeline =
+			share_clock(input->speaker ? input->speaker : *reference, buffer);
+		reading->plans[i].offset = input->offset;
 	}
 	return true;
 }
 
-bool rs_plan_buffers(RsReading *reading, const RsFilter *filter, GError **error)
+bool rs_plan_buffers(RsReading *reading, const RsFilter *filter, const RsOffset *offsets,
+		     size_t n_offsets, GError **error)
 {
 	const RsCapture *capture = reading->capture;
-	const RsBuffer *reference = rs_capture_buffer(capture, 0);
+	g_autoptr(GArray) all =
+		g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Input)), capture->sources->len);
+	Input *inputs = (Input *)(void *)all->data;
+	const RsBuffer *reference;
 
 	for (unsigned int i = 0; i < capture->buffers->len; i++)
 		reading->plans[i].selected = !filter->instances;
 	for (unsigned int i = 0; filter->instances && i < filter->instances->len; i++)
 		if (!select_instance(reading, filter->instances->pdata[i], error))
 			return false;
-	if (!find_reference(reading, &reference, error))
+	for (size_t i = 0; i < n_offsets; i++)
+		if (!take_offset(capture, inputs, &offsets[i], error))
+			return false;
+	if (!plan_clocks(reading, inputs, &reference, error))
 		return false;
 
-	for (unsigned int i = 0; i < capture->buffers->len; i++)
-		reading->plans[i].on_timeline =
-			share_clock(reference, rs_capture_buffer(capture, i));
-	reading->clock = reference->clock;
+	reading->reference = reference;
 	reading->clock_is_time = reference->clock_is_time;
 	if (filter->windows && !reading->clock_is_time)
 		return rs_fail(
@@ -83,15 +165,38 @@ bool rs_plan_buffers(RsReading *reading, const RsFilter *filter, GError **error)
 	return true;
 }
 
+static void note_alignment(const RsReading *reading, const RsBuffer *buffer, RsHealth *health)
+{
+	const RsBuffer *reference = reading->reference;
+	int64_t offset = reading->plans[buffer->index].offset;
+
+	if (offset)
+		rs_health_add(health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
+			      "%s: its times were moved by %" PRId64 " ns", buffer->source->path,
+			      offset);
+	else if (is_near_perfs(buffer, reference) || is_near_perfs(reference, buffer))
+		rs_health_add(health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
+			      "%s and %s: perf's default clock is taken to be ftrace's; to be "
+			      "sure, record with trace-cmd record -C mono and perf record -k mono",
+			      reference->source->path, buffer->source->path);
+}
+
 void rs_plan_add_health(const RsReading *reading, RsHealth *health)
 {
 	const RsBuffer *noted = NULL;
+
+	for (unsigned int i = 0; i < reading->capture->buffers->len; i++) {
+		const RsBuffer *buffer = rs_capture_buffer(reading->capture, i);
+
+		if (!i || buffer->source != rs_capture_buffer(reading->capture, i - 1)->source)
+			note_alignment(reading, buffer, health);
+	}
 
 	if (!reading->clock_is_time)
 		rs_health_add(health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
 			      "the clock %s does not count nanoseconds, so there are counts but no "
 			      "times; record with trace-cmd record -C mono",
-			      reading->clock);
+			      reading->reference->clock);
 	for (unsigned int i = 0; i < reading->capture->streams->len; i++) {
 		const RsBuffer *buffer = rs_capture_stream(reading->capture, i)->buffer;
 		g_autofree char *where = NULL;
@@ -104,6 +209,6 @@ void rs_plan_add_health(const RsReading *reading, RsHealth *health)
 		rs_health_add(health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
 			      "%s: its clock is %s, not %s, so its events are only counted; "
 			      "--instance %s analyses them",
-			      where, buffer->clock, reading->clock, buffer->name);
+			      where, buffer->clock, reading->reference->clock, buffer->name);
 	}
 }

@@ -5,8 +5,15 @@
 #include "model/filter.h"
 #include "model/reading.h"
 
+/* The user's word for how far an input's clock is behind the others'. */
+typedef struct {
+	const char *path; /* NULL for the last input */
+	int64_t ns;
+} RsOffset;
+
 /* Fills the plans, all but their kinds. Fails on an unknown instance, or on clocks that differ. */
-bool rs_plan_buffers(RsReading *reading, const RsFilter *filter, GError **error);
+bool rs_plan_buffers(RsReading *reading, const RsFilter *filter, const RsOffset *offsets,
+		     size_t n_offsets, GError **error);
 
 /* Notes what the clocks rule out. Call it after the read. */
 void rs_plan_add_health(const RsReading *reading, RsHealth *health);

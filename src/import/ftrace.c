@@ -154,7 +154,8 @@ bool rs_ftrace_add_cpu(RsFtrace *ftrace, const RsBuffer *buffer, uint64_t cpu, u
 static bool find_state_bug_in(RsFtrace *ftrace, const RsStream *stream)
 {
 	RsStreamOptions options = { RS_KIND(RS_EVENT_SWITCH), RS_DECODER_WALK, SNIFFED_BYTES };
-	RsStreamStats stats = { .type_counts = g_new0(uint64_t, ftrace->source->types->len) };
+	RsStreamStats stats = { .first_time = RS_AFTER_ALL_TIME,
+				.type_counts = g_new0(uint64_t, ftrace->source->types->len) };
 	void *reader = stream->class->open(stream, &options, &stats);
 	RsWorkspace workspace = { 0 };
 	RsBlock block = { 0 };

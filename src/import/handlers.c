@@ -50,7 +50,8 @@ static const Description descriptions[] = {
 	{ "ftrace", "funcgraph_exit", RS_EVENT_CALL_EXIT, { "func", "depth" }, { NULL }, NULL },
 	{ "ftrace", "function", RS_EVENT_CALL_HIT, { "ip", "parent_ip" }, { NULL }, NULL },
 	{ "ftrace", "func_repeats", RS_EVENT_CALL_HIT, { "ip", "parent_ip" }, { NULL }, "count" },
-	{ "ftrace", "kernel_stack", RS_EVENT_SAMPLE, { "caller", "?size" }, { NULL }, NULL },
+	{ "ftrace", "kernel_stack", RS_EVENT_STACK, { "caller", "?size" }, { NULL }, NULL },
+	{ "ftrace", "user_stack", RS_EVENT_STACK, { "caller", NULL, "?tgid" }, { NULL }, NULL },
 };
 
 typedef struct {
@@ -141,7 +142,7 @@ void rs_handler_bind(RsHandler *handler, RsEventType *type, struct tep_event *fo
 		     unsigned int long_size, bool swap)
 {
 	const Description *description = describe(type);
-	bool is_stack = description->kind == RS_EVENT_SAMPLE;
+	bool is_stack = description->kind == RS_EVENT_STACK;
 	Binder binder = { format, swap, is_stack ? long_size : 0, handler->min_size, NULL };
 
 	type->kind = description->kind;
@@ -159,6 +160,7 @@ void rs_handler_bind(RsHandler *handler, RsEventType *type, struct tep_event *fo
 		type->repeats = bind_number(&binder, description->repeats);
 	if (is_stack)
 		type->stack = handler->fields[RS_STACK_FIRST];
+	type->is_user_stack = g_str_equal(type->name, "user_stack");
 
 	type->problem = binder.problem;
 	if (!type->problem) {
@@ -176,6 +178,7 @@ static RsRecordResult decode_life(const RsField *fields, RsEvent *event)
 	event->life.tid = rs_field_exists(pid) ? rs_read_tid(pid, event->payload) : event->tid;
 	event->life.old_tid =
 		rs_field_exists(old_pid) ? rs_read_tid(old_pid, event->payload) : event->life.tid;
+	event->life.pid = RS_NO_PID;
 	event->life.fork_kind = RS_FORK_UNKNOWN;
 	if (rs_field_exists(flags))
 		event->life.fork_kind = rs_field_unsigned(flags, event->payload) & RS_CLONE_THREAD ?
@@ -201,6 +204,9 @@ static void decode_stack(const RsField *fields, RsEvent *event)
 			break;
 	}
 	event->sample.weight = 1;
+	event->sample.pid = rs_field_exists(&fields[RS_STACK_PID]) ?
+				    rs_read_tid(&fields[RS_STACK_PID], event->payload) :
+				    RS_NO_PID;
 	event->sample.n_frames = count;
 }
 
@@ -214,7 +220,7 @@ RsRecordResult rs_decode_other(const RsHandler *handler, RsEvent *event)
 		event->hit.address = rs_field_unsigned(&fields[RS_HIT_IP], event->payload);
 		event->hit.return_address =
 			rs_field_unsigned(&fields[RS_HIT_PARENT_IP], event->payload);
-	} else if (event->kind == RS_EVENT_SAMPLE) {
+	} else if (event->kind == RS_EVENT_STACK) {
 		decode_stack(fields, event);
 	}
 	return RS_RECORD_DECODED;

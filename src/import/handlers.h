@@ -42,7 +42,8 @@ enum {
 };
 enum {
 	RS_STACK_FIRST,
-	RS_STACK_SIZE
+	RS_STACK_SIZE,
+	RS_STACK_PID
 };
 
 typedef struct {

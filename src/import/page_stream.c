@@ -31,8 +31,6 @@ static void *open_reader(const RsStream *base, const RsStreamOptions *options, R
 	reader->last_time = RS_BEFORE_ALL_TIME;
 	/* Old kernels do not flag the first page of a buffer that wrapped. */
 	reader->gap_pending = stream->overrun > 0;
-	stats->first_time = RS_AFTER_ALL_TIME;
-	stats->last_time = RS_BEFORE_ALL_TIME;
 	if (options->decoder == RS_DECODER_KBUFFER ||
 	    (options->decoder == RS_DECODER_AUTO && !rs_layout_is_hosts(&stream->layout)))
 		reader->kbuffer = rs_kbuffer_new(&stream->layout);

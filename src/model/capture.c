@@ -27,6 +27,7 @@ static void free_source(void *data)
 	g_array_unref(source->types);
 	g_hash_table_unref(source->saved_names);
 	g_hash_table_unref(source->saved_pids);
+	g_hash_table_unref(source->jit_names);
 	g_free(source->path);
 	g_free(source->variant);
 	g_free(source->kernel);
@@ -84,14 +85,15 @@ RsSource *rs_capture_add_source(RsCapture *capture, const char *path, const char
 	g_array_set_clear_func(source->types, clear_type);
 	source->saved_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	source->saved_pids = g_hash_table_new(NULL, NULL);
+	source->jit_names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
 	g_ptr_array_add(capture->sources, source);
 	return source;
 }
 
 static bool counts_nanoseconds(const char *clock)
 {
-	static const char *const clocks[] = { "local", "global", "perf",     "mono", "mono_raw",
-					      "boot",  "tai",	 "tsc2nsec", NULL };
+	static const char *const clocks[] = { "local", "global", "perf",     "mono",	 "mono_raw",
+					      "boot",  "tai",	 "tsc2nsec", "realtime", NULL };
 
 	return g_strv_contains(clocks, clock);
 }
@@ -121,10 +123,39 @@ bool rs_capture_add_stream(RsCapture *capture, RsStream *stream, GError **error)
 			       RS_MAX_STREAMS);
 	}
 	stream->index = (uint16_t)capture->streams->len;
-	source->n_cpus = MAX(source->n_cpus, stream->cpu + 1U);
+	if (stream->cpu != RS_NO_CPU)
+		source->n_cpus = MAX(source->n_cpus, stream->cpu + 1U);
 	capture->n_cpus = MAX(capture->n_cpus, source->n_cpus);
 	g_ptr_array_add(capture->streams, stream);
 	return true;
+}
+
+bool rs_capture_add_shared_stream(RsCapture *capture, RsStream *stream, GError **error)
+{
+	const RsBuffer *buffer = stream->buffer;
+
+	stream->cpu = RS_NO_CPU;
+	if (!rs_capture_add_stream(capture, stream, error))
+		return false;
+	for (unsigned int cpu = 0; cpu < MAX(buffer->source->n_cpus, 1); cpu++) {
+		RsStream follower = { .buffer = buffer, .cpu = (uint16_t)cpu };
+
+		if (!rs_capture_add_stream(capture, g_memdup2(&follower, sizeof(follower)), error))
+			return false;
+	}
+	return true;
+}
+
+int rs_source_add_type(RsSource *source, const char *system, const char *name, RsEventKind kind)
+{
+	RsEventType type = { .kind = kind };
+
+	if (source->types->len >= UINT16_MAX)
+		return -1;
+	type.system = g_strdup(system);
+	type.name = g_strdup(name);
+	g_array_append_val(source->types, type);
+	return (int)source->types->len - 1;
 }
 
 void rs_capture_note_file(RsCapture *capture, const RsFile *file)

@@ -7,7 +7,14 @@
 
 #include "model/field.h"
 #include "model/health.h"
+#include "model/sample.h"
 #include "model/stream.h"
+
+typedef enum {
+	RS_WEIGHT_ONE,
+	RS_WEIGHT_NS,
+	RS_WEIGHT_EVENTS,
+} RsWeightKind;
 
 typedef struct {
 	char *system, *name;
@@ -16,7 +23,10 @@ typedef struct {
 	RsField text[2]; /* SWITCH: the previous and the next task's names. Otherwise the subject's
 			  */
 	RsField repeats; /* CALL_HIT: how many calls the record stands for; absent means one */
-	RsField stack; /* SAMPLE: the first frame, which the others follow */
+	RsField stack; /* STACK: the first frame, which the others follow */
+	bool is_user_stack;
+	bool is_sampled; /* each record also comes as a TRACEPOINT_SAMPLE */
+	RsWeightKind weight; /* what its samples weigh */
 } RsEventType;
 
 /* One input. */
@@ -30,6 +40,7 @@ typedef struct {
 	GArray *types; /* RsEventType */
 	GHashTable *saved_names; /* tid to name, as the kernel remembered them at the end */
 	GHashTable *saved_pids; /* tid to pid, likewise */
+	GHashTable *jit_names; /* a 64-bit address to a name; g_free() releases both */
 	RsBlob kallsyms;
 	void *importer_data;
 	GDestroyNotify free_importer_data;
@@ -44,7 +55,11 @@ struct RsBuffer {
 	char *name;
 	char *clock;
 	bool clock_is_time; /* it counts nanoseconds, or has been converted to them */
-	bool clock_is_dated; /* the recorder tied it to the wall clock, or to a host's */
+	bool clock_is_dated; /* the recorder tied it to the wall clock */
+	bool clock_is_perf_default; /* which is close to ftrace's `local`, and equal to its `perf`
+				     */
+	bool knows_date;
+	int64_t date_offset; /* from its clock to the wall clock, if it knows */
 };
 
 typedef struct {
@@ -62,6 +77,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsCapture, rs_capture_free)
 RsSource *rs_capture_add_source(RsCapture *capture, const char *path, const char *format);
 RsBuffer *rs_capture_add_buffer(RsCapture *capture, const RsSource *source, const char *name,
 				const char *clock);
+
+/* Returns the type's index, or -1 if the source has too many. */
+int rs_source_add_type(RsSource *source, const char *system, const char *name, RsEventKind kind);
+
+/* Takes a stream of all CPUs, and adds after it one for each CPU, which its events name as theirs.
+ */
+bool rs_capture_add_shared_stream(RsCapture *capture, RsStream *stream, GError **error);
 
 /* Takes the stream, even when it fails. */
 bool rs_capture_add_stream(RsCapture *capture, RsStream *stream, GError **error);

@@ -18,7 +18,11 @@ typedef enum {
 	RS_EVENT_CALL_ENTRY,
 	RS_EVENT_CALL_EXIT,
 	RS_EVENT_CALL_HIT, /* a call with no exit or depth: the plain function tracer */
+	RS_EVENT_STACK, /* ftrace's kernel_stack or user_stack */
 	RS_EVENT_SAMPLE,
+	RS_EVENT_TRACEPOINT_SAMPLE, /* the stack of a perf tracepoint, which also comes as its own
+				       kind */
+	RS_EVENT_ALLOCATION,
 	RS_EVENT_MAP,
 	RS_EVENT_MARK,
 	RS_EVENT_COUNTER,
@@ -46,6 +50,8 @@ typedef uint32_t RsKindSet;
 	(RS_KIND(RS_EVENT_FORK) | RS_KIND(RS_EVENT_EXEC) | RS_KIND(RS_EVENT_EXIT) | \
 	 RS_KIND(RS_EVENT_RENAME))
 #define RS_KINDS_CALL (RS_KIND(RS_EVENT_CALL_ENTRY) | RS_KIND(RS_EVENT_CALL_EXIT))
+
+#define RS_KINDS_SAMPLE (RS_KIND(RS_EVENT_SAMPLE) | RS_KIND(RS_EVENT_TRACEPOINT_SAMPLE))
 
 /* How a task left its CPU, the same for every kernel. */
 typedef enum {
@@ -85,10 +91,12 @@ enum {
 	RS_EVENT_PARTIAL = 1 << 0, /* an interval cut by the trace's edge or by loss */
 	RS_EVENT_UNSURE = 1 << 1, /* an interval that missing events make meaningless */
 	RS_EVENT_SWITCHED = 1 << 2, /* a span that ends at a sched_switch */
-	RS_EVENT_AFTER_GAP = 1 << 3, /* the task's call records before this one may be lost */
+	RS_EVENT_SECOND = 1 << 3, /* its record has yielded another event, which counts for it */
+	RS_EVENT_AFTER_GAP = 1 << 4, /* the task's call records before this one may be lost */
 };
 
 #define RS_NO_TID (-1)
+#define RS_NO_PID (-1)
 #define RS_NO_PRIO INT16_MIN
 #define RS_NO_CPU UINT16_MAX
 
@@ -108,12 +116,12 @@ typedef struct {
 	};
 	uint16_t type; /* an index into the source's types */
 	uint16_t stream;
-	uint16_t cpu;
+	uint16_t cpu; /* RS_NO_CPU only for samples, maps, lifetimes and the like */
 	uint8_t kind;
 	uint8_t flags;
 	union {
 		struct {
-			int32_t prev_tid, next_tid;
+			int32_t prev_tid, next_tid; /* RS_NO_TID if perf did not follow that task */
 			int16_t prev_prio, next_prio;
 			uint8_t prev_state;
 		} change; /* SWITCH */
@@ -124,6 +132,7 @@ typedef struct {
 		struct {
 			int32_t tid;
 			int32_t old_tid; /* EXEC: the caller's tid before it took its leader's */
+			int32_t pid; /* or RS_NO_PID */
 			uint8_t fork_kind;
 		} life;
 		struct {
@@ -134,11 +143,17 @@ typedef struct {
 			uint64_t address, return_address;
 		} hit;
 		struct {
-			uint64_t weight;
-			uint32_t n_frames; /* innermost first, in the type's `stack` field */
+			int64_t weight; /* ALLOCATION: its size, or 0 for a free */
+			int32_t pid;
+			union {
+				uint32_t n_frames; /* STACK: in the type's `stack` field. Other
+						      payloads are an RsSample */
+				uint32_t resolved; /* what the resolver turns that into */
+			};
 		} sample;
 		struct {
-			uint64_t start, length; /* the path is in the type's first `text` field */
+			int32_t pid, parent_pid;
+			uint8_t change; /* an RsMapChange; the payload is an RsMapping */
 		} map;
 		struct {
 			int64_t duration; /* the group and name are in the `text` fields */
@@ -170,6 +185,7 @@ _Static_assert(sizeof(RsEvent) <= 48, "the size of an event bounds the speed of 
 typedef struct {
 	RsEvent *events[RS_BATCH_SIZE];
 	size_t count;
+	RsKindSet kinds; /* those among the events; set once the tracker has seen them */
 } RsBatch;
 
 typedef void RsBatchFunc(void *data, const RsBatch *batch);

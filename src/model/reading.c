@@ -21,6 +21,8 @@ RsReading *rs_reading_new(const RsCapture *capture)
 		const RsSource *source = rs_capture_stream(capture, i)->buffer->source;
 
 		reading->stats[i].type_counts = g_new0(uint64_t, source->types->len);
+		reading->stats[i].first_time = RS_AFTER_ALL_TIME;
+		reading->stats[i].last_time = RS_BEFORE_ALL_TIME;
 	}
 	return reading;
 }
@@ -48,10 +50,14 @@ RsKindSet rs_reading_kinds(const RsReading *reading, bool selected_only)
 
 		if (!plan->on_timeline || (selected_only && !plan->selected))
 			continue;
-		for (unsigned int type = 0; type < source->types->len; type++)
-			if (reading->stats[i].type_counts[type] &&
-			    !rs_source_type(source, type)->problem)
-				kinds |= RS_KIND(rs_source_type(source, type)->kind);
+		for (unsigned int index = 0; index < source->types->len; index++) {
+			const RsEventType *type = rs_source_type(source, index);
+
+			if (!reading->stats[i].type_counts[index])
+				continue;
+			kinds |= type->problem ? 0 : RS_KIND(type->kind);
+			kinds |= type->is_sampled ? RS_KIND(RS_EVENT_TRACEPOINT_SAMPLE) : 0;
+		}
 	}
 	return kinds;
 }
@@ -66,7 +72,8 @@ uint64_t rs_reading_type_count(const RsReading *reading, const RsSource *source,
 	return count;
 }
 
-static void add_loss(RsHealth *health, const RsStreamStats *stats, int cpu, const char *where)
+static void add_loss(RsHealth *health, const RsStreamStats *stats, int cpu, const char *where,
+		     const char *option)
 {
 	g_autoptr(GString) amount = g_string_new(NULL);
 
@@ -78,32 +85,47 @@ static void add_loss(RsHealth *health, const RsStreamStats *stats, int cpu, cons
 	rs_health_add(health, RS_HEALTH_LOST_EVENTS, cpu,
 		      stats->lost_events ? stats->lost_events : RS_NO_COUNT,
 		      "%s: the kernel lost %s event%s, in %" PRIu64
-		      " place%s; a larger buffer (trace-cmd record -b) helps",
+		      " place%s; a larger buffer (%s) helps",
 		      where, amount->str, rs_plural((uint64_t)stats->lost_events), stats->gaps,
-		      rs_plural(stats->gaps));
+		      rs_plural(stats->gaps), option);
 }
 
 static void add_stream_health(RsHealth *health, const RsStream *stream, const RsStreamStats *stats)
 {
 	g_autofree char *where = rs_buffer_describe(stream->buffer);
+	int cpu = stream->cpu == RS_NO_CPU ? RS_ANY_CPU : stream->cpu;
+	g_autofree char *data = cpu == RS_ANY_CPU ? g_strdup("its data") :
+						    g_strdup_printf("the data of CPU %d", cpu);
+	const struct {
+		RsHealthKind kind;
+		uint64_t count;
+		const char *detail;
+	} notes[] = {
+		{ RS_HEALTH_CLOCK, stats->steps_back,
+		  "the clock steps back; nothing is measured across a step" },
+		{ RS_HEALTH_UNKNOWN_EVENTS, stats->unknown_records,
+		  "records whose id has no format were stepped over" },
+		{ RS_HEALTH_INCONSISTENT, stats->late_records,
+		  "records are too far out of order to be sorted" },
+		{ RS_HEALTH_NOT_RECORDED, stats->throttles,
+		  "the kernel throttled the sampling, so some time has no samples; a lower rate "
+		  "(perf record -F) helps" },
+	};
 
 	if (stats->truncated)
-		rs_health_add(health, RS_HEALTH_TRUNCATED, stream->cpu, RS_NO_COUNT,
-			      "%s: the data of CPU %u is cut short", where, stream->cpu);
+		rs_health_add(health, RS_HEALTH_TRUNCATED, cpu, RS_NO_COUNT, "%s: %s is cut short",
+			      where, data);
 	if (stats->damaged_places)
-		rs_health_add(health, RS_HEALTH_DAMAGED, stream->cpu,
-			      (int64_t)stats->damaged_places,
-			      "%s: the data of CPU %u is damaged: %s", where, stream->cpu,
-			      stats->first_damage);
+		rs_health_add(health, RS_HEALTH_DAMAGED, cpu, (int64_t)stats->damaged_places,
+			      "%s: %s is damaged: %s", where, data, stats->first_damage);
 	if (stats->gaps)
-		add_loss(health, stats, stream->cpu, where);
-	if (stats->steps_back)
-		rs_health_add(health, RS_HEALTH_CLOCK, stream->cpu, (int64_t)stats->steps_back,
-			      "%s: the clock steps back; nothing is measured across a step", where);
-	if (stats->unknown_records)
-		rs_health_add(health, RS_HEALTH_UNKNOWN_EVENTS, stream->cpu,
-			      (int64_t)stats->unknown_records,
-			      "%s: records whose id has no format were stepped over", where);
+		add_loss(health, stats, cpu, where,
+			 stream->class && cpu != RS_ANY_CPU ? "trace-cmd record -b" :
+							      "perf record -m");
+	for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
+		if (notes[i].count)
+			rs_health_add(health, notes[i].kind, cpu, (int64_t)notes[i].count, "%s: %s",
+				      where, notes[i].detail);
 }
 
 void rs_reading_add_health(const RsReading *reading, RsHealth *health)

@@ -8,12 +8,13 @@ typedef struct {
 	bool selected; /* its events count as results, not just as state */
 	bool on_timeline; /* if not, its clock differs, and its records are only counted */
 	RsKindSet kinds; /* the records to decode */
+	int64_t offset; /* from its clock to the timeline's */
 } RsBufferPlan;
 
 typedef struct {
 	const RsCapture *capture;
 	RsBufferPlan *plans; /* for each buffer */
-	const char *clock; /* the timeline's */
+	const RsBuffer *reference; /* whose clock the timeline is on */
 	bool clock_is_time;
 
 	/* Known before the first batch. RS_AFTER_ALL_TIME where there are no records. */

@@ -10,6 +10,12 @@ typedef struct {
 	uint8_t bytes[31];
 } RsBuildId;
 
+/* False if either is absent. */
+bool rs_build_id_equal(const RsBuildId *one, const RsBuildId *other);
+
+/* For g_free(). */
+char *rs_build_id_to_hex(const RsBuildId *id);
+
 typedef enum {
 	RS_MAP_USER, /* code in a process */
 	RS_MAP_KERNEL, /* the kernel's text or a module's */

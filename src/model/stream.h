@@ -58,6 +58,9 @@ void rs_workspace_clear(RsWorkspace *workspace);
 typedef struct {
 	uint64_t *type_counts; /* for each of the source's types */
 	uint64_t records, unknown_records;
+	uint64_t samples;
+	uint64_t throttles; /* times that the kernel paused the sampling */
+	uint64_t late_records; /* too far out of order to be put right */
 	int64_t first_time, last_time; /* valid if there are records */
 	uint64_t gaps; /* places where the kernel lost events */
 	uint64_t uncounted_gaps; /* those where it did not say how many */
@@ -75,6 +78,7 @@ typedef struct {
 } RsStreamOptions;
 
 typedef struct {
+	/* The statistics of a shared stream are followed by those of each of its CPUs. */
 	void *(*open)(const RsStream *stream, const RsStreamOptions *options, RsStreamStats *stats);
 	/* Fills all of the block but its end marker. Bad input is loss, never an error. */
 	void (*fill)(void *reader, RsBlock *block, RsWorkspace *workspace);
@@ -83,9 +87,9 @@ typedef struct {
 
 /* An importer puts this at the start of its own struct, which g_free() releases. */
 struct RsStream {
-	const RsStreamClass *class;
+	const RsStreamClass *class; /* NULL if its events come through a shared stream */
 	const RsBuffer *buffer;
 	uint16_t index; /* in the capture */
-	uint16_t cpu;
+	uint16_t cpu; /* RS_NO_CPU for a shared stream */
 	uint64_t stored_size;
 };

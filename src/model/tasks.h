@@ -6,8 +6,6 @@
 #include "model/event.h"
 #include "model/table.h"
 
-#define RS_NO_PID (-1)
-
 typedef struct {
 	int32_t tid, pid;
 	uint32_t name; /* the latest, or 0 */

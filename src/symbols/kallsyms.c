@@ -107,6 +107,19 @@ bool rs_kallsyms_is_hidden(const RsKallsyms *kallsyms)
 	return kallsyms->has_hidden && !kallsyms->symbols->len;
 }
 
+bool rs_kallsyms_address_of(const RsKallsyms *kallsyms, const char *name, uint64_t *address)
+{
+	for (unsigned int i = 0; i < kallsyms->symbols->len; i++) {
+		const Symbol *symbol = &g_array_index(kallsyms->symbols, Symbol, i);
+
+		if (g_str_equal(symbol->name, name)) {
+			*address = symbol->address;
+			return true;
+		}
+	}
+	return false;
+}
+
 /* The index of the first symbol above an address. */
 static size_t first_above(const RsKallsyms *kallsyms, uint64_t address)
 {

@@ -17,6 +17,8 @@ size_t rs_kallsyms_count(const RsKallsyms *kallsyms);
 /* Whether it lists symbols but every address is zero, as kptr_restrict makes them. */
 bool rs_kallsyms_is_hidden(const RsKallsyms *kallsyms);
 
+bool rs_kallsyms_address_of(const RsKallsyms *kallsyms, const char *name, uint64_t *address);
+
 /* The function that surely holds the address. `module` is NULL for the kernel itself. */
 bool rs_kallsyms_find(const RsKallsyms *kallsyms, uint64_t address, const char **name,
 		      const char **module);

@@ -1,41 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/symbols.h"
 
-#include <inttypes.h>
-
 #include "base/limits.h"
-#include "symbols/kallsyms.h"
+#include "symbols/unwind.h"
 
-#define KERNEL_MODULE "[kernel]"
-
-struct RsSourceSymbols {
-	RsKallsyms *kallsyms; /* NULL until it is needed */
-	bool damaged;
-	int64_t unresolved;
-};
-
-static void clear_function(void *data)
-{
-	RsFunction *function = data;
-
-	g_free(function->name);
-	g_free(function->module);
-}
-
-RsSymbols *rs_symbols_new(const RsCapture *capture, const RsFile *kallsyms)
+RsSymbols *rs_symbols_new(const RsCapture *capture, const RsSymbolOptions *options)
 {
 	RsSymbols *symbols = g_new0(RsSymbols, 1);
 
 	symbols->capture = capture;
-	symbols->kallsyms = kallsyms;
-	symbols->sources = g_new0(RsSourceSymbols, capture->sources->len);
-	symbols->addresses = g_new(RsMap, capture->sources->len);
-	for (unsigned int i = 0; i < capture->sources->len; i++)
-		rs_map_init(&symbols->addresses[i]);
-	symbols->functions = g_array_new(FALSE, TRUE, sizeof(RsFunction));
-	g_array_set_clear_func(symbols->functions, clear_function);
-	g_array_set_size(symbols->functions, 1);
-	symbols->ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	rs_functions_init(&symbols->functions);
+	symbols->kernel_label = rs_symbols_label(symbols, RS_KERNEL_MODULE);
+	symbols->kernels = g_new(RsKernel *, capture->sources->len);
+	symbols->kernel_addresses = g_new(RsMap, capture->sources->len);
+	for (unsigned int i = 0; i < capture->sources->len; i++) {
+		symbols->kernels[i] =
+			rs_kernel_new(capture, rs_capture_source(capture, i), options);
+		rs_map_init(&symbols->kernel_addresses[i]);
+	}
+	symbols->processes = rs_processes_new(capture, options, &symbols->functions);
 	return symbols;
 }
 
@@ -44,110 +27,168 @@ void rs_symbols_free(RsSymbols *symbols)
 	if (!symbols)
 		return;
 	for (unsigned int i = 0; i < symbols->capture->sources->len; i++) {
-		rs_kallsyms_free(symbols->sources[i].kallsyms);
-		rs_map_clear(&symbols->addresses[i]);
+		rs_kernel_free(symbols->kernels[i]);
+		rs_map_clear(&symbols->kernel_addresses[i]);
 	}
-	g_hash_table_unref(symbols->ids);
-	g_array_unref(symbols->functions);
-	g_free(symbols->addresses);
-	g_free(symbols->sources);
+	rs_processes_free(symbols->processes);
+	rs_functions_clear(&symbols->functions);
+	g_free(symbols->kernel_addresses);
+	g_free(symbols->kernels);
+	g_free(symbols->frames);
 	g_free(symbols);
-}
-
-static const RsKallsyms *load_kallsyms(RsSymbols *symbols, unsigned int source)
-{
-	const RsBlob *blob = &rs_capture_source(symbols->capture, source)->kallsyms;
-	RsSourceSymbols *state = &symbols->sources[source];
-	size_t size;
-	char *text;
-
-	if (state->kallsyms)
-		return state->kallsyms;
-	if (symbols->kallsyms)
-		text = rs_file_read_text(symbols->kallsyms, RS_MAX_SECTION_SIZE, NULL);
-	else
-		text = blob->file ? rs_blob_load(blob, &size) : g_strdup("");
-	state->damaged = !text;
-	state->kallsyms = rs_kallsyms_new(text ? text : g_strdup(""));
-	return state->kallsyms;
-}
-
-static RsFunctionId find_or_add(RsSymbols *symbols, const char *name, const char *module,
-				bool is_label)
-{
-	char *key = g_strconcat(is_label ? "\n" : "", name, "\n", module, NULL);
-	RsFunctionId id = GPOINTER_TO_UINT(g_hash_table_lookup(symbols->ids, key));
-	RsFunction function;
-
-	if (id) {
-		g_free(key);
-		return id;
-	}
-	id = rs_symbols_end(symbols);
-	function.name = g_utf8_make_valid(name, -1);
-	function.module = module ? g_utf8_make_valid(module, -1) : NULL;
-	function.is_label = is_label;
-	g_array_append_val(symbols->functions, function);
-	g_hash_table_insert(symbols->ids, key, GUINT_TO_POINTER(id));
-	return id;
 }
 
 RsFunctionId rs_symbols_resolve_new(RsSymbols *symbols, unsigned int source, uint64_t address,
 				    bool is_return)
 {
-	uint64_t inside = address - is_return;
-	const char *name, *module;
-	RsFunctionId id;
+	RsFunctionId id = rs_kernel_resolve(symbols->kernels[source], &symbols->functions,
+					    address - is_return, address);
 
-	if (rs_kallsyms_find(load_kallsyms(symbols, source), inside, &name, &module)) {
-		id = find_or_add(symbols, name, module ? module : KERNEL_MODULE, false);
-	} else {
-		char hex[24];
-
-		g_snprintf(hex, sizeof(hex), "0x%" PRIx64, address);
-		id = find_or_add(symbols, hex, NULL, false);
-		symbols->sources[source].unresolved++;
-	}
-	rs_map_add(&symbols->addresses[source], inside, id);
+	rs_map_add(&symbols->kernel_addresses[source], address - is_return, id);
 	return id;
 }
 
-RsFunctionId rs_symbols_label(RsSymbols *symbols, const char *name)
+/* The resolving of one event's stack. */
+typedef struct {
+	RsSymbols *symbols;
+	const RsSource *source;
+	RsProcess *process;
+	uint32_t first; /* where its frames start */
+	bool in_kernel; /* the last frame was the kernel's */
+	RsModule *innermost;
+} Walk;
+
+static void append(RsSymbols *symbols, RsFunctionId id)
 {
-	return find_or_add(symbols, name, NULL, true);
+	RS_RESERVE(symbols->frames, symbols->frame_capacity, symbols->n_frames + 1);
+	symbols->frames[symbols->n_frames++] = id;
 }
 
-size_t rs_symbols_count_kernel(RsSymbols *symbols, unsigned int source)
+static void leave_kernel(Walk *walk)
 {
-	return rs_kallsyms_count(load_kallsyms(symbols, source));
+	if (walk->in_kernel)
+		append(walk->symbols, walk->symbols->kernel_label);
+	walk->in_kernel = false;
 }
 
-static const char *why_unresolved(const RsKallsyms *kallsyms)
+static void add_frame(Walk *walk, uint64_t context, uint64_t address, bool is_return)
 {
-	if (rs_kallsyms_is_hidden(kallsyms))
-		return "every address in kallsyms is zero (kernel.kptr_restrict), so functions "
-		       "stay "
-		       "addresses; give --kallsyms FILE from the same boot";
-	if (!rs_kallsyms_count(kallsyms))
-		return "there are no kernel symbols, so functions stay addresses; give --kallsyms "
-		       "FILE from the same boot";
-	return "addresses that lie in no function that kallsyms lists";
+	RsSymbols *symbols = walk->symbols;
+	RsModule *module = NULL;
+	RsFunctionId id;
+
+	if (!address || symbols->n_frames - walk->first >= RS_MAX_DEPTH)
+		return;
+	if (context == RS_CONTEXT_KERNEL) {
+		id = rs_symbols_in_kernel(symbols, walk->source->index, address, is_return);
+		walk->in_kernel = true;
+	} else {
+		leave_kernel(walk);
+		/* A guest's or a hypervisor's addresses mean nothing in the host's lists. */
+		id = context == RS_CONTEXT_USER ?
+			     rs_process_resolve(walk->process, walk->source, address, is_return,
+						&module) :
+			     rs_functions_add_address(&symbols->functions, address, "[guest]");
+	}
+	if (symbols->n_frames == walk->first)
+		walk->innermost = module;
+	append(symbols, id);
+}
+
+static void walk_sample(Walk *walk, const RsSample *sample)
+{
+	uint64_t unwound[RS_MAX_DEPTH], context = RS_CONTEXT_USER;
+	size_t n_unwound = 0, n_user = 0;
+	bool is_return = false;
+
+	for (uint32_t i = 0; sample->register_mask && i < sample->n_frames; i++) {
+		context = sample->words[i] >= RS_CONTEXT_LOWEST ? sample->words[i] : context;
+		n_user += context == RS_CONTEXT_USER && sample->words[i] < RS_CONTEXT_LOWEST;
+	}
+	if (sample->register_mask && n_user <= 1)
+		n_unwound =
+			rs_unwind(sample, rs_process_locate, walk->process, unwound, RS_MAX_DEPTH);
+
+	context = RS_CONTEXT_USER;
+	for (uint32_t i = 0; i < sample->n_frames; i++) {
+		uint64_t word = sample->words[i];
+
+		/* The first address of each context is where it was stopped, not a return address.
+		 */
+		if (word >= RS_CONTEXT_LOWEST)
+			context = word;
+		else if (context != RS_CONTEXT_USER || !n_unwound)
+			add_frame(walk, context, word, is_return);
+		is_return = word < RS_CONTEXT_LOWEST;
+	}
+	for (size_t i = 0; i < n_unwound; i++)
+		add_frame(walk, RS_CONTEXT_USER, unwound[i], i > 0);
+}
+
+static void walk_stack_record(Walk *walk, const RsEvent *event)
+{
+	const RsEventType *type = rs_source_type(walk->source, event->type);
+
+	/* The kernel's innermost frame is a return address too: into the function that traced. */
+	for (size_t i = 0; i < event->sample.n_frames; i++)
+		add_frame(walk, type->is_user_stack ? RS_CONTEXT_USER : RS_CONTEXT_KERNEL,
+			  rs_field_unsigned(&type->stack, event->payload + i * type->stack.size),
+			  i > 0 || !type->is_user_stack);
+}
+
+static void resolve_stack(RsSymbols *symbols, RsEvent *event)
+{
+	Walk walk = { .symbols = symbols,
+		      .source = rs_event_source(symbols->capture, event),
+		      .process = rs_processes_find(symbols->processes, event->sample.pid),
+		      .first = symbols->n_frames };
+
+	if (event->kind == RS_EVENT_STACK)
+		walk_stack_record(&walk, event);
+	else
+		walk_sample(&walk, (const RsSample *)(const void *)event->payload);
+	leave_kernel(&walk);
+	append(symbols, 0);
+	event->sample.resolved = walk.first;
+	symbols->samples++;
+	if (walk.innermost)
+		walk.innermost->samples++;
+}
+
+static void take_map(RsSymbols *symbols, const RsEvent *event)
+{
+	unsigned int source = rs_event_source(symbols->capture, event)->index;
+	RsMap *addresses = &symbols->kernel_addresses[source];
+
+	if (event->map.change != RS_MAP_KERNEL && event->map.change != RS_MAP_KERNEL_SYMBOL) {
+		rs_processes_map(symbols->processes, event);
+		return;
+	}
+	rs_kernel_map(symbols->kernels[source], event->map.change,
+		      (const RsMapping *)(const void *)event->payload);
+	/* New code may lie where other code lay. */
+	if (addresses->count) {
+		rs_map_clear(addresses);
+		rs_map_init(addresses);
+	}
+}
+
+void rs_symbols_consume(RsSymbols *symbols, const RsBatch *batch)
+{
+	symbols->n_frames = 0;
+	for (size_t i = 0; i < batch->count; i++) {
+		RsEvent *event = batch->events[i];
+
+		if (RS_KIND(event->kind) & RS_KINDS_WITH_STACK)
+			resolve_stack(symbols, event);
+		else if (event->kind == RS_EVENT_MAP)
+			take_map(symbols, event);
+	}
 }
 
 void rs_symbols_add_health(const RsSymbols *symbols, RsHealth *health)
 {
-	for (unsigned int i = 0; i < symbols->capture->sources->len; i++) {
-		const RsSourceSymbols *state = &symbols->sources[i];
-		const char *path = symbols->kallsyms ? symbols->kallsyms->path :
-						       rs_capture_source(symbols->capture, i)->path;
-
-		if (state->damaged)
-			rs_health_add(health, RS_HEALTH_DAMAGED, RS_ANY_CPU, RS_NO_COUNT,
-				      "%s: its kernel symbols cannot be read", path);
-		if (state->unresolved ||
-		    (state->kallsyms && rs_kallsyms_is_hidden(state->kallsyms)))
-			rs_health_add(health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU,
-				      state->unresolved ? state->unresolved : RS_NO_COUNT, "%s: %s",
-				      path, why_unresolved(state->kallsyms));
-	}
+	for (unsigned int i = 0; i < symbols->capture->sources->len; i++)
+		rs_kernel_add_health(symbols->kernels[i], health);
+	rs_processes_add_health(symbols->processes, health);
 }

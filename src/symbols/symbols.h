@@ -1,69 +1,70 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From addresses to functions. Symbol lists are loaded when the first address needs them. */
+/*
+ * The one resolver: from (time, pid, address) to a function, through the kernel's symbols, ELF
+ * binaries and JIT maps. It sees each batch before the passes do, so time is its place in the
+ * stream.
+ */
 #pragma once
 
-#include "base/map.h"
-#include "model/capture.h"
+#include "symbols/kernel.h"
+#include "symbols/processes.h"
 
-/* Dense, from 1. Functions with the same name in the same module are one. */
-typedef uint32_t RsFunctionId;
-
-typedef struct {
-	char *name; /* valid UTF-8; "0x..." if it is not known */
-	char *module; /* NULL if the name is not known */
-	bool is_label; /* a frame that is no function: a task, or "[kernel]" */
-} RsFunction;
-
-typedef struct RsSourceSymbols RsSourceSymbols;
+#define RS_KINDS_WITH_STACK \
+	(RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_STACK) | RS_KIND(RS_EVENT_ALLOCATION))
 
 typedef struct {
 	const RsCapture *capture;
-	const RsFile *kallsyms;
-	RsMap *addresses; /* for each source */
-	RsSourceSymbols *sources;
-	GArray *functions;
-	GHashTable *ids;
+	RsFunctions functions;
+	RsFunctionId kernel_label;
+	RsKernel **kernels; /* for each source */
+	RsMap *kernel_addresses; /* likewise */
+	RsProcesses *processes;
+	RsFunctionId *frames; /* of the current batch */
+	uint32_t n_frames, frame_capacity;
+	uint64_t samples;
 } RsSymbols;
 
-/* `kallsyms` is NULL, or the user's replacement for the lists in the inputs. */
-RsSymbols *rs_symbols_new(const RsCapture *capture, const RsFile *kallsyms);
+/* The options outlast it. */
+RsSymbols *rs_symbols_new(const RsCapture *capture, const RsSymbolOptions *options);
 void rs_symbols_free(RsSymbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSymbols, rs_symbols_free)
+
+/* Follows the batch's maps, and resolves the stack of each event that has one. */
+void rs_symbols_consume(RsSymbols *symbols, const RsBatch *batch);
+
+/* Innermost first, up to a 0. The label "[kernel]" follows the kernel's frames. */
+static inline const RsFunctionId *rs_symbols_frames(const RsSymbols *symbols, const RsEvent *event)
+{
+	return symbols->frames + event->sample.resolved;
+}
 
 RsFunctionId rs_symbols_resolve_new(RsSymbols *symbols, unsigned int source, uint64_t address,
 				    bool is_return);
 
-RS_HOT_INLINE RsFunctionId rs_symbols_at(RsSymbols *symbols, unsigned int source, uint64_t address)
-{
-	RsFunctionId id = rs_map_find(&symbols->addresses[source], address);
-
-	return G_LIKELY(id) ? id : rs_symbols_resolve_new(symbols, source, address, false);
-}
-
 /* A call may be a function's last instruction, so a return address is looked up minus one. */
-RS_HOT_INLINE RsFunctionId rs_symbols_caller(RsSymbols *symbols, unsigned int source,
-					     uint64_t return_address)
+RS_HOT_INLINE RsFunctionId rs_symbols_in_kernel(RsSymbols *symbols, unsigned int source,
+						uint64_t address, bool is_return)
 {
-	RsFunctionId id = rs_map_find(&symbols->addresses[source], return_address - 1);
+	RsFunctionId id = rs_map_find(&symbols->kernel_addresses[source], address - is_return);
 
-	return G_LIKELY(id) ? id : rs_symbols_resolve_new(symbols, source, return_address, true);
+	return G_LIKELY(id) ? id : rs_symbols_resolve_new(symbols, source, address, is_return);
 }
 
-RsFunctionId rs_symbols_label(RsSymbols *symbols, const char *name);
+static inline RsFunctionId rs_symbols_label(RsSymbols *symbols, const char *name)
+{
+	return rs_functions_add(&symbols->functions, name, NULL, true);
+}
 
 static inline const RsFunction *rs_symbols_get(const RsSymbols *symbols, RsFunctionId id)
 {
-	return &g_array_index(symbols->functions, RsFunction, id);
+	return &g_array_index(symbols->functions.items, RsFunction, id);
 }
 
 /* One more than the highest id. */
 static inline uint32_t rs_symbols_end(const RsSymbols *symbols)
 {
-	return symbols->functions->len;
+	return symbols->functions.items->len;
 }
 
-/* Loads a source's kernel symbols, and says how many are usable. */
-size_t rs_symbols_count_kernel(RsSymbols *symbols, unsigned int source);
-
-/* Notes the lists that were damaged or hidden, and the addresses that got no name. */
+/* Notes the lists and binaries that could not be used, and the addresses that got no name. */
 void rs_symbols_add_health(const RsSymbols *symbols, RsHealth *health);

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The functions that addresses have been resolved to, and the frames that stand for other things.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define RS_KERNEL_MODULE "[kernel]"
+
+/* Dense, from 1. Functions with the same name in the same module are one. */
+typedef uint32_t RsFunctionId;
+
+typedef struct {
+	char *name; /* valid UTF-8; "0x..." if it is not known */
+	char *module; /* NULL if it is not known */
+	bool is_label; /* a frame that is no function: a task, or "[kernel]" */
+} RsFunction;
+
+typedef struct {
+	GArray *items;
+	GHashTable *ids;
+} RsFunctions;
+
+void rs_functions_init(RsFunctions *functions);
+void rs_functions_clear(RsFunctions *functions);
+
+RsFunctionId rs_functions_add(RsFunctions *functions, const char *name, const char *module,
+			      bool is_label);
+RsFunctionId rs_functions_add_address(RsFunctions *functions, uint64_t address, const char *module);

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Names for the addresses of one input's kernel. Nothing is loaded until an address needs it. */
+#pragma once
+
+#include "model/capture.h"
+#include "symbols/functions.h"
+#include "symbols/options.h"
+
+typedef struct RsKernel RsKernel;
+
+RsKernel *rs_kernel_new(const RsCapture *capture, const RsSource *source,
+			const RsSymbolOptions *options);
+void rs_kernel_free(RsKernel *kernel);
+
+/* Takes the place of the kernel's text, of a module, or of a function made at run time. */
+void rs_kernel_map(RsKernel *kernel, RsMapChange change, const RsMapping *mapping);
+
+/* Looks up `address`; if that has no name, the function is called after `shown`. */
+RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_t address,
+			       uint64_t shown);
+
+/* How many usable symbols its list has. */
+size_t rs_kernel_count_symbols(RsKernel *kernel);
+
+void rs_kernel_add_health(const RsKernel *kernel, RsHealth *health);

@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the user gives to name addresses with. Start it zeroed. */
+#pragma once
+
+#include "base/file.h"
+#include "symbols/binary.h"
+
+typedef struct {
+	const RsFile *kallsyms; /* these two outrank the inputs' own lists */
+	RsBinary *vmlinux;
+	RsSearchPaths paths;
+} RsSymbolOptions;

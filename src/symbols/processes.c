@@ -1,0 +1,357 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/processes.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "symbols/jit_map.h"
+
+#define JIT_MODULE "[jit]"
+#define DELETED " (deleted)"
+#define MOST_OVERLAYS 1024
+
+typedef struct {
+	char *seen, *on_host;
+} Overlay;
+
+struct RsProcess {
+	RsProcesses *owner;
+	int32_t pid;
+	RsSpace *space;
+	GArray *overlays; /* shared with its parent; NULL if there are none */
+	RsJitMap *jit_map;
+	RsMap unmapped; /* functions by address, made on first use */
+};
+
+struct RsProcesses {
+	const RsCapture *capture;
+	const RsSymbolOptions *options;
+	RsFunctions *functions;
+	GHashTable *by_pid;
+	GPtrArray *modules;
+	GHashTable *modules_by_key;
+	GStringChunk *texts;
+	int64_t unresolved; /* distinct addresses outside any file */
+};
+
+static void forget_code(RsProcess *process)
+{
+	g_clear_pointer(&process->space, rs_space_unref);
+	g_clear_pointer(&process->jit_map, rs_jit_map_free);
+	rs_map_clear(&process->unmapped);
+}
+
+static void free_process(void *data)
+{
+	RsProcess *process = data;
+
+	forget_code(process);
+	g_clear_pointer(&process->overlays, g_array_unref);
+	g_free(process);
+}
+
+static void free_module(void *data)
+{
+	RsModule *module = data;
+
+	g_clear_pointer(&module->binary, rs_binary_free);
+	rs_map_clear(&module->functions);
+	g_free(module->path);
+	g_free(module->name);
+	g_free(module->host_path);
+	g_free(module);
+}
+
+RsProcesses *rs_processes_new(const RsCapture *capture, const RsSymbolOptions *options,
+			      RsFunctions *functions)
+{
+	RsProcesses *processes = g_new0(RsProcesses, 1);
+
+	processes->capture = capture;
+	processes->options = options;
+	processes->functions = functions;
+	processes->by_pid = g_hash_table_new_full(NULL, NULL, NULL, free_process);
+	processes->modules = g_ptr_array_new_with_free_func(free_module);
+	processes->modules_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	processes->texts = g_string_chunk_new(1024);
+	return processes;
+}
+
+void rs_processes_free(RsProcesses *processes)
+{
+	g_hash_table_unref(processes->by_pid);
+	g_hash_table_unref(processes->modules_by_key);
+	g_ptr_array_unref(processes->modules);
+	g_string_chunk_free(processes->texts);
+	g_free(processes);
+}
+
+RsProcess *rs_processes_find(RsProcesses *processes, int32_t pid)
+{
+	RsProcess *process = g_hash_table_lookup(processes->by_pid, GINT_TO_POINTER(pid));
+
+	if (G_UNLIKELY(!process)) {
+		process = g_new0(RsProcess, 1);
+		process->owner = processes;
+		process->pid = pid;
+		g_hash_table_insert(processes->by_pid, GINT_TO_POINTER(pid), process);
+	}
+	return process;
+}
+
+/* Memory with no file behind it, where a JIT compiler puts its code. */
+static bool is_anonymous(const char *path)
+{
+	static const char *const starts[] = { "//anon",	   "[anon",	     "[heap]",	"[stack",
+					      "/dev/zero", "/anon_hugepage", "/memfd:", "/SYSV" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+		if (g_str_has_prefix(path, starts[i]))
+			return true;
+	return !*path;
+}
+
+/* Of a container's layers, the first that has the file; or else the first that could. */
+static char *find_on_host(const RsProcess *process, const char *path)
+{
+	const char *symfs = process->owner->options->paths.symfs;
+	char *fallback = NULL;
+
+	for (unsigned int i = 0; process->overlays && i < process->overlays->len; i++) {
+		const Overlay *overlay = &g_array_index(process->overlays, Overlay, i);
+		const char *rest = rs_after_prefix(path, overlay->seen);
+		g_autofree char *candidate = NULL, *here = NULL;
+
+		if (!rest || (*rest != '/' && !g_str_has_suffix(overlay->seen, "/")))
+			continue;
+		candidate = g_build_filename(overlay->on_host, rest, NULL);
+		here = g_build_filename(symfs ? symfs : "/", candidate, NULL);
+		if (g_file_test(here, G_FILE_TEST_EXISTS)) {
+			g_free(fallback);
+			return g_steal_pointer(&candidate);
+		}
+		if (!fallback)
+			fallback = g_steal_pointer(&candidate);
+	}
+	return fallback ? fallback : g_strdup(path);
+}
+
+static RsModule *find_module(const RsProcess *process, const RsMapping *mapping)
+{
+	RsProcesses *processes = process->owner;
+	size_t length = strlen(mapping->path) -
+			(g_str_has_suffix(mapping->path, DELETED) ? strlen(DELETED) : 0);
+	g_autofree char *path = g_strndup(mapping->path, length);
+	g_autofree char *host_path = find_on_host(process, path);
+	g_autofree char *hex = rs_build_id_to_hex(&mapping->build_id);
+	g_autofree char *key = g_strconcat(hex, ":", host_path, NULL);
+	RsModule *module = g_hash_table_lookup(processes->modules_by_key, key);
+
+	if (module)
+		return module;
+	module = g_new0(RsModule, 1);
+	module->name = g_path_get_basename(path);
+	module->path = g_steal_pointer(&path);
+	module->host_path = g_steal_pointer(&host_path);
+	module->build_id = mapping->build_id;
+	g_ptr_array_add(processes->modules, module);
+	g_hash_table_insert(processes->modules_by_key, g_steal_pointer(&key), module);
+	return module;
+}
+
+static void add_overlay(RsProcess *process, const RsMapping *mapping)
+{
+	GStringChunk *texts = process->owner->texts;
+	Overlay overlay = { g_string_chunk_insert_const(texts, mapping->path),
+			    g_string_chunk_insert_const(texts, strchr(mapping->path, '\0') + 1) };
+	GArray *shared = process->overlays;
+
+	if (shared && shared->len == MOST_OVERLAYS)
+		return;
+	process->overlays =
+		shared ? g_array_copy(shared) : g_array_new(FALSE, FALSE, sizeof(Overlay));
+	g_array_append_val(process->overlays, overlay);
+	if (shared)
+		g_array_unref(shared);
+}
+
+void rs_processes_map(RsProcesses *processes, const RsEvent *event)
+{
+	RsProcess *process = rs_processes_find(processes, event->map.pid);
+	const RsMapping *mapping = (const RsMapping *)(const void *)event->payload;
+
+	if (event->map.change == RS_MAP_RESET) {
+		forget_code(process);
+	} else if (event->map.change == RS_MAP_INHERIT) {
+		const RsProcess *parent = rs_processes_find(processes, event->map.parent_pid);
+
+		if (parent == process)
+			return;
+		forget_code(process);
+		g_clear_pointer(&process->overlays, g_array_unref);
+		process->space = rs_space_ref(parent->space);
+		process->overlays = parent->overlays ? g_array_ref(parent->overlays) : NULL;
+	} else if (event->map.change == RS_MAP_OVERLAY) {
+		add_overlay(process, mapping);
+	} else if (mapping->length && mapping->length - 1 <= UINT64_MAX - mapping->start) {
+		RsRange range = { mapping->start, mapping->start + mapping->length - 1,
+				  mapping->offset,
+				  is_anonymous(mapping->path) ? NULL :
+								find_module(process, mapping) };
+
+		/* The vdso is mapped whole, whatever offset old kernels report. */
+		if (g_str_equal(mapping->path, "[vdso]"))
+			range.offset = 0;
+		process->space = rs_space_map(process->space, &range);
+	}
+}
+
+static RsBinary *binary_of(const RsProcesses *processes, RsModule *module)
+{
+	if (G_UNLIKELY(!module->searched)) {
+		module->searched = true;
+		module->binary = rs_binary_find(&processes->options->paths, module->host_path,
+						&module->build_id, &module->problem);
+		rs_map_init(&module->functions);
+	}
+	return module->binary;
+}
+
+RsBinary *rs_process_locate(void *data, uint64_t address, uint64_t *in_binary)
+{
+	RsProcess *process = data;
+	const RsRange *range = rs_space_find(process->space, address);
+	RsBinary *binary = range && range->module ? binary_of(process->owner, range->module) : NULL;
+
+	return binary && rs_binary_address_at(binary, address - range->start + range->offset,
+					      in_binary) ?
+		       binary :
+		       NULL;
+}
+
+static RsFunctionId resolve_in_module(RsProcesses *processes, RsModule *module, uint64_t offset,
+				      bool is_return)
+{
+	RsBinary *binary = binary_of(processes, module);
+	RsFunctionId id = rs_map_find(&module->functions, offset);
+	g_autofree char *name = NULL;
+	uint64_t address;
+
+	if (G_LIKELY(id))
+		return id;
+	if (binary && rs_binary_address_at(binary, offset, &address))
+		name = rs_binary_function_at(binary, address);
+	module->unresolved += !name;
+	/* The offset, unlike the address, is the same in every process. */
+	id = name ? rs_functions_add(processes->functions, name, module->name, false) :
+		    rs_functions_add_address(processes->functions, offset + is_return,
+					     module->name);
+	rs_map_add(&module->functions, offset, id);
+	return id;
+}
+
+/* No build id can vouch for such a file, so the host's /tmp is used only if the user names it. */
+static RsJitMap *load_jit_map(const RsProcess *process, const RsSource *source)
+{
+	const char *symfs = process->owner->options->paths.symfs;
+	g_autofree char *name = g_strdup_printf("perf-%d.map", process->pid);
+	g_autofree char *beside = g_path_get_dirname(source->path);
+	g_autofree char *under_symfs = symfs ? g_build_filename(symfs, "tmp", NULL) : NULL;
+	const char *directories[] = { under_symfs, beside };
+
+	for (size_t i = !symfs; i < G_N_ELEMENTS(directories); i++) {
+		g_autofree char *path = g_build_filename(directories[i], name, NULL);
+		g_autoptr(RsFile) file = rs_file_open(path, NULL);
+		char *text = file ? rs_file_read_text(file, RS_MAX_SECTION_SIZE, NULL) : NULL;
+
+		if (text)
+			return rs_jit_map_new(text);
+	}
+	return rs_jit_map_new(g_strdup(""));
+}
+
+static RsFunctionId resolve_unmapped(RsProcess *process, const RsSource *source, uint64_t address,
+				     bool is_return)
+{
+	RsFunctions *functions = process->owner->functions;
+	const char *name = g_hash_table_lookup(source->jit_names, &address);
+	RsFunctionId id;
+
+	/* A capture's own JIT addresses are tokens, not places, so they are looked up as they are.
+	 */
+	if (name)
+		return rs_functions_add(functions, name, JIT_MODULE, false);
+	if (!process->jit_map) {
+		process->jit_map = load_jit_map(process, source);
+		rs_map_init(&process->unmapped);
+	}
+	id = rs_map_find(&process->unmapped, address - is_return);
+	if (id)
+		return id;
+	name = rs_jit_map_find(process->jit_map, address - is_return);
+	process->owner->unresolved += !name;
+	id = name ? rs_functions_add(functions, name, JIT_MODULE, false) :
+		    rs_functions_add_address(functions, address, NULL);
+	rs_map_add(&process->unmapped, address - is_return, id);
+	return id;
+}
+
+RsFunctionId rs_process_resolve(RsProcess *process, const RsSource *source, uint64_t address,
+				bool is_return, RsModule **module)
+{
+	const RsRange *range = rs_space_find(process->space, address - is_return);
+
+	*module = range ? range->module : NULL;
+	if (!*module)
+		return resolve_unmapped(process, source, address, is_return);
+	return resolve_in_module(process->owner, *module,
+				 address - is_return - range->start + range->offset, is_return);
+}
+
+const GPtrArray *rs_processes_modules(const RsProcesses *processes)
+{
+	return processes->modules;
+}
+
+const char *rs_module_problem(const RsModule *module)
+{
+	static const char *const problems[] = {
+		[RS_BINARY_NOT_FOUND] = "not found",
+		[RS_BINARY_WRONG_BUILD] = "another build",
+		[RS_BINARY_UNPROVEN] = "no build id",
+		[RS_BINARY_UNREADABLE] = "unreadable",
+	};
+
+	return module->binary ? NULL : problems[module->problem];
+}
+
+static const char *advise(const RsModule *module)
+{
+	static const char *const advice[] = {
+		[RS_BINARY_NOT_FOUND] = "not found; give --symfs DIR or --map-path FROM=TO",
+		[RS_BINARY_WRONG_BUILD] = "the file found is another build than the one traced",
+		[RS_BINARY_UNPROVEN] =
+			"the trace has no build id to show that this machine's copy is "
+			"the one traced; if it is, give --symfs /",
+		[RS_BINARY_UNREADABLE] = "the file found cannot be read as ELF",
+	};
+
+	return module->binary ?
+		       "addresses without a symbol; --debug-dir DIR can add its debug file" :
+		       advice[module->problem];
+}
+
+void rs_processes_add_health(const RsProcesses *processes, RsHealth *health)
+{
+	for (unsigned int i = 0; i < processes->modules->len; i++) {
+		const RsModule *module = processes->modules->pdata[i];
+
+		if (module->unresolved)
+			rs_health_add(health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU, module->unresolved,
+				      "%s: %s", module->path, advise(module));
+	}
+	if (processes->unresolved)
+		rs_health_add(
+			health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU, processes->unresolved,
+			"user addresses in no known file: code made at run time, stacks without "
+			"frame pointers, or a trace without maps");
+}

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Names for user-space addresses. It follows each process's maps as the events change them, and
+ * looks for each binary once, however many processes map it.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "model/capture.h"
+#include "symbols/functions.h"
+#include "symbols/options.h"
+#include "symbols/space.h"
+
+/* A file that was mapped as code. */
+typedef struct {
+	char *path, *name; /* as the process saw it, and its last part */
+	char *host_path; /* through the process's overlays */
+	RsBuildId build_id;
+	bool searched;
+	RsBinary *binary; /* NULL if it has not been searched for, or cannot be used */
+	RsBinaryProblem problem;
+	RsMap functions; /* by offset */
+	uint64_t samples; /* that were taken in it */
+	int64_t unresolved; /* distinct addresses */
+} RsModule;
+
+typedef struct RsProcesses RsProcesses;
+typedef struct RsProcess RsProcess;
+
+RsProcesses *rs_processes_new(const RsCapture *capture, const RsSymbolOptions *options,
+			      RsFunctions *functions);
+void rs_processes_free(RsProcesses *processes);
+
+/* Takes a map event that is not the kernel's. */
+void rs_processes_map(RsProcesses *processes, const RsEvent *event);
+
+/* Valid until the next map event. */
+RsProcess *rs_processes_find(RsProcesses *processes, int32_t pid);
+
+/* From the binary that is mapped there, or else from a JIT map. `module` may come back NULL. */
+RsFunctionId rs_process_resolve(RsProcess *process, const RsSource *source, uint64_t address,
+				bool is_return, RsModule **module);
+
+/* An RsLocateFunc, for a process. */
+RsBinary *rs_process_locate(void *process, uint64_t address, uint64_t *in_binary);
+
+/* RsModule pointers, in the order of their first mapping. */
+const GPtrArray *rs_processes_modules(const RsProcesses *processes);
+
+/* "not found" and the like. NULL if the binary is in use. */
+const char *rs_module_problem(const RsModule *module);
+
+void rs_processes_add_health(const RsProcesses *processes, RsHealth *health);

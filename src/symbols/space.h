@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* An address space: ranges that do not overlap, each a part of some module. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct {
+	uint64_t start, last;
+	uint64_t offset; /* in the module, of `start` */
+	void *module;
+} RsRange;
+
+/* Counted, because a child shares its parent's until either changes. */
+typedef struct RsSpace RsSpace;
+
+RsSpace *rs_space_ref(RsSpace *space);
+void rs_space_unref(RsSpace *space);
+
+/* Replaces whatever the range overlaps. Takes `space`, which may be NULL, and returns the new one.
+ */
+RsSpace *rs_space_map(RsSpace *space, const RsRange *range);
+
+/* NULL if nothing is mapped there, or if `space` is NULL. */
+const RsRange *rs_space_find(const RsSpace *space, uint64_t address);
