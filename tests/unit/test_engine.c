@@ -18,9 +18,9 @@ static Bytes build_large_trace(const char *compression)
 {
 	g_autoptr(Trace) trace =
 		TRACE(.container = AS_DAT_V7, .compression = compression, .cpus = CPUS);
-	g_autoptr(Schedule) schedule = schedule_play(trace, 1, STEPS, true);
 	uint64_t frames[STACK_FRAMES] = { inside(trace, "f"), inside(trace, "g"), UINT64_MAX };
 
+	schedule_free(schedule_play(trace, 1, STEPS, true));
 	trace_add_instance(trace, "stacks", "local");
 	for (uint64_t i = 0; i < STEPS / STEPS_PER_STACK; i++)
 		emit_stack(trace, i % CPUS, SCHEDULE_START + i / CPUS * 100 * US, frames,
