@@ -123,6 +123,7 @@ static void impossible_lengths_are_refused(void)
 		{ "long record that leads back to itself", 64, 0, 0xfffffffc },
 		{ "discarded event that leads back to itself", 64, 1 << 5 | 29, 0xfffffffc },
 		{ "long record of length 0", 64, 0, 0 },
+		{ "long record shorter than its length word", 8, 0, 1 },
 		{ "long record past the page", 64, 0, 1000000 },
 		{ "short record past the commit", 16, 28, 0 },
 		{ "half a time extend", 4, 30, 0 },

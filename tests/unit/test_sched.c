@@ -123,6 +123,39 @@ static void loss_is_never_bridged(void)
 	expect_rows(result, "health", "kind cpu count", "lost_events 0 11");
 }
 
+static void sleep_is_not_measured_across_another_cpus_gap(void)
+{
+	g_autoptr(Trace) trace = TRACE(.cpus = 2);
+	g_autoptr(Result) result = NULL;
+
+	/* The task may have woken, run and slept again on CPU 1. */
+	emit_switch(trace, 0, 100, 10, ASLEEP, IDLE);
+	emit_switch(trace, 1, 200, IDLE, RUNNABLE, 20);
+	ring_lose(trace_ring(trace, 1), 3);
+	emit_tick(trace, 1, 800);
+	emit_waking(trace, 0, 900, 10);
+	emit_switch(trace, 0, 950, IDLE, RUNNABLE, 10);
+	result = analyse(trace, QUERY("tasks"));
+	expect_rows(result, "tasks tid=10", "sleep_ns runnable_ns", "0 50");
+}
+
+/* Old kernels do not flag the first page. */
+static void statistics_show_that_a_buffer_wrapped(void)
+{
+	static const char stats[] = "entries: 0\noverrun: 12\nread events: 1\n";
+	g_autoptr(Trace) trace = TRACE(.container = AS_DIRECTORY, .cpus = 2);
+	g_autoptr(Result) result = NULL;
+	const char *path;
+
+	emit_switch(trace, 0, 100, IDLE, RUNNABLE, 10);
+	emit_switch(trace, 1, 400, 20, ASLEEP, IDLE);
+	path = trace_save(trace, "input");
+	scratch_write("input/per_cpu/cpu1/stats", stats, sizeof(stats) - 1);
+	result = analyse_files(PATHS(path), QUERY("cpus"));
+	expect_rows(result, "cpus cpu=1", "busy_ns unknown_ns", "0 300");
+	expect_rows(result, "health kind=lost_events", "cpu count", "1 12");
+}
+
 static void reused_pid_is_a_new_task(void)
 {
 	g_autoptr(Trace) trace = TRACE();
@@ -217,6 +250,8 @@ int main(int argc, char **argv)
 		TEST(waking_a_preempted_task_is_no_wakeup),
 		TEST(wait_before_a_cpus_first_event_counts_unless_it_lost_events),
 		TEST(loss_is_never_bridged),
+		TEST(sleep_is_not_measured_across_another_cpus_gap),
+		TEST(statistics_show_that_a_buffer_wrapped),
 		TEST(reused_pid_is_a_new_task),
 		TEST(rename_keeps_the_task_and_spans_keep_the_old_name),
 		TEST(tasks_of_one_name_have_their_own_rows),

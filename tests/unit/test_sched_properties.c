@@ -5,7 +5,7 @@
 #include "support/analyse.h"
 #include "support/schedule.h"
 
-#define SEEDS 20
+#define SEEDS 40
 #define STEPS 1000
 #define EVERYTHING QUERY(SCHED_TABLES, .request.question.worst_cases = STEPS)
 
