@@ -46,6 +46,9 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(filter tests/unit/%,$(TEST_SOURCES)))
 TEST_SUPPORT := $(call objects,$(filter tests/support/%,$(TEST_SOURCES)))
 
+# GLib's slice allocator would hide leaks and locks from the sanitizers.
+export G_SLICE := always-malloc
+
 .PHONY: all check check-threads lint format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/coverage.h"
 
+/* Two buffers stamp one event at slightly different times. */
+#define LONGEST_ECHO_NS 1000000
+
 void rs_coverage_init(RsCoverage *coverage, const RsReading *reading)
 {
 	const RsCapture *capture = reading->capture;
@@ -10,13 +13,13 @@ void rs_coverage_init(RsCoverage *coverage, const RsReading *reading)
 		.streams = g_new0(RsStreamCoverage, capture->streams->len),
 		.cpus = g_new0(RsCpuCoverage, capture->n_cpus),
 		.buffer_kinds = g_new0(RsKindSet, capture->buffers->len),
-		.source_ended = g_new0(bool, capture->sources->len),
+		.buffer_ended = g_new0(bool, capture->buffers->len),
 		.scheduler_gap_end = RS_BEFORE_ALL_TIME,
 		.call_gap_end = RS_BEFORE_ALL_TIME,
 	};
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
 		coverage->streams[i].accepted = ~RS_KINDS_OWNED;
-		coverage->streams[i].source = rs_capture_stream(capture, i)->buffer->source->index;
+		coverage->streams[i].buffer = rs_capture_stream(capture, i)->buffer->index;
 		coverage->streams[i].gap_end = RS_BEFORE_ALL_TIME;
 	}
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
@@ -29,7 +32,7 @@ void rs_coverage_clear(RsCoverage *coverage)
 	g_free(coverage->streams);
 	g_free(coverage->cpus);
 	g_free(coverage->buffer_kinds);
-	g_free(coverage->source_ended);
+	g_free(coverage->buffer_ended);
 }
 
 static void spread_gap(RsCoverage *coverage, const RsStream *stream)
@@ -57,7 +60,8 @@ bool rs_coverage_claim(RsCoverage *coverage, const RsEvent *event)
 	RsKindSet kinds = is_call ? RS_KINDS_CALL : RS_KIND(event->kind);
 	const RsStream **owner = &cpu->owners[is_call ? RS_EVENT_CALL_ENTRY : event->kind];
 
-	if (*owner || (state->refused && event->time <= cpu->released_at)) {
+	if (*owner || (state->refused && event->time - LONGEST_ECHO_NS <= cpu->released_at)) {
+		state->last_refused = event->time;
 		if (!state->refused++)
 			state->refused_for = *owner;
 		return false;
@@ -77,7 +81,9 @@ int64_t rs_coverage_whole_since(const RsCoverage *coverage, const RsEvent *event
 {
 	const RsStreamCoverage *state = &coverage->streams[event->stream];
 
-	return MAX(state->gap_end, coverage->reading->source_starts[state->source]);
+	return MAX(state->gap_end, state->refused ?
+					   state->last_refused :
+					   coverage->reading->buffer_starts[state->buffer]);
 }
 
 void rs_coverage_note_loss(RsCoverage *coverage, const RsEvent *loss)
@@ -100,29 +106,29 @@ static void release(RsCoverage *coverage, const RsStream *stream, int64_t time)
 	}
 }
 
-void rs_coverage_end_source(RsCoverage *coverage, unsigned int source, int64_t time)
+void rs_coverage_end_buffer(RsCoverage *coverage, unsigned int buffer, int64_t time)
 {
 	const RsCapture *capture = coverage->reading->capture;
 	int64_t next_start = RS_AFTER_ALL_TIME;
 
-	coverage->source_ended[source] = true;
-	for (unsigned int i = 0; i < capture->sources->len; i++)
-		if (!coverage->source_ended[i])
-			next_start = MIN(next_start, coverage->reading->source_starts[i]);
-	if (next_start == RS_AFTER_ALL_TIME)
+	coverage->buffer_ended[buffer] = true;
+	for (unsigned int i = 0; i < capture->streams->len; i++)
+		if (coverage->streams[i].buffer == buffer)
+			release(coverage, rs_capture_stream(capture, i), time);
+	for (unsigned int i = 0; i < capture->buffers->len; i++)
+		if (!coverage->buffer_ended[i])
+			next_start = MIN(next_start, coverage->reading->buffer_starts[i]);
+	if (next_start == RS_AFTER_ALL_TIME || next_start < time || time == RS_BEFORE_ALL_TIME)
 		return;
-	coverage->seams += next_start >= time;
+	coverage->seams++;
 
-	/* Worked out anew, because a gap that ran to this input's end stops where the next starts.
-	 */
+	/* Worked out anew, because a gap that ran to a buffer's end stops where the next starts. */
 	coverage->scheduler_gap_end = coverage->call_gap_end = RS_BEFORE_ALL_TIME;
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
 		coverage->cpus[cpu].scheduler_gap_end = RS_BEFORE_ALL_TIME;
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
-		if (coverage->streams[i].source == source) {
-			coverage->streams[i].gap_end = MAX(time, next_start);
-			release(coverage, rs_capture_stream(capture, i), time);
-		}
+		if (coverage->buffer_ended[coverage->streams[i].buffer])
+			coverage->streams[i].gap_end = next_start;
 		spread_gap(coverage, rs_capture_stream(capture, i));
 	}
 }
@@ -133,7 +139,8 @@ void rs_coverage_add_health(const RsCoverage *coverage, RsHealth *health)
 
 	if (coverage->seams)
 		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, coverage->seams,
-			      "one input ends before the next starts; nothing is measured across "
+			      "one input or instance ends before the next starts; nothing is "
+			      "measured across "
 			      "the time between");
 
 	for (unsigned int i = 0; i < capture->streams->len; i++) {

@@ -15,15 +15,15 @@
 
 typedef struct {
 	RsKindSet accepted;
-	unsigned int source;
+	unsigned int buffer;
 	int64_t gap_end;
-	int64_t refused;
+	int64_t refused, last_refused;
 	const RsStream *refused_for;
 } RsStreamCoverage;
 
 typedef struct {
 	const RsStream *owners[RS_EVENT_CALL_ENTRY + 1];
-	int64_t released_at; /* when an owner's input last ended */
+	int64_t released_at; /* when an owner's buffer last ended */
 	int64_t scheduler_gap_end;
 } RsCpuCoverage;
 
@@ -32,9 +32,9 @@ typedef struct {
 	RsStreamCoverage *streams;
 	RsCpuCoverage *cpus;
 	RsKindSet *buffer_kinds; /* the kinds that each buffer has owned */
-	bool *source_ended;
+	bool *buffer_ended;
 	int64_t scheduler_gap_end, call_gap_end; /* on any CPU */
-	int64_t seams; /* inputs that end before the next starts */
+	int64_t seams; /* buffers that end before the next starts */
 } RsCoverage;
 
 void rs_coverage_init(RsCoverage *coverage, const RsReading *reading);
@@ -60,7 +60,7 @@ int64_t rs_coverage_whole_since(const RsCoverage *coverage, const RsEvent *event
 
 void rs_coverage_note_loss(RsCoverage *coverage, const RsEvent *loss);
 
-/* Lets other inputs take over. The time until the next one starts is a gap. */
-void rs_coverage_end_source(RsCoverage *coverage, unsigned int source, int64_t time);
+/* Lets other buffers take over. If none has begun, the time until one does is a gap. */
+void rs_coverage_end_buffer(RsCoverage *coverage, unsigned int buffer, int64_t time);
 
 void rs_coverage_add_health(const RsCoverage *coverage, RsHealth *health);

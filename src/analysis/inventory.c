@@ -172,21 +172,24 @@ static const char *clock_of(const RsContext *context, const RsSource *source)
 
 static void emit_source(const RsContext *context, const RsSource *source, RsSink *sink)
 {
-	int64_t start = context->reading->source_starts[source->index], end = start;
-	bool timed = start != RS_AFTER_ALL_TIME;
+	int64_t start = RS_AFTER_ALL_TIME, end = RS_BEFORE_ALL_TIME;
+	bool timed = false;
 	uint64_t events = 0;
 
 	for (unsigned int i = 0; i < context->capture->streams->len; i++) {
 		if (rs_capture_stream(context->capture, i)->buffer->source != source)
 			continue;
 		events += context->reading->stats[i].records;
-		if (has_times(context, i))
-			end = MAX(end, context->reading->stats[i].last_time);
+		if (!has_times(context, i))
+			continue;
+		timed = true;
+		start = MIN(start, context->reading->stats[i].first_time);
+		end = MAX(end, context->reading->stats[i].last_time);
 	}
 	RS_ROW(sink, rs_text(source->path), rs_text(source->format),
 	       rs_text(clock_of(context, source)), rs_number(source->n_cpus), rs_count(events),
 	       rs_number_if(timed, start), rs_number_if(timed, end),
-	       rs_number_if(timed, end - start), rs_number(0));
+	       rs_number_if(timed, timed ? end - start : 0), rs_number(0));
 }
 
 static void emit_properties(const RsContext *context, const RsSource *source, RsSink *sink)

@@ -2,6 +2,7 @@
 /* The tables of `latency`: how long tasks waited between a wake-up and their CPU. */
 #include "analysis/pass.h"
 #include "base/histogram.h"
+#include "base/text.h"
 
 #define KIND "wakeup"
 #define DEFAULT_WORST_CASES 100
@@ -35,6 +36,7 @@ typedef struct {
 	GArray *worst; /* up to twice as many as wanted, in no order */
 	uint64_t wanted;
 	int64_t to_beat;
+	Case longest_unfinished;
 } Latency;
 
 #define STATISTIC_COLUMNS \
@@ -195,6 +197,9 @@ static void take_wait(Latency *latency, const RsEvent *wait)
 
 	task->prio = wait->interval.prio;
 	if (G_UNLIKELY(wait->flags)) {
+		if (wait->flags == RS_EVENT_PARTIAL && length > latency->longest_unfinished.length)
+			latency->longest_unfinished = (Case){ wait->interval.start, length,
+							      wait->task, wait->cpu, task->prio };
 		task->unfinished += wait->flags == RS_EVENT_PARTIAL;
 		task->excluded += wait->flags != RS_EVENT_PARTIAL;
 		return;
@@ -228,6 +233,24 @@ static void consume(void *state, const RsBatch *batch)
 	}
 }
 
+/* The worst delay of all may be one that has no end. */
+static void note_starvation(const Latency *latency)
+{
+	const Case *found = &latency->longest_unfinished;
+	const RsTasks *tasks = latency->context->tasks;
+	const char *name = rs_task_name(tasks, found->task);
+	g_autoptr(GString) length = g_string_new(NULL);
+
+	if (found->length <= latency->all.histogram.max ||
+	    !latency->context->reading->clock_is_time)
+		return;
+	rs_append_duration(length, found->length);
+	rs_health_add(latency->context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
+		      "%s:%d was still waiting when the trace ended, after %s, which is longer "
+		      "than any finished wait",
+		      name ? name : "", tasks->items[found->task].tid, length->str);
+}
+
 static void finish(void *state)
 {
 	Latency *latency = state;
@@ -241,6 +264,7 @@ static void finish(void *state)
 		all->excluded += latency->tasks[i].excluded;
 		all->unfinished += latency->tasks[i].unfinished;
 	}
+	note_starvation(latency);
 }
 
 /* Fills the statistics' cells, and max_at_ns after them. */
@@ -287,7 +311,8 @@ static void emit_tasks(const Latency *latency, RsSink *sink)
 	for (RsTaskId id = 0; id < latency->capacity; id++) {
 		const Distribution *task = &latency->tasks[id];
 
-		if (!task->histogram.count && !task->excluded)
+		if (!task->histogram.count && !task->excluded &&
+		    (!task->unfinished || latency->context->question->for_people))
 			continue;
 		fill_subject(cells, latency->context->tasks, id, task->prio, key);
 		fill_statistics(cells + N_SUBJECT, task);

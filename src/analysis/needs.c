@@ -77,7 +77,8 @@ bool rs_need_is_met(const RsNeed *need, const RsReading *reading, GError **error
 	bool in_trace =
 		(present & need->groups[0]) && (!need->groups[1] || (present & need->groups[1]));
 
-	if (!formats_are_sound(all, reading, error))
+	/* Traced calls outrank the other sources of a call graph, which then do not matter. */
+	if (!formats_are_sound(present & all & RS_KINDS_CALL ? RS_KINDS_CALL : all, reading, error))
 		return false;
 	if (!in_trace)
 		return rs_fail(error, RS_ERROR_MISSING,

@@ -30,7 +30,8 @@ struct RsTaskSchedule {
 void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
 		       RsOutbox *outbox)
 {
-	unsigned int n_cpus = coverage->reading->capture->n_cpus;
+	const RsCapture *capture = coverage->reading->capture;
+	unsigned int n_cpus = capture->n_cpus;
 
 	*scheduler = (RsScheduler){ .coverage = coverage,
 				    .tasks = tasks,
@@ -42,7 +43,14 @@ void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const
 	for (unsigned int i = 0; i < n_cpus; i++) {
 		RsCpuSchedule *cpu = &scheduler->cpus[i];
 
-		cpu->since = cpu->last_switch = RS_BEFORE_ALL_TIME;
+		cpu->since = cpu->last_switch = cpu->last_idle = RS_BEFORE_ALL_TIME;
+		cpu->is_silent = true;
+	}
+	for (unsigned int i = 0; i < capture->streams->len; i++) {
+		const RsStream *stream = rs_capture_stream(capture, i);
+
+		if (stream->stored_size)
+			scheduler->cpus[stream->cpu].is_silent = false;
 	}
 }
 
@@ -86,7 +94,37 @@ RS_HOT_INLINE unsigned int unsure_if(bool unsure)
 RS_HOT_INLINE bool may_have_run(const RsScheduler *scheduler, const RsTaskSchedule *task)
 {
 	return scheduler->coverage->scheduler_gap_end > task->since ||
+	       scheduler->has_untraced_cpu ||
 	       (scheduler->last_mismatch > task->since && !task->passes_filter);
+}
+
+/* sched_waking names the CPU where the task last ran; only sched_wakeup names where it will. */
+RS_HOT_INLINE bool is_known_to_be_queued(const RsTaskSchedule *task)
+{
+	return task->phase == PREEMPTED || (task->wakes & ~RS_KIND(RS_EVENT_WAKING));
+}
+
+/* Where sched_wakeup is recorded, its absence means that it fired on the silent CPU. */
+RS_HOT_INLINE bool is_queued_out_of_sight(const RsScheduler *scheduler, const RsTaskSchedule *task)
+{
+	return task->phase == WOKEN && task->cpu != RS_NO_CPU &&
+	       scheduler->cpus[task->cpu].is_silent &&
+	       (scheduler->wake_kinds & RS_KIND(RS_EVENT_WAKEUP));
+}
+
+/* From now on, any task may be running there. */
+static void note_untraced(RsScheduler *scheduler, unsigned int cpu)
+{
+	if (cpu != RS_NO_CPU && scheduler->cpus[cpu].is_silent)
+		scheduler->has_untraced_cpu = scheduler->cpus[cpu].is_untraced = true;
+}
+
+/* A filter hides a run from idle back to idle without a trace, but a CPU does not idle with work
+ * queued. */
+RS_HOT_INLINE bool was_passed_over(const RsScheduler *scheduler, const RsTaskSchedule *task)
+{
+	return scheduler->last_mismatch != RS_BEFORE_ALL_TIME && !task->passes_filter &&
+	       task->cpu != RS_NO_CPU && scheduler->cpus[task->cpu].last_idle > task->since;
 }
 
 /*
@@ -96,10 +134,11 @@ RS_HOT_INLINE bool may_have_run(const RsScheduler *scheduler, const RsTaskSchedu
 RS_HOT_INLINE bool wait_is_unsure(const RsScheduler *scheduler, const RsTaskSchedule *task,
 				  unsigned int cpu)
 {
-	if (G_UNLIKELY(task->elusive))
+	if (G_UNLIKELY(task->elusive || was_passed_over(scheduler, task)))
 		return true;
 	return G_UNLIKELY(may_have_run(scheduler, task)) &&
-	       (task->cpu != cpu || scheduler->cpus[cpu].last_switch > task->since ||
+	       (task->cpu != cpu || !is_known_to_be_queued(task) ||
+		scheduler->cpus[cpu].last_switch > task->since ||
 		scheduler->coverage->cpus[cpu].scheduler_gap_end > task->since);
 }
 
@@ -186,9 +225,11 @@ RS_HOT_INLINE void switch_in(RsScheduler *scheduler, RsTaskId id, const RsEvent 
 	RsTaskSchedule *task = &scheduler->states[id];
 
 	task->prio = event->change.next_prio;
+	if (G_UNLIKELY(is_queued_out_of_sight(scheduler, task)))
+		note_untraced(scheduler, task->cpu);
 	if (task->phase == ASLEEP && !task->woken_early) {
 		/* With no wake event, nothing divides the time into sleeping and waiting. */
-		yield_phase(scheduler, scheduler->has_wakes ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
+		yield_phase(scheduler, scheduler->wake_kinds ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
 			    event->cpu, event->time, RS_EVENT_UNSURE);
 	} else if (task->phase != UNSEEN && task->phase != RUNNING) {
 		yield_phase(scheduler, task->phase == PREEMPTED ? RS_EVENT_OFF_CPU : RS_EVENT_WAIT,
@@ -228,6 +269,7 @@ void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId 
 	cpu->since_switch = event->time >= cpu->since;
 	cpu->since = MAX(cpu->since, event->time);
 	cpu->last_switch = event->time;
+	cpu->last_idle = is_idle(scheduler, next) ? event->time : cpu->last_idle;
 }
 
 void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id)
@@ -236,7 +278,7 @@ void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id
 	RsTaskSchedule *task;
 	bool is_repeat;
 
-	scheduler->has_wakes = true;
+	scheduler->wake_kinds |= kind;
 	RS_RESERVE(scheduler->states, scheduler->capacity, scheduler->tasks->count);
 	task = &scheduler->states[id];
 	is_repeat = task->wakes & (kind | RS_KIND(RS_EVENT_WAKEUP_NEW));
@@ -252,6 +294,7 @@ void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id
 		/* A woken task must run before it can be woken again. */
 		yield_phase(scheduler, task->phase == WOKEN ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
 			    task->cpu, event->time, RS_EVENT_UNSURE);
+		note_untraced(scheduler, task->cpu);
 		task->elusive |= task->phase == PREEMPTED;
 		scheduler->repeated_wakes +=
 			task->has_switched && scheduler->coverage->scheduler_gap_end <= task->since;
@@ -290,9 +333,9 @@ void rs_scheduler_finish(RsScheduler *scheduler)
 		const RsTaskSchedule *task = &scheduler->states[id];
 		/* Where switches are known to be missing, not seeing one proves nothing. */
 		bool unsure =
-			may_have_run(scheduler, task) ||
+			may_have_run(scheduler, task) || is_queued_out_of_sight(scheduler, task) ||
 			(scheduler->last_mismatch != RS_BEFORE_ALL_TIME && !task->passes_filter) ||
-			(task->phase == ASLEEP && !scheduler->has_wakes);
+			(task->phase == ASLEEP && !scheduler->wake_kinds);
 
 		if (task->phase != UNSEEN && task->phase != RUNNING &&
 		    task->since <= scheduler->end)
@@ -312,6 +355,10 @@ void rs_scheduler_add_health(const RsScheduler *scheduler, RsHealth *health)
 			rs_health_add(health, RS_HEALTH_INCONSISTENT, (int)i, cpu->mismatches,
 				      "a task leaves the CPU without having arrived, as in a trace "
 				      "filtered by pid; the time before is unknown");
+		if (cpu->is_untraced)
+			rs_health_add(health, RS_HEALTH_NOT_RECORDED, (int)i, RS_NO_COUNT,
+				      "tasks ran on this CPU, but it was not traced; it counts as "
+				      "one long gap");
 		if (cpu->standstills)
 			rs_health_add(health, RS_HEALTH_CLOCK, (int)i, cpu->standstills,
 				      "the clock stands still across %d or more switches, so short "

@@ -11,7 +11,9 @@ typedef struct {
 	int16_t prio;
 	int64_t since; /* the CPU's time is accounted for up to here */
 	bool since_switch;
-	int64_t last_switch;
+	int64_t last_switch, last_idle;
+	bool is_silent; /* it has no data at all */
+	bool is_untraced; /* silent, although a task must have run on it */
 	unsigned int same_time_run;
 	int64_t mismatches, standstills;
 } RsCpuSchedule;
@@ -26,9 +28,10 @@ typedef struct {
 	RsCpuSchedule *cpus;
 	RsTaskSchedule *states;
 	uint32_t capacity;
-	bool has_wakes;
+	RsKindSet wake_kinds; /* seen so far */
+	bool has_untraced_cpu;
 	int64_t last_mismatch; /* on any CPU */
-	int64_t end; /* of the last input with switches that has ended */
+	int64_t end; /* of the last buffer with switches that has ended */
 	int64_t repeated_wakes;
 } RsScheduler;
 
@@ -40,7 +43,7 @@ void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId 
 			 RsTaskId next);
 void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id);
 
-/* The CPU's switches stop at this time, because of loss or because their input ends. */
+/* The CPU's switches stop at this time, because of loss or because their buffer ends. */
 void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int number, int64_t time);
 
 /* Yields what the tasks that are off CPU were doing at the end. */

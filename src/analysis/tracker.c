@@ -93,21 +93,21 @@ static void lose_stream(RsTracker *tracker, const RsStream *stream, int64_t time
 	}
 }
 
-static void end_source(RsTracker *tracker, const RsEvent *event)
+static void end_buffer(RsTracker *tracker, const RsEvent *event)
 {
 	const RsCapture *capture = tracker->coverage.reading->capture;
-	const RsSource *source = rs_event_source(capture, event);
+	const RsBuffer *buffer = rs_capture_stream(capture, event->stream)->buffer;
 
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
 		const RsStream *stream = rs_capture_stream(capture, i);
 
-		if (stream->buffer->source != source)
+		if (stream->buffer != buffer)
 			continue;
 		if (rs_coverage_owns(&tracker->coverage, i, RS_EVENT_SWITCH))
 			tracker->scheduler.end = event->time;
 		lose_stream(tracker, stream, event->time);
 	}
-	rs_coverage_end_source(&tracker->coverage, source->index, event->time);
+	rs_coverage_end_buffer(&tracker->coverage, buffer->index, event->time);
 }
 
 RS_HOT_INLINE void take_state(RsTracker *tracker, const RsEvent *event)
@@ -130,8 +130,8 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, const RsEvent *event)
 
 static void take_break(RsTracker *tracker, const RsEvent *event)
 {
-	if (event->kind == RS_EVENT_SOURCE_END) {
-		end_source(tracker, event);
+	if (event->kind == RS_EVENT_BUFFER_END) {
+		end_buffer(tracker, event);
 		return;
 	}
 	lose_stream(tracker, rs_capture_stream(tracker->coverage.reading->capture, event->stream),

@@ -11,7 +11,8 @@
 #define RS_MAX_DEPTH 1024 /* frames in a stack */
 #define RS_MIN_PAGE_SIZE 64
 #define RS_MAX_PAGE_SIZE (8 << 20)
-#define RS_MAX_CHUNK_SIZE (96 << 20) /* compressed pages, unpacked */
+#define RS_MAX_BLOCKS_SIZE (256 << 20) /* unpacked input in memory, shared among the streams */
+#define RS_ALLOWED_CHUNK_PAGES 16 /* whatever that share; trace-cmd packs 10 */
 #define RS_MAX_SECTION_SIZE (256 << 20) /* formats, kallsyms and other tables, unpacked */
 #define RS_MAX_FORMAT_SIZE (1 << 20)
 

@@ -165,7 +165,8 @@ static int complain(const GError *error, const Arguments *arguments, const RsHea
 		const RsHealthNote *note = rs_health_note(health, i);
 
 		if (is_damage(note) || note->kind == RS_HEALTH_UNSUPPORTED ||
-		    note->kind == RS_HEALTH_UNKNOWN_EVENTS)
+		    note->kind == RS_HEALTH_UNKNOWN_EVENTS ||
+		    (note->kind == RS_HEALTH_CLOCK && !is_routine(note)))
 			terminal_say("%s", note->detail);
 	}
 	return EXIT_UNUSABLE;

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/feeder.h"
 
+/* Not GMutex, which ThreadSanitizer cannot see. */
+#include <pthread.h>
+
+#include "base/limits.h"
+
 #define MOST_BLOCKS 4
 #define FEWEST_BLOCKS 2
 #define LARGEST_BLOCK (128 << 10)
@@ -20,8 +25,8 @@ typedef struct {
 } Lane;
 
 struct RsFeeder {
-	GMutex lock;
-	GCond has_room, has_block;
+	pthread_mutex_t lock;
+	pthread_cond_t has_room, has_block;
 	Lane *lanes;
 	unsigned int n_lanes, depth;
 	unsigned int idle_workers;
@@ -51,14 +56,14 @@ static void fill(RsFeeder *feeder, Lane *lane, RsWorkspace *workspace)
 	RsBlock *block = &lane->blocks[lane->filled % feeder->depth];
 
 	lane->busy = true;
-	g_mutex_unlock(&feeder->lock);
+	pthread_mutex_unlock(&feeder->lock);
 
 	lane->stream->class->fill(lane->reader, block, workspace);
 	rs_scratch_reserve(&block->storage, (block->count + 1) * sizeof(RsEvent));
 	rs_block_events(block)[block->count] =
 		(RsEvent){ .time = block->last_time, .kind = RS_EVENT_BLOCK_END };
 
-	g_mutex_lock(&feeder->lock);
+	pthread_mutex_lock(&feeder->lock);
 	lane->busy = false;
 	lane->filled++;
 	lane->reached = block->last_time;
@@ -70,21 +75,21 @@ static void *work(void *data)
 	RsFeeder *feeder = data;
 	RsWorkspace workspace = { 0 };
 
-	g_mutex_lock(&feeder->lock);
+	pthread_mutex_lock(&feeder->lock);
 	while (!feeder->stopping) {
 		Lane *lane = most_urgent(feeder);
 
 		if (lane) {
 			fill(feeder, lane, &workspace);
 			if (feeder->taker_waits)
-				g_cond_signal(&feeder->has_block);
+				pthread_cond_signal(&feeder->has_block);
 		} else {
 			feeder->idle_workers++;
-			g_cond_wait(&feeder->has_room, &feeder->lock);
+			pthread_cond_wait(&feeder->has_room, &feeder->lock);
 			feeder->idle_workers--;
 		}
 	}
-	g_mutex_unlock(&feeder->lock);
+	pthread_mutex_unlock(&feeder->lock);
 	rs_workspace_clear(&workspace);
 	return NULL;
 }
@@ -95,9 +100,9 @@ RsFeeder *rs_feeder_new(RsReading *reading, RsDecoder decoder, unsigned int jobs
 	unsigned int n_lanes = reading->capture->streams->len;
 	size_t share = INPUT_BUDGET / MAX(n_lanes, 1);
 
-	g_mutex_init(&feeder->lock);
-	g_cond_init(&feeder->has_room);
-	g_cond_init(&feeder->has_block);
+	pthread_mutex_init(&feeder->lock, NULL);
+	pthread_cond_init(&feeder->has_room, NULL);
+	pthread_cond_init(&feeder->has_block, NULL);
 	feeder->n_lanes = n_lanes;
 	feeder->depth = share >= LARGEST_BLOCK ? MOST_BLOCKS : FEWEST_BLOCKS;
 	feeder->lanes = g_new0(Lane, n_lanes);
@@ -106,7 +111,8 @@ RsFeeder *rs_feeder_new(RsReading *reading, RsDecoder decoder, unsigned int jobs
 		const RsStream *stream = rs_capture_stream(reading->capture, i);
 		RsStreamOptions options = { rs_reading_plan(reading, stream)->kinds, decoder,
 					    CLAMP(share / feeder->depth, SMALLEST_BLOCK,
-						  LARGEST_BLOCK) };
+						  LARGEST_BLOCK),
+					    RS_MAX_BLOCKS_SIZE / n_lanes / feeder->depth };
 
 		lane->stream = stream;
 		lane->reader = stream->class->open(stream, &options, &reading->stats[i]);
@@ -127,10 +133,10 @@ RsFeeder *rs_feeder_new(RsReading *reading, RsDecoder decoder, unsigned int jobs
 
 void rs_feeder_free(RsFeeder *feeder)
 {
-	g_mutex_lock(&feeder->lock);
+	pthread_mutex_lock(&feeder->lock);
 	feeder->stopping = true;
-	g_cond_broadcast(&feeder->has_room);
-	g_mutex_unlock(&feeder->lock);
+	pthread_cond_broadcast(&feeder->has_room);
+	pthread_mutex_unlock(&feeder->lock);
 	for (unsigned int i = 0; i < feeder->workers->len; i++)
 		g_thread_join(feeder->workers->pdata[i]);
 	g_ptr_array_unref(feeder->workers);
@@ -141,9 +147,9 @@ void rs_feeder_free(RsFeeder *feeder)
 			rs_block_clear(&lane->blocks[i]);
 	}
 	rs_workspace_clear(&feeder->workspace);
-	g_cond_clear(&feeder->has_room);
-	g_cond_clear(&feeder->has_block);
-	g_mutex_clear(&feeder->lock);
+	pthread_cond_destroy(&feeder->has_room);
+	pthread_cond_destroy(&feeder->has_block);
+	pthread_mutex_destroy(&feeder->lock);
 	g_free(feeder->lanes);
 	g_free(feeder);
 }
@@ -153,25 +159,25 @@ RsBlock *rs_feeder_next(RsFeeder *feeder, unsigned int stream)
 	Lane *lane = &feeder->lanes[stream];
 	RsBlock *block;
 
-	g_mutex_lock(&feeder->lock);
+	pthread_mutex_lock(&feeder->lock);
 	lane->released = lane->taken;
 	/* Waking a thread is dear, so it waits until there are several blocks to fill. */
 	if (feeder->idle_workers && lane->filled - lane->released <= feeder->depth / 2)
-		g_cond_signal(&feeder->has_room);
+		pthread_cond_signal(&feeder->has_room);
 	while (lane->filled == lane->taken) {
 		Lane *other = can_fill(feeder, lane) ? lane : most_urgent(feeder);
 
 		if (other) {
 			fill(feeder, other, &feeder->workspace);
 			if (feeder->idle_workers)
-				g_cond_signal(&feeder->has_room);
+				pthread_cond_signal(&feeder->has_room);
 		} else {
 			feeder->taker_waits = true;
-			g_cond_wait(&feeder->has_block, &feeder->lock);
+			pthread_cond_wait(&feeder->has_block, &feeder->lock);
 			feeder->taker_waits = false;
 		}
 	}
 	block = &lane->blocks[lane->taken++ % feeder->depth];
-	g_mutex_unlock(&feeder->lock);
+	pthread_mutex_unlock(&feeder->lock);
 	return block;
 }

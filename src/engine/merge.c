@@ -17,8 +17,8 @@ typedef struct {
 	RsEvent **cursors;
 	Contender *tree; /* node 1 is the root; the leaves start at `n_leaves` */
 	size_t n_leaves;
-	unsigned int *open_streams; /* for each source */
-	int64_t *source_ends;
+	unsigned int *open_streams; /* for each buffer */
+	int64_t *buffer_ends;
 	RsBatch batch;
 } Merge;
 
@@ -63,10 +63,9 @@ static bool is_on_timeline(const Merge *merge, size_t stream)
 		->on_timeline;
 }
 
-static unsigned int source_of(const Merge *merge, size_t stream)
+static unsigned int buffer_of(const Merge *merge, size_t stream)
 {
-	return rs_capture_stream(merge->reading->capture, (unsigned int)stream)
-		->buffer->source->index;
+	return rs_capture_stream(merge->reading->capture, (unsigned int)stream)->buffer->index;
 }
 
 static bool take_block(Merge *merge, size_t stream)
@@ -83,7 +82,7 @@ static bool prime(Merge *merge, size_t stream)
 {
 	RsReading *reading = merge->reading;
 	bool on_timeline = is_on_timeline(merge, stream);
-	int64_t *source_start = &reading->source_starts[source_of(merge, stream)];
+	int64_t *buffer_start = &reading->buffer_starts[buffer_of(merge, stream)];
 	const RsBlock *block;
 
 	do {
@@ -93,9 +92,9 @@ static bool prime(Merge *merge, size_t stream)
 	} while (!block->is_last && (!on_timeline || block->first_time == RS_AFTER_ALL_TIME));
 
 	if (on_timeline) {
-		*source_start = MIN(*source_start, block->first_time);
+		*buffer_start = MIN(*buffer_start, block->first_time);
 		reading->start = MIN(reading->start, block->first_time);
-		merge->open_streams[source_of(merge, stream)]++;
+		merge->open_streams[buffer_of(merge, stream)]++;
 		replay(merge->tree, merge->n_leaves, stream, merge->cursors[stream]->time);
 	}
 	return true;
@@ -103,15 +102,15 @@ static bool prime(Merge *merge, size_t stream)
 
 static void end_stream(Merge *merge, size_t stream)
 {
-	unsigned int source = source_of(merge, stream);
+	unsigned int buffer = buffer_of(merge, stream);
 	/* Its last block has been handed over, so no worker touches its statistics any more. */
-	int64_t end = MAX(merge->source_ends[source], merge->reading->stats[stream].last_time);
-	RsEvent event = { .time = end, .stream = (uint16_t)stream, .kind = RS_EVENT_SOURCE_END };
+	int64_t end = MAX(merge->buffer_ends[buffer], merge->reading->stats[stream].last_time);
+	RsEvent event = { .time = end, .stream = (uint16_t)stream, .kind = RS_EVENT_BUFFER_END };
 
-	merge->source_ends[source] = end;
+	merge->buffer_ends[buffer] = end;
 	merge->reading->end = MAX(merge->reading->end, end);
 	replay(merge->tree, merge->n_leaves, stream, RS_AFTER_ALL_TIME);
-	if (--merge->open_streams[source] == 0) {
+	if (--merge->open_streams[buffer] == 0) {
 		merge->batch.events[0] = &event;
 		merge->batch.count = 1;
 		merge->options->consume(merge->options->data, &merge->batch);
@@ -160,16 +159,16 @@ bool rs_merge(RsReading *reading, const RsMergeOptions *options)
 		merge.tree[node] = (Contender){ RS_AFTER_ALL_TIME, 0 };
 	merge.blocks = g_new0(RsBlock *, merge.n_leaves);
 	merge.cursors = g_new0(RsEvent *, merge.n_leaves);
-	merge.open_streams = g_new0(unsigned int, capture->sources->len);
-	merge.source_ends = g_new(int64_t, capture->sources->len);
-	for (unsigned int i = 0; i < capture->sources->len; i++)
-		merge.source_ends[i] = RS_BEFORE_ALL_TIME;
+	merge.open_streams = g_new0(unsigned int, capture->buffers->len);
+	merge.buffer_ends = g_new(int64_t, capture->buffers->len);
+	for (unsigned int i = 0; i < capture->buffers->len; i++)
+		merge.buffer_ends[i] = RS_BEFORE_ALL_TIME;
 	merge.feeder = rs_feeder_new(reading, options->decoder, options->jobs);
 
 	finished = run(&merge);
 
 	rs_feeder_free(merge.feeder);
-	g_free(merge.source_ends);
+	g_free(merge.buffer_ends);
 	g_free(merge.open_streams);
 	g_free(merge.cursors);
 	g_free(merge.blocks);

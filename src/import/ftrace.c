@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "import/format.h"
 
-#define SNIFFED_STREAMS 8
-#define SNIFFED_BYTES 32768
+#define SNIFF_STEP 32768
+#define SNIFF_BUDGET (64 << 20)
 #define LONGEST_COMM 15
 
 static void free_ftrace(void *data)
@@ -76,7 +76,8 @@ RsCpuStats rs_ftrace_read_stats(const char *text)
 	return (RsCpuStats){
 		.events = find_statistic(text, "entries:") + find_statistic(text, "read events:"),
 		.overrun = find_statistic(text, "overrun:"),
-		.dropped = find_statistic(text, "dropped events:"),
+		.dropped = find_statistic(text, "dropped events:") +
+			   find_statistic(text, "commit overrun:"),
 	};
 }
 
@@ -151,38 +152,54 @@ bool rs_ftrace_add_cpu(RsFtrace *ftrace, const RsBuffer *buffer, uint64_t cpu, u
 	return rs_capture_add_stream(ftrace->capture, &stream->stream, error);
 }
 
-static bool find_state_bug_in(RsFtrace *ftrace, const RsStream *stream)
+/* Whether a block's switches settle how the kernel writes states. */
+static bool judge_states(RsFtrace *ftrace, const RsBlock *block)
 {
-	RsStreamOptions options = { RS_KIND(RS_EVENT_SWITCH), RS_DECODER_WALK, SNIFFED_BYTES };
+	bool has_zero = false;
+
+	for (size_t i = 0; i < block->count; i++) {
+		const RsEvent *event = &rs_block_events(block)[i];
+		uint64_t raw;
+
+		if (event->kind != RS_EVENT_SWITCH)
+			continue;
+		raw = rs_field_unsigned(&ftrace->schema.handlers[event->type].fields[RS_PREV_STATE],
+					event->payload);
+		if (rs_state_map_detect_bug(&ftrace->schema.states, raw,
+					    event->change.prev_tid == 0))
+			return true;
+		has_zero |= !raw;
+	}
+	/* Shifted states are never zero. */
+	return has_zero;
+}
+
+static bool sniff_states(RsFtrace *ftrace, const RsStream *stream, int64_t *budget)
+{
+	RsStreamOptions options = { RS_KIND(RS_EVENT_SWITCH), RS_DECODER_WALK, SNIFF_STEP,
+				    SNIFF_BUDGET };
 	RsStreamStats stats = { .type_counts = g_new0(uint64_t, ftrace->source->types->len) };
 	void *reader = stream->class->open(stream, &options, &stats);
 	RsWorkspace workspace = { 0 };
 	RsBlock block = { 0 };
-	bool found = false;
+	bool settled = false;
 
-	stream->class->fill(reader, &block, &workspace);
-	for (size_t i = 0; i < block.count && !found; i++) {
-		const RsEvent *event = &rs_block_events(&block)[i];
-		const RsField *fields = ftrace->schema.handlers[event->type].fields;
-
-		found = event->kind == RS_EVENT_SWITCH &&
-			rs_state_map_detect_bug(
-				&ftrace->schema.states,
-				rs_field_unsigned(&fields[RS_PREV_STATE], event->payload),
-				event->change.prev_tid == 0);
+	for (; !settled && !block.is_last && *budget > 0; *budget -= SNIFF_STEP) {
+		stream->class->fill(reader, &block, &workspace);
+		settled = judge_states(ftrace, &block);
 	}
 	stream->class->close(reader);
 	rs_block_clear(&block);
 	rs_workspace_clear(&workspace);
 	g_free(stats.type_counts);
-	return found;
+	return settled;
 }
 
 /* Distributions patched those kernels at different times, so only the records can tell. */
 static void find_state_bug(RsFtrace *ftrace)
 {
 	const RsSource *source = ftrace->source;
-	unsigned int sniffed = 0;
+	int64_t budget = SNIFF_BUDGET;
 
 	if (!rs_state_map_may_be_buggy(&ftrace->schema.states) ||
 	    (source->kernel && !strstr(source->kernel, " 4.1")))
@@ -192,7 +209,7 @@ static void find_state_bug(RsFtrace *ftrace)
 
 		if (stream->buffer->source != source || !stream->stored_size)
 			continue;
-		if (sniffed++ == SNIFFED_STREAMS || find_state_bug_in(ftrace, stream))
+		if (budget <= 0 || sniff_states(ftrace, stream, &budget))
 			break;
 	}
 	if (ftrace->schema.states.encoding == RS_STATES_SHIFTED)

@@ -78,7 +78,9 @@ static RsField bind_number(Binder *binder, const char *spec)
 {
 	const char *name = spec + (*spec == '?');
 	const struct tep_format_field *found = tep_find_any_field(binder->format, name);
-	bool is_array = found && binder->element_size && (found->flags & TEP_FIELD_IS_ARRAY);
+	/* Older kernels declare a stack without brackets, as a number of size 0. */
+	bool is_array = found && binder->element_size &&
+			((found->flags & TEP_FIELD_IS_ARRAY) || !found->size);
 	int size = found ? found->size : 0;
 
 	if (is_array)

@@ -24,6 +24,12 @@ typedef struct {
 	bool ended, truncated;
 } RsPageFetch;
 
-/* Fetches about `wanted` bytes of pages into `into`. */
-RsPageFetch rs_pages_fetch(const RsPageExtent *extent, RsPageCursor *cursor, size_t page_size,
-			   size_t wanted, RsScratch *into, RsWorkspace *workspace);
+typedef struct {
+	size_t page_size;
+	size_t kept; /* whole pages that are there already, and count in the fetch's size */
+	size_t wanted; /* roughly, after those */
+	size_t largest_chunk;
+} RsPageOrder;
+
+RsPageFetch rs_pages_fetch(const RsPageExtent *extent, RsPageCursor *cursor,
+			   const RsPageOrder *order, RsScratch *into, RsWorkspace *workspace);

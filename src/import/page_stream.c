@@ -13,6 +13,8 @@ typedef struct {
 	RsStreamOptions options;
 	RsStreamStats *stats;
 	RsPageCursor cursor;
+	uint8_t *held_page; /* waits for the next block, to be checked against the page after it */
+	bool holds_page;
 	struct kbuffer *kbuffer; /* NULL when the walk hands out the records */
 	int64_t last_time;
 	uint64_t last_raw_time;
@@ -45,6 +47,7 @@ static void close_reader(void *data)
 
 	if (reader->kbuffer)
 		kbuffer_free(reader->kbuffer);
+	g_free(reader->held_page);
 	g_free(reader);
 }
 
@@ -246,20 +249,41 @@ static void end_stream(Reader *reader, RsBlock *block)
 	}
 }
 
+static RsPageFetch fetch_pages(Reader *reader, RsBlock *block, RsWorkspace *workspace)
+{
+	size_t page_size = reader->stream->layout.size;
+	RsPageOrder order = {
+		page_size, reader->holds_page ? page_size : 0, reader->options.block_size,
+		MAX(reader->options.largest_block, RS_ALLOWED_CHUNK_PAGES * page_size)
+	};
+	RsPageFetch fetch;
+
+	if (order.kept)
+		memcpy(rs_scratch_reserve(&block->data, page_size), reader->held_page, page_size);
+	fetch = rs_pages_fetch(&reader->stream->extent, &reader->cursor, &order, &block->data,
+			       workspace);
+	reader->holds_page = fetch.size && !fetch.ended && !fetch.damage;
+	if (reader->holds_page) {
+		reader->held_page = reader->held_page ? reader->held_page : g_malloc(page_size);
+		memcpy(reader->held_page, block->data.bytes + fetch.size - page_size, page_size);
+	}
+	return fetch;
+}
+
 static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
 {
 	Reader *reader = data;
 	RsStreamStats *stats = reader->stats;
 	const RsPageLayout *layout = &reader->stream->layout;
 	uint64_t used_before = reader->cursor.used;
-	RsPageFetch fetch = rs_pages_fetch(&reader->stream->extent, &reader->cursor, layout->size,
-					   reader->options.block_size, &block->data, workspace);
+	RsPageFetch fetch = fetch_pages(reader, block, workspace);
 	RsPage page = { .records = rs_scratch_reserve(&workspace->records,
 						      rs_page_max_records(layout) *
 							      sizeof(RsPageRecord)) };
 
 	block->count = 0;
-	for (size_t at = 0; at < fetch.size; at += layout->size)
+	for (size_t at = 0; at < fetch.size - (reader->holds_page ? layout->size : 0);
+	     at += layout->size)
 		decode_page(reader, block, block->data.bytes + at, fetch.size - at, &page);
 	if (fetch.damage)
 		note_damage(reader, fetch.damage);

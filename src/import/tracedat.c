@@ -112,8 +112,11 @@ static RsCpuStats find_stats(const Dat *dat, const char *instance, unsigned int 
 	for (unsigned int i = 0; i < dat->stats->len; i++) {
 		const DatStats *stats = &g_array_index(dat->stats, DatStats, i);
 
-		if (g_str_equal(stats->name, instance) && cpu < stats->cpus->len)
-			return g_array_index(stats->cpus, RsCpuStats, cpu);
+		if (!g_str_equal(stats->name, instance))
+			continue;
+		for (unsigned int j = 0; j < stats->cpus->len; j++)
+			if (g_array_index(stats->cpus, DatCpuStats, j).id == cpu)
+				return g_array_index(stats->cpus, DatCpuStats, j).stats;
 	}
 	return (RsCpuStats){ 0 };
 }

@@ -83,9 +83,10 @@ bool rs_dat_recover_buffer(Dat *dat, uint64_t offset)
 		limit = section.offset + section.size;
 
 	offset = section.offset;
-	for (uint32_t id = 0; id < stats->cpus->len; id++) {
-		int64_t events = g_array_index(stats->cpus, RsCpuStats, id).events;
-		DatCpu cpu = { .id = id,
+	for (unsigned int i = 0; i < stats->cpus->len; i++) {
+		const DatCpuStats *listed = &g_array_index(stats->cpus, DatCpuStats, i);
+		int64_t events = listed->stats.events;
+		DatCpu cpu = { .id = listed->id,
 			       .offset = align_to_page(dat, MIN(offset, dat->file->size)) };
 
 		if (!events)

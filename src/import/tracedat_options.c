@@ -18,7 +18,7 @@ static bool add_offset(Dat *dat, const char *text, uint64_t unit)
 static DatStats *add_stats(Dat *dat, const char *name, size_t length)
 {
 	if (dat->stats->len < MAX_INSTANCES) {
-		DatStats stats = { .cpus = g_array_new(FALSE, TRUE, sizeof(RsCpuStats)) };
+		DatStats stats = { .cpus = g_array_new(FALSE, TRUE, sizeof(DatCpuStats)) };
 
 		g_strlcpy(stats.name, name, MIN(length + 1, sizeof(stats.name)));
 		g_array_append_val(dat->stats, stats);
@@ -41,8 +41,9 @@ static void read_cpu_stats(Dat *dat, const char *text)
 	if (!dat->stats->len)
 		add_stats(dat, "", 0);
 	cpus = g_array_index(dat->stats, DatStats, dat->stats->len - 1).cpus;
-	g_array_set_size(cpus, MAX(cpus->len, (unsigned int)cpu + 1));
-	g_array_index(cpus, RsCpuStats, cpu) = rs_ftrace_read_stats(text);
+	if (!cpus->len || g_array_index(cpus, DatCpuStats, cpus->len - 1).id < cpu)
+		g_array_append_vals(cpus,
+				    &(DatCpuStats){ (uint32_t)cpu, rs_ftrace_read_stats(text) }, 1);
 }
 
 static void read_text_option(Dat *dat, unsigned int id, RsReader *option)

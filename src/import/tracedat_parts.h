@@ -42,10 +42,15 @@ typedef struct {
 	GArray *cpus; /* DatCpu */
 } DatBuffer;
 
+typedef struct {
+	uint32_t id;
+	RsCpuStats stats;
+} DatCpuStats;
+
 /* The kernel's statistics for one instance. */
 typedef struct {
 	char name[DAT_NAME_SIZE];
-	GArray *cpus; /* RsCpuStats, by CPU */
+	GArray *cpus; /* DatCpuStats, in rising order */
 } DatStats;
 
 typedef struct {

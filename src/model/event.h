@@ -26,7 +26,7 @@ typedef enum {
 	/* The shape of the streams. These need no subscription. */
 	RS_EVENT_LOSS,
 	RS_EVENT_BLOCK_END, /* for the merge alone */
-	RS_EVENT_SOURCE_END,
+	RS_EVENT_BUFFER_END,
 
 	/* Intervals, from the tracker. Each is sent at its end. */
 	RS_EVENT_SPAN, /* a task held a CPU */

@@ -13,9 +13,9 @@ RsReading *rs_reading_new(const RsCapture *capture)
 	reading->plans = g_new0(RsBufferPlan, capture->buffers->len);
 	reading->start = RS_AFTER_ALL_TIME;
 	reading->end = RS_BEFORE_ALL_TIME;
-	reading->source_starts = g_new(int64_t, capture->sources->len);
-	for (unsigned int i = 0; i < capture->sources->len; i++)
-		reading->source_starts[i] = RS_AFTER_ALL_TIME;
+	reading->buffer_starts = g_new(int64_t, capture->buffers->len);
+	for (unsigned int i = 0; i < capture->buffers->len; i++)
+		reading->buffer_starts[i] = RS_AFTER_ALL_TIME;
 	reading->stats = g_new0(RsStreamStats, capture->streams->len);
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
 		const RsSource *source = rs_capture_stream(capture, i)->buffer->source;
@@ -32,7 +32,7 @@ void rs_reading_free(RsReading *reading)
 	for (unsigned int i = 0; i < reading->capture->streams->len; i++)
 		g_free(reading->stats[i].type_counts);
 	g_free(reading->stats);
-	g_free(reading->source_starts);
+	g_free(reading->buffer_starts);
 	g_free(reading->plans);
 	g_free(reading);
 }

@@ -18,7 +18,7 @@ typedef struct {
 
 	/* Known before the first batch. RS_AFTER_ALL_TIME where there are no records. */
 	int64_t start;
-	int64_t *source_starts;
+	int64_t *buffer_starts;
 
 	/* Known after the last batch. */
 	int64_t end;

@@ -72,6 +72,7 @@ typedef struct {
 	RsKindSet kinds;
 	RsDecoder decoder;
 	size_t block_size; /* roughly how much input a block should hold */
+	size_t largest_block; /* what the input may not make it exceed by much */
 } RsStreamOptions;
 
 typedef struct {

@@ -18,7 +18,8 @@ HANG_SECONDS = 120
 
 def environment(**extra):
     kept = {name: value for name, value in os.environ.items()
-            if name in ("PATH", "TMPDIR", "LD_LIBRARY_PATH") or name.endswith("SAN_OPTIONS")}
+            if name in ("PATH", "TMPDIR", "LD_LIBRARY_PATH", "G_SLICE")
+            or name.endswith("SAN_OPTIONS")}
     return {**kept, "LC_ALL": "C.UTF-8", "TERM": "xterm", **extra}
 
 

@@ -86,7 +86,9 @@ static void check_whole_tiling(const Trace *trace, const Schedule *schedule, Res
 	check_tiling(trace, schedule, result);
 	expect_int(result_count(result, "spans"), schedule->spans->len);
 	expect_int(result_sum(result, "cpus", "unknown_ns"), 0);
-	expect_healthy(result);
+	/* A schedule may end in the middle of its longest wait, which gets a note. */
+	expect_int(result_count(result, "health"),
+		   result_count(result, "health kind=not_recorded"));
 }
 
 static void spans_tile_time(void)
