@@ -26,9 +26,12 @@ require = $(call stop_for,$(call lacking,command -v,$(1)))
 ifneq ($(MAKECMDGOALS),clean)
 $(call require,$(firstword $(CC)):build-essential $(PKG_CONFIG):pkg-config)
 $(call stop_for,$(call lacking,$(PKG_CONFIG) --exists,$(LIBRARIES)))
+# libiberty has no pkg-config file.
+$(call stop_for,$(shell $(CC) $(CPPFLAGS) -E -include libiberty/demangle.h -x c /dev/null \
+	>/dev/null 2>&1 || echo libiberty-dev))
 # As system headers, so that our warnings do not apply to them.
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MODULES)))
-LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES))
+LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES)) -liberty
 endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef
