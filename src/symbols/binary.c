@@ -4,6 +4,7 @@
 #include "symbols/demangle.h"
 #include "symbols/elf_plt.h"
 #include "symbols/elf_search.h"
+#include "symbols/frame_rules.h"
 
 typedef struct {
 	uint64_t offset, address, size;
@@ -152,6 +153,7 @@ void rs_binary_free(RsBinary *binary)
 {
 	if (!binary)
 		return;
+	rs_frame_table_free(binary->frames);
 	g_strfreev(binary->debug_dirs);
 	g_free(binary->symfs);
 	g_array_unref(binary->plt);
