@@ -71,7 +71,7 @@ static bool lacks_code(const RsElf *elf)
 /* Takes the file or the memory. */
 static RsElf *begin(RsFile *file, GBytes *memory)
 {
-	g_autoptr(RsElf) elf = g_new0(RsElf, 1);
+	RsElf *elf = g_new0(RsElf, 1);
 
 	elf_version(EV_CURRENT);
 	if (file) {
@@ -84,11 +84,13 @@ static RsElf *begin(RsFile *file, GBytes *memory)
 		elf->handle = elf_memory((char *)g_bytes_get_data(memory, NULL), elf->origin.size);
 	}
 	if (!elf->handle || !gelf_getehdr(elf->handle, &elf->header) ||
-	    (elf->header.e_type != ET_EXEC && elf->header.e_type != ET_DYN))
+	    (elf->header.e_type != ET_EXEC && elf->header.e_type != ET_DYN)) {
+		rs_elf_free(elf);
 		return NULL;
+	}
 	read_build_id(elf);
 	elf->is_debug_only = lacks_code(elf);
-	return g_steal_pointer(&elf);
+	return elf;
 }
 
 static RsFile *open_regular(const char *path, GError **error)
