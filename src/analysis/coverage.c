@@ -114,7 +114,8 @@ void rs_coverage_end_buffer(RsCoverage *coverage, unsigned int buffer, int64_t t
 
 	coverage->buffer_ended[buffer] = true;
 	for (unsigned int i = 0; i < capture->streams->len; i++)
-		if (coverage->streams[i].buffer == buffer && rs_capture_stream(capture, i)->cpu != RS_NO_CPU)
+		if (coverage->streams[i].buffer == buffer &&
+		    rs_capture_stream(capture, i)->cpu != RS_NO_CPU)
 			release(coverage, rs_capture_stream(capture, i), time);
 	for (unsigned int i = 0; i < capture->buffers->len; i++)
 		if (!coverage->buffer_ended[i])

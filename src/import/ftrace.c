@@ -11,7 +11,7 @@
 #define SNIFF_BUDGET (64 << 20)
 #define LONGEST_COMM 15
 
-static void free_ftrace(void *data)
+void rs_ftrace_free(void *data)
 {
 	RsFtrace *ftrace = data;
 
@@ -27,7 +27,7 @@ RsFtrace *rs_ftrace_new(RsCapture *capture, const char *path, const char *format
 	ftrace->capture = capture;
 	ftrace->source = rs_capture_add_source(capture, path, format);
 	ftrace->source->importer_data = ftrace;
-	ftrace->source->free_importer_data = free_ftrace;
+	ftrace->source->free_importer_data = rs_ftrace_free;
 	rs_schema_init(&ftrace->schema);
 	return ftrace;
 }
@@ -178,7 +178,8 @@ static bool sniff_states(RsFtrace *ftrace, const RsStream *stream, int64_t *budg
 {
 	RsStreamOptions options = { RS_KIND(RS_EVENT_SWITCH), RS_DECODER_WALK, SNIFF_STEP,
 				    SNIFF_BUDGET };
-	RsStreamStats stats = { .first_time = RS_AFTER_ALL_TIME, .type_counts = g_new0(uint64_t, ftrace->source->types->len) };
+	RsStreamStats stats = { .first_time = RS_AFTER_ALL_TIME,
+				.type_counts = g_new0(uint64_t, ftrace->source->types->len) };
 	void *reader = stream->class->open(stream, &options, &stats);
 	RsWorkspace workspace = { 0 };
 	RsBlock block = { 0 };

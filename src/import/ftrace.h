@@ -22,6 +22,9 @@ typedef struct {
 
 RsFtrace *rs_ftrace_new(RsCapture *capture, const char *path, const char *format);
 
+/* For an importer that puts its own data in the source's, in place of this. */
+void rs_ftrace_free(void *data);
+
 /* Sets the long size and page size from header_page. False if it does not give them. */
 bool rs_ftrace_read_header_page(RsPageLayout *layout, const char *text);
 

@@ -2,6 +2,7 @@
 #include "import/import.h"
 
 #include "base/fail.h"
+#include "import/perf.h"
 #include "import/raw.h"
 #include "import/tracedat.h"
 
@@ -14,9 +15,7 @@ static const char *name_unreadable(const char *start, size_t size)
 	static const struct {
 		const char *magic, *what;
 	} kinds[] = {
-		{ "PERFILE2", "a perf.data, which this version cannot read" },
-		{ "2ELIFREP", "a perf.data, which this version cannot read" },
-		{ "PERFFILE", "a perf.data, which this version cannot read" },
+		{ "PERFFILE", "a perf.data in the format of before 2012, which cannot be read" },
 		{ "\x5e\x97\xca\xfd", "a Sysprof capture, which this version cannot read" },
 		{ "# tracer:", "ftrace text, which this version cannot read; record a trace.dat" },
 		{ "cpus=", "the text of trace-cmd report; give the trace.dat itself" },
@@ -42,6 +41,8 @@ static bool import_file(RsCapture *capture, const RsFile *file, const RsImportOp
 
 	if (size && !memcmp(start, RS_TRACEDAT_MAGIC, MIN(size, strlen(RS_TRACEDAT_MAGIC))))
 		return rs_tracedat_import(capture, file, error);
+	if (rs_perf_has_magic(start, size))
+		return rs_perf_import(capture, file, NULL, error);
 	/* A page starts with a timestamp, which can pass for any short magic number. */
 	if (options->formats && (!what || rs_raw_looks_like_pages(file))) {
 		g_ptr_array_add(page_files, (void *)file);
@@ -50,9 +51,22 @@ static bool import_file(RsCapture *capture, const RsFile *file, const RsImportOp
 	if (rs_raw_looks_like_pages(file))
 		what = "raw ring-buffer pages, which need their event formats: give --formats DIR";
 	if (!what)
-		what = size ? "not a trace.dat, nor any other kind of trace that can be read" :
+		what = size ? "not a trace.dat, a perf.data, nor any other kind of trace that can "
+			      "be read" :
 			      "empty";
 	return rs_fail(error, RS_ERROR_INPUT, "%s: the file is %s", file->path, what);
+}
+
+static bool import_directory(RsCapture *capture, const char *path, const RsImportOptions *options,
+			     GError **error)
+{
+	g_autofree char *header = g_build_filename(path, "data", NULL);
+	const RsFile *file = rs_capture_keep_file(capture, rs_file_open(header, NULL));
+	char start[PROBE_SIZE];
+
+	if (file && rs_perf_has_magic(start, rs_file_read(file, 0, start, sizeof(start))))
+		return rs_perf_import(capture, file, path, error);
+	return rs_raw_import_directory(capture, path, options->formats, error);
 }
 
 RsCapture *rs_import(const char *const *paths, const RsImportOptions *options, GError **error)
@@ -64,7 +78,7 @@ RsCapture *rs_import(const char *const *paths, const RsImportOptions *options, G
 		const RsFile *file;
 
 		if (g_file_test(*paths, G_FILE_TEST_IS_DIR)) {
-			if (!rs_raw_import_directory(capture, *paths, options->formats, error))
+			if (!import_directory(capture, *paths, options, error))
 				return NULL;
 			continue;
 		}

@@ -174,7 +174,7 @@ static bool read_start(Dat *dat, RsReader *reader, GError **error)
 
 	if (reader->overran || byte_order > 1 || (layout->long_size != 4 && layout->long_size != 8))
 		return rs_dat_fail_in("header", error);
-	if (!g_str_equal(version, "6") && !g_str_equal(version, "7"))
+	if (dat->file && !g_str_equal(version, "6") && !g_str_equal(version, "7"))
 		return rs_fail(error, RS_ERROR_INPUT,
 			       "trace.dat version %s is not supported, only 6 and 7", version);
 	if (!rs_page_size_is_possible(dat->page_size))
@@ -201,6 +201,22 @@ static bool read_file(Dat *dat, GError **error)
 			return false;
 	return rs_ftrace_finish(dat->ftrace,
 				dat->version == 6 ? "version 6" : v7_variants[dat->codec], error);
+}
+
+bool rs_tracedat_read_embedded(RsFtrace *ftrace, RsReader *reader, GError **error)
+{
+	Dat dat = { .ftrace = ftrace };
+
+	rs_reader_slice(reader, strlen(RS_TRACEDAT_MAGIC));
+	if (!read_start(&dat, reader, error) || !rs_dat_read_headers(&dat, reader, error) ||
+	    !rs_dat_read_ftrace_formats(&dat, reader, error) ||
+	    !rs_dat_read_event_formats(&dat, reader, error))
+		return false;
+	rs_reader_slice(reader, rs_reader_number(reader, 4)); /* kallsyms, which is empty */
+	rs_reader_slice(reader, rs_reader_number(reader, 4)); /* the printk formats */
+	/* Older files end here. */
+	rs_dat_read_cmdlines(&dat, reader);
+	return true;
 }
 
 static void clear_buffer(void *buffer)

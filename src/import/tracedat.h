@@ -2,8 +2,11 @@
 /* trace-cmd's trace.dat, versions 6 and 7. */
 #pragma once
 
-#include "model/capture.h"
+#include "import/ftrace.h"
 
 #define RS_TRACEDAT_MAGIC "\x17\x08\x44tracing"
 
 bool rs_tracedat_import(RsCapture *capture, const RsFile *file, GError **error);
+
+/* The start of a version 6 file, as perf.data holds it for the sake of its formats. */
+bool rs_tracedat_read_embedded(RsFtrace *ftrace, RsReader *reader, GError **error);

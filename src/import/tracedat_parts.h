@@ -55,7 +55,7 @@ typedef struct {
 
 typedef struct {
 	RsFtrace *ftrace;
-	const RsFile *file;
+	const RsFile *file; /* NULL inside a perf.data */
 	unsigned int version;
 	bool swap;
 	RsCodec codec;

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Shared by the files of the perf.data importer. */
+#pragma once
+
+#include "base/map.h"
+#include "import/ftrace.h"
+
+enum {
+	PERF_MMAP = 1,
+	PERF_LOST,
+	PERF_COMM,
+	PERF_EXIT,
+	PERF_THROTTLE,
+	PERF_FORK = 7,
+	PERF_SAMPLE = 9,
+	PERF_MMAP2,
+	PERF_LOST_SAMPLES = 13,
+	PERF_SWITCH,
+	PERF_SWITCH_CPU_WIDE,
+	PERF_KSYMBOL = 17,
+	PERF_KERNEL_TYPES = 23,
+	/* Made by perf itself. */
+	PERF_ATTR = 64,
+	PERF_EVENT_TYPE,
+	PERF_TRACING_DATA,
+	PERF_BUILD_ID,
+	PERF_FINISHED_ROUND,
+	PERF_AUXTRACE = 71,
+	PERF_EVENT_UPDATE = 78,
+	PERF_FEATURE = 80,
+	PERF_COMPRESSED,
+	PERF_COMPRESSED2 = 83,
+};
+
+/* The bits of sample_type. */
+enum {
+	PERF_HAS_IP = 1 << 0,
+	PERF_HAS_TID = 1 << 1,
+	PERF_HAS_TIME = 1 << 2,
+	PERF_HAS_ADDR = 1 << 3,
+	PERF_HAS_READ = 1 << 4,
+	PERF_HAS_CALLCHAIN = 1 << 5,
+	PERF_HAS_ID = 1 << 6,
+	PERF_HAS_CPU = 1 << 7,
+	PERF_HAS_PERIOD = 1 << 8,
+	PERF_HAS_STREAM_ID = 1 << 9,
+	PERF_HAS_RAW = 1 << 10,
+	PERF_HAS_BRANCHES = 1 << 11,
+	PERF_HAS_USER_REGISTERS = 1 << 12,
+	PERF_HAS_USER_STACK = 1 << 13,
+	PERF_HAS_IDENTIFIER = 1 << 16,
+};
+
+enum {
+	PERF_HARDWARE,
+	PERF_SOFTWARE,
+	PERF_TRACEPOINT
+};
+
+#define PERF_HEADER_SIZE 8 /* of a record */
+
+typedef struct {
+	uint32_t type;
+	uint64_t config, period, sample_type, read_format, branch_type, register_mask;
+	bool by_frequency, has_sample_id, has_clock;
+	int32_t clock;
+	char *name; /* NULL until the file gives one */
+	uint16_t event_type; /* among the source's */
+	bool has_format;
+} PerfAttr;
+
+typedef struct {
+	const RsFile *file;
+	uint64_t start, end; /* as claimed: the file may end sooner */
+} PerfExtent;
+
+typedef struct {
+	RsFtrace *ftrace; /* has the source, and the tracepoints' formats */
+	bool swap, big_endian;
+	GArray *extents; /* PerfExtent: one, or one for each file of a directory */
+	GArray *attrs; /* PerfAttr */
+	RsMap attrs_by_id; /* the index, plus one */
+	GPtrArray *event_names; /* in the order of the attrs */
+	GHashTable *build_ids; /* a path to an RsBuildId */
+	char *arch, *release, *version;
+	bool has_formats, has_switch_tracepoint, is_compressed, is_unfinished;
+	bool knows_date;
+	int64_t date_offset;
+	uint16_t record_types[PERF_KERNEL_TYPES]; /* the source's type for each */
+} Perf;
+
+static inline PerfAttr *perf_attr(const Perf *perf, unsigned int index)
+{
+	return &g_array_index(perf->attrs, PerfAttr, index);
+}
+
+/* perf_cursor.c: the records of an extent, compressed or not. */
+
+typedef struct {
+	uint32_t type;
+	uint16_t misc;
+	const uint8_t *body; /* after the header, until the next record is read */
+	size_t size;
+	uint64_t trailer, trailer_size; /* where data lies that follows the record in the file */
+} PerfRecord;
+
+typedef struct {
+	uint8_t *bytes;
+	size_t at, end;
+} PerfWindow;
+
+typedef struct {
+	PerfExtent extent; /* its start is the next byte to read */
+	bool swap, unpacks;
+	PerfWindow outer, inner;
+	struct ZSTD_DCtx_s *zstd;
+	const uint8_t *packed;
+	size_t packed_size;
+	bool may_hold_more; /* the decompressor filled the window last time */
+	bool truncated;
+	const char *damage;
+} PerfCursor;
+
+void rs_perf_cursor_init(PerfCursor *cursor, const PerfExtent *extent, bool swap, bool unpacks);
+void rs_perf_cursor_clear(PerfCursor *cursor);
+
+/* False at the end, which `truncated` or `damage` may explain. */
+bool rs_perf_cursor_next(PerfCursor *cursor, PerfRecord *record);
+
+/* perf_sample.c: the fields of samples, and the like ones that end other records. */
+
+typedef struct {
+	const PerfAttr *attr;
+	int32_t pid, tid;
+	bool has_time;
+	uint64_t time;
+	uint32_t cpu; /* RS_NO_CPU if it is not given */
+
+	/* Of samples alone. The arrays are in the file's byte order. */
+	uint64_t ip, period;
+	const uint8_t *frames, *raw, *registers, *stack;
+	size_t n_frames, raw_size, stack_size;
+	uint64_t register_abi;
+} PerfFields;
+
+/* False if the record is too short for them. `attr` is NULL for a sample of an unknown event. */
+bool rs_perf_read_sample(const Perf *perf, const PerfRecord *record, PerfFields *fields);
+
+/* Also takes those fields off the record's size. */
+bool rs_perf_read_sample_id(const Perf *perf, PerfRecord *record, PerfFields *fields);
+
+/* The size of the RsSample that the next function writes. */
+size_t rs_perf_sample_size(const PerfFields *fields);
+void rs_perf_build_sample(const Perf *perf, const PerfFields *fields, uint16_t misc,
+			  RsSample *sample);
+
+/* perf_features.c: what the header, or in a pipe its stand-ins, say about the recording. */
+
+bool rs_perf_add_attr(Perf *perf, RsReader *attr, RsReader *ids, GError **error);
+void rs_perf_read_feature(Perf *perf, uint64_t id, RsReader *feature);
+bool rs_perf_read_header_record(Perf *perf, const RsFile *file, const PerfRecord *record,
+				GError **error);
+
+/* For an attr that the file does not name. For g_free(). */
+char *rs_perf_usual_name(const PerfAttr *attr);
+
+/* perf_stream.c */
+
+typedef struct {
+	RsStream stream;
+	const Perf *perf;
+} PerfStream;
+
+extern const RsStreamClass rs_perf_stream_class;

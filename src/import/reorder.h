@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Puts the events of a file that is only roughly in order into time order, in bounded memory.
+ * Events of equal time keep their order. When too many are held, the older half goes out whatever
+ * may come.
+ */
+#pragma once
+
+#include "model/stream.h"
+
+typedef struct RsReorder RsReorder;
+
+/* Reads one more record of the file, or a few. False at its end. */
+typedef bool RsReadMoreFunc(void *data);
+
+/* It sets the statistics' times, and counts the events that come too late. */
+RsReorder *rs_reorder_new(RsStreamStats *stats, RsReadMoreFunc *read_more, void *data);
+void rs_reorder_free(RsReorder *reorder);
+
+/*
+ * Holds a copy of the event, and returns aligned room for its `size` bytes of payload, which lasts
+ * until the next call. A time outside the trace's, such as RS_BEFORE_ALL_TIME, moves to its edge.
+ */
+void *rs_reorder_add(RsReorder *reorder, const RsEvent *event);
+
+/* Stretches the trace to a record's time, whether or not anybody wants its event. */
+void rs_reorder_note_time(RsReorder *reorder, int64_t time);
+
+/* Promises that nothing earlier than this is still to come. */
+void rs_reorder_settle(RsReorder *reorder, int64_t time);
+
+/* Does a stream's fill(), all but `stored_size`. */
+void rs_reorder_fill(RsReorder *reorder, RsBlock *block, size_t block_size);
