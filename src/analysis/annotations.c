@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/annotations.h"
+
+#include "base/limits.h"
+
+#define MARKER_GROUP "Markers"
+#define NO_END (-1)
+
+typedef struct {
+	char *name;
+	int64_t start;
+	uint16_t cpu;
+} Begun;
+
+static void clear_begun(void *begun)
+{
+	g_free(((Begun *)begun)->name);
+}
+
+static void free_stack(void *stack)
+{
+	if (stack)
+		g_array_unref(stack);
+}
+
+void rs_annotations_clear(RsAnnotations *annotations)
+{
+	g_clear_pointer(&annotations->open, g_ptr_array_unref);
+	if (annotations->text)
+		g_string_free(annotations->text, TRUE);
+}
+
+static void yield_mark(const RsAnnotations *annotations, const RsMark *mark)
+{
+	if (annotations->take_mark)
+		annotations->take_mark(annotations->data, mark);
+}
+
+static void yield_value(const RsAnnotations *annotations, const RsEvent *event,
+			RsCounterValue value)
+{
+	value.time = event->time;
+	value.task = event->task;
+	value.cpu = event->cpu;
+	if (annotations->take_value)
+		annotations->take_value(annotations->data, &value);
+}
+
+static GArray *stack_of(RsAnnotations *annotations, RsTaskId task)
+{
+	if (!annotations->open)
+		annotations->open = g_ptr_array_new_with_free_func(free_stack);
+	if (task >= annotations->open->len)
+		g_ptr_array_set_size(annotations->open, (int)task + 1);
+	if (!annotations->open->pdata[task]) {
+		annotations->open->pdata[task] = g_array_new(FALSE, FALSE, sizeof(Begun));
+		g_array_set_clear_func(annotations->open->pdata[task], clear_begun);
+	}
+	return annotations->open->pdata[task];
+}
+
+static void end_marker(const RsAnnotations *annotations, RsTaskId task, unsigned int depth,
+		       const RsEvent *end)
+{
+	GArray *stack = annotations->open->pdata[task];
+	const Begun *begun = &g_array_index(stack, Begun, depth);
+
+	yield_mark(annotations, &(RsMark){ .labels = { MARKER_GROUP, begun->name, "" },
+					   .start = begun->start,
+					   .duration = end ? end->time - begun->start : NO_END,
+					   .task = task,
+					   .cpu = begun->cpu });
+	g_array_remove_index(stack, depth);
+}
+
+static void take_edge(RsAnnotations *annotations, const RsEvent *event, const char *name)
+{
+	GArray *stack = stack_of(annotations, event->task);
+
+	/* The ends of those begun before a gap may have been lost in it. */
+	while (stack->len && (g_array_index(stack, Begun, 0).start < event->marker.whole_since ||
+			      (name && stack->len == RS_MAX_DEPTH)))
+		end_marker(annotations, event->task, 0, NULL);
+	if (name)
+		g_array_append_vals(stack, &(Begun){ g_strdup(name), event->time, event->cpu }, 1);
+	else if (stack->len)
+		end_marker(annotations, event->task, stack->len - 1, event);
+}
+
+/* What follows "X|PID|", or NULL if the text does not start so. */
+static char *after_pid(char *text)
+{
+	size_t digits = text[0] && text[1] == '|' ? strspn(text + 2, G_CSET_DIGITS) : 0;
+
+	return digits && text[2 + digits] == '|' ? text + 3 + digits : NULL;
+}
+
+/* "NAME|VALUE", and in newer versions of atrace "|CATEGORY". */
+static bool take_count(const RsAnnotations *annotations, const RsEvent *event, char *text)
+{
+	RsCounterValue value = { .labels = { MARKER_GROUP, text, "" } };
+	char *bar = strchr(text, '|'), *end;
+
+	if (!bar)
+		return false;
+	value.integer = g_ascii_strtoll(bar + 1, &end, 10);
+	value.is_real = *end && *end != '|';
+	if (value.is_real)
+		value.real = g_ascii_strtod(bar + 1, &end);
+	if (end == bar + 1 || (*end && *end != '|'))
+		return false;
+	*bar = '\0';
+	yield_value(annotations, event, value);
+	return true;
+}
+
+static void take_marker(RsAnnotations *annotations, const RsEvent *event, const RsEventType *type)
+{
+	size_t size;
+	const char *raw = rs_field_text(&type->text[0], event->payload, event->size, &size);
+	char *text, *rest;
+
+	if (!raw)
+		return;
+	if (!annotations->text)
+		annotations->text = g_string_new(NULL);
+	g_string_truncate(annotations->text, 0);
+	text = g_strchomp(
+		g_string_append_len(annotations->text, raw, (gssize)strnlen(raw, size))->str);
+	rest = after_pid(text);
+
+	if (*text == 'B' && rest)
+		take_edge(annotations, event, rest);
+	else if (*text == 'E' && (!text[1] || text[1] == '|'))
+		take_edge(annotations, event, NULL);
+	else if (*text != 'C' || !rest || !take_count(annotations, event, rest))
+		yield_mark(annotations, &(RsMark){ .labels = { MARKER_GROUP, "print", text },
+						   .start = event->time,
+						   .task = event->task,
+						   .cpu = event->cpu });
+}
+
+static void take_frequency(const RsAnnotations *annotations, const RsEvent *event)
+{
+	char name[24];
+
+	g_snprintf(name, sizeof(name), "CPU %u", event->counter.id);
+	yield_value(annotations, event,
+		    (RsCounterValue){ .labels = { "Frequency", name, "kHz" },
+				      .integer = event->counter.integer });
+}
+
+static const RsEventType *type_of(const RsAnnotations *annotations, const RsEvent *event)
+{
+	return rs_source_type(rs_event_source(annotations->capture, event), event->type);
+}
+
+void rs_annotations_take(RsAnnotations *annotations, const RsEvent *event)
+{
+	if (event->kind == RS_EVENT_MARK)
+		yield_mark(annotations,
+			   &(RsMark){ rs_event_labels(event), event->time, event->mark.duration,
+				      event->task, event->cpu,
+				      type_of(annotations, event)->kind == RS_EVENT_SLICE });
+	else if (event->kind == RS_EVENT_COUNTER)
+		yield_value(annotations, event,
+			    (RsCounterValue){ .labels = rs_event_labels(event),
+					      .is_real = event->counter.is_real,
+					      .integer = event->counter.integer });
+	else if (event->kind == RS_EVENT_MARKER)
+		take_marker(annotations, event, type_of(annotations, event));
+	else if (event->kind == RS_EVENT_FREQUENCY)
+		take_frequency(annotations, event);
+}
+
+void rs_annotations_finish(RsAnnotations *annotations)
+{
+	for (RsTaskId task = 0; annotations->open && task < annotations->open->len; task++) {
+		const GArray *stack = annotations->open->pdata[task];
+
+		while (stack && stack->len)
+			end_marker(annotations, task, 0, NULL);
+	}
+}

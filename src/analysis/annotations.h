@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Marks and counters, wherever they come from: a capture's own, the text that programs write to
+ * trace_marker, and CPU frequencies.
+ */
+#pragma once
+
+#include "model/capture.h"
+#include "model/labels.h"
+
+#define RS_KINDS_MARK (RS_KIND(RS_EVENT_MARK) | RS_KIND(RS_EVENT_MARKER))
+#define RS_KINDS_COUNTER \
+	(RS_KIND(RS_EVENT_COUNTER) | RS_KIND(RS_EVENT_MARKER) | RS_KIND(RS_EVENT_FREQUENCY))
+
+typedef struct {
+	RsLabels labels;
+	int64_t start;
+	int64_t duration; /* negative if its end is not known */
+	RsTaskId task;
+	uint16_t cpu;
+	bool is_slice; /* it also comes as a span */
+} RsMark;
+
+typedef struct {
+	RsLabels labels;
+	int64_t time;
+	RsTaskId task;
+	uint16_t cpu;
+	bool is_real;
+	union {
+		int64_t integer;
+		double real;
+	};
+} RsCounterValue;
+
+/* Set the first four and zero the rest. The texts are borrowed for the call. */
+typedef struct {
+	const RsCapture *capture;
+	void (*take_mark)(void *data, const RsMark *mark); /* either may be NULL */
+	void (*take_value)(void *data, const RsCounterValue *value);
+	void *data;
+	GPtrArray *open; /* for each task, NULL or the markers that it has begun */
+	GString *text;
+} RsAnnotations;
+
+void rs_annotations_clear(RsAnnotations *annotations);
+
+/* Takes any event. A pair of markers is handed on at its end. */
+void rs_annotations_take(RsAnnotations *annotations, const RsEvent *event);
+
+/* Hands on the markers that never ended. */
+void rs_annotations_finish(RsAnnotations *annotations);

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Walks the frames of a Sysprof capture, and hands out those whose content fits them. */
+#pragma once
+
+#include "model/stream.h"
+#include "model/syscap_format.h"
+
+/* One frame. Its header is in the host's byte order; its body is as in the file. */
+typedef struct {
+	RsFrame head;
+	uint64_t offset;
+	const uint8_t *body;
+	size_t body_size;
+	bool swap;
+} RsFrameView;
+
+/* A number in a struct that lies at `at`; and one in the frame's body. */
+#define RS_NUMBER_AT(frame, at, type, member) \
+	rs_load((at) + offsetof(type, member), sizeof(((type *)0)->member), (frame)->swap)
+#define RS_BODY_NUMBER(frame, type, member) RS_NUMBER_AT(frame, (frame)->body, type, member)
+
+/* Text that need not end with a NUL. */
+typedef struct {
+	const char *start;
+	size_t length;
+} RsFrameText;
+
+static inline RsFrameText rs_frame_text(const void *start, size_t room)
+{
+	return (RsFrameText){ start, strnlen(start, room) };
+}
+
+#define RS_TEXT_AT(at, type, member) \
+	rs_frame_text((at) + offsetof(type, member), sizeof(((type *)0)->member))
+
+/* The text that starts `skip` bytes into the body. */
+static inline RsFrameText rs_frame_tail(const RsFrameView *frame, size_t skip)
+{
+	skip = MIN(skip, frame->body_size);
+	return rs_frame_text(frame->body + skip, frame->body_size - skip);
+}
+
+static inline bool rs_frame_text_is(RsFrameText text, const char *wanted)
+{
+	return text.length == strlen(wanted) && !memcmp(text.start, wanted, text.length);
+}
+
+/* Set the first four and zero the rest. */
+typedef struct {
+	const RsFile *file;
+	bool swap;
+	uint64_t at, end;
+	RsScratch buffer;
+	uint64_t buffer_offset;
+	size_t buffer_size;
+	uint64_t damaged_places;
+	const char *first_damage;
+	bool truncated;
+} RsFrameWalk;
+
+void rs_frame_walk_clear(RsFrameWalk *walk);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RsFrameWalk, rs_frame_walk_clear)
+
+/* False at the end. It steps over damage. The body is valid until the next call. */
+bool rs_frame_walk_next(RsFrameWalk *walk, RsFrameView *frame);
+
+/* Whether a mark is one of Sysprof's run slices, and on which CPU. */
+bool rs_frame_is_slice(const RsFrameView *frame, unsigned int *cpu);
+
+/* Whether frames of this type are activity, rather than state with a time of no meaning. */
+bool rs_frame_is_timed(unsigned int type);

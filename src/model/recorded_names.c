@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/recorded_names.h"
+
+#include <glib.h>
+
+typedef struct {
+	int32_t pid;
+	uint64_t start, end;
+	const char *name;
+} Function;
+
+struct RsRecordedNames {
+	char *texts;
+	GArray *functions;
+};
+
+RsRecordedNames *rs_recorded_names_new(char *texts)
+{
+	RsRecordedNames *names = g_new(RsRecordedNames, 1);
+
+	names->texts = texts;
+	names->functions = g_array_new(FALSE, FALSE, sizeof(Function));
+	return names;
+}
+
+void rs_recorded_names_free(RsRecordedNames *names)
+{
+	if (!names)
+		return;
+	g_array_unref(names->functions);
+	g_free(names->texts);
+	g_free(names);
+}
+
+void rs_recorded_names_add(RsRecordedNames *names, int32_t pid, uint64_t start, uint64_t end,
+			   const char *name)
+{
+	Function function = { pid, start, end, name };
+
+	g_array_append_val(names->functions, function);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+	const Function *first = a, *second = b;
+
+	if (first->pid != second->pid)
+		return first->pid > second->pid ? 1 : -1;
+	return (first->start > second->start) - (first->start < second->start);
+}
+
+void rs_recorded_names_sort(RsRecordedNames *names)
+{
+	g_array_sort(names->functions, compare_starts);
+}
+
+const char *rs_recorded_names_find(const RsRecordedNames *names, int32_t pid, uint64_t address)
+{
+	const Function wanted = { .pid = pid, .start = address }, *found;
+	size_t low = 0, high = names ? names->functions->len : 0;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (compare_starts(&g_array_index(names->functions, Function, middle), &wanted) > 0)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	if (!low)
+		return NULL;
+	found = &g_array_index(names->functions, Function, low - 1);
+	return found->pid == pid && address < found->end ? found->name : NULL;
+}

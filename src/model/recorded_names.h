@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Functions that the recorder named, by process and run-time address. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct RsRecordedNames RsRecordedNames;
+
+/* Takes the memory that the names lie in. */
+RsRecordedNames *rs_recorded_names_new(char *texts);
+void rs_recorded_names_free(RsRecordedNames *names);
+
+void rs_recorded_names_add(RsRecordedNames *names, int32_t pid, uint64_t start, uint64_t end,
+			   const char *name);
+
+/* Call it after the last is added. */
+void rs_recorded_names_sort(RsRecordedNames *names);
+
+/* NULL if no function holds the address, or if `names` is NULL. */
+const char *rs_recorded_names_find(const RsRecordedNames *names, int32_t pid, uint64_t address);
