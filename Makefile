@@ -74,7 +74,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TEST_SUPPORT) $(BUILD)/libringsi
 	$(LINK)
 
 check: $(BUILD)/ringside $(TESTS)
-	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd)
+	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd perf:linux-perf)
 	RINGSIDE=$(BUILD)/ringside $(PYTHON) tests/run.py --cli $(TESTS)
 
 check-threads: $(BUILD)/tests/test_engine

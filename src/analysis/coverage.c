@@ -82,6 +82,9 @@ int64_t rs_coverage_whole_since(const RsCoverage *coverage, const RsEvent *event
 {
 	const RsStreamCoverage *state = &coverage->streams[event->stream];
 
+	if (state->gap_end == RS_BEFORE_ALL_TIME &&
+	    rs_capture_buffer(coverage->reading->capture, state->buffer)->has_ragged_start)
+		return event->time;
 	return MAX(state->gap_end, state->refused ?
 					   state->last_refused :
 					   coverage->reading->buffer_starts[state->buffer]);

@@ -328,6 +328,7 @@ static bool add_stream(Perf *perf, const char *form, GError **error)
 		source->kernel = g_strjoin(" ", "Linux", perf->release, perf->arch, NULL);
 	buffer->clock_is_perf_default = buffer->clock_is_time && !first->has_clock;
 	buffer->clock_is_dated = g_str_equal(buffer->clock, "realtime");
+	buffer->has_ragged_start = true;
 	buffer->knows_date = perf->knows_date;
 	buffer->date_offset = perf->date_offset;
 

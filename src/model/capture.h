@@ -58,6 +58,7 @@ struct RsBuffer {
 	bool clock_is_dated; /* the recorder tied it to the wall clock */
 	bool clock_is_perf_default; /* which is close to ftrace's `local`, and equal to its `perf`
 				     */
+	bool has_ragged_start; /* its CPUs were turned on one by one */
 	bool knows_date;
 	int64_t date_offset; /* from its clock to the wall clock, if it knows */
 };

@@ -328,7 +328,8 @@ static const char *advise(const RsModule *module)
 {
 	static const char *const advice[] = {
 		[RS_BINARY_NOT_FOUND] = "not found; give --symfs DIR or --map-path FROM=TO",
-		[RS_BINARY_WRONG_BUILD] = "the file found is another build than the one traced",
+		[RS_BINARY_WRONG_BUILD] = "the file found is another build; give --symfs DIR with "
+					  "the one that was traced",
 		[RS_BINARY_UNPROVEN] =
 			"the trace has no build id to show that this machine's copy is "
 			"the one traced; if it is, give --symfs /",

@@ -11,6 +11,8 @@ RsSymbols *rs_symbols_new(const RsCapture *capture, const RsSymbolOptions *optio
 	symbols->capture = capture;
 	rs_functions_init(&symbols->functions);
 	symbols->kernel_label = rs_symbols_label(symbols, RS_KERNEL_MODULE);
+	symbols->trampoline =
+		rs_functions_add(&symbols->functions, "return_to_handler", RS_KERNEL_MODULE, false);
 	symbols->kernels = g_new(RsKernel *, capture->sources->len);
 	symbols->kernel_addresses = g_new(RsMap, capture->sources->len);
 	for (unsigned int i = 0; i < capture->sources->len; i++) {
@@ -38,12 +40,21 @@ void rs_symbols_free(RsSymbols *symbols)
 	g_free(symbols);
 }
 
+static bool is_padding(const char *name)
+{
+	return g_str_has_prefix(name, "__pfx_") || g_str_has_prefix(name, "__cfi_");
+}
+
 RsFunctionId rs_symbols_resolve_new(RsSymbols *symbols, unsigned int source, uint64_t address,
 				    bool is_return)
 {
 	RsFunctionId id = rs_kernel_resolve(symbols->kernels[source], &symbols->functions,
 					    address - is_return, address);
 
+	/* Nothing calls from the padding before a function: an interrupt struck at its first byte.
+	 */
+	if (is_return && is_padding(rs_symbols_get(symbols, id)->name))
+		return rs_symbols_in_kernel(symbols, source, address, false);
 	rs_map_add(&symbols->kernel_addresses[source], address - is_return, id);
 	return id;
 }
@@ -81,6 +92,9 @@ static void add_frame(Walk *walk, uint64_t context, uint64_t address, bool is_re
 		return;
 	if (context == RS_CONTEXT_KERNEL) {
 		id = rs_symbols_in_kernel(symbols, walk->source->index, address, is_return);
+		/* While function_graph is on, its trampoline stands in for return addresses. */
+		if (is_return && id == symbols->trampoline)
+			return;
 		walk->in_kernel = true;
 	} else {
 		leave_kernel(walk);

@@ -15,7 +15,7 @@
 typedef struct {
 	const RsCapture *capture;
 	RsFunctions functions;
-	RsFunctionId kernel_label;
+	RsFunctionId kernel_label, trampoline;
 	RsKernel **kernels; /* for each source */
 	RsMap *kernel_addresses; /* likewise */
 	RsProcesses *processes;
