@@ -67,6 +67,7 @@ typedef struct {
 } RsPassClass;
 
 extern const RsPassClass rs_inventory_pass, rs_sched_pass, rs_latency_pass, rs_callgraph_pass;
+extern const RsPassClass rs_events_pass;
 
 /* The cells tid, pid and comm. */
 #define RS_TASK_CELLS(tasks, id) \

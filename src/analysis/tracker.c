@@ -3,6 +3,7 @@
 
 #include "analysis/identity.h"
 #include "analysis/scheduler.h"
+#include "analysis/slices.h"
 
 #define PREFETCH_DISTANCE 8
 
@@ -20,6 +21,8 @@ struct RsTracker {
 	RsTaskId *last_callers; /* for each CPU; 0 after a switch or a gap */
 	LastCall *last_calls;
 	uint32_t capacity;
+	int64_t gap_end; /* in any stream */
+	int64_t overlapping_slices;
 	RsOutbox outbox;
 };
 
@@ -28,6 +31,7 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 {
 	RsTracker *tracker = g_new0(RsTracker, 1);
 
+	tracker->gap_end = RS_BEFORE_ALL_TIME;
 	tracker->outbox.wanted = wanted;
 	tracker->outbox.deliver = deliver;
 	tracker->outbox.deliver_data = data;
@@ -110,7 +114,7 @@ static void end_buffer(RsTracker *tracker, const RsEvent *event)
 	rs_coverage_end_buffer(&tracker->coverage, buffer->index, event->time);
 }
 
-RS_HOT_INLINE void take_state(RsTracker *tracker, const RsEvent *event)
+RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 {
 	RsTaskId current =
 			 event->cpu == RS_NO_CPU ? 0 : tracker->scheduler.cpus[event->cpu].current,
@@ -131,6 +135,11 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, const RsEvent *event)
 		rs_identity_note_pid(&tracker->identity,
 				     rs_identity_find(&tracker->identity, event->tid, event),
 				     event->sample.pid);
+	} else if (event->kind == RS_EVENT_SLICE) {
+		tracker->overlapping_slices +=
+			!rs_slice_to_span(&tracker->scheduler, &tracker->identity, event);
+	} else if (event->kind == RS_EVENT_MARKER) {
+		event->marker.whole_since = tracker->gap_end;
 	}
 }
 
@@ -142,6 +151,7 @@ static void take_break(RsTracker *tracker, const RsEvent *event)
 	}
 	lose_stream(tracker, rs_capture_stream(tracker->coverage.reading->capture, event->stream),
 		    event->time);
+	tracker->gap_end = MAX(tracker->gap_end, event->loss.until);
 	rs_coverage_note_loss(&tracker->coverage, event);
 }
 
@@ -194,4 +204,8 @@ void rs_tracker_add_health(const RsTracker *tracker, RsHealth *health)
 {
 	rs_coverage_add_health(&tracker->coverage, health);
 	rs_scheduler_add_health(&tracker->scheduler, health);
+	if (tracker->overlapping_slices)
+		rs_health_add(health, RS_HEALTH_DUPLICATE, RS_ANY_CPU, tracker->overlapping_slices,
+			      "scheduler marks cover time that switches or other marks cover too; "
+			      "it counts once");
 }

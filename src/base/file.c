@@ -22,8 +22,7 @@ static RsFile *adopt(int fd, const char *path, GError **error)
 		rs_set_error(error, RS_ERROR_INPUT, "%s: not a regular file", path);
 	} else {
 		file = g_new(RsFile, 1);
-		*file = (RsFile){ g_strdup(path), fd, (uint64_t)status.st_size, status.st_dev,
-				  status.st_ino };
+		*file = (RsFile){ .path = g_strdup(path), .fd = fd, .size = (uint64_t)status.st_size, .device = status.st_dev, .inode = status.st_ino };
 		return file;
 	}
 	if (fd >= 0)
@@ -76,7 +75,7 @@ static bool copy_all(int from, int to, const char *name, const RsCancel *cancel,
 	return rs_fail(error, RS_ERROR_CANCELLED, "cancelled");
 }
 
-static RsFile *spool(int from, const char *name, const RsCancel *cancel, GError **error)
+RsFile *rs_file_new_temporary(const char *name, GError **error)
 {
 	g_autofree char *path = g_build_filename(g_get_tmp_dir(), "ringside-XXXXXX", NULL);
 	int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
@@ -87,10 +86,31 @@ static RsFile *spool(int from, const char *name, const RsCancel *cancel, GError 
 		return NULL;
 	}
 	unlink(path);
-	if (copy_all(from, fd, name, cancel, error))
-		return adopt(fd, name, error);
-	close(fd);
-	return NULL;
+	return adopt(fd, name, error);
+}
+
+RsFile *rs_file_slice(const RsFile *whole, uint64_t start, uint64_t size, const char *name,
+		      GError **error)
+{
+	RsFile *slice = adopt(fcntl(whole->fd, F_DUPFD_CLOEXEC, 0), name, error);
+
+	if (slice) {
+		start = MIN(start, whole->size);
+		slice->is_slice = true;
+		slice->start = whole->start + start;
+		slice->size = MIN(size, whole->size - start);
+	}
+	return slice;
+}
+
+static RsFile *spool(int from, const char *name, const RsCancel *cancel, GError **error)
+{
+	g_autoptr(RsFile) copy = rs_file_new_temporary(name, error);
+
+	if (!copy || !copy_all(from, copy->fd, name, cancel, error))
+		return NULL;
+	copy->size = (uint64_t)lseek(copy->fd, 0, SEEK_CUR);
+	return g_steal_pointer(&copy);
 }
 
 RsFile *rs_file_open_or_spool(const char *path, const RsCancel *cancel, GError **error)
@@ -129,6 +149,10 @@ size_t rs_file_read(const RsFile *file, uint64_t offset, void *into, size_t size
 {
 	size_t done = 0;
 
+	if (file->is_slice) {
+		size = (size_t)MIN(size, file->size - MIN(offset, file->size));
+		offset += file->start;
+	}
 	if (offset > INT64_MAX - (uint64_t)size)
 		return 0;
 	while (done < size) {

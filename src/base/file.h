@@ -16,6 +16,8 @@ typedef struct {
 	uint64_t size;
 	dev_t device;
 	ino_t inode;
+	bool is_slice;
+	uint64_t start; /* of a slice, in the file that `fd` reads */
 } RsFile;
 
 /* Opens a regular file. Anything else is refused, since reading it could block for ever. */
@@ -23,6 +25,13 @@ RsFile *rs_file_open(const char *path, GError **error);
 
 /* Also takes "-" and pipes, which it copies to a temporary file that has no name. */
 RsFile *rs_file_open_or_spool(const char *path, const RsCancel *cancel, GError **error);
+
+/* An empty file that has no name. Whoever writes to it sets its size. `name` is for messages. */
+RsFile *rs_file_new_temporary(const char *name, GError **error);
+
+/* A part of a file, as a file of its own. It is cut to what the whole has. */
+RsFile *rs_file_slice(const RsFile *whole, uint64_t start, uint64_t size, const char *name,
+		      GError **error);
 
 void rs_file_free(RsFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsFile, rs_file_free)

@@ -45,6 +45,16 @@ void rs_append_count(GString *out, int64_t count)
 		g_string_insert_c(out, (gssize)at - 3, ',');
 }
 
+void rs_append_real(GString *out, double value)
+{
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	g_ascii_formatd(text, sizeof(text), "%.15g", value);
+	if (g_ascii_strtod(text, NULL) != value)
+		g_ascii_dtostr(text, sizeof(text), value);
+	g_string_append(out, text);
+}
+
 bool rs_is_control(gunichar character)
 {
 	GUnicodeType type = g_unichar_type(character);

@@ -17,6 +17,9 @@ void rs_append_seconds(GString *out, int64_t ns);
 /* With thousands separators. */
 void rs_append_count(GString *out, int64_t count);
 
+/* With just the digits that it takes to read the same number back. */
+void rs_append_real(GString *out, double value);
+
 /* Whether a character can move a terminal's cursor, or reorder the text around it. */
 bool rs_is_control(gunichar character);
 

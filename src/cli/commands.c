@@ -28,6 +28,14 @@ const Command commands[] = {
 		.text_rows = 40,
 	},
 	{
+		.name = "events",
+		.summary = "Marks, counters, logs and embedded files, as rows",
+		.examples = "  ringside events capture.syscap --table marks --time +1s,+2s\n"
+			    "  ringside events trace.dat --table counters -o counters.csv\n",
+		.on_request = { "marks", "counters", "logs", "files" },
+		.text_rows = 40,
+	},
+	{
 		.name = "sched",
 		.summary = "Who ran where: totals for each CPU and task, and spans",
 		.examples = "  ringside sched trace.dat --sort runnable\n"

@@ -9,7 +9,7 @@
 #define MOST_USEFUL_JOBS 8
 
 static const RsPassClass *const classes[] = { &rs_inventory_pass, &rs_sched_pass, &rs_latency_pass,
-					      &rs_callgraph_pass };
+					      &rs_callgraph_pass, &rs_events_pass };
 
 #define N_PASSES G_N_ELEMENTS(classes)
 
@@ -70,6 +70,9 @@ static bool choose_passes(Analysis *analysis, GError **error)
 			return rs_fail(error, RS_ERROR_USAGE, "there is no table '%s'", *name);
 		if (pass == N_PASSES)
 			continue;
+		if (analysis->flows && table->flows)
+			return rs_fail(error, RS_ERROR_USAGE,
+				       "the table %s flows during the read, as only one can; ask for it alone", *name);
 		analysis->flows |= table->flows;
 		analysis->passes[pass].wanted = true;
 		analysis->subscribed |= classes[pass]->subscribe(&analysis->question, filtered);

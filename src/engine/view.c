@@ -68,6 +68,8 @@ static int compare_cells(const RsView *view, size_t column, const RsCell *a, con
 		return second->known - first->known;
 	if (rs_column_is_text(&view->table->columns[column]))
 		order = strcmp(first->text, second->text);
+	else if (view->table->columns[column].type == RS_COLUMN_REAL)
+		order = (first->fraction > second->fraction) - (first->fraction < second->fraction);
 	else
 		order = (first->number > second->number) - (first->number < second->number);
 	return view->descending ? -order : order;

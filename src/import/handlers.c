@@ -50,6 +50,8 @@ static const Description descriptions[] = {
 	{ "ftrace", "funcgraph_exit", RS_EVENT_CALL_EXIT, { "func", "depth" }, { NULL }, NULL },
 	{ "ftrace", "function", RS_EVENT_CALL_HIT, { "ip", "parent_ip" }, { NULL }, NULL },
 	{ "ftrace", "func_repeats", RS_EVENT_CALL_HIT, { "ip", "parent_ip" }, { NULL }, "count" },
+	{ "ftrace", "print", RS_EVENT_MARKER, { NULL }, { "buf" }, NULL },
+	{ "power", "cpu_frequency", RS_EVENT_FREQUENCY, { "state", "cpu_id" }, { NULL }, NULL },
 	{ "ftrace", "kernel_stack", RS_EVENT_STACK, { "caller", "?size" }, { NULL }, NULL },
 	{ "ftrace", "user_stack", RS_EVENT_STACK, { "caller", NULL, "?tgid" }, { NULL }, NULL },
 };
@@ -102,13 +104,15 @@ static RsField bind_text(Binder *binder, const char *name)
 	const struct tep_format_field *found = tep_find_field(binder->format, name);
 	RsFieldStorage storage = RS_FIELD_INLINE;
 
-	if (!found || !found->size)
+	if (!found)
 		return (RsField){ 0 };
-	if (found->flags & TEP_FIELD_IS_DYNAMIC)
+	if (!found->size)
+		storage = RS_FIELD_REST;
+	else if (found->flags & TEP_FIELD_IS_DYNAMIC)
 		storage =
 			found->flags & TEP_FIELD_IS_RELATIVE ? RS_FIELD_REL_LOC : RS_FIELD_DATA_LOC;
 	if (found->offset > FIELD_REACH - found->size ||
-	    (storage != RS_FIELD_INLINE && found->size != 2 && found->size != 4)) {
+	    (found->size && storage != RS_FIELD_INLINE && found->size != 2 && found->size != 4)) {
 		complain(binder, name, found);
 		return (RsField){ 0 };
 	}
@@ -224,6 +228,12 @@ RsRecordResult rs_decode_other(const RsHandler *handler, RsEvent *event)
 			rs_field_unsigned(&fields[RS_HIT_PARENT_IP], event->payload);
 	} else if (event->kind == RS_EVENT_STACK) {
 		decode_stack(fields, event);
+	} else if (event->kind == RS_EVENT_FREQUENCY) {
+		event->counter.integer =
+			(int64_t)rs_field_unsigned(&fields[RS_FREQUENCY_KHZ], event->payload);
+		event->counter.id =
+			(uint32_t)rs_field_unsigned(&fields[RS_FREQUENCY_CPU], event->payload);
+		event->counter.is_real = false;
 	}
 	return RS_RECORD_DECODED;
 }

@@ -4,6 +4,7 @@
 #include "base/fail.h"
 #include "import/perf.h"
 #include "import/raw.h"
+#include "import/syscap.h"
 #include "import/tracedat.h"
 
 #define PROBE_SIZE 64
@@ -16,7 +17,6 @@ static const char *name_unreadable(const char *start, size_t size)
 		const char *magic, *what;
 	} kinds[] = {
 		{ "PERFFILE", "a perf.data in the format of before 2012, which cannot be read" },
-		{ "\x5e\x97\xca\xfd", "a Sysprof capture, which this version cannot read" },
 		{ "# tracer:", "ftrace text, which this version cannot read; record a trace.dat" },
 		{ "cpus=", "the text of trace-cmd report; give the trace.dat itself" },
 		{ "\x1f\x8b", "compressed with gzip" UNPACK },
@@ -43,6 +43,11 @@ static bool import_file(RsCapture *capture, const RsFile *file, const RsImportOp
 		return rs_tracedat_import(capture, file, error);
 	if (rs_perf_has_magic(start, size))
 		return rs_perf_import(capture, file, NULL, error);
+	if (rs_syscap_has_magic(start, size)) {
+		RsSyscapIndex *index = rs_syscap_index_new(file, options->cancel, error);
+
+		return index && rs_syscap_import(capture, index, options->cancel, error);
+	}
 	/* A page starts with a timestamp, which can pass for any short magic number. */
 	if (options->formats && (!what || rs_raw_looks_like_pages(file))) {
 		g_ptr_array_add(page_files, (void *)file);

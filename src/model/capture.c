@@ -28,6 +28,8 @@ static void free_source(void *data)
 	g_hash_table_unref(source->saved_names);
 	g_hash_table_unref(source->saved_pids);
 	g_hash_table_unref(source->jit_names);
+	rs_recorded_names_free(source->recorded_names);
+	g_array_unref(source->embedded_files);
 	g_free(source->path);
 	g_free(source->variant);
 	g_free(source->kernel);
@@ -86,6 +88,7 @@ RsSource *rs_capture_add_source(RsCapture *capture, const char *path, const char
 	source->saved_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	source->saved_pids = g_hash_table_new(NULL, NULL);
 	source->jit_names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+	source->embedded_files = g_array_new(FALSE, FALSE, sizeof(RsEmbeddedFile));
 	g_ptr_array_add(capture->sources, source);
 	return source;
 }

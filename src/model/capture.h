@@ -7,6 +7,7 @@
 
 #include "model/field.h"
 #include "model/health.h"
+#include "model/recorded_names.h"
 #include "model/sample.h"
 #include "model/stream.h"
 
@@ -29,6 +30,13 @@ typedef struct {
 	RsWeightKind weight; /* what its samples weigh */
 } RsEventType;
 
+/* A file that the recorder put into an input. */
+typedef struct {
+	const char *path;
+	uint64_t size;
+	bool is_whole;
+} RsEmbeddedFile;
+
 /* One input. */
 typedef struct {
 	unsigned int index;
@@ -42,6 +50,8 @@ typedef struct {
 	GHashTable *saved_pids; /* tid to pid, likewise */
 	GHashTable *jit_names; /* a 64-bit address to a name; g_free() releases both */
 	RsBlob kallsyms;
+	RsRecordedNames *recorded_names; /* or NULL */
+	GArray *embedded_files; /* RsEmbeddedFile */
 	void *importer_data;
 	GDestroyNotify free_importer_data;
 } RsSource;

@@ -24,8 +24,12 @@ typedef enum {
 				       kind */
 	RS_EVENT_ALLOCATION,
 	RS_EVENT_MAP,
-	RS_EVENT_MARK,
+	RS_EVENT_MARK, /* dated at its start. These four have an RsLabels payload */
+	RS_EVENT_SLICE, /* a mark that says who held a CPU, again, at its end */
 	RS_EVENT_COUNTER,
+	RS_EVENT_LOG,
+	RS_EVENT_MARKER, /* text written to trace_marker, in the type's first `text` field */
+	RS_EVENT_FREQUENCY, /* a counter in kHz, whose id is a CPU */
 
 	/* The shape of the streams. These need no subscription. */
 	RS_EVENT_LOSS,
@@ -41,6 +45,8 @@ typedef enum {
 } RsEventKind;
 
 typedef uint32_t RsKindSet;
+
+_Static_assert(RS_EVENT_KINDS <= 8 * sizeof(RsKindSet), "each kind needs a bit");
 
 #define RS_KIND(kind) ((RsKindSet)1 << (kind))
 #define RS_KINDS_WAKE \
@@ -156,14 +162,21 @@ typedef struct {
 			uint8_t change; /* an RsMapChange; the payload is an RsMapping */
 		} map;
 		struct {
-			int64_t duration; /* the group and name are in the `text` fields */
+			int64_t duration;
 		} mark;
+		struct {
+			int64_t whole_since; /* from the tracker: when the latest gap ends */
+		} marker;
+		struct {
+			uint16_t severity; /* GLogLevelFlags */
+		} log;
 		struct {
 			union {
 				int64_t integer;
 				double real;
 			};
 			uint32_t id;
+			bool is_real;
 		} counter;
 		struct {
 			int64_t until; /* records are missing from `time` to this */

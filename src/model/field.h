@@ -9,6 +9,7 @@ typedef enum {
 	RS_FIELD_INLINE,
 	RS_FIELD_DATA_LOC, /* holds the offset and length of the value */
 	RS_FIELD_REL_LOC, /* the same, with the offset counted from the end of the field */
+	RS_FIELD_REST, /* text that runs to the end of the record */
 } RsFieldStorage;
 
 typedef struct {
@@ -46,6 +47,10 @@ RS_HOT_INLINE const char *rs_field_text(const RsField *field, const uint8_t *rec
 
 		if (!rs_field_exists(field))
 			return NULL;
+		if (field->storage == RS_FIELD_REST) {
+			*size = record_size - offset;
+			return (const char *)record + offset;
+		}
 		place = (uint32_t)rs_field_unsigned(field, record);
 		offset = (place & 0xffff) +
 			 (field->storage == RS_FIELD_REL_LOC ? offset + field->size : 0);

@@ -13,6 +13,7 @@ typedef enum {
 	RS_COLUMN_TIME, /* nanoseconds on the trace's clock */
 	RS_COLUMN_WEIGHT, /* a duration or a count, as the table says */
 	RS_COLUMN_BOOLEAN,
+	RS_COLUMN_REAL, /* a finite number, in the cell's `fraction` */
 	RS_COLUMN_DEPTH, /* of a node, in a tree whose rows come parent first */
 
 	/* Fractions of one, for text alone. */

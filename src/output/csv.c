@@ -55,6 +55,8 @@ static void row(RsWriter *writer, const RsCell *cells)
 			continue;
 		else if (rs_column_is_text(column))
 			append_field(writer, cells[i].text);
+		else if (column->type == RS_COLUMN_REAL)
+			rs_append_real(out, cells[i].fraction);
 		else if (column->type == RS_COLUMN_BOOLEAN)
 			g_string_append(out, cells[i].number ? "true" : "false");
 		else

@@ -56,6 +56,9 @@ static void format_cell(GString *out, const RsTable *table, RsColumnType type, c
 	case RS_COLUMN_BOOLEAN:
 		g_string_append(out, cell->number ? "yes" : "no");
 		break;
+	case RS_COLUMN_REAL:
+		rs_append_real(out, cell->fraction);
+		break;
 	case RS_COLUMN_SHARE:
 		g_string_append_printf(out, "%.1f%%", 100 * cell->fraction);
 		break;
