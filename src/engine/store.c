@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/store.h"
+
+#include "analysis/tracker.h"
+#include "base/fail.h"
+#include "engine/cut.h"
+#include "engine/merge.h"
+#include "engine/sysprof_frames.h"
+#include "import/manifest.h"
+
+#define PIECE_SIZE (256 << 10)
+/* The samples that stand for traced calls get half of what the sources take, within these. */
+#define SMALLEST_BUDGET (32 << 10)
+#define LARGEST_BUDGET (32 << 20)
+
+/* Each takes the same share of the progress. */
+enum {
+	SURVEY,
+	PACK,
+	DERIVE,
+	PHASES
+};
+
+typedef struct {
+	RsCapture *capture;
+	const RsRequest *request;
+	RsHealth *health;
+	const char *name;
+	RsSyscapWriter writer;
+	int64_t start, end;
+	int phase;
+	uint64_t bytes_done, bytes_in_all; /* of the phase */
+	RsTracker *tracker;
+	RsSymbols *symbols;
+	RsSysprofFrames *frames;
+} Store;
+
+static bool may_go_on(const Store *store, GError **error)
+{
+	if (rs_cancel_triggered(store->request->cancel))
+		return rs_fail(error, RS_ERROR_CANCELLED, "cancelled");
+	return !store->writer.out.error || rs_fail(error, RS_ERROR_OUTPUT, "cannot write %s: %s",
+						   store->name, g_strerror(store->writer.out.error));
+}
+
+static void begin_phase(Store *store, int phase)
+{
+	store->phase = phase;
+	store->bytes_done = store->bytes_in_all = 0;
+}
+
+static bool advance(void *data, uint64_t size)
+{
+	Store *store = data;
+	const RsRequest *request = store->request;
+
+	store->bytes_done = MIN(store->bytes_done + size, store->bytes_in_all);
+	if (request->progress)
+		request->progress(request->progress_data,
+				  (store->phase + (double)store->bytes_done /
+							  ((double)store->bytes_in_all + 1)) /
+					  PHASES);
+	return may_go_on(store, NULL);
+}
+
+static void feed_frames(void *data, const RsBatch *batch)
+{
+	Store *store = data;
+
+	if (batch->kinds & (RS_KINDS_WITH_STACK | RS_KIND(RS_EVENT_MAP)))
+		rs_symbols_consume(store->symbols, batch);
+	rs_sysprof_frames_consume(store->frames, batch);
+}
+
+static void feed_tracker(void *data, const RsBatch *batch)
+{
+	if (((Store *)data)->tracker)
+		rs_tracker_consume(((Store *)data)->tracker, batch);
+}
+
+static void start_nothing(G_GNUC_UNUSED void *data)
+{
+}
+
+static bool plan(const Store *store, RsReading *reading, RsKindSet kinds, GError **error)
+{
+	if (!rs_plan_buffers(reading, &store->request->filter, NULL, 0, error))
+		return false;
+	for (unsigned int i = 0; i < store->capture->buffers->len; i++)
+		reading->plans[i].kinds = reading->plans[i].on_timeline ? kinds : 0;
+	return true;
+}
+
+static bool read_capture(Store *store, RsReading *reading, int phase, GError **error)
+{
+	RsMergeOptions options = { store->request->decoder, rs_request_jobs(store->request),
+				   start_nothing, feed_tracker, advance, store };
+
+	begin_phase(store, phase);
+	for (unsigned int i = 0; i < store->capture->streams->len; i++)
+		store->bytes_in_all += rs_capture_stream(store->capture, i)->stored_size;
+	rs_merge(reading, &options);
+	return may_go_on(store, error);
+}
+
+static void narrow_to_windows(Store *store, const RsReading *reading)
+{
+	store->start = RS_AFTER_ALL_TIME;
+	store->end = RS_BEFORE_ALL_TIME;
+	for (unsigned int i = 0; i < store->capture->buffers->len; i++) {
+		const GArray *windows = rs_capture_buffer(store->capture, i)->windows;
+		int64_t offset = reading->plans[i].offset;
+
+		for (unsigned int j = 0; windows && j < windows->len; j++) {
+			store->start = MIN(store->start, g_array_index(windows, RsWindow, j).from + offset);
+			store->end = MAX(store->end, g_array_index(windows, RsWindow, j).to + offset);
+		}
+	}
+}
+
+/* The header needs the trace's start and end, and so does a window such as "+1s,+2s". */
+static bool survey(Store *store, GError **error)
+{
+	const RsRequest *request = store->request;
+	g_autoptr(RsReading) reading = rs_reading_new(store->capture);
+
+	if (!rs_plan_keep_offsets(store->capture, request->offsets, request->n_offsets, error) ||
+	    !plan(store, reading, 0, error) || !read_capture(store, reading, SURVEY, error))
+		return false;
+	if (reading->start != RS_AFTER_ALL_TIME) {
+		store->start = reading->start;
+		store->end = reading->end;
+	}
+	if (!request->filter.windows)
+		return true;
+	if (!rs_cut_capture(store->capture, reading, &request->filter, request->cancel,
+			    store->health, error))
+		return false;
+	narrow_to_windows(store, reading);
+	return true;
+}
+
+static bool pack_member(Store *store, RsPacker *packer, const RsMember *member, GError **error)
+{
+	g_autoptr(RsFile) file = rs_member_open(member, error);
+	g_autofree uint8_t *piece = g_malloc(PIECE_SIZE);
+
+	for (uint64_t at = 0; file && at < member->size; at += PIECE_SIZE) {
+		size_t size = (size_t)MIN(member->size - at, PIECE_SIZE);
+
+		if (rs_file_read(file, at, piece, size) < size)
+			return rs_fail(error, RS_ERROR_INPUT,
+				       "%s: it cannot be read to its end, so it cannot be stored",
+				       member->path);
+		rs_packer_put(packer, piece, size);
+		if (!advance(store, size))
+			return may_go_on(store, error);
+	}
+	return file != NULL;
+}
+
+/* These come first, so that a capture that is cut short keeps the most that matters. */
+static bool pack_sources(Store *store, GError **error)
+{
+	g_autoptr(GString) manifest = rs_manifest_write(store->capture);
+	g_autoptr(GPtrArray) members = g_ptr_array_new();
+	RsFrame head = { .cpu = -1, .pid = -1, .time = store->start, .type = RS_FRAME_METADATA };
+	RsPacker *packer;
+	bool sound = true;
+
+	begin_phase(store, PACK);
+	for (unsigned int i = 0; i < store->capture->sources->len; i++) {
+		const RsOrigin *origin = &rs_capture_source(store->capture, i)->origin;
+
+		for (unsigned int j = 0; j < origin->members->len; j++) {
+			g_ptr_array_add(members, rs_origin_member(origin, j));
+			store->bytes_in_all += rs_origin_member(origin, j)->size;
+		}
+	}
+	rs_syscap_write_text(&store->writer, head, &(RsFrameMetadata){ RS_STORED_VERSION_ID },
+			     sizeof(RsFrameMetadata), G_STRINGIFY(RS_STORED_VERSION));
+	packer = rs_packer_new(&store->writer, RS_STORED_MANIFEST, store->start);
+	rs_packer_put(packer, manifest->str, manifest->len);
+	rs_packer_finish(packer);
+
+	packer = rs_packer_new(&store->writer, RS_STORED_SOURCES, store->start);
+	for (unsigned int i = 0; sound && i < members->len; i++)
+		sound = pack_member(store, packer, members->pdata[i], error);
+	rs_packer_finish(packer);
+	return sound;
+}
+
+static void put_line(void *packer, const GString *line)
+{
+	rs_packer_put(packer, line->str, line->len);
+}
+
+static bool derive_with(Store *store, RsReading *reading, RsTasks *tasks, GError **error)
+{
+	uint64_t budget = CLAMP(store->writer.size / 2, SMALLEST_BUDGET, LARGEST_BUDGET);
+	g_autoptr(RsTracker) tracker =
+		rs_tracker_new(reading, tasks, RS_KINDS_FOR_SYSPROF, feed_frames, store);
+	g_autoptr(RsSysprofFrames) frames =
+		rs_sysprof_frames_new(&store->writer, reading, tasks, store->symbols, budget);
+	bool is_read;
+
+	store->tracker = tracker;
+	store->frames = frames;
+	is_read = read_capture(store, reading, DERIVE, error);
+	if (is_read) {
+		rs_tracker_finish(tracker);
+		/* A trace without records has no start of its own. */
+		reading->start = store->start;
+		rs_sysprof_frames_finish(frames);
+		rs_reading_add_health(reading, store->health);
+		rs_plan_add_health(reading, store->health);
+		rs_symbols_add_health(store->symbols, store->health);
+	}
+	store->tracker = NULL;
+	store->frames = NULL;
+	return is_read;
+}
+
+/* One read both writes Sysprof's frames and looks up every address. */
+static bool derive(Store *store, GError **error)
+{
+	g_autoptr(RsFindings) findings = rs_findings_new();
+	g_autoptr(RsReading) reading = rs_reading_new(store->capture);
+	g_autoptr(RsTasks) tasks = rs_tasks_new(store->capture->n_cpus);
+	RsSymbolOptions options = store->request->symbols;
+	RsPacker *packer;
+	bool done;
+
+	options.findings = findings;
+	store->symbols = rs_symbols_new(store->capture, &options);
+	done = plan(store, reading, RS_KINDS_FOR_SYSPROF | RS_KINDS_TRACKED, error) &&
+	       derive_with(store, reading, tasks, error);
+	g_clear_pointer(&store->symbols, rs_symbols_free);
+	if (!done)
+		return false;
+	packer = rs_packer_new(&store->writer, RS_STORED_FINDINGS, store->start);
+	rs_findings_write(findings, put_line, packer);
+	rs_packer_finish(packer);
+	rs_out_flush(&store->writer.out);
+	return may_go_on(store, error);
+}
+
+bool rs_store(RsCapture *capture, const RsRequest *request, int fd, const char *name,
+	      RsHealth *health, GError **error)
+{
+	Store store = { .capture = capture, .request = request, .health = health, .name = name };
+	bool done;
+
+	rs_health_add_all(health, capture->health);
+	done = survey(&store, error);
+	if (done) {
+		rs_syscap_writer_init(&store.writer, fd, store.start, store.end);
+		done = pack_sources(&store, error) && derive(&store, error);
+		rs_out_clear(&store.writer.out);
+	}
+	if (request->progress)
+		request->progress(request->progress_data, 1);
+	return done;
+}

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What Sysprof is to show of a trace: its events as ordinary frames. Ringside never reads them. */
+#pragma once
+
+#include "analysis/annotations.h"
+#include "model/reading.h"
+#include "model/tasks.h"
+#include "output/syscap_writer.h"
+#include "symbols/symbols.h"
+
+#define RS_KINDS_FOR_SYSPROF \
+	(RS_KINDS_WITH_STACK | RS_KINDS_CALL | RS_KINDS_MARK | RS_KINDS_COUNTER | \
+	 RS_KIND(RS_EVENT_CALL_HIT) | RS_KIND(RS_EVENT_MAP) | RS_KIND(RS_EVENT_LOG) | \
+	 RS_KIND(RS_EVENT_SLICE) | RS_KIND(RS_EVENT_SPAN))
+
+typedef struct RsSysprofFrames RsSysprofFrames;
+
+/* Traced calls become samples of about `budget` bytes at most. */
+RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *reading,
+				       const RsTasks *tasks, RsSymbols *symbols, uint64_t budget);
+void rs_sysprof_frames_free(RsSysprofFrames *frames);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSysprofFrames, rs_sysprof_frames_free)
+
+/* The resolver has seen the batch. */
+void rs_sysprof_frames_consume(RsSysprofFrames *frames, const RsBatch *batch);
+void rs_sysprof_frames_finish(RsSysprofFrames *frames);

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The list of what a stored capture holds. Documentation/syscap.md describes the format. */
+#pragma once
+
+#include "model/capture.h"
+
+#define RS_STORED_VERSION 1
+#define RS_STORED_VERSION_ID "ringside.format" /* a metadata frame */
+#define RS_STORED_MANIFEST "/ringside/manifest.zst"
+#define RS_STORED_SOURCES "/ringside/sources.zst"
+#define RS_STORED_FINDINGS "/ringside/findings.zst"
+
+typedef struct {
+	unsigned int buffer; /* among those of its source */
+	RsWindow window; /* empty if nothing of the buffer is left */
+} RsStoredWindow;
+
+typedef struct {
+	RsOrigin origin; /* the members' places are in the file of sources; they have no holder */
+	GArray *windows; /* RsStoredWindow */
+} RsStoredSource;
+
+GString *rs_manifest_write(const RsCapture *capture);
+
+/* RsStoredSource items, from a writable text, and the size of their files. NULL if it is bad. */
+GArray *rs_manifest_read(char *text, uint64_t *size);

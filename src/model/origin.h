@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The files that a source was read from: all that it takes to read it again, elsewhere. */
+#pragma once
+
+#include "base/file.h"
+
+typedef struct {
+	char *path;
+	const RsFile *holder; /* NULL if the file has been closed, and goes by its path */
+	uint64_t start, size; /* in the holder */
+} RsMember;
+
+typedef struct {
+	GPtrArray *inputs; /* as the user named them; ends with NULL */
+	char *formats; /* the option of that name, or NULL */
+	GArray *members;
+	char *container; /* the stored capture that it came out of, or NULL */
+	bool has_offset; /* the --offset that it was stored with */
+	int64_t offset;
+} RsOrigin;
+
+GArray *rs_members_new(void);
+void rs_members_add(GArray *members, const char *path, const RsFile *holder, uint64_t start,
+		    uint64_t size);
+
+RsFile *rs_member_open(const RsMember *member, GError **error);
+
+void rs_origin_init(RsOrigin *origin);
+void rs_origin_clear(RsOrigin *origin);
+
+/* Adds copies of those members that it does not have yet. */
+void rs_origin_add_members(RsOrigin *origin, const GArray *members);
+
+static inline RsMember *rs_origin_member(const RsOrigin *origin, unsigned int index)
+{
+	return &g_array_index(origin->members, RsMember, index);
+}
