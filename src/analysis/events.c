@@ -120,8 +120,8 @@ static void flow_value(void *data, const RsCounterValue *value)
 
 static const char *name_severity(unsigned int flags)
 {
-	static const char *const names[] = { "error", "critical", "warning",
-					     "message", "info", "debug" };
+	static const char *const names[] = { "error",	"critical", "warning",
+					     "message", "info",	    "debug" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
 		if (flags & (unsigned int)G_LOG_LEVEL_ERROR << i)
@@ -184,7 +184,8 @@ static void finish(void *state)
 static void emit_files(const RsSource *source, RsSink *sink)
 {
 	for (unsigned int i = 0; i < source->embedded_files->len; i++) {
-		const RsEmbeddedFile *file = &g_array_index(source->embedded_files, RsEmbeddedFile, i);
+		const RsEmbeddedFile *file =
+			&g_array_index(source->embedded_files, RsEmbeddedFile, i);
 
 		RS_ROW(sink, rs_text(source->path), rs_text(file->path), rs_count(file->size),
 		       rs_number(file->is_whole));

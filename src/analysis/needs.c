@@ -9,7 +9,11 @@
 #define RECORD_CALLS "trace-cmd record -p function_graph -F COMMAND"
 
 const RsNeed rs_need_sched = {
-	"sched", "who ran where, and for how long", { SWITCHES | RS_KIND(RS_EVENT_SLICE) }, "sched_switch", RECORD_SCHED,
+	"sched",
+	"who ran where, and for how long",
+	{ SWITCHES | RS_KIND(RS_EVENT_SLICE) },
+	"sched_switch",
+	RECORD_SCHED,
 };
 
 const RsNeed rs_need_latency = {

@@ -87,7 +87,8 @@ static const RsTable spans_table = {
 
 static RsKindSet subscribe(G_GNUC_UNUSED const RsQuestion *question, G_GNUC_UNUSED bool filtered)
 {
-	return RS_KIND(RS_EVENT_SLICE) | RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU);
+	return RS_KIND(RS_EVENT_SLICE) | RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_WAIT) |
+	       RS_KIND(RS_EVENT_OFF_CPU);
 }
 
 static const RsNeed *need(G_GNUC_UNUSED const RsQuestion *question)
@@ -126,7 +127,8 @@ static void flow_piece(Sched *sched, const RsEvent *span, const RsWindow *window
 		sink->begin(sink, &spans_table);
 	sched->flowing = true;
 	RS_ROW(sink, rs_number(span->cpu), rs_number(start), rs_number(end - start),
-	       rs_number_if(span->span_tid != RS_NO_TID, span->span_tid), rs_text(rs_names_get(tasks->names, span->interval.name)),
+	       rs_number_if(span->span_tid != RS_NO_TID, span->span_tid),
+	       rs_text(rs_names_get(tasks->names, span->interval.name)),
 	       rs_prio_cell(span->interval.prio),
 	       rs_text(end == span->time ? rs_state_name(span->interval.state) : NULL),
 	       rs_number(cut || (span->flags & RS_EVENT_PARTIAL)));
@@ -223,10 +225,10 @@ static void finish(void *state)
 	sched->has_switches =
 		rs_reading_kinds(sched->context->reading, false) & RS_KIND(RS_EVENT_SWITCH);
 	if (!sched->has_switches)
-		rs_health_add(sched->context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU,
-			      RS_NO_COUNT,
-			      "scheduler marks give only the time on a CPU, and may name a process for "
-			      "all of its threads; the time between them counts as unknown");
+		rs_health_add(
+			sched->context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
+			"scheduler marks give only the time on a CPU, and may name a process for "
+			"all of its threads; the time between them counts as unknown");
 	else if (!sched->has_wakes)
 		rs_health_add(sched->context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU,
 			      RS_NO_COUNT,
@@ -253,8 +255,9 @@ static void emit_cpus(const Sched *sched, RsSink *sink)
 		use.doubt = (float)rs_share(unknown, length).fraction;
 		use.known &= context->reading->clock_is_time;
 		if (rs_selection_has_cpu(context->selection, i))
-			RS_ROW(sink, rs_number(i), switch_count(sched, cpu->switches), rs_number(cpu->busy),
-			       rs_number(cpu->idle), rs_number(unknown), use, use);
+			RS_ROW(sink, rs_number(i), switch_count(sched, cpu->switches),
+			       rs_number(cpu->busy), rs_number(cpu->idle), rs_number(unknown), use,
+			       use);
 	}
 }
 
@@ -276,8 +279,10 @@ static void emit_tasks(const Sched *sched, RsSink *sink)
 			       rs_number(task->run),
 			       rs_number_if(split || task->runnable, task->runnable),
 			       rs_number_if(split, task->sleep), rs_number_if(split, task->blocked),
-			       rs_number_if(sched->has_switches, task->unknown), switch_count(sched, task->switches),
-			       switch_count(sched, task->preemptions), switch_count(sched, task->migrations));
+			       rs_number_if(sched->has_switches, task->unknown),
+			       switch_count(sched, task->switches),
+			       switch_count(sched, task->preemptions),
+			       switch_count(sched, task->migrations));
 	}
 }
 

@@ -170,7 +170,8 @@ void rs_thinning_take(RsThinning *thinning, const RsEvent *event)
 	source = rs_event_source(symbols->capture, event)->index;
 	/* Every address is looked up, picked or not, so that its name is among the findings. */
 	if (kind & RS_KINDS_CALL) {
-		RsFunctionId function = rs_symbols_in_kernel(symbols, source, event->call.address, false);
+		RsFunctionId function =
+			rs_symbols_in_kernel(symbols, source, event->call.address, false);
 
 		if (admit(thinning, RANK_CALLS, 0))
 			take_call(thinning, event, function);

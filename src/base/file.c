@@ -22,7 +22,11 @@ static RsFile *adopt(int fd, const char *path, GError **error)
 		rs_set_error(error, RS_ERROR_INPUT, "%s: not a regular file", path);
 	} else {
 		file = g_new(RsFile, 1);
-		*file = (RsFile){ .path = g_strdup(path), .fd = fd, .size = (uint64_t)status.st_size, .device = status.st_dev, .inode = status.st_ino };
+		*file = (RsFile){ .path = g_strdup(path),
+				  .fd = fd,
+				  .size = (uint64_t)status.st_size,
+				  .device = status.st_dev,
+				  .inode = status.st_ino };
 		return file;
 	}
 	if (fd >= 0)

@@ -14,6 +14,7 @@
 #define RS_MAX_BLOCKS_SIZE (256 << 20) /* unpacked input in memory, shared among the streams */
 #define RS_ALLOWED_CHUNK_PAGES 16 /* whatever that share; trace-cmd packs 10 */
 #define RS_MAX_SECTION_SIZE (256 << 20) /* formats, kallsyms and other tables, unpacked */
+#define RS_MAX_WINDOWS 1024 /* of a source that `import --time` has cut */
 #define RS_MAX_FORMAT_SIZE (1 << 20)
 
 /* Timestamps lie strictly between minus and plus this, so that no difference overflows. */

@@ -88,7 +88,10 @@ static void describe_command(GOptionContext *context, const Command *command)
 
 	append_names(text, command->tables);
 	append_names(text, command->on_request);
-	g_string_append_printf(text, " health\n\nExamples:\n%s", command->examples);
+	g_string_append(text, " health\n\n");
+	if (command->stores)
+		g_string_truncate(text, 0);
+	g_string_append_printf(text, "Examples:\n%s", command->examples);
 	g_option_context_set_summary(context, command->summary);
 	g_option_context_set_description(context, text->str);
 }
@@ -141,6 +144,17 @@ static char **prepare_words(char **argv, bool has_command)
 	return g_strv_builder_end(words);
 }
 
+static bool applies(const Option *option, const Command *command)
+{
+	static const char *const about_tables[] = { "format",	"table", "top",	 "sort",
+						    "relative", "cpu",	 "task", "pid",
+						    "instance", "color", NULL };
+
+	if (command->stores && g_strv_contains(about_tables, option->name))
+		return false;
+	return !option->group || option->group == command->options;
+}
+
 bool arguments_parse(Arguments *arguments, char **argv, GError **error)
 {
 	const Command *command = argv[0] && argv[1] ? find_command(argv[1]) : NULL;
@@ -155,7 +169,7 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error)
 	*arguments = (Arguments){ .command = command ? command : &commands[0],
 				  .command_is_implied = !command };
 	for (const Option *option = options; option < options + G_N_ELEMENTS(options); option++)
-		if (!option->group || option->group == arguments->command->options)
+		if (applies(option, arguments->command))
 			entries[count++] = (GOptionEntry){ option->name,
 							   option->letter,
 							   0,

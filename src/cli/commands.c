@@ -66,6 +66,13 @@ const Command commands[] = {
 		.options = OPTIONS_CALLGRAPH,
 		.text_rows = 20,
 	},
+	{
+		.name = "import",
+		.summary = "Store the inputs as one capture, which Sysprof opens too",
+		.examples = "  ringside import trace.dat perf.data --symfs root/ -o run.syscap\n"
+			    "  ringside import trace.dat --time +10s,+12s -o stall.syscap\n",
+		.stores = true,
+	},
 };
 
 const size_t n_commands = G_N_ELEMENTS(commands);

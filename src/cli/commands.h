@@ -21,6 +21,7 @@ typedef struct {
 	const char *on_request[MAX_TABLES];
 	OptionGroup options;
 	unsigned int text_rows;
+	bool stores; /* it writes a capture, and no tables */
 	bool is_overview; /* it shows whatever the trace can answer */
 } Command;
 

@@ -120,9 +120,10 @@ static bool choose_tables(Job *job, const Arguments *arguments, GError **error)
 	GPtrArray *tables = job->tables = g_ptr_array_new_null_terminated(0, NULL, TRUE);
 
 	if (!arguments->tables && !command->tables[0])
-		return rs_fail(error, RS_ERROR_USAGE,
-			       "this version cannot list the events themselves as text; give --table "
-			       "marks, counters, logs or files");
+		return rs_fail(
+			error, RS_ERROR_USAGE,
+			"this version cannot list the events themselves as text; give --table "
+			"marks, counters, logs or files");
 	if (arguments->tables && !add_asked_tables(job, arguments, error))
 		return false;
 	if (job->format == RS_FORMAT_FOLDED)
@@ -192,6 +193,20 @@ static bool choose_view(Job *job, const Arguments *arguments, GError **error)
 	request->view.for_people = request->question.for_people = is_text;
 	request->question.worst_cases = arguments->top && !top ? RS_ALL_ROWS : top;
 	return !arguments->sort || choose_sort(job, arguments->sort, error);
+}
+
+static bool choose_output(Job *job, const Arguments *arguments, GError **error)
+{
+	static const char *const no_tables[] = { NULL };
+
+	if (!arguments->command->stores)
+		return choose_format(job, arguments, error) &&
+		       choose_tables(job, arguments, error) && choose_view(job, arguments, error);
+	job->stores = true;
+	job->request.tables = no_tables;
+	job->output = g_strcmp0(arguments->output, "-") ? arguments->output : NULL;
+	return arguments->output ||
+	       rs_fail(error, RS_ERROR_USAGE, "import needs -o OUT.syscap, or -o - for a pipe");
 }
 
 static bool add_each(RsFilter *filter, char **values,
@@ -324,8 +339,7 @@ bool job_from_arguments(Job *job, const Arguments *arguments, GError **error)
 	int colour = COLOUR_AUTO, decoder = RS_DECODER_AUTO;
 	guint64 jobs = 0;
 
-	if (!find_inputs(job, arguments, error) || !choose_format(job, arguments, error) ||
-	    !choose_tables(job, arguments, error) || !choose_view(job, arguments, error) ||
+	if (!find_inputs(job, arguments, error) || !choose_output(job, arguments, error) ||
 	    !choose_filter(&job->request.filter, arguments, error) ||
 	    !choose_question(&job->request.question, arguments, error) ||
 	    !choose_search_paths(&job->request.symbols.paths, arguments, error) ||

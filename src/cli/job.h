@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
 	const char *const *inputs;
 	const char *output; /* NULL for standard output */
+	bool stores; /* a capture is written, not tables */
 	RsFormat format;
 	ColourChoice colour;
 	RsRequest request;

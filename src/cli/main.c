@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "cli/terminal.h"
+#include "engine/store.h"
 #include "import/import.h"
 #include "output/destination.h"
 
@@ -84,6 +85,23 @@ static bool write_tables(Job *job, const RsCapture *capture, int fd, RsHealth *h
 		       job->output ? job->output : "the output", g_strerror(failure));
 }
 
+static bool write_results(Job *job, RsCapture *capture, int fd, RsHealth *health, bool *pipe_closed,
+			  GError **error)
+{
+	Progress progress;
+	bool done;
+
+	if (!job->stores)
+		return write_tables(job, capture, fd, health, pipe_closed, error);
+	if (isatty(fd))
+		return rs_fail(error, RS_ERROR_USAGE, "a capture cannot be written to a terminal");
+	terminal_show_progress(&job->request, &progress, NULL);
+	done = rs_store(capture, &job->request, fd, job->output ? job->output : "the output",
+			health, error);
+	job->request.progress_data = NULL;
+	return done;
+}
+
 static bool open_kernel_files(RsSymbolOptions *symbols, const Arguments *arguments,
 			      RsCapture *capture, GError **error)
 {
@@ -112,11 +130,11 @@ static bool run(Job *job, const Arguments *arguments, RsHealth *health, bool *pi
 	    !check_output_is_no_input(job, capture, error))
 		return false;
 	if (!job->output)
-		return write_tables(job, capture, STDOUT_FILENO, health, pipe_closed, error);
+		return write_results(job, capture, STDOUT_FILENO, health, pipe_closed, error);
 
 	destination = open_output(job->output, error);
 	return destination &&
-	       write_tables(job, capture, destination->fd, health, pipe_closed, error) &&
+	       write_results(job, capture, destination->fd, health, pipe_closed, error) &&
 	       rs_destination_commit(destination, error);
 }
 

@@ -87,7 +87,8 @@ static void draw_progress(void *data, double fraction)
 	g_autoptr(GString) line = NULL;
 	RsStyle style;
 
-	if (fraction >= 1 || (progress->writer->style.is_terminal && progress->writer->tables)) {
+	if (fraction >= 1 ||
+	    (progress->writer && progress->writer->style.is_terminal && progress->writer->tables)) {
 		erase_progress();
 		return;
 	}

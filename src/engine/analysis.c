@@ -56,6 +56,11 @@ const RsTable *rs_find_table(const char *name)
 	return find_table(name, &pass);
 }
 
+unsigned int rs_request_jobs(const RsRequest *request)
+{
+	return request->jobs ? request->jobs : MIN(g_get_num_processors(), MOST_USEFUL_JOBS);
+}
+
 static bool choose_passes(Analysis *analysis, GError **error)
 {
 	const RsRequest *request = analysis->request;
@@ -72,7 +77,9 @@ static bool choose_passes(Analysis *analysis, GError **error)
 			continue;
 		if (analysis->flows && table->flows)
 			return rs_fail(error, RS_ERROR_USAGE,
-				       "the table %s flows during the read, as only one can; ask for it alone", *name);
+				       "the table %s flows during the read, as only one can; ask "
+				       "for it alone",
+				       *name);
 		analysis->flows |= table->flows;
 		analysis->passes[pass].wanted = true;
 		analysis->subscribed |= classes[pass]->subscribe(&analysis->question, filtered);
@@ -178,11 +185,7 @@ static bool read_capture(Analysis *analysis, Purpose purpose, GError **error)
 {
 	const RsRequest *request = analysis->request;
 	RsMergeOptions options = {
-		request->decoder,
-		request->jobs ? request->jobs : MIN(g_get_num_processors(), MOST_USEFUL_JOBS),
-		start_passes,
-		feed_tracker,
-		advance,
+		request->decoder, rs_request_jobs(request), start_passes, feed_tracker, advance,
 		analysis,
 	};
 

@@ -27,6 +27,9 @@ typedef struct {
 	void *progress_data;
 } RsRequest;
 
+/* How many threads it comes to. */
+unsigned int rs_request_jobs(const RsRequest *request);
+
 /* NULL if there is no such table. */
 const RsTable *rs_find_table(const char *name);
 

@@ -76,12 +76,13 @@ static void send_gaps(Clip *clip, int64_t up_to)
 	for (; clip->gaps_sent < clip->n_windows && gap_start(clip, clip->gaps_sent) <= up_to;
 	     clip->gaps_sent++)
 		for (unsigned int place = clip->n_places > 1; place < clip->n_places; place++)
-			keep(clip, &(RsEvent){ .time = gap_start(clip, clip->gaps_sent),
-					       .tid = RS_NO_TID,
-					       .stream = (uint16_t)(clip->stream->index + place),
-					       .cpu = (uint16_t)(place ? place - 1 : clip->stream->cpu),
-					       .kind = RS_EVENT_LOSS,
-					       .loss.until = clip->windows[clip->gaps_sent].from });
+			keep(clip,
+			     &(RsEvent){ .time = gap_start(clip, clip->gaps_sent),
+					 .tid = RS_NO_TID,
+					 .stream = (uint16_t)(clip->stream->index + place),
+					 .cpu = (uint16_t)(place ? place - 1 : clip->stream->cpu),
+					 .kind = RS_EVENT_LOSS,
+					 .loss.until = clip->windows[clip->gaps_sent].from });
 }
 
 static void count(const Clip *clip, const RsEvent *event)

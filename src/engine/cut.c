@@ -34,7 +34,8 @@ static void cut_buffer(RsBuffer *buffer, const RsReading *reading, const RsSelec
 	for (size_t i = 0; i < selection->n_windows; i++) {
 		RsWindow asked = intersect(selection->windows[i], extent);
 
-		for (unsigned int j = 0; asked.from < asked.to && j < (before ? before->len : 1); j++) {
+		for (unsigned int j = 0; asked.from < asked.to && j < (before ? before->len : 1);
+		     j++) {
 			RsWindow own = { asked.from - offset, asked.to - offset };
 
 			own = intersect(own, before ? g_array_index(before, RsWindow, j) :
@@ -71,9 +72,10 @@ bool rs_cut_capture(RsCapture *capture, const RsReading *whole, const RsFilter *
 	}
 	rs_selection_clear(&selection);
 	if (!kept)
-		return rs_fail(error, RS_ERROR_MISSING,
-			       "--time lies outside the trace; it takes the trace's own seconds, or "
-			       "+1.5s to count from the start");
+		return rs_fail(
+			error, RS_ERROR_MISSING,
+			"--time lies outside the trace; it takes the trace's own seconds, or "
+			"+1.5s to count from the start");
 	if (kept + capture->buffers->len > RS_MAX_WINDOWS)
 		return rs_fail(error, RS_ERROR_USAGE, "--time gives too many windows");
 	if (has_cut_file(capture)) {

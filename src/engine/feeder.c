@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "base/limits.h"
+#include "engine/clip.h"
 
 #define MOST_BLOCKS 4
 #define FEWEST_BLOCKS 2
@@ -15,7 +16,7 @@
 		    */
 
 typedef struct {
-	const RsStream *stream;
+	const RsStreamClass *class;
 	void *reader;
 	int64_t offset;
 	RsStreamStats *stats;
@@ -82,7 +83,7 @@ static void fill(RsFeeder *feeder, Lane *lane, RsWorkspace *workspace)
 	lane->busy = true;
 	pthread_mutex_unlock(&feeder->lock);
 
-	lane->stream->class->fill(lane->reader, block, workspace);
+	lane->class->fill(lane->reader, block, workspace);
 	rs_scratch_reserve(&block->storage, (block->count + 1) * sizeof(RsEvent));
 	if (lane->offset)
 		shift_block(lane, block);
@@ -145,12 +146,12 @@ RsFeeder *rs_feeder_new(RsReading *reading, RsDecoder decoder, unsigned int jobs
 						  LARGEST_BLOCK),
 					    RS_MAX_BLOCKS_SIZE / MAX(n_active, 1) / feeder->depth };
 
-		lane->stream = stream;
+		lane->class = stream->buffer->windows ? &rs_clip_class : stream->class;
 		lane->offset = rs_reading_plan(reading, stream)->offset;
 		lane->stats = &reading->stats[i];
 		lane->ended = !stream->class;
 		if (stream->class)
-			lane->reader = stream->class->open(stream, &options, lane->stats);
+			lane->reader = lane->class->open(stream, &options, lane->stats);
 		lane->reached = RS_BEFORE_ALL_TIME;
 	}
 
@@ -178,7 +179,7 @@ void rs_feeder_free(RsFeeder *feeder)
 
 	for (Lane *lane = feeder->lanes; lane < feeder->lanes + feeder->n_lanes; lane++) {
 		if (lane->reader)
-			lane->stream->class->close(lane->reader);
+			lane->class->close(lane->reader);
 		for (unsigned int i = 0; i < feeder->depth; i++)
 			rs_block_clear(&lane->blocks[i]);
 	}

@@ -56,19 +56,57 @@ typedef struct {
 	int64_t offset;
 } Input;
 
+/* A stored capture moves as one, on top of what its sources were stored with. */
 static bool take_offset(const RsCapture *capture, Input *inputs, const RsOffset *offset,
 			GError **error)
 {
+	const char *container = NULL;
+	bool found = false;
+
 	for (unsigned int i = capture->sources->len; i-- > 0;) {
-		if (!offset->path ||
-		    g_str_equal(offset->path, rs_capture_source(capture, i)->path)) {
-			inputs[i].has_offset = true;
-			inputs[i].offset = offset->ns;
-			return true;
-		}
+		const RsSource *source = rs_capture_source(capture, i);
+		const RsOrigin *origin = &source->origin;
+
+		if (found ? !container || g_strcmp0(origin->container, container) :
+			    offset->path &&
+				    g_strcmp0(offset->path,
+					      origin->container ? origin->container : source->path))
+			continue;
+		found = inputs[i].has_offset = true;
+		container = origin->container;
+		inputs[i].offset = CLAMP(origin->offset + offset->ns, -RS_MAX_TIME, RS_MAX_TIME);
 	}
-	return rs_fail(error, RS_ERROR_USAGE, "--offset names %s, which is not an input",
-		       offset->path);
+	return found || rs_fail(error, RS_ERROR_USAGE, "--offset names %s, which is not an input",
+				offset->path);
+}
+
+static bool take_offsets(const RsCapture *capture, Input *inputs, const RsOffset *offsets,
+			 size_t n_offsets, GError **error)
+{
+	for (unsigned int i = 0; i < capture->sources->len; i++) {
+		inputs[i].has_offset = rs_capture_source(capture, i)->origin.has_offset;
+		inputs[i].offset = rs_capture_source(capture, i)->origin.offset;
+	}
+	for (size_t i = 0; i < n_offsets; i++)
+		if (!take_offset(capture, inputs, &offsets[i], error))
+			return false;
+	return true;
+}
+
+bool rs_plan_keep_offsets(RsCapture *capture, const RsOffset *offsets, size_t n_offsets,
+			  GError **error)
+{
+	g_autofree Input *inputs = g_new0(Input, capture->sources->len);
+
+	if (!take_offsets(capture, inputs, offsets, n_offsets, error))
+		return false;
+	for (unsigned int i = 0; i < capture->sources->len; i++) {
+		RsSource *source = capture->sources->pdata[i];
+
+		source->origin.has_offset = inputs[i].has_offset;
+		source->origin.offset = inputs[i].offset;
+	}
+	return true;
 }
 
 /* The first input that is not moved; but a dated one, since others can be converted to it. */
@@ -148,10 +186,8 @@ bool rs_plan_buffers(RsReading *reading, const RsFilter *filter, const RsOffset 
 	for (unsigned int i = 0; filter->instances && i < filter->instances->len; i++)
 		if (!select_instance(reading, filter->instances->pdata[i], error))
 			return false;
-	for (size_t i = 0; i < n_offsets; i++)
-		if (!take_offset(capture, inputs, &offsets[i], error))
-			return false;
-	if (!plan_clocks(reading, inputs, &reference, error))
+	if (!take_offsets(capture, inputs, offsets, n_offsets, error) ||
+	    !plan_clocks(reading, inputs, &reference, error))
 		return false;
 
 	reading->reference = reference;

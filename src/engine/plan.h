@@ -15,5 +15,9 @@ typedef struct {
 bool rs_plan_buffers(RsReading *reading, const RsFilter *filter, const RsOffset *offsets,
 		     size_t n_offsets, GError **error);
 
+/* Makes the offsets the sources' own, which every later plan starts from. */
+bool rs_plan_keep_offsets(RsCapture *capture, const RsOffset *offsets, size_t n_offsets,
+			  GError **error);
+
 /* Notes what the clocks rule out. Call it after the read. */
 void rs_plan_add_health(const RsReading *reading, RsHealth *health);

@@ -39,8 +39,9 @@ static bool may_go_on(const Store *store, GError **error)
 {
 	if (rs_cancel_triggered(store->request->cancel))
 		return rs_fail(error, RS_ERROR_CANCELLED, "cancelled");
-	return !store->writer.out.error || rs_fail(error, RS_ERROR_OUTPUT, "cannot write %s: %s",
-						   store->name, g_strerror(store->writer.out.error));
+	return !store->writer.out.error ||
+	       rs_fail(error, RS_ERROR_OUTPUT, "cannot write %s: %s", store->name,
+		       g_strerror(store->writer.out.error));
 }
 
 static void begin_phase(Store *store, int phase)
@@ -57,8 +58,8 @@ static bool advance(void *data, uint64_t size)
 	store->bytes_done = MIN(store->bytes_done + size, store->bytes_in_all);
 	if (request->progress)
 		request->progress(request->progress_data,
-				  (store->phase + (double)store->bytes_done /
-							  ((double)store->bytes_in_all + 1)) /
+				  (store->phase +
+				   (double)store->bytes_done / ((double)store->bytes_in_all + 1)) /
 					  PHASES);
 	return may_go_on(store, NULL);
 }
@@ -93,8 +94,12 @@ static bool plan(const Store *store, RsReading *reading, RsKindSet kinds, GError
 
 static bool read_capture(Store *store, RsReading *reading, int phase, GError **error)
 {
-	RsMergeOptions options = { store->request->decoder, rs_request_jobs(store->request),
-				   start_nothing, feed_tracker, advance, store };
+	RsMergeOptions options = { store->request->decoder,
+				   rs_request_jobs(store->request),
+				   start_nothing,
+				   feed_tracker,
+				   advance,
+				   store };
 
 	begin_phase(store, phase);
 	for (unsigned int i = 0; i < store->capture->streams->len; i++)
@@ -112,8 +117,10 @@ static void narrow_to_windows(Store *store, const RsReading *reading)
 		int64_t offset = reading->plans[i].offset;
 
 		for (unsigned int j = 0; windows && j < windows->len; j++) {
-			store->start = MIN(store->start, g_array_index(windows, RsWindow, j).from + offset);
-			store->end = MAX(store->end, g_array_index(windows, RsWindow, j).to + offset);
+			store->start = MIN(store->start,
+					   g_array_index(windows, RsWindow, j).from + offset);
+			store->end =
+				MAX(store->end, g_array_index(windows, RsWindow, j).to + offset);
 		}
 	}
 }

@@ -136,9 +136,10 @@ static uint64_t address_of(RsSysprofFrames *frames, RsFunctionId function)
 	frames->is_named[function] = true;
 	memcpy(body, &(RsFrameJitMap){ 1 }, sizeof(RsFrameJitMap));
 	memcpy(body + sizeof(RsFrameJitMap), &address, sizeof(address));
-	rs_syscap_write_text(frames->writer,
-			     head_of(frames, RS_FRAME_JIT_MAP, frames->reading->start, RS_NO_CPU, 0),
-			     body, sizeof(body), rs_symbols_get(frames->symbols, function)->name);
+	rs_syscap_write_text(
+		frames->writer,
+		head_of(frames, RS_FRAME_JIT_MAP, frames->reading->start, RS_NO_CPU, 0), body,
+		sizeof(body), rs_symbols_get(frames->symbols, function)->name);
 	return address;
 }
 
@@ -156,8 +157,10 @@ static void write_stack(RsSysprofFrames *frames, const RsEvent *event, const RsF
 	for (; *stack && count < LONGEST_STACK; stack++)
 		addresses[count++] = address_of(frames, *stack);
 	if (event->kind == RS_EVENT_ALLOCATION) {
-		RsFrameAllocation body = { ((const RsSample *)(const void *)event->payload)->address,
-					   event->sample.weight, tid, count, 0 };
+		RsFrameAllocation body = {
+			((const RsSample *)(const void *)event->payload)->address,
+			event->sample.weight, tid, count, 0
+		};
 
 		head.type = RS_FRAME_ALLOCATION;
 		rs_syscap_write(frames->writer, head, &body, sizeof(body), addresses,
@@ -262,7 +265,8 @@ static void write_processes(RsSysprofFrames *frames)
 	for (RsTaskId id = 1; id < tasks->count; id++) {
 		head.pid = tasks->items[id].tid;
 		if (head.pid > 0 && rs_task_name(tasks, id))
-			rs_syscap_write_text(frames->writer, head, NULL, 0, rs_task_name(tasks, id));
+			rs_syscap_write_text(frames->writer, head, NULL, 0,
+					     rs_task_name(tasks, id));
 	}
 }
 

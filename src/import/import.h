@@ -11,3 +11,7 @@ typedef struct {
 
 /* The paths end with NULL. "-" is standard input. */
 RsCapture *rs_import(const char *const *paths, const RsImportOptions *options, GError **error);
+
+/* The same, into a capture that may have sources already. */
+bool rs_import_into(RsCapture *capture, const char *const *paths, const RsImportOptions *options,
+		    GError **error);

@@ -20,8 +20,9 @@ static void write_path(GString *text, const char *keyword, const char *path)
 static void write_windows(GString *text, const RsBuffer *buffer, unsigned int number)
 {
 	for (unsigned int i = 0; buffer->windows && i < MAX(buffer->windows->len, 1); i++) {
-		RsWindow window = buffer->windows->len ? g_array_index(buffer->windows, RsWindow, i) :
-							 (RsWindow){ 0, 0 };
+		RsWindow window = buffer->windows->len ?
+					  g_array_index(buffer->windows, RsWindow, i) :
+					  (RsWindow){ 0, 0 };
 
 		g_string_append_printf(text, "window %u %" PRId64 " %" PRId64 "\n", number,
 				       window.from, window.to);

@@ -77,7 +77,8 @@ static RsPageFetch fetch_chunks(const RsPageExtent *extent, RsPageCursor *cursor
 			fetch_chunk(extent, cursor, order->largest_chunk, into, workspace, &fetch);
 		} else {
 			fetch.ended = true;
-			if (cursor->chunks_left || cursor->used < extent->size)
+			if (cursor->chunks_left ||
+			    (cursor->used < extent->size && !order->is_shrunk))
 				fetch.damage = "the number of compressed chunks is wrong";
 		}
 	}

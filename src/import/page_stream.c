@@ -252,7 +252,8 @@ static RsPageFetch fetch_pages(Reader *reader, RsBlock *block, RsWorkspace *work
 	size_t page_size = reader->stream->layout.size;
 	RsPageOrder order = {
 		page_size, reader->holds_page ? page_size : 0, reader->options.block_size,
-		MAX(reader->options.largest_block, RS_ALLOWED_CHUNK_PAGES * page_size)
+		MAX(reader->options.largest_block, RS_ALLOWED_CHUNK_PAGES * page_size),
+		reader->stream->stream.buffer->windows != NULL
 	};
 	RsPageFetch fetch;
 

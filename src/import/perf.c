@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "import/perf_parts.h"
+#include "import/place.h"
 
 #define MAGIC_SIZE 8
 #define PIPE_HEADER_SIZE 16
@@ -123,10 +124,10 @@ static bool add_directory(Perf *perf, const char *directory, GError **error)
 		g_autofree char *path = g_strdup_printf("%s/data.%u", directory, number);
 		PerfExtent extent = { 0 };
 
-		if (number && !g_file_test(path, G_FILE_TEST_EXISTS))
+		if (number && !rs_place_has(perf->ftrace->capture, path))
 			break;
-		extent.file =
-			rs_capture_keep_file(perf->ftrace->capture, rs_file_open(path, error));
+		extent.file = rs_capture_keep_file(
+			perf->ftrace->capture, rs_place_open(perf->ftrace->capture, path, error));
 		if (!extent.file)
 			return false;
 		extent.end = extent.file->size;

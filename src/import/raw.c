@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "import/ftrace.h"
+#include "import/place.h"
 
 #define PAGES_TO_JUDGE 16
 #define LARGEST_USUAL_PAGE 65536
@@ -30,20 +31,20 @@ typedef struct {
 	GArray *buffers; /* RawBuffer */
 } Raw;
 
-static bool exists(const char *directory, const char *name)
+static bool exists(const Raw *raw, const char *directory, const char *name)
 {
 	g_autofree char *path = g_build_filename(directory, name, NULL);
 
-	return g_file_test(path, G_FILE_TEST_EXISTS);
+	return rs_place_has(raw->ftrace->capture, path);
 }
 
 static RsFile *open_if_present(Raw *raw, const char *directory, const char *name)
 {
 	g_autofree char *path = g_build_filename(directory, name, NULL);
 	g_autoptr(GError) error = NULL;
-	RsFile *file = rs_file_open(path, &error);
+	RsFile *file = rs_place_open(raw->ftrace->capture, path, &error);
 
-	if (!file && exists(directory, name))
+	if (!file && exists(raw, directory, name))
 		rs_health_add(raw->ftrace->capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU,
 			      RS_NO_COUNT, "%s", error->message);
 	return file;
@@ -66,14 +67,10 @@ static int compare_names(const void *a, const void *b)
 }
 
 /* Sorted, so that results do not depend on the file system. Empty if it is no directory. */
-static GPtrArray *list_directory(const char *path)
+static GPtrArray *list_directory(const RsCapture *capture, const char *path)
 {
-	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
-	const char *name;
+	GPtrArray *names = rs_place_list(capture, path);
 
-	while (directory && (name = g_dir_read_name(directory)))
-		g_ptr_array_add(names, g_strdup(name));
 	g_ptr_array_sort(names, compare_names);
 	return names;
 }
@@ -81,7 +78,7 @@ static GPtrArray *list_directory(const char *path)
 static void read_system(Raw *raw, const char *events, const char *system)
 {
 	g_autofree char *path = g_build_filename(events, system, NULL);
-	g_autoptr(GPtrArray) names = list_directory(path);
+	g_autoptr(GPtrArray) names = list_directory(raw->ftrace->capture, path);
 
 	for (unsigned int i = 0; i < names->len; i++) {
 		g_autofree char *format = g_build_filename(names->pdata[i], "format", NULL);
@@ -94,10 +91,10 @@ static void read_system(Raw *raw, const char *events, const char *system)
 /* The directory is a copy of tracefs, or its events directory itself. */
 static bool read_formats(Raw *raw, const char *directory, GError **error)
 {
-	g_autofree char *events =
-		g_build_filename(directory, exists(directory, "events") ? "events" : NULL, NULL);
+	g_autofree char *events = g_build_filename(
+		directory, exists(raw, directory, "events") ? "events" : NULL, NULL);
 	g_autofree char *header_page = read_text(raw, events, "header_page", RS_MAX_FORMAT_SIZE);
-	g_autoptr(GPtrArray) systems = list_directory(events);
+	g_autoptr(GPtrArray) systems = list_directory(raw->ftrace->capture, events);
 
 	if (!rs_ftrace_read_header_page(&raw->ftrace->layout, header_page))
 		return rs_fail(
@@ -120,6 +117,9 @@ static void read_tables(Raw *raw)
 	const RsFile *kallsyms = rs_capture_keep_file(raw->ftrace->capture,
 						      open_if_present(raw, raw->root, "kallsyms"));
 
+	/* No command uses these, but reading them makes them part of what `import` stores. */
+	g_free(read_text(raw, raw->root, "printk_formats", RS_MAX_SECTION_SIZE));
+	g_free(read_text(raw, raw->root, "events/header_event", RS_MAX_FORMAT_SIZE));
 	rs_ftrace_read_cmdlines(raw->ftrace, cmdlines);
 	rs_ftrace_read_tgids(raw->ftrace, tgids);
 	if (kallsyms)
@@ -155,7 +155,7 @@ static void clear_buffer(void *data)
 static bool read_instance(Raw *raw, const char *name, const char *directory, GError **error)
 {
 	g_autofree char *per_cpu = g_build_filename(directory, "per_cpu", NULL);
-	g_autoptr(GPtrArray) entries = list_directory(per_cpu);
+	g_autoptr(GPtrArray) entries = list_directory(raw->ftrace->capture, per_cpu);
 	RawBuffer *buffer = add_buffer(raw, name, directory);
 
 	for (unsigned int i = 0; i < entries->len; i++) {
@@ -165,10 +165,11 @@ static bool read_instance(Raw *raw, const char *name, const char *directory, GEr
 		g_autofree char *stats = NULL;
 		RawCpu cpu = { 0 };
 
-		if (!number || !exists(home, "trace_pipe_raw") ||
+		if (!number || !exists(raw, home, "trace_pipe_raw") ||
 		    !g_ascii_string_to_unsigned(number, 10, 0, UINT32_MAX, &cpu.cpu, NULL))
 			continue;
-		cpu.file = rs_capture_keep_file(raw->ftrace->capture, rs_file_open(path, error));
+		cpu.file = rs_capture_keep_file(raw->ftrace->capture,
+						rs_place_open(raw->ftrace->capture, path, error));
 		if (!cpu.file)
 			return false;
 		stats = read_text(raw, home, "stats", RS_MAX_FORMAT_SIZE);
@@ -266,18 +267,18 @@ bool rs_raw_import_directory(RsCapture *capture, const char *path, const char *f
 			     GError **error)
 {
 	g_autofree char *instances = g_build_filename(path, "instances", NULL);
-	g_autoptr(GPtrArray) names = list_directory(instances);
+	g_autoptr(GPtrArray) names = list_directory(capture, instances);
 	g_autoptr(GArray) buffers = new_buffers();
 	Raw raw = { rs_ftrace_new(capture, path, "raw"), path, buffers };
 	size_t n_cpus = 0;
 
-	if (is_live(path))
+	if (!capture->place && is_live(path))
 		return rs_fail(
 			error, RS_ERROR_INPUT,
 			"%s: reading a live tracefs would consume its events; save them with "
 			"trace-cmd extract",
 			path);
-	if (!exists(path, "per_cpu") && !names->len)
+	if (!exists(&raw, path, "per_cpu") && !names->len)
 		return rs_fail(error, RS_ERROR_INPUT,
 			       "%s: not a copy of tracefs: it has no per_cpu/cpuN/trace_pipe_raw",
 			       path);
@@ -338,10 +339,8 @@ static bool add_loose_file(RawBuffer *buffer, const RsFile *file, GError **error
 bool rs_raw_import_files(RsCapture *capture, const RsFile *const *files, size_t n_files,
 			 const char *formats, GError **error)
 {
-	g_autofree char *absolute = g_canonicalize_filename(formats, NULL);
-	g_autofree char *root = g_str_has_suffix(absolute, "/events") ?
-					g_path_get_dirname(absolute) :
-					g_strdup(formats);
+	g_autofree char *root = g_str_has_suffix(formats, "/events") ? g_path_get_dirname(formats) :
+								       g_strdup(formats);
 	g_autoptr(GArray) buffers = new_buffers();
 	Raw raw = { rs_ftrace_new(capture, files[0]->path, "raw"), root, buffers };
 	RawBuffer *buffer;

@@ -8,7 +8,8 @@
 bool rs_raw_import_directory(RsCapture *capture, const char *path, const char *formats,
 			     GError **error);
 
-/* Files that hold the pages of one CPU each. Together they are one source. */
+/* Files that hold the pages of one CPU each. Together they are one source. `formats` ends
+ * with "/events" if it is that directory. */
 bool rs_raw_import_files(RsCapture *capture, const RsFile *const *files, size_t n_files,
 			 const char *formats, GError **error);
 

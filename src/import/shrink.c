@@ -54,7 +54,8 @@ void rs_shrinker_copy(RsShrinker *shrinker, uint64_t offset, uint64_t size)
 	uint8_t piece[PIECE_SIZE];
 	size_t got = 1;
 
-	for (uint64_t done = 0; done < size && got && rs_shrinker_may_go_on(shrinker); done += got) {
+	for (uint64_t done = 0; done < size && got && rs_shrinker_may_go_on(shrinker);
+	     done += got) {
 		got = rs_file_read(shrinker->from, offset + done, piece,
 				   (size_t)MIN(size - done, sizeof(piece)));
 		rs_shrinker_put(shrinker, piece, got);

@@ -47,7 +47,8 @@ static void shrink_stream(RsShrinker *shrinker, const RsPageStream *stream)
 		if (fetch.size >= sizeof(stamp))
 			stamp = rs_load64(pages.bytes, rs_layout_swaps(&stream->layout));
 		if (stamp)
-			time = (int64_t)rs_timebase_convert(stream->timebase, stream->stream.cpu, stamp);
+			time = (int64_t)rs_timebase_convert(stream->timebase, stream->stream.cpu,
+							    stamp);
 		else if (!fetch.damage && time != RS_BEFORE_ALL_TIME)
 			continue;
 		count += keep_if_needed(shrinker, stream, &unit, time);
@@ -91,7 +92,8 @@ bool rs_shrink_pages(RsShrinker *shrinker)
 		const RsPageStream *stream = streams->pdata[i];
 
 		rs_shrinker_seek(shrinker, at);
-		rs_shrinker_copy(shrinker, at, stream->extent.offset - MIN(at, stream->extent.offset));
+		rs_shrinker_copy(shrinker, at,
+				 stream->extent.offset - MIN(at, stream->extent.offset));
 		shrink_stream(shrinker, stream);
 		at = MAX(at, stream->extent.offset + stream->stream.stored_size);
 	}

@@ -42,8 +42,8 @@ static void put_records(RsShrinker *shrinker, const PerfStream *stream, const Pe
 			put_record(shrinker, &record, swap);
 	rs_perf_cursor_clear(&cursor);
 	/* With no data at all, the file would pass for an unfinished one. */
-	put_record(shrinker, &(PerfRecord){ .type = PERF_FINISHED_ROUND, .body = (const uint8_t *)"" },
-		   swap);
+	put_record(shrinker,
+		   &(PerfRecord){ .type = PERF_FINISHED_ROUND, .body = (const uint8_t *)"" }, swap);
 }
 
 /* The data and the table of features that follows it move to the end, so the rest stays put. */

@@ -34,7 +34,8 @@ static bool check_version(const Stored *stored, GError **error)
 			       stored->path);
 	return version <= RS_STORED_VERSION ||
 	       rs_fail(error, RS_ERROR_INPUT,
-		       "%s: a newer Ringside wrote it, in format %u; this one reads up to format %d",
+		       "%s: a newer Ringside wrote it, in format %u; this one reads up to format "
+		       "%d",
 		       stored->path, (unsigned int)version, RS_STORED_VERSION);
 }
 
@@ -101,11 +102,12 @@ static void set_windows(const Stored *stored, const GArray *windows, unsigned in
 		kept = MAX(kept, buffer->windows->len);
 	}
 	if (windows->len && first_buffer < buffers->len)
-		rs_health_add(stored->capture->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, kept,
-			      "%s: import --time kept %d window%s of %s; nothing is measured across "
-			      "a cut",
-			      stored->path, (int)kept, rs_plural((uint64_t)kept),
-			      rs_capture_buffer(stored->capture, first_buffer)->source->path);
+		rs_health_add(
+			stored->capture->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, kept,
+			"%s: import --time kept %d window%s of %s; nothing is measured across "
+			"a cut",
+			stored->path, (int)kept, rs_plural((uint64_t)kept),
+			rs_capture_buffer(stored->capture, first_buffer)->source->path);
 }
 
 static bool import_source(const Stored *stored, RsStoredSource *listed, const RsFile *holder,

@@ -232,14 +232,16 @@ static void decode_values(Decoding *decoding)
 	const RsFrameView *frame = decoding->frame;
 
 	for (size_t i = 0; i < RS_BODY_NUMBER(frame, RsFrameList, n_items); i++) {
-		const uint8_t *group = frame->body + sizeof(RsFrameList) + i * sizeof(RsFrameValues);
+		const uint8_t *group =
+			frame->body + sizeof(RsFrameList) + i * sizeof(RsFrameValues);
 		const uint8_t *values = group + offsetof(RsFrameValues, values);
 
 		for (size_t place = 0; place < G_N_ELEMENTS(((RsFrameValues *)0)->ids); place++) {
 			uint32_t id = rs_load32(group + 4 * place, frame->swap);
 
 			if (id)
-				decode_value(decoding, id, rs_load64(values + 8 * place, frame->swap));
+				decode_value(decoding, id,
+					     rs_load64(values + 8 * place, frame->swap));
 		}
 	}
 }
@@ -275,7 +277,8 @@ static void decode_body(Decoding *decoding, RsEventKind kind)
 	} else if (kind == RS_EVENT_COUNTER) {
 		decode_values(decoding);
 	} else if (kind == RS_EVENT_LOG) {
-		decoding->event.log.severity = (uint16_t)RS_BODY_NUMBER(frame, RsFrameLog, severity);
+		decoding->event.log.severity =
+			(uint16_t)RS_BODY_NUMBER(frame, RsFrameLog, severity);
 		yield_labels(decoding, kind, RS_TEXT_AT(frame->body, RsFrameLog, domain),
 			     (RsFrameText){ "", 0 }, rs_frame_tail(frame, sizeof(RsFrameLog)));
 	}

@@ -118,7 +118,8 @@ RsFile *rs_syscap_unpack(const RsSyscapIndex *index, const RsSyscapFile *embedde
 		unpacker->zstd = ZSTD_createDCtx();
 		unpacker->failure = unpacker->zstd ? 0 : ENOMEM;
 	}
-	*is_sound = !unpacker->failure && put_chunks(unpacker, index->file, embedded->chunks, cancel);
+	*is_sound =
+		!unpacker->failure && put_chunks(unpacker, index->file, embedded->chunks, cancel);
 	if (unpacker->is_gzip)
 		inflateEnd(&unpacker->gzip);
 	ZSTD_freeDCtx(unpacker->zstd);

@@ -139,7 +139,8 @@ bool rs_frame_walk_next(RsFrameWalk *walk, RsFrameView *frame)
 {
 	while (walk->at < walk->end) {
 		const uint8_t *bytes = fetch(walk, sizeof(RsFrame));
-		RsFrame head = bytes ? load_head(walk, bytes) : (RsFrame){ .size = RS_MAX_FRAME_SIZE };
+		RsFrame head =
+			bytes ? load_head(walk, bytes) : (RsFrame){ .size = RS_MAX_FRAME_SIZE };
 
 		bytes = size_is_possible(&head) ? fetch(walk, head.size) : NULL;
 		if (!bytes) {
@@ -182,7 +183,7 @@ bool rs_frame_is_slice(const RsFrameView *frame, unsigned int *cpu)
 
 bool rs_frame_is_timed(unsigned int type)
 {
-	return type == RS_FRAME_SAMPLE || type == RS_FRAME_COUNTER_VALUES || type == RS_FRAME_MARK ||
-	       type == RS_FRAME_LOG || type == RS_FRAME_ALLOCATION || type == RS_FRAME_TRACE ||
-	       type == RS_FRAME_DBUS_MESSAGE;
+	return type == RS_FRAME_SAMPLE || type == RS_FRAME_COUNTER_VALUES ||
+	       type == RS_FRAME_MARK || type == RS_FRAME_LOG || type == RS_FRAME_ALLOCATION ||
+	       type == RS_FRAME_TRACE || type == RS_FRAME_DBUS_MESSAGE;
 }

@@ -50,9 +50,8 @@ static void take_jit_map(RsSyscapIndex *index, const RsFrameView *frame)
 static void take_counters(RsSyscapIndex *index, const RsFrameView *frame)
 {
 	for (size_t i = 0; i < RS_BODY_NUMBER(frame, RsFrameList, n_items); i++) {
-		RsFrameCounter *counter =
-			g_memdup2(frame->body + sizeof(RsFrameList) + i * sizeof(*counter),
-				  sizeof(*counter));
+		RsFrameCounter *counter = g_memdup2(
+			frame->body + sizeof(RsFrameList) + i * sizeof(*counter), sizeof(*counter));
 		unsigned int low = frame->swap != RS_HOST_IS_BIG ? 2 : 0;
 		unsigned int id = counter->id[low] | (unsigned int)counter->id[1] << 8 |
 				  (unsigned int)counter->id[2 - low] << 16;
@@ -147,7 +146,9 @@ static bool read_header(const RsFile *file, bool *swap, GError **error)
 
 RsSyscapIndex *rs_syscap_index_new(const RsFile *file, const RsCancel *cancel, GError **error)
 {
-	g_auto(RsFrameWalk) walk = { .file = file, .at = sizeof(RsSyscapHeader), .end = file->size };
+	g_auto(RsFrameWalk) walk = { .file = file,
+				     .at = sizeof(RsSyscapHeader),
+				     .end = file->size };
 	RsSyscapIndex *index;
 	RsFrameView frame;
 

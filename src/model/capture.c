@@ -30,6 +30,7 @@ static void free_source(void *data)
 	g_hash_table_unref(source->jit_names);
 	rs_recorded_names_free(source->recorded_names);
 	g_array_unref(source->embedded_files);
+	rs_origin_clear(&source->origin);
 	g_free(source->path);
 	g_free(source->variant);
 	g_free(source->kernel);
@@ -40,6 +41,7 @@ static void free_buffer(void *data)
 {
 	RsBuffer *buffer = data;
 
+	g_clear_pointer(&buffer->windows, g_array_unref);
 	g_free(buffer->name);
 	g_free(buffer->clock);
 	g_free(buffer);
@@ -59,6 +61,7 @@ RsCapture *rs_capture_new(void)
 	capture->streams = g_ptr_array_new_with_free_func(g_free);
 	capture->files = g_ptr_array_new_with_free_func(free_file);
 	capture->file_ids = g_array_new(FALSE, FALSE, sizeof(FileId));
+	capture->noted = rs_members_new();
 	capture->health = rs_health_new();
 	return capture;
 }
@@ -72,6 +75,8 @@ void rs_capture_free(RsCapture *capture)
 	g_ptr_array_unref(capture->sources);
 	g_ptr_array_unref(capture->files);
 	g_array_unref(capture->file_ids);
+	g_array_unref(capture->noted);
+	rs_findings_free(capture->findings);
 	g_array_unref(capture->health);
 	g_free(capture);
 }
@@ -89,6 +94,7 @@ RsSource *rs_capture_add_source(RsCapture *capture, const char *path, const char
 	source->saved_pids = g_hash_table_new(NULL, NULL);
 	source->jit_names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
 	source->embedded_files = g_array_new(FALSE, FALSE, sizeof(RsEmbeddedFile));
+	rs_origin_init(&source->origin);
 	g_ptr_array_add(capture->sources, source);
 	return source;
 }
@@ -166,12 +172,14 @@ void rs_capture_note_file(RsCapture *capture, const RsFile *file)
 	FileId id = { file->device, file->inode };
 
 	g_array_append_val(capture->file_ids, id);
+	rs_members_add(capture->noted, file->path, NULL, 0, file->size);
 }
 
 const RsFile *rs_capture_keep_file(RsCapture *capture, RsFile *file)
 {
 	if (file) {
 		rs_capture_note_file(capture, file);
+		g_array_index(capture->noted, RsMember, capture->noted->len - 1).holder = file;
 		g_ptr_array_add(capture->files, file);
 	}
 	return file;
@@ -186,6 +194,21 @@ bool rs_capture_has_file(const RsCapture *capture, const struct stat *status)
 			return true;
 	}
 	return false;
+}
+
+const RsWindow *rs_buffer_window_from(const RsBuffer *buffer, int64_t time)
+{
+	for (unsigned int i = 0; i < buffer->windows->len; i++)
+		if (g_array_index(buffer->windows, RsWindow, i).to > time)
+			return &g_array_index(buffer->windows, RsWindow, i);
+	return NULL;
+}
+
+bool rs_buffer_has_time(const RsBuffer *buffer, int64_t time)
+{
+	const RsWindow *window = rs_buffer_window_from(buffer, time);
+
+	return window && window->from <= time;
 }
 
 char *rs_buffer_describe(const RsBuffer *buffer)

@@ -6,7 +6,9 @@
 #pragma once
 
 #include "model/field.h"
+#include "model/findings.h"
 #include "model/health.h"
+#include "model/origin.h"
 #include "model/recorded_names.h"
 #include "model/sample.h"
 #include "model/stream.h"
@@ -52,6 +54,7 @@ typedef struct {
 	RsBlob kallsyms;
 	RsRecordedNames *recorded_names; /* or NULL */
 	GArray *embedded_files; /* RsEmbeddedFile */
+	RsOrigin origin;
 	void *importer_data;
 	GDestroyNotify free_importer_data;
 } RsSource;
@@ -71,7 +74,10 @@ struct RsBuffer {
 	bool has_ragged_start; /* its CPUs were turned on one by one */
 	bool knows_date;
 	int64_t date_offset; /* from its clock to the wall clock, if it knows */
+	GArray *windows; /* what `import --time` kept, in order, on its own clock; NULL for all */
 };
+
+typedef struct RsPlace RsPlace;
 
 typedef struct {
 	GPtrArray *sources, *buffers, *streams;
@@ -79,6 +85,9 @@ typedef struct {
 	RsHealth *health; /* what the importers noticed */
 	GPtrArray *files;
 	GArray *file_ids;
+	RsFindings *findings; /* of the stored captures among the inputs, or NULL */
+	GArray *noted; /* RsMember: the files that are no source's yet */
+	RsPlace *place; /* while a stored capture's members stand in for the disk */
 } RsCapture;
 
 RsCapture *rs_capture_new(void);
@@ -131,6 +140,10 @@ static inline const RsSource *rs_event_source(const RsCapture *capture, const Rs
 {
 	return rs_capture_stream(capture, event->stream)->buffer->source;
 }
+
+/* Of a buffer that has windows: the first that ends after `time`, or NULL. */
+const RsWindow *rs_buffer_window_from(const RsBuffer *buffer, int64_t time);
+bool rs_buffer_has_time(const RsBuffer *buffer, int64_t time);
 
 /* "PATH", or "PATH, instance NAME", for messages. For g_free(). */
 char *rs_buffer_describe(const RsBuffer *buffer);

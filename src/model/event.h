@@ -106,6 +106,11 @@ enum {
 #define RS_NO_PRIO INT16_MIN
 #define RS_NO_CPU UINT16_MAX
 
+/* From `from` up to, but not including, `to`. */
+typedef struct {
+	int64_t from, to;
+} RsWindow;
+
 /* A task for one lifetime, unlike a tid. 0 is no task. */
 typedef uint32_t RsTaskId;
 

@@ -26,11 +26,6 @@ void rs_filter_add_instance(RsFilter *filter, const char *name);
 /* Whether a name is the pattern itself, or matches it as a glob. False for NULL. */
 bool rs_name_matches(const char *pattern, const char *name);
 
-/* From `from` up to, but not including, `to`. */
-typedef struct {
-	int64_t from, to;
-} RsWindow;
-
 /* Start it zeroed: that selects everything. */
 typedef struct {
 	RsWindow *windows; /* in order, and apart */

@@ -95,7 +95,8 @@ static uint32_t number_stack(RsFindings *findings, const uint64_t *frames, size_
 	if (number)
 		return number;
 	g_ptr_array_add(findings->stacks, g_bytes_ref(stack));
-	g_hash_table_insert(findings->stack_numbers, stack, GUINT_TO_POINTER(findings->stacks->len));
+	g_hash_table_insert(findings->stack_numbers, stack,
+			    GUINT_TO_POINTER(findings->stacks->len));
 	return findings->stacks->len;
 }
 
@@ -236,7 +237,8 @@ bool rs_findings_read(RsFindings *findings, char *text, unsigned int sources_bef
 		else if (line[0] == SAMPLE_LINE)
 			sound = read_sample(findings, line + 2, numbers);
 		else
-			sound = read_name(findings, (RsFindingKind)line[0], line + 2, sources_before);
+			sound = read_name(findings, (RsFindingKind)line[0], line + 2,
+					  sources_before);
 	}
 	return sound;
 }

@@ -213,28 +213,41 @@ static void load(RsKernel *kernel)
 		place_vmlinux(kernel, kernel->options->vmlinux);
 }
 
+static RsFunctionId add_found(const RsKernel *kernel, RsFunctions *functions, RsFindingKey key,
+			      const char *name, const char *module)
+{
+	rs_findings_add(kernel->options->findings, key, name, module);
+	return rs_functions_add(functions, name, module, false);
+}
+
 RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_t address,
 			       uint64_t shown)
 {
 	const RsRange *made = rs_space_find(kernel->made_at_run_time, address);
 	const RsRange *mapped = rs_space_find(kernel->modules, address);
+	RsFindingKey key = { .kind = RS_FOUND_IN_KERNEL,
+			     .source = (int)kernel->source->index + 1,
+			     .address = address };
+	const RsFinding *stored = rs_findings_find(kernel->capture->findings, key);
 	g_autofree char *from_vmlinux = NULL;
 	const char *name, *module;
 
 	if (made)
 		return rs_functions_add(functions, made->module, "bpf", false);
+	if (stored && !kernel->options->kallsyms && !kernel->options->vmlinux)
+		return add_found(kernel, functions, key, stored->name, stored->module);
 	load(kernel);
 	if (kernel->vmlinux)
 		from_vmlinux =
 			rs_binary_function_at(kernel->vmlinux, address - kernel->vmlinux_slide);
 	if (from_vmlinux)
-		return rs_functions_add(functions, from_vmlinux, RS_KERNEL_MODULE, false);
+		return add_found(kernel, functions, key, from_vmlinux, RS_KERNEL_MODULE);
 
 	/* A list from another boot fits the kernel after the slide, but modules move on their own.
 	 */
 	if (rs_kallsyms_find(kernel->kallsyms, address - kernel->slide, &name, &module) &&
 	    (!module || (!kernel->slide && (!mapped || g_str_equal(module, mapped->module)))))
-		return rs_functions_add(functions, name, module ? module : RS_KERNEL_MODULE, false);
+		return add_found(kernel, functions, key, name, module ? module : RS_KERNEL_MODULE);
 
 	kernel->unresolved++;
 	return rs_functions_add_address(functions, shown,

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "base/file.h"
+#include "model/findings.h"
 #include "symbols/binary.h"
 
 typedef struct {
 	const RsFile *kallsyms; /* these two outrank the inputs' own lists */
 	RsBinary *vmlinux;
 	RsSearchPaths paths;
+	RsFindings *findings; /* collects what is found, if it is not NULL */
 } RsSymbolOptions;

@@ -58,6 +58,7 @@ static void free_module(void *data)
 	g_free(module->path);
 	g_free(module->name);
 	g_free(module->host_path);
+	g_free(module->identity);
 	g_free(module);
 }
 
@@ -149,6 +150,10 @@ static RsModule *find_module(const RsProcess *process, const RsMapping *mapping)
 	if (module)
 		return module;
 	module = g_new0(RsModule, 1);
+	module->identity = g_strjoin(
+		":", hex, path,
+		process->overlays ? g_array_index(process->overlays, Overlay, 0).on_host : NULL,
+		NULL);
 	module->name = g_path_get_basename(path);
 	module->path = g_steal_pointer(&path);
 	module->host_path = g_steal_pointer(&host_path);
@@ -208,10 +213,15 @@ void rs_processes_map(RsProcesses *processes, const RsEvent *event)
 static RsBinary *binary_of(const RsProcesses *processes, RsModule *module)
 {
 	if (G_UNLIKELY(!module->searched)) {
+		RsFindingKey key = { .kind = RS_FOUND_BINARY, .binary = module->identity };
+
 		module->searched = true;
+		module->was_found = rs_findings_find(processes->capture->findings, key);
 		module->binary = rs_binary_find(&processes->options->paths, module->host_path,
 						&module->build_id, &module->problem);
 		rs_map_init(&module->functions);
+		if (module->binary || module->was_found)
+			rs_findings_add(processes->options->findings, key, "", "");
 	}
 	return module->binary;
 }
@@ -228,18 +238,40 @@ RsBinary *rs_process_locate(void *data, uint64_t address, uint64_t *in_binary)
 		       NULL;
 }
 
-static RsFunctionId resolve_in_module(RsProcesses *processes, RsModule *module, uint64_t offset,
-				      bool is_return)
+/* For g_free(). `in_process` is the same place as `offset`. */
+static char *name_in_module(const RsProcess *process, const RsSource *source,
+			    const RsModule *module, uint64_t offset, uint64_t in_process)
 {
-	RsBinary *binary = binary_of(processes, module);
-	RsFunctionId id = rs_map_find(&module->functions, offset);
-	g_autofree char *name = NULL;
+	RsFindingKey key = { .kind = RS_FOUND_IN_BINARY,
+			     .address = offset,
+			     .binary = module->identity };
+	const RsFinding *stored = rs_findings_find(process->owner->capture->findings, key);
+	char *name = stored ? g_strdup(stored->name) : NULL;
 	uint64_t address;
 
+	if (!name && module->binary && rs_binary_address_at(module->binary, offset, &address))
+		name = rs_binary_function_at(module->binary, address);
+	if (!name)
+		return g_strdup(
+			rs_recorded_names_find(source->recorded_names, process->pid, in_process));
+	rs_findings_add(process->owner->options->findings, key, name, "");
+	return name;
+}
+
+static RsFunctionId resolve_in_module(const RsProcess *process, const RsSource *source,
+				      const RsRange *range, uint64_t address, bool is_return)
+{
+	RsProcesses *processes = process->owner;
+	RsModule *module = range->module;
+	uint64_t offset = address - range->start + range->offset;
+	g_autofree char *name = NULL;
+	RsFunctionId id;
+
+	binary_of(processes, module);
+	id = rs_map_find(&module->functions, offset);
 	if (G_LIKELY(id))
 		return id;
-	if (binary && rs_binary_address_at(binary, offset, &address))
-		name = rs_binary_function_at(binary, address);
+	name = name_in_module(process, source, module, offset, address);
 	module->unresolved += !name;
 	/* The offset, unlike the address, is the same in every process. */
 	id = name ? rs_functions_add(processes->functions, name, module->name, false) :
@@ -254,7 +286,8 @@ static RsJitMap *load_jit_map(const RsProcess *process, const RsSource *source)
 {
 	const char *symfs = process->owner->options->paths.symfs;
 	g_autofree char *name = g_strdup_printf("perf-%d.map", process->pid);
-	g_autofree char *beside = g_path_get_dirname(source->path);
+	g_autofree char *beside = g_path_get_dirname(
+		source->origin.container ? source->origin.container : source->path);
 	g_autofree char *under_symfs = symfs ? g_build_filename(symfs, "tmp", NULL) : NULL;
 	const char *directories[] = { under_symfs, beside };
 
@@ -267,6 +300,19 @@ static RsJitMap *load_jit_map(const RsProcess *process, const RsSource *source)
 			return rs_jit_map_new(text);
 	}
 	return rs_jit_map_new(g_strdup(""));
+}
+
+static const char *name_unmapped(const RsProcess *process, const RsSource *source, uint64_t address)
+{
+	RsFindingKey key = { RS_FOUND_IN_JIT_MAP, (int)source->index + 1, process->pid, address,
+			     NULL };
+	const RsFinding *stored = rs_findings_find(process->owner->capture->findings, key);
+	const char *name = stored ? stored->name : rs_jit_map_find(process->jit_map, address);
+
+	if (!name)
+		return rs_recorded_names_find(source->recorded_names, process->pid, address);
+	rs_findings_add(process->owner->options->findings, key, name, "");
+	return name;
 }
 
 static RsFunctionId resolve_unmapped(RsProcess *process, const RsSource *source, uint64_t address,
@@ -287,7 +333,7 @@ static RsFunctionId resolve_unmapped(RsProcess *process, const RsSource *source,
 	id = rs_map_find(&process->unmapped, address - is_return);
 	if (id)
 		return id;
-	name = rs_jit_map_find(process->jit_map, address - is_return);
+	name = name_unmapped(process, source, address - is_return);
 	process->owner->unresolved += !name;
 	id = name ? rs_functions_add(functions, name, JIT_MODULE, false) :
 		    rs_functions_add_address(functions, address, NULL);
@@ -303,8 +349,7 @@ RsFunctionId rs_process_resolve(RsProcess *process, const RsSource *source, uint
 	*module = range ? range->module : NULL;
 	if (!*module)
 		return resolve_unmapped(process, source, address, is_return);
-	return resolve_in_module(process->owner, *module,
-				 address - is_return - range->start + range->offset, is_return);
+	return resolve_in_module(process, source, range, address - is_return, is_return);
 }
 
 const GPtrArray *rs_processes_modules(const RsProcesses *processes)
@@ -321,7 +366,7 @@ const char *rs_module_problem(const RsModule *module)
 		[RS_BINARY_UNREADABLE] = "unreadable",
 	};
 
-	return module->binary ? NULL : problems[module->problem];
+	return module->binary || module->was_found ? NULL : problems[module->problem];
 }
 
 static const char *advise(const RsModule *module)
@@ -336,7 +381,7 @@ static const char *advise(const RsModule *module)
 		[RS_BINARY_UNREADABLE] = "the file found cannot be read as ELF",
 	};
 
-	return module->binary ?
+	return !rs_module_problem(module) ?
 		       "addresses without a symbol; --debug-dir DIR can add its debug file" :
 		       advice[module->problem];
 }

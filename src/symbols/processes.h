@@ -15,7 +15,9 @@
 typedef struct {
 	char *path, *name; /* as the process saw it, and its last part */
 	char *host_path; /* through the process's overlays */
+	char *identity; /* what findings know it by, the same on any machine */
 	RsBuildId build_id;
+	bool was_found; /* when the capture was stored */
 	bool searched;
 	RsBinary *binary; /* NULL if it has not been searched for, or cannot be used */
 	RsBinaryProblem problem;

@@ -9,6 +9,7 @@ RsSymbols *rs_symbols_new(const RsCapture *capture, const RsSymbolOptions *optio
 	RsSymbols *symbols = g_new0(RsSymbols, 1);
 
 	symbols->capture = capture;
+	symbols->options = options;
 	rs_functions_init(&symbols->functions);
 	symbols->kernel_label = rs_symbols_label(symbols, RS_KERNEL_MODULE);
 	symbols->trampoline =
@@ -64,6 +65,7 @@ typedef struct {
 	RsSymbols *symbols;
 	const RsSource *source;
 	RsProcess *process;
+	int32_t pid;
 	uint32_t first; /* where its frames start */
 	bool in_kernel; /* the last frame was the kernel's */
 	RsModule *innermost;
@@ -109,6 +111,24 @@ static void add_frame(Walk *walk, uint64_t context, uint64_t address, bool is_re
 	append(symbols, id);
 }
 
+/* A stored result stands, unless binaries that the user gives now lead further. */
+static size_t unwind(const Walk *walk, const RsSample *sample, uint64_t *frames)
+{
+	const RsSymbolOptions *options = walk->symbols->options;
+	const RsFindings *stored = walk->symbols->capture->findings;
+	uint64_t hash = stored || options->findings ? rs_findings_hash(walk->pid, sample) : 0;
+	size_t count = rs_findings_find_stack(stored, hash, frames);
+
+	if (!count || options->paths.symfs || options->paths.path_maps) {
+		size_t found =
+			rs_unwind(sample, rs_process_locate, walk->process, frames, RS_MAX_DEPTH);
+
+		count = found >= count ? found : rs_findings_find_stack(stored, hash, frames);
+	}
+	rs_findings_add_stack(options->findings, hash, frames, count);
+	return count;
+}
+
 static void walk_sample(Walk *walk, const RsSample *sample)
 {
 	uint64_t unwound[RS_MAX_DEPTH], context = RS_CONTEXT_USER;
@@ -120,8 +140,7 @@ static void walk_sample(Walk *walk, const RsSample *sample)
 		n_user += context == RS_CONTEXT_USER && sample->words[i] < RS_CONTEXT_LOWEST;
 	}
 	if (sample->register_mask && n_user <= 1)
-		n_unwound =
-			rs_unwind(sample, rs_process_locate, walk->process, unwound, RS_MAX_DEPTH);
+		n_unwound = unwind(walk, sample, unwound);
 
 	context = RS_CONTEXT_USER;
 	for (uint32_t i = 0; i < sample->n_frames; i++) {
@@ -155,6 +174,7 @@ static void resolve_stack(RsSymbols *symbols, RsEvent *event)
 	Walk walk = { .symbols = symbols,
 		      .source = rs_event_source(symbols->capture, event),
 		      .process = rs_processes_find(symbols->processes, event->sample.pid),
+		      .pid = event->sample.pid,
 		      .first = symbols->n_frames };
 
 	if (event->kind == RS_EVENT_STACK)

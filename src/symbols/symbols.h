@@ -14,6 +14,7 @@
 
 typedef struct {
 	const RsCapture *capture;
+	const RsSymbolOptions *options;
 	RsFunctions functions;
 	RsFunctionId kernel_label, trampoline;
 	RsKernel **kernels; /* for each source */
