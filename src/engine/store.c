@@ -9,8 +9,8 @@
 #include "import/manifest.h"
 
 #define PIECE_SIZE (256 << 10)
-/* The samples that stand for traced calls get half of what the sources take, within these. */
-#define SMALLEST_BUDGET (32 << 10)
+/* The samples that stand for traced calls get half of what the events take, within these. */
+#define SMALLEST_BUDGET (64 << 10)
 #define LARGEST_BUDGET (32 << 20)
 
 /* Each takes the same share of the progress. */
@@ -28,6 +28,7 @@ typedef struct {
 	const char *name;
 	RsSyscapWriter writer;
 	int64_t start, end;
+	double event_bytes; /* roughly, in the sources as they are stored */
 	int phase;
 	uint64_t bytes_done, bytes_in_all; /* of the phase */
 	RsTracker *tracker;
@@ -110,6 +111,8 @@ static bool read_capture(Store *store, RsReading *reading, int phase, GError **e
 
 static void narrow_to_windows(Store *store, const RsReading *reading)
 {
+	double whole = (double)(store->end - store->start) + 1;
+
 	store->start = RS_AFTER_ALL_TIME;
 	store->end = RS_BEFORE_ALL_TIME;
 	for (unsigned int i = 0; i < store->capture->buffers->len; i++) {
@@ -123,6 +126,7 @@ static void narrow_to_windows(Store *store, const RsReading *reading)
 				MAX(store->end, g_array_index(windows, RsWindow, j).to + offset);
 		}
 	}
+	store->event_bytes *= (double)(store->end - store->start) / whole;
 }
 
 /* The header needs the trace's start and end, and so does a window such as "+1s,+2s". */
@@ -134,6 +138,7 @@ static bool survey(Store *store, GError **error)
 	if (!rs_plan_keep_offsets(store->capture, request->offsets, request->n_offsets, error) ||
 	    !plan(store, reading, 0, error) || !read_capture(store, reading, SURVEY, error))
 		return false;
+	store->event_bytes = (double)store->bytes_in_all;
 	if (reading->start != RS_AFTER_ALL_TIME) {
 		store->start = reading->start;
 		store->end = reading->end;
@@ -204,7 +209,8 @@ static void put_line(void *packer, const GString *line)
 
 static bool derive_with(Store *store, RsReading *reading, RsTasks *tasks, GError **error)
 {
-	uint64_t budget = CLAMP(store->writer.size / 2, SMALLEST_BUDGET, LARGEST_BUDGET);
+	uint64_t packed = MIN(store->writer.size, (uint64_t)store->event_bytes);
+	uint64_t budget = CLAMP(packed / 2, SMALLEST_BUDGET, LARGEST_BUDGET);
 	g_autoptr(RsTracker) tracker =
 		rs_tracker_new(reading, tasks, RS_KINDS_FOR_SYSPROF, feed_frames, store);
 	g_autoptr(RsSysprofFrames) frames =
