@@ -2,6 +2,7 @@
 #
 #   make            build/ringside and build/libringside.a
 #   make check      the tests; SANITIZE=address,undefined or SANITIZE=thread builds apart
+#   make check-sysprof   reads what `import` writes with Sysprof's own library
 #   make lint       formatting, warnings, static analysis and the direction of includes
 #   make bench      speed and memory beside trace-cmd
 #   make format     rewrites the C files as `make lint` wants them
@@ -42,7 +43,8 @@ LINK = $(CC) $(SANITIZER) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS)
 
 SOURCES := $(sort $(wildcard src/*/*.c))
 TEST_SOURCES := $(sort $(wildcard tests/*/*.c))
-C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard src/*/*.h src/include/*/*.h tests/*/*.h)
+C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard src/*/*.h src/include/*/*.h tests/*/*.h) \
+	tests/sysprof/reader/list_frames.c
 SHELL_FILES := .ci/run scripts/setup scripts/check-includes
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -52,7 +54,7 @@ TEST_SUPPORT := $(call objects,$(filter tests/support/%,$(TEST_SOURCES)))
 # GLib's slice allocator would hide leaks and locks from the sanitizers.
 export G_SLICE := always-malloc
 
-.PHONY: all check check-threads lint format bench clean
+.PHONY: all check check-sysprof check-threads lint format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -79,6 +81,13 @@ check: $(BUILD)/ringside $(TESTS)
 
 check-threads: $(BUILD)/tests/test_engine
 	$(PYTHON) tests/run.py $^
+
+check-sysprof: $(BUILD)/ringside
+	$(call stop_for,$(call lacking,$(PKG_CONFIG) --exists,sysprof-capture-4:libsysprof-4-dev))
+	$(CC) $(WARNINGS) $(CFLAGS) -o $(BUILD)/list_frames tests/sysprof/reader/list_frames.c \
+		$$($(PKG_CONFIG) --cflags --libs sysprof-capture-4 | sed 's/-I/-isystem /g')
+	RINGSIDE=$< LIST_FRAMES=$(BUILD)/list_frames PYTHONPATH=tests/cli \
+		$(PYTHON) -B tests/sysprof/check.py
 
 # One target for each file, so that `make -j lint` shares the work and repeats none.
 $(BUILD)/lint/%.ok: %.c Makefile .clang-tidy

@@ -258,6 +258,15 @@ static bool derive(Store *store, GError **error)
 	return may_go_on(store, error);
 }
 
+/* Most traces do not say when they were recorded, but their files' times come close. */
+static int64_t guess_date(const RsCapture *capture)
+{
+	const RsFile *first = capture->files->len ? capture->files->pdata[0] : NULL;
+	struct stat status;
+
+	return first && !fstat(first->fd, &status) ? status.st_mtime : 0;
+}
+
 bool rs_store(RsCapture *capture, const RsRequest *request, int fd, const char *name,
 	      RsHealth *health, GError **error)
 {
@@ -267,7 +276,8 @@ bool rs_store(RsCapture *capture, const RsRequest *request, int fd, const char *
 	rs_health_add_all(health, capture->health);
 	done = survey(&store, error);
 	if (done) {
-		rs_syscap_writer_init(&store.writer, fd, store.start, store.end);
+		rs_syscap_writer_init(&store.writer, fd, guess_date(capture), store.start,
+				      store.end);
 		done = pack_sources(&store, error) && derive(&store, error);
 		rs_out_clear(&store.writer.out);
 	}

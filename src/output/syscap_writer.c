@@ -19,16 +19,17 @@ struct RsPacker {
 	uint8_t bytes[CHUNK_SIZE];
 };
 
-void rs_syscap_writer_init(RsSyscapWriter *writer, int fd, int64_t start, int64_t end)
+void rs_syscap_writer_init(RsSyscapWriter *writer, int fd, int64_t date, int64_t start, int64_t end)
 {
-	/* The time of the recording is not known, and that of the import would make runs differ. */
+	g_autoptr(GDateTime) when = g_date_time_new_from_unix_utc(date);
+	g_autofree char *text = when ? g_date_time_format_iso8601(when) : NULL;
 	RsSyscapHeader header = { .magic = RS_SYSCAP_MAGIC,
 				  .version = RS_SYSCAP_VERSION,
 				  .little_endian = !RS_HOST_IS_BIG,
-				  .date = "1970-01-01T00:00:00Z",
 				  .start = start,
 				  .end = end };
 
+	RS_SET_TEXT(header.date, text ? text : "");
 	rs_out_init(&writer->out, fd);
 	g_string_append_len(writer->out.text, (const char *)&header, sizeof(header));
 	writer->size = sizeof(header);

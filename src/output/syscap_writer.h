@@ -15,7 +15,9 @@ typedef struct {
 	uint64_t size; /* so far */
 } RsSyscapWriter;
 
-void rs_syscap_writer_init(RsSyscapWriter *writer, int fd, int64_t start, int64_t end);
+/* The date is in seconds since 1970. */
+void rs_syscap_writer_init(RsSyscapWriter *writer, int fd, int64_t date, int64_t start,
+			   int64_t end);
 
 /* The frame's size is worked out. Body and tail together must fit a frame. */
 void rs_syscap_write(RsSyscapWriter *writer, RsFrame head, const void *body, size_t body_size,
