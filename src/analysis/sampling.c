@@ -25,6 +25,7 @@ struct RsSampling {
 	HalfStack *halves; /* for each CPU */
 	GHashTable *allocations;
 	RsSampledEvent *allocating;
+	int64_t without_cpu;
 };
 
 static void free_event(void *data)
@@ -202,6 +203,7 @@ void rs_sampling_take(RsSampling *sampling, const RsEvent *record)
 	int64_t weight = event->unit == RS_UNIT_SAMPLES ? 1 : record->sample.weight;
 
 	event->records++;
+	sampling->without_cpu += record->cpu == RS_NO_CPU;
 	if (record->kind == RS_EVENT_STACK)
 		take_stack(sampling, event, record,
 			   rs_source_type(source, record->type)->is_user_stack, selected);
@@ -219,6 +221,11 @@ void rs_sampling_finish(RsSampling *sampling)
 
 	for (unsigned int cpu = 0; cpu < sampling->context->capture->n_cpus; cpu++)
 		add_half(sampling, &sampling->halves[cpu]);
+	if (sampling->context->selection->cpus && sampling->without_cpu)
+		rs_health_add(sampling->context->health, RS_HEALTH_FILTER, RS_ANY_CPU,
+			      sampling->without_cpu,
+			      "--cpu leaves out the samples that have no CPU; perf record "
+			      "--sample-cpu records it");
 	g_hash_table_iter_init(&unfreed, sampling->allocations);
 	while (g_hash_table_iter_next(&unfreed, &item, NULL)) {
 		const Allocation *allocation = item;

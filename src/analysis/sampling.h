@@ -19,7 +19,7 @@ RsSampling *rs_sampling_new(const RsContext *context);
 void rs_sampling_free(RsSampling *sampling);
 
 /* Takes a sample, a stack record or an allocation. */
-void rs_sampling_take(RsSampling *sampling, const RsEvent *event);
+void rs_sampling_take(RsSampling *sampling, const RsEvent *record);
 void rs_sampling_finish(RsSampling *sampling);
 
 /* The event of one of these kinds that the question names, or else the likeliest. May be NULL. */

@@ -98,7 +98,7 @@ static void unpack_more(PerfCursor *cursor)
 	ZSTD_inBuffer in = { cursor->packed, cursor->packed_size, 0 };
 	ZSTD_outBuffer out;
 
-	if (!cursor->zstd) {
+	if (!cursor->inner.bytes) {
 		cursor->zstd = ZSTD_createDCtx();
 		cursor->inner.bytes = g_malloc(WINDOW_SIZE);
 	}

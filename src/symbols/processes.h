@@ -41,8 +41,8 @@ RsProcess *rs_processes_find(RsProcesses *processes, int32_t pid);
 RsFunctionId rs_process_resolve(RsProcess *process, const RsSource *source, uint64_t address,
 				bool is_return, RsModule **module);
 
-/* An RsLocateFunc, for a process. */
-RsBinary *rs_process_locate(void *process, uint64_t address, uint64_t *in_binary);
+/* An RsLocateFunc, whose data is a process. */
+RsBinary *rs_process_locate(void *data, uint64_t address, uint64_t *in_binary);
 
 /* RsModule pointers, in the order of their first mapping. */
 const GPtrArray *rs_processes_modules(const RsProcesses *processes);
