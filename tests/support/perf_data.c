@@ -157,6 +157,7 @@ void perf_sample_with(Recording *perf, const Origin *at, const SampleContent *co
 	Draft draft = begin(perf, at, PERF_RECORD_SAMPLE,
 			    in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
 	uint64_t id = perf_event_id(at->event, at->cpu);
+	uint64_t count = perf->counts[at->event][at->cpu] += content->period;
 	size_t depth = 0;
 
 	while (chain && chain[depth])
@@ -166,7 +167,7 @@ void perf_sample_with(Recording *perf, const Origin *at, const SampleContent *co
 	put_origin(&draft, id);
 	put_field(&draft, PERF_SAMPLE_PERIOD, content->period);
 	if (draft.fields & PERF_SAMPLE_READ) /* the value, the time enabled, the id */
-		put_words(draft.out, CHAIN(content->period, RUBBISH, id), 3);
+		put_words(draft.out, CHAIN(count, RUBBISH, id), 3);
 	if (draft.fields & PERF_SAMPLE_CALLCHAIN) {
 		put_number(draft.out, 8, depth);
 		put_words(draft.out, chain, depth);

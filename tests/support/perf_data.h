@@ -60,6 +60,7 @@ typedef struct {
 	SampledEvent events[PERF_MAX_EVENTS];
 	unsigned int n_events;
 	Bytes lanes[1 + PERF_CPUS]; /* the data; and in a directory, each CPU's */
+	uint64_t counts[PERF_MAX_EVENTS][PERF_CPUS]; /* the sums of the periods so far */
 	Bytes build_ids;
 	const Trace *formats;
 } Recording;

@@ -133,6 +133,14 @@ static void only_return_addresses_are_looked_up_minus_one(void)
 	expect_rows(kernel, "tree self=5", "path", "app/f/g/[kernel]/entry/read");
 }
 
+static void cookie_of_a_deferred_stack_is_no_address(void)
+{
+	const uint64_t deferred = (uint64_t)-640;
+	g_autoptr(Result) result = analyse_chain(10, KERNEL(KERNEL_READ, deferred, APP_F));
+
+	expect_rows(result, "tree self=5", "path", "app/[kernel]/read");
+}
+
 static void events_are_never_added(void)
 {
 	static const struct {
@@ -241,6 +249,7 @@ int main(int argc, char **argv)
 		TEST(recursion_counts_once),
 		TEST(idle_task_keeps_its_softirq),
 		TEST(only_return_addresses_are_looked_up_minus_one),
+		TEST(cookie_of_a_deferred_stack_is_no_address),
 		TEST(events_are_never_added),
 		TEST(samples_weigh_their_period_not_the_gap),
 		TEST(kernel_stack_joins_its_user_stack),
