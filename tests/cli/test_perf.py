@@ -97,8 +97,8 @@ class AgainstPerf(PerfCase):
                 script = self.perf("script", name, "--ns", "-F", "cpu,time,event,trace")
                 expected, running = [], {}
                 for cpu, time, prev, following in re.findall(
-                        r"\[(\d+)\] +([\d.]+): +sched:sched_switch: .* prev_pid=(\d+) "
-                        r".* next_pid=(\d+)", script):
+                        r"\[(\d+)\] +([\d.]+): +sched:sched_switch: .*? prev_pid=(\d+) "
+                        r".*? next_pid=(\d+)", script, re.S):  # one name holds a newline
                     since, tid = running.get(cpu, (None, None))
                     if tid == prev:
                         expected.append((int(cpu), since, nanoseconds(time) - since, int(tid)))
