@@ -11,7 +11,6 @@
 #define FEATURE_HOSTNAME 3
 #define FEATURE_DIRECTORY 24
 #define IDS_PLACE_SIZE 16
-#define COMM_SIZE 16
 
 bool rs_perf_has_magic(const void *start, size_t size)
 {
@@ -293,7 +292,7 @@ static bool add_types(Perf *perf, GError **error)
 			return false;
 	}
 	rs_source_type(source, perf->record_types[PERF_COMM])->text[0] =
-		(RsField){ 0, COMM_SIZE, RS_FIELD_INLINE, false };
+		(RsField){ 0, PERF_COMM_SIZE, RS_FIELD_INLINE, false };
 	return true;
 }
 

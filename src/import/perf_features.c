@@ -9,7 +9,6 @@
 #define MAX_IDS (1 << 22)
 #define LONGEST_STRING 65536
 #define KNOWN_ATTR_SIZE 96 /* what we use of it: newer kernels only add to its end */
-#define BUILD_ID_BYTES 20
 #define BUILD_ID_HAS_SIZE (1 << 15)
 #define UPDATE_NAME 2
 
@@ -116,7 +115,7 @@ static void replace(char **place, char *text)
 
 static void read_build_id(Perf *perf, RsReader *body, uint16_t misc)
 {
-	RsBuildId id = { .size = BUILD_ID_BYTES };
+	RsBuildId id = { .size = RS_PERF_BUILD_ID_SIZE };
 	uint8_t bytes[24];
 	char *path;
 
@@ -124,7 +123,7 @@ static void read_build_id(Perf *perf, RsReader *body, uint16_t misc)
 	rs_reader_bytes(body, bytes, sizeof(bytes));
 	path = read_rest(body);
 	if (misc & BUILD_ID_HAS_SIZE)
-		id.size = MIN(bytes[BUILD_ID_BYTES], BUILD_ID_BYTES);
+		id.size = MIN(bytes[RS_PERF_BUILD_ID_SIZE], RS_PERF_BUILD_ID_SIZE);
 	memcpy(id.bytes, bytes, id.size);
 	g_hash_table_insert(perf->build_ids, path, g_memdup2(&id, sizeof(id)));
 }

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "import/ftrace.h"
+#include "import/reorder.h"
 
 enum {
 	PERF_MMAP = 1,
@@ -18,7 +19,8 @@ enum {
 	PERF_SWITCH,
 	PERF_SWITCH_CPU_WIDE,
 	PERF_KSYMBOL = 17,
-	PERF_KERNEL_TYPES = 23,
+	PERF_CALLCHAIN_DEFERRED = 22,
+	PERF_KERNEL_TYPES,
 	/* Made by perf itself. */
 	PERF_ATTR = 64,
 	PERF_EVENT_TYPE,
@@ -57,6 +59,15 @@ enum {
 	PERF_TRACEPOINT
 };
 
+/* The low bits of a record's `misc`. */
+enum {
+	PERF_MODE_KERNEL = 1,
+	PERF_MODE_USER,
+	PERF_MODE_HYPERVISOR,
+	PERF_MODE_MASK = 7
+};
+
+#define PERF_COMM_SIZE 16
 #define PERF_HEADER_SIZE 8 /* of a record */
 
 typedef struct {
@@ -141,6 +152,8 @@ typedef struct {
 	const uint8_t *frames, *raw, *registers, *stack;
 	size_t n_frames, raw_size, stack_size;
 	uint64_t register_abi;
+	bool is_deferred; /* its user frames come in another record, which has this cookie */
+	uint64_t cookie;
 } PerfFields;
 
 /* False if the record is too short for them. `attr` is NULL for a sample of an unknown event. */
@@ -163,6 +176,21 @@ bool rs_perf_read_header_record(Perf *perf, const RsFile *file, const PerfRecord
 
 /* For an attr that the file does not name. For g_free(). */
 char *rs_perf_usual_name(const PerfAttr *attr);
+
+/* perf_deferred.c: holds samples back until their user frames come. */
+
+typedef struct PerfDeferred PerfDeferred;
+
+PerfDeferred *rs_perf_deferred_new(RsReorder *reorder);
+void rs_perf_deferred_free(PerfDeferred *deferred);
+
+/* Takes the sample. */
+void rs_perf_deferred_add_sample(PerfDeferred *deferred, const RsEvent *event, uint64_t cookie,
+				 RsSample *sample);
+void rs_perf_deferred_add_chain(PerfDeferred *deferred, int32_t tid, RsReader *body);
+
+/* Sends on what is held, with the kernel's frames alone. */
+void rs_perf_deferred_give_up(PerfDeferred *deferred);
 
 /* perf_stream.c */
 

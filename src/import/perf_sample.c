@@ -10,17 +10,10 @@
 #define BRANCH_COUNTERS (1 << 19)
 #define BRANCH_WORDS 3
 #define ABI_32 1
-#define MODE_MASK 7
 #define CONTEXT_GUEST ((uint64_t)-2048)
 #define CONTEXT_DEFERRED ((uint64_t)-640) /* what follows is a cookie, not an address */
 #define X86_64_REGISTERS 0xff0fff
 #define ARM64_REGISTERS UINT64_C(0x1ffffffff)
-
-enum {
-	MODE_KERNEL = 1,
-	MODE_USER,
-	MODE_HYPERVISOR
-};
 
 /* Leaner than RsReader, because every sample goes through it. */
 typedef struct {
@@ -167,7 +160,12 @@ bool rs_perf_read_sample(const Perf *perf, const PerfRecord *record, PerfFields 
 		uint64_t count = word(&scanner);
 
 		fields->frames = skip(&scanner, count, 8);
-		fields->n_frames = (size_t)count;
+		fields->is_deferred =
+			!scanner.overran && count >= 2 &&
+			rs_load64(fields->frames + 8 * (count - 2), perf->swap) == CONTEXT_DEFERRED;
+		fields->n_frames = (size_t)count - (fields->is_deferred ? 2 : 0);
+		if (fields->is_deferred)
+			fields->cookie = rs_load64(fields->frames + 8 * (count - 1), perf->swap);
 	}
 	if (type & PERF_HAS_RAW) {
 		fields->raw_size = half(&scanner);
@@ -221,9 +219,9 @@ static RsArch find_arch(const Perf *perf, const PerfFields *fields)
 
 static uint64_t context_of(uint16_t misc)
 {
-	if ((misc & MODE_MASK) >= MODE_HYPERVISOR)
+	if ((misc & PERF_MODE_MASK) >= PERF_MODE_HYPERVISOR)
 		return CONTEXT_GUEST;
-	return (misc & MODE_MASK) == MODE_KERNEL ? RS_CONTEXT_KERNEL : RS_CONTEXT_USER;
+	return (misc & PERF_MODE_MASK) == PERF_MODE_KERNEL ? RS_CONTEXT_KERNEL : RS_CONTEXT_USER;
 }
 
 void rs_perf_build_sample(const Perf *perf, const PerfFields *fields, uint16_t misc,
@@ -237,15 +235,14 @@ void rs_perf_build_sample(const Perf *perf, const PerfFields *fields, uint16_t m
 	for (size_t i = 0; i < fields->n_frames; i++) {
 		uint64_t frame = rs_load64(fields->frames + 8 * i, perf->swap);
 
-		if (frame == CONTEXT_DEFERRED)
-			break;
 		/* The chain may leave out the context that was interrupted. */
 		if (!has_address && frame >= RS_CONTEXT_LOWEST && frame != context_of(misc))
 			*next++ = fields->ip;
 		has_address |= frame != context_of(misc);
 		*next++ = frame;
 	}
-	if (!has_address)
+	/* A deferred chain starts with the user address that was sampled. */
+	if (!has_address && !(fields->is_deferred && context_of(misc) == RS_CONTEXT_USER))
 		*next++ = fields->ip;
 	sample->n_frames = (uint32_t)(next - sample->words);
 

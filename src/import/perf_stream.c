@@ -1,15 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The stream of a perf.data: its records as events, put in time order. */
 #include "import/perf_parts.h"
-#include "import/reorder.h"
 
-#define MODE_MASK 7
-#define MODE_KERNEL 1
-#define MODE_USER 2
 #define MISC_FIRST (1 << 13) /* by record: data, not code; an exec; made up by perf; switch out */
 #define MISC_SECOND (1 << 14) /* by record: has a build id; preempted */
-#define COMM_SIZE 16
-#define BUILD_ID_BYTES 20
 #define KSYMBOL_REMOVED 1
 #define KERNEL_TEXT "[kernel.kallsyms]"
 
@@ -30,6 +24,7 @@ typedef struct {
 	RsStreamOptions options;
 	RsStreamStats *stats;
 	RsReorder *reorder;
+	PerfDeferred *deferred;
 	Lane *lanes;
 	Cpu *cpus;
 	unsigned int n_cpus;
@@ -53,13 +48,19 @@ static bool wants(const Step *step, RsEventKind kind)
 	return step->reader->options.kinds & RS_KIND(kind);
 }
 
-static void *add(Step *step, RsEvent *event, RsEventKind kind, size_t size)
+static const RsEvent *complete(Step *step, RsEvent *event, RsEventKind kind, size_t size)
 {
 	event->kind = kind;
 	event->size = (uint32_t)size;
 	event->flags = step->counted ? RS_EVENT_SECOND : 0;
 	step->counted = true;
-	return rs_reorder_add(step->reader->reorder, event);
+	return event;
+}
+
+/* Returns the room for its payload. */
+static void *add(Step *step, RsEvent *event, RsEventKind kind, size_t size)
+{
+	return rs_reorder_add(step->reader->reorder, complete(step, event, kind, size));
 }
 
 static void note_damage(Reader *reader, const char *what)
@@ -111,19 +112,20 @@ static bool take_tracepoint(Step *step)
 	const RsSchema *schema = &step->reader->perf->ftrace->schema;
 	const RsHandler *handler = &schema->handlers[step->event.type];
 	const PerfFields *fields = &step->fields;
-	RsEvent event = step->event;
 	RsRecordResult result;
+	RsEvent event;
 
 	if (fields->raw_size < handler->min_size)
 		return false;
+	/* The sample's own tid is -1 for a task that is exiting. */
+	step->event.tid = rs_read_tid(&schema->common.pid, fields->raw);
+	event = step->event;
 	if (handler->kind == RS_EVENT_GENERIC || !wants(step, handler->kind) ||
 	    event.cpu == RS_NO_CPU)
 		return true;
 	event.kind = handler->kind;
 	event.payload = fields->raw;
 	event.size = (uint32_t)fields->raw_size;
-	/* The sample's own tid is -1 for a task that is exiting. */
-	event.tid = rs_read_tid(&schema->common.pid, fields->raw);
 	result = rs_handler_decode(handler, &schema->states, &event);
 	if (result == RS_RECORD_DECODED)
 		memcpy(add(step, &event, handler->kind, fields->raw_size), fields->raw,
@@ -136,17 +138,25 @@ static bool take_sample(Step *step)
 	const PerfFields *fields = &step->fields;
 	RsEventKind kind = fields->attr->type == PERF_TRACEPOINT ? RS_EVENT_TRACEPOINT_SAMPLE :
 								   RS_EVENT_SAMPLE;
-	RsEvent event = step->event;
+	size_t size;
+	RsSample *sample;
+	RsEvent event;
 
 	mark_time(step);
 	if (fields->attr->has_format && !take_tracepoint(step))
 		return false;
 	if (!wants(step, kind))
 		return true;
+	event = step->event;
 	event.sample.weight = (int64_t)MIN(fields->period, INT64_MAX);
 	event.sample.pid = fields->pid;
-	rs_perf_build_sample(step->reader->perf, fields, step->misc,
-			     add(step, &event, kind, rs_perf_sample_size(fields)));
+	size = rs_perf_sample_size(fields);
+	sample = fields->is_deferred ? g_malloc(size) : add(step, &event, kind, size);
+	rs_perf_build_sample(step->reader->perf, fields, step->misc, sample);
+	if (fields->is_deferred)
+		rs_perf_deferred_add_sample(step->reader->deferred,
+					    complete(step, &event, kind, size), fields->cookie,
+					    sample);
 	return true;
 }
 
@@ -202,7 +212,7 @@ static void add_mapping(Step *step, RsMapChange change, int32_t pid, const RsMap
 
 static void take_mmap(Step *step, bool is_second_form)
 {
-	unsigned int mode = step->misc & MODE_MASK;
+	unsigned int mode = step->misc & PERF_MODE_MASK;
 	int32_t pid = read_id(step);
 	RsMapping head = { 0 };
 	uint8_t identity[24];
@@ -215,12 +225,12 @@ static void take_mmap(Step *step, bool is_second_form)
 		rs_reader_bytes(&step->body, identity, sizeof(identity));
 		rs_reader_number(&step->body, 8); /* its protection and flags */
 		head.build_id.size =
-			step->misc & MISC_SECOND ? MIN(identity[0], BUILD_ID_BYTES) : 0;
+			step->misc & MISC_SECOND ? MIN(identity[0], RS_PERF_BUILD_ID_SIZE) : 0;
 		memcpy(head.build_id.bytes, identity + 4, head.build_id.size);
 	}
-	if (mode == MODE_KERNEL)
+	if (mode == PERF_MODE_KERNEL)
 		add_mapping(step, RS_MAP_KERNEL, pid, &head);
-	else if (mode <= MODE_USER && !(step->misc & MISC_FIRST))
+	else if (mode <= PERF_MODE_USER && !(step->misc & MISC_FIRST))
 		add_mapping(step, RS_MAP_USER, pid, &head);
 }
 
@@ -241,7 +251,7 @@ static char *add_life(Step *step, RsEvent *event, RsEventKind kind, int32_t pid,
 	event->life.pid = pid;
 	if (!wants(step, kind) || tid < 0 || step->body.overran)
 		return NULL;
-	return memset(add(step, event, kind, COMM_SIZE), 0, COMM_SIZE);
+	return memset(add(step, event, kind, PERF_COMM_SIZE), 0, PERF_COMM_SIZE);
 }
 
 static void take_comm(Step *step)
@@ -253,7 +263,7 @@ static void take_comm(Step *step)
 	char *room = add_life(step, &event, RS_EVENT_RENAME, pid, tid);
 
 	if (room)
-		memcpy(room, name, MIN(length, COMM_SIZE));
+		memcpy(room, name, MIN(length, PERF_COMM_SIZE));
 	if (step->misc & MISC_FIRST)
 		add_change(step, RS_MAP_RESET, pid, RS_NO_PID);
 }
@@ -335,6 +345,8 @@ static bool take_other(Step *step, uint32_t type)
 		take_switch(step, type == PERF_SWITCH_CPU_WIDE);
 	else if (type == PERF_KSYMBOL)
 		take_kernel_symbol(step);
+	else if (type == PERF_CALLCHAIN_DEFERRED)
+		rs_perf_deferred_add_chain(step->reader->deferred, step->event.tid, &step->body);
 	else if (type == PERF_LOST)
 		take_loss(step);
 	else if (type == PERF_LOST_SAMPLES)
@@ -417,6 +429,7 @@ static bool read_more(void *data)
 		if (!other->ended && (!lane || other->reached < lane->reached))
 			lane = other;
 	if (!lane) {
+		rs_perf_deferred_give_up(reader->deferred);
 		/* perf repeats the sum of the LOST records as lost samples. */
 		if (reader->lost_samples && !reader->has_lost_records) {
 			reader->stats->gaps = 1;
@@ -455,6 +468,7 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 			    .n_cpus = stream->buffer->source->n_cpus,
 			    .latest = RS_BEFORE_ALL_TIME,
 			    .latest_at_last_round = RS_BEFORE_ALL_TIME };
+	reader->deferred = rs_perf_deferred_new(reader->reorder);
 	for (unsigned int i = 0; i < perf->extents->len; i++) {
 		rs_perf_cursor_init(&reader->lanes[i].cursor,
 				    &g_array_index(perf->extents, PerfExtent, i), perf->swap, true);
@@ -484,6 +498,7 @@ static void close_reader(void *data)
 
 	for (unsigned int i = 0; i < reader->perf->extents->len; i++)
 		rs_perf_cursor_clear(&reader->lanes[i].cursor);
+	rs_perf_deferred_free(reader->deferred);
 	rs_reorder_free(reader->reorder);
 	g_free(reader->lanes);
 	g_free(reader->cpus);

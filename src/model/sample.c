@@ -2,15 +2,16 @@
 #include "model/sample.h"
 
 #include <glib.h>
-#include <string.h>
 
-bool rs_build_id_equal(const RsBuildId *one, const RsBuildId *other)
+bool rs_build_id_equal(const RsBuildId *recorded, const RsBuildId *found)
 {
-	/* perf pads a short id with zeros. */
-	for (size_t i = 0; i < MAX(one->size, other->size); i++)
-		if ((i < one->size ? one->bytes[i] : 0) != (i < other->size ? other->bytes[i] : 0))
+	if (!found->size ||
+	    (recorded->size != found->size && recorded->size != RS_PERF_BUILD_ID_SIZE))
+		return false;
+	for (size_t i = 0; i < recorded->size; i++)
+		if (recorded->bytes[i] != (i < found->size ? found->bytes[i] : 0))
 			return false;
-	return one->size && other->size;
+	return true;
 }
 
 char *rs_build_id_to_hex(const RsBuildId *id)

@@ -10,8 +10,11 @@ typedef struct {
 	uint8_t bytes[31];
 } RsBuildId;
 
+/* perf keeps this much: it pads a shorter id with zeros, and cuts a longer one. */
+#define RS_PERF_BUILD_ID_SIZE 20
+
 /* False if either is absent. */
-bool rs_build_id_equal(const RsBuildId *one, const RsBuildId *other);
+bool rs_build_id_equal(const RsBuildId *recorded, const RsBuildId *found);
 
 /* For g_free(). */
 char *rs_build_id_to_hex(const RsBuildId *id);

@@ -5,7 +5,6 @@
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 #define DELETED_SUFFIX " (deleted)"
-#define PERF_ID_SIZE 20
 
 /* After .build-id/ab/rest: the packages' layout, then that of perf's cache. */
 static const char *const build_id_endings[] = { "", ".debug", "/elf", "/vdso", "/debug" };
@@ -23,16 +22,6 @@ static bool is_zero_from(const RsBuildId *id, size_t start)
 		if (id->bytes[i])
 			return false;
 	return true;
-}
-
-/* perf keeps 20 bytes: it pads a shorter id with zeros, and cuts a longer one. */
-static bool is_same_build(const RsBuildId *recorded, const RsBuildId *found)
-{
-	if (!found->size ||
-	    memcmp(recorded->bytes, found->bytes, MIN(recorded->size, found->size)) != 0)
-		return false;
-	return recorded->size == found->size ||
-	       (recorded->size == PERF_ID_SIZE && is_zero_from(recorded, found->size));
 }
 
 /* An absolute path without "..", which therefore stays inside any directory put before it. */
@@ -104,14 +93,14 @@ static GPtrArray *places_of_build(const RsSearchPaths *paths, const RsBuildId *i
 	GPtrArray *places = new_list();
 
 	for (size_t i = 0; id->size && i < G_N_ELEMENTS(sizes); i++) {
-		g_autoptr(GString) hex = NULL;
+		g_autofree char *hex = NULL;
+		RsBuildId shortened = *id;
 
-		if (i && (id->size != PERF_ID_SIZE || !is_zero_from(id, sizes[i])))
+		if (i && (id->size != RS_PERF_BUILD_ID_SIZE || !is_zero_from(id, sizes[i])))
 			break;
-		hex = g_string_new(NULL);
-		for (size_t j = 0; j < sizes[i]; j++)
-			g_string_append_printf(hex, "%02x", id->bytes[j]);
-		add_places_of_hex(places, paths, hex->str);
+		shortened.size = (uint8_t)sizes[i];
+		hex = rs_build_id_to_hex(&shortened);
+		add_places_of_hex(places, paths, hex);
 	}
 	return places;
 }
@@ -148,7 +137,7 @@ static void note_problem(Search *search, RsBinaryProblem problem)
 /* Takes the file. */
 static void consider(Search *search, RsElf *elf)
 {
-	if (search->build_id->size && !is_same_build(search->build_id, &elf->build_id))
+	if (search->build_id->size && !rs_build_id_equal(search->build_id, &elf->build_id))
 		note_problem(search, RS_BINARY_WRONG_BUILD);
 	else if (!elf->is_debug_only)
 		search->binary = g_steal_pointer(&elf);
@@ -260,7 +249,7 @@ static RsElf *first_debug_file(GPtrArray *list, const RsBuildId *id, const uint3
 		if (!debug || !useful(debug))
 			continue;
 		if ((!crc || (id->size && debug->build_id.size)) &&
-		    !is_same_build(id, &debug->build_id))
+		    !rs_build_id_equal(id, &debug->build_id))
 			continue;
 		if (!crc || rs_elf_crc(debug) == *crc)
 			return g_steal_pointer(&debug);

@@ -114,7 +114,7 @@ static bool host_runs(const RsBuildId *wanted)
 		at += 12 + (name_size + 3) / 4 * 4 + (length + 3) / 4 * 4;
 	}
 	g_free(notes);
-	return rs_build_id_equal(&own, wanted);
+	return rs_build_id_equal(wanted, &own);
 }
 
 /* perf keeps a copy in its cache; and the kernel that is running here may be the traced one. */

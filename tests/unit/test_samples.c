@@ -141,6 +141,29 @@ static void cookie_of_a_deferred_stack_is_no_address(void)
 	expect_rows(result, "tree self=5", "path", "app/[kernel]/read");
 }
 
+/* Another CPU's buffer can bring a sample after the frames that belong to it. */
+static void deferred_user_frames_join_their_samples(void)
+{
+	enum {
+		DEFERRED_RECORD = 22,
+		COOKIE = 77,
+		OTHER_COOKIE = 78
+	};
+	const uint64_t deferred = (uint64_t)-640, chain[] = { COOKIE, 2, APP_G, APP_F };
+	g_autoptr(Recording) perf = RECORDING();
+	g_autoptr(Result) result = NULL;
+
+	machine_install();
+	start_process(perf, 10, "app");
+	perf_sample(perf, AT(1000, 10), 5, KERNEL(KERNEL_READ, deferred, COOKIE));
+	perf_sample(perf, AT(900, 10), 100, KERNEL(KERNEL_READ, deferred, OTHER_COOKIE));
+	perf_numbers(perf, AT(1200, 10), DEFERRED_RECORD, chain, G_N_ELEMENTS(chain));
+	perf_sample(perf, AT(1100, 10), 7, KERNEL(KERNEL_READ, deferred, COOKIE));
+	result = analyse_perf(perf, QUERY(CALL_TABLES));
+	expect_rows(result, "tree function=read", "path self",
+		    "app/f/g/[kernel]/read 12; app/[kernel]/read 100");
+}
+
 static void events_are_never_added(void)
 {
 	static const struct {
@@ -250,6 +273,7 @@ int main(int argc, char **argv)
 		TEST(idle_task_keeps_its_softirq),
 		TEST(only_return_addresses_are_looked_up_minus_one),
 		TEST(cookie_of_a_deferred_stack_is_no_address),
+		TEST(deferred_user_frames_join_their_samples),
 		TEST(events_are_never_added),
 		TEST(samples_weigh_their_period_not_the_gap),
 		TEST(kernel_stack_joins_its_user_stack),
