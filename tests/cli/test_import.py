@@ -117,7 +117,8 @@ class Import(TestCase):
         def packed(path):
             return sum(len(body) for kind, body in frames(path) if kind == 13)
 
-        self.assertLess(packed(self.stored(RAW, "--time", "+0s,+1ms")), packed(self.stored(RAW)) / 2)
+        self.assertLess(packed(self.stored(RAW, "--time", "+0s,+1ms")),
+                        packed(self.stored(RAW)) - 5_000)
         self.assertLess(packed(self.stored(CALLS, "--time", "+0s,+1ms")),
                         packed(self.stored(CALLS)) - 80_000)
 

@@ -13,8 +13,8 @@ typedef struct {
 	int64_t time;
 } At;
 
-#define AT(cpu, pid, time) ((At){ cpu, pid, time })
-#define NOWHERE AT(-1, -1, 0)
+#define ON(cpu, pid, time) ((At){ cpu, pid, time })
+#define NOWHERE ON(-1, -1, 0)
 /* Innermost first. */
 #define STACK(...) ((const uint64_t[]){ __VA_ARGS__, 0 })
 
