@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Runs `import` in the library. */
+#pragma once
+
+#include "engine/store.h"
+
+/* It must succeed. `times` is as in a Query, or NULL. Returns the path of the scratch file. */
+const char *store_files(const char *const *paths, const RsSymbolOptions *symbols,
+			const char *times);
