@@ -101,6 +101,7 @@ static void end_buffer(RsTracker *tracker, const RsEvent *event)
 {
 	const RsCapture *capture = tracker->coverage.reading->capture;
 	const RsBuffer *buffer = rs_capture_stream(capture, event->stream)->buffer;
+	int64_t seams = tracker->coverage.seams;
 
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
 		const RsStream *stream = rs_capture_stream(capture, i);
@@ -112,6 +113,8 @@ static void end_buffer(RsTracker *tracker, const RsEvent *event)
 		lose_stream(tracker, stream, event->time);
 	}
 	rs_coverage_end_buffer(&tracker->coverage, buffer->index, event->time);
+	if (tracker->coverage.seams > seams)
+		tracker->gap_end = MAX(tracker->gap_end, event->time + 1);
 }
 
 RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)

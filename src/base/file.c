@@ -109,12 +109,14 @@ RsFile *rs_file_slice(const RsFile *whole, uint64_t start, uint64_t size, const 
 
 static RsFile *spool(int from, const char *name, const RsCancel *cancel, GError **error)
 {
-	g_autoptr(RsFile) copy = rs_file_new_temporary(name, error);
+	RsFile *copy = rs_file_new_temporary(name, error);
 
-	if (!copy || !copy_all(from, copy->fd, name, cancel, error))
+	if (!copy || !copy_all(from, copy->fd, name, cancel, error)) {
+		rs_file_free(copy);
 		return NULL;
+	}
 	copy->size = (uint64_t)lseek(copy->fd, 0, SEEK_CUR);
-	return g_steal_pointer(&copy);
+	return copy;
 }
 
 RsFile *rs_file_open_or_spool(const char *path, const RsCancel *cancel, GError **error)

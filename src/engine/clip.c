@@ -26,7 +26,7 @@ static void *open_clip(const RsStream *stream, const RsStreamOptions *options, R
 	clip->n_windows = stream->buffer->windows->len;
 	clip->kinds = options->kinds;
 	clip->stats = stats;
-	clip->n_places = stream->cpu == RS_NO_CPU ? 1 + MAX(source->n_cpus, 1) : 1;
+	clip->n_places = rs_stream_places(stream);
 	clip->inner_stats = g_new(RsStreamStats, clip->n_places);
 	for (unsigned int i = 0; i < clip->n_places; i++) {
 		clip->inner_stats[i] = stats[i];

@@ -20,6 +20,7 @@ typedef struct {
 	void *reader;
 	int64_t offset;
 	RsStreamStats *stats;
+	unsigned int n_stats;
 	RsBlock blocks[MOST_BLOCKS];
 	/* The rest is under the feeder's lock. These count blocks from the stream's start. */
 	uint64_t filled, taken, released;
@@ -69,9 +70,9 @@ static void shift_block(const Lane *lane, RsBlock *block)
 	}
 	shift(&block->first_time, lane->offset);
 	shift(&block->last_time, lane->offset);
-	if (block->is_last) {
-		shift(&lane->stats->first_time, lane->offset);
-		shift(&lane->stats->last_time, lane->offset);
+	for (unsigned int i = 0; block->is_last && i < lane->n_stats; i++) {
+		shift(&lane->stats[i].first_time, lane->offset);
+		shift(&lane->stats[i].last_time, lane->offset);
 	}
 }
 
@@ -149,6 +150,7 @@ RsFeeder *rs_feeder_new(RsReading *reading, RsDecoder decoder, unsigned int jobs
 		lane->class = stream->buffer->windows ? &rs_clip_class : stream->class;
 		lane->offset = rs_reading_plan(reading, stream)->offset;
 		lane->stats = &reading->stats[i];
+		lane->n_stats = rs_stream_places(stream);
 		lane->ended = !stream->class;
 		if (stream->class)
 			lane->reader = lane->class->open(stream, &options, lane->stats);

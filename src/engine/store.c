@@ -8,7 +8,7 @@
 #include "engine/sysprof_frames.h"
 #include "import/manifest.h"
 
-#define PIECE_SIZE (256 << 10)
+#define PIECE_SIZE (64 << 10)
 /* The samples that stand for traced calls get half of what the events take, within these. */
 #define SMALLEST_BUDGET (64 << 10)
 #define LARGEST_BUDGET (32 << 20)
@@ -155,7 +155,7 @@ static bool survey(Store *store, GError **error)
 static bool pack_member(Store *store, RsPacker *packer, const RsMember *member, GError **error)
 {
 	g_autoptr(RsFile) file = rs_member_open(member, error);
-	g_autofree uint8_t *piece = g_malloc(PIECE_SIZE);
+	uint8_t piece[PIECE_SIZE];
 
 	for (uint64_t at = 0; file && at < member->size; at += PIECE_SIZE) {
 		size_t size = (size_t)MIN(member->size - at, PIECE_SIZE);
@@ -180,6 +180,9 @@ static bool pack_sources(Store *store, GError **error)
 	RsPacker *packer;
 	bool sound = true;
 
+	if (!rs_manifest_is_readable(manifest))
+		return rs_fail(error, RS_ERROR_INPUT,
+			       "the inputs have too many files, or too deep paths, to be stored");
 	begin_phase(store, PACK);
 	for (unsigned int i = 0; i < store->capture->sources->len; i++) {
 		const RsOrigin *origin = &rs_capture_source(store->capture, i)->origin;

@@ -228,7 +228,7 @@ void rs_sysprof_frames_consume(RsSysprofFrames *frames, const RsBatch *batch)
 			write_stack(frames, event, rs_symbols_frames(frames->symbols, event));
 		else if (event->kind == RS_EVENT_LOG)
 			take_log(frames, event);
-		else if (RS_KIND(event->kind) & (RS_KINDS_MARK | RS_KINDS_COUNTER))
+		else if (RS_KIND(event->kind) & RS_KINDS_ANNOTATION)
 			rs_annotations_take(&frames->annotations, event);
 		else
 			rs_thinning_take(&frames->thinning, event);

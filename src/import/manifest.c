@@ -149,3 +149,12 @@ GArray *rs_manifest_read(char *text, uint64_t *size)
 	}
 	return sources->len ? g_steal_pointer(&sources) : NULL;
 }
+
+bool rs_manifest_is_readable(const GString *text)
+{
+	g_autoptr(GString) copy = g_string_new(text->str);
+	uint64_t size;
+	g_autoptr(GArray) sources = rs_manifest_read(copy->str, &size);
+
+	return sources && text->len <= RS_LARGEST_MANIFEST;
+}

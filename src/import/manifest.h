@@ -9,6 +9,7 @@
 #define RS_STORED_MANIFEST "/ringside/manifest.zst"
 #define RS_STORED_SOURCES "/ringside/sources.zst"
 #define RS_STORED_FINDINGS "/ringside/findings.zst"
+#define RS_LARGEST_MANIFEST (16 << 20)
 
 typedef struct {
 	unsigned int buffer; /* among those of its source */
@@ -24,3 +25,6 @@ GString *rs_manifest_write(const RsCapture *capture);
 
 /* RsStoredSource items, from a writable text, and the size of their files. NULL if it is bad. */
 GArray *rs_manifest_read(char *text, uint64_t *size);
+
+/* Whether it keeps to the limits of the reader. */
+bool rs_manifest_is_readable(const GString *text);

@@ -9,8 +9,6 @@
 #include "import/place.h"
 #include "import/syscap_files.h"
 
-#define LARGEST_MANIFEST (16 << 20)
-
 typedef struct {
 	RsCapture *capture;
 	const RsSyscapIndex *index;
@@ -169,7 +167,7 @@ bool rs_stored_import(RsCapture *capture, const RsSyscapIndex *index, const RsCa
 		return rs_fail(error, RS_ERROR_INPUT, "%s: a stored capture within another",
 			       stored.path);
 	if (!check_version(&stored, error) ||
-	    !read_text(&stored, RS_STORED_MANIFEST, LARGEST_MANIFEST, &manifest, error))
+	    !read_text(&stored, RS_STORED_MANIFEST, RS_LARGEST_MANIFEST, &manifest, error))
 		return false;
 	sources = manifest ? rs_manifest_read(manifest, &size) : NULL;
 	if (!sources)

@@ -105,6 +105,12 @@ int rs_source_add_type(RsSource *source, const char *system, const char *name, R
  */
 bool rs_capture_add_shared_stream(RsCapture *capture, RsStream *stream, GError **error);
 
+/* How many of the capture's streams a stream's events can name: itself, and those after it. */
+static inline unsigned int rs_stream_places(const RsStream *stream)
+{
+	return stream->cpu == RS_NO_CPU ? 1 + MAX(stream->buffer->source->n_cpus, 1) : 1;
+}
+
 /* Takes the stream, even when it fails. */
 bool rs_capture_add_stream(RsCapture *capture, RsStream *stream, GError **error);
 

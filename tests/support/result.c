@@ -58,7 +58,10 @@ static char *cell_text(Result *result, const RsColumn *column, const RsCell *cel
 		return "-";
 	if (rs_column_is_text(column))
 		return g_string_chunk_insert(result->texts, cell->text);
-	g_snprintf(number, sizeof(number), "%" PRId64, cell->number);
+	if (column->type == RS_COLUMN_REAL)
+		g_snprintf(number, sizeof(number), "%g", cell->fraction);
+	else
+		g_snprintf(number, sizeof(number), "%" PRId64, cell->number);
 	return g_string_chunk_insert(result->texts, number);
 }
 
