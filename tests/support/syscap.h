@@ -26,7 +26,7 @@ void frame_end(Bytes *file, size_t start);
 
 void frame_bare(Bytes *file, unsigned int type, At at);
 void frame_sample(Bytes *file, At at, int tid, const uint64_t *stack);
-void frame_map(Bytes *file, At at, uint64_t start, uint64_t size, const char *path,
+void frame_map(Bytes *file, At at, uint64_t address, uint64_t size, const char *path,
 	       const char *build_id);
 void frame_process(Bytes *file, At at, const char *command_line);
 void frame_fork(Bytes *file, At at, int child);
