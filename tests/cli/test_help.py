@@ -17,7 +17,7 @@ class Help(TestCase):
         self.assertLessEqual(set(COMMANDS), set(re.findall(r"^  (\w+)  ", help_of(), re.M)))
 
     def test_fits_80_columns(self):
-        lines = "".join([help_of(), *map(help_of, COMMANDS)]).splitlines()
+        lines = "".join([help_of(), *map(help_of, (*COMMANDS, "events", "import"))]).splitlines()
         self.assertEqual([line for line in lines if len(line) > 80], [])
 
     def test_every_option_is_documented(self):
@@ -29,7 +29,7 @@ class Help(TestCase):
     def test_every_table_that_it_lists_can_be_asked_for(self):
         for command in "info", "sched", "latency", "callgraph":
             with self.subTest(command):
-                listed = re.search(r"Tables: (.*)", help_of(command))[1].split(", ")
+                listed = re.findall(r"\w+", re.search(r"Tables:(.*?)\n\n", help_of(command), re.S)[1])
                 self.assertSameItems(
                     list(tables(command, INPUT_FOR[command], "--table", ",".join(listed))), listed)
 

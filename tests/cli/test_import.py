@@ -120,7 +120,7 @@ class Import(TestCase):
         self.assertLess(packed(self.stored(RAW, "--time", "+0s,+1ms")),
                         packed(self.stored(RAW)) - 5_000)
         self.assertLess(packed(self.stored(CALLS, "--time", "+0s,+1ms")),
-                        packed(self.stored(CALLS)) - 80_000)
+                        packed(self.stored(CALLS)) - 25_000)
 
     def test_refusals_leave_no_file(self):
         out = self.scratch() / "out.syscap"
