@@ -29,8 +29,8 @@ static RsFunctionId label_task(const RsTasks *tasks, RsTaskId task, RsSymbols *s
 
 	if (name && *name)
 		return rs_symbols_label(symbols, name);
-	g_snprintf(fallback, sizeof(fallback), "[tid %d]", tasks->items[task].tid);
-	return rs_symbols_label(symbols, task ? fallback : "[unknown task]");
+	g_snprintf(fallback, sizeof(fallback), "tid %d", tasks->items[task].tid);
+	return rs_symbols_label(symbols, task ? fallback : "unknown task");
 }
 
 static void add_up_functions(RsProfile *profile, RsNodeId id)

@@ -33,6 +33,7 @@ static const RsColumn tree_columns[] = {
 	{ "calls", RS_COLUMN_COUNT, "Calls", RS_KEEP },
 	{ "partial_calls", RS_COLUMN_COUNT, "Partial", RS_IF_WIDE },
 	{ "module", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "comm", RS_COLUMN_TEXT, NULL, RS_KEEP },
 	{ "function", RS_COLUMN_NODE, "Function", RS_KEEP },
 };
 
@@ -212,6 +213,8 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 	bool counted = view->profile->has_calls && (node->calls || node->partial_calls);
 	bool for_people = view->question->for_people;
 	RsCell self = weight_cell(view, rs_tree_self(&view->profile->tree, id));
+	bool is_task = depth && function->is_label && node->function != view->symbols->kernel_label;
+	char *bracketed = is_task ? g_strconcat("[", function->name, "]", NULL) : NULL;
 	int64_t row = ++walk->rows, pruned = 0;
 
 	/* Upside down, all of the weight is left at the tasks, which tells a person nothing. */
@@ -228,7 +231,9 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 	       rs_number_if(counted, (int64_t)node->calls),
 	       rs_number_if(counted && (node->partial_calls || !for_people),
 			    (int64_t)node->partial_calls),
-	       rs_text(function->module), rs_text(function->name));
+	       rs_text(function->module), rs_text(is_task ? function->name : NULL),
+	       rs_text(is_task ? bracketed : function->name));
+	g_free(bracketed);
 	for (RsNodeId child = node->first_child; child && !walk->sink->failed;
 	     child = nodes[child].next_sibling)
 		if (is_shown(walk, &nodes[child], depth + 1))

@@ -2,6 +2,9 @@
 #include "cli/arguments.h"
 
 #include "base/fail.h"
+#include "output/draw.h"
+
+#define HELP_WIDTH 76
 
 /* Values stay bytes: as strings, GOption would refuse those that the locale cannot convert. */
 #define ONE G_OPTION_ARG_FILENAME
@@ -84,13 +87,15 @@ static void append_names(GString *text, const char *const *names)
 
 static void describe_command(GOptionContext *context, const Command *command)
 {
-	g_autoptr(GString) text = g_string_new("Tables:");
+	g_autoptr(GString) tables = g_string_new("Tables:");
+	g_autoptr(GString) text = g_string_new(NULL);
 
-	append_names(text, command->tables);
-	append_names(text, command->on_request);
-	g_string_append(text, " health\n\n");
-	if (command->stores)
-		g_string_truncate(text, 0);
+	append_names(tables, command->tables);
+	append_names(tables, command->on_request);
+	if (!command->stores) {
+		rs_draw_wrapped(text, g_string_append(tables, " health")->str, 2, HELP_WIDTH);
+		g_string_append(text, "\n\n");
+	}
 	g_string_append_printf(text, "Examples:\n%s", command->examples);
 	g_option_context_set_summary(context, command->summary);
 	g_option_context_set_description(context, text->str);

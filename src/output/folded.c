@@ -5,7 +5,7 @@
 
 typedef struct {
 	RsWriter writer;
-	int depth, name, self, pruned; /* columns */
+	int depth, task, name, self, pruned; /* columns */
 	GString *path;
 	GArray *lengths; /* of the path, down to each depth */
 } Folded;
@@ -15,11 +15,12 @@ static void begin(RsWriter *writer)
 	Folded *folded = (Folded *)writer;
 
 	folded->depth = rs_table_find_column(writer->table, "depth");
+	folded->task = rs_table_find_column(writer->table, "comm");
 	folded->name = rs_table_find_column(writer->table, "function");
 	folded->self = rs_table_find_column(writer->table, "self");
 	folded->pruned = rs_table_find_column(writer->table, "pruned");
-	g_assert(!folded->path &&
-		 (folded->depth | folded->name | folded->self | folded->pruned) >= 0);
+	g_assert(!folded->path && (folded->depth | folded->task | folded->name | folded->self |
+				   folded->pruned) >= 0);
 	folded->path = g_string_new(NULL);
 	folded->lengths = g_array_new(FALSE, TRUE, sizeof(size_t));
 }
@@ -39,7 +40,8 @@ static void row(RsWriter *writer, const RsCell *cells)
 	if (depth > 1)
 		g_string_append_c(path, ';');
 	start = path->len;
-	rs_append_escaped(path, cells[folded->name].text);
+	rs_append_escaped(path,
+			  cells[cells[folded->task].known ? folded->task : folded->name].text);
 	g_strdelimit(path->str + start, ";", ':');
 	g_array_index(folded->lengths, size_t, depth) = depth ? path->len : 0;
 

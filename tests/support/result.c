@@ -41,7 +41,9 @@ static void begin_table(RsSink *sink, const RsTable *shape)
 static char *path_of_node(Result *result, const RsTable *shape, const RsCell *cells)
 {
 	int depth = (int)cells[rs_table_find_column(shape, "depth")].number;
-	const char *name = cells[rs_table_find_column(shape, "function")].text;
+	const RsCell *task = &cells[rs_table_find_column(shape, "comm")];
+	const char *name =
+		task->known ? task->text : cells[rs_table_find_column(shape, "function")].text;
 	const char *above = depth > 1 ? result->path->pdata[depth - 1] : "";
 
 	g_ptr_array_set_size(result->path, depth + 1);

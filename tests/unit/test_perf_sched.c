@@ -32,7 +32,7 @@ static void exiting_thread_has_pid_minus_one(void)
 	expect_rows(result, "spans partial=0", "start_ns dur_ns tid", "1000 700 101");
 	expect_rows(result, "tasks tid=101", "pid comm run_ns", "100 task101 700");
 	expect_int(result_count(result, "tasks tid=-1"), 0);
-	expect_rows(result, "tree depth=1", "function total", "swapper 1; task101 1");
+	expect_rows(result, "tree depth=1", "comm total", "swapper 1; task101 1");
 	expect_rows(result, "health kind=inconsistent", "detail", "");
 }
 

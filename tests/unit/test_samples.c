@@ -27,9 +27,9 @@ static void shape_of_the_tree(void)
 	expect_rows(result, "tree depth=0", "function unit event total",
 		    "[Everything] ns cpu-clock 31");
 	expect_rows(result, "tree", "depth function total self",
-		    "0 [Everything] 31 0; 1 app 15 0; 2 main 15 0; 3 f 11 3; 4 [kernel] 8 0; "
+		    "0 [Everything] 31 0; 1 [app] 15 0; 2 main 15 0; 3 f 11 3; 4 [kernel] 8 0; "
 		    "5 entry 8 0; 6 read 8 8; 3 g 4 0; 4 crc 4 4; "
-		    "1 kworker 16 0; 2 [kernel] 16 0; 3 read 16 16");
+		    "1 [kworker] 16 0; 2 [kernel] 16 0; 3 read 16 16");
 	expect_rows(result, "tree function=read", "path",
 		    "app/main/f/[kernel]/entry/read; kworker/[kernel]/read");
 	expect_rows(result, "functions", "function module total self calls",
@@ -45,7 +45,7 @@ static void inverted(void)
 		analyse_profile(QUERY("tree", .request.question.inverted = true));
 
 	expect_rows(result, "tree depth=1", "path total", "f 3; crc 4; read 24");
-	expect_rows(result, "tree function=app", "path total",
+	expect_rows(result, "tree comm=app", "path total",
 		    "f/main/app 3; crc/g/main/app 4; read/entry/[kernel]/f/main/app 8");
 }
 
