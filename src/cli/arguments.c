@@ -11,8 +11,6 @@
 #define MANY G_OPTION_ARG_FILENAME_ARRAY
 #define FLAG G_OPTION_ARG_NONE
 
-#define HELP_WIDTH 80
-
 typedef struct {
 	const char *name;
 	char letter;
@@ -83,15 +81,8 @@ static void *member_of(Arguments *arguments, const Option *option)
 
 static void append_names(GString *text, const char *const *names)
 {
-	for (; *names; names++) {
-		const char *line = strrchr(text->str, '\n');
-
-		/* The last line also takes "health". */
-		if (strlen(line ? line + 1 : text->str) + strlen(*names) + strlen(" , health") >
-		    HELP_WIDTH)
-			g_string_append(text, "\n ");
+	for (; *names; names++)
 		g_string_append_printf(text, " %s,", *names);
-	}
 }
 
 static void describe_command(GOptionContext *context, const Command *command)
