@@ -29,7 +29,8 @@ class Help(TestCase):
     def test_every_table_that_it_lists_can_be_asked_for(self):
         for command in "info", "sched", "latency", "callgraph":
             with self.subTest(command):
-                listed = re.search(r"Tables: (.*)", help_of(command))[1].split(", ")
+                paragraph = re.search(r"Tables:(.*?)\n\n", help_of(command), re.S)[1]
+                listed = re.findall(r"\w+", paragraph)
                 self.assertSameItems(
                     list(tables(command, INPUT_FOR[command], "--table", ",".join(listed))), listed)
 
