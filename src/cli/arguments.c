@@ -46,6 +46,9 @@ static const Option options[] = {
 	  OPTIONS_CALLGRAPH },
 	{ "depth", 0, ONE, AT(depth), "N", "Cut the tree after N calls", OPTIONS_CALLGRAPH },
 
+	{ "all-frames", 0, FLAG, AT(all_frames), NULL, "Give Sysprof every span and sample",
+	  OPTIONS_IMPORT },
+
 	{ "format", 'f', ONE, AT(format), "FORMAT", "text, json or csv; for callgraph also folded",
 	  0 },
 	{ "output", 'o', ONE, AT(output), "FILE", "Write here; the extension sets the format", 0 },

@@ -19,7 +19,7 @@ typedef struct {
 
 	char *kind, *from;
 	char *source, *callers, *callees, *min, *depth, *event, *weight;
-	gboolean unfreed, invert, by_module;
+	gboolean all_frames, unfreed, invert, by_module;
 } Arguments;
 
 /* For --help it prints and exits. */

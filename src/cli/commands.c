@@ -71,6 +71,7 @@ const Command commands[] = {
 		.summary = "Store the inputs as one capture, which Sysprof opens too",
 		.examples = "  ringside import trace.dat perf.data --symfs root/ -o run.syscap\n"
 			    "  ringside import trace.dat --time +10s,+12s -o stall.syscap\n",
+		.options = OPTIONS_IMPORT,
 		.stores = true,
 	},
 };

@@ -9,6 +9,7 @@ typedef enum {
 	OPTIONS_NONE,
 	OPTIONS_LATENCY,
 	OPTIONS_CALLGRAPH,
+	OPTIONS_IMPORT,
 } OptionGroup;
 
 #define MAX_TABLES 12

@@ -203,6 +203,7 @@ static bool choose_output(Job *job, const Arguments *arguments, GError **error)
 		return choose_format(job, arguments, error) &&
 		       choose_tables(job, arguments, error) && choose_view(job, arguments, error);
 	job->stores = true;
+	job->request.all_frames = arguments->all_frames;
 	job->request.tables = no_tables;
 	job->output = g_strcmp0(arguments->output, "-") ? arguments->output : NULL;
 	return arguments->output ||

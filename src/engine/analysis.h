@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The library's main entry: reads a capture, runs the passes that some tables need, and emits them.
- */
+/* The library's main entry: reads a capture, and emits the tables that are asked for. */
 #pragma once
 
 #include "analysis/pass.h"
@@ -18,6 +17,7 @@ typedef struct {
 	RsSymbolOptions symbols;
 	const RsOffset *offsets;
 	size_t n_offsets;
+	bool all_frames; /* storing gives Sysprof every span and sample, whatever the size */
 	RsDecoder decoder;
 	unsigned int jobs; /* 0: as many as help */
 	const RsCancel *cancel;

@@ -3,6 +3,8 @@
 
 #include "analysis/tracker.h"
 #include "base/fail.h"
+#include "base/limits.h"
+#include "base/text.h"
 #include "engine/cut.h"
 #include "engine/merge.h"
 #include "engine/sysprof_frames.h"
@@ -12,6 +14,10 @@
 /* The samples that stand for traced calls get half of what the events take, within these. */
 #define SMALLEST_BUDGET (64 << 10)
 #define LARGEST_BUDGET (32 << 20)
+/* So do spans and real samples, but below this they are all written. */
+#define ALWAYS_AFFORDABLE (2 << 20)
+#define SPAN_BYTES 112
+#define TYPICAL_SAMPLE_BYTES 160
 
 /* Each takes the same share of the progress. */
 enum {
@@ -29,6 +35,7 @@ typedef struct {
 	RsSyscapWriter writer;
 	int64_t start, end;
 	double event_bytes; /* roughly, in the sources as they are stored */
+	double switches, samples; /* in what is kept */
 	int phase;
 	uint64_t bytes_done, bytes_in_all; /* of the phase */
 	RsTracker *tracker;
@@ -111,7 +118,7 @@ static bool read_capture(Store *store, RsReading *reading, int phase, GError **e
 
 static void narrow_to_windows(Store *store, const RsReading *reading)
 {
-	double whole = (double)(store->end - store->start) + 1;
+	double whole = (double)(store->end - store->start) + 1, kept;
 
 	store->start = RS_AFTER_ALL_TIME;
 	store->end = RS_BEFORE_ALL_TIME;
@@ -126,7 +133,29 @@ static void narrow_to_windows(Store *store, const RsReading *reading)
 				MAX(store->end, g_array_index(windows, RsWindow, j).to + offset);
 		}
 	}
-	store->event_bytes *= (double)(store->end - store->start) / whole;
+	kept = MIN((double)(store->end - store->start) / whole, 1);
+	store->event_bytes *= kept;
+	store->switches *= kept;
+	store->samples *= kept;
+}
+
+static void count_records(Store *store, const RsReading *reading)
+{
+	for (unsigned int i = 0; i < store->capture->sources->len; i++) {
+		const RsSource *source = rs_capture_source(store->capture, i);
+
+		for (unsigned int type = 0; type < source->types->len; type++) {
+			RsEventKind kind = rs_source_type(source, type)->kind;
+
+			if (kind == RS_EVENT_SWITCH || kind == RS_EVENT_SLICE)
+				store->switches +=
+					(double)rs_reading_type_count(reading, source, type);
+			else if (kind == RS_EVENT_SAMPLE)
+				store->samples =
+					MAX(store->samples,
+					    (double)rs_reading_type_count(reading, source, type));
+		}
+	}
 }
 
 /* The header needs the trace's start and end, and so does a window such as "+1s,+2s". */
@@ -139,6 +168,7 @@ static bool survey(Store *store, GError **error)
 	    !plan(store, reading, 0, error) || !read_capture(store, reading, SURVEY, error))
 		return false;
 	store->event_bytes = (double)store->bytes_in_all;
+	count_records(store, reading);
 	if (reading->start != RS_AFTER_ALL_TIME) {
 		store->start = reading->start;
 		store->end = reading->end;
@@ -210,14 +240,44 @@ static void put_line(void *packer, const GString *line)
 	rs_packer_put(packer, line->str, line->len);
 }
 
+static RsFrameRation plan_ration(const Store *store)
+{
+	uint64_t half = MIN(store->writer.size, (uint64_t)MAX(store->event_bytes, 0)) / 2;
+	double budget = (double)MAX(half, ALWAYS_AFFORDABLE);
+	double cpu_time = (double)(store->end - store->start) * store->capture->n_cpus;
+	RsFrameRation ration = { .call_bytes = CLAMP(half, SMALLEST_BUDGET, LARGEST_BUDGET) };
+	g_autoptr(GString) period = g_string_new(NULL);
+
+	if (store->request->all_frames)
+		return ration;
+	if (store->switches * SPAN_BYTES > budget) {
+		ration.span_period =
+			(int64_t)MIN(cpu_time * SPAN_BYTES / budget + 1, (double)RS_MAX_TIME);
+		rs_append_duration(period, ration.span_period);
+		rs_health_add(store->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
+			      "to keep the file small, Sysprof is shown only some of the spans "
+			      "under %s; Ringside still has all, and --all-frames shows all",
+			      period->str);
+	}
+	if (store->samples * TYPICAL_SAMPLE_BYTES > budget) {
+		ration.sample_stride =
+			(uint64_t)(store->samples * TYPICAL_SAMPLE_BYTES / budget) + 1;
+		rs_health_add(
+			store->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
+			"to keep the file small, Sysprof is shown one sample in %" G_GUINT64_FORMAT
+			"; Ringside still has all, and --all-frames shows all",
+			ration.sample_stride);
+	}
+	return ration;
+}
+
 static bool derive_with(Store *store, RsReading *reading, RsTasks *tasks, GError **error)
 {
-	uint64_t packed = MIN(store->writer.size, (uint64_t)store->event_bytes);
-	uint64_t budget = CLAMP(packed / 2, SMALLEST_BUDGET, LARGEST_BUDGET);
+	RsFrameRation ration = plan_ration(store);
 	g_autoptr(RsTracker) tracker =
 		rs_tracker_new(reading, tasks, RS_KINDS_FOR_SYSPROF, feed_frames, store);
 	g_autoptr(RsSysprofFrames) frames =
-		rs_sysprof_frames_new(&store->writer, reading, tasks, store->symbols, budget);
+		rs_sysprof_frames_new(&store->writer, reading, tasks, store->symbols, &ration);
 	bool is_read;
 
 	store->tracker = tracker;

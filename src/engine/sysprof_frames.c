@@ -14,6 +14,8 @@ struct RsSysprofFrames {
 	RsSymbols *symbols;
 	RsAnnotations annotations;
 	RsThinning thinning;
+	RsFrameRation ration;
+	uint64_t samples_seen;
 	GHashTable *counter_ids;
 	GString *counter_key;
 	const RsEventType *sampled; /* Sysprof would add all samples up, so it gets one event's */
@@ -60,9 +62,12 @@ static void take_mark(void *frames, const RsMark *mark)
 static void take_span(RsSysprofFrames *frames, const RsEvent *span)
 {
 	const char *task = rs_names_get(frames->tasks->names, span->interval.name);
+	int64_t period = frames->ration.span_period;
 	char cpu[16];
 
 	if (!span->span_tid || (span->flags & (RS_EVENT_PARTIAL | RS_EVENT_UNSURE)))
+		return;
+	if (period && span->interval.start / period == span->time / period)
 		return;
 	g_snprintf(cpu, sizeof(cpu), "CPU %u", span->cpu);
 	write_mark(frames, &(RsMark){ .labels = { RS_SCHEDULER_GROUP, cpu, task ? task : "" },
@@ -178,12 +183,17 @@ static void take_sample(RsSysprofFrames *frames, const RsEvent *event)
 
 	if (!frames->sampled)
 		frames->sampled = type;
-	if (type == frames->sampled || g_str_equal(type->name, frames->sampled->name))
+	if (type != frames->sampled && !g_str_equal(type->name, frames->sampled->name))
+		return;
+	/* Hashed, since a plain stride would keep picking the same CPUs. */
+	if (!frames->ration.sample_stride ||
+	    rs_hash64(frames->samples_seen++) % frames->ration.sample_stride == 0)
 		write_stack(frames, event, rs_symbols_frames(frames->symbols, event));
 }
 
 RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *reading,
-				       const RsTasks *tasks, RsSymbols *symbols, uint64_t budget)
+				       const RsTasks *tasks, RsSymbols *symbols,
+				       const RsFrameRation *ration)
 {
 	RsSysprofFrames *frames = g_new(RsSysprofFrames, 1);
 
@@ -192,6 +202,7 @@ RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *
 		.reading = reading,
 		.tasks = tasks,
 		.symbols = symbols,
+		.ration = *ration,
 		.annotations = { .capture = reading->capture,
 				 .take_mark = take_mark,
 				 .take_value = take_value,
@@ -199,7 +210,7 @@ RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *
 		.counter_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.counter_key = g_string_new(NULL),
 	};
-	rs_thinning_init(&frames->thinning, symbols, budget / sizeof(uint64_t));
+	rs_thinning_init(&frames->thinning, symbols, ration->call_bytes / sizeof(uint64_t));
 	return frames;
 }
 

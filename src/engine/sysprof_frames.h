@@ -15,9 +15,16 @@
 
 typedef struct RsSysprofFrames RsSysprofFrames;
 
-/* Traced calls become samples of about `budget` bytes at most. */
+/* Sysprof needs its frames uncompressed, so a long trace gets only some. Zero leaves nothing out.
+ */
+typedef struct {
+	uint64_t call_bytes; /* for the samples that stand for traced calls; never zero */
+	int64_t span_period; /* only the spans that hold a multiple of this time */
+	uint64_t sample_stride; /* about one sample in so many */
+} RsFrameRation;
 RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *reading,
-				       const RsTasks *tasks, RsSymbols *symbols, uint64_t budget);
+				       const RsTasks *tasks, RsSymbols *symbols,
+				       const RsFrameRation *ration);
 void rs_sysprof_frames_free(RsSysprofFrames *frames);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSysprofFrames, rs_sysprof_frames_free)
 

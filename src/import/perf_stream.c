@@ -1,413 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The stream of a perf.data: its records as events, put in time order. */
-#include "import/perf_parts.h"
+/* The stream of a perf.data: it reads its files in step, and follows its rounds. */
+#include "import/perf_records.h"
 
-#define MISC_FIRST (1 << 13) /* by record: data, not code; an exec; made up by perf; switch out */
-#define MISC_SECOND (1 << 14) /* by record: has a build id; preempted */
-#define KSYMBOL_REMOVED 1
-#define KERNEL_TEXT "[kernel.kallsyms]"
-
-typedef struct {
-	PerfCursor cursor;
-	int64_t reached;
-	bool ended;
-} Lane;
-
-typedef struct {
-	int64_t last_time;
-	int32_t running; /* by the switch records */
-} Cpu;
-
-typedef struct {
-	const Perf *perf;
-	const RsStream *stream;
-	RsStreamOptions options;
-	RsStreamStats *stats;
-	RsReorder *reorder;
-	PerfDeferred *deferred;
-	Lane *lanes;
-	Cpu *cpus;
-	unsigned int n_cpus;
-	int64_t latest, latest_at_last_round;
-	uint64_t lost_samples, bytes_reported;
-	bool has_lost_records;
-} Reader;
-
-/* One record on its way to becoming events. */
-typedef struct {
-	Reader *reader;
-	uint16_t misc;
-	PerfFields fields;
-	RsReader body;
-	RsEvent event; /* what they all share */
-	bool counted; /* an event has stood for the record already */
-} Step;
-
-static bool wants(const Step *step, RsEventKind kind)
-{
-	return step->reader->options.kinds & RS_KIND(kind);
-}
-
-static const RsEvent *complete(Step *step, RsEvent *event, RsEventKind kind, size_t size)
-{
-	event->kind = kind;
-	event->size = (uint32_t)size;
-	event->flags = step->counted ? RS_EVENT_SECOND : 0;
-	step->counted = true;
-	return event;
-}
-
-/* Returns the room for its payload. */
-static void *add(Step *step, RsEvent *event, RsEventKind kind, size_t size)
-{
-	return rs_reorder_add(step->reader->reorder, complete(step, event, kind, size));
-}
-
-static void note_damage(Reader *reader, const char *what)
+static void note_damage(PerfReader *reader, const char *what)
 {
 	if (!reader->stats->damaged_places++)
 		reader->stats->first_damage = what;
 }
 
-static void add_gap(Reader *reader, unsigned int cpu, int64_t until)
-{
-	RsEvent loss = { .time = reader->cpus[cpu].last_time,
-			 .stream = (uint16_t)(reader->stream->index + 1 + cpu),
-			 .cpu = (uint16_t)cpu,
-			 .kind = RS_EVENT_LOSS,
-			 .loss.until = until };
-
-	rs_reorder_add(reader->reorder, &loss);
-	reader->cpus[cpu].running = RS_NO_TID;
-}
-
-/* A record that cannot be placed could have been any CPU's. */
-static void add_gaps(Reader *reader, int64_t until)
-{
-	for (unsigned int cpu = 0; cpu < reader->n_cpus; cpu++)
-		add_gap(reader, cpu, until);
-}
-
-static RsStreamStats *stats_of(const Step *step)
-{
-	return step->reader->stats + (step->event.cpu == RS_NO_CPU ? 0 : 1 + step->event.cpu);
-}
-
-/* Samples and switches are what the trace lasts from and to. */
-static void mark_time(const Step *step)
-{
-	RsStreamStats *stats = stats_of(step);
-	int64_t time = step->event.time;
-
-	rs_reorder_note_time(step->reader->reorder, time);
-	if (step->event.cpu == RS_NO_CPU)
-		return;
-	step->reader->cpus[step->event.cpu].last_time = time;
-	stats->first_time = MIN(stats->first_time, time);
-	stats->last_time = MAX(stats->last_time, time);
-}
-
-static bool take_tracepoint(Step *step)
-{
-	const RsSchema *schema = &step->reader->perf->ftrace->schema;
-	const RsHandler *handler = &schema->handlers[step->event.type];
-	const PerfFields *fields = &step->fields;
-	RsRecordResult result;
-	RsEvent event;
-
-	if (fields->raw_size < handler->min_size)
-		return false;
-	/* The sample's own tid is -1 for a task that is exiting. */
-	step->event.tid = rs_read_tid(&schema->common.pid, fields->raw);
-	event = step->event;
-	if (handler->kind == RS_EVENT_GENERIC || !wants(step, handler->kind) ||
-	    event.cpu == RS_NO_CPU)
-		return true;
-	event.kind = handler->kind;
-	event.payload = fields->raw;
-	event.size = (uint32_t)fields->raw_size;
-	result = rs_handler_decode(handler, &schema->states, &event);
-	if (result == RS_RECORD_DECODED)
-		memcpy(add(step, &event, handler->kind, fields->raw_size), fields->raw,
-		       fields->raw_size);
-	return result != RS_RECORD_IMPOSSIBLE;
-}
-
-static bool take_sample(Step *step)
-{
-	const PerfFields *fields = &step->fields;
-	RsEventKind kind = fields->attr->type == PERF_TRACEPOINT ? RS_EVENT_TRACEPOINT_SAMPLE :
-								   RS_EVENT_SAMPLE;
-	size_t size;
-	RsSample *sample;
-	RsEvent event;
-
-	mark_time(step);
-	if (fields->attr->has_format && !take_tracepoint(step))
-		return false;
-	if (!wants(step, kind))
-		return true;
-	event = step->event;
-	event.sample.weight = (int64_t)MIN(fields->period, INT64_MAX);
-	event.sample.pid = fields->pid;
-	size = rs_perf_sample_size(fields);
-	sample = fields->is_deferred ? g_malloc(size) : add(step, &event, kind, size);
-	rs_perf_build_sample(step->reader->perf, fields, step->misc, sample);
-	if (fields->is_deferred)
-		rs_perf_deferred_add_sample(step->reader->deferred,
-					    complete(step, &event, kind, size), fields->cookie,
-					    sample);
-	return true;
-}
-
-static int32_t read_id(Step *step)
-{
-	uint64_t id = rs_reader_number(&step->body, 4);
-
-	return id <= RS_MAX_TID ? (int32_t)id : RS_NO_TID;
-}
-
-/* The string that fills the rest of the record. */
-static const char *rest_of(const Step *step, size_t *length)
-{
-	const char *text = (const char *)step->body.memory + step->body.at;
-
-	*length = strnlen(text, (size_t)rs_reader_left(&step->body));
-	return text;
-}
-
-static void add_change(Step *step, RsMapChange change, int32_t pid, int32_t parent_pid)
-{
-	RsEvent event = step->event;
-
-	event.map.change = change;
-	event.map.pid = pid;
-	event.map.parent_pid = parent_pid;
-	if (wants(step, RS_EVENT_MAP) && !step->body.overran)
-		add(step, &event, RS_EVENT_MAP, 0);
-}
-
-static void add_mapping(Step *step, RsMapChange change, int32_t pid, const RsMapping *head)
-{
-	size_t length;
-	const char *path = rest_of(step, &length);
-	RsEvent event = step->event;
-	const RsBuildId *listed;
-	RsMapping *mapping;
-
-	if (!wants(step, RS_EVENT_MAP) || step->body.overran)
-		return;
-	event.map.change = change;
-	event.map.pid = pid;
-	mapping = add(step, &event, RS_EVENT_MAP, sizeof(*mapping) + length + 1);
-	*mapping = *head;
-	memcpy(mapping->path, path, length);
-	mapping->path[length] = '\0';
-	listed = g_hash_table_lookup(step->reader->perf->build_ids,
-				     g_str_has_prefix(mapping->path, KERNEL_TEXT) ? KERNEL_TEXT :
-										    mapping->path);
-	if (listed && !head->build_id.size)
-		mapping->build_id = *listed;
-}
-
-static void take_mmap(Step *step, bool is_second_form)
-{
-	unsigned int mode = step->misc & PERF_MODE_MASK;
-	int32_t pid = read_id(step);
-	RsMapping head = { 0 };
-	uint8_t identity[24];
-
-	read_id(step);
-	head.start = rs_reader_number(&step->body, 8);
-	head.length = rs_reader_number(&step->body, 8);
-	head.offset = rs_reader_number(&step->body, 8);
-	if (is_second_form) {
-		rs_reader_bytes(&step->body, identity, sizeof(identity));
-		rs_reader_number(&step->body, 8); /* its protection and flags */
-		head.build_id.size =
-			step->misc & MISC_SECOND ? MIN(identity[0], RS_PERF_BUILD_ID_SIZE) : 0;
-		memcpy(head.build_id.bytes, identity + 4, head.build_id.size);
-	}
-	if (mode == PERF_MODE_KERNEL)
-		add_mapping(step, RS_MAP_KERNEL, pid, &head);
-	else if (mode <= PERF_MODE_USER && !(step->misc & MISC_FIRST))
-		add_mapping(step, RS_MAP_USER, pid, &head);
-}
-
-static void take_kernel_symbol(Step *step)
-{
-	RsMapping head = { .start = rs_reader_number(&step->body, 8) };
-
-	head.length = rs_reader_number(&step->body, 4);
-	rs_reader_number(&step->body, 2); /* what made it */
-	if (!(rs_reader_number(&step->body, 2) & KSYMBOL_REMOVED))
-		add_mapping(step, RS_MAP_KERNEL_SYMBOL, RS_NO_PID, &head);
-}
-
-/* Returns the room for a name, which only a COMM record has. */
-static char *add_life(Step *step, RsEvent *event, RsEventKind kind, int32_t pid, int32_t tid)
-{
-	event->life.tid = event->life.old_tid = tid;
-	event->life.pid = pid;
-	if (!wants(step, kind) || tid < 0 || step->body.overran)
-		return NULL;
-	return memset(add(step, event, kind, PERF_COMM_SIZE), 0, PERF_COMM_SIZE);
-}
-
-static void take_comm(Step *step)
-{
-	int32_t pid = read_id(step), tid = read_id(step);
-	RsEvent event = step->event;
-	size_t length;
-	const char *name = rest_of(step, &length);
-	char *room = add_life(step, &event, RS_EVENT_RENAME, pid, tid);
-
-	if (room)
-		memcpy(room, name, MIN(length, PERF_COMM_SIZE));
-	if (step->misc & MISC_FIRST)
-		add_change(step, RS_MAP_RESET, pid, RS_NO_PID);
-}
-
-static void take_fork_or_exit(Step *step, bool is_fork)
-{
-	int32_t pid = read_id(step), parent_pid = read_id(step);
-	int32_t tid = read_id(step), parent_tid = read_id(step);
-	uint64_t time = rs_reader_number(&step->body, 8);
-	RsEvent event = step->event;
-
-	if (!is_fork) {
-		add_life(step, &event, RS_EVENT_EXIT, pid, tid);
-	} else if (!time || time == UINT64_MAX || (step->misc & MISC_FIRST)) {
-		/* perf makes one up for each task that already exists, which has maps of its own.
-		 */
-		add_life(step, &event, RS_EVENT_RENAME, pid, tid);
-	} else {
-		event.tid = parent_tid;
-		event.life.fork_kind = pid == parent_pid ? RS_FORK_THREAD : RS_FORK_PROCESS;
-		add_life(step, &event, RS_EVENT_FORK, pid, tid);
-		if (pid != parent_pid)
-			add_change(step, RS_MAP_INHERIT, pid, parent_pid);
-	}
-}
-
-/* A CPU-wide switch comes as two records, of which the first will do. Others know one side only. */
-static void take_switch(Step *step, bool is_cpu_wide)
-{
-	const RsSource *source = step->reader->perf->ftrace->source;
-	bool is_out = step->misc & MISC_FIRST;
-	int32_t own = step->fields.tid, other = RS_NO_TID;
-	RsEvent event = step->event;
-	Cpu *cpu;
-
-	if (is_cpu_wide) {
-		read_id(step);
-		other = read_id(step);
-	}
-	if (rs_source_type(source, event.type)->kind != RS_EVENT_SWITCH || event.cpu == RS_NO_CPU ||
-	    step->body.overran || (is_cpu_wide && !is_out))
-		return;
-	cpu = &step->reader->cpus[event.cpu];
-	mark_time(step);
-	event.change.prev_tid = !is_out ? RS_NO_TID : own == RS_NO_TID ? cpu->running : own;
-	event.change.next_tid = cpu->running = is_out ? other : own;
-	event.change.prev_prio = event.change.next_prio = RS_NO_PRIO;
-	event.change.prev_state =
-		!own || (step->misc & MISC_SECOND) ? RS_STATE_RUNNABLE : RS_STATE_SLEEPING;
-	if (wants(step, RS_EVENT_SWITCH))
-		add(step, &event, RS_EVENT_SWITCH, 0);
-}
-
-static void take_loss(Step *step)
-{
-	RsStreamStats *stats = stats_of(step);
-	uint64_t count;
-
-	rs_reader_number(&step->body, 8); /* the event's id */
-	count = rs_reader_number(&step->body, 8);
-	step->reader->has_lost_records = true;
-	stats->gaps++;
-	rs_accumulate(&stats->lost_events, (int64_t)MIN(count, INT64_MAX));
-	if (step->event.cpu == RS_NO_CPU)
-		add_gaps(step->reader, step->reader->latest);
-	else
-		add_gap(step->reader, step->event.cpu, step->reader->latest);
-}
-
-static bool take_other(Step *step, uint32_t type)
-{
-	if (type == PERF_MMAP || type == PERF_MMAP2)
-		take_mmap(step, type == PERF_MMAP2);
-	else if (type == PERF_COMM)
-		take_comm(step);
-	else if (type == PERF_FORK || type == PERF_EXIT)
-		take_fork_or_exit(step, type == PERF_FORK);
-	else if (type == PERF_SWITCH || type == PERF_SWITCH_CPU_WIDE)
-		take_switch(step, type == PERF_SWITCH_CPU_WIDE);
-	else if (type == PERF_KSYMBOL)
-		take_kernel_symbol(step);
-	else if (type == PERF_CALLCHAIN_DEFERRED)
-		rs_perf_deferred_add_chain(step->reader->deferred, step->event.tid, &step->body);
-	else if (type == PERF_LOST)
-		take_loss(step);
-	else if (type == PERF_LOST_SAMPLES)
-		step->reader->lost_samples += rs_reader_number(&step->body, 8);
-	step->reader->stats->throttles += type == PERF_THROTTLE;
-	return !step->body.overran;
-}
-
-/* A record without a time keeps its place in the file; one that perf made up comes first. */
-static bool place(Step *step, Lane *lane, bool is_sample)
-{
-	const PerfFields *fields = &step->fields;
-	Reader *reader = step->reader;
-	bool is_made_up =
-		!is_sample && fields->has_time && (!fields->time || fields->time == UINT64_MAX);
-	bool has_cpu = fields->cpu != RS_NO_CPU && !is_made_up;
-
-	if ((has_cpu && fields->cpu >= reader->n_cpus) ||
-	    (!is_made_up && fields->time >= RS_MAX_TIME))
-		return false;
-	if (fields->has_time && !is_made_up)
-		lane->reached = (int64_t)fields->time;
-	else if (is_sample)
-		lane->reached = MAX(lane->reached, 0);
-	reader->latest = MAX(reader->latest, lane->reached);
-	step->event.time = is_made_up ? RS_BEFORE_ALL_TIME : lane->reached;
-	step->event.tid = fields->tid;
-	step->event.cpu = has_cpu ? (uint16_t)fields->cpu : RS_NO_CPU;
-	step->event.stream = (uint16_t)(reader->stream->index + (has_cpu ? 1 + fields->cpu : 0));
-	return true;
-}
-
-static bool take_record(Reader *reader, Lane *lane, PerfRecord *record)
-{
-	const Perf *perf = reader->perf;
-	bool is_sample = record->type == PERF_SAMPLE, sound;
-	Step step = { .reader = reader, .misc = record->misc };
-
-	reader->stats->samples += is_sample;
-	if (!(is_sample ? rs_perf_read_sample(perf, record, &step.fields) :
-			  rs_perf_read_sample_id(perf, record, &step.fields)))
-		return false;
-	if (is_sample && !step.fields.attr) {
-		reader->stats->unknown_records++;
-		return true;
-	}
-	if (!place(&step, lane, is_sample))
-		return false;
-	step.event.type =
-		is_sample ? step.fields.attr->event_type : perf->record_types[record->type];
-	step.body = rs_reader_of_memory(record->body, record->size, perf->swap);
-	reader->stats->type_counts[step.event.type]++;
-	stats_of(&step)->records++;
-
-	sound = is_sample ? take_sample(&step) : take_other(&step, record->type);
-	if (!step.counted && wants(&step, RS_EVENT_GENERIC))
-		add(&step, &step.event, RS_EVENT_GENERIC, 0);
-	return sound;
-}
-
-static void end_lane(Reader *reader, Lane *lane)
+static void end_lane(PerfReader *reader, PerfLane *lane)
 {
 	lane->ended = true;
 	reader->stats->truncated |= lane->cursor.truncated;
@@ -415,17 +16,17 @@ static void end_lane(Reader *reader, Lane *lane)
 		note_damage(reader, lane->cursor.damage);
 	/* The CPUs' buffers are written in turn, so some stop earlier than others. */
 	if (lane->cursor.truncated || lane->cursor.damage || reader->perf->is_unfinished)
-		add_gaps(reader, RS_AFTER_ALL_TIME);
+		rs_perf_add_gaps(reader, RS_AFTER_ALL_TIME);
 }
 
 static bool read_more(void *data)
 {
-	Reader *reader = data;
+	PerfReader *reader = data;
 	unsigned int n_lanes = reader->perf->extents->len;
-	Lane *lane = NULL;
+	PerfLane *lane = NULL;
 	PerfRecord record;
 
-	for (Lane *other = reader->lanes; other < reader->lanes + n_lanes; other++)
+	for (PerfLane *other = reader->lanes; other < reader->lanes + n_lanes; other++)
 		if (!other->ended && (!lane || other->reached < lane->reached))
 			lane = other;
 	if (!lane) {
@@ -445,9 +46,9 @@ static bool read_more(void *data)
 		reader->latest_at_last_round = reader->latest;
 	} else if (record.type >= PERF_KERNEL_TYPES) {
 		reader->stats->unknown_records += record.type < PERF_ATTR;
-	} else if (!take_record(reader, lane, &record)) {
+	} else if (!rs_perf_take_record(reader, lane, &record)) {
 		note_damage(reader, "a record is too short or holds an impossible value");
-		add_gaps(reader, reader->latest);
+		rs_perf_add_gaps(reader, reader->latest);
 	}
 	return true;
 }
@@ -456,18 +57,18 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 			 RsStreamStats *stats)
 {
 	const Perf *perf = ((const PerfStream *)stream)->perf;
-	Reader *reader = g_new(Reader, 1);
+	PerfReader *reader = g_new(PerfReader, 1);
 
-	*reader = (Reader){ .perf = perf,
-			    .stream = stream,
-			    .options = *options,
-			    .stats = stats,
-			    .reorder = rs_reorder_new(stats, read_more, reader),
-			    .lanes = g_new0(Lane, perf->extents->len),
-			    .cpus = g_new(Cpu, stream->buffer->source->n_cpus),
-			    .n_cpus = stream->buffer->source->n_cpus,
-			    .latest = RS_BEFORE_ALL_TIME,
-			    .latest_at_last_round = RS_BEFORE_ALL_TIME };
+	*reader = (PerfReader){ .perf = perf,
+				.stream = stream,
+				.options = *options,
+				.stats = stats,
+				.reorder = rs_reorder_new(stats, read_more, reader),
+				.lanes = g_new0(PerfLane, perf->extents->len),
+				.cpus = g_new(PerfCpu, stream->buffer->source->n_cpus),
+				.n_cpus = stream->buffer->source->n_cpus,
+				.latest = RS_BEFORE_ALL_TIME,
+				.latest_at_last_round = RS_BEFORE_ALL_TIME };
 	reader->deferred = rs_perf_deferred_new(reader->reorder);
 	for (unsigned int i = 0; i < perf->extents->len; i++) {
 		rs_perf_cursor_init(&reader->lanes[i].cursor,
@@ -475,13 +76,13 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 		reader->lanes[i].reached = RS_BEFORE_ALL_TIME;
 	}
 	for (unsigned int cpu = 0; cpu < reader->n_cpus; cpu++)
-		reader->cpus[cpu] = (Cpu){ RS_BEFORE_ALL_TIME, RS_NO_TID };
+		reader->cpus[cpu] = (PerfCpu){ RS_BEFORE_ALL_TIME, RS_NO_TID };
 	return reader;
 }
 
 static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *workspace)
 {
-	Reader *reader = data;
+	PerfReader *reader = data;
 	uint64_t bytes_read = 0;
 
 	rs_reorder_fill(reader->reorder, block, reader->options.block_size);
@@ -494,7 +95,7 @@ static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *wo
 
 static void close_reader(void *data)
 {
-	Reader *reader = data;
+	PerfReader *reader = data;
 
 	for (unsigned int i = 0; i < reader->perf->extents->len; i++)
 		rs_perf_cursor_clear(&reader->lanes[i].cursor);

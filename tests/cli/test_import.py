@@ -3,10 +3,17 @@
 import re
 import shutil
 import struct
+import sys
 
 from harness import ROOT, TestCase, column, pick, run, table, tables
 from samples import CALLS, HOG, RAW, RAW_TEXT, S390X, WRAPPED, oracle, uncompressed
 
+sys.path.append(str(ROOT / "scripts"))
+
+from lengthen import lengthen  # noqa: E402
+
+MARK = 10
+ROUNDS = 600
 VERSION_1 = ROOT / "tests/stored/version-1.syscap"
 
 
@@ -164,3 +171,27 @@ class Events(TestCase):
     def test_says_what_it_cannot_do(self):
         self.assertFails(2, ["--table"], "events", RAW)
         self.assertFails(2, ["alone"], "events", RAW, "--table", "marks,counters")
+
+
+class LongImport(TestCase):
+    """A trace with far more spans than Sysprof can be given in the size of its source."""
+
+    def marks(self, source, *options):
+        path = self.scratch() / "out.syscap"
+        done = run("import", source, "-o", path, *options)
+        lengths = [struct.unpack_from("=q", body)[0] for kind, body in frames(path)
+                   if kind == MARK and body[8:].startswith(b"Scheduler\0")]
+        return lengths, path, done.stderr
+
+    def test_short_spans_are_thinned_unless_all_are_asked_for(self):
+        source = self.scratch() / "long.dat"
+        lengthen(uncompressed(HOG, 6), source, ROUNDS * len(oracle(HOG).events))
+        spans = [span.duration for span in oracle(HOG).spans() if span.tid]
+
+        every, large, _ = self.marks(source, "--all-frames")
+        self.assertGreaterEqual(len(every), ROUNDS * len(spans))
+        some, small, warning = self.marks(source)
+        self.assertIn("--all-frames", warning)
+        self.assertLess(small.stat().st_size, large.stat().st_size / 2)
+        self.assertEqual(some.count(max(spans)), ROUNDS)
+        self.assertEqual(table("cpus", "sched", small), table("cpus", "sched", source))
