@@ -179,8 +179,10 @@ static RsTaskId take_fork(RsIdentity *identity, const RsEvent *event)
 	RsTaskId child = identity->by_tid[event->life.tid];
 	int32_t parent_pid = identity->tasks->items[parent].pid;
 
-	if (!child || !identity->lives[child].newborn || identity->lives[child].has_run ||
-	    identity->lives[child].exiting)
+	/* Another input may have seen the child run since a fork that comes late. */
+	if (!child || is_leaving(identity, child) ||
+	    (!(event->flags & RS_EVENT_POSTPONED) &&
+	     (!identity->lives[child].newborn || identity->lives[child].has_run)))
 		child = rs_identity_begin(identity, event->life.tid, event);
 	identity->lives[child].newborn = true;
 	if (!identity->lives[child].named && identity->lives[parent].named) {

@@ -22,9 +22,14 @@ RsNodeId rs_profile_task_root(RsProfile *profile, RsTaskId task)
 	return profile->task_roots[task];
 }
 
-static RsFunctionId label_task(const RsTasks *tasks, RsTaskId task, RsSymbols *symbols)
+/* A thread whose name was never recorded goes by its process's. */
+static RsFunctionId label_task(const RsTasks *tasks, RsTaskId task, const RsMap *by_tid,
+			       RsSymbols *symbols)
 {
-	const char *name = rs_task_name(tasks, task);
+	const char *name =
+		rs_task_name(tasks, tasks->items[task].name ?
+					    task :
+					    rs_map_find(by_tid, (uint64_t)tasks->items[task].pid));
 	char fallback[32];
 
 	if (name && *name)
@@ -65,13 +70,19 @@ void rs_profile_finish(RsProfile *profile, const RsTasks *tasks, RsSymbols *symb
 {
 	RsCallTree *tree = &profile->tree;
 	RsWeighing weighing = profile->has_calls ? RS_WEIGH_TOTALS : RS_WEIGH_OWN;
+	RsMap by_tid;
 
+	rs_map_init(&by_tid);
+	for (RsTaskId task = tasks->count; task-- > 1;)
+		if (!rs_map_find(&by_tid, (uint64_t)tasks->items[task].tid))
+			rs_map_add(&by_tid, (uint64_t)tasks->items[task].tid, task);
 	profile->root = rs_tree_add_root(tree, 0);
 	for (RsTaskId task = 0; task < profile->task_capacity; task++)
 		if (profile->task_roots[task])
 			rs_tree_graft(tree, profile->task_roots[task],
 				      rs_tree_child(tree, profile->root,
-						    label_task(tasks, task, symbols)));
+						    label_task(tasks, task, &by_tid, symbols)));
+	rs_map_clear(&by_tid);
 	if (profile->unit == RS_UNIT_CALLS)
 		weighing = RS_WEIGH_CALLS;
 	rs_tree_settle(tree, profile->root, symbols, weighing);

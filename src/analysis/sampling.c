@@ -203,6 +203,8 @@ void rs_sampling_take(RsSampling *sampling, const RsEvent *record)
 	int64_t weight = event->unit == RS_UNIT_SAMPLES ? 1 : record->sample.weight;
 
 	event->records++;
+	event->turns += event->source && event->source != source;
+	event->source = source;
 	sampling->without_cpu += record->cpu == RS_NO_CPU;
 	if (record->kind == RS_EVENT_STACK)
 		take_stack(sampling, event, record,
@@ -221,6 +223,16 @@ void rs_sampling_finish(RsSampling *sampling)
 
 	for (unsigned int cpu = 0; cpu < sampling->context->capture->n_cpus; cpu++)
 		add_half(sampling, &sampling->halves[cpu]);
+	for (unsigned int i = 0; i < sampling->events->len; i++) {
+		const RsSampledEvent *event = sampling->events->pdata[i];
+
+		if (event->turns >= sampling->context->capture->sources->len)
+			rs_health_add(sampling->context->health, RS_HEALTH_DUPLICATE, RS_ANY_CPU,
+				      RS_NO_COUNT,
+				      "several inputs have samples of %s at the same time; all are "
+				      "added up, so any that they share count twice",
+				      event->name);
+	}
 	if (sampling->context->selection->cpus && sampling->without_cpu)
 		rs_health_add(sampling->context->health, RS_HEALTH_FILTER, RS_ANY_CPU,
 			      sampling->without_cpu,

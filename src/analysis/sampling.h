@@ -10,6 +10,8 @@ typedef struct {
 	RsEventKind kind;
 	RsProfileUnit unit;
 	uint64_t records; /* selected or not */
+	const RsSource *source; /* of the latest record */
+	uint64_t turns; /* how often the source has changed */
 	RsProfile profile;
 } RsSampledEvent;
 

@@ -46,11 +46,14 @@ static void cut_buffer(RsBuffer *buffer, const RsReading *reading, const RsSelec
 	}
 }
 
-/* The importers piece a cut file together from what lies in it, so none of that may move. */
-static bool has_cut_file(const RsCapture *capture)
+/* The importers piece a broken file together from what lies in it, and its flaws must show. */
+static bool has_broken_file(const RsCapture *capture, const RsReading *whole)
 {
 	for (unsigned int i = 0; i < capture->health->len; i++)
 		if (rs_health_note(capture->health, i)->kind == RS_HEALTH_TRUNCATED)
+			return true;
+	for (unsigned int i = 0; i < capture->streams->len; i++)
+		if (whole->stats[i].truncated || whole->stats[i].damaged_places)
 			return true;
 	return false;
 }
@@ -78,9 +81,10 @@ bool rs_cut_capture(RsCapture *capture, const RsReading *whole, const RsFilter *
 			"+1.5s to count from the start");
 	if (kept + capture->buffers->len > RS_MAX_WINDOWS)
 		return rs_fail(error, RS_ERROR_USAGE, "--time gives too many windows");
-	if (has_cut_file(capture)) {
+	if (has_broken_file(capture, whole)) {
 		rs_health_add(health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU, RS_NO_COUNT,
-			      "an input is cut short, so the inputs are stored whole; --time still "
+			      "an input is cut short or damaged, so the inputs are stored whole; "
+			      "--time still "
 			      "limits what is read from them");
 		return true;
 	}

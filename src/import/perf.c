@@ -2,6 +2,7 @@
 #include "import/perf.h"
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "import/perf_parts.h"
 #include "import/place.h"
 
@@ -119,12 +120,25 @@ static void read_features(Perf *perf, const uint8_t *bitmap, const PerfExtent *d
 
 static bool add_directory(Perf *perf, const char *directory, GError **error)
 {
-	for (unsigned int number = 0; number < RS_MAX_CPUS; number++) {
+	g_autoptr(GPtrArray) names = rs_place_list(perf->ftrace->capture, directory);
+	guint64 highest = 0, listed;
+
+	for (unsigned int i = 0; i < names->len; i++) {
+		const char *digits = rs_after_prefix(names->pdata[i], "data.");
+
+		if (digits &&
+		    g_ascii_string_to_unsigned(digits, 10, 0, RS_MAX_CPUS - 1, &listed, NULL))
+			highest = MAX(highest, listed);
+	}
+	for (unsigned int number = 0; number <= highest; number++) {
 		g_autofree char *path = g_strdup_printf("%s/data.%u", directory, number);
 		PerfExtent extent = { 0 };
 
-		if (number && !rs_place_has(perf->ftrace->capture, path))
-			break;
+		if (highest && !rs_place_has(perf->ftrace->capture, path)) {
+			rs_health_add(perf->ftrace->capture->health, RS_HEALTH_TRUNCATED,
+				      RS_ANY_CPU, RS_NO_COUNT, "%s is missing", path);
+			continue;
+		}
 		extent.file = rs_capture_keep_file(
 			perf->ftrace->capture, rs_place_open(perf->ftrace->capture, path, error));
 		if (!extent.file)

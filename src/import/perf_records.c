@@ -84,8 +84,11 @@ static bool take_tracepoint(Step *step)
 	if (fields->raw_size < handler->min_size)
 		return false;
 	/* The sample's own tid is -1 for a task that is exiting. */
-	step->event.tid = rs_read_tid(&schema->common.pid, fields->raw);
 	event = step->event;
+	event.tid = rs_read_tid(&schema->common.pid, fields->raw);
+	if (fields->tid == RS_NO_TID)
+		step->event.tid = event.tid;
+	step->reader->stats->foreign_tids += step->event.tid != event.tid;
 	if (handler->kind == RS_EVENT_GENERIC || !wants(step, handler->kind) ||
 	    event.cpu == RS_NO_CPU)
 		return true;
@@ -234,6 +237,23 @@ static void take_comm(Step *step)
 		add_change(step, RS_MAP_RESET, pid, RS_NO_PID);
 }
 
+/* A task's own records stop at its exit, before it has left the CPU. */
+static void end_last_run(Step *step, int32_t tid)
+{
+	RsEvent event = step->event;
+	PerfCpu *cpu = event.cpu == RS_NO_CPU ? NULL : &step->reader->cpus[event.cpu];
+
+	if (!cpu || !cpu->follows_task || cpu->running != tid || tid < 0)
+		return;
+	mark_time(step);
+	event.change.prev_tid = tid;
+	event.change.next_tid = cpu->running = RS_NO_TID;
+	event.change.prev_prio = event.change.next_prio = RS_NO_PRIO;
+	event.change.prev_state = RS_STATE_DEAD;
+	if (wants(step, RS_EVENT_SWITCH))
+		add(step, &event, RS_EVENT_SWITCH, 0);
+}
+
 static void take_fork_or_exit(Step *step, bool is_fork)
 {
 	int32_t pid = read_id(step), parent_pid = read_id(step);
@@ -243,6 +263,7 @@ static void take_fork_or_exit(Step *step, bool is_fork)
 
 	if (!is_fork) {
 		add_life(step, &event, RS_EVENT_EXIT, pid, tid);
+		end_last_run(step, tid);
 	} else if (!time || time == UINT64_MAX || (step->misc & MISC_FIRST)) {
 		/* perf makes one up for each task that already exists, which has maps of its own.
 		 */
@@ -275,6 +296,7 @@ static void take_switch(Step *step, bool is_cpu_wide)
 	cpu = &step->reader->cpus[event.cpu];
 	mark_time(step);
 	event.change.prev_tid = !is_out ? RS_NO_TID : own == RS_NO_TID ? cpu->running : own;
+	cpu->follows_task = !is_cpu_wide;
 	event.change.next_tid = cpu->running = is_out ? other : own;
 	event.change.prev_prio = event.change.next_prio = RS_NO_PRIO;
 	event.change.prev_state =

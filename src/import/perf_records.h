@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
 	int64_t last_time;
 	int32_t running; /* by the switch records */
+	bool follows_task; /* those were the running task's own, not the CPU's */
 } PerfCpu;
 
 typedef struct {

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <fnmatch.h>
+
 #include "import/perf_parts.h"
 
 #define READ_TIME_ENABLED 1
@@ -207,8 +209,7 @@ static RsArch find_arch(const Perf *perf, const PerfFields *fields)
 	const char *name = perf->arch ? perf->arch : "";
 	uint64_t mask = perf->arch ? 0 : fields->attr->register_mask;
 
-	if (g_str_equal(name, "x86_64") || g_pattern_match_simple("i?86", name) ||
-	    mask == X86_64_REGISTERS)
+	if (g_str_equal(name, "x86_64") || !fnmatch("i?86", name, 0) || mask == X86_64_REGISTERS)
 		return fields->register_abi == ABI_32 ? RS_ARCH_I386 : RS_ARCH_X86_64;
 	if ((g_str_equal(name, "aarch64") || g_str_equal(name, "arm64") ||
 	     mask == ARM64_REGISTERS) &&

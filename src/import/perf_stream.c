@@ -76,7 +76,7 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 		reader->lanes[i].reached = RS_BEFORE_ALL_TIME;
 	}
 	for (unsigned int cpu = 0; cpu < reader->n_cpus; cpu++)
-		reader->cpus[cpu] = (PerfCpu){ RS_BEFORE_ALL_TIME, RS_NO_TID };
+		reader->cpus[cpu] = (PerfCpu){ RS_BEFORE_ALL_TIME, RS_NO_TID, false };
 	return reader;
 }
 

@@ -187,6 +187,7 @@ static void send(RsReorder *reorder, RsBlock *block, size_t block_size)
 
 		*event = *held;
 		event->time = CLAMP(held->time, stats->first_time, stats->last_time);
+		event->flags |= held->time < event->time ? RS_EVENT_POSTPONED : 0;
 		event->payload =
 			memcpy(payload, (const uint8_t *)held + padded(sizeof(*held)), held->size);
 		payload += padded(held->size);

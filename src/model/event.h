@@ -99,6 +99,7 @@ enum {
 	RS_EVENT_SWITCHED = 1 << 2, /* a span that ends at a sched_switch */
 	RS_EVENT_SECOND = 1 << 3, /* its record has yielded another event, which counts for it */
 	RS_EVENT_AFTER_GAP = 1 << 4, /* the task's call records before this one may be lost */
+	RS_EVENT_POSTPONED = 1 << 5, /* it happened before its input's start, and was moved there */
 };
 
 #define RS_NO_TID (-1)

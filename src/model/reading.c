@@ -105,6 +105,9 @@ static void add_stream_health(RsHealth *health, const RsStream *stream, const Rs
 		  "the clock steps back; nothing is measured across a step" },
 		{ RS_HEALTH_UNKNOWN_EVENTS, stats->unknown_records,
 		  "records whose id has no format were stepped over" },
+		{ RS_HEALTH_INCONSISTENT, stats->foreign_tids,
+		  "perf ran in a pid namespace, so its own records and the tracepoints number "
+		  "tasks differently; names and pids may be mixed up" },
 		{ RS_HEALTH_INCONSISTENT, stats->late_records,
 		  "records are too far out of order to be sorted" },
 		{ RS_HEALTH_NOT_RECORDED, stats->throttles,

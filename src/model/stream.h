@@ -60,6 +60,7 @@ typedef struct {
 	uint64_t records, unknown_records;
 	uint64_t samples;
 	uint64_t throttles; /* times that the kernel paused the sampling */
+	uint64_t foreign_tids; /* records that give their task two different ids */
 	uint64_t late_records; /* too far out of order to be put right */
 	int64_t first_time, last_time; /* valid if there are records */
 	uint64_t gaps; /* places where the kernel lost events */

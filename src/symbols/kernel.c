@@ -28,7 +28,7 @@ struct RsKernel {
 	uint64_t vmlinux_slide;
 
 	const char *list_path, *vmlinux_remark;
-	bool damaged;
+	bool is_borrowed, damaged;
 	int64_t unresolved;
 };
 
@@ -163,6 +163,7 @@ static RsKallsyms *load_inputs_list(RsKernel *kernel)
 	if (source) {
 		text = rs_blob_load(&source->kallsyms, &size);
 		kernel->list_path = source->path;
+		kernel->is_borrowed = source != kernel->source;
 		kernel->damaged = !text;
 	} else if (kernel->build_id.size) {
 		text = read_by_build_id(kernel);
@@ -209,6 +210,13 @@ static void load(RsKernel *kernel)
 	}
 	if (kernel->anchor && rs_kallsyms_address_of(kernel->kallsyms, kernel->anchor, &listed))
 		kernel->slide = kernel->anchor_address - listed;
+	/* Inputs of one boot have no slide between them, so this list may be any kernel's. */
+	if (kernel->slide && kernel->is_borrowed) {
+		rs_kallsyms_free(kernel->kallsyms);
+		kernel->kallsyms = rs_kallsyms_new(g_strdup(""));
+		kernel->list_path = kernel->source->path;
+		kernel->slide = 0;
+	}
 	if (kernel->options->vmlinux)
 		place_vmlinux(kernel, kernel->options->vmlinux);
 }
@@ -249,6 +257,8 @@ RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_
 	    (!module || (!kernel->slide && (!mapped || g_str_equal(module, mapped->module)))))
 		return add_found(kernel, functions, key, name, module ? module : RS_KERNEL_MODULE);
 
+	if (stored)
+		return add_found(kernel, functions, key, stored->name, stored->module);
 	kernel->unresolved++;
 	return rs_functions_add_address(functions, shown,
 					mapped ? mapped->module : RS_KERNEL_MODULE);
@@ -277,6 +287,11 @@ void rs_kernel_add_health(const RsKernel *kernel, RsHealth *health)
 	if (kernel->damaged)
 		rs_health_add(health, RS_HEALTH_DAMAGED, RS_ANY_CPU, RS_NO_COUNT,
 			      "%s: its kernel symbols cannot be read", kernel->list_path);
+	if (kernel->slide && kernel->options->kallsyms)
+		rs_health_add(health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU, RS_NO_COUNT,
+			      "%s is from another boot than %s; its names are right only if the "
+			      "kernel is the same build",
+			      kernel->list_path, kernel->source->path);
 	if (kernel->vmlinux_remark)
 		rs_health_add(health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU, RS_NO_COUNT, "%s: %s",
 			      kernel->source->path, kernel->vmlinux_remark);

@@ -2,6 +2,7 @@
 """Real perf recordings against perf's own reading of them, and the options that go with them."""
 import lzma
 import re
+import shutil
 import subprocess
 import tempfile
 from collections import Counter
@@ -186,3 +187,23 @@ class Inputs(PerfCase):
         self.assertFails(3, ["sched_switch"], "sched", path)
         self.assertFails(3, ["kernel_stack"], "callgraph", path, "--source", "stacks")
         self.assertFails(3, [HOG], "callgraph", path, "--vmlinux", HOG)
+
+
+class BrokenRecordings(PerfCase):
+    def test_cut_import_of_a_cut_file_still_says_so(self):
+        cut = self.file_with((self.data / "pipe.data").read_bytes()[:30001])
+        stored = self.scratch() / "cut.syscap"
+        run("import", cut, "--time", "+0.1s,+5s", "-o", stored, status=4)
+        self.assertIn("truncated", keyed(tables("info", stored, status=4)["health"], "kind", "cpu"))
+
+    def test_directory_that_lacks_a_file_is_cut_short(self):
+        directory = shutil.copytree(self.data / "threads", self.scratch() / "threads")
+        (directory / "data.0").unlink()
+        self.assertIn("data.0 is missing", run("info", directory, status=4).stderr)
+
+    def test_architecture_that_is_not_text(self):
+        content = (self.data / "dwarf.data").read_bytes()
+        self.assertIn(b"x86_64\0", content)
+        broken = self.file_with(content.replace(b"\0x86_64\0", b"\0x86_6\xf1\0"))
+        self.assertEqual(pick(tables("info", broken)["sources"], "samples"),
+                         pick(self.ask("info", "dwarf.data", "sources"), "samples"))
