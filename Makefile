@@ -79,7 +79,7 @@ check: $(BUILD)/ringside $(TESTS)
 	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd perf:linux-perf)
 	RINGSIDE=$(BUILD)/ringside $(PYTHON) tests/run.py --cli $(TESTS)
 
-check-threads: $(BUILD)/tests/test_engine
+check-threads: $(addprefix $(BUILD)/tests/test_,engine perf_forms perf_clocks store syscap)
 	$(PYTHON) tests/run.py $^
 
 check-sysprof: $(BUILD)/ringside

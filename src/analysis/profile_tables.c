@@ -271,9 +271,10 @@ void rs_profile_emit(const RsProfileView *view, const RsTable *table, RsSink *si
 				question->callers ? question->callers : question->callees);
 	if (table == &rs_tree_table && question->inverted)
 		g_string_append(title, ", inverted");
+	g_string_append(title, units[view->profile->unit].remark);
 	if (view->event)
-		g_string_append_printf(title, ", from samples of %s", view->event);
-	shaped.title = g_string_append(title, units[view->profile->unit].remark)->str;
+		g_string_append_printf(title, " (event: %s)", view->event);
+	shaped.title = title->str;
 
 	sink->begin(sink, &shaped);
 	if (table == &rs_functions_table)

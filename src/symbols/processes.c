@@ -372,12 +372,9 @@ const char *rs_module_problem(const RsModule *module)
 static const char *advise(const RsModule *module)
 {
 	static const char *const advice[] = {
-		[RS_BINARY_NOT_FOUND] = "not found; give --symfs DIR or --map-path FROM=TO",
-		[RS_BINARY_WRONG_BUILD] = "the file found is another build; give --symfs DIR with "
-					  "the one that was traced",
-		[RS_BINARY_UNPROVEN] =
-			"the trace has no build id to show that this machine's copy is "
-			"the one traced; if it is, give --symfs /",
+		[RS_BINARY_NOT_FOUND] = "not found; see --symfs and --map-path",
+		[RS_BINARY_WRONG_BUILD] = "only another build was found; see --symfs",
+		[RS_BINARY_UNPROVEN] = "no build id; --symfs / trusts this machine's copy",
 		[RS_BINARY_UNREADABLE] = "the file found cannot be read as ELF",
 	};
 
