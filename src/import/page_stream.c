@@ -51,8 +51,7 @@ static void close_reader(void *data)
 
 static void note_damage(Reader *reader, const char *what)
 {
-	if (!reader->stats->damaged_places++)
-		reader->stats->first_damage = what;
+	rs_stats_note_damage(reader->stats, what);
 	reader->gap_pending = true;
 }
 

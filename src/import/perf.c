@@ -7,7 +7,6 @@
 #include "import/place.h"
 
 #define MAGIC_SIZE 8
-#define PIPE_HEADER_SIZE 16
 #define OLD_HEADER_SIZE 72
 #define FEATURE_BITS 256
 #define FEATURE_HOSTNAME 3
@@ -243,6 +242,7 @@ static bool add_attr_type(Perf *perf, unsigned int index, GError **error)
 
 	if (!attr->name)
 		attr->name = *listed ? g_strdup(listed) : rs_perf_usual_name(attr);
+	attr->arch = rs_perf_find_arch(perf, attr);
 	attr->has_format = number && (attr->sample_type & PERF_HAS_RAW);
 	attr->event_type = (uint16_t)(number - 1);
 	if (!attr->has_format &&
@@ -370,9 +370,9 @@ static bool read_file(Perf *perf, const RsFile *file, const char *directory, GEr
 	perf->big_endian = *magic == '2';
 	header.swap = perf->swap = perf->big_endian != RS_HOST_IS_BIG;
 	header_size = rs_reader_number(&header, 8);
-	if (header_size == PIPE_HEADER_SIZE) {
+	if (header_size == PERF_PIPE_HEADER_SIZE) {
 		g_array_append_vals(perf->extents,
-				    &(PerfExtent){ file, PIPE_HEADER_SIZE, file->size }, 1);
+				    &(PerfExtent){ file, PERF_PIPE_HEADER_SIZE, file->size }, 1);
 		if (!read_header_records(perf, error))
 			return false;
 	} else if (!read_file_header(perf, &header, header_size, directory, error)) {
@@ -384,9 +384,9 @@ static bool read_file(Perf *perf, const RsFile *file, const char *directory, GEr
 	if (!source->n_cpus && has_cpus)
 		source->n_cpus = count_cpus(perf);
 	return add_types(perf, error) && add_stream(perf,
-						    header_size == PIPE_HEADER_SIZE ? "pipe" :
-						    perf->extents->len > 1	    ? "directory" :
-										      "file",
+						    header_size == PERF_PIPE_HEADER_SIZE ? "pipe" :
+						    perf->extents->len > 1 ? "directory" :
+									     "file",
 						    error);
 }
 

@@ -68,6 +68,7 @@ enum {
 };
 
 #define PERF_COMM_SIZE 16
+#define PERF_PIPE_HEADER_SIZE 16
 #define PERF_HEADER_SIZE 8 /* of a record */
 
 typedef struct {
@@ -78,6 +79,7 @@ typedef struct {
 	char *name; /* NULL until the file gives one */
 	uint16_t event_type; /* among the source's */
 	bool has_format;
+	RsArch arch; /* of 64-bit code; a sample says if its own is 32-bit */
 } PerfAttr;
 
 typedef struct {
@@ -161,6 +163,8 @@ bool rs_perf_read_sample(const Perf *perf, const PerfRecord *record, PerfFields 
 
 /* Also takes those fields off the record's size. */
 bool rs_perf_read_sample_id(const Perf *perf, PerfRecord *record, PerfFields *fields);
+
+RsArch rs_perf_find_arch(const Perf *perf, const PerfAttr *attr);
 
 /* The size of the RsSample that the next function writes. */
 size_t rs_perf_sample_size(const PerfFields *fields);

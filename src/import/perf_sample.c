@@ -204,18 +204,23 @@ size_t rs_perf_sample_size(const PerfFields *fields)
 }
 
 /* An old pipe does not name its architecture, but perf asks each for its own set of registers. */
-static RsArch find_arch(const Perf *perf, const PerfFields *fields)
+RsArch rs_perf_find_arch(const Perf *perf, const PerfAttr *attr)
 {
 	const char *name = perf->arch ? perf->arch : "";
-	uint64_t mask = perf->arch ? 0 : fields->attr->register_mask;
+	uint64_t mask = perf->arch ? 0 : attr->register_mask;
 
 	if (g_str_equal(name, "x86_64") || !fnmatch("i?86", name, 0) || mask == X86_64_REGISTERS)
-		return fields->register_abi == ABI_32 ? RS_ARCH_I386 : RS_ARCH_X86_64;
-	if ((g_str_equal(name, "aarch64") || g_str_equal(name, "arm64") ||
-	     mask == ARM64_REGISTERS) &&
-	    fields->register_abi != ABI_32)
+		return RS_ARCH_X86_64;
+	if (g_str_equal(name, "aarch64") || g_str_equal(name, "arm64") || mask == ARM64_REGISTERS)
 		return RS_ARCH_ARM64;
 	return RS_ARCH_OTHER;
+}
+
+static RsArch arch_of(const PerfFields *fields)
+{
+	if (fields->register_abi != ABI_32)
+		return fields->attr->arch;
+	return fields->attr->arch == RS_ARCH_X86_64 ? RS_ARCH_I386 : RS_ARCH_OTHER;
 }
 
 static uint64_t context_of(uint16_t misc)
@@ -249,7 +254,7 @@ void rs_perf_build_sample(const Perf *perf, const PerfFields *fields, uint16_t m
 
 	if (!fields->registers)
 		return;
-	sample->arch = find_arch(perf, fields);
+	sample->arch = arch_of(fields);
 	sample->register_mask = fields->attr->register_mask;
 	for (size_t i = 0; i < count_bits(sample->register_mask); i++)
 		*next++ = rs_load64(fields->registers + 8 * i, perf->swap);

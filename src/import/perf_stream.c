@@ -2,18 +2,12 @@
 /* The stream of a perf.data: it reads its files in step, and follows its rounds. */
 #include "import/perf_records.h"
 
-static void note_damage(PerfReader *reader, const char *what)
-{
-	if (!reader->stats->damaged_places++)
-		reader->stats->first_damage = what;
-}
-
 static void end_lane(PerfReader *reader, PerfLane *lane)
 {
 	lane->ended = true;
 	reader->stats->truncated |= lane->cursor.truncated;
 	if (lane->cursor.damage)
-		note_damage(reader, lane->cursor.damage);
+		rs_stats_note_damage(reader->stats, lane->cursor.damage);
 	/* The CPUs' buffers are written in turn, so some stop earlier than others. */
 	if (lane->cursor.truncated || lane->cursor.damage || reader->perf->is_unfinished)
 		rs_perf_add_gaps(reader, RS_AFTER_ALL_TIME);
@@ -47,7 +41,8 @@ static bool read_more(void *data)
 	} else if (record.type >= PERF_KERNEL_TYPES) {
 		reader->stats->unknown_records += record.type < PERF_ATTR;
 	} else if (!rs_perf_take_record(reader, lane, &record)) {
-		note_damage(reader, "a record is too short or holds an impossible value");
+		rs_stats_note_damage(reader->stats,
+				     "a record is too short or holds an impossible value");
 		rs_perf_add_gaps(reader, reader->latest);
 	}
 	return true;

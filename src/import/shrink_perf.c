@@ -3,7 +3,6 @@
 #include "import/perf_parts.h"
 #include "import/shrink.h"
 
-#define PIPE_HEADER_SIZE 16
 #define DATA_PLACE 40 /* in the file's header: the data's offset and size */
 #define LONGEST_FEATURE_TABLE 4096
 
@@ -73,7 +72,7 @@ bool rs_shrink_perf(RsShrinker *shrinker, const RsStream *base)
 		    extent->end > shrinker->from->size)
 			continue;
 		rs_shrinker_copy(shrinker, 0, extent->start);
-		if (extent->start <= PIPE_HEADER_SIZE || stream->perf->is_unfinished)
+		if (extent->start <= PERF_PIPE_HEADER_SIZE || stream->perf->is_unfinished)
 			put_records(shrinker, stream, extent);
 		else
 			move_data(shrinker, stream, extent);

@@ -72,6 +72,12 @@ typedef struct {
 	bool truncated;
 } RsStreamStats;
 
+static inline void rs_stats_note_damage(RsStreamStats *stats, const char *what)
+{
+	if (!stats->damaged_places++)
+		stats->first_damage = what;
+}
+
 typedef struct {
 	RsKindSet kinds;
 	RsDecoder decoder;

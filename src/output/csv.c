@@ -55,12 +55,8 @@ static void row(RsWriter *writer, const RsCell *cells)
 			continue;
 		else if (rs_column_is_text(column))
 			append_field(writer, cells[i].text);
-		else if (column->type == RS_COLUMN_REAL)
-			rs_append_real(out, cells[i].fraction);
-		else if (column->type == RS_COLUMN_BOOLEAN)
-			g_string_append(out, cells[i].number ? "true" : "false");
 		else
-			rs_append_integer(out, cells[i].number);
+			rs_append_scalar(out, column->type, &cells[i]);
 	}
 	g_string_append_c(out, '\n');
 }

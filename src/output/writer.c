@@ -1,6 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/writer.h"
 
+#include "base/text.h"
+
+void rs_append_scalar(GString *out, RsColumnType type, const RsCell *cell)
+{
+	if (type == RS_COLUMN_REAL)
+		rs_append_real(out, cell->fraction);
+	else if (type == RS_COLUMN_BOOLEAN)
+		g_string_append(out, cell->number ? "true" : "false");
+	else
+		rs_append_integer(out, cell->number);
+}
+
 static void begin_table(RsSink *sink, const RsTable *table)
 {
 	RsWriter *writer = (RsWriter *)sink;

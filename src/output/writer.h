@@ -41,6 +41,9 @@ struct RsWriter {
 typedef struct RsWriterClass RsWriterClass;
 extern const RsWriterClass rs_text_writer, rs_json_writer, rs_csv_writer, rs_folded_writer;
 
+/* A known cell that is not text, as both JSON and CSV spell it. */
+void rs_append_scalar(GString *out, RsColumnType type, const RsCell *cell);
+
 /* Nothing is written before the first table begins. */
 RsWriter *rs_writer_new(RsFormat format, const RsStyle *style, int fd);
 
