@@ -44,8 +44,8 @@ LINK = $(CC) $(SANITIZER) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS)
 SOURCES := $(sort $(wildcard src/*/*.c))
 TEST_SOURCES := $(sort $(wildcard tests/*/*.c))
 C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard src/*/*.h src/include/*/*.h tests/*/*.h) \
-	tests/sysprof/reader/list_frames.c
-SHELL_FILES := .ci/run scripts/setup scripts/check-includes
+	tests/sysprof/reader/list_frames.c tests/recording/workload/delays.c
+SHELL_FILES := .ci/run scripts/setup scripts/check-includes tests/recording/record
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(filter tests/unit/%,$(TEST_SOURCES)))
@@ -79,7 +79,7 @@ check: $(BUILD)/ringside $(TESTS)
 	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd perf:linux-perf)
 	RINGSIDE=$(BUILD)/ringside $(PYTHON) tests/run.py --cli $(TESTS)
 
-check-threads: $(addprefix $(BUILD)/tests/test_,engine perf_forms perf_clocks store syscap)
+check-threads: $(addprefix $(BUILD)/tests/test_,engine perf_forms perf_clocks store syscap why_properties)
 	$(PYTHON) tests/run.py $^
 
 check-sysprof: $(BUILD)/ringside
@@ -98,7 +98,7 @@ $(BUILD)/lint/%.ok: %.c Makefile .clang-tidy
 		$(LANGUAGE) $(WARNINGS) -Itests 2>$(@:.ok=.log) || { cat $(@:.ok=.log); false; }
 	@touch $@
 
-lint: $(patsubst %.c,$(BUILD)/lint/%.ok,$(SOURCES) $(TEST_SOURCES))
+lint: $(patsubst %.c,$(BUILD)/lint/%.ok,$(SOURCES) $(TEST_SOURCES) tests/recording/workload/delays.c)
 	$(call require,clang-format:clang-format shellcheck:shellcheck flake8:flake8 mypy:mypy)
 	clang-format --dry-run -Werror $(C_FILES)
 	scripts/check-includes src

@@ -40,6 +40,9 @@ CASES = [
     Case("callgraph -f folded", "calls", EVENTS, True, b";ext4_da_write_begin"),
     Case("report", "hog", EVENTS, False, b"rt-victim"),
     Case("report", "hog", EVENTS // 10, False, b"rt-victim"),
+    Case("latency --kind all", "hog", EVENTS, False, b"local_timer"),
+    Case("why --summary --over 0", "hog", EVENTS, False, b"rt-hog"),
+    Case("why --summary --over 0", "hog", EVENTS // 10, False, b"rt-hog"),
 ]
 
 
@@ -83,14 +86,14 @@ def main(ringside: str, directory: Path) -> None:
     directory.mkdir(parents=True, exist_ok=True)
     output = directory / "output"
     peer_costs: dict[Path, Cost] = {}
-    print(f"{'Command':20} {'Events':>10} {'File':5} {'Ringside':>15} {'trace-cmd':>16} Speed-up")
+    print(f"{'Command':22} {'Events':>10} {'File':5} {'Ringside':>15} {'trace-cmd':>16} Speed-up")
     for case in CASES:
         path = input_for(case, directory)
         ours = best_of(RUNS, [ringside, *case.arguments.split(), str(path)], output, case.answer)
         if path not in peer_costs:
             peer_costs[path] = best_of(PEER_RUNS, [*PEER, str(path)], output, b"task:")
         peer = peer_costs[path]
-        print(f"{case.arguments:20} {case.events:10,} {'zstd' if case.compressed else 'v6':5} "
+        print(f"{case.arguments:22} {case.events:10,} {'zstd' if case.compressed else 'v6':5} "
               f"{ours.seconds:6.2f} s {ours.megabytes:3.0f} MB {peer.seconds:6.2f} s "
               f"{peer.megabytes:4.0f} MB {peer.seconds / ours.seconds:7.1f}x", flush=True)
 

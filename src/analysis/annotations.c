@@ -2,6 +2,7 @@
 #include "analysis/annotations.h"
 
 #include "base/limits.h"
+#include "base/map.h"
 
 #define MARKER_GROUP "Markers"
 #define NO_END (-1)
@@ -26,6 +27,8 @@ static void free_stack(void *stack)
 void rs_annotations_clear(RsAnnotations *annotations)
 {
 	g_clear_pointer(&annotations->open, g_ptr_array_unref);
+	rs_openings_clear(&annotations->asynchronous);
+	g_clear_pointer(&annotations->names, g_hash_table_unref);
 	if (annotations->text)
 		g_string_free(annotations->text, TRUE);
 }
@@ -60,7 +63,7 @@ static GArray *stack_of(RsAnnotations *annotations, RsTaskId task)
 }
 
 static void end_marker(const RsAnnotations *annotations, RsTaskId task, unsigned int depth,
-		       const RsEvent *end)
+		       const RsEvent *end, bool is_cut)
 {
 	GArray *stack = annotations->open->pdata[task];
 	const Begun *begun = &g_array_index(stack, Begun, depth);
@@ -69,7 +72,8 @@ static void end_marker(const RsAnnotations *annotations, RsTaskId task, unsigned
 					   .start = begun->start,
 					   .duration = end ? end->time - begun->start : NO_END,
 					   .task = task,
-					   .cpu = begun->cpu });
+					   .cpu = begun->cpu,
+					   .is_cut = is_cut });
 	g_array_remove_index(stack, depth);
 }
 
@@ -80,11 +84,11 @@ static void take_edge(RsAnnotations *annotations, const RsEvent *event, const ch
 	/* The ends of those begun before a gap may have been lost in it. */
 	while (stack->len && (g_array_index(stack, Begun, 0).start < event->marker.whole_since ||
 			      (name && stack->len == RS_MAX_DEPTH)))
-		end_marker(annotations, event->task, 0, NULL);
+		end_marker(annotations, event->task, 0, NULL, true);
 	if (name)
 		g_array_append_vals(stack, &(Begun){ g_strdup(name), event->time, event->cpu }, 1);
 	else if (stack->len)
-		end_marker(annotations, event->task, stack->len - 1, event);
+		end_marker(annotations, event->task, stack->len - 1, event, false);
 }
 
 /* What follows "X|PID|", or NULL if the text does not start so. */
@@ -93,6 +97,62 @@ static char *after_pid(char *text)
 	size_t digits = text[0] && text[1] == '|' ? strspn(text + 2, G_CSET_DIGITS) : 0;
 
 	return digits && text[2 + digits] == '|' ? text + 3 + digits : NULL;
+}
+
+static void yield_asynchronous(const RsAnnotations *annotations, const RsOpening *begun,
+			       const RsEvent *end, bool is_cut)
+{
+	const char *name = g_hash_table_lookup(annotations->names, &begun->id);
+
+	yield_mark(annotations,
+		   &(RsMark){ .labels = { MARKER_GROUP, name, "" },
+			      .start = begun->start,
+			      .duration = end && !is_cut ? end->time - begun->start : NO_END,
+			      .task = begun->task,
+			      .cpu = begun->cpu,
+			      .is_cut = is_cut,
+			      .finisher = end ? end->task : 0 });
+}
+
+/*
+ * S|PID|NAME|COOKIE ends at F|PID|NAME|COOKIE, and G|PID|TRACK|NAME|COOKIE at H|PID|TRACK|COOKIE,
+ * from any thread. `rest` follows the pid. False if the text is none of these.
+ */
+static bool take_asynchronous(RsAnnotations *annotations, const RsEvent *event, char *text,
+			      char *rest)
+{
+	bool has_track = *text == 'G' || *text == 'H', begins = *text == 'S' || *text == 'G';
+	char *cookie = strrchr(rest, '|'), *lane_end = has_track ? strchr(rest, '|') : cookie;
+	RsOpening *begun;
+	uint64_t id;
+
+	if (!strchr("SFGH", *text) || !cookie || (*text == 'G' && lane_end == cookie))
+		return false;
+	id = rs_digest_add_text(has_track, text + 1, (size_t)(lane_end - text - 1));
+	id = rs_digest_add_text(id, cookie, strlen(cookie));
+	begun = rs_openings_find(&annotations->asynchronous, id);
+	if (begun) {
+		yield_asynchronous(annotations, begun, event,
+				   begins || begun->start < event->marker.whole_since ||
+					   event->time < begun->start);
+		g_hash_table_remove(annotations->names, &id);
+		rs_openings_remove(&annotations->asynchronous, begun);
+	}
+	if (!begins)
+		return true;
+	begun = rs_openings_add(&annotations->asynchronous, id);
+	if (!begun)
+		return false;
+	begun->start = event->time;
+	begun->task = event->task;
+	begun->cpu = event->cpu;
+	*cookie = '\0';
+	if (!annotations->names)
+		annotations->names =
+			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+	g_hash_table_insert(annotations->names, g_memdup2(&id, sizeof(id)),
+			    g_strdup(has_track ? lane_end + 1 : rest));
+	return true;
 }
 
 /* "NAME|VALUE", and in newer versions of atrace "|CATEGORY". */
@@ -133,11 +193,13 @@ static void take_marker(RsAnnotations *annotations, const RsEvent *event, const 
 		take_edge(annotations, event, rest);
 	else if (*text == 'E' && (!text[1] || text[1] == '|'))
 		take_edge(annotations, event, NULL);
-	else if (*text != 'C' || !rest || !take_count(annotations, event, rest))
+	else if (!rest || !(*text == 'C' ? take_count(annotations, event, rest) :
+					   take_asynchronous(annotations, event, text, rest)))
 		yield_mark(annotations, &(RsMark){ .labels = { MARKER_GROUP, "print", text },
 						   .start = event->time,
 						   .task = event->task,
-						   .cpu = event->cpu });
+						   .cpu = event->cpu,
+						   .is_instant = true });
 }
 
 static void take_frequency(const RsAnnotations *annotations, const RsEvent *event)
@@ -161,7 +223,8 @@ void rs_annotations_take(RsAnnotations *annotations, const RsEvent *event)
 		yield_mark(annotations,
 			   &(RsMark){ rs_event_labels(event), event->time, event->mark.duration,
 				      event->task, event->cpu,
-				      type_of(annotations, event)->kind == RS_EVENT_SLICE });
+				      type_of(annotations, event)->kind == RS_EVENT_SLICE,
+				      .is_instant = !event->mark.duration });
 	else if (event->kind == RS_EVENT_COUNTER)
 		yield_value(annotations, event,
 			    (RsCounterValue){ .labels = rs_event_labels(event),
@@ -179,6 +242,10 @@ void rs_annotations_finish(RsAnnotations *annotations)
 		const GArray *stack = annotations->open->pdata[task];
 
 		while (stack && stack->len)
-			end_marker(annotations, task, 0, NULL);
+			end_marker(annotations, task, 0, NULL, false);
 	}
+	for (uint32_t i = 0; i < annotations->asynchronous.n_slots; i++)
+		if (annotations->asynchronous.slots[i].is_used)
+			yield_asynchronous(annotations, &annotations->asynchronous.slots[i], NULL,
+					   false);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "analysis/openings.h"
 #include "model/capture.h"
 #include "model/labels.h"
 
@@ -20,6 +21,9 @@ typedef struct {
 	RsTaskId task;
 	uint16_t cpu;
 	bool is_slice; /* it also comes as a span */
+	bool is_instant; /* it never had a length to measure */
+	bool is_cut; /* its end may have been lost, rather than not reached */
+	RsTaskId finisher; /* of an asynchronous marker */
 } RsMark;
 
 typedef struct {
@@ -41,6 +45,8 @@ typedef struct {
 	void (*take_value)(void *data, const RsCounterValue *value);
 	void *data;
 	GPtrArray *open; /* for each task, NULL or the markers that it has begun */
+	RsOpenings asynchronous;
+	GHashTable *names; /* of those, by their ids */
 	GString *text;
 } RsAnnotations;
 

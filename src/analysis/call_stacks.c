@@ -10,6 +10,8 @@
  */
 #include "analysis/call_stacks.h"
 
+#include "analysis/call_parts.h"
+
 typedef enum {
 	FRAME_CALL,
 	FRAME_BASE,
@@ -21,6 +23,11 @@ typedef enum {
 	FRAME_UNDECIDED,
 } FrameKind;
 
+enum {
+	HAS_PARTS = 1 << 0,
+	IS_INTERRUPT = 1 << 1, /* the outermost frame of one */
+};
+
 typedef struct {
 	uint64_t address;
 	int64_t start; /* on the task's clock */
@@ -31,13 +38,18 @@ typedef struct {
 	RsFunctionId function;
 	int32_t depth; /* a placeholder stands for every depth up to this one */
 	uint8_t kind;
+	uint8_t level; /* not RS_IN_TASK anywhere inside an interrupt */
+	uint8_t marks;
 	bool entry_selected;
 } Frame;
 
 struct RsCallStack {
 	Frame *frames; /* the first is the base */
 	uint32_t count, capacity;
+	RsCallParts *parts; /* beside the frames that have any */
+	uint32_t part_capacity;
 	int64_t clock, last_time;
+	int64_t parts_until; /* the end of the latest part */
 	bool on_selected_cpu;
 };
 
@@ -48,6 +60,14 @@ typedef struct {
 	bool selected;
 } Moment;
 
+static void take_interrupt(void *data, const RsInterruptPiece *piece);
+
+void rs_call_stacks_subscribe(RsSubscription *subscription)
+{
+	rs_interrupts_subscribe(subscription);
+	subscription->kinds |= RS_KINDS_CALL | RS_KINDS_INTERVAL;
+}
+
 void rs_call_stacks_init(RsCallStacks *stacks, const RsContext *context, RsProfile *profile)
 {
 	const RsCapture *capture = context->capture;
@@ -55,6 +75,7 @@ void rs_call_stacks_init(RsCallStacks *stacks, const RsContext *context, RsProfi
 	*stacks = (RsCallStacks){
 		.context = context,
 		.profile = profile,
+		.interrupts = rs_interrupts_new(capture, take_interrupt, stacks),
 		.sources = g_new(uint16_t, capture->streams->len),
 		.clips = context->selection->has_windows || context->selection->cpus,
 	};
@@ -64,8 +85,11 @@ void rs_call_stacks_init(RsCallStacks *stacks, const RsContext *context, RsProfi
 
 void rs_call_stacks_clear(RsCallStacks *stacks)
 {
-	for (uint32_t i = 0; i < stacks->capacity; i++)
+	for (uint32_t i = 0; i < stacks->capacity; i++) {
 		g_free(stacks->stacks[i].frames);
+		g_free(stacks->stacks[i].parts);
+	}
+	rs_interrupts_free(stacks->interrupts);
 	g_free(stacks->stacks);
 	g_free(stacks->sources);
 }
@@ -81,23 +105,92 @@ RS_HOT_INLINE Frame *push(RsCallStack *stack)
 	return &stack->frames[stack->count++];
 }
 
-static void push_placeholder(RsCallStacks *stacks, RsCallStack *stack, FrameKind kind,
-			     int32_t depth, int64_t start)
+static RsCallParts *parts_of(RsCallStack *stack, Frame *frame)
 {
-	RsNodeId root = rs_tree_add_root(&stacks->profile->tree, top_of(stack)->node);
+	uint32_t index = (uint32_t)(frame - stack->frames);
 
-	*push(stack) = (Frame){ .start = start, .node = root, .depth = depth, .kind = kind };
+	RS_RESERVE(stack->parts, stack->part_capacity, index + 1);
+	if (!(frame->marks & HAS_PARTS))
+		stack->parts[index] = (RsCallParts){ 0 };
+	frame->marks |= HAS_PARTS;
+	return &stack->parts[index];
 }
 
-/* Tells the nearest open call of the same function how much of its time is counted already. */
+/* Between a hard interrupt and the soft ones after it, records have neither flag. */
+static RsLevel level_under(const Frame *parent, const RsEvent *event)
+{
+	RsLevel level = rs_event_level(event);
+
+	return level == RS_IN_TASK && parent->level ? RS_IN_SOFTIRQ : level;
+}
+
+static void push_placeholder(RsCallStacks *stacks, RsCallStack *stack, FrameKind kind,
+			     int32_t depth, int64_t start, const RsEvent *event)
+{
+	const Frame *parent = top_of(stack);
+	RsLevel level = kind == FRAME_UNDECIDED ? parent->level : level_under(parent, event);
+	Frame frame = { .start = start,
+			.node = rs_tree_add_root(&stacks->profile->tree, parent->node),
+			.depth = depth,
+			.kind = kind,
+			.level = level,
+			.marks = level > parent->level ? IS_INTERRUPT : 0 };
+
+	*push(stack) = frame;
+}
+
+/* A placeholder that began inside an interrupt stands for what it landed on, once that is over. */
+static void outlast_interrupt(RsCallStacks *stacks, RsCallStack *stack, const RsEvent *event)
+{
+	Frame *top = top_of(stack);
+
+	if (top->kind != FRAME_PLACEHOLDER || !(top->marks & IS_INTERRUPT) ||
+	    level_under(top - 1, event) >= top->level)
+		return;
+	top->node = rs_tree_name_root(&stacks->profile->tree, top->node,
+				      stacks->context->symbols->interrupt_label);
+	rs_parts_end_interrupt(parts_of(stack, top)->in, top->in_children);
+	top->level = level_under(top - 1, event);
+	if (top->level <= top[-1].level)
+		top->marks &= ~IS_INTERRUPT;
+}
+
+/* The nearest open call of the function, or NULL. */
+static Frame *find_open(const RsCallStack *stack, RsFunctionId function)
+{
+	for (Frame *frame = top_of(stack); frame > stack->frames; frame--)
+		if (frame->function == function)
+			return frame;
+	return NULL;
+}
+
+/* Tells that call how much of its time is counted already. */
 static void note_recursion(RsCallStack *stack, RsFunctionId function, int64_t counted)
 {
-	for (Frame *frame = top_of(stack); frame > stack->frames; frame--) {
-		if (frame->function == function) {
-			frame->in_recursion += counted;
-			return;
-		}
+	Frame *outer = find_open(stack, function);
+
+	if (outer)
+		outer->in_recursion += counted;
+}
+
+/* Hands the parts of a frame that has been taken off to those below it. */
+static void pass_parts(RsCallStacks *stacks, RsCallStack *stack, Frame *frame, int64_t length,
+		       bool is_complete)
+{
+	RsProfile *profile = stacks->profile;
+	RsCallParts parts = *parts_of(stack, frame);
+	Frame *outer = frame->function ? find_open(stack, frame->function) : NULL;
+
+	if (is_complete) {
+		RS_RESERVE(profile->parts, profile->part_capacity, frame->function + 1);
+		rs_parts_count(&profile->parts[frame->function], &parts);
 	}
+	if (outer)
+		rs_parts_add(parts_of(stack, outer)->counted,
+			     is_complete ? parts.in : parts.counted);
+	if (frame->marks & IS_INTERRUPT)
+		rs_parts_end_interrupt(parts.in, length);
+	rs_parts_add(parts_of(stack, top_of(stack))->in, parts.in);
 }
 
 static void count_partial(RsProfile *profile, RsNodeId id, int64_t length, bool selected)
@@ -113,8 +206,10 @@ static void count_partial(RsProfile *profile, RsNodeId id, int64_t length, bool 
 
 static void close_partial(RsCallStacks *stacks, RsCallStack *stack, int64_t end, bool exit_selected)
 {
-	const Frame *frame = &stack->frames[--stack->count];
+	Frame *frame = &stack->frames[--stack->count];
 
+	if (frame->marks)
+		pass_parts(stacks, stack, frame, end - frame->start, false);
 	count_partial(stacks->profile, frame->node, end - frame->start,
 		      frame->entry_selected || exit_selected);
 	top_of(stack)->in_children += end - frame->start;
@@ -124,7 +219,7 @@ static void close_partial(RsCallStacks *stacks, RsCallStack *stack, int64_t end,
 
 RS_HOT_INLINE void close_complete(RsCallStacks *stacks, RsCallStack *stack, int64_t length)
 {
-	const Frame *frame = &stack->frames[--stack->count];
+	Frame *frame = &stack->frames[--stack->count];
 	RsFunctionTotals *totals = rs_profile_function(stacks->profile, frame->function);
 	RsNode *node = &stacks->profile->tree.nodes[frame->node];
 
@@ -137,27 +232,36 @@ RS_HOT_INLINE void close_complete(RsCallStacks *stacks, RsCallStack *stack, int6
 	top_of(stack)->in_children += length;
 	if (G_UNLIKELY(node->recursive))
 		note_recursion(stack, frame->function, length);
+	if (G_UNLIKELY(frame->marks))
+		pass_parts(stacks, stack, frame, length, true);
 }
 
-static void join_placeholder(RsCallStacks *stacks, RsCallStack *stack, const Frame *placeholder)
+static void join_placeholder(RsCallStacks *stacks, RsCallStack *stack, Frame *placeholder)
 {
+	RsNodeId parent = top_of(stack)->node;
+
+	if (placeholder->marks & IS_INTERRUPT)
+		parent = rs_tree_child(&stacks->profile->tree, parent,
+				       stacks->context->symbols->interrupt_label);
+	if (placeholder->marks)
+		pass_parts(stacks, stack, placeholder, placeholder->in_children, false);
 	top_of(stack)->in_children += placeholder->in_children;
-	rs_tree_graft(&stacks->profile->tree, placeholder->node, top_of(stack)->node);
+	rs_tree_graft(&stacks->profile->tree, placeholder->node, parent);
 }
 
 /* Closes the top frame, whose exit will not come. It is known to have lasted until `end`. */
 static void abandon(RsCallStacks *stacks, RsCallStack *stack, int64_t end)
 {
-	Frame frame = *top_of(stack);
+	Frame *frame = top_of(stack);
 
-	if (frame.kind == FRAME_CALL) {
+	if (frame->kind == FRAME_CALL) {
 		close_partial(stacks, stack, end, false);
 		return;
 	}
 	stack->count--;
-	if (frame.kind == FRAME_UNDECIDED)
-		close_partial(stacks, stack, frame.start, false);
-	join_placeholder(stacks, stack, &frame);
+	if (frame->kind == FRAME_UNDECIDED)
+		close_partial(stacks, stack, frame->start, false);
+	join_placeholder(stacks, stack, frame);
 }
 
 /* Whether a record at this depth shows that the top frame is over. */
@@ -171,9 +275,11 @@ static bool is_over(const RsCallStack *stack, int32_t depth)
 }
 
 /* Makes the top frame one level above an entry at `depth`. */
-static void prepare_entry(RsCallStacks *stacks, RsCallStack *stack, int32_t depth,
+static void prepare_entry(RsCallStacks *stacks, RsCallStack *stack, const RsEvent *event,
 			  const Moment *moment)
 {
+	int32_t depth = (int32_t)event->call.depth;
+
 	for (;;) {
 		Frame *top = top_of(stack);
 		bool same_level = top->kind == FRAME_CALL && top->depth == depth;
@@ -184,9 +290,11 @@ static void prepare_entry(RsCallStacks *stacks, RsCallStack *stack, int32_t dept
 			continue;
 		}
 		if (same_level)
-			push_placeholder(stacks, stack, FRAME_UNDECIDED, depth - 1, moment->before);
+			push_placeholder(stacks, stack, FRAME_UNDECIDED, depth - 1, moment->before,
+					 event);
 		else if (top->depth < depth - 1)
-			push_placeholder(stacks, stack, FRAME_PLACEHOLDER, depth - 1, moment->now);
+			push_placeholder(stacks, stack, FRAME_PLACEHOLDER, depth - 1, moment->now,
+					 event);
 		else
 			top->depth = depth - 1;
 		return;
@@ -204,11 +312,24 @@ RS_HOT_INLINE void enter(RsCallStacks *stacks, RsCallStack *stack, const RsEvent
 {
 	int32_t depth = (int32_t)event->call.depth;
 	RsFunctionId function = function_of(stacks, event);
+	RsLevel level = RS_IN_TASK;
+	uint8_t marks = 0;
 	RsNodeId node;
 
 	if (G_UNLIKELY(top_of(stack)->depth != depth - 1))
-		prepare_entry(stacks, stack, depth, moment);
-	node = rs_tree_child(&stacks->profile->tree, top_of(stack)->node, function);
+		prepare_entry(stacks, stack, event, moment);
+	if (G_UNLIKELY(top_of(stack)->marks & IS_INTERRUPT))
+		outlast_interrupt(stacks, stack, event);
+	node = top_of(stack)->node;
+	if (G_UNLIKELY(top_of(stack)->level |
+		       (event->flags & (RS_EVENT_IN_HARDIRQ | RS_EVENT_IN_SOFTIRQ)))) {
+		level = level_under(top_of(stack), event);
+		marks = level > top_of(stack)->level ? IS_INTERRUPT : 0;
+		if (marks)
+			node = rs_tree_child(&stacks->profile->tree, node,
+					     stacks->context->symbols->interrupt_label);
+	}
+	node = rs_tree_child(&stacks->profile->tree, node, function);
 	*push(stack) = (Frame){ .address = event->call.address,
 				.start = moment->now,
 				.entry_time = event->time,
@@ -216,6 +337,8 @@ RS_HOT_INLINE void enter(RsCallStacks *stacks, RsCallStack *stack, const RsEvent
 				.function = function,
 				.depth = depth,
 				.kind = FRAME_CALL,
+				.level = level,
+				.marks = marks,
 				.entry_selected = moment->selected };
 }
 
@@ -234,9 +357,10 @@ static void name_placeholder(RsCallStacks *stacks, RsCallStack *stack, const RsE
 	RsNodeId named;
 
 	if (top->kind != FRAME_PLACEHOLDER || top->depth < depth) {
-		push_placeholder(stacks, stack, FRAME_PLACEHOLDER, depth, moment->now);
+		push_placeholder(stacks, stack, FRAME_PLACEHOLDER, depth, moment->now, event);
 		top = top_of(stack);
 	}
+	outlast_interrupt(stacks, stack, event);
 	named = top->node;
 	top->node = rs_tree_name_root(&stacks->profile->tree, named, function_of(stacks, event));
 	top->depth = depth - 1;
@@ -297,6 +421,7 @@ static void restart(RsCallStacks *stacks, RsCallStack *stack, RsTaskId task)
 	abandon_all(stacks, stack);
 	stack->count = 0;
 	stack->clock = 0;
+	stack->parts_until = RS_BEFORE_ALL_TIME;
 	stack->on_selected_cpu = false;
 	*push(stack) = (Frame){ .node = rs_profile_task_root(stacks->profile, task),
 				.depth = -1,
@@ -322,6 +447,58 @@ RS_HOT_INLINE Moment advance(const RsCallStacks *stacks, RsCallStack *stack, con
 	return moment;
 }
 
+/*
+ * Gives a stretch to the task's innermost call, as that part or, for RS_PARTS, as none. A task
+ * still writes a few records after its sched_switch, and is running until the last of them.
+ */
+static void add_part(RsCallStacks *stacks, RsTaskId task, RsPart part, int64_t start, int64_t end)
+{
+	RsCallStack *stack = task < stacks->capacity ? &stacks->stacks[task] : NULL;
+	RsCallParts *parts;
+
+	if (!stack || stack->count <= 1 || (part == RS_PART_IRQ && top_of(stack)->level))
+		return;
+	start = MAX(MAX(start, stack->parts_until),
+		    stacks->clips ? stack->last_time : stack->clock);
+	if (start >= end)
+		return;
+	stack->parts_until = end;
+	parts = parts_of(stack, top_of(stack));
+	rs_accumulate(&parts->away, end - start);
+	if (part != RS_PARTS)
+		rs_accumulate(&parts->in[part], end - start);
+}
+
+static void take_interrupt(void *data, const RsInterruptPiece *piece)
+{
+	add_part(data, piece->task, RS_PART_IRQ, piece->start, piece->end);
+}
+
+static RsPart part_of(const RsEvent *interval)
+{
+	if (!interval->interval.lacks_wake &&
+	    (interval->kind == RS_EVENT_WAIT || rs_state_is_runnable(interval->interval.state)))
+		return RS_PART_RUNNABLE;
+	return interval->interval.state == RS_STATE_BLOCKED ? RS_PART_BLOCKED : RS_PART_SLEEP;
+}
+
+static void take_other(RsCallStacks *stacks, const RsEvent *event)
+{
+	bool is_sure = !(event->flags & RS_EVENT_UNSURE);
+
+	if (RS_KIND(event->kind) & RS_KINDS_FOR_INTERRUPTS)
+		rs_interrupts_take(stacks->interrupts, event);
+	if (event->kind == RS_EVENT_SPAN && is_sure && event->task != rs_idle_task(event->cpu)) {
+		/* The idle task never waits, but neither is it at work meanwhile. */
+		add_part(stacks, rs_idle_task(event->cpu), RS_PARTS, event->interval.start,
+			 event->time);
+	} else if ((event->kind == RS_EVENT_WAIT || event->kind == RS_EVENT_OFF_CPU) &&
+		   (is_sure || event->interval.lacks_wake)) {
+		stacks->undivided += !is_sure;
+		add_part(stacks, event->task, part_of(event), event->interval.start, event->time);
+	}
+}
+
 void rs_call_stacks_consume(RsCallStacks *stacks, const RsBatch *batch)
 {
 	const RsSelection *selection = stacks->context->selection;
@@ -331,8 +508,11 @@ void rs_call_stacks_consume(RsCallStacks *stacks, const RsBatch *batch)
 		RsCallStack *stack;
 		Moment moment;
 
-		if (!(RS_KIND(event->kind) & RS_KINDS_CALL) ||
-		    !rs_selection_has_task(selection, event->task))
+		if (G_UNLIKELY(!(RS_KIND(event->kind) & RS_KINDS_CALL))) {
+			take_other(stacks, event);
+			continue;
+		}
+		if (!rs_selection_has_task(selection, event->task))
 			continue;
 		RS_RESERVE(stacks->stacks, stacks->capacity, event->task + 1);
 		stack = &stacks->stacks[event->task];

@@ -2,6 +2,7 @@
 /* Pairs function entries with their exits, on a stack for each task, and fills a profile. */
 #pragma once
 
+#include "analysis/interrupts.h"
 #include "analysis/pass.h"
 #include "analysis/profile.h"
 
@@ -12,9 +13,13 @@ typedef struct {
 	RsProfile *profile;
 	RsCallStack *stacks;
 	uint32_t capacity;
+	RsInterrupts *interrupts; /* for those whose functions are not traced */
+	int64_t undivided; /* sleeps without a wake event */
 	uint16_t *sources; /* of each stream */
 	bool clips; /* the selection leaves out some times or CPUs */
 } RsCallStacks;
+
+void rs_call_stacks_subscribe(RsSubscription *subscription);
 
 void rs_call_stacks_init(RsCallStacks *stacks, const RsContext *context, RsProfile *profile);
 void rs_call_stacks_clear(RsCallStacks *stacks);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The pass behind `callgraph`: it builds a profile from each kind of record, and shows one. */
 #include "analysis/call_stacks.h"
+#include "analysis/off_cpu.h"
 #include "analysis/profile_tables.h"
 #include "analysis/sampling.h"
 
@@ -12,6 +13,7 @@ typedef struct {
 	RsProfile calls, hits;
 	RsCallStacks stacks;
 	RsSampling *sampling;
+	RsOffCpu *off_cpu; /* NULL unless that is the source */
 	RsProfileView view;
 	bool *focus;
 } Callgraph;
@@ -24,15 +26,31 @@ static const RsNeed *need(const RsQuestion *question)
 		[RS_STACKS_FROM_SAMPLES] = &rs_need_samples,
 		[RS_STACKS_FROM_RECORDS] = &rs_need_stacks,
 		[RS_STACKS_FROM_ALLOCATIONS] = &rs_need_allocations,
+		[RS_STACKS_OFF_CPU] = &rs_need_off_cpu,
 		[RS_STACKS_OF_TIME] = &rs_need_hot_functions,
 	};
 
 	return needs[question->source];
 }
 
-static RsKindSet subscribe(const RsQuestion *question, G_GNUC_UNUSED bool filtered)
+static RsKindSet stack_kinds(const RsQuestion *question)
 {
-	return need(question)->groups[0] | RS_KIND(RS_EVENT_MAP);
+	return question->source == RS_STACKS_OFF_CPU ? RS_KINDS_FOR_OFF_CPU :
+						       need(question)->groups[0];
+}
+
+static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
+		      G_GNUC_UNUSED GError **error)
+{
+	subscription->kinds |= stack_kinds(question) | RS_KIND(RS_EVENT_MAP);
+	if (stack_kinds(question) & RS_KINDS_CALL)
+		rs_call_stacks_subscribe(subscription);
+	return true;
+}
+
+static bool can_answer(const RsQuestion *question, const RsReading *reading, GError **error)
+{
+	return rs_need_is_met(need(question), reading, error);
 }
 
 static void *begin(const RsContext *context)
@@ -40,7 +58,9 @@ static void *begin(const RsContext *context)
 	Callgraph *graph = g_new0(Callgraph, 1);
 
 	graph->context = context;
-	graph->kinds = need(context->question)->groups[0];
+	graph->kinds = stack_kinds(context->question);
+	if (context->question->source == RS_STACKS_OFF_CPU)
+		graph->off_cpu = rs_off_cpu_new(context);
 	graph->sampling = rs_sampling_new(context);
 	rs_profile_init(&graph->calls);
 	rs_profile_init(&graph->hits);
@@ -56,6 +76,7 @@ static void destroy(void *state)
 	rs_profile_clear(&graph->calls);
 	rs_profile_clear(&graph->hits);
 	rs_sampling_free(graph->sampling);
+	rs_off_cpu_free(graph->off_cpu);
 	g_free(graph->focus);
 	g_free(graph);
 }
@@ -84,7 +105,12 @@ static void consume(void *state, const RsBatch *batch)
 	Callgraph *graph = state;
 	RsKindSet present = batch->kinds & graph->kinds;
 
-	if (present & RS_KINDS_CALL)
+	if (graph->off_cpu) {
+		rs_off_cpu_consume(graph->off_cpu, batch);
+		return;
+	}
+	/* Until the first call, the scheduler's intervals have nothing to add to. */
+	if ((present & RS_KINDS_CALL) || graph->stacks.capacity)
 		rs_call_stacks_consume(&graph->stacks, batch);
 	present &= ~RS_KINDS_CALL;
 	for (size_t i = 0; present && i < batch->count; i++) {
@@ -109,7 +135,14 @@ static RsProfile *finish_calls(Callgraph *graph, RsKindSet present)
 			      "there are function exits but no entries, as with tracing_thresh, so "
 			      "every call is partial, and only the tree has times");
 	rs_call_stacks_finish(&graph->stacks);
+	if (graph->stacks.undivided)
+		rs_health_add(context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU,
+			      graph->stacks.undivided,
+			      "sleeps have no wake event, so in calls the wait for a CPU after "
+			      "them counts as sleep");
 	profile->has_calls = true;
+	profile->knows_states =
+		rs_reading_kinds(context->reading, false) & RS_KIND(RS_EVENT_SWITCH);
 	profile->unit = profile == &graph->calls && context->reading->clock_is_time ? RS_UNIT_NS :
 										      RS_UNIT_CALLS;
 	return profile;
@@ -165,7 +198,8 @@ static void finish(void *state)
 	const RsContext *context = graph->context;
 	const RsQuestion *question = context->question;
 	RsKindSet present = rs_reading_kinds(context->reading, true) & graph->kinds;
-	RsProfile *profile = present & (RS_KINDS_CALL | HITS) ? finish_calls(graph, present) :
+	RsProfile *profile = graph->off_cpu		      ? rs_off_cpu_finish(graph->off_cpu) :
+			     present & (RS_KINDS_CALL | HITS) ? finish_calls(graph, present) :
 								finish_samples(graph, present);
 
 	rs_profile_finish(profile, context->tasks, context->symbols);
@@ -193,7 +227,7 @@ const RsPassClass rs_callgraph_pass = {
 	.tables = (const RsTable *const[]){ &rs_functions_table, &rs_tree_table, &rs_edges_table,
 					    NULL },
 	.subscribe = subscribe,
-	.need = need,
+	.can_answer = can_answer,
 	.begin = begin,
 	.consume = consume,
 	.finish = finish,

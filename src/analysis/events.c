@@ -62,11 +62,14 @@ static const RsTable logs_table = LISTING("logs", "Logs", "No log messages.", lo
 static const RsTable files_table =
 	LISTING("files", "Embedded files", "No embedded files.", file_columns, false);
 
-static RsKindSet subscribe(const RsQuestion *question, G_GNUC_UNUSED bool filtered)
+static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
+		      G_GNUC_UNUSED GError **error)
 {
-	return (rs_question_wants(question, &marks_table) ? RS_KINDS_MARK : 0) |
-	       (rs_question_wants(question, &counters_table) ? RS_KINDS_COUNTER : 0) |
-	       (rs_question_wants(question, &logs_table) ? RS_KIND(RS_EVENT_LOG) : 0);
+	subscription->kinds |=
+		(rs_question_wants(question, &marks_table) ? RS_KINDS_MARK : 0) |
+		(rs_question_wants(question, &counters_table) ? RS_KINDS_COUNTER : 0) |
+		(rs_question_wants(question, &logs_table) ? RS_KIND(RS_EVENT_LOG) : 0);
+	return true;
 }
 
 /* The sink for a row of this task and CPU; NULL if they are not selected. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The tables of `info`: what the inputs hold, and which questions they can answer. */
+#include "analysis/kinds.h"
 #include "analysis/pass.h"
 
 typedef struct {
@@ -112,12 +113,15 @@ static bool counts_each(const RsQuestion *question, bool filtered)
 	return filtered && rs_question_wants(question, &counts_table);
 }
 
-static RsKindSet subscribe(const RsQuestion *question, bool filtered)
+static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
+		      G_GNUC_UNUSED GError **error)
 {
-	return (counts_each(question, filtered) ? RS_KIND(RS_EVENT_GENERIC) : 0) |
-	       (rs_question_wants(question, &binaries_table) ?
-			RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_ALLOCATION) | RS_KIND(RS_EVENT_MAP) :
-			0);
+	subscription->kinds |=
+		(counts_each(question, subscription->filtered) ? RS_KIND(RS_EVENT_GENERIC) : 0) |
+		(rs_question_wants(question, &binaries_table) ?
+			 RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_ALLOCATION) | RS_KIND(RS_EVENT_MAP) :
+			 0);
+	return true;
 }
 
 static void *begin(const RsContext *context)
@@ -333,15 +337,19 @@ static void emit_binaries(const RsContext *context, RsSink *sink)
 
 static void emit_commands(const RsContext *context, RsSink *sink)
 {
-	static const RsNeed *const needs[] = { &rs_need_sched, &rs_need_latency,
+	static const RsNeed *const needs[] = { &rs_need_sched, &rs_need_latency, &rs_need_why,
 					       &rs_need_callgraph };
+	g_autofree char *kinds = rs_kinds_list_answered(context->question, context->reading);
+	g_autofree char *latencies = g_strconcat("distributions, by --kind: ", kinds, NULL);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(needs); i++) {
-		bool met = rs_need_is_met(needs[i], context->reading, NULL);
+		bool is_latency = needs[i] == &rs_need_latency;
+		bool met = is_latency ? *kinds : rs_need_is_met(needs[i], context->reading, NULL);
+		const char *answers = is_latency ? latencies : needs[i]->answers;
 		g_autofree char *advice = g_strconcat("needs ", needs[i]->record, NULL);
 
 		RS_ROW(sink, rs_text(needs[i]->command), rs_number(met),
-		       rs_text(met ? needs[i]->answers : advice));
+		       rs_text(met ? answers : advice));
 	}
 }
 
@@ -352,6 +360,10 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 
 	if (table == &binaries_table && context->question->for_people && !context->symbols->samples)
 		return;
+	if (table == &rs_advice_table) {
+		rs_advice_emit(context->advice, context->question, context->reading, sink);
+		return;
+	}
 	sink->begin(sink, table);
 	for (unsigned int i = 0; i < context->capture->sources->len; i++) {
 		if (table == &sources_table)
@@ -372,7 +384,8 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 
 const RsPassClass rs_inventory_pass = {
 	.tables = (const RsTable *const[]){ &sources_table, &properties_table, &buffers_table,
-					    &counts_table, &binaries_table, &commands_table, NULL },
+					    &counts_table, &binaries_table, &commands_table,
+					    &rs_advice_table, NULL },
 	.subscribe = subscribe,
 	.begin = begin,
 	.consume = consume,

@@ -1,27 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/needs.h"
 
+#include "analysis/probes.h"
 #include "base/fail.h"
 
 #define SWITCHES RS_KIND(RS_EVENT_SWITCH)
 #define CALLS (RS_KINDS_CALL | RS_KIND(RS_EVENT_CALL_HIT))
-#define RECORD_SCHED "trace-cmd record -e sched -e task COMMAND"
-#define RECORD_CALLS "trace-cmd record -p function_graph -F COMMAND"
 
 const RsNeed rs_need_sched = {
 	"sched",
 	"who ran where, and for how long",
 	{ SWITCHES | RS_KIND(RS_EVENT_SLICE) },
 	"sched_switch",
-	RECORD_SCHED,
+	RS_RECORD_SCHED,
+	{ NULL },
 };
 
 const RsNeed rs_need_latency = {
 	"latency",
-	"how long tasks waited after a wake-up",
+	NULL,
 	{ SWITCHES, RS_KINDS_WAKE },
 	"sched_switch, and sched_waking or sched_wakeup",
-	RECORD_SCHED,
+	RS_RECORD_SCHED,
+	{ NULL },
 };
 
 const RsNeed rs_need_latency_from_wakeup = {
@@ -29,7 +30,8 @@ const RsNeed rs_need_latency_from_wakeup = {
 	NULL,
 	{ SWITCHES, RS_KINDS_WAKE & ~RS_KIND(RS_EVENT_WAKING) },
 	"sched_switch and sched_wakeup",
-	RECORD_SCHED,
+	RS_RECORD_SCHED,
+	{ NULL },
 };
 
 const RsNeed rs_need_callgraph = {
@@ -37,7 +39,8 @@ const RsNeed rs_need_callgraph = {
 	"where the time went, by function",
 	{ CALLS | RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_STACK) | RS_KIND(RS_EVENT_ALLOCATION) },
 	"funcgraph_entry and funcgraph_exit, function, samples, or kernel_stack",
-	RECORD_CALLS,
+	RS_RECORD_CALLS,
+	{ NULL },
 };
 
 const RsNeed rs_need_calls = {
@@ -45,7 +48,8 @@ const RsNeed rs_need_calls = {
 	NULL,
 	{ CALLS },
 	"funcgraph_entry and funcgraph_exit, or function",
-	RECORD_CALLS,
+	RS_RECORD_CALLS,
+	{ NULL },
 };
 
 const RsNeed rs_need_stacks = {
@@ -54,16 +58,18 @@ const RsNeed rs_need_stacks = {
 	{ RS_KIND(RS_EVENT_STACK) },
 	"kernel_stack or user_stack",
 	"trace-cmd record -T -e EVENT COMMAND",
+	{ NULL },
 };
 
 const RsNeed rs_need_samples = {
-	"callgraph --source samples", NULL, { RS_KINDS_SAMPLE }, "samples",
-	"perf record -g COMMAND",
+	"callgraph --source samples", NULL,	{ RS_KINDS_SAMPLE }, "samples",
+	"perf record -g COMMAND",     { NULL },
 };
 
 const RsNeed rs_need_allocations = {
-	"callgraph --source allocations",   NULL, { RS_KIND(RS_EVENT_ALLOCATION) }, "allocations",
-	"sysprof-cli --memprof -- COMMAND",
+	"callgraph --source allocations",   NULL,
+	{ RS_KIND(RS_EVENT_ALLOCATION) },   "allocations",
+	"sysprof-cli --memprof -- COMMAND", { NULL },
 };
 
 const RsNeed rs_need_hot_functions = {
@@ -71,8 +77,38 @@ const RsNeed rs_need_hot_functions = {
 	NULL,
 	{ CALLS | RS_KIND(RS_EVENT_SAMPLE) },
 	"funcgraph_entry and funcgraph_exit, function, or samples",
-	RECORD_CALLS,
+	RS_RECORD_CALLS,
+	{ NULL },
 };
+
+const RsNeed rs_need_off_cpu = {
+	"callgraph --source offcpu",
+	NULL,
+	{ SWITCHES, RS_KIND(RS_EVENT_STACK) | RS_KINDS_SAMPLE },
+	"sched_switch, with a stack at each",
+	"trace-cmd record -e sched_switch -R stacktrace COMMAND",
+	{ NULL },
+};
+
+const RsNeed rs_need_why = {
+	"why", "what made the worst delays", { SWITCHES }, "sched_switch", RS_RECORD_WHY, { NULL },
+};
+
+bool rs_reading_has_types(const RsReading *reading, const char *events)
+{
+	for (unsigned int i = 0; i < reading->capture->streams->len; i++) {
+		const RsStream *stream = rs_capture_stream(reading->capture, i);
+		const RsBufferPlan *plan = rs_reading_plan(reading, stream);
+		const RsSource *source = stream->buffer->source;
+
+		for (unsigned int index = 0;
+		     plan->on_timeline && plan->selected && index < source->types->len; index++)
+			if (reading->stats[i].type_counts[index] &&
+			    rs_type_matches(rs_source_type(source, index), events))
+				return true;
+	}
+	return false;
+}
 
 static bool formats_are_sound(RsKindSet kinds, const RsReading *reading, GError **error)
 {
@@ -96,9 +132,11 @@ bool rs_need_is_met(const RsNeed *need, const RsReading *reading, GError **error
 	const RsCapture *capture = reading->capture;
 	RsKindSet present = rs_reading_kinds(reading, false),
 		  all = need->groups[0] | need->groups[1];
-	bool in_trace =
-		(present & need->groups[0]) && (!need->groups[1] || (present & need->groups[1]));
+	bool in_trace = true;
 
+	for (size_t i = 0; i < G_N_ELEMENTS(need->groups); i++)
+		in_trace &= (!need->groups[i] || (present & need->groups[i])) &&
+			    (!need->types[i] || rs_reading_has_types(reading, need->types[i]));
 	/* Traced calls outrank the other sources of a call graph, which then do not matter. */
 	if (!formats_are_sound(present & all & RS_KINDS_CALL ? RS_KINDS_CALL : all, reading, error))
 		return false;
@@ -108,7 +146,7 @@ bool rs_need_is_met(const RsNeed *need, const RsReading *reading, GError **error
 			       rs_capture_source(capture, 0)->path,
 			       capture->sources->len > 1 ? " and the other inputs" : "",
 			       need->command, need->events, need->record);
-	if (!(rs_reading_kinds(reading, true) & all))
+	if (all && !(rs_reading_kinds(reading, true) & all))
 		return rs_fail(error, RS_ERROR_MISSING,
 			       "%s: %s needs events that are only in other instances: %s",
 			       rs_capture_source(capture, 0)->path, need->command, need->events);

@@ -12,6 +12,7 @@ void rs_profile_clear(RsProfile *profile)
 	rs_tree_clear(&profile->tree);
 	g_free(profile->task_roots);
 	g_free(profile->functions);
+	g_free(profile->parts);
 }
 
 RsNodeId rs_profile_task_root(RsProfile *profile, RsTaskId task)
@@ -109,7 +110,7 @@ static void add_by_module(RsProfile *profile, RsSymbols *symbols, RsNodeId id, R
 		/* The label would stand next to the module of the same name. */
 		if (function == symbols->kernel_label)
 			function = tree->nodes[into].function;
-		else if (id != profile->root)
+		else if (id != profile->root && function != symbols->interrupt_label)
 			function = module_of(symbols, function);
 		add_by_module(profile, symbols, child,
 			      function == tree->nodes[into].function ?
@@ -218,7 +219,8 @@ typedef struct {
 	GArray *edges;
 } EdgeWalk;
 
-/* Labels are passed over, so that a system call has its user-space caller. */
+/* Labels are passed over, so that a system call has its user-space caller; but no function calls an
+ * interrupt. */
 static void add_edges(EdgeWalk *walk, RsNodeId id, RsFunctionId caller)
 {
 	const RsProfile *profile = walk->profile;
@@ -229,7 +231,8 @@ static void add_edges(EdgeWalk *walk, RsNodeId id, RsFunctionId caller)
 		const RsNode *node = &tree->nodes[child];
 		uint64_t key = (uint64_t)caller << 32 | node->function;
 		uint32_t number = rs_map_find(&walk->indexes, key);
-		bool is_label = rs_symbols_get(walk->symbols, node->function)->is_label;
+		bool is_label = rs_symbols_get(walk->symbols, node->function)->is_label &&
+				node->function != walk->symbols->interrupt_label;
 		RsEdge *edge;
 
 		if (is_label || !caller) {

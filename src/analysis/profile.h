@@ -18,12 +18,29 @@ typedef struct {
 	uint64_t calls, partial_calls;
 } RsFunctionTotals;
 
+/* What a traced call's time can be, besides running. */
+typedef enum {
+	RS_PART_IRQ,
+	RS_PART_RUNNABLE,
+	RS_PART_SLEEP,
+	RS_PART_BLOCKED,
+	RS_PARTS
+} RsPart;
+
+typedef struct {
+	int64_t in[RS_PARTS]; /* of its total */
+	int64_t away; /* of its self time: what was not spent running it */
+} RsFunctionParts;
+
 typedef struct {
 	RsCallTree tree;
 	RsNodeId *task_roots;
 	uint32_t task_capacity;
 	RsFunctionTotals *functions;
 	uint32_t function_capacity;
+	RsFunctionParts *parts; /* it may end before `functions` does */
+	uint32_t part_capacity;
+	bool knows_states; /* the trace has the scheduler's switches */
 
 	RsProfileUnit unit;
 	bool has_calls; /* if not, a node's total is its own weight alone until the profile is

@@ -18,6 +18,40 @@ static const RsColumn function_columns[] = {
 	{ "partial_calls", RS_COLUMN_COUNT, "Partial", RS_UNLESS_ZERO },
 	{ "min_ns", RS_COLUMN_DURATION, "Min", RS_IF_WIDE },
 	{ "max_ns", RS_COLUMN_DURATION, "Max", RS_IF_ROOM },
+	{ "self_run_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "run_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "irq_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "runnable_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "sleep_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "blocked_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+};
+
+/* One line cannot hold all of a traced function's columns, so text has these views of them too. */
+typedef struct {
+	const char *title, *ranked_by;
+	const char *headings[8][2]; /* by column; the others are left out */
+} FunctionView;
+
+static const FunctionView split_view = {
+	"Functions, by what they were doing",
+	"total",
+	{ { "function", "Function" },
+	  { "total", "Total" },
+	  { "run_ns", "Running" },
+	  { "irq_ns", "In IRQs" },
+	  { "runnable_ns", "Runnable" },
+	  { "sleep_ns", "Asleep" },
+	  { "blocked_ns", "Blocked" } },
+};
+
+static const FunctionView hot_view = {
+	"Functions, by their own time on a CPU",
+	"self_run_ns",
+	{ { "function", "Function" },
+	  { "total", "Total" },
+	  { "calls", "Calls" },
+	  { "max_ns", "Max" },
+	  { "self_run_ns", "Own time" } },
 };
 
 static const RsColumn tree_columns[] = {
@@ -141,6 +175,11 @@ static bool *mark_neighbours(const RsProfileView *view)
 	return marked;
 }
 
+static bool has_parts(const RsProfile *profile)
+{
+	return profile->has_calls && profile->unit == RS_UNIT_NS;
+}
+
 static void emit_functions(const RsProfileView *view, RsSink *sink)
 {
 	const RsProfile *profile = view->profile;
@@ -154,18 +193,29 @@ static void emit_functions(const RsProfileView *view, RsSink *sink)
 	for (RsFunctionId id = 1; id < end; id++) {
 		const RsFunctionTotals *totals = &profile->functions[id];
 		const RsFunction *function = rs_symbols_get(view->symbols, id);
+		RsFunctionParts parts =
+			id < profile->part_capacity ? profile->parts[id] : (RsFunctionParts){ 0 };
 		bool timed = profile->unit == RS_UNIT_NS && totals->calls;
+		bool split = has_parts(profile) && profile->knows_states;
+		int64_t run = totals->total;
 
 		if (!(totals->calls || totals->partial_calls || totals->total) ||
 		    function->is_label || totals->total < least || (shown && !shown[id]))
 			continue;
+		for (size_t part = 0; part < RS_PARTS; part++)
+			run -= parts.in[part];
 		RS_ROW(sink, rs_text(function->name),
 		       rs_text(with_modules ? function->module : NULL), unit_cell(view),
 		       rs_text(view->event), weight_cell(view, totals->self),
 		       rs_share(totals->self, root_total(view, profile->root)),
 		       weight_cell(view, totals->total), calls_cell(view, totals->calls),
 		       calls_cell(view, totals->partial_calls), rs_number_if(timed, totals->min),
-		       rs_number_if(timed, totals->max));
+		       rs_number_if(timed, totals->max),
+		       rs_number_if(split, totals->self - parts.away), rs_number_if(split, run),
+		       rs_number_if(has_parts(profile), parts.in[RS_PART_IRQ]),
+		       rs_number_if(split, parts.in[RS_PART_RUNNABLE]),
+		       rs_number_if(split, parts.in[RS_PART_SLEEP]),
+		       rs_number_if(split, parts.in[RS_PART_BLOCKED]));
 	}
 	g_free(shown);
 }
@@ -213,7 +263,9 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 	bool counted = view->profile->has_calls && (node->calls || node->partial_calls);
 	bool for_people = view->question->for_people;
 	RsCell self = weight_cell(view, rs_tree_self(&view->profile->tree, id));
-	bool is_task = depth && function->is_label && node->function != view->symbols->kernel_label;
+	bool is_task = depth && function->is_label &&
+		       node->function != view->symbols->kernel_label &&
+		       node->function != view->symbols->interrupt_label;
 	char *bracketed = is_task ? g_strconcat("[", function->name, "]", NULL) : NULL;
 	int64_t row = ++walk->rows, pruned = 0;
 
@@ -256,13 +308,39 @@ static uint64_t emit_tree(const RsProfileView *view, RsSink *sink)
 	return walk.left_out;
 }
 
+static void emit_function_view(const RsProfileView *view, const FunctionView *shape, RsSink *sink)
+{
+	RsColumn columns[G_N_ELEMENTS(function_columns)];
+	RsTable shaped = rs_functions_table;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+		columns[i] = (RsColumn){ function_columns[i].name, function_columns[i].type, NULL,
+					 RS_KEEP };
+	for (size_t i = 0; shape->headings[i][0]; i++)
+		columns[rs_table_find_column(&shaped, shape->headings[i][0])].heading =
+			shape->headings[i][1];
+	shaped.columns = columns;
+	shaped.title = shape->title;
+	shaped.ranked_by = shape->ranked_by;
+	shaped.weighs_time = true;
+	sink->begin(sink, &shaped);
+	emit_functions(view, sink);
+	sink->end(sink, 0);
+}
+
 void rs_profile_emit(const RsProfileView *view, const RsTable *table, RsSink *sink)
 {
 	const RsQuestion *question = view->question;
 	g_autoptr(GString) title = g_string_new(table->title);
 	RsTable shaped = *table;
+	bool has_views =
+		table == &rs_functions_table && question->for_people && has_parts(view->profile);
 	uint64_t left_out = 0;
 
+	if (has_views && question->is_overview && view->profile->knows_states) {
+		emit_function_view(view, &hot_view, sink);
+		return;
+	}
 	shaped.weighs_time = view->profile->unit == RS_UNIT_NS;
 	if (view->profile->unit == RS_UNIT_CALLS && view->profile->has_calls && shaped.ranked_by)
 		shaped.ranked_by = "calls";
@@ -272,6 +350,8 @@ void rs_profile_emit(const RsProfileView *view, const RsTable *table, RsSink *si
 	if (table == &rs_tree_table && question->inverted)
 		g_string_append(title, ", inverted");
 	g_string_append(title, units[view->profile->unit].remark);
+	if (question->source == RS_STACKS_OFF_CPU)
+		g_string_append(title, ", off CPU");
 	if (view->event)
 		g_string_append_printf(title, " (event: %s)", view->event);
 	shaped.title = title->str;
@@ -284,4 +364,6 @@ void rs_profile_emit(const RsProfileView *view, const RsTable *table, RsSink *si
 	else
 		left_out = emit_tree(view, sink);
 	sink->end(sink, left_out);
+	if (has_views && !question->is_overview)
+		emit_function_view(view, &split_view, sink);
 }

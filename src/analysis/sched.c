@@ -2,6 +2,8 @@
 /* The tables of `sched`: spans, and the totals of each CPU and each task. */
 #include "analysis/pass.h"
 
+#define CPUS_IN_REPORT 6
+
 typedef struct {
 	uint64_t switches;
 	int64_t busy, idle;
@@ -85,15 +87,17 @@ static const RsTable spans_table = {
 	.flows = true,
 };
 
-static RsKindSet subscribe(G_GNUC_UNUSED const RsQuestion *question, G_GNUC_UNUSED bool filtered)
+static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *subscription,
+		      G_GNUC_UNUSED GError **error)
 {
-	return RS_KIND(RS_EVENT_SLICE) | RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_WAIT) |
-	       RS_KIND(RS_EVENT_OFF_CPU);
+	subscription->kinds |= RS_KIND(RS_EVENT_SLICE) | RS_KINDS_INTERVAL;
+	return true;
 }
 
-static const RsNeed *need(G_GNUC_UNUSED const RsQuestion *question)
+static bool can_answer(G_GNUC_UNUSED const RsQuestion *question, const RsReading *reading,
+		       GError **error)
 {
-	return &rs_need_sched;
+	return rs_need_is_met(&rs_need_sched, reading, error);
 }
 
 static void *begin(const RsContext *context)
@@ -205,16 +209,16 @@ static void take_off_cpu(Sched *sched, const RsEvent *event)
 static void consume(void *state, const RsBatch *batch)
 {
 	Sched *sched = state;
+	const RsEvent *selected[RS_BATCH_SIZE];
+	size_t count = rs_batch_select(batch, RS_KIND(RS_EVENT_SPAN), selected);
 
 	RS_RESERVE(sched->tasks, sched->capacity, sched->context->tasks->count);
-	for (size_t i = 0; i < batch->count; i++) {
-		const RsEvent *event = batch->events[i];
-
-		if (event->kind == RS_EVENT_SPAN)
-			take_span(sched, event);
-		else if (event->kind == RS_EVENT_WAIT || event->kind == RS_EVENT_OFF_CPU)
-			take_off_cpu(sched, event);
-	}
+	for (size_t i = 0; i < count; i++)
+		take_span(sched, selected[i]);
+	count = rs_batch_select(batch, RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU),
+				selected);
+	for (size_t i = 0; i < count; i++)
+		take_off_cpu(sched, selected[i]);
 }
 
 static void finish(void *state)
@@ -289,9 +293,17 @@ static void emit_tasks(const Sched *sched, RsSink *sink)
 static void emit(void *state, const RsTable *table, RsSink *sink)
 {
 	const Sched *sched = state;
+	const RsQuestion *question = sched->context->question;
+	RsTable shaped = *table;
 
+	if (table == &cpus_table && question->is_overview && question->for_people &&
+	    sched->context->capture->n_cpus > CPUS_IN_REPORT) {
+		shaped.title = "Busiest CPUs";
+		shaped.ranked_by = "busy_ns";
+		shaped.limit = RS_LIMIT_TEXT;
+	}
 	if (table != &spans_table || !sched->flowing)
-		sink->begin(sink, table);
+		sink->begin(sink, table == &cpus_table ? &shaped : table);
 	if (table == &cpus_table)
 		emit_cpus(sched, sink);
 	else if (table == &tasks_table)
@@ -302,7 +314,7 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 const RsPassClass rs_sched_pass = {
 	.tables = (const RsTable *const[]){ &cpus_table, &tasks_table, &spans_table, NULL },
 	.subscribe = subscribe,
-	.need = need,
+	.can_answer = can_answer,
 	.begin = begin,
 	.consume = consume,
 	.finish = finish,

@@ -3,6 +3,9 @@
 
 #define STANDSTILL_SWITCHES 3 /* two at one time are common: out of idle, and back */
 
+/* Goes with an interval's flags, but is none of them. */
+#define LACKS_WAKE (1U << 8)
+
 typedef enum {
 	UNSEEN, /* never met, lost track of, or dead */
 	RUNNING,
@@ -81,7 +84,8 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 		.flags = (uint8_t)(flags | (end < task->since ? RS_EVENT_UNSURE : 0)),
 		.interval = { .start = MIN(task->since, end),
 			      .prio = task->prio,
-			      .state = task->state },
+			      .state = task->state,
+			      .lacks_wake = (flags & LACKS_WAKE) && end >= task->since },
 	};
 }
 
@@ -158,7 +162,7 @@ RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTas
 		.flags = (uint8_t)(flags | (cpu->since_switch ? 0 : RS_EVENT_PARTIAL) |
 				   unsure_if(end < cpu->since)),
 		.interval = { MIN(cpu->since, end), scheduler->tasks->items[task].name, cpu->prio,
-			      state },
+			      state, false },
 	};
 }
 
@@ -230,7 +234,8 @@ RS_HOT_INLINE void switch_in(RsScheduler *scheduler, RsTaskId id, const RsEvent 
 	if (task->phase == ASLEEP && !task->woken_early) {
 		/* With no wake event, nothing divides the time into sleeping and waiting. */
 		yield_phase(scheduler, scheduler->wake_kinds ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
-			    event->cpu, event->time, RS_EVENT_UNSURE);
+			    event->cpu, event->time,
+			    RS_EVENT_UNSURE | (may_have_run(scheduler, task) ? 0 : LACKS_WAKE));
 	} else if (task->phase != UNSEEN && task->phase != RUNNING) {
 		yield_phase(scheduler, task->phase == PREEMPTED ? RS_EVENT_OFF_CPU : RS_EVENT_WAIT,
 			    id, event->cpu, event->time,
@@ -273,9 +278,23 @@ void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId 
 	cpu->last_idle = is_idle(scheduler, next) ? event->time : cpu->last_idle;
 }
 
-void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id)
+static RsWakeEffect effect_of_wake(const RsScheduler *scheduler, const RsTaskSchedule *task,
+				   const RsEvent *event)
+{
+	if (task->phase == ASLEEP)
+		return RS_WAKE_ENDS_SLEEP;
+	if (task->phase == UNSEEN && !task->has_switched &&
+	    (event->kind == RS_EVENT_WAKEUP_NEW ||
+	     (scheduler->coverage->scheduler_gap_end == RS_BEFORE_ALL_TIME &&
+	      scheduler->last_mismatch == RS_BEFORE_ALL_TIME && !scheduler->has_untraced_cpu)))
+		return RS_WAKE_IS_FIRST;
+	return RS_WAKE_FOLLOWS_UNKNOWN;
+}
+
+RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id)
 {
 	RsKindSet kind = RS_KIND(event->kind);
+	RsWakeEffect effect = RS_WAKE_CHANGES_NOTHING;
 	RsTaskSchedule *task;
 	bool is_repeat;
 
@@ -286,7 +305,7 @@ void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id
 
 	if (task->phase == RUNNING || (task->phase == PREEMPTED && !is_repeat)) {
 		task->wakes |= kind;
-		return;
+		return effect;
 	}
 	if (task->phase == ASLEEP) {
 		yield_phase(scheduler, RS_EVENT_OFF_CPU, id, task->cpu, event->time,
@@ -301,6 +320,7 @@ void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id
 			task->has_switched && scheduler->coverage->scheduler_gap_end <= task->since;
 	}
 	if (task->phase != WOKEN || is_repeat) {
+		effect = effect_of_wake(scheduler, task, event);
 		if (!task->has_switched)
 			task->prio = RS_NO_PRIO;
 		task->phase = WOKEN;
@@ -309,6 +329,7 @@ void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id
 	}
 	task->wakes |= kind;
 	task->cpu = event->wake.target_cpu < scheduler->n_cpus ? event->wake.target_cpu : RS_NO_CPU;
+	return effect;
 }
 
 void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int number, int64_t time)

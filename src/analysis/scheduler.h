@@ -41,7 +41,7 @@ void rs_scheduler_clear(RsScheduler *scheduler);
 
 void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev,
 			 RsTaskId next);
-void rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id);
+RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id);
 
 /* The CPU's switches stop at this time, because of loss or because their buffer ends. */
 void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int number, int64_t time);

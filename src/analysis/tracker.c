@@ -129,9 +129,13 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 		rs_scheduler_switch(&tracker->scheduler, event, prev, next);
 		tracker->last_callers[event->cpu] = 0;
 	} else if (kind & RS_KINDS_WAKE) {
-		if (event->wake.tid)
-			rs_scheduler_wake(&tracker->scheduler, event,
-					  rs_identity_woken(&tracker->identity, event));
+		RsTaskId woken = event->wake.tid ? rs_identity_woken(&tracker->identity, event) : 0;
+
+		event->wake.task = woken;
+		event->wake.effect = woken ? rs_scheduler_wake(&tracker->scheduler, event, woken) :
+					     RS_WAKE_CHANGES_NOTHING;
+	} else if (event->kind == RS_EVENT_MIGRATE) {
+		event->wake.task = rs_identity_find(&tracker->identity, event->wake.tid, event);
 	} else if (kind & RS_KINDS_LIFETIME) {
 		rs_identity_life_event(&tracker->identity, event, current);
 	} else if (kind & (RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_ALLOCATION))) {
@@ -170,7 +174,8 @@ RS_HOT_INLINE void prefetch_names(const RsEvent *event)
 void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 {
 	RsOutbox *outbox = &tracker->outbox;
-	RsKindSet forwarded = rs_outbox_wants(outbox, RS_EVENT_GENERIC) ? ~0U : outbox->wanted;
+	RsKindSet forwarded =
+		rs_outbox_wants(outbox, RS_EVENT_GENERIC) ? ~(RsKindSet)0 : outbox->wanted;
 
 	for (size_t i = 0; i < batch->count; i++) {
 		RsEvent *event = batch->events[i];
@@ -186,6 +191,8 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 		}
 		if (G_UNLIKELY(event->kind >= RS_EVENT_LOSS)) {
 			take_break(tracker, event);
+			if (rs_outbox_wants(outbox, event->kind))
+				rs_outbox_forward(outbox, event);
 			continue;
 		}
 		take_state(tracker, event);

@@ -25,6 +25,20 @@ RS_HOT_INLINE uint32_t rs_hash64(uint64_t key)
 	return (uint32_t)((key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
+/* A digest makes one key of several values. Two that differ share it once in 2^64 times. */
+RS_HOT_INLINE uint64_t rs_digest_add(uint64_t digest, uint64_t value)
+{
+	digest = (digest ^ digest >> 31) * UINT64_C(0xd6e8feb86659fd93) + value + 1;
+	return (digest ^ digest >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static inline uint64_t rs_digest_add_text(uint64_t digest, const char *text, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		digest = rs_digest_add(digest, (uint8_t)text[i]);
+	return rs_digest_add(digest, length);
+}
+
 RS_HOT_INLINE RsMapSlot *rs_map_slot(const RsMap *map, uint64_t key)
 {
 	uint32_t index = rs_hash64(key) & map->mask;

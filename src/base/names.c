@@ -48,6 +48,11 @@ uint32_t rs_names_add(RsNames *names, const char *text, size_t size)
 	return id;
 }
 
+bool rs_names_has(const RsNames *names, const char *text)
+{
+	return g_hash_table_contains(names->ids, text);
+}
+
 const char *rs_names_get(const RsNames *names, uint32_t id)
 {
 	return names->texts->pdata[id];

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct RsNames RsNames;
@@ -12,6 +13,8 @@ void rs_names_free(RsNames *names);
 
 /* The text ends at a NUL or after `size` bytes. */
 uint32_t rs_names_add(RsNames *names, const char *text, size_t size);
+
+bool rs_names_has(const RsNames *names, const char *text);
 
 /* NULL for id 0. The text lasts as long as `names`. */
 const char *rs_names_get(const RsNames *names, uint32_t id);

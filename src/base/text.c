@@ -36,6 +36,12 @@ void rs_append_seconds(GString *out, int64_t ns)
 			       size / RS_NS_PER_SECOND, size % RS_NS_PER_SECOND / 1000);
 }
 
+void rs_append_part(GString *out, int64_t ns, int64_t whole)
+{
+	rs_append_duration(out, ns);
+	g_string_append_printf(out, " (%.0f%%)", 100 * (double)ns / (double)MAX(whole, 1));
+}
+
 void rs_append_count(GString *out, int64_t count)
 {
 	size_t first_digit = out->len + (count < 0);

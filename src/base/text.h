@@ -14,6 +14,9 @@ void rs_append_duration(GString *out, int64_t ns);
 /* Seconds with six decimals, as the kernel prints them. */
 void rs_append_seconds(GString *out, int64_t ns);
 
+/* "38.4 ms (93%)". */
+void rs_append_part(GString *out, int64_t ns, int64_t whole);
+
 /* With thousands separators. */
 void rs_append_count(GString *out, int64_t count);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/arguments.h"
 
+#include "analysis/kinds.h"
 #include "base/fail.h"
 #include "output/draw.h"
 
@@ -20,14 +21,30 @@ typedef struct {
 	OptionGroup group;
 } Option;
 
+#define OPTIONS_CASES (OPTIONS_LATENCY | OPTIONS_WHY)
 #define AT(member) offsetof(Arguments, member)
 
 static const Option options[] = {
-	{ "kind", 0, ONE, AT(kind), "KIND", "The kind of latency: wakeup", OPTIONS_LATENCY },
+	{ "kind", 0, MANY, AT(kinds), "KIND", "The kinds below, with commas; or all",
+	  OPTIONS_CASES },
+	{ "key", 0, MANY, AT(keys), "NAME|GLOB", "Only this marker, syscall, IRQ, device...",
+	  OPTIONS_CASES },
+	{ "over", 0, ONE, AT(over), "1ms", "Only the cases that are longer", OPTIONS_CASES },
+	{ "pair", 0, ONE, AT(pair), "START,END", "Measure from one event to another",
+	  OPTIONS_CASES },
+	{ "by", 0, ONE, AT(by), "FIELD", "What the two share: task (default), cpu, fields",
+	  OPTIONS_CASES },
+	{ "arch", 0, ONE, AT(arch), "NAME", "For syscall names, if the trace does not say",
+	  OPTIONS_CASES },
 	{ "from", 0, ONE, AT(from), "EVENT", "waking (default), or wakeup as trace-cmd does",
+	  OPTIONS_CASES },
+	{ "over-time", 0, FLAG, AT(over_time), NULL, "Show how it moves through the trace",
 	  OPTIONS_LATENCY },
+	{ "at", 0, ONE, AT(at), "TIME", "Only the delays under way then", OPTIONS_WHY },
+	{ "summary", 0, FLAG, AT(summary), NULL, "Add up the causes of all delays over 1ms",
+	  OPTIONS_WHY },
 
-	{ "source", 0, ONE, AT(source), "KIND", "calls, samples, stacks or allocations",
+	{ "source", 0, ONE, AT(source), "KIND", "calls, samples, stacks, offcpu or allocations",
 	  OPTIONS_CALLGRAPH },
 	{ "event", 0, ONE, AT(event), "NAME", "The sampled event, if there are several",
 	  OPTIONS_CALLGRAPH },
@@ -95,6 +112,14 @@ static void describe_command(GOptionContext *context, const Command *command)
 
 	append_names(tables, command->tables);
 	append_names(tables, command->on_request);
+	if (command->options & OPTIONS_CASES) {
+		g_autoptr(GString) kinds = g_string_new("Kinds:");
+
+		for (const RsLatencyKind *kind = rs_latency_kinds; kind->name; kind++)
+			g_string_append_printf(kinds, " %s%s", kind->name, kind[1].name ? "," : "");
+		rs_draw_wrapped(text, kinds->str, 2, HELP_WIDTH);
+		g_string_append(text, "\n\n");
+	}
 	if (!command->stores) {
 		rs_draw_wrapped(text, g_string_append(tables, " health")->str, 2, HELP_WIDTH);
 		g_string_append(text, "\n\n");
@@ -160,7 +185,7 @@ static bool applies(const Option *option, const Command *command)
 
 	if (command->stores && g_strv_contains(about_tables, option->name))
 		return false;
-	return !option->group || option->group == command->options;
+	return !option->group || (option->group & command->options);
 }
 
 bool arguments_parse(Arguments *arguments, char **argv, GError **error)

@@ -17,7 +17,8 @@ typedef struct {
 	char **tables, **times, **cpus, **tasks, **pids, **instances;
 	gboolean relative, strict, version;
 
-	char *kind, *from;
+	char **kinds, **keys, *from, *pair, *by, *arch, *over, *at;
+	gboolean over_time, summary;
 	char *source, *callers, *callees, *min, *depth, *event, *weight;
 	gboolean all_frames, unfreed, invert, by_module;
 } Arguments;

@@ -9,11 +9,12 @@ const Command commands[] = {
 		.summary = "What happened: health, CPUs, top tasks, worst delays, hot functions",
 		.examples = "  ringside trace.dat\n"
 			    "  ringside report trace.dat --time +1s,+2s\n",
-		.tables = { "sources", "cpus", "tasks", "totals", "worst", "functions",
-			    "event_counts", "commands" },
-		.text_tables = { "sources", "health", "cpus", "tasks", "totals", "worst",
-				 "functions", "event_counts", "commands" },
-		.text_rows = 10,
+		.tables = { "sources", "cpus", "tasks", "totals", "worst", "delays", "causes",
+			    "functions", "event_counts", "commands" },
+		.on_request = { "next" },
+		.text_tables = { "sources", "health", "delays", "cpus", "tasks", "functions",
+				 "event_counts", "next" },
+		.text_rows = 5,
 		.is_overview = true,
 	},
 	{
@@ -47,12 +48,31 @@ const Command commands[] = {
 	},
 	{
 		.name = "latency",
-		.summary = "How long tasks waited for a CPU after a wake-up",
+		.summary = "Distributions and worst cases of every kind of latency",
 		.examples = "  ringside latency trace.dat --task 'irq/*'\n"
-			    "  ringside latency trace.dat --table worst --top 50 -f json\n",
+			    "  ringside latency trace.dat --kind all\n"
+			    "  ringside latency trace.dat --kind syscall --key fsync --over-time\n"
+			    "  ringside latency trace.dat --over 1ms --table worst -f json\n"
+			    "  ringside latency trace.dat --pair i2c_write,i2c_result --by "
+			    "adapter_nr\n",
 		.tables = { "latency", "totals", "histogram", "worst" },
 		.text_tables = { "totals", "histogram", "latency", "worst" },
+		.on_request = { "over_time" },
 		.options = OPTIONS_LATENCY,
+		.text_rows = 10,
+	},
+	{
+		.name = "why",
+		.summary = "The causes of the worst delays",
+		.examples =
+			"  ringside why trace.dat --task audio\n"
+			"  ringside why trace.dat perf.data --kind marker --key request --top 1\n"
+			"  ringside why trace.dat --at 11.69\n"
+			"  ringside why trace.dat --summary --over 500us\n",
+		.tables = { "delays", "causes", "chain", "notes" },
+		.text_tables = { "delays" },
+		.on_request = { "timeline", "summary", "summary_totals" },
+		.options = OPTIONS_WHY,
 		.text_rows = 10,
 	},
 	{
@@ -60,6 +80,7 @@ const Command commands[] = {
 		.summary = "Where the time went: flat profile, call tree, callers and callees",
 		.examples = "  ringside callgraph trace.dat --min 5% --depth 6\n"
 			    "  ringside callgraph trace.dat --callers schedule\n"
+			    "  ringside callgraph trace.dat --source offcpu --task ui\n"
 			    "  ringside callgraph trace.dat -f folded >stacks.txt\n",
 		.tables = { "functions", "tree", "edges" },
 		.text_tables = { "functions", "tree" },

@@ -6,13 +6,13 @@
 #include <stddef.h>
 
 typedef enum {
-	OPTIONS_NONE,
-	OPTIONS_LATENCY,
-	OPTIONS_CALLGRAPH,
-	OPTIONS_IMPORT,
+	OPTIONS_LATENCY = 1 << 0,
+	OPTIONS_WHY = 1 << 1,
+	OPTIONS_CALLGRAPH = 1 << 2,
+	OPTIONS_IMPORT = 1 << 3,
 } OptionGroup;
 
-#define MAX_TABLES 12
+#define MAX_TABLES 16
 
 /* The lists end with NULL. `health` follows them, unless it is listed. */
 typedef struct {

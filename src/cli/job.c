@@ -4,42 +4,18 @@
 #include "base/fail.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "cli/question.h"
+#include "cli/values.h"
 
 #define MOST_JOBS 1024
-#define CHOICES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define DELAYS 10
+#define DELAYS_IN_REPORT 3
 
 static const char *const format_names[] = { [RS_FORMAT_TEXT] = "text",
 					    [RS_FORMAT_JSON] = "json",
 					    [RS_FORMAT_CSV] = "csv",
 					    [RS_FORMAT_FOLDED] = "folded",
 					    NULL };
-
-/* Leaves `index` alone if the option was not given. */
-static bool choose(const char *option, const char *value, const char *const *choices, int *index,
-		   GError **error)
-{
-	g_autofree char *list = NULL;
-
-	for (int i = 0; value && choices[i]; i++) {
-		if (g_str_equal(value, choices[i])) {
-			*index = i;
-			return true;
-		}
-	}
-	list = g_strjoinv(", ", (char **)choices);
-	return !value || rs_fail(error, RS_ERROR_USAGE, "%s cannot be '%s'; it can be: %s", option,
-				 value, list);
-}
-
-static bool parse_count(const char *option, const char *value, guint64 least, guint64 most,
-			guint64 *count, GError **error)
-{
-	return !value || g_ascii_string_to_unsigned(value, 10, least, most, count, NULL) ||
-	       rs_fail(error, RS_ERROR_USAGE,
-		       "%s takes a number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
-		       ", not '%s'",
-		       option, least, most, value);
-}
 
 static bool find_inputs(Job *job, const Arguments *arguments, GError **error)
 {
@@ -114,6 +90,37 @@ static bool add_asked_tables(Job *job, const Arguments *arguments, GError **erro
 	return true;
 }
 
+static bool has_several_kinds(const Arguments *arguments)
+{
+	char **kinds = arguments->kinds;
+
+	return kinds && (kinds[1] || strchr(*kinds, ',') || g_str_equal(*kinds, "all"));
+}
+
+/* Those that are written unless --table names others. */
+static const char *const *usual_tables(const Job *job, const Arguments *arguments)
+{
+	static const char *const focus[] = { "edges", "tree", NULL };
+	static const char *const trend[] = { "over_time", "latency", "totals",
+					     "histogram", "worst",   NULL };
+	static const char *const text_trend[] = { "totals", "over_time", NULL };
+	static const char *const text_kinds[] = { "totals", "latency", NULL };
+	static const char *const summary[] = { "summary", "summary_totals", NULL };
+	static const char *const text_summary[] = { "summary", NULL };
+	bool is_text = job->format == RS_FORMAT_TEXT;
+
+	if (arguments->summary)
+		return is_text ? text_summary : summary;
+	if (arguments->over_time)
+		return is_text ? text_trend : trend;
+	if (is_text && (arguments->callers || arguments->callees))
+		return focus;
+	if (is_text && arguments->command->options == OPTIONS_LATENCY &&
+	    has_several_kinds(arguments))
+		return text_kinds;
+	return is_text ? arguments->command->text_tables : arguments->command->tables;
+}
+
 static bool choose_tables(Job *job, const Arguments *arguments, GError **error)
 {
 	const Command *command = arguments->command;
@@ -128,11 +135,8 @@ static bool choose_tables(Job *job, const Arguments *arguments, GError **error)
 		return false;
 	if (job->format == RS_FORMAT_FOLDED)
 		add_table(tables, "tree");
-	if (job->format == RS_FORMAT_TEXT && !tables->len &&
-	    (arguments->callers || arguments->callees))
-		add_tables(tables, CHOICES("edges", "tree", "health"));
 	if (job->format == RS_FORMAT_CSV && !tables->len)
-		add_table(tables, command->tables[0]);
+		add_table(tables, usual_tables(job, arguments)[0]);
 	if (job->format == RS_FORMAT_CSV || job->format == RS_FORMAT_FOLDED) {
 		if (tables->len > 1)
 			return rs_fail(error, RS_ERROR_USAGE, "%s",
@@ -140,8 +144,7 @@ static bool choose_tables(Job *job, const Arguments *arguments, GError **error)
 					       "csv holds one table; give --table once" :
 					       "folded stacks are the table tree, and no other");
 	} else if (!tables->len) {
-		add_tables(tables,
-			   job->format == RS_FORMAT_TEXT ? command->text_tables : command->tables);
+		add_tables(tables, usual_tables(job, arguments));
 		add_table(tables, "health");
 	} else if (job->format == RS_FORMAT_JSON) {
 		g_ptr_array_remove(tables, (void *)rs_health_table.name);
@@ -191,7 +194,12 @@ static bool choose_view(Job *job, const Arguments *arguments, GError **error)
 	request->view.top = top;
 	request->view.relative = arguments->relative;
 	request->view.for_people = request->question.for_people = is_text;
-	request->question.worst_cases = arguments->top && !top ? RS_ALL_ROWS : top;
+	request->question.worst_cases =
+		!top && (arguments->top || arguments->over) ? RS_ALL_ROWS : top;
+	request->question.brief_health = is_text && request->skip_unanswerable && !arguments->top;
+	request->question.delays = arguments->command->is_overview ? DELAYS_IN_REPORT : DELAYS;
+	if (arguments->top)
+		request->question.delays = top ? top : RS_ALL_ROWS;
 	return !arguments->sort || choose_sort(job, arguments->sort, error);
 }
 
@@ -228,62 +236,6 @@ static bool choose_filter(RsFilter *filter, const Arguments *arguments, GError *
 	return add_each(filter, arguments->times, rs_filter_add_window, error) &&
 	       add_each(filter, arguments->cpus, rs_filter_add_cpus, error) &&
 	       add_each(filter, arguments->pids, rs_filter_add_pids, error);
-}
-
-static bool parse_min(RsQuestion *question, const char *text, GError **error)
-{
-	char *end;
-	double percent = g_ascii_strtod(text, &end);
-
-	question->has_min = true;
-	if (end != text && percent >= 0 && percent <= 100 &&
-	    (g_str_equal(end, "%") || (!*end && percent == 0))) {
-		question->min_share = percent / 100;
-		return true;
-	}
-	return rs_parse_duration(text, 0, &question->min_ns) ||
-	       rs_fail(error, RS_ERROR_USAGE,
-		       "--min takes a share such as 1%% or a time such as 500us, not '%s'", text);
-}
-
-static bool choose_question(RsQuestion *question, const Arguments *arguments, GError **error)
-{
-	int kind = 0, from = 0, source = -1, weight = 0;
-	guint64 depth = 0;
-
-	if (!choose("--kind", arguments->kind, CHOICES("wakeup"), &kind, error) ||
-	    !choose("--from", arguments->from, CHOICES("waking", "wakeup"), &from, error) ||
-	    !choose("--source", arguments->source,
-		    CHOICES("calls", "samples", "stacks", "allocations"), &source, error) ||
-	    !choose("--weight", arguments->weight, CHOICES("period", "samples"), &weight, error) ||
-	    !parse_count("--depth", arguments->depth, 1, G_MAXINT32, &depth, error) ||
-	    (arguments->min && !parse_min(question, arguments->min, error)))
-		return false;
-	if (!!arguments->callers + !!arguments->callees + !!arguments->invert > 1)
-		return rs_fail(error, RS_ERROR_USAGE,
-			       "give only one of --callers, --callees and --invert");
-	question->from_wakeup = from == 1;
-	question->source = RS_STACKS_FROM_CALLS + source;
-	if (arguments->command->is_overview)
-		question->source = RS_STACKS_OF_TIME;
-	else if (!arguments->source && arguments->unfreed)
-		question->source = RS_STACKS_FROM_ALLOCATIONS;
-	else if (!arguments->source && arguments->event)
-		question->source = RS_STACKS_FROM_SAMPLES;
-	if ((arguments->unfreed && question->source != RS_STACKS_FROM_ALLOCATIONS) ||
-	    (arguments->event && question->source != RS_STACKS_FROM_SAMPLES))
-		return rs_fail(
-			error, RS_ERROR_USAGE,
-			"--event is for --source samples, and --unfreed for --source allocations");
-	question->event = arguments->event;
-	question->weigh_samples = weight == 1;
-	question->unfreed = arguments->unfreed;
-	question->inverted = arguments->invert;
-	question->by_module = arguments->by_module;
-	question->max_depth = (unsigned int)depth;
-	question->callers = arguments->callers;
-	question->callees = arguments->callees;
-	return true;
 }
 
 static bool check_directory(const char *option, const char *path, GError **error)
@@ -342,7 +294,7 @@ bool job_from_arguments(Job *job, const Arguments *arguments, GError **error)
 
 	if (!find_inputs(job, arguments, error) || !choose_output(job, arguments, error) ||
 	    !choose_filter(&job->request.filter, arguments, error) ||
-	    !choose_question(&job->request.question, arguments, error) ||
+	    !choose_question(job, arguments, error) ||
 	    !choose_search_paths(&job->request.symbols.paths, arguments, error) ||
 	    !choose_offsets(job, arguments->offsets, error) ||
 	    !choose("--color", arguments->colour, CHOICES("auto", "always", "never"), &colour,
@@ -364,4 +316,5 @@ void job_clear(Job *job)
 	g_clear_pointer(&job->offsets, g_array_unref);
 	g_clear_pointer(&job->request.symbols.vmlinux, rs_binary_free);
 	g_free(job->sort_column);
+	g_free(job->kinds);
 }

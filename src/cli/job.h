@@ -21,7 +21,7 @@ typedef struct {
 	ColourChoice colour;
 	RsRequest request;
 	GPtrArray *tables;
-	char *sort_column;
+	char *sort_column, *kinds;
 	GArray *offsets;
 } Job;
 

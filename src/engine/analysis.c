@@ -8,7 +8,8 @@
 /* The merge is one thread's work, and more decoders than this only wait for it. */
 #define MOST_USEFUL_JOBS 8
 
-static const RsPassClass *const classes[] = { &rs_inventory_pass, &rs_sched_pass, &rs_latency_pass,
+static const RsPassClass *const classes[] = { &rs_inventory_pass, &rs_sched_pass,
+					      &rs_latency_pass,	  &rs_why_pass,
 					      &rs_callgraph_pass, &rs_events_pass };
 
 #define N_PASSES G_N_ELEMENTS(classes)
@@ -18,6 +19,21 @@ typedef struct {
 	void *state; /* NULL before it begins, and once it turns out to have no answer */
 } Pass;
 
+typedef enum {
+	COUNT_ONLY,
+	FOLLOW_TASKS,
+	FEED_PASSES,
+	LOOK_AGAIN,
+	PURPOSES
+} Purpose;
+
+/* What one read leaves behind. */
+typedef struct {
+	RsReading *reading;
+	RsTasks *tasks;
+	RsTracker *tracker;
+} Read;
+
 typedef struct {
 	const RsCapture *capture;
 	const RsRequest *request;
@@ -25,18 +41,18 @@ typedef struct {
 	RsHealth *health;
 	Pass passes[N_PASSES];
 	bool flows;
-	RsKindSet subscribed;
+	RsSubscription subscription;
 	RsKindSet selected_kinds; /* that the selected instances hold; other buffers add the rest */
 	RsSelection selection;
 	RsSymbols *symbols;
+	RsAdvice advice;
 	RsContext context;
 	RsSink *sink;
 	uint64_t bytes_done, bytes_in_all;
 
-	/* The read under way. Only the last one feeds the passes. */
-	RsReading *reading;
-	RsTasks *tasks;
-	RsTracker *tracker;
+	Read reads[PURPOSES];
+	Purpose purpose; /* of the read under way */
+	size_t looker; /* the pass that it is for, if it is a second look */
 	RsView *view;
 } Analysis;
 
@@ -64,8 +80,6 @@ unsigned int rs_request_jobs(const RsRequest *request)
 static bool choose_passes(Analysis *analysis, GError **error)
 {
 	const RsRequest *request = analysis->request;
-	const RsFilter *filter = &request->filter;
-	bool filtered = filter->windows || filter->cpus || filter->tasks || filter->pids;
 
 	for (const char *const *name = request->tables; *name; name++) {
 		size_t pass;
@@ -81,8 +95,10 @@ static bool choose_passes(Analysis *analysis, GError **error)
 				       "for it alone",
 				       *name);
 		analysis->flows |= table->flows;
+		if (!analysis->passes[pass].wanted &&
+		    !classes[pass]->subscribe(&analysis->question, &analysis->subscription, error))
+			return false;
 		analysis->passes[pass].wanted = true;
-		analysis->subscribed |= classes[pass]->subscribe(&analysis->question, filtered);
 	}
 	return true;
 }
@@ -91,8 +107,12 @@ static void feed_passes(void *data, const RsBatch *batch)
 {
 	Analysis *analysis = data;
 
-	if (analysis->view && (batch->kinds & (RS_KINDS_WITH_STACK | RS_KIND(RS_EVENT_MAP))))
-		rs_symbols_consume(analysis->symbols, batch);
+	if (analysis->purpose == LOOK_AGAIN)
+		classes[analysis->looker]->second_look->consume(
+			analysis->passes[analysis->looker].state, batch);
+	if (analysis->purpose != FEED_PASSES)
+		return;
+	rs_symbols_consume(analysis->symbols, batch, analysis->subscription.kinds);
 	for (size_t i = 0; i < N_PASSES; i++)
 		if (analysis->passes[i].state)
 			classes[i]->consume(analysis->passes[i].state, batch);
@@ -100,25 +120,32 @@ static void feed_passes(void *data, const RsBatch *batch)
 
 static void feed_tracker(void *data, const RsBatch *batch)
 {
-	rs_tracker_consume(((Analysis *)data)->tracker, batch);
+	Analysis *analysis = data;
+
+	rs_tracker_consume(analysis->reads[analysis->purpose].tracker, batch);
 }
 
 static void start_passes(void *data)
 {
 	Analysis *analysis = data;
 	const RsRequest *request = analysis->request;
+	const Read *read = &analysis->reads[FEED_PASSES];
 
-	if (!analysis->view)
+	if (analysis->purpose != FEED_PASSES)
 		return;
-	rs_selection_set_place(&analysis->selection, &request->filter, analysis->reading->start);
+	analysis->view = rs_view_new(&request->view, read->reading, analysis->sink);
+	rs_selection_set_place(&analysis->selection, &request->filter, read->reading->start);
 	analysis->context = (RsContext){
 		.question = &analysis->question,
 		.capture = analysis->capture,
-		.reading = analysis->reading,
-		.tasks = analysis->tasks,
+		.reading = read->reading,
+		.tasks = read->tasks,
+		.last_tasks = analysis->reads[FOLLOW_TASKS].tasks,
 		.selection = &analysis->selection,
 		.symbols = analysis->symbols,
 		.health = analysis->health,
+		.advice = &analysis->advice,
+		.cancel = request->cancel,
 		.flow = analysis->flows ? rs_view_sink(analysis->view) : NULL,
 	};
 	for (size_t i = 0; i < N_PASSES; i++)
@@ -147,37 +174,41 @@ static bool advance(void *data, uint64_t stored_size)
 	analysis->bytes_done = MIN(analysis->bytes_done + stored_size, analysis->bytes_in_all);
 	report_progress(analysis,
 			(double)analysis->bytes_done / ((double)analysis->bytes_in_all + 1));
-	return may_go_on(analysis, NULL);
+	return may_go_on(analysis, NULL) &&
+	       (analysis->purpose != LOOK_AGAIN ||
+		!classes[analysis->looker]->second_look->has_seen_enough(
+			analysis->passes[analysis->looker].state));
 }
 
-static void drop_reading(Analysis *analysis)
+static void drop_read(Read *read)
 {
-	g_clear_pointer(&analysis->view, rs_view_free);
-	g_clear_pointer(&analysis->tracker, rs_tracker_free);
-	g_clear_pointer(&analysis->tasks, rs_tasks_free);
-	g_clear_pointer(&analysis->reading, rs_reading_free);
+	g_clear_pointer(&read->tracker, rs_tracker_free);
+	g_clear_pointer(&read->tasks, rs_tasks_free);
+	g_clear_pointer(&read->reading, rs_reading_free);
 }
 
-typedef enum {
-	COUNT_ONLY,
-	FOLLOW_TASKS,
-	FEED_PASSES
-} Purpose;
-
-/* Following tasks decodes just what feeding the passes does, so that tasks get the same ids. */
-static void choose_kinds(Analysis *analysis, Purpose purpose)
+/* Each read that follows tasks decodes and forwards the same, so that they get the same ids. */
+static RsKindSet subscribed_kinds(const Analysis *analysis)
 {
-	RsKindSet kinds = purpose == COUNT_ONLY ? 0 : analysis->subscribed | RS_KINDS_TRACKED;
+	return analysis->subscription.kinds | analysis->subscription.later_kinds;
+}
+
+static void choose_kinds(const Analysis *analysis, RsReading *reading)
+{
+	RsKindSet kinds = subscribed_kinds(analysis) | RS_KINDS_TRACKED;
 
 	if (analysis->request->question.from_wakeup)
 		kinds &= ~RS_KIND(RS_EVENT_WAKING);
 	for (unsigned int i = 0; i < analysis->capture->buffers->len; i++) {
-		RsBufferPlan *plan = &analysis->reading->plans[i];
+		const RsSource *source = rs_capture_buffer(analysis->capture, i)->source;
+		RsBufferPlan *plan = &reading->plans[i];
 
-		if (plan->on_timeline)
-			plan->kinds = plan->selected ?
-					      kinds :
-					      kinds & RS_KINDS_TRACKED & ~analysis->selected_kinds;
+		if (plan->on_timeline && plan->selected) {
+			plan->kinds = kinds;
+			plan->picked = analysis->subscription.picked[source->index];
+		} else if (plan->on_timeline) {
+			plan->kinds = kinds & RS_KINDS_TRACKED & ~analysis->selected_kinds;
+		}
 	}
 }
 
@@ -188,34 +219,41 @@ static bool read_capture(Analysis *analysis, Purpose purpose, GError **error)
 		request->decoder, rs_request_jobs(request), start_passes, feed_tracker, advance,
 		analysis,
 	};
+	Read *read = &analysis->reads[purpose];
 
-	drop_reading(analysis);
-	analysis->reading = rs_reading_new(analysis->capture);
-	if (!rs_plan_buffers(analysis->reading, &request->filter, request->offsets,
-			     request->n_offsets, error))
+	drop_read(read);
+	analysis->purpose = purpose;
+	read->reading = rs_reading_new(analysis->capture);
+	if (!rs_plan_buffers(read->reading, &request->filter, request->offsets, request->n_offsets,
+			     error))
 		return false;
-	choose_kinds(analysis, purpose);
-	analysis->tasks = rs_tasks_new(analysis->capture->n_cpus);
-	analysis->tracker = rs_tracker_new(analysis->reading, analysis->tasks, analysis->subscribed,
-					   feed_passes, analysis);
-	if (purpose == FEED_PASSES)
-		analysis->view = rs_view_new(&request->view, analysis->reading, analysis->sink);
-	if (rs_merge(analysis->reading, &options))
-		rs_tracker_finish(analysis->tracker);
+	if (purpose != COUNT_ONLY)
+		choose_kinds(analysis, read->reading);
+	read->tasks = rs_tasks_new(analysis->capture->n_cpus);
+	read->tracker = rs_tracker_new(read->reading, read->tasks, subscribed_kinds(analysis),
+				       feed_passes, analysis);
+	if (rs_merge(read->reading, &options))
+		rs_tracker_finish(read->tracker);
+	if (purpose == FEED_PASSES && may_go_on(analysis, NULL)) {
+		rs_reading_add_health(read->reading, analysis->health);
+		rs_plan_add_health(read->reading, analysis->health);
+		rs_tracker_add_health(read->tracker, analysis->health);
+	}
+	g_clear_pointer(&read->tracker, rs_tracker_free);
 	return may_go_on(analysis, error);
 }
 
 /* Drops the passes that have no answer, or fails. */
-static bool check_needs(Analysis *analysis, GError **error)
+static bool check_needs(Analysis *analysis, const RsReading *reading, GError **error)
 {
 	const RsRequest *request = analysis->request;
 
 	for (size_t i = 0; i < N_PASSES; i++) {
 		Pass *pass = &analysis->passes[i];
 
-		if (!pass->wanted || !classes[i]->need ||
-		    rs_need_is_met(classes[i]->need(&analysis->question), analysis->reading,
-				   request->skip_unanswerable ? NULL : error))
+		if (!pass->wanted || !classes[i]->can_answer ||
+		    classes[i]->can_answer(&analysis->question, reading,
+					   request->skip_unanswerable ? NULL : error))
 			continue;
 		if (!request->skip_unanswerable)
 			return false;
@@ -228,7 +266,7 @@ static bool check_needs(Analysis *analysis, GError **error)
 static void select_tasks(Analysis *analysis)
 {
 	const RsFilter *filter = &analysis->request->filter;
-	const RsTasks *tasks = analysis->tasks;
+	const RsTasks *tasks = analysis->reads[FOLLOW_TASKS].tasks;
 	int64_t without_pid = 0;
 
 	if (!rs_selection_set_tasks(&analysis->selection, filter, tasks))
@@ -248,29 +286,34 @@ static void select_tasks(Analysis *analysis)
 static bool read_all(Analysis *analysis, GError **error)
 {
 	const RsFilter *filter = &analysis->request->filter;
-	bool by_task = filter->tasks || filter->pids;
+	bool follows_tasks =
+		analysis->question.names_tasks || analysis->subscription.needs_last_names;
+	unsigned int reads = 1U + follows_tasks + (filter->instances != NULL);
 
+	for (size_t i = 0; i < N_PASSES; i++)
+		reads += analysis->passes[i].wanted && classes[i]->second_look;
 	for (unsigned int i = 0; i < analysis->capture->streams->len; i++)
 		analysis->bytes_in_all += rs_capture_stream(analysis->capture, i)->stored_size;
-	analysis->bytes_in_all *= 1U + by_task + (filter->instances != NULL);
+	analysis->bytes_in_all *= reads;
 
 	if (filter->instances) {
-		if (!read_capture(analysis, COUNT_ONLY, error) || !check_needs(analysis, error))
+		if (!read_capture(analysis, COUNT_ONLY, error) ||
+		    !check_needs(analysis, analysis->reads[COUNT_ONLY].reading, error))
 			return false;
-		analysis->selected_kinds = rs_reading_kinds(analysis->reading, true);
+		analysis->selected_kinds =
+			rs_reading_kinds(analysis->reads[COUNT_ONLY].reading, true);
 	}
-	if (by_task) {
-		if (!read_capture(analysis, FOLLOW_TASKS, error))
-			return false;
+	if (follows_tasks && !read_capture(analysis, FOLLOW_TASKS, error))
+		return false;
+	if (analysis->question.names_tasks)
 		select_tasks(analysis);
-	}
 	return read_capture(analysis, FEED_PASSES, error);
 }
 
 static void add_filter_health(const Analysis *analysis)
 {
 	const RsSelection *selection = &analysis->selection;
-	const RsReading *reading = analysis->reading;
+	const RsReading *reading = analysis->context.reading;
 	const RsWindow *window = rs_selection_window_from(selection, reading->start);
 	bool any_cpu = false;
 
@@ -286,17 +329,29 @@ static void add_filter_health(const Analysis *analysis)
 			      "+1.5s to count from the start");
 }
 
+static bool look_again(Analysis *analysis, size_t pass, GError **error)
+{
+	const RsSecondLook *look = classes[pass]->second_look;
+	void *state = analysis->passes[pass].state;
+
+	if (!state || !look || !look->begin(state))
+		return true;
+	analysis->looker = pass;
+	rs_symbols_rewind(analysis->symbols);
+	return read_capture(analysis, LOOK_AGAIN, error) && look->finish(state, error);
+}
+
 static bool finish_passes(Analysis *analysis, GError **error)
 {
-	rs_reading_add_health(analysis->reading, analysis->health);
-	rs_plan_add_health(analysis->reading, analysis->health);
-	rs_tracker_add_health(analysis->tracker, analysis->health);
 	add_filter_health(analysis);
-	if (!check_needs(analysis, error))
+	if (!check_needs(analysis, analysis->context.reading, error))
 		return false;
 	for (size_t i = 0; i < N_PASSES; i++)
 		if (analysis->passes[i].state && classes[i]->finish)
 			classes[i]->finish(analysis->passes[i].state);
+	for (size_t i = 0; i < N_PASSES; i++)
+		if (!look_again(analysis, i, error))
+			return false;
 	rs_symbols_add_health(analysis->symbols, analysis->health);
 	return true;
 }
@@ -304,7 +359,7 @@ static bool finish_passes(Analysis *analysis, GError **error)
 static bool has_an_answer(const Analysis *analysis)
 {
 	for (size_t i = 0; i < N_PASSES; i++)
-		if (analysis->passes[i].state && classes[i]->need)
+		if (analysis->passes[i].state && classes[i]->can_answer)
 			return true;
 	return false;
 }
@@ -321,7 +376,7 @@ static bool emit_tables(Analysis *analysis, bool flowing, GError **error)
 		    (!g_strcmp0(*name, analysis->request->fallback) && has_an_answer(analysis)))
 			continue;
 		if (pass == N_PASSES)
-			rs_health_emit(analysis->health, sink);
+			rs_health_emit(analysis->health, analysis->question.brief_health, sink);
 		else if (analysis->passes[pass].state)
 			classes[pass]->emit(analysis->passes[pass].state, table, sink);
 		if (!may_go_on(analysis, error))
@@ -336,20 +391,28 @@ bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink
 	Analysis analysis = {
 		.capture = capture, .request = request, .health = health, .sink = sink
 	};
+	const RsFilter *filter = &request->filter;
 	bool done;
 
 	rs_health_add_all(health, capture->health);
 	analysis.symbols = rs_symbols_new(capture, &request->symbols);
 	analysis.question = request->question;
 	analysis.question.tables = request->tables;
-	done = choose_passes(&analysis, error) && read_all(&analysis, error);
+	analysis.question.relative = request->view.relative;
+	analysis.question.names_tasks = filter->tasks || filter->pids;
+	rs_subscription_init(&analysis.subscription, capture,
+			     filter->windows || filter->cpus || analysis.question.names_tasks);
+	done = choose_passes(&analysis, error) && read_all(&analysis, error) &&
+	       finish_passes(&analysis, error);
 	report_progress(&analysis, 1);
-	done = done && finish_passes(&analysis, error) && emit_tables(&analysis, true, error) &&
-	       emit_tables(&analysis, false, error);
+	done = done && emit_tables(&analysis, true, error) && emit_tables(&analysis, false, error);
 
 	for (size_t i = 0; i < N_PASSES; i++)
 		g_clear_pointer(&analysis.passes[i].state, classes[i]->destroy);
-	drop_reading(&analysis);
+	rs_view_free(analysis.view);
+	for (size_t i = 0; i < PURPOSES; i++)
+		drop_read(&analysis.reads[i]);
+	rs_subscription_clear(&analysis.subscription);
 	rs_selection_clear(&analysis.selection);
 	rs_symbols_free(analysis.symbols);
 	return done;

@@ -145,7 +145,8 @@ RsFeeder *rs_feeder_new(RsReading *reading, RsDecoder decoder, unsigned int jobs
 		RsStreamOptions options = { rs_reading_plan(reading, stream)->kinds, decoder,
 					    CLAMP(share / feeder->depth, SMALLEST_BLOCK,
 						  LARGEST_BLOCK),
-					    RS_MAX_BLOCKS_SIZE / MAX(n_active, 1) / feeder->depth };
+					    RS_MAX_BLOCKS_SIZE / MAX(n_active, 1) / feeder->depth,
+					    rs_reading_plan(reading, stream)->picked };
 
 		lane->class = stream->buffer->windows ? &rs_clip_class : stream->class;
 		lane->offset = rs_reading_plan(reading, stream)->offset;

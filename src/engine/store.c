@@ -76,8 +76,7 @@ static void feed_frames(void *data, const RsBatch *batch)
 {
 	Store *store = data;
 
-	if (batch->kinds & (RS_KINDS_WITH_STACK | RS_KIND(RS_EVENT_MAP)))
-		rs_symbols_consume(store->symbols, batch);
+	rs_symbols_consume(store->symbols, batch, RS_KINDS_WITH_STACK);
 	rs_sysprof_frames_consume(store->frames, batch);
 }
 

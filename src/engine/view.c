@@ -44,7 +44,7 @@ static void begin(RsSink *sink, const RsTable *table)
 
 	view->table = table;
 	view->seen = 0;
-	view->top = limited && options->top ? options->top : RS_ALL_ROWS;
+	view->top = limited && options->top ? MAX(options->top, table->least_rows) : RS_ALL_ROWS;
 	view->sort_column = ranking_column(view, table);
 	view->descending = true;
 	if (asked >= 0) {

@@ -145,6 +145,43 @@ bool rs_format_find_line(const char *text, const char *name, RsFieldLine *line)
 	return false;
 }
 
+static RsFieldStorage storage_of(const Field *field)
+{
+	unsigned int size = field->line.size;
+
+	if (field->line.offset + size > UINT16_MAX)
+		return RS_FIELD_ABSENT;
+	if (!size)
+		return RS_FIELD_REST;
+	if (!*field->storage)
+		return field->is_array || size == 1 || size == 2 || size == 4 || size == 8 ?
+			       RS_FIELD_INLINE :
+			       RS_FIELD_ABSENT;
+	if (size != 2 && size != 4)
+		return RS_FIELD_ABSENT;
+	return field->storage[2] == 'd' ? RS_FIELD_DATA_LOC : RS_FIELD_REL_LOC;
+}
+
+GArray *rs_format_list_fields(const RsSource *source, const RsEventType *type)
+{
+	GArray *fields = g_array_new(FALSE, FALSE, sizeof(RsNamedField));
+	const char *text = type->format;
+	Field field;
+
+	while (fields->len < MAX_FIELDS && next_field(&text, &field)) {
+		RsNamedField named = { .field = { (uint16_t)field.line.offset,
+						  (uint16_t)field.line.size, storage_of(&field),
+						  source->big_endian != RS_HOST_IS_BIG },
+				       .is_signed = field.is_signed };
+
+		named.is_text = field.is_array || named.field.storage != RS_FIELD_INLINE;
+		g_strlcpy(named.name, field.line.name, sizeof(named.name));
+		if (rs_field_exists(&named.field))
+			g_array_append_val(fields, named);
+	}
+	return fields;
+}
+
 static void append_field(GString *out, const Field *field)
 {
 	g_string_append_printf(out, "\tfield:%s%s", field->storage, field->type);

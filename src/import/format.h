@@ -9,6 +9,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "model/capture.h"
+
 typedef struct {
 	char name[64];
 	unsigned int offset, size;
@@ -19,6 +21,9 @@ bool rs_format_identify(const char *text, char **name, unsigned int *id);
 
 /* Finds one field without libtraceevent: header_page has fields, but is not an event's format. */
 bool rs_format_find_line(const char *text, const char *name, RsFieldLine *line);
+
+/* An RsSource's `list_fields`. It needs no libtraceevent either. */
+GArray *rs_format_list_fields(const RsSource *source, const RsEventType *type);
 
 /* The format's fields, less any malformed ones. Its print format is left out. May be NULL. */
 struct tep_event *rs_format_parse(struct tep_handle *tep, const char *system, const char *text);

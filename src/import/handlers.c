@@ -30,6 +30,12 @@ static const Description descriptions[] = {
 	{ "sched", "sched_waking", RS_EVENT_WAKING, WAKE_FIELDS, NULL },
 	{ "sched", "sched_wakeup", RS_EVENT_WAKEUP, WAKE_FIELDS, NULL },
 	{ "sched", "sched_wakeup_new", RS_EVENT_WAKEUP_NEW, WAKE_FIELDS, NULL },
+	{ "sched",
+	  "sched_migrate_task",
+	  RS_EVENT_MIGRATE,
+	  { "pid", "dest_cpu", "?orig_cpu" },
+	  { NULL },
+	  NULL },
 	{ "sched", "sched_process_fork", RS_EVENT_FORK, { "child_pid" }, { "child_comm" }, NULL },
 	{ "task",
 	  "task_newtask",
@@ -123,7 +129,10 @@ static RsField bind_text(Binder *binder, const char *name)
 char *rs_common_fields_bind(RsCommonFields *common, struct tep_event *format, bool swap)
 {
 	Binder binder = { .format = format, .swap = swap };
+	RsField flags = bind_number(&binder, "?common_flags");
 
+	common->flags_at = flags.offset;
+	common->context_bits = flags.size == 1 ? RS_KERNEL_CONTEXT_BITS : 0;
 	common->type = bind_number(&binder, "common_type");
 	common->pid = bind_number(&binder, "common_pid");
 	common->size = binder.min_size;
@@ -216,12 +225,28 @@ static void decode_stack(const RsField *fields, RsEvent *event)
 	event->sample.n_frames = count;
 }
 
+static uint16_t read_cpu(const RsField *field, const uint8_t *record)
+{
+	return (uint16_t)MIN(rs_field_exists(field) ? rs_field_unsigned(field, record) : RS_NO_CPU,
+			     RS_NO_CPU);
+}
+
+static RsRecordResult decode_migration(const RsField *fields, RsEvent *event)
+{
+	event->wake.tid = rs_read_tid(&fields[RS_MIGRATE_PID], event->payload);
+	event->wake.target_cpu = read_cpu(&fields[RS_MIGRATE_TO], event->payload);
+	event->wake.from_cpu = read_cpu(&fields[RS_MIGRATE_FROM], event->payload);
+	return rs_possible_if(event->wake.tid >= 0);
+}
+
 RsRecordResult rs_decode_other(const RsHandler *handler, RsEvent *event)
 {
 	const RsField *fields = handler->fields;
 
 	if (RS_KIND(event->kind) & RS_KINDS_LIFETIME)
 		return decode_life(fields, event);
+	if (event->kind == RS_EVENT_MIGRATE)
+		return decode_migration(fields, event);
 	if (event->kind == RS_EVENT_CALL_HIT) {
 		event->hit.address = rs_field_unsigned(&fields[RS_HIT_IP], event->payload);
 		event->hit.return_address =

@@ -28,6 +28,11 @@ enum {
 	RS_WAKE_SUCCESS
 };
 enum {
+	RS_MIGRATE_PID,
+	RS_MIGRATE_TO,
+	RS_MIGRATE_FROM
+};
+enum {
 	RS_LIFE_PID,
 	RS_LIFE_OLD_PID,
 	RS_LIFE_CLONE_FLAGS
@@ -60,7 +65,19 @@ typedef struct {
 typedef struct {
 	RsField type, pid;
 	uint32_t size;
+	uint16_t flags_at;
+	uint8_t context_bits; /* of the flags; 0 if there are none */
 } RsCommonFields;
+
+#define RS_KERNEL_CONTEXT_BITS 0x18 /* hardirq, which an NMI sets too, and softirq */
+
+RS_HOT_INLINE uint8_t rs_read_context(const RsCommonFields *common, const uint8_t *record)
+{
+	return (uint8_t)((record[common->flags_at] & common->context_bits) << 3);
+}
+
+_Static_assert(RS_KERNEL_CONTEXT_BITS << 3 == (RS_EVENT_IN_HARDIRQ | RS_EVENT_IN_SOFTIRQ),
+	       "the kernel's bits become ours by a shift");
 
 /* Returns NULL, or for g_free() what is wrong. */
 char *rs_common_fields_bind(RsCommonFields *common, struct tep_event *format, bool swap);
@@ -71,6 +88,17 @@ bool rs_handler_exists(const RsEventType *type);
 /* Completes both structs. On failure the handler stays generic and `type->problem` says why. */
 void rs_handler_bind(RsHandler *handler, RsEventType *type, struct tep_event *format,
 		     unsigned int long_size, bool swap);
+
+/* What a type's records are handed on as, or RS_EVENT_KINDS if they are not wanted. */
+static inline RsEventKind rs_handler_wanted_kind(const RsHandler *handler, unsigned int type,
+						 const RsStreamOptions *options)
+{
+	if (handler->kind != RS_EVENT_GENERIC && (options->kinds & RS_KIND(handler->kind)))
+		return handler->kind;
+	if (options->picked && options->picked[type])
+		return RS_EVENT_PICKED;
+	return options->kinds & RS_KIND(RS_EVENT_GENERIC) ? RS_EVENT_GENERIC : RS_EVENT_KINDS;
+}
 
 typedef enum {
 	RS_RECORD_DECODED,

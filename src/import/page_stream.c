@@ -12,6 +12,7 @@ typedef struct {
 	const RsPageStream *stream;
 	RsStreamOptions options;
 	RsStreamStats *stats;
+	uint8_t *kinds; /* for each type, as rs_handler_wanted_kind() has it */
 	RsPageCursor cursor;
 	uint8_t *held_page; /* waits for the next block, to be checked against the page after it */
 	bool holds_page;
@@ -25,8 +26,13 @@ typedef struct {
 static void *open_reader(const RsStream *base, const RsStreamOptions *options, RsStreamStats *stats)
 {
 	const RsPageStream *stream = (const RsPageStream *)base;
+	unsigned int n_types = base->buffer->source->types->len;
 	Reader *reader = g_new0(Reader, 1);
 
+	reader->kinds = g_new(uint8_t, n_types);
+	for (unsigned int type = 0; type < n_types; type++)
+		reader->kinds[type] =
+			rs_handler_wanted_kind(&stream->schema->handlers[type], type, options);
 	reader->stream = stream;
 	reader->options = *options;
 	reader->stats = stats;
@@ -46,6 +52,7 @@ static void close_reader(void *data)
 	if (reader->kbuffer)
 		kbuffer_free(reader->kbuffer);
 	g_free(reader->held_page);
+	g_free(reader->kinds);
 	g_free(reader);
 }
 
@@ -111,8 +118,8 @@ static RsEvent *decode_records(Reader *reader, const uint8_t *bytes, const RsPag
 	const RsCommonFields common = schema->common;
 	const uint16_t *types_by_id = schema->types_by_id;
 	const RsHandler *handlers = schema->handlers;
-	const RsKindSet kinds = reader->options.kinds;
-	const bool wants_all = kinds & RS_KIND(RS_EVENT_GENERIC);
+	const uint8_t *kinds = reader->kinds;
+	const bool wants_all = reader->options.kinds & RS_KIND(RS_EVENT_GENERIC);
 	const uint16_t stream = reader->stream->stream.index, cpu = reader->stream->stream.cpu;
 	const RsPageRecord *end = page->records + page->count;
 	uint64_t *counts = reader->stats->type_counts;
@@ -144,9 +151,7 @@ static RsEvent *decode_records(Reader *reader, const uint8_t *bytes, const RsPag
 			handler = &handlers[type];
 			counts[type]++;
 			if (G_LIKELY(record->size >= handler->min_size)) {
-				bool wanted = kinds & RS_KIND(handler->kind);
-
-				if (!wanted && !wants_all)
+				if (kinds[type] == RS_EVENT_KINDS)
 					continue;
 				next->time = time;
 				next->payload = payload;
@@ -155,8 +160,8 @@ static RsEvent *decode_records(Reader *reader, const uint8_t *bytes, const RsPag
 				next->type = (uint16_t)type;
 				next->stream = stream;
 				next->cpu = cpu;
-				next->kind = wanted ? handler->kind : RS_EVENT_GENERIC;
-				next->flags = 0;
+				next->kind = kinds[type];
+				next->flags = rs_read_context(&common, payload);
 				result = rs_handler_decode(handler, &schema->states, next);
 			}
 		}

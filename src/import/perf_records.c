@@ -25,7 +25,7 @@ static const RsEvent *complete(Step *step, RsEvent *event, RsEventKind kind, siz
 {
 	event->kind = kind;
 	event->size = (uint32_t)size;
-	event->flags = step->counted ? RS_EVENT_SECOND : 0;
+	event->flags |= step->counted ? RS_EVENT_SECOND : 0;
 	step->counted = true;
 	return event;
 }
@@ -78,6 +78,8 @@ static bool take_tracepoint(Step *step)
 	const RsSchema *schema = &step->reader->perf->ftrace->schema;
 	const RsHandler *handler = &schema->handlers[step->event.type];
 	const PerfFields *fields = &step->fields;
+	RsEventKind kind =
+		rs_handler_wanted_kind(handler, step->event.type, &step->reader->options);
 	RsRecordResult result;
 	RsEvent event;
 
@@ -89,16 +91,15 @@ static bool take_tracepoint(Step *step)
 	if (fields->tid == RS_NO_TID)
 		step->event.tid = event.tid;
 	step->reader->stats->foreign_tids += step->event.tid != event.tid;
-	if (handler->kind == RS_EVENT_GENERIC || !wants(step, handler->kind) ||
-	    event.cpu == RS_NO_CPU)
+	if (kind == RS_EVENT_GENERIC || kind == RS_EVENT_KINDS || event.cpu == RS_NO_CPU)
 		return true;
-	event.kind = handler->kind;
+	event.kind = kind;
+	event.flags = rs_read_context(&schema->common, fields->raw);
 	event.payload = fields->raw;
 	event.size = (uint32_t)fields->raw_size;
 	result = rs_handler_decode(handler, &schema->states, &event);
 	if (result == RS_RECORD_DECODED)
-		memcpy(add(step, &event, handler->kind, fields->raw_size), fields->raw,
-		       fields->raw_size);
+		memcpy(add(step, &event, kind, fields->raw_size), fields->raw, fields->raw_size);
 	return result != RS_RECORD_IMPOSSIBLE;
 }
 

@@ -8,15 +8,13 @@
 
 void rs_schema_init(RsSchema *schema)
 {
-	*schema = (RsSchema){ .types_by_id = g_new0(uint16_t, RS_MAX_EVENT_ID + 1),
-			      .texts = g_ptr_array_new_with_free_func(g_free) };
+	*schema = (RsSchema){ .types_by_id = g_new0(uint16_t, RS_MAX_EVENT_ID + 1) };
 }
 
 void rs_schema_clear(RsSchema *schema)
 {
 	g_free(schema->types_by_id);
 	g_free(schema->handlers);
-	g_clear_pointer(&schema->texts, g_ptr_array_unref);
 }
 
 void rs_schema_add(RsSchema *schema, RsSource *source, const char *system, char *text)
@@ -30,8 +28,8 @@ void rs_schema_add(RsSchema *schema, RsSource *source, const char *system, char 
 		return;
 	}
 	type.system = g_strdup(system);
+	type.format = text;
 	g_array_append_val(source->types, type);
-	g_ptr_array_add(schema->texts, text);
 	schema->types_by_id[id] = (uint16_t)source->types->len;
 }
 
@@ -42,8 +40,8 @@ static bool bind_common(RsSchema *schema, const RsSource *source, struct tep_han
 	g_autofree char *problem = NULL;
 
 	for (unsigned int i = 0; i < MIN(source->types->len, FORMATS_TO_TRY); i++) {
-		struct tep_event *format = rs_format_parse(tep, rs_source_type(source, i)->system,
-							   schema->texts->pdata[i]);
+		const RsEventType *type = rs_source_type(source, i);
+		struct tep_event *format = rs_format_parse(tep, type->system, type->format);
 
 		if (!format)
 			continue;
@@ -68,6 +66,9 @@ bool rs_schema_bind(RsSchema *schema, RsSource *source, unsigned int long_size, 
 
 	if (!tep)
 		return rs_fail(error, RS_ERROR_INPUT, "out of memory");
+	source->long_size = long_size;
+	source->big_endian = big_endian;
+	source->list_fields = rs_format_list_fields;
 	tep_set_long_size(tep, (int)long_size);
 	tep_set_file_bigendian(tep, big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	bound = bind_common(schema, source, tep, swap, error);
@@ -75,7 +76,7 @@ bool rs_schema_bind(RsSchema *schema, RsSource *source, unsigned int long_size, 
 	schema->handlers = g_new0(RsHandler, source->types->len);
 	for (unsigned int i = 0; bound && i < source->types->len; i++) {
 		RsEventType *type = rs_source_type(source, i);
-		const char *text = schema->texts->pdata[i];
+		const char *text = type->format;
 
 		schema->handlers[i].min_size = schema->common.size;
 		if (!rs_handler_exists(type))
@@ -86,6 +87,5 @@ bool rs_schema_bind(RsSchema *schema, RsSource *source, unsigned int long_size, 
 			rs_state_map_init(&schema->states, text);
 	}
 	tep_free(tep);
-	g_clear_pointer(&schema->texts, g_ptr_array_unref);
 	return bound;
 }

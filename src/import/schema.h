@@ -9,7 +9,6 @@ typedef struct {
 	RsHandler *handlers; /* for each of the source's types */
 	RsCommonFields common;
 	RsStateMap states;
-	GPtrArray *texts; /* the formats, until they are bound */
 } RsSchema;
 
 void rs_schema_init(RsSchema *schema);

@@ -15,6 +15,7 @@ static void clear_type(void *data)
 
 	g_free(type->system);
 	g_free(type->name);
+	g_free(type->format);
 	g_free(type->problem);
 }
 

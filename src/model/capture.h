@@ -21,6 +21,7 @@ typedef enum {
 
 typedef struct {
 	char *system, *name;
+	char *format; /* its text, or NULL if its records are no tracepoint's */
 	RsEventKind kind;
 	char *problem; /* why its records cannot be decoded, or NULL */
 	RsField text[2]; /* SWITCH: the previous and the next task's names. Otherwise the subject's
@@ -40,14 +41,19 @@ typedef struct {
 } RsEmbeddedFile;
 
 /* One input. */
-typedef struct {
+typedef struct RsSource RsSource;
+struct RsSource {
 	unsigned int index;
 	char *path;
 	const char *format;
 	char *variant; /* the format's version, compression and layout, for people */
 	char *kernel; /* its uname, or NULL */
 	unsigned int n_cpus;
+	unsigned int long_size; /* these two are the kernel's, if there are formats */
+	bool big_endian;
 	GArray *types; /* RsEventType */
+	/* RsNamedField items, of a type that has a format. A record may be too short for them. */
+	GArray *(*list_fields)(const RsSource *source, const RsEventType *type);
 	GHashTable *saved_names; /* tid to name, as the kernel remembered them at the end */
 	GHashTable *saved_pids; /* tid to pid, likewise */
 	GHashTable *jit_names; /* a 64-bit address to a name; g_free() releases both */
@@ -57,7 +63,7 @@ typedef struct {
 	RsOrigin origin;
 	void *importer_data;
 	GDestroyNotify free_importer_data;
-} RsSource;
+};
 
 #define RS_TOP_INSTANCE "top"
 

@@ -30,8 +30,10 @@ typedef enum {
 	RS_EVENT_LOG,
 	RS_EVENT_MARKER, /* text written to trace_marker, in the type's first `text` field */
 	RS_EVENT_FREQUENCY, /* a counter in kHz, whose id is a CPU */
+	RS_EVENT_MIGRATE,
+	RS_EVENT_PICKED, /* of a type that has no kind, but that a pass has asked for */
 
-	/* The shape of the streams. These need no subscription. */
+	/* The shape of the streams. The tracker gets these without a subscription. */
 	RS_EVENT_LOSS,
 	RS_EVENT_BLOCK_END, /* for the merge alone */
 	RS_EVENT_BUFFER_END,
@@ -44,7 +46,7 @@ typedef enum {
 	RS_EVENT_KINDS
 } RsEventKind;
 
-typedef uint32_t RsKindSet;
+typedef uint64_t RsKindSet;
 
 _Static_assert(RS_EVENT_KINDS <= 8 * sizeof(RsKindSet), "each kind needs a bit");
 
@@ -57,6 +59,9 @@ _Static_assert(RS_EVENT_KINDS <= 8 * sizeof(RsKindSet), "each kind needs a bit")
 	 RS_KIND(RS_EVENT_RENAME))
 #define RS_KINDS_CALL (RS_KIND(RS_EVENT_CALL_ENTRY) | RS_KIND(RS_EVENT_CALL_EXIT))
 
+#define RS_KINDS_BREAK (RS_KIND(RS_EVENT_LOSS) | RS_KIND(RS_EVENT_BUFFER_END))
+#define RS_KINDS_INTERVAL \
+	(RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU))
 #define RS_KINDS_SAMPLE (RS_KIND(RS_EVENT_SAMPLE) | RS_KIND(RS_EVENT_TRACEPOINT_SAMPLE))
 
 /* How a task left its CPU, the same for every kernel. */
@@ -100,7 +105,17 @@ enum {
 	RS_EVENT_SECOND = 1 << 3, /* its record has yielded another event, which counts for it */
 	RS_EVENT_AFTER_GAP = 1 << 4, /* the task's call records before this one may be lost */
 	RS_EVENT_POSTPONED = 1 << 5, /* it happened before its input's start, and was moved there */
+	RS_EVENT_IN_HARDIRQ = 1 << 6, /* these two say where the kernel wrote the record */
+	RS_EVENT_IN_SOFTIRQ = 1 << 7,
 };
+
+/* What a wake event meant for the task that it names. */
+typedef enum {
+	RS_WAKE_CHANGES_NOTHING, /* it was running or runnable */
+	RS_WAKE_ENDS_SLEEP, /* the OFF_CPU interval comes just before */
+	RS_WAKE_IS_FIRST, /* the task has not run before, as far back as the trace goes */
+	RS_WAKE_FOLLOWS_UNKNOWN,
+} RsWakeEffect;
 
 #define RS_NO_TID (-1)
 #define RS_NO_PID (-1)
@@ -140,7 +155,10 @@ typedef struct {
 		struct {
 			int32_t tid;
 			uint16_t target_cpu;
-		} wake;
+			uint16_t from_cpu; /* MIGRATE */
+			RsTaskId task; /* these two are from the tracker */
+			uint8_t effect;
+		} wake; /* also MIGRATE */
 		struct {
 			int32_t tid;
 			int32_t old_tid; /* EXEC: the caller's tid before it took its leader's */
@@ -192,11 +210,27 @@ typedef struct {
 			uint32_t name; /* SPAN: the task's name then */
 			int16_t prio;
 			uint8_t state; /* SPAN: how it ended. OFF_CPU: how it was spent */
+			bool lacks_wake; /* unsure only of where its sleep ends and its wait begins
+					  */
 		} interval;
 	};
 } RsEvent;
 
 _Static_assert(sizeof(RsEvent) <= 48, "the size of an event bounds the speed of the merge");
+
+/* Innermost last: a hard interrupt can strike in a soft one. */
+typedef enum {
+	RS_IN_TASK,
+	RS_IN_SOFTIRQ,
+	RS_IN_HARDIRQ
+} RsLevel;
+
+RS_HOT_INLINE RsLevel rs_event_level(const RsEvent *record)
+{
+	if (record->flags & RS_EVENT_IN_HARDIRQ)
+		return RS_IN_HARDIRQ;
+	return record->flags & RS_EVENT_IN_SOFTIRQ ? RS_IN_SOFTIRQ : RS_IN_TASK;
+}
 
 /* Events in time order. Whoever receives a batch may not keep pointers into it. */
 #define RS_BATCH_SIZE 1024
@@ -206,5 +240,18 @@ typedef struct {
 	size_t count;
 	RsKindSet kinds; /* those among the events; set once the tracker has seen them */
 } RsBatch;
+
+/* Copies out the events of some kinds. It has no branch to mispredict, as a test of each would. */
+static inline size_t rs_batch_select(const RsBatch *batch, RsKindSet kinds,
+				     const RsEvent **selected)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		selected[count] = batch->events[i];
+		count += kinds >> batch->events[i]->kind & 1;
+	}
+	return count;
+}
 
 typedef void RsBatchFunc(void *data, const RsBatch *batch);

@@ -18,6 +18,12 @@ typedef struct {
 	bool swap;
 } RsField;
 
+typedef struct {
+	char name[64];
+	RsField field;
+	bool is_text, is_signed; /* any array counts as text */
+} RsNamedField;
+
 RS_HOT_INLINE bool rs_field_exists(const RsField *field)
 {
 	return field->storage != RS_FIELD_ABSENT;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/health.h"
 
+#define BRIEF_NOTES 3
+
 static const char *const kind_names[] = {
 	[RS_HEALTH_TRUNCATED] = "truncated",
 	[RS_HEALTH_DAMAGED] = "damaged",
@@ -28,6 +30,7 @@ const RsTable rs_health_table = {
 	.when_empty = "No sign of loss or damage.",
 	RS_COLUMNS(columns),
 	.limit = RS_LIMIT_TEXT,
+	.least_rows = 5,
 	.fixed_order = true,
 };
 
@@ -68,10 +71,12 @@ void rs_health_add_all(RsHealth *health, const RsHealth *from)
 	}
 }
 
-void rs_health_emit(const RsHealth *health, RsSink *sink)
+void rs_health_emit(const RsHealth *health, bool is_brief, RsSink *sink)
 {
+	unsigned int count = is_brief ? MIN(health->len, BRIEF_NOTES) : health->len;
+
 	sink->begin(sink, &rs_health_table);
-	for (unsigned int i = 0; i < health->len; i++) {
+	for (unsigned int i = 0; i < count; i++) {
 		const RsHealthNote *note = rs_health_note(health, i);
 
 		RS_ROW(sink, rs_text(kind_names[note->kind]),
@@ -79,5 +84,5 @@ void rs_health_emit(const RsHealth *health, RsSink *sink)
 		       rs_number_if(note->count != RS_NO_COUNT, note->count),
 		       rs_text(note->detail));
 	}
-	sink->end(sink, 0);
+	sink->end(sink, health->len - count);
 }

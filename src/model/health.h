@@ -42,7 +42,9 @@ RsHealth *rs_health_new(void);
 void rs_health_add(RsHealth *health, RsHealthKind kind, int cpu, int64_t count, const char *format,
 		   ...) G_GNUC_PRINTF(5, 6);
 void rs_health_add_all(RsHealth *health, const RsHealth *from);
-void rs_health_emit(const RsHealth *health, RsSink *sink);
+
+/* `is_brief` keeps only the gravest few. */
+void rs_health_emit(const RsHealth *health, bool is_brief, RsSink *sink);
 
 static inline const RsHealthNote *rs_health_note(const RsHealth *health, unsigned int index)
 {

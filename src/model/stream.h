@@ -83,6 +83,7 @@ typedef struct {
 	RsDecoder decoder;
 	size_t block_size; /* roughly how much input a block should hold */
 	size_t largest_block; /* what the input may not make it exceed by much */
+	const bool *picked; /* NULL, or for each type: whether it is to come as RS_EVENT_PICKED */
 } RsStreamOptions;
 
 typedef struct {

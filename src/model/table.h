@@ -22,7 +22,11 @@ typedef enum {
 
 	RS_COLUMN_TEXT,
 	RS_COLUMN_WARNING, /* text that stands out */
+	RS_COLUMN_LABEL, /* text that stands back */
 	RS_COLUMN_PROSE, /* text that wraps; the last column shown */
+	RS_COLUMN_COMMAND, /* text for a shell, which wraps with backslashes; the last column shown
+			    */
+	RS_COLUMN_LANE, /* ASCII, a letter for each stretch of time; text thins it to fit */
 	RS_COLUMN_NODE, /* text indented by the depth; the last column shown */
 } RsColumnType;
 
@@ -55,8 +59,11 @@ typedef struct {
 	size_t n_columns;
 	const char *ranked_by; /* the column that sorts it, largest first, unless asked otherwise */
 	RsTableLimit limit;
+	unsigned int least_rows; /* --top does not cut it below this */
 	bool fixed_order; /* --sort does not apply */
 	bool flows; /* its rows come during the read, and may be too many to hold */
+	bool is_part; /* for text alone: it goes on from the table before, without a title */
+	bool is_tight; /* of a part: no empty line comes before it either */
 	bool weighs_time; /* its weights are durations */
 } RsTable;
 

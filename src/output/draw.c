@@ -98,19 +98,57 @@ void rs_draw_bar(GString *out, const RsStyle *style, double fraction, double dou
 	rs_draw_inked(out, style, RS_INK_FAINT, bar->str);
 }
 
+/* A number stays on one line with its unit. */
+static bool is_before_unit(const char *space)
+{
+	const char *unit = space + 1 + (space[1] && strchr("num", space[1]));
+
+	return g_ascii_isdigit(space[-1]) && *unit == 's' && !g_ascii_isalnum(unit[1]);
+}
+
 void rs_draw_wrapped(GString *out, const char *text, unsigned int indent, unsigned int width)
 {
 	for (;;) {
 		const char *end = advance(text, MAX(width, 2));
 		const char *space = *end ? memrchr(text, ' ', (size_t)(end - text) + 1) : NULL;
 
+		if (space && space > text && is_before_unit(space))
+			space = memrchr(text, ' ', (size_t)(space - text));
 		if (space && space > text)
 			end = space;
+		while (*end && end > text + 1 && end[-1] == ' ')
+			end--;
 		g_string_append_len(out, text, end - text);
 		text = end + strspn(end, " ");
 		if (!*text)
 			return;
 		g_string_append_c(out, '\n');
 		rs_draw_spaces(out, indent);
+	}
+}
+
+static const char *end_of_word(const char *text)
+{
+	for (bool is_quoted = false; *text && (is_quoted || *text != ' '); text++) {
+		if (*text == '\\' && !is_quoted && text[1])
+			text++;
+		else
+			is_quoted ^= *text == '\'';
+	}
+	return text;
+}
+
+void rs_draw_command(GString *out, const char *text, unsigned int indent, unsigned int width)
+{
+	for (unsigned int used = 0; *text; text += strspn(text, " ")) {
+		g_autofree char *word = g_strndup(text, (size_t)(end_of_word(text) - text));
+
+		text += strlen(word);
+		if (used && used + 1 + rs_text_width(word) + (*text ? strlen(" \\") : 0) > width) {
+			rs_draw_spaces(g_string_append(out, " \\\n"), indent + 1);
+			used = 1;
+		}
+		g_string_append_printf(out, "%s%s", used ? " " : "", word);
+		used += (used > 0) + rs_text_width(word);
 	}
 }

@@ -28,3 +28,6 @@ void rs_draw_bar(GString *out, const RsStyle *style, double fraction, double dou
 
 /* The cursor is at `indent`, where each further line starts too. */
 void rs_draw_wrapped(GString *out, const char *text, unsigned int indent, unsigned int width);
+
+/* The same for a shell's command: it breaks only between words, with backslashes. */
+void rs_draw_command(GString *out, const char *text, unsigned int indent, unsigned int width);

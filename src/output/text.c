@@ -95,6 +95,21 @@ static void draw_node(Text *text, const TreeRow *row, const char *name, unsigned
 		       width - MIN(width, rs_text_width(lead->str)));
 }
 
+static void draw_lane(GString *out, const char *lane, unsigned int width)
+{
+	size_t length = strlen(lane);
+
+	for (size_t i = 0; i < MIN(width, length); i++)
+		g_string_append_c(out, lane[i * length / MIN(width, length)]);
+}
+
+static RsInk ink_of(RsColumnType type)
+{
+	if (type == RS_COLUMN_LABEL)
+		return RS_INK_FAINT;
+	return type == RS_COLUMN_WARNING ? RS_INK_WARNING : RS_INK_PLAIN;
+}
+
 /* Without a row, the words are the headings. */
 static void draw_line(Text *text, const Word *words, const TreeRow *row)
 {
@@ -106,7 +121,7 @@ static void draw_line(Text *text, const Word *words, const TreeRow *row)
 	for (size_t i = 0; i < text->writer.table->n_columns; i++) {
 		const RsColumn *column = &text->writer.table->columns[i];
 		unsigned int width = text->columns[i].width, used = 0;
-		RsInk ink = column->type == RS_COLUMN_WARNING ? RS_INK_WARNING : RS_INK_PLAIN;
+		RsInk ink = ink_of(column->type);
 		const char *word = words[i].text;
 
 		if (!width || !word)
@@ -121,6 +136,10 @@ static void draw_line(Text *text, const Word *words, const TreeRow *row)
 			rs_draw_bar(out, style, words[i].fraction, words[i].doubt, width);
 		else if (row && column->type == RS_COLUMN_PROSE)
 			rs_draw_wrapped(out, word, at, width);
+		else if (row && column->type == RS_COLUMN_COMMAND)
+			rs_draw_command(out, word, at, width);
+		else if (row && column->type == RS_COLUMN_LANE)
+			draw_lane(out, word, width);
 		else if (row && column->type == RS_COLUMN_NODE)
 			draw_node(text, row, word, width);
 		else
@@ -137,17 +156,20 @@ static void lay_out(Text *text, bool more_follow)
 	const RsTable *table = text->writer.table;
 	const RsColumnLayout *last = &text->columns[table->n_columns - 1];
 	Word headings[RS_MAX_COLUMNS] = { 0 };
+	bool has_headings = false;
 	unsigned int natural;
 
 	for (size_t i = 0; i < table->n_columns; i++) {
 		text->columns[i].width += more_follow ? SLACK_WHEN_FLOWING : 0;
 		headings[i] = (Word){ .text = table->columns[i].heading };
+		has_headings |= headings[i].text && *headings[i].text;
 	}
 	natural = last->width;
 	rs_layout_columns(table, text->columns, text->writer.style.width);
 	text->folds = last->width < natural;
 	text->laid_out = true;
-	draw_line(text, headings, NULL);
+	if (has_headings)
+		draw_line(text, headings, NULL);
 }
 
 static void find_siblings(Text *text)
@@ -193,8 +215,10 @@ static void begin(RsWriter *writer)
 	memset(text->columns, 0, sizeof(text->columns));
 	text->laid_out = false;
 
-	if (writer->tables)
+	if (writer->tables && !writer->table->is_tight)
 		g_string_append_c(writer->out.text, '\n');
+	if (writer->table->is_part)
+		return;
 	rs_append_escaped(g_string_truncate(text->scratch, 0), writer->table->title);
 	rs_draw_fitted(writer->out.text, &writer->style, RS_INK_TITLE, text->scratch->str,
 		       writer->style.width);

@@ -87,6 +87,11 @@ void rs_kernel_map(RsKernel *kernel, RsMapChange change, const RsMapping *mappin
 	}
 }
 
+void rs_kernel_rewind(RsKernel *kernel)
+{
+	g_clear_pointer(&kernel->made_at_run_time, rs_space_unref);
+}
+
 static char *read_file(const char *path, size_t limit, size_t *size)
 {
 	g_autoptr(RsFile) file = rs_file_open(path, NULL);
@@ -268,6 +273,14 @@ size_t rs_kernel_count_symbols(RsKernel *kernel)
 {
 	load(kernel);
 	return rs_kallsyms_count(kernel->kallsyms);
+}
+
+bool rs_kernel_has_symbol(RsKernel *kernel, const char *name)
+{
+	uint64_t address;
+
+	load(kernel);
+	return rs_kallsyms_address_of(kernel->kallsyms, name, &address);
 }
 
 static const char *why_unresolved(const RsKernel *kernel)

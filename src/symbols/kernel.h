@@ -15,9 +15,15 @@ void rs_kernel_free(RsKernel *kernel);
 /* Takes the place of the kernel's text, of a module, or of a function made at run time. */
 void rs_kernel_map(RsKernel *kernel, RsMapChange change, const RsMapping *mapping);
 
+/* Forgets the code that was made at run time. */
+void rs_kernel_rewind(RsKernel *kernel);
+
 /* Looks up `address`; if that has no name, the function is called after `shown`. */
 RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_t address,
 			       uint64_t shown);
+
+/* Whether its list has a symbol of this name. */
+bool rs_kernel_has_symbol(RsKernel *kernel, const char *name);
 
 /* How many usable symbols its list has. */
 size_t rs_kernel_count_symbols(RsKernel *kernel);

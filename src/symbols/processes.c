@@ -86,6 +86,11 @@ void rs_processes_free(RsProcesses *processes)
 	g_free(processes);
 }
 
+void rs_processes_rewind(RsProcesses *processes)
+{
+	g_hash_table_remove_all(processes->by_pid);
+}
+
 RsProcess *rs_processes_find(RsProcesses *processes, int32_t pid)
 {
 	RsProcess *process = g_hash_table_lookup(processes->by_pid, GINT_TO_POINTER(pid));

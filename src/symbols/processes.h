@@ -33,6 +33,9 @@ RsProcesses *rs_processes_new(const RsCapture *capture, const RsSymbolOptions *o
 			      RsFunctions *functions);
 void rs_processes_free(RsProcesses *processes);
 
+/* Forgets what is mapped where, but keeps the binaries. */
+void rs_processes_rewind(RsProcesses *processes);
+
 /* Takes a map event that is not the kernel's. */
 void rs_processes_map(RsProcesses *processes, const RsEvent *event);
 

@@ -12,6 +12,7 @@ RsSymbols *rs_symbols_new(const RsCapture *capture, const RsSymbolOptions *optio
 	symbols->options = options;
 	rs_functions_init(&symbols->functions);
 	symbols->kernel_label = rs_symbols_label(symbols, RS_KERNEL_MODULE);
+	symbols->interrupt_label = rs_symbols_label(symbols, "[interrupt]");
 	symbols->trampoline =
 		rs_functions_add(&symbols->functions, "return_to_handler", RS_KERNEL_MODULE, false);
 	symbols->kernels = g_new(RsKernel *, capture->sources->len);
@@ -189,10 +190,19 @@ static void resolve_stack(RsSymbols *symbols, RsEvent *event)
 		walk.innermost->samples++;
 }
 
+static void forget_addresses(RsSymbols *symbols, unsigned int source)
+{
+	RsMap *addresses = &symbols->kernel_addresses[source];
+
+	if (addresses->count) {
+		rs_map_clear(addresses);
+		rs_map_init(addresses);
+	}
+}
+
 static void take_map(RsSymbols *symbols, const RsEvent *event)
 {
 	unsigned int source = rs_event_source(symbols->capture, event)->index;
-	RsMap *addresses = &symbols->kernel_addresses[source];
 
 	if (event->map.change != RS_MAP_KERNEL && event->map.change != RS_MAP_KERNEL_SYMBOL) {
 		rs_processes_map(symbols->processes, event);
@@ -201,22 +211,38 @@ static void take_map(RsSymbols *symbols, const RsEvent *event)
 	rs_kernel_map(symbols->kernels[source], event->map.change,
 		      (const RsMapping *)(const void *)event->payload);
 	/* New code may lie where other code lay. */
-	if (addresses->count) {
-		rs_map_clear(addresses);
-		rs_map_init(addresses);
-	}
+	forget_addresses(symbols, source);
 }
 
-void rs_symbols_consume(RsSymbols *symbols, const RsBatch *batch)
+static void take(RsSymbols *symbols, RsEvent *event, RsKindSet kinds)
+{
+	if (RS_KIND(event->kind) & RS_KINDS_WITH_STACK & kinds)
+		resolve_stack(symbols, event);
+	else if (event->kind == RS_EVENT_MAP)
+		take_map(symbols, event);
+}
+
+void rs_symbols_consume(RsSymbols *symbols, const RsBatch *batch, RsKindSet kinds)
+{
+	if (!(batch->kinds & ((RS_KINDS_WITH_STACK & kinds) | RS_KIND(RS_EVENT_MAP))))
+		return;
+	symbols->n_frames = 0;
+	for (size_t i = 0; i < batch->count; i++)
+		take(symbols, batch->events[i], kinds);
+}
+
+void rs_symbols_take(RsSymbols *symbols, RsEvent *event)
 {
 	symbols->n_frames = 0;
-	for (size_t i = 0; i < batch->count; i++) {
-		RsEvent *event = batch->events[i];
+	take(symbols, event, RS_KINDS_WITH_STACK);
+}
 
-		if (RS_KIND(event->kind) & RS_KINDS_WITH_STACK)
-			resolve_stack(symbols, event);
-		else if (event->kind == RS_EVENT_MAP)
-			take_map(symbols, event);
+void rs_symbols_rewind(RsSymbols *symbols)
+{
+	rs_processes_rewind(symbols->processes);
+	for (unsigned int i = 0; i < symbols->capture->sources->len; i++) {
+		rs_kernel_rewind(symbols->kernels[i]);
+		forget_addresses(symbols, i);
 	}
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 	const RsCapture *capture;
 	const RsSymbolOptions *options;
 	RsFunctions functions;
-	RsFunctionId kernel_label, trampoline;
+	RsFunctionId kernel_label, interrupt_label, trampoline;
 	RsKernel **kernels; /* for each source */
 	RsMap *kernel_addresses; /* likewise */
 	RsProcesses *processes;
@@ -30,8 +30,14 @@ RsSymbols *rs_symbols_new(const RsCapture *capture, const RsSymbolOptions *optio
 void rs_symbols_free(RsSymbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSymbols, rs_symbols_free)
 
-/* Follows the batch's maps, and resolves the stack of each event that has one. */
-void rs_symbols_consume(RsSymbols *symbols, const RsBatch *batch);
+/* Follows the batch's maps, and resolves the stack of each event that has one and is of `kinds`. */
+void rs_symbols_consume(RsSymbols *symbols, const RsBatch *batch, RsKindSet kinds);
+
+/* The same for one event. Its frames last until the next call. */
+void rs_symbols_take(RsSymbols *symbols, RsEvent *event);
+
+/* Readies it for another read from the start. Functions keep their ids. */
+void rs_symbols_rewind(RsSymbols *symbols);
 
 /* Innermost first, up to a 0. The label "[kernel]" follows the kernel's frames. */
 static inline const RsFunctionId *rs_symbols_frames(const RsSymbols *symbols, const RsEvent *event)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 RINGSIDE = Path(os.environ.get("RINGSIDE", ROOT / "build/ringside")).resolve()
-COMMANDS = ("report", "info", "sched", "latency", "callgraph")
+COMMANDS = ("report", "info", "sched", "latency", "why", "callgraph")
 HANG_SECONDS = 120
 
 

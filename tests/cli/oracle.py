@@ -23,6 +23,9 @@ NAMED = re.compile(r"(?:prev|next)_comm=(.*?) (?:prev|next)_pid=(\d+)", re.S)
 LATENCY = re.compile(r"==> .*:(\d+) \[-?\d+\] Latency: (\d+)\.(\d{3}) usecs")
 WAKE = re.compile(r"\bpid=(\d+) prio=\S+(?: success=(\d+))?")
 EXEC = re.compile(r" pid=(\d+) old_pid=(\d+)")
+FLAGS = re.compile(r"-\d+ +\d+-0x(\w+) +\d+\.\d{9}: funcgraph_")
+HARDIRQ, SOFTIRQ = 0x08, 0x10
+INTERRUPT = "[interrupt]"
 WAKE_EVENTS = {"sched_waking", "sched_wakeup", "sched_wakeup_new"}
 ENTRY_EVENTS = {"funcgraph_entry", "fgraph_retaddr_entry"}
 
@@ -33,7 +36,7 @@ def trace_cmd(*args):
     return done.stdout.decode(errors="replace")
 
 
-def _field(event, name):
+def field(event, name):
     return re.search(rf"\b{name}=(\S+)", event.text)[1]
 
 
@@ -140,27 +143,43 @@ class Report:
         return [(int(tid), int(whole + fraction)) for tid, whole, fraction
                 in LATENCY.findall(trace_cmd("report", "-w", "-i", self.path))]
 
+    def pairs(self, start, end, *fields, by_task=True):
+        """[(the starting event, duration)]. A second start before the end is passed over."""
+        pairs, begun = [], {}
+        for event in self._once({start, end}):
+            key = by_task and _task(event), *(field(event, name) for name in fields)
+            if event.name == start:
+                begun.setdefault(key, event)
+            elif first := begun.pop(key, None):
+                pairs.append((first, event.time - first.time))
+        return pairs
+
     def calls(self):
         """The complete calls of function_graph, in the order of their exits."""
         calls = []
         stacks = defaultdict(list)
+        contexts = FLAGS.findall(trace_cmd("report", "-l", "-t", "-R", "-i", self.path))
         for index, event in enumerate(self._once(ENTRY_EVENTS | {"funcgraph_exit"})):
             stack = stacks[_task(event)]
-            name, depth = _field(event, "func"), int(_field(event, "depth"), 0)
+            name, depth = field(event, "func"), int(field(event, "depth"), 0)
             while stack and stack[-1]["depth"] > depth:  # these have no exit
                 stack.pop()
             # An entry at the depth of the open call is an interrupt, which struck after the
             # kernel had left that call and before it wrote the exit. So it nests like any other.
             if event.name in ENTRY_EVENTS:
-                stack.append(dict(name=name, depth=depth, index=index, time=event.time, inner=0))
+                outer = stack[-1] if stack else dict(level=0, path=())
+                flags = int(contexts[index], 16)
+                level = 2 if flags & HARDIRQ else 1 if flags & SOFTIRQ else min(outer["level"], 1)
+                path = (*outer["path"], *[INTERRUPT][:level > outer["level"]], name)
+                stack.append(dict(name=name, depth=depth, index=index, time=event.time, inner=0,
+                                  level=level, path=path))
             elif stack and (stack[-1]["name"], stack[-1]["depth"]) == (name, depth):
                 frame = stack.pop()
                 duration = event.time - frame["time"]
                 if stack:
                     stack[-1]["inner"] += duration
-                calls.append(Call(event.tid, event.cpu, (*(outer["name"] for outer in stack), name),
-                                  frame["index"], frame["time"], duration,
-                                  duration - frame["inner"]))
+                calls.append(Call(event.tid, event.cpu, frame["path"], frame["index"],
+                                  frame["time"], duration, duration - frame["inner"]))
         return calls
 
     def functions(self, keep=lambda call: True):
@@ -186,8 +205,8 @@ class Report:
         edges = Counter()
         for event in self._once({"function", "func_repeats"}):
             # func_repeats stands for further calls like the one recorded before it.
-            count = int(_field(event, "count"), 0) if event.name == "func_repeats" else 1
-            edges[_field(event, "parent_ip"), _field(event, "ip")] += count
+            count = int(field(event, "count"), 0) if event.name == "func_repeats" else 1
+            edges[field(event, "parent_ip"), field(event, "ip")] += count
         return dict(edges)
 
     def hits(self):

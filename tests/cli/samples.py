@@ -12,9 +12,13 @@ from oracle import Report, trace_cmd
 HOG, CALLS, WRAPPED, S390X, RAW, RAW_TEXT = (
     ROOT / "samples" / name
     for name in ("hog.dat", "calls.dat", "wrapped.dat", "s390x.dat", "raw", "raw.txt"))
+STORM, DISK = ROOT / "samples/storm.dat", ROOT / "samples/disk.dat"
+CONTEND, CYCLICTEST, OSNOISE, TIMERLAT = (
+    ROOT / f"tests/data/{name}.dat" for name in ("contend", "cyclictest", "osnoise", "timerlat"))
 WHOLE_SCHEDULER_TRACES = (HOG, S390X)
 # A trace that each command can answer from.
-INPUT_FOR = {"report": HOG, "info": HOG, "sched": HOG, "latency": HOG, "callgraph": CALLS}
+INPUT_FOR = {"report": HOG, "info": HOG, "sched": HOG, "latency": HOG, "why": HOG,
+             "callgraph": CALLS}
 
 oracle = cache(Report)
 

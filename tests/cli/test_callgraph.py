@@ -4,6 +4,7 @@ from collections import Counter
 from functools import cache
 
 from harness import TestCase, column, pick, run, sums, table
+from oracle import INTERRUPT
 from samples import CALLS, oracle
 
 TASK_DEPTH = 1  # the tree runs [Everything], task, functions
@@ -57,6 +58,16 @@ class Functions(TestCase):
         unpaired = len(oracle(CALLS).events) - 2 * len(calls())
         self.assertGreater(unpaired, 0)
         self.assertEqual(sum(column(callgraph("functions"), "partial_calls")), unpaired)
+
+    def test_time_in_interrupts(self):
+        expected = Counter()
+        for call in calls():
+            if call.stack[-2:-1] == (INTERRUPT,) and call.stack.count(INTERRUPT) == 1:
+                expected.update({outer: call.duration for outer in call.stack[:-2]})
+        rows = [row for row in callgraph("functions")
+                if row["function"] in expected and not row["partial_calls"]]
+        self.assertSameItems(pick(rows, "function", "irq_ns", "run_ns"),
+                             [(name, expected[name], None) for name in column(rows, "function")])
 
     def test_edges(self):
         self.assertSameItems(pick(complete_edges(), "caller", "callee", "calls"),

@@ -27,7 +27,7 @@ class Help(TestCase):
         self.assertEqual(offered - set(OPTION.findall(pages)), set())
 
     def test_every_table_that_it_lists_can_be_asked_for(self):
-        for command in "info", "sched", "latency", "callgraph":
+        for command in "info", "sched", "latency", "why", "callgraph":
             with self.subTest(command):
                 paragraph = re.search(r"Tables:(.*?)\n\n", help_of(command), re.S)[1]
                 listed = re.findall(r"\w+", paragraph)

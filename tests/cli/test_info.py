@@ -40,7 +40,7 @@ class Info(TestCase):
                 self.assertEqual(kinds, {"lost_events"} if oracle(path).lost else set())
 
     def test_says_which_commands_work(self):
-        for path, works in (HOG, {"sched", "latency"}), (CALLS, {"callgraph"}):
+        for path, works in (HOG, {"sched", "latency", "why"}), (CALLS, {"latency", "callgraph"}):
             with self.subTest(path.name):
                 rows = table("commands", "info", path)
                 self.assertEqual({row["command"] for row in rows if row["available"]}, works)

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """`report` against trace-cmd."""
-from harness import TestCase, keyed, run, tables
-from samples import CALLS, HOG, oracle, tid_of
+import shlex
+
+from harness import ROOT, TestCase, keyed, run, tables
+from samples import CALLS, DISK, HOG, STORM, WRAPPED, oracle, tid_of
 
 
 class Overview(TestCase):
@@ -22,7 +24,34 @@ class Overview(TestCase):
 
     def test_text_names_the_worst_wait_in_human_units(self):
         worst = max(wait.duration for wait in oracle(HOG).waits())
-        self.assertRegex(run("report", HOG).stdout, rf"rt-victim .* {worst / 1e6:.1f} ms")
+        self.assertRegex(run("report", HOG).stdout, rf"rt-victim:.* {worst / 1e6:.1f} ms")
+
+    def test_real_time_tasks_come_before_longer_delays(self):
+        first, *others = tables("report", STORM)["delays"]
+        self.assertEqual((first["comm"], first["finding"]), ("control", "irq_storm"))
+        self.assertGreater(max(delay["dur_ns"] for delay in others), first["dur_ns"])
+
+    def test_it_fits_two_screens(self):
+        for path in HOG, CALLS, WRAPPED, STORM, DISK:
+            with self.subTest(path.name):
+                text = run(path.relative_to(ROOT), cwd=ROOT).stdout
+                self.assertLessEqual(len(text.splitlines()), 48)
+
+    def test_the_commands_that_it_suggests_work(self):
+        path = self.file_with(HOG.read_bytes(), "it's a $trace; with a rather long name.dat")
+        text = run(path).stdout.split("What to run next\n")[1].replace("\\\n", "")
+        outputs = [run(*shlex.split(line)[1:]).stdout for line in text.splitlines()]
+        self.assertRegex(outputs[0], r"\A1\. 38\.4 ms wakeup: preempted")
+        self.assertEqual(len(outputs), 3)
+
+    def test_the_readme_shows_what_it_prints(self):
+        shown = (ROOT / "README.md").read_text("utf-8").split("$ ringside ")[1:]
+        self.assertTrue(shown)
+        for example in shown:
+            command, _, text = example.split("```")[0].partition("\n")
+            printed = run(*shlex.split(command), cwd=ROOT).stdout
+            for part in text.split("...\n"):
+                self.assertIn(part.strip("\n"), printed)
 
     def test_report_is_the_default_command(self):
         self.assertEqual(run(HOG).stdout, run("report", HOG).stdout)

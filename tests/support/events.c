@@ -12,9 +12,10 @@ void emit_switch_as(Trace *trace, unsigned int cpu, uint64_t time, int common_pi
 {
 	trace_record(trace, cpu, time, common_pid, "sched_switch",
 		     VALUES(TEXT("prev_comm", trace_name(trace, prev)), NUMBER("prev_pid", prev),
-			    NUMBER("prev_prio", USUAL_PRIO), NUMBER("prev_state", state),
-			    TEXT("next_comm", trace_name(trace, next)), NUMBER("next_pid", next),
-			    NUMBER("next_prio", USUAL_PRIO)));
+			    NUMBER("prev_prio", trace_prio(trace, prev)),
+			    NUMBER("prev_state", state), TEXT("next_comm", trace_name(trace, next)),
+			    NUMBER("next_pid", next),
+			    NUMBER("next_prio", trace_prio(trace, next))));
 	trace->running[cpu] = next;
 }
 

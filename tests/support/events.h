@@ -9,7 +9,6 @@
 #define SECONDS (1000 * MS)
 
 #define IDLE 0
-#define USUAL_PRIO 120
 
 /* prev_state, since Linux 4.20. */
 enum {

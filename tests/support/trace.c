@@ -72,6 +72,7 @@ Trace *trace_new(const TraceConfig *config)
 		.cmdlines = g_string_new(NULL),
 		.tgids = g_string_new(NULL),
 		.functions = g_ptr_array_new_with_free_func(g_free),
+		.prios = g_hash_table_new(NULL, NULL),
 		.names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 	trace_add_instance(trace, "", trace->config.clock);
@@ -92,6 +93,7 @@ void trace_free(Trace *trace)
 	g_string_free(trace->cmdlines, TRUE);
 	g_string_free(trace->tgids, TRUE);
 	g_ptr_array_unref(trace->functions);
+	g_hash_table_unref(trace->prios);
 	g_hash_table_unref(trace->names);
 	g_free(trace);
 }
@@ -204,6 +206,18 @@ const char *trace_name(Trace *trace, int tid)
 		g_string_append_printf(trace->cmdlines, "%d task%d\n", tid, tid);
 	}
 	return g_hash_table_lookup(trace->names, key);
+}
+
+void trace_set_prio(Trace *trace, int tid, int prio)
+{
+	g_hash_table_insert(trace->prios, GINT_TO_POINTER(tid), GINT_TO_POINTER(prio + 1));
+}
+
+int trace_prio(const Trace *trace, int tid)
+{
+	int kept = GPOINTER_TO_INT(g_hash_table_lookup(trace->prios, GINT_TO_POINTER(tid)));
+
+	return kept ? kept - 1 : USUAL_PRIO;
 }
 
 Ring *trace_ring(const Trace *trace, unsigned int cpu)

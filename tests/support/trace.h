@@ -5,6 +5,7 @@
 #include "support/event_format.h"
 
 #define TRACE_MAX_CPUS 16
+#define USUAL_PRIO 120
 
 typedef enum {
 	AS_DAT_V6,
@@ -38,6 +39,7 @@ typedef struct {
 	GString *kallsyms, *cmdlines, *tgids; /* a test may change these freely */
 	GPtrArray *functions; /* names, in the order of their addresses */
 	GHashTable *names; /* tid to the name that records carry */
+	GHashTable *prios; /* tid to its priority plus one, where that is not the usual */
 	int running[TRACE_MAX_CPUS];
 	uint8_t flags; /* common_flags of the records to come */
 } Trace;
@@ -70,6 +72,9 @@ uint64_t trace_address(Trace *trace, const char *function);
 /* A task is called "task" and its tid until it is given a name. */
 void trace_set_name(Trace *trace, int tid, const char *name);
 const char *trace_name(Trace *trace, int tid);
+
+void trace_set_prio(Trace *trace, int tid, int prio);
+int trace_prio(const Trace *trace, int tid);
 
 Ring *trace_ring(const Trace *trace, unsigned int cpu);
 void trace_record(Trace *trace, unsigned int cpu, uint64_t time, int common_pid, const char *event,

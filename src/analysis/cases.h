@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds the cases of the chosen kinds that the question and the filters select. */
+#pragma once
+
+#include "analysis/pairs.h"
+
+typedef struct RsCases RsCases;
+
+/* In the order of their ends, but for those that are not whole. */
+typedef void RsCasesFunc(void *data, const RsCase *cases, size_t count);
+
+/* With `tells_timed`, cases say whether they are timed even if no timer kind is chosen. */
+void rs_cases_subscribe(const RsKinds *kinds, const RsQuestion *question, bool tells_timed,
+			RsSubscription *subscription);
+RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool tells_timed,
+		      RsCasesFunc *take, void *data);
+void rs_cases_free(RsCases *cases);
+
+/* From now on, only cases that are longer than this are wanted. */
+void rs_cases_raise_bar(RsCases *cases, int64_t length);
+
+void rs_cases_consume(RsCases *cases, const RsBatch *batch);
+
+/* Hands on those that the trace cuts off. */
+void rs_cases_finish(RsCases *cases);
+
+void rs_cases_add_health(const RsCases *cases, RsHealth *health);
+
+/* The worst delay of all may be a wait that has no end: notes one that outlasts `longest`. */
+void rs_cases_note_unfinished(const RsCases *cases, const RsCase *unfinished, int64_t longest);
+
+/* Notes that --key may be why nothing was found. */
+void rs_cases_note_none(const RsCases *cases);
+
+/* A task's key is "NAME:TID". */
+void rs_cases_append_key(const RsCases *cases, GString *out, unsigned int kind, uint32_t key);
+void rs_append_task(GString *out, const RsTasks *tasks, RsTaskId task);

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The kinds of latency. Each is a description, which cases.c and pairs.c carry out. */
+#pragma once
+
+#include "analysis/keys.h"
+#include "analysis/needs.h"
+#include "analysis/question.h"
+
+/* What an end must share with its start, besides the rule's fields. */
+typedef enum {
+	RS_SAME_TASK,
+	RS_SAME_TASK_AND_CPU, /* only a gap on that CPU can spoil it */
+	RS_SAME_CALL_STACK, /* the tracker says when a gap does */
+	RS_SAME_CPU,
+	RS_ANYWHERE,
+} RsScope;
+
+/* What a second start means while the first is open. */
+typedef enum {
+	RS_REPEAT_REPLACES, /* the first one's end is missing */
+	RS_REPEAT_CONTINUES,
+	RS_REPEAT_CONFUSES, /* both may be under way, and their ends cannot be told apart */
+} RsRepeat;
+
+typedef struct {
+	const char *start,
+		*end; /* events, as a probe has them. Without a start, `by[0]` is the length */
+	const char *resume; /* after this, the next start goes on with the same case */
+	const char *by[RS_PAIRING_FIELDS];
+	const char *end_by[RS_PAIRING_FIELDS]; /* where the end calls them something else */
+	const char *named_by[RS_NAMING_FIELDS];
+	RsKeyFunc *name;
+	bool key_has_cpu;
+	bool is_in_microseconds; /* the length */
+	RsScope scope;
+	RsRepeat repeat;
+	uint64_t (*identify)(const RsHook *hook, const RsEvent *event); /* NULL: all of `by` */
+} RsRule;
+
+typedef enum {
+	RS_FROM_RULES,
+	RS_FROM_MARKS,
+	/* These are keyed by task. */
+	RS_FROM_WAITS,
+	RS_FROM_PREEMPTIONS,
+	RS_FROM_SLEEPS,
+	RS_FROM_TIMERS,
+	RS_ORIGINS
+} RsCaseOrigin;
+
+typedef struct {
+	const char *name, *title;
+	const char *key_heading;
+	char key_separator; /* --key also matches what is on either side of it */
+	const char *lead,
+		*trail; /* "TASK lead 5 ms trail TIME"; NULL for "spent 5 ms in KIND KEY" */
+	RsCaseOrigin origin;
+	const RsRule *rules; /* up to one without an end */
+	bool starts_when_due; /* at the time for which a timer was set */
+	bool has_no_task; /* its cases only land on one */
+	RsNeed need;
+} RsLatencyKind;
+
+static inline bool rs_kind_is_by_task(const RsLatencyKind *kind)
+{
+	return kind->origin >= RS_FROM_WAITS;
+}
+
+#define RS_MAX_KINDS 32
+
+/* The kinds that a question asks about. It points into itself, and must not be moved. */
+typedef struct {
+	const RsLatencyKind *items[RS_MAX_KINDS];
+	unsigned int count;
+	bool is_optional; /* those that the trace cannot answer are left out, not refused */
+
+	RsLatencyKind pair;
+	RsRule pair_rules[2];
+	GStringChunk *texts;
+} RsKinds;
+
+/* `defaults` stands in if the question names none. Clear it even on failure. */
+bool rs_kinds_choose(RsKinds *kinds, const RsQuestion *question, const char *defaults,
+		     GError **error);
+void rs_kinds_clear(RsKinds *kinds);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RsKinds, rs_kinds_clear)
+
+/* After a reading: whether it answers all of them, or any if they are optional. */
+bool rs_kinds_are_answered(const RsKinds *kinds, const RsQuestion *question,
+			   const RsReading *reading, GError **error);
+bool rs_kind_is_answered(const RsLatencyKind *kind, const RsQuestion *question,
+			 const RsReading *reading, GError **error);
+
+/* The built-in kinds that a reading answers, with commas between. For g_free(). */
+char *rs_kinds_list_answered(const RsQuestion *question, const RsReading *reading);
+
+/* In kind_list.c. Ends with one that has no name. */
+extern const RsLatencyKind rs_latency_kinds[];

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The intervals that have begun and not yet ended, by whatever their two records share. */
+#pragma once
+
+#include "model/event.h"
+
+/* An event whose end never comes must not make memory grow with the trace. */
+#define RS_MAX_OPENINGS (1 << 18)
+
+typedef struct {
+	uint64_t id;
+	int64_t start;
+	int64_t value; /* the owner's */
+	RsTaskId task;
+	uint32_t key;
+	uint16_t cpu, stream;
+	bool is_used, is_ambiguous, is_resumed;
+} RsOpening;
+
+/* Start it zeroed. Adding or removing one moves the others. */
+typedef struct {
+	RsOpening *slots; /* those that are not used are to be passed over */
+	uint32_t n_slots, count;
+} RsOpenings;
+
+void rs_openings_clear(RsOpenings *openings);
+
+/* NULL if there is none. */
+RsOpening *rs_openings_find(const RsOpenings *openings, uint64_t id);
+
+/* The id must be new. Returns it zeroed but for its id, or NULL if too many are open. */
+RsOpening *rs_openings_add(RsOpenings *openings, uint64_t id);
+
+void rs_openings_remove(RsOpenings *openings, RsOpening *opening);

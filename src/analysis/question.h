@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the user asks of the passes. */
+#pragma once
+
+#include "model/table.h"
+
+typedef enum {
+	RS_STACKS_FIRST_PRESENT,
+	RS_STACKS_FROM_CALLS, /* function_graph, or else the plain function tracer */
+	RS_STACKS_FROM_SAMPLES,
+	RS_STACKS_FROM_RECORDS, /* kernel_stack and user_stack */
+	RS_STACKS_FROM_ALLOCATIONS,
+	RS_STACKS_OFF_CPU,
+	RS_STACKS_OF_TIME, /* calls or samples, but not the stacks that hang on other events */
+} RsStackSource;
+
+/* Zero is the default throughout. */
+typedef struct {
+	bool for_people; /* the tables will be text, so noise may be left out */
+	const char *const *tables; /* the engine sets this */
+	bool relative; /* times in words count from the start, as those in columns will */
+	bool is_overview; /* a little of everything */
+	bool brief_health;
+
+	/* About latencies. */
+	const char *kinds; /* names with commas between, or "all" */
+	const char *pair, *pair_by; /* the options --pair and --by */
+	const char *const *keys; /* names or globs; ends with NULL */
+	const char *arch; /* whose numbers the system calls have */
+	bool has_over;
+	int64_t over; /* only longer cases count */
+	bool has_at, at_is_relative;
+	int64_t at; /* only the delays under way at this time */
+	bool names_tasks; /* the engine sets this if a filter does */
+	bool from_wakeup; /* ignore sched_waking */
+	uint64_t worst_cases; /* how many to keep */
+	uint64_t delays; /* how many to explain */
+
+	/* About call graphs. */
+	RsStackSource source;
+	const char *event; /* the sampled event: a name, or a glob */
+	bool weigh_samples; /* each as one, not by its period */
+	bool unfreed; /* only the allocations that are never freed */
+	bool inverted, by_module;
+	const char *callers, *callees; /* a function's name, or a glob */
+	bool has_min; /* one of the next two is set */
+	double min_share;
+	int64_t min_ns;
+	unsigned int max_depth;
+} RsQuestion;
+
+static inline bool rs_question_wants(const RsQuestion *question, const RsTable *table)
+{
+	return g_strv_contains(question->tables, table->name);
+}

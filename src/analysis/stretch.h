@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What `why` keeps of the time inside its windows. Each stretch is written at its end. */
+#pragma once
+
+#include "model/event.h"
+
+typedef enum {
+	RS_STRETCH_NONE,
+	/* Of a task. Time that has none of these is not known. */
+	RS_STRETCH_RUN, /* of its CPU too. `detail` is the idle task's last idle state */
+	RS_STRETCH_WAIT, /* on `cpu` since `moved` */
+	RS_STRETCH_SLEEP, /* `cpu` is where the wake-up happened */
+	RS_STRETCH_MOVE, /* its wait, which goes on, was on `cpu` since `moved` */
+	/* Of a CPU. */
+	RS_STRETCH_INTERRUPT,
+	RS_STRETCH_CALL, /* the task was in this traced call */
+	RS_STRETCH_STACK, /* a moment: a sample or a stack record, inside the interrupt `detail` if
+			     any */
+	RS_STRETCH_REQUEST, /* `disk` completed one that `task` had issued */
+} RsStretchType;
+
+/* How a sleep ended, or a wait began. The first are those of RsWakerKind. */
+typedef enum {
+	RS_ENDED_BY_TASK,
+	RS_ENDED_BY_TIMER,
+	RS_ENDED_BY_INTERRUPT,
+	RS_ENDED_FROM_AFAR,
+	RS_ENDED_UNRECORDED,
+	RS_ENDED_BY_PREEMPTION,
+} RsEnding;
+
+/* Where a cause's stack comes from, best first. */
+typedef enum {
+	RS_STACK_SAMPLED,
+	RS_STACK_TRACED,
+	RS_STACK_RECORDED,
+} RsStackOrigin;
+
+typedef struct {
+	int64_t start, end;
+	int64_t before; /* the end of the task's stretch before this one */
+	union {
+		int64_t moved;
+		int64_t disk; /* SLEEP: the device whose interrupt ended it, or -1 */
+	};
+	RsTaskId task, waker;
+	uint32_t detail; /* a name in the history's details, or 0 */
+	uint32_t stack;
+	uint16_t cpu;
+	/* WAIT, if its move has no record: it was here until `moved`, and perhaps longer. Else
+	 * RS_NO_CPU. */
+	uint16_t first_cpu;
+	int16_t prio;
+	uint8_t type;
+	union {
+		uint8_t ending;
+		uint8_t origin; /* STACK */
+	};
+	union {
+		uint8_t state;
+		uint8_t level; /* INTERRUPT and STACK */
+	};
+} RsStretch;

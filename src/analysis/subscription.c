@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/subscription.h"
+
+void rs_subscription_init(RsSubscription *subscription, const RsCapture *capture, bool filtered)
+{
+	*subscription = (RsSubscription){ .capture = capture,
+					  .filtered = filtered,
+					  .picked = g_new(bool *, capture->sources->len) };
+	for (unsigned int i = 0; i < capture->sources->len; i++)
+		subscription->picked[i] = g_new0(bool, rs_capture_source(capture, i)->types->len);
+}
+
+void rs_subscription_clear(RsSubscription *subscription)
+{
+	for (unsigned int i = 0; i < subscription->capture->sources->len; i++)
+		g_free(subscription->picked[i]);
+	g_free(subscription->picked);
+}

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the passes ask of a read. */
+#pragma once
+
+#include "model/capture.h"
+
+typedef struct {
+	const RsCapture *capture;
+	bool filtered; /* the selection leaves something out */
+
+	RsKindSet kinds;
+	/* For a second look alone. Every read decodes them, so that tasks keep their ids. */
+	RsKindSet later_kinds;
+	bool **picked; /* for each source and type: its records are to come as RS_EVENT_PICKED */
+	bool needs_last_names; /* of the tasks, from the start; that costs a read */
+} RsSubscription;
+
+void rs_subscription_init(RsSubscription *subscription, const RsCapture *capture, bool filtered);
+void rs_subscription_clear(RsSubscription *subscription);

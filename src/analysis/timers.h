@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The high-resolution timers that are armed, and how late each fires. */
+#pragma once
+
+#include "analysis/openings.h"
+
+typedef struct {
+	RsOpenings armed; /* their values are their expiries, each on its own clock */
+	int64_t gap_end;
+} RsTimers;
+
+void rs_timers_init(RsTimers *timers);
+void rs_timers_clear(RsTimers *timers);
+
+void rs_timers_note_gap(RsTimers *timers, int64_t until);
+void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t expires, const RsEvent *record);
+
+/* False if its arming was not seen. `due` is on the trace's clock; `armed_by` may become 0. */
+bool rs_timers_expire(RsTimers *timers, uint64_t timer, int64_t now, const RsEvent *record,
+		      int64_t *due, RsTaskId *armed_by);

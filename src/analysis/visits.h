@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which CPUs each task ran on, and when. A trace does not record affinity; this is its only sign.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "model/event.h"
+
+typedef struct {
+	uint32_t visit; /* its latest, plus one */
+	uint16_t cpu;
+	int16_t prio;
+} RsVisitor;
+
+typedef struct {
+	RsVisitor *tasks;
+	uint32_t task_capacity;
+	RsWindow *visits; /* from the end of a task's first span on a CPU to that of its last */
+	uint32_t count, capacity;
+	RsMap index;
+} RsVisits;
+
+void rs_visits_init(RsVisits *visits);
+void rs_visits_clear(RsVisits *visits);
+
+void rs_visits_consume(RsVisits *visits, const RsBatch *batch);
+
+/* NULL if the task never ran there. */
+const RsWindow *rs_visits_find(const RsVisits *visits, RsTaskId task, unsigned int cpu);
+
+/* That of its latest span, or RS_NO_PRIO. */
+int16_t rs_visits_prio(const RsVisits *visits, RsTaskId task);

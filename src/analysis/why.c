@@ -1,0 +1,403 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The pass behind `why`. The first read picks the delays, and a second look explains them. */
+#include "analysis/why.h"
+
+#include "analysis/distribution.h"
+#include "analysis/shortlist.h"
+#include "analysis/walk.h"
+#include "base/fail.h"
+
+#define DEFAULT_KINDS "wakeup,preempt,timer,marker"
+#define DEFAULT_DELAYS 10
+/* Times are printed in whole microseconds, so one that is pasted may fall just before its delay. */
+#define AT_SLACK_NS 999
+
+typedef struct {
+	RsWhy why;
+	bool lists, sums;
+	RsWorst worst;
+	RsShortlist shortlist;
+	RsSpill summed; /* RsCase items, in the order of their ends */
+	RsWindows windows;
+	RsHistorian *historian;
+} Why;
+
+static bool choose_kinds(RsKinds *kinds, const RsQuestion *question, GError **error)
+{
+	bool with_sleeps = question->names_tasks && !question->is_overview;
+
+	return rs_kinds_choose(kinds, question,
+			       with_sleeps ? DEFAULT_KINDS ",sleep" : DEFAULT_KINDS, error);
+}
+
+static bool subscribe(const RsQuestion *question, RsSubscription *subscription, GError **error)
+{
+	g_auto(RsKinds) kinds = { 0 };
+
+	if (!choose_kinds(&kinds, question, error))
+		return false;
+	rs_cases_subscribe(&kinds, question, true, subscription);
+	subscription->kinds |= RS_KIND(RS_EVENT_SPAN);
+	rs_history_subscribe(subscription);
+	return true;
+}
+
+static bool can_answer(const RsQuestion *question, const RsReading *reading, GError **error)
+{
+	g_auto(RsKinds) kinds = { 0 };
+
+	if (!reading->clock_is_time)
+		return rs_fail(
+			error, RS_ERROR_MISSING,
+			"%s: the clock %s does not count nanoseconds, so no delay has a length\n"
+			"Record with: trace-cmd record -C mono",
+			reading->reference->source->path, reading->reference->clock);
+	if (!choose_kinds(&kinds, question, error))
+		return false;
+	/* Markers alone still give delays, whose causes are unknown. */
+	if (question->is_overview || (!question->kinds && !question->pair &&
+				      !rs_kinds_are_answered(&kinds, question, reading, NULL)))
+		return rs_need_is_met(&rs_need_why, reading, error);
+	return rs_kinds_are_answered(&kinds, question, reading, error);
+}
+
+static bool is_candidate(const Why *state, const RsCase *found)
+{
+	const RsContext *context = state->why.context;
+	const RsQuestion *question = context->question;
+	int64_t at = question->at + (question->at_is_relative ? context->reading->start : 0);
+
+	return found->status == RS_CASE_WHOLE && !found->is_timed && found->end > found->start &&
+	       rs_case_victim(found) &&
+	       (!question->has_at || (found->start - AT_SLACK_NS <= at && at <= found->end));
+}
+
+static void add_to_sums(Why *state, const RsCase *found)
+{
+	*(RsCase *)rs_spill_add(&state->summed) = *found;
+	rs_windows_add(&state->windows, found->start, found->end);
+}
+
+static void take_cases(void *data, const RsCase *cases, size_t count)
+{
+	Why *state = data;
+	bool is_overview = state->why.context->question->is_overview;
+
+	for (const RsCase *found = cases; found < cases + count; found++) {
+		if (!is_candidate(state, found))
+			continue;
+		if (is_overview)
+			rs_shortlist_add(&state->shortlist, found,
+					 found->prio != RS_NO_PRIO ?
+						 found->prio :
+						 rs_visits_prio(&state->why.visits, found->task));
+		else if (state->lists)
+			rs_worst_add(&state->worst, found);
+		if (state->sums && found->end - found->start > state->why.sums_over)
+			add_to_sums(state, found);
+	}
+	if (!state->sums)
+		rs_cases_raise_bar(state->why.cases, state->worst.to_beat);
+}
+
+static bool wants_any(const RsQuestion *question, const RsTable *const *tables)
+{
+	for (; *tables; tables++)
+		if (rs_question_wants(question, *tables))
+			return true;
+	return false;
+}
+
+#define TABLES(...) ((const RsTable *const[]){ __VA_ARGS__, NULL })
+#define LIST_TABLES \
+	&rs_delays_table, &rs_causes_table, &rs_chain_table, &rs_notes_table, &rs_timeline_table
+#define SUM_TABLES &rs_summary_table, &rs_summary_totals_table
+
+static uint64_t delays_wanted(const RsQuestion *question)
+{
+	return question->delays ? question->delays : DEFAULT_DELAYS;
+}
+
+static void *begin(const RsContext *context)
+{
+	const RsQuestion *question = context->question;
+	Why *state = g_new0(Why, 1);
+	RsWhy *why = &state->why;
+
+	why->context = context;
+	choose_kinds(&why->kinds, question, NULL);
+	why->cases = rs_cases_new(context, &why->kinds, true, take_cases, state);
+	why->sums_over = question->has_over ? question->over : RS_SUMMARY_OVER_NS;
+	rs_visits_init(&why->visits);
+	state->lists = wants_any(question, TABLES(LIST_TABLES));
+	state->sums = wants_any(question, TABLES(SUM_TABLES));
+	/* One more shows that there are more. */
+	rs_worst_init(&state->worst, MAX(delays_wanted(question), delays_wanted(question) + 1));
+	rs_spill_init(&state->summed, sizeof(RsCase));
+	if (!state->lists)
+		rs_cases_raise_bar(why->cases, why->sums_over);
+	return state;
+}
+
+static void destroy(void *data)
+{
+	Why *state = data;
+	RsWhy *why = &state->why;
+
+	rs_historian_free(state->historian);
+	rs_windows_clear(&state->windows);
+	rs_spill_clear(&state->summed);
+	rs_shortlist_clear(&state->shortlist);
+	rs_worst_clear(&state->worst);
+	for (unsigned int i = 0; i < why->n_delays; i++)
+		rs_explanation_clear(&why->delays[i].explanation);
+	for (unsigned int i = 0; i < why->kinds.count; i++)
+		rs_explanation_clear(&why->sums[i]);
+	g_free(why->delays);
+	rs_history_clear(&why->history);
+	rs_visits_clear(&why->visits);
+	rs_cases_free(why->cases);
+	rs_kinds_clear(&why->kinds);
+	g_free(state);
+}
+
+static void consume(void *data, const RsBatch *batch)
+{
+	RsWhy *why = data;
+
+	rs_visits_consume(&why->visits, batch);
+	rs_cases_consume(why->cases, batch);
+}
+
+static void finish(void *data)
+{
+	Why *state = data;
+	RsWhy *why = &state->why;
+	const RsContext *context = why->context;
+	uint64_t wanted = delays_wanted(context->question);
+	GArray *chosen = state->worst.cases;
+
+	rs_cases_finish(why->cases);
+	rs_worst_sort(&state->worst);
+	if (context->question->is_overview)
+		rs_shortlist_choose(&state->shortlist, context->tasks, wanted, chosen);
+	else
+		rs_cases_add_health(why->cases, context->health);
+	why->has_more = chosen->len > wanted;
+	why->n_delays = (unsigned int)MIN(chosen->len, wanted);
+	why->delays = g_new0(RsDelay, why->n_delays);
+	for (unsigned int i = 0; i < why->n_delays; i++)
+		why->delays[i].explanation.delay = g_array_index(chosen, RsCase, i);
+	if (!why->n_delays && !state->windows.count)
+		rs_cases_note_none(why->cases);
+}
+
+static int last_ending_first(const void *a, const void *b)
+{
+	int64_t first = (*(RsDelay *const *)a)->explanation.delay.end;
+	int64_t second = (*(RsDelay *const *)b)->explanation.delay.end;
+
+	return (first < second) - (first > second);
+}
+
+static GPtrArray *sort_by_end(const RsWhy *why)
+{
+	GPtrArray *delays = g_ptr_array_sized_new(why->n_delays);
+
+	for (unsigned int i = 0; i < why->n_delays; i++)
+		g_ptr_array_add(delays, &why->delays[i]);
+	g_ptr_array_sort(delays, last_ending_first);
+	return delays;
+}
+
+static bool begin_look(void *data)
+{
+	Why *state = data;
+	RsWhy *why = &state->why;
+	g_autoptr(GPtrArray) delays = sort_by_end(why);
+
+	for (unsigned int i = delays->len; i-- > 0;) {
+		const RsCase *delay = &((RsDelay *)delays->pdata[i])->explanation.delay;
+
+		rs_windows_add(&state->windows, delay->start, delay->end);
+	}
+	if (!state->windows.count)
+		return false;
+	rs_history_init(&why->history, why->context);
+	state->historian = rs_historian_new(why->context, &why->history, &state->windows);
+	return true;
+}
+
+static void look(void *data, const RsBatch *batch)
+{
+	rs_historian_consume(((Why *)data)->historian, batch);
+}
+
+static bool has_seen_enough(const void *data)
+{
+	return rs_historian_has_seen_enough(((const Why *)data)->historian);
+}
+
+typedef struct {
+	RsWhy *why;
+	GPtrArray *delays;
+	unsigned int next;
+	RsSpillCursor cursor;
+	RsTally *tallies[RS_MAX_KINDS];
+} Orders;
+
+static RsWalkOrder order_for(const RsWhy *why, const RsCase *delay, RsExplanation *explanation,
+			     RsTally *shared)
+{
+	return (RsWalkOrder){ explanation, *delay, why->kinds.items[delay->kind]->starts_when_due,
+			      shared };
+}
+
+static bool next_listed(void *data, RsWalkOrder *order)
+{
+	Orders *orders = data;
+	RsDelay *delay =
+		orders->next < orders->delays->len ? orders->delays->pdata[orders->next++] : NULL;
+
+	if (delay)
+		*order = order_for(orders->why, &delay->explanation.delay, &delay->explanation,
+				   NULL);
+	return delay;
+}
+
+static bool next_summed(void *data, RsWalkOrder *order)
+{
+	Orders *orders = data;
+	const RsCase *delay = rs_spill_previous(&orders->cursor);
+
+	if (!delay)
+		return false;
+	if (!orders->tallies[delay->kind])
+		orders->tallies[delay->kind] = rs_tally_new();
+	*order = order_for(orders->why, delay, &orders->why->sums[delay->kind],
+			   orders->tallies[delay->kind]);
+	return true;
+}
+
+static bool draw_timelines(RsWhy *why, const GPtrArray *delays, GError **error)
+{
+	g_autofree RsTimeline **timelines = g_new(RsTimeline *, delays->len);
+
+	for (unsigned int i = 0; i < delays->len; i++) {
+		RsDelay *delay = delays->pdata[i];
+		const RsShare *idle = rs_why_idle_cpu(why, &delay->explanation);
+
+		rs_timeline_plan(&delay->timeline, &delay->explanation,
+				 idle ? (uint16_t)idle->place : RS_NO_CPU);
+		timelines[i] = &delay->timeline;
+	}
+	return rs_timelines_draw(timelines, delays->len, &why->history,
+				 why->context->capture->n_cpus, error);
+}
+
+static bool explain_listed(RsWhy *why, GError **error)
+{
+	const RsQuestion *question = why->context->question;
+	g_autoptr(GPtrArray) delays = sort_by_end(why);
+	bool draws = rs_question_wants(question, &rs_timeline_table) ||
+		     (question->for_people && !question->is_overview);
+
+	return rs_walk(why->context, &why->history, next_listed,
+		       &(Orders){ .why = why, .delays = delays }, error) &&
+	       (!draws || draw_timelines(why, delays, error));
+}
+
+static bool explain_summed(Why *state, GError **error)
+{
+	RsWhy *why = &state->why;
+	Orders orders = { .why = why };
+	bool done;
+
+	rs_spill_open(&orders.cursor, &state->summed);
+	done = rs_walk(why->context, &why->history, next_summed, &orders, error) &&
+	       rs_spill_is_whole(&state->summed, error);
+	rs_spill_close(&orders.cursor);
+	for (unsigned int i = 0; i < why->kinds.count; i++)
+		if (orders.tallies[i])
+			rs_tally_finish(orders.tallies[i], &why->history.stacks, &why->sums[i]);
+	return done;
+}
+
+static void find_remedies(const RsWhy *why, const RsExplanation *explanation, GPtrArray *remedies)
+{
+	for (unsigned int i = 0; explanation->causes && i < explanation->causes->len; i++) {
+		const char *remedy =
+			rs_why_remedy(why, rs_explanation_cause(explanation, i)->key.remark);
+
+		if (remedy && !g_ptr_array_find(remedies, remedy, NULL))
+			g_ptr_array_add(remedies, (void *)remedy);
+	}
+}
+
+static void advise(const RsWhy *why)
+{
+	const RsContext *context = why->context;
+
+	bool has_interrupts = rs_reading_has_types(
+		context->reading,
+		"irq:*_exit irq_vectors:*_exit osnoise:irq_noise ftrace:funcgraph_exit");
+	g_autoptr(GPtrArray) remedies = g_ptr_array_new();
+
+	if (context->question->is_overview && why->n_delays) {
+		const RsCase *first = &why->delays[0].explanation.delay;
+
+		*context->advice = (RsAdvice){ true, why->kinds.items[first->kind]->name,
+					       context->tasks->items[first->task].tid, first->start,
+					       !has_interrupts };
+		return;
+	}
+	for (unsigned int i = 0; i < why->n_delays; i++)
+		find_remedies(why, &why->delays[i].explanation, remedies);
+	for (unsigned int i = 0; i < why->kinds.count; i++)
+		find_remedies(why, &why->sums[i], remedies);
+	for (unsigned int i = 0; i < remedies->len; i++)
+		rs_health_add(context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
+			      "some time is not explained: %s", (const char *)remedies->pdata[i]);
+	if (!has_interrupts)
+		rs_health_add(
+			context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
+			"without interrupt events, an interrupt's time counts for the task that it "
+			"landed on; record with: " RS_RECORD_WHY);
+}
+
+static bool finish_look(void *data, GError **error)
+{
+	Why *state = data;
+
+	g_clear_pointer(&state->historian, rs_historian_free);
+	if (!rs_spill_is_whole(&state->why.history.stretches, error) ||
+	    (state->lists && !explain_listed(&state->why, error)) ||
+	    (state->sums && !explain_summed(state, error)))
+		return false;
+	advise(&state->why);
+	return true;
+}
+
+static void emit(void *data, const RsTable *table, RsSink *sink)
+{
+	const RsWhy *why = data;
+
+	if (table == &rs_delays_table && why->context->question->for_people)
+		rs_why_tell_delays(why, sink);
+	else if (table == &rs_summary_table && why->context->question->for_people)
+		rs_why_tell_sums(why, sink);
+	else
+		rs_why_emit(why, table, sink);
+}
+
+const RsPassClass rs_why_pass = {
+	.tables = TABLES(LIST_TABLES, SUM_TABLES),
+	.subscribe = subscribe,
+	.can_answer = can_answer,
+	.begin = begin,
+	.consume = consume,
+	.finish = finish,
+	.second_look = &(const RsSecondLook){ begin_look, look, has_seen_enough, finish_look },
+	.emit = emit,
+	.destroy = destroy,
+};

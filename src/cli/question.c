@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/question.h"
+
+#include "analysis/kinds.h"
+#include "base/fail.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "cli/values.h"
+
+static bool parse_min(RsQuestion *question, const char *text, GError **error)
+{
+	char *end;
+	double percent = g_ascii_strtod(text, &end);
+
+	question->has_min = true;
+	if (end != text && percent >= 0 && percent <= 100 &&
+	    (g_str_equal(end, "%") || (!*end && percent == 0))) {
+		question->min_share = percent / 100;
+		return true;
+	}
+	return rs_parse_duration(text, 0, &question->min_ns) ||
+	       rs_fail(error, RS_ERROR_USAGE,
+		       "--min takes a share such as 1%% or a time such as 500us, not '%s'", text);
+}
+
+static bool ask_about_calls(RsQuestion *question, const Arguments *arguments, GError **error)
+{
+	int source = -1, weight = 0;
+	guint64 depth = 0;
+
+	if (!choose("--source", arguments->source,
+		    CHOICES("calls", "samples", "stacks", "allocations", "offcpu"), &source,
+		    error) ||
+	    !choose("--weight", arguments->weight, CHOICES("period", "samples"), &weight, error) ||
+	    !parse_count("--depth", arguments->depth, 1, G_MAXINT32, &depth, error) ||
+	    (arguments->min && !parse_min(question, arguments->min, error)))
+		return false;
+	if (!!arguments->callers + !!arguments->callees + !!arguments->invert > 1)
+		return rs_fail(error, RS_ERROR_USAGE,
+			       "give only one of --callers, --callees and --invert");
+	question->source = RS_STACKS_FROM_CALLS + source;
+	if (arguments->command->is_overview)
+		question->source = RS_STACKS_OF_TIME;
+	else if (!arguments->source && arguments->unfreed)
+		question->source = RS_STACKS_FROM_ALLOCATIONS;
+	else if (!arguments->source && arguments->event)
+		question->source = RS_STACKS_FROM_SAMPLES;
+	if ((arguments->unfreed && question->source != RS_STACKS_FROM_ALLOCATIONS) ||
+	    (arguments->event && question->source != RS_STACKS_FROM_SAMPLES))
+		return rs_fail(
+			error, RS_ERROR_USAGE,
+			"--event is for --source samples, and --unfreed for --source allocations");
+	question->event = arguments->event;
+	question->weigh_samples = weight == 1;
+	question->unfreed = arguments->unfreed;
+	question->inverted = arguments->invert;
+	question->by_module = arguments->by_module;
+	question->max_depth = (unsigned int)depth;
+	question->callers = arguments->callers;
+	question->callees = arguments->callees;
+	return true;
+}
+
+static bool check_arch(const char *arch, GError **error)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+	int unused;
+
+	for (const RsSyscallTable *table = rs_syscall_tables; table->arch; table++)
+		g_ptr_array_add(names, (void *)table->arch);
+	return choose("--arch", arch, (const char *const *)names->pdata, &unused, error);
+}
+
+static bool parse_at(RsQuestion *question, const char *text, GError **error)
+{
+	question->has_at = true;
+	question->at_is_relative = *text == '+';
+	return (rs_parse_duration(text + question->at_is_relative, RS_NS_PER_SECOND,
+				  &question->at) &&
+		question->at < RS_MAX_TIME) ||
+	       rs_fail(error, RS_ERROR_USAGE,
+		       "--at takes the trace's own seconds, or +1.5s from the start, not '%s'",
+		       text);
+}
+
+static bool ask_about_latencies(RsQuestion *question, const Arguments *arguments, GError **error)
+{
+	g_auto(RsKinds) kinds = { 0 };
+	int from = 0;
+
+	question->keys = (const char *const *)arguments->keys;
+	question->pair = arguments->pair;
+	question->pair_by = arguments->by;
+	question->arch = arguments->arch;
+	question->has_over = arguments->over;
+	if (arguments->over &&
+	    !rs_parse_duration(arguments->over, g_str_equal(arguments->over, "0"), &question->over))
+		return rs_fail(error, RS_ERROR_USAGE, "--over takes a time such as 500us, not '%s'",
+			       arguments->over);
+	if (!choose("--from", arguments->from, CHOICES("waking", "wakeup"), &from, error))
+		return false;
+	question->from_wakeup = from == 1;
+	return rs_kinds_choose(&kinds, question, "wakeup", error) &&
+	       check_arch(arguments->arch, error) &&
+	       (!arguments->at || parse_at(question, arguments->at, error));
+}
+
+bool choose_question(Job *job, const Arguments *arguments, GError **error)
+{
+	RsQuestion *question = &job->request.question;
+
+	question->is_overview = arguments->command->is_overview;
+	if (arguments->kinds)
+		question->kinds = job->kinds = g_strjoinv(",", arguments->kinds);
+	return ask_about_latencies(question, arguments, error) &&
+	       ask_about_calls(question, arguments, error);
+}

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A simulated machine that writes a trace, and remembers what each task and CPU did at every tick.
+ */
+#pragma once
+
+#include "support/kernel_events.h"
+
+#define TICK_NS 1000
+#define MACHINE_CPUS 4
+#define MACHINE_TASKS 12 /* their tids count from 1 */
+
+typedef enum {
+	NO_INTERRUPT,
+	IN_NET_RX,
+	IN_DEVICE,
+	IN_TIMER,
+} Interrupt;
+
+typedef struct {
+	int task;
+	bool in_softirq;
+	Interrupt hard;
+} CpuState;
+
+typedef struct {
+	enum {
+		IS_ASLEEP,
+		IS_BLOCKED,
+		IS_QUEUED,
+		IS_RUNNING
+	} phase;
+	unsigned int cpu;
+	/* Of a sleep, once it is over: the task that ended it, or else the interrupt. */
+	int waker;
+	Interrupt woken_in;
+} TaskState;
+
+typedef struct {
+	CpuState cpus[MACHINE_CPUS];
+	TaskState tasks[1 + MACHINE_TASKS];
+} MachineState;
+
+typedef struct {
+	Trace *trace;
+	unsigned int n_cpus;
+	GRand *random;
+	MachineState now;
+	GArray *past; /* a state for each tick from the first on; what is done at a tick holds from
+			 it */
+} Machine;
+
+Machine *machine_new(unsigned int n_cpus, unsigned int seed);
+void machine_free(Machine *machine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Machine, machine_free)
+
+uint64_t machine_time(const Machine *machine);
+void machine_pass(Machine *machine, unsigned int ticks);
+
+/* Each of these takes a tick. `next` may be IDLE, and must otherwise be queued on that CPU. */
+void machine_switch(Machine *machine, unsigned int cpu, uint64_t state, int next);
+void machine_wake(Machine *machine, unsigned int cpu, int tid, unsigned int target);
+void machine_enter(Machine *machine, unsigned int cpu, Interrupt interrupt);
+void machine_leave(Machine *machine, unsigned int cpu);
+
+/* Random steps among the tasks up to `last_tid`. It ends with every CPU idle and no task runnable.
+ */
+void machine_play(Machine *machine, unsigned int steps, int last_tid, bool loses_events);
+
+/* The cause of one tick of a task's delay, as "cause tid", straight from the definition. */
+void machine_blame(const Machine *machine, int tid, uint64_t time, char *cause, size_t size);
