@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-#   make            build/ringside and build/libringside.a
+#   make            build/ringside, its plugins, and the library
+#   make install    honours PREFIX, DESTDIR and libdir; `make uninstall` takes it back
 #   make check      the tests; SANITIZE=address,undefined or SANITIZE=thread builds apart
 #   make check-sysprof   reads what `import` writes with Sysprof's own library
 #   make lint       formatting, warnings, static analysis and the direction of includes
@@ -11,11 +12,18 @@ comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 PKG_CONFIG ?= pkg-config
 PYTHON ?= python3
+PREFIX ?= /usr/local
+bindir ?= $(PREFIX)/bin
+libdir ?= $(PREFIX)/lib
+includedir ?= $(PREFIX)/include
+VERSION := $(shell sed -n 's/.*RS_VERSION "\(.*\)"/\1/p' src/include/ringside/version.h)
+SONAME := libringside.so.1
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 
 # pkg-config module:Debian package
 LIBRARIES := glib-2.0:libglib2.0-dev libtraceevent:libtraceevent-dev libzstd:libzstd-dev \
-	zlib:zlib1g-dev libelf:libelf-dev libdw:libdw-dev liblzma:liblzma-dev
+	zlib:zlib1g-dev libelf:libelf-dev libdw:libdw-dev liblzma:liblzma-dev \
+	gmodule-no-export-2.0:libglib2.0-dev sqlite3:libsqlite3-dev
 MODULES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
 
 # $(call require,PROGRAM:PACKAGE ...) stops with the names of the packages that are missing.
@@ -32,33 +40,42 @@ $(call stop_for,$(shell $(CC) $(CPPFLAGS) -E -include libiberty/demangle.h -x c 
 	>/dev/null 2>&1 || echo libiberty-dev))
 # As system headers, so that our warnings do not apply to them.
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MODULES)))
-LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES)) -liberty
+LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES)) -liberty -lm
 endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -Isrc/include $(LIBRARY_CFLAGS)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -Isrc/include $(LIBRARY_CFLAGS) \
+	'-DRS_PLUGIN_DIR="$(libdir)/ringside"'
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER) -pthread $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) $(SANITIZER) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER) -pthread -fPIC -fno-semantic-interposition \
+	$(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(SANITIZER) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.map,$^) \
+	-Wl,--as-needed $(LIBRARY_LIBS) $(LDLIBS)
 
 SOURCES := $(sort $(wildcard src/*/*.c))
+PLUGIN_SOURCES := $(sort $(wildcard plugins/*.c))
+HEADERS := $(wildcard src/include/ringside/*.h)
 TEST_SOURCES := $(sort $(wildcard tests/*/*.c))
-C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard src/*/*.h src/include/*/*.h tests/*/*.h) \
-	tests/sysprof/reader/list_frames.c tests/recording/workload/delays.c
+LINTED := $(SOURCES) $(PLUGIN_SOURCES) $(TEST_SOURCES) $(wildcard samples/*/*.c) \
+	tests/recording/workload/delays.c
+C_FILES := $(LINTED) $(HEADERS) $(wildcard src/*/*.h tests/*/*.h) tests/sysprof/reader/list_frames.c
 SHELL_FILES := .ci/run scripts/setup scripts/check-includes tests/recording/record
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+PLUGINS := $(patsubst %.c,$(BUILD)/%.so,$(PLUGIN_SOURCES))
+# The installed library leaves out what only the command uses, and with it SQLite.
+SHARED := $(call objects,$(filter-out src/cli/% src/archive/%,$(SOURCES)))
 TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(filter tests/unit/%,$(TEST_SOURCES)))
 TEST_SUPPORT := $(call objects,$(filter tests/support/%,$(TEST_SOURCES)))
 
 # GLib's slice allocator would hide leaks and locks from the sanitizers.
 export G_SLICE := always-malloc
 
-.PHONY: all check check-sysprof check-threads lint format bench clean
+.PHONY: all install uninstall FORCE check check-sysprof check-threads lint format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/ringside
+all: $(BUILD)/ringside $(PLUGINS) $(BUILD)/$(SONAME)
 
 $(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -68,14 +85,45 @@ $(BUILD)/libringside.a: $(call objects,$(filter-out src/cli/%,$(SOURCES)))
 	$(RM) $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/ringside: $(call objects,$(filter src/cli/%,$(SOURCES))) $(BUILD)/libringside.a
-	$(LINK)
+# Plugins find the library's functions in whatever loads them, so the command exports those too.
+$(BUILD)/ringside: $(call objects,$(SOURCES)) src/libringside.map
+	$(LINK) -Wl,--export-dynamic,--version-script=src/libringside.map
+
+$(BUILD)/$(SONAME): $(SHARED) src/libringside.map
+	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=src/libringside.map
+
+$(BUILD)/plugins/%.so: $(BUILD)/obj/plugins/%.o
+	@mkdir -p $(@D)
+	$(LINK) -shared
+
+# It is built again when the directory that it names changes.
+$(BUILD)/obj/src/engine/plugins.o: $(BUILD)/libdir
+$(BUILD)/libdir: FORCE
+	@mkdir -p $(@D)
+	@echo '$(libdir)' | cmp -s - $@ || echo '$(libdir)' >$@
+
+install: all
+	install -D -m 755 -t '$(DESTDIR)$(bindir)' $(BUILD)/ringside
+	install -D -m 644 -t '$(DESTDIR)$(libdir)' $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) '$(DESTDIR)$(libdir)/libringside.so'
+	install -D -m 644 -t '$(DESTDIR)$(libdir)/ringside' $(PLUGINS)
+	install -D -m 644 -t '$(DESTDIR)$(includedir)/ringside' $(HEADERS)
+	sed 's|@prefix@|$(PREFIX)|; s|@libdir@|$(libdir)|; s|@includedir@|$(includedir)|; s|@version@|$(VERSION)|' \
+		src/ringside.pc.in >$(BUILD)/ringside.pc
+	install -D -m 644 -t '$(DESTDIR)$(libdir)/pkgconfig' $(BUILD)/ringside.pc
+
+uninstall:
+	$(RM) '$(DESTDIR)$(bindir)/ringside' \
+		$(foreach file,$(SONAME) libringside.so pkgconfig/ringside.pc \
+			$(addprefix ringside/,$(notdir $(PLUGINS))),'$(DESTDIR)$(libdir)/$(file)') \
+		$(foreach file,$(notdir $(HEADERS)),'$(DESTDIR)$(includedir)/ringside/$(file)')
+	-rmdir '$(DESTDIR)$(libdir)/ringside' '$(DESTDIR)$(includedir)/ringside'
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TEST_SUPPORT) $(BUILD)/libringside.a
 	@mkdir -p $(@D)
 	$(LINK)
 
-check: $(BUILD)/ringside $(TESTS)
+check: all $(TESTS)
 	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd perf:linux-perf)
 	RINGSIDE=$(BUILD)/ringside $(PYTHON) tests/run.py --cli $(TESTS)
 
@@ -98,7 +146,7 @@ $(BUILD)/lint/%.ok: %.c Makefile .clang-tidy
 		$(LANGUAGE) $(WARNINGS) -Itests 2>$(@:.ok=.log) || { cat $(@:.ok=.log); false; }
 	@touch $@
 
-lint: $(patsubst %.c,$(BUILD)/lint/%.ok,$(SOURCES) $(TEST_SOURCES) tests/recording/workload/delays.c)
+lint: $(patsubst %.c,$(BUILD)/lint/%.ok,$(LINTED))
 	$(call require,clang-format:clang-format shellcheck:shellcheck flake8:flake8 mypy:mypy)
 	clang-format --dry-run -Werror $(C_FILES)
 	scripts/check-includes src
@@ -116,4 +164,4 @@ bench: $(BUILD)/ringside
 clean:
 	$(RM) -r build
 
--include $(wildcard $(BUILD)/obj/*/*/*.d $(BUILD)/lint/*/*/*.d)
+-include $(wildcard $(BUILD)/*/plugins/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/lint/*/*/*.d)

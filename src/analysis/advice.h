@@ -11,6 +11,7 @@ typedef struct {
 	const char *delay_kind; /* static text */
 	int32_t delay_tid;
 	int64_t delay_start;
+	int32_t urgent_tid; /* or 0 */
 	bool lacks_interrupts; /* which the delays' causes would need */
 } RsAdvice;
 

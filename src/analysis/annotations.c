@@ -73,7 +73,8 @@ static void end_marker(const RsAnnotations *annotations, RsTaskId task, unsigned
 					   .duration = end ? end->time - begun->start : NO_END,
 					   .task = task,
 					   .cpu = begun->cpu,
-					   .is_cut = is_cut });
+					   .is_cut = is_cut,
+					   .finisher = end ? task : 0 });
 	g_array_remove_index(stack, depth);
 }
 
@@ -114,6 +115,14 @@ static void yield_asynchronous(const RsAnnotations *annotations, const RsOpening
 			      .finisher = end ? end->task : 0 });
 }
 
+static void give_up(void *data, const RsOpening *begun)
+{
+	RsAnnotations *annotations = data;
+
+	yield_asynchronous(annotations, begun, NULL, true);
+	g_hash_table_remove(annotations->names, &begun->id);
+}
+
 /*
  * S|PID|NAME|COOKIE ends at F|PID|NAME|COOKIE, and G|PID|TRACK|NAME|COOKIE at H|PID|TRACK|COOKIE,
  * from any thread. `rest` follows the pid. False if the text is none of these.
@@ -140,9 +149,9 @@ static bool take_asynchronous(RsAnnotations *annotations, const RsEvent *event, 
 	}
 	if (!begins)
 		return true;
+	if (annotations->asynchronous.count == RS_MAX_OPENINGS)
+		rs_openings_drop_older(&annotations->asynchronous, give_up, annotations);
 	begun = rs_openings_add(&annotations->asynchronous, id);
-	if (!begun)
-		return false;
 	begun->start = event->time;
 	begun->task = event->task;
 	begun->cpu = event->cpu;

@@ -23,7 +23,7 @@ typedef struct {
 	bool is_slice; /* it also comes as a span */
 	bool is_instant; /* it never had a length to measure */
 	bool is_cut; /* its end may have been lost, rather than not reached */
-	RsTaskId finisher; /* of an asynchronous marker */
+	RsTaskId finisher; /* who wrote its end, if that is known */
 } RsMark;
 
 typedef struct {

@@ -35,6 +35,7 @@ struct RsCases {
 	RsAnnotations annotations;
 	RsHeap early;
 	int64_t now;
+	bool keeps_order;
 
 	RsInterrupts *interrupts; /* NULL if timers do not matter */
 	Alarm *alarms;
@@ -70,12 +71,12 @@ static bool has_type(const RsCapture *capture, const char *events)
 	return false;
 }
 
-static bool follows_timers(const RsKinds *kinds, bool tells_timed, const RsCapture *capture)
+static bool follows_timers(const RsKinds *kinds, bool for_why, const RsCapture *capture)
 {
 	int timers = find_origin(kinds, RS_FROM_TIMERS);
 
 	return (timers != NOT_CHOSEN && has_type(capture, kinds->items[timers]->need.types[0])) ||
-	       (tells_timed && has_origin(kinds, RS_FROM_SLEEPS));
+	       (for_why && has_origin(kinds, RS_FROM_SLEEPS));
 }
 
 static RsKindSet intervals_for(const RsKinds *kinds)
@@ -90,11 +91,11 @@ static RsKindSet intervals_for(const RsKinds *kinds)
 	return intervals;
 }
 
-void rs_cases_subscribe(const RsKinds *kinds, const RsQuestion *question, bool tells_timed,
+void rs_cases_subscribe(const RsKinds *kinds, const RsQuestion *question, bool for_why,
 			RsSubscription *subscription)
 {
 	rs_pairs_subscribe(kinds, subscription);
-	if (follows_timers(kinds, tells_timed, subscription->capture)) {
+	if (follows_timers(kinds, for_why, subscription->capture)) {
 		rs_interrupts_subscribe(subscription);
 		subscription->kinds |= RS_KINDS_WAKE | RS_KIND(RS_EVENT_MAP);
 	}
@@ -129,7 +130,7 @@ RS_HOT_INLINE void offer(RsCases *cases, const RsCase *found)
 {
 	const RsSelection *selection = cases->context->selection;
 
-	if (found->end - found->start <= cases->bar ||
+	if ((found->end - found->start <= cases->bar && found->status != RS_CASE_EXCLUDED) ||
 	    !rs_selection_has_task(selection, found->task) ||
 	    !rs_selection_has_cpu(selection, found->cpu) ||
 	    !rs_selection_has_time(selection, found->start))
@@ -162,7 +163,7 @@ static void take_mark(void *data, const RsMark *mark)
 	found.key = rs_key_set_add(&cases->keys[kind], mark->labels.name);
 	if (mark->duration < 0)
 		found.status = mark->is_cut ? RS_CASE_EXCLUDED : RS_CASE_UNFINISHED;
-	if (found.key && found.end > cases->now)
+	if (found.key && found.end > cases->now && cases->keeps_order)
 		rs_heap_add(&cases->early,
 			    g_memdup2(&(EarlyCase){ { found.end }, found }, sizeof(EarlyCase)));
 	else if (found.key)
@@ -190,7 +191,7 @@ static void select_tasks_by_key(RsCases *cases, const RsKeySet *keys)
 	}
 }
 
-RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool tells_timed,
+RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool for_why,
 		      RsCasesFunc *take, void *data)
 {
 	const RsQuestion *question = context->question;
@@ -199,6 +200,7 @@ RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool tells
 	cases->context = context;
 	cases->kinds = kinds;
 	cases->take = take;
+	cases->keeps_order = for_why;
 	cases->data = data;
 	cases->bar = question->has_over ? question->over : -1;
 	for (RsCaseOrigin origin = 0; origin < RS_ORIGINS; origin++)
@@ -215,11 +217,11 @@ RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool tells
 					      .take_mark = take_mark,
 					      .data = cases };
 	cases->for_marks = has_origin(kinds, RS_FROM_MARKS) ? RS_KINDS_MARK : 0;
-	if (follows_timers(kinds, tells_timed, context->capture)) {
+	if (follows_timers(kinds, for_why, context->capture)) {
 		cases->interrupts = rs_interrupts_new(context->capture, NULL, NULL);
 		cases->for_interrupts = RS_KINDS_FOR_INTERRUPTS & ~RS_KIND(RS_EVENT_SPAN);
 		cases->for_wakes = RS_KINDS_WAKE;
-		cases->holds_sleeps = tells_timed && has_origin(kinds, RS_FROM_SLEEPS);
+		cases->holds_sleeps = for_why && has_origin(kinds, RS_FROM_SLEEPS);
 	}
 	return cases;
 }

@@ -6,13 +6,13 @@
 
 typedef struct RsCases RsCases;
 
-/* In the order of their ends, but for those that are not whole. */
 typedef void RsCasesFunc(void *data, const RsCase *cases, size_t count);
 
-/* With `tells_timed`, cases say whether they are timed even if no timer kind is chosen. */
-void rs_cases_subscribe(const RsKinds *kinds, const RsQuestion *question, bool tells_timed,
+/* With `for_why`, sleeps say whether they are timed, and whole cases come in the order of their
+ * ends. */
+void rs_cases_subscribe(const RsKinds *kinds, const RsQuestion *question, bool for_why,
 			RsSubscription *subscription);
-RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool tells_timed,
+RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool for_why,
 		      RsCasesFunc *take, void *data);
 void rs_cases_free(RsCases *cases);
 

@@ -126,6 +126,8 @@ static void add_unmeasured(RsDistribution *distribution, RsStatistics *key, cons
 {
 	key->excluded += found->status == RS_CASE_EXCLUDED;
 	key->unfinished += found->status == RS_CASE_UNFINISHED;
+	if (found->status == RS_CASE_UNFINISHED)
+		key->unfinished_max = MAX(key->unfinished_max, length_of(found));
 	if (found->status == RS_CASE_UNFINISHED &&
 	    length_of(found) > length_of(&distribution->longest_unfinished))
 		distribution->longest_unfinished = *found;

@@ -11,7 +11,7 @@
 
 typedef struct {
 	RsHistogram histogram;
-	int64_t max_at;
+	int64_t max_at, unfinished_max;
 	uint64_t excluded, unfinished;
 	RsTaskId task; /* of every case, or 0 if they have several */
 	int16_t prio;

@@ -6,6 +6,7 @@
 #include "analysis/interrupts.h"
 
 #define IDLE_EXIT UINT32_MAX
+#define LONGEST_PLACEMENT_NS 200000
 
 enum {
 	IDLE_STATE,
@@ -20,13 +21,15 @@ typedef struct {
 	RsTaskId waker;
 	uint32_t detail;
 	uint16_t queue; /* RS_NO_CPU while only sched_waking has spoken */
-	uint16_t waking_cpu; /* where its waker may still be placing it, or RS_NO_CPU */
+
 	uint8_t ending;
 	bool is_waiting;
 } Queueing;
 
 typedef struct {
 	uint32_t idle_state; /* as a detail: the last one in this span */
+	RsEvent waking; /* while its waker may still be choosing the task's queue; else without a
+			   task */
 	int64_t idle_until; /* the end of its last idle span */
 	bool is_past_windows;
 } Cpu;
@@ -154,7 +157,7 @@ static void take_stack(void *data, RsStretch stretch, const RsEvent *event)
 	RsHistorian *historian = data;
 	RsLevel level;
 
-	if (stretch.type == RS_STRETCH_STACK) {
+	if (stretch.type == RS_STRETCH_STACK && stretch.origin != RS_STACK_INTERRUPTED) {
 		stretch.detail = detail_of_interrupt(
 			historian, rs_interrupts_under(historian->interrupts, event, &level));
 		stretch.level = level;
@@ -203,7 +206,8 @@ RsHistorian *rs_historian_new(const RsContext *context, RsHistory *history, RsWi
 		historian->cpus[cpu].idle_until = RS_BEFORE_ALL_TIME;
 	historian->cpus_to_wait_for = capture->n_cpus;
 	historian->last_end = RS_BEFORE_ALL_TIME;
-	historian->has_moves = rs_reading_kinds(context->reading, true) & RS_KIND(RS_EVENT_MIGRATE);
+	historian->has_moves =
+		rs_reading_kinds(context->reading, false) & RS_KIND(RS_EVENT_MIGRATE);
 	historian->text = g_string_new(NULL);
 	return historian;
 }
@@ -253,15 +257,19 @@ RS_HOT_INLINE void take_span(RsHistorian *historian, const RsEvent *span)
 			run.start =
 				CLAMP(rs_interrupts_clear_since(historian->interrupts, span->cpu),
 				      run.start, run.end);
+		/* It may have changed its priority meanwhile, and is then not to be called the
+		 * lower. */
+		run.prio = MIN(run.prio, span->end_prio);
 		run.detail = span->task == rs_idle_task(span->cpu) ? cpu->idle_state : 0;
 		keep(historian, run);
 	}
 	cpu->idle_state = 0;
+	cpu->waking.wake.task = 0;
 	cpu->idle_until = span->task == rs_idle_task(span->cpu) ? span->time : cpu->idle_until;
 	historian->tasks[span->task] = (Queueing){
 		.moved = span->time,
 		.queue = is_runnable ? span->cpu : RS_NO_CPU,
-		.waking_cpu = RS_NO_CPU,
+
 		.ending = is_runnable ? RS_ENDED_BY_PREEMPTION : RS_ENDED_UNRECORDED,
 		.is_waiting = is_runnable,
 	};
@@ -353,7 +361,7 @@ static void begin_wait(RsHistorian *historian, const RsEvent *wake, Queueing *ta
 	}
 	*task = (Queueing){ .moved = wake->time,
 			    .queue = RS_NO_CPU,
-			    .waking_cpu = wake->cpu,
+
 			    .ending = RS_ENDED_UNRECORDED,
 			    .is_waiting = true };
 	if (!matters(historian, has_sleep ? sleep.start : sleep.end, sleep.end))
@@ -364,6 +372,10 @@ static void begin_wait(RsHistorian *historian, const RsEvent *wake, Queueing *ta
 	sleep.detail = task->detail = describe_waker(historian, &waker, wake);
 	sleep.disk = waker.has_disk ? (int64_t)waker.disk : -1;
 	sleep.cpu = wake->cpu;
+	sleep.host =
+		rs_event_level(wake) == RS_IN_SOFTIRQ && wake->task != rs_idle_task(wake->cpu) ?
+			wake->task :
+			0;
 	if (has_sleep)
 		keep_sleep(historian, sleep);
 }
@@ -374,15 +386,29 @@ RS_HOT_INLINE void take_wake(RsHistorian *historian, const RsEvent *wake)
 
 	if (wake->wake.effect != RS_WAKE_CHANGES_NOTHING)
 		begin_wait(historian, wake, task);
+	if (wake->kind == RS_EVENT_WAKING)
+		historian->cpus[wake->cpu].waking = *wake;
+	else
+		historian->cpus[wake->cpu].waking.wake.task = 0;
 	if (wake->kind != RS_EVENT_WAKING && task->is_waiting) {
-		task->waking_cpu = RS_NO_CPU;
 		task->queue = wake->wake.target_cpu < historian->context->capture->n_cpus ?
 				      wake->wake.target_cpu :
 				      RS_NO_CPU;
 	}
 }
 
-/* The move that a waker makes only chooses the queue that the task first joins. */
+/*
+ * The move that a waker makes only chooses the queue that the task first joins. Without
+ * sched_wakeup, only its haste tells it from the waker's pulling the task over as it goes idle.
+ */
+static bool is_placement(const RsEvent *waking, const RsEvent *move)
+{
+	return waking->wake.task == move->wake.task &&
+	       waking->wake.effect != RS_WAKE_CHANGES_NOTHING && waking->task == move->task &&
+	       rs_event_level(waking) == rs_event_level(move) &&
+	       move->time - waking->time <= LONGEST_PLACEMENT_NS;
+}
+
 static void take_move(RsHistorian *historian, const RsEvent *move)
 {
 	Queueing *task = &historian->tasks[move->wake.task];
@@ -390,7 +416,7 @@ static void take_move(RsHistorian *historian, const RsEvent *move)
 
 	if (!task->is_waiting || task->queue == move->wake.target_cpu)
 		return;
-	if (task->waking_cpu != move->cpu) {
+	if (!is_placement(&historian->cpus[move->cpu].waking, move)) {
 		if (matters(historian, task->moved, move->time))
 			keep(historian,
 			     (RsStretch){ .type = RS_STRETCH_MOVE,
@@ -402,7 +428,7 @@ static void take_move(RsHistorian *historian, const RsEvent *move)
 							 RS_NO_CPU });
 		task->moved = move->time;
 	}
-	task->waking_cpu = RS_NO_CPU;
+	historian->cpus[move->cpu].waking.wake.task = 0;
 	task->queue = move->wake.target_cpu;
 }
 

@@ -118,36 +118,52 @@ static bool is_telling(const RsHistoryStacks *stacks, const RsEvent *event)
 	       ((const RsSample *)(const void *)event->payload)->n_frames > 2;
 }
 
-/* Where a task went to sleep is not where it had spent its time. */
-static void take_stack(RsHistoryStacks *stacks, RsEvent *event)
+static void yield_stack(RsHistoryStacks *stacks, const RsEvent *event, RsStackOrigin origin,
+			const RsFunctionId *frames)
 {
-	RsSymbols *symbols = stacks->context->symbols;
-	bool is_switch = rs_switch_stacks_claims(&stacks->switches, event);
-	bool was_at_work = !is_switch && is_telling(stacks, event) &&
-			   stacks->matters(stacks->data, event->time, event->time);
 	RsStretch stretch = { .type = RS_STRETCH_STACK,
 			      .start = event->time,
 			      .end = event->time,
 			      .task = event->task,
+			      .stack = rs_stack_set_add(stacks->set, 0, frames),
 			      .cpu = event->cpu,
-			      .origin = event->kind == RS_EVENT_SAMPLE ? RS_STACK_SAMPLED :
-									 RS_STACK_RECORDED };
-	const RsFunctionId *frames;
+			      .origin = origin };
 
-	if (!was_at_work &&
-	    !(is_switch && (event->kind == RS_EVENT_STACK || is_telling(stacks, event))))
-		return;
-	rs_symbols_take(symbols, event);
-	if (is_switch) {
-		rs_switch_stacks_add(&stacks->switches, event);
-		return;
-	}
-	frames = rs_symbols_frames(symbols, event);
-	stretch.stack = rs_stack_set_add(
-		stacks->set, 0,
-		event->kind == RS_EVENT_SAMPLE ? frames : rs_skip_tracer_frames(symbols, frames));
 	if (stretch.stack)
 		stacks->take(stacks->data, stretch, event);
+}
+
+/* An event's stack shows where the event was. Only what an interrupt struck there is like a sample.
+ */
+static void take_event_stack(RsHistoryStacks *stacks, const RsEvent *event,
+			     const RsFunctionId *frames)
+{
+	const RsSymbols *symbols = stacks->context->symbols;
+	const RsFunctionId *struck = rs_find_interrupted_frames(symbols, frames);
+
+	if (struck)
+		yield_stack(stacks, event, RS_STACK_INTERRUPTED, struck);
+	if (!rs_frames_are_schedulers(symbols, frames) && (!struck || rs_event_level(event)))
+		yield_stack(stacks, event, RS_STACK_RECORDED,
+			    rs_skip_tracer_frames(symbols, frames));
+}
+
+static void take_stack(RsHistoryStacks *stacks, RsEvent *event)
+{
+	RsSymbols *symbols = stacks->context->symbols;
+	bool is_switch = rs_switch_stacks_claims(&stacks->switches, event);
+	bool tells = is_telling(stacks, event);
+	bool matters = tells && stacks->matters(stacks->data, event->time, event->time);
+
+	if (!matters && !(is_switch && (tells || event->kind == RS_EVENT_STACK)))
+		return;
+	rs_symbols_take(symbols, event);
+	if (is_switch)
+		rs_switch_stacks_add(&stacks->switches, event);
+	else if (event->kind == RS_EVENT_SAMPLE)
+		yield_stack(stacks, event, RS_STACK_SAMPLED, rs_symbols_frames(symbols, event));
+	else
+		take_event_stack(stacks, event, rs_symbols_frames(symbols, event));
 }
 
 void rs_history_stacks_take(RsHistoryStacks *stacks, RsEvent *event)

@@ -116,7 +116,7 @@ RsInterrupts *rs_interrupts_new(const RsCapture *capture, RsPieceFunc *take_piec
 	rs_probes_init(&interrupts->probes, capture);
 	for (size_t role = 0; role < G_N_ELEMENTS(probes_by_role); role++)
 		rs_probes_add(&interrupts->probes, &probes_by_role[role], (int)role, NULL);
-	rs_timers_init(&interrupts->timers);
+	rs_timers_init(&interrupts->timers, capture);
 	interrupts->take_piece = take_piece;
 	interrupts->data = data;
 	interrupts->cpus = g_new0(Cpu, capture->n_cpus);
@@ -148,7 +148,7 @@ void rs_interrupts_foresee(RsInterrupts *interrupts, const RsReading *earlier)
 {
 	for (size_t role = 0; role < N_PAIRED; role++)
 		interrupts->has_exits[role] =
-			rs_reading_has_types(earlier, probes_by_role[EXIT + role].events);
+			rs_reading_has_types(earlier, probes_by_role[EXIT + role].events, false);
 }
 
 void rs_interrupts_subscribe(RsSubscription *subscription)
@@ -372,17 +372,21 @@ static void leave(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 	interrupts->cpus[event->cpu].clear_since = event->time;
 }
 
-/* The interrupt that a record was written in, if its entry was seen. */
-static Frame *frame_of(RsInterrupts *interrupts, const RsEvent *event)
+/* Without exits, nothing says that an interrupt is still on, unless it wakes who set its timer. */
+static const Frame *frame_of(RsInterrupts *interrupts, const RsEvent *wake)
 {
-	Nest *nest = nest_for(interrupts, event);
-	RsLevel level = rs_event_level(event);
-	Frame *top;
+	Nest *nest = nest_for(interrupts, wake);
+	RsLevel level = rs_event_level(wake);
+	const Frame *top;
 
 	while ((top = top_of(nest)) && top->flagged > level)
 		nest->count--;
-	return top && top->flagged == level && (level || interrupts->has_exits[top->role]) ? top :
-											     NULL;
+	if (!top || top->flagged != level)
+		return NULL;
+	return interrupts->has_exits[top->role] || (level && top->waker.armed_by &&
+						    top->waker.armed_by == wake->wake.task) ?
+		       top :
+		       NULL;
 }
 
 static void take_record(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *event)

@@ -54,7 +54,7 @@ const RsLatencyKind rs_latency_kinds[] = {
 	{
 		.name = "sleep",
 		.title = "Time asleep or blocked",
-		.lead = "slept",
+		.lead = "slept for",
 		.trail = "from",
 		.origin = RS_FROM_SLEEPS,
 		.need = { "--kind sleep",
@@ -73,7 +73,8 @@ const RsLatencyKind rs_latency_kinds[] = {
 		.need = { "--kind timer",
 			  NULL,
 			  { SWITCHES, RS_KINDS_WAKE },
-			  "hrtimer_start, hrtimer_expire_entry, sched_waking and sched_switch",
+			  "hrtimer_start, hrtimer_expire_entry and _exit, sched_waking and "
+			  "sched_switch",
 			  RECORD("-e sched -e timer"),
 			  { "timer:hrtimer_start ftrace:timerlat",
 			    "timer:hrtimer_expire_entry ftrace:timerlat" } },
@@ -119,6 +120,7 @@ const RsLatencyKind rs_latency_kinds[] = {
 	},
 	{
 		.name = "block",
+		.noun = "request",
 		.title = "Block request latency",
 		.key_heading = "Device",
 		.key_separator = ' ',
@@ -132,6 +134,7 @@ const RsLatencyKind rs_latency_kinds[] = {
 	},
 	{
 		.name = "workqueue",
+		.noun = "work item",
 		.title = "Time in work items",
 		.key_heading = "Function",
 		.rules = RULES({ "workqueue:workqueue_execute_start",
@@ -143,6 +146,7 @@ const RsLatencyKind rs_latency_kinds[] = {
 	},
 	{
 		.name = "lock",
+		.noun = "wait for",
 		.title = "Time waiting for locks",
 		.key_heading = "Lock",
 		.key_separator = ' ',
@@ -166,6 +170,7 @@ const RsLatencyKind rs_latency_kinds[] = {
 	},
 	{
 		.name = "function",
+		.noun = "call of",
 		.title = "Time in functions",
 		.key_heading = "Function",
 		.rules = RULES({ "ftrace:funcgraph_entry ftrace:fgraph_retaddr_entry",

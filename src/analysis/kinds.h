@@ -54,6 +54,7 @@ typedef struct {
 	char key_separator; /* --key also matches what is on either side of it */
 	const char *lead,
 		*trail; /* "TASK lead 5 ms trail TIME"; NULL for "spent 5 ms in KIND KEY" */
+	const char *noun; /* in place of its name there, or NULL */
 	RsCaseOrigin origin;
 	const RsRule *rules; /* up to one without an end */
 	bool starts_when_due; /* at the time for which a timer was set */
@@ -66,18 +67,30 @@ static inline bool rs_kind_is_by_task(const RsLatencyKind *kind)
 	return kind->origin >= RS_FROM_WAITS;
 }
 
-#define RS_MAX_KINDS 32
+/* A kind that is described at run time. It points into itself, and must not be moved. */
+typedef struct {
+	RsLatencyKind kind;
+	RsRule rules[2];
+	GStringChunk *texts;
+} RsMadeKind;
 
-/* The kinds that a question asks about. It points into itself, and must not be moved. */
+/* Clear it even on failure. Without a title it is named after its events. */
+bool rs_made_kind_init(RsMadeKind *made, const RsPairKind *from, GError **error);
+void rs_made_kind_clear(RsMadeKind *made);
+
+#define RS_MAX_KINDS 64
+#define RS_MAX_MORE_KINDS 40
+
+/* The kinds that a question asks about. It must not be moved either. */
 typedef struct {
 	const RsLatencyKind *items[RS_MAX_KINDS];
 	unsigned int count;
 	bool is_optional; /* those that the trace cannot answer are left out, not refused */
-
-	RsLatencyKind pair;
-	RsRule pair_rules[2];
-	GStringChunk *texts;
+	RsMadeKind pair;
 } RsKinds;
+
+/* The built-in kinds, then the plugins'. NULL after the last. */
+const RsLatencyKind *rs_kind_at(const RsQuestion *question, size_t index);
 
 /* `defaults` stands in if the question names none. Clear it even on failure. */
 bool rs_kinds_choose(RsKinds *kinds, const RsQuestion *question, const char *defaults,
@@ -91,7 +104,7 @@ bool rs_kinds_are_answered(const RsKinds *kinds, const RsQuestion *question,
 bool rs_kind_is_answered(const RsLatencyKind *kind, const RsQuestion *question,
 			 const RsReading *reading, GError **error);
 
-/* The built-in kinds that a reading answers, with commas between. For g_free(). */
+/* The kinds that a reading answers, with commas between. For g_free(). */
 char *rs_kinds_list_answered(const RsQuestion *question, const RsReading *reading);
 
 /* In kind_list.c. Ends with one that has no name. */

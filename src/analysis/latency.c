@@ -2,15 +2,19 @@
 /* The pass behind `latency`: it adds up the cases of each kind. */
 #include "analysis/latency_tables.h"
 
-#define DEFAULT_KIND "wakeup"
 #define DEFAULT_WORST_CASES 100
 #define MOST_PERIODS 40
+
+static const char *default_kinds(const RsQuestion *question)
+{
+	return question->wants_every_kind ? "all" : "wakeup";
+}
 
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription, GError **error)
 {
 	g_auto(RsKinds) kinds = { 0 };
 
-	if (!rs_kinds_choose(&kinds, question, DEFAULT_KIND, error))
+	if (!rs_kinds_choose(&kinds, question, default_kinds(question), error))
 		return false;
 	rs_cases_subscribe(&kinds, question, false, subscription);
 	return true;
@@ -20,7 +24,7 @@ static bool can_answer(const RsQuestion *question, const RsReading *reading, GEr
 {
 	g_auto(RsKinds) kinds = { 0 };
 
-	return rs_kinds_choose(&kinds, question, DEFAULT_KIND, error) &&
+	return rs_kinds_choose(&kinds, question, default_kinds(question), error) &&
 	       rs_kinds_are_answered(&kinds, question, reading, error);
 }
 
@@ -45,18 +49,23 @@ static RsWindow selected_time(const RsContext *context)
 	return all;
 }
 
+static uint64_t worst_wanted(const RsQuestion *question)
+{
+	if (!rs_question_wants(question, &rs_worst_table))
+		return 1;
+	return question->worst_cases ? question->worst_cases : DEFAULT_WORST_CASES;
+}
+
 static void *begin(const RsContext *context)
 {
 	const RsQuestion *question = context->question;
 	RsLatencies *latencies = g_new0(RsLatencies, 1);
 
 	latencies->context = context;
-	rs_kinds_choose(&latencies->kinds, question, DEFAULT_KIND, NULL);
+	rs_kinds_choose(&latencies->kinds, question, default_kinds(question), NULL);
 	latencies->cases = rs_cases_new(context, &latencies->kinds, false, take_cases, latencies);
 	for (unsigned int i = 0; i < latencies->kinds.count; i++) {
-		rs_distribution_init(&latencies->distributions[i], question->worst_cases ?
-									   question->worst_cases :
-									   DEFAULT_WORST_CASES);
+		rs_distribution_init(&latencies->distributions[i], worst_wanted(question));
 		if (rs_question_wants(question, &rs_over_time_table))
 			rs_distribution_follow_time(&latencies->distributions[i],
 						    selected_time(context).from);
@@ -114,9 +123,9 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 }
 
 const RsPassClass rs_latency_pass = {
-	.tables =
-		(const RsTable *const[]){ &rs_latency_table, &rs_totals_table, &rs_histogram_table,
-					  &rs_worst_table, &rs_over_time_table, NULL },
+	.tables = (const RsTable *const[]){ &rs_latency_table, &rs_totals_table,
+					    &rs_histogram_table, &rs_worst_table,
+					    &rs_over_time_table, &rs_buckets_table, NULL },
 	.subscribe = subscribe,
 	.can_answer = can_answer,
 	.begin = begin,

@@ -30,6 +30,7 @@ static const RsColumn latency_columns[] = {
 	SUBJECT_COLUMNS,
 	STATISTIC_COLUMNS,
 	{ "max_at_ns", RS_COLUMN_TIME, "Max at", RS_IF_ROOM },
+	{ "unfinished_max_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 };
 
 static const RsColumn total_columns[] = {
@@ -99,6 +100,21 @@ const RsTable rs_over_time_table = {
 	.fixed_order = true,
 };
 
+static const RsColumn bucket_columns[] = {
+	{ "kind", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "name", RS_COLUMN_TEXT, "Name", RS_KEEP },
+	{ "dur_ns", RS_COLUMN_DURATION, "Length", RS_KEEP },
+	{ "count", RS_COLUMN_COUNT, "Count", RS_KEEP },
+};
+
+const RsTable rs_buckets_table = {
+	.name = "buckets",
+	.title = "Buckets",
+	RS_COLUMNS(bucket_columns),
+	.limit = RS_LIMIT_TEXT,
+	.fixed_order = true,
+};
+
 /* One kind's rows of one table. */
 typedef struct {
 	const RsLatencies *latencies;
@@ -164,6 +180,8 @@ static void emit_keys(const Rows *rows)
 			     for_people && !rs_kind_is_by_task(rows->kind) ? 0 : statistics->task,
 			     statistics->prio);
 		fill_statistics(cells + N_SUBJECT, statistics);
+		cells[N_SUBJECT + N_STATISTICS + 1] =
+			rs_number_if(statistics->unfinished, statistics->unfinished_max);
 		rows->sink->row(rows->sink, cells);
 	}
 }
@@ -234,6 +252,43 @@ static void emit_periods(const Rows *rows)
 	}
 }
 
+static void emit_bucket(void *data, int64_t length, uint64_t count)
+{
+	const Rows *rows = data;
+
+	RS_ROW(rows->sink, rs_text(rows->kind->name), rs_text(rows->key->str), rs_number(length),
+	       rs_count(count));
+}
+
+/* Tids differ from one recording to the next, so here tasks of one name are added together. */
+static void emit_buckets(const Rows *rows)
+{
+	const RsTasks *tasks = rows->latencies->context->tasks;
+	bool is_by_task = rs_kind_is_by_task(rows->kind);
+	RsHistogram *merged = NULL;
+	uint32_t capacity = 0;
+
+	for (uint32_t key = 0; key < rows->distribution->capacity; key++) {
+		const RsHistogram *histogram = &rows->distribution->keys[key].histogram;
+		uint32_t name = is_by_task && histogram->count ? tasks->items[key].name : key;
+
+		RS_RESERVE(merged, capacity, name + 1);
+		rs_histogram_merge(&merged[name], histogram);
+	}
+	for (uint32_t name = 0; name < capacity; name++) {
+		if (!merged[name].count)
+			continue;
+		g_string_truncate(rows->key, 0);
+		if (!is_by_task)
+			rs_cases_append_key(rows->latencies->cases, rows->key, rows->index, name);
+		else if (name)
+			g_string_append(rows->key, rs_names_get(tasks->names, name));
+		rs_histogram_list(&merged[name], emit_bucket, (void *)rows);
+		rs_histogram_clear(&merged[name]);
+	}
+	g_free(merged);
+}
+
 static uint64_t emit_rows(const RsLatencies *latencies, unsigned int index, const RsTable *table,
 			  RsSink *sink)
 {
@@ -252,6 +307,8 @@ static uint64_t emit_rows(const RsLatencies *latencies, unsigned int index, cons
 		return 0;
 	else if (table == &rs_histogram_table)
 		emit_histogram(&rows);
+	else if (table == &rs_buckets_table)
+		emit_buckets(&rows);
 	else if (table == &rs_over_time_table)
 		emit_periods(&rows);
 	else

@@ -15,6 +15,6 @@ typedef struct {
 } RsLatencies;
 
 extern const RsTable rs_latency_table, rs_totals_table, rs_histogram_table, rs_worst_table;
-extern const RsTable rs_over_time_table;
+extern const RsTable rs_over_time_table, rs_buckets_table;
 
 void rs_latencies_emit(const RsLatencies *latencies, const RsTable *table, RsSink *sink);

@@ -94,7 +94,7 @@ const RsNeed rs_need_why = {
 	"why", "what made the worst delays", { SWITCHES }, "sched_switch", RS_RECORD_WHY, { NULL },
 };
 
-bool rs_reading_has_types(const RsReading *reading, const char *events)
+bool rs_reading_has_types(const RsReading *reading, const char *events, bool selected_only)
 {
 	for (unsigned int i = 0; i < reading->capture->streams->len; i++) {
 		const RsStream *stream = rs_capture_stream(reading->capture, i);
@@ -102,7 +102,9 @@ bool rs_reading_has_types(const RsReading *reading, const char *events)
 		const RsSource *source = stream->buffer->source;
 
 		for (unsigned int index = 0;
-		     plan->on_timeline && plan->selected && index < source->types->len; index++)
+		     plan->on_timeline && (plan->selected || !selected_only) &&
+		     index < source->types->len;
+		     index++)
 			if (reading->stats[i].type_counts[index] &&
 			    rs_type_matches(rs_source_type(source, index), events))
 				return true;
@@ -135,17 +137,19 @@ bool rs_need_is_met(const RsNeed *need, const RsReading *reading, GError **error
 	bool in_trace = true;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(need->groups); i++)
-		in_trace &= (!need->groups[i] || (present & need->groups[i])) &&
-			    (!need->types[i] || rs_reading_has_types(reading, need->types[i]));
+		in_trace &=
+			(!need->groups[i] || (present & need->groups[i])) &&
+			(!need->types[i] || rs_reading_has_types(reading, need->types[i], true));
 	/* Traced calls outrank the other sources of a call graph, which then do not matter. */
 	if (!formats_are_sound(present & all & RS_KINDS_CALL ? RS_KINDS_CALL : all, reading, error))
 		return false;
 	if (!in_trace)
-		return rs_fail(error, RS_ERROR_MISSING,
-			       "%s%s: %s needs events that are not there: %s\nRecord them with: %s",
-			       rs_capture_source(capture, 0)->path,
-			       capture->sources->len > 1 ? " and the other inputs" : "",
-			       need->command, need->events, need->record);
+		return rs_fail(
+			error, RS_ERROR_MISSING,
+			"%s%s: %s needs events that are not there: %s.\nRecord them with: %s",
+			rs_capture_source(capture, 0)->path,
+			capture->sources->len > 1 ? " and the other inputs" : "", need->command,
+			need->events, need->record);
 	if (all && !(rs_reading_kinds(reading, true) & all))
 		return rs_fail(error, RS_ERROR_MISSING,
 			       "%s: %s needs events that are only in other instances: %s",

@@ -20,8 +20,8 @@ extern const RsNeed rs_need_allocations, rs_need_hot_functions, rs_need_off_cpu,
 /* -i passes over irq_vectors, which only x86 has. */
 #define RS_RECORD_WHY "trace-cmd record -i -e sched -e irq -e irq_vectors -e timer COMMAND"
 
-/* After a reading: whether it had records of these types, in the selected instances. */
-bool rs_reading_has_types(const RsReading *reading, const char *events);
+/* After a reading: whether it had records of these types, in any instance or in selected ones. */
+bool rs_reading_has_types(const RsReading *reading, const char *events, bool selected_only);
 
 /* After a reading. The error names the missing events, or the field that spoils them. */
 bool rs_need_is_met(const RsNeed *need, const RsReading *reading, GError **error);

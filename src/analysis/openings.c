@@ -43,8 +43,6 @@ RsOpening *rs_openings_add(RsOpenings *openings, uint64_t id)
 {
 	RsOpening *slot;
 
-	if (openings->count == RS_MAX_OPENINGS)
-		return NULL;
 	if (++openings->count > openings->n_slots / 2)
 		grow(openings);
 	slot = slot_for(openings, id);
@@ -66,4 +64,21 @@ void rs_openings_remove(RsOpenings *openings, RsOpening *opening)
 	}
 	slots[hole].is_used = false;
 	openings->count--;
+}
+
+void rs_openings_drop_older(RsOpenings *openings, RsOpeningFunc *take, void *data)
+{
+	RsOpenings old = *openings;
+	int64_t mean = 0;
+
+	for (uint32_t i = 0; i < old.n_slots; i++)
+		mean += old.slots[i].is_used ? old.slots[i].start / old.count + 1 : 0;
+	*openings = (RsOpenings){ 0 };
+	for (uint32_t i = 0; i < old.n_slots; i++) {
+		if (old.slots[i].is_used && old.slots[i].start > mean)
+			*rs_openings_add(openings, old.slots[i].id) = old.slots[i];
+		else if (old.slots[i].is_used && take)
+			take(data, &old.slots[i]);
+	}
+	g_free(old.slots);
 }

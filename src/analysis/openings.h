@@ -4,7 +4,7 @@
 
 #include "model/event.h"
 
-/* An event whose end never comes must not make memory grow with the trace. */
+/* An event whose end never comes must not make memory grow: at this many, owners make room. */
 #define RS_MAX_OPENINGS (1 << 18)
 
 typedef struct {
@@ -28,7 +28,11 @@ void rs_openings_clear(RsOpenings *openings);
 /* NULL if there is none. */
 RsOpening *rs_openings_find(const RsOpenings *openings, uint64_t id);
 
-/* The id must be new. Returns it zeroed but for its id, or NULL if too many are open. */
+/* The id must be new. Returns it zeroed but for its id. */
 RsOpening *rs_openings_add(RsOpenings *openings, uint64_t id);
 
 void rs_openings_remove(RsOpenings *openings, RsOpening *opening);
+
+/* Makes room by removing those that began no later than the mean. `take` may be NULL. */
+typedef void RsOpeningFunc(void *data, const RsOpening *opening);
+void rs_openings_drop_older(RsOpenings *openings, RsOpeningFunc *take, void *data);

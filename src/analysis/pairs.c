@@ -99,6 +99,7 @@ RsPairs *rs_pairs_new(const RsContext *context, const RsKinds *kinds, RsKeySet *
 			    .buffers_since = new_times(capture->buffers->len),
 			    .buffer_ended = g_new0(bool, capture->buffers->len) };
 	bind(&pairs->probes, capture, kinds);
+	rs_probes_keep_selected(&pairs->probes, context->reading);
 	rs_map_init(&pairs->cached_keys);
 	return pairs;
 }
@@ -208,6 +209,14 @@ static bool goes_on(const RsPairs *pairs, const RsOpening *opening, const RsHook
 		(starter_of(pairs, opening)->data != rule && opening->key == key));
 }
 
+static void give_up(void *data, const RsOpening *opening)
+{
+	RsPairs *pairs = data;
+
+	pairs->overflows++;
+	yield(pairs, opening, opening->start, 0, RS_CASE_EXCLUDED);
+}
+
 static void start(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 {
 	const RsRule *rule = hook->data;
@@ -223,9 +232,10 @@ static void start(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 	if (G_UNLIKELY(opening)) {
 		is_ambiguous = rule->repeat == RS_REPEAT_CONFUSES && !touches_gap(pairs, opening);
 		yield(pairs, opening, event->time, 0, RS_CASE_EXCLUDED);
-	} else if (!(opening = rs_openings_add(&pairs->open, id))) {
-		pairs->overflows++;
-		return;
+	} else {
+		if (G_UNLIKELY(pairs->open.count == RS_MAX_OPENINGS))
+			rs_openings_drop_older(&pairs->open, give_up, pairs);
+		opening = rs_openings_add(&pairs->open, id);
 	}
 	*opening = (RsOpening){ .id = id,
 				.start = event->time,
@@ -323,9 +333,7 @@ void rs_pairs_add_health(const RsPairs *pairs, RsHealth *health)
 			"events that start or end a latency were recorded twice; for each CPU, "
 			"the first input or instance to have them is used");
 	if (pairs->overflows)
-		rs_health_add(
-			health, RS_HEALTH_INCONSISTENT, RS_ANY_CPU, pairs->overflows,
-			"more than %d cases were open at once, so their ends are missing; these "
-			"further starts are left out",
-			RS_MAX_OPENINGS);
+		rs_health_add(health, RS_HEALTH_INCONSISTENT, RS_ANY_CPU, pairs->overflows,
+			      "%d cases were open at once, so the older ones count as excluded",
+			      RS_MAX_OPENINGS);
 }

@@ -140,6 +140,13 @@ void rs_probes_add(RsProbes *probes, const RsProbe *probe, int role, const void 
 	}
 }
 
+void rs_probes_keep_selected(RsProbes *probes, const RsReading *reading)
+{
+	for (unsigned int i = 0; i < probes->capture->streams->len; i++)
+		if (!rs_reading_plan(reading, rs_capture_stream(probes->capture, i))->selected)
+			probes->by_stream[i] = NULL;
+}
+
 void rs_probes_subscribe(const RsProbes *probes, RsSubscription *subscription)
 {
 	subscription->kinds |= probes->kinds | (probes->kinds ? RS_KINDS_BREAK : 0);

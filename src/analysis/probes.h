@@ -6,17 +6,8 @@
 #pragma once
 
 #include "analysis/subscription.h"
+#include "model/reading.h"
 
-#define RS_PROBE_FIELDS 6
-
-typedef struct {
-	/* "NAME" or "SYSTEM:NAME", with at most one * in the name. Spaces separate several. */
-	const char *events;
-	/* "?name" may be absent, and "one|other" is the first that is there. NULL is none. */
-	const char *fields[RS_PROBE_FIELDS];
-} RsProbe;
-
-typedef struct RsHook RsHook;
 struct RsHook {
 	RsHook *next; /* on the same type, in the order of their adding */
 	int role; /* these two are the owner's */
@@ -32,14 +23,14 @@ struct RsHook {
 		*speakers; /* for each CPU: the stream whose records of this name count, plus one */
 };
 
-typedef struct {
+struct RsProbes {
 	const RsCapture *capture;
 	RsKindSet kinds;
 	RsHook ***by_source, ***by_stream; /* then by type */
 	GPtrArray *hooks;
 	GHashTable *speakers; /* by the event's name */
 	int64_t duplicates; /* records that another instance or input holds too */
-} RsProbes;
+};
 
 bool rs_type_matches(const RsEventType *type, const char *events);
 
@@ -48,6 +39,9 @@ void rs_probes_clear(RsProbes *probes);
 
 /* A type that lacks a needed field gets no hook. */
 void rs_probes_add(RsProbes *probes, const RsProbe *probe, int role, const void *data);
+
+/* Passes over the records of instances that are not selected, which are there only as state. */
+void rs_probes_keep_selected(RsProbes *probes, const RsReading *reading);
 
 void rs_probes_subscribe(const RsProbes *probes, RsSubscription *subscription);
 
@@ -61,7 +55,8 @@ RS_HOT_INLINE const RsHook *rs_probes_find(RsProbes *probes, const RsEvent *even
 
 	if (!(probes->kinds & RS_KIND(event->kind)))
 		return NULL;
-	hook = probes->by_stream[event->stream][event->type];
+	hook = probes->by_stream[event->stream] ? probes->by_stream[event->stream][event->type] :
+						  NULL;
 	if (!hook || hook->kind != event->kind || event->size < hook->min_size)
 		return NULL;
 	if (G_UNLIKELY(hook->speakers[event->cpu] != event->stream + 1)) {
@@ -87,8 +82,6 @@ RS_HOT_INLINE int64_t rs_hook_number(const RsHook *hook, size_t field, const RsE
 /* When something began that ends at the record, and whose length in units of `unit_ns` it holds. */
 int64_t rs_hook_start(const RsHook *hook, size_t field, int64_t unit_ns, const RsEvent *event);
 
-/* Without its NUL. Empty for a field that is absent or is a number. */
-const char *rs_hook_text(const RsHook *hook, size_t field, const RsEvent *event, size_t *length);
 void rs_hook_append_text(GString *out, const RsHook *hook, size_t field, const RsEvent *event);
 
 /* Stands for the values of some fields, of either sort. */

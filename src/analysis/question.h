@@ -2,6 +2,9 @@
 /* What the user asks of the passes. */
 #pragma once
 
+#include <ringside/plugin.h>
+#include <ringside/ringside.h>
+
 #include "model/table.h"
 
 typedef enum {
@@ -15,15 +18,19 @@ typedef enum {
 } RsStackSource;
 
 /* Zero is the default throughout. */
-typedef struct {
+struct RsQuestion {
 	bool for_people; /* the tables will be text, so noise may be left out */
 	const char *const *tables; /* the engine sets this */
 	bool relative; /* times in words count from the start, as those in columns will */
 	bool is_overview; /* a little of everything */
 	bool brief_health;
+	const char *
+		input_options; /* for a shell: what another command needs to see the same capture */
 
 	/* About latencies. */
 	const char *kinds; /* names with commas between, or "all" */
+	bool wants_every_kind; /* of `latency`, if none is named */
+	const GPtrArray *more_kinds; /* NULL, or the plugins' RsLatencyKind pointers */
 	const char *pair, *pair_by; /* the options --pair and --by */
 	const char *const *keys; /* names or globs; ends with NULL */
 	const char *arch; /* whose numbers the system calls have */
@@ -36,6 +43,13 @@ typedef struct {
 	uint64_t worst_cases; /* how many to keep */
 	uint64_t delays; /* how many to explain */
 
+	bool worst_of_each; /* the delays are the longest of each key */
+
+	/* About the records themselves. */
+	const char *types; /* as a probe has them; NULL for all */
+	RsRecordFunc *take_record;
+	void *record_data;
+
 	/* About call graphs. */
 	RsStackSource source;
 	const char *event; /* the sampled event: a name, or a glob */
@@ -47,7 +61,7 @@ typedef struct {
 	double min_share;
 	int64_t min_ns;
 	unsigned int max_depth;
-} RsQuestion;
+};
 
 static inline bool rs_question_wants(const RsQuestion *question, const RsTable *table)
 {

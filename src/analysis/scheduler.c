@@ -147,7 +147,7 @@ RS_HOT_INLINE bool wait_is_unsure(const RsScheduler *scheduler, const RsTaskSche
 }
 
 RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTaskId task,
-			      int64_t end, RsTaskState state, unsigned int flags)
+			      int64_t end, RsTaskState state, int16_t end_prio, unsigned int flags)
 {
 	const RsCpuSchedule *cpu = &scheduler->cpus[number];
 
@@ -156,6 +156,7 @@ RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTas
 	*rs_outbox_add(scheduler->outbox, RS_EVENT_SPAN) = (RsEvent){
 		.time = end,
 		.span_tid = scheduler->tasks->items[task].tid,
+		.end_prio = end_prio,
 		.task = task,
 		.cpu = (uint16_t)number,
 		.kind = RS_EVENT_SPAN,
@@ -256,7 +257,7 @@ void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId 
 		flags = explain_stranger(scheduler, event, prev, next);
 	if (G_LIKELY(prev))
 		yield_span(scheduler, event->cpu, prev, event->time, event->change.prev_state,
-			   flags | RS_EVENT_SWITCHED);
+			   event->change.prev_prio, flags | RS_EVENT_SWITCHED);
 
 	/* With clocks that differ between CPUs, the task may seem to run elsewhere already. */
 	if (!is_idle(scheduler, prev) && G_LIKELY(runs_on(&scheduler->states[prev], event->cpu)))
@@ -339,7 +340,8 @@ void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int number, int64_t 
 
 	if (current &&
 	    (is_idle(scheduler, current) || runs_on(&scheduler->states[current], number))) {
-		yield_span(scheduler, number, current, time, RS_STATE_UNKNOWN, RS_EVENT_PARTIAL);
+		yield_span(scheduler, number, current, time, RS_STATE_UNKNOWN, cpu->prio,
+			   RS_EVENT_PARTIAL);
 		scheduler->states[current].phase = UNSEEN;
 	}
 	cpu->current = 0;

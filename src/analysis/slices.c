@@ -25,6 +25,7 @@ bool rs_slice_to_span(RsScheduler *scheduler, RsIdentity *identity, const RsEven
 		*rs_outbox_add(scheduler->outbox, RS_EVENT_SPAN) = (RsEvent){
 			.time = slice->time,
 			.span_tid = slice->tid,
+			.end_prio = RS_NO_PRIO,
 			.task = task,
 			.cpu = slice->cpu,
 			.kind = RS_EVENT_SPAN,

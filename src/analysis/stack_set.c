@@ -112,3 +112,46 @@ const RsFunctionId *rs_skip_tracer_frames(const RsSymbols *symbols, const RsFunc
 			first = frames + i + 1;
 	return *first == symbols->kernel_label ? first + 1 : first;
 }
+
+static bool enters_interrupt(const char *name)
+{
+	static const char *const entries[] = { "asm_common_interrupt",
+					       "ret_from_intr",
+					       "apic_timer_interrupt",
+					       "el1h_64_irq",
+					       "el0t_64_irq",
+					       "el1_irq",
+					       "el0_irq_naked",
+					       "__irq_svc",
+					       "__irq_usr",
+					       "ext_int_handler",
+					       "io_int_handler",
+					       "decrementer_common_virt",
+					       "hardware_interrupt_common_virt",
+					       NULL };
+
+	return g_str_has_prefix(name, "asm_sysvec_") || g_strv_contains(entries, name);
+}
+
+const RsFunctionId *rs_find_interrupted_frames(const RsSymbols *symbols, const RsFunctionId *frames)
+{
+	const RsFunctionId *struck = NULL;
+
+	for (; *frames && *frames != symbols->kernel_label; frames++)
+		if (enters_interrupt(rs_symbols_get(symbols, *frames)->name))
+			struck = frames + 1;
+	return struck && *struck == symbols->kernel_label ? struck + 1 : struck;
+}
+
+bool rs_frames_are_schedulers(const RsSymbols *symbols, const RsFunctionId *frames)
+{
+	static const char *const names[] = {
+		"__schedule", "schedule", "try_to_wake_up", "wake_up_new_task", "update_curr",
+		"update_se",  NULL
+	};
+
+	for (; *frames && *frames != symbols->kernel_label; frames++)
+		if (g_strv_contains(names, rs_symbols_get(symbols, *frames)->name))
+			return true;
+	return false;
+}

@@ -32,7 +32,9 @@ typedef enum {
 /* Where a cause's stack comes from, best first. */
 typedef enum {
 	RS_STACK_SAMPLED,
-	RS_STACK_TRACED,
+	RS_STACK_TRACED, /* this and the next weigh time, the others moments */
+	RS_STACK_AT_REST,
+	RS_STACK_INTERRUPTED, /* what an interrupt with an event in it had struck */
 	RS_STACK_RECORDED,
 } RsStackOrigin;
 
@@ -44,6 +46,7 @@ typedef struct {
 		int64_t disk; /* SLEEP: the device whose interrupt ended it, or -1 */
 	};
 	RsTaskId task, waker;
+	RsTaskId host; /* SLEEP: the task that the softirq which ended it ran on top of, or 0 */
 	uint32_t detail; /* a name in the history's details, or 0 */
 	uint32_t stack;
 	uint16_t cpu;

@@ -4,7 +4,7 @@
 
 #include "model/capture.h"
 
-typedef struct {
+struct RsSubscription {
 	const RsCapture *capture;
 	bool filtered; /* the selection leaves something out */
 
@@ -13,7 +13,7 @@ typedef struct {
 	RsKindSet later_kinds;
 	bool **picked; /* for each source and type: its records are to come as RS_EVENT_PICKED */
 	bool needs_last_names; /* of the tasks, from the start; that costs a read */
-} RsSubscription;
+};
 
 void rs_subscription_init(RsSubscription *subscription, const RsCapture *capture, bool filtered);
 void rs_subscription_clear(RsSubscription *subscription);

@@ -120,8 +120,11 @@ static int by_cause_and_origin(const void *a, const void *b)
 }
 
 /* The nodes' totals are borrowed for this, and are zero again afterwards. */
-static RsNodeId find_heaviest(RsStackSet *stacks, const StackWeight *weights, size_t count)
+static RsNodeId find_heaviest(RsStackSet *stacks, const StackWeight *weights, size_t count,
+			      int64_t length)
 {
+	bool weighs_time =
+		weights->origin == RS_STACK_TRACED || weights->origin == RS_STACK_AT_REST;
 	RsNode *nodes = stacks->tree.nodes;
 	RsNodeId best = stacks->root;
 
@@ -133,10 +136,9 @@ static RsNodeId find_heaviest(RsStackSet *stacks, const StackWeight *weights, si
 
 		RS_FOR_CHILDREN (child, &stacks->tree, best)
 			heaviest = nodes[child].total > nodes[heaviest].total ? child : heaviest;
-		if (!heaviest ||
-		    (best != stacks->root &&
-		     (nodes[heaviest].total < nodes[stacks->root].total / LEAST_STACK_DIVISOR ||
-		      nodes[heaviest].total < rs_tree_self(&stacks->tree, best))))
+		if (!heaviest || nodes[heaviest].total < rs_tree_self(&stacks->tree, best) ||
+		    nodes[heaviest].total < (weighs_time ? length : nodes[stacks->root].total) /
+						    LEAST_STACK_DIVISOR)
 			break;
 		best = heaviest;
 	}
@@ -162,7 +164,7 @@ static void choose_stacks(RsTally *tally, RsStackSet *stacks)
 		     end < list->len && !by_cause_and_origin(weights, weights + (end - first));)
 			end++;
 		if (!cause->stack)
-			cause->stack = find_heaviest(stacks, weights, end - first);
+			cause->stack = find_heaviest(stacks, weights, end - first, cause->length);
 	}
 }
 

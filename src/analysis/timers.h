@@ -3,13 +3,21 @@
 #pragma once
 
 #include "analysis/openings.h"
+#include "model/capture.h"
+
+#define RS_TIMER_LEADS 15
 
 typedef struct {
 	RsOpenings armed; /* their values are their expiries, each on its own clock */
+	const RsCapture *capture;
 	int64_t gap_end;
+	/* How far the trace's clock was ahead of the timers' at the latest expiries. */
+	int64_t leads[RS_TIMER_LEADS];
+	uint64_t n_leads;
+	int64_t last_now;
 } RsTimers;
 
-void rs_timers_init(RsTimers *timers);
+void rs_timers_init(RsTimers *timers, const RsCapture *capture);
 void rs_timers_clear(RsTimers *timers);
 
 void rs_timers_note_gap(RsTimers *timers, int64_t until);

@@ -44,7 +44,7 @@ void rs_visits_consume(RsVisits *visits, const RsBatch *batch)
 		task = &visits->tasks[span->task];
 		if (G_UNLIKELY(task->cpu != span->cpu || !task->visit))
 			arrive(visits, task, span);
-		task->prio = span->interval.prio;
+		task->prio = span->end_prio;
 		visits->visits[task->visit - 1].to = span->time;
 	}
 }

@@ -22,7 +22,8 @@ typedef enum {
 	AWAITS_DISK,
 } Mode;
 
-typedef struct {
+typedef struct Walker Walker;
+struct Walker {
 	RsHeapItem item; /* minus the time at which its mode ends, going back */
 	RsWalkOrder order;
 	RsTally *tally;
@@ -36,7 +37,12 @@ typedef struct {
 	RsStretch stretch; /* of the last task, that the mode comes from */
 	GList link; /* among the watchers of a CPU, or of the disks */
 	int64_t *idle_before; /* WAITS: each CPU's idle time after the mode's start */
-} Walker;
+	/* Delays that are only added up, and wait for one CPU, are one walker that counts that
+	 * often. */
+	Walker *crowd;
+	int64_t weight;
+	bool is_crowd;
+};
 
 /* The stretches met last. Each ends no earlier than the present, but may start later. */
 typedef struct {
@@ -49,6 +55,9 @@ typedef struct {
 	const RsTasks *names;
 	RsHistory *history;
 	RsStretch *tasks;
+	uint64_t *followed_in,
+		extension; /* for each task, the last extending of a chain that passed it */
+	uint32_t n_tasks;
 	Cpu *cpus;
 	unsigned int n_cpus;
 	GQueue disk_watchers;
@@ -100,8 +109,8 @@ static RsCauseKey run_key(const Walk *walk, const Walker *walker, const RsStretc
 	bool idles = is_idle(walk, run->task);
 
 	if (walker->mode == AWAITS_LATE_TIMER)
-		return (RsCauseKey){ RS_CAUSE_TIMER, RS_REMARK_LATE, idles ? 0 : run->task,
-				     run->detail };
+		return (RsCauseKey){ RS_CAUSE_TIMER, RS_REMARK_LATE,
+				     idles || walker->order.shared ? 0 : run->task, run->detail };
 	if (idles)
 		return (RsCauseKey){ RS_CAUSE_IDLE,
 				     is_held_back(walker) ? RS_REMARK_HELD_BACK : RS_REMARK_NONE, 0,
@@ -116,13 +125,18 @@ static RsCauseKey run_key(const Walk *walk, const Walker *walker, const RsStretc
 			     run->task, 0 };
 }
 
+static int64_t weighed(const Walker *walker, int64_t length)
+{
+	return __builtin_mul_overflow(length, walker->weight, &length) ? INT64_MAX : length;
+}
+
 /* Gives the time from `from` to the walker's present to a cause. */
 static RsCause *spend(Walker *walker, RsCauseKey key, int64_t from, int16_t prio)
 {
 	RsCause *cause = rs_tally_cause(walker->tally, key);
 	int64_t length = walker->now - from;
 
-	rs_accumulate(&cause->length, length);
+	rs_accumulate(&cause->length, weighed(walker, length));
 	if (prio != RS_NO_PRIO && walker->prio != RS_NO_PRIO && prio != walker->prio)
 		rs_accumulate(prio < walker->prio ? &cause->above : &cause->below, length);
 	if (length > cause->longest) {
@@ -143,7 +157,8 @@ static void spend_on_cpu(Walker *walker, const Cpu *cpu, RsCauseKey key, int64_t
 	const RsCause *cause = spend(walker, key, from, prio);
 
 	if (in_call > 0 && key.kind != RS_CAUSE_UNKNOWN)
-		rs_tally_stack(walker->tally, cause, RS_STACK_TRACED, cpu->call.stack, in_call);
+		rs_tally_stack(walker->tally, cause, RS_STACK_TRACED, cpu->call.stack,
+			       weighed(walker, in_call));
 }
 
 /* Accounts for the time back to `to`, in which neither its mode nor its CPU's stretches changed. */
@@ -158,7 +173,7 @@ static void settle(const Walk *walk, Walker *walker, int64_t to)
 		const RsCause *cause = spend(walker, walker->rest, to, RS_NO_PRIO);
 
 		if (walker->stretch.stack)
-			rs_tally_stack(walker->tally, cause, RS_STACK_RECORDED,
+			rs_tally_stack(walker->tally, cause, RS_STACK_AT_REST,
 				       walker->stretch.stack, length);
 		return;
 	}
@@ -316,12 +331,11 @@ static void push(Walker *walker, RsTaskId task, int64_t from)
 }
 
 /* Where a clock stands still, two tasks can seem to have woken each other. */
-static bool can_follow(const Walker *walker, const RsStretch *sleep)
+static bool can_follow(const Walk *walk, const Walker *walker, const RsStretch *sleep)
 {
-	for (uint32_t i = 0; i < walker->depth; i++)
-		if (walker->chain[i].task == sleep->waker)
-			return false;
-	return sleep->waker;
+	walk->followed_in[sleep->task] = walk->extension;
+	return sleep->waker && walk->followed_in[sleep->waker] != walk->extension &&
+	       walker->depth < walk->n_tasks;
 }
 
 /* Follows sleeps to their wakers. Returns the stretch of the task at the end of the chain. */
@@ -344,7 +358,7 @@ static const RsStretch *extend_chain(const Walk *walk, Walker *walker)
 		cut.end = walker->now;
 		if (!walker->order.shared)
 			rs_tally_link(walker->tally, &cut);
-		if (!can_follow(walker, stretch))
+		if (!can_follow(walk, walker, stretch))
 			return stretch;
 		walker->chain[walker->depth - 1].sleep = *stretch;
 		push(walker, stretch->waker, cut.start);
@@ -362,6 +376,53 @@ static void free_walker(Walk *walk, Walker *walker)
 	g_free(walker);
 }
 
+static bool waits_alike(const Walker *crowd, const Walker *walker)
+{
+	return crowd->is_crowd && crowd->tally == walker->tally &&
+	       is_held_back(crowd) == is_held_back(walker) &&
+	       (crowd->stretch.first_cpu == RS_NO_CPU) == (walker->stretch.first_cpu == RS_NO_CPU);
+}
+
+static void join_crowd(Walk *walk, Walker *walker)
+{
+	GQueue *watchers = watchers_of(walk, walker);
+	GList *link = watchers->head;
+
+	while (link && !waits_alike(link->data, walker))
+		link = link->next;
+	if (!link) {
+		Walker *crowd = g_new(Walker, 1);
+
+		*crowd = (Walker){ .order = walker->order,
+				   .tally = walker->tally,
+				   .prio = RS_NO_PRIO,
+				   .now = walker->now,
+				   .mode = WAITS,
+				   .rest = walker->rest,
+				   .stretch = walker->stretch,
+				   .link.data = crowd,
+				   .is_crowd = true };
+		push(crowd, 0, RS_BEFORE_ALL_TIME);
+		link = &crowd->link;
+		g_queue_push_tail_link(watchers, link);
+	}
+	walker->crowd = link->data;
+	settle(walk, walker->crowd, walker->now);
+	walker->crowd->weight++;
+}
+
+static void leave_crowd(Walk *walk, Walker *walker)
+{
+	Walker *crowd = g_steal_pointer(&walker->crowd);
+
+	walker->now = -walker->item.key;
+	settle(walk, crowd, walker->now);
+	if (--crowd->weight)
+		return;
+	g_queue_unlink(watchers_of(walk, crowd), &crowd->link);
+	free_walker(walk, crowd);
+}
+
 static void choose_mode(Walk *walk, Walker *walker)
 {
 	int64_t until;
@@ -370,9 +431,12 @@ static void choose_mode(Walk *walk, Walker *walker)
 		free_walker(walk, walker);
 		return;
 	}
+	walk->extension++;
 	until = enter(walk, walker, extend_chain(walk, walker));
 	until = MAX(until, walker->chain[walker->depth - 1].from);
-	if (walker->mode != AT_REST)
+	if (walker->mode == WAITS && walker->order.shared)
+		join_crowd(walk, walker);
+	else if (walker->mode != AT_REST)
 		g_queue_push_tail_link(watchers_of(walk, walker), &walker->link);
 	if (!walker->order.shared && walker->mode != AT_REST && walker->mode != AWAITS_DISK)
 		rs_tally_share(walker->tally, RS_SHARES_OF_CPUS, 0, walker->stretch.cpu,
@@ -383,9 +447,13 @@ static void choose_mode(Walk *walk, Walker *walker)
 
 static void end_mode(Walk *walk, Walker *walker)
 {
-	settle(walk, walker, -walker->item.key);
-	if (walker->mode != AT_REST)
-		g_queue_unlink(watchers_of(walk, walker), &walker->link);
+	if (walker->crowd) {
+		leave_crowd(walk, walker);
+	} else {
+		settle(walk, walker, -walker->item.key);
+		if (walker->mode != AT_REST)
+			g_queue_unlink(watchers_of(walk, walker), &walker->link);
+	}
 	if (walker->mode == WAITS && !walker->order.shared)
 		note_idle_cpus(walk, walker, true);
 	choose_mode(walk, walker);
@@ -401,6 +469,7 @@ static void start_walker(Walk *walk, const RsWalkOrder *order)
 	walker->prio = order->delay.prio;
 	walker->now = order->delay.end;
 	walker->link.data = walker;
+	walker->weight = 1;
 	push(walker, rs_case_victim(&order->delay), order->delay.start);
 	explanation->victim = order->shared ? 0 : last_task(walker);
 	explanation->count++;
@@ -453,8 +522,16 @@ static void meet_stack(const Walk *walk, const RsStretch *moment)
 
 		if (key.kind != RS_CAUSE_UNKNOWN)
 			rs_tally_stack(walker->tally, rs_tally_cause(walker->tally, key),
-				       moment->origin, moment->stack, 1);
+				       moment->origin, moment->stack, walker->weight);
 	}
+}
+
+/* The block layer's own workers issue requests for anybody, the waiting task included. */
+static bool dispatches_for_others(const Walk *walk, RsTaskId task)
+{
+	const char *name = rs_task_name(walk->names, task);
+
+	return name && g_str_has_prefix(name, "kworker/") && strchr(name, 'H');
 }
 
 static void meet_request(const Walk *walk, const RsStretch *request)
@@ -462,7 +539,9 @@ static void meet_request(const Walk *walk, const RsStretch *request)
 	for (GList *link = walk->disk_watchers.head; link; link = link->next) {
 		Walker *walker = link->data;
 
-		if (walker->stretch.disk == request->disk && request->task != walker->stretch.task)
+		if (walker->stretch.disk == request->disk &&
+		    request->task != walker->stretch.task &&
+		    !dispatches_for_others(walk, request->task))
 			rs_tally_share(walker->tally, RS_SHARES_OF_REQUESTS, request->task,
 				       (uint32_t)request->disk, 1);
 	}
@@ -507,6 +586,8 @@ bool rs_walk(const RsContext *context, RsHistory *history, RsNextOrderFunc *next
 	Walk walk = { .names = context->tasks,
 		      .history = history,
 		      .tasks = g_new0(RsStretch, context->tasks->count),
+		      .followed_in = g_new0(uint64_t, context->tasks->count),
+		      .n_tasks = context->tasks->count,
 		      .cpus = g_new0(Cpu, context->capture->n_cpus),
 		      .n_cpus = context->capture->n_cpus,
 		      .next = next,
@@ -529,6 +610,7 @@ bool rs_walk(const RsContext *context, RsHistory *history, RsNextOrderFunc *next
 	go_back_to(&walk, RS_BEFORE_ALL_TIME);
 	rs_heap_clear(&walk.walkers);
 	g_free(walk.tasks);
+	g_free(walk.followed_in);
 	g_free(walk.cpus);
 	return cancelled ? rs_fail(error, RS_ERROR_CANCELLED, "cancelled") :
 			   rs_spill_is_whole(&history->stretches, error);

@@ -17,8 +17,13 @@ typedef struct {
 	bool lists, sums;
 	RsWorst worst;
 	RsShortlist shortlist;
+	GArray *longest; /* RsCase items by key, of the one kind that such a question has */
 	RsSpill summed; /* RsCase items, in the order of their ends */
 	RsWindows windows;
+	RsCase starved; /* the longest wait that the trace cuts off */
+	int64_t longest_length;
+	bool needs_all; /* a victim may be off its CPU at its delay's end, and is then known only
+			   later */
 	RsHistorian *historian;
 } Why;
 
@@ -72,10 +77,38 @@ static bool is_candidate(const Why *state, const RsCase *found)
 	       (!question->has_at || (found->start - AT_SLACK_NS <= at && at <= found->end));
 }
 
+static void add_window(Why *state, const RsCase *found)
+{
+	rs_windows_add(&state->windows, found->start, found->end);
+	state->needs_all |=
+		!found->finisher && !rs_kind_is_by_task(state->why.kinds.items[found->kind]);
+	state->longest_length = MAX(state->longest_length, found->end - found->start);
+}
+
 static void add_to_sums(Why *state, const RsCase *found)
 {
 	*(RsCase *)rs_spill_add(&state->summed) = *found;
-	rs_windows_add(&state->windows, found->start, found->end);
+	add_window(state, found);
+}
+
+static void keep_longest(GArray *longest, const RsCase *found)
+{
+	RsCase *kept = &g_array_index(g_array_set_size(longest, MAX(longest->len, found->key + 1)),
+				      RsCase, found->key);
+
+	if (found->end - found->start > kept->end - kept->start)
+		*kept = *found;
+}
+
+/* In a report, `latency` speaks of the wake-ups. */
+static void note_unfinished(Why *state, const RsCase *found)
+{
+	RsCaseOrigin origin = state->why.kinds.items[found->kind]->origin;
+
+	if ((origin == RS_FROM_PREEMPTIONS ||
+	     (origin == RS_FROM_WAITS && !state->why.context->question->is_overview)) &&
+	    found->end - found->start > state->starved.end - state->starved.start)
+		state->starved = *found;
 }
 
 static void take_cases(void *data, const RsCase *cases, size_t count)
@@ -84,6 +117,8 @@ static void take_cases(void *data, const RsCase *cases, size_t count)
 	bool is_overview = state->why.context->question->is_overview;
 
 	for (const RsCase *found = cases; found < cases + count; found++) {
+		if (G_UNLIKELY(found->status == RS_CASE_UNFINISHED))
+			note_unfinished(state, found);
 		if (!is_candidate(state, found))
 			continue;
 		if (is_overview)
@@ -91,6 +126,8 @@ static void take_cases(void *data, const RsCase *cases, size_t count)
 					 found->prio != RS_NO_PRIO ?
 						 found->prio :
 						 rs_visits_prio(&state->why.visits, found->task));
+		else if (state->longest)
+			keep_longest(state->longest, found);
 		else if (state->lists)
 			rs_worst_add(&state->worst, found);
 		if (state->sums && found->end - found->start > state->why.sums_over)
@@ -133,6 +170,8 @@ static void *begin(const RsContext *context)
 	state->sums = wants_any(question, TABLES(SUM_TABLES));
 	/* One more shows that there are more. */
 	rs_worst_init(&state->worst, MAX(delays_wanted(question), delays_wanted(question) + 1));
+	if (question->worst_of_each)
+		state->longest = g_array_new(FALSE, TRUE, sizeof(RsCase));
 	rs_spill_init(&state->summed, sizeof(RsCase));
 	if (!state->lists)
 		rs_cases_raise_bar(why->cases, why->sums_over);
@@ -149,6 +188,7 @@ static void destroy(void *data)
 	rs_spill_clear(&state->summed);
 	rs_shortlist_clear(&state->shortlist);
 	rs_worst_clear(&state->worst);
+	g_clear_pointer(&state->longest, g_array_unref);
 	for (unsigned int i = 0; i < why->n_delays; i++)
 		rs_explanation_clear(&why->delays[i].explanation);
 	for (unsigned int i = 0; i < why->kinds.count; i++)
@@ -178,6 +218,9 @@ static void finish(void *data)
 	GArray *chosen = state->worst.cases;
 
 	rs_cases_finish(why->cases);
+	for (unsigned int key = 0; state->longest && key < state->longest->len; key++)
+		if (g_array_index(state->longest, RsCase, key).key)
+			rs_worst_add(&state->worst, &g_array_index(state->longest, RsCase, key));
 	rs_worst_sort(&state->worst);
 	if (context->question->is_overview)
 		rs_shortlist_choose(&state->shortlist, context->tasks, wanted, chosen);
@@ -188,8 +231,13 @@ static void finish(void *data)
 	why->delays = g_new0(RsDelay, why->n_delays);
 	for (unsigned int i = 0; i < why->n_delays; i++)
 		why->delays[i].explanation.delay = g_array_index(chosen, RsCase, i);
-	if (!why->n_delays && !state->windows.count)
-		rs_cases_note_none(why->cases);
+	if (why->n_delays || state->windows.count)
+		return;
+	rs_cases_note_none(why->cases);
+	if (context->question->has_at)
+		rs_health_add(context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
+			      "no selected delay is under way at that time; --at takes the trace's "
+			      "own seconds, or +1.5s from the start");
 }
 
 static int last_ending_first(const void *a, const void *b)
@@ -216,11 +264,9 @@ static bool begin_look(void *data)
 	RsWhy *why = &state->why;
 	g_autoptr(GPtrArray) delays = sort_by_end(why);
 
-	for (unsigned int i = delays->len; i-- > 0;) {
-		const RsCase *delay = &((RsDelay *)delays->pdata[i])->explanation.delay;
-
-		rs_windows_add(&state->windows, delay->start, delay->end);
-	}
+	for (unsigned int i = delays->len; i-- > 0;)
+		add_window(state, &((RsDelay *)delays->pdata[i])->explanation.delay);
+	rs_cases_note_unfinished(why->cases, &state->starved, state->longest_length);
 	if (!state->windows.count)
 		return false;
 	rs_history_init(&why->history, why->context);
@@ -235,7 +281,9 @@ static void look(void *data, const RsBatch *batch)
 
 static bool has_seen_enough(const void *data)
 {
-	return rs_historian_has_seen_enough(((const Why *)data)->historian);
+	const Why *state = data;
+
+	return !state->needs_all && rs_historian_has_seen_enough(state->historian);
 }
 
 typedef struct {
@@ -288,7 +336,9 @@ static bool draw_timelines(RsWhy *why, const GPtrArray *delays, GError **error)
 		const RsShare *idle = rs_why_idle_cpu(why, &delay->explanation);
 
 		rs_timeline_plan(&delay->timeline, &delay->explanation,
-				 idle ? (uint16_t)idle->place : RS_NO_CPU);
+				 idle && rs_visits_find(&why->visits, idle->task, idle->place) ?
+					 (uint16_t)idle->place :
+					 RS_NO_CPU);
 		timelines[i] = &delay->timeline;
 	}
 	return rs_timelines_draw(timelines, delays->len, &why->history,
@@ -334,20 +384,40 @@ static void find_remedies(const RsWhy *why, const RsExplanation *explanation, GP
 	}
 }
 
+/* The tid of the real-time task with the highest priority among the delays, or 0. */
+static int32_t most_urgent(const RsWhy *why)
+{
+	int16_t best = RS_FIRST_NORMAL_PRIO;
+	int32_t tid = 0;
+
+	for (unsigned int i = 0; i < why->n_delays; i++) {
+		const RsCase *delay = &why->delays[i].explanation.delay;
+
+		if (delay->prio > 0 && delay->prio < best) {
+			best = delay->prio;
+			tid = why->context->tasks->items[delay->task].tid;
+		}
+	}
+	return tid;
+}
+
 static void advise(const RsWhy *why)
 {
 	const RsContext *context = why->context;
 
 	bool has_interrupts = rs_reading_has_types(
 		context->reading,
-		"irq:*_exit irq_vectors:*_exit osnoise:irq_noise ftrace:funcgraph_exit");
+		"irq:*_exit irq_vectors:*_exit osnoise:irq_noise ftrace:funcgraph_exit", false);
 	g_autoptr(GPtrArray) remedies = g_ptr_array_new();
 
 	if (context->question->is_overview && why->n_delays) {
 		const RsCase *first = &why->delays[0].explanation.delay;
 
-		*context->advice = (RsAdvice){ true, why->kinds.items[first->kind]->name,
-					       context->tasks->items[first->task].tid, first->start,
+		*context->advice = (RsAdvice){ true,
+					       why->kinds.items[first->kind]->name,
+					       context->tasks->items[first->task].tid,
+					       first->start,
+					       most_urgent(why),
 					       !has_interrupts };
 		return;
 	}
@@ -370,6 +440,14 @@ static bool finish_look(void *data, GError **error)
 	Why *state = data;
 
 	g_clear_pointer(&state->historian, rs_historian_free);
+	/* The rest of a report is still worth having. */
+	if (state->why.history.stretches.error && state->why.context->question->is_overview) {
+		rs_health_add(state->why.context->health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU,
+			      RS_NO_COUNT, "no delay is explained: %s",
+			      state->why.history.stretches.error->message);
+		state->why.n_delays = 0;
+		return true;
+	}
 	if (!rs_spill_is_whole(&state->why.history.stretches, error) ||
 	    (state->lists && !explain_listed(&state->why, error)) ||
 	    (state->sums && !explain_summed(state, error)))

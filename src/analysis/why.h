@@ -40,6 +40,8 @@ typedef struct {
 	RsTaskId task;
 	uint16_t cpu;
 	int64_t length; /* negative if it has none */
+	bool is_minor; /* a person can do without it */
+	const char *remedy; /* the part of its text that other delays may share, or NULL */
 } RsNote;
 
 typedef void RsNoteFunc(void *data, const RsNote *note);

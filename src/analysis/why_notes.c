@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #define LEAST_DIVISOR 5 /* a note needs this share of the delay behind it */
+#define LEAST_IDLE_DIVISOR 20
 #define MOST_ISSUERS 3
 
 typedef struct {
@@ -13,6 +14,8 @@ typedef struct {
 	GString *text;
 	RsNoteFunc *take;
 	void *data;
+	bool is_minor; /* these two are of the next note */
+	const char *remedy;
 } Notes;
 
 const char *rs_why_remedy(const RsWhy *why, RsRemark remark)
@@ -31,8 +34,8 @@ const char *rs_why_remedy(const RsWhy *why, RsRemark remark)
 		return "a waiting task changed CPUs, and it needs sched_migrate_task to say when; "
 		       "record with: " RS_RECORD_WHY;
 	case RS_REMARK_INTERRUPT:
-		if (rs_reading_has_types(reading, "timer:hrtimer_expire_entry") &&
-		    rs_reading_has_types(reading, "irq:*_entry"))
+		if (rs_reading_has_types(reading, "timer:hrtimer_expire_exit", false) &&
+		    rs_reading_has_types(reading, "irq:*_exit", false))
 			return NULL;
 		return "it needs interrupt and timer events; record with: " RS_RECORD_WHY;
 	default:
@@ -65,7 +68,9 @@ const RsShare *rs_why_idle_cpu(const RsWhy *why, const RsExplanation *explanatio
 
 static void give(Notes *notes, const char *kind, RsTaskId task, unsigned int cpu, int64_t length)
 {
-	notes->take(notes->data, &(RsNote){ kind, notes->text->str, task, (uint16_t)cpu, length });
+	notes->take(notes->data, &(RsNote){ kind, notes->text->str, task, (uint16_t)cpu, length,
+					    notes->is_minor, notes->remedy });
+	notes->is_minor = false;
 	g_string_truncate(notes->text, 0);
 }
 
@@ -94,6 +99,7 @@ static void note_idle_cpu(Notes *notes)
 	else
 		g_string_append(notes->text,
 				" waited. It never ran there, so its affinity may rule that out.");
+	notes->is_minor = !visit;
 	give(notes, is_allowed ? "idle_cpu" : "other_idle_cpu", idle->task, idle->place,
 	     idle->amount);
 }
@@ -106,6 +112,9 @@ static void note_idle_state(Notes *notes)
 		return;
 	g_string_printf(notes->text, "CPU %u had to leave %s.", explanation->idle_state_cpu,
 			rs_names_get(notes->why->history.details, explanation->idle_state));
+	notes->is_minor = rs_finding_sum(explanation, RS_FINDING_IDLE_EXIT) +
+				  rs_finding_sum(explanation, RS_FINDING_TIMER) <
+			  explanation->length / LEAST_IDLE_DIVISOR;
 	give(notes, "idle_state", 0, explanation->idle_state_cpu, -1);
 }
 
@@ -115,10 +124,8 @@ static void note_requests(Notes *notes)
 	const RsShare *first = (const RsShare *)(const void *)requests->data;
 	unsigned int named = 0;
 
-	/* One alone is likely to be its own, which a worker thread issued for it. */
-	if (!requests->len || (requests->len == 1 && first->amount == 1) ||
-	    rs_finding_sum(notes->explanation, RS_FINDING_IO_WAIT) <=
-		    notes->explanation->length / LEAST_DIVISOR)
+	if (!requests->len || rs_finding_sum(notes->explanation, RS_FINDING_IO_WAIT) <=
+				      notes->explanation->length / LEAST_DIVISOR)
 		return;
 	rs_append_device(g_string_assign(notes->text, "Meanwhile disk "), first->place);
 	g_string_append(notes->text, " completed requests that other tasks had issued: ");
@@ -132,6 +139,24 @@ static void note_requests(Notes *notes)
 	}
 	g_string_append_c(notes->text, '.');
 	give(notes, "disk", first->task, RS_NO_CPU, -1);
+}
+
+static void note_host(Notes *notes)
+{
+	const GArray *chain = notes->explanation->chain;
+	const RsLink *last = chain->len ? &g_array_index(chain, RsLink, chain->len - 1) : NULL;
+
+	if (!last || !last->longest.host || last->longest.ending != RS_ENDED_BY_INTERRUPT ||
+	    last->longest.state == RS_STATE_BLOCKED ||
+	    last->length <= notes->explanation->length / LEAST_DIVISOR)
+		return;
+	rs_append_task(g_string_assign(notes->text, "The softirq that woke "),
+		       notes->why->context->tasks, last->longest.task);
+	rs_append_task(g_string_append(notes->text, " ran on top of "), notes->why->context->tasks,
+		       last->longest.host);
+	g_string_append(notes->text, ". If that task raised it, as a sender over loopback does, "
+				     "the wait was for that task.");
+	give(notes, "softirq_host", last->longest.host, last->longest.cpu, last->length);
 }
 
 static void note_remarks(Notes *notes)
@@ -158,6 +183,7 @@ static void note_remarks(Notes *notes)
 		g_string_append_printf(notes->text, " is %s: %s",
 				       remark == RS_REMARK_NO_QUEUE ? "in doubt" : "unknown",
 				       remedy);
+		notes->remedy = remedy;
 		give(notes, "record", 0, RS_NO_CPU, sums[remark]);
 	}
 }
@@ -166,10 +192,11 @@ void rs_why_list_notes(const RsWhy *why, const RsExplanation *explanation, RsNot
 		       void *data)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	Notes notes = { why, explanation, text, take, data };
+	Notes notes = { why, explanation, text, take, data, false, NULL };
 
 	note_idle_cpu(&notes);
 	note_idle_state(&notes);
 	note_requests(&notes);
+	note_host(&notes);
 	note_remarks(&notes);
 }

@@ -9,7 +9,7 @@
 #define MOST_LINKS 8
 #define MOST_STACKS 3
 #define FRAMES_SHOWN 8
-#define LEAST_STACK_DIVISOR 20
+#define LEAST_TOLD_DIVISOR 20
 
 static const RsColumn prose_columns[] = { { NULL, RS_COLUMN_PROSE, "", RS_KEEP } };
 
@@ -35,6 +35,7 @@ typedef struct {
 	const RsExplanation *explanation;
 	GString *text;
 	RsTable table;
+	GHashTable *remedies; /* that have been told */
 	bool is_open;
 	const char *label; /* of the last remark */
 } Story;
@@ -102,7 +103,13 @@ static void tell_namesakes(Story *story, const RsNamesakes *group)
 	RsCauseKey key = group->largest->key;
 
 	blank_text(story);
-	if (group->count > 1) {
+	if (key.remark == RS_REMARK_LATE && key.task) {
+		g_string_printf(story->text, "fired late, while %s ran",
+				rs_task_name(story->why->context->tasks, key.task) ?
+					rs_task_name(story->why->context->tasks, key.task) :
+					"a task");
+		key = (RsCauseKey){ .kind = key.kind };
+	} else if (group->count > 1) {
 		g_string_printf(story->text, "%s, %u tasks%s",
 				rs_task_name(story->why->context->tasks, key.task), group->count,
 				key.detail || key.remark ? ", " : "");
@@ -148,7 +155,7 @@ static void tell_stacks(Story *story)
 	     i++) {
 		const RsCause *cause = rs_explanation_cause(explanation, i);
 
-		if (!cause->stack || cause->length <= explanation->length / LEAST_STACK_DIVISOR)
+		if (!cause->stack || cause->length <= explanation->length / LEAST_TOLD_DIVISOR)
 			continue;
 		g_string_printf(story->text, "%s ", rs_cause_name(cause->key.kind));
 		append_who(story, story->text, cause->key);
@@ -165,7 +172,7 @@ static bool is_told(const RsExplanation *explanation, RsNodeId stack)
 	for (unsigned int i = 0; i < MIN(explanation->causes->len, MOST_STACKS); i++)
 		if (rs_explanation_cause(explanation, i)->stack == stack &&
 		    rs_explanation_cause(explanation, i)->length >
-			    explanation->length / LEAST_STACK_DIVISOR)
+			    explanation->length / LEAST_TOLD_DIVISOR)
 			return true;
 	return false;
 }
@@ -176,17 +183,22 @@ static void tell_link(Story *story, const RsLink *link)
 	GString *text = blank_text(story);
 
 	rs_append_task(text, story->why->context->tasks, sleep->task);
+	if (sleep->ending <= RS_ENDED_BY_INTERRUPT)
+		rs_why_append_waker(story->why, g_string_append(text, " was woken by "), sleep);
+	else
+		g_string_append(text, " has no recorded waker");
 	if (link->length) {
-		g_string_append(text,
-				sleep->state == RS_STATE_BLOCKED ? " was blocked " : " slept ");
-		if (link->count > 1) {
-			rs_append_count(text, (int64_t)link->count);
-			g_string_append(text, " times, ");
-		}
-		rs_append_duration(g_string_append(text, "for "), link->length);
-		g_string_append(text, link->count > 1 ? " in all, and" : " and");
+		const char *sort = sleep->state == RS_STATE_BLOCKED ? "D sleep" : "sleep";
+
+		if (link->count > 1)
+			g_string_append_printf(
+				text, " %" G_GUINT64_FORMAT " times, after %ss that cover ",
+				link->count, sort);
+		else
+			g_string_append_printf(text, ", after a %s that covers ", sort);
+		rs_append_duration(text, link->length);
+		g_string_append(text, " of the delay");
 	}
-	rs_why_append_waker(story->why, g_string_append(text, " was woken by "), sleep);
 	if (sleep->stack && !is_told(story->explanation, sleep->stack))
 		rs_stack_set_append_brief(&story->why->history.stacks,
 					  g_string_append(text, "; it stopped in "), sleep->stack,
@@ -211,7 +223,12 @@ static void tell_chain(Story *story)
 
 static void tell_note(void *data, const RsNote *note)
 {
-	tell_remark(data, "Notes", note->text);
+	Story *story = data;
+
+	if (note->is_minor ||
+	    (note->remedy && !g_hash_table_add(story->remedies, (void *)note->remedy)))
+		return;
+	tell_remark(story, "Notes", note->text);
 }
 
 static void explain_sign(const Story *story, const RsTimeline *timeline, char sign, RsTaskId task,
@@ -293,7 +310,8 @@ static void tell_in_brief(Story *story, unsigned int index)
 void rs_why_tell_delays(const RsWhy *why, RsSink *sink)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	Story story = { why, sink, .text = text };
+	g_autoptr(GHashTable) remedies = g_hash_table_new(NULL, NULL);
+	Story story = { why, sink, .text = text, .remedies = remedies };
 
 	if (!why->n_delays)
 		BEGIN_PART(&story, prose_columns, .title = "Delays",

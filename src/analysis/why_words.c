@@ -49,8 +49,7 @@ void rs_why_append_waker(const RsWhy *why, GString *out, const RsStretch *sleep)
 	else if (sleep->ending == RS_ENDED_BY_TIMER)
 		g_string_append(out, "a timer");
 	else
-		g_string_append(out, sleep->ending == RS_ENDED_BY_INTERRUPT ? "an interrupt" :
-									      "unknown");
+		g_string_append(out, "an interrupt");
 	if (detail)
 		g_string_append_printf(out, " (%s)", detail);
 }
@@ -136,7 +135,7 @@ static void say_chief(const Group *group)
 	say(group, ", most of all ");
 	if (pool->count > 1 && pool->length <= group->sum &&
 	    pool->length > 2 * group->largest_share) {
-		g_string_append_printf(group->out, "%u called %s for ", pool->count,
+		g_string_append_printf(group->out, "%u %s tasks for ", pool->count,
 				       rs_task_name(tasks, pool->largest->key.task));
 		rs_append_duration(group->out, pool->length);
 		return;
@@ -215,7 +214,7 @@ static void say_rest(const Group *group, const char *words)
 	if (is_mostly_one(group))
 		say_subject(group, group->largest->key.task);
 	else
-		say(group, "it, or tasks that it was waiting for,");
+		say(group, "its chain of wakers");
 	say_time(group, words, is_mostly_one(group) ? group->largest_share : group->sum);
 	if (is_mostly_one(group))
 		say_detail(group, ", until ");
@@ -267,6 +266,12 @@ static void say_group(const Group *group)
 	}
 }
 
+static bool is_blocked(const RsLatencyKind *kind, const RsExplanation *explanation)
+{
+	return kind->origin == RS_FROM_SLEEPS && explanation->chain->len &&
+	       g_array_index(explanation->chain, RsLink, 0).longest.state == RS_STATE_BLOCKED;
+}
+
 static void say_delay(const RsWhy *why, GString *out, const RsExplanation *explanation)
 {
 	const RsCase *delay = &explanation->delay;
@@ -274,12 +279,15 @@ static void say_delay(const RsWhy *why, GString *out, const RsExplanation *expla
 	Group group = { why, explanation, .out = out };
 
 	say_task(&group, explanation->victim, explanation->prio);
-	g_string_append_printf(out, " %s ", kind->lead ? kind->lead : "spent");
+	g_string_append_printf(out, " %s ",
+			       is_blocked(kind, explanation) ? "was blocked for" :
+			       kind->lead		     ? kind->lead :
+							       "spent");
 	rs_append_duration(out, explanation->length);
 	if (kind->trail) {
 		g_string_append_printf(out, " %s ", kind->trail);
 	} else {
-		g_string_append_printf(out, " in the %s \"", kind->name);
+		g_string_append_printf(out, " in the %s \"", kind->noun ? kind->noun : kind->name);
 		rs_cases_append_key(why->cases, out, delay->kind, delay->key);
 		g_string_append(out, "\" from ");
 	}

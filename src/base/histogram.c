@@ -137,3 +137,41 @@ int64_t rs_histogram_percentile(const RsHistogram *histogram, unsigned int thous
 	middle = middle_of(bucket_at(histogram, rank));
 	return CLAMP(middle, histogram->min, histogram->max);
 }
+
+static int compare_buckets(const void *a, const void *b)
+{
+	return *(const uint16_t *)a - *(const uint16_t *)b;
+}
+
+static void list_bucket(const RsHistogram *histogram, unsigned int bucket, uint64_t count,
+			RsBucketFunc *take, void *data)
+{
+	count -= (bucket == bucket_of(histogram->min)) +
+		 (uint64_t)(bucket == bucket_of(histogram->max));
+	if (count)
+		take(data, CLAMP(middle_of(bucket), histogram->min, histogram->max), count);
+}
+
+void rs_histogram_list(const RsHistogram *histogram, RsBucketFunc *take, void *data)
+{
+	uint16_t sorted[LONGEST_LIST];
+
+	if (histogram->count)
+		take(data, histogram->min, 1);
+	if (histogram->count < 2)
+		return;
+	for (unsigned int bucket = 0; histogram->octaves && bucket < OCTAVES * SUB_BUCKETS;
+	     bucket++)
+		if (count_in(histogram, bucket))
+			list_bucket(histogram, bucket, count_in(histogram, bucket), take, data);
+	if (!histogram->octaves)
+		qsort(memcpy(sorted, histogram->list, histogram->count * sizeof(*sorted)),
+		      histogram->count, sizeof(*sorted), compare_buckets);
+	for (size_t first = 0, end = 0; !histogram->octaves && first < histogram->count;
+	     first = end) {
+		while (end < histogram->count && sorted[end] == sorted[first])
+			end++;
+		list_bucket(histogram, sorted[first], end - first, take, data);
+	}
+	take(data, histogram->max, 1);
+}

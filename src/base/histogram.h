@@ -23,5 +23,9 @@ void rs_histogram_clear(RsHistogram *histogram);
 void rs_histogram_add(RsHistogram *histogram, int64_t value);
 void rs_histogram_merge(RsHistogram *into, const RsHistogram *from);
 
+/* Shortest first. The minimum and the maximum come exactly, and by themselves. */
+typedef void RsBucketFunc(void *data, int64_t value, uint64_t count);
+void rs_histogram_list(const RsHistogram *histogram, RsBucketFunc *take, void *data);
+
 /* The nearest-rank percentile, in thousandths, of a histogram that is not empty. */
 int64_t rs_histogram_percentile(const RsHistogram *histogram, unsigned int thousandths);

@@ -42,6 +42,15 @@ void rs_append_part(GString *out, int64_t ns, int64_t whole)
 	g_string_append_printf(out, " (%.0f%%)", 100 * (double)ns / (double)MAX(whole, 1));
 }
 
+void rs_append_shell_word(GString *out, const char *word)
+{
+	bool is_plain =
+		*word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+./:,=@%")];
+	g_autofree char *quoted = is_plain ? NULL : g_shell_quote(word);
+
+	g_string_append(out, is_plain ? word : quoted);
+}
+
 void rs_append_count(GString *out, int64_t count)
 {
 	size_t first_digit = out->len + (count < 0);

@@ -29,6 +29,9 @@ bool rs_is_control(gunichar character);
 /* Escapes control characters and bytes that are not UTF-8. */
 void rs_append_escaped(GString *out, const char *text);
 
+/* In quotes, unless it needs none. */
+void rs_append_shell_word(GString *out, const char *word);
+
 /* "1.5ms", exactly. A bare number has `default_unit` nanoseconds; 0 demands a unit. */
 bool rs_parse_duration(const char *text, int64_t default_unit, int64_t *ns);
 

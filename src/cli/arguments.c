@@ -3,6 +3,7 @@
 
 #include "analysis/kinds.h"
 #include "base/fail.h"
+#include "base/text.h"
 #include "output/draw.h"
 
 #define HELP_WIDTH 76
@@ -86,6 +87,8 @@ static const Option options[] = {
 	{ "map-path", 0, MANY, AT(path_maps), "FROM=TO", "Look in TO for the binaries in FROM", 0 },
 	{ "debug-dir", 0, MANY, AT(debug_dirs), "DIR", "More debug files, or a build-id cache", 0 },
 	{ "offset", 0, MANY, AT(offsets), "INPUT=TIME", "Move an input onto the others' clock", 0 },
+	{ "plugin", 0, MANY, AT(plugins), "NAME|FILE",
+	  "Add its tables: disks, interrupts, power...", 0 },
 	{ "strict", 0, FLAG, AT(strict), NULL, "Exit with 4 if any event was lost", 0 },
 	{ "color", 0, ONE, AT(colour), "WHEN", "auto, always or never", 0 },
 	{ "jobs", 'j', ONE, AT(jobs), "N", "Threads to use; results do not depend on it", 0 },
@@ -218,6 +221,27 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error)
 		describe_program(context);
 	return g_option_context_parse_strv(context, &words, &complaint) ||
 	       rs_fail(error, RS_ERROR_USAGE, "%s", complaint->message);
+}
+
+char *arguments_spell(const Arguments *arguments, const char *const *names)
+{
+	GString *words = g_string_new(NULL);
+
+	for (const Option *option = options; option < options + G_N_ELEMENTS(options); option++) {
+		const void *member = member_of((Arguments *)arguments, option);
+		char *const one[] = { option->kind == ONE ? *(char *const *)member : NULL, NULL };
+		char *const *values = option->kind == MANY ? *(char **const *)member : one;
+
+		if (!g_strv_contains(names, option->name))
+			continue;
+		if (option->kind == FLAG && *(const gboolean *)member)
+			g_string_append_printf(words, " --%s", option->name);
+		for (; values && *values; values++) {
+			g_string_append_printf(words, " --%s ", option->name);
+			rs_append_shell_word(words, *values);
+		}
+	}
+	return g_string_free(words, FALSE);
 }
 
 void arguments_clear(Arguments *arguments)

@@ -13,7 +13,7 @@ typedef struct {
 	char **inputs;
 
 	char *format, *output, *top, *sort, *colour, *jobs, *decoder, *formats;
-	char *kallsyms, *vmlinux, *symfs, **path_maps, **debug_dirs, **offsets;
+	char *kallsyms, *vmlinux, *symfs, **path_maps, **debug_dirs, **offsets, **plugins;
 	char **tables, **times, **cpus, **tasks, **pids, **instances;
 	gboolean relative, strict, version;
 
@@ -25,6 +25,9 @@ typedef struct {
 
 /* For --help it prints and exits. */
 bool arguments_parse(Arguments *arguments, char **argv, GError **error);
+
+/* The named options that were given, for a shell, each after a space. For g_free(). */
+char *arguments_spell(const Arguments *arguments, const char *const *names);
 
 void arguments_clear(Arguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)

@@ -57,7 +57,7 @@ const Command commands[] = {
 			    "adapter_nr\n",
 		.tables = { "latency", "totals", "histogram", "worst" },
 		.text_tables = { "totals", "histogram", "latency", "worst" },
-		.on_request = { "over_time" },
+		.on_request = { "over_time", "buckets" },
 		.options = OPTIONS_LATENCY,
 		.text_rows = 10,
 	},

@@ -57,12 +57,11 @@ static bool choose_format(Job *job, const Arguments *arguments, GError **error)
 	       rs_fail(error, RS_ERROR_USAGE, "only callgraph writes folded stacks");
 }
 
+/* The name outlasts the job. */
 static void add_table(GPtrArray *tables, const char *name)
 {
-	const char *kept = rs_find_table(name)->name;
-
-	if (!g_ptr_array_find(tables, kept, NULL))
-		g_ptr_array_add(tables, (void *)kept);
+	if (!g_ptr_array_find_with_equal_func(tables, name, g_str_equal, NULL))
+		g_ptr_array_add(tables, (void *)name);
 }
 
 static void add_tables(GPtrArray *tables, const char *const *names)
@@ -71,21 +70,30 @@ static void add_tables(GPtrArray *tables, const char *const *names)
 		add_table(tables, *names);
 }
 
+static void add_plugin_tables(GPtrArray *tables, const Job *job)
+{
+	g_autoptr(GPtrArray) added = rs_list_tables(job->plugins, false);
+
+	for (unsigned int i = 0; i < added->len; i++)
+		add_table(tables, ((const RsTable *)added->pdata[i])->name);
+}
+
 static bool add_asked_tables(Job *job, const Arguments *arguments, GError **error)
 {
 	g_autoptr(GPtrArray) offered = g_ptr_array_new_null_terminated(0, NULL, TRUE);
 	g_autofree char *joined = g_strjoinv(",", arguments->tables);
 	g_auto(GStrv) asked = g_strsplit(joined, ",", 0);
-	int unused;
+	int index = 0;
 
+	add_plugin_tables(offered, job);
 	add_tables(offered, arguments->command->tables);
 	add_tables(offered, arguments->command->on_request);
 	add_table(offered, "health");
 	for (unsigned int i = 0; !i || asked[i]; i++) {
 		if (!choose("--table", asked[i] ? asked[i] : "",
-			    (const char *const *)offered->pdata, &unused, error))
+			    (const char *const *)offered->pdata, &index, error))
 			return false;
-		add_table(job->tables, asked[i]);
+		add_table(job->tables, offered->pdata[index]);
 	}
 	return true;
 }
@@ -145,9 +153,14 @@ static bool choose_tables(Job *job, const Arguments *arguments, GError **error)
 					       "folded stacks are the table tree, and no other");
 	} else if (!tables->len) {
 		add_tables(tables, usual_tables(job, arguments));
+		add_plugin_tables(tables, job);
+		job->request.skip_plugins_unanswerable = true;
 		add_table(tables, "health");
 	} else if (job->format == RS_FORMAT_JSON) {
-		g_ptr_array_remove(tables, (void *)rs_health_table.name);
+		unsigned int place;
+
+		if (g_ptr_array_find_with_equal_func(tables, "health", g_str_equal, &place))
+			g_ptr_array_remove_index(tables, place);
 		add_table(tables, "health");
 	}
 	job->request.tables = (const char *const *)tables->pdata;
@@ -168,7 +181,7 @@ static bool choose_sort(Job *job, const char *sort, GError **error)
 	job->request.view.order = RS_SORT_UP + order;
 	job->request.view.sort = job->sort_column = g_strndup(sort, strcspn(sort, ":"));
 	for (const char *const *name = job->request.tables; *name; name++) {
-		const RsTable *table = rs_find_table(*name);
+		const RsTable *table = rs_find_table(job->plugins, *name, NULL);
 
 		if (table->fixed_order)
 			continue;
@@ -180,7 +193,8 @@ static bool choose_sort(Job *job, const char *sort, GError **error)
 				g_string_append_printf(columns, " %s", table->columns[i].name);
 	}
 	return rs_fail(error, RS_ERROR_USAGE, "there is no column '%s' to sort by%s",
-		       job->sort_column, columns->str);
+		       job->sort_column,
+		       columns->len ? columns->str : ": these tables have a fixed order");
 }
 
 static bool choose_view(Job *job, const Arguments *arguments, GError **error)
@@ -287,12 +301,23 @@ static bool choose_offsets(Job *job, char **texts, GError **error)
 	return true;
 }
 
+static bool load_plugins(Job *job, char **names, GError **error)
+{
+	job->request.plugins = job->plugins = rs_plugins_new();
+	job->request.question.more_kinds = job->plugins->kinds;
+	for (; names && *names; names++)
+		if (!rs_plugins_load(job->plugins, *names, error))
+			return false;
+	return true;
+}
+
 bool job_from_arguments(Job *job, const Arguments *arguments, GError **error)
 {
 	int colour = COLOUR_AUTO, decoder = RS_DECODER_AUTO;
 	guint64 jobs = 0;
 
-	if (!find_inputs(job, arguments, error) || !choose_output(job, arguments, error) ||
+	if (!load_plugins(job, arguments->plugins, error) || !find_inputs(job, arguments, error) ||
+	    !choose_output(job, arguments, error) ||
 	    !choose_filter(&job->request.filter, arguments, error) ||
 	    !choose_question(job, arguments, error) ||
 	    !choose_search_paths(&job->request.symbols.paths, arguments, error) ||
@@ -317,4 +342,6 @@ void job_clear(Job *job)
 	g_clear_pointer(&job->request.symbols.vmlinux, rs_binary_free);
 	g_free(job->sort_column);
 	g_free(job->kinds);
+	g_free(job->input_options);
+	rs_plugins_free(job->plugins);
 }

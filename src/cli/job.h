@@ -20,8 +20,9 @@ typedef struct {
 	RsFormat format;
 	ColourChoice colour;
 	RsRequest request;
+	RsPlugins *plugins;
 	GPtrArray *tables;
-	char *sort_column, *kinds;
+	char *sort_column, *kinds, *input_options;
 	GArray *offsets;
 } Job;
 

@@ -71,12 +71,11 @@ static bool check_arch(const char *arch, GError **error)
 	return choose("--arch", arch, (const char *const *)names->pdata, &unused, error);
 }
 
-static bool parse_at(RsQuestion *question, const char *text, GError **error)
+static bool parse_at(RsQuestion *question, const char *text, bool relative, GError **error)
 {
 	question->has_at = true;
-	question->at_is_relative = *text == '+';
-	return (rs_parse_duration(text + question->at_is_relative, RS_NS_PER_SECOND,
-				  &question->at) &&
+	question->at_is_relative = relative || *text == '+';
+	return (rs_parse_duration(text + (*text == '+'), RS_NS_PER_SECOND, &question->at) &&
 		question->at < RS_MAX_TIME) ||
 	       rs_fail(error, RS_ERROR_USAGE,
 		       "--at takes the trace's own seconds, or +1.5s from the start, not '%s'",
@@ -102,7 +101,7 @@ static bool ask_about_latencies(RsQuestion *question, const Arguments *arguments
 	question->from_wakeup = from == 1;
 	return rs_kinds_choose(&kinds, question, "wakeup", error) &&
 	       check_arch(arguments->arch, error) &&
-	       (!arguments->at || parse_at(question, arguments->at, error));
+	       (!arguments->at || parse_at(question, arguments->at, arguments->relative, error));
 }
 
 bool choose_question(Job *job, const Arguments *arguments, GError **error)
@@ -110,6 +109,9 @@ bool choose_question(Job *job, const Arguments *arguments, GError **error)
 	RsQuestion *question = &job->request.question;
 
 	question->is_overview = arguments->command->is_overview;
+	question->input_options = job->input_options =
+		arguments_spell(arguments, CHOICES("instance", "offset", "formats", "kallsyms",
+						   "vmlinux", "symfs", "map-path", "debug-dir"));
 	if (arguments->kinds)
 		question->kinds = job->kinds = g_strjoinv(",", arguments->kinds);
 	return ask_about_latencies(question, arguments, error) &&

@@ -7,14 +7,11 @@
 
 /* The merge is one thread's work, and more decoders than this only wait for it. */
 #define MOST_USEFUL_JOBS 8
-
-static const RsPassClass *const classes[] = { &rs_inventory_pass, &rs_sched_pass,
-					      &rs_latency_pass,	  &rs_why_pass,
-					      &rs_callgraph_pass, &rs_events_pass };
-
-#define N_PASSES G_N_ELEMENTS(classes)
+/* What the selected instances lack of these still comes from the others. */
+#define STATE_KINDS (RS_KINDS_TRACKED | RS_KIND(RS_EVENT_MIGRATE))
 
 typedef struct {
+	const RsPassClass *class;
 	bool wanted;
 	void *state; /* NULL before it begins, and once it turns out to have no answer */
 } Pass;
@@ -39,7 +36,8 @@ typedef struct {
 	const RsRequest *request;
 	RsQuestion question;
 	RsHealth *health;
-	Pass passes[N_PASSES];
+	Pass passes[RS_MAX_PASSES];
+	size_t n_passes;
 	bool flows;
 	RsSubscription subscription;
 	RsKindSet selected_kinds; /* that the selected instances hold; other buffers add the rest */
@@ -56,22 +54,6 @@ typedef struct {
 	RsView *view;
 } Analysis;
 
-static const RsTable *find_table(const char *name, size_t *pass)
-{
-	for (*pass = 0; *pass < N_PASSES; ++*pass)
-		for (const RsTable *const *table = classes[*pass]->tables; *table; table++)
-			if (g_str_equal((*table)->name, name))
-				return *table;
-	return g_str_equal(name, rs_health_table.name) ? &rs_health_table : NULL;
-}
-
-const RsTable *rs_find_table(const char *name)
-{
-	size_t pass;
-
-	return find_table(name, &pass);
-}
-
 unsigned int rs_request_jobs(const RsRequest *request)
 {
 	return request->jobs ? request->jobs : MIN(g_get_num_processors(), MOST_USEFUL_JOBS);
@@ -83,11 +65,11 @@ static bool choose_passes(Analysis *analysis, GError **error)
 
 	for (const char *const *name = request->tables; *name; name++) {
 		size_t pass;
-		const RsTable *table = find_table(*name, &pass);
+		const RsTable *table = rs_find_table(analysis->request->plugins, *name, &pass);
 
 		if (!table)
 			return rs_fail(error, RS_ERROR_USAGE, "there is no table '%s'", *name);
-		if (pass == N_PASSES)
+		if (pass == SIZE_MAX)
 			continue;
 		if (analysis->flows && table->flows)
 			return rs_fail(error, RS_ERROR_USAGE,
@@ -96,7 +78,8 @@ static bool choose_passes(Analysis *analysis, GError **error)
 				       *name);
 		analysis->flows |= table->flows;
 		if (!analysis->passes[pass].wanted &&
-		    !classes[pass]->subscribe(&analysis->question, &analysis->subscription, error))
+		    !analysis->passes[pass].class->subscribe(&analysis->question,
+							     &analysis->subscription, error))
 			return false;
 		analysis->passes[pass].wanted = true;
 	}
@@ -108,14 +91,14 @@ static void feed_passes(void *data, const RsBatch *batch)
 	Analysis *analysis = data;
 
 	if (analysis->purpose == LOOK_AGAIN)
-		classes[analysis->looker]->second_look->consume(
+		analysis->passes[analysis->looker].class->second_look->consume(
 			analysis->passes[analysis->looker].state, batch);
 	if (analysis->purpose != FEED_PASSES)
 		return;
 	rs_symbols_consume(analysis->symbols, batch, analysis->subscription.kinds);
-	for (size_t i = 0; i < N_PASSES; i++)
+	for (size_t i = 0; i < analysis->n_passes; i++)
 		if (analysis->passes[i].state)
-			classes[i]->consume(analysis->passes[i].state, batch);
+			analysis->passes[i].class->consume(analysis->passes[i].state, batch);
 }
 
 static void feed_tracker(void *data, const RsBatch *batch)
@@ -148,9 +131,10 @@ static void start_passes(void *data)
 		.cancel = request->cancel,
 		.flow = analysis->flows ? rs_view_sink(analysis->view) : NULL,
 	};
-	for (size_t i = 0; i < N_PASSES; i++)
+	for (size_t i = 0; i < analysis->n_passes; i++)
 		if (analysis->passes[i].wanted)
-			analysis->passes[i].state = classes[i]->begin(&analysis->context);
+			analysis->passes[i].state =
+				analysis->passes[i].class->begin(&analysis->context);
 }
 
 static bool may_go_on(const Analysis *analysis, GError **error)
@@ -176,7 +160,7 @@ static bool advance(void *data, uint64_t stored_size)
 			(double)analysis->bytes_done / ((double)analysis->bytes_in_all + 1));
 	return may_go_on(analysis, NULL) &&
 	       (analysis->purpose != LOOK_AGAIN ||
-		!classes[analysis->looker]->second_look->has_seen_enough(
+		!analysis->passes[analysis->looker].class->second_look->has_seen_enough(
 			analysis->passes[analysis->looker].state));
 }
 
@@ -203,12 +187,12 @@ static void choose_kinds(const Analysis *analysis, RsReading *reading)
 		const RsSource *source = rs_capture_buffer(analysis->capture, i)->source;
 		RsBufferPlan *plan = &reading->plans[i];
 
-		if (plan->on_timeline && plan->selected) {
-			plan->kinds = kinds;
-			plan->picked = analysis->subscription.picked[source->index];
-		} else if (plan->on_timeline) {
-			plan->kinds = kinds & RS_KINDS_TRACKED & ~analysis->selected_kinds;
-		}
+		if (!plan->on_timeline)
+			continue;
+		plan->picked = analysis->subscription.picked[source->index];
+		plan->kinds = plan->selected ? kinds :
+					       (kinds & STATE_KINDS & ~analysis->selected_kinds) |
+						       (kinds & RS_KIND(RS_EVENT_PICKED));
 	}
 }
 
@@ -248,17 +232,23 @@ static bool check_needs(Analysis *analysis, const RsReading *reading, GError **e
 {
 	const RsRequest *request = analysis->request;
 
-	for (size_t i = 0; i < N_PASSES; i++) {
+	for (size_t i = 0; i < analysis->n_passes; i++) {
 		Pass *pass = &analysis->passes[i];
+		g_autoptr(GError) lack = NULL;
 
-		if (!pass->wanted || !classes[i]->can_answer ||
-		    classes[i]->can_answer(&analysis->question, reading,
-					   request->skip_unanswerable ? NULL : error))
+		if (!pass->wanted || !pass->class->can_answer ||
+		    pass->class->can_answer(&analysis->question, reading, &lack))
 			continue;
-		if (!request->skip_unanswerable)
-			return false;
+		if (request->skip_plugins_unanswerable && !rs_pass_at(NULL, i))
+			rs_health_add(analysis->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU,
+				      RS_NO_COUNT, "%s",
+				      lack ? g_strdelimit(lack->message, "\n", ' ') :
+					     "a plugin has no answer");
+		else if (!request->skip_unanswerable)
+			return rs_fail(error, lack ? lack->code : RS_ERROR_MISSING, "%s",
+				       lack ? lack->message : "a plugin has no answer");
 		pass->wanted = false;
-		g_clear_pointer(&pass->state, classes[i]->destroy);
+		g_clear_pointer(&pass->state, pass->class->destroy);
 	}
 	return true;
 }
@@ -290,8 +280,8 @@ static bool read_all(Analysis *analysis, GError **error)
 		analysis->question.names_tasks || analysis->subscription.needs_last_names;
 	unsigned int reads = 1U + follows_tasks + (filter->instances != NULL);
 
-	for (size_t i = 0; i < N_PASSES; i++)
-		reads += analysis->passes[i].wanted && classes[i]->second_look;
+	for (size_t i = 0; i < analysis->n_passes; i++)
+		reads += analysis->passes[i].wanted && analysis->passes[i].class->second_look;
 	for (unsigned int i = 0; i < analysis->capture->streams->len; i++)
 		analysis->bytes_in_all += rs_capture_stream(analysis->capture, i)->stored_size;
 	analysis->bytes_in_all *= reads;
@@ -331,7 +321,7 @@ static void add_filter_health(const Analysis *analysis)
 
 static bool look_again(Analysis *analysis, size_t pass, GError **error)
 {
-	const RsSecondLook *look = classes[pass]->second_look;
+	const RsSecondLook *look = analysis->passes[pass].class->second_look;
 	void *state = analysis->passes[pass].state;
 
 	if (!state || !look || !look->begin(state))
@@ -346,10 +336,10 @@ static bool finish_passes(Analysis *analysis, GError **error)
 	add_filter_health(analysis);
 	if (!check_needs(analysis, analysis->context.reading, error))
 		return false;
-	for (size_t i = 0; i < N_PASSES; i++)
-		if (analysis->passes[i].state && classes[i]->finish)
-			classes[i]->finish(analysis->passes[i].state);
-	for (size_t i = 0; i < N_PASSES; i++)
+	for (size_t i = 0; i < analysis->n_passes; i++)
+		if (analysis->passes[i].state && analysis->passes[i].class->finish)
+			analysis->passes[i].class->finish(analysis->passes[i].state);
+	for (size_t i = 0; i < analysis->n_passes; i++)
 		if (!look_again(analysis, i, error))
 			return false;
 	rs_symbols_add_health(analysis->symbols, analysis->health);
@@ -358,8 +348,8 @@ static bool finish_passes(Analysis *analysis, GError **error)
 
 static bool has_an_answer(const Analysis *analysis)
 {
-	for (size_t i = 0; i < N_PASSES; i++)
-		if (analysis->passes[i].state && classes[i]->can_answer)
+	for (size_t i = 0; i < analysis->n_passes; i++)
+		if (analysis->passes[i].state && analysis->passes[i].class->can_answer)
 			return true;
 	return false;
 }
@@ -370,15 +360,16 @@ static bool emit_tables(Analysis *analysis, bool flowing, GError **error)
 
 	for (const char *const *name = analysis->request->tables; *name; name++) {
 		size_t pass;
-		const RsTable *table = find_table(*name, &pass);
+		const RsTable *table = rs_find_table(analysis->request->plugins, *name, &pass);
 
 		if (table->flows != flowing ||
 		    (!g_strcmp0(*name, analysis->request->fallback) && has_an_answer(analysis)))
 			continue;
-		if (pass == N_PASSES)
+		if (pass == SIZE_MAX)
 			rs_health_emit(analysis->health, analysis->question.brief_health, sink);
 		else if (analysis->passes[pass].state)
-			classes[pass]->emit(analysis->passes[pass].state, table, sink);
+			analysis->passes[pass].class->emit(analysis->passes[pass].state, table,
+							   sink);
 		if (!may_go_on(analysis, error))
 			return false;
 	}
@@ -398,6 +389,9 @@ bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink
 	analysis.symbols = rs_symbols_new(capture, &request->symbols);
 	analysis.question = request->question;
 	analysis.question.tables = request->tables;
+	analysis.question.more_kinds = request->plugins ? request->plugins->kinds : NULL;
+	for (const RsPassClass *class; (class = rs_pass_at(request->plugins, analysis.n_passes));)
+		analysis.passes[analysis.n_passes++].class = class;
 	analysis.question.relative = request->view.relative;
 	analysis.question.names_tasks = filter->tasks || filter->pids;
 	rs_subscription_init(&analysis.subscription, capture,
@@ -407,8 +401,8 @@ bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink
 	report_progress(&analysis, 1);
 	done = done && emit_tables(&analysis, true, error) && emit_tables(&analysis, false, error);
 
-	for (size_t i = 0; i < N_PASSES; i++)
-		g_clear_pointer(&analysis.passes[i].state, classes[i]->destroy);
+	for (size_t i = 0; i < analysis.n_passes; i++)
+		g_clear_pointer(&analysis.passes[i].state, analysis.passes[i].class->destroy);
 	rs_view_free(analysis.view);
 	for (size_t i = 0; i < PURPOSES; i++)
 		drop_read(&analysis.reads[i]);
@@ -416,4 +410,33 @@ bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink
 	rs_selection_clear(&analysis.selection);
 	rs_symbols_free(analysis.symbols);
 	return done;
+}
+
+static bool is_flowing(const RsRequest *request, const char *name)
+{
+	const RsTable *table = rs_find_table(request->plugins, name, NULL);
+
+	return table && table->flows;
+}
+
+bool rs_analyse_each(const RsCapture *capture, const RsRequest *request, RsSink *sink,
+		     RsHealth *health, GError **error)
+{
+	g_autoptr(GPtrArray) last = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+	RsRequest part = *request;
+	bool has_flow = false;
+
+	for (const char *const *name = request->tables; *name; name++) {
+		g_autoptr(GArray) repeated = rs_health_new();
+		const char *alone[] = { *name, NULL };
+
+		part.tables = alone;
+		if (!has_flow || !is_flowing(request, *name))
+			g_ptr_array_add(last, (void *)*name);
+		else if (!rs_analyse(capture, &part, sink, repeated, error))
+			return false;
+		has_flow |= is_flowing(request, *name);
+	}
+	part.tables = last->len ? (const char *const *)last->pdata : request->tables;
+	return rs_analyse(capture, &part, sink, health, error);
 }

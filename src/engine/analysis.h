@@ -4,13 +4,16 @@
 
 #include "analysis/pass.h"
 #include "engine/plan.h"
+#include "engine/plugins.h"
 #include "engine/view.h"
 
 typedef struct {
 	const char *const *tables; /* in the order wanted; ends with NULL */
 	bool skip_unanswerable; /* leave out a table that the trace lacks events for, rather than
 				   fail */
+	bool skip_plugins_unanswerable; /* the same for plugins' tables alone, with a note */
 	const char *fallback; /* a table that is left out unless all of those are; may be NULL */
+	const RsPlugins *plugins; /* or NULL */
 	RsQuestion question;
 	RsFilter filter;
 	RsViewOptions view;
@@ -30,9 +33,6 @@ typedef struct {
 /* How many threads it comes to. */
 unsigned int rs_request_jobs(const RsRequest *request);
 
-/* NULL if there is no such table. */
-const RsTable *rs_find_table(const char *name);
-
 /*
  * Loss and damage are no error: they are added to `health`, even on failure. A table that flows
  * comes first, whatever the order asked for; nothing else reaches the sink before success is sure.
@@ -40,3 +40,7 @@ const RsTable *rs_find_table(const char *name);
  */
 bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink, RsHealth *health,
 		GError **error);
+
+/* The same for any tables: each after the first that flows costs a read of its own. */
+bool rs_analyse_each(const RsCapture *capture, const RsRequest *request, RsSink *sink,
+		     RsHealth *health, GError **error);

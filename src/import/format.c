@@ -162,6 +162,22 @@ static RsFieldStorage storage_of(const Field *field)
 	return field->storage[2] == 'd' ? RS_FIELD_DATA_LOC : RS_FIELD_REL_LOC;
 }
 
+/* 0 for a string. An array of an unknown type counts as bytes. */
+static uint8_t item_size_of(const Field *field, unsigned int long_size)
+{
+	const char *type = field->type;
+
+	if (g_str_equal(type, "char ") || g_str_equal(type, "const char "))
+		return 0;
+	if (strstr(type, "64") || strstr(type, "long long"))
+		return 8;
+	if (strstr(type, "long") || strstr(type, "void"))
+		return (uint8_t)long_size;
+	if (strstr(type, "16") || strstr(type, "short"))
+		return 2;
+	return strstr(type, "32") || g_str_has_suffix(type, "int ") ? 4 : 1;
+}
+
 GArray *rs_format_list_fields(const RsSource *source, const RsEventType *type)
 {
 	GArray *fields = g_array_new(FALSE, FALSE, sizeof(RsNamedField));
@@ -175,6 +191,7 @@ GArray *rs_format_list_fields(const RsSource *source, const RsEventType *type)
 				       .is_signed = field.is_signed };
 
 		named.is_text = field.is_array || named.field.storage != RS_FIELD_INLINE;
+		named.item_size = named.is_text ? item_size_of(&field, source->long_size) : 0;
 		g_strlcpy(named.name, field.line.name, sizeof(named.name));
 		if (rs_field_exists(&named.field))
 			g_array_append_val(fields, named);

@@ -91,10 +91,11 @@ static bool take_tracepoint(Step *step)
 	if (fields->tid == RS_NO_TID)
 		step->event.tid = event.tid;
 	step->reader->stats->foreign_tids += step->event.tid != event.tid;
+	step->event.flags = event.flags = rs_read_context(&schema->common, fields->raw);
 	if (kind == RS_EVENT_GENERIC || kind == RS_EVENT_KINDS || event.cpu == RS_NO_CPU)
 		return true;
 	event.kind = kind;
-	event.flags = rs_read_context(&schema->common, fields->raw);
+
 	event.payload = fields->raw;
 	event.size = (uint32_t)fields->raw_size;
 	result = rs_handler_decode(handler, &schema->states, &event);

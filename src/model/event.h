@@ -2,6 +2,8 @@
 /* The one event type: what importers yield, what the tracker derives, and what passes consume. */
 #pragma once
 
+#include <ringside/plugin.h>
+
 #include "base/numbers.h"
 
 typedef enum {
@@ -130,7 +132,7 @@ typedef struct {
 /* A task for one lifetime, unlike a tid. 0 is no task. */
 typedef uint32_t RsTaskId;
 
-typedef struct {
+struct RsEvent {
 	int64_t time;
 	const uint8_t *payload; /* the record, borrowed until the batch has been consumed */
 	union {
@@ -141,7 +143,10 @@ typedef struct {
 		int32_t tid; /* from the importer: who was running, or RS_NO_TID */
 		RsTaskId task; /* what the tracker turns that into; for an interval, its subject */
 	};
-	uint16_t type; /* an index into the source's types */
+	union {
+		uint16_t type; /* an index into the source's types */
+		int16_t end_prio; /* SPAN, which has none: the priority that its switch-out shows */
+	};
 	uint16_t stream;
 	uint16_t cpu; /* RS_NO_CPU only for samples, maps, lifetimes and the like */
 	uint8_t kind;
@@ -214,7 +219,7 @@ typedef struct {
 					  */
 		} interval;
 	};
-} RsEvent;
+};
 
 _Static_assert(sizeof(RsEvent) <= 48, "the size of an event bounds the speed of the merge");
 
@@ -235,11 +240,11 @@ RS_HOT_INLINE RsLevel rs_event_level(const RsEvent *record)
 /* Events in time order. Whoever receives a batch may not keep pointers into it. */
 #define RS_BATCH_SIZE 1024
 
-typedef struct {
+struct RsBatch {
 	RsEvent *events[RS_BATCH_SIZE];
 	size_t count;
 	RsKindSet kinds; /* those among the events; set once the tracker has seen them */
-} RsBatch;
+};
 
 /* Copies out the events of some kinds. It has no branch to mispredict, as a test of each would. */
 static inline size_t rs_batch_select(const RsBatch *batch, RsKindSet kinds,

@@ -22,6 +22,7 @@ typedef struct {
 	char name[64];
 	RsField field;
 	bool is_text, is_signed; /* any array counts as text */
+	uint8_t item_size; /* of an array that is no string; else 0 */
 } RsNamedField;
 
 RS_HOT_INLINE bool rs_field_exists(const RsField *field)

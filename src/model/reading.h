@@ -12,7 +12,7 @@ typedef struct {
 	int64_t offset; /* from its clock to the timeline's */
 } RsBufferPlan;
 
-typedef struct {
+struct RsReading {
 	const RsCapture *capture;
 	RsBufferPlan *plans; /* for each buffer */
 	const RsBuffer *reference; /* whose clock the timeline is on */
@@ -25,7 +25,7 @@ typedef struct {
 	/* Known after the last batch. */
 	int64_t end;
 	RsStreamStats *stats; /* for each stream */
-} RsReading;
+};
 
 RsReading *rs_reading_new(const RsCapture *capture);
 void rs_reading_free(RsReading *reading);

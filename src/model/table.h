@@ -1,133 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Typed tables: what passes yield and writers print. */
+/* What the library itself needs of tables, besides what it publishes. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-typedef enum {
-	RS_COLUMN_ID,
-	RS_COLUMN_COUNT,
-	RS_COLUMN_DURATION, /* nanoseconds */
-	RS_COLUMN_TIME, /* nanoseconds on the trace's clock */
-	RS_COLUMN_WEIGHT, /* a duration or a count, as the table says */
-	RS_COLUMN_BOOLEAN,
-	RS_COLUMN_REAL, /* a finite number, in the cell's `fraction` */
-	RS_COLUMN_DEPTH, /* of a node, in a tree whose rows come parent first */
-
-	/* Fractions of one, for text alone. */
-	RS_COLUMN_SHARE,
-	RS_COLUMN_BAR,
-
-	RS_COLUMN_TEXT,
-	RS_COLUMN_WARNING, /* text that stands out */
-	RS_COLUMN_LABEL, /* text that stands back */
-	RS_COLUMN_PROSE, /* text that wraps; the last column shown */
-	RS_COLUMN_COMMAND, /* text for a shell, which wraps with backslashes; the last column shown
-			    */
-	RS_COLUMN_LANE, /* ASCII, a letter for each stretch of time; text thins it to fit */
-	RS_COLUMN_NODE, /* text indented by the depth; the last column shown */
-} RsColumnType;
-
-/* What text does with a column. It always leaves out one that has no known value. */
-typedef enum {
-	RS_KEEP,
-	RS_UNLESS_ZERO,
-	RS_IF_ROOM,
-	RS_IF_WIDE, /* the first to go on a narrow screen */
-} RsColumnRank;
-
-typedef struct {
-	const char *name; /* NULL: for text alone */
-	RsColumnType type;
-	const char *heading; /* NULL: for programs alone */
-	RsColumnRank rank;
-} RsColumn;
-
-/* Where --top applies. */
-typedef enum {
-	RS_LIMIT_NONE,
-	RS_LIMIT_TEXT,
-	RS_LIMIT_ALL,
-} RsTableLimit;
-
-typedef struct {
-	const char *name, *title;
-	const char *when_empty; /* what text says in place of rows */
-	const RsColumn *columns;
-	size_t n_columns;
-	const char *ranked_by; /* the column that sorts it, largest first, unless asked otherwise */
-	RsTableLimit limit;
-	unsigned int least_rows; /* --top does not cut it below this */
-	bool fixed_order; /* --sort does not apply */
-	bool flows; /* its rows come during the read, and may be too many to hold */
-	bool is_part; /* for text alone: it goes on from the table before, without a title */
-	bool is_tight; /* of a part: no empty line comes before it either */
-	bool weighs_time; /* its weights are durations */
-} RsTable;
-
-#define RS_COLUMNS(array) .columns = (array), .n_columns = G_N_ELEMENTS(array)
-#define RS_MAX_COLUMNS 32
-
-typedef struct {
-	bool known;
-	float doubt; /* of a bar: the fraction after it that is unknown */
-	union {
-		int64_t number;
-		double fraction;
-		const char *text; /* borrowed for the call */
-	};
-} RsCell;
-
-/* Takes one table at a time: begin, rows, end. */
-typedef struct RsSink RsSink;
-struct RsSink {
-	void (*begin)(RsSink *sink, const RsTable *table);
-	void (*row)(RsSink *sink, const RsCell *cells);
-	void (*end)(RsSink *sink, uint64_t rows_left_out);
-	bool failed; /* nothing more can be written, so the work may as well stop */
-};
-
-#define RS_ROW(sink, ...) (sink)->row(sink, (const RsCell[]){ __VA_ARGS__ })
+#include <ringside/table.h>
 
 static inline bool rs_column_is_text(const RsColumn *column)
 {
 	return column->type >= RS_COLUMN_TEXT;
 }
 
+static inline RsColumnType rs_cell_type(const RsColumn *column, const RsCell *cell)
+{
+	return cell->type ? (RsColumnType)cell->type : column->type;
+}
+
 /* Whether more of it is the more interesting, unlike a name, an id or a time. */
 static inline bool rs_column_is_amount(const RsColumn *column)
 {
 	return column->type == RS_COLUMN_COUNT || column->type == RS_COLUMN_DURATION ||
-	       column->type == RS_COLUMN_WEIGHT || column->type == RS_COLUMN_BOOLEAN;
-}
-
-static inline RsCell rs_number_if(bool known, int64_t number)
-{
-	return (RsCell){ .known = known, .number = number };
-}
-
-static inline RsCell rs_number(int64_t number)
-{
-	return rs_number_if(true, number);
+	       column->type == RS_COLUMN_WEIGHT || column->type == RS_COLUMN_BOOLEAN ||
+	       column->type == RS_COLUMN_REAL;
 }
 
 static inline RsCell rs_count(uint64_t count)
 {
 	return rs_number((int64_t)count);
 }
-
-static inline RsCell rs_text(const char *text)
-{
-	return (RsCell){ .known = text != NULL, .text = text };
-}
-
-static inline RsCell rs_share(int64_t part, int64_t whole)
-{
-	return (RsCell){ .known = whole > 0,
-			 .fraction = whole > 0 ? (double)part / (double)whole : 0 };
-}
-
-/* The index of the column with this name, or -1. The name may leave out "_ns". */
-int rs_table_find_column(const RsTable *table, const char *name);

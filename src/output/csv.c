@@ -50,13 +50,13 @@ static void row(RsWriter *writer, const RsCell *cells)
 			g_string_append_c(out, ',');
 		first = false;
 		if (!cells)
-			g_string_append(out, column->name);
+			append_field(writer, column->name);
 		else if (!cells[i].known)
 			continue;
-		else if (rs_column_is_text(column))
+		else if (rs_cell_type(column, &cells[i]) >= RS_COLUMN_TEXT)
 			append_field(writer, cells[i].text);
 		else
-			rs_append_scalar(out, column->type, &cells[i]);
+			rs_append_scalar(out, rs_cell_type(column, &cells[i]), &cells[i]);
 	}
 	g_string_append_c(out, '\n');
 }

@@ -43,7 +43,7 @@ static void begin(RsWriter *writer)
 static void row(RsWriter *writer, const RsCell *cells)
 {
 	GString *out = writer->out.text;
-	const char *lead = writer->rows ? ",\n{\"" : "\n{\"";
+	const char *lead = writer->rows ? ",\n{" : "\n{";
 
 	for (size_t i = 0; i < writer->table->n_columns; i++) {
 		const RsColumn *column = &writer->table->columns[i];
@@ -51,15 +51,15 @@ static void row(RsWriter *writer, const RsCell *cells)
 		if (!column->name)
 			continue;
 		g_string_append(out, lead);
-		g_string_append(out, column->name);
-		g_string_append_len(out, "\": ", 3);
-		lead = ", \"";
+		append_string(out, column->name);
+		g_string_append_len(out, ": ", 2);
+		lead = ", ";
 		if (!cells[i].known)
 			g_string_append(out, "null");
-		else if (rs_column_is_text(column))
+		else if (rs_cell_type(column, &cells[i]) >= RS_COLUMN_TEXT)
 			append_string(out, cells[i].text);
 		else
-			rs_append_scalar(out, column->type, &cells[i]);
+			rs_append_scalar(out, rs_cell_type(column, &cells[i]), &cells[i]);
 	}
 	g_string_append_c(out, '}');
 }

@@ -256,7 +256,7 @@ static void row(RsWriter *writer, const RsCell *cells)
 		if (column->type == RS_COLUMN_DEPTH)
 			tree_row.depth = (unsigned int)cells[i].number;
 		if (column->heading && cells[i].known)
-			format_cell(formatted, table, column->type, &cells[i]);
+			format_cell(formatted, table, rs_cell_type(column, &cells[i]), &cells[i]);
 		else if (column->type != RS_COLUMN_BAR)
 			g_string_append_c(formatted, '-');
 		if (column->type == RS_COLUMN_BAR && cells[i].known)

@@ -42,7 +42,7 @@ class Overview(TestCase):
         text = run(path).stdout.split("What to run next\n")[1].replace("\\\n", "")
         outputs = [run(*shlex.split(line)[1:]).stdout for line in text.splitlines()]
         self.assertRegex(outputs[0], r"\A1\. 38\.4 ms wakeup: preempted")
-        self.assertEqual(len(outputs), 3)
+        self.assertEqual(len(outputs), 4)
 
     def test_the_readme_shows_what_it_prints(self):
         shown = (ROOT / "README.md").read_text("utf-8").split("$ ringside ")[1:]

@@ -62,6 +62,45 @@ static void a_timer_is_late_by_its_own_clock(void)
 	}
 }
 
+static void a_stamp_from_a_standing_clock_is_put_right(void)
+{
+	g_autoptr(Trace) trace = KERNEL_TRACE(.cpus = 1, .clock = "global");
+	g_autoptr(Result) result = NULL;
+
+	for (uint64_t time = MS; time <= 20 * MS; time += MS) {
+		enter_timer(trace, 0, SECONDS + time, 1, time, "tick");
+		leave_timer(trace, 0, SECONDS + time, 1);
+	}
+	emit_switch(trace, 0, SECONDS + 21 * MS, IDLE, RUNNABLE, 1);
+	arm_timer(trace, 0, SECONDS + 21 * MS, 2, 28 * MS);
+	emit_switch(trace, 0, SECONDS + 21 * MS, 1, ASLEEP, IDLE);
+	/* It fires 5 ms late, at 33 ms, but the clock has stood at 29 ms. */
+	enter_timer(trace, 0, SECONDS + 29 * MS, 2, 33 * MS, "hrtimer_wakeup");
+	wake_for(trace, 0, SECONDS + 29 * MS, 1, 0);
+	leave_timer(trace, 0, SECONDS + 34 * MS, 2);
+	emit_switch(trace, 0, SECONDS + 34 * MS, IDLE, RUNNABLE, 1);
+	result = analyse(trace, KIND("timer"));
+	expect_rows(result, "worst", "dur_ns", "6000000");
+}
+
+static void starts_that_never_end_crowd_out_no_others(void)
+{
+	g_autoptr(Trace) trace = TRACE(.cpus = 1);
+	g_autoptr(Result) result = NULL;
+
+	trace_define(trace, "bus", "send", "int id", NULL);
+	trace_define(trace, "bus", "done", "int id", NULL);
+	for (uint64_t id = 1; id <= 270000; id++)
+		EMIT(trace, 0, 10 * id, "send", NUMBER("id", id));
+	EMIT(trace, 0, 2700007, "done", NUMBER("id", 270000));
+	result = analyse(trace, QUERY("totals", .request.question = { .pair = "send,done",
+								      .pair_by = "id" }));
+	expect_rows(result, "totals", "count max_ns", "1 7");
+	expect_int(result_sum(result, "totals", "excluded") +
+			   result_sum(result, "totals", "unfinished"),
+		   269999);
+}
+
 static void an_interrupt_inside_a_timer_is_not_the_timers(void)
 {
 	g_autoptr(Trace) trace = one_timer(7000000, 7000030);
@@ -384,6 +423,8 @@ int main(int argc, char **argv)
 	static const Test tests[] = {
 		TEST(preemptions_and_sleeps),
 		TEST(a_timer_is_late_by_its_own_clock),
+		TEST(a_stamp_from_a_standing_clock_is_put_right),
+		TEST(starts_that_never_end_crowd_out_no_others),
 		TEST(an_interrupt_inside_a_timer_is_not_the_timers),
 		TEST(interrupts_by_name_in_either_byte_order),
 		TEST(loss_excludes_only_what_it_touches),

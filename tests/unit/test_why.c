@@ -149,6 +149,8 @@ static void an_interrupts_wake_up_is_not_its_hosts(void)
 		else
 			enter_irq(trace, 0, 90, 5, "eth0");
 		wake_for(trace, 0, 100, VICTIM, 0);
+		leave_timer(trace, 0, 110, 1);
+		leave_irq(trace, 0, 110, 5);
 		result = analyse(trace, WHY("sleep"));
 		expect_rows(result, "causes", CAUSES, cases[i].cause);
 		expect_rows(result, "delays", "finding", cases[i].finding);
@@ -278,6 +280,126 @@ static void traced_calls_and_switch_stacks_say_where(void)
 		    "1 S 2 [kernel];pipe_read;schedule");
 }
 
+static void a_holder_that_raises_its_priority_is_no_inversion(void)
+{
+	g_autoptr(Trace) trace = started(2);
+	g_autoptr(Result) result = NULL;
+
+	trace_set_prio(trace, VICTIM, 50);
+	emit_switch(trace, 0, 20, VICTIM, ASLEEP, OTHER);
+	wake_for(trace, 1, 100, VICTIM, 0);
+	trace_set_prio(trace, OTHER, 19);
+	emit_switch(trace, 0, 200, OTHER, ASLEEP, VICTIM);
+	result = analyse(trace, WHY("wakeup"));
+	expect_rows(result, "delays", "finding", "preempted");
+}
+
+static void a_later_pull_by_the_wakers_cpu_is_a_move(void)
+{
+	g_autoptr(Trace) trace = started(2);
+	g_autoptr(Result) result = NULL;
+
+	emit_switch(trace, 0, 20, VICTIM, ASLEEP, OTHER);
+	emit_waking(trace, 1, MS, VICTIM);
+	emit_migration(trace, 1, 9 * MS, VICTIM, 0, 1);
+	emit_switch(trace, 1, 10 * MS, WAKER, ASLEEP, VICTIM);
+	result = analyse(trace, WHY("wakeup"));
+	expect_rows(result, "causes", CAUSES, "task 3 - 8000000; task 2 - 1000000");
+}
+
+static void a_timer_without_exits_claims_no_later_wake_up(void)
+{
+	g_autoptr(Trace) trace = started(1);
+	g_autoptr(Result) result = NULL;
+
+	emit_switch(trace, 0, 20, VICTIM, ASLEEP, OTHER);
+	arm_timer(trace, 0, 30, 1, 5000);
+	enter_timer(trace, 0, 100, 1, 5000, "tick");
+	wake_for(trace, 0, 3000, VICTIM, 0);
+	trace->flags = 0;
+	emit_switch(trace, 0, 3005, OTHER, ASLEEP, VICTIM);
+	result = analyse(trace, WHY(NULL));
+	expect_rows(result, "delays", "kind dur_ns", "wakeup 5");
+}
+
+static void a_brief_call_does_not_stand_for_a_long_run(void)
+{
+	g_autoptr(Trace) trace = started(1);
+	g_autoptr(Result) result = NULL;
+
+	emit_switch(trace, 0, 100, VICTIM, PREEMPTED, OTHER);
+	emit_call(trace, 0, 101, 110, "futex_wait", 0);
+	emit_switch(trace, 0, 1000, OTHER, ASLEEP, VICTIM);
+	result = analyse(trace, WHY("preempt"));
+	expect_rows(result, "causes", "tid stack", "3 -");
+}
+
+static void an_events_stack_tells_what_its_interrupt_struck(void)
+{
+	g_autoptr(Trace) trace = started(1);
+	uint64_t tick[] = { inside(trace, "update_se"),
+			    inside(trace, "asm_sysvec_apic_timer_interrupt"),
+			    inside(trace, "spin") };
+	uint64_t wake[] = { inside(trace, "try_to_wake_up"), inside(trace, "pipe_write") };
+	g_autoptr(Result) result = NULL;
+
+	trace_address(trace, "end_of_text");
+	emit_switch(trace, 0, 100, VICTIM, PREEMPTED, OTHER);
+	for (uint64_t time = 110; time < 150; time += 10)
+		emit_stack(trace, 0, time, wake, 2);
+	trace->flags = IN_HARDIRQ;
+	emit_stack(trace, 0, 500, tick, 3);
+	trace->flags = 0;
+	emit_switch(trace, 0, 1000, OTHER, ASLEEP, VICTIM);
+	result = analyse(trace, WHY("preempt"));
+	expect_rows(result, "causes", "tid stack", "3 [kernel];spin");
+}
+
+static void a_victim_that_sleeps_past_its_delay_is_still_followed(void)
+{
+	g_autoptr(Trace) trace = started(1);
+	g_autoptr(Result) result = NULL;
+
+	emit_request(trace, 0, 100, "issue", "R", 8, 8);
+	emit_switch(trace, 0, 100, VICTIM, BLOCKED, OTHER);
+	trace->flags = IN_HARDIRQ;
+	emit_request(trace, 0, 200, "complete", "R", 8, 8);
+	trace->flags = 0;
+	for (uint64_t time = 300; time < 60300; time++)
+		emit_switch(trace, 0, time, trace->running[0], ASLEEP, time % 2 ? OTHER : WAKER);
+	enter_irq(trace, 0, MS, 5, "nvme");
+	wake_for(trace, 0, MS, VICTIM, 0);
+	leave_irq(trace, 0, MS, 5);
+	result = analyse(trace, WHY("block"));
+	expect_rows(result, "causes", "cause dur_ns", "io 100");
+}
+
+static void interrupts_in_another_instance_still_count(void)
+{
+	g_autoptr(Trace) trace = started(1);
+	g_autoptr(Result) result = NULL;
+
+	emit_switch(trace, 0, 100, VICTIM, PREEMPTED, OTHER);
+	emit_switch(trace, 0, 200, OTHER, ASLEEP, VICTIM);
+	trace_add_instance(trace, "irqs", "local");
+	trace->running[0] = OTHER;
+	enter_irq(trace, 0, 110, 5, "eth0");
+	leave_irq(trace, 0, 190, 5);
+	result = analyse(trace, QUERY("causes", .instance = "top"));
+	expect_rows(result, "causes", "cause dur_ns", "hardirq 80; task 20");
+}
+
+static void starving_until_the_end_is_noted(void)
+{
+	g_autoptr(Trace) trace = started(1);
+	g_autoptr(Result) result = NULL;
+
+	emit_switch(trace, 0, 100, VICTIM, PREEMPTED, OTHER);
+	emit_tick(trace, 0, 2 * SECONDS);
+	result = analyse(trace, WHY(NULL));
+	expect_contains(result_rows(result, "health", "detail"), "task1:1 was still waiting");
+}
+
 static Trace *three_waits(void)
 {
 	Trace *trace = started(1);
@@ -308,6 +430,19 @@ static void the_summary_adds_up_what_is_over(void)
 	expect_rows(result, "summary_totals", "kind delays cause dur_ns", "preempt 2 task 5000000");
 }
 
+static void a_boost_hides_no_longer_delay_from_a_report(void)
+{
+	g_autoptr(Trace) trace = three_waits();
+	g_autoptr(Result) result = NULL;
+
+	trace_set_prio(trace, VICTIM, 49);
+	emit_switch(trace, 0, 50 * MS, VICTIM, PREEMPTED, OTHER);
+	emit_switch(trace, 0, 50 * MS + 5, OTHER, ASLEEP, VICTIM);
+	result = analyse(trace,
+			 QUERY("delays", .request.question = { .is_overview = true, .delays = 3 }));
+	expect_rows(result, "delays", "prio dur_ns", "49 5; 120 3000000");
+}
+
 static void a_report_puts_real_time_first(void)
 {
 	g_autoptr(Trace) trace = three_waits();
@@ -335,8 +470,17 @@ int main(int argc, char **argv)
 		TEST(an_idle_cpu_is_allowed_only_on_evidence),
 		TEST(missing_events_are_unknown_and_named),
 		TEST(traced_calls_and_switch_stacks_say_where),
+		TEST(a_holder_that_raises_its_priority_is_no_inversion),
+		TEST(a_later_pull_by_the_wakers_cpu_is_a_move),
+		TEST(a_timer_without_exits_claims_no_later_wake_up),
+		TEST(a_brief_call_does_not_stand_for_a_long_run),
+		TEST(an_events_stack_tells_what_its_interrupt_struck),
+		TEST(a_victim_that_sleeps_past_its_delay_is_still_followed),
+		TEST(interrupts_in_another_instance_still_count),
+		TEST(starving_until_the_end_is_noted),
 		TEST(at_picks_the_delay_under_way),
 		TEST(the_summary_adds_up_what_is_over),
+		TEST(a_boost_hides_no_longer_delay_from_a_report),
 		TEST(a_report_puts_real_time_first),
 	};
 

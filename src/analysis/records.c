@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/records.h"
+
+#include <inttypes.h>
+
+#include "analysis/probes.h"
+#include "analysis/tracker.h"
+
+typedef struct {
+	const RsContext *context;
+	GArray ***fields; /* for each source and type; NULL unless it is picked */
+	GStringChunk *texts;
+	bool is_stopped;
+} Records;
+
+static const RsTable records_table = { .name = RS_RECORDS_TABLE };
+
+GArray *rs_list_own_fields(const RsSource *source, const RsEventType *type)
+{
+	GArray *fields = source->list_fields(source, type);
+
+	for (unsigned int i = fields->len; i-- > 0;)
+		if (g_str_has_prefix(g_array_index(fields, RsNamedField, i).name, "common_"))
+			g_array_remove_index(fields, i);
+	return fields;
+}
+
+static bool is_picked(const RsQuestion *question, const RsEventType *type)
+{
+	return type->format && (!question->types || rs_type_matches(type, question->types));
+}
+
+static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
+		      G_GNUC_UNUSED GError **error)
+{
+	for (unsigned int i = 0; i < subscription->capture->sources->len; i++) {
+		const RsSource *source = rs_capture_source(subscription->capture, i);
+
+		for (unsigned int index = 0; index < source->types->len; index++) {
+			const RsEventType *type = rs_source_type(source, index);
+
+			if (!is_picked(question, type))
+				continue;
+			subscription->picked[i][index] = true;
+			/* These are decoded in any case, and so do not come as picked. */
+			subscription->kinds |=
+				RS_KIND(RS_EVENT_PICKED) | (RS_KIND(type->kind) & RS_KINDS_TRACKED);
+		}
+	}
+	subscription->needs_last_names = true;
+	return true;
+}
+
+static void *begin(const RsContext *context)
+{
+	Records *records = g_new(Records, 1);
+
+	*records = (Records){ context, g_new(GArray **, context->capture->sources->len),
+			      g_string_chunk_new(1024), false };
+	for (unsigned int i = 0; i < context->capture->sources->len; i++) {
+		const RsSource *source = rs_capture_source(context->capture, i);
+
+		records->fields[i] = g_new0(GArray *, source->types->len);
+		for (unsigned int type = 0; type < source->types->len; type++)
+			if (is_picked(context->question, rs_source_type(source, type)))
+				records->fields[i][type] =
+					rs_list_own_fields(source, rs_source_type(source, type));
+	}
+	return records;
+}
+
+static void destroy(void *state)
+{
+	Records *records = state;
+
+	for (unsigned int i = 0; i < records->context->capture->sources->len; i++) {
+		for (unsigned int type = 0;
+		     type < rs_capture_source(records->context->capture, i)->types->len; type++)
+			g_clear_pointer(&records->fields[i][type], g_array_unref);
+		g_free(records->fields[i]);
+	}
+	g_free(records->fields);
+	g_string_chunk_free(records->texts);
+	g_free(records);
+}
+
+static void consume(void *state, const RsBatch *batch)
+{
+	Records *records = state;
+	const RsContext *context = records->context;
+
+	for (size_t i = 0; i < batch->count && !records->is_stopped; i++) {
+		const RsEvent *event = batch->events[i];
+		RsRecord record = { context, event, .texts = records->texts };
+
+		if (event->kind == RS_EVENT_GENERIC || event->kind >= RS_EVENT_LOSS)
+			continue;
+		record.source = rs_event_source(context->capture, event);
+		record.type = rs_source_type(record.source, event->type);
+		record.fields = records->fields[record.source->index][event->type];
+		if (record.fields &&
+		    (event->kind == RS_EVENT_PICKED || event->kind == record.type->kind) &&
+		    rs_reading_plan(context->reading,
+				    rs_capture_stream(context->capture, event->stream))
+			    ->selected &&
+		    rs_selection_has(context->selection, event, event->time))
+			records->is_stopped = !context->question->take_record(
+				&record, context->question->record_data);
+	}
+	g_string_chunk_clear(records->texts);
+}
+
+static void emit(G_GNUC_UNUSED void *state, G_GNUC_UNUSED const RsTable *table,
+		 G_GNUC_UNUSED RsSink *sink)
+{
+}
+
+const RsPassClass rs_records_pass = {
+	.tables = (const RsTable *const[]){ &records_table, NULL },
+	.subscribe = subscribe,
+	.begin = begin,
+	.consume = consume,
+	.emit = emit,
+	.destroy = destroy,
+};
+
+const char *rs_record_system(const RsRecord *record)
+{
+	return record->type->system;
+}
+
+const char *rs_record_name(const RsRecord *record)
+{
+	return record->type->name;
+}
+
+int64_t rs_record_time(const RsRecord *record)
+{
+	return record->event->time;
+}
+
+unsigned int rs_record_cpu(const RsRecord *record)
+{
+	return record->event->cpu;
+}
+
+int32_t rs_record_tid(const RsRecord *record)
+{
+	return record->event->task ? record->context->tasks->items[record->event->task].tid :
+				     RS_NO_TID;
+}
+
+const char *rs_record_comm(const RsRecord *record)
+{
+	const RsTasks *tasks = record->context->last_tasks;
+
+	return record->event->task && record->event->task < tasks->count ?
+		       rs_task_name(tasks, record->event->task) :
+		       NULL;
+}
+
+const char *rs_record_field_name(const RsRecord *record, size_t index)
+{
+	return index < record->fields->len ?
+		       g_array_index(record->fields, RsNamedField, index).name :
+		       NULL;
+}
+
+static int64_t read_number(const RsField *field, bool is_signed, const uint8_t *bytes)
+{
+	return is_signed ? rs_field_signed(field, bytes) : (int64_t)rs_field_unsigned(field, bytes);
+}
+
+static char *spell_array(const RsNamedField *named, const uint8_t *bytes, size_t size)
+{
+	RsField item = { 0, named->item_size, RS_FIELD_INLINE, named->field.swap };
+	GString *text = g_string_new("[");
+
+	for (size_t at = 0; at + item.size <= size; at += item.size)
+		g_string_append_printf(text, "%s%" PRId64, at ? "," : "",
+				       read_number(&item, named->is_signed, bytes + at));
+	return g_string_free(g_string_append_c(text, ']'), FALSE);
+}
+
+RsCell rs_record_value(const RsRecord *record, const RsNamedField *named)
+{
+	const RsEvent *event = record->event;
+	RsField field = named->field;
+	g_autofree char *text = NULL;
+	const char *bytes;
+	size_t size;
+
+	/* An array at the end may be shorter than it is declared, or longer, as a stack is. */
+	if (named->is_text && field.storage == RS_FIELD_INLINE && field.offset <= event->size &&
+	    (field.offset + field.size > event->size ||
+	     (record->type->kind == RS_EVENT_STACK && named->item_size)))
+		field = (RsField){ field.offset, 0, RS_FIELD_REST, field.swap };
+	if ((uint32_t)field.offset + field.size > event->size)
+		return (RsCell){ .known = false };
+	if (!named->is_text)
+		return (RsCell){ true, RS_COLUMN_ID,
+				 .number = read_number(&field, named->is_signed, event->payload) };
+	bytes = rs_field_text(&field, event->payload, event->size, &size);
+	if (!bytes)
+		return (RsCell){ .known = false };
+	text = named->item_size ? spell_array(named, (const uint8_t *)bytes, size) :
+				  g_utf8_make_valid(bytes, (gssize)strnlen(bytes, size));
+	return (RsCell){ true, RS_COLUMN_TEXT, .text = g_string_chunk_insert(record->texts, text) };
+}
+
+RsCell rs_record_field(const RsRecord *record, const char *name)
+{
+	for (unsigned int i = 0; i < record->fields->len; i++)
+		if (g_str_equal(g_array_index(record->fields, RsNamedField, i).name, name))
+			return rs_record_value(record,
+					       &g_array_index(record->fields, RsNamedField, i));
+	return (RsCell){ .known = false };
+}

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The entry points of <ringside/ringside.h>. */
+#include <ringside/ringside.h>
+
+#include "analysis/records.h"
+#include "base/fail.h"
+#include "base/text.h"
+#include "engine/analysis.h"
+#include "import/import.h"
+
+#define MOST_JOBS 1024
+
+struct RsTrace {
+	RsCapture *capture;
+};
+
+struct RsOptions {
+	RsRequest request;
+	RsPlugins *plugins;
+	GPtrArray *keys;
+	GStringChunk *texts;
+};
+
+RsTrace *rs_trace_open(const char *const *paths, const RsCancel *cancel, GError **error)
+{
+	RsCapture *capture;
+
+	if (!*paths) {
+		rs_set_error(error, RS_ERROR_USAGE, "there is no input");
+		return NULL;
+	}
+	capture = rs_import(paths, &(RsImportOptions){ .cancel = cancel }, error);
+	return capture ? g_memdup2(&(RsTrace){ capture }, sizeof(RsTrace)) : NULL;
+}
+
+void rs_trace_close(RsTrace *trace)
+{
+	if (trace)
+		rs_capture_free(trace->capture);
+	g_free(trace);
+}
+
+RsOptions *rs_options_new(void)
+{
+	RsOptions *options = g_new0(RsOptions, 1);
+
+	options->request.plugins = options->plugins = rs_plugins_new();
+	options->keys = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+	options->texts = g_string_chunk_new(256);
+	return options;
+}
+
+void rs_options_free(RsOptions *options)
+{
+	if (!options)
+		return;
+	rs_filter_clear(&options->request.filter);
+	rs_plugins_free(options->plugins);
+	g_ptr_array_unref(options->keys);
+	g_string_chunk_free(options->texts);
+	g_free(options);
+}
+
+static const char *extend(RsOptions *options, const char *list, const char *separator,
+			  const char *item)
+{
+	g_autofree char *longer = g_strconcat(list ? list : "", list ? separator : "", item, NULL);
+
+	return g_string_chunk_insert(options->texts, longer);
+}
+
+static bool set_number(RsRequest *request, const char *name, const char *value, GError **error)
+{
+	bool is_top = g_str_equal(name, "top");
+	guint64 number;
+
+	if (!g_ascii_string_to_unsigned(value, 10, !is_top, is_top ? G_MAXINT32 : MOST_JOBS,
+					&number, NULL))
+		return rs_fail(error, RS_ERROR_USAGE, "%s cannot be '%s'", name, value);
+	if (is_top) {
+		request->view.top = number;
+		request->question.delays = request->question.worst_cases =
+			number ? number : RS_ALL_ROWS;
+	} else {
+		request->jobs = (unsigned int)number;
+	}
+	return true;
+}
+
+static bool set_text(RsOptions *options, const char *name, const char *value, GError **error)
+{
+	RsRequest *request = &options->request;
+	RsQuestion *question = &request->question;
+
+	if (g_str_equal(name, "task")) {
+		rs_filter_add_task(&request->filter, value);
+	} else if (g_str_equal(name, "instance")) {
+		rs_filter_add_instance(&request->filter, value);
+	} else if (g_str_equal(name, "kind")) {
+		question->kinds = extend(options, question->kinds, ",", value);
+	} else if (g_str_equal(name, "type")) {
+		question->types = extend(options, question->types, " ", value);
+	} else if (g_str_equal(name, "key")) {
+		g_ptr_array_add(options->keys, (void *)value);
+		question->keys = (const char *const *)options->keys->pdata;
+	} else if (g_str_equal(name, "pair")) {
+		question->pair = value;
+	} else if (g_str_equal(name, "by")) {
+		question->pair_by = value;
+	} else if (g_str_equal(name, "symfs")) {
+		request->symbols.paths.symfs = value;
+	} else {
+		return rs_fail(error, RS_ERROR_USAGE, "there is no option '%s'", name);
+	}
+	return true;
+}
+
+bool rs_options_set(RsOptions *options, const char *name, const char *value, GError **error)
+{
+	RsRequest *request = &options->request;
+
+	if (g_str_equal(name, "time"))
+		return rs_filter_add_window(&request->filter, value, error);
+	if (g_str_equal(name, "cpu"))
+		return rs_filter_add_cpus(&request->filter, value, error);
+	if (g_str_equal(name, "pid"))
+		return rs_filter_add_pids(&request->filter, value, error);
+	if (g_str_equal(name, "plugin"))
+		return rs_plugins_load(options->plugins, value, error);
+	if (g_str_equal(name, "top") || g_str_equal(name, "jobs"))
+		return set_number(request, name, value, error);
+	if (!g_str_equal(name, "over"))
+		return set_text(options, name, g_string_chunk_insert(options->texts, value), error);
+	request->question.has_over = rs_parse_duration(value, 0, &request->question.over);
+	return request->question.has_over ||
+	       rs_fail(error, RS_ERROR_USAGE, "over takes a time such as 500us, not '%s'", value);
+}
+
+static RsRequest request_from(const RsOptions *options, const char *const *tables,
+			      const RsCancel *cancel)
+{
+	RsRequest request = options ? options->request : (RsRequest){ .tables = NULL };
+
+	request.tables = tables;
+	request.cancel = cancel;
+	return request;
+}
+
+bool rs_trace_run(const RsTrace *trace, const RsOptions *options, const char *const *tables,
+		  RsSink *sink, const RsCancel *cancel, GError **error)
+{
+	RsRequest request = request_from(options, tables, cancel);
+	g_autoptr(GArray) health = rs_health_new();
+
+	if (g_strv_contains(tables, RS_RECORDS_TABLE))
+		return rs_fail(error, RS_ERROR_USAGE, "there is no table '%s'", RS_RECORDS_TABLE);
+	return rs_analyse_each(trace->capture, &request, sink, health, error);
+}
+
+typedef struct {
+	RsSink sink; /* no table reaches it; its failing stops the read */
+	RsRecordFunc *take;
+	void *data;
+} Reader;
+
+static bool pass_on(const RsRecord *record, void *data)
+{
+	Reader *reader = data;
+
+	reader->sink.failed = !reader->take(record, reader->data);
+	return !reader->sink.failed;
+}
+
+bool rs_trace_read(const RsTrace *trace, const RsOptions *options, RsRecordFunc *take, void *data,
+		   const RsCancel *cancel, GError **error)
+{
+	RsRequest request =
+		request_from(options, (const char *const[]){ RS_RECORDS_TABLE, NULL }, cancel);
+	g_autoptr(GArray) health = rs_health_new();
+	Reader reader = { .take = take, .data = data };
+	GError *failure = NULL;
+
+	request.question.take_record = pass_on;
+	request.question.record_data = &reader;
+	if (rs_analyse(trace->capture, &request, &reader.sink, health, &failure) ||
+	    reader.sink.failed) {
+		g_clear_error(&failure);
+		return true;
+	}
+	g_propagate_error(error, failure);
+	return false;
+}
