@@ -30,9 +30,12 @@ const Command commands[] = {
 	},
 	{
 		.name = "events",
-		.summary = "Marks, counters, logs and embedded files, as rows",
-		.examples = "  ringside events capture.syscap --table marks --time +1s,+2s\n"
+		.summary = "The events, or the marks, counters, logs and files, as rows",
+		.examples = "  ringside events trace.dat --time +1s,+1.01s --cpu 0\n"
+			    "  ringside events capture.syscap --table marks --time +1s,+2s\n"
 			    "  ringside events trace.dat --table counters -o counters.csv\n",
+		.tables = { "events" },
+		.text_tables = { "events" },
 		.on_request = { "marks", "counters", "logs", "files" },
 		.text_rows = 40,
 	},

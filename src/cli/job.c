@@ -134,11 +134,6 @@ static bool choose_tables(Job *job, const Arguments *arguments, GError **error)
 	const Command *command = arguments->command;
 	GPtrArray *tables = job->tables = g_ptr_array_new_null_terminated(0, NULL, TRUE);
 
-	if (!arguments->tables && !command->tables[0])
-		return rs_fail(
-			error, RS_ERROR_USAGE,
-			"this version cannot list the events themselves as text; give --table "
-			"marks, counters, logs or files");
 	if (arguments->tables && !add_asked_tables(job, arguments, error))
 		return false;
 	if (job->format == RS_FORMAT_FOLDED)
