@@ -4,6 +4,7 @@
 #include "analysis/kinds.h"
 #include "base/fail.h"
 #include "base/text.h"
+#include "cli/values.h"
 #include "output/draw.h"
 
 #define HELP_WIDTH 76
@@ -22,10 +23,37 @@ typedef struct {
 	OptionGroup group;
 } Option;
 
-#define OPTIONS_CASES (OPTIONS_LATENCY | OPTIONS_WHY)
+#define OPTIONS_TABLES (OPTIONS_QUERY | OPTIONS_BATCH | OPTIONS_DIFF)
+#define OPTIONS_CASES (OPTIONS_LATENCY | OPTIONS_WHY | OPTIONS_TABLES)
+#define OPTIONS_STACKS (OPTIONS_CALLGRAPH | OPTIONS_TABLES)
+#define OPTIONS_LISTS (OPTIONS_BATCH | OPTIONS_CHECK)
 #define AT(member) offsetof(Arguments, member)
 
 static const Option options[] = {
+	{ "file", 0, ONE, AT(file), "FILE", "Read the SQL from here; - is standard input",
+	  OPTIONS_QUERY },
+	{ "schema", 0, FLAG, AT(schema), NULL, "List the tables and their columns", OPTIONS_QUERY },
+	{ "budget", 0, ONE, AT(budget), "FILE", "The rules, each with limits such as max=10ms",
+	  OPTIONS_CHECK },
+	{ "fail-above", 0, ONE, AT(fail_above), "20%", "Exit with 1 on a significant rise above it",
+	  OPTIONS_DIFF },
+	{ "run", 0, MANY, AT(runs), "sched,latency", "The commands or tables to compute",
+	  OPTIONS_BATCH },
+	{ "label", 0, MANY, AT(labels), "KEY=VALUE", "Tag the traces in the store (repeatable)",
+	  OPTIONS_BATCH },
+	{ "label-from", 0, ONE, AT(label_from), "PATTERN", "Tag them by path: '{board}/{kernel}/*'",
+	  OPTIONS_BATCH },
+	{ "retry", 0, FLAG, AT(retry), NULL, "Analyse the traces that failed again",
+	  OPTIONS_BATCH },
+	{ "shard", 0, ONE, AT(shard), "K/N", "Only the Kth of N parts, chosen by path",
+	  OPTIONS_LISTS },
+	{ "files-from", 0, ONE, AT(files_from), "FILE", "Read paths from here, one on each line",
+	  OPTIONS_LISTS },
+	{ "null", '0', FLAG, AT(null_separated), NULL, "Those paths end with NUL bytes",
+	  OPTIONS_LISTS },
+	{ "timeout", 0, ONE, AT(timeout), "30s", "Give up on a trace after this long",
+	  OPTIONS_LISTS | OPTIONS_DIFF },
+
 	{ "kind", 0, MANY, AT(kinds), "KIND", "The kinds below, with commas; or all",
 	  OPTIONS_CASES },
 	{ "key", 0, MANY, AT(keys), "NAME|GLOB", "Only this marker, syscall, IRQ, device...",
@@ -36,9 +64,9 @@ static const Option options[] = {
 	{ "by", 0, ONE, AT(by), "FIELD", "What the two share: task (default), cpu, fields",
 	  OPTIONS_CASES },
 	{ "arch", 0, ONE, AT(arch), "NAME", "For syscall names, if the trace does not say",
-	  OPTIONS_CASES },
+	  OPTIONS_CASES | OPTIONS_CHECK },
 	{ "from", 0, ONE, AT(from), "EVENT", "waking (default), or wakeup as trace-cmd does",
-	  OPTIONS_CASES },
+	  OPTIONS_CASES | OPTIONS_CHECK },
 	{ "over-time", 0, FLAG, AT(over_time), NULL, "Show how it moves through the trace",
 	  OPTIONS_LATENCY },
 	{ "at", 0, ONE, AT(at), "TIME", "Only the delays under way then", OPTIONS_WHY },
@@ -46,10 +74,10 @@ static const Option options[] = {
 	  OPTIONS_WHY },
 
 	{ "source", 0, ONE, AT(source), "KIND", "calls, samples, stacks, offcpu or allocations",
-	  OPTIONS_CALLGRAPH },
+	  OPTIONS_STACKS },
 	{ "event", 0, ONE, AT(event), "NAME", "The sampled event, if there are several",
-	  OPTIONS_CALLGRAPH },
-	{ "weight", 0, ONE, AT(weight), "KIND", "period (default), or samples", OPTIONS_CALLGRAPH },
+	  OPTIONS_STACKS },
+	{ "weight", 0, ONE, AT(weight), "KIND", "period (default), or samples", OPTIONS_STACKS },
 	{ "unfreed", 0, FLAG, AT(unfreed), NULL, "Only the allocations that are never freed",
 	  OPTIONS_CALLGRAPH },
 	{ "invert", 0, FLAG, AT(invert), NULL, "Start the tree at the innermost frames",
@@ -67,8 +95,7 @@ static const Option options[] = {
 	{ "all-frames", 0, FLAG, AT(all_frames), NULL, "Give Sysprof every span and sample",
 	  OPTIONS_IMPORT },
 
-	{ "format", 'f', ONE, AT(format), "FORMAT", "text, json or csv; for callgraph also folded",
-	  0 },
+	{ "format", 'f', ONE, AT(format), "FORMAT", "text, json, csv; folded, junit or sqlite", 0 },
 	{ "output", 'o', ONE, AT(output), "FILE", "Write here; the extension sets the format", 0 },
 	{ "table", 0, MANY, AT(tables), "NAME", "Only this table (repeatable)", 0 },
 	{ "top", 0, ONE, AT(top), "N", "Only the top N rows; 0 for all", 0 },
@@ -143,11 +170,13 @@ static void describe_program(GOptionContext *context)
 	g_option_context_set_description(
 		context,
 		"An input is a trace.dat, a perf.data, a Sysprof capture, a directory copied\n"
-		"from tracefs, or - for standard input. Several inputs share one timeline.\n"
+		"from tracefs, or - for standard input. Several inputs share one timeline,\n"
+		"except in batch, diff and check.\n"
 		"The default command is report, and the default input ./trace.dat.\n"
 		"'ringside COMMAND --help' has each command's own options and tables.\n\n"
-		"Exit status: 0 done; 2 wrong usage; 3 unusable input or output; 4 the input\n"
-		"is cut short or damaged, and the results cover what could be read.\n");
+		"Exit status: 0 done; 1 a budget or a comparison failed; 2 wrong usage;\n"
+		"3 unusable input or output; 4 an input is cut short or damaged, and the\n"
+		"results cover what could be read.\n");
 }
 
 static const Option *find_option(const char *word)
@@ -186,6 +215,15 @@ static bool applies(const Option *option, const Command *command)
 						    "relative", "cpu",	 "task", "pid",
 						    "instance", "color", NULL };
 
+	if (command->options == OPTIONS_MERGE)
+		return g_strv_contains(CHOICES("output", "version", G_OPTION_REMAINING),
+				       option->name);
+	/* The budget chooses the tasks, and the SQL the rows and their order. */
+	if (command->options == OPTIONS_CHECK &&
+	    g_strv_contains(CHOICES("task", "pid"), option->name))
+		return false;
+	if (command->options == OPTIONS_QUERY && g_strv_contains(CHOICES("sort"), option->name))
+		return false;
 	if (command->stores && g_strv_contains(about_tables, option->name))
 		return false;
 	return !option->group || (option->group & command->options);
@@ -197,7 +235,8 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error)
 	g_auto(GStrv) words = prepare_words(argv, command != NULL);
 	g_autofree char *usage =
 		g_strconcat("ringside ", command ? command->name : "[COMMAND]", NULL);
-	g_autoptr(GOptionContext) context = g_option_context_new("[INPUT...]");
+	g_autoptr(GOptionContext) context = g_option_context_new(
+		command && command->operands ? command->operands : "[INPUT...]");
 	GOptionEntry entries[G_N_ELEMENTS(options) + 1] = { 0 };
 	g_autoptr(GError) complaint = NULL;
 	size_t count = 0;

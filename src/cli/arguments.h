@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 
 /* NULL or FALSE where an option was not given. */
-typedef struct {
+struct Arguments {
 	const Command *command;
 	bool command_is_implied;
 	char **inputs;
@@ -21,7 +21,11 @@ typedef struct {
 	gboolean over_time, summary;
 	char *source, *callers, *callees, *min, *depth, *event, *weight;
 	gboolean all_frames, unfreed, invert, by_module;
-} Arguments;
+
+	char *file, *files_from, *shard, *timeout, *label_from, *fail_above, *budget;
+	char **runs, **labels;
+	gboolean schema, null_separated, retry;
+};
 
 /* For --help it prints and exits. */
 bool arguments_parse(Arguments *arguments, char **argv, GError **error);

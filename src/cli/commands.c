@@ -6,6 +6,7 @@
 const Command commands[] = {
 	{
 		.name = "report",
+		.run = run_capture,
 		.summary = "What happened: health, CPUs, top tasks, worst delays, hot functions",
 		.examples = "  ringside trace.dat\n"
 			    "  ringside report trace.dat --time +1s,+2s\n",
@@ -19,6 +20,7 @@ const Command commands[] = {
 	},
 	{
 		.name = "info",
+		.run = run_capture,
 		.summary = "What is in the files, and which commands they can answer",
 		.examples = "  ringside info trace.dat\n"
 			    "  ringside info --formats tracing/ cpu0.raw cpu1.raw\n",
@@ -30,6 +32,7 @@ const Command commands[] = {
 	},
 	{
 		.name = "events",
+		.run = run_capture,
 		.summary = "The events, or the marks, counters, logs and files, as rows",
 		.examples = "  ringside events trace.dat --time +1s,+1.01s --cpu 0\n"
 			    "  ringside events capture.syscap --table marks --time +1s,+2s\n"
@@ -41,6 +44,7 @@ const Command commands[] = {
 	},
 	{
 		.name = "sched",
+		.run = run_capture,
 		.summary = "Who ran where: totals for each CPU and task, and spans",
 		.examples = "  ringside sched trace.dat --sort runnable\n"
 			    "  ringside sched trace.dat --table spans --cpu 1 -o spans.csv\n",
@@ -51,6 +55,7 @@ const Command commands[] = {
 	},
 	{
 		.name = "latency",
+		.run = run_capture,
 		.summary = "Distributions and worst cases of every kind of latency",
 		.examples = "  ringside latency trace.dat --task 'irq/*'\n"
 			    "  ringside latency trace.dat --kind all\n"
@@ -66,6 +71,7 @@ const Command commands[] = {
 	},
 	{
 		.name = "why",
+		.run = run_capture,
 		.summary = "The causes of the worst delays",
 		.examples =
 			"  ringside why trace.dat --task audio\n"
@@ -80,6 +86,7 @@ const Command commands[] = {
 	},
 	{
 		.name = "callgraph",
+		.run = run_capture,
 		.summary = "Where the time went: flat profile, call tree, callers and callees",
 		.examples = "  ringside callgraph trace.dat --min 5% --depth 6\n"
 			    "  ringside callgraph trace.dat --callers schedule\n"
@@ -92,11 +99,74 @@ const Command commands[] = {
 	},
 	{
 		.name = "import",
+		.run = run_capture,
 		.summary = "Store the inputs as one capture, which Sysprof opens too",
 		.examples = "  ringside import trace.dat perf.data --symfs root/ -o run.syscap\n"
 			    "  ringside import trace.dat --time +10s,+12s -o stall.syscap\n",
 		.options = OPTIONS_IMPORT,
 		.stores = true,
+	},
+	{
+		.name = "query",
+		.run = run_query,
+		.operands = "SQL [INPUT... | STORE]",
+		.summary = "SQL over any table or type of event, from traces or a store",
+		.examples = "  ringside query 'select next_comm, count(*) from sched_switch group "
+			    "by 1'\n"
+			    "  ringside query --file worst.sql nightly.sqlite -f csv\n"
+			    "  ringside query --schema trace.dat\n",
+		.tables = { "result" },
+		.text_tables = { "result" },
+		.options = OPTIONS_QUERY,
+	},
+	{
+		.name = "batch",
+		.run = run_batch,
+		.operands = "[DIRECTORY | TRACE]...",
+		.summary = "The same tables for every trace in an archive, into a store",
+		.examples = "  ringside batch nightly/ -o nightly.sqlite --label-from "
+			    "'{board}/{kernel}/*'\n"
+			    "  ringside batch nightly/ --run latency --shard 2/8 -o part-2.sqlite\n"
+			    "  find . -name '*.dat' -print0 | ringside batch --files-from - -0 -f "
+			    "json\n",
+		.tables = { "traces" },
+		.text_tables = { "traces" },
+		.options = OPTIONS_BATCH,
+		.text_rows = 20,
+	},
+	{
+		.name = "merge",
+		.run = run_merge,
+		.operands = "STORE...",
+		.summary = "One store from many",
+		.examples = "  ringside merge -o all.sqlite part-*.sqlite\n",
+		.options = OPTIONS_MERGE,
+		.stores = true,
+	},
+	{
+		.name = "diff",
+		.run = run_diff,
+		.operands = "BEFORE AFTER",
+		.summary = "What changed between two traces, directories or stores, and why",
+		.examples =
+			"  ringside diff old.dat new.dat\n"
+			"  ringside diff monday/ tuesday/ --kind wakeup,timer --fail-above 20%\n",
+		.tables = { "changes" },
+		.text_tables = { "changes" },
+		.options = OPTIONS_DIFF,
+		.text_rows = 15,
+	},
+	{
+		.name = "check",
+		.run = run_check,
+		.operands = "[DIRECTORY | TRACE]...",
+		.summary = "Whether each trace keeps its budgets",
+		.examples = "  ringside check --budget audio.ini trace.dat\n"
+			    "  ringside check --budget audio.ini nightly/ -o junit.xml\n",
+		.tables = { "violations", "rules", "traces" },
+		.text_tables = { "rules" },
+		.options = OPTIONS_CHECK,
+		.text_rows = 20,
 	},
 };
 

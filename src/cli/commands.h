@@ -2,6 +2,7 @@
 /* The commands: each is a set of tables, and the options that shape them. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -10,19 +11,33 @@ typedef enum {
 	OPTIONS_WHY = 1 << 1,
 	OPTIONS_CALLGRAPH = 1 << 2,
 	OPTIONS_IMPORT = 1 << 3,
+	OPTIONS_QUERY = 1 << 4,
+	OPTIONS_BATCH = 1 << 5,
+	OPTIONS_MERGE = 1 << 6,
+	OPTIONS_DIFF = 1 << 7,
+	OPTIONS_CHECK = 1 << 8,
 } OptionGroup;
+
+typedef struct Arguments Arguments;
+typedef struct Job Job;
+
+/* Unless it fails, it sets the job's status. */
+typedef bool RunFunc(Job *job, const Arguments *arguments, GError **error);
+RunFunc run_capture, run_query, run_batch, run_merge, run_diff, run_check;
 
 #define MAX_TABLES 16
 
 /* The lists end with NULL. `health` follows them, unless it is listed. */
 typedef struct {
 	const char *name, *summary, *examples;
+	const char *operands; /* NULL for any number of inputs */
+	RunFunc *run;
 	const char *tables[MAX_TABLES]; /* the first is what CSV holds */
 	const char *text_tables[MAX_TABLES];
 	const char *on_request[MAX_TABLES];
 	OptionGroup options;
 	unsigned int text_rows;
-	bool stores; /* it writes a capture, and no tables */
+	bool stores; /* it writes a capture or a store, and no tables */
 	bool is_overview; /* it shows whatever the trace can answer */
 } Command;
 

@@ -5,17 +5,17 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "cli/question.h"
+#include "cli/tables.h"
 #include "cli/values.h"
 
 #define MOST_JOBS 1024
 #define DELAYS 10
 #define DELAYS_IN_REPORT 3
 
-static const char *const format_names[] = { [RS_FORMAT_TEXT] = "text",
-					    [RS_FORMAT_JSON] = "json",
-					    [RS_FORMAT_CSV] = "csv",
-					    [RS_FORMAT_FOLDED] = "folded",
-					    NULL };
+static const char *const format_names[] = {
+	[RS_FORMAT_TEXT] = "text",     [RS_FORMAT_JSON] = "json",   [RS_FORMAT_CSV] = "csv",
+	[RS_FORMAT_FOLDED] = "folded", [RS_FORMAT_JUNIT] = "junit", NULL
+};
 
 static bool find_inputs(Job *job, const Arguments *arguments, GError **error)
 {
@@ -38,158 +38,29 @@ static bool find_inputs(Job *job, const Arguments *arguments, GError **error)
 static bool choose_format(Job *job, const Arguments *arguments, GError **error)
 {
 	/* Writing text into these would only look like success. */
-	static const char *const foreign[] = { "html", "svg",	"sqlite", "syscap",
-					       "dot",  "pprof", NULL };
+	static const char *const foreign[] = { "html", "svg", "syscap", "dot", "pprof", NULL };
 	const char *dot = arguments->output ? strrchr(arguments->output, '.') : NULL;
 	g_autofree char *extension = g_ascii_strdown(dot ? dot + 1 : "", -1);
 	int format = RS_FORMAT_TEXT;
 
 	job->output = g_strcmp0(arguments->output, "-") ? arguments->output : NULL;
 	choose("", extension, format_names, &format, NULL);
+	if (g_str_equal(extension, "xml") && arguments->command->options == OPTIONS_CHECK)
+		format = RS_FORMAT_JUNIT;
+	if (!arguments->format && g_str_equal(extension, "sqlite"))
+		return rs_fail(error, RS_ERROR_USAGE,
+			       "only batch and merge write sqlite files; choose a format with -f");
 	if (!arguments->format && g_strv_contains(foreign, extension))
 		return rs_fail(error, RS_ERROR_USAGE,
 			       "cannot write %s files; choose a format with -f", extension);
 	if (!choose("--format", arguments->format, format_names, &format, error))
 		return false;
 	job->format = (RsFormat)format;
+	if (job->format == RS_FORMAT_JUNIT && arguments->command->options != OPTIONS_CHECK)
+		return rs_fail(error, RS_ERROR_USAGE, "only check writes JUnit XML");
 	return job->format != RS_FORMAT_FOLDED ||
 	       arguments->command->options == OPTIONS_CALLGRAPH ||
 	       rs_fail(error, RS_ERROR_USAGE, "only callgraph writes folded stacks");
-}
-
-/* The name outlasts the job. */
-static void add_table(GPtrArray *tables, const char *name)
-{
-	if (!g_ptr_array_find_with_equal_func(tables, name, g_str_equal, NULL))
-		g_ptr_array_add(tables, (void *)name);
-}
-
-static void add_tables(GPtrArray *tables, const char *const *names)
-{
-	for (; *names; names++)
-		add_table(tables, *names);
-}
-
-static void add_plugin_tables(GPtrArray *tables, const Job *job)
-{
-	g_autoptr(GPtrArray) added = rs_list_tables(job->plugins, false);
-
-	for (unsigned int i = 0; i < added->len; i++)
-		add_table(tables, ((const RsTable *)added->pdata[i])->name);
-}
-
-static bool add_asked_tables(Job *job, const Arguments *arguments, GError **error)
-{
-	g_autoptr(GPtrArray) offered = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-	g_autofree char *joined = g_strjoinv(",", arguments->tables);
-	g_auto(GStrv) asked = g_strsplit(joined, ",", 0);
-	int index = 0;
-
-	add_plugin_tables(offered, job);
-	add_tables(offered, arguments->command->tables);
-	add_tables(offered, arguments->command->on_request);
-	add_table(offered, "health");
-	for (unsigned int i = 0; !i || asked[i]; i++) {
-		if (!choose("--table", asked[i] ? asked[i] : "",
-			    (const char *const *)offered->pdata, &index, error))
-			return false;
-		add_table(job->tables, offered->pdata[index]);
-	}
-	return true;
-}
-
-static bool has_several_kinds(const Arguments *arguments)
-{
-	char **kinds = arguments->kinds;
-
-	return kinds && (kinds[1] || strchr(*kinds, ',') || g_str_equal(*kinds, "all"));
-}
-
-/* Those that are written unless --table names others. */
-static const char *const *usual_tables(const Job *job, const Arguments *arguments)
-{
-	static const char *const focus[] = { "edges", "tree", NULL };
-	static const char *const trend[] = { "over_time", "latency", "totals",
-					     "histogram", "worst",   NULL };
-	static const char *const text_trend[] = { "totals", "over_time", NULL };
-	static const char *const text_kinds[] = { "totals", "latency", NULL };
-	static const char *const summary[] = { "summary", "summary_totals", NULL };
-	static const char *const text_summary[] = { "summary", NULL };
-	bool is_text = job->format == RS_FORMAT_TEXT;
-
-	if (arguments->summary)
-		return is_text ? text_summary : summary;
-	if (arguments->over_time)
-		return is_text ? text_trend : trend;
-	if (is_text && (arguments->callers || arguments->callees))
-		return focus;
-	if (is_text && arguments->command->options == OPTIONS_LATENCY &&
-	    has_several_kinds(arguments))
-		return text_kinds;
-	return is_text ? arguments->command->text_tables : arguments->command->tables;
-}
-
-static bool choose_tables(Job *job, const Arguments *arguments, GError **error)
-{
-	const Command *command = arguments->command;
-	GPtrArray *tables = job->tables = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-
-	if (arguments->tables && !add_asked_tables(job, arguments, error))
-		return false;
-	if (job->format == RS_FORMAT_FOLDED)
-		add_table(tables, "tree");
-	if (job->format == RS_FORMAT_CSV && !tables->len)
-		add_table(tables, usual_tables(job, arguments)[0]);
-	if (job->format == RS_FORMAT_CSV || job->format == RS_FORMAT_FOLDED) {
-		if (tables->len > 1)
-			return rs_fail(error, RS_ERROR_USAGE, "%s",
-				       job->format == RS_FORMAT_CSV ?
-					       "csv holds one table; give --table once" :
-					       "folded stacks are the table tree, and no other");
-	} else if (!tables->len) {
-		add_tables(tables, usual_tables(job, arguments));
-		add_plugin_tables(tables, job);
-		job->request.skip_plugins_unanswerable = true;
-		add_table(tables, "health");
-	} else if (job->format == RS_FORMAT_JSON) {
-		unsigned int place;
-
-		if (g_ptr_array_find_with_equal_func(tables, "health", g_str_equal, &place))
-			g_ptr_array_remove_index(tables, place);
-		add_table(tables, "health");
-	}
-	job->request.tables = (const char *const *)tables->pdata;
-	job->request.skip_unanswerable = command->is_overview && !arguments->tables;
-	job->request.fallback = job->request.skip_unanswerable ? "event_counts" : NULL;
-	return true;
-}
-
-static bool choose_sort(Job *job, const char *sort, GError **error)
-{
-	const char *colon = strchr(sort, ':');
-	g_autoptr(GString) columns = g_string_new(NULL);
-	int order = -1;
-
-	if (!choose("--sort's order", colon ? colon + 1 : NULL, CHOICES("asc", "desc"), &order,
-		    error))
-		return false;
-	job->request.view.order = RS_SORT_UP + order;
-	job->request.view.sort = job->sort_column = g_strndup(sort, strcspn(sort, ":"));
-	for (const char *const *name = job->request.tables; *name; name++) {
-		const RsTable *table = rs_find_table(job->plugins, *name, NULL);
-
-		if (table->fixed_order)
-			continue;
-		if (rs_table_find_column(table, job->sort_column) >= 0)
-			return true;
-		g_string_append_printf(columns, "\n%s has:", table->name);
-		for (size_t i = 0; i < table->n_columns; i++)
-			if (table->columns[i].name)
-				g_string_append_printf(columns, " %s", table->columns[i].name);
-	}
-	return rs_fail(error, RS_ERROR_USAGE, "there is no column '%s' to sort by%s",
-		       job->sort_column,
-		       columns->len ? columns->str : ": these tables have a fixed order");
 }
 
 static bool choose_view(Job *job, const Arguments *arguments, GError **error)
@@ -212,10 +83,35 @@ static bool choose_view(Job *job, const Arguments *arguments, GError **error)
 	return !arguments->sort || choose_sort(job, arguments->sort, error);
 }
 
+/* A store is the default for a file, unless its name asks for tables. */
+static bool wants_store(const Arguments *arguments)
+{
+	const char *dot = arguments->output ? strrchr(arguments->output, '.') : NULL;
+	g_autofree char *extension = g_ascii_strdown(dot ? dot + 1 : "", -1);
+
+	if (arguments->command->options != OPTIONS_BATCH)
+		return false;
+	if (arguments->format)
+		return g_str_equal(arguments->format, "sqlite");
+	return arguments->output && !g_str_equal(arguments->output, "-") &&
+	       !g_strv_contains(CHOICES("txt", "text", "json", "csv", "html"), extension);
+}
+
 static bool choose_output(Job *job, const Arguments *arguments, GError **error)
 {
 	static const char *const no_tables[] = { NULL };
 
+	if (wants_store(arguments)) {
+		job->stores = true;
+		job->output = arguments->output;
+		job->request.view.relative = arguments->relative;
+		if (!job->output || g_str_equal(job->output, "-") || arguments->top ||
+		    arguments->sort)
+			return rs_fail(error, RS_ERROR_USAGE,
+				       "a store is a file with every row: it needs -o FILE, and "
+				       "takes no --top or --sort");
+		return choose_tables(job, arguments, error);
+	}
 	if (!arguments->command->stores)
 		return choose_format(job, arguments, error) &&
 		       choose_tables(job, arguments, error) && choose_view(job, arguments, error);
@@ -223,7 +119,7 @@ static bool choose_output(Job *job, const Arguments *arguments, GError **error)
 	job->request.all_frames = arguments->all_frames;
 	job->request.tables = no_tables;
 	job->output = g_strcmp0(arguments->output, "-") ? arguments->output : NULL;
-	return arguments->output ||
+	return arguments->output || arguments->command->options == OPTIONS_MERGE ||
 	       rs_fail(error, RS_ERROR_USAGE, "import needs -o OUT.syscap, or -o - for a pipe");
 }
 
@@ -333,6 +229,7 @@ void job_clear(Job *job)
 {
 	rs_filter_clear(&job->request.filter);
 	g_clear_pointer(&job->tables, g_ptr_array_unref);
+	g_clear_pointer(&job->computed, g_ptr_array_unref);
 	g_clear_pointer(&job->offsets, g_array_unref);
 	g_clear_pointer(&job->request.symbols.vmlinux, rs_binary_free);
 	g_free(job->sort_column);

@@ -13,18 +13,24 @@ typedef enum {
 } ColourChoice;
 
 /* It borrows from the arguments. */
-typedef struct {
+struct Job {
 	const char *const *inputs;
 	const char *output; /* NULL for standard output */
-	bool stores; /* a capture is written, not tables */
+	bool stores; /* a capture or a store is written, not tables */
 	RsFormat format;
 	ColourChoice colour;
 	RsRequest request;
 	RsPlugins *plugins;
 	GPtrArray *tables;
+	GPtrArray *computed; /* by `batch`, whether they are printed or not */
 	char *sort_column, *kinds, *input_options;
 	GArray *offsets;
-} Job;
+
+	/* What comes of it. */
+	RsHealth *health;
+	bool pipe_closed;
+	int status;
+};
 
 /* Every error is one of usage. */
 bool job_from_arguments(Job *job, const Arguments *arguments, GError **error);

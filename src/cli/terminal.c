@@ -80,27 +80,57 @@ void terminal_say(const char *format, ...)
 	rs_write_all(STDERR_FILENO, out->str, out->len);
 }
 
-static void draw_progress(void *data, double fraction)
+static bool is_due(Progress *progress, bool is_over)
 {
-	Progress *progress = data;
 	gint64 now = g_get_monotonic_time();
-	g_autoptr(GString) line = NULL;
-	RsStyle style;
 
-	if (fraction >= 1 ||
-	    (progress->writer && progress->writer->style.is_terminal && progress->writer->tables)) {
+	if (is_over)
 		erase_progress();
-		return;
-	}
-	if (now < progress->next_update)
-		return;
+	if (is_over || now < progress->next_update)
+		return false;
 	progress->next_update = now + PROGRESS_INTERVAL_US;
-	style = terminal_style(STDERR_FILENO, COLOUR_NEVER);
-	line = g_string_new(NULL);
-	g_string_printf(line, ERASE_LINE "Reading %2d%% ", (int)(100 * fraction));
+	return true;
+}
+
+static void draw_bar(GString *line, double fraction)
+{
+	RsStyle style = terminal_style(STDERR_FILENO, COLOUR_NEVER);
+
 	rs_draw_bar(line, &style, fraction, 0, PROGRESS_BAR);
 	progress_is_shown = true;
 	rs_write_all(STDERR_FILENO, line->str, line->len);
+}
+
+static void draw_progress(void *data, double fraction)
+{
+	Progress *progress = data;
+	const RsWriter *writer = progress->writer;
+	g_autoptr(GString) line = NULL;
+
+	if (!is_due(progress,
+		    fraction >= 1 || (writer && writer->style.is_terminal && writer->tables)))
+		return;
+	line = g_string_new(NULL);
+	g_string_printf(line, ERASE_LINE "Reading %2d%% ", (int)(100 * fraction));
+	draw_bar(line, fraction);
+}
+
+static void draw_count(void *data, unsigned int done, unsigned int all)
+{
+	g_autoptr(GString) line = NULL;
+
+	if (!is_due(data, done == all))
+		return;
+	line = g_string_new(NULL);
+	g_string_printf(line, ERASE_LINE "%u of %u traces ", done, all);
+	draw_bar(line, (double)done / all);
+}
+
+void terminal_count_traces(RsWorkers *workers, Progress *progress)
+{
+	*progress = (Progress){ NULL, g_get_monotonic_time() + PROGRESS_DELAY_US };
+	workers->progress = is_capable_terminal(STDERR_FILENO) ? draw_count : NULL;
+	workers->progress_data = progress;
 }
 
 void terminal_show_progress(RsRequest *request, Progress *progress, const RsWriter *writer)

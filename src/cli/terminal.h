@@ -2,6 +2,7 @@
 /* The process's surroundings: what the output can show, messages, progress and signals. */
 #pragma once
 
+#include "archive/pool.h"
 #include "cli/job.h"
 
 RsStyle terminal_style(int fd, ColourChoice colour);
@@ -17,6 +18,9 @@ typedef struct {
 
 /* Makes the request show its progress, if standard error is a terminal. */
 void terminal_show_progress(RsRequest *request, Progress *progress, const RsWriter *writer);
+
+/* The same for many traces. */
+void terminal_count_traces(RsWorkers *workers, Progress *progress);
 
 /* From now on, a signal that ends the process first removes the progress line. */
 void terminal_catch_signals(void);

@@ -10,6 +10,7 @@
 #include "import/tracedat.h"
 
 #define PROBE_SIZE 64
+#define UFTRACE_MAGIC "Ftrace!"
 #define UNPACK "; unpack it first"
 
 /* What a file is, if it is something that users bring and that cannot be read. */
@@ -73,15 +74,28 @@ static bool import_file(RsCapture *capture, const RsFile *file, const RsImportOp
 	return rs_fail(error, RS_ERROR_INPUT, "%s: the file is %s", file->path, what);
 }
 
+static bool starts_with(const char *path, const char *magic)
+{
+	g_autoptr(RsFile) file = rs_file_open(path, NULL);
+	char start[PROBE_SIZE];
+
+	return file && rs_file_read(file, 0, start, strlen(magic)) == strlen(magic) &&
+	       !memcmp(start, magic, strlen(magic));
+}
+
 static bool import_directory(RsCapture *capture, const char *path, const RsImportOptions *options,
 			     GError **error)
 {
 	g_autofree char *header = g_build_filename(path, "data", NULL);
+	g_autofree char *info = g_build_filename(path, "info", NULL);
 	const RsFile *file = rs_capture_keep_file(capture, rs_place_open(capture, header, NULL));
 	char start[PROBE_SIZE];
 
 	if (file && rs_perf_has_magic(start, rs_file_read(file, 0, start, sizeof(start))))
 		return rs_perf_import(capture, file, path, error);
+	if (!capture->place && starts_with(info, UFTRACE_MAGIC))
+		return rs_fail(error, RS_ERROR_INPUT,
+			       "%s: a recording of uftrace, which this version cannot read", path);
 	return rs_raw_import_directory(capture, path, options->formats, error);
 }
 
@@ -157,4 +171,24 @@ RsCapture *rs_import(const char *const *paths, const RsImportOptions *options, G
 	g_autoptr(RsCapture) capture = rs_capture_new();
 
 	return rs_import_into(capture, paths, options, error) ? g_steal_pointer(&capture) : NULL;
+}
+
+bool rs_import_may_be_trace(const char *path)
+{
+	g_autofree char *header = g_build_filename(path, "data", NULL);
+	g_autofree char *info = g_build_filename(path, "info", NULL);
+	g_autoptr(RsFile) file = NULL;
+	char start[PROBE_SIZE];
+	size_t size;
+
+	if (g_file_test(path, G_FILE_TEST_IS_DIR))
+		return rs_raw_is_directory(path) || starts_with(info, UFTRACE_MAGIC) ||
+		       starts_with(header, "PERFILE2") || starts_with(header, "2ELIFREP");
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return false;
+	file = rs_file_open(path, NULL);
+	size = file ? rs_file_read(file, 0, start, sizeof(start)) : 0;
+	return !file || rs_perf_has_magic(start, size) || rs_syscap_has_magic(start, size) ||
+	       (size >= strlen(RS_TRACEDAT_MAGIC) &&
+		!memcmp(start, RS_TRACEDAT_MAGIC, strlen(RS_TRACEDAT_MAGIC)));
 }

@@ -15,3 +15,6 @@ RsCapture *rs_import(const char *const *paths, const RsImportOptions *options, G
 /* The same, into a capture that may have sources already. */
 bool rs_import_into(RsCapture *capture, const char *const *paths, const RsImportOptions *options,
 		    GError **error);
+
+/* Whether a file or a directory starts like a trace, or is a file that cannot be looked at. */
+bool rs_import_may_be_trace(const char *path);

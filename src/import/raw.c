@@ -364,3 +364,16 @@ bool rs_raw_looks_like_pages(const RsFile *file)
 	}
 	return false;
 }
+
+static bool has_directory(const char *path, const char *name)
+{
+	g_autofree char *inner = g_build_filename(path, name, NULL);
+
+	return g_file_test(inner, G_FILE_TEST_IS_DIR);
+}
+
+bool rs_raw_is_directory(const char *path)
+{
+	return has_directory(path, "per_cpu") ||
+	       (has_directory(path, "instances") && has_directory(path, "events"));
+}

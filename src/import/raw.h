@@ -15,3 +15,6 @@ bool rs_raw_import_files(RsCapture *capture, const RsFile *const *files, size_t 
 
 /* Whether a file starts with a sound page, in any of the usual layouts. */
 bool rs_raw_looks_like_pages(const RsFile *file);
+
+/* Whether a directory on the disk is laid out as tracefs is. */
+bool rs_raw_is_directory(const char *path);

@@ -44,10 +44,9 @@ static void end_table(RsSink *sink, uint64_t rows_left_out)
 RsWriter *rs_writer_new(RsFormat format, const RsStyle *style, int fd)
 {
 	static const RsWriterClass *const classes[] = {
-		[RS_FORMAT_TEXT] = &rs_text_writer,
-		[RS_FORMAT_JSON] = &rs_json_writer,
-		[RS_FORMAT_CSV] = &rs_csv_writer,
-		[RS_FORMAT_FOLDED] = &rs_folded_writer,
+		[RS_FORMAT_TEXT] = &rs_text_writer,   [RS_FORMAT_JSON] = &rs_json_writer,
+		[RS_FORMAT_CSV] = &rs_csv_writer,     [RS_FORMAT_FOLDED] = &rs_folded_writer,
+		[RS_FORMAT_JUNIT] = &rs_junit_writer,
 	};
 	RsWriter *writer = g_malloc0(classes[format]->size);
 

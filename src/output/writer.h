@@ -10,6 +10,7 @@ typedef enum {
 	RS_FORMAT_JSON,
 	RS_FORMAT_CSV, /* one table */
 	RS_FORMAT_FOLDED, /* the table `tree` */
+	RS_FORMAT_JUNIT, /* the table `rules` */
 } RsFormat;
 
 typedef struct {
@@ -40,6 +41,7 @@ struct RsWriter {
 
 typedef struct RsWriterClass RsWriterClass;
 extern const RsWriterClass rs_text_writer, rs_json_writer, rs_csv_writer, rs_folded_writer;
+extern const RsWriterClass rs_junit_writer;
 
 /* A known cell that is not text, as both JSON and CSV spell it. */
 void rs_append_scalar(GString *out, RsColumnType type, const RsCell *cell);

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A budget file: rules, each with the limits that some part of a trace must keep. */
+#pragma once
+
+#include "analysis/question.h"
+
+typedef enum {
+	RS_OF_LATENCY,
+	RS_OF_CPU,
+	RS_OF_SAMPLES,
+	RS_OF_LOSS,
+} RsSubject;
+
+typedef struct {
+	const char *name;
+	RsSubject subject;
+	const char *column; /* of the table `latency` */
+} RsMetric;
+
+typedef struct {
+	const RsMetric *metric;
+	int64_t amount; /* nanoseconds, or events */
+	double share;
+} RsLimit;
+
+typedef struct {
+	char *name;
+	char *kind, *task, *key; /* the last two may be NULL */
+	GArray *limits;
+} RsBudgetRule;
+
+/* RsBudgetRule pointers. `question` has the kinds that there are. Every error is one of usage. */
+GPtrArray *rs_budget_read(const char *path, const RsQuestion *question, GError **error);
+
+/* The rule's first limit on this, or NULL. */
+const RsLimit *rs_rule_limit(const RsBudgetRule *rule, RsSubject subject);

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A SQLite connection whose first error sticks: after it every call does nothing. */
+#pragma once
+
+#include <ringside/error.h>
+#include <sqlite3.h>
+
+#include "model/table.h"
+
+typedef struct {
+	sqlite3 *sqlite;
+	char *name; /* for messages */
+	RsError blame; /* the code that its errors have */
+	GError *error;
+} RsDatabase;
+
+typedef sqlite3_stmt RsStatement;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsStatement, sqlite3_finalize)
+
+/* Without a path it is a temporary one. Only one that is to be written is created. */
+RsDatabase *rs_db_open(const char *path, bool to_write);
+void rs_db_close(RsDatabase *db);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsDatabase, rs_db_close)
+
+/* Keeps SQLite's own latest complaint as the error. */
+void rs_db_note_failure(RsDatabase *db);
+bool rs_db_is_sound(const RsDatabase *db, GError **error);
+
+/* These take SQLite's own format: %Q for a text or NULL, and "%w" for a name. */
+void rs_db_run(RsDatabase *db, const char *format, ...);
+RsStatement *rs_db_select(RsDatabase *db, const char *format, ...);
+/* The first cell of the first row: 0 or NULL if there is none. The text is for g_free(). */
+int64_t rs_db_number(RsDatabase *db, const char *format, ...);
+char *rs_db_text(RsDatabase *db, const char *format, ...);
+
+/* Whether there is another row. */
+bool rs_db_next(RsDatabase *db, RsStatement *statement);
+
+bool rs_db_has_table(RsDatabase *db, const char *name);
+
+static inline const char *rs_db_column(RsStatement *statement, int column)
+{
+	return (const char *)sqlite3_column_text(statement, column);
+}
+
+/* As a cell of the given type. */
+RsCell rs_db_cell(RsStatement *statement, int column, RsColumnType type);
+
+void rs_db_bind(RsStatement *statement, int parameter, RsColumnType type, const RsCell *cell);

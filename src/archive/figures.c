@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "archive/figures.h"
+
+#include <math.h>
+
+#define LEAST_FOR_P99 100
+#define LEAST_FOR_SPREAD 10
+
+static const RsMeasure mean = { "mean", true, 1e3, 0.22, false };
+static const RsMeasure p50 = { "p50", true, 1e3, 0.2, false };
+static const RsMeasure p99 = { "p99", true, 1e3, 0.4, false };
+static const RsMeasure maximum = { "max", true, 1e3, 0.7, false };
+static const RsMeasure cpu_time = { "cpu_time", true, 1e6, 0.2, true };
+static const RsMeasure cpu_share = { "cpu_share", false, 0.01, 0.2, true };
+static const RsMeasure self_share = { "sample_self_share", false, 0.01, 0.1, true };
+static const RsMeasure total_share = { "sample_share", false, 0.01, 0.1, true };
+
+struct RsFigures {
+	bool (*wanted)(const void *data, const char *kind, const char *key);
+	const void *data;
+	GHashTable *items;
+	GHashTable
+		*runs; /* of a measure and kind without a key: an RsFigure that is 0 in every run */
+};
+
+static void free_figure(void *data)
+{
+	RsFigure *figure = data;
+
+	g_free(figure->kind);
+	g_free(figure->key);
+	g_free(figure);
+}
+
+RsFigures *rs_figures_new(bool (*wanted)(const void *data, const char *kind, const char *key),
+			  const void *data)
+{
+	RsFigures *figures = g_new(RsFigures, 1);
+
+	*figures =
+		(RsFigures){ wanted, data,
+			     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_figure),
+			     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_figure) };
+	return figures;
+}
+
+void rs_figures_free(RsFigures *figures)
+{
+	g_hash_table_unref(figures->items);
+	g_hash_table_unref(figures->runs);
+	g_free(figures);
+}
+
+static RsFigure *figure_for(GHashTable *table, const RsMeasure *measure, const char *kind,
+			    const char *key)
+{
+	g_autofree char *id = g_strjoin("\n", measure->name, kind ? kind : "", key, NULL);
+	RsFigure *figure = g_hash_table_lookup(table, id);
+
+	if (figure)
+		return figure;
+	figure = g_new(RsFigure, 1);
+	*figure = (RsFigure){ .measure = measure, .kind = g_strdup(kind), .key = g_strdup(key) };
+	g_hash_table_insert(table, g_steal_pointer(&id), figure);
+	return figure;
+}
+
+static void add_run(RsFigure *figure, RsSide side, double value, double variance, double weight)
+{
+	if (!figure->series[side].runs)
+		figure->first[side] = value;
+	rs_series_add(&figure->series[side], log(MAX(value, 0) + figure->measure->least_change),
+		      variance);
+	figure->weight[side] += weight;
+}
+
+double rs_figure_value(const RsFigure *figure, RsSide side)
+{
+	if (figure->series[side].squares == 0)
+		return figure->first[side];
+	return exp(figure->series[side].mean) - figure->measure->least_change;
+}
+
+typedef struct {
+	double length, count;
+} Bucket;
+
+/* One run's cases of one kind and name, shortest first. */
+typedef struct {
+	char *trace, *kind, *key;
+	GArray *buckets;
+	double count, sum, squares;
+} Cases;
+
+static double quantile(const Cases *cases, double fraction)
+{
+	const Bucket *bucket = (const Bucket *)(void *)cases->buckets->data;
+	const Bucket *last = bucket + cases->buckets->len - 1;
+	double rank = ceil(cases->count * fraction * (1 - 1e-14));
+
+	for (; bucket < last && rank > bucket->count; bucket++)
+		rank -= bucket->count;
+	return bucket->length;
+}
+
+static void add_quantile(RsFigures *figures, RsSide side, const Cases *cases,
+			 const RsMeasure *measure, double fraction)
+{
+	/* The rank of a quantile has a binomial's spread; two of those either way give its own. */
+	double reach = 2 * sqrt(fraction * (1 - fraction) / cases->count);
+	double spread = log((quantile(cases, fraction + reach) + measure->least_change) /
+			    (quantile(cases, fraction - reach) + measure->least_change)) /
+			4;
+
+	add_run(figure_for(figures->items, measure, cases->kind, cases->key), side,
+		quantile(cases, fraction),
+		MAX(spread * spread, cases->count < LEAST_FOR_SPREAD ? 1 / cases->count : 0),
+		cases->count * (1 - fraction));
+}
+
+static void finish_cases(RsFigures *figures, RsSide side, Cases *cases)
+{
+	if (cases->count > 0 && figures->wanted(figures->data, cases->kind, cases->key)) {
+		double average = cases->sum / cases->count;
+		double relative = (cases->squares / cases->count - average * average) /
+				  pow(average + mean.least_change, 2);
+
+		relative = MAX(relative, cases->count < LEAST_FOR_SPREAD);
+		add_run(figure_for(figures->items, &mean, cases->kind, cases->key), side, average,
+			relative / cases->count, cases->count);
+		add_run(figure_for(figures->items, &maximum, cases->kind, cases->key), side,
+			quantile(cases, 1), 1 / cases->count, 1);
+		add_quantile(figures, side, cases, &p50, 0.5);
+		if (cases->count >= LEAST_FOR_P99)
+			add_quantile(figures, side, cases, &p99, 0.99);
+	}
+	g_free(cases->trace);
+	g_free(cases->kind);
+	g_free(cases->key);
+	*cases = (Cases){ .buckets = g_array_set_size(cases->buckets, 0) };
+}
+
+static void add_latencies(RsFigures *figures, RsSide side, RsDatabase *store)
+{
+	g_autoptr(RsStatement) rows = rs_db_select(
+		store, "SELECT trace, kind, name, dur_ns, count FROM buckets WHERE kind NOT NULL "
+		       "AND name NOT NULL "
+		       "AND dur_ns >= 0 AND count > 0 ORDER BY trace, kind, name, dur_ns");
+	g_autoptr(GArray) buckets = g_array_new(FALSE, FALSE, sizeof(Bucket));
+	Cases cases = { .buckets = buckets };
+
+	while (rs_db_next(store, rows)) {
+		Bucket bucket = { sqlite3_column_double(rows, 3), sqlite3_column_double(rows, 4) };
+
+		if (g_strcmp0(cases.key, rs_db_column(rows, 2)) ||
+		    g_strcmp0(cases.kind, rs_db_column(rows, 1)) ||
+		    g_strcmp0(cases.trace, rs_db_column(rows, 0))) {
+			finish_cases(figures, side, &cases);
+			cases.trace = g_strdup(rs_db_column(rows, 0));
+			cases.kind = g_strdup(rs_db_column(rows, 1));
+			cases.key = g_strdup(rs_db_column(rows, 2));
+		}
+		g_array_append_val(buckets, bucket);
+		cases.count += bucket.count;
+		cases.sum += bucket.count * bucket.length;
+		cases.squares += bucket.count * bucket.length * bucket.length;
+	}
+	finish_cases(figures, side, &cases);
+}
+
+/*
+ * The rows are a run's name, a kind, a key, the value, the number of independent parts that it is
+ * made of, and its weight; in the order of the runs.
+ */
+static void add_amounts(RsFigures *figures, RsSide side, RsDatabase *store,
+			const RsMeasure *measure, RsStatement *taken)
+{
+	g_autoptr(RsStatement) rows = taken;
+	g_autofree char *run = NULL;
+
+	while (rs_db_next(store, rows)) {
+		double value = sqlite3_column_double(rows, 3),
+		       weight = sqlite3_column_double(rows, 5);
+		const char *kind = rs_db_column(rows, 1);
+
+		if (g_strcmp0(run, rs_db_column(rows, 0))) {
+			g_free(run);
+			run = g_strdup(rs_db_column(rows, 0));
+			add_run(figure_for(figures->runs, measure, kind, ""), side, 0, 0, weight);
+		}
+		if (value > 0 && rs_db_column(rows, 2))
+			add_run(figure_for(figures->items, measure, kind, rs_db_column(rows, 2)),
+				side, value,
+				pow(value / (value + measure->least_change), 2) /
+					MAX(sqlite3_column_double(rows, 4), 1),
+				weight);
+	}
+}
+
+/* One long stretch on a CPU is no small sample, so a millisecond counts as a part too. */
+#define CPU_ROWS \
+	"SELECT trace, NULL, comm, %s, sum(switches) + sum(run_ns) / 1e6, %s FROM tasks JOIN " \
+	"traces ON path = trace " \
+	"WHERE tid AND run_ns NOT NULL GROUP BY trace, comm ORDER BY trace"
+#define SAMPLE_ROWS \
+	"SELECT trace, event, function, total(%s) / whole, samples * total(%s) / whole, dur_ns " \
+	"FROM functions " \
+	"JOIN (SELECT trace, total(self) AS whole FROM functions GROUP BY trace) USING (trace) " \
+	"JOIN (SELECT trace, sum(samples) AS samples, max(dur_ns) AS dur_ns FROM sources GROUP " \
+	"BY trace) USING (trace) " \
+	"WHERE samples AND event NOT NULL GROUP BY trace, function ORDER BY trace"
+
+void rs_figures_add_side(RsFigures *figures, RsSide side, RsDatabase *store, bool only_latencies)
+{
+	add_latencies(figures, side, store);
+	if (!only_latencies && rs_db_has_table(store, "tasks")) {
+		add_amounts(figures, side, store, &cpu_time,
+			    rs_db_select(store, CPU_ROWS, "total(run_ns)", "1"));
+		add_amounts(figures, side, store, &cpu_share,
+			    rs_db_select(store, CPU_ROWS, "total(run_ns) / dur_ns", "dur_ns"));
+	}
+	if (!only_latencies && rs_db_has_table(store, "functions")) {
+		add_amounts(figures, side, store, &self_share,
+			    rs_db_select(store, SAMPLE_ROWS, "self", "self"));
+		add_amounts(figures, side, store, &total_share,
+			    rs_db_select(store, SAMPLE_ROWS, "total", "total"));
+	}
+}
+
+static void add_absences(RsFigures *figures, RsFigure *figure, RsSide side)
+{
+	const RsFigure *all = figure_for(figures->runs, figure->measure, figure->kind, "");
+
+	while (figure->series[side].runs < all->series[side].runs)
+		add_run(figure, side, 0, 0, all->weight[side] / all->series[side].runs);
+}
+
+GPtrArray *rs_figures_list(RsFigures *figures)
+{
+	GPtrArray *shared = g_ptr_array_new();
+	GHashTableIter iterator;
+	void *item;
+
+	g_hash_table_iter_init(&iterator, figures->items);
+	while (g_hash_table_iter_next(&iterator, NULL, &item)) {
+		RsFigure *figure = item;
+
+		for (RsSide side = RS_BEFORE; figure->measure->is_zero_if_absent && side < RS_SIDES;
+		     side++)
+			add_absences(figures, figure, side);
+		if (figure->series[RS_BEFORE].runs && figure->series[RS_AFTER].runs)
+			g_ptr_array_add(shared, figure);
+	}
+	return shared;
+}

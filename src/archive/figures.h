@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The figures that `diff` compares, taken from the runs in a store. */
+#pragma once
+
+#include "archive/database.h"
+#include "archive/significance.h"
+
+typedef enum {
+	RS_BEFORE,
+	RS_AFTER,
+	RS_SIDES
+} RsSide;
+
+typedef struct {
+	const char *name;
+	bool is_time; /* or else a share */
+	double least_change; /* that counts as large. It is added before the logarithm is taken */
+	double usual_spread;
+	bool is_zero_if_absent; /* a task that is not there takes no time, but has no latency */
+} RsMeasure;
+
+typedef struct {
+	const RsMeasure *measure;
+	char *kind; /* of a latency; else NULL, or the sampled event */
+	char *key;
+	RsSeries series[RS_SIDES];
+	double first[RS_SIDES]; /* the first run's value, exactly */
+	double weight[RS_SIDES]; /* the sum of what turns a change into nanoseconds of a run */
+} RsFigure;
+
+typedef struct RsFigures RsFigures;
+
+/* `wanted` says whether to take a latency of this kind and name. */
+RsFigures *rs_figures_new(bool (*wanted)(const void *data, const char *kind, const char *key),
+			  const void *data);
+void rs_figures_free(RsFigures *figures);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsFigures, rs_figures_free)
+
+void rs_figures_add_side(RsFigures *figures, RsSide side, RsDatabase *store, bool only_latencies);
+
+/* RsFigure pointers: those that both sides have. Call it once. */
+GPtrArray *rs_figures_list(RsFigures *figures);
+
+/* The geometric mean of a side's runs. */
+double rs_figure_value(const RsFigure *figure, RsSide side);

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "archive/growth.h"
+
+#include "base/text.h"
+#include "import/import.h"
+
+#define MOST_RUNS 8 /* of a side, to read again */
+
+/* A cause's name for people, which is the same in every run. */
+#define CAUSE_NAME \
+	"CASE cause WHEN 'task' THEN 'waiting for the CPU behind ' || coalesce(c.comm, 'a task') " \
+	"WHEN 'running' THEN coalesce(c.comm, 'a task') || ' running' " \
+	"WHEN 'idle' THEN 'the CPU waking from idle' WHEN 'unknown' THEN 'unknown' " \
+	"WHEN 'timer' THEN 'a timer of ' || coalesce(c.comm, 'a task') " \
+	"ELSE cause || coalesce(' ' || detail, '') END"
+
+static GHashTable *causes_new(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
+/* The names of causes to their mean time in a case, as a double. */
+static void take_causes(GHashTable *causes, RsDatabase *db, RsStatement *taken)
+{
+	g_autoptr(RsStatement) rows = taken;
+
+	while (rs_db_next(db, rows))
+		if (rs_db_column(rows, 0))
+			g_hash_table_insert(causes, g_strdup(rs_db_column(rows, 0)),
+					    g_memdup2(&(double){ sqlite3_column_double(rows, 1) },
+						      sizeof(double)));
+}
+
+/* The side's traces that have such cases, and are still as they were. */
+static GPtrArray *find_again(RsFinder *finder, RsDatabase *store, const char *kind, const char *key)
+{
+	g_autoptr(RsStatement) rows = rs_db_select(
+		store,
+		"SELECT location, size, modified_ns FROM traces WHERE path IN "
+		"(SELECT trace FROM buckets WHERE kind = %Q AND name = %Q) ORDER BY path",
+		kind, key);
+	GPtrArray *traces = g_ptr_array_new();
+
+	while (traces->len < MOST_RUNS && rs_db_next(store, rows)) {
+		unsigned int known = finder->traces->len;
+		RsFound *found;
+
+		if (!rs_db_column(rows, 0) || !rs_import_may_be_trace(rs_db_column(rows, 0)))
+			continue;
+		rs_finder_add(finder, rs_db_column(rows, 0));
+		found = finder->traces->len > known ? finder->traces->pdata[known] : NULL;
+		if (found && found->size == sqlite3_column_int64(rows, 1) &&
+		    found->modified_ns == sqlite3_column_int64(rows, 2))
+			g_ptr_array_add(traces, found);
+	}
+	return traces;
+}
+
+static void explain_all(GHashTable *causes, RsDatabase *store, const RsWorkers *workers,
+			const char *kind, const char *key)
+{
+	g_autoptr(RsDatabase) scratch = rs_results_open(NULL, true, NULL);
+	RsBatchOrder order = { .workers = *workers, .options = "" };
+	RsRequest request = *workers->request;
+	const char *keys[] = { key, NULL };
+	g_autoptr(GPtrArray) traces = NULL;
+	g_auto(RsFinder) finder = { 0 };
+	RsBatchCounts counts;
+
+	rs_finder_init(&finder, 0, 0);
+	traces = find_again(&finder, store, kind, key);
+	request.tables = (const char *const[]){ "sources", "summary", "summary_totals", NULL };
+	request.question.kinds = kind;
+	request.question.keys = keys;
+	request.question.has_over = true;
+	order.workers.request = &request;
+	if (scratch && rs_batch_run(scratch, &order, traces, &counts, NULL))
+		take_causes(causes, scratch,
+			    rs_db_select(scratch,
+					 "SELECT " CAUSE_NAME
+					 ", total(dur_ns) / (SELECT sum(delays) FROM "
+					 "(SELECT max(delays) AS delays FROM summary_totals GROUP "
+					 "BY trace)) FROM summary AS c GROUP BY 1"));
+}
+
+static void recall_worst(GHashTable *causes, RsDatabase *store, const char *kind, const char *key)
+{
+	g_hash_table_remove_all(causes);
+	if (rs_db_has_table(store, "delays") && rs_db_has_table(store, "causes"))
+		take_causes(
+			causes, store,
+			rs_db_select(
+				store,
+				"WITH chosen AS (SELECT trace, id FROM delays WHERE kind = %Q AND "
+				"key = %Q) "
+				"SELECT " CAUSE_NAME
+				", total(dur_ns) / (SELECT count(*) FROM chosen) FROM causes AS c "
+				"JOIN chosen ON chosen.trace = c.trace AND id = delay GROUP BY 1",
+				kind, key));
+}
+
+/* The cause that gained the most, or NULL. */
+static const char *find_largest_gain(GHashTable *before, GHashTable *after, double *from,
+				     double *to)
+{
+	const char *largest = NULL;
+	GHashTableIter iterator;
+	void *name, *time;
+
+	*from = *to = 0;
+	g_hash_table_iter_init(&iterator, after);
+	while (g_hash_table_iter_next(&iterator, &name, &time)) {
+		const double *known = g_hash_table_lookup(before, name);
+		double earlier = known ? *known : 0;
+
+		if (*(double *)time - earlier <= *to - *from)
+			continue;
+		largest = name;
+		*from = earlier;
+		*to = *(double *)time;
+	}
+	return largest;
+}
+
+char *rs_name_growth(RsDatabase *const stores[RS_SIDES], const RsWorkers *workers, const char *kind,
+		     const char *key)
+{
+	g_autoptr(GHashTable) before = causes_new(), after = causes_new();
+	const char *cause;
+	bool has_all;
+	double from, to;
+	GString *text;
+
+	explain_all(before, stores[RS_BEFORE], workers, kind, key);
+	explain_all(after, stores[RS_AFTER], workers, kind, key);
+	has_all = g_hash_table_size(before) && g_hash_table_size(after);
+	if (!has_all) {
+		recall_worst(before, stores[RS_BEFORE], kind, key);
+		recall_worst(after, stores[RS_AFTER], kind, key);
+	}
+	cause = find_largest_gain(before, after, &from, &to);
+	if (!cause)
+		return NULL;
+	text = g_string_new(NULL);
+	if (!g_hash_table_size(before)) {
+		g_string_printf(text, "The largest cause of its worst cases is now %s, ", cause);
+	} else {
+		g_string_printf(text, "The cause that grew most is %s, from ", cause);
+		rs_append_duration(text, (int64_t)from);
+		g_string_append(text, " to ");
+	}
+	rs_append_duration(text, (int64_t)to);
+	g_string_append(text, has_all || !g_hash_table_size(before) ? " a case." :
+								      " in the worst cases.");
+	return g_string_free(text, FALSE);
+}

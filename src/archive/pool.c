@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "archive/pool.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "engine/inputs.h"
+
+#define TICK_NS 100000000
+
+/* In memory that a worker shares with its parent. */
+typedef struct {
+	RsOutcome outcome;
+	bool is_final; /* a reader that calls exit() has no result either */
+	bool blames_machine; /* no trace could succeed, as when the disk is full */
+} Report;
+
+typedef struct {
+	const RsFound *trace; /* NULL while the slot is free */
+	pid_t pid;
+	gint64 started_us;
+	bool is_late;
+	RsFile *spool;
+	Report *report;
+} Slot;
+
+typedef struct {
+	const RsWorkers *workers;
+	const RsCollector *collector;
+	Slot *slots;
+	unsigned int n_slots, threads_each, done;
+	sigset_t callers_mask;
+} Pool;
+
+static bool analyse(const Pool *pool, const char *path, RsSink *sink, RsHealth *health,
+		    GError **error)
+{
+	const RsWorkers *workers = pool->workers;
+	RsRequest request = *workers->request;
+	g_autoptr(RsCapture) capture =
+		rs_open_inputs((const char *const[]){ path, NULL }, workers->formats,
+			       workers->kallsyms, workers->vmlinux, &request.symbols, error);
+
+	request.jobs = pool->threads_each;
+	request.progress = NULL;
+	if (!capture)
+		return false;
+	return workers->work ?
+		       workers->work(capture, &request, sink, health, workers->work_data, error) :
+		       rs_analyse_each(capture, &request, sink, health, error);
+}
+
+static void conclude(RsOutcome *outcome, RsTraceStatus status, const char *message)
+{
+	outcome->status = status;
+	g_strlcpy(outcome->message, message, sizeof(outcome->message));
+}
+
+static void work(const Pool *pool, const Slot *slot)
+{
+	g_autoptr(GArray) health = rs_health_new();
+	FILE *file = fdopen(slot->spool->fd, "w");
+	g_autoptr(GError) error = NULL;
+	Report *report = slot->report;
+	RsSpool spool;
+
+	rs_spool_init(&spool, file);
+	if (file)
+		analyse(pool, slot->trace->path, &spool.sink, health, &error);
+	if (!file || fflush(file) || ferror(file)) {
+		g_clear_error(&error);
+		rs_set_error(&error, RS_ERROR_OUTPUT, "cannot write a temporary file in %s: %s",
+			     g_get_tmp_dir(), g_strerror(errno));
+	}
+	if (error)
+		conclude(&report->outcome, RS_TRACE_FAILED, error->message);
+	else if (health->len && rs_health_is_damage(rs_health_note(health, 0)))
+		conclude(&report->outcome, RS_TRACE_DAMAGED, rs_health_note(health, 0)->detail);
+	report->blames_machine = error && error->code == RS_ERROR_OUTPUT;
+	report->is_final = true;
+}
+
+static bool start(Pool *pool, Slot *slot, const RsFound *trace, GError **error)
+{
+	pid_t parent = getpid();
+
+	slot->spool = rs_file_new_temporary(trace->path, error);
+	if (!slot->spool)
+		return false;
+	*slot->report = (Report){ .is_final = false };
+	slot->trace = trace;
+	slot->is_late = false;
+	slot->started_us = g_get_monotonic_time();
+	slot->pid = fork();
+	if (slot->pid < 0) {
+		slot->trace = NULL;
+		return rs_fail(error, RS_ERROR_OUTPUT, "cannot start a process: %s",
+			       g_strerror(errno));
+	}
+	if (slot->pid)
+		return true;
+	/* It must not outlive its parent, nor clean up the parent's files when it is told to end.
+	 */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (int number = SIGHUP; number <= SIGTERM; number++)
+		if (signal(number, SIG_DFL) == SIG_IGN)
+			(void)signal(number, SIG_IGN);
+	pthread_sigmask(SIG_SETMASK, &pool->callers_mask, NULL);
+	if (getppid() == parent)
+		work(pool, slot);
+	_exit(0);
+}
+
+static void explain_death(const Pool *pool, const Slot *slot, int status, RsOutcome *outcome)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (slot->is_late) {
+		g_string_assign(text, "timed out after ");
+		rs_append_duration(text, pool->workers->timeout_ns);
+	} else if (WIFSIGNALED(status)) {
+		g_string_printf(text, "the reader crashed, by signal %d (%s)", WTERMSIG(status),
+				g_strsignal(WTERMSIG(status)));
+	} else {
+		g_string_printf(text, "the reader ended early, with status %d",
+				WEXITSTATUS(status));
+	}
+	conclude(outcome, RS_TRACE_FAILED, text->str);
+}
+
+static bool collect(Pool *pool, Slot *slot, int status, GError **error)
+{
+	g_autoptr(RsFile) spool = g_steal_pointer(&slot->spool);
+	const RsFound *trace = g_steal_pointer(&slot->trace);
+	RsOutcome *outcome = &slot->report->outcome;
+	FILE *tables;
+	bool done;
+
+	pool->done++;
+	if (!slot->report->is_final)
+		explain_death(pool, slot, status, outcome);
+	if (slot->report->blames_machine)
+		return rs_fail(error, RS_ERROR_OUTPUT, "%s", outcome->message);
+	if (outcome->status == RS_TRACE_FAILED)
+		return pool->collector->take(pool->collector->data, trace, outcome, NULL, error);
+	tables = lseek(spool->fd, 0, SEEK_SET) ? NULL : fdopen(dup(spool->fd), "r");
+	if (!tables)
+		return rs_fail(error, RS_ERROR_OUTPUT, "cannot read a temporary file: %s",
+			       g_strerror(errno));
+	done = pool->collector->take(pool->collector->data, trace, outcome, tables, error);
+	(void)fclose(tables);
+	return done;
+}
+
+/* Collects the slot's worker if it has ended, and ends it if it is late. */
+static bool tend(Pool *pool, Slot *slot, GError **error)
+{
+	int64_t timeout = pool->workers->timeout_ns;
+	int status = 0;
+
+	if (!slot->trace)
+		return true;
+	if (waitpid(slot->pid, &status, WNOHANG))
+		return collect(pool, slot, status, error);
+	if (timeout && (g_get_monotonic_time() - slot->started_us) * 1000 > timeout) {
+		slot->is_late = true;
+		kill(slot->pid, SIGKILL);
+	}
+	return true;
+}
+
+static bool run_all(Pool *pool, const GPtrArray *traces, const sigset_t *child_ended,
+		    GError **error)
+{
+	const RsWorkers *workers = pool->workers;
+	unsigned int started = 0;
+
+	for (;;) {
+		for (Slot *slot = pool->slots; slot < pool->slots + pool->n_slots; slot++)
+			if (!tend(pool, slot, error) ||
+			    (!slot->trace && started < traces->len &&
+			     !start(pool, slot, traces->pdata[started++], error)))
+				return false;
+		if (workers->progress)
+			workers->progress(workers->progress_data, pool->done, traces->len);
+		if (pool->done == traces->len)
+			return true;
+		if (!pool->collector->tick(pool->collector->data, error))
+			return false;
+		sigtimedwait(child_ended, NULL, &(struct timespec){ .tv_nsec = TICK_NS });
+	}
+}
+
+bool rs_pool_run(const RsWorkers *workers, const GPtrArray *traces, const RsCollector *collector,
+		 GError **error)
+{
+	unsigned int jobs =
+		workers->request->jobs ? workers->request->jobs : g_get_num_processors();
+	Pool pool = { .workers = workers,
+		      .collector = collector,
+		      .n_slots = CLAMP(traces->len, 1, jobs) };
+	size_t size = pool.n_slots * sizeof(Report);
+	Report *reports =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	sigset_t child_ended;
+	bool done;
+
+	if (reports == MAP_FAILED)
+		return rs_fail(error, RS_ERROR_OUTPUT, "cannot map memory: %s", g_strerror(errno));
+	pool.threads_each = MIN(jobs / pool.n_slots, rs_request_jobs(workers->request));
+	pool.slots = g_new0(Slot, pool.n_slots);
+	for (unsigned int i = 0; i < pool.n_slots; i++)
+		pool.slots[i].report = &reports[i];
+	/* Ignored, as it may be inherited, it would take the workers' statuses with it. */
+	(void)signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&child_ended);
+	sigaddset(&child_ended, SIGCHLD);
+	pthread_sigmask(SIG_BLOCK, &child_ended, &pool.callers_mask);
+	done = run_all(&pool, traces, &child_ended, error);
+	for (Slot *slot = pool.slots; slot < pool.slots + pool.n_slots; slot++) {
+		if (slot->trace && !kill(slot->pid, SIGKILL))
+			waitpid(slot->pid, NULL, 0);
+		g_clear_pointer(&slot->spool, rs_file_free);
+	}
+	pthread_sigmask(SIG_SETMASK, &pool.callers_mask, NULL);
+	g_free(pool.slots);
+	munmap(reports, size);
+	return done;
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "archive/results.h"
+
+#include "analysis/latency_tables.h"
+#include "archive/loader.h"
+#include "base/fail.h"
+#include "base/file.h"
+
+#define APPLICATION_ID 0x52696e67 /* "Ring" */
+#define SQLITE_MAGIC "SQLite format 3"
+
+/* Only SQLite's own functions, so that any program can read the views. */
+#define PERCENTILE(name, thousandths) \
+	", min(CASE WHEN up_to * 1000 >= cases * " #thousandths " THEN dur_ns END) AS " #name "_n" \
+											      "s"
+#define FLEET(view, group) \
+	"CREATE VIEW " view " AS SELECT " group ", count(DISTINCT trace) AS traces, " \
+	"sum(count) AS count, min(dur_ns) AS min_ns" PERCENTILE(p50, 500) PERCENTILE(p90, 900) \
+		PERCENTILE(p99, 990) \
+			PERCENTILE(p999, 999) ", max(dur_ns) AS max_ns FROM (SELECT *, " \
+					      "sum(count) OVER (PARTITION BY " group \
+					      " ORDER BY dur_ns) AS up_to, " \
+					      "sum(count) OVER (PARTITION BY " group \
+					      ") AS cases FROM buckets) GROUP BY " group
+
+static const RsColumn trace_columns[] = {
+	{ "path", RS_COLUMN_TEXT, "Trace", RS_KEEP },
+	{ "status", RS_COLUMN_TEXT, "Status", RS_KEEP },
+	{ "events", RS_COLUMN_COUNT, "Events", RS_KEEP },
+	{ "dur_ns", RS_COLUMN_DURATION, "Length", RS_IF_ROOM },
+	{ "error", RS_COLUMN_PROSE, "Error", RS_KEEP },
+};
+
+const RsTable rs_traces_table = {
+	.name = "traces",
+	.title = "Traces",
+	RS_COLUMNS(trace_columns),
+	.limit = RS_LIMIT_TEXT,
+};
+
+bool rs_is_database(const char *path)
+{
+	g_autoptr(RsFile) file =
+		g_file_test(path, G_FILE_TEST_IS_REGULAR) ? rs_file_open(path, NULL) : NULL;
+	char start[sizeof(SQLITE_MAGIC)];
+
+	return file && rs_file_read(file, 0, start, sizeof(start)) == sizeof(start) &&
+	       !memcmp(start, SQLITE_MAGIC, sizeof(start));
+}
+
+static bool is_blank(RsDatabase *store)
+{
+	return !rs_db_number(store, "SELECT count(*) FROM sqlite_master") &&
+	       !rs_db_number(store, "PRAGMA application_id");
+}
+
+static void create_schema(RsDatabase *store)
+{
+	rs_db_run(store, "BEGIN IMMEDIATE");
+	if (is_blank(store)) {
+		rs_db_run(store, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+			  APPLICATION_ID, RS_RESULTS_VERSION);
+		rs_db_run(
+			store,
+			"CREATE TABLE traces (path TEXT PRIMARY KEY, status TEXT NOT NULL, "
+			"error TEXT, events INTEGER, dur_ns INTEGER, location TEXT NOT NULL "
+			"UNIQUE, "
+			"size INTEGER, modified_ns INTEGER);"
+			"CREATE TABLE labels (trace TEXT NOT NULL, key TEXT NOT NULL, value TEXT, "
+			"PRIMARY KEY (trace, key));"
+			"CREATE TABLE runs (trace TEXT NOT NULL, name TEXT NOT NULL, options TEXT, "
+			"answered INTEGER, PRIMARY KEY (trace, name))");
+		rs_db_provide_table(store, &rs_buckets_table, true);
+		rs_db_run(store, FLEET("fleet", "kind, name"));
+		rs_db_run(store, FLEET("fleet_totals", "kind"));
+	}
+	rs_db_run(store, "COMMIT");
+}
+
+static bool check_file(const char *path, bool to_write, GError **error)
+{
+	g_autoptr(RsFile) file = NULL;
+
+	if (to_write && !g_file_test(path, G_FILE_TEST_EXISTS))
+		return true;
+	file = rs_file_open(path, error);
+	return file &&
+	       ((to_write && !file->size) || rs_is_database(path) ||
+		rs_fail(error, to_write ? RS_ERROR_USAGE : RS_ERROR_INPUT, "%s is no store%s", path,
+			to_write ? ", and will not be overwritten" : "; batch makes them"));
+}
+
+static bool check_version(RsDatabase *store, GError **error)
+{
+	int64_t application = rs_db_number(store, "PRAGMA application_id");
+	int64_t version = rs_db_number(store, "PRAGMA user_version");
+
+	if (!rs_db_is_sound(store, error))
+		return false;
+	if (application != APPLICATION_ID || version < 1)
+		return rs_fail(error, store->blame, "%s is a database, but no store of Ringside's",
+			       store->name);
+	return version <= RS_RESULTS_VERSION ||
+	       rs_fail(error, store->blame,
+		       "%s is a store of version %" G_GINT64_FORMAT
+		       ", from a newer release of Ringside; this one reads up to version %d",
+		       store->name, version, RS_RESULTS_VERSION);
+}
+
+RsDatabase *rs_results_open(const char *path, bool to_write, GError **error)
+{
+	g_autoptr(RsDatabase) store = NULL;
+
+	if (path && !check_file(path, to_write, error))
+		return NULL;
+	store = rs_db_open(path, to_write);
+	if (to_write && is_blank(store))
+		create_schema(store);
+	return check_version(store, error) ? g_steal_pointer(&store) : NULL;
+}
+
+char *rs_results_name(RsDatabase *store, const char *name, const char *location)
+{
+	char *known = rs_db_text(store, "SELECT path FROM traces WHERE location = %Q", location);
+
+	if (known)
+		return known;
+	return g_strdup(rs_db_number(store, "SELECT 1 FROM traces WHERE path = %Q", name) ?
+				location :
+				name);
+}
+
+void rs_results_forget(RsDatabase *store, const char *trace, const char *table)
+{
+	g_autoptr(RsStatement) runs = rs_db_select(
+		store,
+		"SELECT name FROM runs WHERE trace = %Q AND answered AND coalesce(name = %Q, 1)",
+		trace, table);
+
+	while (rs_db_next(store, runs))
+		if (rs_db_has_table(store, rs_db_column(runs, 0)))
+			rs_db_run(store, "DELETE FROM \"%w\" WHERE trace = %Q",
+				  rs_db_column(runs, 0), trace);
+	rs_db_run(store, "DELETE FROM runs WHERE trace = %Q AND coalesce(name = %Q, 1)", trace,
+		  table);
+	if (!table)
+		rs_db_run(store,
+			  "DELETE FROM traces WHERE path = %Q; DELETE FROM labels WHERE trace = %Q",
+			  trace, trace);
+}
+
+void rs_results_emit_traces(RsDatabase *store, RsSink *sink)
+{
+	g_autoptr(RsStatement) rows = rs_db_select(
+		store, "SELECT path, status, events, dur_ns, error FROM traces ORDER BY path");
+	RsCell cells[G_N_ELEMENTS(trace_columns)];
+
+	sink->begin(sink, &rs_traces_table);
+	while (!sink->failed && rs_db_next(store, rows)) {
+		for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
+			cells[i] = rs_db_cell(rows, (int)i, trace_columns[i].type);
+		sink->row(sink, cells);
+	}
+	sink->end(sink, 0);
+}

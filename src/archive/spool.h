@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Tables on their way from a worker to its parent, which is the same program, in a file. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/table.h"
+
+typedef struct {
+	RsSink sink;
+	FILE *file;
+	const RsTable *table;
+} RsSpool;
+
+void rs_spool_init(RsSpool *spool, FILE *file);
+
+/* Gives the sink the tables from the file's position on, with their named columns alone. */
+bool rs_spool_replay(FILE *file, RsSink *sink);

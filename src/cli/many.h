@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the commands that take each trace by itself have in common. */
+#pragma once
+
+#include "archive/batch.h"
+#include "cli/job.h"
+#include "cli/terminal.h"
+
+/* It must not be moved. */
+typedef struct {
+	RsRequest request;
+	RsBatchOrder order;
+	char *options;
+	Progress progress;
+	unsigned int complaints;
+} Many;
+
+/* The job's request, for rows that a program will read: all of them, in their own order. */
+RsRequest request_for_storing(const Job *job);
+
+/* `tables` is borrowed. Clear it even on failure. */
+bool many_init(Many *many, const Job *job, const Arguments *arguments, const char *const *tables,
+	       GError **error);
+void many_clear(Many *many);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Many, many_clear)
+
+/* Under the inputs and in --files-from, in the --shard. Clear the finder even on failure. */
+bool find_traces(RsFinder *finder, const Job *job, const Arguments *arguments,
+		 const char *const *inputs, GError **error);
+
+/* A store's tables were shaped when they were made: fails if an option but these would do so now.
+ */
+bool refuse_shaping(const Arguments *arguments, const char *const *allowed, GError **error);
+
+/* Says how many traces lost events, and returns that. */
+int64_t warn_of_loss(RsDatabase *store);

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Writes a command's results where the user wants them, and says what they are worth. */
+#pragma once
+
+#include "cli/job.h"
+
+enum {
+	EXIT_DONE = 0,
+	EXIT_FAILED = 1,
+	EXIT_USAGE = 2,
+	EXIT_UNUSABLE = 3,
+	EXIT_DAMAGED = 4
+};
+
+typedef bool WriteFunc(Job *job, int fd, void *data, GError **error);
+typedef bool EmitFunc(Job *job, RsSink *sink, void *data, GError **error);
+
+/* To standard output, or to a file that appears whole or not at all. */
+bool write_output(Job *job, WriteFunc *write, void *data, GError **error);
+
+/* The same for tables. A reader that has seen enough is no failure, and sets `pipe_closed`. */
+bool present(Job *job, EmitFunc *emit, void *data, GError **error);
+
+/* With --sort and --top applied here, for tables that no analysis has put in order. */
+bool present_in_order(Job *job, EmitFunc *emit, void *data, GError **error);
+
+/* The first takes NULL too. */
+bool check_output_is_not(const Job *job, const char *input, GError **error);
+bool check_output_is_no_input(const Job *job, const RsCapture *capture, GError **error);
+
+/* Says what decides the exit status, and whatever else the person would not otherwise see. */
+int warn_of_health(const Job *job, bool strict);
+
+#define MOST_WARNINGS 5

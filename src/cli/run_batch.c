@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The commands `batch` and `merge`. */
+#include "archive/combine.h"
+#include "archive/loader.h"
+#include "base/fail.h"
+#include "base/text.h"
+#include "cli/many.h"
+#include "cli/present.h"
+
+static bool emit_tables(Job *job, RsSink *sink, void *store, GError **error)
+{
+	for (const char *const *name = job->request.tables; *name; name++)
+		if (g_str_equal(*name, rs_traces_table.name))
+			rs_results_emit_traces(store, sink);
+		else
+			rs_db_emit_table(store, rs_find_table(job->plugins, *name, NULL),
+					 job->format == RS_FORMAT_TEXT, sink);
+	return rs_db_is_sound(store, error);
+}
+
+static void tell_counts(const RsBatchCounts *counts, const RsFinder *finder)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	g_string_printf(text, "%u trace%s: %u ok, %u damaged, %u failed", finder->traces->len,
+			rs_plural(finder->traces->len), counts->by_status[RS_TRACE_OK],
+			counts->by_status[RS_TRACE_DAMAGED], counts->by_status[RS_TRACE_FAILED]);
+	if (counts->unchanged)
+		g_string_append_printf(text, "; %u analysed, %u unchanged", counts->analysed,
+				       counts->unchanged);
+	if (finder->passed_over)
+		g_string_append_printf(text, "; %" G_GUINT64_FORMAT " other file%s passed over",
+				       finder->passed_over, rs_plural(finder->passed_over));
+	terminal_say("%s", text->str);
+	if (counts->unlabelled)
+		terminal_say("warning: --label-from does not match the path of %u trace%s",
+			     counts->unlabelled, rs_plural(counts->unlabelled));
+}
+
+bool run_batch(Job *job, const Arguments *arguments, GError **error)
+{
+	g_autoptr(RsDatabase) store = NULL;
+	g_auto(RsFinder) finder = { 0 };
+	g_auto(RsLabels) labels = { 0 };
+	g_auto(Many) many = { 0 };
+	RsBatchCounts counts;
+
+	if (!job->stores && (arguments->labels || arguments->label_from))
+		return rs_fail(error, RS_ERROR_USAGE,
+			       "labels are kept in a store: give -o STORE.sqlite");
+	if (!many_init(&many, job, arguments, (const char *const *)job->computed->pdata, error) ||
+	    !rs_labels_init(&labels, arguments->labels, arguments->label_from, error) ||
+	    !find_traces(&finder, job, arguments, job->inputs, error))
+		return false;
+	many.order.labels = &labels;
+	store = rs_results_open(job->stores ? job->output : NULL, true, error);
+	if (!store || !rs_batch_run(store, &many.order, finder.traces, &counts, error) ||
+	    (!job->stores && !present_in_order(job, emit_tables, store, error)))
+		return false;
+	if ((warn_of_loss(store) && arguments->strict) ||
+	    counts.by_status[RS_TRACE_OK] < finder.traces->len)
+		job->status = EXIT_DAMAGED;
+	tell_counts(&counts, &finder);
+	return true;
+}
+
+bool run_merge(Job *job, const Arguments *arguments, GError **error)
+{
+	g_autoptr(RsDatabase) store = NULL;
+	RsCombineCounts counts = { 0 };
+	int64_t bad;
+
+	if (!arguments->inputs || !job->output)
+		return rs_fail(error, RS_ERROR_USAGE,
+			       "merge needs -o STORE.sqlite, and the stores to put into it");
+	/* Before the output is made, so that a wrong name leaves nothing behind. */
+	for (const char *const *input = job->inputs; *input; input++) {
+		g_autoptr(RsDatabase) part = rs_results_open(*input, false, error);
+
+		if (!part || !check_output_is_not(job, *input, error))
+			return false;
+	}
+	store = rs_results_open(job->output, true, error);
+	if (!store)
+		return false;
+	rs_db_run(store, "BEGIN IMMEDIATE");
+	for (const char *const *input = job->inputs; *input; input++)
+		if (!rs_results_combine(store, *input, &counts, error))
+			return false;
+	rs_db_run(store, "COMMIT");
+	bad = rs_db_number(store, "SELECT count(*) FROM traces WHERE status != 'ok'");
+	if (!rs_db_is_sound(store, error))
+		return false;
+	terminal_say("%u trace%s added, %u repeated", counts.added, rs_plural(counts.added),
+		     counts.repeated);
+	if (counts.conflicting)
+		terminal_say("warning: %u repeated path%s had another size or date; the later "
+			     "file's results are kept",
+			     counts.conflicting, rs_plural(counts.conflicting));
+	if (bad)
+		terminal_say("warning: %" G_GINT64_FORMAT
+			     " of the store's traces failed or are damaged",
+			     bad);
+	return true;
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The command `check`. */
+#include "archive/loader.h"
+#include "archive/verdicts.h"
+#include "base/fail.h"
+#include "base/text.h"
+#include "cli/many.h"
+#include "cli/present.h"
+#include "cli/tables.h"
+
+static const RsColumn sentence_columns[] = { { NULL, RS_COLUMN_PROSE, "", RS_KEEP } };
+
+/* Causes are sentences, and need the whole line. */
+static void tell_verdicts(RsDatabase *store, RsSink *sink)
+{
+	static const char *const groups[][2] = { { "Broken", "fail" },
+						 { "Matching nothing", "unmatched" },
+						 { "Not judged", "unjudged" },
+						 { "Kept", "pass" } };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+		g_autoptr(RsStatement) rows =
+			rs_db_select(store,
+				     "SELECT trace || ' [' || rule || ']: ' || detail FROM rules "
+				     "WHERE verdict = %Q ORDER BY trace, rowid",
+				     groups[i][1]);
+		RsTable table = { .name = "",
+				  .title = groups[i][0],
+				  RS_COLUMNS(sentence_columns),
+				  .limit = RS_LIMIT_ALL };
+
+		if (!rs_db_next(store, rows))
+			continue;
+		sink->begin(sink, &table);
+		do
+			RS_ROW(sink, rs_text(rs_db_column(rows, 0)));
+		while (rs_db_next(store, rows));
+		sink->end(sink, 0);
+	}
+}
+
+static bool emit_tables(Job *job, RsSink *sink, void *store, GError **error)
+{
+	bool is_text = job->format == RS_FORMAT_TEXT;
+
+	for (const char *const *name = job->request.tables; *name; name++)
+		if (g_str_equal(*name, rs_traces_table.name))
+			rs_results_emit_traces(store, sink);
+		else if (is_text && g_str_equal(*name, rs_rules_table.name))
+			tell_verdicts(store, sink);
+		else
+			rs_db_emit_table(store, find_any_table(job, *name), is_text, sink);
+	return rs_db_is_sound(store, error);
+}
+
+/* Says so if any rule has this verdict, with the first as an example. */
+static bool tell_of(RsDatabase *store, const char *verdict, const char *what)
+{
+	g_autoptr(RsStatement) row = rs_db_select(store,
+						  "SELECT count(*), min(trace || ' [' || rule || "
+						  "']: ' || detail) FROM rules WHERE verdict = %Q",
+						  verdict);
+	int64_t count = rs_db_next(store, row) ? sqlite3_column_int64(row, 0) : 0;
+
+	if (count)
+		terminal_say("%" G_GINT64_FORMAT " rule%s %s%s\n%s", count,
+			     rs_plural((uint64_t)count), what, count > 1 ? ", such as" : ":",
+			     rs_db_column(row, 1));
+	return count;
+}
+
+bool run_check(Job *job, const Arguments *arguments, GError **error)
+{
+	g_autoptr(RsDatabase) store = NULL;
+	g_autoptr(GPtrArray) rules = NULL;
+	g_auto(RsFinder) finder = { 0 };
+	g_auto(Many) many = { 0 };
+	RsBatchCounts counts;
+
+	if (!arguments->budget)
+		return rs_fail(error, RS_ERROR_USAGE, "check needs --budget FILE");
+	rules = rs_budget_read(arguments->budget, &job->request.question, error);
+	if (!rules || !check_output_is_not(job, arguments->budget, error) ||
+	    !many_init(&many, job, arguments, NULL, error) ||
+	    !find_traces(&finder, job, arguments, job->inputs, error))
+		return false;
+	many.order.complain = NULL;
+	store = rs_results_open(NULL, true, error);
+	if (!store ||
+	    !rs_check_traces(store, many.order, rules, finder.traces, arguments->strict, &counts,
+			     error) ||
+	    !present_in_order(job, emit_tables, store, error))
+		return false;
+	warn_of_loss(store);
+	if (tell_of(store, "unjudged", "could not be judged") || counts.by_status[RS_TRACE_DAMAGED])
+		job->status = EXIT_DAMAGED;
+	if (rs_db_number(store, "SELECT count(*) FROM rules WHERE verdict = 'fail'"))
+		job->status = EXIT_FAILED;
+	if (job->status == EXIT_FAILED && (job->output || job->format != RS_FORMAT_TEXT))
+		tell_of(store, "fail", "failed");
+	if (tell_of(store, "unmatched", "matched nothing") || counts.by_status[RS_TRACE_FAILED])
+		job->status = EXIT_UNUSABLE;
+	return rs_db_is_sound(store, error);
+}

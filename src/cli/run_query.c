@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The command `query`. */
+#include "archive/query.h"
+#include "archive/results.h"
+#include "base/fail.h"
+#include "base/file.h"
+#include "cli/many.h"
+#include "cli/present.h"
+#include "cli/terminal.h"
+#include "cli/values.h"
+#include "engine/inputs.h"
+
+#define LONGEST_SQL (4 << 20)
+
+typedef struct {
+	RsDatabase *db;
+	RsStatement *rows;
+	bool lists_schema, is_of_store;
+} Answer;
+
+/* Takes it off the inputs, if it is among them. For g_free(). */
+static char *take_sql(Job *job, const Arguments *arguments, GError **error)
+{
+	static const char *const default_inputs[] = { "trace.dat", NULL };
+	g_autoptr(RsFile) file = NULL;
+	char *sql;
+	size_t size;
+
+	if (arguments->schema ? arguments->file != NULL : !arguments->file && !arguments->inputs) {
+		rs_set_error(error, RS_ERROR_USAGE, "query takes one of SQL, --file and --schema");
+		return NULL;
+	}
+	if (arguments->schema)
+		return g_strdup(rs_schema_sql);
+	if (!arguments->file) {
+		job->inputs = job->inputs[1] ? job->inputs + 1 : default_inputs;
+		return g_strdup(arguments->inputs[0]);
+	}
+	file = rs_file_open_or_spool(arguments->file, NULL, error);
+	sql = file ? rs_file_read_text(file, LONGEST_SQL, &size) : NULL;
+	if (file && (!sql || strlen(sql) < size)) {
+		g_clear_pointer(&sql, g_free);
+		rs_set_error(error, RS_ERROR_USAGE, "%s: SQL is a text in UTF-8, of up to 4 MB",
+			     arguments->file);
+	}
+	return sql;
+}
+
+static bool ask_store(Answer *answer, Job *job, const Arguments *arguments, const char *sql,
+		      GError **error)
+{
+	if (job->inputs[1])
+		return rs_fail(error, RS_ERROR_USAGE,
+			       "a store is queried alone; merge makes one of several");
+	if (!refuse_shaping(arguments, CHOICES(NULL), error) ||
+	    !check_output_is_not(job, job->inputs[0], error))
+		return false;
+	answer->db = rs_results_open(job->inputs[0], false, error);
+	answer->rows = answer->db ? rs_query_store(answer->db, sql, error) : NULL;
+	return answer->rows;
+}
+
+static bool ask_capture(Answer *answer, Job *job, const Arguments *arguments, const char *sql,
+			GError **error)
+{
+	g_autoptr(RsCapture) capture =
+		rs_open_inputs(job->inputs, arguments->formats, arguments->kallsyms,
+			       arguments->vmlinux, &job->request.symbols, error);
+	RsRequest request = request_for_storing(job);
+	Progress progress;
+
+	if (!capture || !check_output_is_no_input(job, capture, error))
+		return false;
+	terminal_show_progress(&request, &progress, NULL);
+	answer->db = rs_db_open(NULL, true);
+	if (!answer->lists_schema)
+		answer->rows =
+			rs_query_capture(answer->db, sql, capture, &request, job->health, error);
+	else if (rs_query_declare_all(answer->db, capture, &request, job->health, error))
+		answer->rows = rs_query_store(answer->db, sql, error);
+	return answer->rows;
+}
+
+static bool emit(Job *job, RsSink *sink, void *data, GError **error)
+{
+	const Answer *answer = data;
+
+	if (!rs_query_emit(answer->db, answer->rows, answer->lists_schema ? "schema" : "result",
+			   answer->lists_schema ? "Tables" : "Result", sink, error))
+		return false;
+	if (job->format == RS_FORMAT_JSON)
+		rs_health_emit(job->health, false, sink);
+	return true;
+}
+
+static void note_bad_traces(Job *job, RsDatabase *store)
+{
+	int64_t count = rs_db_number(store, "SELECT count(*) FROM traces WHERE status != 'ok'");
+
+	if (count)
+		rs_health_add(
+			job->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, count,
+			"%" G_GINT64_FORMAT
+			" of the store's traces failed or are damaged; the table traces says which",
+			count);
+}
+
+bool run_query(Job *job, const Arguments *arguments, GError **error)
+{
+	g_autofree char *sql = take_sql(job, arguments, error);
+	Answer answer = { .lists_schema = arguments->schema };
+	bool done;
+
+	for (const char *const *input = job->inputs; *input; input++)
+		answer.is_of_store |= rs_is_database(*input);
+	done = sql && check_output_is_not(job, arguments->file, error) &&
+	       (answer.is_of_store ? ask_store : ask_capture)(&answer, job, arguments, sql, error);
+	if (done && answer.is_of_store)
+		note_bad_traces(job, answer.db);
+	done = done && present_in_order(job, emit, &answer, error);
+	sqlite3_finalize(answer.rows);
+	rs_db_close(answer.db);
+	if (done)
+		job->status = warn_of_health(job, arguments->strict);
+	return done;
+}

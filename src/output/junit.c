@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The table `rules` as JUnit XML: a suite for each trace, and a case for each rule. */
+#include "base/text.h"
+#include "output/writer.h"
+
+typedef struct {
+	RsWriter writer;
+	char *trace; /* of the open suite, whose counts come before its cases */
+	GString *cases;
+	unsigned int tests, failures, errors;
+} Junit;
+
+/* XML has no way to write most control characters, nor the last two of the plane. */
+static void append_text(GString *out, const char *text)
+{
+	g_autoptr(GString) visible = g_string_new(NULL);
+	g_autofree char *escaped = NULL;
+
+	rs_append_escaped(visible, text ? text : "");
+	g_string_replace(visible, "\xef\xbf\xbe", "\\ufffe", 0);
+	g_string_replace(visible, "\xef\xbf\xbf", "\\uffff", 0);
+	escaped = g_markup_escape_text(visible->str, -1);
+	g_string_append(out, escaped);
+}
+
+static const char *text_in(const RsWriter *writer, const RsCell *cells, const char *column)
+{
+	return cells[rs_table_find_column(writer->table, column)].text;
+}
+
+static void close_suite(Junit *junit)
+{
+	GString *out = junit->writer.out.text;
+
+	if (!junit->trace)
+		return;
+	append_text(g_string_append(out, "  <testsuite name=\""), junit->trace);
+	g_string_append_printf(out,
+			       "\" tests=\"%u\" failures=\"%u\" errors=\"%u\">\n%s  </testsuite>\n",
+			       junit->tests, junit->failures, junit->errors, junit->cases->str);
+	g_clear_pointer(&junit->trace, g_free);
+	g_string_truncate(junit->cases, 0);
+	junit->tests = junit->failures = junit->errors = 0;
+}
+
+static void begin(RsWriter *writer)
+{
+	((Junit *)writer)->cases = g_string_new(NULL);
+	g_string_append(writer->out.text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites "
+					  "name=\"ringside check\">\n");
+}
+
+static void row(RsWriter *writer, const RsCell *cells)
+{
+	const char *verdict = text_in(writer, cells, "verdict"),
+		   *trace = text_in(writer, cells, "trace");
+	bool has_failed = g_str_equal(verdict, "fail");
+	const char *element = has_failed ? "failure" : "error";
+	Junit *junit = (Junit *)writer;
+	GString *out = junit->cases;
+
+	if (g_strcmp0(trace, junit->trace)) {
+		close_suite(junit);
+		junit->trace = g_strdup(trace);
+	}
+	junit->tests++;
+	append_text(g_string_append(out, "    <testcase classname=\""), trace);
+	append_text(g_string_append(out, "\" name=\""), text_in(writer, cells, "rule"));
+	if (g_str_equal(verdict, "pass")) {
+		g_string_append(out, "\"/>\n");
+		return;
+	}
+	junit->failures += has_failed;
+	junit->errors += !has_failed;
+	g_string_append_printf(out, "\">\n      <%s type=\"%s\" message=\"", element, verdict);
+	append_text(out, text_in(writer, cells, "detail"));
+	append_text(g_string_append(out, "\">"), text_in(writer, cells, "detail"));
+	g_string_append_printf(out, "</%s>\n    </testcase>\n", element);
+}
+
+static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
+{
+	close_suite((Junit *)writer);
+	g_string_free(((Junit *)writer)->cases, TRUE);
+	g_string_append(writer->out.text, "</testsuites>\n");
+}
+
+const RsWriterClass rs_junit_writer = { sizeof(Junit), begin, row, end, NULL, NULL };
