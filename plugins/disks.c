@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What each block device read and wrote, and how long requests queued before it got them. */
 #include <ringside/plugin.h>
+#include <string.h>
 
 #define SECTOR_SIZE 512
 #define MINOR_BITS 20
@@ -18,6 +19,7 @@ enum {
 	WRITE,
 	DISCARD,
 	FLUSH,
+	OTHER,
 	OPERATIONS
 };
 
@@ -89,19 +91,25 @@ static void destroy(void *state)
 	g_free(disks);
 }
 
-/* OPERATIONS for the empty write that asked for a flush, and for commands that move no sectors. */
+/*
+ * A leading F is a flush before the operation; a flush by itself is "FF", or "F". OPERATIONS for
+ * the empty write that asked for a flush, which never reaches the device.
+ */
 static size_t operation_of(const RsHook *hook, const RsEvent *event)
 {
 	size_t length;
 	const char *letters = rs_hook_text(hook, LETTERS, event, &length);
 
-	if (!rs_hook_integer(hook, SECTORS, event))
-		return length && *letters == 'F' ? FLUSH : OPERATIONS;
-	if (memchr(letters, 'D', length))
+	switch (length ? letters[length > 1 && letters[0] == 'F'] : 'N') {
+	case 'R':
+		return READ;
+	case 'W':
+		return rs_hook_integer(hook, SECTORS, event) ? WRITE : OPERATIONS;
+	case 'D':
 		return DISCARD;
-	if (memchr(letters, 'W', length))
-		return WRITE;
-	return memchr(letters, 'R', length) ? READ : OPERATIONS;
+	default:
+		return length && letters[0] == 'F' ? FLUSH : OTHER;
+	}
 }
 
 static void count(Disks *disks, const RsHook *hook, const RsEvent *event)
@@ -138,7 +146,8 @@ static void consume(void *state, const RsBatch *batch)
 
 static gboolean emit_disk(void *key, void *value, void *state)
 {
-	static const char *const names[OPERATIONS] = { "read", "write", "discard", "flush" };
+	static const char *const names[OPERATIONS] = { "read", "write", "discard", "flush",
+						       "other" };
 	const Disks *disks = state;
 	const RsContext *context = disks->context;
 	double seconds = (double)rs_context_selected_time(context, rs_context_start(context),

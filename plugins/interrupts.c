@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* How often each interrupt struck each CPU, and how long a raised softirq waited to run. */
 #include <ringside/plugin.h>
+#include <string.h>
 
 #define MOST_ROWS 65536 /* a damaged trace could invent any number of names */
 
@@ -17,6 +18,8 @@ enum {
 
 typedef struct {
 	uint64_t id; /* the probe, the CPU and the number */
+	const char *handler; /* devices can share a number. It has no NUL to end it */
+	size_t handler_length;
 	char *name;
 	int64_t count;
 } Row;
@@ -25,7 +28,7 @@ typedef struct {
 	const RsContext *context;
 	RsProbes *probes;
 	GPtrArray *rows;
-	GHashTable *by_id;
+	GHashTable *set; /* of the same rows */
 } Rates;
 
 static const RsProbe probes[] = {
@@ -61,13 +64,33 @@ static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *
 static bool can_answer(G_GNUC_UNUSED const RsQuestion *question, const RsReading *reading,
 		       GError **error)
 {
-	return rs_reading_needs(reading, "irq:*_entry irq_vectors:*_entry", error);
+	return rs_reading_needs(
+		reading, "irq:irq_handler_entry irq:softirq_entry irq_vectors:*_entry", error);
 }
 
 static void free_row(void *row)
 {
+	g_free((char *)((Row *)row)->handler);
 	g_free(((Row *)row)->name);
 	g_free(row);
+}
+
+static guint hash_row(const void *data)
+{
+	const Row *row = data;
+	guint hash = (guint)(row->id >> 32) * 1021 + (guint)row->id;
+
+	for (size_t i = 0; i < row->handler_length; i++)
+		hash = hash * 33 + (unsigned char)row->handler[i];
+	return hash;
+}
+
+static gboolean rows_are_equal(const void *a, const void *b)
+{
+	const Row *first = a, *second = b;
+
+	return first->id == second->id && first->handler_length == second->handler_length &&
+	       !memcmp(first->handler, second->handler, first->handler_length);
 }
 
 static void *begin(const RsContext *context)
@@ -76,7 +99,7 @@ static void *begin(const RsContext *context)
 
 	*rates = (Rates){ context, rs_probes_new(context, probes),
 			  g_ptr_array_new_with_free_func(free_row),
-			  g_hash_table_new(g_int64_hash, g_int64_equal) };
+			  g_hash_table_new(hash_row, rows_are_equal) };
 	return rates;
 }
 
@@ -85,7 +108,7 @@ static void destroy(void *state)
 	Rates *rates = state;
 
 	rs_probes_free(rates->probes);
-	g_hash_table_unref(rates->by_id);
+	g_hash_table_unref(rates->set);
 	g_ptr_array_unref(rates->rows);
 	g_free(rates);
 }
@@ -104,22 +127,26 @@ static char *name_interrupt(const RsHook *hook, const RsEvent *event)
 		name = rs_hook_event_name(hook);
 		length = strlen(name) - strlen("_entry");
 	}
-	return g_utf8_make_valid(name, (gssize)length);
+	return length ? g_utf8_make_valid(name, (gssize)length) : NULL;
 }
 
 static void count(Rates *rates, const RsHook *hook, const RsEvent *event)
 {
-	uint64_t id = (uint64_t)rs_hook_probe(hook) << 56 | (uint64_t)rs_event_cpu(event) << 32 |
-		      (uint32_t)rs_hook_integer(hook, NUMBER, event);
-	Row *row = g_hash_table_lookup(rates->by_id, &id);
+	Row key = { .id = (uint64_t)rs_hook_probe(hook) << 56 |
+			  (uint64_t)rs_event_cpu(event) << 32 |
+			  (uint32_t)rs_hook_integer(hook, NUMBER, event) };
+	Row *row;
 
+	key.handler = rs_hook_text(hook, NAME, event, &key.handler_length);
+	row = g_hash_table_lookup(rates->set, &key);
 	if (!row && rates->rows->len == MOST_ROWS)
 		return;
 	if (!row) {
-		row = g_new(Row, 1);
-		*row = (Row){ id, name_interrupt(hook, event), 0 };
+		row = g_memdup2(&key, sizeof(key));
+		row->handler = g_strndup(key.handler, key.handler_length);
+		row->name = name_interrupt(hook, event);
 		g_ptr_array_add(rates->rows, row);
-		g_hash_table_insert(rates->by_id, &row->id, row);
+		g_hash_table_add(rates->set, row);
 	}
 	row->count++;
 }

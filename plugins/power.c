@@ -26,6 +26,8 @@ typedef struct {
 	const RsContext *context;
 	RsProbes *probes;
 	Cpu *cpus;
+	bool is_set_from_afar; /* one CPU can set another's frequency */
+	int64_t gap_end; /* of the gap that ends last */
 } Residency;
 
 static const RsProbe frequency_probes[] = { { "power:cpu_frequency", { "state", "cpu_id" } },
@@ -60,7 +62,8 @@ static void *begin(const RsContext *context, const RsProbe *probes)
 	Residency *residency = g_new(Residency, 1);
 
 	*residency = (Residency){ context, rs_probes_new(context, probes),
-				  g_new0(Cpu, rs_context_cpus(context)) };
+				  g_new0(Cpu, rs_context_cpus(context)), probes == frequency_probes,
+				  INT64_MIN };
 	for (unsigned int cpu = 0; cpu < rs_context_cpus(context); cpu++)
 		residency->cpus[cpu].stays = g_array_new(FALSE, FALSE, sizeof(Stay));
 	return residency;
@@ -112,12 +115,20 @@ static void take_change(Residency *residency, const RsHook *hook, const RsEvent 
 	leave(residency, cpu, time);
 	cpu->state = (uint32_t)rs_hook_integer(hook, STATE, event);
 	cpu->since = MAX(cpu->since, time);
-	cpu->is_known = cpu->state != LEFT_IDLE;
-	if (cpu->is_known)
-		add(cpu, rs_context_selected_time(residency->context, time, time + 1), 0);
+	if (cpu->state == LEFT_IDLE)
+		return;
+	add(cpu, rs_context_selected_time(residency->context, time, time + 1), 0);
+	/* While some CPU's records are missing, the next change may be among them. */
+	cpu->is_known = !residency->is_set_from_afar || time >= residency->gap_end;
 }
 
-/* One CPU can set another's frequency, so a gap anywhere ends what is known of all. */
+static void take_gap(Residency *residency, const RsEvent *event)
+{
+	for (unsigned int cpu = 0; cpu < rs_context_cpus(residency->context); cpu++)
+		leave(residency, &residency->cpus[cpu], rs_event_time(event));
+	residency->gap_end = MAX(residency->gap_end, rs_event_gap_end(event));
+}
+
 static void consume(void *state, const RsBatch *batch)
 {
 	Residency *residency = state;
@@ -128,9 +139,8 @@ static void consume(void *state, const RsBatch *batch)
 
 		if (hook)
 			take_change(residency, hook, event);
-		for (unsigned int cpu = 0;
-		     rs_event_is_gap(event) && cpu < rs_context_cpus(residency->context); cpu++)
-			leave(residency, &residency->cpus[cpu], rs_event_time(event));
+		else if (rs_event_is_gap(event))
+			take_gap(residency, event);
 	}
 }
 

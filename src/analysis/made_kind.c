@@ -80,7 +80,7 @@ bool rs_made_kind_init(RsMadeKind *made, const RsPairKind *from, GError **error)
 		.title = from->title ? from->title : keep(made, title),
 		.key_heading = "Key",
 		.rules = made->rules,
-		.need = { from->title ? from->name : "--pair",
+		.need = { g_str_equal(from->name, "pair") ? "--pair" : from->name,
 			  NULL,
 			  { 0 },
 			  keep(made, both),

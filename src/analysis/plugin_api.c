@@ -93,6 +93,11 @@ bool rs_event_is_gap(const RsEvent *event)
 	return RS_KIND(event->kind) & RS_KINDS_BREAK;
 }
 
+int64_t rs_event_gap_end(const RsEvent *event)
+{
+	return event->kind == RS_EVENT_LOSS ? MAX(event->loss.until, event->time) : event->time;
+}
+
 unsigned int rs_context_cpus(const RsContext *context)
 {
 	return context->capture->n_cpus;

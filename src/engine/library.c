@@ -115,25 +115,47 @@ static bool set_text(RsOptions *options, const char *name, const char *value, GE
 	return true;
 }
 
+typedef bool AddToFilter(RsFilter *filter, const char *text, GError **error);
+
+/* A list that is refused half way has left its mark, so it is tried on another filter first. */
+static bool set_filter(RsFilter *filter, AddToFilter *add, const char *value, GError **error)
+{
+	RsFilter trial = { .windows = NULL };
+	bool is_valid = add(&trial, value, error);
+
+	rs_filter_clear(&trial);
+	return is_valid && add(filter, value, error);
+}
+
+static bool set_over(RsQuestion *question, const char *value, GError **error)
+{
+	int64_t over;
+
+	if (!rs_parse_duration(value, 0, &over))
+		return rs_fail(error, RS_ERROR_USAGE, "over takes a time such as 500us, not '%s'",
+			       value);
+	question->has_over = true;
+	question->over = over;
+	return true;
+}
+
 bool rs_options_set(RsOptions *options, const char *name, const char *value, GError **error)
 {
 	RsRequest *request = &options->request;
 
 	if (g_str_equal(name, "time"))
-		return rs_filter_add_window(&request->filter, value, error);
+		return set_filter(&request->filter, rs_filter_add_window, value, error);
 	if (g_str_equal(name, "cpu"))
-		return rs_filter_add_cpus(&request->filter, value, error);
+		return set_filter(&request->filter, rs_filter_add_cpus, value, error);
 	if (g_str_equal(name, "pid"))
-		return rs_filter_add_pids(&request->filter, value, error);
+		return set_filter(&request->filter, rs_filter_add_pids, value, error);
 	if (g_str_equal(name, "plugin"))
 		return rs_plugins_load(options->plugins, value, error);
 	if (g_str_equal(name, "top") || g_str_equal(name, "jobs"))
 		return set_number(request, name, value, error);
-	if (!g_str_equal(name, "over"))
-		return set_text(options, name, g_string_chunk_insert(options->texts, value), error);
-	request->question.has_over = rs_parse_duration(value, 0, &request->question.over);
-	return request->question.has_over ||
-	       rs_fail(error, RS_ERROR_USAGE, "over takes a time such as 500us, not '%s'", value);
+	if (g_str_equal(name, "over"))
+		return set_over(&request->question, value, error);
+	return set_text(options, name, g_string_chunk_insert(options->texts, value), error);
 }
 
 static RsRequest request_from(const RsOptions *options, const char *const *tables,
@@ -143,6 +165,9 @@ static RsRequest request_from(const RsOptions *options, const char *const *table
 
 	request.tables = tables;
 	request.cancel = cancel;
+	/* As in the command, whoever sets a threshold wants every case above it. */
+	if (request.question.has_over && !request.question.worst_cases)
+		request.question.worst_cases = RS_ALL_ROWS;
 	return request;
 }
 
@@ -161,12 +186,15 @@ typedef struct {
 	RsSink sink; /* no table reaches it; its failing stops the read */
 	RsRecordFunc *take;
 	void *data;
+	const RsCancel *cancel;
 } Reader;
 
 static bool pass_on(const RsRecord *record, void *data)
 {
 	Reader *reader = data;
 
+	if (rs_cancel_triggered(reader->cancel))
+		return false;
 	reader->sink.failed = !reader->take(record, reader->data);
 	return !reader->sink.failed;
 }
@@ -177,7 +205,7 @@ bool rs_trace_read(const RsTrace *trace, const RsOptions *options, RsRecordFunc 
 	RsRequest request =
 		request_from(options, (const char *const[]){ RS_RECORDS_TABLE, NULL }, cancel);
 	g_autoptr(GArray) health = rs_health_new();
-	Reader reader = { .take = take, .data = data };
+	Reader reader = { .take = take, .data = data, .cancel = cancel };
 	GError *failure = NULL;
 
 	request.question.take_record = pass_on;

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
+
+G_BEGIN_DECLS
 
 /* Stops a running analysis. Zero it, hand it to the analysis, and trigger it from anywhere. */
 typedef struct {
@@ -13,3 +16,5 @@ void rs_cancel_trigger(RsCancel *cancel);
 
 /* False for NULL. */
 bool rs_cancel_triggered(const RsCancel *cancel);
+
+G_END_DECLS

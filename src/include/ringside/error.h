@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+G_BEGIN_DECLS
+
 #define RS_ERROR (rs_error_quark())
 
 typedef enum {
@@ -14,3 +16,5 @@ typedef enum {
 } RsError;
 
 GQuark rs_error_quark(void);
+
+G_END_DECLS

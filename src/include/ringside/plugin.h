@@ -8,6 +8,8 @@
 #include <ringside/error.h>
 #include <ringside/table.h>
 
+G_BEGIN_DECLS
+
 /* It changes only if plugins that were built before could no longer work. */
 #define RS_PLUGIN_ABI 1
 
@@ -26,14 +28,11 @@ typedef struct {
 	const RsTable *const *tables; /* ends with NULL */
 	/* Adds what it wants to consume. Fails on a question that makes no sense. */
 	bool (*subscribe)(const RsQuestion *question, RsSubscription *subscription, GError **error);
-	/* Whether the trace holds what the tables need to mean anything. NULL if they need nothing.
-	 */
+	/* Whether the trace holds what the tables need. NULL if they need nothing. */
 	bool (*can_answer)(const RsQuestion *question, const RsReading *reading, GError **error);
-	/* Returns its state. The context outlasts it. The trace's start is known, its end is not.
-	 */
+	/* Returns its state, never NULL. The context outlasts it. The trace's end is not known. */
 	void *(*begin)(const RsContext *context);
-	/* Events in time order, with those that other passes subscribed to. Keep no pointer to
-	 * them. */
+	/* Events in time order, other passes' among them. Keep no pointer to them. */
 	void (*consume)(void *state, const RsBatch *batch);
 	/* After the last batch. May be NULL. */
 	void (*finish)(void *state);
@@ -59,9 +58,9 @@ typedef struct {
 	const void *reserved[4];
 } RsPlugin;
 
-#define RS_PLUGIN(...) \
-	__attribute__((visibility("default"))) \
-	const RsPlugin rs_plugin = { .abi = RS_PLUGIN_ABI, __VA_ARGS__ }
+extern __attribute__((visibility("default"))) const RsPlugin rs_plugin;
+
+#define RS_PLUGIN(...) const RsPlugin rs_plugin = { .abi = RS_PLUGIN_ABI, __VA_ARGS__ }
 
 /* A probe names events and their fields. A list of them ends with one that has no events. */
 #define RS_PROBE_FIELDS 6
@@ -86,8 +85,7 @@ void rs_probes_free(RsProbes *probes);
 size_t rs_batch_size(const RsBatch *batch);
 const RsEvent *rs_batch_event(const RsBatch *batch, size_t index);
 
-/* Give it every event. NULL unless a probe matches; a record that was recorded twice matches once.
- */
+/* Give it every event. NULL unless a probe matches. What two buffers hold matches once. */
 const RsHook *rs_probes_match(RsProbes *probes, const RsEvent *event);
 
 /* The index of the probe that matched, and the name of the event. */
@@ -106,13 +104,19 @@ unsigned int rs_event_cpu(const RsEvent *event); /* of a matched one: below rs_c
 /* Whether records are missing from its time on. What was known before it then no longer holds. */
 bool rs_event_is_gap(const RsEvent *event);
 
+/* Until when they are missing, while other CPUs go on. For a buffer's end, its own time. */
+int64_t rs_event_gap_end(const RsEvent *event);
+
 unsigned int rs_context_cpus(const RsContext *context);
-bool rs_context_counts_time(
-	const RsContext *context); /* if not, durations and times come out null */
 int64_t rs_context_start(const RsContext *context);
 int64_t rs_context_end(const RsContext *context); /* from `finish` on */
+
+/* If the clock does not, durations and times come out null. */
+bool rs_context_counts_time(const RsContext *context);
 
 /* What the user's filters select: a matched event; a CPU; how much of a stretch of time. */
 bool rs_context_selects(const RsContext *context, const RsEvent *event);
 bool rs_context_selects_cpu(const RsContext *context, unsigned int cpu);
 int64_t rs_context_selected_time(const RsContext *context, int64_t from, int64_t to);
+
+G_END_DECLS

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * libringside: opens traces, reads their events, and computes the tables that the command prints.
- * It never prints or exits. Traces and options may be shared between threads that only read them.
+ * It never prints or exits. It is for one thread at a time, on which all callbacks come.
  */
 #pragma once
 
@@ -9,6 +9,8 @@
 #include <ringside/error.h>
 #include <ringside/table.h>
 #include <ringside/version.h>
+
+G_BEGIN_DECLS
 
 typedef struct RsTrace RsTrace;
 typedef struct RsOptions RsOptions;
@@ -26,11 +28,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsOptions, rs_options_free)
 /*
  * Names and values are those of the command's options: time, cpu, task, pid, instance, kind, key,
  * over, pair, by, top, jobs, symfs and plugin. One more, type, picks events: "sched:sched_wak*".
+ * A value that is refused changes nothing, but options that failed to load a plugin are only fit
+ * to be freed.
  */
 bool rs_options_set(RsOptions *options, const char *name, const char *value, GError **error);
 
-/* Computes the tables, whose names end with NULL. Loss and damage are no error: ask for `health`.
- */
+/* The tables' names end with NULL. Loss and damage are no error: ask for `health`. */
 bool rs_trace_run(const RsTrace *trace, const RsOptions *options, const char *const *tables,
 		  RsSink *sink, const RsCancel *cancel, GError **error);
 
@@ -59,3 +62,5 @@ const char *rs_record_field_name(const RsRecord *record, size_t index);
  * for the call.
  */
 RsCell rs_record_field(const RsRecord *record, const char *name);
+
+G_END_DECLS

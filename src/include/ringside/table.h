@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+G_BEGIN_DECLS
+
 typedef enum {
 	RS_COLUMN_ID = 1,
 	RS_COLUMN_COUNT,
@@ -121,3 +123,5 @@ static inline RsCell rs_share(int64_t part, int64_t whole)
 
 /* The index of the column with this name, or -1. The name may leave out "_ns". */
 int rs_table_find_column(const RsTable *table, const char *name);
+
+G_END_DECLS
