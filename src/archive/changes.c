@@ -10,6 +10,8 @@
 #define LARGE_CHANGE 0.1
 #define FALSE_ALARMS 0.01 /* for the comparison as a whole, however many figures it has */
 #define MOST_EXPLAINED 10
+#define TIME_SLICE_NS 4000000
+#define STRAY_STALLS 5
 
 static const RsColumn change_columns[] = {
 	{ "metric", RS_COLUMN_TEXT, "Metric", RS_KEEP },
@@ -75,7 +77,17 @@ static bool is_latency(const RsFigure *figure)
 	return !figure->measure->is_zero_if_absent;
 }
 
-static Change assess(const RsFigure *figure, unsigned int n_figures, double large)
+/* The longest wait for a CPU in a side's calmest run, which could land on any figure. */
+static double usual_stall(RsDatabase *store)
+{
+	int64_t longest =
+		rs_db_number(store, "SELECT max(dur_ns) AS longest FROM buckets WHERE kind IN "
+				    "('wakeup', 'preempt') GROUP BY trace ORDER BY longest");
+
+	return longest > 0 ? (double)MIN(longest, TIME_SLICE_NS) : TIME_SLICE_NS;
+}
+
+static Change assess(const RsFigure *figure, unsigned int n_figures, double large, double stall)
 {
 	const RsSeries *series = figure->series;
 	Change change = { .figure = figure,
@@ -84,10 +96,14 @@ static Change assess(const RsFigure *figure, unsigned int n_figures, double larg
 	double step = change.after - change.before;
 
 	change.chance = MIN(n_figures * rs_series_chance(&series[RS_BEFORE], &series[RS_AFTER],
-							 figure->measure->usual_spread),
+							 rs_figure_usual_spread(figure)),
 			    1);
 	change.effect = step * (figure->weight[RS_BEFORE] + figure->weight[RS_AFTER]) /
 			(series[RS_BEFORE].runs + series[RS_AFTER].runs);
+	/* In a single run there is no telling a few stalls from a change. */
+	if (MIN(series[RS_BEFORE].runs, series[RS_AFTER].runs) == 1 &&
+	    fabs(change.effect) < STRAY_STALLS * stall)
+		change.chance = 1;
 	change.is_significant = change.chance < FALSE_ALARMS &&
 				fabs(step) >= figure->measure->least_change &&
 				fabs(step) >= large * MIN(change.before, change.after);
@@ -138,6 +154,7 @@ RsChanges *rs_changes_new(RsDatabase *const stores[RS_SIDES], const RsWorkers *w
 {
 	const RsQuestion *question = &workers->request->question;
 	g_autoptr(RsChanges) changes = g_new(RsChanges, 1);
+	double stall = fmin(usual_stall(stores[RS_BEFORE]), usual_stall(stores[RS_AFTER]));
 	g_autoptr(GPtrArray) shared = NULL;
 
 	*changes = (RsChanges){ rs_figures_new(is_wanted, question),
@@ -159,7 +176,7 @@ RsChanges *rs_changes_new(RsDatabase *const stores[RS_SIDES], const RsWorkers *w
 	}
 	for (unsigned int i = 0; i < shared->len; i++) {
 		Change change = assess(shared->pdata[i], shared->len,
-				       limit < 0 ? LARGE_CHANGE : MIN(limit, LARGE_CHANGE));
+				       limit < 0 ? LARGE_CHANGE : MIN(limit, LARGE_CHANGE), stall);
 
 		g_array_append_val(changes->items, change);
 	}

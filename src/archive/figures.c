@@ -6,11 +6,11 @@
 #define LEAST_FOR_P99 100
 #define LEAST_FOR_SPREAD 10
 
-static const RsMeasure mean = { "mean", true, 1e3, 0.22, false };
-static const RsMeasure p50 = { "p50", true, 1e3, 0.2, false };
-static const RsMeasure p99 = { "p99", true, 1e3, 0.4, false };
-static const RsMeasure maximum = { "max", true, 1e3, 0.7, false };
-static const RsMeasure cpu_time = { "cpu_time", true, 1e6, 0.2, true };
+static const RsMeasure mean = { "mean", true, 1e3, 0.12, false };
+static const RsMeasure p50 = { "p50", true, 1e3, 0.12, false };
+static const RsMeasure p99 = { "p99", true, 1e3, 0.2, false };
+static const RsMeasure maximum = { "max", true, 1e3, 0.3, false };
+static const RsMeasure cpu_time = { "cpu_time", true, 1e7, 0.2, true };
 static const RsMeasure cpu_share = { "cpu_share", false, 0.01, 0.2, true };
 static const RsMeasure self_share = { "sample_self_share", false, 0.01, 0.1, true };
 static const RsMeasure total_share = { "sample_share", false, 0.01, 0.1, true };
@@ -79,6 +79,17 @@ double rs_figure_value(const RsFigure *figure, RsSide side)
 	if (figure->series[side].squares == 0)
 		return figure->first[side];
 	return exp(figure->series[side].mean) - figure->measure->least_change;
+}
+
+double rs_figure_usual_spread(const RsFigure *figure)
+{
+	const char *kind = figure->measure->is_zero_if_absent ? "function" : figure->kind;
+
+	/* These depend on which tasks happen to share a CPU. */
+	if (g_str_equal(kind, "preempt") || g_str_equal(kind, "sleep"))
+		return 5 * figure->measure->usual_spread;
+	return (g_str_equal(kind, "function") || g_str_equal(kind, "marker") ? 1 : 2.5) *
+	       figure->measure->usual_spread;
 }
 
 typedef struct {

@@ -43,3 +43,6 @@ GPtrArray *rs_figures_list(RsFigures *figures);
 
 /* The geometric mean of a side's runs. */
 double rs_figure_value(const RsFigure *figure, RsSide side);
+
+/* Between the logarithms of two runs of one workload: a standard deviation. */
+double rs_figure_usual_spread(const RsFigure *figure);

@@ -9,7 +9,8 @@
 /* A cause's name for people, which is the same in every run. */
 #define CAUSE_NAME \
 	"CASE cause WHEN 'task' THEN 'waiting for the CPU behind ' || coalesce(c.comm, 'a task') " \
-	"WHEN 'running' THEN coalesce(c.comm, 'a task') || ' running' " \
+	"WHEN 'running' THEN CASE WHEN c.comm IS NULL THEN 'its own work' ELSE 'the work of ' || " \
+	"c.comm END " \
 	"WHEN 'idle' THEN 'the CPU waking from idle' WHEN 'unknown' THEN 'unknown' " \
 	"WHEN 'timer' THEN 'a timer of ' || coalesce(c.comm, 'a task') " \
 	"ELSE cause || coalesce(' ' || detail, '') END"

@@ -12,7 +12,7 @@
 /* Only SQLite's own functions, so that any program can read the views. */
 #define PERCENTILE(name, thousandths) \
 	", min(CASE WHEN up_to * 1000 >= cases * " #thousandths " THEN dur_ns END) AS " #name "_n" \
-											      "s"
+	"s"
 #define FLEET(view, group) \
 	"CREATE VIEW " view " AS SELECT " group ", count(DISTINCT trace) AS traces, " \
 	"sum(count) AS count, min(dur_ns) AS min_ns" PERCENTILE(p50, 500) PERCENTILE(p90, 900) \
