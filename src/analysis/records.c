@@ -6,12 +6,14 @@
 #include "analysis/probes.h"
 #include "analysis/tracker.h"
 
-typedef struct {
+struct RsRecordFeed {
 	const RsContext *context;
+	RsRecordFunc *take;
+	void *data;
 	GArray ***fields; /* for each source and type; NULL unless it is picked */
 	GStringChunk *texts;
 	bool is_stopped;
-} Records;
+};
 
 static const RsTable records_table = { .name = RS_RECORDS_TABLE };
 
@@ -25,13 +27,12 @@ GArray *rs_list_own_fields(const RsSource *source, const RsEventType *type)
 	return fields;
 }
 
-static bool is_picked(const RsQuestion *question, const RsEventType *type)
+static bool is_picked(const char *types, const RsEventType *type)
 {
-	return type->format && (!question->types || rs_type_matches(type, question->types));
+	return type->format && (!types || rs_type_matches(type, types));
 }
 
-static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
-		      G_GNUC_UNUSED GError **error)
+void rs_subscribe_to_records(RsSubscription *subscription, const char *types)
 {
 	for (unsigned int i = 0; i < subscription->capture->sources->len; i++) {
 		const RsSource *source = rs_capture_source(subscription->capture, i);
@@ -39,7 +40,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		for (unsigned int index = 0; index < source->types->len; index++) {
 			const RsEventType *type = rs_source_type(source, index);
 
-			if (!is_picked(question, type))
+			if (!is_picked(types, type))
 				continue;
 			subscription->picked[i][index] = true;
 			/* These are decoded in any case, and so do not come as picked. */
@@ -48,31 +49,33 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		}
 	}
 	subscription->needs_last_names = true;
-	return true;
 }
 
-static void *begin(const RsContext *context)
+RsRecordFeed *rs_record_feed_new(const RsContext *context, const char *types, RsRecordFunc *take,
+				 void *data)
 {
-	Records *records = g_new(Records, 1);
+	RsRecordFeed *records = g_new(RsRecordFeed, 1);
 
-	*records = (Records){ context, g_new(GArray **, context->capture->sources->len),
-			      g_string_chunk_new(1024), false };
+	*records = (RsRecordFeed){ context,
+				   take,
+				   data,
+				   g_new(GArray **, context->capture->sources->len),
+				   g_string_chunk_new(1024),
+				   false };
 	for (unsigned int i = 0; i < context->capture->sources->len; i++) {
 		const RsSource *source = rs_capture_source(context->capture, i);
 
 		records->fields[i] = g_new0(GArray *, source->types->len);
 		for (unsigned int type = 0; type < source->types->len; type++)
-			if (is_picked(context->question, rs_source_type(source, type)))
+			if (is_picked(types, rs_source_type(source, type)))
 				records->fields[i][type] =
 					rs_list_own_fields(source, rs_source_type(source, type));
 	}
 	return records;
 }
 
-static void destroy(void *state)
+void rs_record_feed_free(RsRecordFeed *records)
 {
-	Records *records = state;
-
 	for (unsigned int i = 0; i < records->context->capture->sources->len; i++) {
 		for (unsigned int type = 0;
 		     type < rs_capture_source(records->context->capture, i)->types->len; type++)
@@ -84,9 +87,8 @@ static void destroy(void *state)
 	g_free(records);
 }
 
-static void consume(void *state, const RsBatch *batch)
+void rs_record_feed_consume(RsRecordFeed *records, const RsBatch *batch)
 {
-	Records *records = state;
 	const RsContext *context = records->context;
 
 	for (size_t i = 0; i < batch->count && !records->is_stopped; i++) {
@@ -104,10 +106,34 @@ static void consume(void *state, const RsBatch *batch)
 				    rs_capture_stream(context->capture, event->stream))
 			    ->selected &&
 		    rs_selection_has(context->selection, event, event->time))
-			records->is_stopped = !context->question->take_record(
-				&record, context->question->record_data);
+			records->is_stopped = !records->take(&record, records->data);
 	}
 	g_string_chunk_clear(records->texts);
+}
+
+static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
+		      G_GNUC_UNUSED GError **error)
+{
+	rs_subscribe_to_records(subscription, question->types);
+	return true;
+}
+
+static void *begin(const RsContext *context)
+{
+	const RsQuestion *question = context->question;
+
+	return rs_record_feed_new(context, question->types, question->take_record,
+				  question->record_data);
+}
+
+static void consume(void *state, const RsBatch *batch)
+{
+	rs_record_feed_consume(state, batch);
+}
+
+static void destroy(void *state)
+{
+	rs_record_feed_free(state);
 }
 
 static void emit(G_GNUC_UNUSED void *state, G_GNUC_UNUSED const RsTable *table,

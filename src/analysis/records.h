@@ -15,6 +15,15 @@ struct RsRecord {
 	GStringChunk *texts;
 };
 
+/* Hands a pass the selected records of some types: as a probe has them, or NULL for all. */
+typedef struct RsRecordFeed RsRecordFeed;
+
+void rs_subscribe_to_records(RsSubscription *subscription, const char *types);
+RsRecordFeed *rs_record_feed_new(const RsContext *context, const char *types, RsRecordFunc *take,
+				 void *data);
+void rs_record_feed_consume(RsRecordFeed *records, const RsBatch *batch);
+void rs_record_feed_free(RsRecordFeed *records);
+
 /* RsNamedField items. */
 GArray *rs_list_own_fields(const RsSource *source, const RsEventType *type);
 

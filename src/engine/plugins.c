@@ -9,10 +9,10 @@
 
 #define NAME_LETTERS G_CSET_a_2_z G_CSET_DIGITS "_"
 
-static const RsPassClass *const built_in[] = { &rs_inventory_pass, &rs_sched_pass,
-					       &rs_latency_pass,   &rs_why_pass,
-					       &rs_callgraph_pass, &rs_events_pass,
-					       &rs_records_pass };
+static const RsPassClass *const built_in[] = { &rs_inventory_pass,  &rs_sched_pass,
+					       &rs_latency_pass,    &rs_why_pass,
+					       &rs_callgraph_pass,  &rs_events_pass,
+					       &rs_event_list_pass, &rs_records_pass };
 
 const RsPassClass *rs_pass_at(const RsPlugins *plugins, size_t index)
 {
@@ -123,8 +123,8 @@ static bool is_name(const char *name)
 /* A store has these of its own. */
 static bool is_reserved(const char *name)
 {
-	static const char *const names[] = { "traces", "labels",  "runs",	"fleet", "events",
-					     "result", "changes", "violations", "rules", NULL };
+	static const char *const names[] = { "traces",	"labels",     "runs",  "fleet", "result",
+					     "changes", "violations", "rules", NULL };
 
 	return g_strv_contains(names, name);
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/format.h"
 
-#include <pthread.h>
 #include <string.h>
 
 #include "base/limits.h"
+#include "base/tep_lock.h"
 #include "base/text.h"
 
 #define MAX_FIELDS 1024
@@ -212,8 +212,6 @@ static void append_field(GString *out, const Field *field)
 
 struct tep_event *rs_format_parse(struct tep_handle *tep, const char *system, const char *text)
 {
-	/* libtraceevent's parser keeps state in globals, whichever handle it works on. */
-	static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 	g_autoptr(GString) checked = g_string_new(NULL);
 	g_autoptr(GString) own_fields = g_string_new(NULL);
 	g_autofree char *name = NULL;
@@ -231,8 +229,8 @@ struct tep_event *rs_format_parse(struct tep_handle *tep, const char *system, co
 			     &field);
 	g_string_append_printf(checked, "\n%s\nprint fmt: \"\"\n", own_fields->str);
 
-	pthread_mutex_lock(&parser_lock);
+	rs_tep_lock();
 	status = tep_parse_format(tep, &event, checked->str, checked->len, system);
-	pthread_mutex_unlock(&parser_lock);
+	rs_tep_unlock();
 	return status ? NULL : event;
 }

@@ -116,15 +116,19 @@ static void read_tables(Raw *raw)
 	g_autofree char *tgids = read_text(raw, raw->root, "saved_tgids", RS_MAX_SECTION_SIZE);
 	const RsFile *kallsyms = rs_capture_keep_file(raw->ftrace->capture,
 						      open_if_present(raw, raw->root, "kallsyms"));
+	const RsFile *printk = rs_capture_keep_file(
+		raw->ftrace->capture, open_if_present(raw, raw->root, "printk_formats"));
 
-	/* No command uses these, but reading them makes them part of what `import` stores. */
-	g_free(read_text(raw, raw->root, "printk_formats", RS_MAX_SECTION_SIZE));
+	/* No command uses this, but reading it makes it part of what `import` stores. */
 	g_free(read_text(raw, raw->root, "events/header_event", RS_MAX_FORMAT_SIZE));
 	rs_ftrace_read_cmdlines(raw->ftrace, cmdlines);
 	rs_ftrace_read_tgids(raw->ftrace, tgids);
 	if (kallsyms)
 		raw->ftrace->source->kallsyms =
 			(RsBlob){ .file = kallsyms, .stored_size = kallsyms->size };
+	if (printk)
+		raw->ftrace->source->printk_formats =
+			(RsBlob){ .file = printk, .stored_size = printk->size };
 }
 
 static RawBuffer *add_buffer(Raw *raw, const char *name, const char *directory)

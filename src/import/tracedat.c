@@ -184,6 +184,17 @@ static bool read_start(Dat *dat, RsReader *reader, GError **error)
 	return true;
 }
 
+void rs_dat_note_printk_formats(Dat *dat, RsReader *reader)
+{
+	RsReader formats = rs_reader_slice(reader, rs_reader_number(reader, 4));
+
+	if (!reader->overran)
+		dat->ftrace->source->printk_formats =
+			(RsBlob){ .file = formats.file,
+				  .offset = formats.at,
+				  .stored_size = rs_reader_left(&formats) };
+}
+
 static bool read_file(Dat *dat, GError **error)
 {
 	static const char *const v7_variants[] = { [RS_CODEC_NONE] = "version 7",
@@ -213,7 +224,7 @@ bool rs_tracedat_read_embedded(RsFtrace *ftrace, RsReader *reader, GError **erro
 	    !rs_dat_read_event_formats(&dat, reader, error))
 		return false;
 	rs_reader_slice(reader, rs_reader_number(reader, 4)); /* kallsyms, which is empty */
-	rs_reader_slice(reader, rs_reader_number(reader, 4)); /* the printk formats */
+	rs_dat_note_printk_formats(&dat, reader);
 	/* Older files end here. */
 	rs_dat_read_cmdlines(&dat, reader);
 	return true;

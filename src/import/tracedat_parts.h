@@ -23,6 +23,7 @@ enum {
 	DAT_FTRACE_FORMATS = 17,
 	DAT_EVENT_FORMATS = 18,
 	DAT_KALLSYMS = 19,
+	DAT_PRINTK = 20,
 	DAT_CMDLINES = 21,
 	DAT_BUFFER_TEXT = 22,
 	DAT_IDS
@@ -71,6 +72,7 @@ typedef struct {
 bool rs_dat_read_headers(Dat *dat, RsReader *reader, GError **error);
 bool rs_dat_read_ftrace_formats(Dat *dat, RsReader *reader, GError **error);
 bool rs_dat_read_event_formats(Dat *dat, RsReader *reader, GError **error);
+void rs_dat_note_printk_formats(Dat *dat, RsReader *reader);
 void rs_dat_read_cmdlines(Dat *dat, RsReader *reader);
 bool rs_dat_set_cpus(Dat *dat, uint64_t count, GError **error);
 bool rs_dat_fail_in(const char *part, GError **error);

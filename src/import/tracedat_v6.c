@@ -57,7 +57,7 @@ static bool read_tables(Dat *dat, RsReader *reader, GError **error)
 	dat->ftrace->source->kallsyms = (RsBlob){ .file = dat->file,
 						  .offset = kallsyms.at,
 						  .stored_size = rs_reader_left(&kallsyms) };
-	rs_reader_slice(reader, rs_reader_number(reader, 4)); /* the printk formats */
+	rs_dat_note_printk_formats(dat, reader);
 	rs_dat_read_cmdlines(dat, reader);
 	return !reader->overran || rs_dat_fail_in("printk formats or task names", error);
 }

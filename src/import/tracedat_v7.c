@@ -66,6 +66,7 @@ static bool read_section(Dat *dat, unsigned int id, bool (*parse)(Dat *, RsReade
 static void read_names(Dat *dat)
 {
 	RsBlob *kallsyms = &dat->ftrace->source->kallsyms;
+	RsBlob printk;
 	RsReader reader;
 	char *content = load_section(dat, dat->sections[DAT_CMDLINES], DAT_CMDLINES, &reader);
 
@@ -74,6 +75,10 @@ static void read_names(Dat *dat)
 	if (dat->sections[DAT_CMDLINES] && reader.overran)
 		rs_dat_note(dat, RS_HEALTH_DAMAGED, "its list of task names cannot be read");
 
+	if (find_section(dat, dat->sections[DAT_PRINTK], DAT_PRINTK, &printk)) {
+		printk.skip = 4;
+		dat->ftrace->source->printk_formats = printk;
+	}
 	if (find_section(dat, dat->sections[DAT_KALLSYMS], DAT_KALLSYMS, kallsyms)) {
 		kallsyms->skip = 4;
 	} else {

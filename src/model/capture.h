@@ -57,7 +57,7 @@ struct RsSource {
 	GHashTable *saved_names; /* tid to name, as the kernel remembered them at the end */
 	GHashTable *saved_pids; /* tid to pid, likewise */
 	GHashTable *jit_names; /* a 64-bit address to a name; g_free() releases both */
-	RsBlob kallsyms;
+	RsBlob kallsyms, printk_formats;
 	RsRecordedNames *recorded_names; /* or NULL */
 	GArray *embedded_files; /* RsEmbeddedFile */
 	RsOrigin origin;

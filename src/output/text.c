@@ -262,7 +262,8 @@ static void row(RsWriter *writer, const RsCell *cells)
 		if (column->type == RS_COLUMN_BAR && cells[i].known)
 			word = (Word){ .fraction = cells[i].fraction, .doubt = cells[i].doubt };
 		word.text = g_string_chunk_insert(text->chunk, formatted->str);
-		if (column->type == RS_COLUMN_PROSE && table->limit != RS_LIMIT_NONE)
+		if (column->type == RS_COLUMN_PROSE && table->limit != RS_LIMIT_NONE &&
+		    !table->flows)
 			word.text = unless_repeated(text, word.text);
 		g_array_append_val(text->words, word);
 		if (!text->laid_out)

@@ -136,6 +136,13 @@ static size_t first_above(const RsKallsyms *kallsyms, uint64_t address)
 	return low;
 }
 
+uint64_t rs_kallsyms_start_of(const RsKallsyms *kallsyms, uint64_t address)
+{
+	size_t next = first_above(kallsyms, address);
+
+	return next ? g_array_index(kallsyms->symbols, Symbol, next - 1).address : 0;
+}
+
 bool rs_kallsyms_find(const RsKallsyms *kallsyms, uint64_t address, const char **name,
 		      const char **module)
 {

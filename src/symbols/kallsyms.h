@@ -19,6 +19,9 @@ bool rs_kallsyms_is_hidden(const RsKallsyms *kallsyms);
 
 bool rs_kallsyms_address_of(const RsKallsyms *kallsyms, const char *name, uint64_t *address);
 
+/* Where the last symbol at or below an address starts; 0 if there is none. */
+uint64_t rs_kallsyms_start_of(const RsKallsyms *kallsyms, uint64_t address);
+
 /* The function that surely holds the address. `module` is NULL for the kernel itself. */
 bool rs_kallsyms_find(const RsKallsyms *kallsyms, uint64_t address, const char **name,
 		      const char **module);

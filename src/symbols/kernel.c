@@ -269,6 +269,18 @@ RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_
 					mapped ? mapped->module : RS_KERNEL_MODULE);
 }
 
+const char *rs_kernel_find_symbol(RsKernel *kernel, uint64_t address, uint64_t *start)
+{
+	const char *name, *module;
+
+	load(kernel);
+	if (!rs_kallsyms_find(kernel->kallsyms, address - kernel->slide, &name, &module) ||
+	    (module && kernel->slide))
+		return NULL;
+	*start = rs_kallsyms_start_of(kernel->kallsyms, address - kernel->slide) + kernel->slide;
+	return name;
+}
+
 size_t rs_kernel_count_symbols(RsKernel *kernel)
 {
 	load(kernel);

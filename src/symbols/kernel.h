@@ -22,6 +22,9 @@ void rs_kernel_rewind(RsKernel *kernel);
 RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_t address,
 			       uint64_t shown);
 
+/* From its list alone: the function that holds `address`, and its start. Or NULL. */
+const char *rs_kernel_find_symbol(RsKernel *kernel, uint64_t address, uint64_t *start);
+
 /* Whether its list has a symbol of this name. */
 bool rs_kernel_has_symbol(RsKernel *kernel, const char *name);
 

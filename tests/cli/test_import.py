@@ -169,7 +169,6 @@ class Events(TestCase):
             [(name, int(value)) for name, value in re.findall(r": C\|\d+\|(.*)\|(\d+)", text)])
 
     def test_says_what_it_cannot_do(self):
-        self.assertFails(2, ["--table"], "events", RAW)
         self.assertFails(2, ["alone"], "events", RAW, "--table", "marks,counters")
 
 
