@@ -59,7 +59,8 @@ TEST_SOURCES := $(sort $(wildcard tests/*/*.c))
 LINTED := $(SOURCES) $(PLUGIN_SOURCES) $(TEST_SOURCES) $(wildcard samples/*/*.c) \
 	tests/recording/workload/delays.c
 C_FILES := $(LINTED) $(HEADERS) $(wildcard src/*/*.h tests/*/*.h) tests/sysprof/reader/list_frames.c
-SHELL_FILES := .ci/run scripts/setup scripts/check-includes tests/recording/record
+SHELL_FILES := .ci/run scripts/setup scripts/check-includes tests/recording/record \
+	tests/recording/repeat $(wildcard samples/cluster/*.sh)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 PLUGINS := $(patsubst %.c,$(BUILD)/%.so,$(PLUGIN_SOURCES))
@@ -124,7 +125,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TEST_SUPPORT) $(BUILD)/libringsi
 	$(LINK)
 
 check: all $(TESTS)
-	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd perf:linux-perf)
+	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd perf:linux-perf parallel:parallel)
 	RINGSIDE=$(BUILD)/ringside $(PYTHON) tests/run.py --cli $(TESTS)
 
 check-threads: $(addprefix $(BUILD)/tests/test_,engine perf_forms perf_clocks store syscap why_properties)
@@ -151,8 +152,8 @@ lint: $(patsubst %.c,$(BUILD)/lint/%.ok,$(LINTED))
 	clang-format --dry-run -Werror $(C_FILES)
 	scripts/check-includes src
 	shellcheck $(SHELL_FILES)
-	flake8 --max-line-length=100 tests scripts
-	mypy --strict --cache-dir=$(BUILD)/mypy scripts/*.py
+	flake8 --max-line-length=100 tests scripts samples
+	mypy --strict --cache-dir=$(BUILD)/mypy scripts/*.py samples/scripts/*.py
 
 format:
 	@clang-format -i $(C_FILES)

@@ -1,9 +1,12 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""bench.py RINGSIDE DIRECTORY: times Ringside beside trace-cmd, on samples made long.
+"""bench.py RINGSIDE DIRECTORY: times Ringside beside trace-cmd, on samples made long,
+and `batch` beside single runs.
 
 The inputs take about 1 GB in DIRECTORY, and are made once.
 """
+import os
+import shutil
 import subprocess
 import sys
 import time
@@ -17,6 +20,7 @@ from lengthen import lengthen  # noqa: E402
 SAMPLES = Path(__file__).resolve().parent.parent / "samples"
 EVENTS = 10_000_000
 RUNS, PEER_RUNS = 5, 2
+TRACES = 1000
 PEER = ["trace-cmd", "report", "--profile", "-i"]
 
 
@@ -82,6 +86,42 @@ def best_of(runs: int, command: list[str], output: Path, answer: bytes) -> Cost:
     return Cost(min(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
 
 
+def make_archive(directory: Path, size: int) -> list[Path]:
+    """Hard links to the small samples, in turn."""
+    shutil.rmtree(directory, ignore_errors=True)
+    directory.mkdir()
+    samples = [SAMPLES / f"{name}.dat" for name in ("hog", "storm", "wrapped", "s390x")]
+    paths = [directory / f"{index:05}.dat" for index in range(size)]
+    for index, path in enumerate(paths):
+        if index < len(samples):
+            shutil.copy(samples[index], path)
+        else:
+            os.link(paths[index % len(samples)], path)
+    return paths
+
+
+def time_batch(ringside: str, directory: Path) -> None:
+    """The single runs compute the same tables as `batch` does, and throw them away."""
+    archive, store, output = (directory / name for name in ("archive", "store.sqlite", "output"))
+    cores = len(os.sched_getaffinity(0))
+    print(f"\n{'Traces':>6} {'batch':>15} {'Single runs':>12} batch / (single runs / {cores})")
+    for size in TRACES // 10, TRACES:
+        paths = make_archive(archive, size)
+        start = time.perf_counter()
+        for path in paths:
+            subprocess.run([ringside, "latency", "--kind", "all", "-f", "json", "--table",
+                            "latency,totals,histogram,worst,buckets", str(path)],
+                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+        singles = time.perf_counter() - start
+        store.unlink(missing_ok=True)
+        batch = run([ringside, "batch", "--run", "latency", str(archive), "-o", str(store)],
+                    output, b"")
+        run([ringside, "query", "select count(distinct trace) from latency", str(store)],
+            output, f" {size}\n".encode())
+        print(f"{size:6} {batch.seconds:6.2f} s {batch.megabytes:3.0f} MB {singles:10.2f} s "
+              f"{batch.seconds * cores / singles:.2f}", flush=True)
+
+
 def main(ringside: str, directory: Path) -> None:
     directory.mkdir(parents=True, exist_ok=True)
     output = directory / "output"
@@ -96,6 +136,7 @@ def main(ringside: str, directory: Path) -> None:
         print(f"{case.arguments:22} {case.events:10,} {'zstd' if case.compressed else 'v6':5} "
               f"{ours.seconds:6.2f} s {ours.megabytes:3.0f} MB {peer.seconds:6.2f} s "
               f"{peer.megabytes:4.0f} MB {peer.seconds / ours.seconds:7.1f}x", flush=True)
+    time_batch(ringside, directory)
 
 
 if __name__ == "__main__":

@@ -203,7 +203,8 @@ static char *spell_array(const RsNamedField *named, const uint8_t *bytes, size_t
 	GString *text = g_string_new("[");
 
 	for (size_t at = 0; at + item.size <= size; at += item.size)
-		g_string_append_printf(text, "%s%" PRId64, at ? "," : "",
+		g_string_append_printf(text, named->is_signed ? "%s%" PRId64 : "%s%" PRIu64,
+				       at ? "," : "",
 				       read_number(&item, named->is_signed, bytes + at));
 	return g_string_free(g_string_append_c(text, ']'), FALSE);
 }

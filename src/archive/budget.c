@@ -98,9 +98,14 @@ static bool parse_limit(RsLimit *limit, const char *value, GError **error)
 		return rs_parse_duration(value, g_str_equal(value, "0"), &limit->amount) ||
 		       rs_fail(error, RS_ERROR_USAGE, "%s takes a time such as 500us, not '%s'",
 			       name, value);
+	if (limit->metric->subject == RS_OF_LOSS && g_str_equal(value, "any")) {
+		limit->amount = RS_ANY_LOSS;
+		return true;
+	}
 	if (limit->metric->subject == RS_OF_LOSS)
 		return g_ascii_string_to_signed(value, 10, 0, INT64_MAX, &limit->amount, NULL) ||
-		       rs_fail(error, RS_ERROR_USAGE, "%s takes a number, not '%s'", name, value);
+		       rs_fail(error, RS_ERROR_USAGE, "%s takes a number or any, not '%s'", name,
+			       value);
 	limit->share = g_ascii_strtod(value, &end) / 100;
 	return (g_ascii_isdigit(*value) && g_str_equal(end, "%") && limit->share < G_MAXINT) ||
 	       rs_fail(error, RS_ERROR_USAGE, "%s takes a share such as 25%%, not '%s'", name,

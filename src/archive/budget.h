@@ -17,6 +17,8 @@ typedef struct {
 	const char *column; /* of the table `latency` */
 } RsMetric;
 
+#define RS_ANY_LOSS INT64_MAX
+
 typedef struct {
 	const RsMetric *metric;
 	int64_t amount; /* nanoseconds, or events */

@@ -123,6 +123,19 @@ static const char *find_largest_gain(GHashTable *before, GHashTable *after, doub
 	return largest;
 }
 
+static bool is_mostly_unknown(GHashTable *causes)
+{
+	const double *unknown = g_hash_table_lookup(causes, "unknown");
+	GHashTableIter iterator;
+	double all = 0;
+	void *time;
+
+	g_hash_table_iter_init(&iterator, causes);
+	while (g_hash_table_iter_next(&iterator, NULL, &time))
+		all += *(double *)time;
+	return unknown && *unknown > all / 2;
+}
+
 char *rs_name_growth(RsDatabase *const stores[RS_SIDES], const RsWorkers *workers, const char *kind,
 		     const char *key)
 {
@@ -139,6 +152,10 @@ char *rs_name_growth(RsDatabase *const stores[RS_SIDES], const RsWorkers *worker
 		recall_worst(before, stores[RS_BEFORE], kind, key);
 		recall_worst(after, stores[RS_AFTER], kind, key);
 	}
+	if (is_mostly_unknown(before) || is_mostly_unknown(after))
+		return g_strdup_printf("Which cause grew is unknown: the recording %s lacks the "
+				       "events to explain it.",
+				       is_mostly_unknown(before) ? "before" : "after");
 	cause = find_largest_gain(before, after, &from, &to);
 	if (!cause)
 		return NULL;

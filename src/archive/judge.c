@@ -4,6 +4,7 @@
 #include "archive/loader.h"
 #include "base/text.h"
 
+#define OF_LONGEST "The longest: "
 #define MOST_EXPLAINED 1000 /* keys of one rule */
 #define MOST_SPELT_OUT 10 /* in a rule's detail; `violations` has all */
 
@@ -15,6 +16,17 @@ typedef struct {
 	RsJudgement *judgement;
 	unsigned int n_broken;
 } Trial;
+
+/* Without the trace's path, which its row has. For g_free(). */
+static char *as_one_line(const char *message, const char *path)
+{
+	const char *rest = rs_after_prefix(message, path);
+	GString *line = g_string_new(rest && g_str_has_prefix(rest, ": ") ? rest + 2 : message);
+
+	g_string_replace(line, ".\n", ". ", 0);
+	g_string_replace(line, "\n", ". ", 0);
+	return g_string_free(line, FALSE);
+}
 
 /* Computes tables for the rule's task. Lacking the events is no error, and sets `lack`. */
 static bool compute(const Trial *trial, const char *const *tables, const RsQuestion *question,
@@ -41,7 +53,8 @@ static bool compute(const Trial *trial, const char *const *tables, const RsQuest
 		return false;
 	}
 	if (failure && !*lack)
-		*lack = g_strdup(g_strdelimit(failure->message, "\n", ' '));
+		*lack = as_one_line(failure->message,
+				    rs_capture_source(trial->judge->capture, 0)->path);
 	return rs_db_is_sound(trial->db, error);
 }
 
@@ -57,6 +70,8 @@ static void append_value(GString *out, const RsLimit *limit)
 {
 	if (limit->metric->subject == RS_OF_LATENCY)
 		rs_append_duration(out, limit->amount);
+	else if (limit->amount == RS_ANY_LOSS)
+		g_string_append(out, "any");
 	else if (limit->metric->subject == RS_OF_LOSS)
 		rs_append_count(out, limit->amount);
 	else
@@ -97,7 +112,10 @@ static void note_broken(Trial *trial, const RsLimit *limit, const RsLimit *value
 			       key ? " of " : "", key ? key : "");
 	append_value(broken, value);
 	append_value(g_string_append(broken, ", over "), limit);
-	g_string_append_printf(broken, ". %s", cause);
+	g_string_append_c(broken, '.');
+	if (!strstr(broken->str,
+		    g_str_has_prefix(cause, OF_LONGEST) ? cause + strlen(OF_LONGEST) : cause))
+		g_string_append_printf(broken, " %s", cause);
 }
 
 /* A wait that outlasts the trace is at least as long as its part in it. */
@@ -131,7 +149,7 @@ static char *explain(const Trial *trial, const RsLimit *limit, RsStatement *row,
 	if (is_max && sqlite3_column_int64(row, VALUE) > sqlite3_column_int64(row, LONGEST)) {
 		g_string_assign(text, "It was still under way when the trace ended.");
 	} else if (sentence) {
-		g_string_printf(text, "%s%s", is_max ? "" : "The longest: ", sentence);
+		g_string_printf(text, "%s%s", is_max ? "" : OF_LONGEST, sentence);
 	} else {
 		rs_append_duration(g_string_assign(text, "The longest took "),
 				   sqlite3_column_int64(row, LONGEST));
@@ -338,7 +356,7 @@ bool rs_judge_init(RsJudge *judge, const RsCapture *capture, const RsRequest *re
 		if (note->kind != RS_HEALTH_LOST_EVENTS)
 			continue;
 		judge->has_loss = true;
-		judge->has_uncounted_loss |= note->count == RS_NO_COUNT;
+		judge->has_uncounted_loss |= note->count == RS_NO_COUNT || note->may_be_more;
 		judge->lost += CLAMP(note->count, 1, INT64_MAX / 2 - judge->lost);
 	}
 	if (!judge->has_loss)

@@ -62,8 +62,8 @@ static char *find_doubt(const Budget *budget, const RsBudgetRule *rule, const Rs
 		return g_strdup(rs_health_note(judge->health, 0)->detail);
 	if (budget->is_strict && judge->has_loss)
 		return g_strdup("events were lost, which --strict does not allow");
-	if (loss && judge->has_uncounted_loss)
-		return g_strdup("the trace does not say how many events it lost");
+	if (loss && loss->amount != RS_ANY_LOSS && judge->has_uncounted_loss)
+		return g_strdup("the trace does not say how many events it lost in all");
 	if (lost > MOST_MISSING && !limits_loss(budget->rules))
 		return g_strdup_printf(
 			"%.0f%% of the events were lost; a rule with lost_events can allow that",

@@ -62,7 +62,7 @@ RsPlugins *rs_plugins_new(void)
 	RsPlugins *plugins = g_new(RsPlugins, 1);
 
 	*plugins = (RsPlugins){ g_ptr_array_new(), g_ptr_array_new_with_free_func(free_kind),
-				g_ptr_array_new(), g_string_new(NULL) };
+				g_ptr_array_new() };
 	return plugins;
 }
 
@@ -73,7 +73,7 @@ void rs_plugins_free(RsPlugins *plugins)
 	g_ptr_array_unref(plugins->passes);
 	g_ptr_array_unref(plugins->kinds);
 	g_ptr_array_unref(plugins->loaded);
-	g_string_free(plugins->names, TRUE);
+
 	g_free(plugins);
 }
 
@@ -123,8 +123,9 @@ static bool is_name(const char *name)
 /* A store has these of its own. */
 static bool is_reserved(const char *name)
 {
-	static const char *const names[] = { "traces",	"labels",     "runs",  "fleet", "result",
-					     "changes", "violations", "rules", NULL };
+	static const char *const names[] = { "traces",	     "labels", "runs",	 "fleet",
+					     "fleet_totals", "result", "schema", "changes",
+					     "violations",   "rules",  NULL };
 
 	return g_strv_contains(names, name);
 }
@@ -156,9 +157,14 @@ static bool add_pass(RsPlugins *plugins, const RsPassClass *class, GError **erro
 			       "a pass needs tables, subscribe, begin, consume, emit and destroy");
 	if (rs_pass_at(plugins, RS_MAX_PASSES - 1))
 		return rs_fail(error, RS_ERROR_USAGE, "there can be only %d passes", RS_MAX_PASSES);
-	for (const RsTable *const *table = class->tables; *table; table++)
+	for (const RsTable *const *table = class->tables; *table; table++) {
 		if (!check_table(plugins, *table, error))
 			return false;
+		for (const RsTable *const *other = class->tables; other < table; other++)
+			if (g_str_equal((*other)->name, (*table)->name))
+				return rs_fail(error, RS_ERROR_USAGE, "there is a table %s already",
+					       (*table)->name);
+	}
 	g_ptr_array_add(plugins->passes, (void *)class);
 	return true;
 }
@@ -212,6 +218,7 @@ bool rs_plugins_load(RsPlugins *plugins, const char *name, GError **error)
 {
 	g_autofree char *path = find_file(name, error);
 	GModule *module = path ? g_module_open(path, G_MODULE_BIND_LOCAL) : NULL;
+	unsigned int n_passes = plugins->passes->len, n_kinds = plugins->kinds->len;
 	void *plugin = NULL;
 
 	if (!module)
@@ -220,9 +227,12 @@ bool rs_plugins_load(RsPlugins *plugins, const char *name, GError **error)
 	g_module_make_resident(module);
 	g_module_symbol(module, "rs_plugin", &plugin);
 	if (!add_plugin(plugins, plugin, error)) {
+		g_ptr_array_set_size(plugins->passes, (int)n_passes);
+		g_ptr_array_set_size(plugins->kinds, (int)n_kinds);
+		g_ptr_array_remove(plugins->loaded, plugin);
 		g_prefix_error(error, "%s: ", path);
 		return false;
 	}
-	g_string_append_printf(plugins->names, " %s", name);
+
 	return true;
 }

@@ -10,8 +10,6 @@ typedef struct {
 	GPtrArray *passes; /* of the plugins alone */
 	GPtrArray *kinds; /* RsMadeKind pointers, each of which starts with its RsLatencyKind */
 	GPtrArray *loaded; /* RsPlugin pointers */
-	GString *names; /* as they were given, to tell whether stored results were made with the
-			   same */
 } RsPlugins;
 
 RsPlugins *rs_plugins_new(void);

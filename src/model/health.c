@@ -47,10 +47,10 @@ RsHealth *rs_health_new(void)
 	return health;
 }
 
-void rs_health_add(RsHealth *health, RsHealthKind kind, int cpu, int64_t count, const char *format,
-		   ...)
+RsHealthNote *rs_health_add(RsHealth *health, RsHealthKind kind, int cpu, int64_t count,
+			    const char *format, ...)
 {
-	RsHealthNote note = { kind, cpu, count, NULL };
+	RsHealthNote note = { kind, cpu, count, NULL, false };
 	unsigned int place = health->len;
 	va_list args;
 
@@ -60,6 +60,7 @@ void rs_health_add(RsHealth *health, RsHealthKind kind, int cpu, int64_t count, 
 	while (place && rs_health_note(health, place - 1)->kind > kind)
 		place--;
 	g_array_insert_val(health, place, note);
+	return &g_array_index(health, RsHealthNote, place);
 }
 
 void rs_health_add_all(RsHealth *health, const RsHealth *from)

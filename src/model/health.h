@@ -31,6 +31,7 @@ typedef struct {
 	int cpu;
 	int64_t count;
 	char *detail;
+	bool may_be_more; /* than `count` */
 } RsHealthNote;
 
 /* RsHealthNote items, gravest kind first, and within a kind in the order of their arrival. */
@@ -39,8 +40,9 @@ typedef GArray RsHealth;
 extern const RsTable rs_health_table;
 
 RsHealth *rs_health_new(void);
-void rs_health_add(RsHealth *health, RsHealthKind kind, int cpu, int64_t count, const char *format,
-		   ...) G_GNUC_PRINTF(5, 6);
+/* The note stays where it is until the next is added. */
+RsHealthNote *rs_health_add(RsHealth *health, RsHealthKind kind, int cpu, int64_t count,
+			    const char *format, ...) G_GNUC_PRINTF(5, 6);
 void rs_health_add_all(RsHealth *health, const RsHealth *from);
 
 /* `is_brief` keeps only the gravest few. */

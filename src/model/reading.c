@@ -87,7 +87,8 @@ static void add_loss(RsHealth *health, const RsStreamStats *stats, int cpu, cons
 		      "%s: the kernel lost %s event%s, in %" PRIu64
 		      " place%s; a larger buffer (%s) helps",
 		      where, amount->str, rs_plural((uint64_t)stats->lost_events), stats->gaps,
-		      rs_plural(stats->gaps), option);
+		      rs_plural(stats->gaps), option)
+		->may_be_more = stats->uncounted_gaps;
 }
 
 static void add_stream_health(RsHealth *health, const RsStream *stream, const RsStreamStats *stats)

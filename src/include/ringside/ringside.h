@@ -28,8 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsOptions, rs_options_free)
 /*
  * Names and values are those of the command's options: time, cpu, task, pid, instance, kind, key,
  * over, pair, by, top, jobs, symfs and plugin. One more, type, picks events: "sched:sched_wak*".
- * A value that is refused changes nothing, but options that failed to load a plugin are only fit
- * to be freed.
+ * A value that is refused changes nothing.
  */
 bool rs_options_set(RsOptions *options, const char *name, const char *value, GError **error);
 
