@@ -158,7 +158,9 @@ char *rs_name_growth(RsDatabase *const stores[RS_SIDES], const RsWorkers *worker
 				       is_mostly_unknown(before) ? "before" : "after");
 	cause = find_largest_gain(before, after, &from, &to);
 	if (!cause)
-		return NULL;
+		return has_all ? NULL :
+				 g_strdup("Its cause is unknown: no store has it, and the traces "
+					  "are gone or lack the events.");
 	text = g_string_new(NULL);
 	if (!g_hash_table_size(before)) {
 		g_string_printf(text, "The largest cause of its worst cases is now %s, ", cause);

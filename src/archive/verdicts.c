@@ -64,7 +64,9 @@ static char *find_doubt(const Budget *budget, const RsBudgetRule *rule, const Rs
 		return g_strdup("events were lost, which --strict does not allow");
 	if (loss && loss->amount != RS_ANY_LOSS && judge->has_uncounted_loss)
 		return g_strdup("the trace does not say how many events it lost in all");
-	if (lost > MOST_MISSING && !limits_loss(budget->rules))
+	if (judge->has_loss && limits_loss(budget->rules))
+		return NULL;
+	if (lost > MOST_MISSING)
 		return g_strdup_printf(
 			"%.0f%% of the events were lost; a rule with lost_events can allow that",
 			100 * lost);

@@ -5,6 +5,7 @@ import re
 from harness import COMMANDS, ROOT, TestCase, run, tables
 from samples import INPUT_FOR
 
+ALL_COMMANDS = (*COMMANDS, "events", "import", "query", "batch", "merge", "diff", "check")
 OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 
 
@@ -14,15 +15,15 @@ def help_of(*command):
 
 class Help(TestCase):
     def test_lists_every_command(self):
-        self.assertLessEqual(set(COMMANDS), set(re.findall(r"^  (\w+)  ", help_of(), re.M)))
+        self.assertLessEqual(set(ALL_COMMANDS), set(re.findall(r"^  (\w+)  ", help_of(), re.M)))
 
     def test_fits_80_columns(self):
-        lines = "".join([help_of(), *map(help_of, (*COMMANDS, "events", "import"))]).splitlines()
+        lines = "".join([help_of(), *map(help_of, ALL_COMMANDS)]).splitlines()
         self.assertEqual([line for line in lines if len(line) > 80], [])
 
     def test_every_option_is_documented(self):
         pages = "\n".join(page.read_text("utf-8") for page in ROOT.glob("Documentation/*.md"))
-        offered = set(OPTION.findall("".join(map(help_of, COMMANDS))))
+        offered = set(OPTION.findall("".join(map(help_of, ALL_COMMANDS))))
         self.assertIn("--format", offered)
         self.assertEqual(offered - set(OPTION.findall(pages)), set())
 
