@@ -55,7 +55,8 @@ bool rs_kinds_choose(RsKinds *kinds, const RsQuestion *question, const char *def
 	const char *list = question->kinds ? question->kinds : question->pair ? PAIR : defaults;
 	g_auto(GStrv) names = g_strsplit(list, ",", 0);
 
-	*kinds = (RsKinds){ .is_optional = !question->kinds && strchr(list, ',') };
+	*kinds = (RsKinds){ .is_optional = (!question->kinds || question->wants_every_kind) &&
+					   strchr(list, ',') };
 	if (question->pair_by && !question->pair)
 		return rs_fail(error, RS_ERROR_USAGE, "--by needs --pair START,END");
 	if (question->pair && question->from_wakeup)

@@ -29,7 +29,7 @@ struct RsQuestion {
 
 	/* About latencies. */
 	const char *kinds; /* names with commas between, or "all" */
-	bool wants_every_kind; /* of `latency`, if none is named */
+	bool wants_every_kind; /* that the trace has: of those named, else of all */
 	const GPtrArray *more_kinds; /* NULL, or the plugins' RsLatencyKind pointers */
 	const char *pair, *pair_by; /* the options --pair and --by */
 	const char *const *keys; /* names or globs; ends with NULL */

@@ -83,10 +83,11 @@ static void add_label(void *data, const char *key, const char *value)
 static void label_and_count(Batch *batch, const RsFound *found, const char *trace)
 {
 	const RsBatchOrder *order = batch->order;
+	g_autofree char *absolute = g_canonicalize_filename(found->path, NULL);
 	g_autoptr(RsStatement) row = NULL;
 
 	batch->labelled = trace;
-	if (order->labels && !rs_labels_list(order->labels, found->location, add_label, batch))
+	if (order->labels && !rs_labels_list(order->labels, absolute, add_label, batch))
 		batch->counts->unlabelled++;
 	row = rs_db_select(batch->store,
 			   "SELECT status, coalesce(error, '') FROM traces WHERE path = %Q", trace);
@@ -111,6 +112,19 @@ static char *stored_message(const RsFound *found, const RsOutcome *outcome)
 				 -1);
 }
 
+/* A share that is not mounted, or a mistaken option, must not empty the store. */
+static bool keep_earlier_rows(const Batch *batch, const char *trace, const char *problem)
+{
+	if (!rs_db_number(batch->store, "SELECT status != 'failed' FROM traces WHERE path = %Q",
+			  trace))
+		return false;
+	batch->counts->by_status[RS_TRACE_FAILED]++;
+	if (batch->order->complain)
+		batch->order->complain(batch->order->complain_data, trace, "its earlier rows stay",
+				       problem);
+	return true;
+}
+
 static bool take(void *data, const RsFound *found, const RsOutcome *outcome, FILE *tables,
 		 GError **error)
 {
@@ -122,15 +136,25 @@ static bool take(void *data, const RsFound *found, const RsOutcome *outcome, FIL
 
 	begin_change(batch);
 	trace = rs_results_name(store, found->name, found->location);
+	batch->counts->analysed++;
+	if (!tables && (found->is_missing || is_unchanged(store, found)) &&
+	    keep_earlier_rows(batch, trace, message))
+		return true;
 	if (!is_unchanged(store, found))
 		rs_results_forget(store, trace, NULL);
 	else
 		for (const char *const *name = names; *name; name++)
 			rs_results_forget(store, trace, *name);
+	/* Tables that a failure left empty must be computed, once the trace can be read. */
+	if (tables)
+		rs_db_run(store,
+			  "DELETE FROM runs WHERE trace = %Q AND NOT answered AND (SELECT status = "
+			  "'failed' FROM traces WHERE path = trace)",
+			  trace);
 	rs_loader_init(&loader, store, trace);
 	if (tables && !rs_spool_replay(tables, &loader.sink) && !store->error)
 		return rs_fail(error, RS_ERROR_OUTPUT, "cannot read a temporary file back");
-	for (const char *const *name = names; *name; name++)
+	for (const char *const *name = names; *name && !outcome->was_stopped; name++)
 		rs_db_run(store, "INSERT INTO runs VALUES (%Q, %Q, %Q, %d)", trace, *name,
 			  batch->order->options, g_hash_table_contains(loader.ended, *name));
 	rs_db_run(store,
@@ -140,9 +164,22 @@ static bool take(void *data, const RsFound *found, const RsOutcome *outcome, FIL
 		  "FROM sources WHERE trace = %Q",
 		  trace, status_names[outcome->status], message, found->location,
 		  (long long)found->size, (long long)found->modified_ns, trace);
-	batch->counts->analysed++;
 	label_and_count(batch, found, trace);
 	return rs_db_is_sound(store, error);
+}
+
+/* An archive that has moved, as a build's workspace does, holds no new traces. */
+static void follow_move(RsDatabase *store, const RsFound *found)
+{
+	g_autofree char *old =
+		rs_db_text(store,
+			   "SELECT location FROM traces WHERE path = %Q AND size = %lld AND "
+			   "modified_ns = %lld",
+			   found->name, (long long)found->size, (long long)found->modified_ns);
+
+	if (old && !g_file_test(old, G_FILE_TEST_EXISTS))
+		rs_db_run(store, "UPDATE OR IGNORE traces SET location = %Q WHERE path = %Q",
+			  found->location, found->name);
 }
 
 bool rs_batch_run(RsDatabase *store, const RsBatchOrder *order, const GPtrArray *traces,
@@ -161,14 +198,17 @@ bool rs_batch_run(RsDatabase *store, const RsBatchOrder *order, const GPtrArray 
 					    true);
 	for (unsigned int i = 0; i < traces->len; i++) {
 		const RsFound *found = traces->pdata[i];
-		g_autofree char *trace = rs_results_name(store, found->name, found->location);
+		g_autofree char *trace = NULL;
 
+		follow_move(store, found);
+		trace = rs_results_name(store, found->name, found->location);
 		if (is_up_to_date(&batch, found, trace))
 			label_and_count(&batch, found, trace);
 		else
 			g_ptr_array_add(due, (void *)found);
 	}
 	counts->unchanged = traces->len - due->len;
+	counts->failed_before = counts->by_status[RS_TRACE_FAILED];
 	return commit(&batch, error) &&
 	       rs_pool_run(&order->workers, due, &(RsCollector){ take, tick, &batch }, error) &&
 	       commit(&batch, error);

@@ -18,7 +18,7 @@ typedef struct {
 } RsBatchOrder;
 
 typedef struct {
-	unsigned int analysed, unchanged, unlabelled;
+	unsigned int analysed, unchanged, unlabelled, failed_before;
 	unsigned int by_status[RS_TRACE_FAILED + 1];
 } RsBatchCounts;
 

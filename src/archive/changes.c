@@ -8,10 +8,11 @@
 #include "base/text.h"
 
 #define LARGE_CHANGE 0.1
-#define FALSE_ALARMS 0.01 /* for the comparison as a whole, however many figures it has */
+#define FALSE_ALARMS 0.001 /* for the comparison as a whole, however many figures it has */
 #define MOST_EXPLAINED 10
 #define TIME_SLICE_NS 4000000
 #define STRAY_STALLS 5
+#define ENOUGH_RUNS 5
 
 static const RsColumn change_columns[] = {
 	{ "metric", RS_COLUMN_TEXT, "Metric", RS_KEEP },
@@ -93,6 +94,7 @@ static Change assess(const RsFigure *figure, unsigned int n_figures, double larg
 	Change change = { .figure = figure,
 			  .before = rs_figure_value(figure, RS_BEFORE),
 			  .after = rs_figure_value(figure, RS_AFTER) };
+	unsigned int runs = MIN(series[RS_BEFORE].runs, series[RS_AFTER].runs);
 	double step = change.after - change.before;
 
 	change.chance = MIN(n_figures * rs_series_chance(&series[RS_BEFORE], &series[RS_AFTER],
@@ -100,9 +102,8 @@ static Change assess(const RsFigure *figure, unsigned int n_figures, double larg
 			    1);
 	change.effect = step * (figure->weight[RS_BEFORE] + figure->weight[RS_AFTER]) /
 			(series[RS_BEFORE].runs + series[RS_AFTER].runs);
-	/* In a single run there is no telling a few stalls from a change. */
-	if (MIN(series[RS_BEFORE].runs, series[RS_AFTER].runs) == 1 &&
-	    fabs(change.effect) < STRAY_STALLS * stall)
+	/* In a few runs there is no telling some stalls from a change. */
+	if (runs < ENOUGH_RUNS && fabs(change.effect) * runs < STRAY_STALLS * stall)
 		change.chance = 1;
 	change.is_significant = change.chance < FALSE_ALARMS &&
 				fabs(step) >= figure->measure->least_change &&
@@ -153,7 +154,7 @@ RsChanges *rs_changes_new(RsDatabase *const stores[RS_SIDES], const RsWorkers *w
 			  double limit, GError **error)
 {
 	const RsQuestion *question = &workers->request->question;
-	g_autoptr(RsChanges) changes = g_new(RsChanges, 1);
+	RsChanges *changes = g_new(RsChanges, 1);
 	double stall = fmin(usual_stall(stores[RS_BEFORE]), usual_stall(stores[RS_AFTER]));
 	g_autoptr(GPtrArray) shared = NULL;
 
@@ -164,14 +165,17 @@ RsChanges *rs_changes_new(RsDatabase *const stores[RS_SIDES], const RsWorkers *w
 	for (RsSide side = RS_BEFORE; side < RS_SIDES; side++) {
 		rs_figures_add_side(changes->figures, side, stores[side],
 				    question->kinds || question->keys);
-		if (!rs_db_is_sound(stores[side], error))
-			return NULL;
+	}
+	if (!rs_db_is_sound(stores[RS_BEFORE], error) || !rs_db_is_sound(stores[RS_AFTER], error)) {
+		rs_changes_free(changes);
+		return NULL;
 	}
 	shared = rs_figures_list(changes->figures);
 	if (!shared->len) {
 		rs_set_error(error, RS_ERROR_MISSING,
 			     "the two sides have no latency, CPU time or sampled event in common\n"
 			     "Record both with: trace-cmd record -e sched");
+		rs_changes_free(changes);
 		return NULL;
 	}
 	for (unsigned int i = 0; i < shared->len; i++) {
@@ -182,7 +186,7 @@ RsChanges *rs_changes_new(RsDatabase *const stores[RS_SIDES], const RsWorkers *w
 	}
 	g_array_sort(changes->items, by_effect);
 	explain_rises(changes, stores, workers);
-	return g_steal_pointer(&changes);
+	return changes;
 }
 
 void rs_changes_free(RsChanges *changes)

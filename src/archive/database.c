@@ -43,8 +43,14 @@ void rs_db_close(RsDatabase *db)
 
 void rs_db_note_failure(RsDatabase *db)
 {
+	int code = sqlite3_errcode(db->sqlite);
+	int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ?
+			    sqlite3_system_errno(db->sqlite) :
+			    0;
+
 	if (!db->error)
-		rs_set_error(&db->error, db->blame, "%s: %s", db->name, sqlite3_errmsg(db->sqlite));
+		rs_set_error(&db->error, db->blame, "%s: %s", db->name,
+			     cause ? g_strerror(cause) : sqlite3_errmsg(db->sqlite));
 }
 
 bool rs_db_is_sound(const RsDatabase *db, GError **error)

@@ -5,11 +5,12 @@
 
 #define LEAST_FOR_P99 100
 #define LEAST_FOR_SPREAD 10
+#define WAITS_IN_BURST 4
 
 static const RsMeasure mean = { "mean", true, 1e3, 0.12, false };
 static const RsMeasure p50 = { "p50", true, 1e3, 0.12, false };
 static const RsMeasure p99 = { "p99", true, 1e3, 0.2, false };
-static const RsMeasure maximum = { "max", true, 1e3, 0.3, false };
+static const RsMeasure maximum = { "max", true, 1e3, 0.25, false };
 static const RsMeasure cpu_time = { "cpu_time", true, 1e7, 0.2, true };
 static const RsMeasure cpu_share = { "cpu_share", false, 0.01, 0.2, true };
 static const RsMeasure self_share = { "sample_self_share", false, 0.01, 0.1, true };
@@ -65,12 +66,13 @@ static RsFigure *figure_for(GHashTable *table, const RsMeasure *measure, const c
 	return figure;
 }
 
-static void add_run(RsFigure *figure, RsSide side, double value, double variance, double weight)
+static void add_run(RsFigure *figure, RsSide side, double value, double variance, double scarcity,
+		    double weight)
 {
 	if (!figure->series[side].runs)
 		figure->first[side] = value;
 	rs_series_add(&figure->series[side], log(MAX(value, 0) + figure->measure->least_change),
-		      variance);
+		      variance, scarcity);
 	figure->weight[side] += weight;
 }
 
@@ -81,6 +83,12 @@ double rs_figure_value(const RsFigure *figure, RsSide side)
 	return exp(figure->series[side].mean) - figure->measure->least_change;
 }
 
+/* Rather than a wait, which depends on what else is going on. */
+static bool is_work(const char *kind)
+{
+	return g_str_equal(kind, "function") || g_str_equal(kind, "marker");
+}
+
 double rs_figure_usual_spread(const RsFigure *figure)
 {
 	const char *kind = figure->measure->is_zero_if_absent ? "function" : figure->kind;
@@ -88,8 +96,7 @@ double rs_figure_usual_spread(const RsFigure *figure)
 	/* These depend on which tasks happen to share a CPU. */
 	if (g_str_equal(kind, "preempt") || g_str_equal(kind, "sleep"))
 		return 5 * figure->measure->usual_spread;
-	return (g_str_equal(kind, "function") || g_str_equal(kind, "marker") ? 1 : 2.5) *
-	       figure->measure->usual_spread;
+	return (is_work(kind) ? 1 : 2.5) * figure->measure->usual_spread;
 }
 
 typedef struct {
@@ -114,6 +121,14 @@ static double quantile(const Cases *cases, double fraction)
 	return bucket->length;
 }
 
+/* Long waits come in bursts, so that their number overstates what they tell. */
+static double scarcity_of(const Cases *cases)
+{
+	if (!is_work(cases->kind))
+		return WAITS_IN_BURST / cases->count;
+	return cases->count < LEAST_FOR_SPREAD ? 1 / cases->count : 0;
+}
+
 static void add_quantile(RsFigures *figures, RsSide side, const Cases *cases,
 			 const RsMeasure *measure, double fraction)
 {
@@ -124,8 +139,7 @@ static void add_quantile(RsFigures *figures, RsSide side, const Cases *cases,
 			4;
 
 	add_run(figure_for(figures->items, measure, cases->kind, cases->key), side,
-		quantile(cases, fraction),
-		MAX(spread * spread, cases->count < LEAST_FOR_SPREAD ? 1 / cases->count : 0),
+		quantile(cases, fraction), spread * spread, scarcity_of(cases),
 		cases->count * (1 - fraction));
 }
 
@@ -136,11 +150,10 @@ static void finish_cases(RsFigures *figures, RsSide side, Cases *cases)
 		double relative = (cases->squares / cases->count - average * average) /
 				  pow(average + mean.least_change, 2);
 
-		relative = MAX(relative, cases->count < LEAST_FOR_SPREAD);
 		add_run(figure_for(figures->items, &mean, cases->kind, cases->key), side, average,
-			relative / cases->count, cases->count);
+			MAX(relative, 0) / cases->count, scarcity_of(cases), cases->count);
 		add_run(figure_for(figures->items, &maximum, cases->kind, cases->key), side,
-			quantile(cases, 1), 1 / cases->count, 1);
+			quantile(cases, 1), 0, 1 / cases->count, 1);
 		add_quantile(figures, side, cases, &p50, 0.5);
 		if (cases->count >= LEAST_FOR_P99)
 			add_quantile(figures, side, cases, &p99, 0.99);
@@ -197,34 +210,36 @@ static void add_amounts(RsFigures *figures, RsSide side, RsDatabase *store,
 		if (g_strcmp0(run, rs_db_column(rows, 0))) {
 			g_free(run);
 			run = g_strdup(rs_db_column(rows, 0));
-			add_run(figure_for(figures->runs, measure, kind, ""), side, 0, 0, weight);
+			add_run(figure_for(figures->runs, measure, kind, ""), side, 0, 0, 0,
+				weight);
 		}
 		if (value > 0 && rs_db_column(rows, 2))
 			add_run(figure_for(figures->items, measure, kind, rs_db_column(rows, 2)),
 				side, value,
 				pow(value / (value + measure->least_change), 2) /
 					MAX(sqlite3_column_double(rows, 4), 1),
-				weight);
+				0, weight);
 	}
 }
 
 /* One long stretch on a CPU is no small sample, so a millisecond counts as a part too. */
 #define CPU_ROWS \
-	"SELECT trace, NULL, comm, %s, sum(switches) + sum(run_ns) / 1e6, %s FROM tasks JOIN " \
-	"traces ON path = trace " \
-	"WHERE tid AND run_ns NOT NULL GROUP BY trace, comm ORDER BY trace"
+	"SELECT trace, NULL, comm, %s, sum(switches) + total(run_ns) / 1e6, %s FROM tasks JOIN " \
+	"(SELECT trace, max(busy_ns + idle_ns + unknown_ns) AS dur_ns FROM cpus GROUP BY trace) " \
+	"USING (trace) WHERE tid AND run_ns NOT NULL GROUP BY trace, comm ORDER BY trace"
 #define SAMPLE_ROWS \
 	"SELECT trace, event, function, total(%s) / whole, samples * total(%s) / whole, dur_ns " \
 	"FROM functions " \
 	"JOIN (SELECT trace, total(self) AS whole FROM functions GROUP BY trace) USING (trace) " \
 	"JOIN (SELECT trace, sum(samples) AS samples, max(dur_ns) AS dur_ns FROM sources GROUP " \
 	"BY trace) USING (trace) " \
-	"WHERE samples AND event NOT NULL GROUP BY trace, function ORDER BY trace"
+	"WHERE samples AND event NOT NULL AND function NOT GLOB '0x*' " \
+	" GROUP BY trace, function ORDER BY trace"
 
 void rs_figures_add_side(RsFigures *figures, RsSide side, RsDatabase *store, bool only_latencies)
 {
 	add_latencies(figures, side, store);
-	if (!only_latencies && rs_db_has_table(store, "tasks")) {
+	if (!only_latencies && rs_db_has_table(store, "tasks") && rs_db_has_table(store, "cpus")) {
 		add_amounts(figures, side, store, &cpu_time,
 			    rs_db_select(store, CPU_ROWS, "total(run_ns)", "1"));
 		add_amounts(figures, side, store, &cpu_share,
@@ -243,7 +258,7 @@ static void add_absences(RsFigures *figures, RsFigure *figure, RsSide side)
 	const RsFigure *all = figure_for(figures->runs, figure->measure, figure->kind, "");
 
 	while (figure->series[side].runs < all->series[side].runs)
-		add_run(figure, side, 0, 0, all->weight[side] / all->series[side].runs);
+		add_run(figure, side, 0, 0, 0, all->weight[side] / all->series[side].runs);
 }
 
 GPtrArray *rs_figures_list(RsFigures *figures)

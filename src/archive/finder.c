@@ -33,7 +33,19 @@ void rs_finder_clear(RsFinder *finder)
 	g_clear_pointer(&finder->traces, g_ptr_array_unref);
 }
 
-/* Without empty parts and ".". Replacing bad bytes with one mark would make two paths the same. */
+/* No two names come out the same, as they would with one mark for all bad bytes. */
+static void append_name(GString *out, const char *name)
+{
+	bool is_plain = g_utf8_validate(name, -1, NULL);
+
+	for (; *name; name++)
+		if (g_str_has_prefix(name, "\\x") || (!is_plain && (unsigned char)*name > 0x7f))
+			g_string_append_printf(out, "\\x%02x", (unsigned char)*name);
+		else
+			g_string_append_c(out, *name);
+}
+
+/* Without empty parts and ".". */
 static char *tidy(const char *path)
 {
 	g_auto(GStrv) parts = g_strsplit(path, "/", 0);
@@ -44,10 +56,7 @@ static char *tidy(const char *path)
 			continue;
 		if (tidied->len || *path == '/')
 			g_string_append_c(tidied, '/');
-		if (g_utf8_validate(*part, -1, NULL))
-			g_string_append(tidied, *part);
-		else
-			rs_append_escaped(tidied, *part);
+		append_name(tidied, *part);
 	}
 	if (!tidied->len)
 		g_string_assign(tidied, *path == '/' ? "/" : ".");
@@ -100,8 +109,17 @@ static void measure(RsFound *found)
 		g_autofree char *path = pop(stack);
 		struct stat status;
 
-		if (stat(path, &status))
+		bool is_stream = g_str_equal(path, "-");
+
+		if (!is_stream && stat(path, &status)) {
+			found->is_missing |= is_top;
 			continue;
+		}
+		/* What comes through a pipe is new each time. */
+		if (is_top && (is_stream || S_ISFIFO(status.st_mode))) {
+			found->modified_ns = g_get_real_time() * 1000;
+			continue;
+		}
 		found->modified_ns =
 			MAX(found->modified_ns,
 			    CLAMP(status.st_mtim.tv_sec, 0, INT64_MAX / RS_NS_PER_SECOND - 1) *
@@ -114,9 +132,31 @@ static void measure(RsFound *found)
 	}
 }
 
+/* A directory is one trace by any path, and a file by any path to its directory. For g_free(). */
+static char *locate(const char *path)
+{
+	g_autofree char *directory = g_path_get_dirname(path), *name = g_path_get_basename(path);
+	bool is_directory = g_file_test(path, G_FILE_TEST_IS_DIR);
+	g_autofree char *real = realpath(is_directory ? path : directory, NULL);
+
+	return real ? g_build_filename(real, is_directory ? NULL : name, NULL) :
+		      g_canonicalize_filename(path, NULL);
+}
+
+static bool is_named_like_trace(const char *path)
+{
+	struct stat status;
+
+	return g_regex_match_simple(!stat(path, &status) && S_ISREG(status.st_mode) &&
+						    status.st_size ?
+					    "\\.(dat|data|syscap)\\.(gz|xz|zst|bz2|zip)\\z" :
+					    "\\.(dat|data|syscap)\\z",
+				    path, G_REGEX_RAW, 0);
+}
+
 static void add_trace(RsFinder *finder, const char *path, const char *relative)
 {
-	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+	g_autofree char *absolute = locate(path);
 	g_autofree char *location = tidy(absolute);
 	RsFound *found;
 
@@ -127,10 +167,18 @@ static void add_trace(RsFinder *finder, const char *path, const char *relative)
 	if (g_hash_table_contains(finder->locations, location))
 		return;
 	found = g_new(RsFound, 1);
-	*found = (RsFound){ g_strdup(path), tidy(path), g_steal_pointer(&location), 0, 0 };
+	*found = (RsFound){ g_strdup(path), tidy(path), g_steal_pointer(&location), 0, 0, false };
 	measure(found);
 	g_hash_table_add(finder->locations, found->location);
 	g_ptr_array_add(finder->traces, found);
+}
+
+bool rs_path_is_inside(const char *path, const char *directory)
+{
+	g_autofree char *inner = realpath(path, NULL), *outer = realpath(directory, NULL);
+	const char *rest = inner && outer ? rs_after_prefix(inner, outer) : NULL;
+
+	return rest && *rest == '/';
 }
 
 void rs_finder_add(RsFinder *finder, const char *root)
@@ -144,10 +192,14 @@ void rs_finder_add(RsFinder *finder, const char *root)
 		g_autofree char *path = pop(stack);
 		/* A link such as `latest` would count its traces twice, or lead round in a circle.
 		 */
-		bool is_searched = g_file_test(path, G_FILE_TEST_IS_DIR) &&
-				   !g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+		bool is_link = g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+		bool is_searched = !is_link && g_file_test(path, G_FILE_TEST_IS_DIR);
 
-		if (rs_import_may_be_trace(path) || (is_searched && !push_entries(stack, path)))
+		if (is_link && rs_path_is_inside(path, root))
+			continue;
+		if (rs_import_may_be_trace(path) ||
+		    (is_searched ? !push_entries(stack, path) :
+				   finder->trusts_names && is_named_like_trace(path)))
 			add_trace(finder, path, path + strlen(root) + (path[strlen(root)] == '/'));
 		else if (!is_searched)
 			finder->passed_over++;

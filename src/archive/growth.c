@@ -93,7 +93,7 @@ static void recall_worst(GHashTable *causes, RsDatabase *store, const char *kind
 			rs_db_select(
 				store,
 				"WITH chosen AS (SELECT trace, id FROM delays WHERE kind = %Q AND "
-				"key = %Q) "
+				"CASE WHEN key = comm || ':' || tid THEN comm ELSE key END = %Q) "
 				"SELECT " CAUSE_NAME
 				", total(dur_ns) / (SELECT count(*) FROM chosen) FROM causes AS c "
 				"JOIN chosen ON chosen.trace = c.trace AND id = delay GROUP BY 1",
@@ -170,7 +170,7 @@ char *rs_name_growth(RsDatabase *const stores[RS_SIDES], const RsWorkers *worker
 		g_string_append(text, " to ");
 	}
 	rs_append_duration(text, (int64_t)to);
-	g_string_append(text, has_all || !g_hash_table_size(before) ? " a case." :
+	g_string_append(text, has_all || !g_hash_table_size(before) ? " in a mean case." :
 								      " in the worst cases.");
 	return g_string_free(text, FALSE);
 }

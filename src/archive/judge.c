@@ -15,6 +15,7 @@ typedef struct {
 	RsSink *violations;
 	RsJudgement *judgement;
 	unsigned int n_broken;
+	bool misses_cpu_events;
 } Trial;
 
 /* Without the trace's path, which its row has. For g_free(). */
@@ -29,7 +30,7 @@ static char *as_one_line(const char *message, const char *path)
 }
 
 /* Computes tables for the rule's task. Lacking the events is no error, and sets `lack`. */
-static bool compute(const Trial *trial, const char *const *tables, const RsQuestion *question,
+static bool compute(Trial *trial, const char *const *tables, const RsQuestion *question,
 		    char **lack, GError **error)
 {
 	g_autoptr(GArray) health = rs_health_new();
@@ -52,6 +53,11 @@ static bool compute(const Trial *trial, const char *const *tables, const RsQuest
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;
 	}
+	for (unsigned int i = 0; i < health->len; i++)
+		trial->misses_cpu_events |=
+			rs_health_note(health, i)->kind == RS_HEALTH_INCONSISTENT ||
+			(rs_health_note(health, i)->kind == RS_HEALTH_NOT_RECORDED &&
+			 rs_health_note(health, i)->cpu != RS_ANY_CPU);
 	if (failure && !*lack)
 		*lack = as_one_line(failure->message,
 				    rs_capture_source(trial->judge->capture, 0)->path);
@@ -105,10 +111,10 @@ static void note_broken(Trial *trial, const RsLimit *limit, const RsLimit *value
 	       rs_number_if(is_time, value->amount), as_number(limit), as_number(value),
 	       rs_text(cause));
 	if (trial->n_broken == MOST_SPELT_OUT)
-		g_string_append(broken, " The table violations has more.");
+		g_string_append(broken, "\nThe table violations has more.");
 	if (trial->n_broken++ >= MOST_SPELT_OUT)
 		return;
-	g_string_append_printf(broken, "%s%s%s%s is ", broken->len ? " " : "", limit->metric->name,
+	g_string_append_printf(broken, "%s%s%s%s is ", broken->len ? "\n" : "", limit->metric->name,
 			       key ? " of " : "", key ? key : "");
 	append_value(broken, value);
 	append_value(g_string_append(broken, ", over "), limit);
@@ -121,6 +127,8 @@ static void note_broken(Trial *trial, const RsLimit *limit, const RsLimit *value
 /* A wait that outlasts the trace is at least as long as its part in it. */
 static const char *expression_of(const RsMetric *metric)
 {
+	if (g_str_equal(metric->name, "total"))
+		return "nullif(coalesce(sum_ns, 0) + coalesce(unfinished_max_ns, 0), 0)";
 	return g_str_equal(metric->name, "max") ?
 		       "coalesce(max(max_ns, unfinished_max_ns), max_ns, unfinished_max_ns)" :
 		       metric->column;
@@ -131,7 +139,8 @@ enum {
 	TID,
 	VALUE,
 	LONGEST,
-	LONGEST_AT
+	LONGEST_AT,
+	UNFINISHED
 };
 
 /* For g_free(). */
@@ -146,8 +155,9 @@ static char *explain(const Trial *trial, const RsLimit *limit, RsStatement *row,
 			   sqlite3_column_int64(row, LONGEST_AT));
 	GString *text = g_string_new(NULL);
 
-	if (is_max && sqlite3_column_int64(row, VALUE) > sqlite3_column_int64(row, LONGEST)) {
-		g_string_assign(text, "It was still under way when the trace ended.");
+	if (sqlite3_column_int64(row, UNFINISHED) > sqlite3_column_int64(row, LONGEST) &&
+	    expression_of(limit->metric) != limit->metric->column) {
+		g_string_assign(text, "The longest was still under way when the trace ended.");
 	} else if (sentence) {
 		g_string_printf(text, "%s%s", is_max ? "" : OF_LONGEST, sentence);
 	} else {
@@ -165,7 +175,8 @@ static void judge_latency_limit(Trial *trial, const RsLimit *limit, const char *
 {
 	g_autoptr(RsStatement) rows =
 		rs_db_select(trial->db,
-			     "SELECT key, tid, %s AS value, max_ns, max_at_ns FROM latency WHERE "
+			     "SELECT key, tid, %s AS value, max_ns, max_at_ns, unfinished_max_ns "
+			     "FROM latency WHERE "
 			     "value NOT NULL ORDER BY value DESC, rowid",
 			     expression_of(limit->metric));
 
@@ -202,6 +213,7 @@ static bool judge_latencies(Trial *trial, GError **error)
 	int64_t shortest = INT64_MAX;
 
 	question.kinds = rule->kind;
+	question.wants_every_kind = false;
 	question.keys = rule->key ? keys : NULL;
 	if (!compute(trial, TABLES("latency"), &question, &trial->judgement->unmatched, error))
 		return false;
@@ -260,7 +272,7 @@ static bool judge_cpu(Trial *trial, const RsLimit *limit, GError **error)
 			    "SELECT 1.0 * sum(run_ns) / (SELECT max(busy_ns + idle_ns + "
 			    "unknown_ns) FROM cpus) FROM tasks WHERE tid" :
 			    "SELECT 1.0 * sum(busy_ns) / sum(busy_ns + idle_ns) FROM cpus");
-	if (trial->judge->has_loss)
+	if (trial->judge->has_loss || trial->misses_cpu_events)
 		trial->judgement->missing =
 			MAX(trial->judgement->missing,
 			    ratio_of(db, "SELECT 1.0 * sum(unknown_ns) / sum(busy_ns + idle_ns + "
@@ -375,7 +387,7 @@ bool rs_judge_rule(const RsJudge *judge, const RsBudgetRule *rule, RsSink *viola
 	const RsLimit *cpu = rs_rule_limit(rule, RS_OF_CPU),
 		      *samples = rs_rule_limit(rule, RS_OF_SAMPLES);
 	g_autoptr(RsDatabase) db = rs_db_open(NULL, true);
-	Trial trial = { judge, rule, db, violations, judgement, 0 };
+	Trial trial = { judge, rule, db, violations, judgement, 0, false };
 
 	*judgement = (RsJudgement){ .kept = g_string_new(NULL), .broken = g_string_new(NULL) };
 	rs_db_run(db, "BEGIN");

@@ -124,6 +124,12 @@ static void explain_death(const Pool *pool, const Slot *slot, int status, RsOutc
 	if (slot->is_late) {
 		g_string_assign(text, "timed out after ");
 		rs_append_duration(text, pool->workers->timeout_ns);
+	} else if (WIFSIGNALED(status) &&
+		   (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM ||
+		    WTERMSIG(status) == SIGHUP)) {
+		g_string_printf(text, "the reader was told to stop (%s)",
+				g_strsignal(WTERMSIG(status)));
+		outcome->was_stopped = true;
 	} else if (WIFSIGNALED(status)) {
 		g_string_printf(text, "the reader crashed, by signal %d (%s)", WTERMSIG(status),
 				g_strsignal(WTERMSIG(status)));

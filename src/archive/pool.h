@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
 	RsTraceStatus status;
 	char message[1024]; /* unless it is OK */
+	bool was_stopped; /* from outside, which says nothing about the trace */
 } RsOutcome;
 
 typedef bool RsWorkFunc(const RsCapture *capture, const RsRequest *request, RsSink *sink,

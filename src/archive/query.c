@@ -64,6 +64,7 @@ RsStatement *rs_query_store(RsDatabase *store, const char *sql, GError **error)
 static char *find_missing(RsDatabase *db, const char *sql)
 {
 	g_autoptr(RsStatement) statement = NULL;
+	g_autofree char *lower = NULL;
 	const char *name;
 
 	if (db->error || !sqlite3_prepare_v2(db->sqlite, sql, -1, &statement, NULL))
@@ -71,7 +72,8 @@ static char *find_missing(RsDatabase *db, const char *sql)
 	name = rs_after_prefix(sqlite3_errmsg(db->sqlite), "no such table: ");
 	if (name && g_str_has_prefix(name, "main."))
 		name += strlen("main.");
-	return name && !rs_db_has_table(db, name) ? g_ascii_strdown(name, -1) : NULL;
+	lower = name ? g_ascii_strdown(name, -1) : NULL;
+	return lower && !rs_db_has_table(db, lower) ? g_steal_pointer(&lower) : NULL;
 }
 
 static bool fill(RsDatabase *db, const RsCapture *capture, const RsRequest *request,
@@ -151,6 +153,16 @@ static RsColumnType type_of(RsStatement *rows, int column)
 	return type == SQLITE_FLOAT ? RS_COLUMN_REAL : RS_COLUMN_TEXT;
 }
 
+static RsCell in_hex(RsStatement *rows, int column, GStringChunk *texts)
+{
+	const unsigned char *bytes = sqlite3_column_blob(rows, column);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (int i = 0; bytes && i < sqlite3_column_bytes(rows, column); i++)
+		g_string_append_printf(text, "%02x", bytes[i]);
+	return rs_text(g_string_chunk_insert(texts, text->str));
+}
+
 /* A join can give two columns one name, and JSON would keep only one of them. */
 static const char *name_column(RsStatement *rows, int column, GHashTable *taken)
 {
@@ -168,7 +180,7 @@ bool rs_query_emit(RsDatabase *db, RsStatement *rows, const char *name, const ch
 		   RsSink *sink, GError **error)
 {
 	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GStringChunk) headings = g_string_chunk_new(256);
+	g_autoptr(GStringChunk) headings = g_string_chunk_new(256), blobs = g_string_chunk_new(256);
 	g_autoptr(GString) heading = g_string_new(NULL);
 	RsColumn columns[RS_MAX_COLUMNS];
 	RsCell cells[RS_MAX_COLUMNS];
@@ -200,10 +212,13 @@ bool rs_query_emit(RsDatabase *db, RsStatement *rows, const char *name, const ch
 		for (int i = 0; i < count; i++) {
 			RsColumnType type = type_of(rows, i);
 
-			cells[i] = rs_db_cell(rows, i, type);
+			cells[i] = sqlite3_column_type(rows, i) == SQLITE_BLOB ?
+					   in_hex(rows, i, blobs) :
+					   rs_db_cell(rows, i, type);
 			cells[i].type = (uint8_t)type;
 		}
 		sink->row(sink, cells);
+		g_string_chunk_clear(blobs);
 	}
 	sink->end(sink, 0);
 	return result == SQLITE_ROW || result == SQLITE_DONE || complain(db, error);

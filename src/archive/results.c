@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "archive/results.h"
 
+#include <errno.h>
+
 #include "analysis/latency_tables.h"
 #include "archive/loader.h"
 #include "base/fail.h"
 #include "base/file.h"
+#include "output/destination.h"
 
 #define APPLICATION_ID 0x52696e67 /* "Ring" */
 #define SQLITE_MAGIC "SQLite format 3"
@@ -56,34 +59,29 @@ static bool is_blank(RsDatabase *store)
 
 static void create_schema(RsDatabase *store)
 {
-	rs_db_run(store, "BEGIN IMMEDIATE");
-	if (is_blank(store)) {
-		rs_db_run(store, "PRAGMA application_id = %d; PRAGMA user_version = %d",
-			  APPLICATION_ID, RS_RESULTS_VERSION);
-		rs_db_run(
-			store,
-			"CREATE TABLE traces (path TEXT PRIMARY KEY, status TEXT NOT NULL, "
-			"error TEXT, events INTEGER, dur_ns INTEGER, location TEXT NOT NULL "
-			"UNIQUE, "
-			"size INTEGER, modified_ns INTEGER);"
-			"CREATE TABLE labels (trace TEXT NOT NULL, key TEXT NOT NULL, value TEXT, "
-			"PRIMARY KEY (trace, key));"
-			"CREATE TABLE runs (trace TEXT NOT NULL, name TEXT NOT NULL, options TEXT, "
-			"answered INTEGER, PRIMARY KEY (trace, name))");
-		rs_db_provide_table(store, &rs_buckets_table, true);
-		rs_db_run(store, FLEET("fleet", "kind, name"));
-		rs_db_run(store, FLEET("fleet_totals", "kind"));
-	}
+	rs_db_run(store, "BEGIN");
+	rs_db_run(store, "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
+		  RS_RESULTS_VERSION);
+	rs_db_run(store,
+		  "CREATE TABLE traces (path TEXT NOT NULL PRIMARY KEY, status TEXT NOT "
+		  "NULL, "
+		  "error TEXT, events INTEGER, dur_ns INTEGER, location TEXT NOT NULL "
+		  "UNIQUE, "
+		  "size INTEGER, modified_ns INTEGER);"
+		  "CREATE TABLE labels (trace TEXT NOT NULL, key TEXT NOT NULL, value TEXT, "
+		  "PRIMARY KEY (trace, key));"
+		  "CREATE TABLE runs (trace TEXT NOT NULL, name TEXT NOT NULL, options TEXT, "
+		  "answered INTEGER, PRIMARY KEY (trace, name))");
+	rs_db_provide_table(store, &rs_buckets_table, true);
+	rs_db_run(store, FLEET("fleet", "kind, name"));
+	rs_db_run(store, FLEET("fleet_totals", "kind"));
 	rs_db_run(store, "COMMIT");
 }
 
 static bool check_file(const char *path, bool to_write, GError **error)
 {
-	g_autoptr(RsFile) file = NULL;
+	g_autoptr(RsFile) file = rs_file_open(path, error);
 
-	if (to_write && !g_file_test(path, G_FILE_TEST_EXISTS))
-		return true;
-	file = rs_file_open(path, error);
 	return file &&
 	       ((to_write && !file->size) || rs_is_database(path) ||
 		rs_fail(error, to_write ? RS_ERROR_USAGE : RS_ERROR_INPUT, "%s is no store%s", path,
@@ -107,10 +105,32 @@ static bool check_version(RsDatabase *store, GError **error)
 		       store->name, version, RS_RESULTS_VERSION);
 }
 
+/* SQLite would first make an empty file, which a kill could leave behind. */
+static bool create_file(const char *path, GError **error)
+{
+	g_autoptr(RsDatabase) blank = rs_db_open(NULL, true);
+	g_autoptr(RsDestination) destination = NULL;
+	sqlite3_int64 size = 0;
+	unsigned char *bytes;
+	bool done;
+
+	create_schema(blank);
+	destination = rs_db_is_sound(blank, error) ? rs_destination_open(path, error) : NULL;
+	if (!destination)
+		return false;
+	bytes = sqlite3_serialize(blank->sqlite, "main", &size, 0);
+	done = (bytes && rs_write_all(destination->fd, bytes, (size_t)size)) ||
+	       rs_fail(error, RS_ERROR_OUTPUT, "cannot write %s: %s", path, g_strerror(errno));
+	sqlite3_free(bytes);
+	return done && rs_destination_commit(destination, error);
+}
+
 RsDatabase *rs_results_open(const char *path, bool to_write, GError **error)
 {
 	g_autoptr(RsDatabase) store = NULL;
 
+	if (path && to_write && !g_file_test(path, G_FILE_TEST_EXISTS) && !create_file(path, error))
+		return NULL;
 	if (path && !check_file(path, to_write, error))
 		return NULL;
 	store = rs_db_open(path, to_write);

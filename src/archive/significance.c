@@ -9,13 +9,14 @@
 /* ...that have this part of the usual spread. */
 #define PRIOR_SPREAD 0.5
 
-void rs_series_add(RsSeries *series, double logarithm, double variance)
+void rs_series_add(RsSeries *series, double logarithm, double variance, double scarcity)
 {
 	double step = logarithm - series->mean;
 
 	series->mean += step / ++series->runs;
 	series->squares += step * (logarithm - series->mean);
 	series->sampling += variance;
+	series->scarcity += scarcity;
 }
 
 /* Wallace's approximation of Student's t by a normal deviate. */
@@ -32,6 +33,9 @@ double rs_series_chance(const RsSeries *before, const RsSeries *after, double us
 			  after->sampling / after->runs / after->runs;
 	double prior = pow(PRIOR_SPREAD * usual_spread, 2), between, deviate;
 
+	if (before->runs == 1 || after->runs == 1)
+		sampling = MAX(sampling, before->scarcity / before->runs / before->runs +
+						 after->scarcity / after->runs / after->runs);
 	if (freedom < 1)
 		return erfc(difference / sqrt(sampling + 2 * usual_spread * usual_spread) /
 			    G_SQRT2);

@@ -9,9 +9,10 @@ typedef struct {
 	unsigned int runs;
 	double mean, squares; /* the sum of the squared deviations from the mean */
 	double sampling; /* the sum of the variances that each run's own cases give it */
+	double scarcity; /* and of those assumed where a run has too few cases to tell */
 } RsSeries;
 
-void rs_series_add(RsSeries *series, double logarithm, double variance);
+void rs_series_add(RsSeries *series, double logarithm, double variance, double scarcity);
 
 /*
  * The chance that noise alone makes the means differ this much. `usual_spread` is the standard

@@ -99,7 +99,7 @@ static bool check_trace(const RsCapture *capture, const RsRequest *request, RsSi
 			RsHealth *health, void *data, GError **error)
 {
 	const Budget *budget = data;
-	g_autofree RsJudgement *judgements = g_new0(RsJudgement, budget->rules->len);
+	g_autofree RsJudgement *judgements = NULL;
 	RsRequest inventory = *request;
 	RsJudge judge;
 	bool done;
@@ -107,6 +107,7 @@ static bool check_trace(const RsCapture *capture, const RsRequest *request, RsSi
 	inventory.tables = (const char *const[]){ "sources", "health", NULL };
 	if (!rs_analyse(capture, &inventory, sink, health, error))
 		return false;
+	judgements = g_new0(RsJudgement, budget->rules->len);
 	done = rs_judge_init(&judge, capture, request, health, error);
 	sink->begin(sink, &rs_violations_table);
 	for (unsigned int i = 0; done && i < budget->rules->len; i++)

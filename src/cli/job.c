@@ -94,7 +94,8 @@ static bool wants_store(const Arguments *arguments)
 	if (arguments->format)
 		return g_str_equal(arguments->format, "sqlite");
 	return arguments->output && !g_str_equal(arguments->output, "-") &&
-	       !g_strv_contains(CHOICES("txt", "text", "json", "csv", "html"), extension);
+	       !g_strv_contains(CHOICES("txt", "text", "json", "csv", "html", "svg", "syscap"),
+				extension);
 }
 
 static bool choose_output(Job *job, const Arguments *arguments, GError **error)

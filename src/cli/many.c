@@ -89,6 +89,7 @@ bool find_traces(RsFinder *finder, const Job *job, const Arguments *arguments,
 	if (arguments->null_separated && !arguments->files_from)
 		return rs_fail(error, RS_ERROR_USAGE, "-0 goes with --files-from");
 	rs_finder_init(finder, (unsigned int)shard, (unsigned int)n_shards);
+	finder->trusts_names = arguments->command->options == OPTIONS_CHECK;
 	if (arguments->files_from &&
 	    !rs_finder_add_list(finder, arguments->files_from,
 				arguments->null_separated ? '\0' : '\n', error))
@@ -137,4 +138,23 @@ int64_t warn_of_loss(RsDatabase *store)
 			     " trace%s lost events; see the table health",
 			     count, rs_plural((uint64_t)count));
 	return count;
+}
+
+void warn_of_passed_over(const RsFinder *finder)
+{
+	if (finder->passed_over)
+		terminal_say("passed over %" G_GUINT64_FORMAT " file%s of other kinds",
+			     finder->passed_over, rs_plural(finder->passed_over));
+}
+
+void warn_of_mixed_options(RsDatabase *store)
+{
+	g_autofree char *table =
+		rs_db_text(store, "SELECT name FROM runs WHERE name NOT IN ('sources', 'health') "
+				  "GROUP BY name HAVING count(DISTINCT options) > 1");
+
+	if (table)
+		terminal_say("warning: the store's table %s was made with different options for "
+			     "different traces; see the table runs",
+			     table);
 }

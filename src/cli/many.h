@@ -34,3 +34,6 @@ bool refuse_shaping(const Arguments *arguments, const char *const *allowed, GErr
 
 /* Says how many traces lost events, and returns that. */
 int64_t warn_of_loss(RsDatabase *store);
+
+void warn_of_passed_over(const RsFinder *finder);
+void warn_of_mixed_options(RsDatabase *store);

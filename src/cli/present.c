@@ -28,14 +28,6 @@ bool check_output_is_no_input(const Job *job, const RsCapture *capture, GError *
 	       refuse_output(job, error);
 }
 
-static bool is_inside(const char *path, const char *directory)
-{
-	g_autofree char *inner = realpath(path, NULL), *outer = realpath(directory, NULL);
-	const char *rest = inner && outer ? rs_after_prefix(inner, outer) : NULL;
-
-	return rest && *rest == '/';
-}
-
 bool check_output_is_not(const Job *job, const char *input, GError **error)
 {
 	struct stat output, status;
@@ -44,7 +36,7 @@ bool check_output_is_not(const Job *job, const char *input, GError **error)
 	    stat(input, &status))
 		return true;
 	if (S_ISDIR(status.st_mode) ?
-		    job->output && is_inside(job->output, input) :
+		    job->output && rs_path_is_inside(job->output, input) :
 		    status.st_dev == output.st_dev && status.st_ino == output.st_ino)
 		return refuse_output(job, error);
 	return true;

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The commands `batch` and `merge`. */
+#include <unistd.h>
+
 #include "archive/combine.h"
 #include "archive/loader.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "cli/many.h"
 #include "cli/present.h"
+#include "import/import.h"
 
 static bool emit_tables(Job *job, RsSink *sink, void *store, GError **error)
 {
@@ -32,9 +35,35 @@ static void tell_counts(const RsBatchCounts *counts, const RsFinder *finder)
 		g_string_append_printf(text, "; %" G_GUINT64_FORMAT " other file%s passed over",
 				       finder->passed_over, rs_plural(finder->passed_over));
 	terminal_say("%s", text->str);
+	if (counts->failed_before)
+		terminal_say("%u failed in an earlier run; --retry tries again",
+			     counts->failed_before);
 	if (counts->unlabelled)
 		terminal_say("warning: --label-from does not match the path of %u trace%s",
 			     counts->unlabelled, rs_plural(counts->unlabelled));
+}
+
+/* A stored trace that is now something else would be passed over, and its old rows look current. */
+static void add_replaced(RsFinder *finder, RsDatabase *store, const char *const *inputs)
+{
+	g_autoptr(RsStatement) rows =
+		rs_db_select(store, "SELECT location FROM traces WHERE location NOT NULL");
+	g_autoptr(GPtrArray) directories = g_ptr_array_new();
+
+	finder->n_shards = 0;
+	for (; finder->passed_over && *inputs; inputs++)
+		if (g_file_test(*inputs, G_FILE_TEST_IS_DIR) && !rs_import_may_be_trace(*inputs))
+			g_ptr_array_add(directories, (void *)*inputs);
+	while (directories->len && rs_db_next(store, rows)) {
+		const char *path = rs_db_column(rows, 0);
+
+		if (g_hash_table_contains(finder->locations, path) ||
+		    !g_file_test(path, G_FILE_TEST_IS_REGULAR) || rs_import_may_be_trace(path))
+			continue;
+		for (unsigned int i = 0; i < directories->len; i++)
+			if (rs_path_is_inside(path, directories->pdata[i]))
+				rs_finder_add(finder, path);
+	}
 }
 
 bool run_batch(Job *job, const Arguments *arguments, GError **error)
@@ -54,20 +83,35 @@ bool run_batch(Job *job, const Arguments *arguments, GError **error)
 		return false;
 	many.order.labels = &labels;
 	store = rs_results_open(job->stores ? job->output : NULL, true, error);
+	if (store)
+		add_replaced(&finder, store, job->inputs);
 	if (!store || !rs_batch_run(store, &many.order, finder.traces, &counts, error) ||
 	    (!job->stores && !present_in_order(job, emit_tables, store, error)))
 		return false;
 	if ((warn_of_loss(store) && arguments->strict) ||
 	    counts.by_status[RS_TRACE_OK] < finder.traces->len)
 		job->status = EXIT_DAMAGED;
+	warn_of_mixed_options(store);
 	tell_counts(&counts, &finder);
 	return true;
+}
+
+static bool combine_all(RsDatabase *store, const char *const *inputs, RsCombineCounts *counts,
+			GError **error)
+{
+	rs_db_run(store, "BEGIN IMMEDIATE");
+	for (; *inputs; inputs++)
+		if (!rs_results_combine(store, *inputs, counts, error))
+			return false;
+	rs_db_run(store, "COMMIT");
+	return rs_db_is_sound(store, error);
 }
 
 bool run_merge(Job *job, const Arguments *arguments, GError **error)
 {
 	g_autoptr(RsDatabase) store = NULL;
 	RsCombineCounts counts = { 0 };
+	bool is_new = job->output && !g_file_test(job->output, G_FILE_TEST_EXISTS);
 	int64_t bad;
 
 	if (!arguments->inputs || !job->output)
@@ -83,16 +127,16 @@ bool run_merge(Job *job, const Arguments *arguments, GError **error)
 	store = rs_results_open(job->output, true, error);
 	if (!store)
 		return false;
-	rs_db_run(store, "BEGIN IMMEDIATE");
-	for (const char *const *input = job->inputs; *input; input++)
-		if (!rs_results_combine(store, *input, &counts, error))
-			return false;
-	rs_db_run(store, "COMMIT");
-	bad = rs_db_number(store, "SELECT count(*) FROM traces WHERE status != 'ok'");
-	if (!rs_db_is_sound(store, error))
+	if (!combine_all(store, job->inputs, &counts, error)) {
+		g_clear_pointer(&store, rs_db_close);
+		if (is_new)
+			unlink(job->output);
 		return false;
+	}
+	bad = rs_db_number(store, "SELECT count(*) FROM traces WHERE status != 'ok'");
 	terminal_say("%u trace%s added, %u repeated", counts.added, rs_plural(counts.added),
 		     counts.repeated);
+	warn_of_mixed_options(store);
 	if (counts.conflicting)
 		terminal_say("warning: %u repeated path%s had another size or date; the later "
 			     "file's results are kept",

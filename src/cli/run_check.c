@@ -21,7 +21,7 @@ static void tell_verdicts(RsDatabase *store, RsSink *sink)
 	for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
 		g_autoptr(RsStatement) rows =
 			rs_db_select(store,
-				     "SELECT trace || ' [' || rule || ']: ' || detail FROM rules "
+				     "SELECT trace || ' [' || rule || ']: ', detail FROM rules "
 				     "WHERE verdict = %Q ORDER BY trace, rowid",
 				     groups[i][1]);
 		RsTable table = { .name = "",
@@ -32,9 +32,16 @@ static void tell_verdicts(RsDatabase *store, RsSink *sink)
 		if (!rs_db_next(store, rows))
 			continue;
 		sink->begin(sink, &table);
-		do
-			RS_ROW(sink, rs_text(rs_db_column(rows, 0)));
-		while (rs_db_next(store, rows));
+		do {
+			g_auto(GStrv) lines = g_strsplit(rs_db_column(rows, 1), "\n", 0);
+
+			for (char **line = lines; *line; line++) {
+				g_autofree char *text =
+					g_strconcat(rs_db_column(rows, 0), *line, NULL);
+
+				RS_ROW(sink, rs_text(text));
+			}
+		} while (rs_db_next(store, rows));
 		sink->end(sink, 0);
 	}
 }
@@ -63,9 +70,9 @@ static bool tell_of(RsDatabase *store, const char *verdict, const char *what)
 	int64_t count = rs_db_next(store, row) ? sqlite3_column_int64(row, 0) : 0;
 
 	if (count)
-		terminal_say("%" G_GINT64_FORMAT " rule%s %s%s\n%s", count,
+		terminal_say("%" G_GINT64_FORMAT " rule%s %s%s\n%.*s", count,
 			     rs_plural((uint64_t)count), what, count > 1 ? ", such as" : ":",
-			     rs_db_column(row, 1));
+			     (int)strcspn(rs_db_column(row, 1), "\n"), rs_db_column(row, 1));
 	return count;
 }
 
@@ -92,6 +99,9 @@ bool run_check(Job *job, const Arguments *arguments, GError **error)
 	    !present_in_order(job, emit_tables, store, error))
 		return false;
 	warn_of_loss(store);
+	warn_of_passed_over(&finder);
+	if (!finder.traces->len)
+		terminal_say("this shard has no trace");
 	if (tell_of(store, "unjudged", "could not be judged") || counts.by_status[RS_TRACE_DAMAGED])
 		job->status = EXIT_DAMAGED;
 	if (rs_db_number(store, "SELECT count(*) FROM rules WHERE verdict = 'fail'"))

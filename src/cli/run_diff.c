@@ -31,10 +31,18 @@ static RsDatabase *open_side(const Job *job, const Arguments *arguments, const M
 			       NULL;
 	if (!find_traces(&finder, job, arguments, CHOICES(input), error))
 		return NULL;
+	warn_of_passed_over(&finder);
 	store = rs_results_open(NULL, true, error);
 	return store && rs_batch_run(store, &many->order, finder.traces, &counts, error) ?
 		       g_steal_pointer(&store) :
 		       NULL;
+}
+
+static void note_count(Job *job, RsHealthKind kind, const char *input, const char *what,
+		       int64_t count)
+{
+	if (count)
+		rs_health_add(job->health, kind, RS_ANY_CPU, count, "%s %s", input, what);
 }
 
 /* What limits the comparison goes into the job's health. Fails if no run is left. */
@@ -60,12 +68,46 @@ static bool note_health(Job *job, RsDatabase *store, const char *input, GError *
 	losses = rs_db_select(
 		store,
 		"SELECT trace, sum(count) FROM health WHERE kind = 'lost_events' GROUP BY trace");
+	note_count(job, RS_HEALTH_UNRESOLVED, input,
+		   "has addresses without names, whose samples count for no function",
+		   rs_db_number(store, "SELECT count(DISTINCT trace) FROM health JOIN sources "
+				       "USING (trace) WHERE kind = 'unresolved' AND samples"));
+	note_count(job, RS_HEALTH_NOT_RECORDED, input,
+		   "has traces without the events for any of these latencies",
+		   rs_db_number(store,
+				"SELECT count(*) FROM runs JOIN traces ON path = trace WHERE name "
+				"= 'buckets' AND NOT answered AND status != 'failed' AND "
+				"EXISTS (SELECT 1 FROM buckets)"));
 	while (rs_db_next(store, losses))
 		rs_health_add(job->health, RS_HEALTH_LOST_EVENTS, RS_ANY_CPU,
 			      sqlite3_column_int64(losses, 1) ? sqlite3_column_int64(losses, 1) :
 								RS_NO_COUNT,
 			      "%s lost events", rs_db_column(losses, 0));
 	return rs_db_is_sound(store, error);
+}
+
+/* A store may have been made for another purpose. */
+static void note_mismatches(Job *job, RsDatabase *before, RsDatabase *after)
+{
+	static const char *const parts[][2] = { { "buckets", "latency" },
+						{ "tasks", "CPU time" },
+						{ "functions", "samples" } };
+	static const char options[] = "SELECT group_concat(quote(options), ' and ') FROM (SELECT "
+				      "DISTINCT options FROM runs WHERE name = %Q ORDER BY 1)";
+
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+		g_autofree char *first = rs_db_text(before, options, parts[i][0]);
+		g_autofree char *second = rs_db_text(after, options, parts[i][0]);
+
+		if (!first || !second)
+			rs_health_add(job->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
+				      "%s: not compared, since %s lacks the table %s", parts[i][1],
+				      (first ? after : before)->name, parts[i][0]);
+		else if (!g_str_equal(first, second))
+			rs_health_add(job->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
+				      "%s: measured with the options %s before, but %s after",
+				      parts[i][1], first, second);
+	}
 }
 
 static bool emit_tables(Job *job, RsSink *sink, void *changes, G_GNUC_UNUSED GError **error)
@@ -80,7 +122,7 @@ static bool emit_tables(Job *job, RsSink *sink, void *changes, G_GNUC_UNUSED GEr
 
 bool run_diff(Job *job, const Arguments *arguments, GError **error)
 {
-	static const char *const tables[] = { "sources",   "buckets", "tasks",
+	static const char *const tables[] = { "sources",   "buckets", "tasks", "cpus",
 					      "functions", "health",  NULL };
 	g_autoptr(RsDatabase) before = NULL, after = NULL;
 	g_autoptr(RsChanges) changes = NULL;
@@ -102,6 +144,7 @@ bool run_diff(Job *job, const Arguments *arguments, GError **error)
 	after = open_side(job, arguments, &many, job->inputs[RS_AFTER], error);
 	if (!after || !note_health(job, after, job->inputs[RS_AFTER], error))
 		return false;
+	note_mismatches(job, before, after);
 	changes = rs_changes_new((RsDatabase *const[]){ before, after }, &many.order.workers, limit,
 				 error);
 	if (!changes || !present_in_order(job, emit_tables, changes, error))

@@ -189,6 +189,6 @@ bool rs_import_may_be_trace(const char *path)
 	file = rs_file_open(path, NULL);
 	size = file ? rs_file_read(file, 0, start, sizeof(start)) : 0;
 	return !file || rs_perf_has_magic(start, size) || rs_syscap_has_magic(start, size) ||
-	       (size >= strlen(RS_TRACEDAT_MAGIC) &&
-		!memcmp(start, RS_TRACEDAT_MAGIC, strlen(RS_TRACEDAT_MAGIC)));
+	       (size > 1 &&
+		!memcmp(start, RS_TRACEDAT_MAGIC, MIN(size, strlen(RS_TRACEDAT_MAGIC))));
 }

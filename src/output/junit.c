@@ -58,6 +58,7 @@ static void row(RsWriter *writer, const RsCell *cells)
 	const char *element = has_failed ? "failure" : "error";
 	Junit *junit = (Junit *)writer;
 	GString *out = junit->cases;
+	g_auto(GStrv) lines = NULL;
 
 	if (g_strcmp0(trace, junit->trace)) {
 		close_suite(junit);
@@ -73,8 +74,11 @@ static void row(RsWriter *writer, const RsCell *cells)
 	junit->failures += has_failed;
 	junit->errors += !has_failed;
 	g_string_append_printf(out, "\">\n      <%s type=\"%s\" message=\"", element, verdict);
-	append_text(out, text_in(writer, cells, "detail"));
-	append_text(g_string_append(out, "\">"), text_in(writer, cells, "detail"));
+	lines = g_strsplit(text_in(writer, cells, "detail"), "\n", 0);
+	append_text(out, *lines);
+	g_string_append(out, "\">");
+	for (char **line = lines; *line; line++)
+		append_text(g_string_append(out, line == lines ? "" : "\n"), *line);
 	g_string_append_printf(out, "</%s>\n    </testcase>\n", element);
 }
 

@@ -19,6 +19,7 @@ class Finding(ArchiveCase):
     def test_by_content(self):
         good, (cut, broken) = self.add_good(), self.add_bad()
         self.add("notes.dat", ROOT / "README.md")
+        (self.root / "latest.dat").symlink_to(good[0])
         (self.root / "loop").symlink_to(self.root)
         os.mkfifo(self.root / "pipe")
         threads = self.root / "threads"
@@ -42,11 +43,11 @@ class Finding(ArchiveCase):
                          [(str(paths[1]), len(oracle(S390X).events))])
 
     def test_names_stay_text_and_apart(self):
-        for name in b"\xff", b"\xfe", b"it's \"; drop table traces":
+        for name in b"\xff", b"\xfe", rb"\xff", b"it's \"; drop table traces":
             self.add(os.fsdecode(name), HOG)
         batch(self.store, self.root)
         self.assertSameItems(self.statuses(), [f"{self.root}/{name}" for name in (
-            r"\xff", r"\xfe", "it's \"; drop table traces")])
+            r"\xff", r"\xfe", r"\x5cxff", "it's \"; drop table traces")])
 
     def test_nothing_to_do_is_an_error(self):
         self.assertFails(3, ["no trace"], "batch", self.root, "-o", self.store)
@@ -95,6 +96,11 @@ class Tables(ArchiveCase):
                          [("tasks",)])
         self.assertEqual(select(self.store, "select count(*) from tasks"), [(0,)])
 
+    def test_a_trace_gives_the_named_kinds_that_it_has(self):
+        batch(self.store, HOG, DISK, "--kind", "wakeup,block")
+        self.assertSameItems(select(self.store, "select trace, kind from totals"),
+                             [(str(HOG), "wakeup"), (str(DISK), "wakeup"), (str(DISK), "block")])
+
     def test_plugins(self):
         batch(self.store, DISK, HOG, "--plugin", "disks")
         rows = table("disks", "info", DISK, "--plugin", "disks")
@@ -134,6 +140,54 @@ class Again(ArchiveCase):
         self.assertEqual(select(self.store, "select kind, count from totals"),
                          [("wakeup", len(oracle(HOG).waits()))])
         self.assertEqual(select(self.store, "select count(*) from cpus"), [(2,)])
+
+    def test_a_failure_leaves_no_table_empty_for_good(self):
+        fresh = self.scratch() / "fresh.sqlite"
+        batch(self.store, HOG, "--run", "sched", "--instance", "none", status=4)
+        select(self.store, "update runs set options = ''")  # as after a time-out
+        for store in self.store, fresh:
+            batch(store, HOG, "--run", "info")
+            batch(store, HOG, "--run", "sched")
+        self.assertEqual(dump(self.store), dump(fresh))
+
+    def test_an_archive_by_another_path_is_the_same(self):
+        self.add("first/night/hog.dat", HOG)
+        (self.root / "link").symlink_to("first")
+        batch(self.store, "night", cwd=self.root / "first")
+        self.assertIn("0 analysed", batch(self.store, self.root / "link"))
+        (self.root / "first").rename(self.root / "second")
+        self.assertIn("0 analysed", batch(self.store, "night", cwd=self.root / "second"))
+
+    def test_a_trace_that_is_gone_keeps_its_rows(self):
+        path = self.add("hog.dat", HOG)
+        batch(self.store, path, "--label", "a=b")
+        before = dump(self.store)
+        path.unlink()
+        self.assertIn("rows stay", batch(self.store, path, status=4))
+        self.assertEqual(dump(self.store), before)
+
+    def test_a_failure_of_an_unchanged_trace_keeps_its_rows(self):
+        batch(self.store, HOG)
+        before = dump(self.store)
+        self.assertIn("rows stay", batch(self.store, HOG, "--instance", "none", status=4))
+        self.assertEqual(dump(self.store), before)
+
+    def test_a_trace_that_becomes_something_else_fails(self):
+        path = self.add_good()[0]
+        batch(self.store, self.root)
+        path.write_text("junk")
+        batch(self.store, self.root, status=4)
+        self.assertEqual(self.statuses()[str(path)], "failed")
+
+    def test_standard_input_is_new_each_time(self):
+        for path in HOG, S390X:
+            run("batch", "-", "-o", self.store, feed=path.read_bytes())
+        self.assertEqual(select(self.store, "select events from traces"),
+                         [(len(oracle(S390X).events),)])
+
+    def test_mixed_options_are_warned_of(self):
+        batch(self.store, HOG)
+        self.assertIn("different options", batch(self.store, S390X, "--cpu", 0))
 
     def test_one_name_in_two_places_is_two_traces(self):
         for night, source in ("monday", HOG), ("tuesday", S390X):
@@ -189,6 +243,7 @@ class Accidents(ArchiveCase):
             process.kill()
             process.communicate(timeout=HANG_SECONDS)
             if self.store.exists():
+                run("query", "select count(*) from traces", self.store)
                 self.assertWholeTraces(expected)
         batch(self.store, self.root, "--run", "sched,latency,spans")
         self.assertEqual(dump(self.store), expected)
@@ -206,7 +261,7 @@ class Accidents(ArchiveCase):
 
     def test_out_of_disk(self):
         expected, _ = self.add_many(20)
-        for size in 10_000, 300_000:
+        for size in 100_000, 300_000:
             batch(self.store, self.root, "--run", "sched,latency,spans", status=3,
                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)))
             self.assertWholeTraces(expected)

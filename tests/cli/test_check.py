@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 from archives import ArchiveCase, nearest_rank
 from harness import ROOT, keyed, pick, run, table, tables
-from samples import CALLS, HOG, S390X, WRAPPED, oracle, tid_of
+from samples import CALLS, HOG, RAW, S390X, WRAPPED, oracle, tid_of
 from test_perf import PerfCase
 
 LENIENT = "[a]\nmax=10s\n"
@@ -115,6 +115,19 @@ class Verdicts(CheckCase):
         run(*allowed, WRAPPED)
         run(*allowed, WRAPPED, "--strict", status=4)
 
+    def test_empty_and_compressed_traces_are_not_passed_over(self):
+        paths = (self.add("empty.dat", HOG, 0), self.add("cut", HOG, 8),
+                 self.add("packed.dat.xz", ROOT / "tests/data/burn.data.xz"))
+        self.add("notes.dat", ROOT / "README.md")
+        self.assertEqual(self.verdicts(LENIENT, self.root, status=3),
+                         {str(path): "unjudged" for path in paths})
+
+    def test_a_share_of_cpus_that_were_not_traced_is_no_pass(self):
+        raw = self.add("raw", RAW)
+        (raw / "per_cpu/cpu1/trace_pipe_raw").write_bytes(b"")
+        (raw / "per_cpu/cpu1/stats").unlink(missing_ok=True)
+        self.assertEqual(self.verdicts("[a]\ncpu_share=99%", raw, status=4), {str(raw): "unjudged"})
+
     def test_junit(self):
         hog, output = self.add("<a> & \"b\"\x01.dat", HOG), self.scratch() / "junit.xml"
         run(*self.budget(LENIENT + "[b<]\ntask=rt-victim\nmax=1ms\n[c]\ntask=nobody\nmax=1s"),
@@ -133,7 +146,7 @@ class Files(CheckCase):
                            ("[a]\nmax=1ms # one", "500us"), ("[a]\nmaximum=1ms", "maximum"),
                            ("[a]\nmax[de]=1ms\np50=1s", "max[de]"), ("max=1ms", "line 1"),
                            ("[a]\nmax=1ms\nmax = 1s", "line 3"), (LENIENT * 2, "twice"),
-                           ("[a]\nkind=no\nmax=1s", "wakeup"), ("[a]\nkind=all\nmax=1s", "one kind"),
+                           ("[a]\nkind=no\nmax=1s", "wakeup"), ("[a]\nkind=all\nmax=1s", "one k"),
                            ("[a]\ncpu_share=50", "25%"), ("[a]\ntask=\nmax=1s", "no value"),
                            ("[a]\nsample_share=1%", "function"), ("[a]\nlost_events=-1", "number"),
                            ("[a]\nkind=irq\ncpu_share=1%", "need a limit")):

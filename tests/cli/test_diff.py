@@ -22,7 +22,8 @@ def significant(*args, **options):
 
 
 def waits_of(path, name):
-    return [wait.duration for wait in oracle(path).waits() if oracle(path).names()[wait.tid] == name]
+    names = oracle(path).names()
+    return [wait.duration for wait in oracle(path).waits() if names[wait.tid] == name]
 
 
 class Traces(ArchiveCase):
@@ -71,6 +72,17 @@ class Traces(ArchiveCase):
             shutil.rmtree(side)
         self.assertIn("behind stress-ng", changes(*stores)["wakeup_mean", "cyclictest"]["summary"])
 
+    def test_a_share_is_of_the_selected_time(self):
+        found = changes(HOG, HOG, "--time", "+100ms,+300ms")
+        self.assertAlmostEqual(found["cpu_share", "rt-hog"]["before"],
+                               found["cpu_time", "rt-hog"]["before"] / 200_000_000)
+
+    def test_a_store_for_another_purpose_is_noted(self):
+        batch(self.store, HOG, "--run", "sched", "--cpu", 1)
+        notes = str(table("health", "diff", self.store, HOG))
+        self.assertIn("latency: not compared", notes)
+        self.assertIn("--cpu 1", notes)
+
     def test_what_cannot_be_compared(self):
         cut, broken = self.add_bad()
         self.assertFails(3, ["in common"], "diff", CALLS, S390X)
@@ -93,7 +105,7 @@ class Samples(PerfCase):
 
 
 class Noise(ArchiveCase):
-    def runs(self, dice, count, spread, factor=1):
+    def runs(self, dice, count, spread, factor=1, cases=20):
         """A store whose runs differ by `spread`, with `factor` on one of their 20 functions."""
         store = self.scratch() / "runs.sqlite"
         batch(store, HOG, "--run", "buckets")
@@ -101,9 +113,9 @@ class Noise(ArchiveCase):
             database.execute("delete from buckets")
             for index in range(count * 20):
                 scale = 1e6 * dice.lognormvariate(0, spread) * (factor if index % 20 == 0 else 1)
-                database.executemany("insert into buckets values (?, 'function', ?, ?, 10)", [
-                    (index // 20, f"f{index % 20}", int(scale * dice.lognormvariate(0, 0.1)))
-                    for _ in range(20)])
+                database.executemany("insert into buckets values (?, 'function', ?, ?, ?)", [
+                    (index // 20, f"f{index % 20}", int(scale * dice.lognormvariate(0, 0.1)),
+                     1 if cases == 1 else 10) for _ in range(cases)])
         return store
 
     def found(self, seed, count, spread, factor):
@@ -114,6 +126,11 @@ class Noise(ArchiveCase):
     def test_the_noise_is_that_between_runs(self):
         self.assertEqual(self.found(1, 8, 0.03, 1.4), {"f0"})
         self.assertEqual(self.found(1, 8, 0.5, 1.4), set())
+
+    def test_runs_show_a_change_in_what_happens_once_in_each(self):
+        dice = random.Random(1)
+        self.assertIn(("function_mean", "f0"), significant(self.runs(dice, 5, 0, 1, cases=1),
+                                                           self.runs(dice, 5, 0, 3, cases=1)))
 
     def test_a_sure_change_must_also_be_large(self):
         self.assertEqual(self.found(1, 60, 0.01, 1.05), set())

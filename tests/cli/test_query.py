@@ -67,6 +67,7 @@ class Traces(TestCase):
             dict(a="x", a_2=2, b=3, c=4, d=9007199254740993)])
         self.assertEqual(run("query", sql, HOG, "-f", "csv").stdout.split()[:2],
                          ["a,a_2,b,c,d", "1,1.5,'=x,,"])
+        self.assertEqual(query("select x'00ff'", HOG), [("00ff",)])
         self.assertNotIn("\x1b", run("query", 'select char(27) as "\x1b"', HOG).stdout)
 
     def test_loss_is_told(self):
@@ -74,7 +75,8 @@ class Traces(TestCase):
         run("query", "select 1 from cpus", WRAPPED, "--strict", status=4)
 
     def test_faults_in_the_sql(self):
-        for sql, word in (("select * from nothing", "nothing"), ("selec", "syntax"), ("", "SELECT"),
+        for sql, word in (("select * from nothing", "nothing"), ('select * from "main.CPUS"', "CP"),
+                          ("selec", "syntax"), ("", "SELECT"),
                           ('select "typo" from cpus', "typo"), ("select 1; select 2", "one"),
                           ("select percentile(1, 101)", "0 to 100"),
                           ("select percentile('x', 1)", "numbers")):
