@@ -86,7 +86,7 @@ double rs_figure_value(const RsFigure *figure, RsSide side)
 /* Rather than a wait, which depends on what else is going on. */
 static bool is_work(const char *kind)
 {
-	return g_str_equal(kind, "function") || g_str_equal(kind, "marker");
+	return !g_strcmp0(kind, "function") || !g_strcmp0(kind, "marker");
 }
 
 double rs_figure_usual_spread(const RsFigure *figure)

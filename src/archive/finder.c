@@ -107,8 +107,7 @@ static void measure(RsFound *found)
 	g_ptr_array_add(stack, g_strdup(found->path));
 	for (bool is_top = true; stack->len; is_top = false) {
 		g_autofree char *path = pop(stack);
-		struct stat status;
-
+		struct stat status = { 0 };
 		bool is_stream = g_str_equal(path, "-");
 
 		if (!is_stream && stat(path, &status)) {
