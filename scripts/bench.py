@@ -107,15 +107,17 @@ def time_batch(ringside: str, directory: Path) -> None:
     print(f"\n{'Traces':>6} {'batch':>15} {'Single runs':>12} batch / (single runs / {cores})")
     for size in TRACES // 10, TRACES:
         paths = make_archive(archive, size)
-        start = time.perf_counter()
-        for path in paths:
-            subprocess.run([ringside, "latency", "--kind", "all", "-f", "json", "--table",
-                            "latency,totals,histogram,worst,buckets", str(path)],
-                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-        singles = time.perf_counter() - start
-        store.unlink(missing_ok=True)
-        batch = run([ringside, "batch", "--run", "latency", str(archive), "-o", str(store)],
-                    output, b"")
+        singles, batch = float("inf"), Cost(float("inf"), 0)
+        for _ in range(PEER_RUNS):
+            start = time.perf_counter()
+            for path in paths:
+                subprocess.run([ringside, "latency", "--kind", "all", "-f", "json", "--table",
+                                "latency,totals,histogram,worst,buckets", str(path)],
+                               stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+            singles = min(singles, time.perf_counter() - start)
+            store.unlink(missing_ok=True)
+            batch = min(batch, run([ringside, "batch", "--run", "latency", str(archive),
+                                    "-o", str(store)], output, b""))
         run([ringside, "query", "select count(distinct trace) from latency", str(store)],
             output, f" {size}\n".encode())
         print(f"{size:6} {batch.seconds:6.2f} s {batch.megabytes:3.0f} MB {singles:10.2f} s "

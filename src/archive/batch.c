@@ -190,6 +190,8 @@ bool rs_batch_run(RsDatabase *store, const RsBatchOrder *order, const GPtrArray 
 	g_autoptr(GPtrArray) due = g_ptr_array_new();
 
 	*counts = (RsBatchCounts){ 0 };
+	/* After each fork, every page of the cache that is written to costs a fault. */
+	rs_db_run(store, "PRAGMA cache_size = -512");
 	begin_change(&batch);
 	/* A query should find no rows, rather than no table, where no trace has an answer. */
 	for (const char *const *name = request->tables; *name; name++)

@@ -12,6 +12,7 @@
 #define MOST_EXPLAINED 10
 #define TIME_SLICE_NS 4000000
 #define STRAY_STALLS 5
+#define STRAY_STALLS_ON_CPU 20 /* all that a hypervisor takes counts as some task's */
 #define ENOUGH_RUNS 5
 
 static const RsColumn change_columns[] = {
@@ -103,7 +104,9 @@ static Change assess(const RsFigure *figure, unsigned int n_figures, double larg
 	change.effect = step * (figure->weight[RS_BEFORE] + figure->weight[RS_AFTER]) /
 			(series[RS_BEFORE].runs + series[RS_AFTER].runs);
 	/* In a few runs there is no telling some stalls from a change. */
-	if (runs < ENOUGH_RUNS && fabs(change.effect) * runs < STRAY_STALLS * stall)
+	if (runs < ENOUGH_RUNS &&
+	    fabs(change.effect) * runs <
+		    (figure->kind ? STRAY_STALLS : STRAY_STALLS_ON_CPU) * stall)
 		change.chance = 1;
 	change.is_significant = change.chance < FALSE_ALARMS &&
 				fabs(step) >= figure->measure->least_change &&

@@ -13,11 +13,16 @@ RsDatabase *rs_db_open(const char *path, bool to_write)
 	/* SQLite gives a meaning of its own to ":memory:" and "file:...". */
 	g_autofree char *file = path ? g_canonicalize_filename(path, NULL) : g_strdup("");
 
+	/* Counting its memory costs SQLite a lock for each allocation. Only the first call counts.
+	 */
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	db->name = g_strdup(path ? path : "the temporary database");
 	db->blame = to_write ? RS_ERROR_OUTPUT : RS_ERROR_INPUT;
 	/* A reader must be able to roll back what a killed writer left unfinished. */
 	if (sqlite3_open_v2(file, &db->sqlite,
-			    SQLITE_OPEN_READWRITE | (to_write ? SQLITE_OPEN_CREATE : 0), NULL)) {
+			    SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+				    (to_write ? SQLITE_OPEN_CREATE : 0),
+			    NULL)) {
 		rs_db_note_failure(db);
 		return db;
 	}

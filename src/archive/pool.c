@@ -206,8 +206,10 @@ static bool run_all(Pool *pool, const GPtrArray *traces, const sigset_t *child_e
 bool rs_pool_run(const RsWorkers *workers, const GPtrArray *traces, const RsCollector *collector,
 		 GError **error)
 {
+
+	/* One more keeps the CPUs busy while the parent waits for the disk. */
 	unsigned int jobs =
-		workers->request->jobs ? workers->request->jobs : g_get_num_processors();
+		workers->request->jobs ? workers->request->jobs : g_get_num_processors() + 1;
 	Pool pool = { .workers = workers,
 		      .collector = collector,
 		      .n_slots = CLAMP(traces->len, 1, jobs) };
