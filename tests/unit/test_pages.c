@@ -203,7 +203,7 @@ static void decoders_agree_on_the_samples(void)
 	while (samples && (name = g_dir_read_name(samples))) {
 		g_autofree char *path = g_build_filename("samples", name, NULL);
 
-		if (!g_str_has_suffix(name, ".dat") && !g_file_test(path, G_FILE_TEST_IS_DIR))
+		if (!g_str_has_suffix(name, ".dat") && !g_str_equal(name, "raw"))
 			continue;
 		set_case("%s", path);
 		expect_decoders_agree(path);
