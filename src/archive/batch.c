@@ -104,12 +104,9 @@ static void label_and_count(Batch *batch, const RsFound *found, const char *trac
 /* The row names the trace already. For g_free(). */
 static char *stored_message(const RsFound *found, const RsOutcome *outcome)
 {
-	const char *rest = rs_after_prefix(outcome->message, found->path);
-
 	if (outcome->status == RS_TRACE_OK)
 		return NULL;
-	return g_utf8_make_valid(rest && g_str_has_prefix(rest, ": ") ? rest + 2 : outcome->message,
-				 -1);
+	return g_utf8_make_valid(rs_without_path(outcome->message, found->path), -1);
 }
 
 /* A share that is not mounted, or a mistaken option, must not empty the store. */
@@ -194,10 +191,12 @@ bool rs_batch_run(RsDatabase *store, const RsBatchOrder *order, const GPtrArray 
 	rs_db_run(store, "PRAGMA cache_size = -512");
 	begin_change(&batch);
 	/* A query should find no rows, rather than no table, where no trace has an answer. */
-	for (const char *const *name = request->tables; *name; name++)
-		if (rs_find_table(request->plugins, *name, NULL))
-			rs_db_provide_table(store, rs_find_table(request->plugins, *name, NULL),
-					    true);
+	for (const char *const *name = request->tables; *name; name++) {
+		const RsTable *table = rs_find_table(request->plugins, *name, NULL);
+
+		if (table)
+			rs_db_provide_table(store, table, true);
+	}
 	for (unsigned int i = 0; i < traces->len; i++) {
 		const RsFound *found = traces->pdata[i];
 		g_autofree char *trace = NULL;

@@ -21,8 +21,7 @@ typedef struct {
 /* Without the trace's path, which its row has. For g_free(). */
 static char *as_one_line(const char *message, const char *path)
 {
-	const char *rest = rs_after_prefix(message, path);
-	GString *line = g_string_new(rest && g_str_has_prefix(rest, ": ") ? rest + 2 : message);
+	GString *line = g_string_new(rs_without_path(message, path));
 
 	g_string_replace(line, ".\n", ". ", 0);
 	g_string_replace(line, "\n", ". ", 0);

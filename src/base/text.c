@@ -138,6 +138,13 @@ const char *rs_after_prefix(const char *text, const char *prefix)
 	return strncmp(text, prefix, length) != 0 ? NULL : text + length;
 }
 
+const char *rs_without_path(const char *message, const char *path)
+{
+	const char *rest = rs_after_prefix(message, path);
+
+	return rest && g_str_has_prefix(rest, ": ") ? rest + 2 : message;
+}
+
 char *rs_next_line(char **text)
 {
 	char *line = *text, *end;

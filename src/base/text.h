@@ -38,6 +38,9 @@ bool rs_parse_duration(const char *text, int64_t default_unit, int64_t *ns);
 /* The text after `prefix`, or NULL if it does not start so. */
 const char *rs_after_prefix(const char *text, const char *prefix);
 
+/* A message without its leading "PATH: ", if it has that. */
+const char *rs_without_path(const char *message, const char *path);
+
 /* Cuts the next line out of a writable text, and advances. NULL at the end. */
 char *rs_next_line(char **text);
 

@@ -173,9 +173,17 @@ RsCapture *rs_import(const char *const *paths, const RsImportOptions *options, G
 	return rs_import_into(capture, paths, options, error) ? g_steal_pointer(&capture) : NULL;
 }
 
+static bool has_perf_header(const char *directory)
+{
+	g_autofree char *header = g_build_filename(directory, "data", NULL);
+	g_autoptr(RsFile) file = rs_file_open(header, NULL);
+	char start[PROBE_SIZE];
+
+	return file && rs_perf_has_magic(start, rs_file_read(file, 0, start, sizeof(start)));
+}
+
 bool rs_import_may_be_trace(const char *path)
 {
-	g_autofree char *header = g_build_filename(path, "data", NULL);
 	g_autofree char *info = g_build_filename(path, "info", NULL);
 	g_autoptr(RsFile) file = NULL;
 	char start[PROBE_SIZE];
@@ -183,7 +191,7 @@ bool rs_import_may_be_trace(const char *path)
 
 	if (g_file_test(path, G_FILE_TEST_IS_DIR))
 		return rs_raw_is_directory(path) || starts_with(info, UFTRACE_MAGIC) ||
-		       starts_with(header, "PERFILE2") || starts_with(header, "2ELIFREP");
+		       has_perf_header(path);
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return false;
 	file = rs_file_open(path, NULL);
