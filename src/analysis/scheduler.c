@@ -161,7 +161,7 @@ RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTas
 		.flags = (uint8_t)(flags | (cpu->since_switch ? 0 : RS_EVENT_PARTIAL) |
 				   unsure_if(end < cpu->since)),
 		.interval = { MIN(cpu->since, end), scheduler->tasks->items[task].name, cpu->prio,
-			      state, false },
+			      state, false, false },
 	};
 }
 

@@ -31,7 +31,7 @@ bool rs_slice_to_span(RsScheduler *scheduler, RsIdentity *identity, const RsEven
 			.kind = RS_EVENT_SPAN,
 			.flags = is_whole ? 0 : RS_EVENT_PARTIAL,
 			.interval = { MAX(start, cpu->since), name, RS_NO_PRIO, RS_STATE_UNKNOWN,
-				      false },
+				      false, false },
 		};
 	cpu->since = slice->time;
 	return is_whole;

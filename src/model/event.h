@@ -32,6 +32,7 @@ typedef enum {
 	RS_EVENT_MARKER, /* text written to trace_marker, in the type's first `text` field */
 	RS_EVENT_FREQUENCY, /* a counter in kHz, whose id is a CPU */
 	RS_EVENT_MIGRATE,
+	RS_EVENT_SUSPEND, /* a step of suspend or resume begins or ends */
 	RS_EVENT_PICKED, /* of a type that has no kind, but that a pass has asked for */
 
 	/* The shape of the streams. The tracker gets these without a subscription. */
@@ -208,6 +209,10 @@ struct RsEvent {
 			bool is_real;
 		} counter;
 		struct {
+			uint64_t action; /* the address of its name, unless the record holds that */
+			bool begins;
+		} suspend;
+		struct {
 			int64_t until; /* records are missing from `time` to this */
 			uint64_t count; /* how many, or 0 if that is unknown */
 		} loss;
@@ -217,11 +222,18 @@ struct RsEvent {
 			int16_t prio;
 			uint8_t state; /* SPAN: how it ended. OFF_CPU: how it was spent */
 			bool lacks_wake; /* unsure only of where sleep turns into wait */
+			bool was_frozen; /* OFF_CPU: a sleep that began like a preemption */
 		} interval;
 	};
 };
 
 _Static_assert(sizeof(RsEvent) <= 48, "the size of an event bounds the speed of the merge");
+
+/* The tracker cuts every interval at a suspend with gaps of no length, in which nothing is lost. */
+static inline bool rs_loss_is_suspend(const RsEvent *loss)
+{
+	return loss->flags & RS_EVENT_SECOND;
+}
 
 /* Innermost last: a hard interrupt can strike in a soft one. */
 typedef enum {
