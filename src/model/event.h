@@ -221,8 +221,8 @@ struct RsEvent {
 			uint32_t name; /* SPAN: the task's name then */
 			int16_t prio;
 			uint8_t state; /* SPAN: how it ended. OFF_CPU: how it was spent */
-			bool lacks_wake; /* unsure only of where sleep turns into wait */
-			bool was_frozen; /* OFF_CPU: a sleep that began like a preemption */
+			bool lacks_wake : 1; /* unsure only of where sleep turns into wait */
+			bool was_frozen : 1; /* OFF_CPU: a sleep that began like a preemption */
 		} interval;
 	};
 };
