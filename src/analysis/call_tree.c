@@ -158,6 +158,11 @@ int64_t rs_tree_self(const RsCallTree *tree, RsNodeId node)
 
 void rs_tree_sum_away(RsCallTree *tree, RsNodeId root)
 {
+	rs_tree_sum_parts(tree, root, UINT32_MAX);
+}
+
+void rs_tree_sum_parts(RsCallTree *tree, RsNodeId root, RsFunctionId interrupt_label)
+{
 	RsNodeAway *own = rs_tree_away(tree, root);
 	int64_t left = rs_tree_self(tree, root);
 
@@ -167,8 +172,14 @@ void rs_tree_sum_away(RsCallTree *tree, RsNodeId root)
 		left -= own->in[i];
 	}
 	RS_FOR_CHILDREN (child, tree, root) {
-		rs_tree_sum_away(tree, child);
+		rs_tree_sum_parts(tree, child, interrupt_label);
 		add_away(tree, child, root);
+	}
+	if (tree->nodes[root].function == interrupt_label) {
+		int64_t *sums = tree->away[root].in;
+
+		sums[RS_AWAY_IRQ] = tree->nodes[root].total - sums[RS_AWAY_RUNNABLE] -
+				    sums[RS_AWAY_SLEEP] - sums[RS_AWAY_BLOCKED];
 	}
 }
 

@@ -25,11 +25,12 @@ typedef struct {
 	uint64_t calls, partial_calls;
 } RsNode;
 
-/* How a task can be off its CPU. */
+/* How a task can be kept from running a call: off its CPU, or by an interrupt. */
 typedef enum {
 	RS_AWAY_RUNNABLE,
 	RS_AWAY_SLEEP,
 	RS_AWAY_BLOCKED,
+	RS_AWAY_IRQ,
 	RS_AWAYS
 } RsAway;
 
@@ -154,6 +155,9 @@ static inline RsNodeAway *rs_tree_away(RsCallTree *tree, RsNodeId node)
 
 /* In a settled tree, adds the children's time away to their parents'. */
 void rs_tree_sum_away(RsCallTree *tree, RsNodeId root);
+
+/* The same. To the frames above `interrupt_label`, all that ran under it is interrupt. */
+void rs_tree_sum_parts(RsCallTree *tree, RsNodeId root, RsFunctionId interrupt_label);
 
 /* A node's total, less its children's. */
 int64_t rs_tree_self(const RsCallTree *tree, RsNodeId node);

@@ -72,6 +72,11 @@ static const RsColumn tree_columns[] = {
 	{ "runnable_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 	{ "sleep_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 	{ "blocked_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "irq_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "pruned_runnable_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "pruned_sleep_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "pruned_blocked_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "pruned_irq_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 };
 
 static const RsColumn edge_columns[] = {
@@ -256,13 +261,22 @@ static bool is_shown(const TreeWalk *walk, const RsNode *node, unsigned int dept
 	return node->total >= walk->least && depth <= walk->deepest;
 }
 
-static RsCell away_cell(const RsProfileView *view, RsNodeId id, RsAway away)
+static bool tree_has_parts(const RsProfileView *view)
 {
 	const RsProfile *profile = view->profile;
-	bool known = has_parts(profile) && profile->knows_states && view->root == profile->root;
 
-	return rs_number_if(known, known ? profile->tree.away[id].in[away] : 0);
+	return has_parts(profile) && profile->knows_states && view->root == profile->root;
 }
+
+static void add_away(const RsProfileView *view, RsNodeId id, RsNodeAway *sum)
+{
+	for (size_t i = 0; tree_has_parts(view) && i < RS_AWAYS; i++)
+		rs_accumulate(&sum->in[i], view->profile->tree.away[id].in[i]);
+}
+
+#define AWAY_CELLS(known, away) \
+	rs_number_if(known, (away).in[RS_AWAY_RUNNABLE]), rs_number_if(known, (away).in[RS_AWAY_SLEEP]), \
+	rs_number_if(known, (away).in[RS_AWAY_BLOCKED]), rs_number_if(known, (away).in[RS_AWAY_IRQ])
 
 static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned int depth)
 {
@@ -279,12 +293,15 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 		       node->function != view->symbols->interrupt_label;
 	char *bracketed = is_task ? g_strconcat("[", function->name, "]", NULL) : NULL;
 	int64_t row = ++walk->rows, pruned = 0;
+	RsNodeAway away = { 0 }, pruned_away = { 0 };
 
+	add_away(view, id, &away);
 	/* Upside down, all of the weight is left at the tasks, which tells a person nothing. */
 	self.known &= !(for_people && (view->question->callers || view->question->inverted));
 	RS_FOR_CHILDREN (child, &view->profile->tree, id) {
 		if (!is_shown(walk, &nodes[child], depth + 1)) {
 			rs_accumulate(&pruned, nodes[child].total);
+			add_away(view, child, &pruned_away);
 			walk->left_out++;
 		}
 	}
@@ -295,8 +312,8 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 	       rs_number_if(counted && (node->partial_calls || !for_people),
 			    (int64_t)node->partial_calls),
 	       rs_text(function->module), rs_text(is_task ? function->name : NULL),
-	       rs_text(is_task ? bracketed : function->name), away_cell(view, id, RS_AWAY_RUNNABLE),
-	       away_cell(view, id, RS_AWAY_SLEEP), away_cell(view, id, RS_AWAY_BLOCKED));
+	       rs_text(is_task ? bracketed : function->name),
+	       AWAY_CELLS(tree_has_parts(view), away), AWAY_CELLS(tree_has_parts(view), pruned_away));
 	g_free(bracketed);
 	for (RsNodeId child = node->first_child; child && !walk->sink->failed;
 	     child = nodes[child].next_sibling)

@@ -259,6 +259,7 @@ static void clear(RsWriter *writer)
 
 const RsWriterClass rs_dot_writer = {
 	.size = sizeof(Dot),
+	.hides_addresses = true,
 	.begin = begin,
 	.row = row,
 	.end = end,

@@ -94,6 +94,15 @@ static void append_text(Html *html, GString *out, const char *text)
 	rs_append_json_text(out, html->text->str);
 }
 
+/* For what no row holds: a table's title or an SQL column's name may spell an address too. */
+static void append_heading(Html *html, const char *lead, const char *text)
+{
+	g_autoptr(GString) masked = g_string_new(NULL);
+
+	rs_address_mask_append(html->writer.mask, masked, text ? text : "");
+	append_text(html, g_string_append(html->json, lead), text ? masked->str : NULL);
+}
+
 static void begin(RsWriter *writer)
 {
 	Html *html = (Html *)writer;
@@ -184,9 +193,8 @@ static void end(RsWriter *writer, uint64_t rows_left_out)
 	GString *json = html->json;
 	const char *comma = "";
 
-	append_text(html, g_string_append(json, writer->tables > 1 ? ",{\"name\":" : "{\"name\":"),
-		    table->name);
-	append_text(html, g_string_append(json, ",\"title\":"), table->title);
+	append_heading(html, writer->tables > 1 ? ",{\"name\":" : "{\"name\":", table->name);
+	append_heading(html, ",\"title\":", table->title);
 	g_string_append_printf(json, ",\"leftOut\":%" G_GUINT64_FORMAT ",\"columns\":[",
 			       rows_left_out + html->rows_left_out);
 	for (size_t i = 0; i < table->n_columns; i++) {
@@ -194,10 +202,10 @@ static void end(RsWriter *writer, uint64_t rows_left_out)
 
 		if (!column->name)
 			continue;
-		g_string_append_printf(json, "%s{\"type\":\"%s\",\"name\":", comma,
+		g_string_append_printf(json, "%s{\"type\":\"%s\"", comma,
 				       type_name(table, column->type));
-		append_text(html, json, column->name);
-		append_text(html, g_string_append(json, ",\"heading\":"), column->heading);
+		append_heading(html, ",\"name\":", column->name);
+		append_heading(html, ",\"heading\":", column->heading);
 		pack(html, g_string_append(json, ",\"values\":["), false);
 		pack(html, html->columns[i], false);
 		g_string_append(json, "]}");
@@ -214,7 +222,9 @@ static void finish(RsWriter *writer)
 
 	if (!html->gzip)
 		start_page(html);
-	g_string_append_printf(html->json, "],\"origin\":\"%" G_GINT64_FORMAT "\"}", html->origin);
+	append_heading(html, "],\"remark\":", rs_address_mask_remark(writer->mask));
+	g_string_append_printf(html->json, ",\"inverted\":%s,\"origin\":\"%" G_GINT64_FORMAT "\"}",
+			       writer->style.tree_is_inverted ? "true" : "false", html->origin);
 	pack(html, html->json, true);
 	g_string_append_printf(writer->out.text,
 			       "</script>\n<script type=\"module\">%s</script>\n</html>\n",
@@ -238,6 +248,7 @@ static void clear(RsWriter *writer)
 
 const RsWriterClass rs_html_writer = {
 	.size = sizeof(Html),
+	.hides_addresses = true,
 	.begin = begin,
 	.row = row,
 	.end = end,

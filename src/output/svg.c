@@ -306,6 +306,7 @@ static void clear(RsWriter *writer)
 
 const RsWriterClass rs_svg_writer = {
 	.size = sizeof(Svg),
+	.hides_addresses = true,
 	.begin = begin,
 	.row = row,
 	.end = end,

@@ -3,6 +3,7 @@
 
 #include "base/digits.h"
 #include "base/text.h"
+#include "output/losses.h"
 
 void rs_append_scalar(GString *out, RsColumnType type, const RsCell *cell)
 {
@@ -31,6 +32,8 @@ static void write_row(RsSink *sink, const RsCell *cells)
 {
 	RsWriter *writer = (RsWriter *)sink;
 
+	if (writer->mask)
+		cells = rs_address_mask_row(writer->mask, writer->table, cells);
 	writer->class->row(writer, cells);
 	writer->rows++;
 	sink->failed = !rs_out_drain(&writer->out);
@@ -43,6 +46,26 @@ static void end_table(RsSink *sink, uint64_t rows_left_out)
 	if (writer->class->end)
 		writer->class->end(writer, rows_left_out);
 	writer->table = NULL;
+}
+
+static char *mask_text(RsWriter *writer, const char *text)
+{
+	GString *masked = g_string_new(NULL);
+
+	rs_address_mask_append(writer->mask, masked, text);
+	return g_string_free(masked, FALSE);
+}
+
+char **rs_writer_losses(RsWriter *writer)
+{
+	char **lines = rs_describe_losses(writer->style.health);
+
+	for (char **line = lines; writer->mask && *line; line++) {
+		g_autofree char *plain = *line;
+
+		*line = mask_text(writer, plain);
+	}
+	return lines;
 }
 
 RsWriter *rs_writer_new(RsFormat format, const RsStyle *style, int fd)
@@ -67,6 +90,10 @@ RsWriter *rs_writer_new(RsFormat format, const RsStyle *style, int fd)
 	writer->sink = (RsSink){ begin_table, write_row, end_table, false };
 	writer->style = *style;
 	writer->class = classes[format];
+	if (writer->class->hides_addresses)
+		writer->mask = rs_address_mask_new(style->kernel_in_top_half);
+	if (writer->mask && style->title)
+		writer->style.title = writer->masked_title = mask_text(writer, style->title);
 	rs_out_init(&writer->out, fd);
 	return writer;
 }
@@ -86,5 +113,7 @@ void rs_writer_free(RsWriter *writer)
 	if (writer->class->clear)
 		writer->class->clear(writer);
 	rs_out_clear(&writer->out);
+	rs_address_mask_free(writer->mask);
+	g_free(writer->masked_title);
 	g_free(writer);
 }

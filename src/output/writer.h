@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/table.h"
+#include "output/addresses.h"
 #include "output/out.h"
 
 typedef enum {
@@ -26,6 +27,9 @@ typedef struct {
 	bool colour, unicode;
 	bool is_terminal;
 	const char *title; /* of a page; may be NULL */
+	const RsHealth *health; /* whole by the end of the last table; may be NULL */
+	bool kernel_in_top_half; /* so that lower numbers need not be taken for its addresses */
+	bool tree_is_inverted; /* its rows lead from functions to their callers */
 } RsStyle;
 
 typedef struct RsWriter RsWriter;
@@ -33,6 +37,7 @@ typedef struct RsWriter RsWriter;
 /* What each format does. Only `size` and `row` are required. */
 typedef struct {
 	size_t size; /* of the format's own struct, which starts with an RsWriter */
+	bool hides_addresses; /* its rows and its title come without the kernel's */
 	void (*begin)(RsWriter *writer);
 	void (*row)(RsWriter *writer, const RsCell *cells);
 	void (*end)(RsWriter *writer, uint64_t rows_left_out);
@@ -48,6 +53,8 @@ struct RsWriter {
 	unsigned int tables; /* counted after `begin` */
 	uint64_t rows; /* of the open table, counted after `row` */
 	const RsWriterClass *class;
+	RsAddressMask *mask; /* these two are NULL unless the class hides addresses */
+	char *masked_title;
 };
 
 extern const RsWriterClass rs_text_writer, rs_json_writer, rs_csv_writer, rs_folded_writer;
@@ -57,6 +64,9 @@ extern const RsWriterClass rs_perfetto_writer, rs_chrome_writer;
 
 /* A known cell that is not text, as both JSON and CSV spell it. */
 void rs_append_scalar(GString *out, RsColumnType type, const RsCell *cell);
+
+/* rs_describe_losses(), without addresses if the class hides them. For g_strfreev(). */
+char **rs_writer_losses(RsWriter *writer);
 
 /* Nothing is written before the first table begins. */
 RsWriter *rs_writer_new(RsFormat format, const RsStyle *style, int fd);
