@@ -302,7 +302,7 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error)
 	       rs_fail(error, RS_ERROR_USAGE, "%s", complaint->message);
 }
 
-char *arguments_spell(const Arguments *arguments, const char *const *names)
+static char *spell(const Arguments *arguments, const char *const *names, bool are_wanted)
 {
 	GString *words = g_string_new(NULL);
 
@@ -311,7 +311,7 @@ char *arguments_spell(const Arguments *arguments, const char *const *names)
 		char *const one[] = { option->kind == ONE ? *(char *const *)member : NULL, NULL };
 		char *const *values = option->kind == MANY ? *(char **const *)member : one;
 
-		if (!g_strv_contains(names, option->name))
+		if (g_strv_contains(names, option->name) != are_wanted)
 			continue;
 		if (option->kind == FLAG && *(const gboolean *)member)
 			g_string_append_printf(words, " --%s", option->name);
@@ -321,6 +321,16 @@ char *arguments_spell(const Arguments *arguments, const char *const *names)
 		}
 	}
 	return g_string_free(words, FALSE);
+}
+
+char *arguments_spell(const Arguments *arguments, const char *const *names)
+{
+	return spell(arguments, names, true);
+}
+
+char *arguments_spell_others(const Arguments *arguments, const char *const *names)
+{
+	return spell(arguments, names, false);
 }
 
 void arguments_clear(Arguments *arguments)

@@ -37,5 +37,8 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error);
 /* The named options that were given, for a shell, each after a space. For g_free(). */
 char *arguments_spell(const Arguments *arguments, const char *const *names);
 
+/* The same for all options but the named ones. */
+char *arguments_spell_others(const Arguments *arguments, const char *const *names);
+
 void arguments_clear(Arguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/question.h"
 #include "cli/tables.h"
+#include "cli/title.h"
 #include "cli/values.h"
 
 #define DELAYS 10
@@ -169,18 +170,6 @@ static bool load_plugins(Job *job, char **names, GError **error)
 		if (!rs_plugins_load(job->plugins, *names, error))
 			return false;
 	return true;
-}
-
-static char *make_title(const Job *job, const Arguments *arguments)
-{
-	g_autofree char *inputs =
-		g_strjoinv(arguments->command->options == OPTIONS_DIFF ? " \u2192 " : " ",
-			   (char **)job->inputs);
-	g_autofree char *filters = arguments_spell(
-		arguments, CHOICES("time", "cpu", "task", "pid", "instance", "kind", "key"));
-
-	return g_strconcat("ringside ", arguments->command->name, " ",
-			   arguments->files_from ? arguments->files_from : inputs, filters, NULL);
 }
 
 bool job_from_arguments(Job *job, const Arguments *arguments, GError **error)

@@ -28,6 +28,7 @@ struct Job {
 
 	/* What comes of it. */
 	RsHealth *health;
+	bool kernel_in_top_half;
 	bool pipe_closed;
 	int status;
 };

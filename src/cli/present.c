@@ -85,6 +85,9 @@ static bool write_tables(Job *job, int fd, void *data, GError **error)
 		return rs_fail(error, RS_ERROR_USAGE, "%s is not text; write it to a file with -o",
 			       job->format->name);
 	style.title = job->title;
+	style.health = job->health;
+	style.kernel_in_top_half = job->kernel_in_top_half;
+	style.tree_is_inverted = job->request.question.inverted || job->request.question.callers;
 	writer = rs_writer_new(job->format->id, &style, fd);
 	terminal_show_progress(&job->request, &progress, writer);
 	done = emitter->emit(job, &writer->sink, emitter->data, error);

@@ -33,6 +33,7 @@ bool run_capture(Job *job, const Arguments *arguments, GError **error)
 		rs_open_inputs(job->inputs, arguments->formats, arguments->kallsyms,
 			       arguments->vmlinux, &job->request.symbols, error);
 
+	job->kernel_in_top_half = capture && rs_kernel_is_in_top_half(capture);
 	if (!capture || !check_output_is_no_input(job, capture, error) ||
 	    !(job->stores ? write_output(job, store, capture, error) :
 			    present(job, analyse, capture, error)))
