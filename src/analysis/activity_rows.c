@@ -3,8 +3,12 @@
 
 void rs_activity_rows_init(RsActivityRows *rows, const RsContext *context)
 {
+	int64_t start = context->reading->start;
+
+	/* With tracing_thresh a call can begin before the first record, but viewers start at 0. */
 	*rows = (RsActivityRows){ .context = context,
-				  .whole = { context->reading->start, RS_AFTER_ALL_TIME },
+				  .whole = { context->question->relative ? start : MIN(start, 0),
+					     RS_AFTER_ALL_TIME },
 				  .tids = g_new0(int32_t, context->last_tasks->count) };
 }
 
@@ -59,7 +63,7 @@ void rs_activity_send(RsActivityRows *rows, RsActivity *activity)
 
 static void send_piece(RsActivityRows *rows, RsActivity piece, const RsWindow *window)
 {
-	int64_t start = MAX(piece.start, MAX(window->from, rows->whole.from));
+	int64_t start = MAX(piece.start, MAX(window->from, rows->context->reading->start));
 	int64_t end = MIN(rs_activity_end(&piece), window->to);
 	bool is_cut = end - start != piece.duration;
 

@@ -132,10 +132,6 @@ static RsProfile *finish_calls(Callgraph *graph, RsKindSet present)
 	const RsContext *context = graph->context;
 	RsProfile *profile = present & RS_KINDS_CALL ? &graph->calls : &graph->hits;
 
-	if ((present & RS_KINDS_CALL) == RS_KIND(RS_EVENT_CALL_EXIT))
-		rs_health_add(context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
-			      "there are function exits but no entries, as with tracing_thresh, so "
-			      "every call is partial, and only the tree has times");
 	rs_call_stacks_finish(&graph->stacks);
 	if (graph->stacks.undivided)
 		rs_health_add(context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU,

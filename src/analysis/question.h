@@ -47,6 +47,7 @@ struct RsQuestion {
 	bool has_at, at_is_relative;
 	int64_t at; /* only the delays under way at this time */
 	bool names_tasks; /* the engine sets this if a filter does */
+	bool has_thresh; /* from the engine: some calls come with RS_EVENT_THRESH */
 	bool from_wakeup; /* ignore sched_waking */
 	uint64_t worst_cases; /* how many to keep */
 	uint64_t delays; /* how many to explain */

@@ -19,6 +19,7 @@ typedef enum {
 	COUNT_ONLY,
 	FOLLOW_TASKS,
 	FEED_PASSES,
+	COLLECT_EXITS,
 	LOOK_AGAIN,
 	PURPOSES
 } Purpose;
@@ -51,6 +52,8 @@ typedef struct {
 	Purpose purpose; /* of the read under way */
 	size_t looker; /* the pass that it is for, if it is a second look */
 	RsView *view;
+	RsThresh *thresh; /* or NULL */
+	bool starts_over; /* the first read has shown that calls lack their entries */
 } Analysis;
 
 unsigned int rs_request_jobs(const RsRequest *request)
@@ -177,7 +180,7 @@ static void choose_kinds(const Analysis *analysis, RsReading *reading)
 	}
 }
 
-static bool read_capture(Analysis *analysis, Purpose purpose, GError **error)
+static bool plan_read(Analysis *analysis, Purpose purpose, GError **error)
 {
 	const RsRequest *request = analysis->request;
 	Read *read = &analysis->reads[purpose];
@@ -190,16 +193,28 @@ static bool read_capture(Analysis *analysis, Purpose purpose, GError **error)
 		return false;
 	if (purpose != COUNT_ONLY)
 		choose_kinds(analysis, read->reading);
+	return true;
+}
+
+static bool read_capture(Analysis *analysis, Purpose purpose, GError **error)
+{
+	Read *read = &analysis->reads[purpose];
+
+	if (!plan_read(analysis, purpose, error))
+		return false;
 	read->tasks = rs_tasks_new(analysis->capture->n_cpus);
 	read->tracker = rs_tracker_new(read->reading, read->tasks, subscribed_kinds(analysis),
 				       feed_passes, analysis);
-	if (rs_work_read(&analysis->work, read->reading,
-			 (RsWorkRead){ read->tracker, start_passes, has_seen_enough }))
+	if (rs_work_read(
+		    &analysis->work, read->reading,
+		    (RsWorkRead){ read->tracker, start_passes, has_seen_enough, analysis->thresh }))
 		rs_tracker_finish(read->tracker);
 	if (purpose == FEED_PASSES && rs_work_may_go_on(&analysis->work, NULL)) {
 		rs_reading_add_health(read->reading, analysis->health);
 		rs_plan_add_health(read->reading, analysis->health);
 		rs_tracker_add_health(read->tracker, analysis->health);
+		if (analysis->thresh)
+			rs_thresh_add_health(analysis->thresh, analysis->health);
 	}
 	g_clear_pointer(&read->tracker, rs_tracker_free);
 	return rs_work_may_go_on(&analysis->work, error);
@@ -250,6 +265,27 @@ static void select_tasks(Analysis *analysis)
 			"their tids");
 }
 
+/* Only a whole read shows that there are no entries. Other traces thus pay nothing for this. */
+static bool must_start_over(Analysis *analysis, Purpose after)
+{
+	if (analysis->thresh || !(subscribed_kinds(analysis) & RS_KINDS_CALL) ||
+	    (after == FEED_PASSES && analysis->flows))
+		return false;
+	analysis->thresh = rs_thresh_new(analysis->reads[after].reading);
+	return analysis->thresh;
+}
+
+static bool collect_exits(Analysis *analysis, GError **error)
+{
+	if (!plan_read(analysis, COLLECT_EXITS, error))
+		return false;
+	rs_work_read(&analysis->work, analysis->reads[COLLECT_EXITS].reading,
+		     (RsWorkRead){ .thresh = analysis->thresh });
+	rs_thresh_collect(analysis->thresh, NULL);
+	analysis->starts_over = true;
+	return rs_work_may_go_on(&analysis->work, error);
+}
+
 /* A task's last name, and what an instance holds, are known only at the end: they cost a read. */
 static bool read_all(Analysis *analysis, GError **error)
 {
@@ -274,9 +310,12 @@ static bool read_all(Analysis *analysis, GError **error)
 	}
 	if (follows_tasks && !read_capture(analysis, FOLLOW_TASKS, error))
 		return false;
+	if (follows_tasks && must_start_over(analysis, FOLLOW_TASKS))
+		return collect_exits(analysis, error);
 	if (analysis->question.names_tasks)
 		select_tasks(analysis);
-	return read_capture(analysis, FEED_PASSES, error);
+	return read_capture(analysis, FEED_PASSES, error) &&
+	       (!must_start_over(analysis, FEED_PASSES) || collect_exits(analysis, error));
 }
 
 static void add_filter_health(const Analysis *analysis)
@@ -354,40 +393,65 @@ static bool emit_tables(Analysis *analysis, bool flowing, GError **error)
 	return true;
 }
 
+static void init_analysis(Analysis *analysis, const RsCapture *capture, const RsRequest *request,
+			  RsSink *sink, RsHealth *health)
+{
+	const RsFilter *filter = &request->filter;
+
+	*analysis = (Analysis){
+		.capture = capture, .request = request, .health = health, .sink = sink
+	};
+	analysis->symbols = rs_symbols_new(capture, &request->symbols);
+	analysis->question = request->question;
+	analysis->question.tables = request->tables;
+	analysis->question.more_kinds = request->plugins ? request->plugins->kinds : NULL;
+	for (const RsPassClass *class; (class = rs_pass_at(request->plugins, analysis->n_passes));)
+		analysis->passes[analysis->n_passes++].class = class;
+	analysis->question.relative = request->view.relative;
+	analysis->question.names_tasks = filter->tasks || filter->pids;
+	rs_subscription_init(&analysis->subscription, capture,
+			     filter->windows || filter->cpus || analysis->question.names_tasks);
+}
+
+static void clear_analysis(Analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->n_passes; i++)
+		g_clear_pointer(&analysis->passes[i].state, analysis->passes[i].class->destroy);
+	rs_view_free(analysis->view);
+	for (size_t i = 0; i < PURPOSES; i++)
+		drop_read(&analysis->reads[i]);
+	rs_thresh_free(analysis->thresh);
+	rs_subscription_clear(&analysis->subscription);
+	rs_selection_clear(&analysis->selection);
+	rs_symbols_free(analysis->symbols);
+}
+
 bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink, RsHealth *health,
 		GError **error)
 {
-	Analysis analysis = {
-		.capture = capture, .request = request, .health = health, .sink = sink
-	};
-	const RsFilter *filter = &request->filter;
+	Analysis analysis;
+	unsigned int n_notes;
 	bool done;
 
 	rs_health_add_all(health, capture->health);
-	analysis.symbols = rs_symbols_new(capture, &request->symbols);
-	analysis.question = request->question;
-	analysis.question.tables = request->tables;
-	analysis.question.more_kinds = request->plugins ? request->plugins->kinds : NULL;
-	for (const RsPassClass *class; (class = rs_pass_at(request->plugins, analysis.n_passes));)
-		analysis.passes[analysis.n_passes++].class = class;
-	analysis.question.relative = request->view.relative;
-	analysis.question.names_tasks = filter->tasks || filter->pids;
-	rs_subscription_init(&analysis.subscription, capture,
-			     filter->windows || filter->cpus || analysis.question.names_tasks);
-	done = choose_passes(&analysis, error) && read_all(&analysis, error) &&
-	       finish_passes(&analysis, error);
+	n_notes = health->len;
+	init_analysis(&analysis, capture, request, sink, health);
+	done = choose_passes(&analysis, error) && read_all(&analysis, error);
+	if (done && analysis.starts_over) {
+		RsThresh *thresh = g_steal_pointer(&analysis.thresh);
+
+		clear_analysis(&analysis);
+		g_array_set_size(health, n_notes);
+		init_analysis(&analysis, capture, request, sink, health);
+		analysis.thresh = thresh;
+		analysis.question.has_thresh = true;
+		done = choose_passes(&analysis, error) && read_all(&analysis, error);
+	}
+	done = done && finish_passes(&analysis, error);
 	if (request->progress)
 		request->progress(request->progress_data, 1);
 	done = done && emit_tables(&analysis, true, error) && emit_tables(&analysis, false, error);
-
-	for (size_t i = 0; i < analysis.n_passes; i++)
-		g_clear_pointer(&analysis.passes[i].state, analysis.passes[i].class->destroy);
-	rs_view_free(analysis.view);
-	for (size_t i = 0; i < PURPOSES; i++)
-		drop_read(&analysis.reads[i]);
-	rs_subscription_clear(&analysis.subscription);
-	rs_selection_clear(&analysis.selection);
-	rs_symbols_free(analysis.symbols);
+	clear_analysis(&analysis);
 	return done;
 }
 

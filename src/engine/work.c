@@ -53,12 +53,21 @@ static void start(void *data)
 		reader->read.start(reader->work->data);
 }
 
+static void track(void *tracker, const RsBatch *batch)
+{
+	rs_tracker_consume(tracker, batch);
+}
+
 static void consume(void *data, const RsBatch *batch)
 {
-	const Reader *reader = data;
+	const RsWorkRead *read = &((const Reader *)data)->read;
 
-	if (reader->read.tracker)
-		rs_tracker_consume(reader->read.tracker, batch);
+	if (read->thresh && read->tracker)
+		rs_thresh_restore(read->thresh, batch, track, read->tracker);
+	else if (read->thresh)
+		rs_thresh_collect(read->thresh, batch);
+	else if (read->tracker)
+		rs_tracker_consume(read->tracker, batch);
 }
 
 static bool advance(void *data, uint64_t stored_size)
@@ -73,6 +82,8 @@ bool rs_work_read(RsWork *work, RsReading *reading, RsWorkRead read)
 {
 	Reader reader = { work, read };
 
+	if (read.thresh)
+		rs_thresh_rewind(read.thresh);
 	return rs_merge(reading,
 			&(RsMergeOptions){ work->request->decoder, rs_request_jobs(work->request),
 					   start, consume, advance, &reader });

@@ -2,6 +2,7 @@
 /* A request under way: how far it has come, whether it may go on, and its reads of the capture. */
 #pragma once
 
+#include "analysis/thresh.h"
 #include "analysis/tracker.h"
 #include "engine/analysis.h"
 
@@ -29,6 +30,7 @@ typedef struct {
 	RsTracker *tracker;
 	void (*start)(void *data); /* the reading's start is known; batches follow */
 	bool (*has_seen_enough)(void *data);
+	RsThresh *thresh; /* gives the tracker its entries; without a tracker, collects them */
 } RsWorkRead;
 
 /* Returns whether it got to the end. If not, rs_work_may_go_on() says whether that is a failure. */
