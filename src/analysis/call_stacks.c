@@ -477,9 +477,8 @@ static void add_part(RsCallStacks *stacks, RsTaskId task, RsPart part, int64_t s
 	rs_accumulate(&parts->away, end - start);
 	if (part != RS_PARTS)
 		rs_accumulate(&parts->in[part], end - start);
-	if (part != RS_PARTS && part != RS_PART_IRQ && (!stacks->clips || stack->on_selected_cpu))
-		rs_accumulate(&rs_tree_away(&stacks->profile->tree, top_of(stack)->node)
-				       ->in[part - RS_PART_RUNNABLE],
+	if (part != RS_PARTS && (!stacks->clips || stack->on_selected_cpu))
+		rs_accumulate(&rs_tree_away(&stacks->profile->tree, top_of(stack)->node)->in[part],
 			      rs_selection_overlap(stacks->context->selection, start, end));
 }
 

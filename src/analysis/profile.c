@@ -90,7 +90,7 @@ void rs_profile_finish(RsProfile *profile, const RsTasks *tasks, RsSymbols *symb
 	if (weighing != RS_WEIGH_TOTALS)
 		add_up_all_functions(profile);
 	else if (profile->knows_states)
-		rs_tree_sum_away(tree, profile->root);
+		rs_tree_sum_parts(tree, profile->root, symbols->interrupt_label);
 }
 
 static RsFunctionId module_of(RsSymbols *symbols, RsFunctionId id)

@@ -20,10 +20,10 @@ typedef struct {
 
 /* What a traced call's time can be, besides running. */
 typedef enum {
-	RS_PART_IRQ,
-	RS_PART_RUNNABLE, /* from here on, as in RsAway */
-	RS_PART_SLEEP,
-	RS_PART_BLOCKED,
+	RS_PART_RUNNABLE = RS_AWAY_RUNNABLE,
+	RS_PART_SLEEP = RS_AWAY_SLEEP,
+	RS_PART_BLOCKED = RS_AWAY_BLOCKED,
+	RS_PART_IRQ = RS_AWAY_IRQ,
 	RS_PARTS
 } RsPart;
 
