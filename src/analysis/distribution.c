@@ -120,12 +120,19 @@ unsigned int rs_distribution_fit_periods(RsDistribution *distribution, int64_t e
 	return (unsigned int)period_at(distribution, end) + 1;
 }
 
+static void merge_unmeasured(RsUnmeasured *into, const RsUnmeasured *more)
+{
+	into->count += more->count;
+	into->max = MAX(into->max, more->max);
+	into->sum += MIN(more->sum, INT64_MAX - into->sum);
+}
+
 static void add_unmeasured(RsDistribution *distribution, RsStatistics *key, const RsCase *found)
 {
-	key->excluded += found->status == RS_CASE_EXCLUDED;
-	key->unfinished += found->status == RS_CASE_UNFINISHED;
-	if (found->status == RS_CASE_UNFINISHED)
-		key->unfinished_max = MAX(key->unfinished_max, rs_case_length(found));
+	int64_t length = rs_case_length(found);
+
+	merge_unmeasured(found->status == RS_CASE_EXCLUDED ? &key->excluded : &key->unfinished,
+			 &(RsUnmeasured){ 1, length, length });
 	if (found->status == RS_CASE_UNFINISHED &&
 	    rs_case_length(found) > rs_case_length(&distribution->longest_unfinished))
 		distribution->longest_unfinished = *found;
@@ -167,8 +174,8 @@ void rs_distribution_finish(RsDistribution *distribution)
 		all->max_at = g_array_index(distribution->worst.cases, RsCase, 0).start;
 	for (uint32_t i = 0; i < distribution->capacity; i++) {
 		rs_histogram_merge(&all->histogram, &distribution->keys[i].histogram);
-		all->excluded += distribution->keys[i].excluded;
-		all->unfinished += distribution->keys[i].unfinished;
+		merge_unmeasured(&all->excluded, &distribution->keys[i].excluded);
+		merge_unmeasured(&all->unfinished, &distribution->keys[i].unfinished);
 		all->is_used |= distribution->keys[i].is_used;
 	}
 }

@@ -9,10 +9,17 @@
 #define RS_BANDS (1 + 3 * 19)
 #define RS_PERIODS 400
 
+/* Cases of whose lengths only a bound is known. */
+typedef struct {
+	uint64_t count;
+	int64_t max, sum;
+} RsUnmeasured;
+
 typedef struct {
 	RsHistogram histogram;
-	int64_t max_at, unfinished_max;
-	uint64_t excluded, unfinished;
+	int64_t max_at;
+	RsUnmeasured excluded; /* by the most that each could have lasted */
+	RsUnmeasured unfinished; /* by the least */
 	RsTaskId task; /* of every case, or 0 if they have several */
 	int16_t prio;
 	bool is_used;

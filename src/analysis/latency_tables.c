@@ -31,6 +31,9 @@ static const RsColumn latency_columns[] = {
 	STATISTIC_COLUMNS,
 	{ "max_at_ns", RS_COLUMN_TIME, "Max at", RS_IF_ROOM },
 	{ "unfinished_max_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "excluded_max_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "excluded_sum_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "unfinished_sum_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 };
 
 static const RsColumn total_columns[] = {
@@ -131,8 +134,8 @@ static void fill_cells(RsCell *cells, const RsStatistics *statistics, const int6
 	bool any = histogram->count > 0;
 	const RsCell filled[N_STATISTICS + 1] = {
 		rs_count(histogram->count),
-		rs_count(statistics->excluded),
-		rs_count(statistics->unfinished),
+		rs_count(statistics->excluded.count),
+		rs_count(statistics->unfinished.count),
 		rs_number_if(any, histogram->min),
 		rs_number_if(any, any ? histogram->sum / (int64_t)histogram->count : 0),
 		rs_number_if(any, percentiles[0]),
@@ -175,6 +178,16 @@ static void fill_subject(RsCell *cells, const Rows *rows, uint32_t key, RsTaskId
 	cells[1] = rs_text(repeats_task ? NULL : rows->key->str);
 }
 
+static void fill_bounds(RsCell *cells, const RsStatistics *statistics)
+{
+	const RsUnmeasured *excluded = &statistics->excluded, *unfinished = &statistics->unfinished;
+
+	cells[0] = rs_number_if(unfinished->count, unfinished->max);
+	cells[1] = rs_number_if(excluded->count, excluded->max);
+	cells[2] = rs_number_if(excluded->count, excluded->sum);
+	cells[3] = rs_number_if(unfinished->count, unfinished->sum);
+}
+
 static void emit_keys(const Rows *rows)
 {
 	bool for_people = rows->latencies->context->question->for_people;
@@ -183,15 +196,14 @@ static void emit_keys(const Rows *rows)
 	for (uint32_t key = 0; key < rows->distribution->capacity; key++) {
 		const RsStatistics *statistics = &rows->distribution->keys[key];
 
-		if (!statistics->histogram.count && !statistics->excluded &&
-		    (!statistics->unfinished || for_people))
+		if (!statistics->histogram.count && !statistics->excluded.count &&
+		    (!statistics->unfinished.count || for_people))
 			continue;
 		fill_subject(cells, rows, key,
 			     for_people && !rs_kind_is_by_task(rows->kind) ? 0 : statistics->task,
 			     statistics->prio);
 		fill_statistics(cells + N_SUBJECT, statistics);
-		cells[N_SUBJECT + N_STATISTICS + 1] =
-			rs_number_if(statistics->unfinished, statistics->unfinished_max);
+		fill_bounds(cells + N_SUBJECT + N_STATISTICS + 1, statistics);
 		rows->sink->row(rows->sink, cells);
 	}
 }
