@@ -4,6 +4,7 @@
 #include "analysis/identity.h"
 #include "analysis/scheduler.h"
 #include "analysis/slices.h"
+#include "analysis/thresh.h"
 
 #define PREFETCH_DISTANCE 8
 #define LONG_RUN 16 /* of one stream's events, which is worth a loop of its own */
@@ -77,7 +78,7 @@ RS_HOT_INLINE void take_call(RsTracker *tracker, RsEvent *event)
 {
 	RsTaskId task = rs_identity_find(&tracker->identity, event->tid, event);
 
-	if (G_LIKELY(!event->call.is_user)) {
+	if (G_LIKELY(!event->call.is_user && !(event->flags & RS_EVENT_THRESH))) {
 		if (G_UNLIKELY(tracker->last_callers[event->cpu] != task ||
 			       tracker->last_calls[task].cpu != event->cpu))
 			check_continuity(tracker, event, task);
@@ -224,7 +225,7 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 			take_call(tracker, event);
 			if (i + LONG_RUN <= batch->count &&
 			    rs_batch_ends_with_run(batch, i + LONG_RUN, LONG_RUN) &&
-			    !event->call.is_user)
+			    !event->call.is_user && !(event->flags & RS_EVENT_THRESH))
 				i = take_call_run(tracker, batch, i, tid);
 			continue;
 		}
