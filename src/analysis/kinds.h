@@ -32,6 +32,7 @@ typedef struct {
 	RsKeyFunc *name;
 	bool key_has_cpu;
 	bool is_in_microseconds; /* the length */
+	bool is_for_thresh; /* it takes tracing_thresh's exits, from `by[0]` to `by[1]` */
 	RsScope scope;
 	RsRepeat repeat;
 	uint64_t (*identify)(const RsHook *hook, const RsEvent *event); /* NULL: all of `by` */

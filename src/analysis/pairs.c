@@ -2,6 +2,7 @@
 #include "analysis/pairs.h"
 
 #include "analysis/openings.h"
+#include "analysis/thresh.h"
 
 #define NOT_SELECTED UINT32_MAX /* in the cache of keys, where 0 is no entry */
 #define MOST_CACHED_KEYS (4 * RS_MAX_KEYS)
@@ -55,11 +56,13 @@ static void add_probe(RsProbes *probes, const char *events, const RsRule *rule, 
 }
 
 /* Ends come first, so that one event can end a case and start the next. */
-static void bind(RsProbes *probes, const RsCapture *capture, const RsKinds *kinds)
+static void bind(RsProbes *probes, const RsCapture *capture, const RsKinds *kinds, bool has_thresh)
 {
 	rs_probes_init(probes, capture);
 	for (unsigned int kind = 0; kind < kinds->count; kind++) {
 		for (const RsRule *rule = kinds->items[kind]->rules; rule && rule->end; rule++) {
+			if (rule->is_for_thresh && !has_thresh)
+				continue;
 			add_probe(probes, rule->end, rule, kind, ENDS);
 			add_probe(probes, rule->resume, rule, kind, RESUMES);
 			add_probe(probes, rule->start, rule, kind, STARTS);
@@ -71,7 +74,7 @@ void rs_pairs_subscribe(const RsKinds *kinds, RsSubscription *subscription)
 {
 	RsProbes probes;
 
-	bind(&probes, subscription->capture, kinds);
+	bind(&probes, subscription->capture, kinds, false);
 	rs_probes_subscribe(&probes, subscription);
 	/* Where the kernel's text lies comes in perf's maps. */
 	subscription->kinds |= probes.kinds ? RS_KIND(RS_EVENT_MAP) : 0;
@@ -103,7 +106,7 @@ RsPairs *rs_pairs_new(const RsContext *context, const RsKinds *kinds, RsKeySet *
 			    .streams_since = new_times(capture->streams->len),
 			    .buffers_since = new_times(capture->buffers->len),
 			    .buffer_ended = g_new0(bool, capture->buffers->len) };
-	bind(&pairs->probes, capture, kinds);
+	bind(&pairs->probes, capture, kinds, context->question->has_thresh);
 	rs_probes_keep_selected(&pairs->probes, context->reading);
 	rs_map_init(&pairs->cached_keys);
 	return pairs;
@@ -280,12 +283,20 @@ static void end(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 	rs_openings_remove(&pairs->open, opening);
 }
 
+static int64_t measured_start(const RsHook *hook, const RsEvent *event)
+{
+	const RsRule *rule = hook->data;
+
+	if (rule->is_for_thresh)
+		return event->time - (int64_t)((uint64_t)rs_hook_number(hook, 1, event) -
+					       (uint64_t)rs_hook_number(hook, 0, event));
+	return rs_hook_start(hook, 0, rule->is_in_microseconds ? 1000 : 1, event);
+}
+
 /* A tracer has measured it already. */
 static void take_measured(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 {
-	const RsRule *rule = hook->data;
-	RsCase found = { .start =
-				 rs_hook_start(hook, 0, rule->is_in_microseconds ? 1000 : 1, event),
+	RsCase found = { .start = measured_start(hook, event),
 			 .end = event->time,
 			 .task = event->task,
 			 .key = key_of(pairs, hook, event),
@@ -328,7 +339,8 @@ void rs_pairs_take(RsPairs *pairs, const RsEvent *event)
 			start(pairs, hook, event);
 		else if (((const RsRule *)hook->data)->start)
 			end(pairs, hook, event);
-		else
+		else if (!((const RsRule *)hook->data)->is_for_thresh ||
+			 (event->flags & RS_EVENT_THRESH))
 			take_measured(pairs, hook, event);
 	}
 }
