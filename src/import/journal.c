@@ -13,6 +13,7 @@
 typedef struct {
 	uint64_t position;
 	RsEvent event;
+	bool is_kernels;
 } Loss;
 
 /* What is kept of an event. Its payload follows, padded. */
@@ -116,9 +117,16 @@ uint64_t rs_journal_count(const RsJournal *journal)
 	return journal->count;
 }
 
-void rs_journal_add_loss(RsJournal *journal, const RsEvent *loss, uint64_t position)
+bool rs_journal_is_sorted(const RsJournal *journal, int64_t *latest)
 {
-	g_array_append_vals(journal->losses, &(Loss){ position, *loss }, 1);
+	*latest = journal->latest;
+	return !journal->disorder;
+}
+
+void rs_journal_add_loss(RsJournal *journal, const RsEvent *loss, uint64_t position,
+			 bool is_kernels)
+{
+	g_array_append_vals(journal->losses, &(Loss){ position, *loss, is_kernels }, 1);
 }
 
 void rs_journal_name_runner(RsJournal *journal, unsigned int cpu, int32_t tid)
@@ -181,7 +189,8 @@ static void send_losses(Reader *reader)
 		if (event.stream != reader->stream->buffer_number)
 			continue;
 		/* The stream as a whole has the count of what was overwritten. */
-		if (loss->position || event.loss.count || !reader->stream->overwritten) {
+		if (loss->is_kernels &&
+		    (loss->position || event.loss.count || !reader->stream->overwritten)) {
 			stats->gaps++;
 			stats->uncounted_gaps += !event.loss.count;
 			rs_accumulate(&stats->lost_events, (int64_t)event.loss.count);

@@ -22,8 +22,15 @@ void *rs_journal_add(RsJournal *journal, const RsEvent *event);
 /* How many events have been added. */
 uint64_t rs_journal_count(const RsJournal *journal);
 
-/* Takes an RS_EVENT_LOSS, and puts it after the first `position` events. */
-void rs_journal_add_loss(RsJournal *journal, const RsEvent *loss, uint64_t position);
+/* Whether they came in the order of their times. */
+bool rs_journal_is_sorted(const RsJournal *journal, int64_t *latest);
+
+/*
+ * Takes an RS_EVENT_LOSS, and puts it after the first `position` events. Only the kernel's count in
+ * the streams' statistics.
+ */
+void rs_journal_add_loss(RsJournal *journal, const RsEvent *loss, uint64_t position,
+			 bool is_kernels);
 
 /* Gives a task to those records of a CPU that were added without one. */
 void rs_journal_name_runner(RsJournal *journal, unsigned int cpu, int32_t tid);

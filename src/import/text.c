@@ -116,7 +116,13 @@ static void read_line(Import *import, const char *line)
 {
 	Text *text = &import->text;
 	const char *start = rs_scan_padding(line);
+	uint64_t unreadable = text->unreadable.count;
 
+	if (G_UNLIKELY(text->has_hole || (text->is_unfinished && !*start)) && !import->is_outside &&
+	    import->n_understood && (!text->is_too_long || text->has_hole)) {
+		rs_text_note_unreadable(text, NULL);
+		return;
+	}
 	if (!*start)
 		return;
 	if (!import->has_begun)
@@ -131,22 +137,28 @@ static void read_line(Import *import, const char *line)
 			return;
 	}
 	if (G_UNLIKELY(text->is_too_long)) {
-		/* A crash leaves zeros at the end of a file. */
+		/* A crash leaves zeros after a header. */
 		if (!import->is_page && text->lines.length >= RS_MAX_LINE - RS_MAX_LINE / 8)
 			rs_set_error(&text->error, RS_ERROR_INPUT,
 				     "longer than the limit of %d bytes", RS_MAX_LINE);
 		return;
 	}
 	/* A duration's mark can be a '#' too, but a header has no microseconds. */
-	if ((!rs_scan_text(line, "# ") || strstr(line, " us ")) && read_event(text, line)) {
+	if ((!rs_scan_text(line, "# ") || strstr(line, " us ")) && !rs_text_is_spliced(line) &&
+	    read_event(text, line)) {
 		import->is_sure = true;
 		import->n_understood++;
+		text->event_line = text->line_number;
+		if (G_UNLIKELY(text->is_unfinished) && text->unreadable.count == unreadable &&
+		    text->dialect && !rs_text_ends_whole(line))
+			rs_text_note_unreadable(text, NULL);
 	} else if (rs_text_read_remark(text, line)) {
 		import->is_sure |= *line == '#';
 	} else if (import->is_page && strstr(line, "</script>")) {
 		import->is_outside = true;
+		rs_text_drop_doubts(text);
 	} else if (!import->is_page || (import->is_sure && !g_str_equal(start, "\";"))) {
-		rs_text_tally(text, &text->strange);
+		rs_text_step_over(text, line);
 	}
 }
 
@@ -201,10 +213,11 @@ static void name_unknown_runners(const Text *text, RsHealth *health)
 			      text->source->path);
 }
 
-static void add_tally(const Text *text, RsHealth *health, const TextTally *tally, const char *what)
+static void add_tally(const Text *text, RsHealth *health, RsHealthKind kind, const TextTally *tally,
+		      const char *what)
 {
 	if (tally->count)
-		rs_health_add(health, RS_HEALTH_UNKNOWN_EVENTS, RS_ANY_CPU, (int64_t)tally->count,
+		rs_health_add(health, kind, RS_ANY_CPU, (int64_t)tally->count,
 			      "%s: %s; the first is line %" PRIu64, text->source->path, what,
 			      tally->first_line);
 }
@@ -216,10 +229,18 @@ static void add_health(const Text *text, RsHealth *health)
 	if (text->lines.offset + 1 < text->lines.file->size)
 		rs_health_add(health, RS_HEALTH_TRUNCATED, RS_ANY_CPU, RS_NO_COUNT,
 			      "%s: it could not be read to its end", path);
-	add_tally(text, health, &text->strange, "lines that are not understood were stepped over");
-	add_tally(text, health, &text->unfit,
-		  "events whose fields cannot be read, or whose pointers are hidden, are only "
-		  "listed");
+	add_tally(text, health, RS_HEALTH_LOST_EVENTS, &text->unreadable,
+		  "lines of events are wrapped, cut or garbled, and nothing is measured across "
+		  "them");
+	if (text->unplaced_losses.count)
+		rs_health_add(health, RS_HEALTH_LOST_EVENTS, RS_ANY_CPU, RS_NO_COUNT,
+			      "%s: perf says that it lost events, first in line %" PRIu64
+			      "; a larger buffer (perf record -m) helps",
+			      path, text->unplaced_losses.first_line);
+	add_tally(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->strange,
+		  "lines that are not understood were stepped over");
+	add_tally(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->hidden,
+		  "events whose pointers are hidden are only listed");
 	if (text->clocks & 1 << TEXT_NO_TIME && text->has_durations)
 		rs_health_add(
 			health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
@@ -322,14 +343,14 @@ bool rs_text_may_be_trace(const RsFile *file)
 	while (!text->error &&
 	       text->lines.offset <= (import->is_page ? PAGE_SNIFF_SIZE : SNIFF_SIZE) &&
 	       (line = rs_text_next_line(text))) {
-		uint64_t strange = text->strange.count;
+		uint64_t unread = text->n_unread;
 
 		read_line(import, line);
-		if (text->strange.count > strange)
+		if (text->n_unread > unread)
 			run_start = import->n_understood;
 		if (text->tracer ||
 		    (text->dialect && import->n_understood - run_start >= TELLING_RUN))
 			return true;
 	}
-	return text->dialect && import->n_understood >= text->strange.count;
+	return text->dialect && import->n_understood >= text->n_unread;
 }

@@ -71,6 +71,8 @@ const char *rs_text_next_line(Text *text)
 	text->line_number = lines->number;
 	text->is_unfinished = lines->is_unfinished;
 	text->is_too_long = lines->is_too_long;
+	text->is_logged = lines->is_logged;
+	text->has_hole = lines->has_hole;
 	if (G_LIKELY(!line || text->calls || lines->is_too_long ||
 		     !may_be_broken(text, line, lines->length)))
 		return line;
@@ -83,6 +85,7 @@ const char *rs_text_next_line(Text *text)
 		g_string_append(g_string_append_c(text->joined, '\n'),
 				g_steal_pointer(&text->next_line));
 		text->is_unfinished = lines->is_unfinished;
+		text->has_hole |= lines->has_hole;
 	}
 	return rs_with_slack(text->joined);
 }

@@ -20,7 +20,7 @@ typedef struct TextOpenCalls {
 	uint32_t capacity, height;
 	int64_t time;
 	unsigned int cpu; /* where it ran last: an index into the text's CPUs */
-	unsigned int losses; /* of that CPU, by then */
+	uint64_t gaps; /* of that CPU, by then */
 } Stack;
 
 struct TextCalls {
@@ -85,10 +85,11 @@ static Stack *stack_of(Text *text, TextCpu *cpu, int32_t tid)
 	cpu->calls = stack;
 	cpu->caller = tid;
 	/* After a gap, a bare "}" may be any function's. */
-	if (g_array_index(text->cpus, TextCpu, stack->cpu).losses != stack->losses)
+	if (g_array_index(text->cpus, TextCpu, stack->cpu).losses + text->breaks.count !=
+	    stack->gaps)
 		stack->height = 0;
 	stack->cpu = (unsigned int)(cpu - &g_array_index(text->cpus, TextCpu, 0));
-	stack->losses = cpu->losses;
+	stack->gaps = cpu->losses + text->breaks.count;
 	cpu->lacks_runner |= tid == RS_NO_TID;
 	return stack;
 }

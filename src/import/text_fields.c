@@ -224,9 +224,20 @@ static const char *scan_value(RsFieldSort sort, const char *at, RsNamedCode *cod
 		return scan_names(at, locks, true, number);
 	case RS_SORT_CONTEXT:
 		return scan_names(at, contexts, false, number);
+	case RS_SORT_BEGINS:
+		*number = rs_scan_text(at, "begin") != NULL;
+		return rs_is_digit(*at) ? rs_scan_integer(at, number) :
+					  rs_scan_text(at, *number ? "begin" : "end");
 	default:
 		return rs_scan_integer(at, number);
 	}
+}
+
+/* A number that runs into other characters is garbled. A function's name can have any suffix. */
+RS_HOT_INLINE bool ends_value(RsFieldSort sort, const char *at)
+{
+	return !*at || rs_is_blank(*at) || (*at == ',' && !rs_is_word(at[1])) ||
+	       sort == RS_SORT_FUNCTION;
 }
 
 typedef struct {
@@ -296,6 +307,8 @@ static bool match(Match *search, const RsPatternStep *step, const char *at)
 				     rs_scan_integer(at, number) :
 				     scan_value(sort, at, search->code, number);
 			found |= 1U << step->field;
+			if (at && !step->after.length && !ends_value(sort, at))
+				return false;
 		}
 		at = at ? scan_words(at, step->after) : NULL;
 		if (!at)
@@ -342,6 +355,11 @@ static void take_pair(RsTextLayout *layout, RsSpan key, RsSpan value, RsNamedCod
 		values->numbers[index] = signed_number;
 		end = value.start + value.length;
 	}
+	if (end && sort != RS_SORT_TEXT && sort != RS_SORT_ANY &&
+	    (!ends_value(sort, end) ||
+	     (end < value.start + value.length && value.start[value.length] &&
+	      rs_is_digit(end[1]) && sort != RS_SORT_FUNCTION)))
+		end = NULL;
 	values->texts[index] = value;
 	values->found |= (uint32_t)(end || sort == RS_SORT_ANY) << index;
 	/* A remark may follow a number: "vec=1 [action=TIMER]", "runtime=42 [ns]". */
@@ -387,4 +405,30 @@ bool rs_text_read_fields(RsTextLayout *layout, const char *text, RsNamedCode *co
 		}
 	}
 	return read_pairs(layout, text, code, values);
+}
+
+static bool fits(const RsShape *shape, const char *text)
+{
+	RsNamedCode *code = rs_named_code_new();
+	RsTextLayout layout;
+	RsTextValues values;
+	bool is_read;
+
+	rs_text_layout_init(&layout, shape);
+	is_read = rs_text_read_fields(&layout, text, code, &values);
+	rs_text_layout_clear(&layout);
+	rs_named_code_free(code);
+	return is_read;
+}
+
+bool rs_text_is_misspelt(const char *name, const char *text)
+{
+	for (const RsShape *shape = NULL; (shape = rs_shape_next_alike(name, shape));)
+		if (fits(shape, text))
+			return true;
+	/* Only the scheduler's switches and wake-ups are worded like these. */
+	return g_regex_match_simple(" ==> next_comm=|\\] [A-Z|+]+ ==> .*:\\d+ \\[-?\\d+\\]$|:\\d+ "
+				    "\\[-?\\d+\\] (success=1 )?CPU:\\d+$|"
+				    " pid=\\d+ prio=-?\\d+ (success=1 )?target_cpu=\\d{3}$",
+				    text, G_REGEX_RAW, 0);
 }

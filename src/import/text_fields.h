@@ -50,5 +50,8 @@ void rs_text_layout_clear(RsTextLayout *layout);
 bool rs_text_read_fields(RsTextLayout *layout, const char *text, RsNamedCode *code,
 			 RsTextValues *values);
 
+/* Whether an event that has no shape is one that has, under a garbled name. */
+bool rs_text_is_misspelt(const char *name, const char *text);
+
 /* An address, or a kernel function's name with any offset and module, for which it makes one up. */
 const char *rs_scan_function(const char *at, RsNamedCode *code, uint64_t *address);

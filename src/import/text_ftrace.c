@@ -96,7 +96,19 @@ static bool is_marker(RsSpan name, const char *own)
 		return !rs_is_word(*end);
 	if (rs_span_is(name, "print"))
 		return *own && (own[1] == '|' || g_str_equal(own, "E"));
-	return rs_is_digit(*name.start);
+	return rs_is_digit(*name.start) && !rs_text_has_parts(own);
+}
+
+/* atrace's "B|PID|NAME" and its kin, with a wrong character before the name, or with no name. */
+static bool is_broken_marker(const char *own)
+{
+	const char *end = *own && own[1] ? own + 2 + strspn(own + 2, G_CSET_DIGITS) : own;
+
+	if (end <= own + 2)
+		return g_str_equal(own, "B|");
+	if (own[1] != '|')
+		return strchr("BE", *own) && !g_ascii_isdigit(own[1]) && *end == '|';
+	return !g_ascii_isupper(*own) || (strchr("BSFC", *own) && *end != '|');
 }
 
 static bool read_named(Text *text, TextHeading *heading, RsSpan name, const char *whole,
@@ -113,7 +125,7 @@ static bool read_named(Text *text, TextHeading *heading, RsSpan name, const char
 		return (strstr(own, "caller=ARRAY[") ? read_raw_stack : begin_stack)(
 			text, heading, is_user ? TEXT_USER_STACK : TEXT_KERNEL_STACK, own);
 	if (is_marker(name, own))
-		return add_event(text, heading, "print", whole);
+		return !is_broken_marker(own) && add_event(text, heading, "print", whole);
 	rs_text_add_event(text, heading, (RsSpan){ 0 }, name, own);
 	return true;
 }
@@ -123,8 +135,18 @@ static bool is_tracer(const Text *text, const char *name)
 	return text->tracer && g_str_equal(text->tracer, name);
 }
 
+/* With the option noprint-parent, or with no parent. An event's name that is cut looks the same. */
+static bool is_bare_function(Text *text, const char *own)
+{
+	if (text->is_unfinished || *rs_scan_token(own) || strchr(own, ':') ||
+	    is_tracer(text, "nop"))
+		return false;
+	text->has_bare_functions |= is_tracer(text, "function") || !rs_shape_starts_with(own);
+	return text->has_bare_functions;
+}
+
 /* The tracers' own lines, which have no name. */
-static const char *name_of_shape(const Text *text, const char *own, const char *word_end)
+static const char *name_of_shape(Text *text, const char *own, const char *word_end)
 {
 	uint64_t unused;
 
@@ -140,8 +162,7 @@ static const char *name_of_shape(const Text *text, const char *own, const char *
 		return strstr(word_end, "(repeats: ") ? "func_repeats" : "function";
 	if (rs_is_digit(*own) && *word_end == ' ')
 		return is_tracer(text, "osnoise") || strchr(own, '.') ? "osnoise" : NULL;
-	/* With the option noprint-parent, or with no parent. */
-	return word_end > own && !text->is_unfinished && !*rs_scan_token(own) ? "function" : NULL;
+	return word_end > own && is_bare_function(text, own) ? "function" : NULL;
 }
 
 bool rs_text_read_ftrace_event(Text *text, TextHeading *heading, const char *own)
@@ -200,6 +221,14 @@ static bool read_loss(Text *text, const char *line)
 	return true;
 }
 
+/* A line that is cut before its time becomes part of the next one's name for its task. */
+static bool holds_cut_line(RsSpan comm)
+{
+	g_autofree char *copy = g_strndup(comm.start, comm.length);
+
+	return rs_text_has_parts(copy) || strstr(copy, "  ");
+}
+
 bool rs_text_read_ftrace(Text *text, const char *line)
 {
 	TextHeading heading = TEXT_NO_HEADING;
@@ -214,6 +243,14 @@ bool rs_text_read_ftrace(Text *text, const char *line)
 	if (!own)
 		return (!text->has_graph_lines && rs_text_read_graph(text, line)) ||
 		       read_loss(text, line);
+	/* A time that has lost its point. */
+	if (G_UNLIKELY(heading.clock == TEXT_COUNTS) && text->clocks == 1U << TEXT_SECONDS &&
+	    !heading.instance.length && text->instances->len == 1)
+		return false;
+	if (G_UNLIKELY(heading.comm.length > TEXT_COMM_WIDTH) && holds_cut_line(heading.comm)) {
+		rs_text_note_unreadable(text, NULL);
+		heading.comm.length = 0;
+	}
 	heading.has_flags &= !text->has_blank_flags;
 	rs_text_end_stack(text);
 	return rs_text_read_ftrace_event(text, &heading, own);

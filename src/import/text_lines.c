@@ -173,8 +173,12 @@ static const char *skip_prefix(const char *line, const char *end)
 
 static const char *clean(RsTextLines *lines, const char *line, char *end)
 {
-	const char *rest;
+	const char *rest, *zero = memchr(line, '\0', (size_t)(end - line));
 
+	/* A serial console can put one zero before or after a line. */
+	lines->has_hole = zero && zero + 1 < end &&
+			  (!zero[1] || (zero > line && zero[1] != '\r' && zero[-1] != '\r'));
+	lines->is_logged = false;
 	while (end > line && (rs_is_blank(end[-1]) || end[-1] == '\r' || !end[-1]))
 		end--;
 	/* Old systrace pages keep the text in a JavaScript string. */
@@ -183,8 +187,8 @@ static const char *clean(RsTextLines *lines, const char *line, char *end)
 	else if (rs_span_ends_with(rs_span(line, end), "\\n\";"))
 		end -= 4;
 	*end = '\0';
-	while ((rest = skip_prefix(line, end)))
-		line = rest;
+	for (; (rest = skip_prefix(line, end)); line = rest)
+		lines->is_logged |= *line == '[' || *line == '<' || g_ascii_isalnum(*line);
 	lines->length = strlen(line);
 	return line;
 }

@@ -19,6 +19,8 @@ typedef struct {
 	size_t length;
 	bool is_unfinished; /* the file ends inside it */
 	bool is_too_long; /* only its start is given */
+	bool is_logged; /* it had the prefix of dmesg or of a log */
+	bool has_hole; /* zeros stand for some of it, as after a crash */
 } RsTextLines;
 
 /* False if the file does not start like text. It must be cleared either way. */

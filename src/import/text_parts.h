@@ -19,6 +19,7 @@ typedef struct {
 	uint64_t cpu;
 	uint8_t flags; /* RS_EVENT_IN_HARDIRQ and RS_EVENT_IN_SOFTIRQ */
 	bool has_flags;
+	bool is_unreadable; /* the rest of its line, so it lies inside a gap */
 	int64_t time;
 	enum {
 		TEXT_NO_TIME,
@@ -57,6 +58,8 @@ typedef struct {
 	RsTextLayout layout;
 	uint32_t found, not_numeric; /* in any of its records: a bit for each field */
 	bool is_stack;
+	bool is_misspelt; /* a garbled name of an event that analysis needs */
+	bool is_printk;
 } TextType;
 
 /* A record: its start, a slot for each field, and the event's own text. */
@@ -87,8 +90,9 @@ typedef struct {
 	uint64_t position; /* in the journal, after its latest event; 0 before its first */
 	int64_t time; /* of that event */
 	unsigned int losses;
-	bool has_loss; /* since that event */
+	bool has_gap, has_loss; /* since that event: of any cause, and of the kernel's making */
 	uint64_t lost;
+	uint64_t breaks; /* their count at that event */
 	TextContext context;
 
 	/* For function_graph, which may say these things only when they change. */
@@ -110,6 +114,14 @@ typedef struct {
 typedef struct {
 	uint64_t count, first_line;
 } TextTally;
+
+/* Places where a record of any CPU may be missing. */
+typedef struct {
+	uint64_t count;
+	uint64_t sure; /* the count at the last one that stands even if no record follows */
+	uint64_t passed; /* the count at the last record */
+	int64_t passed_at; /* the time of the first record after those */
+} TextBreaks;
 
 typedef enum {
 	TEXT_NO_STACK,
@@ -141,8 +153,12 @@ typedef struct {
 	RsTextLines lines;
 	GString *joined, *comment;
 	const char *next_line; /* read ahead, or NULL */
-	uint64_t line_number; /* these three are of the line at hand */
-	bool is_unfinished, is_too_long;
+	uint64_t line_number; /* these five are of the line at hand */
+	bool is_unfinished, is_too_long, is_logged, has_hole;
+	uint64_t event_line; /* the last line that was understood */
+	uint64_t open_line; /* the last of an event whose text may go on below */
+	bool is_printk; /* that event */
+	uint64_t broken_line; /* the last of an unreadable event whose CPU is known */
 
 	RsJournal *journal;
 	GError *error; /* a limit has been passed */
@@ -158,7 +174,7 @@ typedef struct {
 	unsigned int call_types[2]; /* of entries and exits, plus one */
 	TextCalls *calls; /* NULL until the first */
 	bool has_graph_lines; /* in the kernel's columns */
-	bool has_durations, has_unflagged_wakes;
+	bool has_durations, has_unflagged_wakes, has_bare_functions;
 	TextStack stack;
 
 	enum {
@@ -171,8 +187,14 @@ typedef struct {
 	bool has_blank_flags; /* Perfetto's, which say nothing */
 	char *tracer, *release, *arch; /* from the comments on top */
 	uint64_t overwritten;
-	TextTally strange; /* lines that are not understood */
-	TextTally unfit; /* events whose fields cannot be read */
+	bool has_wrapped;
+	TextBreaks breaks;
+	uint64_t n_unread; /* lines that are neither events nor remarks */
+	TextTally strange; /* lines that are no part of the trace */
+	TextTally unreadable; /* lines that are */
+	TextTally doubtful; /* lines that are unreadable if a record follows, and else strange */
+	TextTally hidden; /* events whose pointers the kernel has hidden */
+	TextTally unplaced_losses; /* perf's, which name no CPU */
 } Text;
 
 static inline void rs_text_tally(const Text *text, TextTally *tally)
@@ -208,11 +230,31 @@ void rs_text_add_frame(Text *text, uint64_t frame);
 void rs_text_end_stack(Text *text);
 /* Valid until the next call. NULL past a limit. */
 TextCpu *rs_text_cpu(Text *text, RsSpan instance, uint64_t cpu);
-void rs_text_note_loss(Text *text, RsSpan instance, uint64_t number, uint64_t count);
 void rs_text_save_task(Text *text, const TextHeading *heading);
-void rs_text_end_cpus(Text *text);
 bool rs_text_has_room_for_type(Text *text);
 void rs_text_free_type(void *data);
+
+/* text_gaps.c. */
+void rs_text_note_loss(Text *text, RsSpan instance, uint64_t number, uint64_t count);
+void rs_text_note_break(Text *text, bool is_sure);
+/* The line at hand is a gap: on the heading's CPU, or on all if that is NULL. */
+void rs_text_note_unreadable(Text *text, const TextHeading *heading);
+/* The trace has ended, so the doubtful lines were none of its own. */
+void rs_text_drop_doubts(Text *text);
+/* At the first record after a gap or a break. The CPU may be NULL. */
+void rs_text_close_gap(Text *text, TextCpu *cpu, int64_t time);
+void rs_text_end_cpus(Text *text);
+
+/* text_debris.c. */
+/* Takes a line that is not understood, and decides whether it was an event. */
+void rs_text_step_over(Text *text, const char *line);
+/* Whether one event's line runs into another's. */
+bool rs_text_is_spliced(const char *line);
+/* Whether it has any of the parts of an event's line. */
+bool rs_text_has_parts(const char *line);
+/* These two are for a line that the file ends in. */
+bool rs_text_may_lack_digits(const char *line);
+bool rs_text_ends_whole(const char *line);
 
 /* text_formats.c: gives the source its types. */
 bool rs_text_bind(Text *text, RsSchema *schema, GError **error);

@@ -227,8 +227,13 @@ static void read_record(Text *text, const Sample *sample)
 {
 	uint64_t count = 0;
 
-	if (!rs_span_is(sample->event, "PERF_RECORD_LOST") || sample->heading.cpu == TEXT_NO_CPU)
+	if (!rs_span_is(sample->event, "PERF_RECORD_LOST"))
 		return;
+	if (sample->heading.cpu == TEXT_NO_CPU) {
+		rs_text_tally(text, &text->unplaced_losses);
+		rs_text_note_break(text, true);
+		return;
+	}
 	rs_scan_decimal(rs_scan_text(sample->rest, "lost "), &count);
 	rs_text_note_loss(text, (RsSpan){ 0 }, sample->heading.cpu, count);
 }
@@ -268,7 +273,8 @@ static void begin_sample(Text *text, Sample *sample)
 static bool read_below(Text *text, const char *line)
 {
 	if (rs_is_blank(*line) &&
-	    (read_frame(text, line) || (text->stack.count && text->stack.notes++ < MOST_NOTES)))
+	    (read_frame(text, line) ||
+	     (text->stack.count && text->stack.notes++ < MOST_NOTES && !rs_text_has_parts(line))))
 		return true;
 	/* --show-round-events, and the field `srccode`. */
 	if (rs_scan_text(line, "PERF_RECORD_") || *line == '|')
@@ -288,6 +294,10 @@ bool rs_text_read_perf(Text *text, const char *line)
 	if (!read_heading(line, &sample))
 		return is_open && read_below(text, line);
 	if (text->is_unfinished && !*sample.rest)
+		return false;
+	/* perf names the event in every line or in none, and likewise gives the time. */
+	if (text->types->len &&
+	    (!sample.event.length || (!sample.heading.clock && text->clocks == 1U << TEXT_SECONDS)))
 		return false;
 	if (!sample.heading.clock &&
 	    (find_system_end(sample.event) || rs_scan_text(sample.event.start, "PERF_RECORD_")) &&

@@ -8,7 +8,6 @@
 
 #define LONGEST_TEXT 60000 /* a record's places have 16 bits */
 #define LONGEST_NAME 255
-#define LAST_PRIO 139
 #define NOWHERE 0xffff
 #define UNKNOWN_SYSTEM "unknown"
 
@@ -39,6 +38,8 @@ static TextType *make_type(RsSpan system, RsSpan name, const char *own, bool is_
 		type->system =
 			system.length ? g_strndup(system.start, system.length) : g_strdup(guess);
 	type->role = rs_text_find_role(type->system, type->name);
+	type->is_misspelt = !is_opaque && !shape && rs_text_is_misspelt(type->name, own);
+	type->is_printk = rs_span_is(name, "bprint") || rs_span_is(name, "bputs");
 	rs_text_layout_init(&type->layout, shape);
 	return type;
 }
@@ -89,7 +90,9 @@ RS_HOT_INLINE unsigned int find_instance(Text *text, RsSpan name)
 
 static uint32_t add_cpu(Text *text, unsigned int buffer, uint64_t cpu)
 {
-	TextCpu added = { .buffer = (uint16_t)buffer, .number = (uint16_t)cpu };
+	TextCpu added = { .buffer = (uint16_t)buffer,
+			  .number = (uint16_t)cpu,
+			  .has_gap = text->has_wrapped };
 
 	if (text->error)
 		return 0;
@@ -121,39 +124,6 @@ RS_HOT_INLINE TextCpu *find_cpu(Text *text, unsigned int buffer, uint64_t cpu)
 TextCpu *rs_text_cpu(Text *text, RsSpan instance, uint64_t cpu)
 {
 	return find_cpu(text, find_instance(text, instance), cpu);
-}
-
-void rs_text_note_loss(Text *text, RsSpan instance, uint64_t number, uint64_t count)
-{
-	TextCpu *cpu = rs_text_cpu(text, instance, number);
-
-	if (!cpu)
-		return;
-	cpu->lost = MIN(cpu->lost + MIN(count, RS_MAX_TIME), RS_MAX_TIME);
-	cpu->has_loss = true;
-	cpu->losses++;
-	cpu->context = (TextContext){ 0 };
-}
-
-static void close_gap(Text *text, TextCpu *cpu, int64_t until)
-{
-	RsEvent loss = { .time = cpu->position ? cpu->time : RS_BEFORE_ALL_TIME,
-			 .tid = RS_NO_TID,
-			 .stream = cpu->buffer,
-			 .cpu = cpu->number,
-			 .kind = RS_EVENT_LOSS,
-			 .loss = { MAX(until, cpu->time), cpu->lost } };
-
-	rs_journal_add_loss(text->journal, &loss, cpu->position);
-	cpu->has_loss = false;
-	cpu->lost = 0;
-}
-
-void rs_text_end_cpus(Text *text)
-{
-	for (unsigned int i = 0; i < text->cpus->len; i++)
-		if (g_array_index(text->cpus, TextCpu, i).has_loss)
-			close_gap(text, &g_array_index(text->cpus, TextCpu, i), RS_AFTER_ALL_TIME);
 }
 
 /* The kernel prints the name that it has saved for the tid, so this is that list again. */
@@ -190,6 +160,10 @@ RS_HOT_INLINE void *add(Text *text, const TextHeading *heading, unsigned int buf
 
 	if (has_cpu && !cpu)
 		return NULL;
+	if (G_UNLIKELY(cpu ? cpu->has_gap || cpu->breaks != text->breaks.count :
+			     text->breaks.passed != text->breaks.count) &&
+	    !heading->is_unreadable)
+		rs_text_close_gap(text, cpu, heading->time);
 	event->time = heading->time;
 	event->tid = heading->tid;
 	event->flags |= heading->has_flags || !cpu ?
@@ -199,9 +173,7 @@ RS_HOT_INLINE void *add(Text *text, const TextHeading *heading, unsigned int buf
 	event->stream = (uint16_t)buffer;
 	event->cpu = cpu ? cpu->number : RS_NO_CPU;
 	text->clocks |= 1U << heading->clock;
-	if (cpu) {
-		if (G_UNLIKELY(cpu->has_loss || (!cpu->position && text->overwritten)))
-			close_gap(text, cpu, heading->time);
+	if (cpu && !heading->is_unreadable) {
 		cpu->position = rs_journal_count(text->journal) + 1;
 		cpu->time = heading->time;
 	}
@@ -257,14 +229,10 @@ static void write_record(Text *text, const TextHeading *heading, int index, cons
 	rs_text_save_task(text, heading);
 }
 
-/* A priority that the file ends in may have lost digits, and would make the task real-time. */
-static bool may_be_cut(const char *own)
+/* Until it has gathered enough entropy, the kernel prints words in place of pointers. */
+static bool hides_pointers(const char *own)
 {
-	const char *last = strrchr(own, ' ');
-	uint64_t prio = 0;
-
-	last = rs_scan_decimal(rs_scan_text(last, " next_prio="), &prio);
-	return last && !*last && prio >= 1 && prio <= LAST_PRIO / 10;
+	return strstr(own, "ptrval") != NULL;
 }
 
 int rs_text_add_event(Text *text, const TextHeading *heading, RsSpan system, RsSpan name,
@@ -274,27 +242,33 @@ int rs_text_add_event(Text *text, const TextHeading *heading, RsSpan system, RsS
 	int index = find_type(text, system, name, own, is_opaque);
 	TextHeading placed = *heading;
 	RsTextValues values;
+	TextType *type;
 
-	if (text->is_unfinished && may_be_cut(own)) {
-		rs_text_tally(text, &text->strange);
-		return TEXT_NO_TYPE;
-	}
-	/* A shape that does not fit leaves an opaque type, which anything fits. */
-	while (index != TEXT_NO_TYPE &&
-	       !rs_text_read_fields(&((TextType *)text->types->pdata[index])->layout, own,
-				    text->source->named_code, &values)) {
-		if (text->is_unfinished) {
-			rs_text_tally(text, &text->strange);
-			return TEXT_NO_TYPE;
-		}
-		rs_text_tally(text, &text->unfit);
-		index = find_type(text, system, name, own, true);
-	}
 	if (index == TEXT_NO_TYPE)
 		return index;
+	type = text->types->pdata[index];
+	if (G_UNLIKELY(
+		    type->is_misspelt || (text->is_unfinished && rs_text_may_lack_digits(own)) ||
+		    !rs_text_read_fields(&type->layout, own, text->source->named_code, &values))) {
+		placed.is_unreadable = type->is_misspelt || !hides_pointers(own);
+		if (placed.is_unreadable)
+			rs_text_note_unreadable(text, text->is_unfinished ? NULL : heading);
+		else
+			rs_text_tally(text, &text->hidden);
+		/* It is listed under an opaque type, which anything fits. */
+		index = text->is_unfinished ? TEXT_NO_TYPE :
+					      find_type(text, system, name, own, true);
+		if (index == TEXT_NO_TYPE)
+			return index;
+		type = text->types->pdata[index];
+		rs_text_read_fields(&type->layout, own, text->source->named_code, &values);
+	} else if (!type->layout.patterns) {
+		text->open_line = text->line_number;
+		text->is_printk = type->is_printk;
+	}
 	placed.cpu = heading->cpu == TEXT_NO_CPU ? 0 : heading->cpu;
 	write_record(text, &placed, index, own, &values, true);
-	return index;
+	return placed.is_unreadable ? TEXT_NO_TYPE : index;
 }
 
 void rs_text_add_call(Text *text, const TextHeading *heading, bool is_exit, const char *own,
@@ -377,13 +351,15 @@ void rs_text_end_stack(Text *text)
 
 	if (text->error)
 		stack->kind = TEXT_NO_STACK;
-	if (stack->kind == TEXT_KERNEL_STACK || stack->kind == TEXT_USER_STACK)
+	if (stack->kind == TEXT_KERNEL_STACK || stack->kind == TEXT_USER_STACK) {
 		write_stack(text, stack);
-	/* Without a time, only its frames tell a sample from any other words. */
-	else if (stack->kind != TEXT_NO_STACK &&
-		 (stack->heading.clock != TEXT_NO_TIME || stack->count))
+	} else if (stack->kind != TEXT_NO_STACK &&
+		   (stack->heading.clock != TEXT_NO_TIME || stack->count)) {
+		/* Without a time, only its frames tell a sample from any other words. */
 		write_sample(text, stack);
-	else if (stack->kind == TEXT_SAMPLE)
+	} else if (stack->kind == TEXT_SAMPLE) {
+		text->n_unread++;
 		rs_text_tally(text, &text->strange);
+	}
 	stack->kind = TEXT_NO_STACK;
 }

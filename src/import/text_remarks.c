@@ -38,12 +38,11 @@ static void read_comment(Text *text, const char *line)
 	    written > kept)
 		text->overwritten =
 			MIN(text->overwritten + MIN(written - kept, RS_MAX_TIME), RS_MAX_TIME);
+	text->has_wrapped |= written > kept;
 	if (rs_scan_text(rs_scan_decimal(rs_scan_text(line, "##### CPU "), &cpu),
 			 " buffer started")) {
-		const TextCpu *known = rs_text_cpu(text, (RsSpan){ 0 }, cpu);
-
-		if (known && !known->position)
-			rs_text_note_loss(text, (RsSpan){ 0 }, cpu, 0);
+		text->has_wrapped = true;
+		rs_text_note_loss(text, (RsSpan){ 0 }, cpu, 0);
 	}
 	note_cpus(text, after(line, "#P:"));
 	keep_word(&text->tracer, rs_scan_text(line, "# tracer: "));
@@ -62,7 +61,15 @@ bool rs_text_read_remark(Text *text, const char *line)
 	uint64_t cpu;
 
 	if (*start == '#') {
+		/* An event's line whose start is garbled, or that someone has struck out. */
+		if (rs_text_scan_heading(start, &(TextHeading)TEXT_NO_HEADING))
+			return false;
 		read_comment(text, start);
+		return true;
+	}
+	/* perf script's warning: "Processed 9 events and lost 2 chunks!". */
+	if (rs_scan_text(start, "Processed ") && strstr(start, " and lost ")) {
+		rs_text_tally(text, &text->unplaced_losses);
 		return true;
 	}
 	/* trace-cmd report names each file, if it has several. */

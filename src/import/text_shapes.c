@@ -2,6 +2,9 @@
 #include "import/text_shapes.h"
 
 #include <glib.h>
+#include <string.h>
+
+#define MOST_WRONG 2 /* characters of a garbled name */
 
 /* clang-format off */
 #define SWITCH_FIELDS \
@@ -48,6 +51,7 @@ static const RsShape shapes[] = {
 	{ "task", "task_rename", "pid:t? oldcomm:s newcomm:s", { NULL } },
 	{ "power", "cpu_frequency", "state:d cpu_id:d", { NULL } },
 	{ "power", "cpu_idle", "state:d cpu_id:d", { NULL } },
+	{ "power", "suspend_resume", "action:s val:d start:B", { "{action}[{val}] {start}" } },
 	{ "irq", "irq_handler_entry", "irq:d name:s?", { NULL } },
 	{ "irq", "irq_handler_exit", "irq:d", { NULL } },
 	{ "irq", "softirq_raise", SOFTIRQ },
@@ -94,6 +98,8 @@ static const RsShape shapes[] = {
 	  { "{prev_pid}:{prev_prio}:{prev_state} ==> [{}] {next_pid}:{next_prio}:{} {next_comm}" } },
 	{ "ftrace", "wakeup", WAKE_FIELDS, { "{} + [{target_cpu}] {pid}:{prio}:{} {comm}" } },
 };
+
+static const RsShape marker = { "ftrace", "tracing_mark_write", "", { NULL } };
 /* clang-format on */
 
 const char rs_shape_states[] =
@@ -112,6 +118,37 @@ const RsShape *rs_shape_find(const char *name, const char *text)
 						     g_str_has_suffix(name, "_exit")) ?
 		       &vector :
 		       NULL;
+}
+
+bool rs_shape_starts_with(const char *start)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
+		if (g_str_has_prefix(shapes[i].name, start))
+			return true;
+	return g_str_has_prefix(marker.name, start);
+}
+
+static bool are_alike(const char *one, const char *other)
+{
+	size_t left = strlen(one), other_left = strlen(other);
+
+	for (; left && *one == *other; left--, other_left--)
+		one++, other++;
+	for (; left && other_left && one[left - 1] == other[other_left - 1]; left--)
+		other_left--;
+	return MAX(left, other_left) <= MOST_WRONG;
+}
+
+const RsShape *rs_shape_next_alike(const char *name, const RsShape *after)
+{
+	/* It is a real event, with the fields of sched_process_exit. */
+	if (after == &marker || g_str_equal(name, "sched_process_wait"))
+		return NULL;
+	/* The tracers' own records have short names, and patterns that most texts fit. */
+	for (after = after ? after + 1 : shapes; after < shapes + G_N_ELEMENTS(shapes); after++)
+		if (!g_str_equal(after->system, "ftrace") && are_alike(name, after->name))
+			return after;
+	return are_alike(name, marker.name) ? &marker : NULL;
 }
 
 const char *rs_shape_guess_system(const char *name)

@@ -2,6 +2,7 @@
 /* How the events that analysis needs look as text, from the kernel, trace-cmd and perf. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define RS_SHAPE_PATTERNS 7
@@ -28,6 +29,7 @@ typedef enum {
 	RS_SORT_DEVICE = 'D',
 	RS_SORT_LOCK = 'L', /* contention_begin's flags */
 	RS_SORT_CONTEXT = 'C', /* timerlat's */
+	RS_SORT_BEGINS = 'B', /* suspend_resume's "begin" or "end" */
 	RS_SORT_ANY = '*', /* of a field that no shape lists: a number if it always is one */
 } RsFieldSort;
 
@@ -36,6 +38,12 @@ extern const char rs_shape_states[];
 
 /* NULL if the event has none. `text` is that of one of its records. */
 const RsShape *rs_shape_find(const char *name, const char *text);
+
+/* Whether an event that analysis needs has a name that starts so. */
+bool rs_shape_starts_with(const char *start);
+
+/* The next shape, or with NULL the first, whose name differs in two adjacent characters at most. */
+const RsShape *rs_shape_next_alike(const char *name, const RsShape *after);
 
 /* ftrace's text leaves the system out. NULL if the name does not tell. */
 const char *rs_shape_guess_system(const char *name);

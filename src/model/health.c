@@ -68,7 +68,8 @@ void rs_health_add_all(RsHealth *health, const RsHealth *from)
 	for (unsigned int i = 0; i < from->len; i++) {
 		const RsHealthNote *note = rs_health_note(from, i);
 
-		rs_health_add(health, note->kind, note->cpu, note->count, "%s", note->detail);
+		rs_health_add(health, note->kind, note->cpu, note->count, "%s", note->detail)
+			->may_be_more = note->may_be_more;
 	}
 }
 

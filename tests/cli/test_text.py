@@ -377,7 +377,6 @@ class AsPeopleSaveIt(TextCase):
         "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         "utf-16-be": lambda text: text.encode("utf-16-be"),
         "no last newline": lambda text: text.rstrip().encode(),
-        "zeros after a crash": lambda text: text.encode() + bytes(3 << 20),
         "blank lines": lambda text: text.replace("\n", "\n\n").encode(),
         **{name: lambda text, prefix=prefix: re.sub("(?m)^(?=.)", prefix, text).encode()
            for name, prefix in {"mail": "> ", "mail twice": ">> ", "indented": "    ",
