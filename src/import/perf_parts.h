@@ -189,6 +189,8 @@ typedef struct {
 	uint64_t register_abi;
 	bool is_deferred; /* its user frames come in another record, which has this cookie */
 	uint64_t cookie;
+	/* Where its chain starts, or would; where its user registers and stack start and end. */
+	const uint8_t *chain, *user_state, *rest;
 } PerfFields;
 
 /* Finds the places of the fields, once the attrs are known. */

@@ -161,7 +161,8 @@ static void read_user_state(Scanner *scanner, const PerfAttr *attr, PerfFields *
 		skip(scanner, count,
 		     8 * (BRANCH_WORDS + ((attr->branch_type & BRANCH_COUNTERS) != 0)));
 	}
-	fields->register_abi = word(scanner);
+	fields->user_state = scanner->at;
+	fields->register_abi = attr->sample_type & PERF_HAS_USER_REGISTERS ? word(scanner) : 0;
 	if (fields->register_abi)
 		fields->registers = skip(scanner, count_bits(attr->register_mask), 8);
 	if (attr->sample_type & PERF_HAS_USER_STACK) {
@@ -171,6 +172,7 @@ static void read_user_state(Scanner *scanner, const PerfAttr *attr, PerfFields *
 		used = size ? word(scanner) : 0;
 		fields->stack_size = fields->registers ? (size_t)MIN(used, size) : 0;
 	}
+	fields->rest = scanner->at;
 }
 
 /* One by one: compilers clear a struct of this size with an instruction that starts slowly. */
@@ -208,6 +210,7 @@ bool rs_perf_read_sample(const Perf *perf, const PerfRecord *record, PerfFields 
 		fields->period = attr->by_frequency || !attr->period ? 1 : attr->period;
 	if (type & PERF_HAS_READ)
 		skip_counter_values(&scanner, attr->read_format);
+	fields->chain = scanner.at;
 	if (type & PERF_HAS_CALLCHAIN) {
 		uint64_t count = word(&scanner);
 
@@ -223,7 +226,7 @@ bool rs_perf_read_sample(const Perf *perf, const PerfRecord *record, PerfFields 
 		fields->raw_size = half(&scanner);
 		fields->raw = skip(&scanner, fields->raw_size, 1);
 	}
-	if (type & PERF_HAS_USER_REGISTERS)
+	if (type & (PERF_HAS_USER_REGISTERS | PERF_HAS_USER_STACK))
 		read_user_state(&scanner, attr, fields);
 	return !scanner.overran;
 }
