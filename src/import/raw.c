@@ -216,9 +216,23 @@ static bool pages_are_big_endian(const Raw *raw)
 	return votes[1] > votes[0];
 }
 
+static bool note_if_unfinished(Raw *raw)
+{
+	if (!rs_raw_is_unfinished(raw->ftrace->capture, raw->root))
+		return false;
+	/* Reading it makes it part of what `import` stores. */
+	g_free(read_text(raw, raw->root, RS_UNFINISHED_FILE, RS_MAX_FORMAT_SIZE));
+	rs_health_add(raw->ftrace->capture->health, RS_HEALTH_TRUNCATED, RS_ANY_CPU, RS_NO_COUNT,
+		      "%s: `ringside snapshot` did not finish it, so the latest events are missing",
+		      raw->root);
+	return true;
+}
+
 static bool finish(Raw *raw, const char *variant, GError **error)
 {
 	RsFtrace *ftrace = raw->ftrace;
+	/* Claiming more than a file has makes its CPU unknown from its last record on. */
+	uint64_t missing = note_if_unfinished(raw) ? 1 : 0;
 	bool sound = true;
 
 	read_tables(raw);
@@ -230,7 +244,8 @@ static bool finish(Raw *raw, const char *variant, GError **error)
 
 		for (unsigned int j = 0; sound && j < found->cpus->len; j++) {
 			const RawCpu *cpu = &g_array_index(found->cpus, RawCpu, j);
-			RsPageExtent extent = { .file = cpu->file, .size = cpu->file->size };
+			RsPageExtent extent = { .file = cpu->file,
+						.size = cpu->file->size + missing };
 
 			sound = rs_ftrace_add_cpu(ftrace, buffer, cpu->cpu, found->page_size,
 						  &extent, cpu->stats, error);
@@ -266,6 +281,10 @@ bool rs_raw_import_directory(RsCapture *capture, const char *path, const char *f
 			"%s: reading a live tracefs would consume its events; save them with "
 			"ringside snapshot -o DIR",
 			path);
+	if (rs_raw_is_unfinished(capture, path) && !rs_raw_has_pages(capture, path))
+		return rs_fail(error, RS_ERROR_INPUT,
+			       "%s: `ringside snapshot` was stopped before it saved any events",
+			       path);
 	if (!exists(&raw, path, "per_cpu") && !names->len && !raw.is_schedviz)
 		return rs_fail(error, RS_ERROR_INPUT,
 			       "%s: not a copy of tracefs: it has no per_cpu/cpuN/trace_pipe_raw",

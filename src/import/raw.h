@@ -5,6 +5,10 @@
 #include "import/page.h"
 #include "model/capture.h"
 
+/* `snapshot` works in a directory named so, and keeps this file in it until every page is saved. */
+#define RS_PARTIAL_SUFFIX ".partial-XXXXXX"
+#define RS_UNFINISHED_FILE "snapshot_unfinished"
+
 /* A copy of tracefs. `formats` is NULL, or another place to take the formats from. */
 bool rs_raw_import_directory(RsCapture *capture, const char *path, const char *formats,
 			     GError **error);
@@ -27,6 +31,9 @@ bool rs_raw_looks_like_pages(const RsFile *file);
 
 /* SchedViz keeps tracefs's files under other names: traces/cpuN, stats/cpuN and formats. */
 bool rs_raw_is_schedviz(const RsCapture *capture, const char *path);
+
+/* Whether `snapshot` began this directory and did not finish it. It may have no pages yet. */
+bool rs_raw_is_unfinished(const RsCapture *capture, const char *path);
 
 /* Whether a directory is laid out as tracefs is, or as SchedViz's recordings are. */
 bool rs_raw_is_directory(const RsCapture *capture, const char *path);

@@ -52,9 +52,20 @@ static bool has_directory(const RsCapture *capture, const char *path, const char
 	return rs_place_has_directory(capture, inner);
 }
 
+/* Release 0.1.0 left only the name as a sign. */
+bool rs_raw_is_unfinished(const RsCapture *capture, const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	return rs_place_has_in(capture, path, RS_UNFINISHED_FILE) ||
+	       (g_pattern_match_simple("*.partial-??????", name) &&
+		has_directory(capture, path, "events"));
+}
+
 bool rs_raw_is_directory(const RsCapture *capture, const char *path)
 {
 	return has_directory(capture, path, "per_cpu") || rs_raw_is_schedviz(capture, path) ||
+	       rs_raw_is_unfinished(capture, path) ||
 	       (has_directory(capture, path, "instances") &&
 		has_directory(capture, path, "events"));
 }
