@@ -40,6 +40,7 @@ static const Description descriptions[] = {
 	{ "ftrace", "func_repeats", RS_EVENT_CALL_HIT, { "ip", "parent_ip" }, { NULL }, "count" },
 	{ "ftrace", "print", RS_EVENT_MARKER, { NULL }, { "buf" }, NULL },
 	{ "power", "cpu_frequency", RS_EVENT_FREQUENCY, { "state", "cpu_id" }, { NULL }, NULL },
+	{ "power", "suspend_resume", RS_EVENT_SUSPEND, { "?start", "?action" }, { "action" }, NULL },
 	{ "ftrace", "kernel_stack", RS_EVENT_STACK, { "caller", "?size" }, { NULL }, NULL },
 	{ "ftrace", "user_stack", RS_EVENT_STACK, { "caller", NULL, "?tgid" }, { NULL }, NULL },
 };
@@ -208,6 +209,16 @@ static void decode_stack(const RsField *fields, RsEvent *event)
 	event->sample.n_frames = count;
 }
 
+static RsRecordResult decode_suspend(const RsField *fields, RsEvent *event)
+{
+	if (!rs_field_exists(&fields[RS_SUSPEND_START]) ||
+	    !rs_field_exists(&fields[RS_SUSPEND_ACTION]))
+		return RS_RECORD_IGNORED;
+	event->suspend.action = rs_field_unsigned(&fields[RS_SUSPEND_ACTION], event->payload);
+	event->suspend.begins = rs_field_unsigned(&fields[RS_SUSPEND_START], event->payload);
+	return RS_RECORD_DECODED;
+}
+
 static uint16_t read_cpu(const RsField *field, const uint8_t *record)
 {
 	return (uint16_t)MIN(rs_field_exists(field) ? rs_field_unsigned(field, record) : RS_NO_CPU,
@@ -230,6 +241,8 @@ RsRecordResult rs_decode_other(const RsHandler *handler, RsEvent *event)
 		return decode_life(fields, event);
 	if (event->kind == RS_EVENT_MIGRATE)
 		return decode_migration(fields, event);
+	if (event->kind == RS_EVENT_SUSPEND)
+		return decode_suspend(fields, event);
 	if (event->kind == RS_EVENT_CALL_HIT) {
 		event->hit.address = rs_field_unsigned(&fields[RS_HIT_IP], event->payload);
 		event->hit.return_address =

@@ -229,6 +229,7 @@ static void count(Reader *reader, const RsEvent *event)
 	rs_reorder_note_time(reader->reorder, event->time);
 	reader->stats->type_counts[event->type]++;
 	stats->records++;
+	rs_stats_note_writer(stats, event->tid);
 	if (stats == reader->stats)
 		return;
 	stats->first_time = MIN(stats->first_time, event->time);

@@ -222,6 +222,17 @@ static RsEvent *reserve_events(RsBlock *block, size_t more)
 	return rs_block_events(block) + block->count;
 }
 
+static void note_writers(const Reader *reader, const uint8_t *bytes, const RsPage *page)
+{
+	const RsCommonFields *common = &reader->stream->schema->common;
+
+	for (size_t i = 0; i < page->count && !reader->stats->has_many_writers; i++)
+		if (page->records[i].size >= common->size)
+			rs_stats_note_writer(
+				reader->stats,
+				rs_read_tid(&common->pid, bytes + page->records[i].offset));
+}
+
 static void decode_page(Reader *reader, RsBlock *block, uint8_t *bytes, size_t left, RsPage *page)
 {
 	const RsPageStream *stream = reader->stream;
@@ -255,6 +266,7 @@ static void decode_page(Reader *reader, RsBlock *block, uint8_t *bytes, size_t l
 	first = reserve_events(block, 2 * page->count);
 	block->count += (size_t)(decode_records(reader, bytes, page, first) - first);
 	reader->stats->records += page->count;
+	note_writers(reader, bytes, page);
 }
 
 static void end_stream(Reader *reader, RsBlock *block)

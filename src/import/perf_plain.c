@@ -76,7 +76,8 @@ RS_HOT_INLINE const uint8_t *find_raw(const PerfStretch *stretch, Cut cut, uint3
 }
 
 uint64_t rs_perf_take_plain_samples(const PerfShortCuts *cuts, PerfStretch *stretch,
-				    uint16_t stream, RsReorder *reorder, uint64_t *type_counts)
+				    uint16_t stream, RsReorder *reorder, uint64_t *type_counts,
+				    RsStreamStats *cpu_stats)
 {
 	const RsSchema *schema = &cuts->perf->ftrace->schema;
 	const RsCommonFields common = schema->common;
@@ -118,6 +119,7 @@ uint64_t rs_perf_take_plain_samples(const PerfShortCuts *cuts, PerfStretch *stre
 			memcpy(rs_reorder_keep(reorder, event), raw, size);
 		}
 		type_counts[cut.type]++;
+		rs_stats_note_writer(cpu_stats, tid);
 	}
 	*stretch = walk;
 	return count;

@@ -73,4 +73,5 @@ PerfShortCuts *rs_perf_short_cuts_new(const Perf *perf, const RsStreamOptions *o
 
 /* Passes the samples that it can turn into events of this stream, and returns their number. */
 uint64_t rs_perf_take_plain_samples(const PerfShortCuts *cuts, PerfStretch *stretch,
-				    uint16_t stream, RsReorder *reorder, uint64_t *type_counts);
+				    uint16_t stream, RsReorder *reorder, uint64_t *type_counts,
+				    RsStreamStats *cpu_stats);

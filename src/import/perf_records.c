@@ -376,7 +376,8 @@ static void take_short_cut(Step *step)
 	    !perf_stretch_begin(&stretch, reader->perf, &reader->cursor, &step->fields.place))
 		return;
 	count = rs_perf_take_plain_samples(reader->short_cuts, &stretch, step->event.stream,
-					   reader->reorder, reader->stats->type_counts);
+					   reader->reorder, reader->stats->type_counts,
+					   stats_of(step));
 	if (!count)
 		return;
 	perf_stretch_end(&stretch, &reader->cursor, &reader->progress);
@@ -415,6 +416,8 @@ bool rs_perf_take_record(PerfReader *reader, PerfRecord *record)
 	stats_of(&step)->records++;
 
 	sound = is_sample ? take_sample(&step) : take_other(&step, record->type);
+	if (is_sample)
+		rs_stats_note_writer(stats_of(&step), step.event.tid);
 	if (!step.counted && wants(&step, RS_EVENT_GENERIC))
 		add(&step, &step.event, RS_EVENT_GENERIC, 0);
 	if (sound && is_sample && step.fields.attr->has_format)

@@ -77,7 +77,18 @@ typedef struct {
 	uint64_t damaged_places;
 	const char *first_damage; /* static text */
 	bool truncated;
+	/* On a CPU that never switches, only its records show who ran. */
+	bool has_writer, has_many_writers;
+	int32_t writer; /* the tid in its first record */
 } RsStreamStats;
+
+RS_HOT_INLINE void rs_stats_note_writer(RsStreamStats *stats, int32_t tid)
+{
+	if (G_UNLIKELY(!stats->has_writer))
+		stats->writer = tid;
+	stats->has_writer = true;
+	stats->has_many_writers |= tid != stats->writer;
+}
 
 static inline void rs_stats_note_damage(RsStreamStats *stats, const char *what)
 {
