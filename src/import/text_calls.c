@@ -18,6 +18,8 @@ typedef struct {
 typedef struct TextOpenCalls {
 	Frame *frames;
 	uint32_t capacity, height;
+	Frame *returned; /* calls without entries, whose callers have not returned yet */
+	uint32_t returned_capacity, n_returned;
 	int64_t time;
 	unsigned int cpu; /* where it ran last: an index into the text's CPUs */
 	uint64_t gaps; /* of that CPU, by then */
@@ -26,12 +28,14 @@ typedef struct TextOpenCalls {
 struct TextCalls {
 	GHashTable *stacks;
 	int64_t latest; /* without timestamps */
+	bool has_entries; /* so far */
 	uint64_t unknown; /* the function of an exit that nothing names */
 };
 
 static void free_stack(void *stack)
 {
 	g_free(((Stack *)stack)->frames);
+	g_free(((Stack *)stack)->returned);
 	g_free(stack);
 }
 
@@ -168,6 +172,7 @@ void rs_text_enter(Text *text, TextHeading *heading, const TextCall *call)
 
 	if (!stack)
 		return;
+	text->calls->has_entries = true;
 	drop_deeper(stack, call->depth);
 	/* Without timestamps each task keeps its own time inside a call, so that durations hold. */
 	if (!heading->clock)
@@ -203,16 +208,35 @@ static int64_t time_of_exit(const TextHeading *heading, const TextCall *call, co
 			  floor);
 }
 
+/* tracing_thresh leaves only exits. Without timestamps, a call starts with its first callee. */
+static Frame guess_entry(Text *text, Stack *stack, const TextCall *call)
+{
+	Frame frame = { .start = MAX(stack->time, text->calls->latest), .depth = call->depth };
+
+	while (stack->n_returned && stack->returned[stack->n_returned - 1].depth > call->depth)
+		frame.start = stack->returned[--stack->n_returned].start;
+	if (!stack->n_returned || stack->returned[stack->n_returned - 1].depth < call->depth) {
+		RS_RESERVE(stack->returned, stack->returned_capacity, stack->n_returned + 1);
+		stack->returned[stack->n_returned++] = frame;
+	}
+	return frame;
+}
+
 void rs_text_leave(Text *text, TextHeading *heading, const TextCall *call)
 {
 	TextCpu *cpu = rs_text_cpu(text, heading->instance, heading->cpu);
 	Stack *stack = cpu ? stack_of(text, cpu, heading->tid) : NULL;
 	const Frame *entry = stack ? pop(stack, call) : NULL;
 	uint64_t function = call->function;
+	Frame guessed;
 
 	if (!stack)
 		return;
 	function = entry ? entry->function : function ? function : text->calls->unknown;
+	if (!heading->clock && !text->calls->has_entries) {
+		guessed = guess_entry(text, stack, call);
+		entry = &guessed;
+	}
 	heading->time = time_of_exit(heading, call, entry,
 				     heading->clock ? MAX(stack->time, cpu->time) : stack->time);
 	add_exit(text, heading, call, function, call->own);
