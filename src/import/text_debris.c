@@ -186,6 +186,13 @@ static bool is_foreign(const Text *text, const char *own)
 	       rs_scan_decimal(rs_scan_text(rs_scan_decimal(own, &unused), ","), &unused);
 }
 
+/* Right below an event, less will do to show that a line was another. */
+static bool follows_as_debris(const Text *text, const char *line, unsigned int parts)
+{
+	return text->event_line + 1 == text->line_number &&
+	       (text->is_unfinished || is_lone_task(line) || (parts && !is_prose(line)));
+}
+
 void rs_text_step_over(Text *text, const char *line)
 {
 	TextHeading heading = TEXT_NO_HEADING;
@@ -194,6 +201,7 @@ void rs_text_step_over(Text *text, const char *line)
 				   rs_text_scan_perf_heading(line, &heading) && heading.clock);
 	bool has_begun = rs_journal_count(text->journal) || text->stack.kind;
 	unsigned int parts = count_parts(line);
+	bool is_harmless = !has_begun || (!parts && is_chatter(text, line));
 
 	text->n_unread++;
 	if (own && is_foreign(text, own) && !text->is_unfinished) {
@@ -204,14 +212,12 @@ void rs_text_step_over(Text *text, const char *line)
 		   !find_stamp(line) && !has_task(line) && !has_controls(line)) {
 		/* The rest of a wrapped line, whose start has told the CPU. */
 		text->broken_line++;
-	} else if (parts >= 2U + is_prose(line) || (has_begun && has_controls(line))) {
+	} else if (parts >= 2U + is_prose(line) || (has_begun && has_controls(line)) ||
+		   (!is_harmless && follows_as_debris(text, line, parts))) {
 		rs_text_note_unreadable(text, NULL);
-	} else if (!has_begun || (!parts && is_chatter(text, line))) {
+	} else if (is_harmless) {
 		text->open_line += text->open_line + 1 == text->line_number;
 		rs_text_tally(text, &text->strange);
-	} else if (text->event_line + 1 == text->line_number &&
-		   (text->is_unfinished || is_lone_task(line) || (parts && !is_prose(line)))) {
-		rs_text_note_unreadable(text, NULL);
 	} else {
 		rs_text_tally(text, &text->doubtful);
 		rs_text_note_break(text, false);

@@ -38,8 +38,8 @@ class DamageCase(TextCase):
 class Gaps(DamageCase):
     def test_a_line_that_is_cut_anywhere(self):
         # Where only a number's last digits or the wake-up's CPU are missing, it is still an event.
-        for line, last in (SWITCH, SWITCH.index("next_prio=") + 10), (WAKING, WAKING.index("prio=")):
-            for length in range(line.index("-") - 2, last, 3):
+        for line, field in (SWITCH, "next_prio="), (WAKING, " prio="):
+            for length in range(line.index("-") - 2, line.index(field) + len(field), 3):
                 self.assertGap(line[:length] + "\n")
 
     def test_a_line_that_is_wrapped_at_any_blank(self):
@@ -60,7 +60,8 @@ class Gaps(DamageCase):
                 self.assertGap(line)
 
     def test_it_is_on_the_cpu_that_the_line_names(self):
-        for line in ("# " + SWITCH, SWITCH.replace(" ==> ", " ==>\n"), SWITCH.replace("sched_sw", "sched_Sw"),
+        for line in ("# " + SWITCH, SWITCH.replace(" ==> ", " ==>\n"),
+                     SWITCH.replace("sched_sw", "sched_Sw"),
                      SWITCH.replace("next_pid=200", "next_pid=2x0"),
                      WAKING.replace("pid=100", "pid=1 0"), WAKING.replace("sched_waking", "zzz"),
                      event("3.000000", "irq_handler_exit: irq=?"),
@@ -152,7 +153,8 @@ class Chatter(DamageCase):
 class Wrapping(DamageCase):
     def test_one_cpus_start_shows_that_all_may_have_wrapped(self):
         path = self.saved(switch("1.000000", A, B) + "##### CPU 1 buffer started ####\n"
-                          + switch("2.000000", C, D, cpu=1) + switch("4.000000", ("e", 5), A, cpu=2))
+                          + switch("2.000000", C, D, cpu=1)
+                          + switch("4.000000", ("e", 5), A, cpu=2))
         self.assertEqual(keyed(table("cpus", "sched", path), "cpu", "unknown_ns"),
                          {0: 0, 1: SECOND, 2: 3 * SECOND})
 
