@@ -62,6 +62,14 @@ static GArray *stack_of(RsAnnotations *annotations, RsTaskId task)
 	return annotations->open->pdata[task];
 }
 
+bool rs_annotations_is_inside(const RsAnnotations *annotations, RsTaskId task)
+{
+	const GPtrArray *open = annotations->open;
+	const GArray *stack = open && task < open->len ? open->pdata[task] : NULL;
+
+	return stack && stack->len;
+}
+
 static void end_marker(const RsAnnotations *annotations, RsTaskId task, unsigned int depth,
 		       const RsEvent *end, bool is_cut)
 {

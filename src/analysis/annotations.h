@@ -57,5 +57,8 @@ void rs_annotations_clear(RsAnnotations *annotations);
 /* Takes any event. A pair of markers is handed on at its end. */
 void rs_annotations_take(RsAnnotations *annotations, const RsEvent *event);
 
+/* Whether the task has begun a nested marker and not ended it. */
+bool rs_annotations_is_inside(const RsAnnotations *annotations, RsTaskId task);
+
 /* Hands on the markers that never ended. */
 void rs_annotations_finish(RsAnnotations *annotations);

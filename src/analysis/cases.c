@@ -4,9 +4,9 @@
 #include "analysis/annotations.h"
 #include "analysis/interrupts.h"
 #include "base/heap.h"
-#include "base/text.h"
 
 #define NOT_CHOSEN (-1)
+#define SHORTEST_HANG_NS 100000000 /* a shorter D sleep is most likely ordinary I/O */
 
 /* A wake-up by a timer, until the task runs. */
 typedef struct {
@@ -71,12 +71,18 @@ static bool has_type(const RsCapture *capture, const char *events)
 	return false;
 }
 
+/* Whether a sleep was its own timer's shows only at the wake event. */
+static bool holds_sleeps(const RsKinds *kinds, bool for_why)
+{
+	return for_why && has_origin(kinds, RS_FROM_SLEEPS) && !kinds->has_only_hangs;
+}
+
 static bool follows_timers(const RsKinds *kinds, bool for_why, const RsCapture *capture)
 {
 	int timers = find_origin(kinds, RS_FROM_TIMERS);
 
 	return (timers != NOT_CHOSEN && has_type(capture, kinds->items[timers]->need.types[0])) ||
-	       (for_why && has_origin(kinds, RS_FROM_SLEEPS));
+	       holds_sleeps(kinds, for_why);
 }
 
 static RsKindSet intervals_for(const RsKinds *kinds)
@@ -233,7 +239,7 @@ RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool for_w
 		cases->interrupts = rs_interrupts_new(context->capture, NULL, NULL);
 		cases->for_interrupts = RS_KINDS_FOR_INTERRUPTS & ~RS_KIND(RS_EVENT_SPAN);
 		cases->for_wakes = RS_KINDS_WAKE;
-		cases->holds_sleeps = for_why && has_origin(kinds, RS_FROM_SLEEPS);
+		cases->holds_sleeps = holds_sleeps(kinds, for_why);
 	}
 	return cases;
 }
@@ -303,16 +309,34 @@ RS_HOT_INLINE void take_wait(RsCases *cases, const RsEvent *wait)
 		offer_draft(cases);
 	}
 	/* Without its wake event, the sleep before it has no interval of its own. */
-	if (G_UNLIKELY(wait->interval.lacks_wake) &&
+	if (G_UNLIKELY(wait->interval.lacks_wake) && !cases->kinds->has_only_hangs &&
 	    describe_interval(cases, RS_FROM_SLEEPS, wait, &found))
 		offer(cases, &found);
+}
+
+/* Every idle daemon ends a trace asleep. */
+static bool last_sleep_counts(const RsCases *cases, const RsEvent *sleep)
+{
+	bool is_blocked = sleep->interval.state == RS_STATE_BLOCKED;
+
+	if (cases->kinds->has_only_hangs)
+		return is_blocked && sleep->time - sleep->interval.start >= SHORTEST_HANG_NS;
+	return is_blocked || cases->kinds->names_sleep ||
+	       rs_annotations_is_inside(&cases->annotations, sleep->task);
+}
+
+RS_HOT_INLINE bool sleep_counts(const RsCases *cases, const RsEvent *sleep)
+{
+	return G_UNLIKELY(sleep->flags == RS_EVENT_PARTIAL) ? last_sleep_counts(cases, sleep) :
+							      !cases->kinds->has_only_hangs;
 }
 
 RS_HOT_INLINE void take_off_cpu(RsCases *cases, const RsEvent *interval)
 {
 	bool is_sleep = !rs_state_is_runnable(interval->interval.state);
 
-	if (!describe_interval(cases, is_sleep ? RS_FROM_SLEEPS : RS_FROM_PREEMPTIONS, interval,
+	if ((is_sleep && !sleep_counts(cases, interval)) ||
+	    !describe_interval(cases, is_sleep ? RS_FROM_SLEEPS : RS_FROM_PREEMPTIONS, interval,
 			       draft_of(cases)))
 		return;
 	if (is_sleep && cases->holds_sleeps && !interval->flags)
@@ -431,22 +455,6 @@ void rs_cases_add_health(const RsCases *cases, RsHealth *health)
 				"%s has more than %d keys; the rest share the row (others), and "
 				"--key picks any out",
 				cases->kinds->items[i]->name, RS_MAX_KEYS);
-}
-
-void rs_cases_note_unfinished(const RsCases *cases, const RsCase *unfinished, int64_t longest)
-{
-	const RsContext *context = cases->context;
-	RsCaseOrigin origin = cases->kinds->items[unfinished->kind]->origin;
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	if (rs_case_length(unfinished) <= longest || !context->reading->clock_is_time ||
-	    (origin != RS_FROM_WAITS && origin != RS_FROM_PREEMPTIONS))
-		return;
-	rs_append_task(text, context->tasks, unfinished->task);
-	g_string_append(text, " was still waiting when the trace ended, after ");
-	rs_append_duration(text, rs_case_length(unfinished));
-	rs_health_add(context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
-		      "%s, which is longer than any finished wait", text->str);
 }
 
 void rs_cases_note_none(const RsCases *cases)

@@ -8,7 +8,8 @@ typedef struct RsCases RsCases;
 
 typedef void RsCasesFunc(void *data, const RsCase *cases, size_t count);
 
-/* With `for_why`, sleeps say if they are timed, and whole cases come sorted by their ends. */
+/* With `for_why`, sleeps say if they are timed, and cases come sorted by their ends, but for
+ * those that were open when the trace ended. */
 void rs_cases_subscribe(const RsKinds *kinds, const RsQuestion *question, bool for_why,
 			RsSubscription *subscription);
 RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool for_why,
@@ -24,9 +25,6 @@ void rs_cases_consume(RsCases *cases, const RsBatch *batch);
 void rs_cases_finish(RsCases *cases);
 
 void rs_cases_add_health(const RsCases *cases, RsHealth *health);
-
-/* The worst delay of all may be a wait that has no end: notes one that outlasts `longest`. */
-void rs_cases_note_unfinished(const RsCases *cases, const RsCase *unfinished, int64_t longest);
 
 /* Notes that --key may be why nothing was found. */
 void rs_cases_note_none(const RsCases *cases);

@@ -68,6 +68,7 @@ void rs_distribution_init(RsDistribution *distribution, uint64_t worst_cases)
 {
 	*distribution = (RsDistribution){ 0 };
 	rs_worst_init(&distribution->worst, worst_cases);
+	rs_worst_init(&distribution->worst_unfinished, worst_cases);
 	for (unsigned int bits = 1; bits < 64; bits++)
 		distribution->band_by_bits[bits] = (uint8_t)rs_band_of((int64_t)1 << (bits - 1));
 }
@@ -80,6 +81,7 @@ void rs_distribution_clear(RsDistribution *distribution)
 		rs_histogram_clear(&distribution->periods[i]);
 	rs_histogram_clear(&distribution->all.histogram);
 	rs_worst_clear(&distribution->worst);
+	rs_worst_clear(&distribution->worst_unfinished);
 	g_free(distribution->keys);
 	g_free(distribution->periods);
 }
@@ -133,9 +135,8 @@ static void add_unmeasured(RsDistribution *distribution, RsStatistics *key, cons
 
 	merge_unmeasured(found->status == RS_CASE_EXCLUDED ? &key->excluded : &key->unfinished,
 			 &(RsUnmeasured){ 1, length, length });
-	if (found->status == RS_CASE_UNFINISHED &&
-	    rs_case_length(found) > rs_case_length(&distribution->longest_unfinished))
-		distribution->longest_unfinished = *found;
+	if (found->status == RS_CASE_UNFINISHED)
+		rs_worst_add(&distribution->worst_unfinished, found);
 }
 
 void rs_distribution_add(RsDistribution *distribution, const RsCase *found)
@@ -165,6 +166,17 @@ void rs_distribution_add(RsDistribution *distribution, const RsCase *found)
 	rs_histogram_add(&distribution->periods[period_at(distribution, found->start)], length);
 }
 
+static void keep_longer(RsWorst *worst, int64_t length)
+{
+	unsigned int count = 0;
+
+	rs_worst_sort(worst);
+	while (count < worst->cases->len &&
+	       rs_case_length(&g_array_index(worst->cases, RsCase, count)) > length)
+		count++;
+	g_array_set_size(worst->cases, count);
+}
+
 void rs_distribution_finish(RsDistribution *distribution)
 {
 	RsStatistics *all = &distribution->all;
@@ -178,4 +190,5 @@ void rs_distribution_finish(RsDistribution *distribution)
 		merge_unmeasured(&all->unfinished, &distribution->keys[i].unfinished);
 		all->is_used |= distribution->keys[i].is_used;
 	}
+	keep_longer(&distribution->worst_unfinished, all->histogram.max);
 }

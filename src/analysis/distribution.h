@@ -46,7 +46,7 @@ typedef struct {
 	uint64_t bands[RS_BANDS];
 	uint8_t band_by_bits[64]; /* the band of the smallest length with this many bits */
 	RsWorst worst;
-	RsCase longest_unfinished;
+	RsWorst worst_unfinished; /* at the finish, just those that outlast every whole case */
 
 	/* The trace's length is not known in advance, so the periods grow tenfold to hold it. */
 	RsHistogram *periods; /* NULL unless asked for */

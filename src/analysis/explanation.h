@@ -28,6 +28,7 @@ typedef enum {
 	RS_REMARK_NO_RECORD,
 	RS_REMARK_NO_WAKE,
 	RS_REMARK_NO_WAKER,
+	RS_REMARK_NOT_WOKEN, /* by the end of the trace */
 
 	RS_REMARK_INTERRUPT, /* one that is no known timer ended a sleep that was not a D sleep */
 	RS_REMARKS
@@ -73,6 +74,7 @@ typedef struct {
 	int16_t prio;
 	int64_t length;
 	uint64_t count; /* of delays */
+	uint64_t unfinished; /* of those */
 
 	GArray *causes; /* RsCause, largest first */
 	GArray *chain; /* RsLink, from the victim on, along the sleeps that took longest */

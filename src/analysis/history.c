@@ -290,19 +290,23 @@ RS_HOT_INLINE void take_interval(RsHistorian *historian, const RsEvent *interval
 	bool is_sleep =
 		interval->interval.lacks_wake || (interval->kind == RS_EVENT_OFF_CPU &&
 						  !rs_state_is_runnable(interval->interval.state));
+	bool is_unfinished = interval->flags == RS_EVENT_PARTIAL;
+	/* Another buffer may have gone on for longer than the scheduler's. */
+	int64_t end = is_unfinished ? MAX(interval->time, historian->last_end) : interval->time;
 	RsStretch stretch;
 
 	task->is_waiting = false;
 	if (((interval->flags & RS_EVENT_UNSURE) && !interval->interval.lacks_wake) ||
-	    !matters(historian, interval->interval.start, interval->time))
+	    !matters(historian, interval->interval.start, end))
 		return;
 	if (is_sleep && !interval->flags) {
 		historian->sleep = *interval;
 		return;
 	}
 	stretch = stretch_of(is_sleep ? RS_STRETCH_SLEEP : RS_STRETCH_WAIT, interval);
+	stretch.end = end;
 	if (is_sleep) {
-		stretch.ending = RS_ENDED_UNRECORDED;
+		stretch.ending = is_unfinished ? RS_NOT_ENDED : RS_ENDED_UNRECORDED;
 		stretch.disk = -1;
 		keep_sleep(historian, stretch);
 		return;
@@ -312,8 +316,11 @@ RS_HOT_INLINE void take_interval(RsHistorian *historian, const RsEvent *interval
 	stretch.detail = task->detail;
 	stretch.ending = task->ending;
 	stretch.first_cpu = RS_NO_CPU;
-	if (task->queue != RS_NO_CPU && task->queue != interval->cpu &&
-	    interval->cpu != RS_NO_CPU && !historian->has_moves) {
+	if (is_unfinished && task->queue != RS_NO_CPU) {
+		/* No switch-in says where it is. */
+		stretch.cpu = task->queue;
+	} else if (task->queue != RS_NO_CPU && task->queue != interval->cpu &&
+		   interval->cpu != RS_NO_CPU && !historian->has_moves) {
 		/* A CPU does not idle with work queued, so the task came no earlier than this. */
 		stretch.first_cpu = task->queue;
 		stretch.moved = CLAMP(historian->cpus[interval->cpu].idle_until, stretch.start,

@@ -279,6 +279,9 @@ static void take_switch(RsInterrupts *interrupts, const RsEvent *span)
 	Nest *nest = nest_for(interrupts, span);
 
 	if (G_UNLIKELY(nest->count)) {
+		/* The trace may stop inside an interrupt that never returns. */
+		if (span->flags == RS_EVENT_PARTIAL)
+			yield_innermost(interrupts, span);
 		if (span->flags != RS_EVENT_SWITCHED)
 			nest->count = 0;
 		else if (top_of(nest)->level == RS_IN_SOFTIRQ)

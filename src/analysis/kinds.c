@@ -40,6 +40,8 @@ static bool add_named(RsKinds *kinds, const RsQuestion *question, const char *na
 		g_string_append_printf(names, "%s, ", kind->name);
 		if (is_all || g_str_equal(name, kind->name)) {
 			add(kinds, kind);
+			kinds->names_sleep |=
+				!is_all && question->kinds && kind->origin == RS_FROM_SLEEPS;
 			found = true;
 		}
 	}

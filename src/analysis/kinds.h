@@ -87,6 +87,8 @@ typedef struct {
 	const RsLatencyKind *items[RS_MAX_KINDS];
 	unsigned int count;
 	bool is_optional; /* those that the trace cannot answer are left out, not refused */
+	bool names_sleep; /* --kind does, and so asks for idle tasks' last sleeps too */
+	bool has_only_hangs; /* of the sleeps: the long D sleeps that never ended */
 	RsMadeKind pair;
 } RsKinds;
 

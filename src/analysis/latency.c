@@ -97,8 +97,6 @@ static void finish(void *state)
 		if (distribution->periods && distribution->all.histogram.count)
 			latencies->n_periods[i] = rs_distribution_fit_periods(
 				distribution, rs_selected_time(context).to, MOST_PERIODS);
-		rs_cases_note_unfinished(latencies->cases, &distribution->longest_unfinished,
-					 distribution->all.histogram.max);
 	}
 	if (!any)
 		rs_cases_note_none(latencies->cases);

@@ -30,16 +30,20 @@ static const RsColumn latency_columns[] = {
 	SUBJECT_COLUMNS,
 	STATISTIC_COLUMNS,
 	{ "max_at_ns", RS_COLUMN_TIME, "Max at", RS_IF_ROOM },
-	{ "unfinished_max_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "unfinished_max_ns", RS_COLUMN_DURATION, "Unfinished", RS_KEEP },
 	{ "excluded_max_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 	{ "excluded_sum_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 	{ "unfinished_sum_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 };
 
+/* Text ranks its rows by this, so that a task that never got its turn is among the first. */
+static const RsColumn longest_column = { "longest_ns", RS_COLUMN_DURATION, NULL, RS_KEEP };
+
 static const RsColumn total_columns[] = {
 	{ "kind", RS_COLUMN_TEXT, "Kind", RS_KEEP },
 	STATISTIC_COLUMNS,
 	{ "max_at_ns", RS_COLUMN_TIME, NULL, RS_KEEP },
+	{ "unfinished_max_ns", RS_COLUMN_DURATION, "Unfinished", RS_KEEP },
 };
 
 static const RsColumn histogram_columns[] = {
@@ -55,6 +59,7 @@ static const RsColumn worst_columns[] = {
 	{ "cpu", RS_COLUMN_ID, "CPU", RS_KEEP },
 	{ "start_ns", RS_COLUMN_TIME, "Start", RS_KEEP },
 	{ "dur_ns", RS_COLUMN_DURATION, "Length", RS_KEEP },
+	{ NULL, RS_COLUMN_BOOLEAN, "Unfinished", RS_KEEP },
 	{ NULL, RS_COLUMN_BAR, "", RS_KEEP },
 };
 
@@ -178,32 +183,48 @@ static void fill_subject(RsCell *cells, const Rows *rows, uint32_t key, RsTaskId
 	cells[1] = rs_text(repeats_task ? NULL : rows->key->str);
 }
 
-static void fill_bounds(RsCell *cells, const RsStatistics *statistics)
+static int64_t longest_of(const RsStatistics *statistics)
+{
+	return MAX(statistics->histogram.max, statistics->unfinished.max);
+}
+
+/* A person needs it only if it outlasts the maximum. */
+static RsCell unfinished_cell(const Rows *rows, const RsStatistics *statistics)
+{
+	return rs_number_if(rows->latencies->context->question->for_people ?
+				    statistics->unfinished.max > statistics->histogram.max :
+				    statistics->unfinished.count > 0,
+			    statistics->unfinished.max);
+}
+
+static void fill_bounds(RsCell *cells, const Rows *rows, const RsStatistics *statistics)
 {
 	const RsUnmeasured *excluded = &statistics->excluded, *unfinished = &statistics->unfinished;
 
-	cells[0] = rs_number_if(unfinished->count, unfinished->max);
+	cells[0] = unfinished_cell(rows, statistics);
 	cells[1] = rs_number_if(excluded->count, excluded->max);
 	cells[2] = rs_number_if(excluded->count, excluded->sum);
 	cells[3] = rs_number_if(unfinished->count, unfinished->sum);
+	cells[4] = rs_number_if(statistics->histogram.count || unfinished->count,
+				longest_of(statistics));
 }
 
 static void emit_keys(const Rows *rows)
 {
 	bool for_people = rows->latencies->context->question->for_people;
-	RsCell cells[G_N_ELEMENTS(latency_columns)];
+	RsCell cells[G_N_ELEMENTS(latency_columns) + 1];
 
 	for (uint32_t key = 0; key < rows->distribution->capacity; key++) {
 		const RsStatistics *statistics = &rows->distribution->keys[key];
 
 		if (!statistics->histogram.count && !statistics->excluded.count &&
-		    (!statistics->unfinished.count || for_people))
+		    !unfinished_cell(rows, statistics).known)
 			continue;
 		fill_subject(cells, rows, key,
 			     for_people && !rs_kind_is_by_task(rows->kind) ? 0 : statistics->task,
 			     statistics->prio);
 		fill_statistics(cells + N_SUBJECT, statistics);
-		fill_bounds(cells + N_SUBJECT + N_STATISTICS + 1, statistics);
+		fill_bounds(cells + N_SUBJECT + N_STATISTICS + 1, rows, statistics);
 		rows->sink->row(rows->sink, cells);
 	}
 }
@@ -216,6 +237,7 @@ static void emit_totals(const Rows *rows)
 									  rows->kind->name) };
 
 	fill_statistics(cells + 1, &rows->distribution->all);
+	cells[N_STATISTICS + 2] = unfinished_cell(rows, &rows->distribution->all);
 	rows->sink->row(rows->sink, cells);
 }
 
@@ -234,24 +256,36 @@ static void emit_histogram(const Rows *rows)
 		       rs_share((int64_t)bands[band], (int64_t)tallest));
 }
 
-/* Returns how many cases it leaves out. */
-static uint64_t emit_worst(const Rows *rows)
+static void emit_cases(const Rows *rows, const GArray *cases, uint64_t count)
 {
-	const GArray *worst = rows->distribution->worst.cases;
-	const RsHistogram *all = &rows->distribution->all.histogram;
 	RsCell cells[G_N_ELEMENTS(worst_columns)];
 
-	for (unsigned int i = 0; i < worst->len; i++) {
-		const RsCase *found = &g_array_index(worst, RsCase, i);
+	for (unsigned int i = 0; i < count; i++) {
+		const RsCase *found = &g_array_index(cases, RsCase, i);
 
 		fill_subject(cells, rows, found->key, found->task, found->prio);
 		cells[N_SUBJECT] = rs_number_if(found->cpu != RS_NO_CPU, found->cpu);
 		cells[N_SUBJECT + 1] = rs_number(found->start);
 		cells[N_SUBJECT + 2] = rs_number(rs_case_length(found));
-		cells[N_SUBJECT + 3] = rs_share(rs_case_length(found), all->max);
+		cells[N_SUBJECT + 3] = rs_number_if(found->status == RS_CASE_UNFINISHED, true);
+		cells[N_SUBJECT + 4] =
+			rs_share(rs_case_length(found), longest_of(&rows->distribution->all));
 		rows->sink->row(rows->sink, cells);
 	}
-	return all->count - worst->len;
+}
+
+/* Returns how many cases it leaves out. */
+static uint64_t emit_worst(const Rows *rows)
+{
+	const RsWorst *worst = &rows->distribution->worst;
+	const GArray *unfinished = rows->distribution->worst_unfinished.cases;
+	/* A script takes each row for a measured length. */
+	unsigned int first = rows->latencies->context->question->for_people ? unfinished->len : 0;
+	uint64_t room = MIN(worst->cases->len, worst->wanted - first);
+
+	emit_cases(rows, unfinished, first);
+	emit_cases(rows, worst->cases, room);
+	return rows->distribution->all.histogram.count - room;
 }
 
 static void emit_periods(const Rows *rows)
@@ -365,6 +399,10 @@ static void emit_titled(const RsLatencies *latencies, unsigned int index, const 
 	shaped.columns = memcpy(columns, table->columns, table->n_columns * sizeof(*columns));
 	if (key >= 0 && kind->key_heading)
 		columns[key].heading = kind->key_heading;
+	if (table == &rs_latency_table) {
+		columns[shaped.n_columns++] = longest_column;
+		shaped.ranked_by = longest_column.name;
+	}
 	sink->begin(sink, &shaped);
 	sink->end(sink, emit_rows(latencies, index, table, sink));
 }

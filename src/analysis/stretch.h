@@ -26,6 +26,7 @@ typedef enum {
 	RS_ENDED_FROM_AFAR,
 	RS_ENDED_UNRECORDED,
 	RS_ENDED_BY_PREEMPTION,
+	RS_NOT_ENDED, /* a sleep that goes on when the trace ends */
 } RsEnding;
 
 /* Where a cause's stack comes from, best first. */

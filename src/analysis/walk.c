@@ -119,6 +119,7 @@ static void start_walker(Walk *walk, const RsWalkOrder *order)
 	rs_walk_push(walker, rs_case_victim(&order->delay), order->delay.start);
 	explanation->victim = order->shared ? 0 : last_task(walker);
 	explanation->count++;
+	explanation->unfinished += order->delay.status == RS_CASE_UNFINISHED;
 	rs_accumulate(&explanation->length, rs_case_length(&order->delay));
 	choose_mode(walk, walker);
 }

@@ -70,7 +70,8 @@ static int64_t enter_sleep(const Walk *walk, Walker *walker, const RsStretch *sl
 	static const RsRemark remarks[] = { [RS_ENDED_BY_TASK] = RS_REMARK_NO_WAKER,
 					    [RS_ENDED_BY_INTERRUPT] = RS_REMARK_INTERRUPT,
 					    [RS_ENDED_FROM_AFAR] = RS_REMARK_NO_WAKER,
-					    [RS_ENDED_UNRECORDED] = RS_REMARK_NO_WAKE };
+					    [RS_ENDED_UNRECORDED] = RS_REMARK_NO_WAKE,
+					    [RS_NOT_ENDED] = RS_REMARK_NOT_WOKEN };
 	RsCauseKey key = { RS_CAUSE_UNKNOWN, remarks[sleep->ending], sleep->task, sleep->detail };
 	const RsStretch *blocked;
 

@@ -8,7 +8,7 @@
 #include "analysis/walk.h"
 #include "base/fail.h"
 
-#define DEFAULT_KINDS "wakeup,preempt,timer,marker"
+#define DEFAULT_KINDS "wakeup,preempt,timer,marker,sleep"
 #define DEFAULT_DELAYS 10
 #define DEFAULT_SUMS_OVER_NS 1000000
 #define PIECES_IN_ALL 50000 /* of the courses */
@@ -23,9 +23,9 @@ typedef struct {
 	RsShortlist shortlist;
 	GArray *longest; /* RsCase items by key, of the one kind that such a question has */
 	RsSpill summed; /* RsCase items, in the order of their ends */
+	int64_t summed_until;
+	GArray *summed_late; /* RsCase items that came after their turn, as the trace ended */
 	RsWindows windows;
-	RsCase starved; /* the longest wait that the trace cuts off */
-	int64_t longest_length;
 	/* A victim may be off its CPU at its delay's end, and is then known only later. */
 	bool needs_all;
 	RsHistorian *historian;
@@ -33,10 +33,11 @@ typedef struct {
 
 static bool choose_kinds(RsKinds *kinds, const RsQuestion *question, GError **error)
 {
-	bool with_sleeps = question->names_tasks && !question->is_overview;
-
-	return rs_kinds_choose(kinds, question,
-			       with_sleeps ? DEFAULT_KINDS ",sleep" : DEFAULT_KINDS, error);
+	if (!rs_kinds_choose(kinds, question, DEFAULT_KINDS, error))
+		return false;
+	kinds->has_only_hangs = !question->kinds && !question->pair &&
+				(!question->names_tasks || question->is_overview);
+	return true;
 }
 
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription, GError **error)
@@ -76,7 +77,7 @@ static bool is_candidate(const Why *state, const RsCase *found)
 	const RsQuestion *question = context->question;
 	int64_t at = question->at + (question->at_is_relative ? context->reading->start : 0);
 
-	return found->status == RS_CASE_WHOLE && !found->is_timed && found->end > found->start &&
+	return found->status != RS_CASE_EXCLUDED && !found->is_timed && found->end > found->start &&
 	       rs_case_victim(found) &&
 	       (!question->has_at || (found->start - AT_SLACK_NS <= at && at <= found->end));
 }
@@ -85,13 +86,18 @@ static void add_window(Why *state, const RsCase *found)
 {
 	rs_windows_add(&state->windows, found->start, found->end);
 	state->needs_all |=
-		!found->finisher && !rs_kind_is_by_task(state->why.kinds.items[found->kind]);
-	state->longest_length = MAX(state->longest_length, rs_case_length(found));
+		found->status == RS_CASE_UNFINISHED ||
+		(!found->finisher && !rs_kind_is_by_task(state->why.kinds.items[found->kind]));
 }
 
 static void add_to_sums(Why *state, const RsCase *found)
 {
-	*(RsCase *)rs_spill_add(&state->summed) = *found;
+	if (G_LIKELY(found->end >= state->summed_until)) {
+		*(RsCase *)rs_spill_add(&state->summed) = *found;
+		state->summed_until = found->end;
+	} else {
+		g_array_append_vals(state->summed_late, found, 1);
+	}
 	add_window(state, found);
 }
 
@@ -104,25 +110,12 @@ static void keep_longest(GArray *longest, const RsCase *found)
 		*kept = *found;
 }
 
-/* In a report, `latency` speaks of the wake-ups. */
-static void note_unfinished(Why *state, const RsCase *found)
-{
-	RsCaseOrigin origin = state->why.kinds.items[found->kind]->origin;
-
-	if ((origin == RS_FROM_PREEMPTIONS ||
-	     (origin == RS_FROM_WAITS && !state->why.context->question->is_overview)) &&
-	    rs_case_length(found) > rs_case_length(&state->starved))
-		state->starved = *found;
-}
-
 static void take_cases(void *data, const RsCase *cases, size_t count)
 {
 	Why *state = data;
 	bool is_overview = state->why.context->question->is_overview;
 
 	for (const RsCase *found = cases; found < cases + count; found++) {
-		if (G_UNLIKELY(found->status == RS_CASE_UNFINISHED))
-			note_unfinished(state, found);
 		if (!is_candidate(state, found))
 			continue;
 		if (is_overview)
@@ -178,6 +171,8 @@ static void *begin(const RsContext *context)
 	if (question->worst_of_each)
 		state->longest = g_array_new(FALSE, TRUE, sizeof(RsCase));
 	rs_spill_init(&state->summed, sizeof(RsCase));
+	state->summed_until = RS_BEFORE_ALL_TIME;
+	state->summed_late = g_array_new(FALSE, FALSE, sizeof(RsCase));
 	if (!state->lists)
 		rs_cases_raise_bar(why->cases, why->sums_over);
 	return state;
@@ -191,6 +186,7 @@ static void destroy(void *data)
 	rs_historian_free(state->historian);
 	rs_windows_clear(&state->windows);
 	rs_spill_clear(&state->summed);
+	g_array_unref(state->summed_late);
 	rs_shortlist_clear(&state->shortlist);
 	rs_worst_clear(&state->worst);
 	g_clear_pointer(&state->longest, g_array_unref);
@@ -275,7 +271,6 @@ static bool begin_look(void *data)
 
 	for (unsigned int i = delays->len; i-- > 0;)
 		add_window(state, &((RsDelay *)delays->pdata[i])->explanation.delay);
-	rs_cases_note_unfinished(why->cases, &state->starved, state->longest_length);
 	if (!state->windows.count)
 		return false;
 	rs_history_init(&why->history, why->context);
@@ -300,6 +295,8 @@ typedef struct {
 	GPtrArray *delays;
 	unsigned int next;
 	RsSpillCursor cursor;
+	const RsCase *spilled; /* the cursor's latest, unless it has been handed out */
+	GArray *late;
 	RsTally *tallies[RS_MAX_KINDS];
 } Orders;
 
@@ -322,10 +319,24 @@ static bool next_listed(void *data, RsWalkOrder *order)
 	return delay;
 }
 
+/* Merges the late ones, of which `next` are left, with those in the spill. */
+static const RsCase *take_last_ending(Orders *orders)
+{
+	const RsCase *late =
+		orders->next ? &g_array_index(orders->late, RsCase, orders->next - 1) : NULL;
+
+	if (!orders->spilled)
+		orders->spilled = rs_spill_previous(&orders->cursor);
+	if (!late || (orders->spilled && orders->spilled->end >= late->end))
+		return g_steal_pointer(&orders->spilled);
+	orders->next--;
+	return late;
+}
+
 static bool next_summed(void *data, RsWalkOrder *order)
 {
 	Orders *orders = data;
-	const RsCase *delay = rs_spill_previous(&orders->cursor);
+	const RsCase *delay = take_last_ending(orders);
 
 	if (!delay)
 		return false;
@@ -366,12 +377,18 @@ static bool explain_listed(RsWhy *why, GError **error)
 	       (!draws || draw_timelines(why, delays, error));
 }
 
+static int first_ending_first(const void *a, const void *b)
+{
+	return RS_COMPARE(((const RsCase *)a)->end, ((const RsCase *)b)->end);
+}
+
 static bool explain_summed(Why *state, GError **error)
 {
 	RsWhy *why = &state->why;
-	Orders orders = { .why = why };
+	Orders orders = { .why = why, .next = state->summed_late->len, .late = state->summed_late };
 	bool done;
 
+	g_array_sort(orders.late, first_ending_first);
 	rs_spill_open(&orders.cursor, &state->summed);
 	done = rs_walk(why->context, &why->history, next_summed, &orders, error) &&
 	       rs_spill_is_whole(&state->summed, error);

@@ -181,7 +181,8 @@ static void tell_link(Story *story, const RsLink *link)
 	if (sleep->ending <= RS_ENDED_BY_INTERRUPT)
 		rs_why_append_waker(story->why, g_string_append(text, " was woken by "), sleep);
 	else
-		g_string_append(text, " has no recorded waker");
+		g_string_append(text, sleep->ending == RS_NOT_ENDED ? " had not been woken" :
+								      " has no recorded waker");
 	if (link->length) {
 		const char *sort = sleep->state == RS_STATE_BLOCKED ? "D sleep" : "sleep";
 
@@ -277,7 +278,8 @@ static void tell_delay(Story *story, unsigned int index)
 	const RsDelay *delay = &story->why->delays[index];
 	g_autoptr(GString) title = g_string_new(NULL);
 
-	g_string_printf(title, "%u. ", index + 1);
+	g_string_printf(title, "%u. %s", index + 1,
+			delay->explanation.unfinished ? "At least " : "");
 	rs_append_duration(title, delay->explanation.length);
 	g_string_append_printf(title, " %s: %s",
 			       story->why->kinds.items[delay->explanation.delay.kind]->name,
@@ -334,7 +336,11 @@ static void tell_sum(Story *story, const RsLatencyKind *kind)
 	rs_append_count(title, (int64_t)sum->count);
 	g_string_append_printf(title, " delay%s over ", rs_plural(sum->count));
 	rs_append_duration(title, story->why->sums_over);
-	rs_append_duration(g_string_append(title, ", "), sum->length);
+	if (sum->unfinished)
+		g_string_append_printf(title, " (%" G_GUINT64_FORMAT " unfinished)",
+				       sum->unfinished);
+	rs_append_duration(g_string_append(title, sum->unfinished ? ", at least " : ", "),
+			   sum->length);
 	BEGIN_PART(story, rs_sentence_columns, .title = g_string_append(title, " in all")->str);
 	rs_sum_causes(sum, by_kind);
 	blank_text(story);

@@ -28,6 +28,7 @@ static const RsColumn delay_columns[] = {
 	{ "dur_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 	{ "finding", RS_COLUMN_TEXT, NULL, RS_KEEP },
 	{ "summary", RS_COLUMN_PROSE, NULL, RS_KEEP },
+	{ "unfinished", RS_COLUMN_BOOLEAN, NULL, RS_KEEP },
 };
 
 static const RsColumn cause_columns[] = {
@@ -143,7 +144,8 @@ static void emit_delay(const Rows *rows)
 	       rs_text(rows->first->str), TASK_CELLS(rows, explanation->victim),
 	       rs_prio_cell(explanation->prio), rs_number_if(delay->cpu != RS_NO_CPU, delay->cpu),
 	       rs_number(delay->start), rs_number(explanation->length),
-	       rs_text(rs_finding_name(rs_finding_of(explanation))), rs_text(rows->second->str));
+	       rs_text(rs_finding_name(rs_finding_of(explanation))), rs_text(rows->second->str),
+	       rs_number(delay->status == RS_CASE_UNFINISHED));
 }
 
 static void emit_causes(const Rows *rows)
@@ -170,7 +172,7 @@ static void emit_chain(const Rows *rows)
 		RS_ROW(rows->sink, rows->owner, rs_number(i), TASK_CELLS(rows, sleep->task),
 		       rs_text(rs_state_name(sleep->state)),
 		       rs_count(link->length ? link->count : 0), rs_number(link->length),
-		       rs_number_if(sleep->ending != RS_ENDED_UNRECORDED, sleep->end),
+		       rs_number_if(sleep->ending < RS_ENDED_UNRECORDED, sleep->end),
 		       rs_text(sleep->ending < G_N_ELEMENTS(endings) ? endings[sleep->ending] :
 								       "unknown"),
 		       TASK_CELLS(rows, sleep->waker),

@@ -31,6 +31,7 @@ void rs_why_append_detail(const RsWhy *why, GString *out, RsCauseKey key)
 		[RS_REMARK_NO_RECORD] = "no record of the task or its CPU",
 		[RS_REMARK_NO_WAKE] = "its wake-up is not recorded",
 		[RS_REMARK_NO_WAKER] = "its waker is not recorded",
+		[RS_REMARK_NOT_WOKEN] = "not woken before the trace ended",
 		[RS_REMARK_NO_QUEUE] = "or a task on the CPU that it came from",
 		[RS_REMARK_INTERRUPT] = "woken by an interrupt",
 	};
@@ -220,6 +221,14 @@ static void say_rest(const Group *group, const char *words)
 		say_detail(group, ", until ");
 }
 
+/* Only a wake-up would say what it was waiting for, so its stack is all that there is. */
+static void say_not_woken(const Group *group)
+{
+	say_subject(group, group->largest->key.task);
+	say_time(group, " had not been woken for ", group->largest_share);
+	say_stack(group);
+}
+
 static void say_group(const Group *group)
 {
 	const RsCause *cause = group->largest;
@@ -260,6 +269,10 @@ static void say_group(const Group *group)
 		say(group, is_mostly_one(group) && cause->key.detail ? " fired" : "");
 		break;
 	default:
+		if (cause->key.remark == RS_REMARK_NOT_WOKEN && is_mostly_one(group)) {
+			say_not_woken(group);
+			break;
+		}
 		say_time(group, "the trace does not explain ", group->sum);
 		say_detail(group, " (");
 		say(group, ")");
@@ -272,6 +285,23 @@ static bool is_blocked(const RsLatencyKind *kind, const RsExplanation *explanati
 	       g_array_index(explanation->chain, RsLink, 0).longest.state == RS_STATE_BLOCKED;
 }
 
+static const char *name_state(const RsLatencyKind *kind, const RsExplanation *explanation)
+{
+	if (kind->origin == RS_FROM_SLEEPS)
+		return is_blocked(kind, explanation) ? "blocked" : "asleep";
+	return rs_kind_is_by_task(kind) ? "waiting" : "in it";
+}
+
+static const char *lead_of(const RsLatencyKind *kind, const RsExplanation *explanation)
+{
+	if (is_blocked(kind, explanation))
+		return "was blocked for";
+	/* A timer's task has not run. */
+	if (explanation->unfinished && kind->starts_when_due)
+		return "waited";
+	return kind->lead ? kind->lead : "spent";
+}
+
 static void say_delay(const RsWhy *why, GString *out, const RsExplanation *explanation)
 {
 	const RsCase *delay = &explanation->delay;
@@ -279,11 +309,9 @@ static void say_delay(const RsWhy *why, GString *out, const RsExplanation *expla
 	Group group = { why, explanation, .out = out };
 
 	say_task(&group, explanation->victim, explanation->prio);
-	g_string_append_printf(out, " %s ",
-			       is_blocked(kind, explanation) ? "was blocked for" :
-			       kind->lead		     ? kind->lead :
-							       "spent");
-	rs_append_duration(out, explanation->length);
+	g_string_append_printf(out, " %s ", lead_of(kind, explanation));
+	rs_append_duration(g_string_append(out, explanation->unfinished ? "at least " : ""),
+			   explanation->length);
 	if (kind->trail) {
 		g_string_append_printf(out, " %s ", kind->trail);
 	} else {
@@ -294,6 +322,9 @@ static void say_delay(const RsWhy *why, GString *out, const RsExplanation *expla
 	rs_append_seconds(out, delay->start - (why->context->question->relative ?
 						       why->context->reading->start :
 						       0));
+	if (explanation->unfinished)
+		g_string_append_printf(out, ", and was still %s when the trace ended",
+				       name_state(kind, explanation));
 }
 
 void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *explanation)

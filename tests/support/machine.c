@@ -181,9 +181,9 @@ void machine_blame(const Machine *machine, int tid, uint64_t time, char *cause, 
 		machine_blame(machine, task->waker, time, cause, size);
 	else if (task->phase <= IS_BLOCKED)
 		g_snprintf(cause, size, "%s %d",
-			   task->woken_in == IN_TIMER ? "timer" :
-			   task->phase == IS_BLOCKED  ? "io" :
-							"unknown",
+			   task->woken_in == IN_TIMER		       ? "timer" :
+			   task->phase == IS_BLOCKED && task->woken_in ? "io" :
+									 "unknown",
 			   tid);
 	else if (innermost(cpu))
 		g_snprintf(cause, size, "%s -", cpu->hard ? "hardirq" : "softirq");

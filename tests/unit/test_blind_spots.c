@@ -50,7 +50,7 @@ static void spans_end_with_the_instance_that_holds_them(void)
 	expect_rows(result, "cpus", "busy_ns unknown_ns", "100 7999999900");
 }
 
-static void wait_that_never_ends_is_noted(void)
+static void wait_that_never_ends_has_its_length_so_far(void)
 {
 	g_autoptr(Trace) trace = TRACE();
 	g_autoptr(Result) result = NULL;
@@ -61,8 +61,7 @@ static void wait_that_never_ends_is_noted(void)
 	emit_tick(trace, 0, 6 * SECONDS);
 	result = analyse(trace, QUERY("latency"));
 	expect_rows(result, "latency", "tid count unfinished", "10 0 1; 20 1 0");
-	expect_contains(result_rows(result, "health kind=not_recorded", "detail"), "task10:10");
-	expect_contains(result_rows(result, "health kind=not_recorded", "detail"), "5.00 s");
+	expect_rows(result, "latency tid=10", "unfinished_max_ns", "5000000000");
 }
 
 static void commit_overruns_are_lost_events(void)
@@ -140,7 +139,7 @@ int main(int argc, char **argv)
 		TEST(wait_for_an_untraced_cpu_is_excluded),
 		TEST(filtered_task_is_not_kept_waiting_by_an_idle_cpu),
 		TEST(spans_end_with_the_instance_that_holds_them),
-		TEST(wait_that_never_ends_is_noted),
+		TEST(wait_that_never_ends_has_its_length_so_far),
 		TEST(commit_overruns_are_lost_events),
 		TEST(shifted_states_are_found_after_a_busy_start),
 		TEST(stack_declared_without_brackets_is_read),

@@ -389,7 +389,7 @@ static void interrupts_in_another_instance_still_count(void)
 	expect_rows(result, "causes", "cause dur_ns", "hardirq 80; task 20");
 }
 
-static void starving_until_the_end_is_noted(void)
+static void starving_until_the_end_is_a_delay(void)
 {
 	g_autoptr(Trace) trace = started(1);
 	g_autoptr(Result) result = NULL;
@@ -397,7 +397,8 @@ static void starving_until_the_end_is_noted(void)
 	emit_switch(trace, 0, 100, VICTIM, PREEMPTED, OTHER);
 	emit_tick(trace, 0, 2 * SECONDS);
 	result = analyse(trace, WHY(NULL));
-	expect_contains(result_rows(result, "health", "detail"), "task1:1 was still waiting");
+	expect_rows(result, "delays", "tid start_ns dur_ns unfinished", "1 100 1999999900 1");
+	expect_rows(result, "causes", "cause tid dur_ns", "task 3 1999999900");
 }
 
 static Trace *three_waits(void)
@@ -477,7 +478,7 @@ int main(int argc, char **argv)
 		TEST(an_events_stack_tells_what_its_interrupt_struck),
 		TEST(a_victim_that_sleeps_past_its_delay_is_still_followed),
 		TEST(interrupts_in_another_instance_still_count),
-		TEST(starving_until_the_end_is_noted),
+		TEST(starving_until_the_end_is_a_delay),
 		TEST(at_picks_the_delay_under_way),
 		TEST(the_summary_adds_up_what_is_over),
 		TEST(a_boost_hides_no_longer_delay_from_a_report),
