@@ -2,6 +2,7 @@
 /* Brings a store up to date with some traces. */
 #pragma once
 
+#include "archive/finder.h"
 #include "archive/labels.h"
 #include "archive/pool.h"
 #include "archive/results.h"
@@ -11,16 +12,22 @@ typedef struct {
 	const char *options; /* all that shapes the tables, to tell whether stored ones will do */
 	const RsLabeller *labeller; /* or NULL */
 	bool retries; /* the traces that failed before */
+	bool is_kept; /* the store outlives this run, so it must know traces by their content */
+	bool may_find_none; /* as a shard may */
+	GHashTable *locations; /* the set of the only traces to read, or NULL for all */
 	/* Called for each trace that is not ok, from this run or an earlier. May be NULL. */
 	void (*complain)(void *data, const char *trace, const char *status, const char *message);
 	void *complain_data;
 } RsBatchOrder;
 
 typedef struct {
+	unsigned int traces,
+		copies; /* a trace that was met before is a copy, and counts as no more */
 	unsigned int analysed, unchanged, unlabelled, failed_before;
 	unsigned int by_status[RS_TRACE_FAILED + 1];
 } RsBatchCounts;
 
-/* A trace is stored whole or not at all. One that fails is no error. */
+/* `traces` has RsFound pointers. A trace is stored whole or not at all. One that fails is no error.
+ */
 bool rs_batch_run(RsDatabase *store, const RsBatchOrder *order, const GPtrArray *traces,
 		  RsBatchCounts *counts, GError **error);

@@ -2,10 +2,13 @@
 #include "archive/combine.h"
 
 #include "archive/loader.h"
+#include "archive/upgrade.h"
 
 typedef struct {
 	RsDatabase *into, *from;
 	const char *trace, *renamed; /* the trace at hand, in `from` and in `into` */
+	bool is_version_1; /* of `from` */
+	GHashTable *added; /* the set of the rows of `into` that came from it */
 } Copy;
 
 static RsColumnType type_declared(const char *declared)
@@ -42,24 +45,33 @@ static void copy_table(const Copy *copy, const char *name)
 	loader.sink.end(&loader.sink, 0);
 }
 
-/* Only what `into` lacks: two stores may hold different tables of one trace. */
+/* Only what `into` lacks or has from an older release: two stores may hold different tables. */
 static void copy_results(const Copy *copy)
 {
 	g_autoptr(RsStatement) labels = rs_db_select(
 		copy->from, "SELECT key, value FROM labels WHERE trace = %Q", copy->trace);
 	g_autoptr(RsStatement) runs = rs_db_select(
-		copy->from, "SELECT name, options, answered FROM runs WHERE trace = %Q",
-		copy->trace);
+		copy->from, "SELECT name, options, answered, %s FROM runs WHERE trace = %Q",
+		copy->is_version_1 ? "0" : "revision", copy->trace);
 
 	while (rs_db_next(copy->from, labels))
 		rs_db_run(copy->into, "INSERT OR IGNORE INTO labels VALUES (%Q, %Q, %Q)",
 			  copy->renamed, rs_db_column(labels, 0), rs_db_column(labels, 1));
 	while (rs_db_next(copy->from, runs)) {
 		const char *name = rs_db_column(runs, 0);
+		int revision = sqlite3_column_int(runs, 3);
 
-		rs_db_run(copy->into, "INSERT OR IGNORE INTO runs VALUES (%Q, %Q, %Q, %d)",
-			  copy->renamed, name, rs_db_column(runs, 1), sqlite3_column_int(runs, 2));
-		if (sqlite3_changes(copy->into->sqlite) && rs_db_has_table(copy->from, name))
+		if (rs_db_number(copy->into,
+				 "SELECT revision >= %d FROM runs WHERE trace = %Q AND name = %Q",
+				 revision, copy->renamed, name))
+			continue;
+		rs_results_forget(copy->into, copy->renamed, name);
+		rs_db_run(copy->into,
+			  "INSERT INTO runs (trace, name, options, answered, revision) "
+			  "VALUES (%Q, %Q, %Q, %d, %d)",
+			  copy->renamed, name, rs_db_column(runs, 1), sqlite3_column_int(runs, 2),
+			  revision);
+		if (rs_db_has_table(copy->from, name))
 			copy_table(copy, name);
 	}
 }
@@ -71,64 +83,108 @@ enum {
 	SIZE,
 	MODIFIED,
 	STATUS,
-	N_TRACE_COLUMNS = 8
+	DIGEST = 8,
+	REVISION,
 };
 
 static void copy_trace_row(const Copy *copy, RsStatement *row)
 {
-	g_autoptr(RsStatement) insert = rs_db_select(copy->into,
-						     "INSERT INTO traces (" TRACE_COLUMNS
-						     ") VALUES (%Q, ?, ?, ?, ?, ?, ?, ?)",
-						     copy->renamed);
+	g_autoptr(RsStatement) insert =
+		rs_db_select(copy->into,
+			     "INSERT OR REPLACE INTO traces (" TRACE_COLUMNS
+			     ", digest) VALUES (%Q, ?, ?, ?, ?, ?, ?, ?, ?)",
+			     copy->renamed);
 
-	for (int i = LOCATION; insert && i < N_TRACE_COLUMNS; i++)
+	for (int i = LOCATION; insert && i <= DIGEST; i++)
 		sqlite3_bind_value(insert, i, sqlite3_column_value(row, i));
 	rs_db_next(copy->into, insert);
 }
 
+/* A row of the very same file, where it failed in one store or in both. */
+static char *find_failure(const Copy *copy, RsStatement *row, bool has_failed)
+{
+	const char *location = rs_db_column(row, LOCATION);
+
+	return rs_db_text(copy->into,
+			  "SELECT path FROM traces WHERE (location = %Q OR path = %Q) AND CASE "
+			  "WHEN %d AND status = 'failed' AND location = %Q THEN 1 "
+			  "WHEN %d OR status = 'failed' THEN "
+			  "coalesce(digest = %Q, size = %lld AND modified_ns = %lld) END "
+			  "ORDER BY status = 'failed' DESC",
+			  location, copy->trace, has_failed, location, has_failed,
+			  rs_db_column(row, DIGEST), sqlite3_column_int64(row, SIZE),
+			  sqlite3_column_int64(row, MODIFIED));
+}
+
+/* The same trace's row, or NULL. What one store holds as two rows stays two. */
+static char *find_twin(const Copy *copy, RsStatement *row, bool has_failed)
+{
+	const char *digest = rs_db_column(row, DIGEST);
+	g_autoptr(RsStatement) same =
+		rs_db_select(copy->into,
+			     "SELECT path FROM traces WHERE digest = %Q AND status != 'failed' "
+			     "ORDER BY location = %Q DESC, rowid",
+			     digest, rs_db_column(row, LOCATION));
+	g_autofree char *twin = NULL;
+
+	while (!has_failed && rs_db_next(copy->into, same))
+		if (!g_hash_table_contains(copy->added, rs_db_column(same, 0)))
+			return g_strdup(rs_db_column(same, 0));
+	if (!has_failed)
+		twin = rs_upgrade_find_row(copy->into, copy->from, copy->trace, digest,
+					   copy->added);
+	if (!twin)
+		twin = find_failure(copy, row, has_failed);
+	return twin && !g_hash_table_contains(copy->added, twin) ? g_steal_pointer(&twin) : NULL;
+}
+
 static void combine_trace(Copy copy, RsStatement *row, RsCombineCounts *counts)
 {
-	long long size = sqlite3_column_int64(row, SIZE),
-		  modified = sqlite3_column_int64(row, MODIFIED);
 	bool has_failed = !g_strcmp0(rs_db_column(row, STATUS), "failed");
-	/* Machines may have one archive in different places. */
-	g_autofree char *twin =
-		rs_db_text(copy.into,
-			   "SELECT path FROM traces WHERE (location = %Q OR path = %Q) "
-			   "AND size = %lld AND modified_ns = %lld",
-			   rs_db_column(row, LOCATION), copy.trace, size, modified);
+	g_autofree char *twin = find_twin(&copy, row, has_failed);
 	g_autofree char *name =
 		twin ? g_strdup(twin) :
 		       rs_results_name(copy.into, copy.trace, rs_db_column(row, LOCATION));
-	bool is_known = rs_db_number(copy.into, "SELECT 1 FROM traces WHERE path = %Q", name);
-	bool is_better = rs_db_number(copy.into,
-				      "SELECT CASE WHEN %d THEN status = 'failed' AND NOT %d ELSE "
-				      "modified_ns < %lld END FROM traces WHERE path = %Q",
-				      twin != NULL, has_failed, modified, name);
+	bool had_failed = rs_db_number(
+		copy.into, "SELECT status = 'failed' FROM traces WHERE path = %Q", name);
 
 	copy.renamed = name;
-	counts->added += !is_known;
-	counts->repeated += is_known;
-	counts->conflicting += is_known && !twin;
-	if (is_better)
-		rs_results_forget(copy.into, name, NULL);
-	if (is_better || !is_known)
+	counts->added += !twin;
+	counts->repeated += twin != NULL;
+	if (twin && has_failed)
+		return;
+	if (!twin)
+		g_hash_table_add(copy.added, g_strdup(name));
+	if (had_failed)
+		rs_db_run(copy.into, "DELETE FROM runs WHERE trace = %Q", name);
+	/* The row's own figures come from `sources`. */
+	if (!rs_db_number(copy.into,
+			  "SELECT revision >= %d FROM runs WHERE trace = %Q AND name = 'sources'",
+			  sqlite3_column_int(row, REVISION), name))
 		copy_trace_row(&copy, row);
-	if (is_better || !is_known || (twin && !has_failed))
-		copy_results(&copy);
+	copy_results(&copy);
 }
 
 bool rs_results_combine(RsDatabase *store, const char *path, RsCombineCounts *counts,
 			GError **error)
 {
 	g_autoptr(RsDatabase) from = rs_results_open(path, false, error);
+	g_autoptr(GHashTable) added = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(RsStatement) traces = NULL;
+	Copy copy = { .into = store, .from = from, .added = added };
 
 	if (!from)
 		return false;
-	traces = rs_db_select(from, "SELECT " TRACE_COLUMNS " FROM traces ORDER BY path");
-	while (!store->error && rs_db_next(from, traces))
-		combine_trace((Copy){ store, from, rs_db_column(traces, PATH), NULL }, traces,
-			      counts);
+	copy.is_version_1 = rs_results_version(from) == 1;
+	traces =
+		rs_db_select(from, "SELECT " TRACE_COLUMNS ", %s FROM traces ORDER BY path",
+			     copy.is_version_1 ? "NULL, 0" :
+						 "digest, (SELECT revision FROM runs WHERE trace = "
+						 "traces.path AND name = 'sources')");
+	while (!store->error && rs_db_next(from, traces)) {
+		copy.trace = rs_db_column(traces, PATH);
+		combine_trace(copy, traces, counts);
+	}
+	rs_upgrade_split_archives(store);
 	return rs_db_is_sound(from, error) && rs_db_is_sound(store, error);
 }

@@ -6,7 +6,6 @@
 
 typedef struct {
 	unsigned int added, repeated;
-	unsigned int conflicting; /* of those repeated: the files differ, and the later is kept */
 } RsCombineCounts;
 
 /* Adds all of another store's traces, in the transaction that the caller has begun. */

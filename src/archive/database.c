@@ -7,6 +7,13 @@
 
 #define PATIENCE_MS 60000
 
+/* SQLite's own handler soon sleeps for 100 ms at a time, and would miss a busy writer's pauses. */
+static int wait_for_turn(G_GNUC_UNUSED void *unused, int tries)
+{
+	g_usleep(1000);
+	return tries < PATIENCE_MS;
+}
+
 RsDatabase *rs_db_open(const char *path, bool to_write)
 {
 	RsDatabase *db = g_new0(RsDatabase, 1);
@@ -25,7 +32,7 @@ RsDatabase *rs_db_open(const char *path, bool to_write)
 		rs_db_note_failure(db);
 		return db;
 	}
-	sqlite3_busy_timeout(db->sqlite, PATIENCE_MS);
+	sqlite3_busy_handler(db->sqlite, wait_for_turn, NULL);
 	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
 	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	/* Otherwise a misspelt column in double quotes is taken for a text. */
@@ -110,6 +117,17 @@ int64_t rs_db_number(RsDatabase *db, const char *format, ...)
 	return rs_db_next(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
 }
 
+double rs_db_real(RsDatabase *db, const char *format, ...)
+{
+	g_autoptr(RsStatement) statement = NULL;
+	va_list args;
+
+	va_start(args, format);
+	statement = prepare(db, format, args);
+	va_end(args);
+	return rs_db_next(db, statement) ? sqlite3_column_double(statement, 0) : 0;
+}
+
 char *rs_db_text(RsDatabase *db, const char *format, ...)
 {
 	g_autoptr(RsStatement) statement = NULL;
@@ -119,6 +137,17 @@ char *rs_db_text(RsDatabase *db, const char *format, ...)
 	statement = prepare(db, format, args);
 	va_end(args);
 	return rs_db_next(db, statement) ? g_strdup(rs_db_column(statement, 0)) : NULL;
+}
+
+GPtrArray *rs_db_texts(RsDatabase *db, RsStatement *statement)
+{
+	GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+
+	while (rs_db_next(db, statement))
+		if (rs_db_column(statement, 0))
+			g_ptr_array_add(texts, g_strdup(rs_db_column(statement, 0)));
+	sqlite3_finalize(statement);
+	return texts;
 }
 
 bool rs_db_next(RsDatabase *db, RsStatement *statement)

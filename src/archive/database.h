@@ -31,7 +31,11 @@ void rs_db_run(RsDatabase *db, const char *format, ...);
 RsStatement *rs_db_select(RsDatabase *db, const char *format, ...);
 /* The first cell of the first row: 0 or NULL if there is none. The text is for g_free(). */
 int64_t rs_db_number(RsDatabase *db, const char *format, ...);
+double rs_db_real(RsDatabase *db, const char *format, ...);
 char *rs_db_text(RsDatabase *db, const char *format, ...);
+
+/* The first cell of every row, as texts. It finalizes the statement. */
+GPtrArray *rs_db_texts(RsDatabase *db, RsStatement *statement);
 
 /* Whether there is another row. */
 bool rs_db_next(RsDatabase *db, RsStatement *statement);

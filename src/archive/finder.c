@@ -2,12 +2,23 @@
 #include "archive/finder.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "import/import.h"
+#include "import/leftovers.h"
+#include "import/recognise.h"
+#include "import/search.h"
+#include "import/unpack.h"
+
+/* A file's times move in steps of a clock tick, or on some file systems of two seconds. */
+#define FINE_STEP_US 20000
+#define COARSE_STEP_US 2000000
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static const RsCapture on_disk;
 
 static void free_found(void *data)
 {
@@ -16,6 +27,8 @@ static void free_found(void *data)
 	g_free(found->path);
 	g_free(found->name);
 	g_free(found->location);
+	g_free(found->stamp);
+	g_free(found->problem);
 	g_free(found);
 }
 
@@ -45,8 +58,7 @@ static void append_name(GString *out, const char *name)
 			g_string_append_c(out, *name);
 }
 
-/* Without empty parts and ".". */
-static char *tidy(const char *path)
+char *rs_tidy_path(const char *path)
 {
 	g_auto(GStrv) parts = g_strsplit(path, "/", 0);
 	GString *tidied = g_string_new(NULL);
@@ -69,7 +81,7 @@ static bool is_in_shard(const RsFinder *finder, const char *relative)
 
 	if (!finder->n_shards)
 		return true;
-	name = tidy(relative);
+	name = rs_tidy_path(relative);
 	digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
 	digest[8] = '\0';
 	return g_ascii_strtoull(digest, NULL, 16) % finder->n_shards + 1 == finder->shard;
@@ -100,35 +112,57 @@ static char *pop(GPtrArray *stack)
 	return g_ptr_array_steal_index(stack, stack->len - 1);
 }
 
+static int64_t to_ns(struct timespec time)
+{
+	return CLAMP(time.tv_sec, 0, INT64_MAX / RS_NS_PER_SECOND - 1) * RS_NS_PER_SECOND +
+	       time.tv_nsec;
+}
+
 static void measure(RsFound *found)
 {
 	g_autoptr(GPtrArray) stack = g_ptr_array_new();
+	int64_t changed_ns = 0;
+	uint64_t inodes = 0;
 
 	g_ptr_array_add(stack, g_strdup(found->path));
 	for (bool is_top = true; stack->len; is_top = false) {
 		g_autofree char *path = pop(stack);
 		struct stat status = { 0 };
-		bool is_stream = g_str_equal(path, "-");
+		bool is_input = g_str_equal(path, "-");
 
-		if (!is_stream && stat(path, &status)) {
+		if (!is_input && stat(path, &status)) {
 			found->is_missing |= is_top;
 			continue;
 		}
-		/* What comes through a pipe is new each time. */
-		if (is_top && (is_stream || S_ISFIFO(status.st_mode))) {
+		if (is_top && (is_input || S_ISFIFO(status.st_mode))) {
+			found->is_stream = true;
 			found->modified_ns = g_get_real_time() * 1000;
 			continue;
 		}
-		found->modified_ns =
-			MAX(found->modified_ns,
-			    CLAMP(status.st_mtim.tv_sec, 0, INT64_MAX / RS_NS_PER_SECOND - 1) *
-					    RS_NS_PER_SECOND +
-				    status.st_mtim.tv_nsec);
+		found->modified_ns = MAX(found->modified_ns, to_ns(status.st_mtim));
+		changed_ns = MAX(changed_ns, to_ns(status.st_ctim));
+		inodes += status.st_ino;
+		found->is_directory |= S_ISDIR(status.st_mode);
 		if (!S_ISDIR(status.st_mode))
 			found->size += status.st_size;
 		else if (is_top || !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
 			push_entries(stack, path);
 	}
+	found->stamp = g_strdup_printf("%" PRId64 " %" PRId64 " %" PRId64 " %" PRIu64, found->size,
+				       found->modified_ns, changed_ns, inodes);
+	found->settled_us = MIN(changed_ns / 1000, g_get_real_time()) +
+			    (changed_ns % RS_NS_PER_SECOND ? FINE_STEP_US : COARSE_STEP_US);
+}
+
+bool rs_found_is_unchanged(const RsFound *found)
+{
+	RsFound again = { .path = found->path };
+	bool is_same;
+
+	measure(&again);
+	is_same = g_str_equal(again.stamp, found->stamp);
+	g_free(again.stamp);
+	return is_same;
 }
 
 /* A directory is one trace by any path, and a file by any path to its directory. For g_free(). */
@@ -142,34 +176,77 @@ static char *locate(const char *path)
 		      g_canonicalize_filename(path, NULL);
 }
 
-static bool is_named_like_trace(const char *path)
-{
-	struct stat status;
-	bool has_content = !stat(path, &status) && S_ISREG(status.st_mode) && status.st_size;
-
-	return g_regex_match_simple(has_content ? "\\.(dat|data|syscap)\\.(gz|xz|zst|bz2|zip)\\z" :
-						  "\\.(dat|data|syscap)\\z",
-				    path, G_REGEX_RAW, 0);
-}
-
-static void add_trace(RsFinder *finder, const char *path, const char *relative)
+/* NULL if it is in another shard. */
+static RsFound *add_trace(RsFinder *finder, const char *path, const char *relative)
 {
 	g_autofree char *absolute = NULL, *location = NULL;
 	RsFound *found;
 
 	if (!is_in_shard(finder, relative)) {
 		finder->in_other_shards++;
-		return;
+		return NULL;
 	}
 	absolute = locate(path);
-	location = tidy(absolute);
-	if (g_hash_table_contains(finder->locations, location))
-		return;
+	location = rs_tidy_path(absolute);
+	found = g_hash_table_lookup(finder->locations, location);
+	if (found)
+		return found;
 	found = g_new(RsFound, 1);
-	*found = (RsFound){ g_strdup(path), tidy(path), g_steal_pointer(&location), 0, 0, false };
+	*found = (RsFound){ .path = g_strdup(path),
+			    .name = rs_tidy_path(path),
+			    .location = g_steal_pointer(&location) };
 	measure(found);
-	g_hash_table_add(finder->locations, found->location);
+	g_hash_table_insert(finder->locations, found->location, found);
 	g_ptr_array_add(finder->traces, found);
+	return found;
+}
+
+static bool is_trace_directory(const char *path)
+{
+	return rs_recognise_directory(&on_disk, path) != RS_INPUT_OTHER;
+}
+
+/* Of anything but a directory to search. NULL for what is passed over. */
+static RsHit *look_at(const char *path, bool *is_packed)
+{
+	g_autoptr(RsFile) file = NULL;
+	struct stat status;
+
+	/* git-annex leaves such a link for a file that has not been fetched. */
+	if (stat(path, &status))
+		return errno != ENOENT || (g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
+					   (rs_is_named_like_trace(path) ||
+					    rs_is_named_like_archive(path))) ?
+			       rs_hit_new(path, NULL) :
+			       NULL;
+	if (!S_ISREG(status.st_mode))
+		return S_ISDIR(status.st_mode) && is_trace_directory(path) ?
+			       rs_hit_new(path, NULL) :
+			       NULL;
+	file = rs_file_open(path, NULL);
+	if (!file)
+		return g_file_test(path, G_FILE_TEST_EXISTS) ? rs_hit_new(path, NULL) : NULL;
+	*is_packed = rs_is_packed(file);
+	return *is_packed ? rs_hit_new(path, NULL) : rs_search_file(&on_disk, file);
+}
+
+static bool has_leftovers(const char *output)
+{
+	g_autoptr(GPtrArray) leftovers = rs_leftovers_find(&on_disk, output);
+
+	return leftovers;
+}
+
+static void add_named(RsFinder *finder, const char *path)
+{
+	RsFound *found = add_trace(finder, path, path);
+	g_autoptr(RsHit) hit = found && !found->is_stream ? look_at(path, &found->is_packed) : NULL;
+
+	if (found)
+		found->is_expected = true;
+	/* Leftovers may be beside it, and the importer tries those. */
+	if (hit && !found->problem && g_str_equal(hit->path, path) && !has_leftovers(path))
+		found->problem = g_strdup(hit->problem);
 }
 
 bool rs_path_is_inside(const char *path, const char *directory)
@@ -184,24 +261,41 @@ void rs_finder_add(RsFinder *finder, const char *root)
 {
 	g_autoptr(GPtrArray) stack = g_ptr_array_new();
 
-	if (!g_file_test(root, G_FILE_TEST_IS_DIR) || rs_import_may_be_trace(root) ||
+	if (!g_file_test(root, G_FILE_TEST_IS_DIR) || is_trace_directory(root) ||
 	    !push_entries(stack, root))
-		add_trace(finder, root, root);
+		add_named(finder, root);
 	while (stack->len) {
 		g_autofree char *path = pop(stack);
 		/* A link such as `latest` would count its traces twice, or lead in a circle. */
-		bool is_link = g_file_test(path, G_FILE_TEST_IS_SYMLINK);
-		bool is_searched = !is_link && g_file_test(path, G_FILE_TEST_IS_DIR);
+		bool is_link = g_file_test(path, G_FILE_TEST_IS_SYMLINK), is_packed = false;
+		size_t skipped = strlen(root) + (path[strlen(root)] == '/');
+		g_autoptr(RsHit) hit = NULL;
+		RsFound *found;
 
 		if (is_link && rs_path_is_inside(path, root))
 			continue;
-		if (rs_import_may_be_trace(path) ||
-		    (is_searched ? !push_entries(stack, path) :
-				   finder->trusts_names && is_named_like_trace(path)))
-			add_trace(finder, path, path + strlen(root) + (path[strlen(root)] == '/'));
-		else if (!is_searched)
-			finder->passed_over++;
+		if (is_link || !g_file_test(path, G_FILE_TEST_IS_DIR))
+			hit = look_at(path, &is_packed);
+		else if (is_trace_directory(path) || !push_entries(stack, path))
+			hit = rs_hit_new(path, NULL);
+		else
+			continue;
+		finder->passed_over += !hit;
+		found = hit ? add_trace(finder, hit->path, hit->path + skipped) : NULL;
+		if (found && !found->is_expected && !found->problem) {
+			found->is_packed = is_packed;
+			found->problem = g_steal_pointer(&hit->problem);
+		}
 	}
+}
+
+uint64_t rs_finder_count_passed_over(const RsFinder *finder)
+{
+	uint64_t count = finder->passed_over;
+
+	for (unsigned int i = 0; i < finder->traces->len; i++)
+		count += ((const RsFound *)finder->traces->pdata[i])->is_passed_over;
+	return count;
 }
 
 bool rs_finder_add_list(RsFinder *finder, const char *list, char separator, GError **error)
@@ -212,14 +306,20 @@ bool rs_finder_add_list(RsFinder *finder, const char *list, char separator, GErr
 	char *line = NULL;
 	ssize_t length;
 
-	while (!problem && (length = getdelim(&line, &capacity, separator, file)) > 0) {
+	for (bool is_first = true;
+	     !problem && (length = getdelim(&line, &capacity, separator, file)) > 0;
+	     is_first = false) {
+		const char *path = is_first && g_str_has_prefix(line, BYTE_ORDER_MARK) ?
+					   line + strlen(BYTE_ORDER_MARK) :
+					   line;
+
 		length -= line[length - 1] == separator;
 		length -= separator && length && line[length - 1] == '\r';
 		line[length] = '\0';
 		if (strlen(line) != (size_t)length)
 			problem = "its paths end with NUL bytes; give -0";
-		else if (length)
-			rs_finder_add(finder, line);
+		else if (path[strspn(path, " \t\r\n\v\f")])
+			rs_finder_add(finder, path);
 	}
 	if (!problem && ferror(file))
 		problem = g_strerror(errno);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds the traces in an archive. */
+/* Finds the traces under a directory, and the packed files that may hold more. */
 #pragma once
 
 #include <glib.h>
@@ -11,14 +11,20 @@ typedef struct {
 	char *name; /* the same, tidied, in valid UTF-8 */
 	char *location; /* its real directory and its name, which tell traces apart */
 	int64_t size, modified_ns; /* of a directory: the sum and the latest of all in it */
-	bool is_missing;
+	char *stamp; /* changes with any write, even one that keeps the size and the time */
+	int64_t settled_us; /* the time of day from which a write is sure to change the stamp */
+	char *problem; /* why it cannot be read, or NULL if it is worth trying */
+	bool is_missing, is_directory, is_stream;
+	bool is_packed; /* it may turn out to hold many traces, or none */
+	bool is_expected; /* it gets a row even if it holds no trace, as when the user has named it
+			   */
+	bool is_passed_over; /* it has turned out to hold none */
 } RsFound;
 
 typedef struct {
 	unsigned int shard, n_shards; /* from 1; 0 of 0 is everything */
-	bool trusts_names; /* an empty or compressed file counts too, if it is named like a trace */
 	GPtrArray *traces; /* RsFound pointers */
-	GHashTable *locations;
+	GHashTable *locations; /* to their RsFound */
 	uint64_t passed_over; /* files that are no trace */
 	uint64_t in_other_shards;
 } RsFinder;
@@ -35,6 +41,15 @@ void rs_finder_add(RsFinder *finder, const char *root);
 
 /* The same for each path in a file, or in standard input for "-". */
 bool rs_finder_add_list(RsFinder *finder, const char *list, char separator, GError **error);
+
+/* Packed files count only once a batch has looked into them. */
+uint64_t rs_finder_count_passed_over(const RsFinder *finder);
+
+/* Whether nothing has been written to it since it was found. */
+bool rs_found_is_unchanged(const RsFound *found);
+
+/* Without empty parts and ".", in valid UTF-8. For g_free(). */
+char *rs_tidy_path(const char *path);
 
 /* With all links followed. False unless both exist. */
 bool rs_path_is_inside(const char *path, const char *directory);

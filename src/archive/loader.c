@@ -60,11 +60,14 @@ static void begin(RsSink *sink, const RsTable *table)
 {
 	RsLoader *loader = (RsLoader *)sink;
 	g_autoptr(GString) marks = g_string_new(loader->trace ? ", ?" : "");
-	char *names = list_columns(table);
+	char *names;
 
+	loader->table = table;
+	if (loader->only && !g_str_equal(loader->only, table->name))
+		return;
+	names = list_columns(table);
 	for (size_t i = 0; i < table->n_columns; i++)
 		g_string_append(marks, table->columns[i].name ? ", ?" : "");
-	loader->table = table;
 	rs_db_provide_table(loader->db, table, loader->trace);
 	if (names)
 		loader->insert = rs_db_select(loader->db, "INSERT INTO \"%w\" (%s%s) VALUES (%s)",
@@ -145,17 +148,24 @@ void rs_db_emit_table(RsDatabase *db, const RsTable *table, bool for_people, RsS
 			  .fixed_order = table->fixed_order,
 			  .flows = table->flows };
 	g_autoptr(RsStatement) rows = NULL;
-	char *names = list_columns(table);
+	g_autoptr(GString) names = g_string_new("trace");
 	RsCell cells[RS_MAX_COLUMNS];
 
 	for (size_t i = 0; i < table->n_columns; i++)
 		if (table->columns[i].name)
 			columns[shown.n_columns++] =
 				as_stored(&table->columns[i], i + 1 == table->n_columns);
+	/* An older release's table lacks the columns that have been added since. */
+	for (size_t i = 1; i < shown.n_columns; i++) {
+		char *name = sqlite3_mprintf(", \"%w\"", columns[i].name);
+
+		g_string_append(names,
+				has_column(db, table->name, columns[i].name) ? name : ", NULL");
+		sqlite3_free(name);
+	}
 	if (rs_db_has_table(db, table->name))
-		rows = rs_db_select(db, "SELECT trace%s FROM \"%w\" ORDER BY trace, rowid", names,
+		rows = rs_db_select(db, "SELECT %s FROM \"%w\" ORDER BY trace, rowid", names->str,
 				    table->name);
-	sqlite3_free(names);
 	sink->begin(sink, &shown);
 	while (!sink->failed && rs_db_next(db, rows)) {
 		for (size_t i = 0; i < shown.n_columns; i++)

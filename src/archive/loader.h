@@ -8,6 +8,7 @@ typedef struct {
 	RsSink sink;
 	RsDatabase *db;
 	const char *trace; /* fills a first column `trace`; NULL for no such column */
+	const char *only; /* the one table to take, or NULL for all */
 	const RsTable *table;
 	RsStatement *insert;
 	GHashTable *ended; /* the names of the tables that it has been given */

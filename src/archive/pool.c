@@ -10,7 +10,6 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "engine/inputs.h"
 
 #define TICK_NS 100000000
 
@@ -22,7 +21,7 @@ typedef struct {
 } Report;
 
 typedef struct {
-	const RsFound *trace; /* NULL while the slot is free */
+	RsChore chore; /* blank while the slot is free */
 	pid_t pid;
 	gint64 started_us;
 	bool is_late;
@@ -32,29 +31,11 @@ typedef struct {
 
 typedef struct {
 	const RsWorkers *workers;
-	const RsCollector *collector;
+	const RsChores *chores;
 	Slot *slots;
-	unsigned int n_slots, threads_each, done;
+	unsigned int n_slots;
 	sigset_t callers_mask;
 } Pool;
-
-static bool analyse(const Pool *pool, const char *path, RsSink *sink, RsHealth *health,
-		    GError **error)
-{
-	const RsWorkers *workers = pool->workers;
-	RsRequest request = *workers->request;
-	g_autoptr(RsCapture) capture =
-		rs_open_inputs((const char *const[]){ path, NULL }, workers->formats,
-			       workers->kallsyms, workers->vmlinux, &request.symbols, error);
-
-	request.jobs = pool->threads_each;
-	request.progress = NULL;
-	if (!capture)
-		return false;
-	return workers->work ?
-		       workers->work(capture, &request, sink, health, workers->work_data, error) :
-		       rs_analyse_each(capture, &request, sink, health, error);
-}
 
 static void conclude(RsOutcome *outcome, RsTraceStatus status, const char *message)
 {
@@ -68,11 +49,11 @@ static void work(const Pool *pool, const Slot *slot)
 	FILE *file = fdopen(slot->spool->fd, "w");
 	g_autoptr(GError) error = NULL;
 	Report *report = slot->report;
-	RsSpool spool;
+	unsigned int threads = MIN(pool->n_slots / CLAMP(slot->chore.company, 1, pool->n_slots),
+				   rs_request_jobs(pool->workers->request));
 
-	rs_spool_init(&spool, file);
 	if (file)
-		analyse(pool, slot->trace->path, &spool.sink, health, &error);
+		slot->chore.run(slot->chore.data, threads, file, health, &error);
 	if (!file || fflush(file) || ferror(file)) {
 		g_clear_error(&error);
 		rs_set_error(&error, RS_ERROR_OUTPUT, "cannot write a temporary file in %s: %s",
@@ -86,20 +67,25 @@ static void work(const Pool *pool, const Slot *slot)
 	report->is_final = true;
 }
 
-static bool start(Pool *pool, Slot *slot, const RsFound *trace, GError **error)
+static bool start(Pool *pool, Slot *slot, GError **error)
 {
 	pid_t parent = getpid();
+	RsChore chore = { 0 };
 
-	slot->spool = rs_file_new_temporary(trace->path, error);
+	if (!pool->chores->next(pool->chores->data, &chore, error))
+		return false;
+	if (!chore.run)
+		return true;
+	slot->spool = rs_file_new_temporary(chore.name, error);
 	if (!slot->spool)
 		return false;
 	*slot->report = (Report){ .is_final = false };
-	slot->trace = trace;
+	slot->chore = chore;
 	slot->is_late = false;
 	slot->started_us = g_get_monotonic_time();
 	slot->pid = fork();
 	if (slot->pid < 0) {
-		slot->trace = NULL;
+		slot->chore.run = NULL;
 		return rs_fail(error, RS_ERROR_OUTPUT, "cannot start a process: %s",
 			       g_strerror(errno));
 	}
@@ -142,23 +128,23 @@ static void explain_death(const Pool *pool, const Slot *slot, int status, RsOutc
 static bool collect(Pool *pool, Slot *slot, int status, GError **error)
 {
 	g_autoptr(RsFile) spool = g_steal_pointer(&slot->spool);
-	const RsFound *trace = g_steal_pointer(&slot->trace);
+	RsChore chore = slot->chore;
 	RsOutcome *outcome = &slot->report->outcome;
 	FILE *tables;
 	bool done;
 
-	pool->done++;
+	slot->chore.run = NULL;
 	if (!slot->report->is_final)
 		explain_death(pool, slot, status, outcome);
 	if (slot->report->blames_machine)
 		return rs_fail(error, RS_ERROR_OUTPUT, "%s", outcome->message);
 	if (outcome->status == RS_TRACE_FAILED)
-		return pool->collector->take(pool->collector->data, trace, outcome, NULL, error);
+		return chore.take(chore.data, outcome, NULL, error);
 	tables = lseek(spool->fd, 0, SEEK_SET) ? NULL : fdopen(dup(spool->fd), "r");
 	if (!tables)
 		return rs_fail(error, RS_ERROR_OUTPUT, "cannot read a temporary file: %s",
 			       g_strerror(errno));
-	done = pool->collector->take(pool->collector->data, trace, outcome, tables, error);
+	done = chore.take(chore.data, outcome, tables, error);
 	(void)fclose(tables);
 	return done;
 }
@@ -169,7 +155,7 @@ static bool tend(Pool *pool, Slot *slot, GError **error)
 	int64_t timeout = pool->workers->timeout_ns;
 	int status = 0;
 
-	if (!slot->trace)
+	if (!slot->chore.run)
 		return true;
 	if (waitpid(slot->pid, &status, WNOHANG))
 		return collect(pool, slot, status, error);
@@ -180,37 +166,39 @@ static bool tend(Pool *pool, Slot *slot, GError **error)
 	return true;
 }
 
-static bool run_all(Pool *pool, const GPtrArray *traces, const sigset_t *child_ended,
-		    GError **error)
+static bool run_all(Pool *pool, const sigset_t *child_ended, GError **error)
 {
-	const RsWorkers *workers = pool->workers;
-	unsigned int started = 0;
+	const Slot *end = pool->slots + pool->n_slots;
 
 	for (;;) {
-		for (Slot *slot = pool->slots; slot < pool->slots + pool->n_slots; slot++)
-			if (!tend(pool, slot, error) ||
-			    (!slot->trace && started < traces->len &&
-			     !start(pool, slot, traces->pdata[started++], error)))
+		bool is_busy = false;
+
+		/* One that ends may give work to several. */
+		for (Slot *slot = pool->slots; slot < end; slot++)
+			if (!tend(pool, slot, error))
 				return false;
-		if (workers->progress)
-			workers->progress(workers->progress_data, pool->done, traces->len);
-		if (pool->done == traces->len)
-			return true;
-		if (!pool->collector->tick(pool->collector->data, error))
+		for (Slot *slot = pool->slots; slot < end; slot++) {
+			if (!slot->chore.run && !start(pool, slot, error))
+				return false;
+			is_busy |= slot->chore.run != NULL;
+		}
+		if (!pool->chores->tick(pool->chores->data, error))
 			return false;
+		if (!is_busy)
+			return true;
 		sigtimedwait(child_ended, NULL, &(struct timespec){ .tv_nsec = TICK_NS });
 	}
 }
 
-bool rs_pool_run(const RsWorkers *workers, const GPtrArray *traces, const RsCollector *collector,
-		 GError **error)
+unsigned int rs_pool_size(const RsWorkers *workers)
 {
 	/* One more keeps the CPUs busy while the parent waits for the disk. */
-	unsigned int jobs =
-		workers->request->jobs ? workers->request->jobs : g_get_num_processors() + 1;
-	Pool pool = { .workers = workers,
-		      .collector = collector,
-		      .n_slots = CLAMP(traces->len, 1, jobs) };
+	return workers->request->jobs ? workers->request->jobs : g_get_num_processors() + 1;
+}
+
+bool rs_pool_run(const RsWorkers *workers, const RsChores *chores, GError **error)
+{
+	Pool pool = { .workers = workers, .chores = chores, .n_slots = rs_pool_size(workers) };
 	size_t size = pool.n_slots * sizeof(Report);
 	Report *reports =
 		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -219,7 +207,6 @@ bool rs_pool_run(const RsWorkers *workers, const GPtrArray *traces, const RsColl
 
 	if (reports == MAP_FAILED)
 		return rs_fail(error, RS_ERROR_OUTPUT, "cannot map memory: %s", g_strerror(errno));
-	pool.threads_each = MIN(jobs / pool.n_slots, rs_request_jobs(workers->request));
 	pool.slots = g_new0(Slot, pool.n_slots);
 	for (unsigned int i = 0; i < pool.n_slots; i++)
 		pool.slots[i].report = &reports[i];
@@ -228,9 +215,9 @@ bool rs_pool_run(const RsWorkers *workers, const GPtrArray *traces, const RsColl
 	sigemptyset(&child_ended);
 	sigaddset(&child_ended, SIGCHLD);
 	pthread_sigmask(SIG_BLOCK, &child_ended, &pool.callers_mask);
-	done = run_all(&pool, traces, &child_ended, error);
+	done = run_all(&pool, &child_ended, error);
 	for (Slot *slot = pool.slots; slot < pool.slots + pool.n_slots; slot++) {
-		if (slot->trace && !kill(slot->pid, SIGKILL))
+		if (slot->chore.run && !kill(slot->pid, SIGKILL))
 			waitpid(slot->pid, NULL, 0);
 		g_clear_pointer(&slot->spool, rs_file_free);
 	}

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Analyses each trace in a process of its own, so that a crash or a hang costs only that trace. */
+/* Reads each trace in a process of its own, so that a crash or a hang costs only that trace. */
 #pragma once
 
+#include <stdio.h>
+
 #include "archive/finder.h"
-#include "archive/spool.h"
 #include "engine/analysis.h"
 
 typedef enum {
@@ -11,6 +12,11 @@ typedef enum {
 	RS_TRACE_DAMAGED,
 	RS_TRACE_FAILED,
 } RsTraceStatus;
+
+#define RS_TRACE_STATUS_NAMES \
+	{ \
+		"ok", "damaged", "failed" \
+	}
 
 typedef struct {
 	RsTraceStatus status;
@@ -33,15 +39,29 @@ typedef struct {
 	void *progress_data;
 } RsWorkers;
 
+/* What one process does. */
+typedef struct {
+	const char *name; /* for messages */
+	/* In the worker. What it writes to `report` goes to the parent. */
+	bool (*run)(void *data, unsigned int threads, FILE *report, RsHealth *health,
+		    GError **error);
+	/* In the parent. `report` is NULL if it failed. A failure here stops all work. */
+	bool (*take)(void *data, const RsOutcome *outcome, FILE *report, GError **error);
+	void *data;
+	unsigned int company; /* how many there are to share the CPUs, with this one */
+} RsChore;
+
 /* Both are called in the parent, and stop the work if they fail. */
 typedef struct {
-	/* `tables` is for rs_spool_replay(), and NULL if the trace failed. */
-	bool (*take)(void *data, const RsFound *trace, const RsOutcome *outcome, FILE *tables,
-		     GError **error);
-	bool (*tick)(void *data, GError **error); /* as often as `progress` */
+	/* Leaves `chore` blank if there is none for now. The work ends when none is running either.
+	 */
+	bool (*next)(void *data, RsChore *chore, GError **error);
+	bool (*tick)(void *data, GError **error); /* at least twice a second */
 	void *data;
-} RsCollector;
+} RsChores;
+
+/* How many processes run at a time. */
+unsigned int rs_pool_size(const RsWorkers *workers);
 
 /* The caller must have no other threads. */
-bool rs_pool_run(const RsWorkers *workers, const GPtrArray *traces, const RsCollector *collector,
-		 GError **error);
+bool rs_pool_run(const RsWorkers *workers, const RsChores *chores, GError **error);

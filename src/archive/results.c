@@ -2,6 +2,9 @@
 #include "archive/results.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "analysis/latency_tables.h"
 #include "archive/loader.h"
@@ -10,6 +13,7 @@
 #include "output/destination.h"
 
 #define APPLICATION_ID 0x52696e67 /* "Ring" */
+#define REVISION_COLUMN "revision INTEGER NOT NULL DEFAULT 0"
 #define SQLITE_MAGIC "SQLite format 3"
 
 /* Only SQLite's own functions, so that any program can read the views. */
@@ -56,22 +60,81 @@ static bool is_blank(RsDatabase *store)
 	       !rs_db_number(store, "PRAGMA application_id");
 }
 
-static void create_schema(RsDatabase *store)
+static void create_traces(RsDatabase *store)
 {
-	rs_db_run(store, "BEGIN");
-	rs_db_run(store, "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
-		  RS_RESULTS_VERSION);
 	rs_db_run(store,
 		  "CREATE TABLE traces (path TEXT NOT NULL PRIMARY KEY, status TEXT NOT NULL, "
-		  "error TEXT, events INTEGER, dur_ns INTEGER, location TEXT NOT NULL UNIQUE, "
-		  "size INTEGER, modified_ns INTEGER);"
+		  "error TEXT, events INTEGER, dur_ns INTEGER, location TEXT NOT NULL, "
+		  "size INTEGER, modified_ns INTEGER, digest TEXT);"
+		  "CREATE INDEX \"traces by location\" ON traces (location);"
+		  "CREATE INDEX \"traces by digest\" ON traces (digest);"
+		  "CREATE INDEX \"traces by length\" ON traces (dur_ns);"
+		  "CREATE TABLE files (file TEXT NOT NULL, stamp TEXT, revision INTEGER, "
+		  "member TEXT, digest TEXT);"
+		  "CREATE INDEX \"files by file\" ON files (file, member);"
+		  "PRAGMA user_version = %d",
+		  RS_RESULTS_VERSION);
+}
+
+static void create_schema(RsDatabase *store)
+{
+	rs_db_run(store, "PRAGMA application_id = %d", APPLICATION_ID);
+	create_traces(store);
+	rs_db_run(store,
 		  "CREATE TABLE labels (trace TEXT NOT NULL, key TEXT NOT NULL, value TEXT, "
 		  "PRIMARY KEY (trace, key));"
 		  "CREATE TABLE runs (trace TEXT NOT NULL, name TEXT NOT NULL, options TEXT, "
-		  "answered INTEGER, PRIMARY KEY (trace, name))");
+		  "answered INTEGER, " REVISION_COLUMN ", PRIMARY KEY (trace, name))");
 	rs_db_provide_table(store, &rs_buckets_table, true);
 	rs_db_run(store, FLEET("fleet", "kind, name"));
 	rs_db_run(store, FLEET("fleet_totals", "kind"));
+}
+
+/* `location` was unique, and only a new table can drop that. What a user has added stays. */
+static void upgrade_version_1(RsDatabase *store)
+{
+	g_autoptr(GPtrArray) additions = rs_db_texts(
+		store,
+		rs_db_select(store, "SELECT sql FROM sqlite_master WHERE tbl_name = 'traces' "
+				    "AND type IN ('index', 'trigger')"));
+	g_autoptr(GPtrArray) columns = NULL;
+	g_autofree char *all = rs_db_text(
+		store,
+		"SELECT group_concat(printf('\"%%w\"', name)) FROM pragma_table_info('traces')");
+
+	rs_db_run(store, "CREATE TEMP TABLE version_1 AS SELECT * FROM traces; DROP TABLE traces");
+	create_traces(store);
+	columns = rs_db_texts(
+		store, rs_db_select(store, "SELECT printf('\"%%w\" %%s', name, type) FROM "
+					   "pragma_table_info('version_1') WHERE name NOT IN "
+					   "(SELECT name FROM pragma_table_info('traces'))"));
+	for (unsigned int i = 0; i < columns->len; i++)
+		rs_db_run(store, "ALTER TABLE traces ADD COLUMN %s",
+			  (const char *)columns->pdata[i]);
+	rs_db_run(store,
+		  "INSERT INTO traces (%s) SELECT * FROM version_1; DROP TABLE version_1;"
+		  "ALTER TABLE runs ADD COLUMN " REVISION_COLUMN,
+		  all);
+	/* Only the first statement of a text is prepared, so a forged schema can run no other. */
+	for (unsigned int i = 0; i < additions->len; i++)
+		g_ptr_array_unref(rs_db_texts(
+			store, rs_db_select(store, "%s", (const char *)additions->pdata[i])));
+}
+
+int64_t rs_results_version(RsDatabase *store)
+{
+	return rs_db_number(store, "PRAGMA user_version");
+}
+
+/* It looks only once it has the lock, since another run may be doing the same. */
+static void prepare_to_write(RsDatabase *store)
+{
+	rs_db_run(store, "BEGIN IMMEDIATE");
+	if (is_blank(store))
+		create_schema(store);
+	else if (rs_db_number(store, "PRAGMA application_id") == APPLICATION_ID &&
+		 rs_results_version(store) == 1)
+		upgrade_version_1(store);
 	rs_db_run(store, "COMMIT");
 }
 
@@ -88,7 +151,7 @@ static bool check_file(const char *path, bool to_write, GError **error)
 static bool check_version(RsDatabase *store, GError **error)
 {
 	int64_t application = rs_db_number(store, "PRAGMA application_id");
-	int64_t version = rs_db_number(store, "PRAGMA user_version");
+	int64_t version = rs_results_version(store);
 
 	if (!rs_db_is_sound(store, error))
 		return false;
@@ -100,6 +163,18 @@ static bool check_version(RsDatabase *store, GError **error)
 		       "%s is a store of version %" G_GINT64_FORMAT
 		       ", from a newer release of Ringside; this one reads up to version %d",
 		       store->name, version, RS_RESULTS_VERSION);
+}
+
+/* Two first runs may race. The loser must use the winner's file, and not replace it. */
+static bool publish(RsDestination *destination, GError **error)
+{
+	if (destination->temporary && !fsync(destination->fd) &&
+	    (!renameat2(AT_FDCWD, destination->temporary, AT_FDCWD, destination->target,
+			RENAME_NOREPLACE) ||
+	     errno == EEXIST || !link(destination->temporary, destination->target) ||
+	     errno == EEXIST))
+		return true;
+	return rs_destination_commit(destination, error);
 }
 
 /* SQLite would first make an empty file, which a kill could leave behind. */
@@ -119,7 +194,7 @@ static bool create_file(const char *path, GError **error)
 	done = (bytes && rs_write_all(destination->fd, bytes, (size_t)size)) ||
 	       rs_fail(error, RS_ERROR_OUTPUT, "cannot write %s: %s", path, g_strerror(errno));
 	sqlite3_free(bytes);
-	return done && rs_destination_commit(destination, error);
+	return done && publish(destination, error);
 }
 
 RsDatabase *rs_results_open(const char *path, bool to_write, GError **error)
@@ -131,20 +206,40 @@ RsDatabase *rs_results_open(const char *path, bool to_write, GError **error)
 	if (path && !check_file(path, to_write, error))
 		return NULL;
 	store = rs_db_open(path, to_write);
-	if (to_write && is_blank(store))
-		create_schema(store);
+	if (to_write)
+		prepare_to_write(store);
 	return check_version(store, error) ? g_steal_pointer(&store) : NULL;
+}
+
+int64_t rs_results_count_outdated(RsDatabase *store)
+{
+	return rs_db_number(store,
+			    "SELECT count(DISTINCT trace) FROM runs WHERE answered AND %s < %d",
+			    rs_results_version(store) == 1 ? "0" : "revision", RS_FIGURES_REVISION);
 }
 
 char *rs_results_name(RsDatabase *store, const char *name, const char *location)
 {
-	char *known = rs_db_text(store, "SELECT path FROM traces WHERE location = %Q", location);
+	g_autofree char *holder =
+		rs_db_text(store, "SELECT location FROM traces WHERE path = %Q", name);
+	g_autofree char *stem =
+		g_strdup(!holder || g_str_equal(holder, location) ? name : location);
+	char *number = strrchr(stem, '#'), *path = g_strdup(stem);
+	int64_t earlier;
 
-	if (known)
-		return known;
-	return g_strdup(rs_db_number(store, "SELECT 1 FROM traces WHERE path = %Q", name) ?
-				location :
-				name);
+	if (!holder)
+		return path;
+	/* A name from another store may have a number already. */
+	if (number && !g_str_has_suffix(location, number) &&
+	    !number[1 + strspn(number + 1, G_CSET_DIGITS)])
+		*number = '\0';
+	earlier = rs_db_number(store, "SELECT count(*) FROM traces WHERE location = %Q", location);
+	for (int64_t next = MAX(earlier, 1) + 1;
+	     rs_db_number(store, "SELECT 1 FROM traces WHERE path = %Q", path); next++) {
+		g_free(path);
+		path = g_strdup_printf("%s#%" G_GINT64_FORMAT, stem, next);
+	}
+	return path;
 }
 
 void rs_results_forget(RsDatabase *store, const char *trace, const char *table)

@@ -50,6 +50,7 @@ bool many_init(Many *many, const Job *job, const Arguments *arguments, const cha
 	many->request.skip_unanswerable = true;
 	many->order = (RsBatchOrder){ .options = many->options,
 				      .retries = arguments->retry,
+				      .may_find_none = arguments->shard,
 				      .complain = complain_of_trace,
 				      .complain_data = many };
 	*workers = (RsWorkers){ .request = &many->request,
@@ -89,7 +90,6 @@ bool find_traces(RsFinder *finder, const Job *job, const Arguments *arguments,
 	if (arguments->null_separated && !arguments->files_from)
 		return rs_fail(error, RS_ERROR_USAGE, "-0 goes with --files-from");
 	rs_finder_init(finder, (unsigned int)shard, (unsigned int)n_shards);
-	finder->trusts_names = arguments->command->options == OPTIONS_CHECK;
 	if (arguments->files_from &&
 	    !rs_finder_add_list(finder, arguments->files_from,
 				arguments->null_separated ? '\0' : '\n', error))
@@ -139,9 +139,21 @@ int64_t warn_of_loss(RsDatabase *store)
 
 void warn_of_passed_over(const RsFinder *finder)
 {
-	if (finder->passed_over)
-		terminal_say("passed over %" G_GUINT64_FORMAT " file%s of other kinds",
-			     finder->passed_over, rs_plural(finder->passed_over));
+	uint64_t count = rs_finder_count_passed_over(finder);
+
+	if (count)
+		terminal_say("passed over %" G_GUINT64_FORMAT " file%s of other kinds", count,
+			     rs_plural(count));
+}
+
+void warn_of_old_figures(RsDatabase *store)
+{
+	int64_t count = rs_results_count_outdated(store);
+
+	if (count)
+		terminal_say("warning: %s has an older release's figures for %" G_GINT64_FORMAT
+			     " trace%s; batch computes them again from the traces",
+			     store->name, count, rs_plural((uint64_t)count));
 }
 
 void warn_of_mixed_options(RsDatabase *store)

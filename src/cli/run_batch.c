@@ -22,16 +22,20 @@ static bool emit_tables(Job *job, RsSink *sink, void *store, GError **error)
 static void tell_counts(const RsBatchCounts *counts, const RsFinder *finder)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
+	uint64_t passed_over = rs_finder_count_passed_over(finder);
 
-	g_string_printf(text, "%u trace%s: %u ok, %u damaged, %u failed", finder->traces->len,
-			rs_plural(finder->traces->len), counts->by_status[RS_TRACE_OK],
+	g_string_printf(text, "%u trace%s: %u ok, %u damaged, %u failed", counts->traces,
+			rs_plural(counts->traces), counts->by_status[RS_TRACE_OK],
 			counts->by_status[RS_TRACE_DAMAGED], counts->by_status[RS_TRACE_FAILED]);
 	if (counts->unchanged)
 		g_string_append_printf(text, "; %u analysed, %u unchanged", counts->analysed,
 				       counts->unchanged);
-	if (finder->passed_over)
+	if (counts->copies)
+		g_string_append_printf(text, "; %u %s counted once", counts->copies,
+				       counts->copies == 1 ? "copy" : "copies");
+	if (passed_over)
 		g_string_append_printf(text, "; %" G_GUINT64_FORMAT " other file%s passed over",
-				       finder->passed_over, rs_plural(finder->passed_over));
+				       passed_over, rs_plural(passed_over));
 	terminal_say("%s", text->str);
 	if (counts->failed_before)
 		terminal_say("%u failed in an earlier run; --retry tries again",
@@ -45,19 +49,23 @@ static void tell_counts(const RsBatchCounts *counts, const RsFinder *finder)
 static void add_replaced(RsFinder *finder, RsDatabase *store, const char *const *inputs)
 {
 	g_autoptr(RsStatement) rows =
-		rs_db_select(store, "SELECT location FROM traces WHERE location NOT NULL");
+		rs_db_select(store, "SELECT DISTINCT location FROM traces WHERE location NOT NULL "
+				    "AND status != 'failed'");
 	g_autoptr(GPtrArray) directories = g_ptr_array_new();
 
 	/* What the store holds is in its shard already. */
 	finder->n_shards = 0;
-	for (; finder->passed_over && *inputs; inputs++)
+	for (; *inputs; inputs++)
 		if (g_file_test(*inputs, G_FILE_TEST_IS_DIR) && !rs_import_may_be_trace(*inputs))
 			g_ptr_array_add(directories, (void *)*inputs);
 	while (directories->len && rs_db_next(store, rows)) {
 		const char *path = rs_db_column(rows, 0);
+		RsFound *found = g_hash_table_lookup(finder->locations, path);
 
-		if (g_hash_table_contains(finder->locations, path) ||
-		    !g_file_test(path, G_FILE_TEST_IS_REGULAR) || rs_import_may_be_trace(path))
+		if (found)
+			found->is_expected = true;
+		if (found || !g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+		    rs_import_may_be_trace(path))
 			continue;
 		for (unsigned int i = 0; i < directories->len; i++)
 			if (rs_path_is_inside(path, directories->pdata[i]))
@@ -89,6 +97,7 @@ static bool present_store(Job *job, const Arguments *arguments, GError **error)
 	if ((warn_of_loss(store) && arguments->strict) || bad)
 		job->status = EXIT_DAMAGED;
 	warn_of_mixed_options(store);
+	warn_of_old_figures(store);
 	return true;
 }
 
@@ -110,6 +119,7 @@ bool run_batch(Job *job, const Arguments *arguments, GError **error)
 	    !find_traces(&finder, job, arguments, job->inputs, error))
 		return false;
 	many.order.labeller = &labeller;
+	many.order.is_kept = job->stores;
 	store = rs_results_open(job->stores ? job->output : NULL, true, error);
 	if (store)
 		add_replaced(&finder, store, job->inputs);
@@ -117,9 +127,10 @@ bool run_batch(Job *job, const Arguments *arguments, GError **error)
 	    (!job->stores && !present_in_order(job, emit_tables, store, error)))
 		return false;
 	if ((warn_of_loss(store) && arguments->strict) ||
-	    counts.by_status[RS_TRACE_OK] < finder.traces->len)
+	    counts.by_status[RS_TRACE_OK] < counts.traces)
 		job->status = EXIT_DAMAGED;
 	warn_of_mixed_options(store);
+	warn_of_old_figures(store);
 	tell_counts(&counts, &finder);
 	return true;
 }

@@ -19,6 +19,15 @@ static bool combine_all(RsDatabase *store, const char *const *inputs, RsCombineC
 	return rs_db_is_sound(store, error);
 }
 
+/* Another run may have begun to fill it. */
+static void remove_if_empty(const char *path)
+{
+	g_autoptr(RsDatabase) store = rs_results_open(path, false, NULL);
+
+	if (!store || !rs_db_number(store, "SELECT count(*) FROM traces"))
+		unlink(path);
+}
+
 bool run_merge(Job *job, const Arguments *arguments, GError **error)
 {
 	g_autoptr(RsDatabase) store = NULL;
@@ -41,16 +50,13 @@ bool run_merge(Job *job, const Arguments *arguments, GError **error)
 	if (!combine_all(store, job->inputs, &counts, error)) {
 		g_clear_pointer(&store, rs_db_close);
 		if (is_new)
-			unlink(job->output);
+			remove_if_empty(job->output);
 		return false;
 	}
 	terminal_say("%u trace%s added, %u repeated", counts.added, rs_plural(counts.added),
 		     counts.repeated);
 	warn_of_mixed_options(store);
-	if (counts.conflicting)
-		terminal_say("warning: %u repeated path%s had another size or date; the later "
-			     "file's results are kept",
-			     counts.conflicting, rs_plural(counts.conflicting));
+	warn_of_old_figures(store);
 	warn_of_bad_traces(store);
 	return true;
 }

@@ -112,20 +112,17 @@ static bool import_plain(const Import *import, const RsFile *file, GError **erro
 	return imported;
 }
 
-static bool import_packed(const Import *import, const RsFile *file, GError **error)
+static bool import_unpacked(const Import *import, const RsUnpacked *unpacked, const char *root,
+			    const char *wanted, GError **error)
 {
 	RsCapture *capture = import->capture;
-	g_autoptr(RsUnpacked) unpacked =
-		rs_unpack(capture, file, 0, import->options->cancel, error);
 	const RsFile *plain;
 	bool imported;
 
-	if (!unpacked)
-		return false;
 	g_array_set_size(capture->noted, 0);
 	if (unpacked->is_archive || !unpacked->members->len) {
-		imported = rs_packed_import_archive(capture, unpacked, file->path, import->options,
-						    error);
+		imported = rs_packed_import_archive(capture, unpacked, root, wanted,
+						    import->options, error);
 	} else {
 		plain = rs_capture_keep_file(
 			capture,
@@ -134,6 +131,14 @@ static bool import_packed(const Import *import, const RsFile *file, GError **err
 	}
 	rs_packed_report_flaws(capture, unpacked, error);
 	return imported;
+}
+
+static bool import_packed(const Import *import, const RsFile *file, GError **error)
+{
+	g_autoptr(RsUnpacked) unpacked =
+		rs_unpack(import->capture, file, 0, import->options->cancel, error);
+
+	return unpacked && import_unpacked(import, unpacked, file->path, NULL, error);
 }
 
 static bool has_page_file(const Import *import, const char *path)
@@ -249,6 +254,17 @@ bool rs_import_into(RsCapture *capture, const char *const *paths, const RsImport
 		if (!import_path(&import, *paths, error))
 			return false;
 	return !page_files->len || import_page_files(capture, page_files, options->formats, error);
+}
+
+bool rs_import_unpacked(RsCapture *capture, const RsUnpacked *unpacked, const char *root,
+			const char *wanted, const RsImportOptions *options, GError **error)
+{
+	g_autoptr(GPtrArray) page_files = g_ptr_array_new();
+
+	return import_unpacked(&(Import){ capture, options, page_files }, unpacked, root, wanted,
+			       error) &&
+	       (!page_files->len ||
+		import_page_files(capture, page_files, options->formats, error));
 }
 
 RsCapture *rs_import(const char *const *paths, const RsImportOptions *options, GError **error)

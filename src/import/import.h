@@ -2,6 +2,7 @@
 /* Opens inputs of any kind, told apart by their content, as one capture. */
 #pragma once
 
+#include "import/unpack.h"
 #include "model/capture.h"
 
 typedef struct {
@@ -16,6 +17,10 @@ RsCapture *rs_import(const char *const *paths, const RsImportOptions *options, G
 /* The same, into a capture that may have sources already. */
 bool rs_import_into(RsCapture *capture, const char *const *paths, const RsImportOptions *options,
 		    GError **error);
+
+/* The same, from what the file `root` unpacked to: the trace at `wanted`, or with NULL all. */
+bool rs_import_unpacked(RsCapture *capture, const RsUnpacked *unpacked, const char *root,
+			const char *wanted, const RsImportOptions *options, GError **error);
 
 /* Whether a file or a directory starts like a trace, or is a file that cannot be looked at. */
 bool rs_import_may_be_trace(const char *path);

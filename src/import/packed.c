@@ -53,18 +53,21 @@ static bool import_traces(RsCapture *capture, const RsContents *contents, const 
 }
 
 bool rs_packed_import_archive(RsCapture *capture, const RsUnpacked *unpacked, const char *root,
-			      const RsImportOptions *options, GError **error)
+			      const char *wanted, const RsImportOptions *options, GError **error)
 {
 	unsigned int first_source = capture->sources->len;
 	g_auto(RsContents) contents = { 0 };
 	bool imported;
 
 	rs_place_enter_archive(capture, unpacked->members, root);
-	rs_contents_find(&contents, capture, root);
-	imported = import_traces(capture, &contents, root, options, error);
+	if (!wanted)
+		rs_contents_find(&contents, capture, root);
+	imported =
+		wanted ? rs_import_into(capture, (const char *[]){ wanted, NULL }, options, error) :
+			 import_traces(capture, &contents, root, options, error);
 	rs_place_leave(capture);
 
-	for (unsigned int i = 0; i < contents.copies->len; i++)
+	for (unsigned int i = 0; !wanted && i < contents.copies->len; i++)
 		rs_health_add(capture->health, RS_HEALTH_DUPLICATE, RS_ANY_CPU, RS_NO_COUNT,
 			      "%s is passed over, as a report or an older run of the recording "
 			      "beside it; to read it, unpack it and name it",

@@ -11,8 +11,9 @@
  */
 void rs_packed_report_flaws(RsCapture *capture, const RsUnpacked *unpacked, GError **error);
 
+/* The trace at `wanted`, or with NULL all of them. */
 bool rs_packed_import_archive(RsCapture *capture, const RsUnpacked *unpacked, const char *root,
-			      const RsImportOptions *options, GError **error);
+			      const char *wanted, const RsImportOptions *options, GError **error);
 
 /* Unpacks no more than it takes to tell. */
 bool rs_packed_may_be_trace(const RsFile *file);

@@ -118,6 +118,17 @@ bool rs_place_has(const RsCapture *capture, const char *path)
 	return rs_place_member(capture, path) || rs_place_has_directory(capture, path);
 }
 
+/* Merely opening a FIFO wakes its writer, and a device may act on it. */
+static RsFile *open_regular(const char *path, GError **error)
+{
+	struct stat status;
+
+	if (stat(path, &status) || S_ISREG(status.st_mode))
+		return rs_file_open(path, error);
+	rs_set_error(error, RS_ERROR_INPUT, "%s: not a regular file", path);
+	return NULL;
+}
+
 RsFile *rs_place_open(const RsCapture *capture, const char *path, GError **error)
 {
 	const RsMember *member = rs_place_member(capture, path);
@@ -125,7 +136,7 @@ RsFile *rs_place_open(const RsCapture *capture, const char *path, GError **error
 	if (member)
 		return rs_file_slice(member->holder, member->start, member->size, path, error);
 	if (rs_place_is_disk(capture, path))
-		return rs_file_open(path, error);
+		return open_regular(path, error);
 	rs_set_error(error, RS_ERROR_INPUT, "%s: not among the %s files", path,
 		     rs_place_is_stored(capture) ? "stored" : "archived");
 	return NULL;

@@ -125,19 +125,20 @@ void rs_unpacker_end(const Unpacker *unpacker, GArray *members, const char *path
 		       unpacker->store->size - unpacker->stream_start);
 }
 
-void rs_unpacker_note(Unpacker *unpacker, const char *path, bool is_cut, const char *detail)
+void rs_unpacked_note(RsUnpacked *unpacked, const char *path, bool is_cut, const char *detail)
 {
-	g_array_append_vals(unpacker->result->flaws,
+	g_array_append_vals(unpacked->flaws,
 			    &(RsUnpackFlaw){ g_strdup(path), is_cut, g_strdup(detail) }, 1);
 }
 
-/* Importers look for `trace_pipe_raw`, not for `trace_pipe_raw.gz`. */
-static void drop_suffix(char *path)
+const char *const rs_compression_suffixes[] = { ".gz", ".xz", ".zst", ".bz2", ".lz4", NULL };
+
+void rs_drop_compression_suffix(char *path)
 {
-	static const char *const suffixes[] = { ".gz", ".xz", ".zst", ".bz2", ".lz4", NULL };
 	char *dot = strrchr(path, '.');
 
-	if (dot && dot[-1] != '/' && dot[-1] != '.' && g_strv_contains(suffixes, dot))
+	if (dot && dot > path && dot[-1] != '/' && dot[-1] != '.' &&
+	    g_strv_contains(rs_compression_suffixes, dot))
 		*dot = '\0';
 }
 
@@ -149,9 +150,10 @@ static bool open_layer(Unpacker *unpacker, RsMember *member, GArray *inner)
 
 	if (packing == PACKING_NONE)
 		return false;
+	/* Importers look for `trace_pipe_raw`, not for `trace_pipe_raw.gz`. */
 	if (packing < PACKING_TAR && unpacker->result->is_archive) {
-		drop_suffix(member->path);
-		drop_suffix(file->path);
+		rs_drop_compression_suffix(member->path);
+		rs_drop_compression_suffix(file->path);
 	}
 	unpacker->result->is_archive |= packing >= PACKING_TAR;
 	if (packing >= PACKING_BZIP2) {
@@ -171,21 +173,24 @@ static void clear_flaw(void *data)
 	g_free(flaw->detail);
 }
 
-RsUnpacked *rs_unpack(RsCapture *capture, const RsFile *file, uint64_t sample_size,
-		      const RsCancel *cancel, GError **error)
+RsUnpacked *rs_unpacked_new(void)
 {
-	g_autoptr(RsUnpacked) result = g_new0(RsUnpacked, 1);
-	g_autoptr(GArray) layer = rs_members_new();
-	Unpacker unpacker = { .capture = capture,
-			      .input = file,
-			      .cancel = cancel,
-			      .result = result,
-			      .sample_size = sample_size,
-			      .next_room_check = ROOM_CHECK_STEP };
+	RsUnpacked *unpacked = g_new0(RsUnpacked, 1);
 
-	result->members = rs_members_new();
-	result->flaws = g_array_new(FALSE, FALSE, sizeof(RsUnpackFlaw));
-	g_array_set_clear_func(result->flaws, clear_flaw);
+	unpacked->members = rs_members_new();
+	unpacked->flaws = g_array_new(FALSE, FALSE, sizeof(RsUnpackFlaw));
+	g_array_set_clear_func(unpacked->flaws, clear_flaw);
+	return unpacked;
+}
+
+static RsUnpacked *unpack(Unpacker unpacker, GError **error)
+{
+	g_autoptr(RsUnpacked) result = rs_unpacked_new();
+	g_autoptr(GArray) layer = rs_members_new();
+	const RsFile *file = unpacker.input;
+
+	unpacker.result = result;
+	unpacker.next_room_check = ROOM_CHECK_STEP;
 	rs_members_add(layer, file->path, file, 0, file->size);
 	for (int depth = 0; layer->len && !unpacker.error; depth++) {
 		g_autoptr(GArray) outer = g_steal_pointer(&layer);
@@ -207,6 +212,22 @@ RsUnpacked *rs_unpack(RsCapture *capture, const RsFile *file, uint64_t sample_si
 		return g_steal_pointer(&result);
 	g_propagate_error(error, unpacker.error);
 	return NULL;
+}
+
+RsUnpacked *rs_unpack(RsCapture *capture, const RsFile *file, uint64_t sample_size,
+		      const RsCancel *cancel, GError **error)
+{
+	return unpack((Unpacker){ .capture = capture,
+				  .input = file,
+				  .cancel = cancel,
+				  .sample_size = sample_size },
+		      error);
+}
+
+RsUnpacked *rs_unpack_into(RsFile *store, const RsFile *file, uint64_t sample_size, GError **error)
+{
+	return unpack((Unpacker){ .store = store, .input = file, .sample_size = sample_size },
+		      error);
 }
 
 void rs_unpacked_free(RsUnpacked *unpacked)

@@ -12,7 +12,8 @@
 #define MAX_ENTRIES 1000000
 #define MAX_PATH_PARTS 48
 #define MAX_PATH_LENGTH 2048
-#define TAR_BLOCK 512
+#define ZIP_END_SIZE 22
+#define ZIP64_LOCATOR_SIZE 20
 
 /* Loaded on first use: it brings libxml2, ICU and libstdc++, which would slow every start. */
 #define FOR_EACH_FUNCTION(DO) \
@@ -24,6 +25,7 @@
 	DO(read_support_format_tar) \
 	DO(read_support_format_zip) \
 	DO(read_support_format_7zip) \
+	DO(read_set_options) \
 	DO(read_set_seek_callback) \
 	DO(read_open2) \
 	DO(read_next_header) \
@@ -126,6 +128,9 @@ static bool open_archive(Reading *reading)
 		status = library.read_support_filter_bzip2(archive);
 	else
 		status = library.read_support_filter_lz4(archive);
+	/* `cat a.tar b.tar` would hide the second. */
+	if (status == ARCHIVE_OK && reading->packing == PACKING_TAR)
+		status = library.read_set_options(archive, "tar:read_concatenated_archives");
 	if (status == ARCHIVE_OK)
 		status = reading->packing < PACKING_TAR ?
 				 library.read_support_format_raw(archive) :
@@ -134,15 +139,21 @@ static bool open_archive(Reading *reading)
 	       library.read_open2(archive, reading, NULL, on_read, on_skip, NULL) == ARCHIVE_OK;
 }
 
+static void note_cut(const Reading *reading, const char *path)
+{
+	rs_unpacked_note(reading->unpacker->result, path, true, "it is cut short");
+}
+
 static void note_failure(const Reading *reading, const char *path)
 {
 	const char *reason = library.error_string(reading->archive);
 	g_autofree char *detail =
 		g_strdup_printf("it cannot be unpacked whole: %s", reason ? reason : "damaged");
 
-	rs_unpacker_note(reading->unpacker, reading->ran_out ? reading->whole->path : path,
-			 reading->ran_out,
-			 reading->ran_out ? "it is cut short" : g_strchomp(detail));
+	if (reading->ran_out)
+		note_cut(reading, path);
+	else
+		rs_unpacked_note(reading->unpacker->result, path, false, g_strchomp(detail));
 }
 
 /* A name under the archive's own, whatever the entry says. NULL if it is past the limits. */
@@ -201,6 +212,8 @@ static bool copy_content(Reading *reading, const char *path)
 	rs_unpacker_end(unpacker, reading->members, path);
 	if (status < ARCHIVE_OK)
 		note_failure(reading, path);
+	if (status == ARCHIVE_FATAL && !g_str_equal(path, reading->whole->path))
+		note_failure(reading, reading->whole->path);
 	return status != ARCHIVE_FATAL;
 }
 
@@ -212,6 +225,8 @@ static void point_at_content(Reading *reading, const char *path, uint64_t size)
 
 	rs_members_add(reading->members, path, whole->holder, whole->start + start,
 		       MIN(size, whole->size - start));
+	if (size > whole->size - start)
+		note_cut(reading, path);
 }
 
 static void add_link(Reading *reading, const char *path, const char *target)
@@ -241,6 +256,12 @@ static bool take_entry(Reading *reading, struct archive_entry *entry)
 	if (library.entry_is_encrypted(entry))
 		return rs_fail(error, RS_ERROR_INPUT, "%s: it is encrypted; unpack it first",
 			       reading->whole->path);
+	if (!path && library.entry_filetype(entry) == AE_IFREG) {
+		g_autofree char *stand_in = g_build_filename(reading->whole->path, numbered, NULL);
+
+		rs_unpacked_note(reading->unpacker->result, stand_in, false,
+				 "its name is past the limits, so it is left out");
+	}
 	if (path && target)
 		add_link(reading, path, target);
 	if (!path || target || library.entry_filetype(entry) != AE_IFREG)
@@ -254,6 +275,38 @@ static bool take_entry(Reading *reading, struct archive_entry *entry)
 	return goes_on;
 }
 
+/* Whether the directory is followed by its end record, and not by that of a zip inside this one. */
+static bool has_zip_directory(const RsFile *file)
+{
+	size_t size = (size_t)MIN(file->size, ZIP64_LOCATOR_SIZE + ZIP_END_SIZE + UINT16_MAX);
+	g_autofree uint8_t *tail = g_malloc0(size + 1);
+	uint64_t start = file->size - size;
+
+	rs_file_read(file, start, tail, size);
+	for (size_t at = 0; at + ZIP_END_SIZE <= size; at++) {
+		uint32_t extent[2]; /* the directory's size and offset */
+
+		if (memcmp(tail + at, "PK\x05\x06", 4) != 0)
+			continue;
+		memcpy(extent, tail + at + 12, sizeof(extent));
+		if ((uint64_t)GUINT32_FROM_LE(extent[0]) + GUINT32_FROM_LE(extent[1]) ==
+			    start + at ||
+		    (at >= ZIP64_LOCATOR_SIZE &&
+		     !memcmp(tail + at - ZIP64_LOCATOR_SIZE, "PK\x06\x07", 4)))
+			return true;
+	}
+	return false;
+}
+
+/* libarchive misses neither a zip's directory nor the blocks of zeros that end a tar. */
+static bool lacks_end(const Reading *reading)
+{
+	if (reading->packing == PACKING_ZIP)
+		return !has_zip_directory(reading->file);
+	return reading->packing == PACKING_TAR &&
+	       reading->file->size < reading->tar_end + RS_TAR_BLOCK;
+}
+
 static void read_entries(Reading *reading)
 {
 	struct archive_entry *entry;
@@ -262,10 +315,8 @@ static void read_entries(Reading *reading)
 		int status = library.read_next_header(reading->archive, &entry);
 
 		if (status == ARCHIVE_EOF) {
-			/* libarchive does not miss the blocks of zeros that end a tar. */
-			if (reading->packing == PACKING_TAR && reading->ran_out &&
-			    reading->file->size < reading->tar_end + TAR_BLOCK)
-				note_failure(reading, reading->whole->path);
+			if (lacks_end(reading))
+				note_cut(reading, reading->whole->path);
 			return;
 		}
 		if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {

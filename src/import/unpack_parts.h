@@ -38,7 +38,6 @@ bool rs_unpacker_begin(Unpacker *unpacker);
 bool rs_unpacker_put(Unpacker *unpacker, const void *data, size_t size);
 void rs_unpacker_end(const Unpacker *unpacker, GArray *members, const char *path);
 bool rs_unpacker_may_go_on(Unpacker *unpacker);
-void rs_unpacker_note(Unpacker *unpacker, const char *path, bool is_cut, const char *detail);
 
 /* unpack_stream.c: puts the content of a gzip, atrace, xz or zstd file. */
 void rs_unpack_stream(Unpacker *unpacker, const RsFile *file, Packing packing);

@@ -183,7 +183,7 @@ void rs_unpack_stream(Unpacker *unpacker, const RsFile *file, Packing packing)
 	decoder->packing = packing;
 	progress = start(decoder) ? decode(unpacker, decoder) : IS_DAMAGED;
 	if (progress != AT_END)
-		rs_unpacker_note(unpacker, file->path, progress == GOES_ON,
+		rs_unpacked_note(unpacker->result, file->path, progress == GOES_ON,
 				 progress == GOES_ON ?
 					 "its compressed data is cut short" :
 					 "its compressed data is damaged, or fails its checksum");

@@ -14,8 +14,8 @@ def select(store, sql, *values):
 
 
 def dump(store):
-    """Every row of every table, in no order."""
-    names = select(store, "select name from sqlite_master where type = 'table'")
+    """Every row of every table, in no order, but for the notes that speed up the next run."""
+    names = select(store, "select name from sqlite_master where type = 'table' and name != 'files'")
     return {name: sorted(select(store, f'select * from "{name}"'), key=repr) for name, in names}
 
 
@@ -40,6 +40,12 @@ class ArchiveCase(TestCase):
             shutil.copytree(source, path)
         else:
             path.write_bytes(source.read_bytes()[:keep])
+        return path
+
+    def add_unique(self, name, source):
+        """A trace.dat that reads like the source, but is no copy of it or of any other."""
+        path = self.add(name, source)
+        path.write_bytes(source.read_bytes() + bytes(path))
         return path
 
     def add_good(self):

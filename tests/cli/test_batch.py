@@ -44,7 +44,7 @@ class Finding(ArchiveCase):
 
     def test_names_stay_text_and_apart(self):
         for name in b"\xff", b"\xfe", rb"\xff", b"it's \"; drop table traces":
-            self.add(os.fsdecode(name), HOG)
+            self.add_unique(os.fsdecode(name), HOG)
         batch(self.store, self.root)
         self.assertSameItems(self.statuses(), [f"{self.root}/{name}" for name in (
             r"\xff", r"\xfe", r"\x5cxff", "it's \"; drop table traces")])
@@ -111,7 +111,7 @@ class Tables(ArchiveCase):
     def test_labels(self):
         hog = self.add_good()[0]
         batch(self.store, self.root, "--label", "commit=a=1", "--label-from", "{board}/{kernel}/*")
-        new = self.add("pc/8.0/new.dat", STORM)
+        new = self.add_unique("pc/8.0/new.dat", STORM)
         batch(self.store, self.root, "--label", "commit=b")
         self.assertEqual([dict(select(self.store, "select key, value from labels where trace = ?",
                                       str(path))) for path in (hog, new)],
@@ -121,14 +121,13 @@ class Tables(ArchiveCase):
 
 class Again(ArchiveCase):
     def test_only_what_is_new_or_changed(self):
-        hog, _, _, raw = self.add_good()
+        raw = self.add_good()[-1]
         self.add_bad()
         batch(self.store, self.root, status=4)
         self.assertIn("0 analysed, 6 unchanged", batch(self.store, ".", cwd=self.root, status=4))
-        hog.write_bytes(S390X.read_bytes())
         (raw / "per_cpu/cpu0/trace_pipe_raw").touch()
-        self.add("new.dat", HOG)
-        self.assertIn("3 analysed, 4 unchanged", batch(self.store, self.root, status=4))
+        self.add_unique("new.dat", HOG)
+        self.assertIn("1 analysed, 6 unchanged", batch(self.store, self.root, status=4))
         self.assertIn("1 analysed", batch(self.store, self.root, "--retry", status=4))
         fresh = self.scratch() / "fresh.sqlite"
         batch(fresh, self.root, status=4)
@@ -178,13 +177,15 @@ class Again(ArchiveCase):
         batch(self.store, self.root)
         path.write_text("junk")
         batch(self.store, self.root, status=4)
-        self.assertEqual(self.statuses()[str(path)], "failed")
+        self.assertEqual(select(self.store, "select path, status from traces where location = ? "
+                                "order by 1", str(path)),
+                         [(str(path), "ok"), (f"{path}#2", "failed")])
 
-    def test_standard_input_is_new_each_time(self):
-        for path in HOG, S390X:
+    def test_standard_input_is_known_by_its_content_too(self):
+        for path in HOG, S390X, HOG:
             run("batch", "-", "-o", self.store, feed=path.read_bytes())
-        self.assertEqual(select(self.store, "select events from traces"),
-                         [(len(oracle(S390X).events),)])
+        self.assertEqual(select(self.store, "select path, events from traces order by 1"),
+                         [("-", len(oracle(HOG).events)), ("-#2", len(oracle(S390X).events))])
 
     def test_mixed_options_are_warned_of(self):
         batch(self.store, HOG)
@@ -221,7 +222,7 @@ class Accidents(ArchiveCase):
 
     def add_many(self, count):
         for index in range(count):
-            self.add(f"{index}.dat", (HOG, STORM, S390X)[index % 3])
+            self.add_unique(f"{index}.dat", (HOG, STORM, S390X)[index % 3])
         whole = self.scratch() / "whole.sqlite"
         began = time.monotonic()
         batch(whole, self.root, "--run", "sched,latency,spans")

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Shards, merge, the fleet's percentiles, and stores from other releases."""
 import hashlib
-import os
 import shutil
 
 from archives import ArchiveCase, batch, dump, nearest_rank, select
@@ -68,15 +67,21 @@ class Merge(ArchiveCase):
             *(self.part(".", cwd=self.root / place) for place in ("here", "there")))
         self.assertEqual(self.statuses(), {"hog.dat": "ok"})
 
-    def test_the_later_file_is_kept_in_either_order(self):
-        path = self.add("trace.dat", HOG)
-        os.utime(path, (1, 1))
-        old = self.part(path)
-        new = self.part(self.add("trace.dat", S390X))
-        for order in (old, new), (new, old):
-            merged = self.scratch() / "merged.sqlite"
-            self.assertIn("later", run("merge", "-o", merged, *order).stderr)
-            self.assertEqual(dump(merged), dump(new))
+    def test_two_hosts_that_used_one_path_stay_two(self):
+        path = self.root / "trace.dat"
+        parts = {host: self.part(self.add("trace.dat", source), "--label", f"host={host}")
+                 for host, source in (("a", HOG), ("b", S390X))}
+        events = {"a": len(oracle(HOG).events), "b": len(oracle(S390X).events)}
+        for order in "aba", "bab":
+            merged, again = (self.scratch() / "merged.sqlite" for _ in range(2))
+            run("merge", "-o", merged, *map(parts.get, order))
+            run("merge", "-o", again, merged, *parts.values(), merged)
+            self.assertEqual(dump(again), dump(merged))
+            self.assertEqual(
+                select(merged, "select path, value, events from traces join labels on trace = path "
+                       "order by 1"),
+                [(f"{path}{suffix}", host, events[host])
+                 for suffix, host in zip(("", "#2"), order)])
 
     def test_a_bad_input_changes_nothing(self):
         self.assertFails(3, [HOG, "no store"], "merge", "-o", self.store, self.part(HOG), HOG)
@@ -101,15 +106,15 @@ class Versions(ArchiveCase):
             self.assertCountEqual(select(self.store, f'select {listed} from "{name}"'), rows)
         run("diff", old, old, "--fail-above", "20%", status=4)
         batch(old, HOG)
-        self.assertEqual(len(select(old, "select * from traces")), 5)
+        self.assertEqual(len(select(old, "select * from traces")), 4)
 
     def test_a_newer_store_is_refused_untouched(self):
         batch(self.store, HOG)
-        select(self.store, "pragma user_version = 2")
+        select(self.store, "pragma user_version = 3")
         before = self.store.read_bytes()
         for args in (("query", "select 1", self.store), ("batch", HOG, "-o", self.store),
                      ("merge", "-o", self.root / "new.sqlite", self.store),
                      ("diff", HOG, self.store)):
             with self.subTest(args[0]):
-                self.assertFails(3, ["version 2", "newer release"], *args)
+                self.assertFails(3, ["version 3", "newer release"], *args)
         self.assertEqual(self.store.read_bytes(), before)
