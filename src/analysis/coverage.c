@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/coverage.h"
 
-/* Two buffers stamp one event at slightly different times. */
-#define LONGEST_ECHO_NS 1000000
-
 void rs_coverage_init(RsCoverage *coverage, const RsReading *reading)
 {
 	const RsCapture *capture = reading->capture;
@@ -66,7 +63,7 @@ bool rs_coverage_claim(RsCoverage *coverage, const RsEvent *event)
 	RsKindSet kinds = is_call ? RS_KINDS_CALL : RS_KIND(event->kind);
 	const RsStream **owner = &cpu->owners[is_call ? RS_EVENT_CALL_ENTRY : event->kind];
 
-	if (*owner || (state->refused && event->time - LONGEST_ECHO_NS <= cpu->released_at)) {
+	if (*owner || (state->refused && event->time - RS_LONGEST_ECHO_NS <= cpu->released_at)) {
 		state->last_refused = event->time;
 		if (!state->refused++)
 			state->refused_for = *owner;

@@ -13,6 +13,9 @@
 
 #define RS_KINDS_OWNED (RS_KINDS_SCHEDULER | RS_KINDS_CALL)
 
+/* Two buffers stamp one event at slightly different times. */
+#define RS_LONGEST_ECHO_NS 1000000
+
 typedef struct {
 	RsKindSet accepted;
 	unsigned int buffer;

@@ -199,6 +199,9 @@ static void take_off_cpu(Sched *sched, const RsEvent *event)
 	if (!rs_selection_has_task(selection, event->task) ||
 	    !rs_selection_has_cpu(selection, event->cpu))
 		return;
+	/* Its switch-out has been counted as a preemption. */
+	task->preemptions -= event->interval.was_frozen &&
+			     rs_selection_has_time(selection, event->interval.start);
 	if (event->flags & RS_EVENT_UNSURE)
 		sum = &task->unknown;
 	else if (event->kind == RS_EVENT_WAIT || rs_state_is_runnable(event->interval.state))

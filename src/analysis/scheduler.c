@@ -3,8 +3,12 @@
 
 #define STANDSTILL_SWITCHES 3 /* two at one time are common: out of idle, and back */
 
-/* Goes with an interval's flags, but is none of them. */
+/* A wake-up races with a switch-out only while the task is already inside schedule(). */
+#define LONGEST_RACE_NS 1000000
+
+/* These go with an interval's flags, but are none of them. */
 #define LACKS_WAKE (1U << 8)
+#define WAS_FROZEN (1U << 9)
 
 typedef enum {
 	UNSEEN, /* never met, lost track of, or dead */
@@ -15,19 +19,34 @@ typedef enum {
 } Phase;
 
 struct RsTaskSchedule {
-	int64_t since; /* the start of the phase */
+	int64_t since; /* the start of the phase; while it runs, the latest wake event */
 	int64_t last_switch;
 	RsKindSet wakes; /* the wake events that named it in this phase */
 	uint16_t cpu; /* where it runs, last ran, or was woken for */
+	uint16_t waker_cpu; /* where its latest wake event was written */
 	int16_t prio;
 	uint8_t phase;
 	uint8_t state; /* how it left its CPU */
 	bool has_switched;
 	bool elusive; /* its switches are being missed, so its next wait cannot be trusted */
-	bool woken_early; /* asleep, but a wake event named it while it still ran */
+	bool lacks_waking; /* the sched_waking that began its wait may have been lost */
+	bool woken_early; /* asleep, but its sched_waking came just before its switch-out */
 	/* Its switch was recorded but the neighbouring ones were not: a filter lets it through. */
 	bool passes_filter;
 };
+
+static bool may_decode_waking(const RsReading *reading)
+{
+	for (unsigned int i = 0; i < reading->capture->buffers->len; i++) {
+		const RsSource *source = rs_capture_buffer(reading->capture, i)->source;
+
+		for (unsigned int type = 0; type < source->types->len; type++)
+			if (rs_source_type(source, type)->kind == RS_EVENT_WAKING &&
+			    (reading->plans[i].kinds & RS_KIND(RS_EVENT_WAKING)))
+				return true;
+	}
+	return false;
+}
 
 void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
 		       RsOutbox *outbox)
@@ -40,6 +59,9 @@ void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const
 				    .outbox = outbox,
 				    .n_cpus = n_cpus,
 				    .cpus = g_new0(RsCpuSchedule, n_cpus),
+				    .may_have_waking = may_decode_waking(coverage->reading),
+				    .loss_end = RS_BEFORE_ALL_TIME,
+				    .latest_gap_start = RS_BEFORE_ALL_TIME,
 				    .last_mismatch = RS_BEFORE_ALL_TIME,
 				    .end = RS_BEFORE_ALL_TIME };
 	for (unsigned int i = 0; i < n_cpus; i++) {
@@ -84,7 +106,8 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 		.interval = { .start = MIN(task->since, end),
 			      .prio = task->prio,
 			      .state = task->state,
-			      .lacks_wake = (flags & LACKS_WAKE) && end >= task->since },
+			      .lacks_wake = (flags & LACKS_WAKE) && end >= task->since,
+			      .was_frozen = flags & WAS_FROZEN },
 	};
 }
 
@@ -93,18 +116,29 @@ RS_HOT_INLINE unsigned int unsure_if(bool unsure)
 	return unsure ? RS_EVENT_UNSURE : 0;
 }
 
+RS_HOT_INLINE bool may_be_filtered_out(const RsScheduler *scheduler, const RsTaskSchedule *task)
+{
+	return scheduler->has_untraced_cpu ||
+	       (scheduler->last_mismatch > task->since && !task->passes_filter);
+}
+
 /* Whether the task could have run, unrecorded, on any CPU since its phase began. */
 RS_HOT_INLINE bool may_have_run(const RsScheduler *scheduler, const RsTaskSchedule *task)
 {
 	return scheduler->coverage->scheduler_gap_end > task->since ||
-	       scheduler->has_untraced_cpu ||
-	       (scheduler->last_mismatch > task->since && !task->passes_filter);
+	       may_be_filtered_out(scheduler, task);
+}
+
+RS_HOT_INLINE bool had_gap(const RsScheduler *scheduler, const RsTaskSchedule *task,
+			   unsigned int cpu)
+{
+	return scheduler->coverage->cpus[cpu].scheduler_gap_end > task->since;
 }
 
 /* sched_waking names the CPU where the task last ran; only sched_wakeup names where it will. */
 RS_HOT_INLINE bool is_known_to_be_queued(const RsTaskSchedule *task)
 {
-	return task->phase == PREEMPTED || (task->wakes & ~RS_KIND(RS_EVENT_WAKING));
+	return task->phase == WOKEN && (task->wakes & ~RS_KIND(RS_EVENT_WAKING));
 }
 
 /* Where sched_wakeup is recorded, its absence means that it fired on the silent CPU. */
@@ -130,18 +164,19 @@ RS_HOT_INLINE bool was_passed_over(const RsScheduler *scheduler, const RsTaskSch
 }
 
 /*
- * A runnable task's wait for `cpu` survives gaps on other CPUs only if it was queued there and
- * is the next to run. Otherwise it may have been moved, run and come back.
+ * A task that waits behind another can be pulled away, run in a gap elsewhere, and come back. So a
+ * wait survives such a gap only if the task was queued on a CPU that stayed idle until it ran.
  */
 RS_HOT_INLINE bool wait_is_unsure(const RsScheduler *scheduler, const RsTaskSchedule *task,
-				  unsigned int cpu)
+				  const RsEvent *arrival)
 {
-	if (G_UNLIKELY(task->elusive || was_passed_over(scheduler, task)))
+	if (G_UNLIKELY(task->elusive || task->lacks_waking || was_passed_over(scheduler, task)))
 		return true;
 	return G_UNLIKELY(may_have_run(scheduler, task)) &&
-	       (task->cpu != cpu || !is_known_to_be_queued(task) ||
-		scheduler->cpus[cpu].last_switch > task->since ||
-		scheduler->coverage->cpus[cpu].scheduler_gap_end > task->since);
+	       (task->cpu != arrival->cpu || !is_known_to_be_queued(task) ||
+		arrival->change.prev_tid != 0 ||
+		scheduler->cpus[arrival->cpu].last_switch > task->since ||
+		had_gap(scheduler, task, arrival->cpu));
 }
 
 RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTaskId task,
@@ -211,8 +246,9 @@ RS_HOT_INLINE void switch_out(RsTaskSchedule *task, const RsEvent *event)
 {
 	RsTaskState state = event->change.prev_state;
 
-	task->elusive = false;
-	task->woken_early = task->wakes != 0;
+	task->elusive = task->lacks_waking = false;
+	task->woken_early = task->wakes == RS_KIND(RS_EVENT_WAKING) &&
+			    event->time - task->since <= LONGEST_RACE_NS;
 	task->wakes = 0;
 	task->since = event->time;
 	task->state = state;
@@ -238,10 +274,11 @@ RS_HOT_INLINE void switch_in(RsScheduler *scheduler, RsTaskId id, const RsEvent 
 	} else if (task->phase != UNSEEN && task->phase != RUNNING) {
 		yield_phase(scheduler, task->phase == PREEMPTED ? RS_EVENT_OFF_CPU : RS_EVENT_WAIT,
 			    id, event->cpu, event->time,
-			    unsure_if(wait_is_unsure(scheduler, task, event->cpu)));
+			    unsure_if(wait_is_unsure(scheduler, task, event)));
 	}
 	task->phase = RUNNING;
 	task->cpu = event->cpu;
+	task->since = event->time;
 	task->wakes = 0;
 }
 
@@ -290,25 +327,91 @@ static RsWakeEffect effect_of_wake(const RsScheduler *scheduler, const RsTaskSch
 	return RS_WAKE_FOLLOWS_UNKNOWN;
 }
 
+/* An interrupt on the task's own CPU cannot strike inside schedule(), so its wake-up is over. */
+RS_HOT_INLINE void wake_running(RsTaskSchedule *task, const RsEvent *event)
+{
+	bool is_over = event->cpu == task->cpu && rs_event_level(event) != RS_IN_TASK;
+
+	task->wakes = is_over ? 0 : RS_KIND(event->kind);
+	task->since = event->time;
+}
+
+/*
+ * Some kernels switch a frozen task out as plain R. No wake event names a task that truly is R, and
+ * its CPU would not have idled.
+ */
+static bool was_frozen(const RsScheduler *scheduler, const RsTaskSchedule *task)
+{
+	return task->state == RS_STATE_RUNNABLE && !task->woken_early &&
+	       scheduler->cpus[task->cpu].last_idle >= task->since &&
+	       scheduler->loss_end <= task->since && !may_be_filtered_out(scheduler, task);
+}
+
+/*
+ * Whether a sched_wakeup belongs to the sched_waking before it, although records are missing
+ * between them. The waker's CPU writes it, or else the CPU that the task is handed to; in that case
+ * the task may have run elsewhere first, and have been woken anew from there.
+ */
+static bool completes_waking(const RsScheduler *scheduler, const RsTaskSchedule *task,
+			     const RsEvent *wakeup)
+{
+	return wakeup->cpu == task->waker_cpu && task->cpu != RS_NO_CPU &&
+	       !had_gap(scheduler, task, wakeup->cpu) && !had_gap(scheduler, task, task->cpu) &&
+	       (wakeup->wake.target_cpu != wakeup->cpu || task->cpu == wakeup->cpu);
+}
+
+/* For a sched_wakeup that no sched_waking came before. */
+static bool may_have_lost_waking(RsScheduler *scheduler, const RsTaskSchedule *task)
+{
+	bool is_recorded = scheduler->wake_kinds & RS_KIND(RS_EVENT_WAKING);
+
+	if (scheduler->loss_end > task->since)
+		return is_recorded || scheduler->may_have_waking;
+	scheduler->may_have_waking = false;
+	return false;
+}
+
+RS_HOT_INLINE void begin_wait(RsScheduler *scheduler, RsTaskSchedule *task, const RsEvent *event)
+{
+	task->lacks_waking =
+		event->kind == RS_EVENT_WAKEUP && may_have_lost_waking(scheduler, task);
+	if (!task->has_switched)
+		task->prio = RS_NO_PRIO;
+	task->phase = WOKEN;
+	task->since = event->time;
+	task->wakes = 0;
+}
+
 RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id)
 {
 	RsKindSet kind = RS_KIND(event->kind);
 	RsWakeEffect effect = RS_WAKE_CHANGES_NOTHING;
+	unsigned int flags = 0;
 	RsTaskSchedule *task;
 	bool is_repeat;
 
 	scheduler->wake_kinds |= kind;
+	scheduler->cpus[event->cpu].own_wakes += rs_event_level(event) == RS_IN_TASK;
 	RS_RESERVE(scheduler->states, scheduler->capacity, scheduler->tasks->count);
 	task = &scheduler->states[id];
 	is_repeat = task->wakes & (kind | RS_KIND(RS_EVENT_WAKEUP_NEW));
 
-	if (task->phase == RUNNING || (task->phase == PREEMPTED && !is_repeat)) {
-		task->wakes |= kind;
+	if (task->phase == RUNNING) {
+		wake_running(task, event);
 		return effect;
+	}
+	if (G_UNLIKELY(task->phase == PREEMPTED) && !is_repeat) {
+		if (!was_frozen(scheduler, task)) {
+			task->wakes |= kind;
+			return effect;
+		}
+		task->phase = ASLEEP;
+		task->state = RS_STATE_SLEEPING;
+		flags = WAS_FROZEN;
 	}
 	if (task->phase == ASLEEP) {
 		yield_phase(scheduler, RS_EVENT_OFF_CPU, id, task->cpu, event->time,
-			    unsure_if(may_have_run(scheduler, task)));
+			    flags | unsure_if(may_have_run(scheduler, task)));
 	} else if (G_UNLIKELY(is_repeat) && task->phase != UNSEEN) {
 		/* A woken task must run before it can be woken again. */
 		yield_phase(scheduler, task->phase == WOKEN ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
@@ -320,15 +423,32 @@ RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsT
 	}
 	if (task->phase != WOKEN || is_repeat) {
 		effect = effect_of_wake(scheduler, task, event);
-		if (!task->has_switched)
-			task->prio = RS_NO_PRIO;
-		task->phase = WOKEN;
-		task->since = event->time;
-		task->wakes = 0;
+		begin_wait(scheduler, task, event);
+	} else if (G_UNLIKELY(may_have_run(scheduler, task))) {
+		task->lacks_waking |= !completes_waking(scheduler, task, event);
 	}
 	task->wakes |= kind;
+	task->waker_cpu = event->cpu;
 	task->cpu = event->wake.target_cpu < scheduler->n_cpus ? event->wake.target_cpu : RS_NO_CPU;
 	return effect;
+}
+
+void rs_scheduler_note_sole_task(RsScheduler *scheduler, unsigned int number, RsTaskId id,
+				 RsWindow held)
+{
+	RsCpuSchedule *cpu = &scheduler->cpus[number];
+
+	RS_RESERVE(scheduler->states, scheduler->capacity, scheduler->tasks->count);
+	/* A filter may have hidden the CPU's switches. */
+	if (cpu->last_switch != RS_BEFORE_ALL_TIME || scheduler->states[id].has_switched ||
+	    scheduler->last_mismatch != RS_BEFORE_ALL_TIME || MAX(cpu->since, held.from) >= held.to)
+		return;
+	cpu->since = MAX(cpu->since, held.from);
+	cpu->current = id;
+	cpu->prio = RS_NO_PRIO;
+	scheduler->states[id].phase = RUNNING;
+	scheduler->states[id].cpu = (uint16_t)number;
+	rs_scheduler_lose_cpu(scheduler, number, held.to);
 }
 
 void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int number, int64_t time)
@@ -347,15 +467,30 @@ void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int number, int64_t 
 	cpu->since = MAX(cpu->since, time);
 }
 
+void rs_scheduler_note_loss(RsScheduler *scheduler, const RsEvent *loss)
+{
+	if (!rs_loss_is_suspend(loss))
+		scheduler->loss_end = MAX(scheduler->loss_end, loss->loss.until);
+	if (loss->time > scheduler->latest_gap_start) {
+		scheduler->latest_gap_start = loss->time;
+		scheduler->earlier_gap_end = scheduler->coverage->scheduler_gap_end;
+	}
+}
+
 void rs_scheduler_finish(RsScheduler *scheduler)
 {
 	uint32_t count = MIN(scheduler->capacity, scheduler->tasks->count);
+	/* A gap that starts with the last record, as a cut does, hides nothing before it. */
+	int64_t gap_end = scheduler->latest_gap_start == scheduler->end ?
+				  scheduler->earlier_gap_end :
+				  scheduler->coverage->scheduler_gap_end;
 
 	for (RsTaskId id = rs_idle_task(scheduler->n_cpus); id < count; id++) {
 		const RsTaskSchedule *task = &scheduler->states[id];
 		/* Where switches are known to be missing, not seeing one proves nothing. */
 		bool unsure =
-			may_have_run(scheduler, task) || is_queued_out_of_sight(scheduler, task) ||
+			gap_end > task->since || may_be_filtered_out(scheduler, task) ||
+			is_queued_out_of_sight(scheduler, task) ||
 			(scheduler->last_mismatch != RS_BEFORE_ALL_TIME && !task->passes_filter) ||
 			(task->phase == ASLEEP && !scheduler->wake_kinds);
 

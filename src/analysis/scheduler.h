@@ -16,6 +16,7 @@ typedef struct {
 	bool is_untraced; /* silent, although a task must have run on it */
 	unsigned int same_time_run;
 	int64_t mismatches, standstills;
+	uint64_t own_wakes; /* the wake events that its tasks wrote, outside interrupts */
 } RsCpuSchedule;
 
 typedef struct RsTaskSchedule RsTaskSchedule;
@@ -29,7 +30,10 @@ typedef struct {
 	RsTaskSchedule *states;
 	uint32_t capacity;
 	RsKindSet wake_kinds; /* seen so far */
+	bool may_have_waking; /* it has a format, and no wake-up has shown that it is off */
 	bool has_untraced_cpu;
+	int64_t loss_end; /* of the latest gap that is no suspend */
+	int64_t latest_gap_start, earlier_gap_end; /* the second leaves out the gaps from then on */
 	int64_t last_mismatch; /* on any CPU */
 	int64_t end; /* of the last buffer with switches that has ended */
 	int64_t repeated_wakes;
@@ -42,6 +46,13 @@ void rs_scheduler_clear(RsScheduler *scheduler);
 void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev,
 			 RsTaskId next);
 RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id);
+
+/* At a buffer's end: this task wrote all of the CPU's records. If it never switched, it ran. */
+void rs_scheduler_note_sole_task(RsScheduler *scheduler, unsigned int number, RsTaskId id,
+				 RsWindow held);
+
+/* Call it before the coverage hears of the gap. */
+void rs_scheduler_note_loss(RsScheduler *scheduler, const RsEvent *loss);
 
 /* The CPU's switches stop at this time, because of loss or because their buffer ends. */
 void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int number, int64_t time);

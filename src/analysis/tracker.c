@@ -4,6 +4,7 @@
 #include "analysis/identity.h"
 #include "analysis/scheduler.h"
 #include "analysis/slices.h"
+#include "analysis/suspends.h"
 #include "analysis/thresh.h"
 
 #define PREFETCH_DISTANCE 8
@@ -20,6 +21,8 @@ struct RsTracker {
 	RsCoverage coverage;
 	RsIdentity identity;
 	RsScheduler scheduler;
+	RsSuspends suspends;
+	RsSameRun *same_run; /* NULL for a single input */
 	RsTaskId *last_callers; /* for each CPU; 0 after a switch or a gap */
 	LastCall *last_calls;
 	uint32_t capacity;
@@ -41,6 +44,9 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 	rs_coverage_init(&tracker->coverage, reading);
 	rs_identity_init(&tracker->identity, reading->capture, tasks);
 	rs_scheduler_init(&tracker->scheduler, &tracker->coverage, tasks, &tracker->outbox);
+	rs_suspends_init(&tracker->suspends, reading->capture);
+	if (reading->capture->sources->len > 1)
+		tracker->same_run = rs_same_run_new(reading->capture);
 	return tracker;
 }
 
@@ -48,6 +54,8 @@ void rs_tracker_free(RsTracker *tracker)
 {
 	if (!tracker)
 		return;
+	g_clear_pointer(&tracker->same_run, rs_same_run_free);
+	rs_suspends_clear(&tracker->suspends);
 	rs_scheduler_clear(&tracker->scheduler);
 	rs_identity_clear(&tracker->identity);
 	rs_coverage_clear(&tracker->coverage);
@@ -130,6 +138,21 @@ static void lose_stream(RsTracker *tracker, const RsStream *stream, int64_t time
 	}
 }
 
+/* A pid filter lets any task's wake events through, so those alone do not show that it stayed. */
+static void note_sole_task(RsTracker *tracker, const RsStream *stream, int64_t end)
+{
+	const RsStreamStats *stats = &tracker->coverage.reading->stats[stream->index];
+	RsEvent first = { .time = stats->first_time, .stream = stream->index, .cpu = stream->cpu };
+
+	if ((tracker->coverage.buffer_kinds[stream->buffer->index] & RS_KIND(RS_EVENT_SWITCH)) &&
+	    stats->has_writer && !stats->has_many_writers && stats->writer != RS_NO_TID &&
+	    stats->records > tracker->scheduler.cpus[stream->cpu].own_wakes)
+		rs_scheduler_note_sole_task(
+			&tracker->scheduler, stream->cpu,
+			rs_identity_find(&tracker->identity, stats->writer, &first),
+			(RsWindow){ rs_coverage_whole_since(&tracker->coverage, &first), end });
+}
+
 static void end_buffer(RsTracker *tracker, const RsEvent *event)
 {
 	const RsCapture *capture = tracker->coverage.reading->capture;
@@ -143,11 +166,47 @@ static void end_buffer(RsTracker *tracker, const RsEvent *event)
 			continue;
 		if (rs_coverage_owns(&tracker->coverage, i, RS_EVENT_SWITCH))
 			tracker->scheduler.end = event->time;
+		else
+			note_sole_task(tracker, stream, event->time);
 		lose_stream(tracker, stream, event->time);
 	}
 	rs_coverage_end_buffer(&tracker->coverage, buffer->index, event->time);
 	if (tracker->coverage.seams > seams)
 		tracker->gap_end = MAX(tracker->gap_end, event->time + 1);
+}
+
+static void take_loss(RsTracker *tracker, const RsEvent *loss)
+{
+	lose_stream(tracker, rs_capture_stream(tracker->coverage.reading->capture, loss->stream),
+		    loss->time);
+	tracker->gap_end = MAX(tracker->gap_end, loss->loss.until);
+	rs_scheduler_note_loss(&tracker->scheduler, loss);
+	rs_coverage_note_loss(&tracker->coverage, loss);
+}
+
+/* The start of a suspend and its end are each a gap on every CPU, so no interval holds either. */
+static void cut_at_suspend(RsTracker *tracker, int64_t time)
+{
+	const RsCapture *capture = tracker->coverage.reading->capture;
+
+	for (unsigned int i = 0; i < capture->streams->len; i++) {
+		const RsStream *stream = rs_capture_stream(capture, i);
+		RsEvent loss = { .time = time,
+				 .tid = RS_NO_TID,
+				 .stream = stream->index,
+				 .cpu = stream->cpu,
+				 .kind = RS_EVENT_LOSS,
+				 .flags = RS_EVENT_SECOND,
+				 .loss.until = time };
+
+		if (stream->cpu == RS_NO_CPU ||
+		    tracker->coverage.reading->buffer_starts[stream->buffer->index] > time ||
+		    tracker->coverage.buffer_ended[stream->buffer->index])
+			continue;
+		take_loss(tracker, &loss);
+		if (rs_outbox_wants(&tracker->outbox, RS_EVENT_LOSS))
+			*rs_outbox_add(&tracker->outbox, RS_EVENT_LOSS) = loss;
+	}
 }
 
 RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
@@ -180,19 +239,9 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 			!rs_slice_to_span(&tracker->scheduler, &tracker->identity, event);
 	} else if (event->kind == RS_EVENT_MARKER) {
 		event->marker.whole_since = tracker->gap_end;
+	} else if (event->kind == RS_EVENT_SUSPEND && rs_suspends_take(&tracker->suspends, event)) {
+		cut_at_suspend(tracker, event->time);
 	}
-}
-
-static void take_break(RsTracker *tracker, const RsEvent *event)
-{
-	if (event->kind == RS_EVENT_BUFFER_END) {
-		end_buffer(tracker, event);
-		return;
-	}
-	lose_stream(tracker, rs_capture_stream(tracker->coverage.reading->capture, event->stream),
-		    event->time);
-	tracker->gap_end = MAX(tracker->gap_end, event->loss.until);
-	rs_coverage_note_loss(&tracker->coverage, event);
 }
 
 /* A switch's names lie from its byte 8 to about 47. An index, unlike a test, needs no branch. */
@@ -211,6 +260,8 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 	RsKindSet forwarded =
 		rs_outbox_wants(outbox, RS_EVENT_GENERIC) ? ~(RsKindSet)0 : outbox->wanted;
 
+	if (tracker->same_run)
+		rs_same_run_consume(tracker->same_run, batch);
 	for (size_t i = 0; i < batch->count; i++) {
 		RsEvent *event = batch->events[i];
 
@@ -230,7 +281,10 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 			continue;
 		}
 		if (G_UNLIKELY(event->kind >= RS_EVENT_LOSS)) {
-			take_break(tracker, event);
+			if (event->kind == RS_EVENT_LOSS)
+				take_loss(tracker, event);
+			else
+				end_buffer(tracker, event);
 			if (rs_outbox_wants(outbox, event->kind))
 				rs_outbox_forward(outbox, event);
 			continue;
@@ -250,8 +304,14 @@ void rs_tracker_finish(RsTracker *tracker)
 	rs_outbox_flush(&tracker->outbox);
 }
 
+RsConflict rs_tracker_conflict(const RsTracker *tracker)
+{
+	return tracker->same_run ? rs_same_run_conflict(tracker->same_run) : (RsConflict){ 0 };
+}
+
 void rs_tracker_add_health(const RsTracker *tracker, RsHealth *health)
 {
+	rs_suspends_add_health(&tracker->suspends, health);
 	rs_coverage_add_health(&tracker->coverage, health);
 	rs_scheduler_add_health(&tracker->scheduler, health);
 	if (tracker->overlapping_slices)

@@ -5,11 +5,12 @@
  */
 #pragma once
 
+#include "analysis/same_run.h"
 #include "model/reading.h"
 #include "model/tasks.h"
 
 /* The records that it needs, whatever the passes want. */
-#define RS_KINDS_TRACKED (RS_KINDS_SCHEDULER | RS_KINDS_LIFETIME)
+#define RS_KINDS_TRACKED (RS_KINDS_SCHEDULER | RS_KINDS_LIFETIME | RS_KIND(RS_EVENT_SUSPEND))
 
 typedef struct RsTracker RsTracker;
 
@@ -23,5 +24,8 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch);
 
 /* Delivers the intervals that the end of the trace cuts short. */
 void rs_tracker_finish(RsTracker *tracker);
+
+/* Whether the inputs have turned out to be different runs, so far. */
+RsConflict rs_tracker_conflict(const RsTracker *tracker);
 
 void rs_tracker_add_health(const RsTracker *tracker, RsHealth *health);
