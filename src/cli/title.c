@@ -21,8 +21,10 @@ static void append_stored_options(GString *title, const char *input)
 
 char *make_title(const Job *job, const Arguments *arguments)
 {
-	g_autofree char *options = arguments_spell(
-		arguments, CHOICES("time", "cpu", "task", "pid", "instance", "kind", "key"));
+	/* Any other option is taken to shape the figures, so that a new one cannot be forgotten. */
+	g_autofree char *options =
+		arguments_spell_others(arguments, CHOICES("format", "output", "color", "jobs",
+							  "decoder", "strict", G_OPTION_REMAINING));
 	GString *title = g_string_new("ringside ");
 	bool has_inputs = arguments->inputs || !arguments->files_from;
 
