@@ -16,9 +16,10 @@ bool rs_kernel_is_in_top_half(const RsCapture *capture)
 
 	for (unsigned int i = 0; i < capture->sources->len; i++) {
 		const RsSource *source = rs_capture_source(capture, i);
-		/* The layout of a text's records is the importer's, not the kernel's. */
-		bool is_known = source->long_size == 8 && !source->big_endian &&
-				!g_str_equal(source->format, "text");
+		/* In other formats, the layout may be the importer's guess. */
+		bool has_pages = g_str_equal(source->format, "trace.dat") ||
+				 g_str_equal(source->format, "raw");
+		bool is_known = has_pages && source->long_size == 8 && !source->big_endian;
 
 		for (size_t j = 0; j < G_N_ELEMENTS(machines); j++)
 			is_known |= rs_name_matches(machines[j], source->kernel);
@@ -102,6 +103,9 @@ static bool is_hex_address(const RsAddressMask *mask, const Run *run)
 	/* A text that was cut to a length may end with the digits that KASLR chooses. */
 	if (!*run->end && length > NARROW_DIGITS && !g_ascii_strncasecmp(run->digits, "ffff", 4))
 		return true;
+	/* A perf of 32 bits records only the low half of a 64-bit kernel's frames. */
+	if (has_prefix && run->start == run->text && !*run->end && run->value >> 31 == 1)
+		return may_be_low_address(run->value);
 	if (mask->only_top_half || !may_be_low_address(run->value) || follows(run, "+"))
 		return false;
 	if (has_prefix || is_part_of_name(run))
@@ -220,7 +224,9 @@ const RsCell *rs_address_mask_row(RsAddressMask *mask, const RsTable *table, con
 				cell->text = text->str;
 		} else if (is_pointer(&table->columns[i], cell)) {
 			append_number(mask, g_string_truncate(text, 0), (uint64_t)cell->number);
-			*cell = (RsCell){ .known = true, .type = RS_COLUMN_TEXT, .text = text->str };
+			*cell = (RsCell){ .known = true,
+					  .type = RS_COLUMN_TEXT,
+					  .text = text->str };
 		}
 	}
 	return mask->cells;
@@ -228,7 +234,7 @@ const RsCell *rs_address_mask_row(RsAddressMask *mask, const RsTable *table, con
 
 const char *rs_address_mask_remark(const RsAddressMask *mask)
 {
-	return mask->numbers.count ? "Kernel addresses are left out, and numbered as address#1 is. "
-				     "Text and JSON output have them." :
+	return mask->numbers.count ? "Kernel addresses are replaced by numbers, such as address#1. "
+				     "Text and JSON output keep them." :
 				     NULL;
 }

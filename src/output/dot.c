@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/map.h"
+#include "output/caption.h"
 #include "output/stacks.h"
 #include "output/writer.h"
 #include "output/xml.h"
@@ -14,7 +15,7 @@
 #define LEAST_SHARE 0.005
 #define FEWEST_NODES 20
 #define LONGEST_NAME 60
-#define LONGEST_TITLE 120
+#define CAPTION_WIDTH 120
 
 /* A node, which has no caller, or an edge. */
 typedef struct {
@@ -130,33 +131,42 @@ static void append_share(const Dot *dot, const char *lead, int64_t weight)
 			       (double)weight, (double)dot->whole);
 }
 
-/* The more of the work is its own, the larger and darker it is. */
+/*
+ * The more of the work is its own, the larger and darker it is. An inverted tree leaves all weight
+ * at the outermost callers, so it does not tell what is their own.
+ */
 static void write_node(const Dot *dot, const Part *node)
 {
 	const RsFunction *function = rs_stacks_function(&dot->stacks, node->function);
-	double heat = sqrt(share_of(dot, node->self));
+	bool has_self = !dot->writer.style.tree_is_inverted;
+	double heat = has_self ? sqrt(share_of(dot, node->self)) : 0;
 	GString *out = dot->writer.out.text;
 
 	g_string_append_printf(out, "  n%u [label=\"", node->function);
 	append_line(out, function->name, LONGEST_NAME);
 	if (function->module)
 		append_line(out, function->module, LONGEST_NAME);
-	append_share(dot, "self ", node->self);
-	append_share(dot, "\\ntotal ", node->total);
-	g_string_append_printf(out,
-			       "\", self=%" G_GINT64_FORMAT ", total=%" G_GINT64_FORMAT
-			       ", fontsize=%d, fillcolor=\"#ff%02x%02x\"%s];\n",
-			       node->self, node->total, 10 + (int)(18 * heat),
-			       250 - (int)(110 * heat), 240 - (int)(210 * heat),
-			       function->is_label ? ", shape=ellipse" : "");
+	if (has_self)
+		append_share(dot, "self ", node->self);
+	append_share(dot, has_self ? "\\ntotal " : "total ", node->total);
+	g_string_append_c(out, '"');
+	if (has_self)
+		g_string_append_printf(out, ", self=%" G_GINT64_FORMAT, node->self);
+	g_string_append_printf(
+		out, ", total=%" G_GINT64_FORMAT ", fontsize=%d, fillcolor=\"#ff%02x%02x\"%s];\n",
+		node->total, 10 + (int)(18 * heat), 250 - (int)(110 * heat),
+		240 - (int)(210 * heat), function->is_label ? ", shape=ellipse" : "");
 }
 
 static void write_edge(const Dot *dot, const Part *edge)
 {
 	double share = share_of(dot, edge->total);
+	bool is_inverted = dot->writer.style.tree_is_inverted;
 	GString *out = dot->writer.out.text;
 
-	g_string_append_printf(out, "  n%u -> n%u [label=\" ", edge->caller, edge->function);
+	g_string_append_printf(out, "  n%u -> n%u [label=\" ",
+			       is_inverted ? edge->function : edge->caller,
+			       is_inverted ? edge->caller : edge->function);
 	rs_stacks_append_weight(&dot->stacks, out, (double)edge->total);
 	g_string_append_printf(out, "\", total=%" G_GINT64_FORMAT ", weight=%d, penwidth=%d];\n",
 			       edge->total, 1 + (int)(99 * share), 1 + (int)(5 * share));
@@ -181,13 +191,27 @@ typedef struct {
 	unsigned int drawn, all;
 } Count;
 
-static void write_caption(const Dot *dot, Count nodes, Count edges)
+static void write_notices(RsWriter *writer)
+{
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+	g_auto(GStrv) losses = rs_writer_losses(writer);
+
+	if (writer->style.title)
+		rs_caption_add(lines, writer->style.title, CAPTION_WIDTH);
+	for (char **loss = losses; *loss; loss++)
+		rs_caption_add(lines, *loss, CAPTION_WIDTH);
+	if (rs_address_mask_remark(writer->mask))
+		rs_caption_add(lines, rs_address_mask_remark(writer->mask), CAPTION_WIDTH);
+	for (unsigned int i = 0; i < lines->len; i++)
+		append_line(writer->out.text, lines->pdata[i], SIZE_MAX);
+}
+
+static void write_caption(Dot *dot, Count nodes, Count edges)
 {
 	GString *out = dot->writer.out.text;
 
 	g_string_append(out, "  label=\"");
-	if (dot->writer.style.title)
-		append_line(out, dot->writer.style.title, LONGEST_TITLE);
+	write_notices(&dot->writer);
 	if (dot->stacks.event)
 		append_line(g_string_append(out, "Event: "), dot->stacks.event, LONGEST_NAME);
 	if (nodes.all)

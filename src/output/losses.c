@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-#define NOTES_SHOWN 3
+#define NOTES_SHOWN 2
 
 static bool is_loss(const RsHealthNote *note)
 {

@@ -185,12 +185,15 @@ static void write_functions(Pprof *pprof)
 static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
 {
 	Pprof *pprof = (Pprof *)writer;
+	g_auto(GStrv) losses = rs_writer_losses(writer);
 
 	write_sample_type(pprof);
 	write_functions(pprof);
 	if (writer->style.title)
 		rs_proto_number(pprof->plain, PROFILE_COMMENT,
 				string_for(pprof, writer->style.title));
+	for (char **loss = losses; *loss; loss++)
+		rs_proto_number(pprof->plain, PROFILE_COMMENT, string_for(pprof, *loss));
 	rs_proto_text(pprof->plain, PROFILE_STRING, "");
 	for (uint32_t index = 1; index <= pprof->last_string; index++) {
 		rs_proto_text(pprof->plain, PROFILE_STRING, rs_names_get(pprof->strings, index));

@@ -102,11 +102,16 @@ static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
 			   rs_stacks_unit_is(stacks, "bytes") ? "bytes" :
 								"none";
 	const char *measure = rs_stacks_unit_is(stacks, "ns") ? "time" : stacks->unit;
-	g_autofree char *name = g_strconcat(measure ? measure : "nothing",
-					    stacks->event ? " of " : NULL, stacks->event, NULL);
+	g_autoptr(GString) name = g_string_new(measure ? measure : "nothing");
+	g_auto(GStrv) losses = rs_writer_losses(writer);
 
+	if (stacks->event)
+		g_string_append_printf(name, " of %s", stacks->event);
+	/* The viewer shows no other text of a file above its graphs. */
+	if (*losses)
+		g_string_append_printf(name, ". %s", *losses);
 	close_down_to(scope, 0);
-	rs_append_json_text(g_string_append(out, "],\n\"name\":"), name);
+	rs_append_json_text(g_string_append(out, "],\n\"name\":"), name->str);
 	g_string_append_printf(out,
 			       ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" G_GINT64_FORMAT
 			       "}],\n\"shared\":{\"frames\":[",

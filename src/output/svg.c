@@ -4,6 +4,7 @@
  * file: it learns the tree from the frames' elements.
  */
 #include "base/text.h"
+#include "output/caption.h"
 #include "output/flame.h"
 #include "output/web.h"
 #include "output/writer.h"
@@ -12,14 +13,15 @@
 /* In pixels. web/flame/frames.js has the same margin, row, padding and character. */
 #define WIDTH 1200
 #define MARGIN 12
-#define HEADER 120
+#define HEADER 102 /* without the title and the notices, which take a row for each line */
 #define FOOTER 36
 #define ROW 18
 #define PADDING 3
 #define CHARACTER 7.25
 
 #define SHORTEST_LABEL 3
-#define LONGEST_TITLE 120
+#define TITLE_WIDTH 128
+#define NOTICE_WIDTH 160
 #define LONGEST_MODULE 18
 #define TINTS 6
 #define SHADES 3
@@ -46,6 +48,7 @@ typedef struct {
 	RsWriter writer;
 	RsFlame flame;
 	const char *tinted[TINTS]; /* modules; NULL after the last */
+	unsigned int top; /* of the frames */
 } Svg;
 
 static void begin(RsWriter *writer)
@@ -158,7 +161,7 @@ static void write_frame(Svg *svg, const RsFlameFrame *frame)
 	double scale = (WIDTH - 2 * MARGIN) / rs_flame_size(rs_flame_frame(&svg->flame, 0));
 	double x = MARGIN + scale * frame->start, width = scale * rs_flame_size(frame);
 	double characters = (width - 2 * PADDING) / CHARACTER;
-	unsigned int y = HEADER + ROW * frame->depth;
+	unsigned int y = svg->top + ROW * frame->depth;
 	GString *out = svg->writer.out.text;
 
 	append_paint(svg, g_string_append(out, "<g class=\""), frame);
@@ -187,8 +190,8 @@ static void write_key(GString *out, double *x, const char *paint, const char *me
 
 	rs_append_xml_characters(cut, meaning, LONGEST_MODULE);
 	g_string_append_printf(out,
-			       "<g class=\"%s\"><rect x=\"%.0f\" y=\"55\" width=\"12\" "
-			       "height=\"12\"/></g><text x=\"%.0f\" y=\"65\">",
+			       "<g class=\"%s\"><rect x=\"%.0f\" y=\"37\" width=\"12\" "
+			       "height=\"12\"/></g><text x=\"%.0f\" y=\"47\">",
 			       paint, *x, *x + 17);
 	rs_append_xml_text(out, cut->str);
 	g_string_append(out, "</text>\n");
@@ -230,25 +233,59 @@ static char *summarise(const RsFlame *flame)
 	return g_string_free(text, FALSE);
 }
 
-static void write_header(const Svg *svg, const char *title)
+/* Returns the count of rows so far. */
+static unsigned int write_lines(GString *out, const char *id, const char *const *texts,
+				unsigned int width, unsigned int rows)
+{
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+	for (; *texts; texts++)
+		rs_caption_add(lines, *texts, width);
+	if (!lines->len)
+		return rows;
+	g_string_append_printf(out, "<text id=\"%s\">", id);
+	for (unsigned int i = 0; i < lines->len; i++) {
+		g_string_append_printf(out, "%s<tspan x=\"%d\" y=\"%u\">", i ? " " : "", MARGIN,
+				       24 + ROW * rows++);
+		rs_append_xml_text(out, lines->pdata[i]);
+		g_string_append(out, "</tspan>");
+	}
+	g_string_append(out, "</text>\n");
+	return rows;
+}
+
+/* Returns the count of its rows. */
+static unsigned int write_caption(Svg *svg, GString *out, const char *title)
+{
+	g_auto(GStrv) losses = rs_writer_losses(&svg->writer);
+	const char *const heading[] = { title, NULL };
+	const char *const remark[] = { rs_address_mask_remark(svg->writer.mask), NULL };
+	unsigned int rows = write_lines(out, "heading", heading, TITLE_WIDTH, 0);
+
+	rows = write_lines(out, "losses", (const char *const *)losses, NOTICE_WIDTH, rows);
+	return write_lines(out, "remark", remark, NOTICE_WIDTH, rows);
+}
+
+static void write_header(const Svg *svg, const char *caption)
 {
 	g_autofree char *summary = summarise(&svg->flame);
 	GString *out = svg->writer.out.text;
 
 	g_string_append_printf(out,
 			       "<g id=\"header\">\n<rect class=\"page\" width=\"100%%\" "
-			       "height=\"%d\"/>\n<text id=\"heading\" x=\"%d\" y=\"24\">",
-			       HEADER, MARGIN);
-	append_cut(out, title, LONGEST_TITLE);
-	g_string_append_printf(out, "</text>\n<text id=\"summary\" x=\"%d\" y=\"44\">", MARGIN);
+			       "height=\"%u\"/>\n%s<g id=\"tools\" transform=\"translate(0 %u)\">\n"
+			       "<text id=\"summary\" x=\"%d\" y=\"26\">",
+			       svg->top, caption, svg->top - HEADER, MARGIN);
 	rs_append_xml_text(out, summary);
+	if (svg->writer.style.tree_is_inverted && svg->flame.frames->len)
+		g_string_append(out, " Under each function are its callers.");
 	if (rs_flame_compares(&svg->flame) && svg->flame.frames->len)
 		g_string_append(
 			out, " <tspan id=\"widths\">Width is before and after together.</tspan>");
 	g_string_append(out, "</text>\n");
 	if (svg->flame.frames->len)
 		write_legend(svg);
-	g_string_append(out, "</g>\n");
+	g_string_append(out, "</g>\n</g>\n");
 }
 
 static void write_omission(const Svg *svg, unsigned int y)
@@ -259,11 +296,12 @@ static void write_omission(const Svg *svg, unsigned int y)
 	g_string_append_printf(out, "<text id=\"omission\" x=\"%d\" y=\"%u\">Not drawn: ", MARGIN,
 			       y);
 	rs_append_count(out, (int64_t)flame->left_out);
-	g_string_append_printf(out,
-			       " frame%s narrower than %.2g%% of the whole. Their callers include "
-			       "them.</text>\n",
-			       rs_plural(flame->left_out),
-			       100 * flame->least / rs_flame_size(rs_flame_frame(flame, 0)));
+	g_string_append_printf(
+		out,
+		" frame%s narrower than %.2g%% of the whole. The frames above include "
+		"them.</text>\n",
+		rs_plural(flame->left_out),
+		100 * flame->least / rs_flame_size(rs_flame_frame(flame, 0)));
 }
 
 static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
@@ -272,10 +310,11 @@ static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
 	const RsFlame *flame = &svg->flame;
 	const char *title = writer->style.title ? writer->style.title : "Flame graph";
 	GString *out = writer->out.text;
-	unsigned int bottom = HEADER;
+	g_autoptr(GString) caption = g_string_new(NULL);
+	unsigned int bottom = svg->top = HEADER + ROW * write_caption(svg, caption, title);
 
 	for (unsigned int i = 0; i < flame->frames->len; i++)
-		bottom = MAX(bottom, HEADER + ROW * (rs_flame_frame(flame, i)->depth + 1));
+		bottom = MAX(bottom, svg->top + ROW * (rs_flame_frame(flame, i)->depth + 1));
 	choose_tints(svg);
 	g_string_append_printf(out,
 			       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg "
@@ -293,7 +332,7 @@ static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
 	if (flame->left_out && flame->frames->len)
 		write_omission(svg, bottom + FOOTER - 14);
 	/* It comes last so that, kept in view, it covers the frames. */
-	write_header(svg, title);
+	write_header(svg, caption->str);
 	g_string_append_printf(out,
 			       "<script><![CDATA[\n\"use strict\";\n{\n%s}\n]]></script>\n</svg>\n",
 			       rs_flame_script);

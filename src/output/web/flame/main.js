@@ -5,8 +5,8 @@ import { Graph, MEASURES } from "./graph.js";
 
 const XHTML = "http://www.w3.org/1999/xhtml";
 const KEYS = "Click or Enter: zoom · Arrows: move · /: search · Esc: back";
-const CONTROLS = { y: 72, height: 26 };
-const DETAILS_Y = 111;
+const CONTROLS = { y: 54, height: 26 };
+const DETAILS_Y = 93;
 
 const picture = document.documentElement;
 
@@ -151,11 +151,11 @@ function followKeys(graph, input) {
 
 /** @param {import("./frames.js").Frame[]} frames */
 function enliven(frames) {
-  const header = byId("header");
-  const area = addElement(header, SVG, "foreignObject", { x: MARGIN - 2, ...CONTROLS });
+  const [header, tools] = ["header", "tools"].map(byId);
+  const area = addElement(tools, SVG, "foreignObject", { x: MARGIN - 2, ...CONTROLS });
   const bar = addControl(area, "div", { id: "controls" });
   const reset = addControl(bar, "button", { id: "reset" }, "Reset zoom");
-  const details = addElement(header, SVG, "text", {
+  const details = addElement(tools, SVG, "text", {
     id: "details",
     x: MARGIN,
     y: DETAILS_Y,
