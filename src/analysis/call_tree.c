@@ -156,11 +156,6 @@ int64_t rs_tree_self(const RsCallTree *tree, RsNodeId node)
 	return tree->nodes[node].total - children_total(tree, node);
 }
 
-void rs_tree_sum_away(RsCallTree *tree, RsNodeId root)
-{
-	rs_tree_sum_parts(tree, root, UINT32_MAX);
-}
-
 void rs_tree_sum_parts(RsCallTree *tree, RsNodeId root, RsFunctionId interrupt_label)
 {
 	RsNodeAway *own = rs_tree_away(tree, root);
@@ -179,7 +174,8 @@ void rs_tree_sum_parts(RsCallTree *tree, RsNodeId root, RsFunctionId interrupt_l
 		int64_t *sums = tree->away[root].in;
 
 		sums[RS_AWAY_IRQ] = tree->nodes[root].total - sums[RS_AWAY_RUNNABLE] -
-				    sums[RS_AWAY_SLEEP] - sums[RS_AWAY_BLOCKED];
+				    sums[RS_AWAY_SLEEP] - sums[RS_AWAY_BLOCKED] -
+				    sums[RS_AWAY_UNKNOWN];
 	}
 }
 

@@ -30,6 +30,7 @@ typedef enum {
 	RS_AWAY_RUNNABLE,
 	RS_AWAY_SLEEP,
 	RS_AWAY_BLOCKED,
+	RS_AWAY_UNKNOWN, /* it left its CPU, and missing events hide when it came back */
 	RS_AWAY_IRQ,
 	RS_AWAYS
 } RsAway;
@@ -153,10 +154,10 @@ static inline RsNodeAway *rs_tree_away(RsCallTree *tree, RsNodeId node)
 	return &tree->away[node];
 }
 
-/* In a settled tree, adds the children's time away to their parents'. */
-void rs_tree_sum_away(RsCallTree *tree, RsNodeId root);
-
-/* The same. To the frames above `interrupt_label`, all that ran under it is interrupt. */
+/*
+ * In a settled tree, adds the children's time away to their parents'. To the frames above
+ * `interrupt_label`, all that ran under it is interrupt.
+ */
 void rs_tree_sum_parts(RsCallTree *tree, RsNodeId root, RsFunctionId interrupt_label);
 
 /* A node's total, less its children's. */

@@ -21,6 +21,8 @@ static const RsColumn segment_columns[] = {
 	{ "tid", RS_COLUMN_ID, "TID", RS_IF_ROOM },
 	{ "comm", RS_COLUMN_TEXT, "Task", RS_KEEP },
 	{ "name", RS_COLUMN_TEXT, "Name", RS_KEEP },
+	{ "cut_start", RS_COLUMN_TEXT, "Start cut", RS_IF_ROOM },
+	{ "cut_end", RS_COLUMN_TEXT, "End cut", RS_IF_ROOM },
 };
 
 static const RsColumn level_columns[] = {
@@ -31,6 +33,7 @@ static const RsColumn level_columns[] = {
 	{ "low", RS_COLUMN_REAL, "Low", RS_KEEP },
 	{ "high", RS_COLUMN_REAL, "High", RS_KEEP },
 	{ "last", RS_COLUMN_REAL, "Last", RS_KEEP },
+	{ "known_ns", RS_COLUMN_DURATION, "Known for", RS_KEEP },
 };
 
 #define TABLE(table, heading, columns) \
@@ -47,6 +50,19 @@ static const char *const kind_names[RS_LANE_KINDS] = {
 	"extent",  "busy",     "hardirq", "softirq", "unknown", "lost",
 	"running", "runnable", "sleep",	  "blocked", "marks",	"counter",
 };
+
+static const char *const cut_names[] = {
+	[RS_NOT_CUT] = NULL,
+	[RS_CUT_BY_WINDOW] = "window",
+	[RS_CUT_UNSEEN] = "unseen",
+};
+
+static RsCell known_cell(const RsSegment *level)
+{
+	bool is_doubted = level->known_until != RS_AFTER_ALL_TIME;
+
+	return rs_number_if(is_doubted, is_doubted ? level->known_until - level->start : 0);
+}
 
 #define LABEL_CELLS(lanes, label) \
 	rs_number_if((label).cpu != RS_NO_CPU, (label).cpu), \
@@ -68,12 +84,14 @@ static void emit_segments(const RsLanes *lanes, unsigned int id, const RsStrip *
 		if (strip->has_values)
 			RS_ROW(sink, TIME_CELLS(id, segment), rs_real_if(is_merged, segment->low),
 			       rs_real_if(is_merged, segment->high),
-			       rs_real_if(true, segment->last));
+			       rs_real_if(true, segment->last), known_cell(segment));
 		else
 			RS_ROW(sink, TIME_CELLS(id, segment),
 			       rs_number_if(is_merged, segment->filled),
 			       rs_number_if(is_merged, segment->labelled),
-			       LABEL_CELLS(lanes, segment->label));
+			       LABEL_CELLS(lanes, segment->label),
+			       rs_text(cut_names[segment->cuts.start]),
+			       rs_text(cut_names[segment->cuts.end]));
 	}
 }
 

@@ -16,6 +16,7 @@
 #define MOST_TEXTS 20000
 #define LONGEST_TEXT 100
 #define NO_LABEL ((RsSegmentLabel){ .cpu = RS_NO_CPU })
+#define WHOLE ((RsCuts){ RS_NOT_CUT, RS_NOT_CUT })
 
 enum {
 	SHEET_OF_EXTENT,
@@ -32,7 +33,13 @@ typedef struct {
 	bool has_lane;
 	RsSegmentLabel waker; /* of the wait that began at `woken_at` */
 	int64_t woken_at;
+	unsigned int buffer; /* of its latest marker */
+	bool is_dead;
 } Task;
+
+typedef struct {
+	int64_t gap_end, end;
+} Buffer;
 
 typedef struct {
 	RsLanes lanes;
@@ -42,6 +49,9 @@ typedef struct {
 	Task *tasks;
 	uint32_t task_capacity;
 	int64_t *known_until; /* for each CPU */
+	Buffer *buffers;
+	unsigned int buffer; /* of the annotation at hand */
+	RsLane *counters[MOST_NAMED_LANES];
 	RsWindow extent;
 	RsSpotlight spotlight;
 	RsInterrupts *interrupts;
@@ -57,7 +67,8 @@ static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *
 	RsKindSet first_kinds = subscription->kinds | RS_KINDS_INTERVAL | RS_KIND(RS_EVENT_SLICE);
 
 	rs_interrupts_subscribe(subscription);
-	subscription->later_kinds |= subscription->kinds | RS_KINDS_WAKE | RS_KINDS_ANNOTATION;
+	subscription->later_kinds |=
+		subscription->kinds | RS_KINDS_WAKE | RS_KINDS_ANNOTATION | RS_KINDS_BREAK;
 	subscription->kinds = first_kinds;
 	return true;
 }
@@ -73,6 +84,9 @@ static void *begin(const RsContext *context)
 			(RsSheet){ .budget = budgets[i], .claims = rs_spotlight_claims };
 	rs_map_init(&builder->index);
 	builder->known_until = g_new0(int64_t, context->capture->n_cpus);
+	builder->buffers = g_new(Buffer, context->capture->buffers->len);
+	for (unsigned int i = 0; i < context->capture->buffers->len; i++)
+		builder->buffers[i] = (Buffer){ RS_BEFORE_ALL_TIME, RS_BEFORE_ALL_TIME };
 	return builder;
 }
 
@@ -89,6 +103,7 @@ static void destroy(void *state)
 	rs_interrupts_free(builder->interrupts);
 	rs_annotations_clear(&builder->annotations);
 	g_free(builder->known_until);
+	g_free(builder->buffers);
 	g_free(builder->tasks);
 	g_free(builder);
 }
@@ -157,13 +172,15 @@ static RsLane *find_lane(Builder *builder, RsLaneKind kind, RsSegmentLabel owner
 
 	if (G_LIKELY(number) || !may_add)
 		return number ? builder->lanes.lanes->pdata[number - 1] : NULL;
-	lane = g_new(RsLane, 1);
+	lane = g_new0(RsLane, 1);
 	lane->kind = kind;
 	lane->owner = owner;
 	lane->sheet = sheet_for(builder, kind);
 	lane->strip = rs_sheet_add_strip(lane->sheet, kind == RS_LANE_COUNTER);
 	g_ptr_array_add(builder->lanes.lanes, lane);
 	rs_map_add(&builder->index, key, builder->lanes.lanes->len);
+	if (kind == RS_LANE_COUNTER)
+		builder->counters[builder->counts[kind]] = lane;
 	builder->counts[kind]++;
 	return lane;
 }
@@ -175,29 +192,45 @@ static RsZone zone_of(const Builder *builder, const RsLane *lane, RsWindow time)
 }
 
 /* False if nothing is left. */
-static bool clip(const Builder *builder, RsWindow *time)
+static bool clip(const Builder *builder, RsWindow *time, RsCuts *cuts)
 {
+	const RsReading *reading = builder->lanes.context->reading;
 	bool is_moment = time->from == time->to;
 
+	if (time->from < builder->extent.from)
+		cuts->start =
+			builder->extent.from > reading->start ? RS_CUT_BY_WINDOW : RS_CUT_UNSEEN;
+	if (time->to > builder->extent.to)
+		cuts->end = builder->extent.to < reading->end ? RS_CUT_BY_WINDOW : RS_CUT_UNSEEN;
 	*time = (RsWindow){ MAX(time->from, builder->extent.from),
 			    MIN(time->to, builder->extent.to) };
 	return time->from < time->to || (is_moment && time->from == time->to);
 }
 
 static void draw(Builder *builder, RsLaneKind kind, RsSegmentLabel owner, RsWindow time,
-		 RsSegmentLabel label)
+		 RsSegmentLabel label, RsCuts cuts)
 {
-	RsLane *lane = clip(builder, &time) ? find_lane(builder, kind, owner, true) : NULL;
+	RsLane *lane = clip(builder, &time, &cuts) ? find_lane(builder, kind, owner, true) : NULL;
 
 	if (lane)
-		rs_sheet_add(lane->sheet, lane->strip, zone_of(builder, lane, time), time, label);
+		rs_sheet_add_cut(lane->sheet, lane->strip, zone_of(builder, lane, time), time,
+				 label, cuts);
 }
 
 static void draw_on_cpu(Builder *builder, RsLaneKind kind, uint16_t cpu, RsWindow time,
-			RsSegmentLabel label)
+			RsSegmentLabel label, RsCuts cuts)
 {
 	if (cpu != RS_NO_CPU && rs_selection_has_cpu(builder->lanes.context->selection, cpu))
-		draw(builder, kind, (RsSegmentLabel){ .cpu = cpu }, time, label);
+		draw(builder, kind, (RsSegmentLabel){ .cpu = cpu }, time, label, cuts);
+}
+
+/* A partial span that ends at a switch is one whose start was not seen. */
+static RsCuts cuts_of(const RsEvent *interval)
+{
+	if (!(interval->flags & RS_EVENT_PARTIAL))
+		return WHOLE;
+	return interval->flags & RS_EVENT_SWITCHED ? (RsCuts){ .start = RS_CUT_UNSEEN } :
+						     (RsCuts){ .end = RS_CUT_UNSEEN };
 }
 
 static void draw_on_task(Builder *builder, RsLaneKind kind, const RsEvent *interval,
@@ -205,7 +238,8 @@ static void draw_on_task(Builder *builder, RsLaneKind kind, const RsEvent *inter
 {
 	if (builder->tasks[interval->task].has_lane)
 		draw(builder, kind, (RsSegmentLabel){ .task = interval->task, .cpu = RS_NO_CPU },
-		     (RsWindow){ interval->interval.start, interval->time }, label);
+		     (RsWindow){ interval->interval.start, interval->time }, label,
+		     cuts_of(interval));
 }
 
 /* Marks can each have a text of their own, so only so many are kept, and more round the delays. */
@@ -234,17 +268,31 @@ static void take_interrupt(void *data, const RsInterruptPiece *piece)
 {
 	draw_on_cpu(data, piece->level == RS_IN_HARDIRQ ? RS_LANE_HARDIRQ : RS_LANE_SOFTIRQ,
 		    piece->cpu, (RsWindow){ piece->start, piece->end },
-		    (RsSegmentLabel){ 0, name_interrupt(data, piece->name), RS_NO_CPU });
+		    (RsSegmentLabel){ 0, name_interrupt(data, piece->name), RS_NO_CPU }, WHOLE);
+}
+
+/* How long a marker without an end is known to have stayed open. A gap could hide its end. */
+static int64_t open_until(const Builder *builder, const RsMark *mark)
+{
+	const Task *task = &builder->tasks[mark->task];
+	const Buffer *buffer = &builder->buffers[task->buffer];
+
+	if (mark->is_cut || buffer->gap_end > mark->start || (task->is_dead && mark->is_nested))
+		return mark->start;
+	return MAX(buffer->end, mark->start);
 }
 
 static void take_mark(void *data, const RsMark *mark)
 {
 	Builder *builder = data;
-	RsWindow time = { mark->start, mark->start + MAX(mark->duration, 0) };
+	bool has_end = mark->duration >= 0;
+	RsWindow time = { mark->start,
+			  has_end ? mark->start + mark->duration : open_until(builder, mark) };
+	RsCuts cuts = { .end = has_end ? RS_NOT_CUT : RS_CUT_UNSEEN };
 	RsSegmentLabel owner = { mark->task, 0, RS_NO_CPU };
 	g_autofree char *text = NULL;
 
-	if (mark->is_slice || !clip(builder, &time) ||
+	if (mark->is_slice || !clip(builder, &time, &cuts) ||
 	    !rs_selection_has_task(builder->lanes.context->selection, mark->task))
 		return;
 	owner.text = keep_text(builder, mark->labels.group, true);
@@ -252,13 +300,23 @@ static void take_mark(void *data, const RsMark *mark)
 		       builder->counts[RS_LANE_MARKS] < MOST_NAMED_LANES))
 		owner = NO_LABEL;
 	text = g_strconcat(mark->labels.name, *mark->labels.text ? ": " : "", mark->labels.text,
-			   mark->duration < 0 ? " (its end is unknown)" : "", NULL);
+			   NULL);
 	draw(builder, RS_LANE_MARKS, owner, time,
 	     (RsSegmentLabel){
 		     mark->task,
 		     keep_text(builder, text,
 			       rs_windows_meet(&builder->spotlight.windows, time.from, time.to)),
-		     RS_NO_CPU });
+		     RS_NO_CPU },
+	     cuts);
+}
+
+/* A value that was doubted before the extent began is not carried into it. */
+static void doubt_value(const Builder *builder, const RsLane *lane, int64_t time)
+{
+	if (time < builder->extent.from)
+		lane->strip->count = 0;
+	else if (time < builder->extent.to)
+		rs_strip_doubt_value(lane->strip, time);
 }
 
 static void replace_value(RsSegment *segment, double value)
@@ -281,13 +339,47 @@ static void take_value(void *data, const RsCounterValue *value)
 	lane = find_lane(builder, RS_LANE_COUNTER,
 			 (RsSegmentLabel){ 0, keep_text(builder, name, true), RS_NO_CPU },
 			 builder->counts[RS_LANE_COUNTER] < MOST_NAMED_LANES);
-	if (!lane || !lane->owner.text)
+	if (!lane || !lane->owner.text) {
 		builder->unlisted++;
-	else if (time > value->time && lane->strip->count)
+		return;
+	}
+	if (time > value->time && lane->strip->count)
 		replace_value(lane->strip->items, real);
 	else
 		rs_sheet_add_value(lane->sheet, lane->strip,
 				   zone_of(builder, lane, (RsWindow){ time, time }), time, real);
+	lane->buffer = builder->buffer;
+	if (value->time < builder->buffers[lane->buffer].gap_end)
+		doubt_value(builder, lane, value->time);
+}
+
+static unsigned int buffer_of(const Builder *builder, const RsEvent *event)
+{
+	return rs_capture_stream(builder->lanes.context->capture, event->stream)->buffer->index;
+}
+
+static void take_annotation(Builder *builder, const RsEvent *event)
+{
+	builder->tasks[event->task].buffer = builder->buffer = buffer_of(builder, event);
+	rs_annotations_take(&builder->annotations, event);
+}
+
+/* Any CPU can set any counter, so a gap on one hides them all. */
+static void take_break(Builder *builder, const RsEvent *event)
+{
+	unsigned int index = buffer_of(builder, event);
+	Buffer *buffer = &builder->buffers[index];
+
+	for (unsigned int i = 0; i < builder->counts[RS_LANE_COUNTER]; i++)
+		if (builder->counters[i]->buffer == index)
+			doubt_value(builder, builder->counters[i], event->time);
+	if (event->kind == RS_EVENT_BUFFER_END) {
+		buffer->end = event->time;
+		return;
+	}
+	buffer->gap_end = MAX(buffer->gap_end, event->loss.until);
+	draw_on_cpu(builder, RS_LANE_LOST, event->cpu, (RsWindow){ event->time, event->loss.until },
+		    NO_LABEL, WHOLE);
 }
 
 static bool begin_look(void *state)
@@ -306,7 +398,8 @@ static bool begin_look(void *state)
 		builder->known_until[cpu] = builder->extent.from;
 		builder->tasks[rs_idle_task(cpu)].has_lane = false;
 	}
-	draw(builder, RS_LANE_EXTENT, NO_LABEL, builder->extent, NO_LABEL);
+	draw(builder, RS_LANE_EXTENT, NO_LABEL,
+	     (RsWindow){ context->reading->start, context->reading->end }, NO_LABEL, WHOLE);
 	builder->interrupts = rs_interrupts_new(context->capture, take_interrupt, builder);
 	rs_interrupts_foresee(builder->interrupts, context->reading);
 	builder->annotations = (RsAnnotations){ .capture = context->capture,
@@ -320,7 +413,7 @@ static void know_from(Builder *builder, uint16_t cpu, int64_t time)
 {
 	if (builder->known_until[cpu] < time)
 		draw_on_cpu(builder, RS_LANE_UNKNOWN, cpu,
-			    (RsWindow){ builder->known_until[cpu], time }, NO_LABEL);
+			    (RsWindow){ builder->known_until[cpu], time }, NO_LABEL, WHOLE);
 }
 
 static void take_span(Builder *builder, const RsEvent *span)
@@ -331,7 +424,8 @@ static void take_span(Builder *builder, const RsEvent *span)
 		return;
 	draw_on_cpu(builder, RS_LANE_BUSY, span->cpu,
 		    (RsWindow){ span->interval.start, span->time },
-		    (RsSegmentLabel){ span->task, 0, RS_NO_CPU });
+		    (RsSegmentLabel){ span->task, 0, RS_NO_CPU }, cuts_of(span));
+	builder->tasks[span->task].is_dead = rs_state_is_dead(span->interval.state);
 	draw_on_task(builder, RS_LANE_RUNNING, span, (RsSegmentLabel){ .cpu = span->cpu });
 }
 
@@ -393,15 +487,22 @@ static void look(void *state, const RsBatch *batch)
 		else if (kind & RS_KINDS_CALL)
 			rs_interrupts_take_call(builder->interrupts, event);
 		else if (kind & RS_KINDS_ANNOTATION)
-			rs_annotations_take(&builder->annotations, event);
-		else if (event->kind == RS_EVENT_LOSS)
-			draw_on_cpu(builder, RS_LANE_LOST, event->cpu,
-				    (RsWindow){ event->time, event->loss.until }, NO_LABEL);
+			take_annotation(builder, event);
+		else if (kind & RS_KINDS_BREAK)
+			take_break(builder, event);
 	}
 }
 
 static bool has_seen_enough(G_GNUC_UNUSED const void *state)
 {
+	return false;
+}
+
+static bool has_lanes(Builder *builder, uint16_t cpu)
+{
+	for (RsLaneKind kind = RS_LANE_BUSY; kind <= RS_LANE_LOST; kind++)
+		if (find_lane(builder, kind, (RsSegmentLabel){ .cpu = cpu }, false))
+			return true;
 	return false;
 }
 
@@ -412,7 +513,10 @@ static bool finish_look(void *state, G_GNUC_UNUSED GError **error)
 	bool has_spans = rs_need_is_met(&rs_need_sched, context->reading, NULL);
 
 	rs_annotations_finish(&builder->annotations);
-	for (uint16_t cpu = 0; has_spans && cpu < context->capture->n_cpus; cpu++) {
+	for (uint16_t cpu = 0; cpu < context->capture->n_cpus; cpu++) {
+		/* Without switches, the space between a CPU's interrupts would look idle. */
+		if (!has_spans && !has_lanes(builder, cpu))
+			continue;
 		know_from(builder, cpu, builder->extent.to);
 		/* One that was idle throughout still has a lane. */
 		if (rs_selection_has_cpu(context->selection, cpu))

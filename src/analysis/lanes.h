@@ -29,6 +29,7 @@ typedef struct {
 	RsSegmentLabel owner;
 	RsSheet *sheet;
 	RsStrip *strip;
+	unsigned int buffer; /* of a counter: where its latest value was recorded */
 } RsLane;
 
 typedef struct {

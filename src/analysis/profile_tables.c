@@ -24,12 +24,13 @@ static const RsColumn function_columns[] = {
 	{ "runnable_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 	{ "sleep_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 	{ "blocked_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "unknown_ns", RS_COLUMN_DURATION, NULL, RS_UNLESS_ZERO },
 };
 
 /* One line cannot hold all of a traced function's columns, so text has these views of them too. */
 typedef struct {
 	const char *title, *ranked_by;
-	const char *headings[8][2]; /* by column; the others are left out */
+	const char *headings[9][2]; /* by column; the others are left out */
 } FunctionView;
 
 static const FunctionView split_view = {
@@ -41,7 +42,8 @@ static const FunctionView split_view = {
 	  { "irq_ns", "In IRQs" },
 	  { "runnable_ns", "Runnable" },
 	  { "sleep_ns", "Asleep" },
-	  { "blocked_ns", "Blocked" } },
+	  { "blocked_ns", "Blocked" },
+	  { "unknown_ns", "Unknown" } },
 };
 
 static const FunctionView hot_view = {
@@ -73,10 +75,12 @@ static const RsColumn tree_columns[] = {
 	{ "sleep_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 	{ "blocked_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 	{ "irq_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "unknown_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 	{ "pruned_runnable_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 	{ "pruned_sleep_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 	{ "pruned_blocked_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 	{ "pruned_irq_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "pruned_unknown_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
 };
 
 static const RsColumn edge_columns[] = {
@@ -223,7 +227,8 @@ static void emit_functions(const RsProfileView *view, RsSink *sink)
 		       rs_number_if(has_parts(profile), parts.in[RS_PART_IRQ]),
 		       rs_number_if(split, parts.in[RS_PART_RUNNABLE]),
 		       rs_number_if(split, parts.in[RS_PART_SLEEP]),
-		       rs_number_if(split, parts.in[RS_PART_BLOCKED]));
+		       rs_number_if(split, parts.in[RS_PART_BLOCKED]),
+		       rs_number_if(split, parts.in[RS_AWAY_UNKNOWN]));
 	}
 	g_free(shown);
 }
@@ -275,8 +280,11 @@ static void add_away(const RsProfileView *view, RsNodeId id, RsNodeAway *sum)
 }
 
 #define AWAY_CELLS(known, away) \
-	rs_number_if(known, (away).in[RS_AWAY_RUNNABLE]), rs_number_if(known, (away).in[RS_AWAY_SLEEP]), \
-	rs_number_if(known, (away).in[RS_AWAY_BLOCKED]), rs_number_if(known, (away).in[RS_AWAY_IRQ])
+	rs_number_if(known, (away).in[RS_AWAY_RUNNABLE]), \
+		rs_number_if(known, (away).in[RS_AWAY_SLEEP]), \
+		rs_number_if(known, (away).in[RS_AWAY_BLOCKED]), \
+		rs_number_if(known, (away).in[RS_AWAY_IRQ]), \
+		rs_number_if(known, (away).in[RS_AWAY_UNKNOWN])
 
 static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned int depth)
 {
@@ -313,7 +321,8 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 			    (int64_t)node->partial_calls),
 	       rs_text(function->module), rs_text(is_task ? function->name : NULL),
 	       rs_text(is_task ? bracketed : function->name),
-	       AWAY_CELLS(tree_has_parts(view), away), AWAY_CELLS(tree_has_parts(view), pruned_away));
+	       AWAY_CELLS(tree_has_parts(view), away),
+	       AWAY_CELLS(tree_has_parts(view), pruned_away));
 	g_free(bracketed);
 	for (RsNodeId child = node->first_child; child && !walk->sink->failed;
 	     child = nodes[child].next_sibling)
@@ -356,8 +365,10 @@ static void emit_function_view(const RsProfileView *view, const FunctionView *sh
 	RsTable shaped = rs_functions_table;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-		columns[i] = (RsColumn){ function_columns[i].name, function_columns[i].type, NULL,
-					 RS_KEEP };
+		columns[i] =
+			(RsColumn){ function_columns[i].name, function_columns[i].type, NULL,
+				    function_columns[i].rank == RS_UNLESS_ZERO ? RS_UNLESS_ZERO :
+										 RS_KEEP };
 	for (size_t i = 0; shape->headings[i][0]; i++)
 		columns[rs_table_find_column(&shaped, shape->headings[i][0])].heading =
 			shape->headings[i][1];

@@ -2,6 +2,7 @@
 #include "analysis/sheet.h"
 
 #include "base/limits.h"
+#include "model/stream.h"
 
 #define FIRST_STEP_NS 1024
 
@@ -55,6 +56,10 @@ static void merge_labels(RsSegment *into, const RsSegment *other)
 
 static void merge(const RsStrip *strip, RsSegment *into, const RsSegment *other)
 {
+	if (other->start < into->start)
+		into->cuts.start = other->cuts.start;
+	if (other->end > into->end)
+		into->cuts.end = other->cuts.end;
 	into->start = MIN(into->start, other->start);
 	into->end = MAX(into->end, other->end);
 	into->count += MIN(other->count, UINT32_MAX - into->count);
@@ -62,6 +67,7 @@ static void merge(const RsStrip *strip, RsSegment *into, const RsSegment *other)
 		into->low = MIN(into->low, other->low);
 		into->high = MAX(into->high, other->high);
 		into->last = other->last;
+		into->known_until = other->known_until;
 	} else {
 		merge_labels(into, other);
 	}
@@ -152,12 +158,19 @@ static void add(RsSheet *sheet, RsStrip *strip, RsSegment segment)
 
 void rs_sheet_add(RsSheet *sheet, RsStrip *strip, RsZone zone, RsWindow time, RsSegmentLabel label)
 {
+	rs_sheet_add_cut(sheet, strip, zone, time, label, (RsCuts){ RS_NOT_CUT, RS_NOT_CUT });
+}
+
+void rs_sheet_add_cut(RsSheet *sheet, RsStrip *strip, RsZone zone, RsWindow time,
+		      RsSegmentLabel label, RsCuts cuts)
+{
 	add(sheet, strip,
 	    (RsSegment){ .start = time.from,
 			 .end = time.to,
 			 .filled = time.to - time.from,
 			 .labelled = time.to - time.from,
 			 .label = label,
+			 .cuts = cuts,
 			 .count = 1,
 			 .zone = zone });
 }
@@ -170,6 +183,15 @@ void rs_sheet_add_value(RsSheet *sheet, RsStrip *strip, RsZone zone, int64_t tim
 			 .low = value,
 			 .high = value,
 			 .last = value,
+			 .known_until = RS_AFTER_ALL_TIME,
 			 .count = 1,
 			 .zone = zone });
+}
+
+void rs_strip_doubt_value(RsStrip *strip, int64_t time)
+{
+	RsSegment *last = strip->count ? &strip->items[strip->count - 1] : NULL;
+
+	if (last)
+		last->known_until = MIN(last->known_until, MAX(time, last->end));
 }

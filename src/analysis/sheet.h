@@ -24,6 +24,17 @@ static inline bool rs_same_label(RsSegmentLabel first, RsSegmentLabel second)
 	return first.task == second.task && first.text == second.text && first.cpu == second.cpu;
 }
 
+/* Why a segment's edge is not that of its interval. */
+typedef enum {
+	RS_NOT_CUT,
+	RS_CUT_BY_WINDOW,
+	RS_CUT_UNSEEN, /* by the trace's edge, or by loss */
+} RsCut;
+
+typedef struct {
+	uint8_t start, end; /* RsCut */
+} RsCuts;
+
 typedef struct {
 	int64_t start, end;
 	union {
@@ -34,10 +45,12 @@ typedef struct {
 		};
 		struct {
 			double low, high, last; /* in a strip of values */
+			int64_t known_until; /* from then on, `last` may have changed unseen */
 		};
 	};
 	uint32_t count; /* of its parts */
 	RsZone zone;
+	RsCuts cuts;
 } RsSegment;
 
 typedef struct {
@@ -63,7 +76,12 @@ RsStrip *rs_sheet_add_strip(RsSheet *sheet, bool has_values);
 
 /* These take any order, but cost least in that of their starts. */
 void rs_sheet_add(RsSheet *sheet, RsStrip *strip, RsZone zone, RsWindow time, RsSegmentLabel label);
+void rs_sheet_add_cut(RsSheet *sheet, RsStrip *strip, RsZone zone, RsWindow time,
+		      RsSegmentLabel label, RsCuts cuts);
 void rs_sheet_add_value(RsSheet *sheet, RsStrip *strip, RsZone zone, int64_t time, double value);
+
+/* The latest value of a strip, if it has one, is not known to hold after `time`. */
+void rs_strip_doubt_value(RsStrip *strip, int64_t time);
 
 /* Puts each strip in the order of its starts. */
 void rs_sheet_finish(RsSheet *sheet);

@@ -5,48 +5,12 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { open, root, scratch, tables, write } from "./browser.js";
+import { root, scratch, tables, write } from "./browser.js";
+import { labelOf, openPage, pointAt, press, timelineOf, tooltipAt } from "./page_tools.js";
 
 const HOG = "samples/hog.dat";
 const CALLS = "samples/calls.dat";
-const TITLE_WIDTH = 156;
 const hog = write("html", "report", HOG);
-
-async function openPage(t, url, options) {
-  const page = await open(t, url, options);
-  await page.waitForSelector("body[data-ready]");
-  return page;
-}
-
-async function labelOf(page, id) {
-  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
-  return page.getAttribute(`#${id} canvas`, "aria-label");
-}
-
-async function timelineOf(page) {
-  const [, from, to, arrows, lanes] = /from (\S+) to (\S+); (\d+) .*lanes: (.*)/.exec(
-    await labelOf(page, "timeline"),
-  );
-  return { from: +from, to: +to, length: to - from, arrows: +arrows, lanes: lanes.split(", ") };
-}
-
-// The place on the screen of a time, `y` pixels below the top of the timeline.
-async function pointAt(page, seconds, y) {
-  await page.locator("#timeline canvas").scrollIntoViewIfNeeded();
-  const { from, length } = await timelineOf(page);
-  const box = await page.locator("#timeline canvas").boundingBox();
-  return [box.x + TITLE_WIDTH + ((box.width - TITLE_WIDTH) * (seconds - from)) / length, box.y + y];
-}
-
-async function tooltipAt(page, [x, y]) {
-  await page.waitForTimeout(100);
-  await page.mouse.move(x, y);
-  return page.innerText("#tooltip");
-}
-
-function press(page, name) {
-  return page.getByRole("button", { name, exact: true }).click();
-}
 
 function assertNear(got, wanted, tolerance) {
   assert.ok(Math.abs(got - wanted) <= tolerance, `${got} is not ${wanted}`);

@@ -9,6 +9,7 @@ import test_perf
 from harness import run, sums
 from samples import CALLS, oracle, uncompressed
 from sysprof_frames import allocation, sample, syscap
+from test_page_limits import function_text
 
 SVG = "{http://www.w3.org/2000/svg}"
 # Each takes the place of a name as long as itself. The last is how it must be shown.
@@ -112,6 +113,10 @@ class Pprof(ProfileCase):
         self.assertEqual(sum(flat for flat, _ in top.values()),
                          sum(folded(CALLS, "--task", "cat").values()))
 
+    def test_loss_is_in_the_heading(self):
+        path = self.file_with(function_text("f", "g", lost=12345).encode())
+        self.assertIn("lost 12,345 events", self.pprof("-top", path))
+
     def test_hostile_names(self):
         names = self.raw(self.hostile())[2]
         self.assertIn(HOSTILE[0][2], names)
@@ -129,19 +134,23 @@ class Dot(ProfileCase):
         names = [next(step["text"] for step in node["_ldraw_"] if step["op"] == "T").strip("[]")
                  for node in nodes]
         return (graph["label"],
-                {name: (int(node["self"]), int(node["total"])) for name, node in zip(names, nodes)},
+                {name: (int(node.get("self") or -1), int(node["total"]))
+                 for name, node in zip(names, nodes)},
                 {(names[edge["tail"]], names[edge["head"]]): int(edge["total"])
                  for edge in graph.get("edges", [])})
 
     def check_against_stacks(self, *args):
         caption, nodes, edges = self.graph(*args)
         stacks = folded(*args).items()
+        is_inverted = "--invert" in args or "--callers" in args
+        stacks = [(stack[::-1] if is_inverted else stack, weight) for stack, weight in stacks]
         own = sums((stack[-1], weight) for stack, weight in stacks)
         totals = sums((name, weight) for stack, weight in stacks for name in set(stack))
         calls = sums((pair, weight) for stack, weight in stacks
                      for pair in set(zip(stack, stack[1:])))
         self.assertSameItems(nodes.items(),
-                             [(name, (own.get(name, 0), totals[name])) for name in nodes])
+                             [(name, (-1 if is_inverted else own.get(name, 0), totals[name]))
+                              for name in nodes])
         self.assertEqual(edges, {pair: total for pair, total in calls.items()
                                  if set(pair) <= set(nodes)})
         self.assertEqual(sorted(totals[name] for name in nodes),

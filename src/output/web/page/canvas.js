@@ -64,6 +64,21 @@ export class Brush {
   }
 
   /**
+   * @param {string} colour
+   * @param {number} x Of its tip.
+   * @param {number} y
+   * @param {number} length From there to its base; negative if it points to the right.
+   */
+  arrowhead(colour, x, y, length) {
+    this.context.fillStyle = this.paint(colour);
+    this.context.beginPath();
+    this.context.moveTo(x, y);
+    this.context.lineTo(x + length, y - length);
+    this.context.lineTo(x + length, y + length);
+    this.context.fill();
+  }
+
+  /**
    * As much of it as fits.
    * @param {string} colour
    * @param {string} text

@@ -41,6 +41,10 @@ export class Table {
 
 export const data = {
   origin: 0n,
+  /** The rows of `tree` lead from functions to their callers. */
+  isInverted: false,
+  /** @type {string | null} About the addresses that were taken out. */
+  remark: null,
   /** @type {Table[]} */
   tables: [],
 };
@@ -92,6 +96,8 @@ export async function loadData() {
   const stored = await new Response(stream).json();
 
   data.origin = BigInt(stored.origin);
+  data.isInverted = stored.inverted;
+  data.remark = stored.remark;
   for (const item of stored.tables) data.tables.push(new Table(item));
   for (const column of data.tables.flatMap((table) => table.columns)) {
     if (column.type === "time") addUpDifferences(column.values);

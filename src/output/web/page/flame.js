@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The flame graph, of one tree or of two compared.
 import { Brush, keepDrawn } from "./canvas.js";
-import { tableNamed } from "./data.js";
+import { data, tableNamed } from "./data.js";
 import {
   button,
   choice,
@@ -16,6 +16,7 @@ import {
 } from "./dom.js";
 import { BY_CHANGE, BY_STATE, byModule, statesOf } from "./flame_colours.js";
 import {
+  LEFT_OUT,
   SUM,
   followPath,
   invertFrames,
@@ -73,11 +74,16 @@ class Flame {
     return this.compares && chosenOf("widths", WIDTHS) === "before" ? SUM.before : SUM.total;
   }
 
+  /** The command may have done so already. */
+  isInverted() {
+    return data.isInverted || chosenOf("direction", DIRECTIONS) === "inverted";
+  }
+
   focused() {
-    const isInverted = chosenOf("direction", DIRECTIONS) === "inverted";
+    const inverts = this.isInverted() && !data.isInverted;
 
     return followPath(
-      isInverted ? (this.inverted ??= invertFrames(this.frames)) : this.frames[0],
+      inverts ? (this.inverted ??= invertFrames(this.frames)) : this.frames[0],
       getState("frame"),
     );
   }
@@ -151,6 +157,9 @@ class Flame {
       const isDim = matches && !matches(frame);
       let stripe = x;
 
+      // Hatching is see-through, and the names are dark in either theme.
+      if (colourOf(frame) === "unknown" && !isDim)
+        brush.box("label", x, y, inner, FRAME_HEIGHT - 1);
       brush.box(colourOf(frame), x, y, inner, FRAME_HEIGHT - 1, isDim ? 0.22 : 1);
       for (const { colour, weight } of splits && !isDim && width > 8 ? statesOf(frame) : []) {
         const length = (inner * weight) / (frame.sums[SUM.total] || 1);
@@ -183,6 +192,7 @@ class Flame {
     const { sums } = frame,
       [total, before] = [sums[SUM.total], sums[SUM.before]];
     const weigh = (/** @type {number} */ weight) => formatWeight(weight, this.unit);
+    const knowsOwn = !this.isInverted() && frame.name !== LEFT_OUT;
 
     if (this.compares) {
       return [
@@ -192,7 +202,7 @@ class Flame {
     }
     return [
       `${weigh(total)}, ${formatShare(total / this.frames[0].sums[SUM.total])} of all`,
-      lineageOf(frame)[0] === this.frames[0] && `${weigh(ownSums(frame)[SUM.total])} its own`,
+      knowsOwn && `${weigh(ownSums(frame)[SUM.total])} its own`,
       frame.calls !== null && formatCount(frame.calls, "complete call"),
       ...("by state" in this.colourings
         ? statesOf(frame).map(({ meaning, weight }) => weight > 0 && `${meaning}: ${weigh(weight)}`)
@@ -227,9 +237,15 @@ export function flameSection() {
     key = html("div");
   // Sysprof's name for its samples says no more than the unit does.
   const event = table.values("event")[0]?.replace(/^sample$/, ""),
-    hidden = html("span");
+    hidden = html("span"),
+    direction = html("span");
 
   watchState(["colours"], () => fill(key, legend(flame.colouring().key)));
+  watchState(["direction"], () => {
+    direction.textContent = `Under each function are its ${
+      flame.isInverted() ? "callers" : "callees"
+    }. `;
+  });
   watchState(["function", "widths"], () => {
     const matches = flame.matcher(),
       [root] = flame.frames,
@@ -250,7 +266,7 @@ export function flameSection() {
       tally,
       html("span", "spring"),
       flame.compares && choice("widths", "Widths", WIDTHS),
-      choice("direction", "Direction", DIRECTIONS, { frame: null }),
+      !data.isInverted && choice("direction", "Direction", DIRECTIONS, { frame: null }),
       colourings.length > 1 && choice("colours", "Colours", colourings),
       button("Reset", () => setState({ frame: null, function: null })),
     ),
@@ -262,12 +278,11 @@ export function flameSection() {
       `Width is ${flame.unit === "ns" ? "time" : flame.unit}${event ? ` of ${event}` : ""}${
         flame.compares ? " in a mean run" : ""
       }. `,
+      direction,
       hidden,
       table.leftOut > 0 &&
-        `${formatCount(table.leftOut, "light branch").replace(
-          /hs$/,
-          "hes",
-        )} did not fit in the page. `,
+        `${formatCount(table.leftOut, "branch").replace(/hs$/, "hes")} left out, ` +
+          "for --min, --depth or the size of the page. ",
       html("span", "hint", "Click a frame to zoom; the arrow keys move, and Escape goes back."),
     ),
   );

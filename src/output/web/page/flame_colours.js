@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The ways to colour a flame graph.
 import { TINTS } from "./canvas.js";
-import { groupBy } from "./data.js";
-import { SUM, ownSums } from "./flame_tree.js";
+import { data, groupBy } from "./data.js";
+import { SUM, ownSums, runningOf } from "./flame_tree.js";
 
 /** @typedef {import("./flame_tree.js").Frame} Frame */
 
@@ -19,6 +19,8 @@ const STATE_KEY = [
   ["runnable", "waiting for a CPU"],
   ["blocked", "blocked"],
   ["sleep", "asleep"],
+  ["softirq", "in interrupts"],
+  ["unknown", "unknown"],
 ];
 
 /**
@@ -27,14 +29,8 @@ const STATE_KEY = [
  * @returns {{colour: string, meaning: string, weight: number}[]}
  */
 export function statesOf({ sums }) {
-  const away = [sums[SUM.runnable], sums[SUM.blocked], sums[SUM.sleep]];
-  const weights = [
-    Math.max(
-      away.reduce((left, part) => left - part, sums[SUM.total]),
-      0,
-    ),
-    ...away,
-  ];
+  const parts = [SUM.runnable, SUM.blocked, SUM.sleep, SUM.irq, SUM.unknown];
+  const weights = [runningOf(sums), ...parts.map((index) => sums[index])];
 
   return STATE_KEY.map(([colour, meaning], index) => ({ colour, meaning, weight: weights[index] }));
 }
@@ -43,10 +39,7 @@ export function statesOf({ sums }) {
 export const BY_STATE = {
   key: STATE_KEY,
   splits: true,
-  colourOf: (frame) =>
-    frame.name === "[small calls]"
-      ? "label"
-      : statesOf(frame).reduce((a, b) => (b.weight > a.weight ? b : a)).colour,
+  colourOf: (frame) => statesOf(frame).reduce((a, b) => (b.weight > a.weight ? b : a)).colour,
 };
 
 /** @type {Colouring} */
@@ -73,6 +66,10 @@ export const BY_CHANGE = {
  * @returns {Colouring}
  */
 export function byModule(frames) {
+  const ownWeight = (/** @type {Frame} */ frame) => {
+    if (!data.isInverted) return ownSums(frame)[SUM.total];
+    return frame.parent === frames[0] ? frame.sums[SUM.total] : 0;
+  };
   const modules = [
     ...groupBy(
       frames.filter(({ module }) => module),
@@ -81,7 +78,7 @@ export function byModule(frames) {
   ]
     .map(([name, members]) => ({
       name,
-      weight: members.reduce((sum, frame) => sum + ownSums(frame)[SUM.total], 0),
+      weight: members.reduce((sum, frame) => sum + ownWeight(frame), 0),
     }))
     .sort((a, b) => b.weight - a.weight)
     .slice(0, TINTS)

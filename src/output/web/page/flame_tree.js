@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A call tree, and the same upside down.
-import { groupBy } from "./data.js";
+import { data, groupBy } from "./data.js";
 
 /**
  * @typedef {object} Frame
@@ -12,7 +12,23 @@ import { groupBy } from "./data.js";
  * @property {() => Frame[]} children
  */
 
-export const SUM = { total: 0, before: 1, runnable: 2, sleep: 3, blocked: 4 };
+export const SUM = { total: 0, before: 1, runnable: 2, sleep: 3, blocked: 4, irq: 5, unknown: 6 };
+export const LEFT_OUT = "[left out]";
+
+const INTERRUPT = "[interrupt]";
+const PARTS = ["runnable_ns", "sleep_ns", "blocked_ns", "irq_ns", "unknown_ns"];
+
+/** @param {(number | null | undefined)[]} weights */
+function toSums(weights) {
+  return weights.map((weight) => Number(weight) || 0);
+}
+
+/** @param {number[]} sums */
+export function runningOf(sums) {
+  const parts = sums.slice(SUM.runnable).reduce((sum, part) => sum + part);
+
+  return Math.max(sums[SUM.total] - parts, 0);
+}
 
 /**
  * @param {number[]} sums
@@ -51,22 +67,21 @@ export function loadFrames(table) {
       add({
         name: row.function,
         module: row.module,
-        calls: row.calls ?? null,
+        // Under --callers, every row counts the calls of the function on top.
+        calls: data.isInverted && row.depth > 1 ? null : (row.calls ?? null),
         parent: byId.get(row.parent) ?? null,
-        sums: [row.total ?? row.after, row.before, row.runnable_ns, row.sleep_ns, row.blocked_ns]
-          .map(Number)
-          .map((sum) => sum || 0),
+        sums: toSums([row.total ?? row.after, row.before, ...PARTS.map((part) => row[part])]),
       }),
     );
   }
-  // Else what was too small to keep would count as its caller's own work.
+  // Else what was cut off would count as its caller's own work.
   for (const row of rows.filter(({ pruned }) => pruned)) {
     add({
-      name: "[small calls]",
+      name: LEFT_OUT,
       module: null,
       calls: null,
       parent: byId.get(row.id) ?? null,
-      sums: [row.pruned, 0, 0, 0, 0],
+      sums: toSums([row.pruned, 0, ...PARTS.map((part) => row[`pruned_${part}`])]),
     });
   }
   return frames;
@@ -75,6 +90,14 @@ export function loadFrames(table) {
 /** @param {Frame} frame */
 export function ownSums(frame) {
   return frame.children().reduce((sums, child) => addSums(sums, child.sums, -1), frame.sums);
+}
+
+/**
+ * An interrupt's own functions run, but to the frames that it landed on, that is interrupt.
+ * @param {number[]} sums
+ */
+function asInterrupt(sums) {
+  return sums.map((sum, index) => (index === SUM.irq ? sum + runningOf(sums) : sum));
 }
 
 /**
@@ -87,7 +110,10 @@ export function ownSums(frame) {
 function invertedFrame({ name, module }, parent, stacks) {
   /** @type {Frame[] | undefined} */
   let children;
-  const sums = stacks.map((stack) => stack.sums).reduce((a, b) => addSums(a, b), [0, 0, 0, 0, 0]);
+  const sums = stacks.reduce(
+    (sum, stack) => addSums(sum, stack.sums),
+    Object.values(SUM).map(() => 0),
+  );
   const makeChildren = () =>
     [
       ...groupBy(
@@ -99,7 +125,10 @@ function invertedFrame({ name, module }, parent, stacks) {
         invertedFrame(
           /** @type {Frame} */ (group[0].next),
           frame,
-          group.map((stack) => ({ sums: stack.sums, next: stack.next?.parent ?? null })),
+          group.map((stack) => ({
+            sums: stack.next?.name === INTERRUPT ? asInterrupt(stack.sums) : stack.sums,
+            next: stack.next?.parent ?? null,
+          })),
         ),
       )
       .sort((a, b) => b.sums[SUM.total] - a.sums[SUM.total]);
@@ -118,13 +147,16 @@ function invertedFrame({ name, module }, parent, stacks) {
 
 /** @param {Frame[]} frames */
 export function invertFrames(frames) {
-  return invertedFrame(
+  const root = invertedFrame(
     frames[0],
     null,
     frames
       .map((frame) => ({ sums: ownSums(frame), next: frame }))
       .filter(({ sums }) => sums[SUM.total] > 0 || sums[SUM.before] > 0),
   );
+
+  root.sums = frames[0].sums;
+  return root;
 }
 
 /**

@@ -35,6 +35,8 @@ export const lanes = {
   /** @type {Track[]} Busiest first. */ tasks: [],
   /** @type {Track[]} */ others: [],
   /** @type {import("./data.js").Row[]} */ rows: [],
+  /** Whether --time has cut the timeline. */ isWindow: false,
+  /** Whether it still ends where the trace does. */ reachesEnd: true,
 };
 
 /** @param {import("./data.js").Table} table */
@@ -49,6 +51,23 @@ function columnsOf(table) {
  */
 export function endOf({ columns }, item) {
   return columns.start_ns[item] + columns.dur_ns[item];
+}
+
+export function nameOfWhole() {
+  return lanes.isWindow ? "Whole window" : "Whole trace";
+}
+
+/**
+ * Until when a counter's value is known to hold.
+ * @param {Strip} strip
+ * @param {number} place In `items`.
+ * @returns {number}
+ */
+export function heldUntil({ items, columns }, place) {
+  const known = columns.known_ns[items[place]];
+  const next = columns.start_ns[items[place + 1]] ?? extent.to;
+
+  return known === null ? next : Math.min(columns.start_ns[items[place]] + known, next);
 }
 
 /**
@@ -124,6 +143,8 @@ export function loadLanes() {
   if (!whole?.items.length) return;
   extent.from = whole.columns.start_ns[whole.items[0]];
   extent.to = endOf(whole, whole.items[0]);
+  lanes.reachesEnd = !whole.columns.cut_end[whole.items[0]];
+  lanes.isWindow = !lanes.reachesEnd || Boolean(whole.columns.cut_start[whole.items[0]]);
   for (const [cpu, rows] of groupBy(lanes.rows, (row) => row.cpu)) {
     if (cpu === null) continue;
     lanes.cpus[cpu] = {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The top of the page: what was read, and how far it can be trusted.
-import { tableNamed } from "./data.js";
+import { data, tableNamed } from "./data.js";
 import { button, choice, chosenOf, html } from "./dom.js";
 import { formatAmount, formatCount, formatDuration, formatName } from "./format.js";
 import { watchState } from "./state.js";
@@ -8,6 +8,12 @@ import { watchState } from "./state.js";
 const GRAVE_NOTES = ["truncated", "damaged", "lost_events", "failed"];
 const NOTES_SHOWN = 3;
 const THEMES = ["auto", "light", "dark"];
+
+export function isPartMissing() {
+  return tableNamed("health")
+    .values("kind")
+    .some((kind) => GRAVE_NOTES.includes(kind));
+}
 
 function sourceFacts() {
   const sources = tableNamed("sources");
@@ -65,6 +71,7 @@ export function pageHeader(sections) {
     ),
     html("h1", "", subject),
     sourceFacts().map((facts) => html("p", "quiet", facts)),
+    data.remark && html("p", "quiet", data.remark),
   );
 }
 

@@ -5,7 +5,15 @@ import { tableNamed } from "./data.js";
 import { explanationPanel } from "./delays.js";
 import { button, fill, hideTooltip, html, legend, searchBox, section, showTooltip } from "./dom.js";
 import { formatAmount, formatDuration, formatTime } from "./format.js";
-import { endOf, firstFrom, lanes, pinnedTasks, shownTracks } from "./lanes.js";
+import {
+  endOf,
+  firstFrom,
+  heldUntil,
+  lanes,
+  nameOfWhole,
+  pinnedTasks,
+  shownTracks,
+} from "./lanes.js";
 import { getState, setState, watchState } from "./state.js";
 import { listenToTimeline, timeAt } from "./timeline_input.js";
 import {
@@ -23,6 +31,7 @@ import { currentView, zoomView } from "./view.js";
 /** @typedef {{track: Track, strip: import("./lanes.js").Strip, item: number}} Hit */
 
 const REACH_PIXELS = 3;
+const HATCHED = ["lost", "counter"];
 
 /** @param {Track[]} tracks */
 function pinTasks(tracks) {
@@ -179,20 +188,21 @@ class Timeline {
     return track.strips
       .flatMap((strip) => {
         const band = bandOf(track, strip),
-          place = firstFrom(strip, time);
+          place = firstFrom(strip, time),
+          first = Math.max(place - 1, 0);
 
         if (y < band.top - 1 || y > band.top + band.height + 1) return [];
-        return strip.items.slice(Math.max(place - 1, 0), place + 1).map((item) => {
-          const start = strip.columns.start_ns[item],
-            end = endOf(strip, item);
-          const holds = strip.kind === "counter" && start <= time;
+        return strip.items.slice(first, place + 1).map((item, step) => {
+          const start = strip.columns.start_ns[item];
+          const end =
+            strip.kind === "counter" ? heldUntil(strip, first + step) : endOf(strip, item);
 
           return {
             track,
             strip,
             item,
-            length: holds ? time - start : end - start,
-            distance: holds ? 0 : Math.max(start - time, time - end, 0),
+            length: end - start,
+            distance: Math.max(start - time, time - end, 0),
           };
         });
       })
@@ -203,11 +213,13 @@ class Timeline {
   /** @param {MouseEvent} event */
   hover(event) {
     const hit = this.hitAt(event),
-      title = this.trackAt(event)?.[0].title;
+      track = this.trackAt(event)?.[0],
+      title = track?.title;
     const wait = hit?.strip.kind === "runnable" ? hit : null;
 
     if (hit) showTooltip(event, describeSegment(hit.track, hit.strip, hit.item));
     else if (title && event.offsetX < this.left()) showTooltip(event, [title]);
+    else if (track?.type === "counter") showTooltip(event, [`${title}: not known here`]);
     else hideTooltip();
     if (wait?.item !== this.wait?.item) this.redraw();
     this.wait = wait;
@@ -239,7 +251,7 @@ function timelineLegend() {
 
   return legend(
     entries.filter(([kind]) =>
-      lanes.rows.some((lane) => (lane.kind === "lost" ? "unknown" : lane.kind) === kind),
+      lanes.rows.some((lane) => (HATCHED.includes(lane.kind) ? "unknown" : lane.kind) === kind),
     ),
   );
 }
@@ -260,7 +272,7 @@ export function timelineSection() {
       html("span", "spring"),
       button("+", () => zoomView(1 / 2), { "aria-label": "Zoom in" }),
       button("−", () => zoomView(2), { "aria-label": "Zoom out" }),
-      button("Whole trace", () => setState({ view: "all" })),
+      button(nameOfWhole(), () => setState({ view: "all" })),
     ),
     timeline.scroller,
     timelineLegend(),

@@ -3,7 +3,7 @@
 import { tintOf } from "./canvas.js";
 import { chosenDelay, delays, nameCause } from "./delays.js";
 import { formatAmount, formatDuration, formatTime, onTraceClock } from "./format.js";
-import { MARK_HEIGHT, endOf, firstFrom, lanes } from "./lanes.js";
+import { MARK_HEIGHT, endOf, firstFrom, heldUntil, lanes, nameOfWhole } from "./lanes.js";
 import { extent } from "./view.js";
 
 /** @typedef {import("./lanes.js").Strip} Strip */
@@ -25,6 +25,7 @@ const LEAST_OWN_WIDTH = 3;
 const LEAST_BAR_HEIGHT = 3;
 const DIMMED = 0.18;
 const LEAST_ARROW_GAP = 10;
+const CUT_WIDTH = 5;
 const DARK_COLOURS = ["hardirq"];
 const STRIP_ORDER = ["lost", "unknown", "sleep", "busy", "running", "runnable", "blocked"];
 
@@ -108,6 +109,25 @@ function opacityOf({ matches }, strip, item) {
 }
 
 /**
+ * An arrowhead at each edge beyond which the interval went on. Returns the first one's width.
+ * @param {Scene} scene
+ * @param {Strip} strip
+ * @param {number} item
+ * @param {number} middle
+ * @param {[number, number]} sides
+ */
+function paintCuts({ brush, view }, strip, item, middle, [x, right]) {
+  const { cut_start: starts, cut_end: ends, start_ns: times } = strip.columns;
+  const hasStart = starts?.[item] && times[item] >= view.from;
+
+  if (right - x < 3 * CUT_WIDTH || colourOf(strip, item) === "unknown") return 0;
+  if (hasStart) brush.arrowhead("text", x, middle, CUT_WIDTH);
+  if (ends?.[item] && endOf(strip, item) <= view.to)
+    brush.arrowhead("text", right, middle, -CUT_WIDTH);
+  return hasStart ? CUT_WIDTH : 0;
+}
+
+/**
  * @param {Scene} scene
  * @param {Strip} strip
  * @param {number} item
@@ -126,7 +146,9 @@ function paintSegment(scene, strip, item, { top, height }, [x, right]) {
         : "on-light";
 
   scene.brush.box(colour, x, top, right - x - 0.5, height, opacity);
-  if (caption) scene.brush.text(ink, caption, x + 4, top + height / 2, right - x - 8);
+  const left = x + 4 + paintCuts(scene, strip, item, top + height / 2, [x, right]);
+
+  if (caption) scene.brush.text(ink, caption, left, top + height / 2, right - left - 4);
 }
 
 /**
@@ -226,13 +248,19 @@ function paintCounter(scene, strip, { top, height }) {
   const most = items.reduce((sum, item) => Math.max(sum, high[item] ?? last[item]), -Infinity);
   const yOf = (/** @type {number} */ value) =>
     top + height - 1 - ((height - 1) * (value - least)) / (most - least || 1);
+  const xOf = (/** @type {number} */ time) =>
+    Math.min(Math.max(xOfTime(scene, time), left), brush.width);
+  const hatch = (/** @type {number} */ x, /** @type {number} */ until) =>
+    brush.box("unknown", x, top, Math.max(xOf(until) - x, 0), height);
 
+  hatch(left, starts[items[0]] ?? view.to);
   items.forEach((item, place) => {
-    const x = Math.max(xOfTime(scene, starts[item]), left);
-    const right = Math.min(xOfTime(scene, starts[items[place + 1]] ?? view.to), brush.width);
+    const until = heldUntil(strip, first + place);
+    const [x, right] = [xOf(starts[item]), xOf(until)];
     const [upper, lower] = [yOf(high[item] ?? last[item]), yOf(low[item] ?? last[item])];
 
-    if (right < x) return;
+    hatch(right, starts[items[place + 1]] ?? view.to);
+    if (until < view.from || starts[item] > view.to) return;
     brush.box("running", x, yOf(last[item]), right - x, top + height - yOf(last[item]), 0.3);
     brush.box("running", x, yOf(last[item]), Math.max(right - x, 1), 1.5);
     if (high[item] !== null) {
@@ -246,7 +274,7 @@ function paintCounter(scene, strip, { top, height }) {
       );
     }
   });
-  brush.text("text", `up to ${formatAmount(most)}`, left + 4, top + 6, 200);
+  if (items.length) brush.text("text", `up to ${formatAmount(most)}`, left + 4, top + 6, 200);
 }
 
 /**
@@ -295,8 +323,25 @@ function axisTicks({ brush, view, left }) {
     .map((time) => [time, formatTime(time, decimals)]);
 }
 
-/** @type {Float32Array} */
-let overallUse = new Float32Array(0);
+/**
+ * For each pixel, the share of all CPUs that is in strips of this kind.
+ * @param {Scene} scene
+ * @param {string} kind
+ */
+function sumCpus(scene, kind) {
+  const sums = new Float32Array(scene.brush.width);
+
+  for (const strip of lanes.cpus.flatMap((track) => track.strips)) {
+    if (strip.kind !== kind) continue;
+    sumPixels(scene, strip, null).shares.forEach((share, pixel) => {
+      sums[pixel] += share / lanes.cpus.length;
+    });
+  }
+  return sums;
+}
+
+/** @type {{busy: Float32Array, unknown: Float32Array}} */
+const overall = { busy: new Float32Array(0), unknown: new Float32Array(0) };
 
 /**
  * The whole trace in small: the CPUs' use, the delays, and the part in view.
@@ -307,20 +352,16 @@ function paintMap(scene) {
   const whole = { ...scene, view: extent, matches: null };
   const [x, right] = [xOfTime(whole, view.from), xOfTime(whole, view.to)];
 
-  if (overallUse.length !== brush.width) {
-    overallUse = new Float32Array(brush.width);
-    for (const strip of lanes.cpus.flatMap((track) => track.strips)) {
-      if (strip.kind !== "busy") continue;
-      sumPixels(whole, strip, null).shares.forEach((share, pixel) => {
-        overallUse[pixel] += share / lanes.cpus.length;
-      });
-    }
+  if (overall.busy.length !== brush.width) {
+    overall.busy = sumCpus(whole, "busy");
+    overall.unknown = sumCpus(whole, "unknown");
   }
-  brush.text("quiet", "Whole trace", 8, MAP_HEIGHT / 2, left - 14);
+  brush.text("quiet", nameOfWhole(), 8, MAP_HEIGHT / 2, left - 14);
   brush.box("well", left, 0, brush.width - left, MAP_HEIGHT);
-  overallUse.forEach((use, pixel) =>
-    brush.box("faint", pixel, MAP_HEIGHT * (1 - use), 1, MAP_HEIGHT * use, 0.7),
-  );
+  overall.busy.forEach((use, pixel) => {
+    brush.box("faint", pixel, MAP_HEIGHT * (1 - use), 1, MAP_HEIGHT * use, 0.7);
+    brush.box("unknown", pixel, 0, 1, MAP_HEIGHT * overall.unknown[pixel]);
+  });
   for (const delay of delays) {
     const start = xOfTime(whole, delay.start_ns);
 
@@ -382,7 +423,8 @@ export function paintArrow(scene, track, { columns }, item) {
     shown.find(({ cpu }) => cpu === columns.cpu[item]);
   const x = xOfTime(scene, columns.start_ns[item]);
 
-  if (!waker || columns.count[item] > 1 || x < scene.left || x > scene.brush.width) return false;
+  if (!waker || columns.count[item] > 1 || columns.cut_start[item]) return false;
+  if (x < scene.left || x > scene.brush.width) return false;
   const [from, middle] = [waker, track].map((row) => Number(tops.get(row)) + row.height / 2);
   const way = middle > from ? 1 : -1,
     to = middle - 3 * way;

@@ -11,6 +11,8 @@ import {
   formatTime,
 } from "./format.js";
 import { lanes } from "./lanes.js";
+import { isPartMissing } from "./overview.js";
+import { extent } from "./view.js";
 
 const BUSIEST_TASKS = 100;
 
@@ -27,6 +29,33 @@ const STRIP_MEANINGS = {
   marks: "Mark",
   busy: "Busy",
 };
+
+/** @type {Record<string, string>} */
+const UNFINISHED = {
+  busy: "running",
+  running: "running",
+  runnable: "waiting",
+  sleep: "asleep",
+  blocked: "blocked",
+  marks: "open",
+};
+
+/**
+ * @param {string} kind
+ * @param {import("./data.js").Row} segment
+ * @returns {string[]}
+ */
+function describeCuts(kind, { cut_start: start, cut_end: end, start_ns: from, dur_ns: length }) {
+  const isAtEnd = from + length >= extent.to && lanes.reachesEnd && kind in UNFINISHED;
+
+  return [
+    start === "window" && "It began before the window of --time.",
+    start === "unseen" && "Its start is not in the trace.",
+    end === "window" && "It goes on after the window of --time.",
+    end === "unseen" &&
+      (isAtEnd ? `Still ${UNFINISHED[kind]} when the trace ended.` : "Its end is unknown."),
+  ].flatMap((text) => text || []);
+}
 
 /**
  * @param {string} kind
@@ -50,8 +79,10 @@ export function describeSegment(track, { kind, columns }, item) {
   const segment = Object.fromEntries(
     Object.entries(columns).map(([name, values]) => [name, values[item]]),
   );
+  const cuts = segment.count > 1 ? [] : describeCuts(kind, segment);
+  const length = `${cuts.length ? "at least " : ""}${formatDuration(segment.dur_ns)}`;
   const when = segment.dur_ns
-    ? `${formatDuration(segment.dur_ns)} from ${formatTime(segment.start_ns)}`
+    ? `${length} from ${formatTime(segment.start_ns)}`
     : `at ${formatTime(segment.start_ns)}`;
   const isMerged = segment.count > 1,
     label = describeLabel(kind, segment);
@@ -64,6 +95,8 @@ export function describeSegment(track, { kind, columns }, item) {
       isMerged &&
         `${formatCount(segment.count, "value")} merged, from ${formatAmount(segment.low)} ` +
           `to ${formatAmount(segment.high)}`,
+      segment.known_ns !== null &&
+        `Not known after ${formatTime(segment.start_ns + segment.known_ns)}: records are missing.`,
     ];
   }
   if (kind === "causes") {
@@ -81,11 +114,28 @@ export function describeSegment(track, { kind, columns }, item) {
       label && `At least ${formatDuration(segment.labelled_ns)}: ${label}`,
     ];
   }
-  if (kind === "busy") return [label, `${STRIP_MEANINGS.running} on ${track.title}`, when];
+  if (kind === "busy") return [label, `${STRIP_MEANINGS.running} on ${track.title}`, when, ...cuts];
   return [
     track.type === "task" ? `${track.title}: ${STRIP_MEANINGS[kind]}` : STRIP_MEANINGS[kind],
     label,
     when,
+    ...cuts,
+  ];
+}
+
+/** What keeps the timeline from being the whole story, other than the size of the page. */
+function describeLimits() {
+  const hasLane = (/** @type {string} */ kind) => lanes.rows.some((lane) => lane.kind === kind);
+  const isShortened = tableNamed("health")
+    .values("detail")
+    .some((detail) => detail.startsWith("the timeline "));
+
+  return [
+    (isPartMissing() || hasLane("lost")) &&
+      "Part of the recording is missing, and so are the spans, interrupts, marks and values in it.",
+    hasLane("unknown") && "Where a CPU's lane is hatched, the trace does not say who had it.",
+    lanes.isWindow && "Only the window of --time is here.",
+    isShortened && "Some marks' texts or counters did not fit; see the notes on top.",
   ];
 }
 
@@ -93,13 +143,15 @@ export function describeSegment(track, { kind, columns }, item) {
 export function describeDroppedDetail(taskCount) {
   const counts = ["segments", "levels"].flatMap((name) => tableNamed(name).values("count"));
   const merged = counts.reduce((sum, count) => sum + (count > 1 ? count : 0), 0);
+  const limits = describeLimits().filter(Boolean);
 
   return [
+    ...limits,
     merged
       ? `Detail was dropped where a lane has a dotted line under it: ${formatAmount(merged)} ` +
         "short stretches are merged into bars that show their share. What the delays involve is " +
         "the last to go. For all of a stretch, write the page again with --time."
-      : "Every span, interrupt, mark and value is here.",
+      : !limits.length && "Every span, interrupt, mark and value of these lanes is here.",
     lanes.tasks.length >= BUSIEST_TASKS &&
       taskCount > lanes.tasks.length &&
       "The busiest tasks, and those in the delays, can have a lane; --task chooses others.",
