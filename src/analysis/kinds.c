@@ -122,11 +122,14 @@ bool rs_kind_is_answered(const RsLatencyKind *kind, const RsQuestion *question,
 		need = question->from_wakeup ? &rs_need_latency_from_wakeup : &rs_need_latency;
 	if (!rs_need_is_met(need, reading, error))
 		return false;
-	for (const RsRule *rule = kind->rules; rule && rule->end; rule++)
+	for (const RsRule *rule = kind->rules; rule && rule->end; rule++) {
+		if (rule->is_for_thresh && !question->has_thresh)
+			continue;
 		if (!events_have_fields(reading, rule->start, rule->by, error) ||
 		    !events_have_fields(reading, rule->end,
 					rule->end_by[0] ? rule->end_by : rule->by, error))
 			return false;
+	}
 	return true;
 }
 
