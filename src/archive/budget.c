@@ -10,11 +10,16 @@
 #define UTF8_MARK "\xef\xbb\xbf"
 
 static const RsMetric metrics[] = {
-	{ "max", RS_OF_LATENCY, "max_ns" },	 { "mean", RS_OF_LATENCY, "mean_ns" },
-	{ "p50", RS_OF_LATENCY, "p50_ns" },	 { "p90", RS_OF_LATENCY, "p90_ns" },
-	{ "p99", RS_OF_LATENCY, "p99_ns" },	 { "p999", RS_OF_LATENCY, "p999_ns" },
-	{ "total", RS_OF_LATENCY, "sum_ns" },	 { "cpu_share", RS_OF_CPU, NULL },
-	{ "sample_share", RS_OF_SAMPLES, NULL }, { "lost_events", RS_OF_LOSS, NULL },
+	{ "max", RS_OF_LATENCY, RS_MAXIMUM, 0 },
+	{ "mean", RS_OF_LATENCY, RS_MEAN, 0 },
+	{ "p50", RS_OF_LATENCY, RS_PERCENTILE, 500 },
+	{ "p90", RS_OF_LATENCY, RS_PERCENTILE, 100 },
+	{ "p99", RS_OF_LATENCY, RS_PERCENTILE, 10 },
+	{ "p999", RS_OF_LATENCY, RS_PERCENTILE, 1 },
+	{ "total", RS_OF_LATENCY, RS_TOTAL, 0 },
+	{ .name = "cpu_share", .subject = RS_OF_CPU },
+	{ .name = "sample_share", .subject = RS_OF_SAMPLES },
+	{ .name = "lost_events", .subject = RS_OF_LOSS },
 };
 
 const RsLimit *rs_rule_limit(const RsBudgetRule *rule, RsSubject subject)

@@ -11,10 +11,19 @@ typedef enum {
 	RS_OF_LOSS,
 } RsSubject;
 
+typedef enum {
+	RS_MAXIMUM,
+	RS_PERCENTILE,
+	RS_MEAN,
+	RS_TOTAL,
+} RsStatistic;
+
 typedef struct {
 	const char *name;
 	RsSubject subject;
-	const char *column; /* of the table `latency` */
+	/* These two are for latencies. */
+	RsStatistic statistic;
+	unsigned int tail; /* how many cases in a thousand may be over the limit */
 } RsMetric;
 
 #define RS_ANY_LOSS INT64_MAX

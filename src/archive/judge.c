@@ -71,6 +71,15 @@ static void note_unmatched(const Trial *trial, const char *what)
 		trial->judgement->unmatched = g_strdup_printf("it matches no %s", what);
 }
 
+/* Takes the reason, which may be NULL. */
+static void note_doubt(const Trial *trial, char *reason)
+{
+	if (trial->judgement->doubt)
+		g_free(reason);
+	else
+		trial->judgement->doubt = reason;
+}
+
 static void append_value(GString *out, const RsLimit *limit)
 {
 	if (limit->metric->subject == RS_OF_LATENCY)
@@ -123,14 +132,24 @@ static void note_broken(Trial *trial, const RsLimit *limit, const RsLimit *value
 		g_string_append_printf(broken, " %s", cause);
 }
 
-/* A wait that outlasts the trace is at least as long as its part in it. */
-static const char *expression_of(const RsMetric *metric)
+#define LONGEST_SQL "max(coalesce(max_ns, 0), coalesce(unfinished_max_ns, 0))"
+#define TOTAL_SQL "(coalesce(sum_ns, 0) + coalesce(unfinished_sum_ns, 0))"
+
+/* The least that the figure is, with each unfinished case as long as it was seen. For g_free(). */
+static char *expression_of(const RsMetric *metric)
 {
-	if (g_str_equal(metric->name, "total"))
-		return "nullif(coalesce(sum_ns, 0) + coalesce(unfinished_max_ns, 0), 0)";
-	return g_str_equal(metric->name, "max") ?
-		       "coalesce(max(max_ns, unfinished_max_ns), max_ns, unfinished_max_ns)" :
-		       metric->column;
+	switch (metric->statistic) {
+	case RS_TOTAL:
+		return g_strdup(TOTAL_SQL);
+	case RS_MEAN:
+		return g_strdup("max(coalesce(mean_ns, 0), " TOTAL_SQL " / (count + unfinished))");
+	default:
+		/* Among few cases, a percentile is the longest. */
+		return g_strdup_printf(
+			"CASE WHEN (count + unfinished) * %u < 1000 THEN " LONGEST_SQL
+			" ELSE coalesce(%s_ns, 0) END",
+			metric->tail, metric->name);
+	}
 }
 
 enum {
@@ -139,45 +158,49 @@ enum {
 	VALUE,
 	LONGEST,
 	LONGEST_AT,
-	UNFINISHED
+	IS_UNFINISHED
 };
 
 /* For g_free(). */
 static char *explain(const Trial *trial, const RsLimit *limit, RsStatement *row, const char *lack)
 {
-	bool is_max = g_str_equal(limit->metric->name, "max");
 	g_autofree char *sentence =
 		rs_db_text(trial->db,
 			   "SELECT summary FROM delays WHERE key IS %Q AND dur_ns = %lld ORDER BY "
 			   "start_ns = %lld DESC",
 			   rs_db_column(row, KEY), sqlite3_column_int64(row, LONGEST),
 			   sqlite3_column_int64(row, LONGEST_AT));
-	GString *text = g_string_new(NULL);
+	bool is_unfinished = sqlite3_column_int(row, IS_UNFINISHED);
+	GString *text;
 
-	if (sqlite3_column_int64(row, UNFINISHED) > sqlite3_column_int64(row, LONGEST) &&
-	    expression_of(limit->metric) != limit->metric->column) {
-		g_string_assign(text, "The longest was still under way when the trace ended.");
-	} else if (sentence) {
-		g_string_printf(text, "%s%s", is_max ? "" : OF_LONGEST, sentence);
-	} else {
-		rs_append_duration(g_string_assign(text, "The longest took "),
-				   sqlite3_column_int64(row, LONGEST));
+	if (sentence)
+		return g_strconcat(limit->metric->statistic == RS_MAXIMUM ? "" : OF_LONGEST,
+				   sentence, NULL);
+	text = g_string_new(is_unfinished ?
+				    "The longest was still under way when the trace ended, after " :
+				    "The longest took ");
+	rs_append_duration(text, sqlite3_column_int64(row, LONGEST));
+	if (!is_unfinished)
 		rs_append_seconds(g_string_append(text, " from "),
 				  sqlite3_column_int64(row, LONGEST_AT));
-		g_string_append_printf(text, "%s%s", lack ? "; its cause is unknown: " : ".",
-				       lack ? lack : "");
-	}
+	g_string_append_printf(text, "%s%s", lack ? "; its cause is unknown: " : ".",
+			       lack ? lack : "");
 	return g_string_free(text, FALSE);
 }
 
 static void judge_latency_limit(Trial *trial, const RsLimit *limit, const char *lack)
 {
-	g_autoptr(RsStatement) rows =
-		rs_db_select(trial->db,
-			     "SELECT key, tid, %s AS value, max_ns, max_at_ns, unfinished_max_ns "
-			     "FROM latency WHERE value NOT NULL ORDER BY value DESC, rowid",
-			     expression_of(limit->metric));
+	g_autofree char *expression = expression_of(limit->metric);
+	g_autoptr(RsStatement) rows = rs_db_select(
+		trial->db,
+		"SELECT key, tid, %s AS value, " LONGEST_SQL ", max_at_ns, "
+		"unfinished_max_ns > coalesce(max_ns, -1) FROM latency WHERE "
+		"coalesce(max_ns, unfinished_max_ns) NOT NULL ORDER BY value DESC, rowid",
+		expression);
 
+	if (!trial->judge->allows_loss)
+		note_doubt(trial, rs_doubt_missing_cases(trial->db, limit, &trial->judge->loss));
+	note_doubt(trial, rs_doubt_unfinished_cases(trial->db, limit));
 	for (bool is_worst = true; rs_db_next(trial->db, rows); is_worst = false) {
 		RsLimit value = { .metric = limit->metric,
 				  .amount = sqlite3_column_int64(rows, VALUE) };
@@ -194,13 +217,6 @@ static void judge_latency_limit(Trial *trial, const RsLimit *limit, const char *
 	}
 }
 
-static double ratio_of(RsDatabase *db, const char *sql)
-{
-	g_autoptr(RsStatement) row = rs_db_select(db, "%s", sql);
-
-	return rs_db_next(db, row) ? sqlite3_column_double(row, 0) : 0;
-}
-
 static bool judge_latencies(Trial *trial, GError **error)
 {
 	const RsBudgetRule *rule = trial->rule;
@@ -213,19 +229,24 @@ static bool judge_latencies(Trial *trial, GError **error)
 	question.kinds = rule->kind;
 	question.wants_every_kind = false;
 	question.keys = rule->key ? keys : NULL;
-	if (!compute(trial, TABLES("latency"), &question, &trial->judgement->unmatched, error))
+	if (!compute(trial, TABLES("latency", "blind_spots"), &question,
+		     &trial->judgement->unmatched, error))
 		return false;
-	if (!rs_db_number(trial->db, "SELECT count(max_ns) FROM latency"))
+	if (!rs_db_number(trial->db,
+			  "SELECT count(coalesce(max_ns, unfinished_max_ns)) FROM latency"))
 		note_unmatched(trial, "case that the trace can measure");
-	trial->judgement->missing = ratio_of(
+	trial->judgement->missing = rs_db_real(
 		trial->db, "SELECT 1.0 * sum(excluded) / sum(excluded + count) FROM latency");
 	for (const RsLimit *limit = limits; limit < limits + rule->limits->len; limit++) {
+		g_autofree char *expression = NULL;
 		int64_t least;
 
 		if (limit->metric->subject != RS_OF_LATENCY)
 			continue;
-		least = rs_db_number(trial->db, "SELECT min(max_ns) FROM latency WHERE %s > %lld",
-				     limit->metric->column, (long long)limit->amount);
+		expression = expression_of(limit->metric);
+		least = rs_db_number(trial->db,
+				     "SELECT min(" LONGEST_SQL ") FROM latency WHERE %s > %lld",
+				     expression, (long long)limit->amount);
 		shortest = least ? MIN(shortest, least) : shortest;
 	}
 	question.worst_of_each = question.has_over = true;
@@ -253,27 +274,35 @@ static char *list_largest(RsDatabase *db, const char *lead, RsStatement *rows)
 static bool judge_cpu(Trial *trial, const RsLimit *limit, GError **error)
 {
 	RsDatabase *db = trial->db;
+	RsQuestion question = trial->judge->request->question;
 	RsLimit value = { .metric = limit->metric };
 	g_autoptr(RsStatement) tasks = NULL;
 	g_autofree char *cause = NULL;
 
-	if (!compute(trial, TABLES("cpus", "tasks"), &trial->judge->request->question,
+	question.kinds = "wakeup";
+	if (!compute(trial, TABLES("cpus", "tasks", "blind_spots"), &question,
 		     &trial->judgement->unmatched, error))
 		return false;
 	if (!rs_db_number(db, "SELECT count(run_ns) FROM tasks WHERE tid")) {
 		note_unmatched(trial, "task that the trace can measure");
 		return true;
 	}
-	value.share = ratio_of(
-		db, trial->rule->task ?
-			    "SELECT 1.0 * sum(run_ns) / (SELECT max(busy_ns + idle_ns + "
-			    "unknown_ns) FROM cpus) FROM tasks WHERE tid" :
-			    "SELECT 1.0 * sum(busy_ns) / sum(busy_ns + idle_ns) FROM cpus");
-	if (trial->judge->has_loss || trial->misses_cpu_events)
+	/* Where loss is allowed, the time that is known stands for all of it. */
+	if (trial->rule->task)
+		value.share = rs_db_real(db, "SELECT total(run_ns) / (SELECT max(busy_ns + idle_ns "
+					     "+ unknown_ns) FROM cpus) FROM tasks WHERE tid");
+	else
+		value.share = rs_db_real(
+			db, "SELECT total(busy_ns) / total(busy_ns + idle_ns + %s) FROM cpus",
+			trial->judge->allows_loss ? "0" : "unknown_ns");
+	if (!trial->judge->allows_loss)
+		note_doubt(trial,
+			   rs_doubt_cpu_share(db, limit, trial->rule->task, &trial->judge->loss));
+	if (trial->judge->loss.has_loss || trial->misses_cpu_events)
 		trial->judgement->missing =
 			MAX(trial->judgement->missing,
-			    ratio_of(db, "SELECT 1.0 * sum(unknown_ns) / sum(busy_ns + idle_ns + "
-					 "unknown_ns) FROM cpus"));
+			    rs_db_real(db, "SELECT 1.0 * sum(unknown_ns) / sum(busy_ns + idle_ns + "
+					   "unknown_ns) FROM cpus"));
 	if (value.share <= limit->share) {
 		note_kept(trial, limit, &value);
 		return true;
@@ -325,13 +354,15 @@ static bool judge_samples(Trial *trial, const RsLimit *limit, GError **error)
 		note_unmatched(trial, "function that has samples");
 	else if (worst.share <= limit->share)
 		note_kept(trial, limit, &worst);
+	if (worst.share >= 0 && !trial->judge->allows_loss)
+		note_doubt(trial, rs_doubt_sample_share(worst.share, limit, &trial->judge->loss));
 	return true;
 }
 
 static void judge_loss(Trial *trial, const RsLimit *limit)
 {
 	const RsJudge *judge = trial->judge;
-	RsLimit value = { .metric = limit->metric, .amount = judge->lost };
+	RsLimit value = { .metric = limit->metric, .amount = judge->loss.lost };
 	const RsHealthNote *largest = NULL;
 	g_autofree char *cause = NULL;
 
@@ -353,28 +384,33 @@ static void judge_loss(Trial *trial, const RsLimit *limit)
 }
 
 bool rs_judge_init(RsJudge *judge, const RsCapture *capture, const RsRequest *request,
-		   const RsHealth *health, GError **error)
+		   const RsHealth *health, const GPtrArray *rules, GError **error)
 {
 	g_autoptr(RsDatabase) db = NULL;
 	g_autofree char *lack = NULL;
 
 	*judge = (RsJudge){ .capture = capture, .request = request, .health = health };
+	for (unsigned int i = 0; i < rules->len; i++) {
+		const RsLimit *limit = rs_rule_limit(rules->pdata[i], RS_OF_LOSS);
+
+		judge->allows_loss |= limit && limit->amount;
+	}
 	for (unsigned int i = 0; i < health->len; i++) {
 		const RsHealthNote *note = rs_health_note(health, i);
 
 		if (note->kind != RS_HEALTH_LOST_EVENTS)
 			continue;
-		judge->has_loss = true;
-		judge->has_uncounted_loss |= note->count == RS_NO_COUNT || note->may_be_more;
-		judge->lost += CLAMP(note->count, 1, INT64_MAX / 2 - judge->lost);
+		judge->loss.has_loss = true;
+		judge->loss.is_uncounted |= note->count == RS_NO_COUNT || note->may_be_more;
+		judge->loss.lost += CLAMP(note->count, 1, INT64_MAX / 2 - judge->loss.lost);
 	}
-	if (!judge->has_loss)
+	if (!judge->loss.has_loss)
 		return true;
 	db = rs_db_open(NULL, true);
 	if (!compute(&(Trial){ .judge = judge, .db = db }, TABLES("sources"), &request->question,
 		     &lack, error))
 		return false;
-	judge->events = rs_db_number(db, "SELECT sum(events) FROM sources");
+	judge->loss.events = rs_db_number(db, "SELECT sum(events) FROM sources");
 	return true;
 }
 
@@ -404,4 +440,5 @@ void rs_judgement_clear(RsJudgement *judgement)
 	g_string_free(judgement->kept, TRUE);
 	g_string_free(judgement->broken, TRUE);
 	g_free(judgement->unmatched);
+	g_free(judgement->doubt);
 }

@@ -2,25 +2,26 @@
 /* Measures what one rule limits in one trace, and finds the cause of each violation. */
 #pragma once
 
-#include "archive/budget.h"
+#include "archive/doubts.h"
 #include "engine/analysis.h"
 
 typedef struct {
 	const RsCapture *capture;
 	const RsRequest *request;
 	const RsHealth *health;
-	int64_t events, lost;
-	bool has_loss, has_uncounted_loss;
+	RsLoss loss;
+	bool allows_loss; /* the budget has a lost_events above 0 */
 } RsJudge;
 
 typedef struct {
 	GString *kept, *broken; /* the limits, in words */
 	char *unmatched; /* why some limit has nothing to measure, or NULL */
+	char *doubt; /* why a limit that is kept may yet be broken, or NULL */
 	double missing; /* the largest part of something measured that loss spoils */
 } RsJudgement;
 
 bool rs_judge_init(RsJudge *judge, const RsCapture *capture, const RsRequest *request,
-		   const RsHealth *health, GError **error);
+		   const RsHealth *health, const GPtrArray *rules, GError **error);
 
 /* Adds rows to the open table `violations`. Clear the judgement even on failure. */
 bool rs_judge_rule(const RsJudge *judge, const RsBudgetRule *rule, RsSink *violations,

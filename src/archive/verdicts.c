@@ -42,28 +42,23 @@ typedef struct {
 	bool is_strict;
 } Budget;
 
-static bool limits_loss(const GPtrArray *rules)
-{
-	for (unsigned int i = 0; i < rules->len; i++)
-		if (rs_rule_limit(rules->pdata[i], RS_OF_LOSS))
-			return true;
-	return false;
-}
-
 /* Why keeping the limits proves nothing, or NULL. For g_free(). */
 static char *find_doubt(const Budget *budget, const RsBudgetRule *rule, const RsJudge *judge,
 			const RsJudgement *judgement)
 {
 	const RsLimit *loss = rs_rule_limit(rule, RS_OF_LOSS);
-	double lost = (double)judge->lost / (double)MAX(judge->lost + judge->events, 1);
+	double lost =
+		(double)judge->loss.lost / (double)MAX(judge->loss.lost + judge->loss.events, 1);
 
 	if (judge->health->len && rs_health_is_damage(rs_health_note(judge->health, 0)))
 		return g_strdup(rs_health_note(judge->health, 0)->detail);
-	if (budget->is_strict && judge->has_loss)
+	if (budget->is_strict && judge->loss.has_loss)
 		return g_strdup("events were lost, which --strict does not allow");
-	if (loss && loss->amount != RS_ANY_LOSS && judge->has_uncounted_loss)
+	if (loss && loss->amount != RS_ANY_LOSS && judge->loss.is_uncounted)
 		return g_strdup("the trace does not say how many events it lost in all");
-	if (judge->has_loss && limits_loss(budget->rules))
+	if (judgement->doubt)
+		return g_strdup(judgement->doubt);
+	if (judge->loss.has_loss && judge->allows_loss)
 		return NULL;
 	if (lost > MOST_MISSING)
 		return g_strdup_printf(
@@ -80,16 +75,18 @@ static void emit_verdict(const Budget *budget, const RsBudgetRule *rule, const R
 {
 	g_autofree char *doubt = find_doubt(budget, rule, judge, judgement);
 	const char *verdict = "pass", *detail = judgement->kept->str;
+	g_autofree char *both = NULL;
 
 	if (judgement->broken->len) {
 		verdict = "fail";
 		detail = judgement->broken->str;
+	} else if (doubt) {
+		/* What the rule is about may be among the missing events. */
+		verdict = "unjudged";
+		detail = both = g_strjoin("; ", doubt, judgement->unmatched, NULL);
 	} else if (judgement->unmatched) {
 		verdict = "unmatched";
 		detail = judgement->unmatched;
-	} else if (doubt) {
-		verdict = "unjudged";
-		detail = doubt;
 	}
 	RS_ROW(sink, rs_text(rule->name), rs_text(verdict), rs_text(detail));
 }
@@ -107,7 +104,7 @@ static bool check_trace(const RsCapture *capture, const RsRequest *request, RsSi
 	if (!rs_analyse(capture, &inventory, sink, health, error))
 		return false;
 	judgements = g_new0(RsJudgement, budget->rules->len);
-	done = rs_judge_init(&judge, capture, request, health, error);
+	done = rs_judge_init(&judge, capture, request, health, budget->rules, error);
 	sink->begin(sink, &rs_violations_table);
 	for (unsigned int i = 0; done && i < budget->rules->len; i++)
 		done = rs_judge_rule(&judge, budget->rules->pdata[i], sink, &judgements[i], error);
