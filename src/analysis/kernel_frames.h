@@ -4,9 +4,6 @@
 
 #include "symbols/symbols.h"
 
-/* The stack from its first frame that is not the tracer's own. */
-const RsFunctionId *rs_skip_tracer_frames(const RsSymbols *symbols, const RsFunctionId *frames);
-
 /* The code that the outermost interrupt had struck, or NULL if the stack shows none. */
 const RsFunctionId *rs_find_interrupted_frames(const RsSymbols *symbols,
 					       const RsFunctionId *frames);

@@ -38,40 +38,37 @@ struct RsThresh {
 	RsEvent entries[RS_BATCH_SIZE];
 };
 
-static RsKindSet kinds_in(const RsReading *reading, const RsStream *stream)
+static bool has_only_exits(const RsReading *reading, unsigned int buffer)
 {
-	const RsSource *source = stream->buffer->source;
+	const RsSource *source = rs_capture_buffer(reading->capture, buffer)->source;
 	RsKindSet kinds = 0;
 
-	for (unsigned int type = 0; type < source->types->len; type++)
-		if (reading->stats[stream->index].type_counts[type])
-			kinds |= RS_KIND(rs_source_type(source, type)->kind);
-	return kinds;
+	for (unsigned int i = 0; i < reading->capture->streams->len; i++) {
+		if (rs_capture_stream(reading->capture, i)->buffer->index != buffer)
+			continue;
+		for (unsigned int type = 0; type < source->types->len; type++)
+			if (reading->stats[i].type_counts[type])
+				kinds |= RS_KIND(rs_source_type(source, type)->kind);
+	}
+	return reading->plans[buffer].on_timeline &&
+	       (kinds & RS_KINDS_CALL) == RS_KIND(RS_EVENT_CALL_EXIT);
 }
 
 RsThresh *rs_thresh_new(const RsReading *reading)
 {
 	const RsCapture *capture = reading->capture;
-	g_autofree RsKindSet *kinds = g_new0(RsKindSet, capture->buffers->len);
-	g_autofree bool *lacks_entries = g_new0(bool, capture->buffers->len);
 	bool is_needed = false;
 	RsThresh *thresh;
 
-	for (unsigned int i = 0; i < capture->streams->len; i++) {
-		const RsStream *stream = rs_capture_stream(capture, i);
-
-		kinds[stream->buffer->index] |= kinds_in(reading, stream);
-	}
-	for (unsigned int i = 0; i < capture->buffers->len; i++) {
-		lacks_entries[i] = reading->plans[i].on_timeline &&
-				   (kinds[i] & RS_KINDS_CALL) == RS_KIND(RS_EVENT_CALL_EXIT);
-		is_needed |= lacks_entries[i];
-	}
+	for (unsigned int i = 0; i < capture->buffers->len; i++)
+		is_needed |= has_only_exits(reading, i);
 	if (!is_needed)
 		return NULL;
 	thresh = g_new0(RsThresh, 1);
 	thresh->capture = capture;
-	thresh->lacks_entries = g_steal_pointer(&lacks_entries);
+	thresh->lacks_entries = g_new(bool, capture->buffers->len);
+	for (unsigned int i = 0; i < capture->buffers->len; i++)
+		thresh->lacks_entries[i] = has_only_exits(reading, i);
 	thresh->clock_is_time = reading->clock_is_time;
 	thresh->calls = g_array_new(FALSE, FALSE, sizeof(Call));
 	thresh->orphans = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "model/named_code.h"
+#include "symbols/frame_roles.h"
 
 /* Dense, from 1. Functions with the same name in the same module are one. */
 typedef uint32_t RsFunctionId;
@@ -19,6 +20,7 @@ typedef struct {
 
 typedef struct {
 	GArray *items;
+	GArray *roles; /* an RsFrameRole for each */
 	GHashTable *ids;
 } RsFunctions;
 
@@ -28,3 +30,11 @@ void rs_functions_clear(RsFunctions *functions);
 RsFunctionId rs_functions_add(RsFunctions *functions, const char *name, const char *module,
 			      bool is_label);
 RsFunctionId rs_functions_add_address(RsFunctions *functions, uint64_t address, const char *module);
+
+/* Calls a function after an address, once its name has turned out to be wrong. */
+void rs_functions_withdraw_name(RsFunctions *functions, RsFunctionId id, uint64_t address);
+
+static inline RsFrameRole rs_functions_role(const RsFunctions *functions, RsFunctionId id)
+{
+	return g_array_index(functions->roles, RsFrameRole, id);
+}

@@ -179,6 +179,57 @@ static const char *module_of(const RsKallsyms *kallsyms, size_t index)
 	return offset ? kallsyms->text + offset : NULL;
 }
 
+bool rs_kallsyms_kernel_function(const RsKallsyms *kallsyms, size_t index, uint64_t *address)
+{
+	*address = kallsyms->symbols[index].address;
+	return kallsyms->symbols[index].is_function && !kallsyms->symbols[index].module;
+}
+
+/* From each name to its function, or to NULL if several have it. */
+static GHashTable *index_functions(const RsKallsyms *kallsyms)
+{
+	GHashTable *functions = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (size_t i = 0; i < kallsyms->count; i++) {
+		Symbol *symbol = &kallsyms->symbols[i];
+		char *name = kallsyms->text + symbol->name;
+
+		if (symbol->is_function && !g_hash_table_insert(functions, name, symbol))
+			g_hash_table_insert(functions, name, NULL);
+	}
+	return functions;
+}
+
+/* Code that the kernel makes as it runs comes and goes within one boot. */
+static bool is_comparable(const RsKallsyms *kallsyms, const Symbol *symbol, uint64_t slide)
+{
+	const char *module = kallsyms->text + symbol->module;
+
+	return !symbol->module ||
+	       (!slide && !g_str_equal(module, "bpf") && !g_str_has_prefix(module, "__builtin__"));
+}
+
+bool rs_kallsyms_agree(const RsKallsyms *first, const RsKallsyms *second, uint64_t slide)
+{
+	g_autoptr(GHashTable) ours = index_functions(first);
+	g_autoptr(GHashTable) theirs = index_functions(second);
+	bool has_common = false;
+
+	for (size_t i = 0; i < first->count; i++) {
+		const Symbol *symbol = &first->symbols[i];
+		const char *name = first->text + symbol->name;
+		const Symbol *twin = g_hash_table_lookup(theirs, name);
+
+		if (!twin || g_hash_table_lookup(ours, name) != symbol ||
+		    !is_comparable(first, symbol, slide))
+			continue;
+		if (twin->address + slide != symbol->address)
+			return false;
+		has_common = true;
+	}
+	return has_common;
+}
+
 bool rs_kallsyms_find(const RsKallsyms *kallsyms, uint64_t address, const char **name,
 		      const char **module)
 {

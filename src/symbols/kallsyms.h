@@ -19,6 +19,15 @@ bool rs_kallsyms_is_hidden(const RsKallsyms *kallsyms);
 
 bool rs_kallsyms_address_of(const RsKallsyms *kallsyms, const char *name, uint64_t *address);
 
+/* False unless the symbol with this index is a function, and in no module. */
+bool rs_kallsyms_kernel_function(const RsKallsyms *kallsyms, size_t index, uint64_t *address);
+
+/*
+ * Whether the lists have names in common, and all of them at the same address once `slide` is added
+ * to the second's. Modules move on their own, so they count only without a slide.
+ */
+bool rs_kallsyms_agree(const RsKallsyms *first, const RsKallsyms *second, uint64_t slide);
+
 /* Where the last symbol at or below an address starts; 0 if there is none. */
 uint64_t rs_kallsyms_start_of(const RsKallsyms *kallsyms, uint64_t address);
 

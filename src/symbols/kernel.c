@@ -3,12 +3,20 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "symbols/kallsyms.h"
+#include "symbols/kernel_fit.h"
 #include "symbols/space.h"
 
 #define TEXT_MAP "[kernel.kallsyms]"
 #define LONGEST_NOTES 65536
 #define BUILD_ID_NOTE 3
+/* A traced call's address is that of its hook, which at most a prologue comes before. */
+#define LONGEST_PROLOGUE 64
+
+/* A name from symbols that nothing ties to the trace. */
+typedef struct {
+	RsFunctionId function;
+	uint64_t address;
+} Guess;
 
 struct RsKernel {
 	const RsCapture *capture;
@@ -16,8 +24,7 @@ struct RsKernel {
 	const RsSymbolOptions *options;
 
 	/* From the trace. */
-	char *anchor; /* a symbol whose address at run time is known, or NULL */
-	uint64_t anchor_address;
+	RsKernelText text;
 	RsBuildId build_id;
 	RsSpace *modules, *made_at_run_time; /* each range's module is its name */
 	GStringChunk *names;
@@ -26,10 +33,11 @@ struct RsKernel {
 	uint64_t slide; /* from the list's addresses to the trace's */
 	RsBinary *vmlinux; /* the user's, if it may be used */
 	uint64_t vmlinux_slide;
+	bool vmlinux_is_proven; /* by its build id */
+	GArray *guesses; /* Guess items, while only the trace's addresses can test the symbols */
 
-	const char *list_path, *vmlinux_remark;
-	bool is_borrowed; /* the list is another input's */
-	bool is_damaged;
+	const char *list_path, *list_remark, *vmlinux_remark;
+	const char *damaged_list;
 	int64_t unresolved;
 };
 
@@ -49,6 +57,7 @@ RsKernel *rs_kernel_new(const RsCapture *capture, const RsSource *source,
 void rs_kernel_free(RsKernel *kernel)
 {
 	rs_kallsyms_free(kernel->kallsyms);
+	g_clear_pointer(&kernel->guesses, g_array_unref);
 	rs_space_unref(kernel->modules);
 	rs_space_unref(kernel->made_at_run_time);
 	g_string_chunk_free(kernel->names);
@@ -72,10 +81,11 @@ void rs_kernel_map(RsKernel *kernel, RsMapChange change, const RsMapping *mappin
 
 	if (change == RS_MAP_KERNEL && anchor) {
 		/* The offset is the run-time address of the symbol that the name ends with. */
-		if (*anchor && mapping->offset) {
-			kernel->anchor = g_string_chunk_insert(kernel->names, anchor);
-			kernel->anchor_address = mapping->offset;
-		}
+		if (*anchor && mapping->offset)
+			kernel->text = (RsKernelText){
+				g_string_chunk_insert(kernel->names, anchor), mapping->offset,
+				mapping->start == mapping->offset ? mapping->length : 0
+			};
 		kernel->build_id = mapping->build_id;
 	} else if (!mapping->length || range.last < range.start) {
 		return;
@@ -160,71 +170,134 @@ static const RsSource *find_source_with_list(const RsKernel *kernel)
 	return source;
 }
 
-static RsKallsyms *load_inputs_list(RsKernel *kernel)
+static void set_list(RsKernel *kernel, RsKallsyms *list, const char *path, uint64_t slide)
+{
+	rs_kallsyms_free(kernel->kallsyms);
+	kernel->kallsyms = list ? list : rs_kallsyms_new(g_strdup(""));
+	kernel->list_path = list ? path : kernel->source->path;
+	kernel->slide = list ? slide : 0;
+}
+
+static void load_inputs_list(RsKernel *kernel)
 {
 	const RsSource *source = find_source_with_list(kernel);
 	char *text = NULL;
 	size_t size;
+	bool fits;
 
 	if (source) {
 		text = rs_blob_load(&source->kallsyms, &size);
-		kernel->list_path = source->path;
-		kernel->is_borrowed = source != kernel->source;
-		kernel->is_damaged = !text;
+		kernel->damaged_list = text ? NULL : source->path;
 	} else if (kernel->build_id.size) {
 		text = read_by_build_id(kernel);
 	}
-	return rs_kallsyms_new(text ? text : g_strdup(""));
+	set_list(kernel, text ? rs_kallsyms_new(text) : NULL,
+		 (source ? source : kernel->source)->path, 0);
+	fits = rs_fit_list(&kernel->text, kernel->kallsyms, &kernel->slide);
+	/* Inputs of one boot have no slide between them, so this list may be any kernel's. */
+	if (source && source != kernel->source && (kernel->slide || !fits))
+		set_list(kernel, NULL, NULL, 0);
 }
 
-static void place_vmlinux(RsKernel *kernel, RsBinary *vmlinux)
+/* The input's own list is the measure. One that agrees with it may still have more names. */
+static void load_users_list(RsKernel *kernel, const RsFile *file)
 {
-	const char *anchor = kernel->anchor ? kernel->anchor : "_stext";
-	uint64_t at_run_time = kernel->anchor_address, in_file;
+	char *text = rs_file_read_text(file, RS_MAX_SECTION_SIZE, NULL);
+	RsKallsyms *list = rs_kallsyms_new(text ? text : g_strdup(""));
+	size_t known = rs_kallsyms_count(kernel->kallsyms);
+	uint64_t slide;
 
-	if (kernel->build_id.size && rs_binary_build_id(vmlinux)->size &&
-	    !rs_build_id_equal(&kernel->build_id, rs_binary_build_id(vmlinux))) {
-		kernel->vmlinux_remark =
-			"--vmlinux is not used: its build id is not the traced kernel's";
-		return;
-	}
+	if (!text)
+		kernel->damaged_list = file->path;
+	if (!rs_fit_list(&kernel->text, list, &slide))
+		kernel->list_remark =
+			"--kallsyms is not used: its kernel has another size or place";
+	else if (known && !rs_kallsyms_agree(kernel->kallsyms, list, slide - kernel->slide))
+		kernel->list_remark =
+			"--kallsyms is not used: it differs from the trace's own list, "
+			"so it is from another boot or build";
+	else if (!known || (!slide && (kernel->slide || rs_kallsyms_count(list) > known)))
+		set_list(kernel, g_steal_pointer(&list), file->path, slide);
+	rs_kallsyms_free(list);
+}
+
+/* Returns a remark for the user, or NULL. */
+static const char *place_vmlinux(RsKernel *kernel, RsBinary *vmlinux)
+{
+	static const char *const anchors[] = { "_stext", "_text" };
+	RsKernelText text = kernel->text;
+
+	kernel->vmlinux_is_proven = kernel->build_id.size && rs_binary_build_id(vmlinux)->size;
+	if (kernel->vmlinux_is_proven &&
+	    !rs_build_id_equal(&kernel->build_id, rs_binary_build_id(vmlinux)))
+		return "--vmlinux is not used: its build id is not the traced kernel's";
+	if (kernel->vmlinux_is_proven)
+		text.size = 0;
+	for (size_t i = 0; !text.anchor && i < G_N_ELEMENTS(anchors); i++)
+		if (rs_kallsyms_address_of(kernel->kallsyms, anchors[i], &text.start))
+			text.anchor = anchors[i];
+	if ((text.anchor && !rs_fit_vmlinux(&text, vmlinux, &kernel->vmlinux_slide)) ||
+	    (!kernel->vmlinux_is_proven &&
+	     !rs_vmlinux_agrees(vmlinux, kernel->kallsyms, kernel->vmlinux_slide - kernel->slide)))
+		return "--vmlinux is not used: it is another build than the traced kernel";
 	kernel->vmlinux = vmlinux;
-	if ((kernel->anchor || rs_kallsyms_address_of(kernel->kallsyms, anchor, &at_run_time)) &&
-	    rs_binary_find_symbol(vmlinux, anchor, &in_file))
-		kernel->vmlinux_slide = at_run_time - in_file;
-	else
-		kernel->vmlinux_remark =
-			"nothing says where the kernel was loaded, so the names from "
-			"--vmlinux are right only if it ran without KASLR";
+	return text.anchor ? NULL :
+			     "nothing says where the kernel was loaded, so the names from "
+			     "--vmlinux are right only if it ran without KASLR";
+}
+
+static bool has_samples(const RsSource *source)
+{
+	for (unsigned int i = 0; i < source->types->len; i++)
+		if (rs_source_type(source, i)->kind == RS_EVENT_SAMPLE ||
+		    rs_source_type(source, i)->is_sampled)
+			return true;
+	return false;
 }
 
 static void load(RsKernel *kernel)
 {
-	const RsFile *users = kernel->options->kallsyms;
-	uint64_t listed;
-
 	if (kernel->kallsyms)
 		return;
-	if (users) {
-		char *text = rs_file_read_text(users, RS_MAX_SECTION_SIZE, NULL);
-
-		kernel->list_path = users->path;
-		kernel->is_damaged = !text;
-		kernel->kallsyms = rs_kallsyms_new(text ? text : g_strdup(""));
-	} else {
-		kernel->kallsyms = load_inputs_list(kernel);
-	}
-	if (kernel->anchor && rs_kallsyms_address_of(kernel->kallsyms, kernel->anchor, &listed))
-		kernel->slide = kernel->anchor_address - listed;
-	/* Inputs of one boot have no slide between them, so this list may be any kernel's. */
-	if (kernel->slide && kernel->is_borrowed) {
-		rs_kallsyms_free(kernel->kallsyms);
-		kernel->kallsyms = rs_kallsyms_new(g_strdup(""));
-		kernel->list_path = kernel->source->path;
-		kernel->slide = 0;
-	}
+	load_inputs_list(kernel);
+	if (!rs_kallsyms_count(kernel->kallsyms) && !kernel->text.anchor &&
+	    !has_samples(kernel->source))
+		kernel->guesses = g_array_new(FALSE, FALSE, sizeof(Guess));
+	if (kernel->options->kallsyms)
+		load_users_list(kernel, kernel->options->kallsyms);
 	if (kernel->options->vmlinux)
-		place_vmlinux(kernel, kernel->options->vmlinux);
+		kernel->vmlinux_remark = place_vmlinux(kernel, kernel->options->vmlinux);
+}
+
+/* Whether the symbols put the address of a traced function in the middle of one. */
+static bool misses_entry(const RsKernel *kernel, uint64_t address)
+{
+	const char *name, *module;
+	uint64_t entry;
+
+	if (rs_kallsyms_find(kernel->kallsyms, address, &name, &module))
+		return !module &&
+		       address - rs_kallsyms_start_of(kernel->kallsyms, address) > LONGEST_PROLOGUE;
+	return kernel->vmlinux &&
+	       rs_binary_entry_of(kernel->vmlinux, address - kernel->vmlinux_slide, &entry) &&
+	       address - kernel->vmlinux_slide - entry > LONGEST_PROLOGUE;
+}
+
+static void withdraw_guesses(RsKernel *kernel, RsFunctions *functions)
+{
+	for (unsigned int i = 0; i < kernel->guesses->len; i++) {
+		const Guess *guess = &g_array_index(kernel->guesses, Guess, i);
+
+		rs_functions_withdraw_name(functions, guess->function, guess->address);
+	}
+	kernel->unresolved += kernel->guesses->len;
+	g_clear_pointer(&kernel->guesses, g_array_unref);
+	set_list(kernel, NULL, NULL, 0);
+	kernel->vmlinux = NULL;
+	kernel->vmlinux_remark = NULL;
+	kernel->list_remark =
+		"the given kernel symbols are not used: traced functions do not start "
+		"where they say, so they are from another boot or build";
 }
 
 static RsFunctionId add_found(const RsKernel *kernel, RsFunctions *functions, RsFindingKey key,
@@ -234,9 +307,31 @@ static RsFunctionId add_found(const RsKernel *kernel, RsFunctions *functions, Rs
 	return rs_functions_add(functions, name, module, false);
 }
 
-RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_t address,
-			       uint64_t shown)
+/* From the list and vmlinux. 0 if neither has it. */
+static RsFunctionId find_in_symbols(const RsKernel *kernel, RsFunctions *functions,
+				    RsFindingKey key, const RsMappedRange *mapped)
 {
+	g_autofree char *from_vmlinux = NULL;
+	const char *name, *module;
+	/* Another boot's list fits the kernel after the slide, but modules move on their own. */
+	bool is_listed =
+		rs_kallsyms_find(kernel->kallsyms, key.address - kernel->slide, &name, &module) &&
+		(!module || (!kernel->slide && (!mapped || g_str_equal(module, mapped->module))));
+
+	if (kernel->vmlinux && (kernel->vmlinux_is_proven || !is_listed))
+		from_vmlinux =
+			rs_binary_function_at(kernel->vmlinux, key.address - kernel->vmlinux_slide);
+	if (from_vmlinux)
+		return add_found(kernel, functions, key, from_vmlinux, RS_KERNEL_MODULE);
+	if (!is_listed)
+		return 0;
+	return add_found(kernel, functions, key, name, module ? module : RS_KERNEL_MODULE);
+}
+
+RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_t shown,
+			       bool is_return)
+{
+	uint64_t address = shown - is_return;
 	const RsMappedRange *made = rs_space_find(kernel->made_at_run_time, address);
 	const RsMappedRange *mapped = rs_space_find(kernel->modules, address);
 	RsFindingKey key = { .kind = RS_FOUND_IN_KERNEL,
@@ -244,8 +339,9 @@ RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_
 			     .address = address };
 	const RsFinding *stored = rs_findings_find(kernel->capture->findings, key);
 	const RsNamedFunction *named = rs_named_code_find(kernel->source->named_code, address);
-	g_autofree char *from_vmlinux = NULL;
-	const char *name, *module;
+	const char *recorded = rs_recorded_names_find_in_file(kernel->source->recorded_names,
+							      RS_KERNEL_FILE, address);
+	RsFunctionId found;
 
 	if (named)
 		return rs_functions_add(functions, named->name, named->module, false);
@@ -253,25 +349,19 @@ RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_
 		return rs_functions_add(functions, made->module, "bpf", false);
 	if (stored && !kernel->options->kallsyms && !kernel->options->vmlinux)
 		return add_found(kernel, functions, key, stored->name, stored->module);
+	if (recorded)
+		return rs_functions_add(functions, recorded,
+					mapped ? mapped->module : RS_KERNEL_MODULE, false);
 	load(kernel);
-	if (kernel->vmlinux)
-		from_vmlinux =
-			rs_binary_function_at(kernel->vmlinux, address - kernel->vmlinux_slide);
-	if (from_vmlinux)
-		return add_found(kernel, functions, key, from_vmlinux, RS_KERNEL_MODULE);
-
-	/* Another boot's list fits the kernel after the slide, but modules move on their own. */
-	if (rs_kallsyms_find(kernel->kallsyms, address - kernel->slide, &name, &module) &&
-	    (!module || (!kernel->slide && (!mapped || g_str_equal(module, mapped->module)))))
-		return add_found(kernel, functions, key, name, module ? module : RS_KERNEL_MODULE);
-
+	if (kernel->guesses && !is_return && misses_entry(kernel, address))
+		withdraw_guesses(kernel, functions);
+	found = find_in_symbols(kernel, functions, key, mapped);
+	if (found && kernel->guesses)
+		g_array_append_vals(kernel->guesses, &(Guess){ found, shown }, 1);
+	if (found)
+		return found;
 	if (stored)
 		return add_found(kernel, functions, key, stored->name, stored->module);
-	name = rs_recorded_names_find_in_file(kernel->source->recorded_names, RS_KERNEL_FILE,
-					      address);
-	if (name)
-		return rs_functions_add(functions, name, mapped ? mapped->module : RS_KERNEL_MODULE,
-					false);
 	kernel->unresolved++;
 	return rs_functions_add_address(functions, shown,
 					mapped ? mapped->module : RS_KERNEL_MODULE);
@@ -321,10 +411,14 @@ static const char *why_unresolved(const RsKernel *kernel)
 
 void rs_kernel_add_health(const RsKernel *kernel, RsHealth *health)
 {
-	if (kernel->is_damaged)
+	if (kernel->damaged_list)
 		rs_health_add(health, RS_HEALTH_DAMAGED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: its kernel symbols cannot be read", kernel->list_path);
-	if (kernel->slide && kernel->options->kallsyms)
+			      "%s: its kernel symbols cannot be read", kernel->damaged_list);
+	if (kernel->list_remark)
+		rs_health_add(health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU, RS_NO_COUNT, "%s: %s",
+			      kernel->source->path, kernel->list_remark);
+	if (kernel->slide && kernel->options->kallsyms &&
+	    kernel->list_path == kernel->options->kallsyms->path)
 		rs_health_add(health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU, RS_NO_COUNT,
 			      "%s is from another boot than %s; its names are right only if the "
 			      "kernel is the same build",

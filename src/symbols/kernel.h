@@ -18,9 +18,9 @@ void rs_kernel_map(RsKernel *kernel, RsMapChange change, const RsMapping *mappin
 /* Forgets the code that was made at run time. */
 void rs_kernel_rewind(RsKernel *kernel);
 
-/* Looks up `address`; if that has no name, the function is called after `shown`. */
-RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_t address,
-			       uint64_t shown);
+/* A return address is looked up minus one. One without a name is called after itself. */
+RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_t shown,
+			       bool is_return);
 
 /* From its list alone: the function that holds `address`, and its start. Or NULL. */
 const char *rs_kernel_find_symbol(RsKernel *kernel, uint64_t address, uint64_t *start);

@@ -4,6 +4,10 @@
 #include "base/limits.h"
 #include "symbols/unwind.h"
 
+#define DEEPEST_TRACER 16
+/* ftrace writes this in place of an address in one of its trampolines, which may be freed. */
+#define TRAMPOLINE_MARKER 0x7fffffff
+
 RsSymbols *rs_symbols_new(const RsCapture *capture, const RsSymbolOptions *options)
 {
 	RsSymbols *symbols = g_new0(RsSymbols, 1);
@@ -50,8 +54,8 @@ static bool is_padding(const char *name)
 RsFunctionId rs_symbols_resolve_new(RsSymbols *symbols, unsigned int source, uint64_t address,
 				    bool is_return)
 {
-	RsFunctionId id = rs_kernel_resolve(symbols->kernels[source], &symbols->functions,
-					    address - is_return, address);
+	RsFunctionId id = rs_kernel_resolve(symbols->kernels[source], &symbols->functions, address,
+					    is_return);
 
 	/* Nothing calls from the padding: an interrupt struck at a function's first byte. */
 	if (is_return && is_padding(rs_symbols_get(symbols, id)->name))
@@ -68,6 +72,7 @@ typedef struct {
 	int32_t pid;
 	uint32_t first; /* where its frames start */
 	bool in_kernel; /* the last frame was the kernel's */
+	bool has_kernel_frames;
 	RsModule *innermost;
 	const RsMappedRange *range; /* of the last user frame */
 } Walk;
@@ -94,11 +99,13 @@ static void add_frame(Walk *walk, uint64_t context, uint64_t address, bool is_re
 	if (!address || symbols->n_frames - walk->first >= RS_MAX_DEPTH)
 		return;
 	if (context == RS_CONTEXT_KERNEL) {
+		if (address == TRAMPOLINE_MARKER)
+			return;
 		id = rs_symbols_in_kernel(symbols, walk->source->index, address, is_return);
 		/* While function_graph is on, its trampoline stands in for return addresses. */
 		if (is_return && id == symbols->trampoline)
 			return;
-		walk->in_kernel = true;
+		walk->in_kernel = walk->has_kernel_frames = true;
 	} else if (G_UNLIKELY(walk->source->named_code) &&
 		   rs_named_code_find(walk->source->named_code, address)) {
 		leave_kernel(walk);
@@ -175,6 +182,35 @@ static void walk_stack_record(Walk *walk, const RsEvent *event)
 			  i > 0 || !type->is_user_stack);
 }
 
+const RsFunctionId *rs_skip_tracer_frames(const RsSymbols *symbols, const RsFunctionId *frames)
+{
+	const RsFunctionId *first = frames;
+
+	for (size_t i = 0; i < DEEPEST_TRACER && frames[i] && frames[i] != symbols->kernel_label;
+	     i++) {
+		RsFrameRole role = rs_functions_role(&symbols->functions, frames[i]);
+
+		/* An interrupt may have struck the tracer at work on another event. */
+		if (role == RS_FRAME_INTERRUPT_ENTRY)
+			break;
+		if (role == RS_FRAME_TRACER)
+			first = frames + i + 1;
+	}
+	return *first == symbols->kernel_label ? first + 1 : first;
+}
+
+/* The stack of an event ends where the event is. A timed sample in the tracer is its real cost. */
+static uint32_t first_shown(const Walk *walk, const RsEvent *event)
+{
+	const RsFunctionId *frames = walk->symbols->frames, *first;
+
+	if (!walk->has_kernel_frames ||
+	    (event->kind != RS_EVENT_STACK && event->kind != RS_EVENT_TRACEPOINT_SAMPLE))
+		return walk->first;
+	first = rs_skip_tracer_frames(walk->symbols, frames + walk->first);
+	return (uint32_t)(first - frames);
+}
+
 static void resolve_stack(RsSymbols *symbols, RsEvent *event)
 {
 	Walk walk = { .symbols = symbols,
@@ -189,7 +225,7 @@ static void resolve_stack(RsSymbols *symbols, RsEvent *event)
 		walk_sample(&walk, (const RsSample *)(const void *)event->payload);
 	leave_kernel(&walk);
 	append(symbols, 0);
-	event->sample.resolved = walk.first;
+	event->sample.resolved = first_shown(&walk, event);
 	symbols->samples++;
 	if (walk.innermost)
 		walk.innermost->samples++;

@@ -45,6 +45,9 @@ static inline const RsFunctionId *rs_symbols_frames(const RsSymbols *symbols, co
 	return symbols->frames + event->sample.resolved;
 }
 
+/* The stack from its first frame that is not the tracer's own. */
+const RsFunctionId *rs_skip_tracer_frames(const RsSymbols *symbols, const RsFunctionId *frames);
+
 /* The slow path of rs_symbols_in_kernel(). */
 RsFunctionId rs_symbols_resolve_new(RsSymbols *symbols, unsigned int source, uint64_t address,
 				    bool is_return);

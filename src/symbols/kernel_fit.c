@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/kernel_fit.h"
+
+#define LONGEST_HEAD (1 << 20) /* from _text to _stext */
+/* A list also has labels inside functions, which vmlinux does not count as functions. */
+#define STRAYS_IN_100 5
+
+/*
+ * perf ends the map at _etext, or at _edata in later releases. Where it found neither, the map
+ * reaches far beyond the kernel, and says nothing. 0 is a symbol that is absent.
+ */
+static bool has_size(const RsKernelText *text, uint64_t start, uint64_t etext, uint64_t edata)
+{
+	uint64_t known = MAX(etext, edata) - start;
+
+	return MAX(etext, edata) <= start || text->size == etext - start ||
+	       text->size == edata - start || !text->size ||
+	       text->size > known + (edata ? known : known / 4);
+}
+
+static uint64_t listed_at(const RsKallsyms *list, const char *name)
+{
+	uint64_t address;
+
+	return rs_kallsyms_address_of(list, name, &address) ? address : 0;
+}
+
+bool rs_fit_list(const RsKernelText *text, const RsKallsyms *list, uint64_t *slide)
+{
+	uint64_t start = text->anchor ? listed_at(list, text->anchor) : 0;
+
+	*slide = start ? text->start - start : 0;
+	if (start)
+		return has_size(text, start, listed_at(list, "_etext"), listed_at(list, "_edata"));
+	/* It cannot be moved, so it must lie in the right place already. */
+	start = text->anchor ? listed_at(list, "_stext") : 0;
+	return !start || start - text->start < LONGEST_HEAD;
+}
+
+static uint64_t linked_at(RsBinary *vmlinux, const char *name)
+{
+	uint64_t address;
+
+	return rs_binary_find_symbol(vmlinux, name, &address) ? address : 0;
+}
+
+bool rs_fit_vmlinux(const RsKernelText *text, RsBinary *vmlinux, uint64_t *slide)
+{
+	uint64_t start = linked_at(vmlinux, text->anchor);
+
+	*slide = text->start - start;
+	return start &&
+	       has_size(text, start, linked_at(vmlinux, "_etext"), linked_at(vmlinux, "_edata"));
+}
+
+bool rs_vmlinux_agrees(RsBinary *vmlinux, const RsKallsyms *list, uint64_t slide)
+{
+	size_t same = 0, strays = 0;
+
+	for (size_t i = 0; i < rs_kallsyms_count(list); i++) {
+		uint64_t address, entry;
+
+		if (!rs_kallsyms_kernel_function(list, i, &address) ||
+		    !rs_binary_entry_of(vmlinux, address - slide, &entry))
+			continue;
+		same += entry == address - slide;
+		strays += entry != address - slide;
+	}
+	return 100 * strays <= STRAYS_IN_100 * (same + strays);
+}
