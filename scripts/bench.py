@@ -82,16 +82,13 @@ def best_of(runs: int, command: list[str], output: Path, answer: bytes) -> Cost:
 
 
 def make_archive(directory: Path, size: int) -> list[Path]:
-    """Hard links to the small samples, in turn."""
+    """The small samples in turn, each with a tail of its own, since a store counts copies once."""
     shutil.rmtree(directory, ignore_errors=True)
     directory.mkdir()
     samples = [SAMPLES / f"{name}.dat" for name in ("hog", "storm", "wrapped", "s390x")]
     paths = [directory / f"{index:05}.dat" for index in range(size)]
     for index, path in enumerate(paths):
-        if index < len(samples):
-            shutil.copy(samples[index], path)
-        else:
-            os.link(paths[index % len(samples)], path)
+        path.write_bytes(samples[index % len(samples)].read_bytes() + path.name.encode())
     return paths
 
 

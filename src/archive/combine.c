@@ -165,6 +165,34 @@ static void combine_trace(Copy copy, RsStatement *row, RsCombineCounts *counts)
 	copy_results(&copy);
 }
 
+/* A shard that is merged again may since have replaced some damaged and failed rows. */
+static void copy_replacements(const Copy *copy)
+{
+	g_autoptr(RsStatement) rows =
+		rs_db_select(copy->from, "SELECT location, size, modified_ns FROM replaced");
+	g_autoptr(GPtrArray) gone = NULL;
+
+	while (rs_db_next(copy->from, rows))
+		rs_db_run(copy->into, "INSERT OR IGNORE INTO replaced VALUES (%Q, %lld, %lld)",
+			  rs_db_column(rows, 0), sqlite3_column_int64(rows, 1),
+			  sqlite3_column_int64(rows, 2));
+	gone = rs_db_texts(copy->into,
+			   rs_db_select(copy->into, "SELECT path FROM traces JOIN replaced USING (location, "
+					"size, modified_ns) WHERE status != 'ok'"));
+	for (unsigned int i = 0; i < gone->len; i++)
+		rs_results_forget(copy->into, gone->pdata[i], NULL);
+}
+
+static bool has_been_replaced(RsDatabase *store, RsStatement *row)
+{
+	return g_strcmp0(rs_db_column(row, STATUS), "ok") != 0 &&
+	       rs_db_number(store,
+			    "SELECT 1 FROM replaced WHERE location = %Q AND size = %lld AND "
+			    "modified_ns = %lld",
+			    rs_db_column(row, LOCATION), sqlite3_column_int64(row, SIZE),
+			    sqlite3_column_int64(row, MODIFIED));
+}
+
 bool rs_results_combine(RsDatabase *store, const char *path, RsCombineCounts *counts,
 			GError **error)
 {
@@ -176,6 +204,8 @@ bool rs_results_combine(RsDatabase *store, const char *path, RsCombineCounts *co
 	if (!from)
 		return false;
 	copy.is_version_1 = rs_results_version(from) == 1;
+	if (!copy.is_version_1)
+		copy_replacements(&copy);
 	traces =
 		rs_db_select(from, "SELECT " TRACE_COLUMNS ", %s FROM traces ORDER BY path",
 			     copy.is_version_1 ? "NULL, 0" :
@@ -183,7 +213,10 @@ bool rs_results_combine(RsDatabase *store, const char *path, RsCombineCounts *co
 						 "traces.path AND name = 'sources')");
 	while (!store->error && rs_db_next(from, traces)) {
 		copy.trace = rs_db_column(traces, PATH);
-		combine_trace(copy, traces, counts);
+		if (has_been_replaced(store, traces))
+			counts->repeated++;
+		else
+			combine_trace(copy, traces, counts);
 	}
 	rs_upgrade_split_archives(store);
 	return rs_db_is_sound(from, error) && rs_db_is_sound(store, error);

@@ -116,6 +116,11 @@ char *rs_entry_write(RsDatabase *store, const RsBatchOrder *order, const RsRecor
 		  recording->digest, row);
 	if (known)
 		rs_ledger_follow(store, recording, row);
+	if (outcome->status != RS_TRACE_OK)
+		rs_db_run(store,
+			  "DELETE FROM replaced WHERE (location, size, modified_ns) = "
+			  "(SELECT location, size, modified_ns FROM traces WHERE path = %Q)",
+			  row);
 	return row;
 }
 

@@ -38,13 +38,18 @@ void rs_ledger_note(RsDatabase *store, const RsFound *found, const GPtrArray *re
 	}
 }
 
-/* The statement gives paths. They are all read before the first is removed. */
+/* The statement gives paths. `merge` must learn that they are gone, from the table `replaced`. */
 static void forget_all(RsDatabase *store, RsStatement *taken)
 {
 	g_autoptr(GPtrArray) paths = rs_db_texts(store, taken);
 
-	for (unsigned int i = 0; i < paths->len; i++)
+	for (unsigned int i = 0; i < paths->len; i++) {
+		rs_db_run(store,
+			  "INSERT OR IGNORE INTO replaced SELECT location, size, modified_ns "
+			  "FROM traces WHERE path = %Q",
+			  (const char *)paths->pdata[i]);
 		rs_results_forget(store, paths->pdata[i], NULL);
+	}
 }
 
 void rs_ledger_prune(RsDatabase *store, const RsFound *found)

@@ -72,6 +72,8 @@ static void create_traces(RsDatabase *store)
 		  "CREATE TABLE files (file TEXT NOT NULL, stamp TEXT, revision INTEGER, "
 		  "member TEXT, digest TEXT);"
 		  "CREATE INDEX \"files by file\" ON files (file, member);"
+		  "CREATE TABLE replaced (location TEXT NOT NULL, size INTEGER, modified_ns INTEGER, "
+		  "UNIQUE (location, size, modified_ns));"
 		  "PRAGMA user_version = %d",
 		  RS_RESULTS_VERSION);
 }

@@ -81,9 +81,9 @@ static bool are_same_trace(const Marks *a, const Marks *b)
 
 	if (a->n_sources != b->n_sources)
 		return false;
-	/* A later release may count some of these differently, but hardly all. */
+	/* A later release may find another start or another length, but hardly both. */
 	if (same_place && a->size == b->size && a->modified_ns == b->modified_ns)
-		return same_events || same_length || same_start;
+		return same_length || same_start;
 	if (!same_start || !same_length)
 		return false;
 	if (!a->dur_ns)

@@ -89,7 +89,7 @@ static bool take_directory(const Search *search, const char *path)
 {
 	RsInputKind kind = rs_recognise_directory(search->capture, path);
 
-	if (kind == RS_INPUT_RAW && !rs_raw_has_pages(search->capture, path)) {
+	if (kind == RS_INPUT_RAW && !rs_raw_has_pages(search->capture, path) && !rs_raw_is_unfinished(search->capture, path)) {
 		note_nearest(search, path);
 		return false;
 	}

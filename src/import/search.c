@@ -119,7 +119,7 @@ static bool has_only_text(const RsCapture *capture, const char *directory)
 {
 	g_autoptr(RsFile) text = rs_place_open_in(capture, directory, "trace");
 
-	return text && rs_recognise_trace(text) && !rs_raw_has_pages(capture, directory);
+	return text && rs_recognise_trace(text) && !rs_raw_has_pages(capture, directory) && !rs_raw_is_unfinished(capture, directory);
 }
 
 static void search_directory(const Search *search, const char *directory)

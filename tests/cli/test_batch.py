@@ -42,6 +42,12 @@ class Finding(ArchiveCase):
         self.assertEqual(pick(found, "path", "events"),
                          [(str(paths[1]), len(oracle(S390X).events))])
 
+    def test_a_list_from_an_editor(self):
+        paths = self.add(" spaced ", HOG), self.add("plain", S390X)
+        text = f"\ufeff{paths[0]}\r\n   \r\n\t\n\n{paths[1]}\n \t"
+        batch(self.store, "--files-from", self.file_with(text.encode()))
+        self.assertEqual(self.statuses(), {str(path): "ok" for path in paths})
+
     def test_names_stay_text_and_apart(self):
         for name in b"\xff", b"\xfe", rb"\xff", b"it's \"; drop table traces":
             self.add_unique(os.fsdecode(name), HOG)
