@@ -30,6 +30,8 @@ bool rs_work_may_go_on(const RsWork *work, GError **error)
 {
 	if (rs_cancel_triggered(work->request->cancel))
 		return rs_fail_cancelled(error);
+	if (work->conflict.one)
+		return rs_conflict_fail(&work->conflict, error);
 	return work->can_write(work->data, error);
 }
 
@@ -60,7 +62,8 @@ static void track(void *tracker, const RsBatch *batch)
 
 static void consume(void *data, const RsBatch *batch)
 {
-	const RsWorkRead *read = &((const Reader *)data)->read;
+	const Reader *reader = data;
+	const RsWorkRead *read = &reader->read;
 
 	if (read->thresh && read->tracker)
 		rs_thresh_restore(read->thresh, batch, track, read->tracker);
@@ -68,6 +71,8 @@ static void consume(void *data, const RsBatch *batch)
 		rs_thresh_collect(read->thresh, batch);
 	else if (read->tracker)
 		rs_tracker_consume(read->tracker, batch);
+	if (read->tracker)
+		reader->work->conflict = rs_tracker_conflict(read->tracker);
 }
 
 static bool advance(void *data, uint64_t stored_size)

@@ -15,6 +15,8 @@ typedef struct {
 	/* The part under way is `share` of the whole, and `before` is done already. */
 	double before, share;
 	uint64_t bytes_done, bytes_in_all;
+
+	RsConflict conflict; /* it ends the work */
 } RsWork;
 
 uint64_t rs_capture_stored_size(const RsCapture *capture);
