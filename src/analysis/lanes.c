@@ -370,16 +370,18 @@ static void take_break(Builder *builder, const RsEvent *event)
 	unsigned int index = buffer_of(builder, event);
 	Buffer *buffer = &builder->buffers[index];
 
+	if (event->kind == RS_EVENT_LOSS)
+		buffer->gap_end = MAX(buffer->gap_end, event->loss.until);
+	if (event->kind == RS_EVENT_LOSS && rs_loss_is_suspend(event))
+		return;
 	for (unsigned int i = 0; i < builder->counts[RS_LANE_COUNTER]; i++)
 		if (builder->counters[i]->buffer == index)
 			doubt_value(builder, builder->counters[i], event->time);
-	if (event->kind == RS_EVENT_BUFFER_END) {
+	if (event->kind == RS_EVENT_BUFFER_END)
 		buffer->end = event->time;
-		return;
-	}
-	buffer->gap_end = MAX(buffer->gap_end, event->loss.until);
-	draw_on_cpu(builder, RS_LANE_LOST, event->cpu, (RsWindow){ event->time, event->loss.until },
-		    NO_LABEL, WHOLE);
+	else
+		draw_on_cpu(builder, RS_LANE_LOST, event->cpu,
+			    (RsWindow){ event->time, event->loss.until }, NO_LABEL, WHOLE);
 }
 
 static bool begin_look(void *state)

@@ -127,6 +127,16 @@ class Counters(TextCase):
                  marker(60, "C|7|queue|2", 1), marker(70, "tick")]
         self.assertEqual(self.levels(lines, "--cpu", "1"), [(1, 0), (2, None)])
 
+    def test_a_suspend_loses_nothing(self):
+        def step(ms, edge):
+            return marker(ms, f"machine_suspend[3] {edge}").replace("tracing_mark_write",
+                                                                    "suspend_resume")
+
+        page = page_of("report", self.trace(marker(0, "C|7|queue|1"), step(10, "begin"),
+                                            step(90, "end"), marker(100, "tick")))
+        self.assertEqual(pick(page["levels"], "last", "known_ns"), [(1, None)])
+        self.assertNotIn("lost", column(page["lanes"], "kind"))
+
 
 class Cuts(TextCase):
     def test_a_window_cuts_the_long_wait(self):

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A page must not show the unknown as known, or a part as the whole.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { open, scratch, write } from "./browser.js";
@@ -116,6 +116,37 @@ test("a wait that --time cuts is at least as long, and the options are named", a
     /Waiting for a CPU[^]*at least 10\.0 ms[^]*began before[^]*goes on after/,
   );
   assert.ok((await page.innerText("h1")).endsWith(options.join(" ")));
+});
+
+// ui is woken ten times, and waits 1 ms. If it starves, the trace ends 5 s into one more wait.
+function wakeUps(name, starves) {
+  const lines = [event(0, "ui-7", switching("ui-7", "S", "bg-8"))];
+  for (let ms = 10; ms <= 100; ms += 10) {
+    lines.push(event(ms, "bg-8", waking), event(ms + 1, "bg-8", switching("bg-8", "R", "ui-7")));
+    lines.push(event(ms + 2, "ui-7", switching("ui-7", "S", "bg-8")));
+  }
+  if (starves) lines.push(event(200, "bg-8", waking), event(5200, "bg-8", "tracing_mark_write: x"));
+  return traceOf(name, ...lines);
+}
+
+test("a wait that the trace's end cuts off is at least so long, wherever it shows", async (t) => {
+  const page = await openPage(t, write("html", "report", wakeUps("starved.txt", true)));
+  assert.match(await page.innerText("#findings .delay"), /^at least\s+5\.00 s\s+unfinished/);
+  assert.match(await page.innerText("#latency .figures"), /of those\s+at least 5\.00 s/);
+  assert.match(
+    await tooltipAt(page, await pointAt(page, 3, 48 + 26 + 12)),
+    /ui:7: Waiting[^]*at least 5\.00 s[^]*Still waiting when the trace ended/,
+  );
+  await press(page, "delays");
+  assert.match(await page.innerText(".rows tbody tr"), /1\.200000\s+at least 5\.00 s/);
+});
+
+test("such a wait makes its trace an outlier in batch", async (t) => {
+  const paths = [0, 1, 2, 3, 4].map((run) => wakeUps(`run-${run}.txt`, run === 3));
+  // Traces of the same content would be one.
+  paths.forEach((path, run) => appendFileSync(path, `# run ${run}\n`));
+  const page = await openPage(t, write("html", "batch", ...paths));
+  assert.match(await page.innerText("#outliers"), /run-3\.txt\s+wakeup max\s+at least 5\.00 s/);
 });
 
 test("a picture's notices lie above its controls and its frames", async (t) => {

@@ -82,8 +82,20 @@ function delayCard(delay) {
   const kinds = [...groupBy(delay.causes, (cause) => cause.cause)];
   const card = button(
     [
-      html("span", "figure", formatDuration(delay.dur_ns)),
-      html("span", "story", html("span", "tag", formatName(delay.finding)), " ", delay.summary),
+      html(
+        "span",
+        "figure",
+        delay.unfinished && html("small", "", "at least "),
+        formatDuration(delay.dur_ns),
+      ),
+      html(
+        "span",
+        "story",
+        delay.unfinished && [html("span", "tag grave", "unfinished"), " "],
+        html("span", "tag", formatName(delay.finding)),
+        " ",
+        delay.summary,
+      ),
       stackedBar(
         kinds.map(([kind, causes]) => [
           kind,
@@ -180,6 +192,7 @@ export function explanationPanel() {
             "div",
             "",
             html("p", "", delay.summary),
+            delay.unfinished && html("p", "quiet", "The causes are those up to the trace's end."),
             html(
               "ul",
               "quiet",

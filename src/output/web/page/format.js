@@ -24,6 +24,14 @@ export function formatDuration(ns) {
 }
 
 /**
+ * @param {number} ns
+ * @param {boolean | undefined} isUnfinished The trace ended first.
+ */
+export function formatLength(ns, isUnfinished) {
+  return `${isUnfinished ? "at least " : ""}${formatDuration(ns)}`;
+}
+
+/**
  * For an axis: without the zeros at its end.
  * @param {number} ns
  */

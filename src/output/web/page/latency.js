@@ -8,6 +8,7 @@ import {
   formatAmount,
   formatCount,
   formatDuration,
+  formatLength,
   formatName,
   formatRoundDuration,
   formatTime,
@@ -39,6 +40,9 @@ function latencyFigures(totals) {
     ["p50_ns", "p90_ns", "p99_ns", "p999_ns", "max_ns"].map(
       (name) => totals[name] !== null && figure(formatName(name), formatDuration(totals[name])),
     ),
+    totals.unfinished > 0 && figure("cut off by the trace's end", formatAmount(totals.unfinished)),
+    totals.unfinished_max_ns > 0 &&
+      figure("the longest of those", formatLength(totals.unfinished_max_ns, true)),
     totals.excluded > 0 && figure("left out", formatAmount(totals.excluded)),
   );
 }
@@ -131,7 +135,7 @@ function overTimeChart(periods, worst) {
 export function latencySection() {
   const all = tableNamed("totals")
     .rows()
-    .filter((totals) => totals.count && totals.max_ns !== null);
+    .filter((totals) => (totals.count && totals.max_ns !== null) || totals.unfinished_max_ns);
   const kinds = all.map(({ kind }) => kind);
   const body = html("div");
 
@@ -149,7 +153,7 @@ export function latencySection() {
         "div",
         "columns",
         buckets.length > 0 && histogramChart("Cases by length", buckets, [["count", "running"]]),
-        periods.length > 0 && overTimeChart(periods, worst),
+        periods.some((period) => period.count) && overTimeChart(periods, worst),
       ),
     );
   });

@@ -5,7 +5,7 @@ import { button, choice, chosenOf, fill, html, searchBox, section } from "./dom.
 import {
   formatAmount,
   formatCount,
-  formatDuration,
+  formatLength,
   formatName,
   formatTime,
   formatWeight,
@@ -36,6 +36,14 @@ function isWordy({ type }) {
 
 /**
  * @param {Table} table
+ * @param {number} index
+ */
+function isPartOfMore(table, index) {
+  return ["unfinished", "partial"].some((name) => table.values(name)[index] === true);
+}
+
+/**
+ * @param {Table} table
  * @param {Column} column
  * @param {number} index
  */
@@ -45,7 +53,8 @@ function formatCell(table, { name, type, values }, index) {
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value !== "number" || type === "id") return String(value ?? "");
   if (type === "time") return formatTime(value);
-  if (type === "duration") return formatDuration(value);
+  if (type === "duration")
+    return formatLength(value, name === "dur_ns" && isPartOfMore(table, index));
   if (
     table.values("unit")[index] === "ns" &&
     (type === "weight" || name === "before" || name === "after")

@@ -3,11 +3,12 @@
 import { chart, evenAxis, logAxis } from "./chart.js";
 import { groupBy, tableNamed } from "./data.js";
 import { button, choice, chosenOf, fill, html, legend, section, svg, withTooltip } from "./dom.js";
-import { formatCount, formatDuration, formatRoundDuration, formatShare } from "./format.js";
+import { formatCount, formatLength, formatRoundDuration, formatShare } from "./format.js";
 import { setState, watchState } from "./state.js";
 
-/** @typedef {{trace: string, place: number, value: number, isOutlier: boolean}} Point */
-/** @typedef {{kind: string, points: Point[], median: number}} Trend */
+/** @typedef {{trace: string, value: number, isUnfinished?: boolean}} Figure */
+/** @typedef {Figure & {place: number, isOutlier: boolean}} Point */
+/** @typedef {{kind: string, title: string, points: Point[], median: number}} Trend */
 
 const STATISTICS = ["p99", "p50", "max", "mean"];
 const LEAST_TRACES = 5;
@@ -26,28 +27,41 @@ function medianOf(values) {
 
 /**
  * @param {string} kind
- * @param {[string, number][]} values Of traces.
+ * @param {string} title
+ * @param {Figure[]} values
  * @param {Map<string, number>} places
  * @returns {Trend}
  */
-function makeTrend(kind, values, places) {
-  const median = medianOf(values.map(([, value]) => value));
+function makeTrend(kind, title, values, places) {
+  const median = medianOf(values.map(({ value }) => value));
   const excess = (/** @type {number} */ value) => Math.log((value || 1e-9) / (median || 1e-9));
-  const spread = medianOf(values.map(([, value]) => Math.abs(excess(value))));
+  const spread = medianOf(values.map(({ value }) => Math.abs(excess(value))));
   const least = Math.max(LEAST_OUTLIER_SCORE * spread, Math.log(LEAST_OUTLIER_RATIO));
 
   return {
     kind,
+    title,
     median,
     points: values
-      .map(([trace, value]) => ({
-        trace,
-        value,
-        place: places.get(trace) ?? 0,
-        isOutlier: values.length >= LEAST_TRACES && median > 0 && excess(value) >= least,
+      .map((figure) => ({
+        ...figure,
+        place: places.get(figure.trace) ?? 0,
+        isOutlier: values.length >= LEAST_TRACES && median > 0 && excess(figure.value) >= least,
       }))
       .sort((a, b) => a.place - b.place),
   };
+}
+
+/**
+ * @param {import("./data.js").Row} totals
+ * @param {string} statistic
+ * @returns {Figure}
+ */
+function figureOf(totals, statistic) {
+  const isUnfinished = statistic === "max" && totals.unfinished_max_ns > totals.max_ns;
+  const value = isUnfinished ? totals.unfinished_max_ns : totals[`${statistic}_ns`];
+
+  return { trace: totals.trace, value, isUnfinished };
 }
 
 /**
@@ -58,11 +72,12 @@ function makeTrends(traces, statistic) {
   const places = new Map(traces.map((trace, place) => [trace, place]));
   const totals = tableNamed("totals")
     .rows()
-    .filter((row) => row[`${statistic}_ns`] !== null);
+    .filter((row) => figureOf(row, statistic).value !== null);
   const trends = [...groupBy(totals, (row) => row.kind)].map(([kind, rows]) =>
     makeTrend(
       kind,
-      rows.map((row) => [row.trace, row[`${statistic}_ns`]]),
+      `${kind} ${statistic}`,
+      rows.map((row) => figureOf(row, statistic)),
       places,
     ),
   );
@@ -72,19 +87,19 @@ function makeTrends(traces, statistic) {
         cpus.reduce((sum, cpu) => sum + cpu[name], 0),
       );
 
-      return /** @type {[string, number]} */ ([trace, busy / (busy + idle)]);
+      return { trace, value: busy / (busy + idle) };
     })
-    .filter(([, share]) => share >= 0);
+    .filter(({ value }) => value >= 0);
 
-  return use.length ? [...trends, makeTrend(CPU_USE, use, places)] : trends;
+  return use.length ? [...trends, makeTrend(CPU_USE, CPU_USE, use, places)] : trends;
 }
 
 /**
  * @param {Trend} trend
  * @param {number} value
  */
-function formatFigure({ kind }, value) {
-  return kind === CPU_USE ? formatShare(value) : formatDuration(value);
+function formatFigure({ kind }, value, isUnfinished = false) {
+  return kind === CPU_USE ? formatShare(value) : formatLength(value, isUnfinished);
 }
 
 /** @param {string} trace */
@@ -98,9 +113,8 @@ function showTrace(trace) {
 /**
  * @param {Trend} trend
  * @param {string[]} traces
- * @param {string} statistic
  */
-function trendChart(trend, traces, statistic) {
+function trendChart(trend, traces) {
   const { kind, points, median } = trend,
     last = traces.length - 1;
   const across = evenAxis(0, last, (place) => traces[place].replace(/^.+(.{21})$/, "…$1"), [0, 1]);
@@ -113,7 +127,7 @@ function trendChart(trend, traces, statistic) {
         );
 
   return chart(
-    `${kind === CPU_USE ? kind : `${kind} ${statistic}`}: median ${formatFigure(trend, median)}`,
+    `${trend.title}: median ${formatFigure(trend, median)}`,
     across,
     up,
     (x, y) => [
@@ -122,7 +136,7 @@ function trendChart(trend, traces, statistic) {
         class: "trend",
         points: points.map(({ place, value }) => `${x(place)},${y(value)}`).join(" "),
       }),
-      points.map(({ trace, place, value, isOutlier }) => {
+      points.map(({ trace, place, value, isOutlier, isUnfinished }) => {
         const dot = svg("circle", {
           class: isOutlier ? "paint-task dot" : "paint-running point",
           cx: x(place),
@@ -131,18 +145,29 @@ function trendChart(trend, traces, statistic) {
         });
 
         dot.addEventListener("click", () => showTrace(trace));
-        return withTooltip(dot, [trace, formatFigure(trend, value)]);
+        return withTooltip(dot, [trace, formatFigure(trend, value, isUnfinished)]);
       }),
     ],
   );
 }
 
 /**
+ * No percentile holds a case that the trace's end cuts off, so those stand out by the maximum.
+ * @param {string[]} traces
+ * @returns {Trend[]}
+ */
+function unfinishedTrends(traces) {
+  return makeTrends(traces, "max").map((trend) => ({
+    ...trend,
+    points: trend.points.filter(({ isUnfinished }) => isUnfinished),
+  }));
+}
+
+/**
  * @param {Trend[]} trends
- * @param {string} statistic
  * @param {number} traceCount
  */
-function outlierList(trends, statistic, traceCount) {
+function outlierList(trends, traceCount) {
   const stories = groupBy(tableNamed("delays").rows(), (row) => `${row.kind} ${row.trace}`);
   const outliers = trends
     .flatMap((trend) =>
@@ -166,7 +191,7 @@ function outlierList(trends, statistic, traceCount) {
     ),
     outliers
       .slice(0, OUTLIERS_SHOWN)
-      .map(({ trace, value, trend, ratio }) =>
+      .map(({ trace, value, isUnfinished, trend, ratio }) =>
         button(
           [
             html("span", "figure", `${ratio.toFixed(ratio < 10 ? 1 : 0)}×`),
@@ -175,8 +200,9 @@ function outlierList(trends, statistic, traceCount) {
               "story",
               html("strong", "", trace),
               " ",
-              html("span", "tag", trend.kind === CPU_USE ? CPU_USE : `${trend.kind} ${statistic}`),
-              ` ${formatFigure(trend, value)}, against ${formatFigure(trend, trend.median)}. `,
+              html("span", "tag", trend.title),
+              ` ${formatFigure(trend, value, isUnfinished)}, `,
+              `against ${formatFigure(trend, trend.median)}. `,
               stories.get(`${trend.kind} ${trace}`)?.[0].summary,
             ),
           ],
@@ -200,11 +226,12 @@ export function trendSections() {
   watchState(["statistic"], () => {
     const statistic = chosenOf("statistic", STATISTICS),
       trends = makeTrends(traces, statistic);
+    const unfinished = statistic === "max" ? [] : unfinishedTrends(traces);
 
-    fill(outliers, outlierList(trends, statistic, traces.length));
+    fill(outliers, outlierList([...trends, ...unfinished], traces.length));
     fill(
       charts,
-      trends.map((trend) => trendChart(trend, traces, statistic)),
+      trends.map((trend) => trendChart(trend, traces)),
     );
   });
   return [
