@@ -18,17 +18,26 @@ const RsTable rs_advice_table = {
 
 static void append_inputs(GString *out, const RsCapture *capture)
 {
+	size_t start = out->len;
+	bool looks_like_option = false;
 	const char *last = NULL;
 
 	for (unsigned int i = 0; i < capture->sources->len; i++) {
-		const RsSource *source = rs_capture_source(capture, i);
-		const char *path =
-			source->origin.container ? source->origin.container : source->path;
+		const RsOrigin *origin = &rs_capture_source(capture, i)->origin;
 
-		if (g_strcmp0(path, last))
-			rs_append_shell_word(g_string_append_c(out, ' '), path);
-		last = path;
+		/* Loose page files are several inputs, and one source. */
+		for (unsigned int j = 0; j < origin->inputs->len; j++) {
+			const char *path =
+				origin->container ? origin->container : origin->inputs->pdata[j];
+
+			if (g_strcmp0(path, last))
+				rs_append_shell_word(g_string_append_c(out, ' '), path);
+			looks_like_option |= path[0] == '-' && path[1];
+			last = path;
+		}
 	}
+	if (looks_like_option)
+		g_string_insert(out, (gssize)start, " --");
 }
 
 static void suggest(RsSink *sink, const RsQuestion *question, const RsReading *reading,

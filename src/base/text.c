@@ -42,13 +42,31 @@ void rs_append_part(GString *out, int64_t ns, int64_t whole)
 	g_string_append_printf(out, " (%.0f%%)", 100 * (double)ns / (double)MAX(whole, 1));
 }
 
+/* Quotes cannot hold what has to be shown escaped, but every shell's printf can make it. */
+static void append_printed_word(GString *out, const char *word)
+{
+	g_string_append(out, "\"$(printf '");
+	for (; *word; word++) {
+		if (g_ascii_isalnum(*word) || strchr("_./", *word))
+			g_string_append_c(out, *word);
+		else
+			g_string_append_printf(out, "\\%03o", (unsigned char)*word);
+	}
+	g_string_append(out, "')\"");
+}
+
 void rs_append_shell_word(GString *out, const char *word)
 {
 	bool is_plain =
 		*word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+./:,=@%")];
 	g_autofree char *quoted = is_plain ? NULL : g_shell_quote(word);
+	g_autoptr(GString) shown = g_string_new(NULL);
 
-	g_string_append(out, is_plain ? word : quoted);
+	rs_append_escaped(shown, word);
+	if (g_str_equal(shown->str, word))
+		g_string_append(out, is_plain ? word : quoted);
+	else
+		append_printed_word(out, word);
 }
 
 void rs_append_count(GString *out, int64_t count)

@@ -4,20 +4,39 @@
 #include "base/text.h"
 #include "output/writer.h"
 
+static bool is_plain(const char *text)
+{
+	while (*text >= ' ' && *text <= '~')
+		text++;
+	return !*text;
+}
+
+/* A file reaches a terminal too, by cat. Only its tabs and line ends do no harm there. */
+static char *make_safe(const char *text, bool is_terminal)
+{
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+	GString *safe = g_string_new(NULL);
+
+	if (is_terminal)
+		rs_append_escaped(safe, text);
+	for (const char *at = valid; !is_terminal && *at; at = g_utf8_next_char(at)) {
+		char character[8] = { 0 };
+
+		memcpy(character, at, (size_t)(g_utf8_next_char(at) - at));
+		if (*at == '\t' || *at == '\n' || g_str_has_prefix(at, "\r\n"))
+			g_string_append_c(safe, *at);
+		else
+			rs_append_escaped(safe, character);
+	}
+	return g_string_free(safe, FALSE);
+}
+
 static void append_field(RsWriter *writer, const char *text)
 {
 	GString *out = writer->out.text;
-	g_autofree char *safe = NULL;
+	g_autofree char *safe = is_plain(text) ? NULL : make_safe(text, writer->style.is_terminal);
 	bool quoted;
 
-	if (writer->style.is_terminal) {
-		GString *escaped = g_string_new(NULL);
-
-		rs_append_escaped(escaped, text);
-		safe = g_string_free(escaped, FALSE);
-	} else if (!g_utf8_validate(text, -1, NULL)) {
-		safe = g_utf8_make_valid(text, -1);
-	}
 	text = safe ? safe : text;
 	/* An empty field is null, so an empty text is quoted. */
 	quoted = !*text || strpbrk(text, ",\"\r\n");

@@ -29,9 +29,15 @@ class TaskNames(TestCase):
                 keyed(csv_table("tasks", "sched", path), "tid", "comm")[str(tid)])
 
     def test_json_and_csv_give_the_name_back(self):
-        for name in PUNCTUATION + CONTROLS:
+        for name in PUNCTUATION + (b"a\nb\r\nc\td",):
             with self.subTest(name):
                 self.assertEqual(self.json_and_csv_names(name), (name.decode(), name.decode()))
+
+    def test_csv_escapes_what_would_steer_a_terminal(self):
+        escaped = ("a\nb\\x0dc\td", r"\x1b[2J\x07\x7f", r"a\u009b2J")
+        for name, in_csv in zip(CONTROLS, escaped, strict=True):
+            with self.subTest(name):
+                self.assertEqual(self.json_and_csv_names(name), (name.decode(), in_csv))
 
     def test_csv_defuses_formulas(self):
         for name in FORMULAS:
