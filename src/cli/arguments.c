@@ -100,6 +100,8 @@ static const Option options[] = {
 
 	{ "all-frames", 0, FLAG, AT(all_frames), NULL, "Give Sysprof every span and sample",
 	  OPTIONS_IMPORT },
+	{ "keep-stack-memory", 0, FLAG, AT(keep_stack_memory), NULL,
+	  "Keep perf's stack copies, and their secrets", OPTIONS_IMPORT },
 
 	{ "live", 0, FLAG, AT(live), NULL, "The live buffer, even if a snapshot was taken",
 	  OPTIONS_SNAPSHOT },

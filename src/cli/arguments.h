@@ -20,7 +20,7 @@ struct Arguments {
 	char **kinds, **keys, *from, *pair, *by, *arch, *over, *at;
 	gboolean over_time, summary;
 	char *source, *callers, *callees, *min, *depth, *event, *weight;
-	gboolean all_frames, unfreed, invert, by_module;
+	gboolean all_frames, keep_stack_memory, unfreed, invert, by_module;
 
 	char **events, **filters;
 

@@ -45,7 +45,7 @@ const Command commands[] = {
 		.examples =
 			"  ringside events trace.dat --time +1s,+1.01s --cpu 0\n"
 			"  ringside events trace.dat --event 'sched:*' --filter 'next_pid == 42'\n"
-			"  ringside events trace.dat --top 0 --color always | less -R\n"
+			"  ringside events trace.dat --color always | less -R\n"
 			"  ringside events capture.syscap --table marks --time +1s,+2s\n"
 			"  ringside events trace.dat --table counters --output counters.csv\n",
 		.tables = { "events" },
@@ -53,6 +53,7 @@ const Command commands[] = {
 		.on_request = { "marks", "counters", "logs", "files" },
 		.options = OPTIONS_EVENTS,
 		.text_rows = 40,
+		.only_lists = true,
 	},
 	{
 		.name = "sched",
@@ -129,7 +130,8 @@ const Command commands[] = {
 		.summary = "Store the inputs as one capture, which Sysprof opens too",
 		.examples = "  ringside import trace.dat perf.data --symfs root/ -o run.syscap\n"
 			    "  ringside import trace.dat --time +10s,+12s --all-frames -o "
-			    "stall.syscap\n",
+			    "stall.syscap\n"
+			    "  ringside import perf.data --keep-stack-memory -o later.syscap\n",
 		.options = OPTIONS_IMPORT,
 		.stores = true,
 	},
@@ -209,6 +211,7 @@ const Command commands[] = {
 		.text_tables = { "rules" },
 		.options = OPTIONS_CHECK,
 		.text_rows = 20,
+		.only_lists = true,
 	},
 	{
 		.name = "snapshot",

@@ -41,6 +41,7 @@ typedef struct {
 	const char *on_request[MAX_TABLES];
 	OptionGroup options;
 	unsigned int text_rows;
+	bool only_lists; /* none of its tables is a ranking */
 	bool stores; /* it writes a capture or a store, and no tables */
 	bool is_overview; /* it shows whatever the trace can answer */
 } Command;

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/formats.h"
 
+#include "archive/results.h"
 #include "base/fail.h"
 #include "cli/values.h"
+
+#define COMPRESS "give -o - and pipe it to the compressor"
 
 /* Where several have one extension, the last that the command writes is taken. */
 static const Format formats[] = {
@@ -18,7 +21,7 @@ static const Format formats[] = {
 	  .uses = { { "callgraph", { "tree" } }, { "diff", { "tree_changes" } } } },
 	{ RS_FORMAT_PPROF,
 	  "pprof",
-	  { ".pprof", ".pb.gz" },
+	  { ".pprof", ".pb.gz", ".pprof.gz" },
 	  .is_binary = true,
 	  .uses = { { "callgraph", { "tree" } } } },
 	{ RS_FORMAT_SPEEDSCOPE,
@@ -83,7 +86,7 @@ bool names_a_format(const char *path)
 	FOR_FORMATS (format)
 		if (has_extension(path, format->extensions))
 			return true;
-	return has_extension(path, CHOICES(".syscap"));
+	return false;
 }
 
 static const Format *find_format(const Arguments *arguments)
@@ -128,16 +131,87 @@ const Format *choose_format(const Arguments *arguments, GError **error)
 		usual = usual ? usual : format;
 		names[count++] = format->name;
 	}
-	if (!choose("--format", arguments->format, names, NULL, error))
-		return NULL;
-	/* Writing anything else into these would only look like success. */
-	if (has_extension(arguments->output, CHOICES(".sqlite")))
-		rs_set_error(error, RS_ERROR_USAGE,
-			     "only batch and merge write sqlite files; choose a format with -f");
-	else if (has_extension(arguments->output, CHOICES(".syscap")))
-		rs_set_error(error, RS_ERROR_USAGE,
-			     "only import writes syscap files; choose a format with -f");
-	else
-		return usual;
-	return NULL;
+	return choose("--format", arguments->format, names, NULL, error) ? usual : NULL;
+}
+
+/* What other extensions promise. */
+static const struct {
+	const char *what;
+	const char *extensions[24];
+	const char *kept_by[3]; /* the formats that keep the promise */
+	bool may_be_text; /* so that -f can put any text there */
+	const char *advice;
+} promises[] = {
+	{ "an archive", .extensions = { ".tar", ".tar.gz", ".tgz", ".txz", ".tbz2", ".tzst", ".zip",
+					".7z", ".rar", ".cpio" } },
+	{ "compressed JSON or text",
+	  .extensions = { ".json.gz", ".jsonl.gz", ".csv.gz", ".txt.gz", ".html.gz", ".svg.gz",
+			  ".svgz" },
+	  .advice = COMPRESS },
+	{ "a gzip file", .extensions = { ".gz", ".gzip" }, { "pprof" }, .advice = COMPRESS },
+	{ "a compressed file",
+	  .extensions = { ".zst", ".zstd", ".xz", ".bz2", ".lz4", ".lz", ".lzma", ".lzo", ".br",
+			  ".z" },
+	  .advice = COMPRESS },
+	{ "a store",
+	  .extensions = { ".sqlite", ".sqlite3", ".db" },
+	  { "sqlite" },
+	  .advice = "only batch and merge write sqlite files" },
+	{ "a Sysprof capture",
+	  .extensions = { ".syscap" },
+	  { "syscap" },
+	  .advice = "only import writes syscap files" },
+	{ "a protobuf message",
+	  .extensions = { ".pb", ".binpb", ".protobuf" },
+	  { "perfetto", "pprof" } },
+	{ "a recording", .extensions = { ".dat", ".data", ".perf", ".ctrace", ".systrace" },
+	  .may_be_text = true },
+	{ "a recording", .extensions = { ".etl", ".pcap", ".pcapng", ".ctf" } },
+	{ "a picture", .extensions = { ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif",
+				       ".tiff", ".ps", ".eps" } },
+	{ "a document", .extensions = { ".pdf", ".doc", ".docx", ".odt", ".rtf", ".xls", ".xlsx",
+					".ods", ".pptx" } },
+	{ "a binary table", .extensions = { ".parquet", ".arrow", ".feather", ".orc", ".avro",
+					    ".h5", ".hdf5", ".npy", ".npz", ".pkl", ".duckdb" } },
+	{ "another format of text",
+	  .extensions = { ".tsv", ".yaml", ".yml", ".toml", ".md", ".sql", ".tex", ".xhtml",
+			  ".vcd" },
+	  .may_be_text = true },
+};
+
+static const char *name_stored_kind(const Command *command)
+{
+	if (command->options == OPTIONS_IMPORT)
+		return "syscap";
+	return command->options == OPTIONS_SNAPSHOT ? "a directory" : "sqlite";
+}
+
+static bool refuse_name(const Arguments *arguments, const char *promised, const char *written,
+			const char *advice, GError **error)
+{
+	return rs_fail(error, RS_ERROR_USAGE, "the name %s promises %s, but %s would write %s%s%s",
+		       arguments->output, promised, arguments->command->name, written,
+		       advice ? "; " : "", advice ? advice : "");
+}
+
+/* With -f, one kind of text may have another's extension: that loses and hides nothing. */
+bool check_output_name(const Arguments *arguments, const Format *written, GError **error)
+{
+	const char *name = written ? written->name : name_stored_kind(arguments->command);
+	bool is_chosen_text = written && !written->is_binary && arguments->format;
+
+	if (written ? has_extension(arguments->output, written->extensions) :
+		      arguments->output && rs_is_database(arguments->output))
+		return true;
+	for (size_t i = 0; i < G_N_ELEMENTS(promises); i++)
+		if (has_extension(arguments->output, promises[i].extensions))
+			return g_strv_contains(promises[i].kept_by, name) ||
+			       (promises[i].may_be_text && is_chosen_text) ||
+			       refuse_name(arguments, promises[i].what, name, promises[i].advice,
+					   error);
+	FOR_FORMATS (format)
+		if (has_extension(arguments->output, format->extensions))
+			return (is_chosen_text && !format->is_binary) ||
+			       refuse_name(arguments, format->name, name, NULL, error);
+	return true;
 }

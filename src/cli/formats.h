@@ -23,10 +23,13 @@ typedef struct {
 /* From --format, or else from the extension of --output. NULL with an error of usage. */
 const Format *choose_format(const Arguments *arguments, GError **error);
 
+/* Fails if the extension of --output promises something else. No format is a capture or a store. */
+bool check_output_name(const Arguments *arguments, const Format *written, GError **error);
+
 /* The names of those that the command writes, each after a space. */
 void append_formats(GString *text, const Command *command);
 
-/* Whether the path's extension is that of some format, or of a capture. */
+/* Whether the path's extension is that of some format. */
 bool names_a_format(const char *path);
 
 /* The tables that the command must write it from. NULL if any will do. */

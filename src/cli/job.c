@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/job.h"
 
+#include <unistd.h>
+
 #include "base/fail.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -38,11 +40,16 @@ static bool choose_view(Job *job, const Arguments *arguments, GError **error)
 	bool is_text = job_writes(job, RS_FORMAT_TEXT);
 	bool is_page = job_writes(job, RS_FORMAT_HTML);
 	bool is_overview = arguments->command->is_overview;
-	guint64 top = is_text ? arguments->command->text_rows : 0;
+	/* Whatever reads a pipe or a file would take the first rows of a listing for all. */
+	bool lists_all = !arguments->top && (job->output || !isatty(STDOUT_FILENO));
+	guint64 top = is_text && !(lists_all && arguments->command->only_lists) ?
+			      arguments->command->text_rows :
+			      0;
 
 	if (!parse_count("--top", arguments->top, 0, G_MAXINT32, &top, error))
 		return false;
 	request->view.top = top;
+	request->view.lists_all = lists_all;
 	request->view.relative = arguments->relative;
 	request->view.for_people = request->question.for_people = is_text;
 	request->question.worst_cases =
@@ -88,6 +95,7 @@ static bool choose_output(Job *job, const Arguments *arguments, GError **error)
 	}
 	job->stores = true;
 	job->request.all_frames = arguments->all_frames;
+	job->request.keeps_stack_memory = arguments->keep_stack_memory;
 	job->request.tables = no_tables;
 	return arguments->output || arguments->command->options != OPTIONS_IMPORT ||
 	       rs_fail(error, RS_ERROR_USAGE, "import needs -o OUT.syscap, or -o - for a pipe");

@@ -3,6 +3,7 @@
 #include <ringside/version.h>
 #include <sys/resource.h>
 
+#include "cli/overwrite.h"
 #include "cli/present.h"
 #include "cli/terminal.h"
 
@@ -58,6 +59,8 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 		return EXIT_DONE;
 	}
 	if (!job_from_arguments(&job, &arguments, &error) ||
+	    !check_output_may_be_replaced(&job, &arguments, &error) ||
+	    !check_output_name(&arguments, job.format, &error) ||
 	    !arguments.command->run(&job, &arguments, &error))
 		return complain(error, &arguments, health);
 	return job.status;

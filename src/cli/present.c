@@ -7,7 +7,6 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "cli/terminal.h"
-#include "output/destination.h"
 
 static bool find_output(const Job *job, struct stat *status)
 {
@@ -42,7 +41,7 @@ bool check_output_is_not(const Job *job, const char *input, GError **error)
 	return true;
 }
 
-static RsDestination *open_output(const char *path, GError **error)
+RsDestination *open_output(const char *path, GError **error)
 {
 	/* Opening a pipe can wait for ever, and must stay interruptible. */
 	bool makes_file =
@@ -56,25 +55,8 @@ static RsDestination *open_output(const char *path, GError **error)
 	return destination;
 }
 
-bool write_output(Job *job, WriteFunc *write, void *data, GError **error)
+static bool write_tables(Job *job, int fd, EmitFunc *emit, void *data, GError **error)
 {
-	g_autoptr(RsDestination) destination = NULL;
-
-	if (!job->output)
-		return write(job, STDOUT_FILENO, data, error);
-	destination = open_output(job->output, error);
-	return destination && write(job, destination->fd, data, error) &&
-	       rs_destination_commit(destination, error);
-}
-
-typedef struct {
-	EmitFunc *emit;
-	void *data;
-} Emitter;
-
-static bool write_tables(Job *job, int fd, void *data, GError **error)
-{
-	const Emitter *emitter = data;
 	RsStyle style = terminal_style(fd, job->colour);
 	g_autoptr(RsWriter) writer = NULL;
 	Progress progress;
@@ -90,7 +72,7 @@ static bool write_tables(Job *job, int fd, void *data, GError **error)
 	style.tree_is_inverted = job->request.question.inverted || job->request.question.callers;
 	writer = rs_writer_new(job->format->id, &style, fd);
 	terminal_show_progress(&job->request, &progress, writer);
-	done = emitter->emit(job, &writer->sink, emitter->data, error);
+	done = emit(job, &writer->sink, data, error);
 	job->request.progress_data = NULL;
 	failure = done ? rs_writer_finish(writer) : writer->out.error;
 	if (!failure)
@@ -104,8 +86,21 @@ static bool write_tables(Job *job, int fd, void *data, GError **error)
 
 bool present(Job *job, EmitFunc *emit, void *data, GError **error)
 {
-	return write_output(job, write_tables, &(Emitter){ emit, data }, error);
+	g_autoptr(RsDestination) destination = NULL;
+
+	if (!job->output)
+		return write_tables(job, STDOUT_FILENO, emit, data, error);
+	destination = open_output(job->output, error);
+	if (!destination || !write_tables(job, destination->fd, emit, data, error))
+		return false;
+	rs_destination_mark(destination);
+	return rs_destination_commit(destination, error);
 }
+
+typedef struct {
+	EmitFunc *emit;
+	void *data;
+} Emitter;
 
 static bool emit_in_order(Job *job, RsSink *sink, void *data, GError **error)
 {
@@ -127,7 +122,7 @@ int warn_of_health(const Job *job, bool strict)
 	const RsHealth *health = job->health;
 	bool has_table = g_strv_contains(job->request.tables, rs_health_table.name);
 	bool is_seen = has_table && job_writes(job, RS_FORMAT_TEXT) && !job->output;
-	unsigned int said = 0, unsaid = 0;
+	unsigned int said = 0, unsaid = 0, most = MOST_WARNINGS;
 	int status = EXIT_DONE;
 
 	if (job->pipe_closed)
@@ -138,11 +133,14 @@ int warn_of_health(const Job *job, bool strict)
 		bool decides = rs_health_is_damage(note) || (strict && is_loss);
 		const char *lead = decides ? "" : "warning: ";
 
+		/* `import` has no table to show the rest in, so one kind must not hide the next. */
+		if (job->stores && i && note->kind != rs_health_note(health, i - 1)->kind)
+			most = said + MOST_WARNINGS;
 		if (decides)
 			status = EXIT_DAMAGED;
 		else if (is_loss ? is_seen : has_table)
 			continue;
-		if (rs_health_is_routine(note) || said++ >= MOST_WARNINGS)
+		if (rs_health_is_routine(note) || said++ >= most)
 			unsaid++;
 		else if (note->cpu == RS_ANY_CPU || rs_health_is_damage(note))
 			terminal_say("%s%s", lead, note->detail);

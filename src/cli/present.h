@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/job.h"
+#include "output/destination.h"
 
 enum {
 	EXIT_DONE = 0,
@@ -12,13 +13,12 @@ enum {
 	EXIT_DAMAGED = 4
 };
 
-typedef bool WriteFunc(Job *job, int fd, void *data, GError **error);
 typedef bool EmitFunc(Job *job, RsSink *sink, void *data, GError **error);
 
-/* To standard output, or to a file that appears whole or not at all. */
-bool write_output(Job *job, WriteFunc *write, void *data, GError **error);
+/* A signal that ends the program removes the unfinished file. */
+RsDestination *open_output(const char *path, GError **error);
 
-/* The same for tables. A reader that has seen enough is no failure, and sets `pipe_closed`. */
+/* Writes tables. A reader that has seen enough is no failure, and sets `pipe_closed`. */
 bool present(Job *job, EmitFunc *emit, void *data, GError **error);
 
 /* With --sort and --top applied here, for tables that no analysis has put in order. */

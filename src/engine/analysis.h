@@ -22,6 +22,7 @@ typedef struct {
 	const RsOffset *offsets;
 	size_t n_offsets;
 	bool all_frames; /* storing gives Sysprof every span and sample, whatever the size */
+	bool keeps_stack_memory; /* storing keeps the registers and stack copies of samples */
 	RsDecoder decoder;
 	unsigned int jobs; /* 0: as many as help */
 	const RsCancel *cancel;

@@ -32,12 +32,19 @@ static int ranking_column(const RsView *view, const RsTable *table)
 	return -1;
 }
 
+/* Unlike a ranking's, its first rows matter no more than the rest. */
+static bool is_listing(const RsTable *table)
+{
+	return table->flows || (table->limit == RS_LIMIT_TEXT && !table->ranked_by);
+}
+
 static void begin(RsSink *sink, const RsTable *table)
 {
 	RsView *view = (RsView *)sink;
 	const RsViewOptions *options = &view->options;
-	bool limited = table->limit == RS_LIMIT_ALL ||
-		       (table->limit == RS_LIMIT_TEXT && options->for_people);
+	bool limited = (table->limit == RS_LIMIT_ALL ||
+			(table->limit == RS_LIMIT_TEXT && options->for_people)) &&
+		       !(options->lists_all && is_listing(table));
 	int asked = options->sort && !table->fixed_order ?
 			    rs_table_find_column(table, options->sort) :
 			    -1;

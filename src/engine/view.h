@@ -17,6 +17,7 @@ typedef struct {
 	RsSortOrder order;
 	uint64_t top; /* 0 is all */
 	bool for_people;
+	bool lists_all; /* `top` does not cut listings */
 	bool relative; /* times count from the start */
 } RsViewOptions;
 

@@ -29,6 +29,7 @@ typedef struct {
 	GString *scratch;
 	const char *last_prose; /* in the chunk */
 	RsColumnLayout columns[RS_MAX_COLUMNS];
+	unsigned int spare; /* of the line, for a later row's text that is wider than its column */
 	bool laid_out;
 	bool folds; /* the tree is too deep for the line */
 } Text;
@@ -120,6 +121,7 @@ static void draw_line(Text *text, const Word *words, const TreeRow *row)
 	const RsStyle *style = &text->writer.style;
 	GString *out = text->writer.out.text;
 	unsigned int at = RS_MARGIN;
+	unsigned int spare = text->spare;
 	unsigned int owed = RS_MARGIN; /* spaces, written only if something follows */
 
 	for (size_t i = 0; i < text->writer.table->n_columns; i++) {
@@ -148,7 +150,9 @@ static void draw_line(Text *text, const Word *words, const TreeRow *row)
 			draw_node(text, row, word, width);
 		else
 			used += rs_draw_fitted(out, style, row ? ink : RS_INK_FAINT, word,
-					       rs_column_is_text(column) ? width : UINT_MAX);
+					       rs_column_is_text(column) ? width + spare :
+									   UINT_MAX);
+		spare -= MIN(spare, used - MIN(used, width));
 		owed += RS_GUTTER + width - (*word ? MIN(width, used) : 0);
 		at += RS_GUTTER + width;
 	}
@@ -165,11 +169,18 @@ static void lay_out(Text *text, bool more_follow)
 
 	for (size_t i = 0; i < table->n_columns; i++) {
 		text->columns[i].width += more_follow ? SLACK_WHEN_FLOWING : 0;
+		/* A column that is blank so far may not stay so. */
+		text->columns[i].has_value |= more_follow;
+		text->columns[i].has_nonzero |= more_follow;
 		headings[i] = (Word){ .text = table->columns[i].heading };
 		has_headings |= headings[i].text && *headings[i].text;
 	}
 	natural = last->width;
 	rs_layout_columns(table, text->columns, text->writer.style.width);
+	text->spare = more_follow ? text->writer.style.width + RS_GUTTER - RS_MARGIN : 0;
+	for (size_t i = 0; i < table->n_columns; i++)
+		if (text->columns[i].width)
+			text->spare -= MIN(text->spare, RS_GUTTER + text->columns[i].width);
 	text->folds = last->width < natural;
 	text->laid_out = true;
 	if (has_headings)

@@ -88,8 +88,10 @@ static void read_symbols(RsBinary *binary, const RsElf *elf)
 	if (rs_elf_symbols_add(&binary->symbols, elf, SHT_SYMTAB))
 		return;
 	debug = rs_binary_open_debug_file(binary, elf, has_symtab);
-	if (debug && rs_elf_symbols_add(&binary->symbols, debug, SHT_SYMTAB))
+	if (debug && rs_elf_symbols_add(&binary->symbols, debug, SHT_SYMTAB)) {
+		binary->debug_path = g_strdup(debug->origin.path);
 		return;
+	}
 	/* MiniDebugInfo leaves out what the dynamic symbols name, so the two go together. */
 	embedded = rs_elf_open_embedded(elf);
 	if (embedded)
@@ -168,6 +170,7 @@ void rs_binary_free(RsBinary *binary)
 	rs_elf_symbols_clear(&binary->symbols);
 	g_array_unref(binary->segments);
 	rs_elf_origin_clear(&binary->origin);
+	g_free(binary->debug_path);
 	g_free(binary->path);
 	g_free(binary);
 }
@@ -175,6 +178,12 @@ void rs_binary_free(RsBinary *binary)
 const RsBuildId *rs_binary_build_id(const RsBinary *binary)
 {
 	return &binary->build_id;
+}
+
+void rs_binary_narrow_audience(const RsBinary *binary, RsAudience *audience)
+{
+	rs_audience_narrow(audience, binary->origin.path);
+	rs_audience_narrow(audience, binary->debug_path);
 }
 
 bool rs_binary_address_at(const RsBinary *binary, uint64_t offset, uint64_t *address)

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 
+#include "base/audience.h"
 #include "model/sample.h"
 
 /* Where the user says to look. Start it zeroed. The lists end with NULL. */
@@ -39,6 +40,9 @@ void rs_binary_free(RsBinary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsBinary, rs_binary_free)
 
 const RsBuildId *rs_binary_build_id(const RsBinary *binary);
+
+/* By the files that its names come from. */
+void rs_binary_narrow_audience(const RsBinary *binary, RsAudience *audience);
 
 /* From an offset in the file to the address that the binary's own tables use. */
 bool rs_binary_address_at(const RsBinary *binary, uint64_t offset, uint64_t *address);

@@ -8,6 +8,7 @@
 struct RsBinary {
 	char *path; /* as the trace has it */
 	RsElfOrigin origin;
+	char *debug_path; /* of the file that gave its symbols, if that is another */
 	RsBuildId build_id;
 	RsArch arch;
 	bool is_big_endian, is_debug_only;

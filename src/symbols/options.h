@@ -2,6 +2,7 @@
 /* What the user gives to name addresses with. Start it zeroed. */
 #pragma once
 
+#include "base/audience.h"
 #include "base/file.h"
 #include "model/findings.h"
 #include "symbols/binary.h"
@@ -11,4 +12,5 @@ typedef struct {
 	RsBinary *vmlinux;
 	RsSearchPaths paths;
 	RsFindings *findings; /* collects what is found, if it is not NULL */
+	RsAudience *audience; /* narrowed by each file that gives names, likewise */
 } RsSymbolOptions;

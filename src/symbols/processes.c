@@ -223,6 +223,8 @@ static RsBinary *binary_of(const RsProcesses *processes, RsModule *module)
 		module->binary = rs_binary_find(&processes->options->paths, module->host_path,
 						&module->build_id, &module->problem);
 		rs_map_init(&module->functions);
+		if (module->binary)
+			rs_binary_narrow_audience(module->binary, processes->options->audience);
 		if (module->binary || module->was_found)
 			rs_findings_add(processes->options->findings, key, "", "");
 	}
@@ -304,8 +306,10 @@ static RsJitMap *load_jit_map(const RsProcess *process, const RsSource *source)
 		g_autoptr(RsFile) file = rs_file_open(path, NULL);
 		char *text = file ? rs_file_read_text(file, RS_MAX_SECTION_SIZE, NULL) : NULL;
 
-		if (text)
+		if (text) {
+			rs_audience_narrow(process->owner->options->audience, path);
 			return rs_jit_map_new(text);
+		}
 	}
 	return rs_jit_map_new(g_strdup(""));
 }

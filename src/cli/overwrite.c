@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/overwrite.h"
+
+#include "archive/results.h"
+#include "base/fail.h"
+#include "cli/present.h"
+#include "import/foreign.h"
+#include "import/recognise.h"
+#include "import/stored.h"
+#include "import/text.h"
+#include "import/unpack.h"
+#include "import/wire.h"
+#include "output/destination.h"
+
+#define PROBE_SIZE (64 << 10)
+/* The fields of a packet. */
+#define PERFETTO_TRUSTED_UID 3
+#define PERFETTO_SEQUENCE 10
+#define OWN_CHROME_START "{\"displayTimeUnit\":\"ns\","
+#define OWN_JSON_START "{\"schema\": "
+#define CPU_AND_TIME "\\[[0-9]{3}\\].{1,16}[0-9]\\.[0-9]{6,9}:"
+#define RECORDING "a recording"
+
+static bool is_import(const RsFile *file)
+{
+	g_autoptr(RsSyscapIndex) index = rs_syscap_index_new(file, NULL, NULL);
+
+	return index && rs_is_stored(index);
+}
+
+static bool is_foreign(const RsFile *file, const char *format)
+{
+	const char *what = rs_foreign_name_file(file);
+
+	return what && strstr(what, format);
+}
+
+/* Perfetto's service puts a uid into each packet, unless that only holds compressed ones. */
+static bool is_perfetto_export(const RsFile *file)
+{
+	RsReader trace = rs_reader_of_file(file, 0, false);
+	bool has_sequence = false;
+	RsWireField packet, field;
+
+	if (!is_foreign(file, "Perfetto") || !rs_wire_next(&trace, &packet))
+		return false;
+	while (rs_wire_next(&packet.bytes, &field)) {
+		if (field.number == PERFETTO_TRUSTED_UID)
+			return false;
+		has_sequence |= field.number == PERFETTO_SEQUENCE;
+	}
+	return has_sequence;
+}
+
+static bool is_pprof(const RsFile *file)
+{
+	g_autoptr(RsCapture) scratch = rs_capture_new();
+	g_autoptr(RsUnpacked) unpacked = rs_unpack(scratch, file, PROBE_SIZE, NULL, NULL);
+	g_autoptr(RsFile) plain = NULL;
+
+	if (unpacked && !unpacked->is_archive && unpacked->members->len)
+		plain = rs_member_open(&g_array_index(unpacked->members, RsMember, 0), NULL);
+	return plain && is_foreign(plain, "pprof");
+}
+
+static bool is_chrome_recording(const char *start)
+{
+	if (g_str_has_prefix(start, OWN_CHROME_START) || g_str_has_prefix(start, OWN_JSON_START))
+		return false;
+	return (*start == '{' && strstr(start, "\"traceEvents\"")) ||
+	       (*start == '[' && strstr(start, "\"ph\""));
+}
+
+/* What `events` prints reads as a trace, but no recorder ends its text with this table. */
+static bool ends_with_health(const RsFile *file)
+{
+	char end[PROBE_SIZE + 1] = { 0 };
+	const char *table;
+
+	rs_file_read(file, file->size - MIN(file->size, PROBE_SIZE), end, PROBE_SIZE);
+	table = g_strrstr(end, "\n\nHealth\n  ");
+	return table && !strstr(table + 1, "\n\n");
+}
+
+/* Also one that a mail program has mangled, or that lies far down in a console's log. */
+static bool is_text_trace(const RsFile *file, const char *start)
+{
+	g_autoptr(RsCapture) scratch = rs_capture_new();
+
+	return !ends_with_health(file) &&
+	       (g_regex_match_simple(CPU_AND_TIME, start, G_REGEX_RAW, 0) ||
+		rs_text_may_be_trace(file) || rs_text_import(scratch, file, NULL, NULL));
+}
+
+/* What the file is, if it has to stay. A damaged recording may show only that it is not text. */
+static const char *name_if_precious(const Job *job, const char *path)
+{
+	g_autoptr(RsFile) file = rs_file_open(path, NULL);
+	char start[PROBE_SIZE + 1] = { 0 };
+	RsInputKind kind;
+	size_t size;
+
+	if (!file)
+		return "unreadable, so it may be a recording";
+	if (!file->size || rs_destination_is_marked(file->fd))
+		return NULL;
+	size = rs_file_read(file, 0, start, PROBE_SIZE);
+	kind = rs_recognise_file(file);
+	if (rs_is_database(path))
+		return "a store";
+	if (kind != RS_INPUT_OTHER)
+		return kind == RS_INPUT_SYSCAP && job->stores && is_import(file) ? NULL : RECORDING;
+	if (rs_is_packed(file))
+		return job_writes(job, RS_FORMAT_PPROF) && is_pprof(file) ?
+			       NULL :
+			       "an archive or a compressed file";
+	if (is_perfetto_export(file))
+		return NULL;
+	if (strlen(start) < size)
+		return "binary data, perhaps a recording";
+	return is_foreign(file, "Perfetto") || is_chrome_recording(start) ||
+			       is_text_trace(file, start) ?
+		       RECORDING :
+		       NULL;
+}
+
+bool check_output_may_be_replaced(const Job *job, const Arguments *arguments, GError **error)
+{
+	const char *what;
+
+	/* A store is only ever added to, and a snapshot replaces nothing. */
+	if ((job->stores && arguments->command->options != OPTIONS_IMPORT) || !job->output ||
+	    !g_file_test(job->output, G_FILE_TEST_IS_REGULAR))
+		return true;
+	what = name_if_precious(job, job->output);
+	if (!what)
+		return true;
+	for (const char *const *input = job->inputs; *input; input++)
+		if (!check_output_is_not(job, *input, error))
+			return false;
+	return rs_fail(error, RS_ERROR_USAGE,
+		       "%s is %s, and will not be overwritten\n"
+		       "Give -o another name, or remove the file first",
+		       job->output, what);
+}
