@@ -3,7 +3,6 @@
 
 #include "base/fail.h"
 #include "base/limits.h"
-#include "import/shrink.h"
 
 /* On the timeline, up to just after its last record. */
 static RsWindow extent_of(const RsReading *reading, const RsBuffer *buffer)
@@ -59,7 +58,7 @@ static bool has_broken_file(const RsCapture *capture, const RsReading *whole)
 }
 
 bool rs_cut_capture(RsCapture *capture, const RsReading *whole, const RsFilter *filter,
-		    const RsCancel *cancel, RsHealth *health, GError **error)
+		    bool *may_shrink, RsHealth *health, GError **error)
 {
 	RsSelection selection = { 0 };
 	size_t kept = 0;
@@ -78,14 +77,10 @@ bool rs_cut_capture(RsCapture *capture, const RsReading *whole, const RsFilter *
 		return rs_fail(error, RS_ERROR_MISSING, RS_TIME_IS_OUTSIDE);
 	if (kept + capture->buffers->len > RS_MAX_WINDOWS)
 		return rs_fail(error, RS_ERROR_USAGE, "--time gives too many windows");
-	if (has_broken_file(capture, whole)) {
+	*may_shrink = !has_broken_file(capture, whole);
+	if (!*may_shrink)
 		rs_health_add(health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU, RS_NO_COUNT,
 			      "an input is cut short or damaged, so the inputs are stored whole; "
 			      "--time still limits what is read from them");
-		return true;
-	}
-	for (unsigned int i = 0; i < capture->sources->len; i++)
-		if (!rs_shrink_source(capture, capture->sources->pdata[i], cancel, error))
-			return false;
 	return true;
 }

@@ -7,4 +7,4 @@
 
 /* From now on the capture reads as the cut one. `whole` is a finished reading of it. */
 bool rs_cut_capture(RsCapture *capture, const RsReading *whole, const RsFilter *filter,
-		    const RsCancel *cancel, RsHealth *health, GError **error);
+		    bool *may_shrink, RsHealth *health, GError **error);

@@ -6,8 +6,9 @@
 #include "base/text.h"
 #include "engine/cut.h"
 #include "engine/sysprof_frames.h"
-#include "engine/work.h"
+#include "engine/unwinding.h"
 #include "import/manifest.h"
+#include "import/shrink.h"
 
 #define PIECE_SIZE (64 << 10)
 /* The samples that stand for traced calls get half of what the events take, within these. */
@@ -21,6 +22,7 @@
 /* Each takes the same share of the progress. */
 enum {
 	SURVEY,
+	UNWIND,
 	PACK,
 	DERIVE,
 	PHASES
@@ -36,6 +38,8 @@ typedef struct {
 	double event_bytes; /* roughly, in the sources as they are stored */
 	double switches, samples; /* in what is kept */
 	RsWork work;
+	RsShrinkOrder shrinking;
+	RsSymbolOptions options; /* with the findings */
 	RsSymbols *symbols;
 	RsSysprofFrames *frames;
 } Store;
@@ -136,11 +140,26 @@ static bool survey(Store *store, GError **error)
 	store->end = reading->end;
 	if (!request->filter.windows)
 		return true;
-	if (!rs_cut_capture(store->capture, reading, &request->filter, request->cancel,
+	if (!rs_cut_capture(store->capture, reading, &request->filter, &store->shrinking.cuts,
 			    store->health, error))
 		return false;
 	narrow_to_windows(store, reading);
 	return true;
+}
+
+static bool unwind(Store *store, GError **error)
+{
+	g_autoptr(RsReading) reading = NULL;
+
+	if (store->request->keeps_stack_memory || !rs_capture_has_stack_memory(store->capture))
+		return true;
+	reading = rs_reading_new(store->capture);
+	if (!plan(store, reading, RS_KINDS_FOR_UNWINDING | RS_KINDS_TRACKED, error))
+		return false;
+	begin_phase(store, UNWIND, rs_capture_stored_size(store->capture));
+	rs_unwind_capture(&store->work, reading, &store->options, store->health);
+	store->shrinking.stacks = store->options.findings;
+	return rs_work_may_go_on(&store->work, error);
 }
 
 static bool pack_member(Store *store, RsPacker *packer, const RsMember *member, GError **error)
@@ -257,22 +276,22 @@ static bool derive_with(Store *store, RsReading *reading, RsTasks *tasks, GError
 /* One read both writes Sysprof's frames and looks up every address. */
 static bool derive(Store *store, GError **error)
 {
-	g_autoptr(RsFindings) findings = rs_findings_new();
 	g_autoptr(RsReading) reading = rs_reading_new(store->capture);
 	g_autoptr(RsTasks) tasks = rs_tasks_new(store->capture->n_cpus);
-	RsSymbolOptions options = store->request->symbols;
 	RsPacker *packer;
 	bool done;
 
-	options.findings = findings;
-	store->symbols = rs_symbols_new(store->capture, &options);
+	store->symbols = rs_symbols_new(store->capture, &store->options);
 	done = plan(store, reading, RS_KINDS_FOR_SYSPROF | RS_KINDS_TRACKED, error) &&
 	       derive_with(store, reading, tasks, error);
 	g_clear_pointer(&store->symbols, rs_symbols_free);
 	if (!done)
 		return false;
 	packer = rs_packer_new(&store->writer, RS_STORED_FINDINGS, store->start);
-	rs_findings_write(findings, put_line, packer);
+	rs_findings_write_names(store->options.findings, put_line, packer);
+	/* Samples that have lost their stack memory hold their frames themselves. */
+	if (!store->shrinking.stacks)
+		rs_findings_write_stacks(store->options.findings, put_line, packer);
 	rs_packer_finish(packer);
 	rs_out_flush(&store->writer.out);
 	return rs_work_may_go_on(&store->work, error);
@@ -291,11 +310,16 @@ bool rs_store(RsCapture *capture, const RsRequest *request, int fd, const char *
 	      RsHealth *health, GError **error)
 {
 	Store store = { .capture = capture, .request = request, .health = health, .name = name };
+	g_autoptr(RsFindings) findings = rs_findings_new();
 	bool done;
 
+	store.options = request->symbols;
+	store.options.findings = findings;
+	store.shrinking.cancel = request->cancel;
 	store.work = (RsWork){ .request = request, .can_write = can_write, .data = &store };
 	rs_health_add_all(health, capture->health);
-	done = survey(&store, error);
+	done = survey(&store, error) && unwind(&store, error) &&
+	       rs_shrink_capture(capture, &store.shrinking, error);
 	if (done) {
 		rs_syscap_writer_init(&store.writer, fd, guess_date(capture), store.start,
 				      store.end);

@@ -1,14 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Leaves out of a source's files the bulk of what lies outside its buffers' windows. The files keep
- * their formats. Reading them through the windows drops the rest.
+ * Leaves out of a source's files what is not to be stored. The files keep their formats.
  */
 #pragma once
 
 #include "model/capture.h"
 
-/* Puts smaller copies in the place of the source's members. */
-bool rs_shrink_source(RsCapture *capture, RsSource *source, const RsCancel *cancel, GError **error);
+typedef struct {
+	/* The bulk of what lies outside the buffers' windows goes. Reading drops the rest. */
+	bool cuts;
+	/* Unless this is NULL, stack memory goes, and these unwound stacks take its place. */
+	const RsFindings *stacks;
+	const RsCancel *cancel;
+} RsShrinkOrder;
+
+bool rs_capture_has_stack_memory(const RsCapture *capture);
+
+/* Puts smaller copies in the place of the sources' members. */
+bool rs_shrink_capture(RsCapture *capture, const RsShrinkOrder *order, GError **error);
 
 /* The making of one copy. */
 typedef struct {
@@ -16,7 +25,7 @@ typedef struct {
 	const RsSource *source;
 	const RsFile *from;
 	RsFile *to;
-	const RsCancel *cancel;
+	const RsShrinkOrder *order;
 	GByteArray *pending; /* goes to `at` */
 	uint64_t at;
 	int failure; /* an errno */
@@ -34,7 +43,7 @@ void rs_shrinker_copy(RsShrinker *shrinker, uint64_t offset, uint64_t size);
 
 bool rs_shrinker_may_go_on(const RsShrinker *shrinker);
 
-/* One for each format. False if the file holds none of the source's events. */
+/* One for each format. False if the file stays as it is. */
 bool rs_shrink_pages(RsShrinker *shrinker);
 bool rs_shrink_perf(RsShrinker *shrinker, const RsStream *stream);
 bool rs_shrink_syscap(RsShrinker *shrinker, const RsStream *stream);

@@ -138,8 +138,7 @@ uint64_t rs_findings_hash(int32_t pid, const RsSample *sample)
 	return hash;
 }
 
-void rs_findings_write(const RsFindings *findings, void (*put)(void *data, const GString *line),
-		       void *data)
+void rs_findings_write_names(const RsFindings *findings, RsLineFunc *put, void *data)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 
@@ -154,6 +153,12 @@ void rs_findings_write(const RsFindings *findings, void (*put)(void *data, const
 		rs_append_word(line, finding->module);
 		put(data, g_string_append_c(line, '\n'));
 	}
+}
+
+void rs_findings_write_stacks(const RsFindings *findings, RsLineFunc *put, void *data)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+
 	for (unsigned int i = 0; i < findings->stacks->len; i++) {
 		size_t size;
 		const uint64_t *frames = g_bytes_get_data(findings->stacks->pdata[i], &size);

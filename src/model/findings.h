@@ -47,9 +47,10 @@ size_t rs_findings_find_stack(const RsFindings *findings, uint64_t hash, uint64_
 /* What a sample's unwinding is stored under. Stored captures depend on its value. */
 uint64_t rs_findings_hash(int32_t pid, const RsSample *sample);
 
-/* Hands out the text a line at a time. */
-void rs_findings_write(const RsFindings *findings, void (*put)(void *data, const GString *line),
-		       void *data);
+/* These hand out the text a line at a time. */
+typedef void RsLineFunc(void *data, const GString *line);
+void rs_findings_write_names(const RsFindings *findings, RsLineFunc *put, void *data);
+void rs_findings_write_stacks(const RsFindings *findings, RsLineFunc *put, void *data);
 
 /* Adds a writable text, whose sources follow `sources_before` others. False if a line is bad. */
 bool rs_findings_read(RsFindings *findings, char *text, unsigned int sources_before);
