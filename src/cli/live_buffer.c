@@ -9,12 +9,14 @@
 #include "base/fail.h"
 #include "cli/terminal.h"
 #include "import/ftrace.h"
+#include "import/raw.h"
 
 #define READ_ONLY (O_RDONLY | O_NONBLOCK | O_CLOEXEC)
 #define PIECE_SIZE 65536
 #define PAGE_HEADER_SIZE 16
 #define SPARE_PAGES 3 /* the reader's own, and one that is part full at each end */
 #define EMPTY_SNAPSHOT "\n# * Snapshot is "
+#define UNFINISHED_TEXT "ringside snapshot did not finish this copy: it lacks the latest events.\n"
 
 typedef struct tracefs_instance Instance;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Instance, tracefs_instance_free)
@@ -74,9 +76,29 @@ static int create(const char *directory, const char *name)
 	g_autofree char *path = g_build_filename(directory, name, NULL);
 	g_autofree char *parent = g_path_get_dirname(path);
 
-	return g_mkdir_with_parents(parent, 0777) ?
+	return g_mkdir_with_parents(parent, 0700) ?
 		       -1 :
-		       open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		       open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+}
+
+bool live_buffer_mark_unfinished(const char *copy, GError **error)
+{
+	int fd = create(copy, RS_UNFINISHED_FILE);
+	bool is_written = fd >= 0 && rs_write_all(fd, UNFINISHED_TEXT, strlen(UNFINISHED_TEXT));
+
+	if (!is_written)
+		fail_on(error, RS_ERROR_OUTPUT, copy, RS_UNFINISHED_FILE);
+	if (fd >= 0)
+		close(fd);
+	return is_written;
+}
+
+bool live_buffer_mark_finished(const char *copy, GError **error)
+{
+	g_autofree char *path = g_build_filename(copy, RS_UNFINISHED_FILE, NULL);
+
+	return !unlink(path) || errno == ENOENT ||
+	       fail_on(error, RS_ERROR_OUTPUT, copy, RS_UNFINISHED_FILE);
 }
 
 /* Closes `from`. */
@@ -282,7 +304,10 @@ bool live_buffer_prepare(LiveBuffer *buffer, const char *into, GError **error)
 	const char *name = tracefs_instance_get_name(instance);
 
 	buffer->copy = g_build_filename(into, name ? "instances" : NULL, name, NULL);
-	if (!copy(instance, "", "trace_clock", buffer->copy, error) ||
+	if ((name && !live_buffer_mark_unfinished(buffer->copy, error)) ||
+	    !copy(instance, "", "trace_clock", buffer->copy, error) ||
+	    /* Once the pages are gone, the kernel forgets which boot they were of. */
+	    !copy(instance, "", "last_boot_info", buffer->copy, error) ||
 	    (name && !copy(instance, "events", "header_page", buffer->copy, error)))
 		return false;
 	for (unsigned int i = 0; i < buffer->cpus->len; i++) {
@@ -337,5 +362,6 @@ bool live_buffer_drain(LiveBuffer *buffer, uint64_t *moved, GError **error)
 		if ((ftruncate(cpu->to, (off_t)cpu->size) || fsync(cpu->to)) && sound)
 			sound = fail_on(error, RS_ERROR_OUTPUT, buffer->copy, cpu->home);
 	g_free(page);
-	return sound;
+	return sound && (!tracefs_instance_get_name(buffer->instance) ||
+			 live_buffer_mark_finished(buffer->copy, error));
 }

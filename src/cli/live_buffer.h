@@ -19,6 +19,10 @@ void live_buffer_free(void *data);
 /* Says what reading it will do. */
 void live_buffer_announce(const LiveBuffer *buffer);
 
+/* Between these two, the directory reads as cut short. An instance's is marked by itself. */
+bool live_buffer_mark_unfinished(const char *copy, GError **error);
+bool live_buffer_mark_finished(const char *copy, GError **error);
+
 /* Copies the formats and tables that all of the instances share. */
 bool live_buffer_copy_shared(const char *tracefs, const char *kallsyms, const char *into,
 			     GError **error);

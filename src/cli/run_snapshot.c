@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * `snapshot`. Pages can be read only once, so all that can fail comes before the first, and a copy
- * that holds any is never removed.
+ * that holds any is never removed. Only its owner can read a copy: tracefs is closed to others, and
+ * /proc/kallsyms hides its addresses from them.
  */
 #include <errno.h>
 #include <ftw.h>
@@ -104,7 +105,8 @@ static bool prepare(const GPtrArray *buffers, const char *tracefs, const char *k
 	/* This kernel's symbols say nothing about a directory that is not its tracefs. */
 	if (!kallsyms && rs_raw_is_live(tracefs) && !access("/proc/kallsyms", R_OK))
 		kallsyms = "/proc/kallsyms";
-	if (!live_buffer_copy_shared(tracefs, kallsyms, into, error))
+	if (!live_buffer_mark_unfinished(into, error) ||
+	    !live_buffer_copy_shared(tracefs, kallsyms, into, error))
 		return false;
 	for (unsigned int i = 0; i < buffers->len; i++)
 		if (!live_buffer_prepare(buffers->pdata[i], into, error))
@@ -121,10 +123,12 @@ static int remove_one(const char *path, G_GNUC_UNUSED const struct stat *status,
 /* rename() replaces only an empty directory, and mkdir() makes sure that it is ours. */
 static bool publish(const char *draft, const char *output, GError **error)
 {
-	bool is_claimed = !mkdir(output, 0777);
+	bool is_claimed = !mkdir(output, 0700);
 
-	if (is_claimed && !rename(draft, output))
+	if (is_claimed && !rename(draft, output)) {
+		rs_sync_directory_of(output);
 		return true;
+	}
 	rs_set_error(error, RS_ERROR_OUTPUT, "%s: %s", output, g_strerror(errno));
 	if (is_claimed)
 		rmdir(output);
@@ -134,27 +138,29 @@ static bool publish(const char *draft, const char *output, GError **error)
 static bool save(const GPtrArray *buffers, const char *tracefs, const char *kallsyms,
 		 const char *output, GError **error)
 {
-	g_autofree char *draft = g_strconcat(output, ".partial-XXXXXX", NULL);
+	g_autofree char *draft = g_strconcat(output, RS_PARTIAL_SUFFIX, NULL);
 	g_autofree char *size = NULL;
 	uint64_t moved = 0;
 	bool sound;
 
-	if (!g_mkdtemp_full(draft, 0777))
+	if (!g_mkdtemp_full(draft, 0700))
 		return rs_fail(error, RS_ERROR_OUTPUT, "%s: %s", output, g_strerror(errno));
 	for (unsigned int i = 0; i < buffers->len; i++)
 		live_buffer_announce(buffers->pdata[i]);
 	sound = prepare(buffers, tracefs, kallsyms, draft, error);
 	for (unsigned int i = 0; sound && i < buffers->len; i++)
 		sound = live_buffer_drain(buffers->pdata[i], &moved, error);
-	sound = sound && publish(draft, output, error);
+	sound = sound && live_buffer_mark_finished(draft, error) && publish(draft, output, error);
 
 	size = g_format_size_full(moved, G_FORMAT_SIZE_IEC_UNITS);
 	if (sound && moved)
-		terminal_say("%s has %s of pages", output, size);
+		terminal_say("%s has %s of pages, and only its owner can read it", output, size);
 	else if (sound)
 		terminal_say("%s has no pages: the buffers were empty", output);
 	else if (moved)
-		terminal_say("%s of pages have left the kernel, and are kept in %s", size, draft);
+		terminal_say("%s of pages have left the kernel, and are kept in %s, which reads as "
+			     "cut short",
+			     size, draft);
 	else
 		nftw(draft, remove_one, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
 	return sound;

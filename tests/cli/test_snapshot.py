@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import signal
+import tarfile
 
 from harness import TestCase, finish, pick, run, start, table
 from kernel_text import KernelText
@@ -94,6 +95,58 @@ class Snapshot(TestCase):
         self.assertNotEqual(kept, self.output)
         self.assertIn(f"kept in {kept}", said)
         self.assertEqual((kept / PAGES).read_bytes(), whole[:50 * PAGE_SIZE])
+
+    def fill_the_disk(self):
+        """The partial directory, whose files all end with a whole page."""
+        (self.tracefs / "kallsyms").unlink(missing_ok=True)
+        limit = (RAW / PAGES).stat().st_size - PAGE_SIZE
+        self.snapshot(status=3, preexec_fn=lambda: resource.setrlimit(
+            resource.RLIMIT_FSIZE, (limit, limit)))
+        [kept] = self.output.parent.iterdir()
+        return kept
+
+    def test_an_unfinished_copy_reads_as_cut_short_in_any_form(self):
+        renamed = self.fill_the_disk().rename(self.output)
+        archive, stored = self.scratch() / "copy.tar", self.scratch() / "copy.syscap"
+        with tarfile.open(archive, "w") as tar:
+            tar.add(renamed, "copy")
+        run("import", renamed, "-o", stored, status=4)
+        budget = self.file_with(b"[any]\nmax=10s\n", "budget.ini")
+        run("check", "--budget", budget, RAW)
+        for path in renamed, archive, stored:
+            with self.subTest(path.name):
+                self.assertIn("did not finish", run("sched", path, status=4).stderr)
+                self.assertEqual(pick(table("rules", "check", "--budget", budget, path, status=4),
+                                      "verdict"), [("unjudged",)])
+
+    def test_the_name_alone_shows_an_unfinished_copy(self):
+        run("sched", self.tracefs.rename(self.tracefs.with_suffix(".partial-Ab12Cd")), status=4)
+
+    def test_a_killed_snapshot_passes_no_check(self):
+        symbols = self.scratch() / "kallsyms"
+        os.mkfifo(symbols)
+        process = start("snapshot", self.tracefs, "-o", self.output, "--kallsyms", symbols)
+        with symbols.open("w"):
+            process.kill()
+        finish(process, -signal.SIGKILL)
+        [kept] = self.output.parent.iterdir()
+        self.assertFails(3, ["stopped before"], "info", kept)
+        shutil.copytree(RAW, kept.with_name("good"))
+        run("check", "--budget", self.file_with(b"[any]\nmax=10s\n"), kept.parent, status=3)
+
+    def test_only_its_owner_can_read_it(self):
+        shutil.copytree(RAW, self.tracefs / "instances/audio")
+        self.snapshot("--instance", "audio", "--instance", "top", umask=0)
+        self.assertEqual({path.stat().st_mode & 0o077
+                          for path in (self.output, *self.output.rglob("*"))}, {0})
+
+    def test_the_last_boots_addresses_are_copied(self):
+        instance = shutil.copytree(RAW, self.tracefs / "instances/boot")
+        (instance / "last_boot_info").write_text("ffffffff81200000\t[kernel]\n")
+        self.snapshot("--instance", "boot")
+        self.assertEqual(contents(self.output)["instances/boot/last_boot_info"],
+                         (instance / "last_boot_info").read_bytes())
+        run("info", self.output)
 
     def test_an_interrupt_before_the_pages_leaves_nothing(self):
         symbols = self.scratch() / "kallsyms"
