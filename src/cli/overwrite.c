@@ -18,7 +18,7 @@
 #define PERFETTO_SEQUENCE 10
 #define OWN_CHROME_START "{\"displayTimeUnit\":\"ns\","
 #define OWN_JSON_START "{\"schema\": "
-#define CPU_AND_TIME "\\[[0-9]{3}\\].{1,16}[0-9]\\.[0-9]{6,9}:"
+#define CPU_AND_TIME "\\[[0-9]{3}\\].{1,64}[0-9]\\.[0-9]{6,9}:"
 #define RECORDING "a recording"
 
 static bool is_import(const RsFile *file)
