@@ -47,7 +47,7 @@ const RsTable rs_segments_table = TABLE("segments", "Segments", segment_columns)
 const RsTable rs_levels_table = TABLE("levels", "Levels", level_columns);
 
 static const char *const kind_names[RS_LANE_KINDS] = {
-	"extent",  "busy",     "hardirq", "softirq", "unknown", "lost",
+	"extent",  "busy",     "hardirq", "softirq", "unknown", "suspended", "lost",
 	"running", "runnable", "sleep",	  "blocked", "marks",	"counter",
 };
 

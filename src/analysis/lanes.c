@@ -10,6 +10,7 @@
 #include "analysis/annotations.h"
 #include "analysis/interrupts.h"
 #include "analysis/spotlight.h"
+#include "analysis/suspends.h"
 
 #define BUSIEST_TASKS 100
 #define MOST_NAMED_LANES 64 /* of marks, and of counters */
@@ -53,6 +54,8 @@ typedef struct {
 	unsigned int buffer; /* of the annotation at hand */
 	RsLane *counters[MOST_NAMED_LANES];
 	RsWindow extent;
+	RsSuspends suspends;
+	GArray *suspended; /* RsWindow items, in order; the last may have no end yet */
 	RsSpotlight spotlight;
 	RsInterrupts *interrupts;
 	RsAnnotations annotations;
@@ -67,8 +70,8 @@ static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *
 	RsKindSet first_kinds = subscription->kinds | RS_KINDS_INTERVAL | RS_KIND(RS_EVENT_SLICE);
 
 	rs_interrupts_subscribe(subscription);
-	subscription->later_kinds |=
-		subscription->kinds | RS_KINDS_WAKE | RS_KINDS_ANNOTATION | RS_KINDS_BREAK;
+	subscription->later_kinds |= subscription->kinds | RS_KINDS_WAKE | RS_KINDS_ANNOTATION |
+				     RS_KINDS_BREAK | RS_KIND(RS_EVENT_SUSPEND);
 	subscription->kinds = first_kinds;
 	return true;
 }
@@ -83,6 +86,8 @@ static void *begin(const RsContext *context)
 		builder->sheets[i] =
 			(RsSheet){ .budget = budgets[i], .claims = rs_spotlight_claims };
 	rs_map_init(&builder->index);
+	rs_suspends_init(&builder->suspends, context->capture);
+	builder->suspended = g_array_new(FALSE, FALSE, sizeof(RsWindow));
 	builder->known_until = g_new0(int64_t, context->capture->n_cpus);
 	builder->buffers = g_new(Buffer, context->capture->buffers->len);
 	for (unsigned int i = 0; i < context->capture->buffers->len; i++)
@@ -99,6 +104,8 @@ static void destroy(void *state)
 	g_ptr_array_unref(builder->lanes.lanes);
 	rs_names_free(builder->lanes.texts);
 	rs_map_clear(&builder->index);
+	rs_suspends_clear(&builder->suspends);
+	g_array_unref(builder->suspended);
 	rs_spotlight_clear(&builder->spotlight);
 	rs_interrupts_free(builder->interrupts);
 	rs_annotations_clear(&builder->annotations);
@@ -364,6 +371,29 @@ static void take_annotation(Builder *builder, const RsEvent *event)
 	rs_annotations_take(&builder->annotations, event);
 }
 
+static RsWindow *suspend_at(const Builder *builder, unsigned int index)
+{
+	return &g_array_index(builder->suspended, RsWindow, index);
+}
+
+static void end_suspend(const Builder *builder, int64_t time)
+{
+	RsWindow *last =
+		builder->suspended->len ? suspend_at(builder, builder->suspended->len - 1) : NULL;
+
+	if (last && last->to == RS_AFTER_ALL_TIME)
+		last->to = MAX(time, last->from);
+}
+
+static void take_suspend(Builder *builder, const RsEvent *event)
+{
+	RsWindow time = { event->time, RS_AFTER_ALL_TIME };
+
+	end_suspend(builder, event->time);
+	if (event->suspend.begins)
+		g_array_append_val(builder->suspended, time);
+}
+
 /* Any CPU can set any counter, so a gap on one hides them all. */
 static void take_break(Builder *builder, const RsEvent *event)
 {
@@ -374,6 +404,8 @@ static void take_break(Builder *builder, const RsEvent *event)
 		buffer->gap_end = MAX(buffer->gap_end, event->loss.until);
 	if (event->kind == RS_EVENT_LOSS && rs_loss_is_suspend(event))
 		return;
+	/* The resume may be among what is missing. */
+	end_suspend(builder, event->time);
 	for (unsigned int i = 0; i < builder->counts[RS_LANE_COUNTER]; i++)
 		if (builder->counters[i]->buffer == index)
 			doubt_value(builder, builder->counters[i], event->time);
@@ -397,7 +429,7 @@ static bool begin_look(void *state)
 	choose_actors(builder, context->advice->why);
 	rs_spotlight_init(&builder->spotlight, context->advice->why);
 	for (unsigned int cpu = 0; cpu < context->capture->n_cpus; cpu++) {
-		builder->known_until[cpu] = builder->extent.from;
+		builder->known_until[cpu] = context->reading->start;
 		builder->tasks[rs_idle_task(cpu)].has_lane = false;
 	}
 	draw(builder, RS_LANE_EXTENT, NO_LABEL,
@@ -411,11 +443,29 @@ static bool begin_look(void *state)
 	return true;
 }
 
+static void fill_until(Builder *builder, RsLaneKind kind, uint16_t cpu, int64_t time)
+{
+	if (builder->known_until[cpu] >= time)
+		return;
+	draw_on_cpu(builder, kind, cpu, (RsWindow){ builder->known_until[cpu], time }, NO_LABEL,
+		    WHOLE);
+	builder->known_until[cpu] = time;
+}
+
+/* The time that no span covers is unknown, unless the machine was suspended. */
 static void know_from(Builder *builder, uint16_t cpu, int64_t time)
 {
-	if (builder->known_until[cpu] < time)
-		draw_on_cpu(builder, RS_LANE_UNKNOWN, cpu,
-			    (RsWindow){ builder->known_until[cpu], time }, NO_LABEL, WHOLE);
+	unsigned int index = builder->suspended->len;
+
+	while (index && suspend_at(builder, index - 1)->to > builder->known_until[cpu])
+		index--;
+	for (; index < builder->suspended->len; index++) {
+		const RsWindow *suspend = suspend_at(builder, index);
+
+		fill_until(builder, RS_LANE_UNKNOWN, cpu, MIN(suspend->from, time));
+		fill_until(builder, RS_LANE_SUSPENDED, cpu, MIN(suspend->to, time));
+	}
+	fill_until(builder, RS_LANE_UNKNOWN, cpu, time);
 }
 
 static void take_span(Builder *builder, const RsEvent *span)
@@ -492,6 +542,9 @@ static void look(void *state, const RsBatch *batch)
 			take_annotation(builder, event);
 		else if (kind & RS_KINDS_BREAK)
 			take_break(builder, event);
+		else if (event->kind == RS_EVENT_SUSPEND &&
+			 rs_suspends_take(&builder->suspends, event))
+			take_suspend(builder, event);
 	}
 }
 
@@ -519,7 +572,7 @@ static bool finish_look(void *state, G_GNUC_UNUSED GError **error)
 		/* Without switches, the space between a CPU's interrupts would look idle. */
 		if (!has_spans && !has_lanes(builder, cpu))
 			continue;
-		know_from(builder, cpu, builder->extent.to);
+		know_from(builder, cpu, context->reading->end);
 		/* One that was idle throughout still has a lane. */
 		if (rs_selection_has_cpu(context->selection, cpu))
 			find_lane(builder, RS_LANE_BUSY, (RsSegmentLabel){ .cpu = cpu }, true);

@@ -85,6 +85,32 @@ test("a tree that the command inverted is called so, and has no time of its own"
   }
 });
 
+test("a partial call is named in its frame, and is not 0 ns in the table", async (t) => {
+  const path = traceOf(
+    "exit.txt",
+    "# tracer: function_graph",
+    graphLine(0, "do_exit() {"),
+    graphLine(10, "  unmap();", { length: 20 }),
+  );
+  const page = await openPage(t, write("html", "callgraph", path));
+  assert.match(await frameAt(page, 2), /^do_exit[^]*30\.0 ms[^]*1 partial call, not in/);
+  assert.match(await page.innerText("#tables"), /do_exit\s+\S+\s+ns\s+unknown\s+unknown\s+0\s+1/);
+});
+
+test("a suspend is called so", async (t) => {
+  const step = (ms, edge) => event(ms, "ui-7", `suspend_resume: machine_suspend[3] ${edge}`);
+  const path = traceOf(
+    "suspend.txt",
+    event(0, "bg-8", switching("bg-8", "S", "ui-7")),
+    step(10, "begin"),
+    step(90, "end"),
+    event(100, "ui-7", switching("ui-7", "S", "bg-8")),
+  );
+  const page = await openPage(t, write("html", "sched", path));
+  assert.match(await tooltipAt(page, await pointAt(page, 1.05, 48 + 12)), /suspended\s+80\.0 ms/);
+  assert.doesNotMatch(await page.innerText("#timeline"), /lost|missing|hatched/);
+});
+
 test("a counter is not drawn across lost events", async (t) => {
   const lines = [marker(0, "C|7|queue|9"), marker(20, "C|7|queue|9"), "CPU:0 [LOST 3 EVENTS]"];
   const path = traceOf("lost.txt", ...lines, marker(80, "C|7|queue|9"), marker(100, "C|7|queue|9"));

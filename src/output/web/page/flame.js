@@ -38,6 +38,16 @@ const LEAST_FRAME_WIDTH = 0.7;
 const DIRECTIONS = ["top down", "inverted"];
 const WIDTHS = ["after", "before"];
 
+/** @param {number} complete */
+function describeCalls(complete, partial = 0) {
+  return [
+    (complete > 0 || !partial) && formatCount(complete, "complete call"),
+    partial > 0 && `${formatCount(partial, "partial call")}, not in the times of the table`,
+  ]
+    .filter(Boolean)
+    .join(" and ");
+}
+
 class Flame {
   /** @param {import("./data.js").Table} table */
   constructor(table) {
@@ -203,7 +213,7 @@ class Flame {
     return [
       `${weigh(total)}, ${formatShare(total / this.frames[0].sums[SUM.total])} of all`,
       knowsOwn && `${weigh(ownSums(frame)[SUM.total])} its own`,
-      frame.calls !== null && formatCount(frame.calls, "complete call"),
+      frame.calls !== null && describeCalls(frame.calls, frame.partialCalls),
       ...("by state" in this.colourings
         ? statesOf(frame).map(({ meaning, weight }) => weight > 0 && `${meaning}: ${weigh(weight)}`)
         : []),

@@ -8,6 +8,7 @@ import { data, groupBy } from "./data.js";
  * @property {string | null} module
  * @property {number[]} sums By the indexes in SUM.
  * @property {number | null} calls
+ * @property {number} [partialCalls]
  * @property {Frame | null} parent
  * @property {() => Frame[]} children
  */
@@ -69,6 +70,7 @@ export function loadFrames(table) {
         module: row.module,
         // Under --callers, every row counts the calls of the function on top.
         calls: data.isInverted && row.depth > 1 ? null : (row.calls ?? null),
+        partialCalls: row.partial_calls ?? 0,
         parent: byId.get(row.parent) ?? null,
         sums: toSums([row.total ?? row.after, row.before, ...PARTS.map((part) => row[part])]),
       }),

@@ -43,6 +43,15 @@ function isPartOfMore(table, index) {
 }
 
 /**
+ * The times of `functions` cover complete calls, while the flame graph has the partial ones too.
+ * @param {Table} table
+ * @param {number} index
+ */
+function lacksPartialCalls(table, index) {
+  return table.name === "functions" && table.values("partial_calls")[index] > 0;
+}
+
+/**
  * @param {Table} table
  * @param {Column} column
  * @param {number} index
@@ -53,6 +62,13 @@ function formatCell(table, { name, type, values }, index) {
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value !== "number" || type === "id") return String(value ?? "");
   if (type === "time") return formatTime(value);
+  if (
+    lacksPartialCalls(table, index) &&
+    table.values("unit")[index] === "ns" &&
+    (type === "weight" || type === "duration") &&
+    !["min_ns", "max_ns"].includes(name)
+  )
+    return table.values("calls")[index] ? `\u2265 ${formatWeight(value, "ns")}` : "unknown";
   if (type === "duration")
     return formatLength(value, name === "dur_ns" && isPartOfMore(table, index));
   if (
@@ -178,6 +194,8 @@ function showRows(place, table, most) {
         ? `${most} of ${formatCount(indexes.length, "row")}.`
         : `${formatCount(indexes.length, "row")}.`,
       table.leftOut > 0 && ` ${formatAmount(table.leftOut)} more are not in this page.`,
+      indexes.slice(0, most).some((index) => lacksPartialCalls(table, index)) &&
+        " Times cover complete calls; the flame graph has the partial ones too.",
       indexes.length > most && button("Show more", () => showRows(place, table, most + 200)),
     ),
   );

@@ -31,7 +31,8 @@ import { currentView, zoomView } from "./view.js";
 /** @typedef {{track: Track, strip: import("./lanes.js").Strip, item: number}} Hit */
 
 const REACH_PIXELS = 3;
-const HATCHED = ["lost", "counter"];
+/** @type {Record<string, string>} Of the lanes that have none of their own. */
+const COLOURS = { lost: "unknown", counter: "unknown", suspended: "label" };
 
 /** @param {Track[]} tracks */
 function pinTasks(tracks) {
@@ -246,13 +247,12 @@ function timelineLegend() {
     ["sleep", "asleep"],
     ["hardirq", "hard interrupt"],
     ["softirq", "soft interrupt"],
+    ["label", "suspended"],
     ["unknown", "unknown or lost"],
   ];
 
   return legend(
-    entries.filter(([kind]) =>
-      lanes.rows.some((lane) => (HATCHED.includes(lane.kind) ? "unknown" : lane.kind) === kind),
-    ),
+    entries.filter(([colour]) => lanes.rows.some(({ kind }) => (COLOURS[kind] ?? kind) === colour)),
   );
 }
 

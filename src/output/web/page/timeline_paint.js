@@ -26,6 +26,7 @@ const LEAST_BAR_HEIGHT = 3;
 const DIMMED = 0.18;
 const LEAST_ARROW_GAP = 10;
 const CUT_WIDTH = 5;
+const POINT_SIZE = 4;
 const DARK_COLOURS = ["hardirq"];
 const STRIP_ORDER = ["lost", "unknown", "sleep", "busy", "running", "runnable", "blocked"];
 
@@ -63,6 +64,7 @@ function colourOf({ kind, columns }, item) {
   if (kind === "busy") return tintOf(columns.comm[item] ?? "");
   if (kind === "marks") return tintOf(columns.name[item] ?? "");
   if (kind === "causes") return columns.cause[item];
+  if (kind === "suspended") return "label";
   return kind === "lost" ? "unknown" : kind;
 }
 
@@ -82,7 +84,8 @@ function captionOf({ kind, columns }, item) {
     case "runnable":
       return "waiting for a CPU";
     case "blocked":
-      return "blocked";
+    case "suspended":
+      return kind;
     case "lost":
       return "events lost";
     case "causes":
@@ -241,7 +244,7 @@ function paintStrip(scene, strip, place, taken) {
  */
 function paintCounter(scene, strip, { top, height }) {
   const { brush, view, left } = scene;
-  const { start_ns: starts, low, high, last } = strip.columns;
+  const { start_ns: starts, known_ns: known, low, high, last } = strip.columns;
   const first = Math.max(firstFrom(strip, view.from) - 1, 0);
   const items = strip.items.slice(first, firstFrom(strip, view.to) + 1);
   const least = items.reduce((sum, item) => Math.min(sum, low[item] ?? last[item]), 0);
@@ -263,6 +266,12 @@ function paintCounter(scene, strip, { top, height }) {
     if (until < view.from || starts[item] > view.to) return;
     brush.box("running", x, yOf(last[item]), right - x, top + height - yOf(last[item]), 0.3);
     brush.box("running", x, yOf(last[item]), Math.max(right - x, 1), 1.5);
+    // A value that a gap puts in doubt at once was still recorded, and must show on the hatching.
+    if (known[item] !== null && right - x < POINT_SIZE) {
+      const half = POINT_SIZE / 2;
+
+      brush.box("accent", x - half, yOf(last[item]) - half, POINT_SIZE, POINT_SIZE);
+    }
     if (high[item] !== null) {
       brush.box(
         "running",
