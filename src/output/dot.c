@@ -20,7 +20,7 @@
 /* A node, which has no caller, or an edge. */
 typedef struct {
 	RsFunctionId caller, function;
-	int64_t total, self;
+	int64_t total, self, left_out;
 	uint32_t times_on_path; /* only the outermost counts, so that recursion counts once */
 	bool is_drawn;
 } Part;
@@ -104,7 +104,8 @@ static void row(RsWriter *writer, const RsCell *cells)
 			step.edge = enter(dot, part_at(dot, step.nearest)->function, function);
 		step.nearest = step.node = enter(dot, 0, function);
 	}
-	rs_accumulate(&part_at(dot, step.nearest)->self, stacks->own);
+	rs_accumulate(&part_at(dot, step.nearest)->self, stacks->own - stacks->pruned);
+	rs_accumulate(&part_at(dot, step.nearest)->left_out, stacks->pruned);
 	g_array_append_val(dot->path, step);
 }
 
@@ -148,10 +149,14 @@ static void write_node(const Dot *dot, const Part *node)
 		append_line(out, function->module, LONGEST_NAME);
 	if (has_self)
 		append_share(dot, "self ", node->self);
+	if (has_self && node->left_out)
+		append_share(dot, "\\ncallees left out ", node->left_out);
 	append_share(dot, has_self ? "\\ntotal " : "total ", node->total);
 	g_string_append_c(out, '"');
 	if (has_self)
 		g_string_append_printf(out, ", self=%" G_GINT64_FORMAT, node->self);
+	if (has_self && node->left_out)
+		g_string_append_printf(out, ", left_out=%" G_GINT64_FORMAT, node->left_out);
 	g_string_append_printf(
 		out, ", total=%" G_GINT64_FORMAT ", fontsize=%d, fillcolor=\"#ff%02x%02x\"%s];\n",
 		node->total, 10 + (int)(18 * heat), 250 - (int)(110 * heat),

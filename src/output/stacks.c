@@ -50,7 +50,8 @@ void rs_stacks_take(RsStacks *stacks, const RsCell *cells)
 	stacks->depth = (unsigned int)cells[stacks->at.depth].number;
 	stacks->total = weight_in(cells, stacks->at.total);
 	stacks->own = weight_in(cells, stacks->at.self);
-	rs_accumulate(&stacks->own, weight_in(cells, stacks->at.pruned));
+	stacks->pruned = weight_in(cells, stacks->at.pruned);
+	rs_accumulate(&stacks->own, stacks->pruned);
 	g_array_set_size(stacks->path, stacks->depth + 1);
 	if (stacks->depth)
 		g_array_index(stacks->path, RsFunctionId, stacks->depth) = rs_functions_add(

@@ -15,7 +15,7 @@ typedef struct {
 	/* Of the latest row. */
 	GArray *path; /* an RsFunctionId for each depth; the root's is 0 */
 	unsigned int depth;
-	int64_t total, own; /* 0 in `tree_changes`. What was pruned counts as its parent's own */
+	int64_t total, own, pruned; /* 0 in `tree_changes`. `own` includes `pruned` */
 } RsStacks;
 
 void rs_stacks_init(RsStacks *stacks, const RsTable *table);

@@ -128,13 +128,14 @@ class Pprof(ProfileCase):
 
 class Dot(ProfileCase):
     def graph(self, *args):
-        """Its caption, {name: (self, total)} and {(caller, callee): total}, once laid out."""
+        """Its caption, {name: (self and left out, total)} and {(caller, callee): total}."""
         graph = json.loads(tool("dot", "-Tjson", self.write("dot", *args)))
         nodes = graph.get("objects", [])
         names = [next(step["text"] for step in node["_ldraw_"] if step["op"] == "T").strip("[]")
                  for node in nodes]
         return (graph["label"],
-                {name: (int(node.get("self") or -1), int(node["total"]))
+                {name: (int(node.get("self") or -1) + int(node.get("left_out") or 0),
+                        int(node["total"]))
                  for name, node in zip(names, nodes)},
                 {(names[edge["tail"]], names[edge["head"]]): int(edge["total"])
                  for edge in graph.get("edges", [])})
