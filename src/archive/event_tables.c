@@ -2,6 +2,7 @@
 #include "archive/event_tables.h"
 
 #include "analysis/records.h"
+#include "output/addresses.h"
 
 static const char *const common_columns[] = { "time_ns", "cpu", "tid", "comm" };
 
@@ -10,16 +11,17 @@ struct RsEventTables {
 	const RsCapture *capture;
 	GHashTable *inserts; /* an RsEventType pointer to its RsStatement pointers */
 	GString *types;
+	RsMap *pointers;
 };
 
-RsEventTables *rs_event_tables_new(RsDatabase *db, const RsCapture *capture)
+RsEventTables *rs_event_tables_new(RsDatabase *db, const RsCapture *capture, RsMap *pointers)
 {
 	RsEventTables *tables = g_new(RsEventTables, 1);
 
 	*tables = (RsEventTables){ db, capture,
 				   g_hash_table_new_full(NULL, NULL, NULL,
 							 (GDestroyNotify)g_ptr_array_unref),
-				   g_string_new(NULL) };
+				   g_string_new(NULL), pointers };
 	return tables;
 }
 
@@ -162,6 +164,39 @@ static void insert_record(RsDatabase *db, RsStatement *insert, const RsRecord *r
 	sqlite3_reset(insert);
 }
 
+/* By its name, or by the last word of its type, as in "field:void * work;". */
+static bool holds_addresses(const RsEventType *type, const RsNamedField *field)
+{
+	g_autofree char *spaced = g_strconcat("* ", field->name, ";", NULL);
+	g_autofree char *joined = g_strconcat("*", field->name, ";", NULL);
+
+	return rs_name_is_of_address(field->name, strlen(field->name)) ||
+	       strstr(type->format, spaced) || strstr(type->format, joined);
+}
+
+static void note_pointer(RsMap *pointers, uint64_t value)
+{
+	if (!rs_map_find(pointers, value))
+		rs_map_add(pointers, value, 1);
+}
+
+/* Where the kernel has 32 bits or is s390's, nothing else tells an address from a count. */
+static void note_pointers(RsMap *pointers, const RsRecord *record)
+{
+	for (unsigned int i = 0; i < record->fields->len; i++) {
+		const RsNamedField *field = &g_array_index(record->fields, RsNamedField, i);
+		RsCell cell = holds_addresses(record->type, field) ?
+				      rs_record_value(record, field) :
+				      (RsCell){ .known = false };
+
+		if (cell.known && !field->is_text)
+			note_pointer(pointers, (uint64_t)cell.number);
+		else if (cell.known && field->item_size)
+			for (const char *at = cell.text; at && *at; at = strchr(at + 1, ','))
+				note_pointer(pointers, g_ascii_strtoull(at + 1, NULL, 10));
+	}
+}
+
 static bool take_record(const RsRecord *record, void *data)
 {
 	const RsEventTables *tables = data;
@@ -169,6 +204,8 @@ static bool take_record(const RsRecord *record, void *data)
 
 	for (unsigned int i = 0; inserts && i < inserts->len && !tables->db->error; i++)
 		insert_record(tables->db, inserts->pdata[i], record);
+	if (inserts && tables->pointers)
+		note_pointers(tables->pointers, record);
 	return !tables->db->error;
 }
 

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "archive/database.h"
+#include "base/map.h"
 #include "engine/analysis.h"
 
 typedef struct RsEventTables RsEventTables;
 
-RsEventTables *rs_event_tables_new(RsDatabase *db, const RsCapture *capture);
+/* `pointers` may be NULL, or else gets the addresses that the rows hold. */
+RsEventTables *rs_event_tables_new(RsDatabase *db, const RsCapture *capture, RsMap *pointers);
 void rs_event_tables_free(RsEventTables *tables);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsEventTables, rs_event_tables_free)
 

@@ -93,10 +93,11 @@ static bool fill(RsDatabase *db, const RsCapture *capture, const RsRequest *requ
 }
 
 RsStatement *rs_query_capture(RsDatabase *db, const char *sql, const RsCapture *capture,
-			      const RsRequest *request, RsHealth *health, GError **error)
+			      const RsRequest *request, RsHealth *health, RsMap *pointers,
+			      GError **error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
-	g_autoptr(RsEventTables) events = rs_event_tables_new(db, capture);
+	g_autoptr(RsEventTables) events = rs_event_tables_new(db, capture, pointers);
 	g_autoptr(RsStatement) rows = NULL;
 	RsRequest needed = *request;
 
@@ -123,7 +124,7 @@ bool rs_query_declare_all(RsDatabase *db, const RsCapture *capture, const RsRequ
 			  RsHealth *health, GError **error)
 {
 	g_autoptr(GPtrArray) tables = rs_list_tables(request->plugins, true);
-	g_autoptr(RsEventTables) events = rs_event_tables_new(db, capture);
+	g_autoptr(RsEventTables) events = rs_event_tables_new(db, capture, NULL);
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(RsStatement) recorded = NULL;
 	RsRequest counts = *request;

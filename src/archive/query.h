@@ -8,9 +8,13 @@
 /* Their rows are for rs_query_emit(). A fault in the SQL is an error of usage. */
 RsStatement *rs_query_store(RsDatabase *store, const char *sql, GError **error);
 
-/* First computes the tables that the SQL names into `db`, which is empty. */
+/*
+ * First computes the tables that the SQL names into `db`, which is empty. `pointers` may be NULL,
+ * or else gets the addresses that the events' fields hold.
+ */
 RsStatement *rs_query_capture(RsDatabase *db, const char *sql, const RsCapture *capture,
-			      const RsRequest *request, RsHealth *health, GError **error);
+			      const RsRequest *request, RsHealth *health, RsMap *pointers,
+			      GError **error);
 
 /* Creates all the tables that a capture could fill, without rows. */
 bool rs_query_declare_all(RsDatabase *db, const RsCapture *capture, const RsRequest *request,

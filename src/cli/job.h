@@ -29,6 +29,7 @@ struct Job {
 	/* What comes of it. */
 	RsHealth *health;
 	bool kernel_in_top_half;
+	const RsMap *pointers;
 	bool pipe_closed;
 	int status;
 };

@@ -15,6 +15,7 @@
 typedef struct {
 	RsDatabase *db;
 	RsStatement *rows;
+	RsMap pointers;
 	bool lists_schema, is_of_store;
 } Answer;
 
@@ -73,8 +74,9 @@ static bool ask_capture(Answer *answer, Job *job, const Arguments *arguments, co
 	terminal_show_progress(&request, &progress, NULL);
 	answer->db = rs_db_open(NULL, true);
 	if (!answer->lists_schema)
-		answer->rows =
-			rs_query_capture(answer->db, sql, capture, &request, job->health, error);
+		answer->rows = rs_query_capture(
+			answer->db, sql, capture, &request, job->health,
+			job_writes(job, RS_FORMAT_HTML) ? &answer->pointers : NULL, error);
 	else if (rs_query_declare_all(answer->db, capture, &request, job->health, error))
 		answer->rows = rs_query_store(answer->db, sql, error);
 	return answer->rows;
@@ -112,6 +114,8 @@ bool run_query(Job *job, const Arguments *arguments, GError **error)
 	Answer answer = { .lists_schema = arguments->schema };
 	bool done;
 
+	rs_map_init(&answer.pointers);
+	job->pointers = &answer.pointers;
 	for (const char *const *input = job->inputs; *input; input++)
 		answer.is_of_store |= rs_is_database(*input);
 	done = sql && check_output_is_not(job, arguments->file, error) &&
@@ -121,6 +125,8 @@ bool run_query(Job *job, const Arguments *arguments, GError **error)
 	done = done && present_in_order(job, emit, &answer, error);
 	sqlite3_finalize(answer.rows);
 	rs_db_close(answer.db);
+	job->pointers = NULL;
+	rs_map_clear(&answer.pointers);
 	if (done)
 		job->status = warn_of_health(job, arguments->strict);
 	return done;

@@ -29,11 +29,28 @@ bool rs_kernel_is_in_top_half(const RsCapture *capture)
 	return true;
 }
 
-RsAddressMask *rs_address_mask_new(bool only_top_half)
+bool rs_name_is_of_address(const char *name, size_t length)
+{
+	static const char *const endings[] = { "ip",	  "pc",	  "func", "function",
+					       "caller",  "site", "addr", "address",
+					       "retaddr", "ptr",  "args" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+		size_t size = strlen(endings[i]);
+
+		if (size <= length && !memcmp(name + length - size, endings[i], size) &&
+		    (size == length || !g_ascii_isalnum(name[length - size - 1])))
+			return true;
+	}
+	return false;
+}
+
+RsAddressMask *rs_address_mask_new(bool only_top_half, const RsMap *pointers)
 {
 	RsAddressMask *mask = g_new0(RsAddressMask, 1);
 
 	mask->only_top_half = only_top_half;
+	mask->pointers = pointers;
 	rs_map_init(&mask->numbers);
 	return mask;
 }
@@ -90,12 +107,28 @@ static bool may_be_low_address(uint64_t value)
 	       (value >> 44 == 0 || value >> 48 != 0);
 }
 
+static bool is_known_pointer(const RsAddressMask *mask, uint64_t value)
+{
+	return mask->pointers && rs_map_find(mask->pointers, value) &&
+	       (value >> 63 ? value < (uint64_t)-MAX_ERRNO : may_be_low_address(value));
+}
+
+/* In a stack, or as the value of a field like call_site, even digits alone are an address. */
+static bool stands_for_address(const Run *run)
+{
+	return follows(run, "=> ") || (follows(run, "<") && *run->end == '>') ||
+	       (follows(run, "=") &&
+		rs_name_is_of_address(run->text, (size_t)(run->start - 1 - run->text)));
+}
+
 static bool is_hex_address(const RsAddressMask *mask, const Run *run)
 {
 	size_t length = (size_t)(run->end - run->digits);
 	bool has_prefix = run->start < run->digits;
 	bool has_letter = strspn(run->digits, G_CSET_DIGITS) < length;
 
+	if (is_known_pointer(mask, run->value))
+		return true;
 	if (run->value >> 63)
 		return run->value < (uint64_t)-MAX_ERRNO &&
 		       (has_prefix || run->value >> 56 == 0xff ||
@@ -110,20 +143,23 @@ static bool is_hex_address(const RsAddressMask *mask, const Run *run)
 		return false;
 	if (has_prefix || is_part_of_name(run))
 		return has_prefix;
+	if (stands_for_address(run))
+		return true;
 	if (!has_letter)
 		return length == WIDE_DIGITS && *run->digits == '0';
 	return length >= NARROW_DIGITS ||
 	       (follows(run, "=") && !follows(run, "name=") && !follows(run, "comm="));
 }
 
-/* In decimal only the kernel's usual ranges count: x86's text, and the maps of all memory. */
-static bool is_decimal_address(int64_t value)
+/* In decimal only known pointers and the usual ranges count: x86's text, and maps of all memory. */
+static bool is_decimal_address(const RsAddressMask *mask, int64_t value)
 {
-	return (value >= INT32_MIN && value < INT32_MIN / 4) ||
+	return is_known_pointer(mask, (uint64_t)value) ||
+	       (value >= INT32_MIN && value < INT32_MIN / 4) ||
 	       (value >= INT64_MIN / 128 && value < -(INT64_C(1) << 44));
 }
 
-static bool read_decimal(Run *run)
+static bool read_decimal(const RsAddressMask *mask, Run *run)
 {
 	size_t length = (size_t)(run->end - run->digits);
 	bool is_negative = follows(run, "-") &&
@@ -133,7 +169,7 @@ static bool read_decimal(Run *run)
 	if (run->start < run->digits || strspn(run->digits, G_CSET_DIGITS) != length)
 		return false;
 	value = g_ascii_strtoull(run->digits, NULL, 10);
-	if (!is_decimal_address((int64_t)(is_negative ? -value : value)))
+	if (!is_decimal_address(mask, (int64_t)(is_negative ? -value : value)))
 		return false;
 	run->start -= is_negative;
 	run->value = is_negative ? -value : value;
@@ -152,7 +188,7 @@ static uint64_t read_hex(const char *digits, const char *end)
 /* Narrows the run to the first address in it, if there is one. */
 static bool find_address(const RsAddressMask *mask, Run *run)
 {
-	if (read_decimal(run))
+	if (read_decimal(mask, run))
 		return true;
 	if (run->end - run->digits <= WIDE_DIGITS) {
 		run->value = read_hex(run->digits, run->end);
@@ -200,12 +236,12 @@ void rs_address_mask_append(RsAddressMask *mask, GString *out, const char *text)
 }
 
 /* SQL and the fields of events give pointers as plain numbers. */
-static bool is_pointer(const RsColumn *column, const RsCell *cell)
+static bool is_pointer(const RsAddressMask *mask, const RsColumn *column, const RsCell *cell)
 {
 	RsColumnType type = rs_cell_type(column, cell);
 
 	return (type == RS_COLUMN_ID || type == RS_COLUMN_COUNT || type == RS_COLUMN_UNSIGNED) &&
-	       is_decimal_address(cell->number) && column->name &&
+	       is_decimal_address(mask, cell->number) && column->name &&
 	       !g_str_has_suffix(column->name, "_ns");
 }
 
@@ -222,7 +258,7 @@ const RsCell *rs_address_mask_row(RsAddressMask *mask, const RsTable *table, con
 		if (rs_cell_type(&table->columns[i], cell) >= RS_COLUMN_TEXT) {
 			if (append_masked(mask, g_string_truncate(text, 0), cell->text))
 				cell->text = text->str;
-		} else if (is_pointer(&table->columns[i], cell)) {
+		} else if (is_pointer(mask, &table->columns[i], cell)) {
 			append_number(mask, g_string_truncate(text, 0), (uint64_t)cell->number);
 			*cell = (RsCell){ .known = true,
 					  .type = RS_COLUMN_TEXT,

@@ -10,6 +10,7 @@
 
 typedef struct {
 	bool only_top_half; /* otherwise the kernel may be of 32 bits, or s390's */
+	const RsMap *pointers; /* values that events held as addresses; may be NULL */
 	RsMap numbers;
 	GString *texts[RS_MAX_COLUMNS];
 	RsCell cells[RS_MAX_COLUMNS];
@@ -18,7 +19,10 @@ typedef struct {
 /* Whether every input is known to come from a kernel whose addresses all have bit 63 set. */
 bool rs_kernel_is_in_top_half(const RsCapture *capture);
 
-RsAddressMask *rs_address_mask_new(bool only_top_half);
+/* Whether a field of this name holds an address, although the kernel declares it as a number. */
+bool rs_name_is_of_address(const char *name, size_t length);
+
+RsAddressMask *rs_address_mask_new(bool only_top_half, const RsMap *pointers);
 void rs_address_mask_free(RsAddressMask *mask);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsAddressMask, rs_address_mask_free)
 

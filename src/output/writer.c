@@ -91,7 +91,7 @@ RsWriter *rs_writer_new(RsFormat format, const RsStyle *style, int fd)
 	writer->style = *style;
 	writer->class = classes[format];
 	if (writer->class->hides_addresses)
-		writer->mask = rs_address_mask_new(style->kernel_in_top_half);
+		writer->mask = rs_address_mask_new(style->kernel_in_top_half, style->pointers);
 	if (writer->mask && style->title)
 		writer->style.title = writer->masked_title = mask_text(writer, style->title);
 	rs_out_init(&writer->out, fd);

@@ -29,6 +29,7 @@ typedef struct {
 	const char *title; /* of a page; may be NULL */
 	const RsHealth *health; /* whole by the end of the last table; may be NULL */
 	bool kernel_in_top_half; /* so that lower numbers need not be taken for its addresses */
+	const RsMap *pointers; /* values that events held as addresses; may be NULL */
 	bool tree_is_inverted; /* its rows lead from functions to their callers */
 } RsStyle;
 

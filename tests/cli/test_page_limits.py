@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from archives import batch
 from harness import ROOT, TestCase, column, pick, run, table
 from oracle import trace_cmd
-from samples import CALLS, CONTEND, HOG, WRAPPED, oracle, tid_of, uncompressed
+from samples import CALLS, CONTEND, HOG, S390X, WRAPPED, oracle, tid_of, uncompressed
 from test_page import page_of, segments
 
 NAPS = ROOT / "tests/data/naps.dat"
@@ -18,6 +18,15 @@ MS = 10**6
 
 def marker(ms, text, cpu=0):
     return f"ui-7 [{cpu:03}] {1 + ms / 1000:.6f}: tracing_mark_write: {text}\n"
+
+
+def suspend(ms, edge):
+    return marker(ms, f"machine_suspend[3] {edge}").replace("tracing_mark_write", "suspend_resume")
+
+
+def switch(ms, before, after):
+    return (f"t-{before} [000] {1 + ms / 1000:.6f}: sched_switch: prev_comm=t prev_pid={before} "
+            f"prev_prio=120 prev_state=S ==> next_comm=t next_pid={after} next_prio=120\n")
 
 
 def function_text(*functions, lost=0):
@@ -80,6 +89,16 @@ class Addresses(TextCase):
         self.assertSameItems(rows, [{"function": f"address#{i + 1}", "small": -5}
                                     for i in range(len(rows))])
 
+    def test_low_pointers_in_sql_under_any_name_and_spelling(self):
+        sql = ("select function as a, hrtimer as b, printf('%x', function) as c, "
+               "json_array(hrtimer) as d, now from hrtimer_expire_entry")
+        rows = page_of("query", sql, S390X)["result"]
+        for row in rows:
+            self.assertRegex(" ".join(row[name] for name in "abcd"),
+                             r"^(address#\d+) (address#\d+) \1 \[\2\]$")
+        self.assertSameItems(column(rows, "now"), map(int, re.findall(
+            r"hrtimer_expire_entry:.* now=(\d+)", trace_cmd("report", S390X))))
+
 
 class Loss(TextCase):
     def captions(self, path, status=0):
@@ -128,14 +147,31 @@ class Counters(TextCase):
         self.assertEqual(self.levels(lines, "--cpu", "1"), [(1, 0), (2, None)])
 
     def test_a_suspend_loses_nothing(self):
-        def step(ms, edge):
-            return marker(ms, f"machine_suspend[3] {edge}").replace("tracing_mark_write",
-                                                                    "suspend_resume")
-
-        page = page_of("report", self.trace(marker(0, "C|7|queue|1"), step(10, "begin"),
-                                            step(90, "end"), marker(100, "tick")))
+        page = page_of("report", self.trace(marker(0, "C|7|queue|1"), suspend(10, "begin"),
+                                            suspend(90, "end"), marker(100, "tick")))
         self.assertEqual(pick(page["levels"], "last", "known_ns"), [(1, None)])
         self.assertNotIn("lost", column(page["lanes"], "kind"))
+
+
+class Suspends(TextCase):
+    def lanes(self, *lines, options=()):
+        """(kind, from, to) of what the CPU's lane has in place of spans."""
+        page = page_of("sched", self.trace(switch(0, 8, 7), *lines, switch(100, 7, 8)), *options)
+        return [(kind, row["start_ns"] // MS - 1000, (row["start_ns"] + row["dur_ns"]) // MS - 1000,
+                 row["cut_start"], row["cut_end"])
+                for kind in ("suspended", "unknown") for _, row in segments(page, kind)]
+
+    def test_each_has_its_place_in_the_lane(self):
+        steps = (suspend(10, "begin"), suspend(30, "end"), switch(35, 7, 8), switch(45, 8, 7),
+                 suspend(50, "begin"), suspend(90, "end"))
+        self.assertEqual(self.lanes(*steps),
+                         [("suspended", 10, 30, None, None), ("suspended", 50, 90, None, None)])
+        self.assertEqual(self.lanes(*steps, options=("--time", "1.06,1.07")),
+                         [("suspended", 60, 70, "window", "window")])
+
+    def test_a_gap_may_hide_the_resume(self):
+        self.assertEqual(self.lanes(suspend(10, "begin"), Counters.LOST),
+                         [("unknown", 10, 100, None, None)])
 
 
 class Cuts(TextCase):
@@ -199,3 +235,16 @@ class TreeParts(TestCase):
                 sum(column(table("tree", "callgraph", NAPS, "--depth", 1), f"pruned_{part}")),
                 sum(row[part] for row in whole if row["depth"] == 3))
         self.assertTrue(any(row["sleep_ns"] for row in whole if row["depth"] == 3))
+
+    def test_dot_does_not_count_it_as_self(self):
+        def weights(*options):
+            [node] = [line for line in run("callgraph", CALLS, "--callees", "ext4_file_write_iter",
+                                           "-f", "dot", *options).stdout.splitlines()
+                      if '[label="ext4_file_write_iter' in line]
+            return {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", node)}
+
+        wanted = oracle(CALLS).functions()["ext4_file_write_iter"]
+        found = weights("--min", "100%")
+        self.assertEqual((found["self"], found["left_out"]),
+                         (wanted.self, wanted.total - wanted.self))
+        self.assertNotIn("left_out", weights())

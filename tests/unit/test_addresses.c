@@ -5,7 +5,7 @@
 
 static void expect_masked(bool only_top_half, const char *text, const char *wanted)
 {
-	g_autoptr(RsAddressMask) mask = rs_address_mask_new(only_top_half);
+	g_autoptr(RsAddressMask) mask = rs_address_mask_new(only_top_half, NULL);
 	g_autoptr(GString) out = g_string_new(NULL);
 
 	rs_address_mask_append(mask, out, text);
@@ -46,6 +46,8 @@ static void low_addresses_go_unless_the_kernel_is_known_to_be_high(void)
 	static const char *const cases[][2] = {
 		{ "work=0xc1234560 function=c0305284", "work=address#1 function=address#2" },
 		{ "at 0x80123456", "at address#1" },
+		{ "=> 80123456 [<80123460>] call_site=80123464",
+		  "=> address#1 [<address#2>] call_site=address#3" },
 		{ "f;0x1a2b3c;0x3ff80012340", "f;address#1;address#2" },
 		{ "ip 0000000000412346 call_site=2f1a3c", "ip address#1 call_site=address#2" },
 	};
@@ -65,6 +67,7 @@ static void other_numbers_and_names_stay(void)
 		"nightly/1a2b3c4d/trace.dat irq/45-fe300000.mmc name=e1000e facade",
 		"bpf_prog_a1b2c3d4e5f60718_filter",
 		"build id 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
+		"skip=81234567 ip=10.0.0.1",
 		"0x 0",
 	};
 
