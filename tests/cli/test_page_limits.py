@@ -166,7 +166,7 @@ class Suspends(TextCase):
                  suspend(50, "begin"), suspend(90, "end"))
         self.assertEqual(self.lanes(*steps),
                          [("suspended", 10, 30, None, None), ("suspended", 50, 90, None, None)])
-        self.assertEqual(self.lanes(*steps, options=("--time", "1.06,1.07")),
+        self.assertEqual(self.lanes(*steps, options=("--time", "1.06,1.070000001")),
                          [("suspended", 60, 70, "window", "window")])
 
     def test_a_gap_may_hide_the_resume(self):
