@@ -34,6 +34,8 @@ static void create_table(RsDatabase *db, const RsTable *table, bool has_trace)
 
 void rs_db_provide_table(RsDatabase *db, const RsTable *table, bool has_trace)
 {
+	/* has_column() asks SQLite's cache, and only a read sees what another writer has added. */
+	rs_db_run(db, "SELECT 1 FROM sqlite_master LIMIT 1");
 	if (db->error)
 		return;
 	if (!has_column(db, table->name, NULL))
