@@ -62,20 +62,21 @@ static bool is_blank(RsDatabase *store)
 
 static void create_traces(RsDatabase *store)
 {
-	rs_db_run(store,
-		  "CREATE TABLE traces (path TEXT NOT NULL PRIMARY KEY, status TEXT NOT NULL, "
-		  "error TEXT, events INTEGER, dur_ns INTEGER, location TEXT NOT NULL, "
-		  "size INTEGER, modified_ns INTEGER, digest TEXT);"
-		  "CREATE INDEX \"traces by location\" ON traces (location);"
-		  "CREATE INDEX \"traces by digest\" ON traces (digest);"
-		  "CREATE INDEX \"traces by length\" ON traces (dur_ns);"
-		  "CREATE TABLE files (file TEXT NOT NULL, stamp TEXT, revision INTEGER, "
-		  "member TEXT, digest TEXT);"
-		  "CREATE INDEX \"files by file\" ON files (file, member);"
-		  "CREATE TABLE replaced (location TEXT NOT NULL, size INTEGER, modified_ns INTEGER, "
-		  "UNIQUE (location, size, modified_ns));"
-		  "PRAGMA user_version = %d",
-		  RS_RESULTS_VERSION);
+	rs_db_run(
+		store,
+		"CREATE TABLE traces (path TEXT NOT NULL PRIMARY KEY, status TEXT NOT NULL, "
+		"error TEXT, events INTEGER, dur_ns INTEGER, location TEXT NOT NULL, "
+		"size INTEGER, modified_ns INTEGER, digest TEXT);"
+		"CREATE INDEX \"traces by location\" ON traces (location);"
+		"CREATE INDEX \"traces by digest\" ON traces (digest);"
+		"CREATE INDEX \"traces by length\" ON traces (dur_ns);"
+		"CREATE TABLE files (file TEXT NOT NULL, stamp TEXT, revision INTEGER, "
+		"member TEXT, digest TEXT);"
+		"CREATE INDEX \"files by file\" ON files (file, member);"
+		"CREATE TABLE replaced (location TEXT NOT NULL, size INTEGER, modified_ns INTEGER, "
+		"UNIQUE (location, size, modified_ns));"
+		"PRAGMA user_version = %d",
+		RS_RESULTS_VERSION);
 }
 
 static void create_schema(RsDatabase *store)
@@ -220,12 +221,20 @@ int64_t rs_results_count_outdated(RsDatabase *store)
 			    rs_results_version(store) == 1 ? "0" : "revision", RS_FIGURES_REVISION);
 }
 
+/* Whether the name led there too, from another directory. Else its holder has moved since. */
+static bool leads_elsewhere(const char *name, const char *location, const char *holder)
+{
+	while (g_str_has_prefix(name, "../"))
+		name += strlen("../");
+	return !g_str_equal(holder, location) && g_str_has_suffix(holder, name);
+}
+
 char *rs_results_name(RsDatabase *store, const char *name, const char *location)
 {
 	g_autofree char *holder =
 		rs_db_text(store, "SELECT location FROM traces WHERE path = %Q", name);
 	g_autofree char *stem =
-		g_strdup(!holder || g_str_equal(holder, location) ? name : location);
+		g_strdup(holder && leads_elsewhere(name, location, holder) ? location : name);
 	char *number = strrchr(stem, '#'), *path = g_strdup(stem);
 	int64_t earlier;
 

@@ -27,7 +27,8 @@ class HistoryCase(ArchiveCase):
 
     def rows(self, store=None):
         """(path, status, night)"""
-        return select(store or self.store, "select replace(path, ?, ''), status, cast(value as int) "
+        return select(store or self.store,
+                      "select replace(path, ?, ''), status, cast(value as int) "
                       "from traces left join labels on trace = path and key = 'night' order by 1",
                       f"{self.root}/")
 
@@ -44,6 +45,14 @@ class Content(HistoryCase):
         self.assertEqual(self.rows(), [("trace.txt", "ok", 0), ("trace.txt#2", "ok", 1),
                                        ("trace.txt#3", "ok", 2)])
         self.assertEqual(self.worst_waits(), [(300_000,), (400_000,), (500_000,)])
+
+    def test_its_name_is_numbered_also_when_the_earlier_one_was_put_away(self):
+        for night, wait in enumerate((300, 400, 500)):
+            path = self.put("trace.txt", run_with_wait(wait))
+            batch(self.store, ".", "--label", f"night={night}", cwd=self.root)
+            path.rename(self.root / f"night-{night}.txt")
+        self.assertEqual(select(self.store, "select trace, value from labels order by 2"),
+                         [("trace.txt", "0"), ("trace.txt#2", "1"), ("trace.txt#3", "2")])
 
     def test_touched_moved_or_packed_it_is_the_same(self):
         plain = HOG.read_bytes()
@@ -153,7 +162,8 @@ class Content(HistoryCase):
         self.add("trace.dat", HOG)
         self.night(0)
         run("merge", "-o", merged, other, self.store, other)
-        self.assertEqual(self.rows(merged), [("trace.dat", "failed", None), ("trace.dat#2", "ok", 0)])
+        self.assertEqual(self.rows(merged),
+                         [("trace.dat", "failed", None), ("trace.dat#2", "ok", 0)])
 
 
 class Revisions(HistoryCase):
@@ -207,8 +217,8 @@ class Version1(HistoryCase):
         return batch(self.store, ".", "--label", "night=1", cwd=self.root, status=4)
 
     def assertAllComputedAgain(self):
-        self.assertEqual(select(self.store, "select trace from runs where answered and not revision"),
-                         [])
+        self.assertEqual(select(self.store,
+                                "select trace from runs where answered and not revision"), [])
         self.assertEqual(select(self.store, "select sum(events) from sources"),
                          [(2 * events(HOG) + events(STORM) + 3 * 40,)])
 
@@ -275,4 +285,5 @@ class Version2(HistoryCase):
         for name, source in ("a", HOG), ("b", RAW), ("c", S390X):
             self.add(name, source)
         self.night(1)
-        self.assertEqual(self.rows(), [("hog.dat", "ok", 0), ("raw", "ok", 0), ("s390x.dat", "ok", 0)])
+        self.assertEqual(self.rows(),
+                         [("hog.dat", "ok", 0), ("raw", "ok", 0), ("s390x.dat", "ok", 0)])
