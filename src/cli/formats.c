@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/formats.h"
 
-#include "archive/results.h"
+#include <sys/stat.h>
+
 #include "base/fail.h"
 #include "cli/values.h"
 
@@ -164,7 +165,8 @@ static const struct {
 	{ "a protobuf message",
 	  .extensions = { ".pb", ".binpb", ".protobuf" },
 	  { "perfetto", "pprof" } },
-	{ "a recording", .extensions = { ".dat", ".data", ".perf", ".ctrace", ".systrace" },
+	{ "a recording",
+	  .extensions = { ".dat", ".data", ".data.old", ".perf", ".ctrace", ".systrace" },
 	  .may_be_text = true },
 	{ "a recording", .extensions = { ".etl", ".pcap", ".pcapng", ".ctf" } },
 	{ "a picture", .extensions = { ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif",
@@ -194,6 +196,14 @@ static bool refuse_name(const Arguments *arguments, const char *promised, const 
 		       advice ? "; " : "", advice ? advice : "");
 }
 
+/* A store that exists keeps its name, and any other file is refused for what it is. */
+static bool has_content(const char *path)
+{
+	struct stat status;
+
+	return path && !stat(path, &status) && S_ISREG(status.st_mode) && status.st_size;
+}
+
 /* With -f, one kind of text may have another's extension: that loses and hides nothing. */
 bool check_output_name(const Arguments *arguments, const Format *written, GError **error)
 {
@@ -201,7 +211,7 @@ bool check_output_name(const Arguments *arguments, const Format *written, GError
 	bool is_chosen_text = written && !written->is_binary && arguments->format;
 
 	if (written ? has_extension(arguments->output, written->extensions) :
-		      arguments->output && rs_is_database(arguments->output))
+		      g_str_equal(name, "sqlite") && has_content(arguments->output))
 		return true;
 	for (size_t i = 0; i < G_N_ELEMENTS(promises); i++)
 		if (has_extension(arguments->output, promises[i].extensions))

@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "cli/present.h"
 #include "import/foreign.h"
+#include "import/import.h"
 #include "import/recognise.h"
 #include "import/stored.h"
 #include "import/text.h"
@@ -13,6 +14,7 @@
 #include "output/destination.h"
 
 #define PROBE_SIZE (64 << 10)
+#define DEEPEST_MEMBER 5 /* instances/NAME/per_cpu/cpuN/stats */
 /* The fields of a packet. */
 #define PERFETTO_TRUSTED_UID 3
 #define PERFETTO_SEQUENCE 10
@@ -92,6 +94,28 @@ static bool is_text_trace(const RsFile *file, const char *start)
 		rs_text_may_be_trace(file) || rs_text_import(scratch, file, NULL, NULL));
 }
 
+/* Its text files, such as the formats of its events, do not show what they belong to. */
+static bool is_in_recording(const char *path)
+{
+	g_autofree char *real = realpath(path, NULL);
+	struct stat status;
+
+	if (!real || stat(real, &status))
+		return false;
+	for (int up = 0; up < DEEPEST_MEMBER && strrchr(real, '/') != real; up++) {
+		g_autoptr(RsCapture) scratch = rs_capture_new();
+
+		*strrchr(real, '/') = '\0';
+		if (rs_recognise_directory(scratch, real) == RS_INPUT_OTHER)
+			continue;
+		(void)rs_import_into(scratch, (const char *const[]){ real, NULL },
+				     &(RsImportOptions){ 0 }, NULL);
+		if (rs_capture_has_file(scratch, &status))
+			return true;
+	}
+	return false;
+}
+
 /* What the file is, if it has to stay. A damaged recording may show only that it is not text. */
 static const char *name_if_precious(const Job *job, const char *path)
 {
@@ -118,6 +142,8 @@ static const char *name_if_precious(const Job *job, const char *path)
 		return NULL;
 	if (strlen(start) < size)
 		return "binary data, perhaps a recording";
+	if (is_in_recording(path))
+		return "part of a recording";
 	return is_foreign(file, "Perfetto") || is_chrome_recording(start) ||
 			       is_text_trace(file, start) ?
 		       RECORDING :

@@ -7,6 +7,7 @@ import shutil
 import tarfile
 
 from archives import batch
+from building import compile_c
 from harness import ROOT, TestCase, run
 from samples import CALLS, HOG, RAW, RAW_TEXT, STORM
 from sysprof_frames import sample, syscap
@@ -56,6 +57,24 @@ class Overwriting(TestCase):
             for args in WRITERS:
                 with self.subTest(kind, command=args[0]):
                     self.assertSurvives(path, *args)
+
+    def test_nor_a_text_file_of_one(self):
+        raw = shutil.copytree(RAW, self.scratch() / "raw")
+        for name in "saved_cmdlines", "events/sched/sched_switch/format", "per_cpu/cpu0/stats":
+            self.assertSurvives(raw / name, "report")
+        (raw / "notes").write_text("to do\n")
+        run("report", CALLS, "-o", raw / "notes")
+
+    def test_a_file_that_does_not_reach_the_disk_replaces_nothing(self):
+        source = b"#include <errno.h>\nint fsync(int fd) { (void)fd; errno = EIO; return -1; }\n"
+        shim = compile_c(self.scratch() / "eio.so", self.file_with(source, "eio.c"), "-shared",
+                         "-fPIC")
+        path = self.scratch() / "out.syscap"
+        run("import", STORM, "-o", path)
+        before = path.read_bytes()
+        self.assertFails(3, ["Input/output error"], "import", CALLS, "-o", path, env={
+            "LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0"})
+        self.assertEqual([left.read_bytes() for left in path.parent.iterdir()], [before])
 
     def test_nor_through_a_link(self):
         link = self.scratch() / "out.txt"
