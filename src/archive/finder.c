@@ -298,33 +298,55 @@ uint64_t rs_finder_count_passed_over(const RsFinder *finder)
 	return count;
 }
 
+/* PowerShell's > writes UTF-16. NULL with errno set. */
+static GString *read_list(FILE *file)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	char piece[BUFSIZ], *plain;
+	size_t size;
+
+	while ((size = fread(piece, 1, sizeof(piece), file)))
+		g_string_append_len(text, piece, (gssize)size);
+	if (ferror(file))
+		return NULL;
+	plain = g_str_has_prefix(text->str, "\xff\xfe") || g_str_has_prefix(text->str, "\xfe\xff") ?
+			g_convert(text->str, (gssize)text->len, "UTF-8", "UTF-16", NULL, &size,
+				  NULL) :
+			NULL;
+	if (plain)
+		g_string_append_len(g_string_truncate(text, 0), plain, (gssize)size);
+	g_free(plain);
+	return g_steal_pointer(&text);
+}
+
+/* Lists that were joined with cat have a byte order mark in the middle too. */
+static void add_listed(RsFinder *finder, const char *entry, size_t length, bool is_line)
+{
+	g_autofree char *text =
+		g_strndup(entry, length - (is_line && length && entry[length - 1] == '\r'));
+	const char *path =
+		g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+
+	if (path[strspn(path, " \t\r\n\v\f")])
+		rs_finder_add(finder, path);
+}
+
 bool rs_finder_add_list(RsFinder *finder, const char *list, char separator, GError **error)
 {
 	FILE *file = g_str_equal(list, "-") ? stdin : fopen(list, "re");
-	const char *problem = file ? NULL : g_strerror(errno);
-	size_t capacity = 0;
-	char *line = NULL;
-	ssize_t length;
+	g_autoptr(GString) text = file ? read_list(file) : NULL;
+	int failure = errno;
 
-	for (bool is_first = true;
-	     !problem && (length = getdelim(&line, &capacity, separator, file)) > 0;
-	     is_first = false) {
-		const char *path = is_first && g_str_has_prefix(line, BYTE_ORDER_MARK) ?
-					   line + strlen(BYTE_ORDER_MARK) :
-					   line;
-
-		length -= line[length - 1] == separator;
-		length -= separator && length && line[length - 1] == '\r';
-		line[length] = '\0';
-		if (strlen(line) != (size_t)length)
-			problem = "its paths end with NUL bytes; give -0";
-		else if (path[strspn(path, " \t\r\n\v\f")])
-			rs_finder_add(finder, path);
-	}
-	if (!problem && ferror(file))
-		problem = g_strerror(errno);
-	free(line);
 	if (file && file != stdin)
 		(void)fclose(file);
-	return !problem || rs_fail(error, RS_ERROR_INPUT, "%s: %s", list, problem);
+	if (!text)
+		return rs_fail(error, RS_ERROR_INPUT, "%s: %s", list, g_strerror(failure));
+	if (separator && strlen(text->str) != text->len)
+		return rs_fail(error, RS_ERROR_INPUT, "%s: its paths end with NUL bytes; give -0",
+			       list);
+	for (const char *at = text->str, *end; at < text->str + text->len; at = end + 1) {
+		end = strchrnul(at, separator);
+		add_listed(finder, at, (size_t)(end - at), separator);
+	}
+	return true;
 }

@@ -10,6 +10,8 @@
 #include "import/place.h"
 
 #define SAMPLE_SIZE (8 << 20)
+/* A glob may name a FIFO that was left behind. */
+#define WRITER_PATIENCE_US 3000000
 #define PIECE_SIZE 65536
 
 /* Path, whether it lies in the scratch file or else in the found one, start and size. */
@@ -249,7 +251,7 @@ static bool survey_packed(Survey *survey, const RsFile *file, GError **error)
 /* What comes through a pipe goes to the start of the scratch file, where others can reach it. */
 static RsFile *keep_stream(RsFile *scratch, const char *path, GError **error)
 {
-	g_autoptr(RsFile) file = rs_file_open_or_spool(path, NULL, error);
+	g_autoptr(RsFile) file = rs_file_open_unattended(path, WRITER_PATIENCE_US, error);
 	char piece[PIECE_SIZE];
 	size_t size;
 

@@ -12,6 +12,7 @@
 #define COPY_SIZE 65536
 #define SPARE_ROOM (64 << 20)
 #define CANCEL_POLL_MS 50
+#define FOR_EVER G_MAXINT64
 
 static RsFile *adopt(int fd, const char *path, GError **error)
 {
@@ -71,18 +72,23 @@ bool rs_write_all(int fd, const void *data, size_t size)
 	return true;
 }
 
-static bool copy_all(int from, int to, const char *name, const RsCancel *cancel, GError **error)
+/* A FIFO that no writer has opened is never ready, and reads as empty. */
+static bool copy_all(int from, int to, const char *name, gint64 deadline_us, const RsCancel *cancel,
+		     GError **error)
 {
+	struct pollfd input = { .fd = from, .events = POLLIN };
 	char buffer[COPY_SIZE];
 
 	while (!rs_cancel_triggered(cancel)) {
 		ssize_t size;
 
-		if (poll(&(struct pollfd){ .fd = from, .events = POLLIN }, 1, CANCEL_POLL_MS) <= 0)
+		if (poll(&input, 1, CANCEL_POLL_MS) <= 0 && g_get_monotonic_time() < deadline_us)
 			continue;
 		size = read(from, buffer, sizeof(buffer));
 		if (!size)
-			return true;
+			return poll(&input, 1, 0) > 0 || deadline_us == FOR_EVER ||
+			       rs_fail(error, RS_ERROR_INPUT, "%s: nothing writes to this FIFO",
+				       name);
 		if (size < 0 && errno != EINTR && errno != EAGAIN)
 			return rs_fail(error, RS_ERROR_INPUT, "%s: %s", name, g_strerror(errno));
 		if (size > 0 && !rs_write_all(to, buffer, (size_t)size))
@@ -120,11 +126,12 @@ RsFile *rs_file_slice(const RsFile *whole, uint64_t start, uint64_t size, const 
 	return slice;
 }
 
-static RsFile *spool(int from, const char *name, const RsCancel *cancel, GError **error)
+static RsFile *spool(int from, const char *name, gint64 deadline_us, const RsCancel *cancel,
+		     GError **error)
 {
 	RsFile *copy = rs_file_new_temporary(name, error);
 
-	if (!copy || !copy_all(from, copy->fd, name, cancel, error)) {
+	if (!copy || !copy_all(from, copy->fd, name, deadline_us, cancel, error)) {
 		rs_file_free(copy);
 		return NULL;
 	}
@@ -132,7 +139,8 @@ static RsFile *spool(int from, const char *name, const RsCancel *cancel, GError 
 	return copy;
 }
 
-RsFile *rs_file_open_or_spool(const char *path, const RsCancel *cancel, GError **error)
+static RsFile *open_or_spool(const char *path, gint64 deadline_us, const RsCancel *cancel,
+			     GError **error)
 {
 	struct stat status;
 	RsFile *file;
@@ -142,7 +150,7 @@ RsFile *rs_file_open_or_spool(const char *path, const RsCancel *cancel, GError *
 		if (!fstat(STDIN_FILENO, &status) && S_ISREG(status.st_mode) &&
 		    !lseek(STDIN_FILENO, 0, SEEK_CUR))
 			return adopt(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), path, error);
-		return spool(STDIN_FILENO, path, cancel, error);
+		return spool(STDIN_FILENO, path, FOR_EVER, cancel, error);
 	}
 	if (stat(path, &status) || !S_ISFIFO(status.st_mode))
 		return rs_file_open(path, error);
@@ -150,9 +158,19 @@ RsFile *rs_file_open_or_spool(const char *path, const RsCancel *cancel, GError *
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
 		return adopt(fd, path, error);
-	file = spool(fd, path, cancel, error);
+	file = spool(fd, path, deadline_us, cancel, error);
 	close(fd);
 	return file;
+}
+
+RsFile *rs_file_open_or_spool(const char *path, const RsCancel *cancel, GError **error)
+{
+	return open_or_spool(path, FOR_EVER, cancel, error);
+}
+
+RsFile *rs_file_open_unattended(const char *path, gint64 patience_us, GError **error)
+{
+	return open_or_spool(path, g_get_monotonic_time() + patience_us, NULL, error);
 }
 
 void rs_file_free(RsFile *file)

@@ -26,6 +26,9 @@ RsFile *rs_file_open(const char *path, GError **error);
 /* Also takes "-" and pipes, which it copies to a temporary file that has no name. */
 RsFile *rs_file_open_or_spool(const char *path, const RsCancel *cancel, GError **error);
 
+/* The same, but a FIFO fails unless a writer opens it in time. A slow writer is waited for. */
+RsFile *rs_file_open_unattended(const char *path, gint64 patience_us, GError **error);
+
 /* An empty file that has no name. Whoever writes to it sets its size. `name` is for messages. */
 RsFile *rs_file_new_temporary(const char *name, GError **error);
 

@@ -45,8 +45,12 @@ class Finding(ArchiveCase):
     def test_a_list_from_an_editor(self):
         paths = self.add(" spaced ", HOG), self.add("plain", S390X)
         text = f"\ufeff{paths[0]}\r\n   \r\n\t\n\n{paths[1]}\n \t"
-        batch(self.store, "--files-from", self.file_with(text.encode()))
-        self.assertEqual(self.statuses(), {str(path): "ok" for path in paths})
+        for encoding in "utf-8", "utf-16-le", "utf-16-be":
+            with self.subTest(encoding):
+                self.store = self.scratch() / "store.sqlite"
+                joined = 2 * (text + "\n").encode(encoding)
+                batch(self.store, "--files-from", self.file_with(joined))
+                self.assertEqual(self.statuses(), {str(path): "ok" for path in paths})
 
     def test_names_stay_text_and_apart(self):
         for name in b"\xff", b"\xfe", rb"\xff", b"it's \"; drop table traces":
@@ -205,8 +209,27 @@ class Again(ArchiveCase):
 
 
 class Accidents(ArchiveCase):
-    def test_a_hang_costs_one_row(self):
+    def add_silent_pipe(self):
         os.mkfifo(self.root / "pipe")
+        writer = open(self.root / "pipe", "r+b", buffering=0)
+        self.addCleanup(writer.close)
+        return writer
+
+    def test_a_fifo_is_waited_for_only_if_it_has_a_writer(self):
+        slow, left = self.root / "pipe", self.root / "left"
+        writer = self.add_silent_pipe()
+        os.mkfifo(left)
+        waiting = start("batch", slow, "-o", self.store)
+        self.assertIn("nothing writes to this FIFO",
+                      run("check", left, "--budget", ROOT / "samples/budget.ini", status=3).stdout)
+        with open(slow, "wb") as other:
+            writer.close()
+            other.write(HOG.read_bytes())
+        finish(waiting)
+        self.assertEqual(self.statuses(), {str(slow): "ok"})
+
+    def test_a_hang_costs_one_row(self):
+        self.add_silent_pipe()
         batch(self.store, self.root / "pipe", "--timeout", "100ms", status=4)
         self.assertEqual(select(self.store, "select status, error from traces"),
                          [("failed", "timed out after 100 ms")])
@@ -257,7 +280,7 @@ class Accidents(ArchiveCase):
         self.assertEqual(dump(self.store), expected)
 
     def test_killed_during_a_hang_it_keeps_what_was_done_and_leaves_no_worker(self):
-        os.mkfifo(self.root / "pipe")
+        self.add_silent_pipe()
         process = start("batch", HOG, self.root / "pipe", "-o", self.store)
         deadline = time.monotonic() + HANG_SECONDS
         while time.monotonic() < deadline and not (
@@ -277,7 +300,7 @@ class Accidents(ArchiveCase):
         self.assertEqual(dump(self.store), expected)
 
     def test_progress_on_a_terminal(self):
-        os.mkfifo(self.root / "pipe")
+        self.add_silent_pipe()
         reader, terminal = pty.openpty()
         process = start("batch", self.root / "pipe", "--timeout", "1s", "-o", self.store,
                         stderr=terminal)
