@@ -45,6 +45,11 @@ typedef struct {
 } Wake;
 
 typedef struct {
+	Wake latest; /* that ended a sleep */
+	Wake early; /* the latest that found the task running */
+} Wakes;
+
+typedef struct {
 	const RsContext *context;
 	bool has_answer;
 	RsActivityRows rows;
@@ -52,10 +57,11 @@ typedef struct {
 	RsActivityCounters counters;
 	RsAnnotations annotations;
 	RsInterrupts *interrupts;
+	bool is_cut_off; /* the event in hand is a span without an end, and so is its interrupt */
 	RsProbes idle;
 	RsCallTree stacks;
 	RsNodeId root;
-	Wake *wakes; /* the latest of each task */
+	Wakes *wakes; /* for each task */
 	int64_t *known_until; /* for each CPU */
 	int64_t marker_gap_end;
 	unsigned int ended_buffers;
@@ -104,6 +110,7 @@ static void take_interrupt(void *data, const RsInterruptPiece *piece)
 	rs_activity_offer(&activity->rows, &(RsActivity){ .kind = RS_ACTIVITY_INTERRUPT,
 							  .start = piece->start,
 							  .duration = piece->end - piece->start,
+							  .is_partial = activity->is_cut_off,
 							  .cpu = piece->cpu,
 							  .task = piece->task,
 							  .group = level,
@@ -194,7 +201,7 @@ static void *begin(const RsContext *context)
 	init_idle_probe(&activity->idle, context->capture);
 	rs_tree_init(&activity->stacks);
 	activity->root = rs_tree_add_root(&activity->stacks, 0);
-	activity->wakes = g_new0(Wake, context->last_tasks->count);
+	activity->wakes = g_new0(Wakes, context->last_tasks->count);
 	activity->known_until = g_new(int64_t, context->capture->n_cpus);
 	for (unsigned int cpu = 0; cpu < context->capture->n_cpus; cpu++)
 		activity->known_until[cpu] = context->reading->start;
@@ -240,9 +247,11 @@ static void send_gap(Activity *activity, RsActivityKind kind, uint16_t cpu, RsWi
 
 static void know_from(Activity *activity, uint16_t cpu, int64_t time)
 {
-	if (activity->known_until[cpu] < time)
-		send_gap(activity, RS_ACTIVITY_UNKNOWN, cpu,
-			 (RsWindow){ activity->known_until[cpu], time }, 0);
+	if (activity->known_until[cpu] >= time)
+		return;
+	send_gap(activity, RS_ACTIVITY_UNKNOWN, cpu, (RsWindow){ activity->known_until[cpu], time },
+		 0);
+	activity->known_until[cpu] = time;
 }
 
 static RsActivity row_of_interval(RsActivityKind kind, const RsEvent *interval)
@@ -273,14 +282,19 @@ static void take_span(Activity *activity, const RsEvent *span)
 
 static void take_time_off_cpu(Activity *activity, const RsEvent *interval)
 {
-	const Wake *wake = &activity->wakes[interval->task];
+	const Wakes *wakes = &activity->wakes[interval->task];
+	const Wake *wake =
+		wakes->latest.time == interval->interval.start ? &wakes->latest : &wakes->early;
 	bool is_wait = interval->kind == RS_EVENT_WAIT && !interval->interval.lacks_wake;
 	RsActivity row =
 		row_of_interval(is_wait ? RS_ACTIVITY_WAIT : RS_ACTIVITY_OFF_CPU, interval);
 
 	if ((interval->flags & RS_EVENT_UNSURE) && !interval->interval.lacks_wake)
 		return;
-	if (is_wait && wake->name && wake->time == row.start) {
+	/* Writers take a CPU's rows in order, and this one ends at a switch there. */
+	if (is_wait && !row.is_partial && row.cpu != RS_NO_CPU)
+		know_from(activity, row.cpu, interval->time);
+	if (is_wait && wake->name && wake->time <= row.start && wake->time >= wakes->latest.time) {
 		row.has_waker = true;
 		row.name = wake->name;
 		row.waker_cpu = wake->cpu;
@@ -292,9 +306,11 @@ static void take_time_off_cpu(Activity *activity, const RsEvent *interval)
 static void take_wake(Activity *activity, const RsEvent *event)
 {
 	Wake wake = { event->time, NULL, RS_NO_TID, event->cpu };
+	Wakes *wakes = &activity->wakes[event->wake.task];
+	bool is_early = event->wake.effect == RS_WAKE_CHANGES_NOTHING;
 	RsWaker waker;
 
-	if (event->wake.effect == RS_WAKE_CHANGES_NOTHING || event->cpu == RS_NO_CPU)
+	if ((is_early && event->kind != RS_EVENT_WAKING) || event->cpu == RS_NO_CPU)
 		return;
 	waker = rs_interrupts_waker(activity->interrupts, event);
 	if (waker.kind == RS_WOKEN_BY_TASK) {
@@ -309,7 +325,7 @@ static void take_wake(Activity *activity, const RsEvent *event)
 		wake.name = waker.name ? rs_interrupts_name(activity->interrupts, waker.name) :
 					 "an interrupt";
 	}
-	activity->wakes[event->wake.task] = wake;
+	*(is_early ? &wakes->early : &wakes->latest) = wake;
 }
 
 static void take_call(Activity *activity, const RsEvent *event)
@@ -426,6 +442,9 @@ static void take_log(Activity *activity, const RsEvent *event)
 static void take_loss(Activity *activity, const RsEvent *loss)
 {
 	rs_nests_cut_all(&activity->markers, &loss->time);
+	if (rs_loss_is_suspend(loss))
+		return;
+	rs_activity_counters_lose(&activity->counters, loss);
 	activity->marker_gap_end = MAX(activity->marker_gap_end, loss->loss.until);
 	send_gap(activity, RS_ACTIVITY_LOSS, loss->cpu, (RsWindow){ loss->time, loss->loss.until },
 		 loss->loss.count);
@@ -448,6 +467,7 @@ static void take(Activity *activity, const RsEvent *event)
 {
 	RsKindSet kind = RS_KIND(event->kind);
 
+	activity->is_cut_off = event->kind == RS_EVENT_SPAN && !(event->flags & RS_EVENT_SWITCHED);
 	if (kind & RS_KINDS_FOR_INTERRUPTS)
 		rs_interrupts_take(activity->interrupts, event);
 	if (kind & (RS_KINDS_CALL | RS_KIND(RS_EVENT_CALL_HIT)))

@@ -70,6 +70,17 @@ void rs_activity_counters_take(RsActivityCounters *counters, RsActivity *value)
 	}
 }
 
+void rs_activity_counters_lose(RsActivityCounters *counters, const RsEvent *loss)
+{
+	for (unsigned int i = 0; i < counters->held->len; i++) {
+		RsActivity *held = &g_array_index(counters->held, RsActivity, i);
+
+		/* Only its own CPU writes an idle state. */
+		if (held->kind != RS_ACTIVITY_IDLE_STATE || held->cpu == loss->cpu)
+			release(counters, held, loss->time);
+	}
+}
+
 void rs_activity_counters_finish(RsActivityCounters *counters)
 {
 	for (unsigned int i = 0; i < counters->held->len; i++)

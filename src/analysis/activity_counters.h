@@ -17,4 +17,7 @@ void rs_activity_counters_clear(RsActivityCounters *counters);
 
 /* Takes a COUNTER, a FREQUENCY or an IDLE_STATE. */
 void rs_activity_counters_take(RsActivityCounters *counters, RsActivity *value);
+
+/* A counter may have changed in a gap, so no value is carried across one. */
+void rs_activity_counters_lose(RsActivityCounters *counters, const RsEvent *loss);
 void rs_activity_counters_finish(RsActivityCounters *counters);

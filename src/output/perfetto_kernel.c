@@ -3,13 +3,20 @@
  * Perfetto draws CPU tracks and thread states only from sched_switch and sched_waking, so these are
  * made anew from the intervals. It keeps a thread in a state until its next event, even across a
  * gap. So a switch-out and a wake-up are held back until the thread's next span, and show their
- * states only if the rows between leave no hole. Perfetto sorts events by time as it loads them.
+ * states only if the rows between leave no hole.
+ *
+ * Perfetto sorts events by time as it loads them, and keeps no order between CPUs at one time. So
+ * where a CPU's or a thread's events share a time, each is drawn a nanosecond after the one before.
+ * A wake-up moves with its switch-in, which keeps the length of the wait.
+ *
+ * An empty stretch of a CPU track means idle, so a made-up thread fills the time that is unknown.
  */
 #include "output/perfetto.h"
 
 #define BUNDLE_SIZE 4096
 #define USUAL_PRIO 120
 #define FLAG_HARDIRQ 0x08
+#define UNKNOWN_TID 10000000 /* plus the CPU; it is above any real one */
 
 /*
  * Perfetto reads prev_state as Linux 4.4 wrote it, unless the trace names a kernel. It has no
@@ -22,21 +29,17 @@ static const uint16_t state_bits[] = {
 	[RS_STATE_PARKED] = 0x200,  [RS_STATE_IDLE] = 0x402,
 };
 
-/* Zero is the idle task. */
+/* Without a task, it is the idle one if its tid is 0, and otherwise stands for unknown time. */
 typedef struct {
 	RsTaskId task;
 	int32_t tid;
 	int16_t prio;
 } Runner;
 
+/* The end of a span. */
 typedef struct {
-	bool is_held;
-	bool has_state; /* it is final */
-	int64_t time;
-	uint16_t cpu;
-	Runner prev, next;
-	RsTaskState state;
-} Switch;
+	int64_t real, drawn;
+} End;
 
 typedef struct {
 	bool is_held;
@@ -47,10 +50,22 @@ typedef struct {
 } Waking;
 
 typedef struct {
-	char *comm;
-	bool is_off_cpu; /* since a span, and the next two say where and when that ended */
+	bool is_held;
+	bool has_state; /* it is final */
+	int64_t time;
 	uint16_t cpu;
-	int64_t left_at;
+	Runner prev, next;
+	RsTaskState state;
+	Waking waking; /* of `prev` at the same time; only the order on one CPU puts it second */
+} Switch;
+
+typedef struct {
+	char *comm;
+	bool has_run;
+	End left_at;
+	bool overlaps; /* its latest span does not end last */
+	bool is_off_cpu; /* since a span on `cpu` */
+	uint16_t cpu;
 	int64_t known_until; /* the rows since then leave no hole up to here */
 	Switch out; /* it lacks only its state */
 	Waking waking;
@@ -59,6 +74,8 @@ typedef struct {
 typedef struct {
 	GString *events;
 	Switch out; /* it lacks at least the next task */
+	End last_end;
+	bool awaits_span; /* of its last run only the start is known, from the end of a wait */
 	bool has_loss;
 } Cpu;
 
@@ -151,24 +168,12 @@ static void close_event(RsPerfettoKernel *kernel, const OpenEvent *open)
 static void append_runner(const RsPerfettoKernel *kernel, GString *out, unsigned int comm_field,
 			  const Runner *runner)
 {
-	rs_proto_text(out, comm_field,
-		      runner->task ? kernel->threads[runner->task].comm : "swapper");
+	const char *no_task = runner->tid ? "(unknown)" : "swapper";
+
+	rs_proto_text(out, comm_field, runner->task ? kernel->threads[runner->task].comm : no_task);
 	rs_proto_number(out, comm_field + 1, runner->tid);
 	rs_proto_number(out, comm_field + 2,
 			runner->task && runner->prio != RS_NO_PRIO ? runner->prio : USUAL_PRIO);
-}
-
-static void write_switch(RsPerfettoKernel *kernel, const Switch *change)
-{
-	OpenEvent open;
-
-	if (!change->prev.task && !change->next.task)
-		return;
-	open = open_event(kernel, change->cpu, change->time, change->prev.tid, FTRACE_SCHED_SWITCH);
-	append_runner(kernel, open.out, SWITCH_PREV_COMM, &change->prev);
-	rs_proto_number(open.out, SWITCH_PREV_STATE, state_bits[change->state]);
-	append_runner(kernel, open.out, SWITCH_NEXT_COMM, &change->next);
-	close_event(kernel, &open);
 }
 
 static void write_waking(RsPerfettoKernel *kernel, const Waking *waking)
@@ -182,26 +187,61 @@ static void write_waking(RsPerfettoKernel *kernel, const Waking *waking)
 	close_event(kernel, &open);
 }
 
+static void write_switch(RsPerfettoKernel *kernel, const Switch *change)
+{
+	OpenEvent open;
+
+	if (!change->prev.tid && !change->next.tid)
+		return;
+	open = open_event(kernel, change->cpu, change->time, change->prev.tid, FTRACE_SCHED_SWITCH);
+	append_runner(kernel, open.out, SWITCH_PREV_COMM, &change->prev);
+	rs_proto_number(open.out, SWITCH_PREV_STATE, state_bits[change->state]);
+	append_runner(kernel, open.out, SWITCH_NEXT_COMM, &change->next);
+	close_event(kernel, &open);
+	if (change->waking.is_held)
+		write_waking(kernel, &change->waking);
+}
+
 /* The thread's latest switch-out, while its state is open. */
 static Switch *held_switch(RsPerfettoKernel *kernel, Thread *thread)
 {
 	return thread->out.is_held ? &thread->out : &kernel->cpus[thread->cpu].out;
 }
 
-/* Its time off CPU ends: writes what was held back, as far as the rows bear it out. */
-static void settle(RsPerfettoKernel *kernel, Thread *thread, int64_t time)
+static bool waking_leads_to(const Thread *thread, int64_t time)
 {
+	return thread->waking.is_held && thread->waking.until >= time;
+}
+
+/*
+ * Its time off CPU ends, which is drawn `delay` later. Writes what was held back, as far as the
+ * rows bear it out.
+ */
+static void settle(RsPerfettoKernel *kernel, Thread *thread, int64_t time, int64_t delay)
+{
+	Waking *waking = &thread->waking;
+
+	waking->is_held = waking_leads_to(thread, time);
+	if (waking->is_held)
+		waking->time += delay;
 	if (thread->is_off_cpu) {
 		Switch *out = held_switch(kernel, thread);
 
-		if (thread->known_until < time)
+		/* Perfetto ignores the wake-up of a thread that is runnable. */
+		if (thread->known_until < time ||
+		    (waking->is_held && rs_state_is_runnable(out->state)))
 			out->state = RS_STATE_UNKNOWN;
 		out->has_state = true;
+		if (waking->is_held && waking->time == out->time) {
+			out->waking = *waking;
+			out->waking.cpu = out->cpu;
+			waking->is_held = false;
+		}
 	}
 	if (thread->out.is_held)
 		write_switch(kernel, &thread->out);
-	if (thread->waking.is_held && thread->waking.until >= time)
-		write_waking(kernel, &thread->waking);
+	if (waking->is_held)
+		write_waking(kernel, waking);
 	thread->is_off_cpu = thread->out.is_held = thread->waking.is_held = false;
 }
 
@@ -226,67 +266,149 @@ static Runner add_runner(RsPerfettoKernel *kernel, const RsActivity *activity)
 	return (Runner){ activity->task, activity->tid, activity->prio };
 }
 
-static void take_span(RsPerfettoKernel *kernel, const RsActivity *span)
+/* How much later to draw `time`, for it to come `space` after an end that it really follows. */
+static int64_t delay_after(End end, int64_t time, int64_t space)
 {
-	Cpu *cpu = add_cpu(kernel, span->cpu);
-	Runner runner = add_runner(kernel, span);
-	Thread *thread = runner.task ? &kernel->threads[runner.task] : NULL;
+	return time >= end.real ? MAX(end.drawn + space - time, 0) : 0;
+}
 
-	/* Nothing would keep two switches of one time in order, so this is left as a hole. */
-	if (!span->duration) {
-		if (thread) {
-			thread->known_until = INT64_MIN;
-			thread->waking.is_held = false;
-		}
-		return;
-	}
-	if (thread)
-		settle(kernel, thread, span->start);
-	if (cpu->out.is_held && cpu->out.time < span->start)
+static int64_t delay_on_cpu(const Cpu *cpu, int64_t time)
+{
+	return cpu->out.is_held ? delay_after(cpu->last_end, time, 0) : 0;
+}
+
+static int64_t delay_on_thread(const Thread *thread, int64_t time)
+{
+	int64_t first = waking_leads_to(thread, time) ? thread->waking.time : time;
+	bool may_join_switch = first < time && thread->is_off_cpu && !thread->overlaps;
+
+	return thread->has_run ? delay_after(thread->left_at, first, may_join_switch ? 0 : 1) : 0;
+}
+
+/* Draws a run of a nanosecond that ends in an unknown state, for extend_run() to correct. */
+static void start_run(RsPerfettoKernel *kernel, uint16_t number, Runner runner, int64_t time,
+		      int64_t delay)
+{
+	Cpu *cpu = &kernel->cpus[number];
+	int64_t start = time + delay;
+
+	if (cpu->out.is_held && cpu->out.time < start)
 		complete_switch(kernel, cpu, (Runner){ 0 });
 	if (cpu->out.is_held)
 		complete_switch(kernel, cpu, runner);
 	else
-		write_switch(kernel, &(Switch){ .time = span->start,
-						.cpu = span->cpu,
+		write_switch(kernel, &(Switch){ .time = start,
+						.cpu = number,
 						.next = runner,
 						.state = RS_STATE_RUNNABLE });
+	cpu->last_end = (End){ time, start + 1 };
 	cpu->out = (Switch){ .is_held = true,
-			     .has_state = !thread || rs_state_is_dead(span->state),
-			     .time = rs_activity_end(span),
-			     .cpu = span->cpu,
+			     .has_state = true,
+			     .time = start + 1,
+			     .cpu = number,
 			     .prev = runner,
-			     .state = thread ? span->state : RS_STATE_RUNNABLE };
-	if (!thread)
+			     .state = RS_STATE_UNKNOWN };
+	cpu->awaits_span = false;
+}
+
+static void extend_run(Cpu *cpu, int64_t end)
+{
+	cpu->out.time = MAX(cpu->out.time, end);
+	cpu->last_end = (End){ end, cpu->out.time };
+	cpu->awaits_span = false;
+}
+
+/* With equal or skewed clocks, a thread's spans on two CPUs can come in either order. */
+static void note_end(Thread *thread, End end)
+{
+	thread->overlaps = thread->has_run && thread->left_at.real <= end.real &&
+			   thread->left_at.drawn > end.drawn;
+	if (thread->overlaps)
+		end.drawn = thread->left_at.drawn;
+	thread->has_run = true;
+	thread->left_at = end;
+}
+
+static void switch_in(RsPerfettoKernel *kernel, uint16_t number, Runner runner, int64_t time)
+{
+	Cpu *cpu = &kernel->cpus[number];
+	Thread *thread = &kernel->threads[runner.task];
+	int64_t delay = MAX(delay_on_cpu(cpu, time), delay_on_thread(thread, time));
+
+	/* After a wait of no length, only the order on one CPU puts the wake-up first. */
+	if (thread->waking.time == time)
+		thread->waking.cpu = number;
+	settle(kernel, thread, time, delay);
+	start_run(kernel, number, runner, time, delay);
+	note_end(thread, cpu->last_end);
+}
+
+/* The idle task needs no span: it has whatever lies between two others. */
+static void take_span(RsPerfettoKernel *kernel, const RsActivity *span)
+{
+	Cpu *cpu = add_cpu(kernel, span->cpu);
+	Runner runner = add_runner(kernel, span);
+	Thread *thread;
+
+	if (!runner.task)
 		return;
+	thread = &kernel->threads[runner.task];
+	if (cpu->awaits_span && cpu->out.prev.task == runner.task &&
+	    cpu->out.prev.tid == runner.tid && cpu->last_end.real == span->start)
+		settle(kernel, thread, span->start, 0);
+	else
+		switch_in(kernel, span->cpu, runner, span->start);
+	extend_run(cpu, rs_activity_end(span));
+	cpu->out.state = span->state;
+	cpu->out.has_state = rs_state_is_dead(span->state);
+	note_end(thread, cpu->last_end);
 	thread->is_off_cpu = !cpu->out.has_state;
 	thread->cpu = span->cpu;
-	thread->left_at = thread->known_until = cpu->out.time;
+	thread->known_until = cpu->last_end.real;
+}
+
+static void take_unknown(RsPerfettoKernel *kernel, const RsActivity *gap)
+{
+	Cpu *cpu = add_cpu(kernel, gap->cpu);
+
+	if (!gap->duration)
+		return;
+	start_run(kernel, gap->cpu, (Runner){ .tid = UNKNOWN_TID + gap->cpu }, gap->start,
+		  delay_on_cpu(cpu, gap->start));
+	extend_run(cpu, rs_activity_end(gap));
 }
 
 static void take_time_off_cpu(RsPerfettoKernel *kernel, const RsActivity *interval)
 {
 	Runner runner = add_runner(kernel, interval);
 	Thread *thread = runner.task ? &kernel->threads[runner.task] : NULL;
+	uint16_t cpu = interval->has_waker ? interval->waker_cpu : interval->cpu;
 
 	if (!thread)
 		return;
+	/* A frozen task leaves as R, and only its time off CPU says that it slept. */
+	if (thread->is_off_cpu && thread->left_at.real == interval->start &&
+	    rs_state_is_runnable(held_switch(kernel, thread)->state) && interval->state &&
+	    !rs_state_is_runnable(interval->state))
+		held_switch(kernel, thread)->state = interval->state;
 	if (thread->known_until == interval->start)
 		thread->known_until = rs_activity_end(interval);
-	if (interval->kind != RS_ACTIVITY_WAIT)
+	if (interval->kind != RS_ACTIVITY_WAIT || cpu == RS_NO_CPU ||
+	    (!interval->has_waker && interval->is_partial && !thread->is_off_cpu))
 		return;
-	/* It was woken as it left. Perfetto ignores the wake-up of a thread that still runs. */
-	if (thread->is_off_cpu && thread->left_at == interval->start) {
-		held_switch(kernel, thread)->state = RS_STATE_RUNNABLE;
-	} else if (interval->has_waker) {
-		add_cpu(kernel, interval->waker_cpu);
-		thread->waking = (Waking){ .is_held = true,
-					   .time = interval->start,
-					   .until = rs_activity_end(interval),
-					   .cpu = interval->waker_cpu,
-					   .target_cpu = interval->cpu,
-					   .waker_tid = interval->waker_tid,
-					   .woken = runner };
+	add_cpu(kernel, cpu);
+	thread->waking = (Waking){ .is_held = true,
+				   .time = interval->start,
+				   .until = rs_activity_end(interval),
+				   .cpu = cpu,
+				   .target_cpu = interval->cpu,
+				   .waker_tid = interval->has_waker ? interval->waker_tid : 0,
+				   .woken = runner };
+	/* A whole wait proves a switch-in, even if the span is unknown or its row comes late. */
+	if (!interval->is_partial && interval->cpu != RS_NO_CPU) {
+		add_cpu(kernel, interval->cpu);
+		switch_in(kernel, interval->cpu, runner, rs_activity_end(interval));
+		kernel->cpus[interval->cpu].awaits_span = true;
 	}
 }
 
@@ -309,6 +431,8 @@ void rs_perfetto_kernel_take(RsPerfettoKernel *kernel, const RsActivity *activit
 		take_span(kernel, activity);
 	else if (activity->kind == RS_ACTIVITY_WAIT || activity->kind == RS_ACTIVITY_OFF_CPU)
 		take_time_off_cpu(kernel, activity);
+	else if (activity->kind == RS_ACTIVITY_UNKNOWN)
+		take_unknown(kernel, activity);
 	else if (activity->kind == RS_ACTIVITY_FREQUENCY)
 		write_power(kernel, activity, FTRACE_CPU_FREQUENCY);
 	else if (activity->kind == RS_ACTIVITY_IDLE_STATE)
@@ -319,8 +443,11 @@ void rs_perfetto_kernel_take(RsPerfettoKernel *kernel, const RsActivity *activit
 
 void rs_perfetto_kernel_finish(RsPerfettoKernel *kernel)
 {
-	for (uint32_t i = 0; i < kernel->thread_capacity; i++)
-		settle(kernel, &kernel->threads[i], kernel->end);
+	for (uint32_t i = 0; i < kernel->thread_capacity; i++) {
+		Thread *thread = &kernel->threads[i];
+
+		settle(kernel, thread, kernel->end, delay_on_thread(thread, kernel->end));
+	}
 	for (uint32_t i = 0; i < kernel->cpu_capacity; i++) {
 		Cpu *cpu = &kernel->cpus[i];
 
