@@ -4,16 +4,22 @@
  * thread's slices must nest. So the CPUs are the threads of a made-up process, and whatever may
  * overlap a thread's calls goes on a made-up thread beside it.
  */
+#include <math.h>
+
 #include "base/digits.h"
 #include "base/json_text.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "model/activity.h"
+#include "output/chrome_nests.h"
+#include "output/slice_limits.h"
 #include "output/writer.h"
 
 /* Above any real pid, and round, so that the real one still shows in a sum. */
 #define MADE_UP 10000000
 #define MACHINE_PID MADE_UP
+/* The first thread beside a lane. The storeys of deep calls follow. */
+#define SAMPLES_BESIDE 1
 
 typedef enum {
 	LANE_OWN, /* a thread's calls and samples; a CPU's spans */
@@ -44,13 +50,22 @@ typedef struct {
 	Flow flow;
 	bool has_run;
 	int64_t ran_until;
+	RsChromeNest calls, markers;
 } Thread;
+
+typedef struct {
+	char *name;
+	uint32_t caller;
+} Frame;
 
 typedef struct {
 	RsWriter writer;
 	GString *out;
 	GString *frames; /* the members of stackFrames, which follows the events */
+	Frame *stacks; /* the same, by number */
+	uint32_t frame_capacity;
 	GString *scratch;
+	RsPiles piles;
 	RsMap named; /* the lanes that have been given their names */
 	Thread *threads; /* for each task */
 	uint32_t thread_capacity;
@@ -78,7 +93,14 @@ static void clear(RsWriter *writer)
 	g_string_free(chrome->frames, TRUE);
 	g_string_free(chrome->scratch, TRUE);
 	rs_map_clear(&chrome->named);
+	for (uint32_t i = 0; i < chrome->thread_capacity; i++) {
+		rs_chrome_nest_clear(&chrome->threads[i].calls);
+		rs_chrome_nest_clear(&chrome->threads[i].markers);
+	}
 	g_free(chrome->threads);
+	for (uint32_t i = 0; i < chrome->frame_capacity; i++)
+		g_free(chrome->stacks[i].name);
+	g_free(chrome->stacks);
 }
 
 /* From integers, since a double cannot hold every nanosecond. */
@@ -92,6 +114,20 @@ static void append_microseconds(GString *out, const char *lead, int64_t ns)
 	rs_append_digits(out, size / 1000, 0, ' ');
 	g_string_append_c(out, '.');
 	rs_append_digits(out, size % 1000, 3, '0');
+}
+
+/* Perfetto truncates a duration's double, which can take a nanosecond off and spoil the nesting. */
+static void append_duration(GString *out, int64_t ns)
+{
+	double microseconds = (double)ns / 1000;
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	g_string_append(out, ",\"dur\":");
+	if (microseconds * 1000 < (double)ns)
+		g_string_append(out, g_ascii_formatd(text, sizeof(text), "%.17g",
+						     nextafter(microseconds, INFINITY)));
+	else
+		append_microseconds(out, "", ns);
 }
 
 static void open_event(Chrome *chrome, char phase, Place place, const char *name)
@@ -115,11 +151,19 @@ static void open_timed(Chrome *chrome, char phase, Place place, const char *cate
 	append_microseconds(chrome->out, ",\"ts\":", time);
 }
 
+/* Slices of no length that share a time nest, so too many of them are spread out. */
+static int64_t start_of(Chrome *chrome, Place place, const RsActivity *activity)
+{
+	if (activity->duration)
+		return activity->start;
+	return rs_piles_place(&chrome->piles, (uint64_t)place.tid, activity->start);
+}
+
 static void open_slice(Chrome *chrome, Place place, const char *category, const char *name,
 		       const RsActivity *activity)
 {
-	open_timed(chrome, 'X', place, category, name, activity->start);
-	append_microseconds(chrome->out, ",\"dur\":", activity->duration);
+	open_timed(chrome, 'X', place, category, name, start_of(chrome, place, activity));
+	append_duration(chrome->out, activity->duration);
 }
 
 /* The arguments are an event's last member. The value follows. */
@@ -218,6 +262,25 @@ static Place task_lane(Chrome *chrome, const RsActivity *activity, Lane lane)
 	return place;
 }
 
+/* A further made-up thread, for what does not fit on the task's lane. */
+static Place lane_beside(Chrome *chrome, const RsActivity *activity, Lane lane, uint32_t number,
+			 const char *what)
+{
+	Place place = task_lane(chrome, activity, lane);
+
+	place.tid += (int64_t)number * 2 * LANES * MADE_UP;
+	if (is_new(chrome, place, activity->task)) {
+		g_autofree char *owner =
+			rs_activity_has_thread(activity) ?
+				g_strdup_printf("%s %s", activity->comm ? activity->comm : "?",
+						what) :
+				g_strdup_printf("CPU %u %s", activity->cpu, what);
+
+		name_lane(chrome, place, owner, LANE_OWN);
+	}
+	return place;
+}
+
 static Thread *thread_of(Chrome *chrome, RsTaskId task)
 {
 	RS_RESERVE(chrome->threads, chrome->thread_capacity, task + 1);
@@ -282,10 +345,11 @@ static void write_wake(Chrome *chrome, const RsActivity *wait)
 {
 	Flow *flow = &thread_of(chrome, wait->task)->flow;
 
-	*flow = (Flow){ ++chrome->last_id, rs_activity_end(wait) };
+	/* At one time, a viewer may meet the head of an arrow before its tail. */
+	*flow = (Flow){ wait->duration ? ++chrome->last_id : 0, rs_activity_end(wait) };
 	open_slice(chrome, cpu_lane(chrome, wait->waker_cpu, LANE_OWN), "wakeup", "wake-up",
 		   &(RsActivity){ .start = wait->start });
-	if (!wait->is_partial)
+	if (flow->id && !wait->is_partial)
 		append_flow(chrome->out, flow, "flow_out");
 	rs_append_signed(add_argument(chrome, "tid"), wait->tid);
 	rs_append_json_text(add_argument(chrome, "by"), wait->name);
@@ -317,6 +381,25 @@ static void write_slice(Chrome *chrome, Place place, const char *category,
 	close_with_details(chrome, activity);
 }
 
+static void write_nested(Chrome *chrome, RsChromeNest *nest, Lane lane, RsActivity activity)
+{
+	const char *category = lane == LANE_OWN ? "call" : "marker";
+	uint32_t storey = (nest->depth - 1) / RS_STOREY_DEPTH;
+	Place place = task_lane(chrome, &activity, lane);
+	size_t text;
+
+	if (storey) {
+		g_string_printf(chrome->scratch, "%ss from depth %u", category,
+				storey * RS_STOREY_DEPTH);
+		place = lane_beside(chrome, &activity, lane, SAMPLES_BESIDE + storey,
+				    chrome->scratch->str);
+	}
+	text = chrome->out->len;
+	rs_chrome_nest_end(nest, rs_activity_end(&activity), &activity.start, &activity.duration);
+	write_slice(chrome, place, category, &activity);
+	rs_chrome_nest_order(nest, chrome->out, text);
+}
+
 static void write_mark(Chrome *chrome, const RsActivity *mark)
 {
 	/* An asynchronous event without a category is refused. */
@@ -326,8 +409,10 @@ static void write_mark(Chrome *chrome, const RsActivity *mark)
 
 static void write_instant(Chrome *chrome, const RsActivity *instant)
 {
-	open_timed(chrome, 'i', task_lane(chrome, instant, LANE_MARKERS), instant->group,
-		   instant->name, instant->start);
+	Place place = task_lane(chrome, instant, LANE_MARKERS);
+
+	open_timed(chrome, 'i', place, instant->group, instant->name,
+		   start_of(chrome, place, instant));
 	g_string_append(chrome->out, ",\"s\":\"t\"");
 	close_with_details(chrome, instant);
 }
@@ -350,8 +435,12 @@ static void write_value(Chrome *chrome, const RsActivity *value)
 	close_event(chrome);
 }
 
-static void keep_frame(GString *frames, const RsActivity *frame)
+static void keep_frame(Chrome *chrome, const RsActivity *frame)
 {
+	GString *frames = chrome->frames;
+
+	RS_RESERVE(chrome->stacks, chrome->frame_capacity, frame->frame + 1);
+	chrome->stacks[frame->frame] = (Frame){ g_strdup(frame->name), frame->caller };
 	g_string_append_printf(frames, "%s\n\"%u\":{\"name\":", frames->len ? "," : "",
 			       frame->frame);
 	rs_append_json_text(frames, frame->name);
@@ -362,6 +451,23 @@ static void keep_frame(GString *frames, const RsActivity *frame)
 	g_string_append_c(frames, '}');
 }
 
+/* Perfetto reads neither `P` events nor stackFrames. */
+static void write_stack(Chrome *chrome, const RsActivity *sample)
+{
+	Place place = lane_beside(chrome, sample, LANE_OWN, SAMPLES_BESIDE, "samples");
+	GString *stack = g_string_truncate(chrome->scratch, 0);
+
+	for (uint32_t id = sample->frame; id; id = chrome->stacks[id].caller)
+		g_string_append(g_string_append(stack, stack->len ? " < " : ""),
+				chrome->stacks[id].name);
+	open_timed(chrome, 'i', place, "stack", chrome->stacks[sample->frame].name,
+		   start_of(chrome, place, sample));
+	g_string_append(chrome->out, ",\"s\":\"t\"");
+	rs_append_json_text(add_argument(chrome, "event"), sample->name);
+	rs_append_json_text(add_argument(chrome, "stack"), stack->str);
+	close_with_details(chrome, sample);
+}
+
 static void write_sample(Chrome *chrome, const RsActivity *sample)
 {
 	/* A sample must have a stack. */
@@ -370,6 +476,8 @@ static void write_sample(Chrome *chrome, const RsActivity *sample)
 	if (sample->frame)
 		rs_append_digits(g_string_append(chrome->out, ",\"sf\":"), sample->frame, 0, ' ');
 	close_with_details(chrome, sample);
+	if (sample->frame)
+		write_stack(chrome, sample);
 }
 
 static void row(RsWriter *writer, const RsCell *cells)
@@ -399,11 +507,17 @@ static void row(RsWriter *writer, const RsCell *cells)
 	case RS_ACTIVITY_UNKNOWN:
 		write_slice(chrome, cpu_lane(chrome, activity->cpu, LANE_OWN), "gap", activity);
 		break;
+	case RS_ACTIVITY_CALL_START:
+		rs_chrome_nest_begin(&thread_of(chrome, read.task)->calls, read.start);
+		break;
 	case RS_ACTIVITY_CALL:
-		write_slice(chrome, task_lane(chrome, activity, LANE_OWN), "call", activity);
+		write_nested(chrome, &thread_of(chrome, read.task)->calls, LANE_OWN, read);
+		break;
+	case RS_ACTIVITY_MARKER_START:
+		rs_chrome_nest_begin(&thread_of(chrome, read.task)->markers, read.start);
 		break;
 	case RS_ACTIVITY_MARKER:
-		write_slice(chrome, task_lane(chrome, activity, LANE_MARKERS), "marker", activity);
+		write_nested(chrome, &thread_of(chrome, read.task)->markers, LANE_MARKERS, read);
 		break;
 	case RS_ACTIVITY_MARK:
 		write_mark(chrome, activity);
@@ -417,7 +531,7 @@ static void row(RsWriter *writer, const RsCell *cells)
 		write_value(chrome, activity);
 		break;
 	case RS_ACTIVITY_FRAME:
-		keep_frame(chrome->frames, activity);
+		keep_frame(chrome, activity);
 		break;
 	case RS_ACTIVITY_SAMPLE:
 		write_sample(chrome, activity);

@@ -5,6 +5,7 @@
 #include "base/digits.h"
 #include "base/map.h"
 #include "base/names.h"
+#include "output/slice_limits.h"
 #include "output/writer.h"
 
 /* Beyond these, each further mark that overlaps gets a track that is used once. */
@@ -17,6 +18,7 @@ typedef struct {
 	Track track;
 	int32_t tid; /* as it was last described */
 	int64_t last_seen;
+	uint32_t open_calls, open_markers;
 } Thread;
 
 typedef struct {
@@ -51,6 +53,7 @@ typedef struct {
 	RsNames *names; /* of slices; the id is the iid */
 	uint32_t last_name;
 	GString *scratch;
+	RsPiles piles;
 } Perfetto;
 
 static void begin(RsWriter *writer)
@@ -150,9 +153,9 @@ static Track meet_thread(Perfetto *perfetto, const RsActivity *activity)
 {
 	Thread *thread;
 
+	RS_RESERVE(perfetto->threads, perfetto->thread_capacity, activity->task + 1);
 	if (!rs_activity_has_thread(activity))
 		return 0;
-	RS_RESERVE(perfetto->threads, perfetto->thread_capacity, activity->task + 1);
 	thread = &perfetto->threads[activity->task];
 	if (thread->tid != activity->tid)
 		describe_thread(perfetto, thread, activity);
@@ -295,12 +298,14 @@ static void write_event(Perfetto *perfetto, Track track, TrackEventType type,
 {
 	GString *out = perfetto->out;
 	bool is_end = type == TYPE_SLICE_END;
+	int64_t time = is_end ? rs_activity_end(activity) : activity->start;
 	uint32_t name = 0;
 	OpenPacket open;
 
-	open.packet = rs_perfetto_open_packet(out, RS_PERFETTO_MAIN_SEQUENCE,
-					      is_end ? rs_activity_end(activity) : activity->start,
-					      SEQUENCE_NEEDS_STATE);
+	if (type == TYPE_INSTANT)
+		time = rs_piles_place(&perfetto->piles, track, time);
+	open.packet =
+		rs_perfetto_open_packet(out, RS_PERFETTO_MAIN_SEQUENCE, time, SEQUENCE_NEEDS_STATE);
 	if (!is_end && has_few_names(activity))
 		name = intern_name(perfetto, activity->name);
 	open.body = rs_proto_open(out, PACKET_TRACK_EVENT);
@@ -323,6 +328,38 @@ static void write_slice(Perfetto *perfetto, Track track, const RsActivity *activ
 	write_event(perfetto, track, TYPE_SLICE_END, activity);
 }
 
+/* The track of a call or marker that has `depth` others around it. */
+static Track find_nested_track(Perfetto *perfetto, Track thread, bool is_call, uint32_t depth,
+			       const RsActivity *activity)
+{
+	uint32_t lowest = depth - depth % RS_STOREY_DEPTH;
+	const char *name = !is_call ? "Markers" : thread ? "Calls" : "calls";
+	char storey[32];
+
+	if (lowest) {
+		g_snprintf(storey, sizeof(storey), "%s from depth %u", name, lowest);
+		name = storey;
+	}
+	if (is_call && !thread)
+		return find_cpu_track(perfetto, "Idle tasks", name, HOLDS_NESTED, activity);
+	if (is_call && !lowest)
+		return thread;
+	return find_track_of(perfetto, activity->task, thread, name, HOLDS_NESTED, activity);
+}
+
+static void write_nested(Perfetto *perfetto, Track thread, const RsActivity *activity)
+{
+	RsActivityKind kind = activity->kind;
+	bool is_call = kind == RS_ACTIVITY_CALL_START || kind == RS_ACTIVITY_CALL;
+	bool begins = kind == RS_ACTIVITY_CALL_START || kind == RS_ACTIVITY_MARKER_START;
+	Thread *task = &perfetto->threads[activity->task];
+	uint32_t *open = is_call ? &task->open_calls : &task->open_markers;
+	uint32_t depth = begins ? (*open)++ : --*open;
+
+	write_event(perfetto, find_nested_track(perfetto, thread, is_call, depth, activity),
+		    begins ? TYPE_SLICE_BEGIN : TYPE_SLICE_END, activity);
+}
+
 static void write_on_track(Perfetto *perfetto, Track thread, const RsActivity *activity)
 {
 	RsActivityKind kind = activity->kind;
@@ -331,19 +368,9 @@ static void write_on_track(Perfetto *perfetto, Track thread, const RsActivity *a
 	switch (kind) {
 	case RS_ACTIVITY_CALL_START:
 	case RS_ACTIVITY_CALL:
-		track = thread ? thread :
-				 find_cpu_track(perfetto, "Idle tasks", "calls", HOLDS_NESTED,
-						activity);
-		write_event(perfetto, track,
-			    kind == RS_ACTIVITY_CALL ? TYPE_SLICE_END : TYPE_SLICE_BEGIN, activity);
-		break;
 	case RS_ACTIVITY_MARKER_START:
 	case RS_ACTIVITY_MARKER:
-		write_event(perfetto,
-			    find_track_of(perfetto, activity->task, thread, "Markers", HOLDS_NESTED,
-					  activity),
-			    kind == RS_ACTIVITY_MARKER ? TYPE_SLICE_END : TYPE_SLICE_BEGIN,
-			    activity);
+		write_nested(perfetto, thread, activity);
 		break;
 	case RS_ACTIVITY_MARK:
 	case RS_ACTIVITY_INSTANT:
