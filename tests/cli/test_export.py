@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import shutil
+from collections import Counter
 from decimal import Decimal
 
 import expected_timeline as expected
@@ -12,6 +13,7 @@ import test_perf
 from harness import TestCase, run
 from oracle import Span
 from samples import CALLS, CONTEND, DISK, HOG, RAW, S390X, WRAPPED, oracle, tid_of, uncompressed
+from simulation import Lost, Record
 from sysprof_frames import mark, syscap
 
 MADE_UP = 10_000_000
@@ -120,6 +122,88 @@ class Content(TestCase):
                           for event in chrome.of(shown)], [(f"{shown} markers", shown, shown)])
 
 
+def stacks(events):
+    """The names around each of one lane's slices, as Perfetto nests them.
+
+    It sorts them by their starts alone, and one of no length holds all that follow at its time.
+    """
+    stack = []
+    for event in sorted(events, key=lambda event: event["ts"]):
+        while stack and stack[-1]["ts"] + max(stack[-1].get("dur", 0), 1) <= event["ts"]:
+            stack.pop()
+        stack.append(event)
+        yield tuple(one["name"] for one in stack)
+
+
+class Nesting(TestCase):
+    def test_calls_of_no_length_at_one_time_stay_side_by_side(self):
+        trace = expected.graph_file(self, [
+            (10, 0, "outer() {"), (10, 1, "inner() {"), *[(10, 2, "leaf();")] * 600, (10, 1, "}"),
+            (10, 1, "last();"), (20, 0, "}")])
+        calls = Chrome(trace).of("call")
+        self.assertEqual(Counter(stacks(calls)), {("outer",): 1, ("outer", "inner"): 1,
+                                                  ("outer", "inner", "leaf"): 600,
+                                                  ("outer", "last"): 1})
+        self.assertEqual([(event["ts"], event["dur"]) for event in calls
+                          if event["name"] == "outer"], [(10_000, 10_000)])
+
+    def test_durations_survive_truncation_of_their_doubles(self):
+        events = json.loads(run("export", CALLS, "-f", "chrome").stdout)["traceEvents"]
+        self.assertSameItems([int(event["dur"] * 1000) for event in events
+                              if event.get("cat") == "call" and "args" not in event],
+                             [call.duration for call in oracle(CALLS).calls()])
+
+    def test_deep_slices_go_on_to_further_threads(self):
+        for category, trace, lanes in (
+                ("call", expected.deep_calls(self),
+                 ["job", "job calls from depth 200", "job calls from depth 400"]),
+                ("marker", expected.as_file(self, expected.DEEP_MARKERS),
+                 ["audio markers", "audio markers from depth 200",
+                  "audio markers from depth 400"])):
+            self.assertSameItems(
+                [(event["name"], event["ts"], event["dur"], event["lane"])
+                 for event in Chrome(trace).of(category)],
+                [(*one, lanes[depth // 200]) for depth, one in enumerate(expected.DEEP_SLICES)])
+
+    def test_many_instants_at_one_time(self):
+        events = Chrome(expected.as_file(self, [expected.marker(10, 0, 100, "tick")] * 600)).events
+        self.assertEqual([event["ts"] // 1000 for event in events], [10] * 600)
+        self.assertLess(max(map(len, stacks(events))), 255)
+
+
+class Unknown(TestCase):
+    def slices(self, records, *args):
+        return [(event["cat"], event["name"], event["ts"] // 1000, event["dur"] // 1000,
+                 "partial" in event.get("args", {}))
+                for event in Chrome(expected.as_file(self, records), *args).events
+                if event["ph"] == "X" and event["cat"] != "wakeup"]
+
+    def test_a_suspend_is_neither_a_run_nor_a_loss(self):
+        self.assertSameItems(self.slices(expected.SUSPEND),
+                             [("span", "audio", 10, 10, True), ("state", "Running", 10, 10, True),
+                              ("gap", "unknown", 20, 780, False), ("span", "audio", 800, 100, True),
+                              ("state", "Running", 800, 100, True)])
+
+    def test_what_the_end_cuts_off_is_partial(self):
+        self.assertSameItems(
+            self.slices([expected.switch(10, 0, 0, "R", 200), expected.waking(20, 0, 200, 100),
+                         expected.marker(30, 0, 200, "B|200|frame"),
+                         Record(40, 0, 200, "irq_handler_entry", "irq=9 name=disk"),
+                         Record(50, 0, 200, "irq_handler_exit", "irq=9 ret=handled"),
+                         Record(60, 0, 200, "irq_handler_entry", "irq=9 name=disk"),
+                         expected.marker(90, 0, 200, "tick")]),
+            [("span", "hog", 10, 80, True), ("state", "Running", 10, 80, True),
+             ("state", "Runnable", 20, 70, True), ("marker", "frame", 30, 60, True),
+             ("hardirq", "disk", 40, 10, False), ("hardirq", "disk", 60, 30, True)])
+
+    def test_no_value_is_carried_across_a_gap_into_a_window(self):
+        count, tick = expected.marker(10, 0, 100, "C|100|queue|7"), expected.marker(90, 0, 100, "x")
+        for records, values in ([count, tick], [7]), ([count, Lost(0, 3), tick], []):
+            chrome = Chrome(expected.as_file(self, [*records, tick._replace(time=200)]),
+                            "--time", "0.000100,0.000300")
+            self.assertEqual([event["args"]["value"] for event in chrome.of("counter")], values)
+
+
 class Samples(test_perf.PerfCase):
     def test_times_and_stacks(self):
         chrome = Chrome(self.data / "burn.data", *self.symfs)
@@ -135,6 +219,19 @@ class Samples(test_perf.PerfCase):
             [(test_perf.nanoseconds(sample.split(":")[0]),
               tuple(re.findall(r"^\s+\w+ (.*) \(.*/opt/app/", sample, re.M)))
              for sample in script.strip().split("\n\n")])
+
+    def test_each_stack_is_also_an_instant_for_perfetto(self):
+        chrome = Chrome(self.data / "burn.data", *self.symfs)
+
+        def names(number):
+            frame = chrome.frames[str(number)]
+            return [frame["name"], *(names(frame["parent"]) if "parent" in frame else ())]
+
+        self.assertSameItems(
+            [(event["ph"], event["ts"], event["tid"] % MADE_UP, event["name"],
+              event["args"]["stack"]) for event in chrome.of("stack")],
+            [("i", event["ts"], event["tid"], names(event["sf"])[0], " < ".join(names(event["sf"])))
+             for event in chrome.of("sample")])
 
 
 class Command(TestCase):

@@ -20,6 +20,8 @@ REPEATED = {"packet", "event", "debug_annotations", "event_names", "function_nam
 STATES = {0: "R", 0x800: "R+", 1: "S", 2: "D", 4: "T", 8: "t", 0x10: "X", 0x20: "Z", 0x200: "P",
           0x402: "I", 0x400: "N"}
 CLEARED, NEEDS_STATE = 1, 2
+DEEPEST = 255  # slices on a track, in the older versions
+MADE_UP = 10_000_000  # tids from here on stand for unknown time
 
 
 def scalar(text):
@@ -53,7 +55,9 @@ def decode(path):
 
 
 class Timeline:
-    def __init__(self, path):
+    def __init__(self, path, cpu_order=1):
+        """Perfetto keeps no order between CPUs at one time; `cpu_order` -1 tries the other."""
+        self.unknown = []  # as spans
         self.spans, self.states, self.slices, self.values, self.samples = [], [], [], [], []
         self.tracks, self.lossy_cpus = {}, set()
         self.threads = []  # (since, pid, tid, name)
@@ -79,7 +83,8 @@ class Timeline:
                 track_events.append({"timestamp": packet["timestamp"], **event, **names})
             elif sample := packet.get("perf_sample"):
                 self._sample(packet["timestamp"], sample, sequence)
-        self._play_kernel(sorted(kernel_events, key=lambda event: event["timestamp"]))
+        self._play_kernel(sorted(kernel_events,
+                                 key=lambda event: (event["timestamp"], cpu_order * event["cpu"])))
         self._play_tracks(sorted(track_events, key=lambda event: event["timestamp"]))
 
     def on(self, track):
@@ -112,7 +117,7 @@ class Timeline:
         def change(tid, time, state, waker=None):
             if old := states.get(tid):
                 self.states.append(old._replace(duration=time - old.start))
-            if tid:
+            if 0 < tid < MADE_UP:
                 states[tid] = State(tid, time, None, state, waker)
 
         for event in events:
@@ -122,13 +127,14 @@ class Timeline:
                     start, tid = running[cpu]
                     assert tid == switch["prev_pid"] and start < time, event
                     if tid:
-                        self.spans.append(Span(cpu, start, time - start, tid))
+                        spans = self.spans if tid < MADE_UP else self.unknown
+                        spans.append(Span(cpu, start, time - start, tid))
                 running[cpu] = time, switch["next_pid"]
                 change(switch["prev_pid"], time, STATES[switch["prev_state"]])
                 change(switch["next_pid"], time, "Running")
             elif waking := event.get("sched_waking"):
                 old = states.get(waking["pid"])
-                if not old or old.state not in ("R", "Running"):
+                if not old or old.state not in ("R", "R+", "Running"):
                     change(waking["pid"], time, "R", event["pid"])
             else:
                 [name] = {"cpu_idle", "cpu_frequency"} & event.keys()
@@ -137,7 +143,7 @@ class Timeline:
         self.states += states.values()
 
     def _play_tracks(self, events):
-        stacks = defaultdict(list)
+        stacks, piles = defaultdict(list), Counter()
         for event in events:
             track, time = self.tracks[event["track_uuid"]], event["timestamp"]
             stack = stacks[track["uuid"]]
@@ -146,6 +152,9 @@ class Timeline:
                 self.values.append(Value(track["name"], time, event["double_counter_value"]))
             if event["type"] in ("TYPE_SLICE_BEGIN", "TYPE_INSTANT"):
                 stack.append(event)
+                # Instants at one time nest too.
+                piles[track["uuid"], time] += event["type"] == "TYPE_INSTANT"
+                assert len(stack) + piles[track["uuid"], time] <= DEEPEST
             if event["type"] in ("TYPE_SLICE_END", "TYPE_INSTANT"):
                 names = tuple(one["name"] for one in stack)
                 start = stack.pop()["timestamp"]

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """export -f perfetto, decoded by protoc, against trace-cmd's and perf's reading of the input."""
+import random
 import re
 from collections import Counter
 
 import expected_timeline as expected
+import simulation
 import test_perf
-from harness import TestCase, run
+from expected_timeline import switch, waking
+from harness import TestCase, pick, run, table
 from oracle import INTERRUPT, SWITCH, field
 from perfetto import Timeline
 from samples import (CALLS, CONTEND, DISK, HOG, RAW, RAW_TEXT, STORM, WHOLE_SCHEDULER_TRACES,
@@ -15,10 +18,10 @@ from samples import (CALLS, CONTEND, DISK, HOG, RAW, RAW_TEXT, STORM, WHOLE_SCHE
 LETTERS = {0: "R", 1: "S", 2: "D", 16: "X", 32: "Z", 128: "I", 256: "R+"}
 
 
-def export(case, *args):
+def export(case, *args, **options):
     path = case.scratch() / "out.pftrace"
     run("export", *args, "-o", path)
-    return Timeline(path)
+    return Timeline(path, **options)
 
 
 def seconds(time):
@@ -33,6 +36,10 @@ def cut(start, duration, pairs):
     """[(start, duration)] of an interval's pieces."""
     pieces = [(max(start, low), min(start + duration, high)) for low, high in pairs]
     return [(low, high - low) for low, high in pieces if low < high]
+
+
+def coarse(time):
+    return time - time % 100
 
 
 def whole_waits(timeline):
@@ -67,10 +74,63 @@ class Scheduler(TestCase):
     def test_runnable_time(self):
         for path in WHOLE_SCHEDULER_TRACES:
             with self.subTest(path.name):
-                left = {(span.tid, span.start + span.duration) for span in oracle(path).spans()}
-                self.assertSameItems(
-                    [state[:3] for state in whole_waits(export(self, path))],
-                    [wait for wait in expected.waits(path) if wait[:2] not in left])
+                self.assertSameItems([state[:3] for state in whole_waits(export(self, path))],
+                                     oracle(path).waits())
+
+    def test_waits_keep_their_lengths_where_the_clock_stands_still(self):
+        for seed in range(12):
+            machine = simulation.Run(random.Random(seed))
+            machine.calm(300)
+            trace = expected.as_file(self, [record._replace(time=coarse(record.time))
+                                            for record in machine.records])
+            waits = table("result", "query", "select tid, dur_ns from activity "
+                          "where kind = 'wait' and not partial", trace)
+            for cpu_order in 1, -1:
+                with self.subTest(seed=seed, cpu_order=cpu_order):
+                    self.assertSameItems(
+                        [(state.tid, state.duration)
+                         for state in whole_waits(export(self, trace, cpu_order=cpu_order))],
+                        pick(waits, "tid", "dur_ns"))
+
+    def waits(self, *records):
+        trace = expected.as_file(self, records)
+        one, other = ([state[:3] for state in whole_waits(export(self, trace, cpu_order=order))]
+                      for order in (1, -1))
+        self.assertEqual(one, other)
+        return one
+
+    def test_a_wait_that_ends_at_a_span_of_no_length(self):
+        self.assertEqual(
+            self.waits(switch(10, 0, 0, "R", 200), waking(20, 0, 200, 100),
+                       switch(50, 0, 200, "R+", 100), switch(50, 0, 100, "S", 200),
+                       switch(90, 0, 200, "S", 0)),
+            [(100, 20_000, 30_000)])
+
+    def test_a_wait_whose_span_has_no_end(self):
+        self.assertEqual(
+            self.waits(switch(10, 0, 0, "R", 200), waking(20, 0, 200, 100),
+                       switch(50, 0, 200, "R+", 100), switch(90, 0, 200, "S", 0)),
+            [(100, 20_000, 30_000)])
+
+    def test_a_wait_whose_span_ends_after_the_task_s_next(self):
+        self.assertEqual(
+            self.waits(switch(10, 1, 0, "R", 200), waking(20, 1, 200, 100),
+                       switch(50, 1, 200, "R+", 100), switch(70, 0, 0, "R", 100),
+                       switch(70, 0, 100, "S", 0), switch(70, 1, 100, "S", 0)),
+            [(100, 20_000, 30_000)])
+
+    def test_a_wait_that_starts_as_the_task_leaves(self):
+        self.assertEqual(
+            self.waits(switch(5, 1, 0, "R", 200), switch(10, 0, 0, "R", 100),
+                       waking(19, 1, 200, 100), switch(20, 0, 100, "S", 0),
+                       switch(50, 0, 0, "R", 100), switch(90, 0, 100, "S", 0)),
+            [(100, 20_000, 30_000)])
+
+    def test_an_unfinished_wait_stays_open(self):
+        trace = expected.as_file(self, [switch(10, 0, 0, "R", 200), waking(20, 0, 200, 100),
+                                        expected.marker(90, 0, 200, "tick")])
+        self.assertEqual([state for state in export(self, trace).states if state.tid == 100],
+                         [(100, 20_000, None, "R", 200)])
 
     def test_wakers_are_tasks_unless_an_interrupt_is_on(self):
         depth, wakers = Counter(), {}
@@ -103,10 +163,18 @@ class Gaps(TestCase):
                          (oracle(WRAPPED).first(), resumed))
         self.assertEqual(timeline.lossy_cpus, {1})
         self.assertGreaterEqual(min(span.start for span in timeline.spans if span.cpu), resumed)
+        self.assertEqual([span[:3] for span in timeline.unknown], [(1, loss.start, loss.duration)])
         # Any task that was off CPU 0 may have been running on CPU 1.
         early = {state.state for state in timeline.states if state.start < resumed}
         self.assertLessEqual({"Running", "N"}, early)
         self.assertFalse(early & {"S", "D", "I"})
+
+    def test_a_suspend_is_unknown_and_no_loss(self):
+        timeline = export(self, expected.as_file(self, expected.SUSPEND))
+        self.assertEqual(timeline.spans, [(0, 10_000, 10_000, 100), (0, 800_000, 100_000, 100)])
+        self.assertEqual([span[:3] for span in timeline.unknown], [(0, 20_000, 780_000)])
+        self.assertEqual([one.stack for one in timeline.slices], [("unknown",)])
+        self.assertFalse(timeline.lossy_cpus)
 
     def test_no_state_reaches_from_one_window_to_the_next(self):
         start = oracle(HOG).first()
@@ -153,6 +221,25 @@ class Tracks(TestCase):
             [(tid, *piece, stack, piece[1] != duration) for tid, start, duration, stack
              in self.calls() for piece in cut(start, duration, pairs)])
 
+    def test_deep_markers_go_on_to_further_tracks(self):
+        slices = export(self, expected.as_file(self, expected.DEEP_MARKERS)).slices
+        self.assertSameItems([(one.stack[-1], one.start, one.duration) for one in slices],
+                             expected.DEEP_SLICES)
+        self.assertEqual(Counter(one.track for one in slices),
+                         {"Markers": 200, "Markers from depth 200": 200,
+                          "Markers from depth 400": 200})
+
+    def test_deep_calls_go_on_to_further_tracks(self):
+        slices = export(self, expected.deep_calls(self)).slices
+        self.assertSameItems([(one.stack[-1], one.start, one.duration) for one in slices],
+                             expected.DEEP_SLICES)
+        self.assertEqual({one.track for one in slices},
+                         {None, "Calls from depth 200", "Calls from depth 400"})
+
+    def test_many_instants_at_one_time(self):
+        trace = expected.as_file(self, [expected.marker(10, 0, 100, "tick")] * 600)
+        self.assertEqual([one.start // 1000 for one in export(self, trace).slices], [10] * 600)
+
     def test_markers(self):
         self.assertSameItems([(*one[1:4], *one.stack) for one in export(self, DISK).on("Markers")],
                              expected.markers(DISK))
@@ -183,6 +270,7 @@ class Tracks(TestCase):
             (0, 7, 600, 100, b"Scheduler", b"CPU 0", b"editor"),
             (-1, 8, 900, 0, b"GLib", b"bad \xff", b"why"), *marks])))
         self.assertEqual(timeline.spans, [(0, 100, 200, 7), (0, 300, 100, 8), (0, 600, 100, 7)])
+        self.assertEqual([span[:3] for span in timeline.unknown], [(0, 400, 200), (0, 700, 899)])
         self.assertEqual({state.state for state in timeline.states}, {"Running", "N"})
         self.assertEqual(timeline.on("GLib"),
                          [("GLib", 8, 900, 0, ("bad \ufffd",), {"message": "why"})])
