@@ -22,7 +22,7 @@ const STRIP_MEANINGS = {
   softirq: "Soft interrupt",
   unknown: "Not known: the trace does not say who had this CPU",
   suspended: "The machine was suspended",
-  lost: "Events were lost here, or cannot be read",
+  lost: "The recording lost events here, or they cannot be read",
   running: "Running",
   runnable: "Waiting for a CPU",
   sleep: "Asleep",
