@@ -83,7 +83,8 @@ static void emit_verdict(const Budget *budget, const RsBudgetRule *rule, const R
 	} else if (doubt) {
 		/* What the rule is about may be among the missing events. */
 		verdict = "unjudged";
-		detail = both = g_strjoin("; ", doubt, judgement->unmatched, NULL);
+		both = g_strjoin("; ", doubt, judgement->unmatched, NULL);
+		detail = both;
 	} else if (judgement->unmatched) {
 		verdict = "unmatched";
 		detail = judgement->unmatched;
@@ -95,7 +96,7 @@ static bool check_trace(const RsCapture *capture, const RsRequest *request, RsSi
 			RsHealth *health, void *data, GError **error)
 {
 	const Budget *budget = data;
-	g_autofree RsJudgement *judgements = NULL;
+	RsJudgement *judgements;
 	RsRequest inventory = *request;
 	RsJudge judge;
 	bool done;
@@ -116,6 +117,7 @@ static bool check_trace(const RsCapture *capture, const RsRequest *request, RsSi
 		rs_judgement_clear(&judgements[i]);
 	}
 	sink->end(sink, 0);
+	g_free(judgements);
 	return done;
 }
 

@@ -97,7 +97,8 @@ class States(RecordsCase):
                                       ("R+", 0, (0, 5000 * MS + 20 * US, 1)),
                                       ("R", HOG, (0, 5000 * MS + 20 * US, 1))):
             with self.subTest(state=state, holder=holder):
-                row = self.audio(switch(10, 0, 0, "R", AUDIO), switch(1000, 0, AUDIO, state, holder),
+                row = self.audio(switch(10, 0, 0, "R", AUDIO),
+                                 switch(1000, 0, AUDIO, state, holder),
                                  waking(5_001_000, 1, 101, AUDIO, 0),
                                  switch(5_001_020, 0, holder, "R", AUDIO))
                 self.assertEqual(pick([row], "sleep_ns", "runnable_ns", "preemptions"), [wanted])
