@@ -118,9 +118,9 @@ static RsCallParts *parts_of(RsCallStack *stack, Frame *frame)
 }
 
 /* Between a hard interrupt and the soft ones after it, records have neither flag. */
-static RsLevel level_under(const Frame *parent, const RsEvent *event)
+static RsLevel level_under(const RsCallStacks *stacks, const Frame *parent, const RsEvent *event)
 {
-	RsLevel level = rs_event_level(event);
+	RsLevel level = rs_interrupts_level(stacks->interrupts, event);
 
 	return level == RS_IN_TASK && parent->level ? RS_IN_SOFTIRQ : level;
 }
@@ -129,7 +129,8 @@ static void push_placeholder(RsCallStacks *stacks, RsCallStack *stack, FrameKind
 			     int32_t depth, int64_t start, const RsEvent *event)
 {
 	const Frame *parent = top_of(stack);
-	RsLevel level = kind == FRAME_UNDECIDED ? parent->level : level_under(parent, event);
+	RsLevel level =
+		kind == FRAME_UNDECIDED ? parent->level : level_under(stacks, parent, event);
 	Frame frame = { .start = start,
 			.node = rs_tree_add_root(&stacks->profile->tree, parent->node),
 			.depth = depth,
@@ -146,12 +147,12 @@ static void outlast_interrupt(RsCallStacks *stacks, RsCallStack *stack, const Rs
 	Frame *top = top_of(stack);
 
 	if (top->kind != FRAME_PLACEHOLDER || !(top->marks & IS_INTERRUPT) ||
-	    level_under(top - 1, event) >= top->level)
+	    level_under(stacks, top - 1, event) >= top->level)
 		return;
 	top->node = rs_tree_name_root(&stacks->profile->tree, top->node,
 				      stacks->context->symbols->interrupt_label);
 	rs_parts_end_interrupt(parts_of(stack, top)->in, top->in_children);
-	top->level = level_under(top - 1, event);
+	top->level = level_under(stacks, top - 1, event);
 	if (top->level <= top[-1].level)
 		top->marks &= ~IS_INTERRUPT;
 }
@@ -324,7 +325,7 @@ RS_HOT_INLINE void enter(RsCallStacks *stacks, RsCallStack *stack, const RsEvent
 	node = top_of(stack)->node;
 	if (G_UNLIKELY(top_of(stack)->level |
 		       (event->flags & (RS_EVENT_IN_HARDIRQ | RS_EVENT_IN_SOFTIRQ)))) {
-		level = level_under(top_of(stack), event);
+		level = level_under(stacks, top_of(stack), event);
 		marks = level > top_of(stack)->level ? IS_INTERRUPT : 0;
 		if (marks)
 			node = rs_tree_child(&stacks->profile->tree, node,

@@ -371,10 +371,10 @@ static void begin_wait(RsHistorian *historian, const RsEvent *wake, Queueing *ta
 	sleep.detail = task->detail = describe_waker(historian, &waker, wake);
 	sleep.disk = waker.has_disk ? (int64_t)waker.disk : -1;
 	sleep.cpu = wake->cpu;
-	sleep.host =
-		rs_event_level(wake) == RS_IN_SOFTIRQ && wake->task != rs_idle_task(wake->cpu) ?
-			wake->task :
-			0;
+	sleep.host = rs_interrupts_level(historian->interrupts, wake) == RS_IN_SOFTIRQ &&
+				     wake->task != rs_idle_task(wake->cpu) ?
+			     wake->task :
+			     0;
 	if (has_sleep)
 		keep_sleep(historian, sleep);
 }

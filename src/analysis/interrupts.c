@@ -86,6 +86,7 @@ typedef struct {
 	Completion completion;
 	int64_t since; /* pieces account for the time up to here */
 	int64_t clear_since; /* the last exit that had no entry */
+	bool knows_softirqs; /* it cannot be inside one whose entry is missing */
 	bool has_timerlat; /* its timer has fired, and has not woken its thread yet */
 	int64_t timerlat_due;
 
@@ -103,11 +104,26 @@ struct RsInterrupts {
 	GHashTable *parked; /* nests by task: with PREEMPT_RT, a softirq can be preempted */
 	bool has_parked;
 	bool has_exits[N_PAIRED];
+	bool has_softirq_entries;
+	bool trusts_softirq_flag;
 	RsTimers timers;
 	RsNames *names;
 	RsMap names_by_digest;
 	GString *scratch;
 };
+
+/* The stable series had the fix at different times, so only 4.10 and later are trusted. */
+static bool has_exact_softirq_flag(const RsCapture *capture)
+{
+	for (unsigned int i = 0; i < capture->sources->len; i++) {
+		const char *uname = rs_capture_source(capture, i)->kernel;
+
+		if (uname && g_regex_match_simple(" (4\\.[1-9]\\d|([5-9]|[1-9]\\d)\\.\\d+)\\.\\d",
+						  uname, G_REGEX_RAW, 0))
+			return true;
+	}
+	return false;
+}
 
 RsInterrupts *rs_interrupts_new(const RsCapture *capture, RsPieceFunc *take_piece, void *data)
 {
@@ -117,6 +133,7 @@ RsInterrupts *rs_interrupts_new(const RsCapture *capture, RsPieceFunc *take_piec
 	for (size_t role = 0; role < G_N_ELEMENTS(probes_by_role); role++)
 		rs_probes_add(&interrupts->probes, &probes_by_role[role], (int)role, NULL);
 	rs_timers_init(&interrupts->timers, capture);
+	interrupts->trusts_softirq_flag = has_exact_softirq_flag(capture);
 	interrupts->take_piece = take_piece;
 	interrupts->data = data;
 	interrupts->cpus = g_new0(Cpu, capture->n_cpus);
@@ -149,6 +166,8 @@ void rs_interrupts_foresee(RsInterrupts *interrupts, const RsReading *earlier)
 	for (size_t role = 0; role < N_PAIRED; role++)
 		interrupts->has_exits[role] =
 			rs_reading_has_types(earlier, probes_by_role[EXIT + role].events, false);
+	interrupts->has_softirq_entries =
+		rs_reading_has_types(earlier, probes_by_role[SOFTIRQ].events, false);
 }
 
 void rs_interrupts_subscribe(RsSubscription *subscription)
@@ -273,6 +292,22 @@ RS_HOT_INLINE Nest *nest_for(RsInterrupts *interrupts, const RsEvent *event)
 	return nest;
 }
 
+RsLevel rs_interrupts_level(RsInterrupts *interrupts, const RsEvent *record)
+{
+	RsLevel level = rs_event_level(record);
+	const Nest *nest;
+
+	if (G_LIKELY(level != RS_IN_SOFTIRQ || interrupts->trusts_softirq_flag) ||
+	    !interrupts->has_softirq_entries || !interrupts->has_exits[SOFTIRQ] ||
+	    record->cpu == RS_NO_CPU || !interrupts->cpus[record->cpu].knows_softirqs)
+		return level;
+	nest = nest_for(interrupts, record);
+	for (unsigned int i = 0; i < nest->count; i++)
+		if (nest->frames[i].level == RS_IN_SOFTIRQ)
+			return level;
+	return RS_IN_TASK;
+}
+
 static void take_switch(RsInterrupts *interrupts, const RsEvent *span)
 {
 	Cpu *cpu = &interrupts->cpus[span->cpu];
@@ -289,6 +324,7 @@ static void take_switch(RsInterrupts *interrupts, const RsEvent *span)
 		hand_over(interrupts, nest, 0);
 	}
 	cpu->since = MAX(cpu->since, span->time);
+	cpu->knows_softirqs |= span->flags & RS_EVENT_SWITCHED;
 	cpu->completion.is_fresh = false;
 	cpu->call_level = RS_IN_TASK;
 }
@@ -339,6 +375,7 @@ static void enter(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 				   .name = name_of(interrupts, hook, event) } };
 	const Frame *outer;
 
+	interrupts->has_softirq_entries |= frame.role == SOFTIRQ;
 	while ((outer = top_of(nest)) &&
 	       (nest->count == MOST_NESTED || !can_hold(interrupts, outer, &frame)))
 		nest->count--;
@@ -365,6 +402,7 @@ static void leave(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 	Role role = hook->role - EXIT;
 
 	interrupts->has_exits[role] = true;
+	interrupts->cpus[event->cpu].knows_softirqs |= role == SOFTIRQ;
 	for (unsigned int i = nest->count; i-- > 0;) {
 		if (nest->frames[i].role == role && nest->frames[i].token == token) {
 			nest->count = i + 1;
@@ -380,7 +418,7 @@ static void leave(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 static const Frame *frame_of(RsInterrupts *interrupts, const RsEvent *wake)
 {
 	Nest *nest = nest_for(interrupts, wake);
-	RsLevel level = rs_event_level(wake);
+	RsLevel level = rs_interrupts_level(interrupts, wake);
 	const Frame *top;
 
 	while ((top = top_of(nest)) && top->flagged > level)
@@ -405,10 +443,11 @@ static void take_record(RsInterrupts *interrupts, const RsHook *hook, const RsEv
 	} else if (hook->role < ARMING) {
 		leave(interrupts, hook, event);
 	} else if (hook->role == ARMING) {
-		rs_timers_arm(&interrupts->timers, token, rs_hook_number(hook, TIME, event), event);
+		rs_timers_arm(&interrupts->timers, token, rs_hook_number(hook, TIME, event), event,
+			      rs_interrupts_level(interrupts, event));
 	} else if (hook->role == DISK) {
-		cpu->completion =
-			(Completion){ true, (uint32_t)token, event->task, rs_event_level(event) };
+		cpu->completion = (Completion){ true, (uint32_t)token, event->task,
+						rs_interrupts_level(interrupts, event) };
 	} else if (hook->role == TIMERLAT) {
 		cpu->has_timerlat = token == TIMERLAT_IN_IRQ;
 		cpu->timerlat_due = rs_hook_start(hook, TIME, 1, event);
@@ -433,7 +472,7 @@ void rs_interrupts_take(RsInterrupts *interrupts, const RsEvent *event)
 
 void rs_interrupts_take_call(RsInterrupts *interrupts, const RsEvent *event)
 {
-	RsLevel level = rs_event_level(event);
+	RsLevel level = rs_interrupts_level(interrupts, event);
 	bool is_exit = event->kind == RS_EVENT_CALL_EXIT;
 	Cpu *cpu;
 
@@ -467,9 +506,10 @@ RsWaker rs_interrupts_waker(RsInterrupts *interrupts, const RsEvent *wake)
 {
 	Cpu *cpu = &interrupts->cpus[wake->cpu];
 	const Frame *frame = frame_of(interrupts, wake);
+	RsLevel level = rs_interrupts_level(interrupts, wake);
 	RsWaker waker = frame ? frame->waker : (RsWaker){ .kind = RS_WOKEN_BY_INTERRUPT };
 
-	if (cpu->has_timerlat && rs_event_level(wake) == RS_IN_HARDIRQ && !waker.has_due) {
+	if (cpu->has_timerlat && level == RS_IN_HARDIRQ && !waker.has_due) {
 		cpu->has_timerlat = false;
 		return (RsWaker){ .kind = RS_WOKEN_BY_TIMER,
 				  .has_due = true,
@@ -477,14 +517,13 @@ RsWaker rs_interrupts_waker(RsInterrupts *interrupts, const RsEvent *wake)
 	}
 	if (may_be_delivery(interrupts, frame, wake))
 		return (RsWaker){ .kind = RS_WOKEN_FROM_AFAR };
-	if (!frame && rs_event_level(wake) == RS_IN_TASK)
+	if (!frame && level == RS_IN_TASK)
 		waker.kind = wake->task > interrupts->probes.capture->n_cpus ? RS_WOKEN_BY_TASK :
 									       RS_WOKEN_FROM_AFAR;
 	else if (waker.kind == RS_WOKEN_BY_INTERRUPT)
 		waker.kind = classify(rs_interrupts_name(interrupts, waker.name));
 	waker.has_disk = cpu->completion.is_fresh && cpu->completion.task == wake->task &&
-			 cpu->completion.level == rs_event_level(wake) &&
-			 waker.kind != RS_WOKEN_BY_TIMER &&
+			 cpu->completion.level == level && waker.kind != RS_WOKEN_BY_TIMER &&
 			 (frame || waker.kind == RS_WOKEN_BY_TASK);
 	waker.disk = cpu->completion.disk;
 	return waker;

@@ -57,6 +57,12 @@ void rs_interrupts_take(RsInterrupts *interrupts, const RsEvent *event);
 /* Takes a function's entry or exit, whose flags show the interrupts that have no events. */
 void rs_interrupts_take_call(RsInterrupts *interrupts, const RsEvent *event);
 
+/*
+ * Where a record was written. Before Linux 4.9.39 the softirq flag also means that bottom halves
+ * are off, so where softirq events are recorded, they decide.
+ */
+RsLevel rs_interrupts_level(RsInterrupts *interrupts, const RsEvent *record);
+
 RsWaker rs_interrupts_waker(RsInterrupts *interrupts, const RsEvent *wake);
 
 /* For a waker that has a timer's function. */

@@ -19,7 +19,8 @@ void rs_timers_note_gap(RsTimers *timers, int64_t until)
 	timers->gap_end = MAX(timers->gap_end, until);
 }
 
-void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t expires, const RsEvent *record)
+void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t expires, const RsEvent *record,
+		   RsLevel level)
 {
 	RsOpening *armed = rs_openings_find(&timers->armed, timer);
 
@@ -29,7 +30,7 @@ void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t expires, const RsEv
 	armed = armed ? armed : rs_openings_add(&timers->armed, timer);
 	armed->start = record->time;
 	armed->value = expires;
-	armed->task = rs_event_level(record) == RS_IN_TASK ? record->task : 0;
+	armed->task = level == RS_IN_TASK ? record->task : 0;
 }
 
 /*

@@ -21,7 +21,8 @@ void rs_timers_init(RsTimers *timers, const RsCapture *capture);
 void rs_timers_clear(RsTimers *timers);
 
 void rs_timers_note_gap(RsTimers *timers, int64_t until);
-void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t expires, const RsEvent *record);
+void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t expires, const RsEvent *record,
+		   RsLevel level);
 
 /* False if its arming was not seen. `due` is on the trace's clock; `armed_by` may become 0. */
 bool rs_timers_expire(RsTimers *timers, uint64_t timer, int64_t now, const RsEvent *record,
