@@ -50,6 +50,7 @@ typedef struct {
 	const RsFigure *figure;
 	double before, after, chance, effect;
 	bool is_significant;
+	bool is_in_doubt; /* what was not measured could undo its fall */
 	const char *growth; /* or NULL */
 } Change;
 
@@ -97,6 +98,9 @@ static Change assess(const RsFigure *figure, unsigned int n_figures, double larg
 	change.is_significant = change.chance < FALSE_ALARMS &&
 				fabs(step) >= figure->measure->least_change &&
 				fabs(step) >= large * MIN(change.before, change.after);
+	change.is_in_doubt = change.is_significant && step < 0 &&
+			     (1 + large) * rs_figure_ceiling(figure, RS_AFTER) > change.before;
+	change.is_significant &= !change.is_in_doubt;
 	return change;
 }
 
@@ -223,7 +227,9 @@ static const char *summarise(GString *text, const Change *change, const char *me
 			!change->is_significant ? "went" : (is_rise(change) ? "rose" : "fell"));
 	append_value(text, figure->measure, change->before);
 	append_value(g_string_append(text, " to "), figure->measure, change->after);
-	if (!change->is_significant)
+	if (change->is_in_doubt)
+		g_string_append(text, ", but what is lost or unfinished could make up for that");
+	else if (!change->is_significant)
 		g_string_append(text, change->chance < FALSE_ALARMS ? ", which is small" :
 								      ", which may be noise");
 	g_string_append_printf(text, ".%s%s", change->growth ? " " : "",

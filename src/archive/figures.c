@@ -93,6 +93,11 @@ double rs_figure_value(const RsFigure *figure, RsSide side)
 	return exp(figure->series[side].mean) - figure->measure->least_change;
 }
 
+double rs_figure_ceiling(const RsFigure *figure, RsSide side)
+{
+	return rs_figure_value(figure, side) + figure->doubt[side] / figure->series[side].runs;
+}
+
 /* Rather than a wait, which depends on what else is going on. */
 static bool is_work(const char *kind)
 {
@@ -113,11 +118,16 @@ typedef struct {
 	double length, count;
 } Bucket;
 
+typedef struct {
+	double count, longest, sum; /* at their worst */
+} Unmeasured;
+
 /* One run's cases of one kind and name, shortest first. */
 typedef struct {
 	char *trace, *kind, *key;
 	GArray *buckets;
 	double count, sum, squares;
+	Unmeasured unmeasured;
 } Cases;
 
 static double quantile(const Cases *cases, double fraction)
@@ -139,6 +149,34 @@ static double scarcity_of(const Cases *cases)
 	return cases->count < LEAST_FOR_SPREAD ? 1 / cases->count : 0;
 }
 
+/* With the unmeasured cases ranked above all others. */
+static double highest_quantile(const Cases *cases, double fraction)
+{
+	double shifted = fraction * (cases->count + cases->unmeasured.count) / cases->count;
+
+	if (shifted > 1)
+		return MAX(cases->unmeasured.longest, quantile(cases, 1));
+	return MIN(quantile(cases, shifted),
+		   MAX(cases->unmeasured.longest, quantile(cases, fraction)));
+}
+
+static void add_doubts(RsFigures *figures, RsSide side, const Cases *cases)
+{
+	const struct {
+		const RsMeasure *measure;
+		double fraction;
+	} quantiles[] = { { &p50, 0.5 }, { &p99, 0.99 }, { &maximum, 1 } };
+
+	figure_for(figures->items, &mean, cases->kind, cases->key)->doubt[side] +=
+		cases->unmeasured.sum / (cases->count + 1);
+	for (size_t i = 0; i < G_N_ELEMENTS(quantiles); i++)
+		figure_for(figures->items, quantiles[i].measure, cases->kind, cases->key)
+			->doubt[side] += cases->count > 0 ?
+						 highest_quantile(cases, quantiles[i].fraction) -
+							 quantile(cases, quantiles[i].fraction) :
+						 cases->unmeasured.longest;
+}
+
 static void add_quantile(RsFigures *figures, RsSide side, const Cases *cases,
 			 const RsMeasure *measure, double fraction)
 {
@@ -155,7 +193,12 @@ static void add_quantile(RsFigures *figures, RsSide side, const Cases *cases,
 
 static void finish_cases(RsFigures *figures, RsSide side, Cases *cases)
 {
-	if (cases->count > 0 && rs_figures_cover(figures->question, cases->kind, cases->key)) {
+	bool is_covered =
+		cases->key && rs_figures_cover(figures->question, cases->kind, cases->key);
+
+	if (is_covered && cases->unmeasured.count > 0)
+		add_doubts(figures, side, cases);
+	if (is_covered && cases->count > 0) {
 		double average = cases->sum / cases->count;
 		double relative = (cases->squares / cases->count - average * average) /
 				  pow(average + mean.least_change, 2);
@@ -174,17 +217,53 @@ static void finish_cases(RsFigures *figures, RsSide side, Cases *cases)
 	*cases = (Cases){ .buckets = g_array_set_size(cases->buckets, 0) };
 }
 
+/* The runs in which events are missing. */
+#define LOSSY "(SELECT trace FROM health WHERE kind IN ('lost_events', 'damaged', 'truncated'))"
+#define NAME "CASE WHEN key = coalesce(comm, '') || ':' || tid THEN coalesce(comm, '') ELSE key END"
+
+typedef enum {
+	WHOLE,
+	UNFINISHED,
+	EXCLUDED
+} Sort;
+
+/* Rows of a run, a kind, a name, a length, a count, a Sort and a sum; shortest first in each. */
+static RsStatement *select_cases(RsDatabase *store)
+{
+	bool has_bounds = rs_db_number(store, "SELECT count(*) FROM pragma_table_info('latency') "
+					      "WHERE name = 'unfinished_sum_ns'");
+
+	return rs_db_select(
+		store,
+		"SELECT * FROM (SELECT trace, kind, name, dur_ns, count, 0 AS sort, 0 FROM buckets "
+		"UNION ALL SELECT DISTINCT trace, kind, name, traces.dur_ns, 1, 2, traces.dur_ns "
+		"FROM buckets JOIN traces ON path = trace WHERE trace IN " LOSSY " %s) "
+		"WHERE kind NOT NULL AND name NOT NULL AND dur_ns >= 0 AND count > 0 "
+		"ORDER BY trace, kind, name, sort, dur_ns",
+		!has_bounds ? "" :
+			      "UNION ALL SELECT trace, kind, " NAME
+			      ", max(unfinished_max_ns), 1, 1, 0 FROM latency "
+			      "WHERE unfinished_sum_ns NOT NULL GROUP BY 1, 2, 3 "
+			      "UNION ALL SELECT trace, kind, " NAME
+			      ", excluded_max_ns, excluded, 2, excluded_sum_ns FROM latency");
+}
+
+static void add_unmeasured(Cases *cases, Unmeasured more)
+{
+	cases->unmeasured = (Unmeasured){ cases->unmeasured.count + more.count,
+					  MAX(cases->unmeasured.longest, more.longest),
+					  cases->unmeasured.sum + more.sum };
+}
+
 static void add_latencies(RsFigures *figures, RsSide side, RsDatabase *store)
 {
-	g_autoptr(RsStatement) rows = rs_db_select(
-		store, "SELECT trace, kind, name, dur_ns, count FROM buckets "
-		       "WHERE kind NOT NULL AND name NOT NULL AND dur_ns >= 0 AND count > 0 "
-		       "ORDER BY trace, kind, name, dur_ns");
+	g_autoptr(RsStatement) rows = select_cases(store);
 	g_autoptr(GArray) buckets = g_array_new(FALSE, FALSE, sizeof(Bucket));
 	Cases cases = { .buckets = buckets };
 
 	while (rs_db_next(store, rows)) {
 		Bucket bucket = { sqlite3_column_double(rows, 3), sqlite3_column_double(rows, 4) };
+		Sort sort = (Sort)sqlite3_column_int(rows, 5);
 
 		if (g_strcmp0(cases.key, rs_db_column(rows, 2)) ||
 		    g_strcmp0(cases.kind, rs_db_column(rows, 1)) ||
@@ -194,6 +273,17 @@ static void add_latencies(RsFigures *figures, RsSide side, RsDatabase *store)
 			cases.kind = g_strdup(rs_db_column(rows, 1));
 			cases.key = g_strdup(rs_db_column(rows, 2));
 		}
+		if (sort == EXCLUDED) {
+			add_unmeasured(&cases, (Unmeasured){ bucket.count, bucket.length,
+							     sqlite3_column_double(rows, 6) });
+			continue;
+		}
+		/* Any trace ends in the middle of ordinary cases, whose lengths so far say nothing.
+		 */
+		if (sort == UNFINISHED && cases.count > 0 && bucket.length <= quantile(&cases, 1))
+			continue;
+		if (sort == UNFINISHED)
+			add_unmeasured(&cases, (Unmeasured){ 1, INFINITY, INFINITY });
 		g_array_append_val(buckets, bucket);
 		cases.count += bucket.count;
 		cases.sum += bucket.count * bucket.length;
@@ -237,6 +327,7 @@ static void add_amounts(RsFigures *figures, RsSide side, RsDatabase *store,
 	"SELECT trace, NULL, comm, %s, sum(switches) + total(run_ns) / 1e6, %s FROM tasks JOIN " \
 	"(SELECT trace, max(busy_ns + idle_ns + unknown_ns) AS dur_ns FROM cpus GROUP BY trace) " \
 	"USING (trace) WHERE tid AND run_ns NOT NULL GROUP BY trace, comm ORDER BY trace"
+#define LOST_TIME "SELECT total(1.0 * unknown_ns / %s) FROM cpus WHERE trace IN " LOSSY
 #define SAMPLE_ROWS \
 	"SELECT trace, event, function, total(%s) / whole, samples * total(%s) / whole, dur_ns " \
 	"FROM functions " \
@@ -256,6 +347,10 @@ void rs_figures_add_side(RsFigures *figures, RsSide side, RsDatabase *store)
 			    rs_db_select(store, CPU_ROWS, "total(run_ns)", "1"));
 		add_amounts(figures, side, store, &cpu_share,
 			    rs_db_select(store, CPU_ROWS, "total(run_ns) / dur_ns", "dur_ns"));
+		figure_for(figures->runs, &cpu_time, NULL, "")->doubt[side] =
+			rs_db_real(store, LOST_TIME, "1");
+		figure_for(figures->runs, &cpu_share, NULL, "")->doubt[side] =
+			rs_db_real(store, LOST_TIME, "(busy_ns + idle_ns + unknown_ns)");
 	}
 	if (rs_db_has_table(store, "functions")) {
 		add_amounts(figures, side, store, &self_share,
@@ -269,6 +364,7 @@ static void add_absences(RsFigures *figures, RsFigure *figure, RsSide side)
 {
 	const RsFigure *all = figure_for(figures->runs, figure->measure, figure->kind, "");
 
+	figure->doubt[side] = all->doubt[side];
 	while (figure->series[side].runs < all->series[side].runs)
 		add_run(figure, side, 0, 0, 0, all->weight[side] / all->series[side].runs);
 }

@@ -27,6 +27,7 @@ typedef struct {
 	RsSeries series[RS_SIDES];
 	double first[RS_SIDES]; /* the first run's value, exactly */
 	double weight[RS_SIDES]; /* the sum of what turns a change into nanoseconds of a run */
+	double doubt[RS_SIDES]; /* the sum of what each run's unmeasured cases could add */
 } RsFigure;
 
 typedef struct RsFigures RsFigures;
@@ -45,6 +46,9 @@ GPtrArray *rs_figures_list(RsFigures *figures);
 
 /* The geometric mean of a side's runs. */
 double rs_figure_value(const RsFigure *figure, RsSide side);
+
+/* The most that it can be, with what was not measured at its worst. May be infinite. */
+double rs_figure_ceiling(const RsFigure *figure, RsSide side);
 
 /* Between the logarithms of two runs of one workload: a standard deviation. */
 double rs_figure_usual_spread(const RsFigure *figure);

@@ -202,10 +202,10 @@ static bool emit_tables(Job *job, RsSink *sink, void *data, GError **error)
 
 bool run_diff(Job *job, const Arguments *arguments, GError **error)
 {
-	static const char *const usual[] = { "sources",	  "buckets", "tasks", "cpus",
-					     "functions", "health",  NULL };
-	static const char *const with_tree[] = { "sources",   "buckets", "tasks",  "cpus",
-						 "functions", "tree",	 "health", NULL };
+	static const char *const usual[] = { "sources", "latency",   "buckets", "tasks",
+					     "cpus",	"functions", "health",	NULL };
+	static const char *const with_tree[] = { "sources",   "latency", "buckets", "tasks", "cpus",
+						 "functions", "tree",	 "health",  NULL };
 	bool wants_trees = asks_for(job, &rs_tree_changes_table);
 	g_auto(Comparison) comparison = { 0 };
 	RsDatabase **stores = comparison.stores;
