@@ -118,7 +118,18 @@ static void take_interrupt(void *data, const RsInterruptPiece *piece)
 }
 
 /* Sends it with these texts, which came from the trace as they are. */
-static void send_labelled(Activity *activity, RsActivity row, RsLabels labels)
+/* What is written for another process, or by a thread of an unknown one, goes to its leader. */
+static RsTaskId owner_of(const Activity *activity, RsTaskId writer, RsTaskId process)
+{
+	const RsTasks *tasks = activity->context->last_tasks;
+
+	return process && process < tasks->count &&
+			       tasks->items[process].pid != tasks->items[writer].pid ?
+		       process :
+		       writer;
+}
+
+static void send_labelled(Activity *activity, RsActivity row, RsLabels labels, RsTaskId process)
 {
 	g_autofree char *group = g_utf8_make_valid(labels.group, -1);
 	g_autofree char *name = g_utf8_make_valid(labels.name, -1);
@@ -127,10 +138,14 @@ static void send_labelled(Activity *activity, RsActivity row, RsLabels labels)
 	row.group = group;
 	row.name = name;
 	row.detail = detail;
+	if (row.kind != RS_ACTIVITY_COUNTER &&
+	    !rs_activity_is_selected(&activity->rows, row.task, row.cpu))
+		return;
+	row.task = owner_of(activity, row.task, process);
 	if (row.kind == RS_ACTIVITY_COUNTER)
 		rs_activity_counters_take(&activity->counters, &row);
 	else
-		rs_activity_offer(&activity->rows, &row);
+		rs_activity_send_pieces(&activity->rows, &row);
 }
 
 static void start_marker(void *data, const RsMark *mark)
@@ -159,7 +174,7 @@ static void take_mark(void *data, const RsMark *mark)
 					    .is_partial = mark->duration < 0,
 					    .cpu = mark->cpu,
 					    .task = mark->task },
-			      mark->labels);
+			      mark->labels, mark->process);
 }
 
 static void take_value(void *data, const RsCounterValue *value)
@@ -175,7 +190,7 @@ static void take_value(void *data, const RsCounterValue *value)
 					    .cpu = RS_NO_CPU,
 					    .task = value->task,
 					    .value = real },
-			      value->labels);
+			      value->labels, value->process);
 }
 
 static void *begin(const RsContext *context)
@@ -435,7 +450,7 @@ static void take_log(Activity *activity, const RsEvent *event)
 				    .start = event->time,
 				    .cpu = event->cpu,
 				    .task = event->task },
-		      (RsLabels){ "Logs", labels.group, labels.text });
+		      (RsLabels){ "Logs", labels.group, labels.text }, 0);
 }
 
 /* Any task may have moved to the CPU that lost events, and ended its markers there. */

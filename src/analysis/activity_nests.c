@@ -140,8 +140,11 @@ void rs_nests_cut(RsNests *nests, RsTaskId task)
 void rs_nests_cut_all(RsNests *nests, const int64_t *time)
 {
 	for (uint32_t i = 0; i < nests->n_used; i++) {
+		RsDeath death = rs_task_death(nests->rows->context->last_tasks, nests->used[i]);
+
 		if (time)
-			advance(nests, nests->used[i], *time);
+			advance(nests, nests->used[i],
+				death.is_known ? MIN(*time, death.time) : *time);
 		rs_nests_cut(nests, nests->used[i]);
 		nests->nests[nests->used[i]].is_used = false;
 	}

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/annotations.h"
 
+#include "analysis/atrace.h"
+#include "analysis/openings.h"
 #include "base/limits.h"
 #include "base/map.h"
 
@@ -10,8 +12,18 @@
 typedef struct {
 	char *name;
 	int64_t start;
-	uint16_t cpu;
+	RsTaskId task, process;
+	uint32_t suspends;
+	uint16_t cpu, stream;
+	bool is_nested;
 } Begun;
+
+/* The asynchronous markers that are open under one cookie. */
+typedef struct {
+	uint64_t id;
+	GArray *stack;
+	GList link;
+} Cookie;
 
 static void clear_begun(void *begun)
 {
@@ -24,11 +36,16 @@ static void free_stack(void *stack)
 		g_array_unref(stack);
 }
 
+static void free_cookie(void *cookie)
+{
+	free_stack(((Cookie *)cookie)->stack);
+	g_free(cookie);
+}
+
 void rs_annotations_clear(RsAnnotations *annotations)
 {
 	g_clear_pointer(&annotations->open, g_ptr_array_unref);
-	rs_openings_clear(&annotations->asynchronous);
-	g_clear_pointer(&annotations->names, g_hash_table_unref);
+	g_clear_pointer(&annotations->asynchronous, g_hash_table_unref);
 	if (annotations->text)
 		g_string_free(annotations->text, TRUE);
 }
@@ -49,142 +66,193 @@ static void yield_value(const RsAnnotations *annotations, const RsEvent *event,
 		annotations->take_value(annotations->data, &value);
 }
 
+static GArray *new_stack(void)
+{
+	GArray *stack = g_array_new(FALSE, FALSE, sizeof(Begun));
+
+	g_array_set_clear_func(stack, clear_begun);
+	return stack;
+}
+
 static GArray *stack_of(RsAnnotations *annotations, RsTaskId task)
 {
 	if (!annotations->open)
 		annotations->open = g_ptr_array_new_with_free_func(free_stack);
 	if (task >= annotations->open->len)
 		g_ptr_array_set_size(annotations->open, (int)task + 1);
-	if (!annotations->open->pdata[task]) {
-		annotations->open->pdata[task] = g_array_new(FALSE, FALSE, sizeof(Begun));
-		g_array_set_clear_func(annotations->open->pdata[task], clear_begun);
-	}
+	if (!annotations->open->pdata[task])
+		annotations->open->pdata[task] = new_stack();
 	return annotations->open->pdata[task];
 }
 
-bool rs_annotations_is_inside(const RsAnnotations *annotations, RsTaskId task)
+bool rs_annotations_is_inside(const RsAnnotations *annotations, RsTaskId task, int64_t since)
 {
 	const GPtrArray *open = annotations->open;
 	const GArray *stack = open && task < open->len ? open->pdata[task] : NULL;
 
-	return stack && stack->len;
+	return stack && stack->len && g_array_index(stack, Begun, stack->len - 1).start >= since;
 }
 
-static void end_marker(const RsAnnotations *annotations, RsTaskId task, unsigned int depth,
-		       const RsEvent *end, bool is_cut)
+static RsMark mark_of(const Begun *begun)
 {
-	GArray *stack = annotations->open->pdata[task];
-	const Begun *begun = &g_array_index(stack, Begun, depth);
+	return (RsMark){ .labels = { MARKER_GROUP, begun->name, "" },
+			 .start = begun->start,
+			 .duration = NO_END,
+			 .task = begun->task,
+			 .cpu = begun->cpu,
+			 .is_nested = begun->is_nested,
+			 .stream = begun->stream,
+			 .process = begun->process,
+			 .latest_end = RS_AFTER_ALL_TIME };
+}
 
-	yield_mark(annotations, &(RsMark){ .labels = { MARKER_GROUP, begun->name, "" },
-					   .start = begun->start,
-					   .duration = end ? end->time - begun->start : NO_END,
-					   .task = task,
-					   .cpu = begun->cpu,
-					   .is_cut = is_cut,
-					   .finisher = end ? task : 0,
-					   .is_nested = true });
-	g_array_remove_index(stack, depth);
+static void drop_outermost(RsAnnotations *annotations, GArray *stack, bool is_cut)
+{
+	RsMark mark = mark_of(&g_array_index(stack, Begun, 0));
+
+	mark.is_cut = is_cut;
+	yield_mark(annotations, &mark);
+	annotations->n_asynchronous -= !mark.is_nested;
+	g_array_remove_index(stack, 0);
+}
+
+static void end_innermost(RsAnnotations *annotations, GArray *stack, const RsEvent *end)
+{
+	const Begun *begun = &g_array_index(stack, Begun, stack->len - 1);
+	RsMark mark = mark_of(begun);
+
+	mark.is_cut = begun->suspends != end->marker.suspends || end->time < begun->start;
+	mark.duration = mark.is_cut ? NO_END : end->time - begun->start;
+	mark.latest_end = MAX(end->time, begun->start);
+	mark.finisher = end->task;
+	yield_mark(annotations, &mark);
+	annotations->n_asynchronous -= !mark.is_nested;
+	g_array_set_size(stack, stack->len - 1);
+}
+
+/* A gap may hide starts as well as ends, so no later end is known to be that of one before it. */
+static void cut_at_gap(RsAnnotations *annotations, GArray *stack, const RsEvent *event)
+{
+	while (stack->len && g_array_index(stack, Begun, 0).start < event->marker.whole_since)
+		drop_outermost(annotations, stack, true);
+}
+
+static void begin(RsAnnotations *annotations, GArray *stack, const RsEvent *event, const char *name,
+		  bool is_nested)
+{
+	Begun begun = { .name = g_strdup(name),
+			.start = event->time,
+			.task = event->task,
+			.process = event->marker.process,
+			.suspends = event->marker.suspends,
+			.cpu = event->cpu,
+			.stream = event->stream,
+			.is_nested = is_nested };
+	RsMark mark = mark_of(&begun);
+
+	if (stack->len == RS_MAX_DEPTH)
+		drop_outermost(annotations, stack, true);
+	if (is_nested && annotations->take_start)
+		annotations->take_start(annotations->data, &mark);
+	annotations->n_asynchronous += !is_nested;
+	g_array_append_val(stack, begun);
 }
 
 static void take_edge(RsAnnotations *annotations, const RsEvent *event, const char *name)
 {
 	GArray *stack = stack_of(annotations, event->task);
 
-	/* The ends of those begun before a gap may have been lost in it. */
-	while (stack->len && (g_array_index(stack, Begun, 0).start < event->marker.whole_since ||
-			      (name && stack->len == RS_MAX_DEPTH)))
-		end_marker(annotations, event->task, 0, NULL, true);
-	if (name && annotations->take_start)
-		annotations->take_start(annotations->data,
-					&(RsMark){ .labels = { MARKER_GROUP, name, "" },
-						   .start = event->time,
-						   .duration = NO_END,
-						   .task = event->task,
-						   .cpu = event->cpu,
-						   .is_nested = true });
+	cut_at_gap(annotations, stack, event);
 	if (name)
-		g_array_append_vals(stack, &(Begun){ g_strdup(name), event->time, event->cpu }, 1);
+		begin(annotations, stack, event, name, true);
 	else if (stack->len)
-		end_marker(annotations, event->task, stack->len - 1, event, false);
+		end_innermost(annotations, stack, event);
 }
 
-/* What follows "X|PID|", or NULL if the text does not start so. */
-static char *after_pid(char *text)
+static Cookie *find_cookie(RsAnnotations *annotations, uint64_t id)
 {
-	size_t digits = text[0] && text[1] == '|' ? strspn(text + 2, G_CSET_DIGITS) : 0;
+	Cookie *cookie;
 
-	return digits && text[2 + digits] == '|' ? text + 3 + digits : NULL;
+	if (!annotations->asynchronous)
+		annotations->asynchronous =
+			g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_cookie);
+	cookie = g_hash_table_lookup(annotations->asynchronous, &id);
+	if (cookie)
+		return cookie;
+	cookie = g_new(Cookie, 1);
+	*cookie = (Cookie){ id, new_stack(), { .data = cookie } };
+	g_hash_table_insert(annotations->asynchronous, &cookie->id, cookie);
+	g_queue_push_tail_link(&annotations->order, &cookie->link);
+	return cookie;
 }
 
-static void yield_asynchronous(const RsAnnotations *annotations, const RsOpening *begun,
-			       const RsEvent *end, bool is_cut)
+static void drop_cookie(RsAnnotations *annotations, Cookie *cookie, bool is_cut)
 {
-	const char *name = g_hash_table_lookup(annotations->names, &begun->id);
-
-	yield_mark(annotations,
-		   &(RsMark){ .labels = { MARKER_GROUP, name, "" },
-			      .start = begun->start,
-			      .duration = end && !is_cut ? end->time - begun->start : NO_END,
-			      .task = begun->task,
-			      .cpu = begun->cpu,
-			      .is_cut = is_cut,
-			      .finisher = end ? end->task : 0 });
-}
-
-static void give_up(void *data, const RsOpening *begun)
-{
-	RsAnnotations *annotations = data;
-
-	yield_asynchronous(annotations, begun, NULL, true);
-	g_hash_table_remove(annotations->names, &begun->id);
+	while (cookie->stack->len)
+		drop_outermost(annotations, cookie->stack, is_cut);
+	g_queue_unlink(&annotations->order, &cookie->link);
+	g_hash_table_remove(annotations->asynchronous, &cookie->id);
 }
 
 /*
  * S|PID|NAME|COOKIE ends at F|PID|NAME|COOKIE, and G|PID|TRACK|NAME|COOKIE at H|PID|TRACK|COOKIE,
- * from any thread. `rest` follows the pid. False if the text is none of these.
+ * from any thread. `rest` follows the pid. False if a field is missing.
  */
 static bool take_asynchronous(RsAnnotations *annotations, const RsEvent *event, char *text,
 			      char *rest)
 {
 	bool has_track = *text == 'G' || *text == 'H', begins = *text == 'S' || *text == 'G';
-	char *cookie = strrchr(rest, '|'), *lane_end = has_track ? strchr(rest, '|') : cookie;
-	RsOpening *begun;
+	char *last = strrchr(rest, '|'), *lane_end = has_track ? strchr(rest, '|') : last;
+	Cookie *cookie;
 	uint64_t id;
 
-	if (!strchr("SFGH", *text) || !cookie || (*text == 'G' && lane_end == cookie))
+	if (!last || (*text == 'G' && lane_end == last))
 		return false;
+	if (begins && annotations->n_asynchronous == RS_MAX_OPENINGS)
+		drop_cookie(annotations, annotations->order.head->data, true);
 	id = rs_digest_add_text(has_track, text + 1, (size_t)(lane_end - text - 1));
-	id = rs_digest_add_text(id, cookie, strlen(cookie));
-	begun = rs_openings_find(&annotations->asynchronous, id);
-	if (begun) {
-		yield_asynchronous(annotations, begun, event,
-				   begins || begun->start < event->marker.whole_since ||
-					   event->time < begun->start);
-		g_hash_table_remove(annotations->names, &id);
-		rs_openings_remove(&annotations->asynchronous, begun);
-	}
-	if (!begins)
-		return true;
-	if (annotations->asynchronous.count == RS_MAX_OPENINGS)
-		rs_openings_drop_older(&annotations->asynchronous, give_up, annotations);
-	begun = rs_openings_add(&annotations->asynchronous, id);
-	begun->start = event->time;
-	begun->task = event->task;
-	begun->cpu = event->cpu;
-	*cookie = '\0';
-	if (!annotations->names)
-		annotations->names =
-			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
-	g_hash_table_insert(annotations->names, g_memdup2(&id, sizeof(id)),
-			    g_strdup(has_track ? lane_end + 1 : rest));
+	cookie = find_cookie(annotations, rs_digest_add_text(id, last, strlen(last)));
+	cut_at_gap(annotations, cookie->stack, event);
+	*last = '\0';
+	/* Android repeats the S of a wake lock that is already held. Only G nests. */
+	if (begins && (has_track || !cookie->stack->len))
+		begin(annotations, cookie->stack, event, has_track ? lane_end + 1 : rest, false);
+	else if (!begins && cookie->stack->len)
+		end_innermost(annotations, cookie->stack, event);
+	if (!cookie->stack->len)
+		drop_cookie(annotations, cookie, false);
+	return true;
+}
+
+static void yield_instant(const RsAnnotations *annotations, const RsEvent *event, const char *name,
+			  const char *message, RsTaskId process)
+{
+	yield_mark(annotations, &(RsMark){ .labels = { MARKER_GROUP, name, message },
+					   .start = event->time,
+					   .task = event->task,
+					   .cpu = event->cpu,
+					   .is_instant = true,
+					   .process = process });
+}
+
+/* "TRACK|NAME" */
+static bool take_instant_on_track(const RsAnnotations *annotations, const RsEvent *event,
+				  char *text)
+{
+	char *bar = strchr(text, '|');
+
+	if (!bar)
+		return false;
+	*bar = '\0';
+	yield_instant(annotations, event, bar + 1, text, event->marker.process);
 	return true;
 }
 
 /* "NAME|VALUE", and in newer versions of atrace "|CATEGORY". */
 static bool take_count(const RsAnnotations *annotations, const RsEvent *event, char *text)
 {
-	RsCounterValue value = { .labels = { MARKER_GROUP, text, "" } };
+	RsCounterValue value = { .labels = { MARKER_GROUP, text, "" },
+				 .process = event->marker.process };
 	char *bar = strchr(text, '|'), *end;
 
 	if (!bar)
@@ -200,11 +268,33 @@ static bool take_count(const RsAnnotations *annotations, const RsEvent *event, c
 	return true;
 }
 
+/* False if the text is none of atrace's. */
+static bool take_atrace(RsAnnotations *annotations, const RsEvent *event, char *text)
+{
+	RsAtraceHead head = rs_atrace_head(text, strlen(text));
+	char *rest = text + head.length;
+
+	switch (head.phase) {
+	case 'B':
+		take_edge(annotations, event, rest);
+		return true;
+	case 'C':
+		return take_count(annotations, event, rest);
+	case 'I':
+		yield_instant(annotations, event, rest, "", 0);
+		return true;
+	case 'N':
+		return take_instant_on_track(annotations, event, rest);
+	default:
+		return head.phase && take_asynchronous(annotations, event, text, rest);
+	}
+}
+
 static void take_marker(RsAnnotations *annotations, const RsEvent *event, const RsEventType *type)
 {
 	size_t size;
 	const char *raw = rs_field_text(&type->text[0], event->payload, event->size, &size);
-	char *text, *rest;
+	char *text;
 
 	if (!raw)
 		return;
@@ -213,19 +303,10 @@ static void take_marker(RsAnnotations *annotations, const RsEvent *event, const 
 	g_string_truncate(annotations->text, 0);
 	text = g_strchomp(
 		g_string_append_len(annotations->text, raw, (gssize)strnlen(raw, size))->str);
-	rest = after_pid(text);
-
-	if (*text == 'B' && rest)
-		take_edge(annotations, event, rest);
-	else if (*text == 'E' && (!text[1] || text[1] == '|'))
+	if (*text == 'E' && (!text[1] || text[1] == '|'))
 		take_edge(annotations, event, NULL);
-	else if (!rest || !(*text == 'C' ? take_count(annotations, event, rest) :
-					   take_asynchronous(annotations, event, text, rest)))
-		yield_mark(annotations, &(RsMark){ .labels = { MARKER_GROUP, "print", text },
-						   .start = event->time,
-						   .task = event->task,
-						   .cpu = event->cpu,
-						   .is_instant = true });
+	else if (!take_atrace(annotations, event, text))
+		yield_instant(annotations, event, "print", text, 0);
 }
 
 static void take_frequency(const RsAnnotations *annotations, const RsEvent *event)
@@ -265,13 +346,11 @@ void rs_annotations_take(RsAnnotations *annotations, const RsEvent *event)
 void rs_annotations_finish(RsAnnotations *annotations)
 {
 	for (RsTaskId task = 0; annotations->open && task < annotations->open->len; task++) {
-		const GArray *stack = annotations->open->pdata[task];
+		GArray *stack = annotations->open->pdata[task];
 
 		while (stack && stack->len)
-			end_marker(annotations, task, 0, NULL, false);
+			drop_outermost(annotations, stack, false);
 	}
-	for (uint32_t i = 0; i < annotations->asynchronous.n_slots; i++)
-		if (annotations->asynchronous.slots[i].is_used)
-			yield_asynchronous(annotations, &annotations->asynchronous.slots[i], NULL,
-					   false);
+	while (annotations->order.head)
+		drop_cookie(annotations, annotations->order.head->data, false);
 }

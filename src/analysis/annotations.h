@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "analysis/openings.h"
 #include "model/capture.h"
 #include "model/labels.h"
 
@@ -25,12 +24,16 @@ typedef struct {
 	bool is_cut; /* its end may have been lost, rather than not reached */
 	RsTaskId finisher; /* who wrote its end, if that is known */
 	bool is_nested; /* in its task's other markers, from a B to an E */
+	uint16_t stream; /* of a marker's start */
+	RsTaskId process; /* the leader of the one that it belongs to, if not to its task; or 0 */
+	int64_t latest_end; /* of one that is cut: RS_AFTER_ALL_TIME if nothing bounds it */
 } RsMark;
 
 typedef struct {
 	RsLabels labels;
 	int64_t time;
 	RsTaskId task;
+	RsTaskId process; /* as a mark's */
 	uint16_t cpu;
 	bool is_real;
 	union {
@@ -47,8 +50,9 @@ typedef struct {
 	void *data;
 	void (*take_start)(void *data, const RsMark *mark); /* of a nested one; may be NULL */
 	GPtrArray *open; /* for each task, NULL or the markers that it has begun */
-	RsOpenings asynchronous;
-	GHashTable *names; /* of those, by their ids */
+	GHashTable *asynchronous; /* the same for each cookie's digest */
+	GQueue order; /* of those, by when they came into use */
+	uint32_t n_asynchronous;
 	GString *text;
 } RsAnnotations;
 
@@ -57,8 +61,8 @@ void rs_annotations_clear(RsAnnotations *annotations);
 /* Takes any event. A pair of markers is handed on at its end. */
 void rs_annotations_take(RsAnnotations *annotations, const RsEvent *event);
 
-/* Whether the task has begun a nested marker and not ended it. */
-bool rs_annotations_is_inside(const RsAnnotations *annotations, RsTaskId task);
+/* Whether the task has begun a nested marker since this time, and not ended it. */
+bool rs_annotations_is_inside(const RsAnnotations *annotations, RsTaskId task, int64_t since);
 
 /* Hands on the markers that never ended. */
 void rs_annotations_finish(RsAnnotations *annotations);

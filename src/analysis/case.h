@@ -11,7 +11,7 @@ typedef enum {
 } RsCaseStatus;
 
 typedef struct {
-	int64_t start, end;
+	int64_t start, end; /* if it is excluded, the latest that it can have ended */
 	RsTaskId task;
 	RsTaskId finisher; /* the task that ended it, if that may be another; else 0 */
 	uint32_t key; /* its task, or a name in its kind's keys */
@@ -21,6 +21,8 @@ typedef struct {
 	uint8_t status;
 	/* A wake-up that is part of a timer's latency, or a sleep that its own timer ended. */
 	bool is_timed;
+	bool may_go_on; /* excluded, and bounded not by `end` but by the trace's, which is not known
+			   yet */
 } RsCase;
 
 static inline int64_t rs_case_length(const RsCase *found)

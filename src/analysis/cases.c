@@ -3,6 +3,7 @@
 
 #include "analysis/annotations.h"
 #include "analysis/interrupts.h"
+#include "analysis/open_ends.h"
 #include "base/heap.h"
 
 #define NOT_CHOSEN (-1)
@@ -33,6 +34,7 @@ struct RsCases {
 	RsPairs *pairs;
 	RsKindSet for_intervals, for_pairs, for_interrupts, for_marks, for_wakes;
 	RsAnnotations annotations;
+	RsOpenEnds ends; /* of the markers */
 	RsHeap early;
 	int64_t now;
 	bool keeps_order;
@@ -97,6 +99,11 @@ static RsKindSet intervals_for(const RsKinds *kinds)
 	return intervals;
 }
 
+static RsKindSet marks_for(const RsKinds *kinds)
+{
+	return has_origin(kinds, RS_FROM_MARKS) ? RS_KINDS_MARK | RS_KINDS_BREAK : 0;
+}
+
 void rs_cases_subscribe(const RsKinds *kinds, const RsQuestion *question, bool for_why,
 			RsSubscription *subscription)
 {
@@ -105,8 +112,7 @@ void rs_cases_subscribe(const RsKinds *kinds, const RsQuestion *question, bool f
 		rs_interrupts_subscribe(subscription);
 		subscription->kinds |= RS_KINDS_WAKE | RS_KIND(RS_EVENT_MAP);
 	}
-	subscription->kinds |=
-		intervals_for(kinds) | (has_origin(kinds, RS_FROM_MARKS) ? RS_KINDS_MARK : 0);
+	subscription->kinds |= intervals_for(kinds) | marks_for(kinds);
 	subscription->needs_last_names |= question->keys && intervals_for(kinds);
 }
 
@@ -168,8 +174,7 @@ static void take_mark(void *data, const RsMark *mark)
 	RsCases *cases = data;
 	int kind = cases->by_origin[RS_FROM_MARKS];
 	RsCase found = { .start = mark->start,
-			 .end = mark->duration < 0 ? MAX(cases->now, mark->start) :
-						     mark->start + mark->duration,
+			 .end = mark->start + MAX(mark->duration, 0),
 			 .task = mark->task,
 			 .finisher = mark->finisher,
 			 .cpu = mark->cpu,
@@ -180,7 +185,7 @@ static void take_mark(void *data, const RsMark *mark)
 		return;
 	found.key = rs_key_set_add(&cases->keys[kind], mark->labels.name);
 	if (mark->duration < 0)
-		found.status = mark->is_cut ? RS_CASE_EXCLUDED : RS_CASE_UNFINISHED;
+		found = rs_open_ends_close_marker(&cases->ends, mark, found);
 	if (found.key && found.end > cases->now && cases->keeps_order)
 		rs_heap_add(&cases->early,
 			    g_memdup2(&(EarlyCase){ { found.end }, found }, sizeof(EarlyCase)));
@@ -234,7 +239,8 @@ RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool for_w
 	cases->annotations = (RsAnnotations){ .capture = context->capture,
 					      .take_mark = take_mark,
 					      .data = cases };
-	cases->for_marks = has_origin(kinds, RS_FROM_MARKS) ? RS_KINDS_MARK : 0;
+	cases->for_marks = marks_for(kinds);
+	rs_open_ends_init(&cases->ends, context);
 	if (follows_timers(kinds, for_why, context->capture)) {
 		cases->interrupts = rs_interrupts_new(context->capture, NULL, NULL);
 		cases->for_interrupts = RS_KINDS_FOR_INTERRUPTS & ~RS_KIND(RS_EVENT_SPAN);
@@ -255,6 +261,7 @@ void rs_cases_free(RsCases *cases)
 		rs_key_set_clear(&cases->keys[i]);
 	rs_pairs_free(cases->pairs);
 	rs_annotations_clear(&cases->annotations);
+	rs_open_ends_clear(&cases->ends);
 	rs_interrupts_free(cases->interrupts);
 	g_free(cases->tasks_by_key);
 	g_free(cases->alarms);
@@ -322,7 +329,8 @@ static bool last_sleep_counts(const RsCases *cases, const RsEvent *sleep)
 	if (cases->kinds->has_only_hangs)
 		return is_blocked && sleep->time - sleep->interval.start >= SHORTEST_HANG_NS;
 	return is_blocked || cases->kinds->names_sleep ||
-	       rs_annotations_is_inside(&cases->annotations, sleep->task);
+	       rs_annotations_is_inside(&cases->annotations, sleep->task,
+					rs_gaps_whole_since(&cases->ends.all, sleep->time));
 }
 
 RS_HOT_INLINE bool sleep_counts(const RsCases *cases, const RsEvent *sleep)
@@ -391,7 +399,9 @@ static void take_record(RsCases *cases, const RsEvent *event)
 		take_wake(cases, event);
 	if (kind & cases->for_pairs)
 		rs_pairs_take(cases->pairs, event);
-	if (kind & cases->for_marks) {
+	if (kind & cases->for_marks & RS_KINDS_BREAK) {
+		rs_open_ends_take(&cases->ends, event);
+	} else if (kind & cases->for_marks) {
 		cases->now = event->time;
 		rs_annotations_take(&cases->annotations, event);
 	}
@@ -439,7 +449,8 @@ void rs_cases_consume(RsCases *cases, const RsBatch *batch)
 void rs_cases_finish(RsCases *cases)
 {
 	release_early(cases, RS_AFTER_ALL_TIME);
-	cases->now = cases->context->reading->end;
+	cases->now = RS_AFTER_ALL_TIME;
+	rs_open_ends_finish(&cases->ends);
 	rs_annotations_finish(&cases->annotations);
 	rs_pairs_finish(cases->pairs);
 	flush(cases);

@@ -133,6 +133,10 @@ static void add_unmeasured(RsDistribution *distribution, RsStatistics *key, cons
 {
 	int64_t length = rs_case_length(found);
 
+	if (found->may_go_on) {
+		key->first_open = key->n_open++ ? MIN(key->first_open, found->start) : found->start;
+		return;
+	}
 	merge_unmeasured(found->status == RS_CASE_EXCLUDED ? &key->excluded : &key->unfinished,
 			 &(RsUnmeasured){ 1, length, length });
 	if (found->status == RS_CASE_UNFINISHED)
@@ -177,7 +181,16 @@ static void keep_longer(RsWorst *worst, int64_t length)
 	g_array_set_size(worst->cases, count);
 }
 
-void rs_distribution_finish(RsDistribution *distribution)
+static void bound_open(RsStatistics *key, int64_t end)
+{
+	RsUnmeasured open = { key->n_open, MAX(end - key->first_open, 0), 0 };
+
+	if (__builtin_mul_overflow(open.max, open.count, &open.sum))
+		open.sum = INT64_MAX;
+	merge_unmeasured(&key->excluded, &open);
+}
+
+void rs_distribution_finish(RsDistribution *distribution, int64_t trace_end)
 {
 	RsStatistics *all = &distribution->all;
 
@@ -185,6 +198,8 @@ void rs_distribution_finish(RsDistribution *distribution)
 	if (distribution->worst.cases->len)
 		all->max_at = g_array_index(distribution->worst.cases, RsCase, 0).start;
 	for (uint32_t i = 0; i < distribution->capacity; i++) {
+		if (distribution->keys[i].n_open)
+			bound_open(&distribution->keys[i], trace_end);
 		rs_histogram_merge(&all->histogram, &distribution->keys[i].histogram);
 		merge_unmeasured(&all->excluded, &distribution->keys[i].excluded);
 		merge_unmeasured(&all->unfinished, &distribution->keys[i].unfinished);

@@ -19,6 +19,8 @@ typedef struct {
 	RsHistogram histogram;
 	int64_t max_at;
 	RsUnmeasured excluded; /* by the most that each could have lasted */
+	uint64_t n_open; /* more excluded ones, whose bound is the trace's end */
+	int64_t first_open;
 	RsUnmeasured unfinished; /* by the least */
 	RsTaskId task; /* of every case, or 0 if they have several */
 	int16_t prio;
@@ -60,7 +62,7 @@ void rs_distribution_clear(RsDistribution *distribution);
 void rs_distribution_follow_time(RsDistribution *distribution, int64_t origin);
 
 void rs_distribution_add(RsDistribution *distribution, const RsCase *found);
-void rs_distribution_finish(RsDistribution *distribution);
+void rs_distribution_finish(RsDistribution *distribution, int64_t trace_end);
 
 /*
  * Widens the periods to 1, 2 or 5 times a power of ten, so that `most` reach `end`.

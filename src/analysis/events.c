@@ -20,6 +20,7 @@ static const RsColumn mark_columns[] = {
 	{ "group", RS_COLUMN_TEXT, "Group", RS_KEEP },
 	{ "name", RS_COLUMN_TEXT, "Name", RS_KEEP },
 	{ "message", RS_COLUMN_PROSE, "Message", RS_KEEP },
+	{ "pid", RS_COLUMN_ID, NULL, RS_KEEP },
 };
 
 static const RsColumn counter_columns[] = {
@@ -31,6 +32,7 @@ static const RsColumn counter_columns[] = {
 	{ "value", RS_COLUMN_REAL, "Value", RS_KEEP },
 	{ "integer", RS_COLUMN_COUNT, NULL, RS_KEEP },
 	{ "description", RS_COLUMN_TEXT, "Description", RS_IF_WIDE },
+	{ "pid", RS_COLUMN_ID, "PID", RS_IF_ROOM },
 };
 
 static const RsColumn log_columns[] = {
@@ -90,6 +92,13 @@ static RsSink *admit(Events *events, const RsTable *table, RsTaskId task, unsign
 	rs_number_if((cpu) != RS_NO_CPU, cpu), \
 		rs_number_if((task) != 0, (events)->context->tasks->items[task].tid)
 
+static RsCell pid_cell(const Events *events, RsTaskId task, RsTaskId process)
+{
+	int32_t pid = events->context->tasks->items[process ? process : task].pid;
+
+	return rs_number_if(pid != RS_NO_PID, pid);
+}
+
 static void flow_mark(void *data, const RsMark *mark)
 {
 	Events *events = data;
@@ -103,7 +112,8 @@ static void flow_mark(void *data, const RsMark *mark)
 		RS_ROW(sink, rs_number(mark->start),
 		       rs_number_if(mark->duration >= 0, mark->duration),
 		       PLACE_CELLS(events, mark->task, mark->cpu), rs_text(mark->labels.group),
-		       rs_text(mark->labels.name), rs_text(mark->labels.text));
+		       rs_text(mark->labels.name), rs_text(mark->labels.text),
+		       pid_cell(events, mark->task, mark->process));
 }
 
 static void flow_value(void *data, const RsCounterValue *value)
@@ -118,7 +128,8 @@ static void flow_value(void *data, const RsCounterValue *value)
 		RS_ROW(sink, rs_number(value->time), PLACE_CELLS(events, value->task, value->cpu),
 		       rs_text(value->labels.group), rs_text(value->labels.name),
 		       (RsCell){ .known = isfinite(real), .fraction = real },
-		       rs_number_if(!value->is_real, value->integer), rs_text(value->labels.text));
+		       rs_number_if(!value->is_real, value->integer), rs_text(value->labels.text),
+		       pid_cell(events, value->task, value->process));
 }
 
 static const char *name_severity(unsigned int flags)

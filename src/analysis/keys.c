@@ -74,7 +74,9 @@ void rs_key_softirq(GString *out, const RsKeySource *from)
 /* The table comes first, because an event is named after the kernel's function: newfstat. */
 void rs_key_syscall(GString *out, const RsKeySource *from)
 {
-	const char *own = rs_after_prefix(from->hook->type->name, "sys_enter_");
+	const char *type = from->hook->type->name;
+	const char *own = rs_after_prefix(type, g_str_has_prefix(type, "sys_exit") ? "sys_exit_" :
+										     "sys_enter_");
 	const char *name = rs_field_exists(&from->hook->fields[FIRST]) ?
 				   rs_syscalls_name(from->syscalls, from->hook->source,
 						    number(from, FIRST), !own) :
@@ -129,6 +131,11 @@ static const char *name_lock_type(int64_t flags)
 	if (flags & LOCK_IS_RT)
 		return "rt-mutex";
 	return flags & LOCK_SPINS ? "spinlock" : "semaphore";
+}
+
+bool rs_lock_is_spinlock(const RsHook *hook, const RsEvent *event)
+{
+	return rs_hook_number(hook, SECOND, event) == LOCK_SPINS;
 }
 
 void rs_key_lock(GString *out, const RsKeySource *from)

@@ -30,3 +30,6 @@ void rs_append_softirq_name(GString *out, int64_t vector);
 
 /* "254,0", from the kernel's own form. */
 void rs_append_device(GString *out, uint32_t device);
+
+/* For a contention_begin, whose naming fields are those of rs_key_lock(). */
+bool rs_lock_is_spinlock(const RsHook *hook, const RsEvent *event);

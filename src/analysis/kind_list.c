@@ -17,18 +17,47 @@ enum {
 };
 
 /*
- * A flush has no sector: it is issued with 0 and completed with -1, or with either twice. Its first
- * letter tells it from the empty write that asked for it, which completes but is never issued.
+ * A flush or a passthrough command has no sector: it is issued with 0 and completed with -1, or
+ * with either twice. Its first letter tells a flush from the empty write that asked for it, which
+ * completes but is never issued.
  */
-static uint64_t identify_request(const RsHook *hook, const RsEvent *event)
+static RsExtent locate_request(const RsHook *hook, const RsEvent *event)
 {
 	uint64_t device = rs_hook_digest(hook, DEVICE, 1, event);
+	uint64_t sector = (uint64_t)rs_hook_number(hook, SECTOR, event);
+	uint32_t sectors = (uint32_t)rs_hook_number(hook, SECTORS, event);
 	size_t length;
 	const char *letters = rs_hook_text(hook, OPERATION, event, &length);
+	bool follows_flush = length > 1 && *letters == 'F';
 
-	if (rs_hook_number(hook, SECTORS, event))
-		return rs_digest_add(device, (uint64_t)rs_hook_number(hook, SECTOR, event));
-	return rs_digest_add_text(device, letters, MIN(length, 1));
+	if (!sectors || sector == (hook->fields[SECTOR].size == 4 ? UINT32_MAX : UINT64_MAX))
+		return (RsExtent){ rs_digest_add_text(device, letters, MIN(length, 1)), UINT64_MAX,
+				   0 };
+	return (RsExtent){ rs_digest_add_text(device, letters + follows_flush, MIN(length, 1)),
+			   sector, sectors };
+}
+
+#define IS_AMONG(name, ...) g_strv_contains((const char *const[]){ __VA_ARGS__, NULL }, name)
+
+static RsKeyTrait trait_of_syscall(const char *name)
+{
+	if (IS_AMONG(name, "exit", "exit_group"))
+		return RS_KEY_EXITS;
+	return IS_AMONG(name, "execve", "execveat") ? RS_KEY_EXECS : RS_KEY_RETURNS;
+}
+
+static RsKeyTrait trait_of_function(const char *name)
+{
+	const char *call = strstr(name, "sys_exit");
+	g_autofree char *wrapper = call ? g_strndup(name, (size_t)(call - name)) : NULL;
+
+	if (call && IS_AMONG(call, "sys_exit", "sys_exit_group") &&
+	    IS_AMONG(wrapper, "", "__do_", "__se_", "__x64_", "__ia32_", "__arm64_", "__s390x_",
+		     "__s390_", "__riscv_"))
+		return RS_KEY_EXITS;
+	return IS_AMONG(name, "do_exit", "do_group_exit", "do_task_dead", "kthread_exit") ?
+		       RS_KEY_EXITS :
+		       RS_KEY_RETURNS;
 }
 
 const RsLatencyKind rs_latency_kinds[] = {
@@ -109,9 +138,10 @@ const RsLatencyKind rs_latency_kinds[] = {
 		.key_heading = "System call",
 		/* Not by number: rt_sigreturn and execve can return under another. */
 		.rules = RULES({ "raw_syscalls:sys_enter", "raw_syscalls:sys_exit",
-				 .named_by = { "id" }, rs_key_syscall },
+				 .named_by = { "id" }, rs_key_syscall, .trait = trait_of_syscall },
 			       { "syscalls:sys_enter_*", "syscalls:sys_exit_*",
-				 .named_by = { "?__syscall_nr|nr" }, rs_key_syscall }),
+				 .named_by = { "?__syscall_nr|nr" }, rs_key_syscall,
+				 .trait = trait_of_syscall }),
 		NEEDS_RECORDS("syscall", "sys_enter and sys_exit", RECORD("-e raw_syscalls"),
 			      "raw_syscalls:sys_enter syscalls:sys_enter_*",
 			      "raw_syscalls:sys_exit syscalls:sys_exit_*"),
@@ -126,7 +156,7 @@ const RsLatencyKind rs_latency_kinds[] = {
 			{ "block:block_rq_issue", "block:block_rq_complete",
 			  "block:block_rq_requeue", .by = { "dev", "sector", "nr_sector", "rwbs" },
 			  .named_by = { "dev", "rwbs" }, rs_key_request, .scope = RS_ANYWHERE,
-			  .repeat = RS_REPEAT_CONFUSES, .identify = identify_request }),
+			  .repeat = RS_REPEAT_CONFUSES, .locate = locate_request }),
 		NEEDS_RECORDS("block", "block_rq_issue and block_rq_complete", RECORD("-e block"),
 			      "block:block_rq_issue", "block:block_rq_complete"),
 	},
@@ -148,10 +178,15 @@ const RsLatencyKind rs_latency_kinds[] = {
 		.title = "Time waiting for locks",
 		.key_heading = "Lock",
 		.key_separator = ' ',
-		/* A mutex begins again each time that it changes between spinning and sleeping. */
+		/*
+		 * A mutex begins again each time that it changes between spinning and sleeping. The
+		 * spinlock inside an rt_mutex or a semaphore is its first member, and has its
+		 * address.
+		 */
 		.rules = RULES({ "lock:contention_begin", "lock:contention_end",
 				 .by = { "lock_addr" }, .named_by = { "lock_addr", "flags" },
-				 rs_key_lock, .repeat = RS_REPEAT_CONTINUES }),
+				 rs_key_lock, .repeat = RS_REPEAT_CONTINUES,
+				 .is_inner = rs_lock_is_spinlock }),
 		NEEDS_RECORDS("lock", "contention_begin and contention_end (since Linux 5.19)",
 			      RECORD("-e lock"), "lock:contention_begin", "lock:contention_end"),
 	},
@@ -173,7 +208,7 @@ const RsLatencyKind rs_latency_kinds[] = {
 		.rules = RULES({ "ftrace:funcgraph_entry ftrace:fgraph_retaddr_entry uftrace:entry",
 				 "ftrace:funcgraph_exit uftrace:exit", .by = { "func", "depth" },
 				 .named_by = { "func" }, rs_key_function,
-				 .scope = RS_SAME_CALL_STACK },
+				 .scope = RS_SAME_CALL_STACK, .trait = trait_of_function },
 			       { NULL, "ftrace:funcgraph_exit", .by = { "calltime", "rettime" },
 				 .named_by = { "func" }, rs_key_function, .is_for_thresh = true }),
 		.need = { .command = "--kind function",

@@ -22,6 +22,19 @@ typedef enum {
 	RS_REPEAT_CONFUSES, /* both may be under way, and their ends cannot be told apart */
 } RsRepeat;
 
+/* What a request covers. Two in different spaces have nothing to do with each other. */
+typedef struct {
+	uint64_t space, from;
+	uint32_t length;
+} RsExtent;
+
+/* What a key says of its cases. */
+typedef enum {
+	RS_KEY_RETURNS,
+	RS_KEY_EXITS, /* it never returns, and is no case */
+	RS_KEY_EXECS, /* it may return under the tid of its thread's leader */
+} RsKeyTrait;
+
 typedef struct {
 	/* Events, as a probe has them. Without a start, `by[0]` is the length. */
 	const char *start, *end;
@@ -35,7 +48,12 @@ typedef struct {
 	bool is_for_thresh; /* it takes tracing_thresh's exits, from `by[0]` to `by[1]` */
 	RsScope scope;
 	RsRepeat repeat;
-	uint64_t (*identify)(const RsHook *hook, const RsEvent *event); /* NULL: all of `by` */
+	/* These may be NULL. */
+	RsExtent (*locate)(const RsHook *hook, const RsEvent *event); /* in place of `by` */
+	RsKeyTrait (*trait)(const char *key);
+	/* Whether a start can lie inside another with the same `by`. Interrupts then count apart.
+	 */
+	bool (*is_inner)(const RsHook *hook, const RsEvent *event);
 } RsRule;
 
 typedef enum {

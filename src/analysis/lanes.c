@@ -9,6 +9,7 @@
 
 #include "analysis/annotations.h"
 #include "analysis/interrupts.h"
+#include "analysis/open_ends.h"
 #include "analysis/spotlight.h"
 #include "analysis/suspends.h"
 
@@ -34,12 +35,10 @@ typedef struct {
 	bool has_lane;
 	RsSegmentLabel waker; /* of the wait that began at `woken_at` */
 	int64_t woken_at;
-	unsigned int buffer; /* of its latest marker */
-	bool is_dead;
 } Task;
 
 typedef struct {
-	int64_t gap_end, end;
+	int64_t gap_end;
 } Buffer;
 
 typedef struct {
@@ -59,6 +58,7 @@ typedef struct {
 	RsSpotlight spotlight;
 	RsInterrupts *interrupts;
 	RsAnnotations annotations;
+	RsOpenEnds ends;
 	uint32_t last_text;
 	int64_t unnamed; /* labels whose texts were not kept */
 	int64_t unlisted; /* values of counters that have no lane */
@@ -91,7 +91,7 @@ static void *begin(const RsContext *context)
 	builder->known_until = g_new0(int64_t, context->capture->n_cpus);
 	builder->buffers = g_new(Buffer, context->capture->buffers->len);
 	for (unsigned int i = 0; i < context->capture->buffers->len; i++)
-		builder->buffers[i] = (Buffer){ RS_BEFORE_ALL_TIME, RS_BEFORE_ALL_TIME };
+		builder->buffers[i] = (Buffer){ RS_BEFORE_ALL_TIME };
 	return builder;
 }
 
@@ -109,6 +109,7 @@ static void destroy(void *state)
 	rs_spotlight_clear(&builder->spotlight);
 	rs_interrupts_free(builder->interrupts);
 	rs_annotations_clear(&builder->annotations);
+	rs_open_ends_clear(&builder->ends);
 	g_free(builder->known_until);
 	g_free(builder->buffers);
 	g_free(builder->tasks);
@@ -281,12 +282,10 @@ static void take_interrupt(void *data, const RsInterruptPiece *piece)
 /* How long a marker without an end is known to have stayed open. A gap could hide its end. */
 static int64_t open_until(const Builder *builder, const RsMark *mark)
 {
-	const Task *task = &builder->tasks[mark->task];
-	const Buffer *buffer = &builder->buffers[task->buffer];
+	RsCase found =
+		rs_open_ends_close_marker(&builder->ends, mark, (RsCase){ .start = mark->start });
 
-	if (mark->is_cut || buffer->gap_end > mark->start || (task->is_dead && mark->is_nested))
-		return mark->start;
-	return MAX(buffer->end, mark->start);
+	return found.status == RS_CASE_EXCLUDED ? mark->start : found.end;
 }
 
 static void take_mark(void *data, const RsMark *mark)
@@ -334,6 +333,7 @@ static void replace_value(RsSegment *segment, double value)
 static void take_value(void *data, const RsCounterValue *value)
 {
 	Builder *builder = data;
+	const RsTasks *tasks = builder->lanes.context->tasks;
 	double real = value->is_real ? value->real : (double)value->integer;
 	/* The last value from before the extent still holds at its start. */
 	int64_t time = MAX(value->time, builder->extent.from);
@@ -342,7 +342,11 @@ static void take_value(void *data, const RsCounterValue *value)
 
 	if (!isfinite(real) || time > builder->extent.to)
 		return;
-	name = g_strconcat(value->labels.group, ": ", value->labels.name, NULL);
+	if (value->process && value->process < tasks->count)
+		name = g_strdup_printf("%s: %s (pid %d)", value->labels.group, value->labels.name,
+				       tasks->items[value->process].pid);
+	else
+		name = g_strconcat(value->labels.group, ": ", value->labels.name, NULL);
 	lane = find_lane(builder, RS_LANE_COUNTER,
 			 (RsSegmentLabel){ 0, keep_text(builder, name, true), RS_NO_CPU },
 			 builder->counts[RS_LANE_COUNTER] < MOST_NAMED_LANES);
@@ -367,7 +371,7 @@ static unsigned int buffer_of(const Builder *builder, const RsEvent *event)
 
 static void take_annotation(Builder *builder, const RsEvent *event)
 {
-	builder->tasks[event->task].buffer = builder->buffer = buffer_of(builder, event);
+	builder->buffer = buffer_of(builder, event);
 	rs_annotations_take(&builder->annotations, event);
 }
 
@@ -400,6 +404,7 @@ static void take_break(Builder *builder, const RsEvent *event)
 	unsigned int index = buffer_of(builder, event);
 	Buffer *buffer = &builder->buffers[index];
 
+	rs_open_ends_take(&builder->ends, event);
 	if (event->kind == RS_EVENT_LOSS)
 		buffer->gap_end = MAX(buffer->gap_end, event->loss.until);
 	if (event->kind == RS_EVENT_LOSS && rs_loss_is_suspend(event))
@@ -409,9 +414,7 @@ static void take_break(Builder *builder, const RsEvent *event)
 	for (unsigned int i = 0; i < builder->counts[RS_LANE_COUNTER]; i++)
 		if (builder->counters[i]->buffer == index)
 			doubt_value(builder, builder->counters[i], event->time);
-	if (event->kind == RS_EVENT_BUFFER_END)
-		buffer->end = event->time;
-	else
+	if (event->kind == RS_EVENT_LOSS)
 		draw_on_cpu(builder, RS_LANE_LOST, event->cpu,
 			    (RsWindow){ event->time, event->loss.until }, NO_LABEL, WHOLE);
 }
@@ -425,6 +428,7 @@ static bool begin_look(void *state)
 	if (!context->reading->clock_is_time || builder->extent.from >= builder->extent.to)
 		return false;
 	RS_RESERVE(builder->tasks, builder->task_capacity, context->tasks->count);
+	rs_open_ends_init(&builder->ends, context);
 	choose_busiest(builder);
 	choose_actors(builder, context->advice->why);
 	rs_spotlight_init(&builder->spotlight, context->advice->why);
@@ -477,7 +481,6 @@ static void take_span(Builder *builder, const RsEvent *span)
 	draw_on_cpu(builder, RS_LANE_BUSY, span->cpu,
 		    (RsWindow){ span->interval.start, span->time },
 		    (RsSegmentLabel){ span->task, 0, RS_NO_CPU }, cuts_of(span));
-	builder->tasks[span->task].is_dead = rs_state_is_dead(span->interval.state);
 	draw_on_task(builder, RS_LANE_RUNNING, span, (RsSegmentLabel){ .cpu = span->cpu });
 }
 
@@ -567,6 +570,7 @@ static bool finish_look(void *state, G_GNUC_UNUSED GError **error)
 	const RsContext *context = builder->lanes.context;
 	bool has_spans = rs_need_is_met(&rs_need_sched, context->reading, NULL);
 
+	rs_open_ends_finish(&builder->ends);
 	rs_annotations_finish(&builder->annotations);
 	for (uint16_t cpu = 0; cpu < context->capture->n_cpus; cpu++) {
 		/* Without switches, the space between a CPU's interrupts would look idle. */

@@ -88,7 +88,7 @@ static void finish(void *state)
 	for (unsigned int i = 0; i < kinds->count; i++) {
 		RsDistribution *distribution = &latencies->distributions[i];
 
-		rs_distribution_finish(distribution);
+		rs_distribution_finish(distribution, context->reading->end);
 		any |= distribution->all.is_used;
 		latencies->is_shown[i] = !kinds->is_optional ||
 					 (distribution->all.is_used &&

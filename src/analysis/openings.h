@@ -11,10 +11,13 @@ typedef struct {
 	uint64_t id;
 	int64_t start;
 	int64_t value; /* the owner's */
+	int64_t maybe_end; /* another task's record that ends it if none of its own does, or 0 */
 	RsTaskId task;
 	uint32_t key;
+	uint32_t length; /* of what is left of its extent */
 	uint16_t cpu, stream;
-	bool is_used, is_ambiguous, is_resumed, is_user_call;
+	uint16_t others; /* that are under way with the same id */
+	bool is_used, is_ambiguous, is_resumed, is_user_call, is_inner, has_inner, is_exec;
 } RsOpening;
 
 /* Start it zeroed. Adding or removing one moves the others. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/tracker.h"
 
+#include "analysis/atrace.h"
+#include "analysis/gaps.h"
 #include "analysis/identity.h"
 #include "analysis/scheduler.h"
 #include "analysis/slices.h"
@@ -26,7 +28,9 @@ struct RsTracker {
 	RsTaskId *last_callers; /* for each CPU; 0 after a switch or a gap */
 	LastCall *last_calls;
 	uint32_t capacity;
-	int64_t gap_end; /* in any stream */
+	RsGaps gaps; /* in any stream */
+	int64_t seam; /* just after the latest buffer that ended before the next began */
+	uint32_t suspend_cuts;
 	int64_t overlapping_slices;
 	RsOutbox outbox;
 };
@@ -36,7 +40,8 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 {
 	RsTracker *tracker = g_new0(RsTracker, 1);
 
-	tracker->gap_end = RS_BEFORE_ALL_TIME;
+	tracker->gaps = RS_NO_GAPS;
+	tracker->seam = RS_BEFORE_ALL_TIME;
 	tracker->outbox.wanted = wanted;
 	tracker->outbox.deliver = deliver;
 	tracker->outbox.deliver_data = data;
@@ -172,14 +177,14 @@ static void end_buffer(RsTracker *tracker, const RsEvent *event)
 	}
 	rs_coverage_end_buffer(&tracker->coverage, buffer->index, event->time);
 	if (tracker->coverage.seams > seams)
-		tracker->gap_end = MAX(tracker->gap_end, event->time + 1);
+		tracker->seam = MAX(tracker->seam, event->time + 1);
 }
 
 static void take_loss(RsTracker *tracker, const RsEvent *loss)
 {
 	lose_stream(tracker, rs_capture_stream(tracker->coverage.reading->capture, loss->stream),
 		    loss->time);
-	tracker->gap_end = MAX(tracker->gap_end, loss->loss.until);
+	rs_gaps_add(&tracker->gaps, loss);
 	rs_scheduler_note_loss(&tracker->scheduler, loss);
 	rs_coverage_note_loss(&tracker->coverage, loss);
 }
@@ -189,6 +194,7 @@ static void cut_at_suspend(RsTracker *tracker, int64_t time)
 {
 	const RsCapture *capture = tracker->coverage.reading->capture;
 
+	tracker->suspend_cuts++;
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
 		const RsStream *stream = rs_capture_stream(capture, i);
 		RsEvent loss = { .time = time,
@@ -209,6 +215,18 @@ static void cut_at_suspend(RsTracker *tracker, int64_t time)
 	}
 }
 
+static void note_death(RsTracker *tracker, RsTaskId task, const RsEvent *event)
+{
+	RsTasks *tasks = tracker->identity.tasks;
+
+	if (tasks->items[task].tid <= 0)
+		return;
+	RS_RESERVE(tasks->deaths, tasks->death_capacity, task + 1);
+	tasks->deaths[task] =
+		(RsDeath){ event->time, rs_gaps_whole_since(&tracker->gaps, event->time), true,
+			   event->kind == RS_EVENT_SWITCH };
+}
+
 RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 {
 	RsTaskId current =
@@ -220,6 +238,8 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 		rs_identity_switch(&tracker->identity, event, current, &prev, &next);
 		rs_scheduler_switch(&tracker->scheduler, event, prev, next);
 		tracker->last_callers[event->cpu] = 0;
+		if (G_UNLIKELY(rs_state_is_dead(event->change.prev_state)))
+			note_death(tracker, prev, event);
 	} else if (kind & RS_KINDS_WAKE) {
 		RsTaskId woken = event->wake.tid ? rs_identity_woken(&tracker->identity, event) : 0;
 
@@ -230,6 +250,10 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 		event->wake.task = rs_identity_find(&tracker->identity, event->wake.tid, event);
 	} else if (kind & RS_KINDS_LIFETIME) {
 		rs_identity_life_event(&tracker->identity, event, current);
+		if (event->kind == RS_EVENT_EXIT)
+			note_death(tracker,
+				   rs_identity_find(&tracker->identity, event->life.tid, event),
+				   event);
 	} else if (kind & (RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_ALLOCATION))) {
 		rs_identity_note_pid(&tracker->identity,
 				     rs_identity_find(&tracker->identity, event->tid, event),
@@ -238,7 +262,9 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 		tracker->overlapping_slices +=
 			!rs_slice_to_span(&tracker->scheduler, &tracker->identity, event);
 	} else if (event->kind == RS_EVENT_MARKER) {
-		event->marker.whole_since = tracker->gap_end;
+		event->marker.whole_since = MAX(tracker->gaps.end, tracker->seam);
+		event->marker.suspends = tracker->suspend_cuts;
+		event->marker.process = rs_atrace_identify(&tracker->identity, event);
 	} else if (event->kind == RS_EVENT_SUSPEND && rs_suspends_take(&tracker->suspends, event)) {
 		cut_at_suspend(tracker, event->time);
 	}

@@ -10,7 +10,9 @@
 #include "model/tasks.h"
 
 /* The records that it needs, whatever the passes want. */
-#define RS_KINDS_TRACKED (RS_KINDS_SCHEDULER | RS_KINDS_LIFETIME | RS_KIND(RS_EVENT_SUSPEND))
+#define RS_KINDS_TRACKED \
+	(RS_KINDS_SCHEDULER | RS_KINDS_LIFETIME | RS_KIND(RS_EVENT_SUSPEND) | \
+	 RS_KIND(RS_EVENT_MARKER))
 
 typedef struct RsTracker RsTracker;
 

@@ -7,7 +7,7 @@
 /* The merge is one thread's work, and more decoders than this only wait for it. */
 #define MOST_USEFUL_JOBS 8
 /* What the selected instances lack of these still comes from the others. */
-#define STATE_KINDS (RS_KINDS_TRACKED | RS_KIND(RS_EVENT_MIGRATE))
+#define STATE_KINDS ((RS_KINDS_TRACKED & ~RS_KIND(RS_EVENT_MARKER)) | RS_KIND(RS_EVENT_MIGRATE))
 
 typedef struct {
 	const RsPassClass *class;

@@ -195,8 +195,10 @@ struct RsEvent {
 			int64_t duration;
 		} mark;
 		struct {
-			int64_t whole_since; /* from the tracker: when the latest gap ends */
-		} marker;
+			int64_t whole_since; /* when the latest gap ends */
+			uint32_t suspends; /* differs between records that have one between them */
+			RsTaskId process; /* the leader of the one that atrace's PID names, or 0 */
+		} marker; /* from the tracker */
 		struct {
 			uint16_t severity; /* GLogLevelFlags */
 		} log;

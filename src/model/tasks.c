@@ -24,6 +24,7 @@ void rs_tasks_free(RsTasks *tasks)
 		return;
 	rs_names_free(tasks->names);
 	g_free(tasks->items);
+	g_free(tasks->deaths);
 	g_free(tasks);
 }
 

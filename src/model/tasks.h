@@ -11,11 +11,21 @@ typedef struct {
 	uint32_t name; /* the latest, or 0 */
 } RsTask;
 
+/* The last sign that a task is gone. */
+typedef struct {
+	int64_t time;
+	int64_t whole_since; /* when the latest gap before it ended */
+	bool is_known;
+	bool is_final; /* it has left its CPU for good, and not only begun to exit */
+} RsDeath;
+
 /* Id 0 is no task; the ids after it are the idle tasks, in CPU order. */
 typedef struct {
 	RsTask *items;
 	uint32_t count, capacity;
 	RsNames *names;
+	RsDeath *deaths;
+	uint32_t death_capacity;
 } RsTasks;
 
 RsTasks *rs_tasks_new(unsigned int n_cpus);
@@ -27,6 +37,11 @@ RsTaskId rs_tasks_add(RsTasks *tasks, int32_t tid);
 static inline RsTaskId rs_idle_task(unsigned int cpu)
 {
 	return 1 + cpu;
+}
+
+static inline RsDeath rs_task_death(const RsTasks *tasks, RsTaskId task)
+{
+	return task < tasks->death_capacity ? tasks->deaths[task] : (RsDeath){ 0 };
 }
 
 static inline const char *rs_task_name(const RsTasks *tasks, RsTaskId task)

@@ -318,8 +318,8 @@ class Variants(TextCase):
                                     for i, (tid, text) in enumerate(lines)))
         self.assertEqual(column(table("sources", "info", path), "cpus"), [1])
         self.assertEqual(table("events", "events", path)[-1]["comm"], None)
-        self.assertEqual(column(table("delays", "why", path, "--kind", "sleep"), "finding"),
-                         ["io_wait"])
+        delays = table("delays", "why", path, "--kind", "sleep", "--task", 7)
+        self.assertEqual(column(delays, "finding"), ["io_wait"])
 
 
 class Names(TextCase):
