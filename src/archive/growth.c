@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "archive/growth.h"
 
+#include "archive/ledger.h"
 #include "base/text.h"
-#include "import/import.h"
 
 #define MOST_RUNS 8 /* of a side, to read again */
 
@@ -33,35 +33,32 @@ static void take_causes(GHashTable *causes, RsDatabase *db, RsStatement *taken)
 }
 
 /* The side's traces that have such cases, and are still as they were. */
-static GPtrArray *find_again(RsFinder *finder, RsDatabase *store, const char *kind, const char *key)
+static GPtrArray *find_again(RsFinder *finder, GHashTable *locations, RsDatabase *store,
+			     const char *kind, const char *key)
 {
 	g_autoptr(RsStatement) rows = rs_db_select(
 		store,
-		"SELECT location, size, modified_ns FROM traces WHERE path IN "
-		"(SELECT trace FROM buckets WHERE kind = %Q AND name = %Q) ORDER BY path",
-		kind, key);
-	GPtrArray *traces = g_ptr_array_new();
+		"SELECT DISTINCT trace FROM buckets WHERE kind = %Q AND name = %Q ORDER BY 1", kind,
+		key);
+	GPtrArray *files = g_ptr_array_new();
 
-	while (traces->len < MOST_RUNS && rs_db_next(store, rows)) {
-		unsigned int known = finder->traces->len;
-		RsFound *found;
+	while (g_hash_table_size(locations) < MOST_RUNS && rs_db_next(store, rows)) {
+		RsFound *found =
+			rs_ledger_find_again(store, rs_db_column(rows, 0), finder, locations);
 
-		if (!rs_db_column(rows, 0) || !rs_import_may_be_trace(rs_db_column(rows, 0)))
-			continue;
-		rs_finder_add(finder, rs_db_column(rows, 0));
-		found = finder->traces->len > known ? finder->traces->pdata[known] : NULL;
-		if (found && found->size == sqlite3_column_int64(rows, 1) &&
-		    found->modified_ns == sqlite3_column_int64(rows, 2))
-			g_ptr_array_add(traces, found);
+		if (found && !g_ptr_array_find(files, found, NULL))
+			g_ptr_array_add(files, found);
 	}
-	return traces;
+	return files;
 }
 
 static void explain_all(GHashTable *causes, RsDatabase *store, const RsWorkers *workers,
 			const char *kind, const char *key)
 {
 	g_autoptr(RsDatabase) scratch = rs_results_open(NULL, true, NULL);
-	RsBatchOrder order = { .workers = *workers, .options = "" };
+	g_autoptr(GHashTable) locations =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	RsBatchOrder order = { .workers = *workers, .options = "", .locations = locations };
 	RsRequest request = *workers->request;
 	const char *keys[] = { key, NULL };
 	g_autoptr(GPtrArray) traces = NULL;
@@ -69,7 +66,7 @@ static void explain_all(GHashTable *causes, RsDatabase *store, const RsWorkers *
 	RsBatchCounts counts;
 
 	rs_finder_init(&finder, 0, 0);
-	traces = find_again(&finder, store, kind, key);
+	traces = find_again(&finder, locations, store, kind, key);
 	request.tables = (const char *const[]){ "sources", "summary", "summary_totals", NULL };
 	request.question.kinds = kind;
 	request.question.keys = keys;
