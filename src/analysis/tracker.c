@@ -250,7 +250,8 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 		event->wake.task = rs_identity_find(&tracker->identity, event->wake.tid, event);
 	} else if (kind & RS_KINDS_LIFETIME) {
 		rs_identity_life_event(&tracker->identity, event, current);
-		if (event->kind == RS_EVENT_EXIT)
+		/* A cut capture keeps the exits from outside its windows, at made-up times. */
+		if (event->kind == RS_EVENT_EXIT && !(event->flags & RS_EVENT_SECOND))
 			note_death(tracker,
 				   rs_identity_find(&tracker->identity, event->life.tid, event),
 				   event);

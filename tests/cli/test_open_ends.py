@@ -167,6 +167,13 @@ class Delays(RecordsCase):
         [row] = table("violations", "check", "--budget", budget, path, status=1)
         self.assertEqual(pick([row], "key", "value_ns"), [("request", 5000 * MS)])
 
+    def test_an_exit_after_a_cut_ends_nothing_before_it(self):
+        exits = Record(5_200_000, 0, AUDIO, "sched_process_exit", (AUDIO, 0))
+        cut = self.scratch() / "cut.syscap"
+        run("import", self.trace(*self.STUCK, exits), "--time", "0,3.1", "-o", cut)
+        self.assertEqual(pick(table("delays", "why", cut), "key", "dur_ns", "unfinished")[0],
+                         ("request", 3000 * MS, True))
+
     def last_sleeps(self, records, *options):
         return [row["dur_ns"] for row in table("delays", "why", self.trace(*records), "--task",
                                                "audio", *options)
