@@ -186,6 +186,8 @@ class Run:
         if kind != "wakeup":
             self.give_cpu_to(cpu, AUDIO, "R")
         if kind == "marker":
+            if ("marker", AUDIO) in self.open:
+                self.mark(cpu)
             self.mark(cpu)
             self.planted.append(len(self.records) - 1)
         self.give_cpu_to(cpu, HOG, "R+")
