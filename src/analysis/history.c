@@ -190,8 +190,8 @@ RsHistorian *rs_historian_new(const RsContext *context, RsHistory *history, RsWi
 	historian->windows = windows;
 	historian->interrupts = rs_interrupts_new(capture, take_piece, historian);
 	rs_interrupts_foresee(historian->interrupts, context->reading);
-	historian->stacks = rs_history_stacks_new(context, &history->stacks, wants_stack,
-						  take_stack, historian);
+	historian->stacks = rs_history_stacks_new(context, historian->interrupts, &history->stacks,
+						  wants_stack, take_stack, historian);
 	rs_probes_init(&historian->idle_probes, capture);
 	rs_probes_add(&historian->idle_probes, &idle_probe, 0, NULL);
 	rs_probes_init(&historian->completions, capture);

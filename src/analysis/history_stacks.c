@@ -19,6 +19,7 @@ typedef struct {
 
 struct RsHistoryStacks {
 	const RsContext *context;
+	RsInterrupts *interrupts;
 	RsStackSet *set;
 	RsMattersFunc *matters;
 	RsStackFunc *take;
@@ -28,12 +29,13 @@ struct RsHistoryStacks {
 	uint32_t capacity;
 };
 
-RsHistoryStacks *rs_history_stacks_new(const RsContext *context, RsStackSet *set,
-				       RsMattersFunc *matters, RsStackFunc *take, void *data)
+RsHistoryStacks *rs_history_stacks_new(const RsContext *context, RsInterrupts *interrupts,
+				       RsStackSet *set, RsMattersFunc *matters, RsStackFunc *take,
+				       void *data)
 {
 	RsHistoryStacks *stacks = g_new(RsHistoryStacks, 1);
 
-	*stacks = (RsHistoryStacks){ context, set, matters, take, data, .capacity = 0 };
+	*stacks = (RsHistoryStacks){ context, interrupts, set, matters, take, data, .capacity = 0 };
 	rs_switch_stacks_init(&stacks->switches, context->capture, set);
 	return stacks;
 }
@@ -104,9 +106,9 @@ static void take_call(RsHistoryStacks *stacks, const RsEvent *event)
 	RS_RESERVE(shadow->calls, shadow->capacity, depth + 1);
 	while (shadow->count < depth)
 		shadow->calls[shadow->count++] = (Call){ .level = outer };
-	shadow->calls[shadow->count++] =
-		(Call){ event->call.address, 0,
-			MAX(rs_event_level(event), MIN(outer, RS_IN_SOFTIRQ)) };
+	shadow->calls[shadow->count++] = (Call){ event->call.address, 0,
+						 MAX(rs_interrupts_level(stacks->interrupts, event),
+						     MIN(outer, RS_IN_SOFTIRQ)) };
 	shadow->source = rs_event_source(stacks->context->capture, event)->index;
 }
 
@@ -145,7 +147,8 @@ static void take_event_stack(RsHistoryStacks *stacks, const RsEvent *event,
 
 	if (struck)
 		yield_stack(stacks, event, RS_STACK_INTERRUPTED, struck);
-	if (!rs_frames_are_schedulers(symbols, frames) && (!struck || rs_event_level(event)))
+	if (!rs_frames_are_schedulers(symbols, frames) &&
+	    (!struck || rs_interrupts_level(stacks->interrupts, event)))
 		yield_stack(stacks, event, RS_STACK_RECORDED,
 			    rs_skip_tracer_frames(symbols, frames));
 }

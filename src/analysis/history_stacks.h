@@ -2,6 +2,7 @@
 /* The stacks in a history: of samples, of stack records, of traced calls, and of tasks at rest. */
 #pragma once
 
+#include "analysis/interrupts.h"
 #include "analysis/pass.h"
 #include "analysis/stretch.h"
 #include "analysis/switch_stacks.h"
@@ -15,8 +16,9 @@ typedef struct RsHistoryStacks RsHistoryStacks;
 typedef bool RsMattersFunc(void *data, int64_t start, int64_t end);
 typedef void RsStackFunc(void *data, RsStretch stretch, const RsEvent *event);
 
-RsHistoryStacks *rs_history_stacks_new(const RsContext *context, RsStackSet *set,
-				       RsMattersFunc *matters, RsStackFunc *take, void *data);
+RsHistoryStacks *rs_history_stacks_new(const RsContext *context, RsInterrupts *interrupts,
+				       RsStackSet *set, RsMattersFunc *matters, RsStackFunc *take,
+				       void *data);
 void rs_history_stacks_free(RsHistoryStacks *stacks);
 
 void rs_history_stacks_take(RsHistoryStacks *stacks, RsEvent *event);
