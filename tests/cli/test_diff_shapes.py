@@ -57,7 +57,7 @@ class Histograms(ArchiveCase):
             self.assertEqual(below, len(waits))
 
     def test_the_runs_of_a_store_add_up(self):
-        self.add("1.dat", CALM), self.add("2.dat", CALM)
+        self.add_unique("1.dat", CALM), self.add_unique("2.dat", CALM)
         batch(self.store, self.root)
         self.assertSameItems(pick(self.buckets(self.store, HOGGED), "before", "after"),
                              [(2 * row["before"], row["after"])
@@ -72,7 +72,7 @@ class Trees(ArchiveCase):
         """Each run is rows of (depth, function, samples), in place of a real tree's."""
         traces, store = self.scratch(), self.scratch() / "store.sqlite"
         for index in range(len(runs)):
-            (traces / f"{index}.dat").write_bytes(CALLS.read_bytes())
+            (traces / f"{index}.dat").write_bytes(CALLS.read_bytes() + bytes([index]))
         batch(store, traces, "--run", "callgraph,latency", "--kind", "function")
         with closing(sqlite3.connect(store)) as database, database:
             database.execute("delete from tree")
@@ -92,7 +92,7 @@ class Trees(ArchiveCase):
 
     def test_directories_and_stores_weigh_a_mean_run(self):
         for name in "abc":
-            self.add(name, CALLS)
+            self.add_unique(name, CALLS)
         batch(self.store, self.root, "--run", "callgraph")
         self.assertEqual(merged(self.root, CALLS), merged(CALLS, CALLS))
         self.assertEqual(merged(CALLS, self.store), merged(CALLS, CALLS))

@@ -115,7 +115,8 @@ class Lines(TestCase):
 
     def test_the_first_are_shown_and_the_rest_counted(self):
         expected = report_text(CALLS).splitlines()[1:]
-        shown = run("events", CALLS, "--table", "events", env={"COLUMNS": "40"}).stdout.splitlines()
+        shown = run("events", CALLS, "--table", "events", "--top", "40",
+                    env={"COLUMNS": "40"}).stdout.splitlines()
         self.assertEqual(shown[:-1], expected[:40])
         self.assertIn(f"(40 of {len(expected):,}; --top 0", shown[-1])
 
