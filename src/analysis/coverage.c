@@ -70,6 +70,7 @@ bool rs_coverage_claim(RsCoverage *coverage, const RsEvent *event)
 		return false;
 	}
 	*owner = stream;
+	coverage->follows_tasks |= event->kind == RS_EVENT_SWITCH && stream->buffer->follows_tasks;
 	state->accepted |= kinds;
 	if (!(*held & kinds)) {
 		*held |= kinds;
@@ -83,9 +84,10 @@ bool rs_coverage_claim(RsCoverage *coverage, const RsEvent *event)
 int64_t rs_coverage_whole_since(const RsCoverage *coverage, const RsEvent *event)
 {
 	const RsStreamCoverage *state = &coverage->streams[event->stream];
+	const RsBuffer *buffer = rs_capture_buffer(coverage->reading->capture, state->buffer);
 
-	if (state->gap_end == RS_BEFORE_ALL_TIME &&
-	    rs_capture_buffer(coverage->reading->capture, state->buffer)->has_ragged_start)
+	if (buffer->follows_tasks ||
+	    (state->gap_end == RS_BEFORE_ALL_TIME && buffer->has_ragged_start))
 		return event->time;
 	return MAX(state->gap_end, state->refused ?
 					   state->last_refused :

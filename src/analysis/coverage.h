@@ -37,6 +37,7 @@ typedef struct {
 	RsKindSet *buffer_kinds; /* the kinds that each buffer has owned */
 	bool *buffer_ended;
 	int64_t scheduler_gap_end, call_gap_end; /* on any CPU */
+	bool follows_tasks; /* some switches come from a recording of only certain tasks */
 	int64_t seams; /* buffers that end before the next starts */
 } RsCoverage;
 

@@ -61,6 +61,9 @@ RsTaskId rs_identity_begin(RsIdentity *identity, int32_t tid, const RsEvent *eve
 	if (rs_identity_holder(identity, tid))
 		forget_saved(identity, rs_identity_holder(identity, tid));
 	give_tid(identity, tid, id);
+	/* The saved lists are this boot's. */
+	if (rs_capture_stream(identity->capture, event->stream)->buffer->last_boot)
+		return id;
 	if (name)
 		task->name = rs_names_add(identity->tasks->names, name, SIZE_MAX);
 	if (pid) {

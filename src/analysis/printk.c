@@ -66,6 +66,8 @@ static void load(RsPrintk *printk)
 
 const char *rs_printk_string(RsPrintk *printk, uint64_t address)
 {
+	if (printk->kernel && !rs_kernel_place_string(printk->kernel, &address))
+		return NULL;
 	if (!printk->strings)
 		load(printk);
 	return g_hash_table_lookup(printk->strings, &address);

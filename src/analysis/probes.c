@@ -157,8 +157,10 @@ void rs_probes_subscribe(const RsProbes *probes, RsSubscription *subscription)
 		const RsHook *hook = probes->hooks->pdata[i];
 
 		if (hook->kind == RS_EVENT_PICKED)
-			subscription->picked[hook->source->index]
-					    [hook->type - rs_source_type(hook->source, 0)] = true;
+			rs_subscription_pick(
+				subscription, hook->source,
+				(unsigned int)(hook->type - rs_source_type(hook->source, 0)),
+				hook->min_size);
 	}
 }
 

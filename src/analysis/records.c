@@ -39,7 +39,7 @@ static bool is_picked(const char *types, const RsEventType *type)
 
 void rs_subscribe_to_type(RsSubscription *subscription, const RsSource *source, unsigned int type)
 {
-	subscription->picked[source->index][type] = true;
+	rs_subscription_pick(subscription, source, type, 0);
 	/* These are decoded in any case, and so do not come as picked. */
 	subscription->kinds |= RS_KIND(RS_EVENT_PICKED) |
 			       (RS_KIND(rs_source_type(source, type)->kind) & RS_KINDS_TRACKED);

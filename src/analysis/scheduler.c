@@ -30,6 +30,7 @@ struct RsTaskSchedule {
 	bool has_switched;
 	bool elusive; /* its switches are being missed, so its next wait cannot be trusted */
 	bool lacks_waking; /* the sched_waking that began its wait may have been lost */
+	bool is_beyond; /* it was woken for a CPU past the last that the inputs know of */
 	bool woken_early; /* asleep, but its sched_waking came just before its switch-out */
 	/* Its switch was recorded but the neighbouring ones were not: a filter lets it through. */
 	bool passes_filter;
@@ -46,6 +47,13 @@ static bool may_decode_waking(const RsReading *reading)
 				return true;
 	}
 	return false;
+}
+
+/* From now on, any task may be running there. */
+static void note_untraced(RsScheduler *scheduler, unsigned int cpu)
+{
+	if (cpu != RS_NO_CPU && scheduler->cpus[cpu].is_silent)
+		scheduler->has_untraced_cpu = scheduler->cpus[cpu].is_untraced = true;
 }
 
 void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
@@ -73,9 +81,13 @@ void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
 		const RsStream *stream = rs_capture_stream(capture, i);
 
-		if (stream->cpu != RS_NO_CPU && (stream->stored_size || !stream->class))
+		if (stream->cpu != RS_NO_CPU &&
+		    (stream->class ? stream->stored_size : !stream->is_empty))
 			scheduler->cpus[stream->cpu].is_silent = false;
 	}
+	for (unsigned int i = 0; i < capture->streams->len; i++)
+		if (rs_capture_stream(capture, i)->is_untraced)
+			note_untraced(scheduler, rs_capture_stream(capture, i)->cpu);
 }
 
 void rs_scheduler_clear(RsScheduler *scheduler)
@@ -141,19 +153,23 @@ RS_HOT_INLINE bool is_known_to_be_queued(const RsTaskSchedule *task)
 	return task->phase == WOKEN && (task->wakes & ~RS_KIND(RS_EVENT_WAKING));
 }
 
+RS_HOT_INLINE bool is_woken_for_silent_cpu(const RsScheduler *scheduler, const RsTaskSchedule *task)
+{
+	return task->phase == WOKEN &&
+	       (task->cpu == RS_NO_CPU ? task->is_beyond : scheduler->cpus[task->cpu].is_silent);
+}
+
 /* Where sched_wakeup is recorded, its absence means that it fired on the silent CPU. */
 RS_HOT_INLINE bool is_queued_out_of_sight(const RsScheduler *scheduler, const RsTaskSchedule *task)
 {
-	return task->phase == WOKEN && task->cpu != RS_NO_CPU &&
-	       scheduler->cpus[task->cpu].is_silent &&
+	return is_woken_for_silent_cpu(scheduler, task) &&
 	       (scheduler->wake_kinds & RS_KIND(RS_EVENT_WAKEUP));
 }
 
-/* From now on, any task may be running there. */
-static void note_untraced(RsScheduler *scheduler, unsigned int cpu)
+static void note_unseen_run(RsScheduler *scheduler, const RsTaskSchedule *task)
 {
-	if (cpu != RS_NO_CPU && scheduler->cpus[cpu].is_silent)
-		scheduler->has_untraced_cpu = scheduler->cpus[cpu].is_untraced = true;
+	note_untraced(scheduler, task->cpu);
+	scheduler->has_untraced_cpu |= task->cpu == RS_NO_CPU && task->is_beyond;
 }
 
 /* A filter can hide a whole run between two idle spans, but no CPU idles with work queued. */
@@ -265,7 +281,7 @@ RS_HOT_INLINE void switch_in(RsScheduler *scheduler, RsTaskId id, const RsEvent 
 
 	task->prio = event->change.next_prio;
 	if (G_UNLIKELY(is_queued_out_of_sight(scheduler, task)))
-		note_untraced(scheduler, task->cpu);
+		note_unseen_run(scheduler, task);
 	if (task->phase == ASLEEP && !task->woken_early) {
 		/* With no wake event, nothing divides the time into sleeping and waiting. */
 		yield_phase(scheduler, scheduler->wake_kinds ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
@@ -293,6 +309,8 @@ void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId 
 	if (G_LIKELY(prev))
 		yield_span(scheduler, event->cpu, prev, event->time, event->change.prev_state,
 			   event->change.prev_prio, flags | RS_EVENT_SWITCHED);
+	else
+		scheduler->shows_arrivals = true;
 
 	/* With clocks that differ between CPUs, the task may seem to run elsewhere already. */
 	if (!is_idle(scheduler, prev) && G_LIKELY(runs_on(&scheduler->states[prev], event->cpu)))
@@ -322,7 +340,8 @@ static RsWakeEffect effect_of_wake(const RsScheduler *scheduler, const RsTaskSch
 	if (task->phase == UNSEEN && !task->has_switched &&
 	    (event->kind == RS_EVENT_WAKEUP_NEW ||
 	     (scheduler->coverage->scheduler_gap_end == RS_BEFORE_ALL_TIME &&
-	      scheduler->last_mismatch == RS_BEFORE_ALL_TIME && !scheduler->has_untraced_cpu)))
+	      scheduler->last_mismatch == RS_BEFORE_ALL_TIME && !scheduler->has_untraced_cpu &&
+	      !scheduler->coverage->follows_tasks)))
 		return RS_WAKE_IS_FIRST;
 	return RS_WAKE_FOLLOWS_UNKNOWN;
 }
@@ -416,7 +435,7 @@ RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsT
 		/* A woken task must run before it can be woken again. */
 		yield_phase(scheduler, task->phase == WOKEN ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
 			    task->cpu, event->time, RS_EVENT_UNSURE);
-		note_untraced(scheduler, task->cpu);
+		note_unseen_run(scheduler, task);
 		task->elusive |= task->phase == PREEMPTED;
 		scheduler->repeated_wakes +=
 			task->has_switched && scheduler->coverage->scheduler_gap_end <= task->since;
@@ -430,6 +449,7 @@ RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsT
 	task->wakes |= kind;
 	task->waker_cpu = event->cpu;
 	task->cpu = event->wake.target_cpu < scheduler->n_cpus ? event->wake.target_cpu : RS_NO_CPU;
+	task->is_beyond = task->cpu != event->wake.target_cpu;
 	return effect;
 }
 
@@ -477,6 +497,13 @@ void rs_scheduler_note_loss(RsScheduler *scheduler, const RsEvent *loss)
 	}
 }
 
+/* A recording of certain tasks may lack a task's wake-up, its arrival, or all of its switches. */
+static bool may_have_moved_on(const RsScheduler *scheduler, const RsTaskSchedule *task)
+{
+	return scheduler->coverage->follows_tasks &&
+	       (!task->has_switched || !scheduler->shows_arrivals || task->phase == ASLEEP);
+}
+
 void rs_scheduler_finish(RsScheduler *scheduler)
 {
 	uint32_t count = MIN(scheduler->capacity, scheduler->tasks->count);
@@ -490,7 +517,8 @@ void rs_scheduler_finish(RsScheduler *scheduler)
 		/* Where switches are known to be missing, not seeing one proves nothing. */
 		bool unsure =
 			gap_end > task->since || may_be_filtered_out(scheduler, task) ||
-			is_queued_out_of_sight(scheduler, task) ||
+			is_woken_for_silent_cpu(scheduler, task) ||
+			may_have_moved_on(scheduler, task) ||
 			(scheduler->last_mismatch != RS_BEFORE_ALL_TIME && !task->passes_filter) ||
 			(task->phase == ASLEEP && !scheduler->wake_kinds);
 
@@ -512,7 +540,7 @@ void rs_scheduler_add_health(const RsScheduler *scheduler, RsHealth *health)
 			rs_health_add(health, RS_HEALTH_INCONSISTENT, (int)i, cpu->mismatches,
 				      "a task leaves the CPU without having arrived, as in a trace "
 				      "filtered by pid; the time before is unknown");
-		if (cpu->is_untraced)
+		if (cpu->is_untraced && scheduler->end != RS_BEFORE_ALL_TIME)
 			rs_health_add(health, RS_HEALTH_NOT_RECORDED, (int)i, RS_NO_COUNT,
 				      "tasks ran on this CPU, but it was not traced; it counts as "
 				      "one long gap");

@@ -32,6 +32,7 @@ typedef struct {
 	RsKindSet wake_kinds; /* seen so far */
 	bool may_have_waking; /* it has a format, and no wake-up has shown that it is off */
 	bool has_untraced_cpu;
+	bool shows_arrivals; /* a followed task has come from a task that is not known */
 	int64_t loss_end; /* of the latest gap that is no suspend */
 	int64_t latest_gap_start, earlier_gap_end; /* the second leaves out the gaps from then on */
 	int64_t last_mismatch; /* on any CPU */

@@ -5,9 +5,10 @@ void rs_subscription_init(RsSubscription *subscription, const RsCapture *capture
 {
 	*subscription = (RsSubscription){ .capture = capture,
 					  .filtered = filtered,
-					  .picked = g_new(bool *, capture->sources->len) };
+					  .picked = g_new(uint32_t *, capture->sources->len) };
 	for (unsigned int i = 0; i < capture->sources->len; i++)
-		subscription->picked[i] = g_new0(bool, rs_capture_source(capture, i)->types->len);
+		subscription->picked[i] =
+			g_new0(uint32_t, rs_capture_source(capture, i)->types->len);
 }
 
 void rs_subscription_clear(RsSubscription *subscription)

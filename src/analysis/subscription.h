@@ -11,9 +11,18 @@ struct RsSubscription {
 	RsKindSet kinds;
 	/* For a second look alone. Every read decodes them, so that tasks keep their ids. */
 	RsKindSet later_kinds;
-	bool **picked; /* for each source and type: its records are to come as RS_EVENT_PICKED */
+	uint32_t **picked; /* for each source, as RsStreamOptions has it */
 	bool needs_last_names; /* of the tasks, from the start; that costs a read */
 };
 
 void rs_subscription_init(RsSubscription *subscription, const RsCapture *capture, bool filtered);
 void rs_subscription_clear(RsSubscription *subscription);
+
+/* The type's records are to come as RS_EVENT_PICKED. One that is shorter than `size` is a gap. */
+static inline void rs_subscription_pick(RsSubscription *subscription, const RsSource *source,
+					unsigned int type, uint32_t size)
+{
+	uint32_t *needed = &subscription->picked[source->index][type];
+
+	*needed = MAX(*needed, size ? size : 1);
+}

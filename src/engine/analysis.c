@@ -191,6 +191,7 @@ static bool plan_read(Analysis *analysis, Purpose purpose, GError **error)
 	if (!rs_plan_buffers(read->reading, &request->filter, request->offsets, request->n_offsets,
 			     error))
 		return false;
+	rs_symbols_choose_boot(analysis->symbols, read->reading);
 	if (purpose != COUNT_ONLY)
 		choose_kinds(analysis, read->reading);
 	return true;

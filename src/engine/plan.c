@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/limits.h"
+#include "engine/machines.h"
 
 static bool select_instance(RsReading *reading, const char *pattern, GError **error)
 {
@@ -28,6 +29,11 @@ static bool share_clock(const RsBuffer *one, const RsBuffer *other)
 	return g_str_equal(one->clock, other->clock) &&
 	       one->clock_is_time == other->clock_is_time &&
 	       one->clock_is_dated == other->clock_is_dated;
+}
+
+static bool share_boot(const RsBuffer *one, const RsBuffer *other)
+{
+	return !one->last_boot == !other->last_boot;
 }
 
 /* Not the same clock for certain, but close enough to merge with a note. */
@@ -158,6 +164,7 @@ static bool plan_clocks(RsReading *reading, Input *inputs, const RsBuffer **refe
 			GError **error)
 {
 	const RsCapture *capture = reading->capture;
+	RsMachines machines = { 0 };
 
 	for (unsigned int i = capture->streams->len; i-- > 0;) {
 		const RsStream *stream = rs_capture_stream(capture, i);
@@ -165,6 +172,9 @@ static bool plan_clocks(RsReading *reading, Input *inputs, const RsBuffer **refe
 		if (stream->stored_size && rs_reading_plan(reading, stream)->selected)
 			inputs[stream->buffer->source->index].speaker = stream->buffer;
 	}
+	for (unsigned int i = 0; i < capture->sources->len; i++)
+		if (inputs[i].speaker && !rs_machines_admit(&machines, inputs[i].speaker, error))
+			return false;
 	*reference = choose_reference(capture, inputs);
 	for (unsigned int i = 0; i < capture->sources->len; i++)
 		if (!align(&inputs[i], *reference, error))
@@ -172,9 +182,10 @@ static bool plan_clocks(RsReading *reading, Input *inputs, const RsBuffer **refe
 	for (unsigned int i = 0; i < capture->buffers->len; i++) {
 		const RsBuffer *buffer = rs_capture_buffer(capture, i);
 		const Input *input = &inputs[buffer->source->index];
+		const RsBuffer *speaker = input->speaker ? input->speaker : *reference;
 
 		reading->plans[i].on_timeline =
-			share_clock(input->speaker ? input->speaker : *reference, buffer);
+			share_clock(speaker, buffer) && share_boot(speaker, buffer);
 		reading->plans[i].offset = input->offset;
 	}
 	return true;
@@ -243,16 +254,21 @@ void rs_plan_add_health(const RsReading *reading, RsHealth *health)
 			      reading->reference->clock);
 	for (unsigned int i = 0; i < reading->capture->streams->len; i++) {
 		const RsBuffer *buffer = rs_capture_stream(reading->capture, i)->buffer;
-		g_autofree char *where = NULL;
+		g_autofree char *where = NULL, *why = NULL;
 
 		if (buffer == noted || !reading->stats[i].records ||
 		    reading->plans[buffer->index].on_timeline)
 			continue;
 		noted = buffer;
 		where = rs_buffer_describe(buffer);
+		if (share_boot(buffer, reading->reference))
+			why = g_strdup_printf("its clock is %s, not %s", buffer->clock,
+					      reading->reference->clock);
+		else
+			why = g_strdup_printf("it is from the boot %s the one that is analysed",
+					      buffer->last_boot ? "before" : "after");
 		rs_health_add(health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: its clock is %s, not %s, so its events are only counted; "
-			      "--instance %s analyses them",
-			      where, buffer->clock, reading->reference->clock, buffer->name);
+			      "%s: %s, so its events are only counted; --instance %s analyses them",
+			      where, why, buffer->name);
 	}
 }

@@ -260,6 +260,7 @@ static bool derive_with(Store *store, RsReading *reading, RsTasks *tasks, GError
 		rs_sysprof_frames_new(&store->writer, reading, tasks, store->symbols, &ration);
 	bool is_read;
 
+	rs_symbols_choose_boot(store->symbols, reading);
 	store->frames = frames;
 	is_read = read_capture(store, reading, DERIVE, tracker, error);
 	if (is_read) {

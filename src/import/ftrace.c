@@ -59,28 +59,6 @@ void rs_ftrace_read_clock(const char *text, char clock[RS_CLOCK_NAME_SIZE])
 		g_strlcpy(clock, open + 1, length + 1);
 }
 
-static int64_t find_statistic(const char *text, const char *label)
-{
-	for (const char *line = text; *line; line += strspn(line, "\n")) {
-		const char *value = rs_after_prefix(line, label);
-
-		if (value)
-			return CLAMP(g_ascii_strtoll(value, NULL, 10), 0, RS_MAX_TIME - 1);
-		line = strchrnul(line, '\n');
-	}
-	return 0;
-}
-
-RsCpuStats rs_ftrace_read_stats(const char *text)
-{
-	return (RsCpuStats){
-		.events = find_statistic(text, "entries:") + find_statistic(text, "read events:"),
-		.overrun = find_statistic(text, "overrun:"),
-		.dropped = find_statistic(text, "dropped events:") +
-			   find_statistic(text, "commit overrun:"),
-	};
-}
-
 /* Splits "TID REST". */
 static const char *split_tid(const char *line, void **tid)
 {
@@ -147,8 +125,7 @@ bool rs_ftrace_add_cpu(RsFtrace *ftrace, const RsBuffer *buffer, uint64_t cpu, u
 	stream->layout = ftrace->layout;
 	stream->layout.size = page_size;
 	stream->extent = *extent;
-	stream->overrun = stats.overrun;
-	stream->dropped = stats.dropped;
+	stream->counts = stats;
 	return rs_capture_add_stream(ftrace->capture, &stream->stream, error);
 }
 

@@ -14,12 +14,6 @@ typedef struct {
 	RsTimebase timebase;
 } RsFtrace;
 
-/* From per_cpu/cpuN/stats. */
-typedef struct {
-	int64_t events; /* in the buffer, or already read from it */
-	int64_t overrun, dropped;
-} RsCpuStats;
-
 RsFtrace *rs_ftrace_new(RsCapture *capture, const char *path, const char *format);
 
 /* The source calls it, unless an importer replaces the source's `importer_data`. */
@@ -33,7 +27,8 @@ bool rs_page_size_is_possible(uint64_t size);
 /* Copies the bracketed name out of trace_clock. Leaves `clock` alone if there is none. */
 void rs_ftrace_read_clock(const char *text, char clock[RS_CLOCK_NAME_SIZE]);
 
-RsCpuStats rs_ftrace_read_stats(const char *text);
+/* last_boot.c. NULL if the buffer is this boot's. For g_free(). */
+RsLastBoot *rs_ftrace_read_last_boot(const char *text);
 void rs_ftrace_read_cmdlines(RsFtrace *ftrace, char *text);
 void rs_ftrace_read_tgids(RsFtrace *ftrace, char *text);
 

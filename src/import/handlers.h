@@ -104,6 +104,13 @@ static inline RsEventKind rs_handler_wanted_kind(const RsHandler *handler, unsig
 	return options->kinds & RS_KIND(RS_EVENT_GENERIC) ? RS_EVENT_GENERIC : RS_EVENT_KINDS;
 }
 
+/* A shorter record lacks a field that this read needs. */
+static inline uint32_t rs_handler_needed_size(const RsHandler *handler, unsigned int type,
+					      const RsStreamOptions *options)
+{
+	return MAX(handler->min_size, options->picked ? options->picked[type] : 0);
+}
+
 typedef enum {
 	RS_RECORD_DECODED,
 	RS_RECORD_IGNORED,

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/map.h"
+#include "import/followed.h"
 #include "import/reorder.h"
 
 #define MOST_IN_MEMORY (512 << 10) /* it stays in the cache */
@@ -163,6 +164,7 @@ typedef struct {
 	RsStreamOptions options;
 	RsStreamStats *stats;
 	RsReorder *reorder;
+	RsFollowed followed;
 	uint8_t *page;
 	uint64_t offset, position, reported;
 	unsigned int next_loss;
@@ -216,6 +218,8 @@ static bool decode(Reader *reader, RsEvent *event)
 	result = rs_handler_decode(handler, &schema->states, event);
 	if (result == RS_RECORD_IMPOSSIBLE)
 		rs_stats_note_damage(reader->stats, RS_IMPOSSIBLE_RECORD);
+	else if (event->kind == RS_EVENT_SWITCH && reader->stream->stream.buffer->follows_tasks)
+		rs_followed_trim(&reader->followed, event);
 	return result == RS_RECORD_DECODED;
 }
 
@@ -223,17 +227,26 @@ static void count(Reader *reader, const RsEvent *event)
 {
 	RsStreamStats *stats = &reader->stats[event->stream - reader->stream->stream.index];
 
-	reader->stats->samples += event->kind != RS_EVENT_GENERIC;
+	reader->stats->samples += event->kind != RS_EVENT_GENERIC && event->kind != RS_EVENT_SWITCH;
 	if (event->kind == RS_EVENT_TRACEPOINT_SAMPLE)
 		return;
 	rs_reorder_note_time(reader->reorder, event->time);
 	reader->stats->type_counts[event->type]++;
 	stats->records++;
 	rs_stats_note_writer(stats, event->tid);
+	stats->has_many_writers |= reader->stream->stream.buffer->follows_tasks;
 	if (stats == reader->stats)
 		return;
 	stats->first_time = MIN(stats->first_time, event->time);
 	stats->last_time = MAX(stats->last_time, event->time);
+}
+
+static void fill_switch(RsEvent *event, RsTaskState state)
+{
+	event->change.prev_tid = state == RS_STATE_UNKNOWN ? RS_NO_TID : event->tid;
+	event->change.next_tid = state == RS_STATE_UNKNOWN ? event->tid : RS_NO_TID;
+	event->change.prev_prio = event->change.next_prio = RS_NO_PRIO;
+	event->change.prev_state = state;
 }
 
 static void send(Reader *reader, const Entry *entry)
@@ -249,11 +262,13 @@ static void send(Reader *reader, const Entry *entry)
 			  .kind = entry->kind,
 			  .flags = entry->flags };
 
-	if (event.kind != RS_EVENT_GENERIC) {
+	if (event.kind == RS_EVENT_SWITCH) {
+		fill_switch(&event, (RsTaskState)entry->sample->weight);
+	} else if (event.kind != RS_EVENT_GENERIC) {
 		event.sample.weight = entry->sample->weight;
 		event.sample.pid = entry->sample->pid;
 	}
-	if (event.kind == RS_EVENT_SAMPLE)
+	if (event.kind == RS_EVENT_SAMPLE || event.kind == RS_EVENT_SWITCH)
 		event.type += reader->stream->first_sample_type;
 	place(reader, &event);
 	count(reader, &event);
@@ -308,6 +323,7 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 			    .options = *options,
 			    .stats = stats,
 			    .reorder = rs_reorder_new(stats, read_more, reader) };
+	rs_followed_init(&reader->followed, reader->stream->has_arrivals);
 	stats->lost_events = reader->stream->overwritten;
 	stats->gaps = stats->lost_events > 0;
 	return reader;
@@ -327,6 +343,7 @@ static void close_reader(void *data)
 	Reader *reader = data;
 
 	rs_reorder_free(reader->reorder);
+	rs_followed_clear(&reader->followed);
 	g_free(reader->page);
 	g_free(reader);
 }

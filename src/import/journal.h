@@ -15,7 +15,9 @@ void rs_journal_free(RsJournal *journal);
 
 /*
  * Takes an event whose `stream` is a buffer's number, and returns aligned room for its payload. Its
- * kind is SAMPLE or TRACEPOINT_SAMPLE, or else GENERIC for a record that the schema decodes.
+ * kind is SAMPLE or TRACEPOINT_SAMPLE, or else GENERIC for a record that the schema decodes. A
+ * SWITCH is its task's own record: the weight is the state that it leaves in, or unknown as it
+ * arrives.
  */
 void *rs_journal_add(RsJournal *journal, const RsEvent *event);
 
@@ -43,7 +45,8 @@ typedef struct {
 	const RsJournal *journal;
 	const RsSchema *schema;
 	unsigned int buffer_number;
-	unsigned int first_sample_type; /* SAMPLE events count their types from here */
+	unsigned int first_sample_type; /* SAMPLE and SWITCH events count their types from here */
+	bool has_arrivals; /* there are SWITCH events */
 	int64_t overwritten; /* before the start, on CPUs that are not known */
 } RsJournalStream;
 

@@ -125,6 +125,7 @@ const char *rs_page_walk(const RsPageLayout *layout, const uint8_t *bytes, size_
 	if (end > layout->size)
 		return "a page claims more data than it can hold";
 
+	page->room = layout->size - end;
 	is_cut = end > available;
 	/* kbuffer looks for the type in the wrong bits of an old big-endian header. */
 	page->beyond_kbuffer = is_cut || (layout->old_format && layout->big_endian);

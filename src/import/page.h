@@ -21,6 +21,7 @@ typedef struct {
 	bool lost_before; /* the kernel lost events before this page */
 	int64_t lost_count; /* 0 if it did not say how many */
 	bool beyond_kbuffer; /* kbuffer would misread it */
+	uint32_t room; /* that the kernel left unused */
 	size_t count;
 	RsPageRecord *records; /* the caller's, with room for rs_page_max_records() */
 } RsPage;

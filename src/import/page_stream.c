@@ -4,24 +4,34 @@
 #include <kbuffer.h>
 
 #include "base/text.h"
+#include "import/page_tally.h"
 
 /* Clocks wobble by less than this; a larger step back is damage. */
 #define LARGEST_WOBBLE RS_NS_PER_SECOND
+#define USUAL_EVENT_SIZE 512 /* at most, but for stacks and long texts */
+#define LARGEST_HEADER 16 /* with an extension of the time */
+#define BLANK_PAGE "a page holds only zeros"
+#define STATS_ROUNDING_NS 1000
 
 typedef struct {
 	const RsPageStream *stream;
 	RsStreamOptions options;
 	RsStreamStats *stats;
 	uint8_t *kinds; /* for each type, as rs_handler_wanted_kind() has it */
+	uint32_t *sizes; /* likewise, by rs_handler_needed_size() */
 	RsPageCursor cursor;
 	uint8_t *held_page; /* waits for the next block, to be checked against the page after it */
 	bool holds_page;
 	struct kbuffer *kbuffer; /* NULL when the walk hands out the records */
 	int64_t last_time;
-	uint64_t last_raw_time;
+	uint64_t last_raw_time, last_raw_record; /* of the last page, and of its last record */
 	bool gap_pending; /* records are missing before the next one */
 	int64_t lost_in_gap; /* as far as the kernel counted them */
 	bool blank_pending; /* a page of zeros came since the last record */
+	RsPageTally tally;
+	uint32_t largest_event; /* these three are kept only if the kernel dropped events */
+	bool may_have_dropped; /* after the last page */
+	uint64_t drop_places;
 } Reader;
 
 static void *open_reader(const RsStream *base, const RsStreamOptions *options, RsStreamStats *stats)
@@ -31,15 +41,21 @@ static void *open_reader(const RsStream *base, const RsStreamOptions *options, R
 	Reader *reader = g_new0(Reader, 1);
 
 	reader->kinds = g_new(uint8_t, n_types);
-	for (unsigned int type = 0; type < n_types; type++)
+	reader->sizes = g_new(uint32_t, n_types);
+	for (unsigned int type = 0; type < n_types; type++) {
 		reader->kinds[type] =
 			rs_handler_wanted_kind(&stream->schema->handlers[type], type, options);
+		reader->sizes[type] =
+			rs_handler_needed_size(&stream->schema->handlers[type], type, options);
+	}
 	reader->stream = stream;
 	reader->options = *options;
 	reader->stats = stats;
 	reader->last_time = RS_BEFORE_ALL_TIME;
 	/* Old kernels do not flag the first page of a buffer that wrapped. */
-	reader->gap_pending = stream->overrun > 0;
+	reader->gap_pending = stream->counts.overrun > 0;
+	rs_page_tally_begin(&reader->tally, stream);
+	reader->gap_pending |= reader->tally.falls_short;
 	if (options->decoder == RS_DECODER_KBUFFER ||
 	    (options->decoder == RS_DECODER_AUTO && !rs_layout_is_hosts(&stream->layout)))
 		reader->kbuffer = rs_kbuffer_new(&stream->layout);
@@ -53,6 +69,7 @@ static void close_reader(void *data)
 	if (reader->kbuffer)
 		kbuffer_free(reader->kbuffer);
 	g_free(reader->held_page);
+	g_free(reader->sizes);
 	g_free(reader->kinds);
 	g_free(reader);
 }
@@ -97,8 +114,8 @@ static bool admit(Reader *reader, int64_t time, RsEvent **next)
 	}
 	if (stats->first_time == RS_AFTER_ALL_TIME)
 		stats->first_time = time;
-	else if (reader->blank_pending)
-		note_damage(reader, "a page holds only zeros");
+	if (reader->blank_pending)
+		note_damage(reader, BLANK_PAGE);
 	reader->blank_pending = false;
 	stats->last_time = MAX(stats->last_time, reader->last_time);
 
@@ -122,6 +139,7 @@ RS_HOT_INLINE RsEvent *decode_with(Reader *reader, const RsCommonFields common,
 	const uint16_t *types_by_id = schema->types_by_id;
 	const RsHandler *handlers = schema->handlers;
 	const uint8_t *kinds = reader->kinds;
+	const uint32_t *sizes = reader->sizes;
 	const bool wants_all = reader->options.kinds & RS_KIND(RS_EVENT_GENERIC);
 	const uint16_t stream = reader->stream->stream.index, cpu = reader->stream->stream.cpu;
 	const RsPageRecord *end = page->records + page->count;
@@ -153,7 +171,7 @@ RS_HOT_INLINE RsEvent *decode_with(Reader *reader, const RsCommonFields common,
 			type = types_by_id[id] - 1U;
 			handler = &handlers[type];
 			counts[type]++;
-			if (G_LIKELY(record->size >= handler->min_size)) {
+			if (G_LIKELY(record->size >= sizes[type])) {
 				if (kinds[type] == RS_EVENT_KINDS)
 					continue;
 				next->time = time;
@@ -233,6 +251,28 @@ static void note_writers(const Reader *reader, const uint8_t *bytes, const RsPag
 				rs_read_tid(&common->pid, bytes + page->records[i].offset));
 }
 
+/*
+ * With overwriting off, the kernel drops an event when it does not fit in the last page and the
+ * next is still unread. No page says so, and a reader that catches up lets the trace go on: so any
+ * full page may have drops after it. If nothing had been read, only the buffer's last can.
+ */
+static void note_possible_drop(Reader *reader, const RsPage *page)
+{
+	const RsCpuStats *counts = &reader->stream->counts;
+	bool was_last = (int64_t)(reader->stats->records + page->count) >= counts->entries;
+
+	if (reader->may_have_dropped) {
+		reader->drop_places++;
+		reader->gap_pending = true;
+	}
+	for (size_t i = 0; i < page->count; i++)
+		reader->largest_event = MAX(reader->largest_event, page->records[i].size);
+	reader->may_have_dropped =
+		page->room < MAX(reader->largest_event, USUAL_EVENT_SIZE) + LARGEST_HEADER &&
+		(counts->read || counts->commit_overrun || was_last ||
+		 reader->stream->stream.buffer->windows);
+}
+
 static void decode_page(Reader *reader, RsBlock *block, uint8_t *bytes, size_t left, RsPage *page)
 {
 	const RsPageStream *stream = reader->stream;
@@ -257,6 +297,9 @@ static void decode_page(Reader *reader, RsBlock *block, uint8_t *bytes, size_t l
 	if (reader->kbuffer)
 		rs_page_read_with_kbuffer(reader->kbuffer, bytes, page);
 	reader->last_raw_time = page->time;
+	reader->last_raw_record = page->records[page->count ? page->count - 1 : 0].time;
+	if (G_UNLIKELY(stream->counts.dropped || stream->counts.commit_overrun))
+		note_possible_drop(reader, page);
 	if (rs_timebase_converts(stream->timebase))
 		for (size_t i = 0; i < page->count; i++)
 			page->records[i].time = rs_timebase_convert(
@@ -269,30 +312,64 @@ static void decode_page(Reader *reader, RsBlock *block, uint8_t *bytes, size_t l
 	note_writers(reader, bytes, page);
 }
 
-static void end_stream(Reader *reader, RsBlock *block)
+static void count_drops(Reader *reader)
 {
-	const RsPageStream *stream = reader->stream;
+	const RsCpuStats *counts = &reader->stream->counts;
+	int64_t dropped = counts->dropped + counts->commit_overrun;
 	RsStreamStats *stats = reader->stats;
 
-	if (stream->overrun && !stats->gaps) {
-		stats->gaps = 1;
-		stats->lost_events = stream->overrun;
-	} else if (stats->uncounted_gaps && stream->overrun > stats->lost_events) {
-		stats->lost_events = stream->overrun;
+	stats->gaps += reader->drop_places;
+	stats->gaps_are_guessed = reader->drop_places + reader->may_have_dropped > 1;
+	if (!reader->drop_places) {
+		note_loss(reader, dropped);
+		return;
 	}
-	/* With overwriting off, a full buffer drops the newest events, and no page says so. */
-	if (stream->dropped)
-		note_loss(reader, stream->dropped);
+	rs_accumulate(&stats->lost_events, dropped);
+	stats->gaps += reader->may_have_dropped;
+	reader->gap_pending |= reader->may_have_dropped;
+}
+
+static void count_trimmed(Reader *reader)
+{
+	const RsCpuStats *counts = &reader->stream->counts;
+	RsStreamStats *stats = reader->stats;
+
+	if (stats->truncated || stats->damaged_places || reader->stream->stream.buffer->windows)
+		return;
+	stats->trimmed_events = MAX(counts->read - (int64_t)stats->records, 0);
+	/* The kernel still had a later page than the file's last. */
+	reader->gap_pending |=
+		stats->trimmed_events && counts->oldest > STATS_ROUNDING_NS &&
+		(uint64_t)counts->oldest - STATS_ROUNDING_NS > reader->last_raw_record;
+}
+
+static void end_stream(Reader *reader, RsBlock *block)
+{
+	const RsCpuStats *counts = &reader->stream->counts;
+	RsStreamStats *stats = reader->stats;
+
+	if (reader->blank_pending)
+		note_damage(reader, BLANK_PAGE);
+	if (counts->overrun && !stats->gaps) {
+		stats->gaps = 1;
+		stats->lost_events = counts->overrun;
+	} else if (stats->uncounted_gaps && counts->overrun > stats->lost_events) {
+		stats->lost_events = counts->overrun;
+	}
+	if (counts->dropped || counts->commit_overrun)
+		count_drops(reader);
+	count_trimmed(reader);
 	if (reader->gap_pending || stats->truncated) {
 		write_loss(reader, reserve_events(block, 1), RS_AFTER_ALL_TIME);
 		block->count++;
 	}
 }
 
-static RsPageFetch fetch_pages(Reader *reader, RsBlock *block, RsWorkspace *workspace)
+static RsPageOrder next_order(const Reader *reader)
 {
 	size_t page_size = reader->stream->layout.size;
-	RsPageOrder order = {
+
+	return (RsPageOrder){
 		.page_size = page_size,
 		.kept = reader->holds_page ? page_size : 0,
 		.wanted = reader->options.block_size,
@@ -300,6 +377,12 @@ static RsPageFetch fetch_pages(Reader *reader, RsBlock *block, RsWorkspace *work
 			MAX(reader->options.largest_block, RS_ALLOWED_CHUNK_PAGES * page_size),
 		.is_shrunk = reader->stream->stream.buffer->windows != NULL,
 	};
+}
+
+static RsPageFetch fetch_pages(Reader *reader, RsBlock *block, RsWorkspace *workspace)
+{
+	RsPageOrder order = next_order(reader);
+	size_t page_size = order.page_size;
 	RsPageFetch fetch;
 
 	if (order.kept)
@@ -314,9 +397,8 @@ static RsPageFetch fetch_pages(Reader *reader, RsBlock *block, RsWorkspace *work
 	return fetch;
 }
 
-static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
+static void decode_block(Reader *reader, RsBlock *block, RsWorkspace *workspace)
 {
-	Reader *reader = data;
 	RsStreamStats *stats = reader->stats;
 	const RsPageLayout *layout = &reader->stream->layout;
 	uint64_t used_before = reader->cursor.used;
@@ -325,7 +407,6 @@ static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
 						      rs_page_max_records(layout) *
 							      sizeof(RsPageRecord)) };
 
-	block->count = 0;
 	for (size_t at = 0; at < fetch.size - (reader->holds_page ? layout->size : 0);
 	     at += layout->size)
 		decode_page(reader, block, block->data.bytes + at, fetch.size - at, &page);
@@ -336,10 +417,26 @@ static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
 	if (fetch.ended)
 		end_stream(reader, block);
 
-	block->first_time = stats->first_time;
-	block->last_time = reader->last_time;
 	block->stored_size = reader->cursor.used - used_before;
 	block->is_last = fetch.ended;
+}
+
+static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
+{
+	Reader *reader = data;
+	RsPageOrder order = next_order(reader);
+
+	block->count = 0;
+	block->stored_size = 0;
+	block->is_last = false;
+	if (!reader->tally.is_done) {
+		rs_page_tally_step(&reader->tally, reader->stream, &order, &block->data, workspace);
+		reader->gap_pending |= reader->tally.is_done && reader->tally.falls_short;
+	}
+	if (reader->tally.is_done)
+		decode_block(reader, block, workspace);
+	block->first_time = reader->stats->first_time;
+	block->last_time = reader->last_time;
 }
 
 const RsStreamClass rs_page_stream_class = { open_reader, fill_block, close_reader };

@@ -2,6 +2,7 @@
 /* The stream of one CPU's ring buffer: pages in, events and loss out. */
 #pragma once
 
+#include "import/cpu_stats.h"
 #include "import/page.h"
 #include "import/page_input.h"
 #include "import/schema.h"
@@ -13,8 +14,8 @@ typedef struct {
 	const RsTimebase *timebase;
 	RsPageLayout layout;
 	RsPageExtent extent;
-	int64_t overrun; /* events that the kernel's statistics say were overwritten */
-	int64_t dropped; /* events that they say did not fit */
+	RsCpuStats counts;
+	uint64_t lateness; /* of its first page, after the buffer's first */
 } RsPageStream;
 
 extern const RsStreamClass rs_page_stream_class;

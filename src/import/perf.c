@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "import/followed.h"
 #include "import/perf_parts.h"
 #include "import/place.h"
 
@@ -32,6 +33,8 @@ static void free_perf(void *data)
 	rs_ftrace_free(perf->ftrace);
 	g_array_unref(perf->extents);
 	g_array_unref(perf->attrs);
+	g_array_unref(perf->missing_files);
+	g_free(perf->chosen_cpus);
 	g_ptr_array_unref(perf->event_names);
 	g_hash_table_unref(perf->build_ids);
 	rs_map_clear(&perf->attrs_by_id);
@@ -50,6 +53,7 @@ static Perf *new_perf(RsCapture *capture, const char *path)
 	perf->ftrace->source->free_importer_data = free_perf;
 	perf->extents = g_array_new(FALSE, FALSE, sizeof(PerfExtent));
 	perf->attrs = g_array_new(FALSE, FALSE, sizeof(PerfAttr));
+	perf->missing_files = g_array_new(FALSE, FALSE, sizeof(unsigned int));
 	g_array_set_clear_func(perf->attrs, clear_attr);
 	perf->event_names = g_ptr_array_new_with_free_func(g_free);
 	perf->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -152,6 +156,7 @@ static bool add_directory(Perf *perf, const char *directory, GError **error)
 		if (highest && !rs_place_has(perf->ftrace->capture, path)) {
 			rs_health_add(perf->ftrace->capture->health, RS_HEALTH_TRUNCATED,
 				      RS_ANY_CPU, RS_NO_COUNT, "%s is missing", path);
+			g_array_append_val(perf->missing_files, number);
 			continue;
 		}
 		extent.file = rs_capture_keep_file(
@@ -262,6 +267,8 @@ static bool add_attr_type(Perf *perf, unsigned int index, GError **error)
 
 	if (!attr->name)
 		attr->name = *listed ? g_strdup(listed) : rs_perf_usual_name(attr);
+	attr->is_off_cpu =
+		attr->type == PERF_SOFTWARE && g_str_has_prefix(attr->name, PERF_OFF_CPU_EVENT);
 	attr->arch = rs_perf_find_arch(perf, attr);
 	attr->has_format = number && (attr->sample_type & PERF_HAS_RAW);
 	attr->event_type = (uint16_t)(number - 1);
@@ -274,7 +281,7 @@ static bool add_attr_type(Perf *perf, unsigned int index, GError **error)
 	type = rs_source_type(perf->ftrace->source, attr->event_type);
 	type->is_sampled = attr->type == PERF_TRACEPOINT;
 	if ((attr->sample_type & PERF_HAS_PERIOD) || (attr->period && !attr->by_frequency))
-		type->weight = is_clock ? RS_WEIGHT_NS : RS_WEIGHT_EVENTS;
+		type->weight = is_clock || attr->is_off_cpu ? RS_WEIGHT_NS : RS_WEIGHT_EVENTS;
 	perf->has_switch_tracepoint |= type->kind == RS_EVENT_SWITCH;
 	return true;
 }
@@ -316,9 +323,10 @@ static bool add_types(Perf *perf, GError **error)
 		if (!add_attr_type(perf, i, error))
 			return false;
 	for (unsigned int i = 0; i < PERF_KERNEL_TYPES; i++) {
-		/* The tracepoint says more, where there is one. */
-		bool switches = (i == PERF_SWITCH || i == PERF_SWITCH_CPU_WIDE) &&
-				!perf->has_switch_tracepoint &&
+		/* The tracepoint says more, but a task's own misses its arrivals. */
+		bool switches = (perf->has_switch_tracepoint ?
+					 i == PERF_SWITCH && perf->follows_tasks :
+					 i == PERF_SWITCH || i == PERF_SWITCH_CPU_WIDE) &&
 				(perf_attr(perf, 0)->sample_type & PERF_HAS_CPU);
 
 		if (names[i] &&
@@ -361,11 +369,14 @@ static bool add_stream(Perf *perf, const char *form, GError **error)
 				perf->is_android ? ", from simpleperf" :
 						   "",
 				perf->version ? perf->version : "");
+	if (perf->follows_tasks && perf->has_switch_tracepoint && !perf->has_switch_records)
+		note(perf, RS_HEALTH_NOT_RECORDED, RS_ARRIVALS_ARE_MISSING);
 	if (perf->release)
 		source->kernel = g_strjoin(" ", "Linux", perf->release, perf->arch, NULL);
 	buffer->clock_is_perf_default = buffer->clock_is_time && !first->has_clock;
 	buffer->clock_is_dated = g_str_equal(buffer->clock, "realtime");
 	buffer->has_ragged_start = true;
+	buffer->follows_tasks = perf->follows_tasks;
 	buffer->knows_date = perf->knows_date;
 	buffer->date_offset = perf->date_offset;
 
@@ -378,7 +389,15 @@ static bool add_stream(Perf *perf, const char *form, GError **error)
 		stream->stream.stored_size += MIN(extent->end, extent->file->size) -
 					      MIN(extent->start, extent->file->size);
 	}
-	return rs_capture_add_shared_stream(perf->ftrace->capture, &stream->stream, error);
+	if (!rs_capture_add_shared_stream(perf->ftrace->capture, &stream->stream, error))
+		return false;
+	for (unsigned int cpu = 0; perf->chosen_cpus && cpu < source->n_cpus; cpu++) {
+		RsStream *own =
+			perf->ftrace->capture->streams->pdata[stream->stream.index + 1 + cpu];
+
+		own->is_empty = own->is_untraced = !perf->chosen_cpus[cpu];
+	}
+	return true;
 }
 
 static bool read_file(Perf *perf, const RsFile *file, const char *directory, GError **error)
@@ -403,6 +422,7 @@ static bool read_file(Perf *perf, const RsFile *file, const char *directory, GEr
 	}
 
 	rs_perf_lay_out(perf);
+	rs_perf_find_target(perf);
 	for (unsigned int i = 0; i < perf->attrs->len; i++)
 		has_cpus |= (perf_attr(perf, i)->sample_type & PERF_HAS_CPU) != 0;
 	if (!source->n_cpus && has_cpus)

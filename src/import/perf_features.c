@@ -26,8 +26,10 @@ enum {
 
 enum {
 	FLAG_FREQUENCY = 10,
+	FLAG_ENABLE_ON_EXEC = 12,
 	FLAG_SAMPLE_ID = 18,
-	FLAG_CLOCK = 25
+	FLAG_CLOCK = 25,
+	FLAG_SWITCH_RECORDS = 26
 };
 
 /* A big-endian compiler fills each byte of a bit-field from its top. */
@@ -62,6 +64,8 @@ bool rs_perf_add_attr(Perf *perf, RsReader *attr, RsReader *ids, GError **error)
 		.by_frequency = has_flag(perf, bytes, FLAG_FREQUENCY),
 		.has_sample_id = has_flag(perf, bytes, FLAG_SAMPLE_ID),
 		.has_clock = has_flag(perf, bytes, FLAG_CLOCK),
+		.waits_for_exec = has_flag(perf, bytes, FLAG_ENABLE_ON_EXEC),
+		.has_switch_records = has_flag(perf, bytes, FLAG_SWITCH_RECORDS),
 	};
 	g_array_append_val(perf->attrs, parsed);
 	while (rs_reader_left(ids) >= 8) {
@@ -176,8 +180,10 @@ static void read_cpus(Perf *perf, RsReader *feature)
 	uint64_t available = rs_reader_number(feature, 4), online = rs_reader_number(feature, 4);
 
 	feature->overran |= MAX(available, online) > RS_MAX_CPUS;
-	if (!feature->overran)
-		perf->ftrace->source->n_cpus = (unsigned int)MAX(available, online);
+	if (feature->overran)
+		return;
+	perf->ftrace->source->n_cpus = (unsigned int)MAX(available, online);
+	perf->n_online = (unsigned int)MIN(available, online);
 }
 
 static void read_clock(Perf *perf, RsReader *feature)

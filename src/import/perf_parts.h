@@ -28,6 +28,8 @@ enum {
 	PERF_BUILD_ID,
 	PERF_FINISHED_ROUND,
 	PERF_AUXTRACE = 71,
+	PERF_THREAD_MAP = 73,
+	PERF_CPU_MAP,
 	PERF_EVENT_UPDATE = 78,
 	PERF_FEATURE = 80,
 	PERF_COMPRESSED,
@@ -69,6 +71,7 @@ enum {
 
 #define PERF_MAP_OF_DATA (1 << 13) /* in `misc` */
 #define PERF_MAP_OF_JIT_CODE 0x4000 /* simpleperf's, among the bits of protection */
+#define PERF_OFF_CPU_EVENT "offcpu-time"
 #define PERF_COMM_SIZE 16
 #define PERF_PIPE_HEADER_SIZE 16
 #define PERF_HEADER_SIZE 8 /* of a record */
@@ -83,6 +86,9 @@ typedef struct {
 	uint32_t type;
 	uint64_t config, period, sample_type, read_format, branch_type, register_mask;
 	bool by_frequency, has_sample_id, has_clock;
+	bool waits_for_exec; /* as only the events of one command do */
+	bool has_switch_records;
+	bool is_off_cpu; /* `perf record --off-cpu` made its samples */
 	int32_t clock;
 	PerfLayout head, tail;
 	char *name; /* NULL until the file gives one */
@@ -108,7 +114,12 @@ typedef struct {
 	GHashTable *build_ids; /* a path to an RsBuildId */
 	char *arch, *release, *version;
 	bool has_formats, has_switch_tracepoint, is_compressed, is_unfinished;
+	bool follows_tasks; /* it was recorded without -a or -C */
+	bool has_switch_records; /* of those tasks */
+	unsigned int n_online; /* CPUs, or 0 if it does not say */
+	bool *chosen_cpus; /* for each CPU, if -C left out some that were online; else NULL */
 	bool is_android; /* simpleperf wrote it */
+	GArray *missing_files; /* of a directory: the N of each data.N, as unsigned int */
 	bool knows_date;
 	int64_t date_offset;
 	uint16_t record_types[PERF_KERNEL_TYPES]; /* the source's type for each */
@@ -247,6 +258,10 @@ bool rs_perf_read_header_record(Perf *perf, const RsFile *file, const PerfRecord
 
 /* For an attr that the file does not name. For g_free(). */
 char *rs_perf_usual_name(const PerfAttr *attr);
+
+/* perf_target.c: finds which tasks and CPUs were recorded, once the attrs are laid out. */
+
+void rs_perf_find_target(Perf *perf);
 
 /* perf_android.c: simpleperf's additions. Give it every record, and then its features. */
 

@@ -26,7 +26,7 @@ static Cut cut_for(const Perf *perf, const PerfAttr *attr, const RsStreamOptions
 	if (!attr->has_format || (attr->sample_type & (NEEDED | UNSUITED)) != NEEDED)
 		return (Cut){ 0 };
 	handler = &perf->ftrace->schema.handlers[attr->event_type];
-	return (Cut){ handler->min_size, attr->event_type,
+	return (Cut){ rs_handler_needed_size(handler, attr->event_type, options), attr->event_type,
 		      rs_handler_wanted_kind(handler, attr->event_type, options), attr->head.size,
 		      (attr->sample_type & PERF_HAS_CALLCHAIN) != 0 };
 }
@@ -37,7 +37,8 @@ PerfShortCuts *rs_perf_short_cuts_new(const Perf *perf, const RsStreamOptions *o
 	uint64_t first = UINT64_MAX, last = 0;
 	PerfShortCuts *cuts;
 
-	if (options->kinds & (RS_KIND(RS_EVENT_GENERIC) | RS_KIND(RS_EVENT_TRACEPOINT_SAMPLE)))
+	if (options->kinds & (RS_KIND(RS_EVENT_GENERIC) | RS_KIND(RS_EVENT_TRACEPOINT_SAMPLE)) ||
+	    (perf->follows_tasks && perf->has_switch_tracepoint))
 		return NULL;
 	for (const RsMapSlot *slot = ids->slots; slot <= ids->slots + ids->mask; slot++) {
 		first = slot->id ? MIN(first, slot->key) : first;

@@ -3,6 +3,7 @@
 
 #define MISC_FIRST (1 << 13) /* by record: an exec; made up by perf; switch out */
 #define MISC_SECOND (1 << 14) /* by record: has a build id; preempted */
+#define MISC_FILTERED (1 << 15) /* LOST_SAMPLES: --filter dropped them on purpose */
 #define KSYMBOL_REMOVED 1
 #define KERNEL_TEXT "[kernel.kallsyms]"
 
@@ -36,7 +37,7 @@ static void *add(Step *step, RsEvent *event, RsEventKind kind, size_t size)
 	return rs_reorder_add(step->reader->reorder, complete(step, event, kind, size));
 }
 
-static void add_gap(PerfReader *reader, unsigned int cpu, int64_t until)
+void rs_perf_add_gap(PerfReader *reader, unsigned int cpu, int64_t until)
 {
 	RsEvent loss = { .time = MIN(reader->cpus[cpu].last_time, until),
 			 .stream = (uint16_t)(reader->stream->index + 1 + cpu),
@@ -51,7 +52,7 @@ static void add_gap(PerfReader *reader, unsigned int cpu, int64_t until)
 void rs_perf_add_gaps(PerfReader *reader, int64_t until)
 {
 	for (unsigned int cpu = 0; cpu < reader->n_cpus; cpu++)
-		add_gap(reader, cpu, until);
+		rs_perf_add_gap(reader, cpu, until);
 }
 
 static RsStreamStats *stats_of(const Step *step)
@@ -73,6 +74,16 @@ static void mark_time(const Step *step)
 	stats->last_time = MAX(stats->last_time, time);
 }
 
+static void keep_to_followed(PerfReader *reader, RsEvent *event)
+{
+	PerfCpu *cpu = &reader->cpus[event->cpu];
+
+	rs_followed_trim(&reader->followed, event);
+	cpu->left = event->change.prev_tid;
+	cpu->running = event->change.next_tid;
+	cpu->follows_task = true;
+}
+
 static bool take_tracepoint(Step *step)
 {
 	const RsSchema *schema = &step->reader->perf->ftrace->schema;
@@ -83,7 +94,8 @@ static bool take_tracepoint(Step *step)
 	RsRecordResult result;
 	RsEvent event;
 
-	if (fields->raw_size < handler->min_size)
+	if (fields->raw_size <
+	    rs_handler_needed_size(handler, step->event.type, &step->reader->options))
 		return false;
 	/* The sample's own tid is -1 for a task that is exiting. */
 	event = step->event;
@@ -99,6 +111,9 @@ static bool take_tracepoint(Step *step)
 	event.payload = fields->raw;
 	event.size = (uint32_t)fields->raw_size;
 	result = rs_handler_decode(handler, &schema->states, &event);
+	if (result == RS_RECORD_DECODED && kind == RS_EVENT_SWITCH &&
+	    step->reader->perf->follows_tasks)
+		keep_to_followed(step->reader, &event);
 	if (result == RS_RECORD_DECODED)
 		memcpy(add(step, &event, kind, fields->raw_size), fields->raw, fields->raw_size);
 	return result != RS_RECORD_IMPOSSIBLE;
@@ -287,7 +302,7 @@ static void take_fork_or_exit(Step *step, bool is_fork)
 static void take_switch(Step *step, bool is_cpu_wide)
 {
 	const RsSource *source = step->reader->perf->ftrace->source;
-	bool is_out = step->misc & MISC_FIRST;
+	bool is_out = step->misc & MISC_FIRST, is_repeat;
 	int32_t own = step->fields.tid, other = RS_NO_TID;
 	RsEvent event = step->event;
 	PerfCpu *cpu;
@@ -301,6 +316,10 @@ static void take_switch(Step *step, bool is_cpu_wide)
 		return;
 	cpu = &step->reader->cpus[event.cpu];
 	mark_time(step);
+	is_repeat = is_out && cpu->left == own && own != RS_NO_TID;
+	cpu->left = RS_NO_TID;
+	if (is_repeat)
+		return;
 	event.change.prev_tid = !is_out ? RS_NO_TID : own == RS_NO_TID ? cpu->running : own;
 	cpu->follows_task = !is_cpu_wide;
 	event.change.next_tid = cpu->running = is_out ? other : own;
@@ -318,13 +337,26 @@ static void take_loss(Step *step)
 
 	rs_reader_number(&step->body, 8); /* the event's id */
 	count = rs_reader_number(&step->body, 8);
-	step->reader->has_lost_records = true;
+	step->reader->lost_in_records += count;
 	stats->gaps++;
 	rs_accumulate(&stats->lost_events, (int64_t)MIN(count, INT64_MAX));
 	if (step->event.cpu == RS_NO_CPU)
 		rs_perf_add_gaps(step->reader, step->reader->progress.latest);
 	else
-		add_gap(step->reader, step->event.cpu, step->reader->progress.latest);
+		rs_perf_add_gap(step->reader, step->event.cpu, step->reader->progress.latest);
+}
+
+/* The kernel writes one for samples that the hardware dropped. perf's final sums have no time. */
+static void take_lost_samples(Step *step)
+{
+	uint64_t count = rs_reader_number(&step->body, 8);
+
+	if (step->misc & MISC_FILTERED)
+		return;
+	if (step->fields.place.timing == PERF_TIMED)
+		step->reader->lost_samples += count;
+	else
+		step->reader->lost_in_all += count;
 }
 
 static bool take_other(Step *step, uint32_t type)
@@ -344,7 +376,7 @@ static bool take_other(Step *step, uint32_t type)
 	else if (type == PERF_LOST)
 		take_loss(step);
 	else if (type == PERF_LOST_SAMPLES)
-		step->reader->lost_samples += rs_reader_number(&step->body, 8);
+		take_lost_samples(step);
 	step->reader->stats->throttles += type == PERF_THROTTLE;
 	return !step->body.overran;
 }

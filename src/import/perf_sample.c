@@ -14,6 +14,7 @@
 #define ABI_32 1
 #define CONTEXT_GUEST ((uint64_t)-2048)
 #define CONTEXT_DEFERRED ((uint64_t)-640) /* what follows is a cookie, not an address */
+#define OFF_CPU_TIMES (UINT64_MAX << 32) /* from here on, so that perf sorts them last */
 #define X86_64_REGISTERS 0xff0fff
 #define ARM64_REGISTERS UINT64_C(0x1ffffffff)
 
@@ -188,6 +189,26 @@ RS_HOT_INLINE void start_fields(PerfFields *fields, const PerfAttr *attr, PerfTi
 	fields->n_frames = fields->raw_size = fields->stack_size = 0;
 }
 
+/* A long sleep is reported by a BPF program, whose raw data stands for the sample's own fields. */
+static void read_off_cpu_data(const Perf *perf, PerfFields *fields)
+{
+	Scanner scanner = { fields->raw, fields->raw_size, perf->swap, false };
+	const uint8_t *ids, *frames;
+	uint64_t period, count;
+
+	ids = skip(&scanner, 1, 8);
+	period = word(&scanner);
+	count = word(&scanner);
+	frames = skip(&scanner, count, 8);
+	if (scanner.overran)
+		return;
+	fields->pid = id_at(ids, perf->swap);
+	fields->tid = id_at(ids + 4, perf->swap);
+	fields->period = period;
+	fields->frames = frames;
+	fields->n_frames = (size_t)count;
+}
+
 bool rs_perf_read_sample(const Perf *perf, const PerfRecord *record, PerfFields *fields)
 {
 	Scanner scanner = { record->body, record->size, perf->swap, false };
@@ -228,6 +249,11 @@ bool rs_perf_read_sample(const Perf *perf, const PerfRecord *record, PerfFields 
 	}
 	if (type & (PERF_HAS_USER_REGISTERS | PERF_HAS_USER_STACK))
 		read_user_state(&scanner, attr, fields);
+	if (G_UNLIKELY(attr->is_off_cpu) && fields->raw && !scanner.overran)
+		read_off_cpu_data(perf, fields);
+	/* The sums that perf adds at the end belong to no moment or CPU. */
+	if (G_UNLIKELY(fields->place.time >= OFF_CPU_TIMES) && attr->is_off_cpu)
+		fields->place = (PerfPlace){ 0, RS_NO_CPU, PERF_UNTIMED_SAMPLE };
 	return !scanner.overran;
 }
 

@@ -58,12 +58,31 @@ static void read_piece(PerfReader *reader, const PerfPiece *piece)
 
 static void finish(PerfReader *reader)
 {
+	uint64_t unplaced = reader->lost_in_all - MIN(reader->lost_in_records, reader->lost_in_all);
+
 	rs_perf_deferred_give_up(reader->deferred);
-	/* perf repeats the sum of the LOST records as lost samples. */
-	if (reader->lost_samples && !reader->has_lost_records) {
-		reader->stats->gaps = 1;
-		reader->stats->lost_events = (int64_t)MIN(reader->lost_samples, INT64_MAX);
+	/* perf repeats the sum of the LOST records. The kernel writes none after its last sample.
+	 */
+	if (unplaced)
+		rs_perf_add_gaps(reader, RS_AFTER_ALL_TIME);
+	unplaced += reader->lost_in_records ? 0 : reader->lost_samples;
+	if (unplaced) {
+		reader->stats->gaps++;
+		rs_accumulate(&reader->stats->lost_events, (int64_t)MIN(unplaced, INT64_MAX));
 	}
+}
+
+/* By default each CPU has a file. Where the number fits none, any CPU's records may be missing. */
+static void note_missing_files(PerfReader *reader)
+{
+	const GArray *missing = reader->perf->missing_files;
+
+	if (missing->len + reader->perf->extents->len - 1 != reader->n_cpus && missing->len) {
+		rs_perf_add_gaps(reader, RS_AFTER_ALL_TIME);
+		return;
+	}
+	for (unsigned int i = 0; i < missing->len; i++)
+		rs_perf_add_gap(reader, g_array_index(missing, unsigned int, i), RS_AFTER_ALL_TIME);
 }
 
 static bool read_more(void *data)
@@ -110,8 +129,13 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 				.n_cpus = stream->buffer->source->n_cpus };
 	reader->deferred = rs_perf_deferred_new(reader->reorder);
 	rs_perf_cursor_init(&reader->cursor, &(PerfExtent){ 0 }, perf->swap, false);
-	for (unsigned int cpu = 0; cpu < reader->n_cpus; cpu++)
-		reader->cpus[cpu] = (PerfCpu){ RS_BEFORE_ALL_TIME, RS_NO_TID, false };
+	for (unsigned int cpu = 0; cpu < reader->n_cpus; cpu++) {
+		reader->cpus[cpu] = (PerfCpu){ RS_BEFORE_ALL_TIME, RS_NO_TID, false, RS_NO_TID };
+		/* Tasks that perf does not follow write nothing. */
+		stats[1 + cpu].has_many_writers = perf->follows_tasks;
+	}
+	rs_followed_init(&reader->followed, perf->has_switch_records);
+	note_missing_files(reader);
 	return reader;
 }
 
@@ -133,6 +157,7 @@ static void close_reader(void *data)
 	rs_perf_deferred_free(reader->deferred);
 	rs_reorder_free(reader->reorder);
 	g_free(reader->short_cuts);
+	rs_followed_clear(&reader->followed);
 	g_free(reader->cpus);
 	g_free(reader);
 }

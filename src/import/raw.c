@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "import/ftrace.h"
 #include "import/leftovers.h"
+#include "import/page_tally.h"
 #include "import/place.h"
 #include "import/tracedat.h"
 
@@ -20,6 +21,7 @@ typedef struct {
 	char *name;
 	char clock[RS_CLOCK_NAME_SIZE];
 	uint32_t page_size;
+	RsLastBoot *last_boot;
 	GArray *cpus; /* RawCpu */
 } RawBuffer;
 
@@ -137,7 +139,10 @@ static RawBuffer *add_buffer(Raw *raw, const char *name, const char *directory)
 	g_autofree char *clock = read_text(raw, directory, "trace_clock", RS_MAX_FORMAT_SIZE);
 	g_autofree char *header =
 		read_text(raw, directory, "events/header_page", RS_MAX_FORMAT_SIZE);
-	RawBuffer buffer = { .name = g_strdup(name), .clock = "local" };
+	g_autofree char *boot = read_text(raw, directory, "last_boot_info", RS_MAX_FORMAT_SIZE);
+	RawBuffer buffer = { .name = g_strdup(name),
+			     .clock = "local",
+			     .last_boot = rs_ftrace_read_last_boot(boot) };
 	RsPageLayout layout = raw->ftrace->layout;
 
 	if (*raw->clock)
@@ -156,6 +161,7 @@ static void clear_buffer(void *data)
 	RawBuffer *buffer = data;
 
 	g_free(buffer->name);
+	g_free(buffer->last_boot);
 	g_array_unref(buffer->cpus);
 }
 
@@ -186,7 +192,7 @@ static bool read_instance(Raw *raw, const char *name, const char *directory, GEr
 		if (!cpu.file)
 			return false;
 		stats = read_text(raw, directory, stats_name, RS_MAX_FORMAT_SIZE);
-		cpu.stats = rs_ftrace_read_stats(stats);
+		cpu.stats = rs_cpu_stats_read(stats);
 		g_array_append_val(buffer->cpus, cpu);
 	}
 	return true;
@@ -238,10 +244,11 @@ static bool finish(Raw *raw, const char *variant, GError **error)
 	read_tables(raw);
 	ftrace->layout.big_endian = pages_are_big_endian(raw);
 	for (unsigned int i = 0; sound && i < raw->buffers->len; i++) {
-		const RawBuffer *found = &g_array_index(raw->buffers, RawBuffer, i);
-		const RsBuffer *buffer = rs_capture_add_buffer(ftrace->capture, ftrace->source,
-							       found->name, found->clock);
+		RawBuffer *found = &g_array_index(raw->buffers, RawBuffer, i);
+		RsBuffer *buffer = rs_capture_add_buffer(ftrace->capture, ftrace->source,
+							 found->name, found->clock);
 
+		buffer->last_boot = g_steal_pointer(&found->last_boot);
 		for (unsigned int j = 0; sound && j < found->cpus->len; j++) {
 			const RawCpu *cpu = &g_array_index(found->cpus, RawCpu, j);
 			RsPageExtent extent = { .file = cpu->file,
@@ -250,6 +257,7 @@ static bool finish(Raw *raw, const char *variant, GError **error)
 			sound = rs_ftrace_add_cpu(ftrace, buffer, cpu->cpu, found->page_size,
 						  &extent, cpu->stats, error);
 		}
+		rs_page_streams_compare_starts(ftrace->capture, buffer);
 	}
 	if (sound && rs_ftrace_finish(ftrace, variant, error))
 		return true;

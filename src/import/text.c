@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/fail.h"
+#include "import/followed.h"
 #include "import/text_parts.h"
 
 #define LINES_BETWEEN_CHECKS 4096
@@ -67,6 +68,8 @@ static Import *start_import(RsSource *source, const RsFile *file)
 	rs_map_init(&text->type_ids);
 	rs_map_init(&text->sample_type_ids);
 	rs_map_init(&text->cpu_ids);
+	rs_map_init(&text->target.have_left);
+	text->target.have_vanished = g_hash_table_new(NULL, NULL);
 	return import;
 }
 
@@ -84,6 +87,9 @@ static void free_import(Import *import)
 	rs_map_clear(&text->type_ids);
 	rs_map_clear(&text->sample_type_ids);
 	rs_map_clear(&text->cpu_ids);
+	rs_map_clear(&text->target.have_left);
+	g_hash_table_unref(text->target.have_vanished);
+	g_free(text->stats_instance);
 	rs_text_free_calls(text->calls);
 	g_clear_error(&text->error);
 	g_free(text->tracer);
@@ -162,7 +168,7 @@ static void read_line(Import *import, const char *line)
 	}
 }
 
-static bool read_lines(Import *import, const RsCancel *cancel, GError **error)
+static bool read_lines(Import *import, RsHealth *health, const RsCancel *cancel, GError **error)
 {
 	Text *text = &import->text;
 	const char *line;
@@ -177,7 +183,9 @@ static bool read_lines(Import *import, const RsCancel *cancel, GError **error)
 			return false;
 	}
 	rs_text_end_stack(text);
+	rs_text_find_target(text);
 	rs_text_end_cpus(text);
+	rs_text_apply_stats(text, health);
 	rs_journal_close(text->journal);
 	if (text->error)
 		return rs_fail(error, RS_ERROR_INPUT, "%s: line %" PRIu64 ": %s",
@@ -254,6 +262,11 @@ static void add_health(const Text *text, RsHealth *health)
 			      path,
 			      text->has_blank_flags ? "Perfetto does not keep them" :
 						      "trace-cmd report -l prints them");
+	if (text->follows_tasks && !text->target.has_arrivals)
+		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
+			      "%s: " RS_ARRIVALS_ARE_MISSING
+			      ", and give perf script --show-switch-events",
+			      path);
 	name_unknown_runners(text, health);
 }
 
@@ -264,6 +277,20 @@ static const char *name_clock(const Text *text)
 	if (text->clocks & 1 << TEXT_SECONDS || !text->clocks)
 		return "unknown";
 	return text->clocks & 1 << TEXT_SINCE_START ? "relative" : "none";
+}
+
+/* For the instance whose streams were added last. */
+static void mark_empty_cpus(RsCapture *capture, const Text *text, unsigned int instance)
+{
+	unsigned int n_cpus = text->source->n_cpus;
+
+	/* The CPU where a followed task never ran has no lines, and still was recorded. */
+	for (unsigned int cpu = 0; cpu < n_cpus && !text->follows_tasks; cpu++) {
+		RsStream *stream = capture->streams->pdata[capture->streams->len - n_cpus + cpu];
+		uint32_t id = rs_map_find(&text->cpu_ids, (uint64_t)instance * RS_MAX_CPUS + cpu);
+
+		stream->is_empty = !id || !g_array_index(text->cpus, TextCpu, id - 1).records;
+	}
 }
 
 static bool add_streams(RsCapture *capture, const Text *text, GError **error)
@@ -279,18 +306,21 @@ static bool add_streams(RsCapture *capture, const Text *text, GError **error)
 					   .journal = kept->journal,
 					   .schema = &kept->schema,
 					   .buffer_number = i,
+					   .has_arrivals = text->target.has_arrivals,
 					   .first_sample_type = text->types->len,
 					   .overwritten = i ? 0 : (int64_t)text->overwritten };
 
 		buffer->clock_is_time = g_str_equal(clock, "none") ? text->has_durations :
 								     !g_str_equal(clock, "counter");
 		buffer->has_ragged_start = text->dialect == TEXT_PERF;
+		buffer->follows_tasks = text->follows_tasks;
 		stream.stream.stored_size = rs_journal_size(kept->journal);
 		if (!rs_capture_add_shared_stream(capture, g_memdup2(&stream, sizeof(stream)),
 						  error)) {
 			g_prefix_error(error, "%s: ", text->source->path);
 			return false;
 		}
+		mark_empty_cpus(capture, text, i);
 	}
 	return true;
 }
@@ -301,7 +331,7 @@ bool rs_text_import_into(RsCapture *capture, RsSource *source, const RsFile *fil
 	g_autoptr(Import) import = start_import(source, file);
 	Text *text = &import->text;
 
-	if (!read_lines(import, cancel, error) ||
+	if (!read_lines(import, capture->health, cancel, error) ||
 	    !rs_text_bind(text, &((Kept *)source->importer_data)->schema, error))
 		return false;
 	source->variant = g_strconcat(text->dialect == TEXT_PERF ? "perf script" :

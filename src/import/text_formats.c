@@ -70,7 +70,8 @@ static const char *adopt(const Text *text, const TextType *type)
 
 static RsWeightKind weight_of(const char *event)
 {
-	bool is_clock = rs_scan_text(event, "cpu-clock") || rs_scan_text(event, "task-clock");
+	bool is_clock = rs_scan_text(event, "cpu-clock") || rs_scan_text(event, "task-clock") ||
+			rs_scan_text(event, "offcpu-time");
 
 	return is_clock ? RS_WEIGHT_NS : RS_WEIGHT_EVENTS;
 }
@@ -93,7 +94,7 @@ bool rs_text_bind(Text *text, RsSchema *schema, GError **error)
 		return false;
 	for (unsigned int i = 0; i < text->sample_types->len; i++) {
 		const TextSampleType *type = &g_array_index(text->sample_types, TextSampleType, i);
-		int index = rs_source_add_type(source, "perf", type->name, RS_EVENT_SAMPLE);
+		int index = rs_source_add_type(source, "perf", type->name, type->kind);
 
 		if (type->has_periods)
 			rs_source_type(source, (unsigned int)index)->weight = weight_of(type->name);

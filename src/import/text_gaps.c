@@ -81,6 +81,18 @@ static int64_t last_time_of(const TextCpu *cpu)
 	return cpu->position ? cpu->time : RS_BEFORE_ALL_TIME;
 }
 
+void rs_text_end_run(Text *text, TextCpu *cpu)
+{
+	RsEvent cut = { .time = cpu->time,
+			.tid = RS_NO_TID,
+			.stream = cpu->buffer,
+			.cpu = cpu->number,
+			.kind = RS_EVENT_LOSS,
+			.loss.until = cpu->time };
+
+	rs_journal_add_loss(text->journal, &cut, cpu->position, false);
+}
+
 void rs_text_close_gap(Text *text, TextCpu *cpu, int64_t time)
 {
 	if (text->breaks.passed != text->breaks.count) {

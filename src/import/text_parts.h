@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "import/cpu_stats.h"
 #include "import/journal.h"
 #include "import/text_fields.h"
 #include "import/text_lines.h"
@@ -94,6 +95,14 @@ typedef struct {
 	uint64_t lost;
 	uint64_t breaks; /* their count at that event */
 	TextContext context;
+	int64_t records, first_time;
+	RsCpuStats stats; /* if the text gives the kernel's */
+
+	/* For perf's text, as of the latest switch. */
+	bool has_switched;
+	int32_t arrived; /* the task that it left running, or 0 */
+	unsigned int losses_at_switch;
+	uint64_t breaks_at_switch;
 
 	/* For function_graph, which may say these things only when they change. */
 	bool knows_runner, lacks_runner;
@@ -146,7 +155,16 @@ typedef struct {
 typedef struct {
 	char *name;
 	bool has_periods;
+	RsEventKind kind; /* a sample, or one of perf's own switch records */
 } TextSampleType;
+
+/* What the switches in perf's text show of whose records they are. */
+typedef struct {
+	RsMap have_left; /* tids */
+	GHashTable *have_vanished; /* tids that arrived, and were not the next to leave */
+	bool has_idle; /* as the task that leaves, which only a whole CPU's records can have */
+	bool has_arrivals; /* a task's own switch records */
+} TextTarget;
 
 typedef struct {
 	RsSource *source;
@@ -187,6 +205,10 @@ typedef struct {
 	bool has_blank_flags; /* Perfetto's, which say nothing */
 	char *tracer, *release, *arch; /* from the comments on top */
 	uint64_t overwritten;
+	char *stats_instance; /* of the statistics that follow; NULL for the top one */
+	uint64_t stats_cpu; /* likewise, plus one */
+	TextTarget target;
+	bool follows_tasks; /* set at the end */
 	bool has_wrapped;
 	TextBreaks breaks;
 	uint64_t n_unread; /* lines that are neither events nor remarks */
@@ -228,6 +250,8 @@ void rs_text_add_call(Text *text, const TextHeading *heading, bool is_exit, cons
 void rs_text_begin_stack(Text *text, const TextHeading *heading, TextStackKind kind);
 void rs_text_add_frame(Text *text, uint64_t frame);
 void rs_text_end_stack(Text *text);
+/* One side of a switch: the heading's task arrives, if the state is RS_STATE_UNKNOWN, or leaves. */
+void rs_text_add_switch(Text *text, const TextHeading *heading, int type, RsTaskState state);
 /* Valid until the next call. NULL past a limit. */
 TextCpu *rs_text_cpu(Text *text, RsSpan instance, uint64_t cpu);
 void rs_text_save_task(Text *text, const TextHeading *heading);
@@ -244,6 +268,18 @@ void rs_text_drop_doubts(Text *text);
 /* At the first record after a gap or a break. The CPU may be NULL. */
 void rs_text_close_gap(Text *text, TextCpu *cpu, int64_t time);
 void rs_text_end_cpus(Text *text);
+/* Ends the run of the CPU's task at its latest record. It is no loss. */
+void rs_text_end_run(Text *text, TextCpu *cpu);
+
+/* text_stats.c: the kernel's statistics, as trace-cmd prints them. */
+bool rs_text_read_stats(Text *text, const char *line);
+void rs_text_apply_stats(Text *text, RsHealth *health);
+
+/* text_target.c: whether perf watched whole CPUs, or followed certain tasks. */
+void rs_text_note_switch(Text *text, TextCpu *cpu, const TextType *type,
+			 const RsTextValues *values);
+void rs_text_read_own_switch(Text *text, const TextHeading *heading, int type, const char *own);
+void rs_text_find_target(Text *text);
 
 /* text_debris.c. */
 /* Takes a line that is not understood, and decides whether it was an event. */

@@ -52,6 +52,9 @@ static const char *scan_stamp(const char *at, int64_t *time)
 {
 	const char *end = rs_scan_time(at, RS_IN_SECONDS, time);
 
+	/* The sums of --off-cpu have times from ~0 << 32. They keep the time that was given. */
+	if (!end && rs_scan_text(at, "184467440"))
+		end = at + strspn(at, G_CSET_DIGITS ".");
 	return end && end - at > PLACES && memchr(at, '.', (size_t)(end - at - PLACES)) ?
 		       rs_scan_text(end, ":") :
 		       NULL;
@@ -189,12 +192,12 @@ static bool read_frame(Text *text, const char *line)
 	return true;
 }
 
-static int find_sample_type(Text *text, const Sample *sample)
+static int find_sample_type(Text *text, const Sample *sample, RsEventKind kind)
 {
 	RsSpan name = sample->event.length ? sample->event : rs_span_of("samples");
 	uint64_t digest = rs_digest_add_text(0, name.start, name.length);
 	uint32_t id = rs_map_find(&text->sample_type_ids, digest);
-	TextSampleType type = { .has_periods = sample->period };
+	TextSampleType type = { .has_periods = sample->period, .kind = kind };
 
 	if (id)
 		return (int)id - 1;
@@ -227,6 +230,14 @@ static void read_record(Text *text, const Sample *sample)
 {
 	uint64_t count = 0;
 
+	if (rs_span_is(sample->event, "PERF_RECORD_SWITCH") && sample->heading.clock &&
+	    sample->heading.cpu != TEXT_NO_CPU && sample->heading.tid > 0) {
+		int type = find_sample_type(text, sample, RS_EVENT_SWITCH);
+
+		if (type != TEXT_NO_TYPE)
+			rs_text_read_own_switch(text, &sample->heading, type, sample->rest);
+		text->dialect = TEXT_PERF;
+	}
 	if (!rs_span_is(sample->event, "PERF_RECORD_LOST"))
 		return;
 	if (sample->heading.cpu == TEXT_NO_CPU) {
@@ -255,7 +266,7 @@ static void begin_sample(Text *text, Sample *sample)
 		type = rs_text_add_event(text, &sample->heading, (RsSpan){ 0 }, sample->event,
 					 sample->rest);
 	else
-		type = find_sample_type(text, sample);
+		type = find_sample_type(text, sample, RS_EVENT_SAMPLE);
 	if (type == TEXT_NO_TYPE)
 		return;
 	rs_text_begin_stack(text, &sample->heading,
@@ -291,6 +302,7 @@ bool rs_text_read_perf(Text *text, const char *line)
 
 	if (is_open && *line == '\t' && read_frame(text, line))
 		return true;
+	sample.heading.time = text->stack.heading.time;
 	if (!read_heading(line, &sample))
 		return is_open && read_below(text, line);
 	if (text->is_unfinished && !*sample.rest)

@@ -174,6 +174,7 @@ RS_HOT_INLINE void *add(Text *text, const TextHeading *heading, unsigned int buf
 	event->cpu = cpu ? cpu->number : RS_NO_CPU;
 	text->clocks |= 1U << heading->clock;
 	if (cpu && !heading->is_unreadable) {
+		cpu->first_time = cpu->records++ ? cpu->first_time : heading->time;
 		cpu->position = rs_journal_count(text->journal) + 1;
 		cpu->time = heading->time;
 	}
@@ -268,6 +269,10 @@ int rs_text_add_event(Text *text, const TextHeading *heading, RsSpan system, RsS
 	}
 	placed.cpu = heading->cpu == TEXT_NO_CPU ? 0 : heading->cpu;
 	write_record(text, &placed, index, own, &values, true);
+	if (type->role == TEXT_SWITCHES && system.length && text->dialect != TEXT_FTRACE &&
+	    !text->target.has_idle && !text->error)
+		rs_text_note_switch(text, rs_text_cpu(text, placed.instance, placed.cpu), type,
+				    &values);
 	return placed.is_unreadable ? TEXT_NO_TYPE : index;
 }
 
@@ -286,6 +291,14 @@ void rs_text_add_call(Text *text, const TextHeading *heading, bool is_exit, cons
 	memcpy(values.numbers, numbers, count * sizeof(*numbers));
 	if (index != TEXT_NO_TYPE)
 		write_record(text, heading, index, own, &values, false);
+}
+
+void rs_text_add_switch(Text *text, const TextHeading *heading, int type, RsTaskState state)
+{
+	RsEvent event = { .kind = RS_EVENT_SWITCH, .type = (uint16_t)type, .sample.weight = state };
+
+	add(text, heading, 0, TEXT_NO_ROLE, &event);
+	rs_text_save_task(text, heading);
 }
 
 void rs_text_begin_stack(Text *text, const TextHeading *heading, TextStackKind kind)

@@ -54,9 +54,10 @@ static void read_comment(Text *text, const char *line)
 
 bool rs_text_read_remark(Text *text, const char *line)
 {
-	static const char *const starts[] = { "version = ", "Dumping ftrace buffer",
-					      "(ftrace buffer empty)",
-					      "TRACE:", "capturing trace..." };
+	static const char *const starts[] = {
+		"version = ", "Dumping ftrace buffer", "(ftrace buffer empty)",
+		"TRACE:",     "capturing trace...",    "Kernel buffer statistics:"
+	};
 	const char *start = rs_scan_blanks(line), *named, *end;
 	uint64_t cpu;
 
@@ -67,6 +68,8 @@ bool rs_text_read_remark(Text *text, const char *line)
 		read_comment(text, start);
 		return true;
 	}
+	if (rs_text_read_stats(text, start))
+		return true;
 	/* perf script's warning: "Processed 9 events and lost 2 chunks!". */
 	if (rs_scan_text(start, "Processed ") && strstr(start, " and lost ")) {
 		rs_text_tally(text, &text->unplaced_losses);

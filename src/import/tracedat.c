@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/fail.h"
+#include "import/page_tally.h"
 #include "import/tracedat_parts.h"
 
 bool rs_dat_fail_in(const char *part, GError **error)
@@ -102,18 +103,33 @@ DatBuffer *rs_dat_add_buffer(Dat *dat, const char *name)
 	return &g_array_index(dat->buffers, DatBuffer, dat->buffers->len - 1);
 }
 
-static RsCpuStats find_stats(const Dat *dat, const char *instance, unsigned int cpu)
+/* NULL if there are none. */
+static const GArray *find_all_stats(const Dat *dat, const char *instance)
 {
-	for (unsigned int i = 0; i < dat->stats->len; i++) {
-		const DatStats *stats = &g_array_index(dat->stats, DatStats, i);
+	for (unsigned int i = 0; i < dat->stats->len; i++)
+		if (g_str_equal(g_array_index(dat->stats, DatStats, i).name, instance))
+			return g_array_index(dat->stats, DatStats, i).cpus;
+	return NULL;
+}
 
-		if (!g_str_equal(stats->name, instance))
-			continue;
-		for (unsigned int j = 0; j < stats->cpus->len; j++)
-			if (g_array_index(stats->cpus, DatCpuStats, j).id == cpu)
-				return g_array_index(stats->cpus, DatCpuStats, j).stats;
-	}
+static RsCpuStats find_stats(const GArray *cpus, unsigned int cpu)
+{
+	for (unsigned int i = 0; cpus && i < cpus->len; i++)
+		if (g_array_index(cpus, DatCpuStats, i).id == cpu)
+			return g_array_index(cpus, DatCpuStats, i).stats;
 	return (RsCpuStats){ 0 };
+}
+
+/* trace-cmd ignores the instance's name, so a file of one buffer need not give the right one. */
+static RsLastBoot *find_last_boot(const Dat *dat, const char *instance)
+{
+	void *text = g_hash_table_lookup(dat->last_boots, instance);
+	GHashTableIter any;
+
+	g_hash_table_iter_init(&any, dat->last_boots);
+	if (!text && dat->buffers->len == 1)
+		g_hash_table_iter_next(&any, NULL, &text);
+	return text ? rs_ftrace_read_last_boot(text) : NULL;
 }
 
 static uint32_t page_size_of(const Dat *dat, const DatBuffer *found)
@@ -127,6 +143,7 @@ static bool add_streams(Dat *dat, const DatBuffer *found, GError **error)
 {
 	RsFtrace *ftrace = dat->ftrace;
 	const char *clock = *found->clock ? found->clock : dat->clock;
+	const GArray *stats = find_all_stats(dat, found->name);
 	bool seen[RS_MAX_CPUS] = { false };
 	RsBuffer *buffer;
 
@@ -135,6 +152,7 @@ static bool add_streams(Dat *dat, const DatBuffer *found, GError **error)
 	buffer = rs_capture_add_buffer(ftrace->capture, ftrace->source, found->name, clock);
 	buffer->clock_is_time |= ftrace->timebase.tsc_multiplier != 0;
 	buffer->clock_is_dated = dat->has_date;
+	buffer->last_boot = find_last_boot(dat, found->name);
 
 	for (unsigned int i = 0; i < found->cpus->len; i++) {
 		const DatCpu *cpu = &g_array_index(found->cpus, DatCpu, i);
@@ -144,13 +162,23 @@ static bool add_streams(Dat *dat, const DatBuffer *found, GError **error)
 		if (!cpu->size)
 			continue;
 		if (!rs_ftrace_add_cpu(ftrace, buffer, cpu->id, page_size_of(dat, found), &extent,
-				       find_stats(dat, found->name, cpu->id), error))
+				       find_stats(stats, cpu->id), error))
 			return false;
 		if (seen[cpu->id])
 			return rs_fail(error, RS_ERROR_INPUT, "damaged: it lists CPU %u twice",
 				       cpu->id);
 		seen[cpu->id] = true;
 	}
+	/* A CPU that had events, and has no data, is one long gap. */
+	for (unsigned int i = 0; stats && found->cpus->len && i < stats->len; i++) {
+		const DatCpuStats *cpu = &g_array_index(stats, DatCpuStats, i);
+
+		if (!seen[cpu->id] && (cpu->stats.read || cpu->stats.overrun) &&
+		    !rs_ftrace_add_cpu(ftrace, buffer, cpu->id, page_size_of(dat, found),
+				       &(RsPageExtent){ .file = dat->file }, cpu->stats, error))
+			return false;
+	}
+	rs_page_streams_compare_starts(ftrace->capture, buffer);
 	return true;
 }
 
@@ -244,11 +272,14 @@ static bool read_with_lists(Dat *dat, GError **error)
 {
 	g_autoptr(GArray) buffers = g_array_new(FALSE, FALSE, sizeof(DatBuffer));
 	g_autoptr(GArray) stats = g_array_new(FALSE, FALSE, sizeof(DatStats));
+	g_autoptr(GHashTable) last_boots =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 
 	g_array_set_clear_func(buffers, clear_buffer);
 	g_array_set_clear_func(stats, clear_stats);
 	dat->buffers = buffers;
 	dat->stats = stats;
+	dat->last_boots = last_boots;
 	if (read_layout(dat, error)) {
 		if (dat->wants_formats_only)
 			return true;

@@ -85,7 +85,7 @@ bool rs_dat_recover_buffer(Dat *dat, uint64_t offset)
 	offset = section.offset;
 	for (unsigned int i = 0; i < stats->cpus->len; i++) {
 		const DatCpuStats *listed = &g_array_index(stats->cpus, DatCpuStats, i);
-		int64_t events = listed->stats.events;
+		int64_t events = listed->stats.entries + listed->stats.read;
 		DatCpu cpu = { .id = listed->id,
 			       .offset = align_to_page(dat, MIN(offset, dat->file->size)) };
 

@@ -45,8 +45,8 @@ static void read_cpu_stats(Dat *dat, const char *text)
 		add_stats(dat, "", 0);
 	cpus = g_array_index(dat->stats, DatStats, dat->stats->len - 1).cpus;
 	if (!cpus->len || g_array_index(cpus, DatCpuStats, cpus->len - 1).id < cpu)
-		g_array_append_vals(cpus,
-				    &(DatCpuStats){ (uint32_t)cpu, rs_ftrace_read_stats(text) }, 1);
+		g_array_append_vals(cpus, &(DatCpuStats){ (uint32_t)cpu, rs_cpu_stats_read(text) },
+				    1);
 }
 
 static void read_text_option(Dat *dat, unsigned int id, RsReader *option)
@@ -64,6 +64,10 @@ static void read_text_option(Dat *dat, unsigned int id, RsReader *option)
 		rs_ftrace_read_clock(text, dat->clock);
 	} else if (id == DAT_UNAME && !source->kernel) {
 		source->kernel = g_strchomp(g_steal_pointer(&text));
+	} else if (id == DAT_LAST_BOOT && strchr(text, ':') &&
+		   g_hash_table_size(dat->last_boots) < RS_MAX_INSTANCES) {
+		g_hash_table_insert(dat->last_boots, g_strndup(text, strcspn(text, ":")),
+				    g_strdup(strchr(text, ':') + 1));
 	}
 }
 
@@ -132,6 +136,8 @@ static bool is_upstreams(const Dat *dat, unsigned int id, const RsReader *option
 		return size == 4 && !is_text(*option);
 	if (id == DAT_TSC2NSEC)
 		return size == TSC2NSEC_SIZE && !is_text(*option);
+	if (id == DAT_TRACEID)
+		return size == 8;
 	if (id == DAT_TIME_SHIFT)
 		return size >= TIME_SHIFT_HEAD_SIZE && !is_text(*option);
 	if (id >= DAT_HEADERS && id <= DAT_CMDLINES)
@@ -139,9 +145,21 @@ static bool is_upstreams(const Dat *dat, unsigned int id, const RsReader *option
 	return id != DAT_BUFFER_TEXT || dat->version == 7;
 }
 
+static void read_guest(RsMachine *host, RsReader option)
+{
+	char name[DAT_NAME_SIZE];
+	uint64_t id;
+
+	rs_reader_string(&option, name, sizeof(name));
+	id = rs_reader_number(&option, 8);
+	if (!option.overran)
+		g_array_append_val(host->guest_ids, id);
+}
+
 static bool read_option(Dat *dat, unsigned int id, RsReader *option, GError **error)
 {
 	RsTimebase *timebase = &dat->ftrace->timebase;
+	RsMachine *machine = &dat->ftrace->source->machine;
 
 	if (((id == DAT_CPUCOUNT || id == VENDOR_TGIDS) && read_vendor_tgids(dat, *option)) ||
 	    !is_upstreams(dat, id, option))
@@ -152,13 +170,22 @@ static bool read_option(Dat *dat, unsigned int id, RsReader *option, GError **er
 	case DAT_TRACECLOCK:
 	case DAT_UNAME:
 	case DAT_OFFSET:
+	case DAT_LAST_BOOT:
 		read_text_option(dat, id, option);
 		break;
 	case DAT_BUFFER:
 		return read_buffer(dat, option, error);
 	case DAT_CPUCOUNT:
 		return rs_dat_set_cpus(dat, rs_reader_number(option, 4), error);
+	case DAT_TRACEID:
+		machine->id = rs_reader_number(option, 8);
+		break;
+	case DAT_GUEST:
+		read_guest(machine, *option);
+		break;
 	case DAT_TIME_SHIFT:
+		machine->is_guest = true;
+		machine->host_id = rs_reader_number((RsReader[]){ *option }, 8);
 		rs_timebase_read_shifts(timebase, option);
 		break;
 	case DAT_TSC2NSEC:

@@ -16,7 +16,9 @@ enum {
 	DAT_UNAME = 5,
 	DAT_OFFSET = 7,
 	DAT_CPUCOUNT = 8,
+	DAT_TRACEID = 11,
 	DAT_TIME_SHIFT = 12,
+	DAT_GUEST = 13,
 	DAT_TSC2NSEC = 14,
 	DAT_STRINGS = 15,
 	DAT_HEADERS = 16,
@@ -26,6 +28,7 @@ enum {
 	DAT_PRINTK = 20,
 	DAT_CMDLINES = 21,
 	DAT_BUFFER_TEXT = 22,
+	DAT_LAST_BOOT = 24,
 	DAT_IDS
 };
 
@@ -66,6 +69,7 @@ typedef struct {
 	uint64_t text_at; /* a latency tracer's: its section, or in version 6 its start; or 0 */
 	GArray *buffers; /* DatBuffer */
 	GArray *stats; /* DatStats, in the order of recording */
+	GHashTable *last_boots; /* an instance's name to its last_boot_info */
 	char clock[RS_CLOCK_NAME_SIZE];
 	bool has_clock_option, has_date;
 	bool wants_formats_only;

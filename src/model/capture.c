@@ -32,6 +32,7 @@ static void free_source(void *data)
 	rs_recorded_names_free(source->recorded_names);
 	rs_named_code_free(source->named_code);
 	g_array_unref(source->embedded_files);
+	g_array_unref(source->machine.guest_ids);
 	rs_origin_clear(&source->origin);
 	g_free(source->path);
 	g_free(source->variant);
@@ -44,6 +45,7 @@ static void free_buffer(void *data)
 	RsBuffer *buffer = data;
 
 	g_clear_pointer(&buffer->windows, g_array_unref);
+	g_free(buffer->last_boot);
 	g_free(buffer->name);
 	g_free(buffer->clock);
 	g_free(buffer);
@@ -96,6 +98,7 @@ RsSource *rs_capture_add_source(RsCapture *capture, const char *path, const char
 	source->saved_pids = g_hash_table_new(NULL, NULL);
 	source->jit_names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
 	source->embedded_files = g_array_new(FALSE, FALSE, sizeof(RsEmbeddedFile));
+	source->machine.guest_ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	rs_origin_init(&source->origin);
 	g_ptr_array_add(capture->sources, source);
 	return source;

@@ -41,6 +41,14 @@ typedef struct {
 	bool is_whole;
 } RsEmbeddedFile;
 
+/* What `trace-cmd record -A` says of a host or a guest. */
+typedef struct {
+	uint64_t id; /* of this recording, or 0 */
+	bool is_guest;
+	uint64_t host_id; /* of a guest's host's recording */
+	GArray *guest_ids; /* uint64_t */
+} RsMachine;
+
 /* One input. */
 typedef struct RsSource RsSource;
 struct RsSource {
@@ -62,12 +70,22 @@ struct RsSource {
 	RsRecordedNames *recorded_names; /* or NULL */
 	RsNamedCode *named_code; /* or NULL */
 	GArray *embedded_files; /* RsEmbeddedFile */
+	RsMachine machine;
 	RsOrigin origin;
 	void *importer_data;
 	GDestroyNotify free_importer_data;
 };
 
 #define RS_TOP_INSTANCE "top"
+
+/*
+ * A persistent buffer that outlived a reboot. The source's symbols, strings and saved task names
+ * are the next boot's.
+ */
+typedef struct {
+	uint64_t text; /* where _text was, or 0 if that is not given */
+	int64_t moved_by; /* or else how far it has moved since, or 0 */
+} RsLastBoot;
 
 /* Streams that were recorded together, on one clock: an ftrace instance. */
 struct RsBuffer {
@@ -79,6 +97,8 @@ struct RsBuffer {
 	bool clock_is_dated; /* the recorder tied it to the wall clock */
 	bool clock_is_perf_default; /* close to ftrace's `local`, and equal to its `perf` */
 	bool has_ragged_start; /* its CPUs were turned on one by one */
+	bool follows_tasks; /* it has only the records of certain tasks, not those of whole CPUs */
+	RsLastBoot *last_boot; /* NULL if it is from the boot that saved it */
 	bool knows_date;
 	int64_t date_offset; /* from its clock to the wall clock, if it knows */
 	GArray *windows; /* what `import --time` kept, in order, on its own clock; NULL for all */

@@ -84,10 +84,11 @@ static void add_loss(RsHealth *health, const RsStreamStats *stats, int cpu, cons
 		g_string_assign(amount, "an unknown number of");
 	rs_health_add(health, RS_HEALTH_LOST_EVENTS, cpu,
 		      stats->lost_events ? stats->lost_events : RS_NO_COUNT,
-		      "%s: the kernel lost %s event%s, in %" PRIu64
+		      "%s: the kernel lost %s event%s, in %s%" PRIu64
 		      " place%s; a larger buffer (%s) helps",
-		      where, amount->str, rs_plural((uint64_t)stats->lost_events), stats->gaps,
-		      rs_plural(stats->gaps), option)
+		      where, amount->str, rs_plural((uint64_t)stats->lost_events),
+		      stats->gaps_are_guessed ? "up to " : "", stats->gaps, rs_plural(stats->gaps),
+		      option)
 		->may_be_more = stats->uncounted_gaps;
 }
 
@@ -118,6 +119,7 @@ static void add_stream_health(RsHealth *health, const RsStream *stream, const Rs
 		  "tasks differently; names and pids may be mixed up" },
 		{ RS_HEALTH_INCONSISTENT, stats->late_records,
 		  "records are too far out of order to be sorted" },
+		{ RS_HEALTH_NOT_RECORDED, (uint64_t)stats->trimmed_events, RS_CPU_IS_TRIMMED },
 		{ RS_HEALTH_NOT_RECORDED, stats->throttles,
 		  "the kernel throttled the sampling, so some time has no samples; a lower rate "
 		  "(perf record -F) helps" },

@@ -8,7 +8,7 @@ typedef struct {
 	bool selected; /* its events count as results, not just as state */
 	bool on_timeline; /* if not, its clock differs, and its records are only counted */
 	RsKindSet kinds; /* the records to decode */
-	const bool *picked; /* NULL, or the further types of its source to hand on */
+	const uint32_t *picked; /* NULL, or the further types of its source to hand on */
 	int64_t offset; /* from its clock to the timeline's */
 } RsBufferPlan;
 

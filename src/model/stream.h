@@ -61,6 +61,10 @@ typedef struct {
 
 void rs_workspace_clear(RsWorkspace *workspace);
 
+#define RS_CPU_IS_TRIMMED \
+	"the kernel gave out events that the file lacks, so the CPU is unknown before its " \
+	"first record"
+
 /* What reading a stream found. It is complete after the last block. */
 typedef struct {
 	uint64_t *type_counts; /* for each of the source's types */
@@ -73,6 +77,8 @@ typedef struct {
 	uint64_t gaps; /* places where the kernel lost events */
 	uint64_t uncounted_gaps; /* those where it did not say how many */
 	int64_t lost_events;
+	bool gaps_are_guessed; /* they are all the places where it can have */
+	int64_t trimmed_events; /* the kernel gave them out, but the input lacks them */
 	uint64_t steps_back; /* of the clock */
 	uint64_t damaged_places;
 	const char *first_damage; /* static text */
@@ -101,7 +107,8 @@ typedef struct {
 	RsDecoder decoder;
 	size_t block_size; /* roughly how much input a block should hold */
 	size_t largest_block; /* what the input may not make it exceed by much */
-	const bool *picked; /* NULL, or for each type: whether it is to come as RS_EVENT_PICKED */
+	/* NULL, or for each type that is to come as RS_EVENT_PICKED: the bytes needed, not 0. */
+	const uint32_t *picked;
 	bool has_spare_thread; /* there are more jobs than streams */
 } RsStreamOptions;
 
@@ -120,4 +127,7 @@ struct RsStream {
 	uint16_t index; /* in the capture */
 	uint16_t cpu; /* RS_NO_CPU for a shared stream */
 	uint64_t stored_size;
+	/* For a CPU of a shared stream, which has no size of its own to show it. */
+	bool is_empty;
+	bool is_untraced; /* the recorder was told to leave it out */
 };

@@ -24,6 +24,7 @@ struct RsKernel {
 	const RsSymbolOptions *options;
 
 	/* From the trace. */
+	const RsLastBoot *last_boot; /* NULL if the addresses are of the boot that saved it */
 	RsKernelText text;
 	RsBuildId build_id;
 	RsSpace *modules, *made_at_run_time; /* each range's module is its name */
@@ -31,6 +32,8 @@ struct RsKernel {
 
 	RsKallsyms *kallsyms; /* NULL until it is needed */
 	uint64_t slide; /* from the list's addresses to the trace's */
+	bool has_own_place; /* for the last boot: the input's list has been moved to it */
+	uint64_t own_slide; /* by so much */
 	RsBinary *vmlinux; /* the user's, if it may be used */
 	uint64_t vmlinux_slide;
 	bool vmlinux_is_proven; /* by its build id */
@@ -62,6 +65,11 @@ void rs_kernel_free(RsKernel *kernel)
 	rs_space_unref(kernel->made_at_run_time);
 	g_string_chunk_free(kernel->names);
 	g_free(kernel);
+}
+
+void rs_kernel_set_last_boot(RsKernel *kernel, const RsLastBoot *boot)
+{
+	kernel->last_boot = boot;
 }
 
 /* "/lib/modules/6.1/nf-log.ko.xz" and "[nf_log]" are both what kallsyms calls "nf_log". */
@@ -199,6 +207,36 @@ static void load_inputs_list(RsKernel *kernel)
 		set_list(kernel, NULL, NULL, 0);
 }
 
+static bool lists_anchor(const RsKernel *kernel, const RsKallsyms *list)
+{
+	return kernel->text.anchor &&
+	       rs_kallsyms_address_of(list, kernel->text.anchor, &(uint64_t){ 0 });
+}
+
+/* The input's list is this boot's, so it is of use only if it can be moved to the last one. */
+static void move_to_last_boot(RsKernel *kernel)
+{
+	const RsLastBoot *boot = kernel->last_boot;
+	uint64_t now;
+
+	if (boot->text)
+		kernel->text = (RsKernelText){ "_text", boot->text, 0 };
+	else if (boot->moved_by && rs_kallsyms_address_of(kernel->kallsyms, "_stext", &now))
+		kernel->text = (RsKernelText){ "_stext", now - (uint64_t)boot->moved_by, 0 };
+	kernel->has_own_place = lists_anchor(kernel, kernel->kallsyms) &&
+				rs_fit_list(&kernel->text, kernel->kallsyms, &kernel->slide);
+	kernel->own_slide = kernel->slide;
+	if (!kernel->has_own_place)
+		set_list(kernel, NULL, NULL, 0);
+}
+
+/* Another boot's list fits the kernel after the slide, but modules move on their own. */
+static bool lists_modules(const RsKernel *kernel)
+{
+	/* Without KASLR, nothing tells the last boot's list from this one's. */
+	return !kernel->slide && (!kernel->last_boot || kernel->own_slide);
+}
+
 /* The input's own list is the measure. One that agrees with it may still have more names. */
 static void load_users_list(RsKernel *kernel, const RsFile *file)
 {
@@ -260,8 +298,11 @@ static void load(RsKernel *kernel)
 	if (kernel->kallsyms)
 		return;
 	load_inputs_list(kernel);
-	if (!rs_kallsyms_count(kernel->kallsyms) && !kernel->text.anchor &&
-	    !has_samples(kernel->source))
+	if (kernel->last_boot)
+		move_to_last_boot(kernel);
+	/* The last boot may have run another build. */
+	if (kernel->last_boot || (!rs_kallsyms_count(kernel->kallsyms) && !kernel->text.anchor &&
+				  !has_samples(kernel->source)))
 		kernel->guesses = g_array_new(FALSE, FALSE, sizeof(Guess));
 	if (kernel->options->kallsyms)
 		load_users_list(kernel, kernel->options->kallsyms);
@@ -273,11 +314,11 @@ static void load(RsKernel *kernel)
 static bool misses_entry(const RsKernel *kernel, uint64_t address)
 {
 	const char *name, *module;
-	uint64_t entry;
+	uint64_t listed = address - kernel->slide, entry;
 
-	if (rs_kallsyms_find(kernel->kallsyms, address, &name, &module))
+	if (rs_kallsyms_find(kernel->kallsyms, listed, &name, &module))
 		return !module &&
-		       address - rs_kallsyms_start_of(kernel->kallsyms, address) > LONGEST_PROLOGUE;
+		       listed - rs_kallsyms_start_of(kernel->kallsyms, listed) > LONGEST_PROLOGUE;
 	return kernel->vmlinux &&
 	       rs_binary_entry_of(kernel->vmlinux, address - kernel->vmlinux_slide, &entry) &&
 	       address - kernel->vmlinux_slide - entry > LONGEST_PROLOGUE;
@@ -293,17 +334,18 @@ static void withdraw_guesses(RsKernel *kernel, RsFunctions *functions)
 	kernel->unresolved += kernel->guesses->len;
 	g_clear_pointer(&kernel->guesses, g_array_unref);
 	set_list(kernel, NULL, NULL, 0);
+	kernel->has_own_place = false;
 	kernel->vmlinux = NULL;
 	kernel->vmlinux_remark = NULL;
-	kernel->list_remark =
-		"the given kernel symbols are not used: traced functions do not start "
-		"where they say, so they are from another boot or build";
+	kernel->list_remark = "the kernel symbols are not used: traced functions do not start "
+			      "where they say, so they are from another boot or build";
 }
 
 static RsFunctionId add_found(const RsKernel *kernel, RsFunctions *functions, RsFindingKey key,
 			      const char *name, const char *module)
 {
-	rs_findings_add(kernel->options->findings, key, name, module);
+	if (!kernel->last_boot)
+		rs_findings_add(kernel->options->findings, key, name, module);
 	return rs_functions_add(functions, name, module, false);
 }
 
@@ -313,10 +355,10 @@ static RsFunctionId find_in_symbols(const RsKernel *kernel, RsFunctions *functio
 {
 	g_autofree char *from_vmlinux = NULL;
 	const char *name, *module;
-	/* Another boot's list fits the kernel after the slide, but modules move on their own. */
 	bool is_listed =
 		rs_kallsyms_find(kernel->kallsyms, key.address - kernel->slide, &name, &module) &&
-		(!module || (!kernel->slide && (!mapped || g_str_equal(module, mapped->module))));
+		(!module ||
+		 (lists_modules(kernel) && (!mapped || g_str_equal(module, mapped->module))));
 
 	if (kernel->vmlinux && (kernel->vmlinux_is_proven || !is_listed))
 		from_vmlinux =
@@ -337,7 +379,9 @@ RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_
 	RsFindingKey key = { .kind = RS_FOUND_IN_KERNEL,
 			     .source = (int)kernel->source->index + 1,
 			     .address = address };
-	const RsFinding *stored = rs_findings_find(kernel->capture->findings, key);
+	/* What `import` found may have been for this boot's addresses. */
+	const RsFinding *stored =
+		kernel->last_boot ? NULL : rs_findings_find(kernel->capture->findings, key);
 	const RsNamedFunction *named = rs_named_code_find(kernel->source->named_code, address);
 	const char *recorded = rs_recorded_names_find_in_file(kernel->source->recorded_names,
 							      RS_KERNEL_FILE, address);
@@ -378,10 +422,19 @@ const char *rs_kernel_find_symbol(RsKernel *kernel, uint64_t address, uint64_t *
 	}
 	load(kernel);
 	if (!rs_kallsyms_find(kernel->kallsyms, address - kernel->slide, &name, &module) ||
-	    (module && kernel->slide))
+	    (module && !lists_modules(kernel)))
 		return NULL;
 	*start = rs_kallsyms_start_of(kernel->kallsyms, address - kernel->slide) + kernel->slide;
 	return name;
+}
+
+bool rs_kernel_place_string(RsKernel *kernel, uint64_t *address)
+{
+	if (!kernel->last_boot)
+		return true;
+	load(kernel);
+	*address -= kernel->own_slide;
+	return kernel->has_own_place;
 }
 
 size_t rs_kernel_count_symbols(RsKernel *kernel)
@@ -400,6 +453,9 @@ bool rs_kernel_has_symbol(RsKernel *kernel, const char *name)
 
 static const char *why_unresolved(const RsKernel *kernel)
 {
+	if (kernel->last_boot)
+		return "addresses of the boot before, which this boot's symbols do not name; give "
+		       "--kallsyms FILE from that boot";
 	if (rs_kallsyms_is_hidden(kernel->kallsyms))
 		return "every address in kallsyms is zero (kernel.kptr_restrict), so functions "
 		       "stay addresses; give --kallsyms FILE from the same boot";

@@ -15,6 +15,9 @@ void rs_kernel_free(RsKernel *kernel);
 /* Notes where the kernel's text, a module, or a function made at run time lies. */
 void rs_kernel_map(RsKernel *kernel, RsMapChange change, const RsMapping *mapping);
 
+/* The addresses will be those of the boot before. Call it before the first look-up. */
+void rs_kernel_set_last_boot(RsKernel *kernel, const RsLastBoot *boot);
+
 /* Forgets the code that was made at run time. */
 void rs_kernel_rewind(RsKernel *kernel);
 
@@ -24,6 +27,9 @@ RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_
 
 /* From its list alone: the function that holds `address`, and its start. Or NULL. */
 const char *rs_kernel_find_symbol(RsKernel *kernel, uint64_t address, uint64_t *start);
+
+/* Moves a constant string's address to where printk_formats has it. False if that is unknown. */
+bool rs_kernel_place_string(RsKernel *kernel, uint64_t *address);
 
 /* Whether its list has a symbol of this name. */
 bool rs_kernel_has_symbol(RsKernel *kernel, const char *name);

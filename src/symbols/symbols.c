@@ -46,6 +46,17 @@ void rs_symbols_free(RsSymbols *symbols)
 	g_free(symbols);
 }
 
+void rs_symbols_choose_boot(RsSymbols *symbols, const RsReading *reading)
+{
+	for (unsigned int i = 0; i < reading->capture->buffers->len; i++) {
+		const RsBuffer *buffer = rs_capture_buffer(reading->capture, i);
+
+		if (buffer->last_boot && reading->plans[i].on_timeline)
+			rs_kernel_set_last_boot(symbols->kernels[buffer->source->index],
+						buffer->last_boot);
+	}
+}
+
 static bool is_padding(const char *name)
 {
 	return g_str_has_prefix(name, "__pfx_") || g_str_has_prefix(name, "__cfi_");

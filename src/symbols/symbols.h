@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "model/reading.h"
 #include "symbols/kernel.h"
 #include "symbols/processes.h"
 
@@ -28,6 +29,9 @@ typedef struct {
 /* The options outlast it. */
 RsSymbols *rs_symbols_new(const RsCapture *capture, const RsSymbolOptions *options);
 void rs_symbols_free(RsSymbols *symbols);
+
+/* Call it once the reading is planned: its timeline may be that of the boot before. */
+void rs_symbols_choose_boot(RsSymbols *symbols, const RsReading *reading);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSymbols, rs_symbols_free)
 
 /* Follows the batch's maps, and resolves the stack of each event that has one and is of `kinds`. */
