@@ -45,6 +45,7 @@ typedef struct {
 	int clock;
 	uint64_t wall_ns, clock_ns; /* one moment on both clocks, if wall_ns is not 0 */
 	bool is_unfinished;
+	bool has_switch_events; /* perf record --switch-events */
 } PerfConfig;
 
 typedef struct {

@@ -29,7 +29,8 @@ enum {
 enum {
 	FLAG_FREQ = 10,
 	FLAG_SAMPLE_ID_ALL = 18,
-	FLAG_USE_CLOCKID = 25
+	FLAG_USE_CLOCKID = 25,
+	FLAG_CONTEXT_SWITCH = 26
 };
 
 static void put_bytes(Bytes *out, const Bytes *more)
@@ -57,6 +58,7 @@ static void put_attr(Bytes *out, const Recording *perf, unsigned int index)
 	flags = put_number(out, 8, 0);
 	set_flag(out, flags, FLAG_FREQ, !event->period);
 	set_flag(out, flags, FLAG_SAMPLE_ID_ALL, true);
+	set_flag(out, flags, FLAG_CONTEXT_SWITCH, perf->config.has_switch_events);
 	set_flag(out, flags, FLAG_USE_CLOCKID, perf->config.has_clock);
 	put_fill(out, 0, 24);
 	put_number(out, 8, fields & PERF_SAMPLE_BRANCH_STACK ? PERF_SAMPLE_BRANCH_ANY : 0);

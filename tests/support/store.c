@@ -26,3 +26,26 @@ const char *store_files(const char *const *paths, const RsSymbolOptions *symbols
 	close(fd);
 	return path;
 }
+
+static char *dump_figures(Result *result)
+{
+	char *dump = result_dump(result), *health = strstr(dump, "health");
+
+	if (health)
+		*health = '\0';
+	return dump;
+}
+
+Result *analyse_and_store(const char *path, const Query *query)
+{
+	Result *result = analyse_files(PATHS(path), query);
+	g_autoptr(Result) stored =
+		analyse_files(PATHS(store_files(PATHS(path), NULL, NULL)), query);
+	g_autofree char *wanted = dump_figures(result), *got = dump_figures(stored);
+
+	expect(*wanted);
+	expect_text(got, wanted);
+	expect_text(result_rows(stored, "health", "kind cpu count"),
+		    result_rows(result, "health", "kind cpu count"));
+	return result;
+}
