@@ -290,7 +290,8 @@ static void decode_page(Reader *reader, RsBlock *block, uint8_t *bytes, size_t l
 	if (page->lost_before)
 		note_loss(reader, page->lost_count);
 	if (!page->count) {
-		reader->blank_pending |= !page->time;
+		/* `import --time` leaves zeros in place of the pages that it drops. */
+		reader->blank_pending |= !page->time && !stream->stream.buffer->windows;
 		return;
 	}
 
