@@ -53,10 +53,11 @@ void rs_open_ends_finish(RsOpenEnds *ends)
 	}
 }
 
-static bool may_be_filtered_out(const RsOpenEnds *ends, RsEndPlace place)
+static bool may_be_filtered_out(const RsOpenEnds *ends, unsigned int stream, RsEndPlace place)
 {
 	return (place == RS_BY_ITS_TASK && ends->lacks_cpus) ||
-	       (place == RS_BY_ANY_TASK && (ends->lacks_cpus || ends->lacks_tasks));
+	       (place == RS_BY_ANY_TASK &&
+		(ends->lacks_cpus || ends->lacks_tasks || buffer_of(ends, stream)->follows_tasks));
 }
 
 void rs_open_ends_close(const RsOpenEnds *ends, RsCase *found, unsigned int stream,
@@ -72,7 +73,7 @@ void rs_open_ends_close(const RsOpenEnds *ends, RsCase *found, unsigned int stre
 	if (ends_there)
 		whole_since = MIN(gaps->end, death.whole_since);
 	found->end = MAX(ends_there ? death.time : last, found->start);
-	if (found->status != RS_CASE_EXCLUDED && !may_be_filtered_out(ends, place) &&
+	if (found->status != RS_CASE_EXCLUDED && !may_be_filtered_out(ends, stream, place) &&
 	    (place == RS_BY_ITSELF || whole_since <= found->start)) {
 		found->status = ends_there ? RS_CASE_WHOLE : RS_CASE_UNFINISHED;
 		return;

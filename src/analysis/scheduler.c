@@ -519,6 +519,7 @@ void rs_scheduler_finish(RsScheduler *scheduler)
 			gap_end > task->since || may_be_filtered_out(scheduler, task) ||
 			is_woken_for_silent_cpu(scheduler, task) ||
 			may_have_moved_on(scheduler, task) ||
+			(task->phase == WOKEN && task->lacks_waking) ||
 			(scheduler->last_mismatch != RS_BEFORE_ALL_TIME && !task->passes_filter) ||
 			(task->phase == ASLEEP && !scheduler->wake_kinds);
 

@@ -71,6 +71,14 @@ class FollowedTasks(CoverageCase):
                 "target_cpu=001\n" + switch("2.000000", A, IDLE))
             self.assertEqual(keyed(found["tasks"], "tid", "runnable_ns")[20], 0)
 
+    def test_a_request_that_another_task_completes_is_not_unfinished(self):
+        issue = perf_line(A, 1, "block:block_rq_issue: 8,0 W 4096 () 64 + 8 [naps]")
+        done = perf_line(A, 2, "block:block_rq_complete: 8,0 W () 64 + 8 [0]")
+        text = (own(A, 0, "IN") + issue + done + issue.replace("1.001", "1.003")
+                + own(A, 900, "OUT"))
+        self.assertEqual(pick(tables("latency", self.saved(text), "--kind", "block")["totals"],
+                              "count", "unfinished", "excluded"), [(1, 0, 1)])
+
 
 class OffCpu(TextCase):
     def test_the_sums_at_the_end_are_samples(self):
