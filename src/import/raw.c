@@ -22,6 +22,7 @@ typedef struct {
 	char clock[RS_CLOCK_NAME_SIZE];
 	uint32_t page_size;
 	RsLastBoot *last_boot;
+	bool may_lack_cpus;
 	GArray *cpus; /* RawCpu */
 } RawBuffer;
 
@@ -165,6 +166,24 @@ static void clear_buffer(void *data)
 	g_array_unref(buffer->cpus);
 }
 
+/* One more CPU, which is all gap, stands for those that the archive may have lost. */
+static void note_if_cut(Raw *raw, RawBuffer *buffer, const char *per_cpu)
+{
+	RsCapture *capture = raw->ftrace->capture;
+	RawCpu next = { .file = rs_capture_keep_file(capture,
+						     open_if_present(raw, per_cpu, RS_CUT_FILE)) };
+
+	if (!next.file)
+		return;
+	for (unsigned int i = 0; i < buffer->cpus->len; i++)
+		next.cpu += g_array_index(buffer->cpus, RawCpu, i).cpu == next.cpu;
+	g_array_append_val(buffer->cpus, next);
+	buffer->may_lack_cpus = true;
+	rs_health_add(capture->health, RS_HEALTH_TRUNCATED, RS_ANY_CPU, RS_NO_COUNT,
+		      "%s: the archive breaks off here, so CPU %u stands for any that are missing",
+		      per_cpu, (unsigned int)next.cpu);
+}
+
 static bool read_instance(Raw *raw, const char *name, const char *directory, GError **error)
 {
 	g_autofree char *per_cpu =
@@ -195,6 +214,7 @@ static bool read_instance(Raw *raw, const char *name, const char *directory, GEr
 		cpu.stats = rs_cpu_stats_read(stats);
 		g_array_append_val(buffer->cpus, cpu);
 	}
+	note_if_cut(raw, buffer, per_cpu);
 	return true;
 }
 
@@ -238,7 +258,7 @@ static bool finish(Raw *raw, const char *variant, GError **error)
 {
 	RsFtrace *ftrace = raw->ftrace;
 	/* Claiming more than a file has makes its CPU unknown from its last record on. */
-	uint64_t missing = note_if_unfinished(raw) ? 1 : 0;
+	bool is_unfinished = note_if_unfinished(raw);
 	bool sound = true;
 
 	read_tables(raw);
@@ -252,7 +272,8 @@ static bool finish(Raw *raw, const char *variant, GError **error)
 		for (unsigned int j = 0; sound && j < found->cpus->len; j++) {
 			const RawCpu *cpu = &g_array_index(found->cpus, RawCpu, j);
 			RsPageExtent extent = { .file = cpu->file,
-						.size = cpu->file->size + missing };
+						.size = cpu->file->size +
+							(is_unfinished || found->may_lack_cpus) };
 
 			sound = rs_ftrace_add_cpu(ftrace, buffer, cpu->cpu, found->page_size,
 						  &extent, cpu->stats, error);

@@ -9,6 +9,9 @@
 #define RS_PARTIAL_SUFFIX ".partial-XXXXXX"
 #define RS_UNFINISHED_FILE "snapshot_unfinished"
 
+/* Unpacking puts this beside the CPUs' pages if the archive breaks off among them. */
+#define RS_CUT_FILE "archive_was_cut"
+
 /* A copy of tracefs. `formats` is NULL, or another place to take the formats from. */
 bool rs_raw_import_directory(RsCapture *capture, const char *path, const char *formats,
 			     GError **error);

@@ -183,6 +183,21 @@ RsUnpacked *rs_unpacked_new(void)
 	return unpacked;
 }
 
+/* Nothing in a copy of tracefs says how many CPUs it had. A member is also kept by `import`. */
+static void mark_cut_among_cpus(GArray *members)
+{
+	RsMember last = g_array_index(members, RsMember, members->len - 1);
+	const char *cpu = g_strrstr(last.path, "/per_cpu/cpu");
+	g_autofree char *path = NULL;
+
+	cpu = cpu ? cpu : g_strrstr(last.path, "/traces/cpu");
+	if (!cpu)
+		return;
+	path = g_strdup_printf("%.*s/" RS_CUT_FILE, (int)(strchr(cpu + 1, '/') - last.path),
+			       last.path);
+	rs_members_add(members, path, last.holder, last.start, 0);
+}
+
 static RsUnpacked *unpack(Unpacker unpacker, GError **error)
 {
 	g_autoptr(RsUnpacked) result = rs_unpacked_new();
@@ -198,10 +213,13 @@ static RsUnpacked *unpack(Unpacker unpacker, GError **error)
 		layer = rs_members_new();
 		for (unsigned int i = 0; i < outer->len && rs_unpacker_may_go_on(&unpacker); i++) {
 			RsMember *member = &g_array_index(outer, RsMember, i);
+			unsigned int flaws = result->flaws->len;
 
 			if (!open_layer(&unpacker, member, layer))
 				rs_members_add(result->members, member->path, member->holder,
 					       member->start, member->size);
+			else if (result->flaws->len > flaws && layer->len)
+				mark_cut_among_cpus(layer);
 		}
 		if (depth == MAX_LAYERS && layer->len && !unpacker.error)
 			rs_set_error(&unpacker.error, RS_ERROR_INPUT,
