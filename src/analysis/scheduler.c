@@ -23,7 +23,6 @@ struct RsTaskSchedule {
 	int64_t last_switch;
 	RsKindSet wakes; /* the wake events that named it in this phase */
 	uint16_t cpu; /* where it runs, last ran, or was woken for */
-	uint16_t waker_cpu; /* where its latest wake event was written */
 	int16_t prio;
 	uint8_t phase;
 	uint8_t state; /* how it left its CPU */
@@ -325,6 +324,7 @@ void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId 
 	cpu->same_time_run = event->time == cpu->last_switch ? cpu->same_time_run + 1 : 1;
 	cpu->standstills += cpu->same_time_run == STANDSTILL_SWITCHES;
 	cpu->current = next;
+	cpu->last_woken = 0;
 	cpu->prio = event->change.next_prio;
 	cpu->since_switch = event->time >= cpu->since;
 	cpu->since = MAX(cpu->since, event->time);
@@ -368,13 +368,14 @@ static bool was_frozen(const RsScheduler *scheduler, const RsTaskSchedule *task)
 
 /*
  * Whether a sched_wakeup belongs to the sched_waking before it, although records are missing
- * between them. The waker's CPU writes it, or else the CPU that the task is handed to; in that case
- * the task may have run elsewhere first, and have been woken anew from there.
+ * between them. The waker writes both in one go, with interrupts off. Or else the CPU that the task
+ * is handed to writes it; the task may then have run elsewhere first, and have been woken anew.
  */
 static bool completes_waking(const RsScheduler *scheduler, const RsTaskSchedule *task,
 			     const RsEvent *wakeup)
 {
-	return wakeup->cpu == task->waker_cpu && task->cpu != RS_NO_CPU &&
+	return &scheduler->states[scheduler->cpus[wakeup->cpu].last_woken] == task &&
+	       wakeup->time - task->since <= LONGEST_RACE_NS && task->cpu != RS_NO_CPU &&
 	       !had_gap(scheduler, task, wakeup->cpu) && !had_gap(scheduler, task, task->cpu) &&
 	       (wakeup->wake.target_cpu != wakeup->cpu || task->cpu == wakeup->cpu);
 }
@@ -447,7 +448,7 @@ RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsT
 		task->lacks_waking |= !completes_waking(scheduler, task, event);
 	}
 	task->wakes |= kind;
-	task->waker_cpu = event->cpu;
+	scheduler->cpus[event->cpu].last_woken = id;
 	task->cpu = event->wake.target_cpu < scheduler->n_cpus ? event->wake.target_cpu : RS_NO_CPU;
 	task->is_beyond = task->cpu != event->wake.target_cpu;
 	return effect;

@@ -8,6 +8,7 @@
 
 typedef struct {
 	RsTaskId current; /* 0 before the first switch, and after a gap */
+	RsTaskId last_woken; /* by a wake event on this CPU since its last switch, or 0 */
 	int16_t prio;
 	int64_t since; /* the CPU's time is accounted for up to here */
 	bool since_switch;

@@ -56,10 +56,16 @@ class Joins(RecordsCase):
                           switch(20_000, 1, 101, "S", 0))
 
     def test_a_waking_for_a_cpu_in_a_gap_is_not_joined_to_a_later_wakeup(self):
-        for target, wanted in (0, ([8010 * US], 0)), (1, ([], 1)):
+        for target, wanted in (0, ([110 * US], 0)), (1, ([], 1)):
             self.assertEqual(self.during_a_gap_on_cpu_1(
-                waking(100, 0, 0, AUDIO, target), wakeup(8100, 0, 0, AUDIO, 0),
-                switch(8110, 0, 0, "R", AUDIO)), wanted)
+                waking(100, 0, 0, AUDIO, target), wakeup(200, 0, 0, AUDIO, 0),
+                switch(210, 0, 0, "R", AUDIO)), wanted)
+
+    def test_a_wakeup_that_does_not_follow_at_once_may_be_another(self):
+        for between, at in ((), 8100), ((waking(150, 0, 0, 102, 1),), 200):
+            self.assertEqual(self.during_a_gap_on_cpu_1(
+                waking(100, 0, 0, AUDIO, 0), *between, wakeup(at, 0, 0, AUDIO, 0),
+                switch(at + 10, 0, 0, "R", AUDIO)), ([], 1))
 
     def test_a_wait_whose_waking_may_be_lost_is_not_cut_short(self):
         self.assertEqual(self.during_a_gap_on_cpu_1(
