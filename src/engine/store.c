@@ -71,7 +71,8 @@ static bool plan(const Store *store, RsReading *reading, RsKindSet kinds, GError
 	if (!rs_plan_buffers(reading, &store->request->filter, NULL, 0, error))
 		return false;
 	for (unsigned int i = 0; i < store->capture->buffers->len; i++)
-		reading->plans[i].kinds = reading->plans[i].on_timeline ? kinds : 0;
+		reading->plans[i].kinds =
+			reading->plans[i].on_timeline ? kinds | RS_KINDS_TRACKED : 0;
 	return true;
 }
 
@@ -154,7 +155,7 @@ static bool unwind(Store *store, GError **error)
 	if (store->request->keeps_stack_memory || !rs_capture_has_stack_memory(store->capture))
 		return true;
 	reading = rs_reading_new(store->capture);
-	if (!plan(store, reading, RS_KINDS_FOR_UNWINDING | RS_KINDS_TRACKED, error))
+	if (!plan(store, reading, RS_KINDS_FOR_UNWINDING, error))
 		return false;
 	begin_phase(store, UNWIND, rs_capture_stored_size(store->capture));
 	rs_unwind_capture(&store->work, reading, &store->options, store->health);
@@ -283,7 +284,7 @@ static bool derive(Store *store, GError **error)
 	bool done;
 
 	store->symbols = rs_symbols_new(store->capture, &store->options);
-	done = plan(store, reading, RS_KINDS_FOR_SYSPROF | RS_KINDS_TRACKED, error) &&
+	done = plan(store, reading, RS_KINDS_FOR_SYSPROF, error) &&
 	       derive_with(store, reading, tasks, error);
 	g_clear_pointer(&store->symbols, rs_symbols_free);
 	if (!done)
