@@ -161,9 +161,21 @@ static bool tells_of_dropped_lines(const char *line)
 	return has_any(line, phrases);
 }
 
+/* What a person or a tool writes in place of the lines that it left out. grep writes "--". */
+static bool is_elision(const char *line)
+{
+	static const char *const words[] = { "snip",   "omitted",   "removed", "deleted", "skipped",
+					     "elided", "truncated", "lines",   NULL };
+	g_autofree char *text = g_strstrip(g_ascii_strdown(line, -1));
+
+	return g_str_equal(text, "--") || g_str_has_prefix(text + strspn(text, "[<( "), "...") ||
+	       (*text && strchr("[<(-*", *text) && strchr("]>)-*", text[strlen(text) - 1]) &&
+		has_any(text, words));
+}
+
 static bool is_chatter(const Text *text, const char *line)
 {
-	if (is_lone_task(line) || tells_of_dropped_lines(line))
+	if (is_lone_task(line) || tells_of_dropped_lines(line) || is_elision(line))
 		return false;
 	/* An event that no analysis knows may print several lines. */
 	if (text->open_line + 1 == text->line_number &&

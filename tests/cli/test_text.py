@@ -406,7 +406,7 @@ class AsPeopleSaveIt(TextCase):
         path = self.saved("".join(lines) + "-- \nthanks\n")
         self.assertEqual(table("tasks", "sched", path), table("tasks", "sched", RAW_TEXT))
         [note] = notes(table("health", "sched", path), "unknown_events")[:1]
-        self.assertEqual(note["count"], 2)
+        self.assertEqual(note["count"], 3)
         self.assertTrue(note["detail"].endswith("the first is line 21"))
 
     def test_words_before_it_do_not_pass_for_another_kind_of_trace(self):

@@ -78,6 +78,13 @@ class Gaps(DamageCase):
                      "CPU:0 [LOST 3 EV\n", "[ 9.1] ** 12 printk messages dropped **\n"):
             self.assertGap(line, on_both=True)
 
+    def test_a_mark_for_lines_that_were_left_out(self):
+        for line in ("--\n", "[... lines removed here ...]\n", "... and so on ...\n",
+                     "<snip: more of the same>\n", "(300 similar lines omitted)\n",
+                     "--- Output Truncated ---\n"):
+            self.assertGap(line, on_both=True)
+            self.assertEqual(self.read(line + HEADER + BEFORE + AFTER + line), ([0, 0], False))
+
     def test_a_time_without_its_point_leaves_the_clock_alone(self):
         self.assertGap(SWITCH.replace("3.000000", "3000000"))
 
