@@ -137,6 +137,13 @@ char *rs_doubt_unfinished_cases(RsDatabase *db, const RsLimit *limit)
 	return NULL;
 }
 
+char *rs_doubt_short_calls(const RsLimit *limit)
+{
+	return g_strdup_printf("tracing_thresh left out the shorter calls, which could %s %s",
+			       limit->metric->statistic == RS_TOTAL ? "break" : "lower",
+			       limit->metric->name);
+}
+
 static char *doubt_share(const char *cause, double most, const RsLimit *limit)
 {
 	if (most <= limit->share)
@@ -145,7 +152,8 @@ static char *doubt_share(const char *cause, double most, const RsLimit *limit)
 			       100 * most);
 }
 
-char *rs_doubt_cpu_share(RsDatabase *db, const RsLimit *limit, bool of_tasks, const RsLoss *loss)
+char *rs_doubt_cpu_share(RsDatabase *db, const RsLimit *limit, bool of_tasks, bool shows_every_run,
+			 const RsLoss *loss)
 {
 	int64_t length = rs_db_number(db, "SELECT max(busy_ns + idle_ns + unknown_ns) FROM cpus");
 	double unknown = rs_db_real(db, "SELECT total(unknown_ns) FROM cpus");
@@ -159,16 +167,17 @@ char *rs_doubt_cpu_share(RsDatabase *db, const RsLimit *limit, bool of_tasks, co
 		return g_strdup(OF_UNKNOWN_LENGTH ", which could break cpu_share");
 	/*
 	 * Without a gap, a task that has been seen to switch ran only where its spans say. The
-	 * unknown time is then its own only while its state is unknown too.
+	 * unknown time is then its own only while its state is unknown too. If none of its runs
+	 * can be missing, it was off its CPU from each switch to the next, asleep or not.
 	 */
 	if (of_tasks && !rs_db_number(db, "SELECT gaps FROM blind_spots"))
 		unknown = fmin(
 			unknown,
 			rs_db_real(db,
 				   "SELECT total(%lld - run_ns - coalesce(runnable_ns, 0) - "
-				   "coalesce(sleep_ns, 0) - coalesce(blocked_ns, 0)) FROM tasks "
-				   "WHERE tid",
-				   (long long)length));
+				   "coalesce(sleep_ns, 0) - coalesce(blocked_ns, 0) - CASE WHEN %d "
+				   "AND switches THEN unknown_ns ELSE 0 END) FROM tasks WHERE tid",
+				   (long long)length, shows_every_run));
 	return doubt_share("time in which a CPU's task is unknown",
 			   (used + unknown) / fmax((double)length * (of_tasks ? 1 : n_cpus), 1),
 			   limit);

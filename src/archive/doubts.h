@@ -18,7 +18,11 @@ typedef struct {
 char *rs_doubt_missing_cases(RsDatabase *db, const RsLimit *limit, const RsLoss *loss);
 char *rs_doubt_unfinished_cases(RsDatabase *db, const RsLimit *limit);
 
+/* The calls that tracing_thresh leaves out add to a total, and lower a mean or a percentile. */
+char *rs_doubt_short_calls(const RsLimit *limit);
+
 /* This reads `cpus`, `tasks` and `blind_spots`. */
-char *rs_doubt_cpu_share(RsDatabase *db, const RsLimit *limit, bool of_tasks, const RsLoss *loss);
+char *rs_doubt_cpu_share(RsDatabase *db, const RsLimit *limit, bool of_tasks, bool shows_every_run,
+			 const RsLoss *loss);
 
 char *rs_doubt_sample_share(double share, const RsLimit *limit, const RsLoss *loss);

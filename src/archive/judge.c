@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "archive/judge.h"
 
+#include "analysis/thresh.h"
 #include "archive/loader.h"
 #include "base/text.h"
+#include "import/followed.h"
 
 #define OF_LONGEST "The longest: "
 #define MOST_EXPLAINED 1000 /* keys of one rule */
@@ -15,8 +17,17 @@ typedef struct {
 	RsSink *violations;
 	RsJudgement *judgement;
 	unsigned int n_broken;
-	bool misses_cpu_events;
+	bool misses_cpu_events, misses_short_calls;
 } Trial;
+
+static bool tells_of(const RsHealth *health, const char *phrase)
+{
+	for (unsigned int i = 0; i < health->len; i++)
+		if (rs_health_note(health, i)->kind == RS_HEALTH_NOT_RECORDED &&
+		    strstr(rs_health_note(health, i)->detail, phrase))
+			return true;
+	return false;
+}
 
 /* Without the trace's path, which its row has. For g_free(). */
 static char *as_one_line(const char *message, const char *path)
@@ -57,6 +68,8 @@ static bool compute(Trial *trial, const char *const *tables, const RsQuestion *q
 			rs_health_note(health, i)->kind == RS_HEALTH_INCONSISTENT ||
 			(rs_health_note(health, i)->kind == RS_HEALTH_NOT_RECORDED &&
 			 rs_health_note(health, i)->cpu != RS_ANY_CPU);
+	trial->misses_short_calls |= !g_strcmp0(question->kinds, "function") &&
+				     tells_of(health, RS_SHORT_CALLS_ARE_MISSING);
 	if (failure && !*lack)
 		*lack = as_one_line(failure->message,
 				    rs_capture_source(trial->judge->capture, 0)->path);
@@ -197,7 +210,12 @@ static void judge_latency_limit(Trial *trial, const RsLimit *limit, const char *
 		"unfinished_max_ns > coalesce(max_ns, -1) FROM latency WHERE "
 		"coalesce(max_ns, unfinished_max_ns) NOT NULL ORDER BY value DESC, rowid",
 		expression);
+	RsStatistic statistic = limit->metric->statistic;
+	bool may_be_less =
+		trial->misses_short_calls && (statistic == RS_MEAN || statistic == RS_PERCENTILE);
 
+	if (trial->misses_short_calls && statistic == RS_TOTAL)
+		note_doubt(trial, rs_doubt_short_calls(limit));
 	if (!trial->judge->allows_loss)
 		note_doubt(trial, rs_doubt_missing_cases(trial->db, limit, &trial->judge->loss));
 	note_doubt(trial, rs_doubt_unfinished_cases(trial->db, limit));
@@ -209,6 +227,10 @@ static void judge_latency_limit(Trial *trial, const RsLimit *limit, const char *
 		if (value.amount <= limit->amount) {
 			if (is_worst)
 				note_kept(trial, limit, &value);
+			return;
+		}
+		if (may_be_less) {
+			note_doubt(trial, rs_doubt_short_calls(limit));
 			return;
 		}
 		cause = explain(trial, limit, rows, lack);
@@ -271,6 +293,12 @@ static char *list_largest(RsDatabase *db, const char *lead, RsStatement *rows)
 	return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
+static bool shows_every_run(const Trial *trial)
+{
+	return !trial->misses_cpu_events &&
+	       !tells_of(trial->judge->health, RS_ARRIVALS_ARE_MISSING);
+}
+
 static bool judge_cpu(Trial *trial, const RsLimit *limit, GError **error)
 {
 	RsDatabase *db = trial->db;
@@ -296,8 +324,8 @@ static bool judge_cpu(Trial *trial, const RsLimit *limit, GError **error)
 			db, "SELECT total(busy_ns) / total(busy_ns + idle_ns + %s) FROM cpus",
 			trial->judge->allows_loss ? "0" : "unknown_ns");
 	if (!trial->judge->allows_loss)
-		note_doubt(trial,
-			   rs_doubt_cpu_share(db, limit, trial->rule->task, &trial->judge->loss));
+		note_doubt(trial, rs_doubt_cpu_share(db, limit, trial->rule->task,
+						     shows_every_run(trial), &trial->judge->loss));
 	if (trial->judge->loss.has_loss || trial->misses_cpu_events)
 		trial->judgement->missing =
 			MAX(trial->judgement->missing,
@@ -420,7 +448,7 @@ bool rs_judge_rule(const RsJudge *judge, const RsBudgetRule *rule, RsSink *viola
 	const RsLimit *cpu = rs_rule_limit(rule, RS_OF_CPU),
 		      *samples = rs_rule_limit(rule, RS_OF_SAMPLES);
 	g_autoptr(RsDatabase) db = rs_db_open(NULL, true);
-	Trial trial = { judge, rule, db, violations, judgement, 0, false };
+	Trial trial = { judge, rule, db, violations, judgement, 0, false, false };
 
 	*judgement = (RsJudgement){ .kept = g_string_new(NULL), .broken = g_string_new(NULL) };
 	rs_db_run(db, "BEGIN");

@@ -51,6 +51,23 @@ class Doubts(RecordsCase):
         self.assertVerdicts((Lost(0, 3), *calm(10_000, 120)), {
             "max=100s": "unjudged", "cpu_share=90%": "unjudged", "p50=1ms": "pass"})
 
+    def test_a_task_whose_every_switch_is_there_uses_no_cpu_between_them(self):
+        switches = [record for record in calm(10_000, 120) if record.event == "sched_switch"]
+        self.assertVerdicts(sorted([*switches, tick(15_000, 1, HOG), tick(16_000, 1, 101)]), {
+            "task=audio cpu_share=2%": "pass", "task=audio cpu_share=0.5%": "fail"})
+
+    def test_a_followed_task_may_have_run_unless_its_arrivals_are_recorded(self):
+        budget = self.file_with(b"[a]\ntask=audio\ncpu_share=2%\n", "budget.ini")
+        arrival = "audio 100 [000] 1.{:02}0000: PERF_RECORD_SWITCH IN\n"
+        departure = ("audio 100 [000] 1.{:02}0100: sched:sched_switch: prev_comm=audio "
+                     "prev_pid=100 prev_prio=120 prev_state=S ==> next_comm=swapper/0 next_pid=0 "
+                     "next_prio=120\n")
+        for turn, verdict in (arrival + departure, "pass"), (departure, "unjudged"):
+            text = "".join(turn.format(i, i) for i in range(100))
+            found = tables("check", "--budget", budget, self.file_with(text.encode(), "trace.txt"),
+                           status=STATUSES[verdict])
+            self.assertEqual(pick(found["rules"], "verdict"), [(verdict,)])
+
     def test_a_cpu_that_never_switches(self):
         spin = [tick(time, 1, HOG) for time in range(15_000, 1_200_000, 10_000)]
         self.assertVerdicts(sorted(calm(10_000, 120) + spin), {

@@ -40,6 +40,15 @@ class Thresh(TestCase):
     def nested(self):
         return self.trace(*(leave(*call) for call in NESTED))
 
+    def test_check_judges_only_what_the_shorter_calls_cannot_change(self):
+        for limit, verdict, status in (
+                ("max=10ms", "pass", 0), ("max=9ms", "fail", 1), ("total=14ms", "fail", 1),
+                ("total=1s", "unjudged", 4), ("mean=8ms", "pass", 0), ("mean=1ms", "unjudged", 4),
+                ("p90=11ms", "pass", 0), ("p50=1ms", "unjudged", 4)):
+            budget = self.file_with(f"[a]\nfunction=sync\n{limit}\n".encode(), "budget.ini")
+            [row] = table("rules", "check", "--budget", budget, self.nested(), status=status)
+            self.assertEqual(row["verdict"], verdict, limit)
+
     def assertNested(self, *args):
         self.assertSameItems(
             pick(table("functions", "callgraph", *args), "function", "calls", "partial_calls",
