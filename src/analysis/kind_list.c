@@ -43,6 +43,9 @@ static RsKeyTrait trait_of_syscall(const char *name)
 {
 	if (IS_AMONG(name, "exit", "exit_group"))
 		return RS_KEY_EXITS;
+	/* Any other call returns before its task dies, even of a signal. */
+	if (g_str_has_prefix(name, "syscall "))
+		return RS_KEY_MAY_EXIT;
 	return IS_AMONG(name, "execve", "execveat") ? RS_KEY_EXECS : RS_KEY_RETURNS;
 }
 

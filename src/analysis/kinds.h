@@ -32,6 +32,7 @@ typedef struct {
 typedef enum {
 	RS_KEY_RETURNS,
 	RS_KEY_EXITS, /* it never returns, and is no case */
+	RS_KEY_MAY_EXIT, /* it has no name, and was an exit if its task dies in it */
 	RS_KEY_EXECS, /* it may return under the tid of its thread's leader */
 } RsKeyTrait;
 

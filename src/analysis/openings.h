@@ -18,6 +18,7 @@ typedef struct {
 	uint16_t cpu, stream;
 	uint16_t others; /* that are under way with the same id */
 	bool is_used, is_ambiguous, is_resumed, is_user_call, is_inner, has_inner, is_exec;
+	bool may_exit;
 } RsOpening;
 
 /* Start it zeroed. Adding or removing one moves the others. */

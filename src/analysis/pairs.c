@@ -417,6 +417,7 @@ static void start(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 					.is_inner = is_inner };
 	}
 	opening->length = extent.length;
+	opening->may_exit = key.trait == RS_KEY_MAY_EXIT;
 	if (G_UNLIKELY(key.trait == RS_KEY_EXITS)) {
 		note_exit(pairs, event);
 		rs_openings_remove(&pairs->open, opening);
@@ -620,6 +621,8 @@ static void close_open(const RsPairs *pairs, const RsOpening *opening, bool has_
 		found.status = RS_CASE_EXCLUDED;
 	rs_open_ends_close(&pairs->ends, &found, opening->stream, place_of_end(pairs, opening),
 			   death);
+	if (opening->may_exit && found.status == RS_CASE_WHOLE)
+		return;
 	for (unsigned int i = 0; i <= opening->others; i++)
 		yield(pairs, &found);
 }

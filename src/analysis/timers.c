@@ -41,10 +41,11 @@ static int64_t staleness(RsTimers *timers, int64_t now, const RsEvent *record)
 {
 	uint64_t lead = (uint64_t)record->time - (uint64_t)now;
 	int64_t behind[RS_TIMER_LEADS], least = 0;
+	const char *clock = rs_capture_stream(timers->capture, record->stream)->buffer->clock;
 	size_t count = 0;
 
-	if (!g_str_equal(rs_capture_stream(timers->capture, record->stream)->buffer->clock,
-			 "global"))
+	/* Text does not name its clock. */
+	if (strcmp(clock, "global") != 0 && strcmp(clock, "unknown") != 0)
 		return 0;
 	for (size_t i = 0; timers->n_leads >= RS_TIMER_LEADS && i < RS_TIMER_LEADS; i++) {
 		uint64_t difference = (uint64_t)timers->leads[i] - lead;

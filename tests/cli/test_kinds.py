@@ -16,6 +16,29 @@ def intervals(pairs):
     return [(start.time, duration) for start, duration in pairs]
 
 
+class StandingClock(TestCase):
+    def test_a_stamp_in_a_text_is_put_right(self):
+        def expiry(now, function):
+            return f"hrtimer_expire_entry: hrtimer=0x10 function={function} now={now * 10**6}"
+
+        def switch(prev, state, to):
+            return (f"sched_switch: prev_comm=t prev_pid={prev} prev_prio=120 prev_state={state} "
+                    f"==> next_comm=t next_pid={to} next_prio=120")
+
+        done = "hrtimer_expire_exit: hrtimer=0x10"
+        ticks = [(ms, 0, text) for ms in range(1, 21) for text in (expiry(ms, "tick"), done)]
+        # Due at 28 ms, it fires at 33 ms while the clock stands at 29 ms. The task runs at 34 ms.
+        late = [(21, 0, switch(0, "R", 7)),
+                (21, 7, "hrtimer_start: hrtimer=0x10 function=hrtimer_wakeup expires=28000000 "
+                        "softexpires=28000000 mode=ABS"),
+                (21, 7, switch(7, "S", 0)), (29, 0, expiry(33, "hrtimer_wakeup")),
+                (29, 0, "sched_waking: comm=t pid=7 prio=120 target_cpu=000"),
+                (34, 0, done), (34, 0, switch(0, "R", 7))]
+        path = self.file_with("".join(f"t-{tid} [000] 1.{ms:03}000: {text}\n"
+                                      for ms, tid, text in ticks + late).encode(), "trace.txt")
+        self.assertEqual(column(cases(path, "--kind", "timer"), "dur_ns"), [6_000_000])
+
+
 class Pairs(TestCase):
     def test_every_case_is_trace_cmds(self):
         for kind, path, *pairing in (("softirq", HOG, "softirq_entry", "softirq_exit"),

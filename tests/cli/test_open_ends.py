@@ -109,6 +109,14 @@ class OpenEnds(RecordsCase):
                                      call(300, EXIT_GROUP, DISK), call(400, READ), back(420, READ),
                                      tick(9000, 0, HOG)), [(2, 0, 0, 20 * US, None, None)])
 
+    def test_nor_is_it_where_calls_have_only_numbers(self):
+        path = self.trace(call(100, READ), back(110, READ), call(200, EXIT_GROUP),
+                          switch(3000, 0, AUDIO, "Z", DISK), call(4000, WRITE, DISK),
+                          tick(9000, 0, DISK))
+        self.assertCountEqual(
+            pick(table("latency", "latency", path, "--kind", "syscall"), "key", "count",
+                 "unfinished"), [("syscall 0", 1, 0), ("syscall 1", 0, 1)])
+
     def test_a_threads_execve_returns_under_its_leaders_tid(self):
         self.assertEqual(self.bounds("syscall", call(100, EXECVE, DISK), back(600, EXECVE),
                                      tick(9000, 0, HOG)), [(1, 0, 0, 500 * US, None, None)])
