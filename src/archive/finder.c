@@ -206,6 +206,18 @@ static bool is_trace_directory(const char *path)
 	return rs_recognise_directory(&on_disk, path) != RS_INPUT_OTHER;
 }
 
+static void push_traces_among_pages(GPtrArray *stack, const char *path)
+{
+	unsigned int first = stack->len;
+
+	if (rs_recognise_directory(&on_disk, path) != RS_INPUT_RAW)
+		return;
+	push_entries(stack, path);
+	for (unsigned int i = stack->len; i-- > first;)
+		if (!rs_may_be_trace_of_its_own(stack->pdata[i]))
+			g_free(g_ptr_array_steal_index(stack, i));
+}
+
 /* Of anything but a directory to search. NULL for what is passed over. */
 static RsHit *look_at(const char *path, bool *is_packed)
 {
@@ -264,6 +276,8 @@ void rs_finder_add(RsFinder *finder, const char *root)
 	if (!g_file_test(root, G_FILE_TEST_IS_DIR) || is_trace_directory(root) ||
 	    !push_entries(stack, root))
 		add_named(finder, root);
+	if (g_file_test(root, G_FILE_TEST_IS_DIR))
+		push_traces_among_pages(stack, root);
 	while (stack->len) {
 		g_autofree char *path = pop(stack);
 		/* A link such as `latest` would count its traces twice, or lead in a circle. */
@@ -280,6 +294,8 @@ void rs_finder_add(RsFinder *finder, const char *root)
 			hit = rs_hit_new(path, NULL);
 		else
 			continue;
+		if (hit && g_file_test(path, G_FILE_TEST_IS_DIR))
+			push_traces_among_pages(stack, path);
 		finder->passed_over += !hit;
 		found = hit ? add_trace(finder, hit->path, hit->path + skipped) : NULL;
 		if (found && !found->is_expected && !found->problem) {

@@ -48,6 +48,14 @@ bool rs_is_named_like_archive(const char *path)
 							".zip", ".7z", NULL });
 }
 
+bool rs_may_be_trace_of_its_own(const char *path)
+{
+	/* trace.txt is the text of the pages beside it. */
+	return rs_is_named_like_archive(path) ||
+	       (rs_is_named_like_trace(path) &&
+		!ends_with_one_of(path, (const char *[]){ "/trace.txt", NULL }));
+}
+
 static bool is_all_zeros(const RsFile *file)
 {
 	static const char zeros[PIECE_SIZE];
@@ -105,6 +113,10 @@ RsHit *rs_search_file(const RsCapture *capture, const RsFile *file)
 	/* A tar's magic number comes late in its first header. */
 	if (!problem && rs_is_named_like_archive(plain) && file->size < RS_TAR_BLOCK)
 		problem = "the archive is cut short";
+	/* Other programs write *.dat too, but not under the recorders' own names. */
+	if (!problem &&
+	    ends_with_one_of(plain, (const char *[]){ "/trace.dat", "/perf.data", NULL }))
+		problem = "the file does not start as a recording does";
 	return problem ? rs_hit_new(file->path, problem) : NULL;
 }
 
@@ -119,26 +131,32 @@ static bool has_only_text(const RsCapture *capture, const char *directory)
 {
 	g_autoptr(RsFile) text = rs_place_open_in(capture, directory, "trace");
 
-	return text && rs_recognise_trace(text) && !rs_raw_has_pages(capture, directory) && !rs_raw_is_unfinished(capture, directory);
+	return text && rs_recognise_trace(text) && !rs_raw_has_pages(capture, directory) &&
+	       !rs_raw_is_unfinished(capture, directory);
 }
 
 static void search_directory(const Search *search, const char *directory)
 {
 	const RsCapture *capture = search->capture;
 	RsInputKind kind = rs_recognise_directory(capture, directory);
+	bool is_trace = kind != RS_INPUT_OTHER &&
+			!(kind == RS_INPUT_RAW && has_only_text(capture, directory));
 	g_autoptr(GPtrArray) names = NULL;
 
-	if (kind != RS_INPUT_OTHER &&
-	    !(kind == RS_INPUT_RAW && has_only_text(capture, directory))) {
+	if (is_trace)
 		g_ptr_array_add(search->hits, rs_hit_new(directory, NULL));
+	if (is_trace && kind != RS_INPUT_RAW)
 		return;
-	}
 	names = rs_place_list(capture, directory);
 	for (unsigned int i = 0; i < names->len; i++) {
 		g_autofree char *path = g_build_filename(directory, names->pdata[i], NULL);
-		g_autoptr(RsFile) file = rs_place_open(capture, path, NULL);
-		RsHit *hit = file ? rs_search_file(capture, file) : NULL;
+		g_autoptr(RsFile) file = NULL;
+		RsHit *hit;
 
+		if (is_trace && !rs_may_be_trace_of_its_own(path))
+			continue;
+		file = rs_place_open(capture, path, NULL);
+		hit = file ? rs_search_file(capture, file) : NULL;
 		if (hit)
 			g_ptr_array_add(search->hits, hit);
 		/* per_cpu repeats the text beside it. */

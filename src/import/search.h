@@ -23,3 +23,6 @@ void rs_search_archive(const RsCapture *capture, const char *root, GPtrArray *hi
 /* These go by the name alone, with or without a compressor's suffix. */
 bool rs_is_named_like_trace(const char *path);
 bool rs_is_named_like_archive(const char *path);
+
+/* Of a file that lies in a copy of tracefs, such as a perf.data that was put there. */
+bool rs_may_be_trace_of_its_own(const char *path);

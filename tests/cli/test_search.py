@@ -65,6 +65,13 @@ class SearchCase(ArchiveCase):
 
 
 class Archives(SearchCase):
+    def test_a_copy_of_tracefs_hides_no_recording_that_was_put_into_it(self):
+        members = files_in(RAW, "raw") | {"raw/other.dat": HOG.read_bytes(), "good": GOOD,
+                                          "raw/trace.txt": RAW_TEXT.read_bytes()}
+        for path in self.everywhere(members):
+            self.assertCountEqual(self.found(path), ["good", "raw", "raw/other.dat"])
+        self.assertCountEqual(self.found(self.write(members) / "raw"), ["", "other.dat"])
+
     def test_they_are_searched_like_directories(self):
         members = files_in(RAW, "a/raw") | {
             "a/trace.dat": HOG.read_bytes(), "a/trace.txt": GOOD, "README": b"hello\n",
@@ -141,6 +148,13 @@ class Failures(SearchCase):
         members = {f"{kind}/{name}": blank for kind, blank in blanks.items() for name in names}
         others = {"plot.dat": b"1 2\n", "late.dat": bytes(100_000) + b"1", "notes.txt": b""}
         for path in self.everywhere(members | others | {"good": GOOD}):
+            self.assertEqual(self.found(path, status=4),
+                             dict.fromkeys(members, "failed") | {"good": "ok"})
+
+    def test_what_has_a_recorders_own_name_and_is_no_recording(self):
+        members = {"a/trace.dat": bytes(4096) + HOG.read_bytes()[4096:],
+                   "b/perf.data": b"<html>404 Not Found</html>\n"}
+        for path in self.everywhere(members | {"good": GOOD}):
             self.assertEqual(self.found(path, status=4),
                              dict.fromkeys(members, "failed") | {"good": "ok"})
 
