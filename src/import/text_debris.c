@@ -5,6 +5,7 @@
 #define STAMP_PLACES 6
 #define CPU_DIGITS 3
 #define LAST_PRIO 139
+#define POINTER_DIGITS 8
 
 static size_t digits_before(const char *line, const char *at)
 {
@@ -85,6 +86,9 @@ bool rs_text_is_spliced(const char *line)
 {
 	const char *first = find_stamp(line);
 
+	/* A stack's frame has no stamp. A task's name has more blanks before it, or none. */
+	if (first && G_UNLIKELY(rs_scan_text(line, "=> ") || rs_scan_text(line, " => ")))
+		return true;
 	return first && G_UNLIKELY(find_stamp(first + 1)) && (has_task(first) || has_cpu(first));
 }
 
@@ -126,6 +130,14 @@ static bool has_controls(const char *line)
 	return false;
 }
 
+static bool has_pointer(const char *line)
+{
+	for (const char *at = line; (at = strstr(at, "0x")); at++)
+		if (strspn(at + 2, "0123456789abcdef") >= POINTER_DIGITS)
+			return true;
+	return false;
+}
+
 /* Two words of letters alone, as in a sentence or after a shell's prompt. */
 static bool is_prose(const char *line)
 {
@@ -139,7 +151,7 @@ static bool is_prose(const char *line)
 		words += end - at >= 2 &&
 			 end + (*end && strchr(".,:;!?", *end)) == rs_scan_token(at);
 	}
-	return words >= 2 && !strchr(line, '|');
+	return words >= 2 && !strchr(line, '|') && !has_pointer(line);
 }
 
 /* The column of a task's name, with nothing after it. */

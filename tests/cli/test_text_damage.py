@@ -51,6 +51,13 @@ class Gaps(DamageCase):
         for length in 18, 30, 44, 52, 80, len(SWITCH) - 1:
             self.assertGap(SWITCH[:length] + switch("5.000000", D, C, cpu=2), on_both=True)
 
+    def test_a_frame_that_runs_into_the_next_line(self):
+        for frame in " => schedule", "=> schedule (ffffffff9b00334f)":
+            self.assertGap(event("2.000000", "<stack trace>") + frame + SWITCH, on_both=True)
+
+    def test_a_line_whose_fields_are_words_and_whose_start_is_gone(self):
+        self.assertGap("rk struct 0xffff8b4a3a2eb578: function vmstat_update\n", on_both=True)
+
     def test_a_wrong_character_is_a_gap_or_changes_no_figure(self):
         generator = random.Random(1)
         whole = table("cpus", "sched", self.saved(HEADER + BEFORE + SWITCH + AFTER))
