@@ -6,6 +6,8 @@
  * It need not end in that gap, and it need not end at all, so for most kinds the bound is the whole
  * trace. A wait for a CPU has a closer one. It is over when that CPU next idles, unless the task is
  * throttled, and then the task's switch-in shows its end.
+ *
+ * The time before the trace is such a gap too, for a task that arrives without having been woken.
  */
 #include "analysis/kinds.h"
 #include "analysis/pass.h"
@@ -18,6 +20,7 @@ typedef struct {
 	bool is_blind; /* a task may be queued on it without a record of that */
 	bool has_span;
 	int64_t blind_since;
+	RsWindow busy; /* its latest run of spans without idle time or a hole */
 	Bound bound;
 } Cpu;
 
@@ -33,10 +36,13 @@ typedef struct {
 	Buffer *buffers;
 	Cpu *cpus;
 	int64_t *known_until; /* for each task: the end of its latest sure interval */
-	uint32_t capacity;
+	bool *was_seen; /* for each task: it has had an interval, sure or not */
+	uint32_t capacity, seen_capacity;
+	RsKindSet seen_kinds;
 	int64_t n_gaps; /* inside the selected time or not */
 	RsWindow gaps; /* from the first to the last of those in scheduler events */
 	Bound in_gaps, before_arrivals;
+	int64_t before_first_runs;
 } BlindSpots;
 
 static const RsColumn columns[] = {
@@ -81,6 +87,7 @@ static void destroy(void *state)
 	g_free(spots->buffers);
 	g_free(spots->cpus);
 	g_free(spots->known_until);
+	g_free(spots->was_seen);
 	g_free(spots);
 }
 
@@ -148,19 +155,41 @@ static void take_scheduler_event(BlindSpots *spots, const RsEvent *event)
 	if (!buffer->has_scheduler_events && buffer->has_gap)
 		take_scheduler_gap(spots, buffer->gaps);
 	buffer->has_scheduler_events = true;
+	spots->seen_kinds |= RS_KIND(event->kind);
 	if (event->kind == RS_EVENT_SWITCH && !event->change.next_tid)
 		note_idle(spots, &spots->cpus[event->cpu], event->time, event->time);
+}
+
+/* A task that nothing woke can have been queued for as long as its CPU has been busy. */
+static void take_span(BlindSpots *spots, const RsEvent *span, bool is_first)
+{
+	const RsSelection *selection = spots->context->selection;
+	Cpu *cpu = &spots->cpus[span->cpu];
+	int64_t start = span->interval.start;
+
+	if (!cpu->has_span || cpu->busy.to != start)
+		cpu->busy.from = start;
+	if (span->task == rs_idle_task(span->cpu))
+		cpu->busy.from = span->time;
+	else if (is_first && rs_selection_has_task(selection, span->task))
+		spots->before_first_runs =
+			MAX(spots->before_first_runs,
+			    rs_selection_overlap(selection, cpu->busy.from, start));
+	cpu->busy.to = span->time;
+	cpu->has_span = true;
 }
 
 static void take_interval(BlindSpots *spots, const RsEvent *interval)
 {
 	int64_t *known_until = &spots->known_until[interval->task];
 	bool is_span = interval->kind == RS_EVENT_SPAN;
+	bool is_first = !spots->was_seen[interval->task];
 
+	spots->was_seen[interval->task] = true;
 	if (interval->flags & RS_EVENT_UNSURE)
 		return;
 	if (is_span)
-		spots->cpus[interval->cpu].has_span = true;
+		take_span(spots, interval, is_first);
 	if (is_span && interval->task == rs_idle_task(interval->cpu))
 		note_idle(spots, &spots->cpus[interval->cpu], interval->interval.start,
 			  interval->time);
@@ -176,6 +205,7 @@ static void consume(void *state, const RsBatch *batch)
 	BlindSpots *spots = state;
 
 	RS_RESERVE(spots->known_until, spots->capacity, spots->context->tasks->count);
+	RS_RESERVE(spots->was_seen, spots->seen_capacity, spots->context->tasks->count);
 	for (size_t i = 0; i < batch->count; i++) {
 		const RsEvent *event = batch->events[i];
 
@@ -186,6 +216,17 @@ static void consume(void *state, const RsBatch *batch)
 		else if (event->kind == RS_EVENT_LOSS)
 			take_loss(spots, event);
 	}
+}
+
+/*
+ * Without sched_wakeup_new, a new task's first run looks like the end of a long wait. Whoever
+ * records both of the other wake events has enabled the whole of `sched`.
+ */
+static bool shows_new_tasks(const BlindSpots *spots)
+{
+	return (spots->seen_kinds & RS_KIND(RS_EVENT_WAKEUP_NEW)) ||
+	       (spots->seen_kinds & RS_KINDS_WAKE) ==
+		       (RS_KIND(RS_EVENT_WAKING) | RS_KIND(RS_EVENT_WAKEUP));
 }
 
 static Bound bound_waits(const BlindSpots *spots)
@@ -200,6 +241,8 @@ static Bound bound_waits(const BlindSpots *spots)
 			raise_bound(&own, cpu->blind_since, context->reading->end);
 		all = (Bound){ MAX(all.longest, own.longest), MAX(all.sum, own.sum) };
 	}
+	if (shows_new_tasks(spots))
+		raise_bound(&all, 0, spots->before_first_runs);
 	rs_accumulate(&all.sum, spots->in_gaps.sum);
 	rs_accumulate(&all.sum, spots->before_arrivals.sum);
 	return all;

@@ -102,7 +102,13 @@ static char *blame_case(const RsLimit *limit, RsStatement *row, const char *what
 	return g_string_free(text, FALSE);
 }
 
-char *rs_doubt_missing_cases(RsDatabase *db, const RsLimit *limit, const RsLoss *loss)
+static bool names_one(const char *pattern)
+{
+	return pattern && !strpbrk(pattern, "*?");
+}
+
+char *rs_doubt_missing_cases(RsDatabase *db, const RsBudgetRule *rule, const RsLimit *limit,
+			     const RsLoss *loss)
 {
 	g_autoptr(RsStatement) rows = select_keys(db, limit, "excluded");
 	Unmeasured hidden = find_hidden(db, loss);
@@ -114,12 +120,13 @@ char *rs_doubt_missing_cases(RsDatabase *db, const RsLimit *limit, const RsLoss 
 				   fmax(hidden.longest, excluded),
 				   hidden.sum + sqlite3_column_double(rows, OTHERS_SUM) };
 
-		has_key = true;
+		has_key = names_one(rule->task) || names_one(rule->key);
 		if (may_break(limit, rows, &all))
 			return excluded > hidden.longest ?
 				       blame_case(limit, rows, "is excluded, and may have lasted") :
 				       blame_gaps(limit, &hidden);
 	}
+	/* A hidden case may be the only one of its key, and is then its every statistic. */
 	return !has_key && hidden.longest > (double)limit->amount ? blame_gaps(limit, &hidden) :
 								    NULL;
 }

@@ -15,7 +15,8 @@ typedef struct {
 } RsLoss;
 
 /* These read the tables `latency` and `blind_spots`. */
-char *rs_doubt_missing_cases(RsDatabase *db, const RsLimit *limit, const RsLoss *loss);
+char *rs_doubt_missing_cases(RsDatabase *db, const RsBudgetRule *rule, const RsLimit *limit,
+			     const RsLoss *loss);
 char *rs_doubt_unfinished_cases(RsDatabase *db, const RsLimit *limit);
 
 /* The calls that tracing_thresh leaves out add to a total, and lower a mean or a percentile. */

@@ -217,7 +217,8 @@ static void judge_latency_limit(Trial *trial, const RsLimit *limit, const char *
 	if (trial->misses_short_calls && statistic == RS_TOTAL)
 		note_doubt(trial, rs_doubt_short_calls(limit));
 	if (!trial->judge->allows_loss)
-		note_doubt(trial, rs_doubt_missing_cases(trial->db, limit, &trial->judge->loss));
+		note_doubt(trial, rs_doubt_missing_cases(trial->db, trial->rule, limit,
+							 &trial->judge->loss));
 	note_doubt(trial, rs_doubt_unfinished_cases(trial->db, limit));
 	for (bool is_worst = true; rs_db_next(trial->db, rows); is_worst = false) {
 		RsLimit value = { .metric = limit->metric,

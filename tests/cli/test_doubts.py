@@ -2,7 +2,7 @@
 """check passes a limit only if what was not measured cannot break it."""
 from harness import pick, tables
 from simulation import AUDIO, HOG, Lost
-from test_sched_rules import MS, RecordsCase, calm, switch, tick, waking
+from test_sched_rules import MS, RecordsCase, calm, switch, tick, wakeup, waking
 
 STATUSES = {"pass": 0, "fail": 1, "unmatched": 3, "unjudged": 4}
 # audio is woken at 1.3 s, behind the hog.
@@ -39,7 +39,8 @@ class Doubts(RecordsCase):
 
     def test_a_gap_is_harmless_only_if_it_is_shorter_than_the_limit(self):
         records = *calm(10_000, 60), Lost(0, 3), *calm(620_000, 60)
-        self.assertVerdicts(records, {"max=19ms": "unjudged", "max=20ms": "pass"})
+        self.assertVerdicts(records, {"max=19ms": "unjudged", "max=20ms": "pass",
+                                      "p50=19ms": "unjudged", "task=audio p50=19ms": "pass"})
 
     def test_a_wait_may_start_in_a_short_gap_and_never_end(self):
         records = (*STALL[:-1], tick(1_299_990, 0, HOG), Lost(0, 1), tick(1_300_010, 0, HOG),
@@ -49,7 +50,14 @@ class Doubts(RecordsCase):
 
     def test_nothing_bounds_what_a_buffer_overwrote(self):
         self.assertVerdicts((Lost(0, 3), *calm(10_000, 120)), {
-            "max=100s": "unjudged", "cpu_share=90%": "unjudged", "p50=1ms": "pass"})
+            "max=100s": "unjudged", "cpu_share=90%": "unjudged", "task=audio p50=1ms": "pass"})
+
+    def test_a_task_that_nothing_woke_may_have_waited_since_the_start(self):
+        for holder, verdict in (HOG, "unjudged"), (0, "pass"):
+            records = (tick(0, 0, holder), switch(3_000_000, 0, holder, "R", AUDIO),
+                       switch(3_000_100, 0, AUDIO, "S", 0), *calm(3_010_000, 120),
+                       waking(5_000_000, 0, 0, AUDIO, 0), wakeup(5_000_002, 0, 0, AUDIO, 0))
+            self.assertVerdicts(records, {"task=audio max=2s": verdict, "max=3s": "pass"})
 
     def test_a_task_whose_every_switch_is_there_uses_no_cpu_between_them(self):
         switches = [record for record in calm(10_000, 120) if record.event == "sched_switch"]
