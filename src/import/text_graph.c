@@ -63,7 +63,7 @@ static void read_times(Columns *columns)
 	if (!rs_is_digit(*at) || at[1] == ')')
 		return;
 	end = rs_scan_text(rs_scan_blanks(rs_scan_time(at, RS_IN_SECONDS, &time)), "|");
-	if (end) {
+	if (end && memchr(at, '.', (size_t)(end - at))) {
 		heading->time = time;
 		heading->clock = TEXT_SECONDS;
 		pass_column(columns, end, 2);
@@ -112,6 +112,12 @@ static void read_columns(Columns *columns)
 	}
 }
 
+/* Only a comment or trace-cmd's figures follow a call, unless the next line has run into it. */
+static bool runs_on(const char *tail)
+{
+	return *tail && strpbrk(tail, "|{};");
+}
+
 static bool read_exit(Text *text, TextHeading *heading, TextCall *call)
 {
 	const char *comment = call->own[1] ? strstr(call->own, "/*") : NULL;
@@ -136,13 +142,15 @@ static bool read_call(Text *text, Columns *columns)
 		return false;
 	call.depth = (unsigned int)(indent / INDENT);
 	if (*own == '}')
-		return read_exit(text, &columns->heading, &call);
+		return !runs_on(own + 1) && read_exit(text, &columns->heading, &call);
 	at = rs_scan_text(rs_scan_function(own, text->source->named_code, &call.function), "(");
 	while (at && !rs_scan_text(at, ");") && !rs_scan_text(at, ") {"))
 		at = *at ? strchr(at + 1, ')') : NULL;
 	if (!at)
 		return false;
 	call.is_leaf = at[1] == ';';
+	if (runs_on(at + strlen(call.is_leaf ? ");" : ") {")))
+		return false;
 	rs_text_enter(text, &columns->heading, &call);
 	return true;
 }
@@ -152,7 +160,10 @@ static bool read_comment(Text *text, TextHeading *heading, const char *start)
 {
 	RsSpan inner = rs_span_of(start);
 	GString *own = g_string_truncate(text->comment, 0);
+	const char *end = strstr(start, "*/");
 
+	if (end && runs_on(end + 2))
+		return false;
 	inner.length -= rs_span_ends_with(inner, "*/") ? 2 : 0;
 	while (inner.length && rs_is_blank(start[inner.length - 1]))
 		inner.length--;
@@ -198,6 +209,16 @@ static bool read_rest(Text *text, Columns *columns, TextCpu *cpu)
 		heading->tid = cpu->runner;
 	if (text->stack.kind)
 		rs_text_end_stack(text);
+	/* Every record has the same columns, so one with fewer has lost its start. */
+	if (G_UNLIKELY(columns->columns < text->graph_columns)) {
+		if (read_banner(text, columns, cpu))
+			return true;
+		/* Another text, with other options, may have been appended. */
+		if (columns->columns)
+			text->graph_columns = columns->columns;
+		return false;
+	}
+	text->graph_columns = columns->columns;
 	if (rs_scan_text(own, "/*"))
 		return read_comment(text, heading, rs_scan_blanks(own + 2));
 	return read_call(text, columns) || read_banner(text, columns, cpu);

@@ -192,6 +192,7 @@ typedef struct {
 	unsigned int call_types[2]; /* of entries and exits, plus one */
 	TextCalls *calls; /* NULL until the first */
 	bool has_graph_lines; /* in the kernel's columns */
+	unsigned int graph_columns; /* of function_graph's last record */
 	bool has_durations, has_unflagged_wakes, has_bare_functions;
 	TextStack stack;
 

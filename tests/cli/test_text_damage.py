@@ -35,6 +35,30 @@ class DamageCase(TextCase):
             self.assertEqual(unknown[1], 3 * SECOND * on_both, middle)
 
 
+class Calls(TextCase):
+    LINES = [" 0)               |  vfs_read() {\n", " 0)   1.000 us    |    rw_verify_area();\n",
+             " 0)               |    /* note */\n", " 0)   5.000 us    |  }\n"]
+
+    def assertLoss(self, middle):
+        whole = "".join(self.LINES)
+        found = tables("latency", self.saved(f"# tracer: function_graph\n{whole}{middle}{whole}"),
+                       "--kind", "function")
+        self.assertTrue(notes(found["health"], "lost_events"), middle)
+        self.assertCountEqual(pick(found["latency"], "key", "max_ns"),
+                              [("vfs_read", 5000), ("rw_verify_area", 1000)], middle)
+
+    def test_a_line_that_runs_into_the_next(self):
+        for at, line in enumerate(self.LINES):
+            self.assertLoss("".join([*self.LINES[:at], line[:-1], *self.LINES[at + 1:]]))
+
+    def test_a_line_that_has_lost_columns(self):
+        entry, leaf, note, end = self.LINES
+        self.assertLoss(entry.replace("vfs_", "vfs_\n") + leaf + note + end)
+        self.assertLoss(entry + leaf[leaf.index("verify"):] + note + end)
+        self.assertLoss(entry + leaf + note + end[end.index("000"):])
+        self.assertLoss(entry + "6917 | " + leaf + note + end)
+
+
 class Gaps(DamageCase):
     def test_a_line_that_is_cut_anywhere(self):
         # Where only a number's last digits or the wake-up's CPU are missing, it is still an event.
