@@ -14,7 +14,7 @@ def select(store, sql, *values):
 
 
 def dump(store):
-    """Every row of every table, in no order, but for the notes that a store keeps for later runs."""
+    """Every row of every table, in no order, but for the notes that are kept for later runs."""
     names = select(store, "select name from sqlite_master where type = 'table' and "
                    "name not in ('files', 'replaced')")
     return {name: sorted(select(store, f'select * from "{name}"'), key=repr) for name, in names}

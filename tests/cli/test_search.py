@@ -28,8 +28,10 @@ def run_with_wait(wait_us, start=1):
         woken = start + index / 100
         running = woken + (wait_us if index == 9 else 10) / 1e6
         lines += [
-            f"<idle>-0 [000] d..3 {woken:.6f}: sched_waking: comm=app pid=7 prio=120 target_cpu=000",
-            f"<idle>-0 [000] d..3 {woken:.6f}: sched_wakeup: comm=app pid=7 prio=120 target_cpu=000",
+            f"<idle>-0 [000] d..3 {woken:.6f}: sched_waking: comm=app pid=7 prio=120 "
+            "target_cpu=000",
+            f"<idle>-0 [000] d..3 {woken:.6f}: sched_wakeup: comm=app pid=7 prio=120 "
+            "target_cpu=000",
             f"<idle>-0 [000] d..3 {running:.6f}: sched_switch: prev_comm=swapper/0 prev_pid=0 "
             "prev_prio=120 prev_state=R ==> next_comm=app next_pid=7 next_prio=120",
             f"app-7 [000] d..3 {running + 0.001:.6f}: sched_switch: prev_comm=app prev_pid=7 "
@@ -130,8 +132,8 @@ class Archives(SearchCase):
                  for wait in (20, 5000)]
         plain = table("changes", "diff", *map(self.write, sides))
         self.assertTrue(any(row["significant"] for row in plain))
-        self.assertEqual(table("changes", "diff", *(self.file_with(zip_of(side)) for side in sides)),
-                         plain)
+        self.assertEqual(
+            table("changes", "diff", *(self.file_with(zip_of(side)) for side in sides)), plain)
 
     def test_results_do_not_depend_on_jobs(self):
         root = self.write({f"{name}.zip": zip_of({"1": GOOD, "2": path.read_bytes()})
@@ -162,7 +164,8 @@ class Failures(SearchCase):
         members = {f"{name}-{size}.dat.gz": compress(bytes(size))
                    for name, compress in CODECS.items() for size in (1, 5000)}
         members["empty.dat.gz"] = gzip.compress(b"")
-        self.assertEqual(self.found(self.write(members), status=4), dict.fromkeys(members, "failed"))
+        self.assertEqual(self.found(self.write(members), status=4),
+                         dict.fromkeys(members, "failed"))
 
     def test_check_and_diff_count_it(self):
         for path in self.everywhere({"good": GOOD, "trace.dat": LFS_POINTER}):
