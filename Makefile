@@ -69,13 +69,13 @@ LINK_PLAIN = $(if $(filter -ffat-lto-objects,$(CFLAGS)),$(if $(filter %/ringside
 LINK = $(CC) $(SANITIZER) -pthread $(CFLAGS) $(LINK_PLAIN) $(LDFLAGS) -o $@ $(filter-out %.map,$^) \
 	-Wl,--as-needed $(LIBRARY_LIBS) $(LDLIBS)
 
-SOURCES := $(sort $(wildcard src/*/*.c))
+SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
 PLUGIN_SOURCES := $(sort $(wildcard plugins/*.c))
 HEADERS := $(wildcard src/include/ringside/*.h)
-TEST_SOURCES := $(sort $(wildcard tests/*/*.c))
+TEST_SOURCES := $(sort $(wildcard tests/*/*.c tests/unit/*/*.c tests/unit/*/*/*.c))
 LINTED := $(SOURCES) $(PLUGIN_SOURCES) $(TEST_SOURCES) $(wildcard samples/*/*.c) \
 	$(addprefix tests/recording/workload/,burn.c delays.c)
-C_FILES := $(LINTED) $(HEADERS) $(wildcard src/*/*.h tests/*/*.h) tests/sysprof/reader/list_frames.c
+C_FILES := $(LINTED) $(wildcard src/*/*.h src/*/*/*.h tests/*/*.h) tests/sysprof/reader/list_frames.c
 SHELL_FILES := $(wildcard .ci/run) scripts/setup scripts/check-includes scripts/embed tests/recording/record \
 	$(addprefix tests/recording/,profiles repeat texts snapshot uftrace) $(wildcard samples/cluster/*.sh) \
 	scripts/dist $(wildcard tests/release/*) completion/candidates completion/ringside.bash
@@ -84,7 +84,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 WEB := $(BUILD)/obj/web.o
 PLUGINS := $(patsubst %.c,$(BUILD)/%.so,$(PLUGIN_SOURCES))
 # The installed library leaves out what only the command uses, and with it SQLite and libtracefs.
-SHARED := $(call objects,$(filter-out src/cli/% src/archive/%,$(SOURCES))) $(WEB)
+SHARED := $(call objects,$(filter-out src/cli/% src/fleet/%,$(SOURCES))) $(WEB)
 TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(filter tests/unit/%,$(TEST_SOURCES)))
 TEST_SUPPORT := $(call objects,$(filter tests/support/%,$(TEST_SOURCES)))
 
@@ -164,8 +164,8 @@ check: all $(TESTS)
 	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd perf:linux-perf parallel:parallel)
 	RINGSIDE=$(BUILD)/ringside $(PYTHON) tests/run.py --cli $(TESTS)
 
-check-threads: $(addprefix $(BUILD)/tests/test_,engine perf_forms perf_order perf_clocks store syscap \
-	why_properties)
+check-threads: $(filter $(addprefix %/test_,engine perf_forms perf_order perf_clocks bundle syscap \
+	why_properties),$(TESTS))
 	$(PYTHON) tests/run.py $^
 
 check-sysprof: $(BUILD)/ringside
@@ -230,4 +230,4 @@ clean:
 
 include scripts/release.mk
 -include Documentation/manual.mk
--include $(wildcard $(BUILD)/*/plugins/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/lint/*/*/*.d)
+-include $(wildcard $(foreach kind,obj lint,$(patsubst %.c,$(BUILD)/$(kind)/%.d,$(LINTED))))

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Prints src/analysis/syscall_tables.c, from Linux's exported headers.
+"""Prints src/analysis/latency/syscall_tables.c, from Linux's exported headers.
 
 usage: syscall_tables.py ROOT
 
@@ -42,7 +42,7 @@ def main() -> None:
     root = Path(sys.argv[1])
     print("// SPDX-License-Identifier: GPL-2.0-or-later")
     print(f"/* Written by scripts/syscall_tables.py from Linux {version_in(root)}'s headers. */")
-    print('#include "analysis/syscalls.h"\n')
+    print('#include "analysis/latency/syscall_names.h"\n')
     print("const RsSyscallTable rs_syscall_tables[] = {")
     for arch, header in HEADERS.items():
         names = " ".join(names_in(root / "usr/lib/linux/uapi" / header))

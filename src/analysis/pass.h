@@ -4,12 +4,12 @@
 
 #include <ringside/cancel.h>
 
-#include "analysis/advice.h"
-#include "analysis/needs.h"
-#include "analysis/question.h"
-#include "analysis/subscription.h"
+#include "analysis/info/next_steps.h"
+#include "analysis/options.h"
 #include "model/filter.h"
 #include "symbols/symbols.h"
+#include "tracepoint/requirements.h"
+#include "tracepoint/subscription.h"
 
 struct RsContext {
 	const RsQuestion *question;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The functions of <ringside/plugin.h> that the built-in passes have no need of. */
 #include "analysis/pass.h"
-#include "analysis/probes.h"
+#include "tracepoint/match.h"
 
 static void bind(RsProbes *bound, const RsCapture *capture, const RsProbe *probes)
 {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/arguments.h"
 
-#include "analysis/kinds.h"
+#include "analysis/latency/kinds.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "cli/formats.h"
 #include "cli/values.h"
-#include "output/draw.h"
+#include "output/table/text_draw.h"
 
 #define HELP_WIDTH 76
 

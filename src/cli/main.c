@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 #include "cli/overwrite.h"
-#include "cli/present.h"
+#include "cli/print_results.h"
 #include "cli/terminal.h"
 
 /* A raw directory keeps a file open for each CPU. */

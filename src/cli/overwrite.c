@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/overwrite.h"
 
-#include "archive/results.h"
 #include "base/fail.h"
-#include "cli/present.h"
-#include "import/foreign.h"
+#include "cli/print_results.h"
+#include "fleet/sql/store.h"
+#include "import/common/protobuf_reader.h"
+#include "import/detect.h"
 #include "import/import.h"
-#include "import/recognise.h"
-#include "import/stored.h"
-#include "import/text.h"
-#include "import/unpack.h"
-#include "import/wire.h"
-#include "output/destination.h"
+#include "import/nested_bundle.h"
+#include "import/text/text.h"
+#include "import/unpack/unpack.h"
+#include "import/unsupported.h"
+#include "output/atomic_file.h"
 
 #define PROBE_SIZE (64 << 10)
 #define DEEPEST_MEMBER 5 /* instances/NAME/per_cpu/cpuN/stats */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The command `batch`. */
-#include "archive/loader.h"
 #include "base/fail.h"
 #include "base/text.h"
-#include "cli/many.h"
-#include "cli/present.h"
+#include "cli/print_results.h"
+#include "cli/trace_list.h"
 #include "cli/values.h"
+#include "fleet/sql/table_sink.h"
 #include "import/import.h"
 
 static bool emit_tables(Job *job, RsSink *sink, void *store, GError **error)

@@ -5,10 +5,10 @@
 
 #include "base/audience.h"
 #include "base/fail.h"
-#include "cli/present.h"
+#include "cli/print_results.h"
 #include "cli/terminal.h"
+#include "engine/bundle/write.h"
 #include "engine/inputs.h"
-#include "engine/store.h"
 
 static bool analyse(Job *job, RsSink *sink, void *capture, GError **error)
 {

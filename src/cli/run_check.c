@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The command `check`. */
-#include "archive/loader.h"
-#include "archive/verdicts.h"
 #include "base/fail.h"
 #include "base/text.h"
-#include "cli/many.h"
-#include "cli/present.h"
+#include "cli/print_results.h"
 #include "cli/tables.h"
+#include "cli/trace_list.h"
+#include "fleet/check/check.h"
+#include "fleet/sql/table_sink.h"
 
 /* Causes are sentences, and need the whole line. */
 static void tell_verdicts(RsDatabase *store, RsSink *sink)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The command `diff`. */
-#include "archive/histogram_changes.h"
-#include "archive/tree_changes.h"
 #include "base/fail.h"
 #include "base/text.h"
-#include "cli/many.h"
-#include "cli/present.h"
+#include "cli/print_results.h"
+#include "cli/trace_list.h"
 #include "cli/values.h"
+#include "fleet/diff/call_trees.h"
+#include "fleet/diff/histograms.h"
 
 static bool parse_limit(const char *text, double *limit, GError **error)
 {

@@ -2,11 +2,11 @@
 /* The command `merge`. */
 #include <unistd.h>
 
-#include "archive/combine.h"
 #include "base/fail.h"
 #include "base/text.h"
-#include "cli/many.h"
-#include "cli/present.h"
+#include "cli/print_results.h"
+#include "cli/trace_list.h"
+#include "fleet/batch/merge.h"
 
 static bool combine_all(RsDatabase *store, const char *const *inputs, RsCombineCounts *counts,
 			GError **error)

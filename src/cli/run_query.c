@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The command `query`. */
-#include "archive/query.h"
-#include "archive/results.h"
 #include "base/fail.h"
 #include "base/file.h"
-#include "cli/many.h"
-#include "cli/present.h"
+#include "cli/print_results.h"
 #include "cli/terminal.h"
+#include "cli/trace_list.h"
 #include "cli/values.h"
 #include "engine/inputs.h"
+#include "fleet/sql/query.h"
+#include "fleet/sql/store.h"
 
 #define LONGEST_SQL (4 << 20)
 

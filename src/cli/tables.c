@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/tables.h"
 
-#include "archive/changes.h"
-#include "archive/histogram_changes.h"
-#include "archive/tree_changes.h"
-#include "archive/verdicts.h"
 #include "base/fail.h"
 #include "cli/values.h"
+#include "fleet/check/check.h"
+#include "fleet/diff/call_trees.h"
+#include "fleet/diff/diff.h"
+#include "fleet/diff/histograms.h"
 
 #define OWN_TABLES_ONLY (OPTIONS_QUERY | OPTIONS_DIFF | OPTIONS_CHECK)
 #define USUAL_RUNS "sched,latency,why,functions"

@@ -2,7 +2,7 @@
 /* Which tables a command computes and writes, and in what order their rows come. */
 #pragma once
 
-#include "cli/job.h"
+#include "cli/request.h"
 
 /* The job's format must have been chosen. */
 bool choose_tables(Job *job, const Arguments *arguments, GError **error);

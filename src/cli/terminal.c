@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "output/draw.h"
+#include "output/table/text_draw.h"
 
 #define DEFAULT_WIDTH 80
 #define NARROWEST 40

@@ -2,8 +2,8 @@
 /* The process's surroundings: what the output can show, messages, progress and signals. */
 #pragma once
 
-#include "archive/pool.h"
-#include "cli/job.h"
+#include "cli/request.h"
+#include "fleet/batch/workers.h"
 
 RsStyle terminal_style(int fd, ColourChoice colour);
 

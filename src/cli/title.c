@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/title.h"
 
-#include "archive/results.h"
 #include "cli/values.h"
+#include "fleet/sql/store.h"
 
 /* A store's figures were shaped by the options that batch had. */
 static void append_stored_options(GString *title, const char *input)

@@ -2,10 +2,10 @@
 /* The entry points of <ringside/ringside.h>. */
 #include <ringside/ringside.h>
 
-#include "analysis/records.h"
+#include "analysis/events/records.h"
 #include "base/fail.h"
 #include "base/text.h"
-#include "engine/analysis.h"
+#include "engine/run.h"
 #include "import/import.h"
 
 struct RsTrace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/merge.h"
 
-#include "engine/feeder.h"
+#include "engine/decode_pool.h"
 
 #define PREFETCH_DISTANCE 20
 #define LONG_STREAK 8 /* of one stream's events, after which many more are likely */

@@ -2,7 +2,7 @@
 /* Reads all of a capture's streams as one, in time order. Ties go to the earlier stream. */
 #pragma once
 
-#include "model/reading.h"
+#include "model/scan.h"
 
 typedef struct {
 	RsDecoder decoder;

@@ -2,7 +2,7 @@
 /* Opens inputs of any kind, told apart by their content, as one capture. */
 #pragma once
 
-#include "import/unpack.h"
+#include "import/unpack/unpack.h"
 #include "model/capture.h"
 
 typedef struct {

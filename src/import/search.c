@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/search.h"
 
-#include "import/leftovers.h"
-#include "import/place.h"
-#include "import/raw.h"
-#include "import/recognise.h"
-#include "import/unpack.h"
+#include "import/common/vfs.h"
+#include "import/detect.h"
+#include "import/tracefs/cpu_files.h"
+#include "import/tracefs/tracefs.h"
+#include "import/unpack/unpack.h"
 
 #define LFS_POINTER "version https://git-lfs.github.com/spec/"
 #define PIECE_SIZE 16384

@@ -6,13 +6,13 @@
 #pragma once
 
 #include "model/field.h"
-#include "model/findings.h"
 #include "model/health.h"
-#include "model/named_code.h"
-#include "model/origin.h"
-#include "model/recorded_names.h"
+#include "model/recorded_symbols.h"
 #include "model/sample.h"
+#include "model/source_files.h"
 #include "model/stream.h"
+#include "model/symbol_cache.h"
+#include "model/synthetic_symbols.h"
 
 typedef enum {
 	RS_WEIGHT_ONE,

@@ -4,7 +4,7 @@
 
 #include "model/table.h"
 #include "output/addresses.h"
-#include "output/out.h"
+#include "output/buffered_fd.h"
 
 typedef enum {
 	RS_FORMAT_TEXT,

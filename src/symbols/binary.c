@@ -4,7 +4,7 @@
 #include "symbols/demangle.h"
 #include "symbols/elf_plt.h"
 #include "symbols/elf_search.h"
-#include "symbols/frame_rules.h"
+#include "symbols/unwind_cfi.h"
 
 #define DELETED_SUFFIX " (deleted)"
 

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "model/named_code.h"
+#include "model/synthetic_symbols.h"
 #include "symbols/frame_roles.h"
 
 /* Dense, from 1. Functions with the same name in the same module are one. */

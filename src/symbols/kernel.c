@@ -3,8 +3,8 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "symbols/address_space.h"
 #include "symbols/kernel_fit.h"
-#include "symbols/space.h"
 
 #define TEXT_MAP "[kernel.kallsyms]"
 #define LONGEST_NOTES 65536

@@ -4,7 +4,7 @@
 
 #include "base/audience.h"
 #include "base/file.h"
-#include "model/findings.h"
+#include "model/symbol_cache.h"
 #include "symbols/binary.h"
 
 typedef struct {

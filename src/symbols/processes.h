@@ -7,9 +7,9 @@
 
 #include "base/map.h"
 #include "model/capture.h"
+#include "symbols/address_space.h"
 #include "symbols/functions.h"
 #include "symbols/options.h"
-#include "symbols/space.h"
 
 /* A file that was mapped as code. */
 typedef struct {

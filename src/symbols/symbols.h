@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "model/reading.h"
+#include "model/scan.h"
 #include "symbols/kernel.h"
 #include "symbols/processes.h"
 

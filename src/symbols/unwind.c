@@ -2,7 +2,7 @@
 #include "symbols/unwind.h"
 
 #include "symbols/binary_parts.h"
-#include "symbols/frame_rules.h"
+#include "symbols/unwind_cfi.h"
 
 /* A frame pointer further than this above the stack pointer is taken for ordinary data. */
 #define LARGEST_FRAME (32 << 10)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The small parsers of lists and of what users type. A piece's name says whose it is. */
-#include "analysis/event_filter.h"
-#include "archive/budget.h"
+#include "analysis/events/filter.h"
 #include "base/text.h"
+#include "fleet/check/budget.h"
 #include "fuzz/fuzz.h"
-#include "import/manifest.h"
+#include "import/bundle_manifest.h"
 #include "model/filter.h"
 #include "symbols/demangle.h"
 #include "symbols/jit_map.h"

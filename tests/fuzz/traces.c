@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Whole inputs: each is imported, and then read by the passes of every command. */
 #include "base/map.h"
-#include "engine/analysis.h"
+#include "engine/run.h"
 #include "fuzz/fuzz.h"
-#include "import/place.h"
+#include "import/common/vfs.h"
 
 #define TABLES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define PAGE_SIZE 4096

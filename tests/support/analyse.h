@@ -4,7 +4,7 @@
 
 #include <ringside/error.h>
 
-#include "engine/analysis.h"
+#include "engine/run.h"
 #include "support/events.h"
 #include "support/result.h"
 #include "support/trace_files.h"

@@ -2,7 +2,7 @@
 /* Runs `import` in the library. */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/bundle/write.h"
 #include "support/analyse.h"
 
 /* It must succeed. `times` is as in a Query, or NULL. Returns the path of the scratch file. */

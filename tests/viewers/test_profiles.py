@@ -5,11 +5,11 @@ import re
 import subprocess
 from xml.etree import ElementTree
 
-import test_perf
+from importers import test_perf
 from harness import run, sums
 from samples import CALLS, oracle, uncompressed
 from sysprof_frames import allocation, sample, syscap
-from test_page_limits import function_text
+from output.test_page_limits import function_text
 
 SVG = "{http://www.w3.org/2000/svg}"
 # Each takes the place of a name as long as itself. The last is how it must be shown.

@@ -6,7 +6,7 @@ from collections import Counter
 
 import expected_timeline as expected
 import simulation
-import test_perf
+from importers import test_perf
 from expected_timeline import switch, waking
 from harness import TestCase, pick, run, table
 from oracle import INTERRUPT, SWITCH, field

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One kind of stack, added up: a tree for each task, and the figures of each function. */
+#pragma once
+
+#include "analysis/stacks/call_tree.h"
+#include "model/tasks.h"
+
+typedef enum {
+	RS_UNIT_SAMPLES,
+	RS_UNIT_NS,
+	RS_UNIT_CALLS,
+	RS_UNIT_EVENTS, /* of a hardware counter, say */
+	RS_UNIT_BYTES,
+} RsProfileUnit;
+
+typedef struct {
+	int64_t total, self, min, max;
+	uint64_t calls, partial_calls;
+} RsFunctionTotals;
+
+/* What a traced call's time can be, besides running. */
+typedef enum {
+	RS_PART_RUNNABLE = RS_AWAY_RUNNABLE,
+	RS_PART_SLEEP = RS_AWAY_SLEEP,
+	RS_PART_BLOCKED = RS_AWAY_BLOCKED,
+	RS_PART_IRQ = RS_AWAY_IRQ,
+	RS_PARTS
+} RsPart;
+
+typedef struct {
+	int64_t in[RS_PARTS]; /* of its total */
+	int64_t away; /* of its self time: what was not spent running it */
+} RsFunctionParts;
+
+typedef struct {
+	RsCallTree tree;
+	RsNodeId *task_roots;
+	uint32_t task_capacity;
+	RsFunctionTotals *functions;
+	uint32_t function_capacity;
+	RsFunctionParts *parts; /* it may end before `functions` does */
+	uint32_t part_capacity;
+	bool knows_states; /* the trace has the scheduler's switches */
+
+	RsProfileUnit unit;
+	bool has_calls; /* if not, totals leave out the children's until it is finished */
+
+	RsNodeId root; /* of a finished profile: its children are the tasks, merged by name */
+} RsProfile;
+
+void rs_profile_init(RsProfile *profile);
+void rs_profile_clear(RsProfile *profile);
+
+RsNodeId rs_profile_task_root(RsProfile *profile, RsTaskId task);
+
+RS_HOT_INLINE RsFunctionTotals *rs_profile_function(RsProfile *profile, RsFunctionId function)
+{
+	RS_RESERVE(profile->functions, profile->function_capacity, function + 1);
+	return &profile->functions[function];
+}
+
+/* Except for timed calls, the functions' totals are worked out from the tree. */
+void rs_profile_finish(RsProfile *profile, const RsTasks *tasks, RsSymbols *symbols);
+
+/* Puts each function's module in its place, and merges neighbours that are then the same. */
+void rs_profile_group_by_module(RsProfile *profile, RsSymbols *symbols);
+
+/* A new tree in the same forest, from the innermost frames out to the tasks. */
+RsNodeId rs_profile_inverted(RsProfile *profile, const RsSymbols *symbols);
+
+/* New trees in the same forest, whose top nodes are the functions marked in `focus`. */
+RsNodeId rs_profile_callees(RsProfile *profile, const bool *focus, const RsSymbols *symbols);
+RsNodeId rs_profile_callers(RsProfile *profile, const bool *focus, const RsSymbols *symbols);
+
+typedef struct {
+	RsFunctionId caller, callee;
+	int64_t total; /* recursion counts once */
+	uint64_t calls, partial_calls;
+	uint32_t open; /* while they are added up: how often it is on the current path */
+} RsEdge;
+
+/* RsEdge items. */
+GArray *rs_profile_edges(const RsProfile *profile, const RsSymbols *symbols);

@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/events/format_event.h"
+
+#include <inttypes.h>
+
+#include "base/tep_lock.h"
+#include "tracepoint/fields.h"
+#include "tracepoint/print/guards.h"
+#include "tracepoint/print/rewrite.h"
+
+/* Zeros after a record end its last string, and take the reads of a fixed size near its end. */
+#define PADDING 256
+
+typedef struct {
+	GArray *fields; /* NULL until the first record */
+	const RsNamedField *ip, *format, *arguments; /* of bprint */
+	const RsNamedField *instruction_size; /* of kvm_emulate_insn */
+	unsigned int size; /* up to the end of the last field */
+	bool is_bprint, is_runnable;
+	int64_t raw_records;
+} Format;
+
+struct RsEventText {
+	const RsSource *source;
+	RsKernel *kernel;
+	RsPrintk *printk;
+	struct tep_handle *tep;
+	struct tep_plugin_list *plugins;
+	Format *formats; /* for each type */
+	GByteArray *copy; /* of the record */
+	struct trace_seq printed;
+	GString *text;
+};
+
+static char *find_function(void *kernel, unsigned long long *address, G_GNUC_UNUSED char **module)
+{
+	uint64_t start = *address;
+	const char *name = rs_kernel_find_symbol(kernel, *address, &start);
+
+	*address = start;
+	return (char *)name;
+}
+
+static void set_up_library(RsEventText *printer)
+{
+	struct tep_handle *tep = printer->tep;
+
+	tep_set_long_size(tep, (int)printer->source->long_size);
+	tep_set_file_bigendian(tep,
+			       printer->source->big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_local_bigendian(tep, RS_HOST_IS_BIG ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_function_resolver(tep, find_function, printer->kernel);
+	/* Until a name is looked up, the sched_switch plugin's list grows with each record. */
+	tep_register_comm(tep, "init", 1);
+	tep_data_comm_from_pid(tep, 1);
+	rs_tep_lock();
+	rs_guards_register(tep);
+	printer->plugins = tep_load_plugins(tep);
+	rs_tep_unlock();
+}
+
+RsEventText *rs_event_text_new(const RsSource *source, RsKernel *kernel)
+{
+	RsEventText *printer = g_new(RsEventText, 1);
+
+	*printer = (RsEventText){ .source = source,
+				  .kernel = kernel,
+				  .printk = rs_printk_new(source, kernel),
+				  .tep = tep_alloc(),
+				  .formats = g_new0(Format, source->types->len),
+				  .copy = g_byte_array_new(),
+				  .text = g_string_new(NULL) };
+	trace_seq_init(&printer->printed);
+	if (printer->tep)
+		set_up_library(printer);
+	return printer;
+}
+
+void rs_event_text_free(RsEventText *printer)
+{
+	if (!printer)
+		return;
+	rs_tep_lock();
+	tep_unload_plugins(printer->plugins, printer->tep);
+	tep_free(printer->tep);
+	rs_tep_unlock();
+	for (unsigned int i = 0; i < printer->source->types->len; i++)
+		g_clear_pointer(&printer->formats[i].fields, g_array_unref);
+	g_free(printer->formats);
+	rs_printk_free(printer->printk);
+	g_byte_array_unref(printer->copy);
+	trace_seq_destroy(&printer->printed);
+	g_string_free(printer->text, TRUE);
+	g_free(printer);
+}
+
+static bool parse(RsEventText *printer, const RsRecord *record, const GArray *fields)
+{
+	bool is_understood;
+	g_autofree char *text = rs_rewrite_format(printer->source, record->type, fields,
+						  record->event->type, &is_understood);
+	struct tep_event *event = NULL;
+	enum tep_errno status;
+
+	rs_tep_lock();
+	status = tep_parse_format(printer->tep, &event, text, strlen(text), record->type->system);
+	rs_tep_unlock();
+	return !status && event &&
+	       !(event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISBPRINT)) &&
+	       (is_understood || event->handler);
+}
+
+static void prepare(RsEventText *printer, const RsRecord *record, Format *format)
+{
+	GArray *fields = rs_list_printable_fields(printer->source, record->type);
+
+	format->fields = fields;
+	for (unsigned int i = 0; i < fields->len; i++) {
+		const RsField *field = &g_array_index(fields, RsNamedField, i).field;
+
+		format->size = MAX(format->size, (unsigned int)field->offset + field->size);
+	}
+	format->is_bprint = g_str_equal(record->type->system, "ftrace") &&
+			    g_str_equal(record->type->name, "bprint");
+	if (format->is_bprint) {
+		format->ip = rs_find_number_field(fields, "ip");
+		format->format = rs_find_number_field(fields, "fmt");
+		format->arguments = rs_find_named_field(fields, "buf");
+		format->is_runnable = format->ip && format->format && format->arguments;
+		return;
+	}
+	/* The kvm plugin prints as many bytes of `insn` as `len` says. */
+	if (rs_find_named_field(fields, "insn"))
+		format->instruction_size = rs_find_named_field(fields, "len");
+	format->is_runnable = printer->tep && parse(printer, record, fields);
+}
+
+static bool field_fits(const RsNamedField *named, const RsRecord *record, const uint8_t *bytes)
+{
+	const RsField *field = &named->field;
+	uint32_t size = record->event->size, end = (uint32_t)field->offset + field->size, place;
+
+	/* A stack has only as many frames as it needs. */
+	if (record->type->kind == RS_EVENT_STACK && named->item_size &&
+	    field->storage == RS_FIELD_INLINE)
+		return field->offset <= size;
+	if (end > size || !rs_field_is_dynamic(field))
+		return end <= size;
+	place = (uint32_t)rs_field_unsigned(field, bytes);
+	return (field->storage == RS_FIELD_REL_LOC ? end : 0) + (place & 0xffff) + (place >> 16) <=
+	       size;
+}
+
+static bool is_sound(const Format *format, const RsRecord *record, const uint8_t *bytes)
+{
+	const RsNamedField *length = format->instruction_size;
+
+	for (unsigned int i = 0; i < format->fields->len; i++)
+		if (!field_fits(&g_array_index(format->fields, RsNamedField, i), record, bytes))
+			return false;
+	return !length || (!length->is_text && rs_field_unsigned(&length->field, bytes) <= PADDING);
+}
+
+/* libtraceevent finds the format by the id in the record, so the copy carries ours. */
+static uint8_t *copy_record(RsEventText *printer, const Format *format, const RsEvent *event)
+{
+	GByteArray *copy = printer->copy;
+	uint16_t id = printer->source->big_endian ? GUINT16_TO_BE(event->type) :
+						    GUINT16_TO_LE(event->type);
+
+	g_byte_array_set_size(copy, MAX(event->size, format->size) + PADDING);
+	memcpy(copy->data, event->payload, event->size);
+	memset(copy->data + event->size, 0, copy->len - event->size);
+	memcpy(copy->data, &id, sizeof(id));
+	return copy->data;
+}
+
+static bool append_bprint(RsEventText *printer, const Format *format, const RsEvent *event)
+{
+	const RsField *packed = &format->arguments->field;
+	RsReader arguments = rs_reader_of_memory(event->payload + packed->offset,
+						 event->size - packed->offset, packed->swap);
+
+	return rs_printk_append(printer->printk, printer->text,
+				rs_field_unsigned(&format->ip->field, event->payload),
+				rs_field_unsigned(&format->format->field, event->payload),
+				&arguments);
+}
+
+static bool append_printed(RsEventText *printer, const Format *format, const RsRecord *record)
+{
+	const RsEvent *event = record->event;
+	struct tep_record copy = { .ts = (unsigned long long)event->time,
+				   .size = (int)event->size,
+				   .data = copy_record(printer, format, event),
+				   .cpu = event->cpu == RS_NO_CPU ? 0 : event->cpu };
+	bool is_printed;
+
+	if (!is_sound(format, record, copy.data))
+		return false;
+	if (format->is_bprint)
+		return append_bprint(printer, format, event);
+	rs_tep_lock();
+	is_printed = rs_guards_print(printer->tep, printer->printk, &copy, &printer->printed);
+	rs_tep_unlock();
+	if (is_printed)
+		g_string_append(printer->text, printer->printed.buffer);
+	return is_printed;
+}
+
+static void append_raw_fields(GString *out, const RsRecord *record)
+{
+	for (unsigned int i = 0; i < record->fields->len; i++) {
+		const RsNamedField *named = &g_array_index(record->fields, RsNamedField, i);
+		RsCell value = rs_record_value(record, named);
+
+		g_string_append_printf(out, "%s%s=", i ? " " : "", named->name);
+		if (!value.known)
+			g_string_append_c(out, '?');
+		else if (named->is_text)
+			g_string_append(out, value.text);
+		/* An unsigned number with its top bit set is nearly always an address. */
+		else if (!named->is_signed && value.number < 0)
+			g_string_append_printf(out, "0x%" PRIx64, (uint64_t)value.number);
+		else
+			g_string_append_printf(out, "%" PRId64, value.number);
+	}
+}
+
+static void append_rendered(RsEventText *printer, const RsRecord *record)
+{
+	Format *format = &printer->formats[record->event->type];
+
+	if (!format->fields)
+		prepare(printer, record, format);
+	if (!format->is_runnable || !append_printed(printer, format, record)) {
+		format->raw_records++;
+		append_raw_fields(g_string_truncate(printer->text, 0), record);
+	}
+}
+
+static void append_frames(const RsEventText *printer, const RsRecord *record)
+{
+	const RsEvent *event = record->event;
+	const RsField *frame = &record->type->stack;
+
+	for (size_t at = 0; rs_field_exists(frame) && frame->offset + at < event->size;
+	     at += frame->size) {
+		uint64_t address = rs_field_unsigned(frame, event->payload + at), start;
+		const char *name = rs_kernel_find_symbol(printer->kernel, address, &start);
+
+		if (name)
+			g_string_append_printf(printer->text, "\n=> %s", name);
+		else
+			g_string_append_printf(printer->text, "\n=> 0x%" PRIx64, address);
+	}
+}
+
+/* An input that was text has kept each event's own, but for that of stacks. */
+static void write_kept(const RsEventText *printer, const RsRecord *record)
+{
+	const RsEvent *event = record->event;
+	const char *kept;
+	size_t length;
+
+	append_frames(printer, record);
+	kept = rs_field_text(&record->type->printed, event->payload, event->size, &length);
+	g_string_prepend_len(printer->text, kept ? kept : "<stack trace>",
+			     kept ? (gssize)length : -1);
+}
+
+char *rs_event_text(RsEventText *printer, const RsRecord *record)
+{
+	GString *text = g_string_truncate(printer->text, 0);
+
+	if (rs_field_exists(&record->type->printed))
+		write_kept(printer, record);
+	else
+		append_rendered(printer, record);
+	if (!g_utf8_validate(text->str, -1, NULL)) {
+		g_autofree char *valid = g_utf8_make_valid(text->str, -1);
+
+		g_string_assign(text, valid);
+	}
+	return g_strchomp(text->str);
+}
+
+void rs_event_text_add_health(const RsEventText *printer, RsHealth *health)
+{
+	for (unsigned int i = 0; i < printer->source->types->len; i++) {
+		const RsEventType *type = rs_source_type(printer->source, i);
+		const Format *format = &printer->formats[i];
+
+		if (format->raw_records)
+			rs_health_add(health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU,
+				      format->raw_records, "%s:%s is shown as raw fields %s",
+				      type->system, type->name,
+				      format->is_runnable ?
+					      "where a record does not fit its print format" :
+					      "because its print format cannot be run");
+	}
+}

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which records the table `events` holds: by type, by their fields, and by the tasks they name. */
+#pragma once
+
+#include "analysis/events/records.h"
+
+typedef struct RsEventChoice RsEventChoice;
+
+/* Fails on a filter that is wrong, and if no event of the capture has one of the names. */
+bool rs_event_choice_subscribe(const RsQuestion *question, RsSubscription *subscription,
+			       GError **error);
+
+RsEventChoice *rs_event_choice_new(const RsContext *context);
+void rs_event_choice_free(RsEventChoice *choice);
+
+/* Whether the capture holds records of a type, and some of them may be chosen. */
+bool rs_event_choice_has_type(const RsEventChoice *choice, const RsSource *source,
+			      unsigned int type);
+
+/* Takes each event in turn, before it is asked about. */
+void rs_event_choice_follow(RsEventChoice *choice, const RsEvent *event);
+
+/* Whether it is chosen. Takes each record once, in turn. */
+bool rs_event_choice_take(RsEventChoice *choice, const RsRecord *record);
+
+/* Notes the names that select no record. */
+void rs_event_choice_add_health(const RsEventChoice *choice);

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/events/tid_lookup.h"
+
+#include "base/map.h"
+
+typedef struct {
+	RsTaskId first, next; /* among the owners of its tid */
+	RsTaskId current; /* kept in the first */
+	bool has_appeared;
+} Owner;
+
+struct RsNamedTasks {
+	RsMap first_owners; /* by tid */
+	Owner *owners; /* for each task */
+	uint32_t count;
+};
+
+RsNamedTasks *rs_named_tasks_new(const RsTasks *tasks)
+{
+	RsNamedTasks *named = g_new(RsNamedTasks, 1);
+	Owner *owners = named->owners = g_new0(Owner, tasks->count);
+
+	named->count = tasks->count;
+	rs_map_init(&named->first_owners);
+	for (RsTaskId task = 1; task < tasks->count; task++) {
+		int32_t tid = tasks->items[task].tid;
+		RsTaskId first;
+
+		if (tid <= 0)
+			continue;
+		first = rs_map_find(&named->first_owners, (uint64_t)tid);
+		if (first)
+			owners[owners[first].current].next = task;
+		else
+			rs_map_add(&named->first_owners, (uint64_t)tid, first = task);
+		owners[task].first = first;
+		owners[first].current = task;
+	}
+	for (RsTaskId task = 1; task < tasks->count; task++)
+		owners[task].current = task;
+	return named;
+}
+
+void rs_named_tasks_free(RsNamedTasks *named)
+{
+	if (!named)
+		return;
+	rs_map_clear(&named->first_owners);
+	g_free(named->owners);
+	g_free(named);
+}
+
+RsTaskId rs_named_tasks_find(const RsNamedTasks *named, int64_t tid)
+{
+	return named->owners[rs_map_find(&named->first_owners, (uint64_t)tid)].current;
+}
+
+static void note_task(RsNamedTasks *named, RsTaskId task)
+{
+	if (task >= named->count || !named->owners[task].first)
+		return;
+	named->owners[task].has_appeared = true;
+	named->owners[named->owners[task].first].current = task;
+}
+
+void rs_named_tasks_follow(RsNamedTasks *named, const RsEvent *event)
+{
+	if (event->kind >= RS_EVENT_LOSS)
+		return;
+	note_task(named, event->task);
+	if (RS_KIND(event->kind) & RS_KINDS_WAKE) {
+		note_task(named, event->wake.task);
+	} else if (event->kind == RS_EVENT_FORK) {
+		const Owner *old = &named->owners[rs_named_tasks_find(named, event->life.tid)];
+
+		/* One birth can have two events, and the child does not appear between them. */
+		if (old->has_appeared && old->next)
+			named->owners[old->first].current = old->next;
+	}
+}

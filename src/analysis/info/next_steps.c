@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/info/next_steps.h"
+
+#include "analysis/latency/kinds.h"
+#include "base/text.h"
+
+static const RsColumn columns[] = {
+	{ "command", RS_COLUMN_COMMAND, "", RS_KEEP },
+	{ "purpose", RS_COLUMN_TEXT, NULL, RS_KEEP },
+};
+
+const RsTable rs_advice_table = {
+	.name = "next",
+	.title = "What to run next",
+	RS_COLUMNS(columns),
+	.fixed_order = true,
+};
+
+static void append_inputs(GString *out, const RsCapture *capture)
+{
+	size_t start = out->len;
+	bool looks_like_option = false;
+	const char *last = NULL;
+
+	for (unsigned int i = 0; i < capture->sources->len; i++) {
+		const RsOrigin *origin = &rs_capture_source(capture, i)->origin;
+
+		/* Loose page files are several inputs, and one source. */
+		for (unsigned int j = 0; j < origin->inputs->len; j++) {
+			const char *path =
+				origin->container ? origin->container : origin->inputs->pdata[j];
+
+			if (g_strcmp0(path, last))
+				rs_append_shell_word(g_string_append_c(out, ' '), path);
+			looks_like_option |= path[0] == '-' && path[1];
+			last = path;
+		}
+	}
+	if (looks_like_option)
+		g_string_insert(out, (gssize)start, " --");
+}
+
+static void suggest(RsSink *sink, const RsQuestion *question, const RsReading *reading,
+		    const char *words, const char *purpose)
+{
+	g_autoptr(GString) command = g_string_new("ringside ");
+
+	g_string_append_printf(command, "%s%s", words,
+			       question->input_options ? question->input_options : "");
+	append_inputs(command, reading->capture);
+	RS_ROW(sink, rs_text(command->str), rs_text(purpose));
+}
+
+static void suggest_why(const RsAdvice *advice, const RsQuestion *question,
+			const RsReading *reading, RsSink *sink)
+{
+	g_autoptr(GString) words = g_string_new(NULL);
+
+	g_string_printf(words, "why --kind %s --task %d --at ", advice->delay_kind,
+			advice->delay_tid);
+	rs_append_seconds(words, advice->delay_start);
+	suggest(sink, question, reading, words->str, "the first delay in full");
+	g_string_printf(words, "why --task %d", advice->urgent_tid);
+	if (advice->urgent_tid)
+		suggest(sink, question, reading, words->str,
+			"the most urgent task, its sleeps included");
+	suggest(sink, question, reading, "why --summary", "what to fix first");
+}
+
+void rs_advice_emit(const RsAdvice *advice, const RsQuestion *question, const RsReading *reading,
+		    RsSink *sink)
+{
+	g_autofree char *kinds = rs_kinds_list_answered(question, reading);
+	RsKindSet present = rs_reading_kinds(reading, true);
+	bool has_profile = rs_need_is_met(&rs_need_hot_functions, reading, NULL);
+
+	sink->begin(sink, &rs_advice_table);
+	if (advice->has_delay)
+		suggest_why(advice, question, reading, sink);
+	if (*kinds)
+		suggest(sink, question, reading, "latency --kind all",
+			"every kind of latency that the trace has");
+	if (rs_need_is_met(&rs_need_callgraph, reading, NULL) &&
+	    (has_profile || (present & RS_KIND(RS_EVENT_ALLOCATION)) ||
+	     !rs_need_is_met(&rs_need_off_cpu, reading, NULL)))
+		suggest(sink, question, reading, "callgraph", "the call tree");
+	else if ((present & RS_KIND(RS_EVENT_STACK)) && (present & RS_KIND(RS_EVENT_SWITCH)))
+		suggest(sink, question, reading, "callgraph --source offcpu", "where tasks wait");
+	if (!*kinds && !has_profile)
+		suggest(sink, question, reading, "info", "what the trace holds");
+	if (advice->lacks_interrupts || !(present & RS_KIND(RS_EVENT_SWITCH)))
+		RS_ROW(sink, rs_text(RS_RECORD_WHY),
+		       rs_text("a trace in which delays can be explained"));
+	sink->end(sink, 0);
+}

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Makes cases of records, by the rules of the chosen kinds. */
+#pragma once
+
+#include "analysis/latency/interval.h"
+#include "analysis/latency/key_set.h"
+#include "analysis/pass.h"
+
+typedef struct RsPairs RsPairs;
+
+void rs_pairs_subscribe(const RsKinds *kinds, RsSubscription *subscription);
+
+/* `keys` has a set for each kind. */
+RsPairs *rs_pairs_new(const RsContext *context, const RsKinds *kinds, RsKeySet *keys,
+		      RsCaseFunc *take, void *data);
+void rs_pairs_free(RsPairs *pairs);
+
+/* The kinds of event that it takes. */
+RsKindSet rs_pairs_kinds(const RsPairs *pairs);
+void rs_pairs_take(RsPairs *pairs, const RsEvent *event);
+
+/* Hands on the cases that are still open. */
+void rs_pairs_finish(RsPairs *pairs);
+
+void rs_pairs_add_health(const RsPairs *pairs, RsHealth *health);

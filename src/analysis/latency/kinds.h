@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The kinds of latency. Each is a description, which cases.c and pairs.c carry out. */
+#pragma once
+
+#include "analysis/latency/key_names.h"
+#include "analysis/options.h"
+#include "tracepoint/requirements.h"
+
+/* What an end must share with its start, besides the rule's fields. */
+typedef enum {
+	RS_SAME_TASK,
+	RS_SAME_TASK_AND_CPU, /* only a gap on that CPU can spoil it */
+	RS_SAME_CALL_STACK, /* the tracker says when a gap does */
+	RS_SAME_CPU,
+	RS_ANYWHERE,
+} RsScope;
+
+/* What a second start means while the first is open. */
+typedef enum {
+	RS_REPEAT_REPLACES, /* the first one's end is missing */
+	RS_REPEAT_CONTINUES,
+	RS_REPEAT_CONFUSES, /* both may be under way, and their ends cannot be told apart */
+} RsRepeat;
+
+/* What a request covers. Two in different spaces have nothing to do with each other. */
+typedef struct {
+	uint64_t space, from;
+	uint32_t length;
+} RsExtent;
+
+/* What a key says of its cases. */
+typedef enum {
+	RS_KEY_RETURNS,
+	RS_KEY_EXITS, /* it never returns, and is no case */
+	RS_KEY_MAY_EXIT, /* it has no name, and was an exit if its task dies in it */
+	RS_KEY_EXECS, /* it may return under the tid of its thread's leader */
+} RsKeyTrait;
+
+typedef struct {
+	/* Events, as a probe has them. Without a start, `by[0]` is the length. */
+	const char *start, *end;
+	const char *resume; /* after this, the next start goes on with the same case */
+	const char *by[RS_PAIRING_FIELDS];
+	const char *end_by[RS_PAIRING_FIELDS]; /* where the end calls them something else */
+	const char *named_by[RS_NAMING_FIELDS];
+	RsKeyFunc *name;
+	bool key_has_cpu;
+	bool is_in_microseconds; /* the length */
+	bool is_for_thresh; /* it takes tracing_thresh's exits, from `by[0]` to `by[1]` */
+	RsScope scope;
+	RsRepeat repeat;
+	/* These may be NULL. */
+	RsExtent (*locate)(const RsHook *hook, const RsEvent *event); /* in place of `by` */
+	RsKeyTrait (*trait)(const char *key);
+	/* Whether a start can lie inside another with the same `by`. Interrupts then count apart.
+	 */
+	bool (*is_inner)(const RsHook *hook, const RsEvent *event);
+} RsRule;
+
+typedef enum {
+	RS_FROM_RULES,
+	RS_FROM_MARKS,
+	/* These are keyed by task. */
+	RS_FROM_WAITS,
+	RS_FROM_PREEMPTIONS,
+	RS_FROM_SLEEPS,
+	RS_FROM_TIMERS,
+	RS_ORIGINS
+} RsCaseOrigin;
+
+typedef struct {
+	const char *name, *title;
+	const char *key_heading;
+	char key_separator; /* --key also matches what is on either side of it */
+	/* For "TASK lead 5 ms trail TIME". NULL gives "TASK spent 5 ms in the KIND KEY". */
+	const char *lead, *trail;
+	const char *noun; /* in place of its name there, or NULL */
+	RsCaseOrigin origin;
+	const RsRule *rules; /* up to one without an end */
+	bool starts_when_due; /* at the time for which a timer was set */
+	bool has_no_task; /* its cases only land on one */
+	RsNeed need;
+} RsLatencyKind;
+
+static inline bool rs_kind_is_by_task(const RsLatencyKind *kind)
+{
+	return kind->origin >= RS_FROM_WAITS;
+}
+
+/* A kind that is described at run time. It points into itself, and must not be moved. */
+typedef struct {
+	RsLatencyKind kind;
+	RsRule rules[2];
+	GStringChunk *texts;
+} RsMadeKind;
+
+/* Clear it even on failure. Without a title it is named after its events. */
+bool rs_made_kind_init(RsMadeKind *made, const RsPairKind *from, GError **error);
+void rs_made_kind_clear(RsMadeKind *made);
+
+#define RS_MAX_KINDS 64
+#define RS_MAX_MORE_KINDS 40
+
+/* The kinds that a question asks about. It must not be moved either. */
+typedef struct {
+	const RsLatencyKind *items[RS_MAX_KINDS];
+	unsigned int count;
+	bool is_optional; /* those that the trace cannot answer are left out, not refused */
+	bool names_sleep; /* --kind does, and so asks for idle tasks' last sleeps too */
+	bool has_only_hangs; /* of the sleeps: the long D sleeps that never ended */
+	RsMadeKind pair;
+} RsKinds;
+
+/* The built-in kinds, then the plugins'. NULL after the last. */
+const RsLatencyKind *rs_kind_at(const RsQuestion *question, size_t index);
+
+/* `defaults` stands in if the question names none. Clear it even on failure. */
+bool rs_kinds_choose(RsKinds *kinds, const RsQuestion *question, const char *defaults,
+		     GError **error);
+void rs_kinds_clear(RsKinds *kinds);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RsKinds, rs_kinds_clear)
+
+/* After a reading: whether it answers all of them, or any if they are optional. */
+bool rs_kinds_are_answered(const RsKinds *kinds, const RsQuestion *question,
+			   const RsReading *reading, GError **error);
+bool rs_kind_is_answered(const RsLatencyKind *kind, const RsQuestion *question,
+			 const RsReading *reading, GError **error);
+
+/* The kinds that a reading answers, with commas between. For g_free(). */
+char *rs_kinds_list_answered(const RsQuestion *question, const RsReading *reading);
+
+/* In kind_list.c. Ends with one that has no name. */
+extern const RsLatencyKind rs_latency_kinds[];

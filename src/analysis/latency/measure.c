@@ -1,0 +1,477 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/latency/measure.h"
+
+#include "analysis/latency/open_ends.h"
+#include "base/heap.h"
+#include "state/irq_state.h"
+#include "state/markers.h"
+
+#define NOT_CHOSEN (-1)
+#define SHORTEST_HANG_NS 100000000 /* a shorter D sleep is most likely ordinary I/O */
+
+/* A wake-up by a timer, until the task runs. */
+typedef struct {
+	int64_t due, woken_at;
+	bool is_pending;
+} Alarm;
+
+/* Sysprof's marks come at their starts. */
+typedef struct {
+	RsHeapItem item;
+	RsCase found;
+} EarlyCase;
+
+struct RsCases {
+	const RsContext *context;
+	const RsKinds *kinds;
+	RsCasesFunc *take;
+	void *data;
+	int64_t bar;
+	int by_origin[RS_ORIGINS]; /* the kind's index, or NOT_CHOSEN */
+	RsKeySet keys[RS_MAX_KINDS];
+	bool *tasks_by_key; /* NULL, or whether --key selects each task */
+
+	RsPairs *pairs;
+	RsKindSet for_intervals, for_pairs, for_interrupts, for_marks, for_wakes;
+	RsAnnotations annotations;
+	RsOpenEnds ends; /* of the markers */
+	RsHeap early;
+	int64_t now;
+	bool keeps_order;
+
+	RsInterrupts *interrupts; /* NULL if timers do not matter */
+	Alarm *alarms;
+	uint32_t alarm_capacity;
+	bool holds_sleeps; /* each until its wake event, which comes next */
+	RsCase sleep;
+
+	size_t n_found;
+	RsCase found[RS_BATCH_SIZE];
+};
+
+static int find_origin(const RsKinds *kinds, RsCaseOrigin origin)
+{
+	for (unsigned int i = 0; i < kinds->count; i++)
+		if (kinds->items[i]->origin == origin)
+			return (int)i;
+	return NOT_CHOSEN;
+}
+
+static bool has_origin(const RsKinds *kinds, RsCaseOrigin origin)
+{
+	return find_origin(kinds, origin) != NOT_CHOSEN;
+}
+
+static bool has_type(const RsCapture *capture, const char *events)
+{
+	for (unsigned int i = 0; i < capture->sources->len; i++)
+		for (unsigned int type = 0; type < rs_capture_source(capture, i)->types->len;
+		     type++)
+			if (rs_type_matches(rs_source_type(rs_capture_source(capture, i), type),
+					    events))
+				return true;
+	return false;
+}
+
+/* Whether a sleep was its own timer's shows only at the wake event. */
+static bool holds_sleeps(const RsKinds *kinds, bool for_why)
+{
+	return for_why && has_origin(kinds, RS_FROM_SLEEPS) && !kinds->has_only_hangs;
+}
+
+static bool follows_timers(const RsKinds *kinds, bool for_why, const RsCapture *capture)
+{
+	int timers = find_origin(kinds, RS_FROM_TIMERS);
+
+	return (timers != NOT_CHOSEN && has_type(capture, kinds->items[timers]->need.types[0])) ||
+	       holds_sleeps(kinds, for_why);
+}
+
+static RsKindSet intervals_for(const RsKinds *kinds)
+{
+	RsKindSet intervals = 0;
+
+	if (has_origin(kinds, RS_FROM_WAITS) || has_origin(kinds, RS_FROM_TIMERS) ||
+	    has_origin(kinds, RS_FROM_SLEEPS))
+		intervals |= RS_KIND(RS_EVENT_WAIT);
+	if (has_origin(kinds, RS_FROM_PREEMPTIONS) || has_origin(kinds, RS_FROM_SLEEPS))
+		intervals |= RS_KIND(RS_EVENT_OFF_CPU);
+	return intervals;
+}
+
+static RsKindSet marks_for(const RsKinds *kinds)
+{
+	return has_origin(kinds, RS_FROM_MARKS) ? RS_KINDS_MARK | RS_KINDS_BREAK : 0;
+}
+
+void rs_cases_subscribe(const RsKinds *kinds, const RsQuestion *question, bool for_why,
+			RsSubscription *subscription)
+{
+	rs_pairs_subscribe(kinds, subscription);
+	if (follows_timers(kinds, for_why, subscription->capture)) {
+		rs_interrupts_subscribe(subscription);
+		subscription->kinds |= RS_KINDS_WAKE | RS_KIND(RS_EVENT_MAP);
+	}
+	subscription->kinds |= intervals_for(kinds) | marks_for(kinds);
+	subscription->needs_last_names |= question->keys && intervals_for(kinds);
+}
+
+void rs_append_task(GString *out, const RsTasks *tasks, RsTaskId task)
+{
+	const char *name = rs_task_name(tasks, task);
+
+	g_string_append_printf(out, "%s:%d", name ? name : "", tasks->items[task].tid);
+}
+
+void rs_cases_append_key(const RsCases *cases, GString *out, unsigned int kind, uint32_t key)
+{
+	if (rs_kind_is_by_task(cases->kinds->items[kind]))
+		rs_append_task(out, cases->context->tasks, key);
+	else
+		g_string_append(out, rs_names_get(cases->keys[kind].names, key));
+}
+
+static void flush(RsCases *cases)
+{
+	if (cases->n_found)
+		cases->take(cases->data, cases->found, cases->n_found);
+	cases->n_found = 0;
+}
+
+/* Where the next case goes. Copying one that has just been written would stall. */
+RS_HOT_INLINE RsCase *draft_of(RsCases *cases)
+{
+	return &cases->found[cases->n_found];
+}
+
+RS_HOT_INLINE void offer_draft(RsCases *cases)
+{
+	const RsSelection *selection = cases->context->selection;
+	const RsCase *found = draft_of(cases);
+
+	if ((rs_case_length(found) <= cases->bar && found->status != RS_CASE_EXCLUDED) ||
+	    !rs_selection_has_task(selection, found->task) ||
+	    !rs_selection_has_cpu(selection, found->cpu) ||
+	    !rs_selection_has_time(selection, found->start))
+		return;
+	if (G_UNLIKELY(++cases->n_found == RS_BATCH_SIZE))
+		flush(cases);
+}
+
+static void offer(RsCases *cases, const RsCase *found)
+{
+	*draft_of(cases) = *found;
+	offer_draft(cases);
+}
+
+static void take_pair(void *data, const RsCase *found)
+{
+	offer(data, found);
+}
+
+static void take_mark(void *data, const RsMark *mark)
+{
+	RsCases *cases = data;
+	int kind = cases->by_origin[RS_FROM_MARKS];
+	RsCase found = { .start = mark->start,
+			 .end = mark->start + MAX(mark->duration, 0),
+			 .task = mark->task,
+			 .finisher = mark->finisher,
+			 .cpu = mark->cpu,
+			 .prio = RS_NO_PRIO,
+			 .kind = (uint8_t)kind };
+
+	if (mark->is_slice || mark->is_instant)
+		return;
+	found.key = rs_key_set_add(&cases->keys[kind], mark->labels.name);
+	if (mark->duration < 0)
+		found = rs_open_ends_close_marker(&cases->ends, mark, found);
+	if (found.key && found.end > cases->now && cases->keeps_order)
+		rs_heap_add(&cases->early,
+			    g_memdup2(&(EarlyCase){ { found.end }, found }, sizeof(EarlyCase)));
+	else if (found.key)
+		offer(cases, &found);
+}
+
+static void release_early(RsCases *cases, int64_t time)
+{
+	while (cases->early.count && rs_heap_least(&cases->early) <= time) {
+		g_autofree EarlyCase *early = rs_heap_take(&cases->early);
+
+		offer(cases, &early->found);
+	}
+}
+
+static void select_tasks_by_key(RsCases *cases, const RsKeySet *keys)
+{
+	const RsTasks *tasks = cases->context->last_tasks;
+	g_autoptr(GString) key = g_string_new(NULL);
+
+	cases->tasks_by_key = g_new0(bool, tasks->count);
+	for (RsTaskId task = 1; task < tasks->count; task++) {
+		rs_append_task(g_string_truncate(key, 0), tasks, task);
+		cases->tasks_by_key[task] = rs_key_set_selects(keys, key->str);
+	}
+}
+
+RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool for_why,
+		      RsCasesFunc *take, void *data)
+{
+	const RsQuestion *question = context->question;
+	RsCases *cases = g_new0(RsCases, 1);
+
+	cases->context = context;
+	cases->kinds = kinds;
+	cases->take = take;
+	cases->keeps_order = for_why;
+	cases->data = data;
+	cases->bar = question->has_over ? question->over : -1;
+	for (RsCaseOrigin origin = 0; origin < RS_ORIGINS; origin++)
+		cases->by_origin[origin] = find_origin(kinds, origin);
+	for (unsigned int i = 0; i < kinds->count; i++) {
+		rs_key_set_init(&cases->keys[i], kinds->items[i], question->keys);
+		if (question->keys && rs_kind_is_by_task(kinds->items[i]) && !cases->tasks_by_key)
+			select_tasks_by_key(cases, &cases->keys[i]);
+	}
+	cases->for_intervals = intervals_for(kinds);
+	cases->pairs = rs_pairs_new(context, kinds, cases->keys, take_pair, cases);
+	cases->for_pairs = rs_pairs_kinds(cases->pairs);
+	cases->annotations = (RsAnnotations){ .capture = context->capture,
+					      .take_mark = take_mark,
+					      .data = cases };
+	cases->for_marks = marks_for(kinds);
+	rs_open_ends_init(&cases->ends, context);
+	if (follows_timers(kinds, for_why, context->capture)) {
+		cases->interrupts = rs_interrupts_new(context->capture, NULL, NULL);
+		cases->for_interrupts = RS_KINDS_FOR_INTERRUPTS & ~RS_KIND(RS_EVENT_SPAN);
+		cases->for_wakes = RS_KINDS_WAKE;
+		cases->holds_sleeps = holds_sleeps(kinds, for_why);
+	}
+	return cases;
+}
+
+void rs_cases_free(RsCases *cases)
+{
+	if (!cases)
+		return;
+	while (cases->early.count)
+		g_free(rs_heap_take(&cases->early));
+	rs_heap_clear(&cases->early);
+	for (unsigned int i = 0; i < cases->kinds->count; i++)
+		rs_key_set_clear(&cases->keys[i]);
+	rs_pairs_free(cases->pairs);
+	rs_annotations_clear(&cases->annotations);
+	rs_open_ends_clear(&cases->ends);
+	rs_interrupts_free(cases->interrupts);
+	g_free(cases->tasks_by_key);
+	g_free(cases->alarms);
+	g_free(cases);
+}
+
+void rs_cases_raise_bar(RsCases *cases, int64_t length)
+{
+	cases->bar = MAX(cases->bar, length);
+}
+
+/* False if the origin or the task is not chosen. */
+RS_HOT_INLINE bool describe_interval(const RsCases *cases, RsCaseOrigin origin,
+				     const RsEvent *interval, RsCase *found)
+{
+	RsTaskId task = interval->task;
+
+	if (cases->by_origin[origin] == NOT_CHOSEN ||
+	    (G_UNLIKELY(cases->tasks_by_key) &&
+	     (task >= cases->context->last_tasks->count || !cases->tasks_by_key[task])))
+		return false;
+	*found = (RsCase){ .start = interval->interval.start,
+			   .end = interval->time,
+			   .task = task,
+			   .key = task,
+			   .cpu = interval->cpu,
+			   .prio = interval->interval.prio,
+			   .kind = (uint8_t)cases->by_origin[origin] };
+	if (G_UNLIKELY(interval->flags))
+		found->status =
+			interval->flags == RS_EVENT_PARTIAL ? RS_CASE_UNFINISHED : RS_CASE_EXCLUDED;
+	return true;
+}
+
+RS_HOT_INLINE void take_wait(RsCases *cases, const RsEvent *wait)
+{
+	Alarm *alarm = wait->task < cases->alarm_capacity ? &cases->alarms[wait->task] : NULL;
+	bool is_timed = false;
+	RsCase found;
+
+	if (G_UNLIKELY(alarm && alarm->is_pending)) {
+		alarm->is_pending = false;
+		is_timed = alarm->woken_at == wait->interval.start &&
+			   describe_interval(cases, RS_FROM_TIMERS, wait, &found);
+		if (is_timed) {
+			found.start = MIN(alarm->due, found.start);
+			offer(cases, &found);
+		}
+	}
+	if (describe_interval(cases, RS_FROM_WAITS, wait, draft_of(cases))) {
+		draft_of(cases)->is_timed = is_timed;
+		offer_draft(cases);
+	}
+	/* Without its wake event, the sleep before it has no interval of its own. */
+	if (G_UNLIKELY(wait->interval.lacks_wake) && !cases->kinds->has_only_hangs &&
+	    describe_interval(cases, RS_FROM_SLEEPS, wait, &found))
+		offer(cases, &found);
+}
+
+/* Every idle daemon ends a trace asleep. */
+static bool last_sleep_counts(const RsCases *cases, const RsEvent *sleep)
+{
+	bool is_blocked = sleep->interval.state == RS_STATE_BLOCKED;
+
+	if (cases->kinds->has_only_hangs)
+		return is_blocked && sleep->time - sleep->interval.start >= SHORTEST_HANG_NS;
+	return is_blocked || cases->kinds->names_sleep ||
+	       rs_annotations_is_inside(&cases->annotations, sleep->task,
+					rs_gaps_whole_since(&cases->ends.all, sleep->time));
+}
+
+RS_HOT_INLINE bool sleep_counts(const RsCases *cases, const RsEvent *sleep)
+{
+	return G_UNLIKELY(sleep->flags == RS_EVENT_PARTIAL) ? last_sleep_counts(cases, sleep) :
+							      !cases->kinds->has_only_hangs;
+}
+
+RS_HOT_INLINE void take_off_cpu(RsCases *cases, const RsEvent *interval)
+{
+	bool is_sleep = !rs_state_is_runnable(interval->interval.state);
+
+	if ((is_sleep && !sleep_counts(cases, interval)) ||
+	    !describe_interval(cases, is_sleep ? RS_FROM_SLEEPS : RS_FROM_PREEMPTIONS, interval,
+			       draft_of(cases)))
+		return;
+	if (is_sleep && cases->holds_sleeps && !interval->flags)
+		cases->sleep = *draft_of(cases);
+	else
+		offer_draft(cases);
+}
+
+/* A timer that is not known to be another's is taken for the task's own: most are. */
+static bool is_own_timer(const RsCases *cases, const RsWaker *waker, const RsEvent *wake)
+{
+	static const char *const sleepers[] = { "hrtimer_wakeup",   "process_timeout",
+						"posix_timer_fn",   "it_real_fn",
+						"timerfd_tmrproc",  "timerlat_irq",
+						"alarmtimer_fired", NULL };
+	const char *name;
+
+	if (waker->kind != RS_WOKEN_BY_TIMER)
+		return false;
+	if (!waker->function || waker->armed_by == wake->wake.task)
+		return true;
+	name = rs_waker_function_name(waker, cases->context->symbols, wake);
+	return g_strv_contains(sleepers, name) || g_str_has_prefix(name, "0x");
+}
+
+static void take_wake(RsCases *cases, const RsEvent *wake)
+{
+	RsTaskId task = wake->wake.task;
+	RsWaker waker;
+
+	if (wake->wake.effect == RS_WAKE_CHANGES_NOTHING)
+		return;
+	waker = rs_interrupts_waker(cases->interrupts, wake);
+	if (waker.has_due) {
+		RS_RESERVE(cases->alarms, cases->alarm_capacity, task + 1);
+		cases->alarms[task] = (Alarm){ waker.due, wake->time, true };
+	}
+	if (cases->sleep.task == task) {
+		cases->sleep.is_timed = is_own_timer(cases, &waker, wake);
+		offer(cases, &cases->sleep);
+		cases->sleep.task = 0;
+	}
+}
+
+static void take_record(RsCases *cases, const RsEvent *event)
+{
+	RsKindSet kind = RS_KIND(event->kind);
+
+	if (kind & cases->for_interrupts)
+		rs_interrupts_take(cases->interrupts, event);
+	if (kind & cases->for_wakes)
+		take_wake(cases, event);
+	if (kind & cases->for_pairs)
+		rs_pairs_take(cases->pairs, event);
+	if (kind & cases->for_marks & RS_KINDS_BREAK) {
+		rs_open_ends_take(&cases->ends, event);
+	} else if (kind & cases->for_marks) {
+		cases->now = event->time;
+		rs_annotations_take(&cases->annotations, event);
+	}
+}
+
+/* Most wake events are a task's, and so no timer's. They matter only if they end a held sleep. */
+static size_t select_events(const RsCases *cases, const RsBatch *batch, const RsEvent **selected)
+{
+	RsKindSet always = cases->for_intervals | cases->for_pairs | cases->for_interrupts |
+			   cases->for_marks | (cases->holds_sleeps ? cases->for_wakes : 0);
+	RsKindSet kinds[2] = { always, always | cases->for_wakes };
+	size_t count = 0;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		const RsEvent *event = batch->events[i];
+		RsKindSet wanted =
+			kinds[!!(event->flags & (RS_EVENT_IN_HARDIRQ | RS_EVENT_IN_SOFTIRQ))];
+
+		selected[count] = event;
+		count += wanted >> event->kind & 1;
+	}
+	return count;
+}
+
+void rs_cases_consume(RsCases *cases, const RsBatch *batch)
+{
+	const RsEvent *selected[RS_BATCH_SIZE];
+	size_t count = select_events(cases, batch, selected);
+
+	for (size_t i = 0; i < count; i++) {
+		const RsEvent *event = selected[i];
+
+		if (G_UNLIKELY(cases->early.count))
+			release_early(cases, event->time);
+		if (event->kind == RS_EVENT_WAIT)
+			take_wait(cases, event);
+		else if (event->kind == RS_EVENT_OFF_CPU)
+			take_off_cpu(cases, event);
+		else
+			take_record(cases, event);
+	}
+	flush(cases);
+}
+
+void rs_cases_finish(RsCases *cases)
+{
+	release_early(cases, RS_AFTER_ALL_TIME);
+	cases->now = RS_AFTER_ALL_TIME;
+	rs_open_ends_finish(&cases->ends);
+	rs_annotations_finish(&cases->annotations);
+	rs_pairs_finish(cases->pairs);
+	flush(cases);
+}
+
+void rs_cases_add_health(const RsCases *cases, RsHealth *health)
+{
+	rs_pairs_add_health(cases->pairs, health);
+	for (unsigned int i = 0; i < cases->kinds->count; i++)
+		if (cases->keys[i].count > RS_MAX_KEYS)
+			rs_health_add(
+				health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
+				"%s has more than %d keys; the rest share the row (others), and "
+				"--key picks any out",
+				cases->kinds->items[i]->name, RS_MAX_KEYS);
+}
+
+void rs_cases_note_none(const RsCases *cases)
+{
+	if (cases->context->question->keys)
+		rs_health_add(
+			cases->context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
+			"no case matches --key; 'ringside latency --kind all' lists the keys");
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/latency/open_ends.h"
+
+void rs_open_ends_init(RsOpenEnds *ends, const RsContext *context)
+{
+	const RsCapture *capture = context->capture;
+
+	*ends = (RsOpenEnds){ .context = context,
+			      .all = RS_NO_GAPS,
+			      .streams = g_new(RsGaps, capture->streams->len),
+			      .buffers = g_new(RsOpenBuffer, capture->buffers->len) };
+	for (unsigned int i = 0; i < capture->streams->len; i++)
+		ends->streams[i] = RS_NO_GAPS;
+	for (unsigned int i = 0; i < capture->buffers->len; i++)
+		ends->buffers[i] = (RsOpenBuffer){ .gaps = RS_NO_GAPS };
+}
+
+void rs_open_ends_clear(RsOpenEnds *ends)
+{
+	g_free(ends->streams);
+	g_free(ends->buffers);
+}
+
+static const RsBuffer *buffer_of(const RsOpenEnds *ends, unsigned int stream)
+{
+	return rs_capture_stream(ends->context->capture, stream)->buffer;
+}
+
+void rs_open_ends_take(RsOpenEnds *ends, const RsEvent *event)
+{
+	RsOpenBuffer *buffer = &ends->buffers[buffer_of(ends, event->stream)->index];
+
+	if (event->kind == RS_EVENT_BUFFER_END) {
+		buffer->has_ended = true;
+		buffer->end = event->time;
+	} else {
+		rs_gaps_add(&ends->all, event);
+		rs_gaps_add(&buffer->gaps, event);
+		rs_gaps_add(&ends->streams[event->stream], event);
+	}
+}
+
+void rs_open_ends_finish(RsOpenEnds *ends)
+{
+	const RsHealth *health = ends->context->health;
+
+	for (unsigned int i = 0; i < health->len; i++) {
+		const RsHealthNote *note = rs_health_note(health, i);
+
+		ends->lacks_cpus |= note->cpu != RS_ANY_CPU && note->kind == RS_HEALTH_NOT_RECORDED;
+		ends->lacks_tasks |=
+			note->cpu != RS_ANY_CPU && note->kind == RS_HEALTH_INCONSISTENT;
+	}
+}
+
+static bool may_be_filtered_out(const RsOpenEnds *ends, unsigned int stream, RsEndPlace place)
+{
+	return (place == RS_BY_ITS_TASK && ends->lacks_cpus) ||
+	       (place == RS_BY_ANY_TASK &&
+		(ends->lacks_cpus || ends->lacks_tasks || buffer_of(ends, stream)->follows_tasks));
+}
+
+void rs_open_ends_close(const RsOpenEnds *ends, RsCase *found, unsigned int stream,
+			RsEndPlace place, RsDeath death)
+{
+	const RsOpenBuffer *buffer = &ends->buffers[buffer_of(ends, stream)->index];
+	const RsGaps *gaps = place == RS_ON_ITS_CPU ? &ends->streams[stream] : &buffer->gaps;
+	int64_t last = buffer->has_ended ? buffer->end : ends->context->reading->end;
+	bool has_died = death.is_known && death.time >= found->start;
+	bool ends_there = has_died && death.time <= last;
+	int64_t whole_since = rs_gaps_whole_since(gaps, last);
+
+	if (ends_there)
+		whole_since = MIN(gaps->end, death.whole_since);
+	found->end = MAX(ends_there ? death.time : last, found->start);
+	if (found->status != RS_CASE_EXCLUDED && !may_be_filtered_out(ends, stream, place) &&
+	    (place == RS_BY_ITSELF || whole_since <= found->start)) {
+		found->status = ends_there ? RS_CASE_WHOLE : RS_CASE_UNFINISHED;
+		return;
+	}
+	found->status = RS_CASE_EXCLUDED;
+	found->end = has_died ? death.time : MAX(ends->context->reading->end, found->start);
+}
+
+/* Any thread may end an asynchronous marker, so it can last as long as its process. */
+RsCase rs_open_ends_close_marker(const RsOpenEnds *ends, const RsMark *mark, RsCase found)
+{
+	if (!mark->is_cut) {
+		rs_open_ends_close(ends, &found, mark->stream,
+				   mark->is_nested ? RS_BY_ITS_TASK : RS_BY_ANY_TASK,
+				   rs_task_death(ends->context->tasks,
+						 mark->is_nested ? mark->task : mark->process));
+	} else if (mark->latest_end == RS_AFTER_ALL_TIME) {
+		rs_case_leave_open(&found);
+	} else {
+		found.end = mark->latest_end;
+		found.status = RS_CASE_EXCLUDED;
+	}
+	return found;
+}

@@ -1,9 +1,0 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-/* Spans from Sysprof's scheduler marks, which say who held a CPU and nothing of why it left. */
-#pragma once
-
-#include "analysis/identity.h"
-#include "analysis/scheduler.h"
-
-/* False if some of the slice's time was accounted for already. */
-bool rs_slice_to_span(RsScheduler *scheduler, RsIdentity *identity, const RsEvent *slice);

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Stacks kept once, and known by the node of their innermost frame. 0 is no stack. */
+#pragma once
+
+#include "analysis/stacks/call_tree.h"
+
+typedef struct {
+	RsCallTree tree;
+	RsNodeId root;
+	const RsSymbols *symbols;
+} RsStackSet;
+
+void rs_stack_set_init(RsStackSet *stacks, const RsSymbols *symbols);
+void rs_stack_set_clear(RsStackSet *stacks);
+
+/* The stack `outer`, which may be 0, with these frames inside it: innermost first, up to a 0. */
+RsNodeId rs_stack_set_add(RsStackSet *stacks, RsNodeId outer, const RsFunctionId *frames);
+
+/* The same stack under a node of another tree. Returns its innermost node there. */
+RsNodeId rs_stack_set_copy(const RsStackSet *stacks, RsNodeId stack, RsCallTree *tree,
+			   RsNodeId under);
+
+/* "outer;inner", as a folded stack has it. */
+void rs_stack_set_append_folded(const RsStackSet *stacks, GString *out, RsNodeId stack);
+
+/* "inner < outer", for a person: the innermost `most` functions. */
+void rs_stack_set_append_brief(const RsStackSet *stacks, GString *out, RsNodeId stack,
+			       unsigned int most);

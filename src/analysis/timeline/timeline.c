@@ -1,0 +1,554 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The pass behind `export`: everything that a timeline shows, as rows that flow. A read before it
+ * has found the tasks' names and processes, which a viewer must be told at once.
+ */
+#include <math.h>
+
+#include "analysis/stacks/call_tree.h"
+#include "analysis/timeline/counters.h"
+#include "analysis/timeline/slice_stacks.h"
+#include "base/fail.h"
+#include "state/irq_state.h"
+#include "state/markers.h"
+
+#define KINDS_STACK (RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_STACK))
+#define KINDS_DRAWN \
+	(RS_KIND(RS_EVENT_SLICE) | RS_KINDS_CALL | RS_KIND(RS_EVENT_CALL_HIT) | KINDS_STACK | \
+	 RS_KINDS_ANNOTATION | RS_KIND(RS_EVENT_LOG))
+/* These are drawn too, but have no kind of their own. */
+#define TYPES_DRAWN \
+	"irq:irq_handler_exit irq:softirq_exit irq_vectors:*_exit ipi:ipi_exit osnoise:*_noise " \
+	"power:cpu_idle"
+
+static const RsNeed need = {
+	"export",
+	NULL,
+	{ RS_KIND(RS_EVENT_SWITCH) | KINDS_DRAWN },
+	"sched_switch, interrupts, traced calls, markers, counters or samples",
+	RS_RECORD_WHY,
+	{ NULL },
+};
+
+enum {
+	IDLE_STATE,
+	IDLE_CPU
+};
+
+static const RsProbe idle_probe = { "power:cpu_idle", { "state", "cpu_id" } };
+
+typedef struct {
+	int64_t time;
+	const char *name; /* NULL if the waker is not known */
+	int32_t tid;
+	uint16_t cpu;
+} Wake;
+
+typedef struct {
+	Wake latest; /* that ended a sleep */
+	Wake early; /* the latest that found the task running */
+} Wakes;
+
+typedef struct {
+	const RsContext *context;
+	bool has_answer;
+	RsActivityRows rows;
+	RsNests calls, markers;
+	RsActivityCounters counters;
+	RsAnnotations annotations;
+	RsInterrupts *interrupts;
+	bool is_cut_off; /* the event in hand is a span without an end, and so is its interrupt */
+	RsProbes idle;
+	RsCallTree stacks;
+	RsNodeId root;
+	Wakes *wakes; /* for each task */
+	int64_t *known_until; /* for each CPU */
+	int64_t marker_gap_end;
+	unsigned int ended_buffers;
+} Activity;
+
+static void init_idle_probe(RsProbes *probes, const RsCapture *capture)
+{
+	rs_probes_init(probes, capture);
+	rs_probes_add(probes, &idle_probe, 0, NULL);
+}
+
+static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *subscription,
+		      G_GNUC_UNUSED GError **error)
+{
+	RsProbes idle;
+
+	init_idle_probe(&idle, subscription->capture);
+	rs_probes_subscribe(&idle, subscription);
+	rs_probes_clear(&idle);
+	rs_interrupts_subscribe(subscription);
+	subscription->kinds |=
+		KINDS_DRAWN | RS_KINDS_INTERVAL | RS_KINDS_WAKE | RS_KIND(RS_EVENT_MAP);
+	subscription->needs_last_names = true;
+	return true;
+}
+
+static bool can_answer(G_GNUC_UNUSED const RsQuestion *question, const RsReading *reading,
+		       GError **error)
+{
+	if (!rs_reading_has_types(reading, TYPES_DRAWN, true) &&
+	    !rs_need_is_met(&need, reading, error))
+		return false;
+	return reading->clock_is_time ||
+	       rs_fail(error, RS_ERROR_MISSING,
+		       "%s: a timeline needs times, and the clock %s does not count nanoseconds.\n"
+		       "Record with: trace-cmd record -C mono",
+		       reading->reference->source->path, reading->reference->clock);
+}
+
+static void take_interrupt(void *data, const RsInterruptPiece *piece)
+{
+	Activity *activity = data;
+	const char *name = rs_interrupts_name(activity->interrupts, piece->name);
+	const char *level = piece->level == RS_IN_HARDIRQ ? "hardirq" : "softirq";
+
+	rs_activity_offer(&activity->rows, &(RsActivity){ .kind = RS_ACTIVITY_INTERRUPT,
+							  .start = piece->start,
+							  .duration = piece->end - piece->start,
+							  .is_partial = activity->is_cut_off,
+							  .cpu = piece->cpu,
+							  .task = piece->task,
+							  .group = level,
+							  .name = name ? name : level });
+}
+
+/* Sends it with these texts, which came from the trace as they are. */
+/* What is written for another process, or by a thread of an unknown one, goes to its leader. */
+static RsTaskId owner_of(const Activity *activity, RsTaskId writer, RsTaskId process)
+{
+	const RsTasks *tasks = activity->context->last_tasks;
+
+	return process && process < tasks->count &&
+			       tasks->items[process].pid != tasks->items[writer].pid ?
+		       process :
+		       writer;
+}
+
+static void send_labelled(Activity *activity, RsActivity row, RsLabels labels, RsTaskId process)
+{
+	g_autofree char *group = g_utf8_make_valid(labels.group, -1);
+	g_autofree char *name = g_utf8_make_valid(labels.name, -1);
+	g_autofree char *detail = *labels.text ? g_utf8_make_valid(labels.text, -1) : NULL;
+
+	row.group = group;
+	row.name = name;
+	row.detail = detail;
+	if (row.kind != RS_ACTIVITY_COUNTER &&
+	    !rs_activity_is_selected(&activity->rows, row.task, row.cpu))
+		return;
+	row.task = owner_of(activity, row.task, process);
+	if (row.kind == RS_ACTIVITY_COUNTER)
+		rs_activity_counters_take(&activity->counters, &row);
+	else
+		rs_activity_send_pieces(&activity->rows, &row);
+}
+
+static void start_marker(void *data, const RsMark *mark)
+{
+	Activity *activity = data;
+
+	rs_nests_push(&activity->markers, mark->task, mark->cpu, mark->start, mark->labels.name);
+	if (mark->start < activity->marker_gap_end)
+		rs_nests_cut(&activity->markers, mark->task);
+}
+
+static void take_mark(void *data, const RsMark *mark)
+{
+	Activity *activity = data;
+
+	if (mark->is_nested && mark->duration < 0)
+		rs_nests_cut(&activity->markers, mark->task);
+	else if (mark->is_nested)
+		rs_nests_pop(&activity->markers, mark->task, mark->start + mark->duration);
+	else if (!mark->is_slice)
+		send_labelled(activity,
+			      (RsActivity){ .kind = mark->is_instant ? RS_ACTIVITY_INSTANT :
+								       RS_ACTIVITY_MARK,
+					    .start = mark->start,
+					    .duration = MAX(mark->duration, 0),
+					    .is_partial = mark->duration < 0,
+					    .cpu = mark->cpu,
+					    .task = mark->task },
+			      mark->labels, mark->process);
+}
+
+static void take_value(void *data, const RsCounterValue *value)
+{
+	Activity *activity = data;
+	double real = value->is_real ? value->real : (double)value->integer;
+
+	if (isfinite(real) &&
+	    (!value->task || rs_selection_has_task(activity->context->selection, value->task)))
+		send_labelled(activity,
+			      (RsActivity){ .kind = RS_ACTIVITY_COUNTER,
+					    .start = value->time,
+					    .cpu = RS_NO_CPU,
+					    .task = value->task,
+					    .value = real },
+			      value->labels, value->process);
+}
+
+static void *begin(const RsContext *context)
+{
+	Activity *activity = g_new0(Activity, 1);
+	RsActivityRows *rows = &activity->rows;
+
+	activity->context = context;
+	activity->has_answer = can_answer(context->question, context->last_reading, NULL);
+	rs_activity_rows_init(rows, context);
+	activity->calls =
+		(RsNests){ rows, .start_kind = RS_ACTIVITY_CALL_START, .kind = RS_ACTIVITY_CALL };
+	activity->markers = (RsNests){ rows, .start_kind = RS_ACTIVITY_MARKER_START,
+				       .kind = RS_ACTIVITY_MARKER };
+	rs_activity_counters_init(&activity->counters, rows);
+	activity->annotations = (RsAnnotations){ .capture = context->capture,
+						 .take_mark = take_mark,
+						 .take_value = take_value,
+						 .data = activity,
+						 .take_start = start_marker };
+	activity->interrupts = rs_interrupts_new(context->capture, take_interrupt, activity);
+	rs_interrupts_foresee(activity->interrupts, context->last_reading);
+	init_idle_probe(&activity->idle, context->capture);
+	rs_tree_init(&activity->stacks);
+	activity->root = rs_tree_add_root(&activity->stacks, 0);
+	activity->wakes = g_new0(Wakes, context->last_tasks->count);
+	activity->known_until = g_new(int64_t, context->capture->n_cpus);
+	for (unsigned int cpu = 0; cpu < context->capture->n_cpus; cpu++)
+		activity->known_until[cpu] = context->reading->start;
+	activity->marker_gap_end = RS_BEFORE_ALL_TIME;
+	return activity;
+}
+
+static void destroy(void *state)
+{
+	Activity *activity = state;
+
+	rs_activity_rows_clear(&activity->rows);
+	rs_nests_clear(&activity->calls);
+	rs_nests_clear(&activity->markers);
+	rs_activity_counters_clear(&activity->counters);
+	rs_annotations_clear(&activity->annotations);
+	rs_interrupts_free(activity->interrupts);
+	rs_probes_clear(&activity->idle);
+	rs_tree_clear(&activity->stacks);
+	g_free(activity->wakes);
+	g_free(activity->known_until);
+	g_free(activity);
+}
+
+/* A gap bears on every task, so --task keeps it. */
+static void send_gap(Activity *activity, RsActivityKind kind, uint16_t cpu, RsWindow time,
+		     uint64_t records)
+{
+	time.from = MAX(time.from, activity->context->reading->start);
+	time.to = MIN(time.to, activity->context->last_reading->end);
+	if (time.from <= time.to &&
+	    (cpu == RS_NO_CPU || rs_selection_has_cpu(activity->context->selection, cpu)))
+		rs_activity_send_pieces(
+			&activity->rows,
+			&(RsActivity){ .kind = kind,
+				       .start = time.from,
+				       .duration = time.to - time.from,
+				       .cpu = cpu,
+				       .name = kind == RS_ACTIVITY_LOSS ? "lost events" : "unknown",
+				       .has_value = records,
+				       .value = (double)records });
+}
+
+static void know_from(Activity *activity, uint16_t cpu, int64_t time)
+{
+	if (activity->known_until[cpu] >= time)
+		return;
+	send_gap(activity, RS_ACTIVITY_UNKNOWN, cpu, (RsWindow){ activity->known_until[cpu], time },
+		 0);
+	activity->known_until[cpu] = time;
+}
+
+static RsActivity row_of_interval(RsActivityKind kind, const RsEvent *interval)
+{
+	return (RsActivity){ .kind = kind,
+			     .start = interval->interval.start,
+			     .duration = interval->time - interval->interval.start,
+			     .is_partial = interval->flags & RS_EVENT_PARTIAL,
+			     .cpu = interval->cpu,
+			     .task = interval->task,
+			     .prio = interval->interval.prio,
+			     .state = kind == RS_ACTIVITY_WAIT ? RS_STATE_UNKNOWN :
+								 interval->interval.state };
+}
+
+static void take_span(Activity *activity, const RsEvent *span)
+{
+	RsActivity row = row_of_interval(RS_ACTIVITY_SPAN, span);
+
+	if ((span->flags & RS_EVENT_UNSURE) || !span->task || (row.is_partial && !row.duration))
+		return;
+	know_from(activity, span->cpu, row.start);
+	activity->known_until[span->cpu] = MAX(activity->known_until[span->cpu], span->time);
+	activity->rows.tids[span->task] = span->span_tid;
+	row.name = rs_names_get(activity->context->tasks->names, span->interval.name);
+	rs_activity_offer(&activity->rows, &row);
+}
+
+static void take_time_off_cpu(Activity *activity, const RsEvent *interval)
+{
+	const Wakes *wakes = &activity->wakes[interval->task];
+	const Wake *wake =
+		wakes->latest.time == interval->interval.start ? &wakes->latest : &wakes->early;
+	bool is_wait = interval->kind == RS_EVENT_WAIT && !interval->interval.lacks_wake;
+	RsActivity row =
+		row_of_interval(is_wait ? RS_ACTIVITY_WAIT : RS_ACTIVITY_OFF_CPU, interval);
+
+	if ((interval->flags & RS_EVENT_UNSURE) && !interval->interval.lacks_wake)
+		return;
+	/* Writers take a CPU's rows in order, and this one ends at a switch there. */
+	if (is_wait && !row.is_partial && row.cpu != RS_NO_CPU)
+		know_from(activity, row.cpu, interval->time);
+	if (is_wait && wake->name && wake->time <= row.start && wake->time >= wakes->latest.time) {
+		row.has_waker = true;
+		row.name = wake->name;
+		row.waker_cpu = wake->cpu;
+		row.waker_tid = wake->tid;
+	}
+	rs_activity_offer(&activity->rows, &row);
+}
+
+static void take_wake(Activity *activity, const RsEvent *event)
+{
+	Wake wake = { event->time, NULL, RS_NO_TID, event->cpu };
+	Wakes *wakes = &activity->wakes[event->wake.task];
+	bool is_early = event->wake.effect == RS_WAKE_CHANGES_NOTHING;
+	RsWaker waker;
+
+	if ((is_early && event->kind != RS_EVENT_WAKING) || event->cpu == RS_NO_CPU)
+		return;
+	waker = rs_interrupts_waker(activity->interrupts, event);
+	if (waker.kind == RS_WOKEN_BY_TASK) {
+		wake.tid = rs_activity_tid(&activity->rows, event->task);
+		wake.name = rs_task_name(activity->context->last_tasks, event->task);
+		wake.name = wake.name ? wake.name : "a task";
+	} else if (waker.kind == RS_WOKEN_BY_TIMER) {
+		wake.name = "a timer";
+	} else if (waker.kind == RS_WOKEN_FROM_AFAR) {
+		wake.name = "another CPU";
+	} else {
+		wake.name = waker.name ? rs_interrupts_name(activity->interrupts, waker.name) :
+					 "an interrupt";
+	}
+	*(is_early ? &wakes->early : &wakes->latest) = wake;
+}
+
+static void take_call(Activity *activity, const RsEvent *event)
+{
+	const RsContext *context = activity->context;
+	bool is_hit = event->kind == RS_EVENT_CALL_HIT;
+	RsFunctionId function = rs_symbols_in_kernel(
+		context->symbols, rs_event_source(context->capture, event)->index,
+		is_hit ? event->hit.address : event->call.address, false);
+	const char *name = rs_symbols_get(context->symbols, function)->name;
+
+	if (is_hit)
+		rs_activity_offer(&activity->rows, &(RsActivity){ .kind = RS_ACTIVITY_INSTANT,
+								  .start = event->time,
+								  .cpu = event->cpu,
+								  .task = event->task,
+								  .group = "Functions",
+								  .name = name });
+	else if (rs_selection_has_task(context->selection, event->task))
+		rs_nests_take_call(&activity->calls, event, name);
+}
+
+/* Sends the frames that are new. Returns the innermost, or 0. */
+static RsNodeId send_stack(Activity *activity, const RsFunctionId *frames, size_t count)
+{
+	RsNodeId node = 0;
+
+	while (count--) {
+		const RsFunction *function =
+			rs_symbols_get(activity->context->symbols, frames[count]);
+		RsNodeId caller = node, parent = node ? node : activity->root;
+
+		if (function->is_label)
+			continue;
+		node = rs_tree_find(&activity->stacks, parent, frames[count]);
+		if (node)
+			continue;
+		node = rs_tree_add_child(&activity->stacks, parent, frames[count]);
+		rs_activity_send(&activity->rows, &(RsActivity){ .kind = RS_ACTIVITY_FRAME,
+								 .cpu = RS_NO_CPU,
+								 .group = function->module,
+								 .name = function->name,
+								 .frame = node,
+								 .caller = caller });
+	}
+	return node;
+}
+
+static void take_sample(Activity *activity, const RsEvent *event)
+{
+	const RsContext *context = activity->context;
+	const RsEventType *type =
+		rs_source_type(rs_event_source(context->capture, event), event->type);
+	const RsFunctionId *frames = rs_symbols_frames(context->symbols, event);
+	size_t count = 0, functions = 0;
+	g_autofree char *name = NULL;
+
+	for (; frames[count]; count++)
+		functions += !rs_symbols_get(context->symbols, frames[count])->is_label;
+	/* Without its callers, a tracepoint's sample says only where the tracepoint is. */
+	if (!rs_selection_has(context->selection, event, event->time) ||
+	    (event->kind == RS_EVENT_TRACEPOINT_SAMPLE && functions <= 1))
+		return;
+	name = g_utf8_make_valid(type->name, -1);
+	rs_activity_send(&activity->rows,
+			 &(RsActivity){ .kind = RS_ACTIVITY_SAMPLE,
+					.start = event->time,
+					.cpu = event->cpu,
+					.task = event->task,
+					.name = name,
+					.has_value = true,
+					.value = event->kind == RS_EVENT_STACK ?
+							 1 :
+							 (double)event->sample.weight,
+					.frame = send_stack(activity, frames, count) });
+}
+
+static void take_cpu_value(Activity *activity, RsActivityKind kind, int64_t time, uint64_t cpu,
+			   int64_t value)
+{
+	if (cpu < activity->context->capture->n_cpus &&
+	    rs_selection_has_cpu(activity->context->selection, (unsigned int)cpu))
+		rs_activity_counters_take(&activity->counters,
+					  &(RsActivity){ .kind = kind,
+							 .start = time,
+							 .cpu = (uint16_t)cpu,
+							 .value = (double)value });
+}
+
+static void take_picked(Activity *activity, const RsEvent *event)
+{
+	const RsHook *hook = rs_probes_find(&activity->idle, event);
+
+	/* The kernel writes RS_NOT_IDLE as an unsigned number. */
+	if (hook)
+		take_cpu_value(activity, RS_ACTIVITY_IDLE_STATE, event->time,
+			       (uint64_t)rs_hook_number(hook, IDLE_CPU, event),
+			       (int32_t)rs_hook_number(hook, IDLE_STATE, event));
+}
+
+static void take_log(Activity *activity, const RsEvent *event)
+{
+	RsLabels labels = rs_event_labels(event);
+
+	send_labelled(activity,
+		      (RsActivity){ .kind = RS_ACTIVITY_INSTANT,
+				    .start = event->time,
+				    .cpu = event->cpu,
+				    .task = event->task },
+		      (RsLabels){ "Logs", labels.group, labels.text }, 0);
+}
+
+/* Any task may have moved to the CPU that lost events, and ended its markers there. */
+static void take_loss(Activity *activity, const RsEvent *loss)
+{
+	rs_nests_cut_all(&activity->markers, &loss->time);
+	if (rs_loss_is_suspend(loss))
+		return;
+	rs_activity_counters_lose(&activity->counters, loss);
+	activity->marker_gap_end = MAX(activity->marker_gap_end, loss->loss.until);
+	send_gap(activity, RS_ACTIVITY_LOSS, loss->cpu, (RsWindow){ loss->time, loss->loss.until },
+		 loss->loss.count);
+}
+
+/* With no other buffer under way, the time until the next begins is a gap too. */
+static void end_buffer(Activity *activity, const RsEvent *end)
+{
+	const RsContext *context = activity->context;
+	unsigned int begun = 0;
+
+	rs_probes_end_buffer(&activity->idle, end);
+	for (unsigned int i = 0; i < context->capture->buffers->len; i++)
+		begun += context->reading->buffer_starts[i] <= end->time;
+	if (++activity->ended_buffers >= begun)
+		rs_nests_cut_all(&activity->markers, &end->time);
+}
+
+static void take(Activity *activity, const RsEvent *event)
+{
+	RsKindSet kind = RS_KIND(event->kind);
+
+	activity->is_cut_off = event->kind == RS_EVENT_SPAN && !(event->flags & RS_EVENT_SWITCHED);
+	if (kind & RS_KINDS_FOR_INTERRUPTS)
+		rs_interrupts_take(activity->interrupts, event);
+	if (kind & (RS_KINDS_CALL | RS_KIND(RS_EVENT_CALL_HIT)))
+		take_call(activity, event);
+	else if (event->kind == RS_EVENT_SPAN)
+		take_span(activity, event);
+	else if (kind & RS_KINDS_INTERVAL)
+		take_time_off_cpu(activity, event);
+	else if (kind & RS_KINDS_WAKE)
+		take_wake(activity, event);
+	else if (event->kind == RS_EVENT_PICKED)
+		take_picked(activity, event);
+	else if (kind & KINDS_STACK)
+		take_sample(activity, event);
+	else if (event->kind == RS_EVENT_FREQUENCY)
+		take_cpu_value(activity, RS_ACTIVITY_FREQUENCY, event->time, event->counter.id,
+			       event->counter.integer);
+	else if (kind & RS_KINDS_ANNOTATION)
+		rs_annotations_take(&activity->annotations, event);
+	else if (event->kind == RS_EVENT_LOG)
+		take_log(activity, event);
+	else if (event->kind == RS_EVENT_LOSS)
+		take_loss(activity, event);
+	else if (event->kind == RS_EVENT_BUFFER_END)
+		end_buffer(activity, event);
+}
+
+static void consume(void *state, const RsBatch *batch)
+{
+	Activity *activity = state;
+
+	for (size_t i = 0; activity->has_answer && i < batch->count; i++)
+		if (G_LIKELY(rs_tasks_know(activity->context->last_tasks, batch->events[i])))
+			take(activity, batch->events[i]);
+}
+
+static void finish(void *state)
+{
+	Activity *activity = state;
+	const RsContext *context = activity->context;
+	bool has_spans = rs_need_is_met(&rs_need_sched, context->reading, NULL);
+
+	rs_nests_cut_all(&activity->calls, NULL);
+	rs_nests_cut_all(&activity->markers, &context->reading->end);
+	rs_annotations_finish(&activity->annotations);
+	rs_activity_counters_finish(&activity->counters);
+	for (uint16_t cpu = 0; has_spans && cpu < context->capture->n_cpus; cpu++)
+		know_from(activity, cpu, context->reading->end);
+	if (context->reading->start < 0 && !context->question->relative)
+		rs_health_add(context->health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
+			      "the trace starts before time 0, and Perfetto drops what comes "
+			      "before that; --relative moves it");
+}
+
+static void emit(void *state, G_GNUC_UNUSED const RsTable *table, RsSink *sink)
+{
+	rs_activity_rows_end(&((Activity *)state)->rows, sink);
+}
+
+const RsPassClass rs_activity_pass = {
+	.tables = (const RsTable *const[]){ &rs_activity_table, NULL },
+	.subscribe = subscribe,
+	.can_answer = can_answer,
+	.begin = begin,
+	.consume = consume,
+	.finish = finish,
+	.emit = emit,
+	.destroy = destroy,
+};

@@ -1,0 +1,612 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The pass behind a page's timeline. The first read finds the tasks that deserve a lane. The second
+ * look, which comes after that of `why`, fills the lanes, and keeps more round the delays.
+ */
+#include "analysis/timeline/tracks.h"
+
+#include <math.h>
+
+#include "analysis/latency/open_ends.h"
+#include "analysis/timeline/detail_budget.h"
+#include "state/irq_state.h"
+#include "state/markers.h"
+#include "state/suspends.h"
+
+#define BUSIEST_TASKS 100
+#define MOST_NAMED_LANES 64 /* of marks, and of counters */
+#define MOST_TEXTS 20000
+#define LONGEST_TEXT 100
+#define NO_LABEL ((RsSegmentLabel){ .cpu = RS_NO_CPU })
+#define WHOLE ((RsCuts){ RS_NOT_CUT, RS_NOT_CUT })
+
+enum {
+	SHEET_OF_EXTENT,
+	SHEET_OF_CPUS,
+	SHEET_OF_TASKS,
+	SHEET_OF_NAMES,
+	SHEETS
+};
+
+static const uint32_t budgets[SHEETS] = { UINT32_MAX, 300000, 120000, 40000 };
+
+typedef struct {
+	int64_t weight;
+	bool has_lane;
+	RsSegmentLabel waker; /* of the wait that began at `woken_at` */
+	int64_t woken_at;
+} Task;
+
+typedef struct {
+	int64_t gap_end;
+} Buffer;
+
+typedef struct {
+	RsLanes lanes;
+	RsSheet sheets[SHEETS];
+	RsMap index; /* of the lanes, by kind and owner */
+	unsigned int counts[RS_LANE_KINDS];
+	Task *tasks;
+	uint32_t task_capacity;
+	int64_t *known_until; /* for each CPU */
+	Buffer *buffers;
+	unsigned int buffer; /* of the annotation at hand */
+	RsLane *counters[MOST_NAMED_LANES];
+	RsWindow extent;
+	RsSuspends suspends;
+	GArray *suspended; /* RsWindow items, in order; the last may have no end yet */
+	RsSpotlight spotlight;
+	RsInterrupts *interrupts;
+	RsAnnotations annotations;
+	RsOpenEnds ends;
+	uint32_t last_text;
+	int64_t unnamed; /* labels whose texts were not kept */
+	int64_t unlisted; /* values of counters that have no lane */
+} Builder;
+
+static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *subscription,
+		      G_GNUC_UNUSED GError **error)
+{
+	RsKindSet first_kinds = subscription->kinds | RS_KINDS_INTERVAL | RS_KIND(RS_EVENT_SLICE);
+
+	rs_interrupts_subscribe(subscription);
+	subscription->later_kinds |= subscription->kinds | RS_KINDS_WAKE | RS_KINDS_ANNOTATION |
+				     RS_KINDS_BREAK | RS_KIND(RS_EVENT_SUSPEND);
+	subscription->kinds = first_kinds;
+	return true;
+}
+
+static void *begin(const RsContext *context)
+{
+	Builder *builder = g_new0(Builder, 1);
+
+	builder->lanes =
+		(RsLanes){ context, g_ptr_array_new_with_free_func(g_free), rs_names_new() };
+	for (size_t i = 0; i < SHEETS; i++)
+		builder->sheets[i] =
+			(RsSheet){ .budget = budgets[i], .claims = rs_spotlight_claims };
+	rs_map_init(&builder->index);
+	rs_suspends_init(&builder->suspends, context->capture);
+	builder->suspended = g_array_new(FALSE, FALSE, sizeof(RsWindow));
+	builder->known_until = g_new0(int64_t, context->capture->n_cpus);
+	builder->buffers = g_new(Buffer, context->capture->buffers->len);
+	for (unsigned int i = 0; i < context->capture->buffers->len; i++)
+		builder->buffers[i] = (Buffer){ RS_BEFORE_ALL_TIME };
+	return builder;
+}
+
+static void destroy(void *state)
+{
+	Builder *builder = state;
+
+	for (size_t i = 0; i < SHEETS; i++)
+		rs_sheet_clear(&builder->sheets[i]);
+	g_ptr_array_unref(builder->lanes.lanes);
+	rs_names_free(builder->lanes.texts);
+	rs_map_clear(&builder->index);
+	rs_suspends_clear(&builder->suspends);
+	g_array_unref(builder->suspended);
+	rs_spotlight_clear(&builder->spotlight);
+	rs_interrupts_free(builder->interrupts);
+	rs_annotations_clear(&builder->annotations);
+	rs_open_ends_clear(&builder->ends);
+	g_free(builder->known_until);
+	g_free(builder->buffers);
+	g_free(builder->tasks);
+	g_free(builder);
+}
+
+static void weigh_tasks(void *state, const RsBatch *batch)
+{
+	Builder *builder = state;
+	const RsContext *context = builder->lanes.context;
+	const RsEvent *selected[RS_BATCH_SIZE];
+	size_t count =
+		rs_batch_select(batch, RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_WAIT), selected);
+
+	RS_RESERVE(builder->tasks, builder->task_capacity, context->tasks->count);
+	for (size_t i = 0; i < count; i++)
+		rs_accumulate(&builder->tasks[selected[i]->task].weight,
+			      rs_selection_overlap(context->selection, selected[i]->interval.start,
+						   selected[i]->time));
+}
+
+static int heaviest_first(const void *a, const void *b, void *data)
+{
+	const Task *tasks = data;
+	int64_t first = tasks[*(const RsTaskId *)a].weight;
+	int64_t second = tasks[*(const RsTaskId *)b].weight;
+
+	return RS_COMPARE(second, first);
+}
+
+static void choose_busiest(Builder *builder)
+{
+	const RsContext *context = builder->lanes.context;
+	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(RsTaskId));
+
+	for (RsTaskId id = rs_idle_task(context->capture->n_cpus); id < context->tasks->count; id++)
+		if (builder->tasks[id].weight && rs_selection_has_task(context->selection, id))
+			g_array_append_val(ids, id);
+	g_array_sort_with_data(ids, heaviest_first, builder->tasks);
+	for (unsigned int i = 0; i < MIN(ids->len, BUSIEST_TASKS); i++)
+		builder->tasks[g_array_index(ids, RsTaskId, i)].has_lane = true;
+}
+
+static void choose_actors(Builder *builder, const RsWhy *why)
+{
+	RsTaskId actors[RS_MOST_ACTORS];
+
+	for (unsigned int i = 0; why && i < why->n_delays; i++)
+		for (unsigned int j = rs_list_actors(&why->delays[i].explanation, actors); j-- > 0;)
+			builder->tasks[actors[j]].has_lane = true;
+}
+
+static RsSheet *sheet_for(Builder *builder, RsLaneKind kind)
+{
+	if (kind >= RS_LANE_MARKS)
+		return &builder->sheets[SHEET_OF_NAMES];
+	if (kind >= RS_LANE_RUNNING)
+		return &builder->sheets[SHEET_OF_TASKS];
+	return &builder->sheets[kind == RS_LANE_EXTENT ? SHEET_OF_EXTENT : SHEET_OF_CPUS];
+}
+
+static RsLane *find_lane(Builder *builder, RsLaneKind kind, RsSegmentLabel owner, bool may_add)
+{
+	uint64_t key = rs_digest_add((uint64_t)owner.task << 32 | owner.text,
+				     (uint32_t)owner.cpu << 8 | kind);
+	uint32_t number = rs_map_find(&builder->index, key);
+	RsLane *lane;
+
+	if (G_LIKELY(number) || !may_add)
+		return number ? builder->lanes.lanes->pdata[number - 1] : NULL;
+	lane = g_new0(RsLane, 1);
+	lane->kind = kind;
+	lane->owner = owner;
+	lane->sheet = sheet_for(builder, kind);
+	lane->strip = rs_sheet_add_strip(lane->sheet, kind == RS_LANE_COUNTER);
+	g_ptr_array_add(builder->lanes.lanes, lane);
+	rs_map_add(&builder->index, key, builder->lanes.lanes->len);
+	if (kind == RS_LANE_COUNTER)
+		builder->counters[builder->counts[kind]] = lane;
+	builder->counts[kind]++;
+	return lane;
+}
+
+static RsZone zone_of(const Builder *builder, const RsLane *lane, RsWindow time)
+{
+	return rs_spotlight_zone(&builder->spotlight, time, lane->owner.cpu,
+				 lane->kind < RS_LANE_MARKS ? lane->owner.task : 0);
+}
+
+/* False if nothing is left. */
+static bool clip(const Builder *builder, RsWindow *time, RsCuts *cuts)
+{
+	const RsReading *reading = builder->lanes.context->reading;
+	bool is_moment = time->from == time->to;
+
+	if (time->from < builder->extent.from)
+		cuts->start =
+			builder->extent.from > reading->start ? RS_CUT_BY_WINDOW : RS_CUT_UNSEEN;
+	if (time->to > builder->extent.to)
+		cuts->end = builder->extent.to < reading->end ? RS_CUT_BY_WINDOW : RS_CUT_UNSEEN;
+	*time = (RsWindow){ MAX(time->from, builder->extent.from),
+			    MIN(time->to, builder->extent.to) };
+	return time->from < time->to || (is_moment && time->from == time->to);
+}
+
+static void draw(Builder *builder, RsLaneKind kind, RsSegmentLabel owner, RsWindow time,
+		 RsSegmentLabel label, RsCuts cuts)
+{
+	RsLane *lane = clip(builder, &time, &cuts) ? find_lane(builder, kind, owner, true) : NULL;
+
+	if (lane)
+		rs_sheet_add_cut(lane->sheet, lane->strip, zone_of(builder, lane, time), time,
+				 label, cuts);
+}
+
+static void draw_on_cpu(Builder *builder, RsLaneKind kind, uint16_t cpu, RsWindow time,
+			RsSegmentLabel label, RsCuts cuts)
+{
+	if (cpu != RS_NO_CPU && rs_selection_has_cpu(builder->lanes.context->selection, cpu))
+		draw(builder, kind, (RsSegmentLabel){ .cpu = cpu }, time, label, cuts);
+}
+
+/* A partial span that ends at a switch is one whose start was not seen. */
+static RsCuts cuts_of(const RsEvent *interval)
+{
+	if (!(interval->flags & RS_EVENT_PARTIAL))
+		return WHOLE;
+	return interval->flags & RS_EVENT_SWITCHED ? (RsCuts){ .start = RS_CUT_UNSEEN } :
+						     (RsCuts){ .end = RS_CUT_UNSEEN };
+}
+
+static void draw_on_task(Builder *builder, RsLaneKind kind, const RsEvent *interval,
+			 RsSegmentLabel label)
+{
+	if (builder->tasks[interval->task].has_lane)
+		draw(builder, kind, (RsSegmentLabel){ .task = interval->task, .cpu = RS_NO_CPU },
+		     (RsWindow){ interval->interval.start, interval->time }, label,
+		     cuts_of(interval));
+}
+
+/* Marks can each have a text of their own, so only so many are kept, and more round the delays. */
+static uint32_t keep_text(Builder *builder, const char *text, bool is_needed)
+{
+	uint32_t id;
+
+	if (!text || !*text)
+		return 0;
+	if (builder->last_text >= MOST_TEXTS * (1U + is_needed) &&
+	    !rs_names_has(builder->lanes.texts, text)) {
+		builder->unnamed++;
+		return 0;
+	}
+	id = rs_names_add(builder->lanes.texts, text, LONGEST_TEXT);
+	builder->last_text = MAX(builder->last_text, id);
+	return id;
+}
+
+static uint32_t name_interrupt(Builder *builder, uint32_t name)
+{
+	return keep_text(builder, rs_interrupts_name(builder->interrupts, name), true);
+}
+
+static void take_interrupt(void *data, const RsInterruptPiece *piece)
+{
+	draw_on_cpu(data, piece->level == RS_IN_HARDIRQ ? RS_LANE_HARDIRQ : RS_LANE_SOFTIRQ,
+		    piece->cpu, (RsWindow){ piece->start, piece->end },
+		    (RsSegmentLabel){ 0, name_interrupt(data, piece->name), RS_NO_CPU }, WHOLE);
+}
+
+/* How long a marker without an end is known to have stayed open. A gap could hide its end. */
+static int64_t open_until(const Builder *builder, const RsMark *mark)
+{
+	RsCase found =
+		rs_open_ends_close_marker(&builder->ends, mark, (RsCase){ .start = mark->start });
+
+	return found.status == RS_CASE_EXCLUDED ? mark->start : found.end;
+}
+
+static void take_mark(void *data, const RsMark *mark)
+{
+	Builder *builder = data;
+	bool has_end = mark->duration >= 0;
+	RsWindow time = { mark->start,
+			  has_end ? mark->start + mark->duration : open_until(builder, mark) };
+	RsCuts cuts = { .end = has_end ? RS_NOT_CUT : RS_CUT_UNSEEN };
+	RsSegmentLabel owner = { mark->task, 0, RS_NO_CPU };
+	g_autofree char *text = NULL;
+
+	if (mark->is_slice || !clip(builder, &time, &cuts) ||
+	    !rs_selection_has_task(builder->lanes.context->selection, mark->task))
+		return;
+	owner.text = keep_text(builder, mark->labels.group, true);
+	if (!find_lane(builder, RS_LANE_MARKS, owner,
+		       builder->counts[RS_LANE_MARKS] < MOST_NAMED_LANES))
+		owner = NO_LABEL;
+	text = g_strconcat(mark->labels.name, *mark->labels.text ? ": " : "", mark->labels.text,
+			   NULL);
+	draw(builder, RS_LANE_MARKS, owner, time,
+	     (RsSegmentLabel){
+		     mark->task,
+		     keep_text(builder, text,
+			       rs_windows_meet(&builder->spotlight.windows, time.from, time.to)),
+		     RS_NO_CPU },
+	     cuts);
+}
+
+/* A value that was doubted before the extent began is not carried into it. */
+static void doubt_value(const Builder *builder, const RsLane *lane, int64_t time)
+{
+	if (time < builder->extent.from)
+		lane->strip->count = 0;
+	else if (time < builder->extent.to)
+		rs_strip_doubt_value(lane->strip, time);
+}
+
+static void replace_value(RsSegment *segment, double value)
+{
+	segment->low = segment->high = segment->last = value;
+}
+
+static void take_value(void *data, const RsCounterValue *value)
+{
+	Builder *builder = data;
+	const RsTasks *tasks = builder->lanes.context->tasks;
+	double real = value->is_real ? value->real : (double)value->integer;
+	/* The last value from before the extent still holds at its start. */
+	int64_t time = MAX(value->time, builder->extent.from);
+	g_autofree char *name = NULL;
+	RsLane *lane;
+
+	if (!isfinite(real) || time > builder->extent.to)
+		return;
+	if (value->process && value->process < tasks->count)
+		name = g_strdup_printf("%s: %s (pid %d)", value->labels.group, value->labels.name,
+				       tasks->items[value->process].pid);
+	else
+		name = g_strconcat(value->labels.group, ": ", value->labels.name, NULL);
+	lane = find_lane(builder, RS_LANE_COUNTER,
+			 (RsSegmentLabel){ 0, keep_text(builder, name, true), RS_NO_CPU },
+			 builder->counts[RS_LANE_COUNTER] < MOST_NAMED_LANES);
+	if (!lane || !lane->owner.text) {
+		builder->unlisted++;
+		return;
+	}
+	if (time > value->time && lane->strip->count)
+		replace_value(lane->strip->items, real);
+	else
+		rs_sheet_add_value(lane->sheet, lane->strip,
+				   zone_of(builder, lane, (RsWindow){ time, time }), time, real);
+	lane->buffer = builder->buffer;
+	if (value->time < builder->buffers[lane->buffer].gap_end)
+		doubt_value(builder, lane, value->time);
+}
+
+static unsigned int buffer_of(const Builder *builder, const RsEvent *event)
+{
+	return rs_capture_stream(builder->lanes.context->capture, event->stream)->buffer->index;
+}
+
+static void take_annotation(Builder *builder, const RsEvent *event)
+{
+	builder->buffer = buffer_of(builder, event);
+	rs_annotations_take(&builder->annotations, event);
+}
+
+static RsWindow *suspend_at(const Builder *builder, unsigned int index)
+{
+	return &g_array_index(builder->suspended, RsWindow, index);
+}
+
+static void end_suspend(const Builder *builder, int64_t time)
+{
+	RsWindow *last =
+		builder->suspended->len ? suspend_at(builder, builder->suspended->len - 1) : NULL;
+
+	if (last && last->to == RS_AFTER_ALL_TIME)
+		last->to = MAX(time, last->from);
+}
+
+static void take_suspend(Builder *builder, const RsEvent *event)
+{
+	RsWindow time = { event->time, RS_AFTER_ALL_TIME };
+
+	end_suspend(builder, event->time);
+	if (event->suspend.begins)
+		g_array_append_val(builder->suspended, time);
+}
+
+/* Any CPU can set any counter, so a gap on one hides them all. */
+static void take_break(Builder *builder, const RsEvent *event)
+{
+	unsigned int index = buffer_of(builder, event);
+	Buffer *buffer = &builder->buffers[index];
+
+	rs_open_ends_take(&builder->ends, event);
+	if (event->kind == RS_EVENT_LOSS)
+		buffer->gap_end = MAX(buffer->gap_end, event->loss.until);
+	if (event->kind == RS_EVENT_LOSS && rs_loss_is_suspend(event))
+		return;
+	/* The resume may be among what is missing. */
+	end_suspend(builder, event->time);
+	for (unsigned int i = 0; i < builder->counts[RS_LANE_COUNTER]; i++)
+		if (builder->counters[i]->buffer == index)
+			doubt_value(builder, builder->counters[i], event->time);
+	if (event->kind == RS_EVENT_LOSS)
+		draw_on_cpu(builder, RS_LANE_LOST, event->cpu,
+			    (RsWindow){ event->time, event->loss.until }, NO_LABEL, WHOLE);
+}
+
+static bool begin_look(void *state)
+{
+	Builder *builder = state;
+	const RsContext *context = builder->lanes.context;
+
+	builder->extent = rs_selected_time(context);
+	if (!context->reading->clock_is_time || builder->extent.from >= builder->extent.to)
+		return false;
+	RS_RESERVE(builder->tasks, builder->task_capacity, context->tasks->count);
+	rs_open_ends_init(&builder->ends, context);
+	choose_busiest(builder);
+	choose_actors(builder, context->advice->why);
+	rs_spotlight_init(&builder->spotlight, context->advice->why);
+	for (unsigned int cpu = 0; cpu < context->capture->n_cpus; cpu++) {
+		builder->known_until[cpu] = context->reading->start;
+		builder->tasks[rs_idle_task(cpu)].has_lane = false;
+	}
+	draw(builder, RS_LANE_EXTENT, NO_LABEL,
+	     (RsWindow){ context->reading->start, context->reading->end }, NO_LABEL, WHOLE);
+	builder->interrupts = rs_interrupts_new(context->capture, take_interrupt, builder);
+	rs_interrupts_foresee(builder->interrupts, context->reading);
+	builder->annotations = (RsAnnotations){ .capture = context->capture,
+						.take_mark = take_mark,
+						.take_value = take_value,
+						.data = builder };
+	return true;
+}
+
+static void fill_until(Builder *builder, RsLaneKind kind, uint16_t cpu, int64_t time)
+{
+	if (builder->known_until[cpu] >= time)
+		return;
+	draw_on_cpu(builder, kind, cpu, (RsWindow){ builder->known_until[cpu], time }, NO_LABEL,
+		    WHOLE);
+	builder->known_until[cpu] = time;
+}
+
+/* The time that no span covers is unknown, unless the machine was suspended. */
+static void know_from(Builder *builder, uint16_t cpu, int64_t time)
+{
+	unsigned int index = builder->suspended->len;
+
+	while (index && suspend_at(builder, index - 1)->to > builder->known_until[cpu])
+		index--;
+	for (; index < builder->suspended->len; index++) {
+		const RsWindow *suspend = suspend_at(builder, index);
+
+		fill_until(builder, RS_LANE_UNKNOWN, cpu, MIN(suspend->from, time));
+		fill_until(builder, RS_LANE_SUSPENDED, cpu, MIN(suspend->to, time));
+	}
+	fill_until(builder, RS_LANE_UNKNOWN, cpu, time);
+}
+
+static void take_span(Builder *builder, const RsEvent *span)
+{
+	know_from(builder, span->cpu, span->interval.start);
+	builder->known_until[span->cpu] = MAX(builder->known_until[span->cpu], span->time);
+	if (span->task == rs_idle_task(span->cpu))
+		return;
+	draw_on_cpu(builder, RS_LANE_BUSY, span->cpu,
+		    (RsWindow){ span->interval.start, span->time },
+		    (RsSegmentLabel){ span->task, 0, RS_NO_CPU }, cuts_of(span));
+	draw_on_task(builder, RS_LANE_RUNNING, span, (RsSegmentLabel){ .cpu = span->cpu });
+}
+
+static void take_interval(Builder *builder, const RsEvent *interval)
+{
+	const Task *task = &builder->tasks[interval->task];
+
+	if (interval->kind == RS_EVENT_SPAN)
+		take_span(builder, interval);
+	else if (interval->kind == RS_EVENT_WAIT)
+		draw_on_task(builder, RS_LANE_RUNNABLE, interval,
+			     task->woken_at == interval->interval.start ? task->waker : NO_LABEL);
+	else if (rs_state_is_runnable(interval->interval.state))
+		draw_on_task(builder, RS_LANE_RUNNABLE, interval, NO_LABEL);
+	else
+		draw_on_task(builder,
+			     interval->interval.state == RS_STATE_BLOCKED ? RS_LANE_BLOCKED :
+									    RS_LANE_SLEEP,
+			     interval, NO_LABEL);
+}
+
+static void take_wake(Builder *builder, const RsEvent *wake)
+{
+	Task *task = &builder->tasks[wake->wake.task];
+	RsWaker waker;
+
+	if (!task->has_lane || wake->wake.effect == RS_WAKE_CHANGES_NOTHING)
+		return;
+	waker = rs_interrupts_waker(builder->interrupts, wake);
+	task->woken_at = wake->time;
+	task->waker = (RsSegmentLabel){ .cpu = wake->cpu };
+	if (waker.kind == RS_WOKEN_FROM_AFAR)
+		task->waker = NO_LABEL;
+	else if (waker.kind == RS_WOKEN_BY_TASK)
+		task->waker.task = wake->task;
+	else if (waker.kind == RS_WOKEN_BY_TIMER)
+		task->waker.text = keep_text(builder, "a timer", true);
+	else
+		task->waker.text = waker.name ? name_interrupt(builder, waker.name) :
+						keep_text(builder, "an interrupt", true);
+}
+
+static void look(void *state, const RsBatch *batch)
+{
+	Builder *builder = state;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		const RsEvent *event = batch->events[i];
+		RsKindSet kind = RS_KIND(event->kind);
+
+		if (G_UNLIKELY(!rs_tasks_know(builder->lanes.context->tasks, event)))
+			continue;
+		if (kind & RS_KINDS_FOR_INTERRUPTS)
+			rs_interrupts_take(builder->interrupts, event);
+		if ((kind & RS_KINDS_INTERVAL) && !(event->flags & RS_EVENT_UNSURE))
+			take_interval(builder, event);
+		else if (kind & RS_KINDS_WAKE)
+			take_wake(builder, event);
+		else if (kind & RS_KINDS_CALL)
+			rs_interrupts_take_call(builder->interrupts, event);
+		else if (kind & RS_KINDS_ANNOTATION)
+			take_annotation(builder, event);
+		else if (kind & RS_KINDS_BREAK)
+			take_break(builder, event);
+		else if (event->kind == RS_EVENT_SUSPEND &&
+			 rs_suspends_take(&builder->suspends, event))
+			take_suspend(builder, event);
+	}
+}
+
+static bool has_seen_enough(G_GNUC_UNUSED const void *state)
+{
+	return false;
+}
+
+static bool has_lanes(Builder *builder, uint16_t cpu)
+{
+	for (RsLaneKind kind = RS_LANE_BUSY; kind <= RS_LANE_LOST; kind++)
+		if (find_lane(builder, kind, (RsSegmentLabel){ .cpu = cpu }, false))
+			return true;
+	return false;
+}
+
+static bool finish_look(void *state, G_GNUC_UNUSED GError **error)
+{
+	Builder *builder = state;
+	const RsContext *context = builder->lanes.context;
+	bool has_spans = rs_need_is_met(&rs_need_sched, context->reading, NULL);
+
+	rs_open_ends_finish(&builder->ends);
+	rs_annotations_finish(&builder->annotations);
+	for (uint16_t cpu = 0; cpu < context->capture->n_cpus; cpu++) {
+		/* Without switches, the space between a CPU's interrupts would look idle. */
+		if (!has_spans && !has_lanes(builder, cpu))
+			continue;
+		know_from(builder, cpu, context->reading->end);
+		/* One that was idle throughout still has a lane. */
+		if (rs_selection_has_cpu(context->selection, cpu))
+			find_lane(builder, RS_LANE_BUSY, (RsSegmentLabel){ .cpu = cpu }, true);
+	}
+	for (size_t i = 0; i < SHEETS; i++)
+		rs_sheet_finish(&builder->sheets[i]);
+	if (builder->unnamed)
+		rs_health_add(context->health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU, builder->unnamed,
+			      "the timeline keeps %d different texts, so some marks lack theirs",
+			      MOST_TEXTS);
+	if (builder->unlisted)
+		rs_health_add(
+			context->health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU, builder->unlisted,
+			"the timeline shows the first %d counters, and not the others' values",
+			MOST_NAMED_LANES);
+	return true;
+}
+
+static void emit(void *state, const RsTable *table, RsSink *sink)
+{
+	rs_lanes_emit(state, table, sink);
+}
+
+const RsPassClass rs_lanes_pass = {
+	.tables = (const RsTable *const[]){ &rs_lanes_table, &rs_segments_table, &rs_levels_table,
+					    NULL },
+	.subscribe = subscribe,
+	.begin = begin,
+	.consume = weigh_tasks,
+	.second_look = &(const RsSecondLook){ begin_look, look, has_seen_enough, finish_look },
+	.emit = emit,
+	.destroy = destroy,
+};

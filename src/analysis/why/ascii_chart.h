@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A delay in letters: a lane for each CPU involved, and a letter for who had most of each part. */
+#pragma once
+
+#include "analysis/why/explanation.h"
+#include "analysis/why/history.h"
+
+#define RS_LANE_LENGTH 60
+#define RS_MOST_LANES 5
+#define RS_MOST_LETTERS 6
+
+/* The tasks of `lettered` go by 'a' and on. */
+#define RS_SIGN_VICTIM '#'
+#define RS_SIGN_OTHER '+'
+#define RS_SIGN_IDLE '.'
+#define RS_SIGN_HARDIRQ '!'
+#define RS_SIGN_SOFTIRQ '~'
+#define RS_SIGN_UNKNOWN '?'
+
+typedef struct {
+	const RsExplanation *explanation;
+	unsigned int n_lanes, n_lettered;
+	uint16_t cpus[RS_MOST_LANES];
+	char lanes[RS_MOST_LANES][RS_LANE_LENGTH + 1];
+	RsTaskId lettered[RS_MOST_LETTERS];
+} RsTimeline;
+
+/* Chooses its lanes and letters. `also` is one more CPU to show, or RS_NO_CPU. */
+void rs_timeline_plan(RsTimeline *timeline, const RsExplanation *explanation, uint16_t also);
+
+/* Fills the lanes of planned timelines, which come with the one that ends last first. */
+bool rs_timelines_draw(RsTimeline *const *timelines, size_t count, RsHistory *history,
+		       unsigned int n_cpus, GError **error);

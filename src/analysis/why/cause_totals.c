@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/why/cause_totals.h"
+
+#include "analysis/why/cause_sequence.h"
+
+/* A stack is followed inwards for as long as it holds this share of its cause. */
+#define LEAST_STACK_DIVISOR 4
+/* And a chain, for as long as a link holds this share of the delay. */
+#define LEAST_LINK_DIVISOR 20
+
+typedef struct {
+	uint32_t cause;
+	RsStackOrigin origin;
+	RsNodeId stack;
+	int64_t weight;
+} StackWeight;
+
+/* The lists share one index, in which each has its own digests. */
+enum {
+	CAUSES = RS_SHARE_LISTS,
+	STACKS,
+	LINKS,
+	LISTS,
+	CHAIN_MEMBERS = LISTS
+};
+
+struct RsTally {
+	RsMap index;
+	GArray *lists[LISTS];
+};
+
+RsTally *rs_tally_new(void)
+{
+	RsTally *tally = g_new(RsTally, 1);
+
+	rs_map_init(&tally->index);
+	for (size_t list = 0; list < LISTS; list++)
+		tally->lists[list] = g_array_new(FALSE, TRUE,
+						 list == CAUSES ? sizeof(RsCause) :
+						 list == STACKS ? sizeof(StackWeight) :
+						 list == LINKS	? sizeof(RsLink) :
+								  sizeof(RsShare));
+	return tally;
+}
+
+static uint64_t digest_of(unsigned int list, uint32_t first, uint32_t second, uint32_t third)
+{
+	return rs_digest_add(rs_digest_add(list, (uint64_t)first << 32 | second), third);
+}
+
+/* Returns its place. A new item is zeroed. */
+static uint32_t find(RsTally *tally, unsigned int list, uint32_t first, uint32_t second,
+		     uint32_t third)
+{
+	uint64_t digest = digest_of(list, first, second, third);
+	uint32_t number = rs_map_find(&tally->index, digest);
+
+	if (G_UNLIKELY(!number)) {
+		number = g_array_set_size(tally->lists[list], tally->lists[list]->len + 1)->len;
+		rs_map_add(&tally->index, digest, number);
+	}
+	return number - 1;
+}
+
+RsCause *rs_tally_cause(RsTally *tally, RsCauseKey key)
+{
+	uint32_t place =
+		find(tally, CAUSES, key.task, key.detail, (uint32_t)key.kind << 8 | key.remark);
+	RsCause *cause = &g_array_index(tally->lists[CAUSES], RsCause, place);
+
+	cause->key = key;
+	return cause;
+}
+
+void rs_tally_stack(RsTally *tally, const RsCause *cause, RsStackOrigin origin, RsNodeId stack,
+		    int64_t weight)
+{
+	uint32_t index = (uint32_t)(cause - &g_array_index(tally->lists[CAUSES], RsCause, 0));
+	uint32_t place = find(tally, STACKS, index, stack, origin);
+	StackWeight *item = &g_array_index(tally->lists[STACKS], StackWeight, place);
+
+	*item = (StackWeight){ index, origin, stack, item->weight };
+	rs_accumulate(&item->weight, weight);
+}
+
+static bool is_in_chain(const RsTally *tally, RsTaskId task)
+{
+	return rs_map_find(&tally->index, digest_of(CHAIN_MEMBERS, task, 0, 0));
+}
+
+void rs_tally_link(RsTally *tally, const RsStretch *sleep)
+{
+	uint32_t place = find(tally, LINKS, sleep->task,
+			      sleep->waker ? sleep->waker : sleep->detail, sleep->ending);
+	RsLink *link = &g_array_index(tally->lists[LINKS], RsLink, place);
+	int64_t length = sleep->end - sleep->start;
+
+	if (!link->count++ || length > link->longest.end - link->longest.start)
+		link->longest = *sleep;
+	link->length += length;
+	if (sleep->waker && !is_in_chain(tally, sleep->waker))
+		rs_map_add(&tally->index, digest_of(CHAIN_MEMBERS, sleep->waker, 0, 0), 1);
+}
+
+void rs_tally_share(RsTally *tally, RsShareList list, RsTaskId task, uint32_t place, int64_t amount)
+{
+	uint32_t index = find(tally, list, task, place, 0);
+	RsShare *share = &g_array_index(tally->lists[list], RsShare, index);
+
+	*share = (RsShare){ task, place, share->amount };
+	rs_accumulate(&share->amount, amount);
+}
+
+#define DESCENDING(first, second) (((first) < (second)) - ((first) > (second)))
+
+static int by_cause_and_origin(const void *a, const void *b)
+{
+	const StackWeight *first = a, *second = b;
+
+	return first->cause != second->cause ? DESCENDING(second->cause, first->cause) :
+					       DESCENDING(second->origin, first->origin);
+}
+
+/* The nodes' totals are borrowed for this, and are zero again afterwards. */
+static RsNodeId find_heaviest(RsStackSet *stacks, const StackWeight *weights, size_t count,
+			      int64_t length)
+{
+	bool weighs_time =
+		weights->origin == RS_STACK_TRACED || weights->origin == RS_STACK_AT_REST;
+	RsNode *nodes = stacks->tree.nodes;
+	RsNodeId best = stacks->root;
+
+	for (size_t i = 0; i < count; i++)
+		for (RsNodeId node = weights[i].stack; node; node = nodes[node].parent)
+			rs_accumulate(&nodes[node].total, weights[i].weight);
+	for (;;) {
+		RsNodeId heaviest = 0;
+
+		RS_FOR_CHILDREN (child, &stacks->tree, best)
+			heaviest = nodes[child].total > nodes[heaviest].total ? child : heaviest;
+		if (!heaviest || nodes[heaviest].total < rs_tree_self(&stacks->tree, best) ||
+		    nodes[heaviest].total < (weighs_time ? length : nodes[stacks->root].total) /
+						    LEAST_STACK_DIVISOR)
+			break;
+		best = heaviest;
+	}
+	for (size_t i = 0; i < count; i++)
+		for (RsNodeId node = weights[i].stack; node; node = nodes[node].parent)
+			nodes[node].total = 0;
+	while (best != stacks->root &&
+	       rs_symbols_get(stacks->symbols, nodes[best].function)->is_label)
+		best = nodes[best].parent;
+	return best == stacks->root ? 0 : best;
+}
+
+static void choose_stacks(RsTally *tally, RsStackSet *stacks)
+{
+	GArray *list = tally->lists[STACKS];
+
+	g_array_sort(list, by_cause_and_origin);
+	for (unsigned int first = 0, end; first < list->len; first = end) {
+		const StackWeight *weights = &g_array_index(list, StackWeight, first);
+		RsCause *cause = &g_array_index(tally->lists[CAUSES], RsCause, weights->cause);
+
+		for (end = first;
+		     end < list->len && !by_cause_and_origin(weights, weights + (end - first));)
+			end++;
+		if (!cause->stack)
+			cause->stack = find_heaviest(stacks, weights, end - first, cause->length);
+	}
+}
+
+static int longest_cause_first(const void *a, const void *b)
+{
+	return DESCENDING(((const RsCause *)a)->length, ((const RsCause *)b)->length);
+}
+
+static int longest_link_first(const void *a, const void *b)
+{
+	return DESCENDING(((const RsLink *)a)->length, ((const RsLink *)b)->length);
+}
+
+static int largest_share_first(const void *a, const void *b)
+{
+	return DESCENDING(((const RsShare *)a)->amount, ((const RsShare *)b)->amount);
+}
+
+static GArray *follow_chain(GArray *links, const RsExplanation *explanation)
+{
+	GArray *chain = g_array_new(FALSE, FALSE, sizeof(RsLink));
+	g_autoptr(GHashTable) longest = g_hash_table_new(NULL, NULL);
+	const RsLink *link;
+
+	g_array_sort(links, longest_link_first);
+	for (unsigned int i = links->len; i-- > 0;) {
+		RsLink *item = &g_array_index(links, RsLink, i);
+
+		g_hash_table_insert(longest, GUINT_TO_POINTER(item->longest.task), item);
+	}
+	for (RsTaskId task = explanation->victim;
+	     (link = g_hash_table_lookup(longest, GUINT_TO_POINTER(task)));
+	     task = link->longest.waker) {
+		if (chain->len && link->length <= explanation->length / LEAST_LINK_DIVISOR)
+			break;
+		g_array_append_vals(chain, link, 1);
+		g_hash_table_remove(longest, GUINT_TO_POINTER(task));
+	}
+	return chain;
+}
+
+void rs_tally_finish(RsTally *tally, RsStackSet *stacks, RsExplanation *explanation)
+{
+	GArray *causes = tally->lists[CAUSES];
+
+	choose_stacks(tally, stacks);
+	for (unsigned int i = 0; i < causes->len; i++)
+		g_array_index(causes, RsCause, i).is_in_chain =
+			is_in_chain(tally, g_array_index(causes, RsCause, i).key.task);
+	g_array_sort(causes, longest_cause_first);
+	/* A stack may have come for a cause that took no time. */
+	while (causes->len && !g_array_index(causes, RsCause, causes->len - 1).length)
+		g_array_set_size(causes, causes->len - 1);
+	for (size_t list = 0; list < RS_SHARE_LISTS; list++)
+		g_array_sort(tally->lists[list], largest_share_first);
+
+	if (explanation->course)
+		rs_course_finish(explanation->course);
+	explanation->causes = causes;
+	explanation->chain = follow_chain(tally->lists[LINKS], explanation);
+	explanation->cpus = tally->lists[RS_SHARES_OF_CPUS];
+	explanation->idle_cpus = tally->lists[RS_SHARES_OF_IDLE_CPUS];
+	explanation->requests = tally->lists[RS_SHARES_OF_REQUESTS];
+	g_array_unref(tally->lists[STACKS]);
+	g_array_unref(tally->lists[LINKS]);
+	rs_map_clear(&tally->index);
+	g_free(tally);
+}
+
+void rs_explanation_clear(RsExplanation *explanation)
+{
+	g_clear_pointer(&explanation->causes, g_array_unref);
+	g_clear_pointer(&explanation->chain, g_array_unref);
+	g_clear_pointer(&explanation->course, rs_course_free);
+	g_clear_pointer(&explanation->cpus, g_array_unref);
+	g_clear_pointer(&explanation->idle_cpus, g_array_unref);
+	g_clear_pointer(&explanation->requests, g_array_unref);
+}

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Adds up the pieces that a walk finds into an explanation. */
+#pragma once
+
+#include "analysis/stacks/stack_table.h"
+#include "analysis/why/explanation.h"
+
+typedef struct RsTally RsTally;
+
+typedef enum {
+	RS_SHARES_OF_CPUS,
+	RS_SHARES_OF_IDLE_CPUS,
+	RS_SHARES_OF_REQUESTS,
+	RS_SHARE_LISTS
+} RsShareList;
+
+RsTally *rs_tally_new(void);
+
+/* Fills the explanation's arrays, and frees the tally. */
+void rs_tally_finish(RsTally *tally, RsStackSet *stacks, RsExplanation *explanation);
+void rs_explanation_clear(RsExplanation *explanation);
+
+/* Valid until the next cause is added. */
+RsCause *rs_tally_cause(RsTally *tally, RsCauseKey key);
+
+void rs_tally_stack(RsTally *tally, const RsCause *cause, RsStackOrigin origin, RsNodeId stack,
+		    int64_t weight);
+
+/* A sleep that has been cut to the delay; or a wait, of which only the waker counts. */
+void rs_tally_link(RsTally *tally, const RsStretch *sleep);
+
+void rs_tally_share(RsTally *tally, RsShareList list, RsTaskId task, uint32_t place,
+		    int64_t amount);

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Shared by the files of the walk. */
+#pragma once
+
+#include "analysis/why/critical_path.h"
+#include "base/heap.h"
+
+/* The victim, or a task that the one before it in the chain waits for, back to `from`. */
+typedef struct {
+	RsTaskId task;
+	int64_t from;
+	RsStretch sleep; /* while there is a level after it */
+} Level;
+
+/* What the last task of the chain is doing. */
+typedef enum {
+	AT_REST, /* one cause takes all of the time */
+	RUNS,
+	WAITS,
+	AWAITS_LATE_TIMER,
+	AWAITS_DISK,
+} Mode;
+
+typedef struct Walker Walker;
+struct Walker {
+	RsHeapItem item; /* minus the time at which its mode ends, going back */
+	RsWalkOrder order;
+	RsTally *tally;
+	int16_t prio; /* the victim's */
+	int64_t now; /* it has accounted for the time from here on */
+	Level *chain;
+	uint32_t depth, capacity;
+
+	Mode mode;
+	RsCauseKey rest; /* the cause of the modes that do not depend on a CPU */
+	RsStretch stretch; /* of the last task, that the mode comes from */
+	GList link; /* among the watchers of a CPU, or of the disks */
+	int64_t *idle_before; /* WAITS: each CPU's idle time after the mode's start */
+	/* Summed delays that wait for one CPU share a walker, which counts `weight` times. */
+	Walker *crowd;
+	int64_t weight;
+	bool is_crowd;
+};
+
+/* The stretches met last. Each ends no earlier than the present, but may start later. */
+typedef struct {
+	RsStretch run, interrupt, call;
+	int64_t idle_after; /* the idle time of the runs after `run` */
+	GQueue watchers;
+} Cpu;
+
+typedef struct {
+	const RsTasks *tasks;
+	RsHistory *history;
+	RsStretch *task_stretches; /* for each task, the one met last */
+	uint64_t round; /* goes up each time that a chain is extended */
+	uint64_t *followed_in; /* for each task, the last round that passed it */
+	Cpu *cpus;
+	unsigned int n_cpus;
+	GQueue disk_watchers;
+	RsHeap walkers;
+	RsNextOrderFunc *next;
+	void *data;
+	RsWalkOrder coming;
+	bool has_coming;
+} Walk;
+
+static inline bool covers(const RsStretch *stretch, int64_t time)
+{
+	return stretch->type && stretch->start < time;
+}
+
+static inline bool is_idle(const Walk *walk, RsTaskId task)
+{
+	return task && task <= walk->n_cpus;
+}
+
+static inline RsTaskId last_task(const Walker *walker)
+{
+	return walker->chain[walker->depth - 1].task;
+}
+
+static inline RsCauseKey unknown(RsRemark remark)
+{
+	return (RsCauseKey){ RS_CAUSE_UNKNOWN, remark, 0, 0 };
+}
+
+/* A task that has been moved to an idle CPU waits for it to wake, as a woken one does. */
+static inline bool is_held_back(const Walker *walker)
+{
+	const RsStretch *wait = &walker->stretch;
+
+	return walker->mode == WAITS && wait->ending == RS_ENDED_BY_PREEMPTION &&
+	       wait->moved == wait->start && wait->first_cpu == RS_NO_CPU;
+}
+
+/* walk_causes.c: gives time to causes. */
+RsCauseKey rs_walk_interrupt_key(const RsStretch *stretch);
+RsCauseKey rs_walk_run_key(const Walk *walk, const Walker *walker, const RsStretch *run);
+void rs_walk_settle(const Walk *walk, Walker *walker, int64_t to);
+int64_t rs_walk_idle_since(const Walk *walk, const Cpu *cpu, int64_t time);
+void rs_walk_note_idle_cpus(const Walk *walk, Walker *walker, bool is_over);
+
+/* walk_modes.c: follows the chain of wakers, and finds what its last task was doing. */
+int64_t rs_walk_enter(const Walk *walk, Walker *walker, const RsStretch *stretch);
+void rs_walk_push(Walker *walker, RsTaskId task, int64_t from);
+const RsStretch *rs_walk_extend_chain(const Walk *walk, Walker *walker);

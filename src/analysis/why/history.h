@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The second look of `why`: it writes down what every task and CPU did inside the windows. */
+#pragma once
+
+#include "analysis/pass.h"
+#include "analysis/stacks/stack_table.h"
+#include "analysis/why/history_entry.h"
+#include "base/spill.h"
+#include "model/interval_set.h"
+
+/* What is left when the look is over. */
+typedef struct {
+	RsSpill stretches; /* in the order of their ends */
+	RsStackSet stacks;
+	RsNames *details;
+	int64_t *last_ends; /* for each task, that of its last stretch */
+} RsHistory;
+
+typedef struct RsHistorian RsHistorian;
+
+void rs_history_subscribe(RsSubscription *subscription);
+
+void rs_history_init(RsHistory *history, const RsContext *context);
+void rs_history_clear(RsHistory *history);
+
+RsHistorian *rs_historian_new(const RsContext *context, RsHistory *history, RsWindows *windows);
+void rs_historian_free(RsHistorian *historian);
+
+void rs_historian_consume(RsHistorian *historian, const RsBatch *batch);
+
+/* A span is sure only at its end, which may come well after the last window. */
+bool rs_historian_has_seen_enough(const RsHistorian *historian);

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The stacks in a history: of samples, of stack records, of traced calls, and of tasks at rest. */
+#pragma once
+
+#include "analysis/pass.h"
+#include "analysis/stacks/switch_stacks.h"
+#include "analysis/why/history_entry.h"
+#include "state/irq_state.h"
+
+#define RS_KINDS_FOR_HISTORY_STACKS \
+	(RS_KINDS_OF_SWITCH_STACK | RS_KINDS_CALL | RS_KIND(RS_EVENT_MAP))
+
+typedef struct RsHistoryStacks RsHistoryStacks;
+
+/* Resolving a stack is costly, so it is asked first whether the time matters. */
+typedef bool RsMattersFunc(void *data, int64_t start, int64_t end);
+typedef void RsStackFunc(void *data, RsStretch stretch, const RsEvent *event);
+
+RsHistoryStacks *rs_history_stacks_new(const RsContext *context, RsInterrupts *interrupts,
+				       RsStackSet *set, RsMattersFunc *matters, RsStackFunc *take,
+				       void *data);
+void rs_history_stacks_free(RsHistoryStacks *stacks);
+
+void rs_history_stacks_take(RsHistoryStacks *stacks, RsEvent *event);
+void rs_history_stacks_take_span(RsHistoryStacks *stacks, const RsEvent *span);
+
+/* Where a task that is off its CPU stopped, or 0. */
+RsNodeId rs_history_stacks_at_rest(RsHistoryStacks *stacks, RsTaskId task);

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What else is worth knowing about a delay: idle CPUs, a busy disk, what to record next time. */
+#include "analysis/why/why.h"
+#include "base/text.h"
+
+#define LEAST_DIVISOR 5 /* a note needs this share of the delay behind it */
+#define LEAST_IDLE_DIVISOR 20
+#define MOST_ISSUERS 3
+
+typedef struct {
+	const RsWhy *why;
+	const RsExplanation *explanation;
+	GString *text;
+	RsNoteFunc *take;
+	void *data;
+	bool is_minor; /* these two are of the next note */
+	const char *remedy;
+} Notes;
+
+const char *rs_why_remedy(const RsWhy *why, RsRemark remark)
+{
+	const RsReading *reading = why->context->reading;
+
+	switch (remark) {
+	case RS_REMARK_NO_RECORD:
+		return "it needs every switch of every CPU, with no -F, -P or -M and nothing lost; "
+		       "record with: trace-cmd record -b 50000 -i -e sched -e irq -e irq_vectors "
+		       "-e timer COMMAND";
+	case RS_REMARK_NO_WAKE:
+	case RS_REMARK_NO_WAKER:
+		return "it needs sched_waking; record with: " RS_RECORD_WHY;
+	case RS_REMARK_NO_QUEUE:
+		return "a waiting task changed CPUs, and it needs sched_migrate_task to say when; "
+		       "record with: " RS_RECORD_WHY;
+	case RS_REMARK_INTERRUPT:
+		if (rs_reading_has_types(reading, "timer:hrtimer_expire_exit", false) &&
+		    rs_reading_has_types(reading, "irq:*_exit", false))
+			return NULL;
+		return "it needs interrupt and timer events; record with: " RS_RECORD_WHY;
+	default:
+		return NULL;
+	}
+}
+
+/* 2 if the task ran there both before and after the delay, 1 if on one side only. */
+static int evidence_for(const RsWhy *why, const RsCase *delay, const RsShare *idle)
+{
+	const RsWindow *visit = rs_visits_find(&why->visits, idle->task, idle->place);
+
+	return visit ? 1 + (visit->from <= delay->end && visit->to >= delay->start) : 0;
+}
+
+const RsShare *rs_why_idle_cpu(const RsWhy *why, const RsExplanation *explanation)
+{
+	const RsShare *best = NULL;
+
+	for (unsigned int i = 0; i < explanation->idle_cpus->len; i++) {
+		const RsShare *idle = &g_array_index(explanation->idle_cpus, RsShare, i);
+
+		if (idle->amount > explanation->length / LEAST_DIVISOR &&
+		    (!best || evidence_for(why, &explanation->delay, idle) >
+				      evidence_for(why, &explanation->delay, best)))
+			best = idle;
+	}
+	return best;
+}
+
+static void give(Notes *notes, const char *kind, RsTaskId task, unsigned int cpu, int64_t length)
+{
+	notes->take(notes->data, &(RsNote){ kind, notes->text->str, task, (uint16_t)cpu, length,
+					    notes->is_minor, notes->remedy });
+	notes->is_minor = false;
+	g_string_truncate(notes->text, 0);
+}
+
+static void note_idle_cpu(Notes *notes)
+{
+	const RsCase *delay = &notes->explanation->delay;
+	const RsShare *idle = rs_why_idle_cpu(notes->why, notes->explanation);
+	const RsWindow *visit =
+		idle ? rs_visits_find(&notes->why->visits, idle->task, idle->place) : NULL;
+	bool is_allowed = idle && evidence_for(notes->why, delay, idle) == 2;
+
+	if (!idle)
+		return;
+	g_string_printf(notes->text, "CPU %u sat idle for ", idle->place);
+	rs_append_duration(notes->text, idle->amount);
+	rs_append_task(g_string_append(notes->text, " while "), notes->why->context->tasks,
+		       idle->task);
+	if (is_allowed)
+		g_string_append(notes->text,
+				" waited, although it ran there both before and after.");
+	else if (visit)
+		g_string_append_printf(
+			notes->text,
+			" waited. It ran there only %s, so its affinity may have ruled that out.",
+			visit->to < delay->start ? "earlier" : "later");
+	else
+		g_string_append(notes->text,
+				" waited. It never ran there, so its affinity may rule that out.");
+	notes->is_minor = !visit;
+	give(notes, is_allowed ? "idle_cpu" : "other_idle_cpu", idle->task, idle->place,
+	     idle->amount);
+}
+
+static void note_idle_state(Notes *notes)
+{
+	const RsExplanation *explanation = notes->explanation;
+
+	if (!explanation->idle_state)
+		return;
+	g_string_printf(notes->text, "CPU %u had to leave %s.", explanation->idle_state_cpu,
+			rs_names_get(notes->why->history.details, explanation->idle_state));
+	notes->is_minor = rs_finding_sum(explanation, RS_FINDING_IDLE_EXIT) +
+				  rs_finding_sum(explanation, RS_FINDING_TIMER) <
+			  explanation->length / LEAST_IDLE_DIVISOR;
+	give(notes, "idle_state", 0, explanation->idle_state_cpu, -1);
+}
+
+static void note_requests(Notes *notes)
+{
+	const GArray *requests = notes->explanation->requests;
+	const RsShare *first = (const RsShare *)(const void *)requests->data;
+	unsigned int named = 0;
+
+	if (!requests->len || rs_finding_sum(notes->explanation, RS_FINDING_IO_WAIT) <=
+				      notes->explanation->length / LEAST_DIVISOR)
+		return;
+	rs_append_device(g_string_assign(notes->text, "Meanwhile disk "), first->place);
+	g_string_append(notes->text, " completed requests that other tasks had issued: ");
+	for (const RsShare *share = first; share < first + requests->len && named < MOST_ISSUERS;
+	     share++) {
+		if (share->place != first->place)
+			continue;
+		rs_append_count(g_string_append(notes->text, named++ ? ", " : ""), share->amount);
+		rs_append_task(g_string_append(notes->text, " from "), notes->why->context->tasks,
+			       share->task);
+	}
+	g_string_append_c(notes->text, '.');
+	give(notes, "disk", first->task, RS_NO_CPU, -1);
+}
+
+static void note_host(Notes *notes)
+{
+	const GArray *chain = notes->explanation->chain;
+	const RsLink *last = chain->len ? &g_array_index(chain, RsLink, chain->len - 1) : NULL;
+
+	if (!last || !last->longest.host || last->longest.ending != RS_ENDED_BY_INTERRUPT ||
+	    last->longest.state == RS_STATE_BLOCKED ||
+	    last->length <= notes->explanation->length / LEAST_DIVISOR)
+		return;
+	rs_append_task(g_string_assign(notes->text, "The softirq that woke "),
+		       notes->why->context->tasks, last->longest.task);
+	rs_append_task(g_string_append(notes->text, " ran on top of "), notes->why->context->tasks,
+		       last->longest.host);
+	g_string_append(notes->text, ". If that task raised it, as a sender over loopback does, "
+				     "the wait was for that task.");
+	give(notes, "softirq_host", last->longest.host, last->longest.cpu, last->length);
+}
+
+static void note_remarks(Notes *notes)
+{
+	const RsExplanation *explanation = notes->explanation;
+	int64_t sums[RS_REMARKS] = { 0 };
+
+	for (unsigned int i = 0; i < explanation->causes->len; i++)
+		sums[rs_explanation_cause(explanation, i)->key.remark] +=
+			rs_explanation_cause(explanation, i)->length;
+	if (sums[RS_REMARK_HELD_BACK] > explanation->length / LEAST_DIVISOR) {
+		g_string_assign(notes->text,
+				"The CPU idled while a preempted task was runnable. The scheduler "
+				"does that when it throttles one: look at cpu.max and "
+				"sched_rt_runtime_us.");
+		give(notes, "throttled", 0, RS_NO_CPU, sums[RS_REMARK_HELD_BACK]);
+	}
+	for (RsRemark remark = 0; remark < RS_REMARKS; remark++) {
+		const char *remedy = sums[remark] ? rs_why_remedy(notes->why, remark) : NULL;
+
+		if (!remedy)
+			continue;
+		rs_append_duration(notes->text, sums[remark]);
+		g_string_append_printf(notes->text, " is %s: %s",
+				       remark == RS_REMARK_NO_QUEUE ? "in doubt" : "unknown",
+				       remedy);
+		notes->remedy = remedy;
+		give(notes, "record", 0, RS_NO_CPU, sums[remark]);
+	}
+}
+
+void rs_why_list_notes(const RsWhy *why, const RsExplanation *explanation, RsNoteFunc *take,
+		       void *data)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	Notes notes = { why, explanation, text, take, data, false, NULL };
+
+	note_idle_cpu(&notes);
+	note_idle_state(&notes);
+	note_requests(&notes);
+	note_host(&notes);
+	note_remarks(&notes);
+}

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The tables of `why`. */
+#include "analysis/why/cause_sequence.h"
+#include "analysis/why/why.h"
+
+/* clang-format off */
+#define TASK_COLUMNS \
+	{ "tid", RS_COLUMN_ID, "TID", RS_KEEP }, \
+	{ "pid", RS_COLUMN_ID, NULL, RS_KEEP }, \
+	{ "comm", RS_COLUMN_TEXT, "Task", RS_KEEP }
+
+#define CAUSE_COLUMNS \
+	{ "cause", RS_COLUMN_TEXT, "Cause", RS_KEEP }, \
+	TASK_COLUMNS, \
+	{ "detail", RS_COLUMN_TEXT, "Detail", RS_KEEP }, \
+	{ "stack", RS_COLUMN_TEXT, "Stack", RS_IF_WIDE }, \
+	{ "dur_ns", RS_COLUMN_DURATION, "Time", RS_KEEP }
+/* clang-format on */
+
+static const RsColumn delay_columns[] = {
+	{ "id", RS_COLUMN_ID, NULL, RS_KEEP },
+	{ "kind", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "key", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	TASK_COLUMNS,
+	{ "prio", RS_COLUMN_ID, NULL, RS_KEEP },
+	{ "cpu", RS_COLUMN_ID, NULL, RS_KEEP },
+	{ "start_ns", RS_COLUMN_TIME, NULL, RS_KEEP },
+	{ "dur_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "finding", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "summary", RS_COLUMN_PROSE, NULL, RS_KEEP },
+	{ "unfinished", RS_COLUMN_BOOLEAN, NULL, RS_KEEP },
+};
+
+static const RsColumn cause_columns[] = {
+	{ "delay", RS_COLUMN_ID, "Delay", RS_KEEP },
+	CAUSE_COLUMNS,
+};
+
+static const RsColumn chain_columns[] = {
+	{ "delay", RS_COLUMN_ID, "Delay", RS_KEEP },
+	{ "depth", RS_COLUMN_ID, "Depth", RS_IF_ROOM },
+	TASK_COLUMNS,
+	{ "state", RS_COLUMN_TEXT, "State", RS_IF_ROOM },
+	{ "sleeps", RS_COLUMN_COUNT, "Sleeps", RS_IF_ROOM },
+	{ "dur_ns", RS_COLUMN_DURATION, "Time", RS_KEEP },
+	{ "woken_at_ns", RS_COLUMN_TIME, "Woken at", RS_IF_ROOM },
+	{ "woken_by", RS_COLUMN_TEXT, "By", RS_KEEP },
+	{ "waker_tid", RS_COLUMN_ID, "Its TID", RS_IF_ROOM },
+	{ "waker_pid", RS_COLUMN_ID, NULL, RS_KEEP },
+	{ "waker_comm", RS_COLUMN_TEXT, "Waker", RS_KEEP },
+	{ "detail", RS_COLUMN_TEXT, "Detail", RS_KEEP },
+	{ "stack", RS_COLUMN_TEXT, "Stack", RS_IF_WIDE },
+};
+
+static const RsColumn note_columns[] = {
+	{ "delay", RS_COLUMN_ID, "Delay", RS_KEEP },
+	{ "note", RS_COLUMN_TEXT, "Note", RS_KEEP },
+	{ "cpu", RS_COLUMN_ID, NULL, RS_KEEP },
+	{ "tid", RS_COLUMN_ID, NULL, RS_KEEP },
+	{ "dur_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "text", RS_COLUMN_PROSE, "Text", RS_KEEP },
+};
+
+static const RsColumn timeline_columns[] = {
+	{ "delay", RS_COLUMN_ID, "Delay", RS_KEEP },
+	{ "cpu", RS_COLUMN_ID, "CPU", RS_KEEP },
+	{ "letters", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "lane", RS_COLUMN_LANE, "Lane", RS_KEEP },
+};
+
+static const RsColumn course_columns[] = {
+	{ "delay", RS_COLUMN_ID, "Delay", RS_KEEP },
+	{ "start_ns", RS_COLUMN_TIME, "Start", RS_KEEP },
+	{ "dur_ns", RS_COLUMN_DURATION, "Length", RS_KEEP },
+	{ "count", RS_COLUMN_COUNT, NULL, RS_KEEP },
+	{ "cause_ns", RS_COLUMN_DURATION, NULL, RS_KEEP },
+	{ "cause", RS_COLUMN_TEXT, "Cause", RS_KEEP },
+	TASK_COLUMNS,
+	{ "detail", RS_COLUMN_TEXT, "Detail", RS_KEEP },
+	{ "cpu", RS_COLUMN_ID, "CPU", RS_IF_ROOM },
+	{ "waiter_tid", RS_COLUMN_ID, "Waiting", RS_IF_WIDE },
+};
+
+static const RsColumn summary_columns[] = {
+	{ "kind", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	CAUSE_COLUMNS,
+};
+
+static const RsColumn total_columns[] = {
+	{ "kind", RS_COLUMN_TEXT, "Kind", RS_KEEP },
+	{ "over_ns", RS_COLUMN_DURATION, "Over", RS_KEEP },
+	{ "delays", RS_COLUMN_COUNT, "Delays", RS_KEEP },
+	{ "cause", RS_COLUMN_TEXT, "Cause", RS_KEEP },
+	{ "dur_ns", RS_COLUMN_DURATION, "Time", RS_KEEP },
+};
+
+#define TABLE(table, heading, columns) \
+	{ \
+		.name = (table), .title = (heading), RS_COLUMNS(columns), .fixed_order = true \
+	}
+
+const RsTable rs_delays_table = TABLE("delays", "Delays", delay_columns);
+const RsTable rs_causes_table = TABLE("causes", "Causes", cause_columns);
+const RsTable rs_chain_table = TABLE("chain", "Chains of wakers", chain_columns);
+const RsTable rs_notes_table = TABLE("notes", "Notes", note_columns);
+const RsTable rs_timeline_table = TABLE("timeline", "Timelines", timeline_columns);
+const RsTable rs_course_table = TABLE("course", "Causes in their order", course_columns);
+const RsTable rs_summary_totals_table = TABLE("summary_totals", "Time by cause", total_columns);
+const RsTable rs_summary_table = {
+	.name = "summary",
+	RS_COLUMNS(summary_columns),
+	.ranked_by = "dur_ns",
+	.limit = RS_LIMIT_ALL,
+};
+
+/* The rows of one delay, or of one kind's sum. */
+typedef struct {
+	const RsWhy *why;
+	RsSink *sink;
+	RsCell owner; /* the first cell of each */
+	const RsExplanation *explanation;
+	GString *first, *second; /* for a row's texts */
+} Rows;
+
+#define TASK_CELLS(rows, id) RS_TASK_CELLS((rows)->why->context->tasks, id)
+
+static RsCell stack_cell(const Rows *rows, RsNodeId stack)
+{
+	if (stack)
+		rs_stack_set_append_folded(&rows->why->history.stacks,
+					   g_string_truncate(rows->second, 0), stack);
+	return rs_text(stack ? rows->second->str : NULL);
+}
+
+static void emit_delay(const Rows *rows)
+{
+	const RsExplanation *explanation = rows->explanation;
+	const RsCase *delay = &explanation->delay;
+
+	rs_cases_append_key(rows->why->cases, g_string_truncate(rows->first, 0), delay->kind,
+			    delay->key);
+	rs_why_append_summary(rows->why, g_string_truncate(rows->second, 0), explanation);
+	RS_ROW(rows->sink, rows->owner, rs_text(rows->why->kinds.items[delay->kind]->name),
+	       rs_text(rows->first->str), TASK_CELLS(rows, explanation->victim),
+	       rs_prio_cell(explanation->prio), rs_number_if(delay->cpu != RS_NO_CPU, delay->cpu),
+	       rs_number(delay->start), rs_number(explanation->length),
+	       rs_text(rs_finding_name(rs_finding_of(explanation))), rs_text(rows->second->str),
+	       rs_number(delay->status == RS_CASE_UNFINISHED));
+}
+
+static void emit_causes(const Rows *rows)
+{
+	for (unsigned int i = 0; i < rows->explanation->causes->len; i++) {
+		const RsCause *cause = rs_explanation_cause(rows->explanation, i);
+
+		rs_why_append_detail(rows->why, g_string_truncate(rows->first, 0), cause->key);
+		RS_ROW(rows->sink, rows->owner, rs_text(rs_cause_name(cause->key.kind)),
+		       TASK_CELLS(rows, cause->key.task),
+		       rs_text(rows->first->len ? rows->first->str : NULL),
+		       stack_cell(rows, cause->stack), rs_number(cause->length));
+	}
+}
+
+static void emit_chain(const Rows *rows)
+{
+	static const char *const endings[] = { "task", "timer", "interrupt" };
+
+	for (unsigned int i = 0; i < rows->explanation->chain->len; i++) {
+		const RsLink *link = &g_array_index(rows->explanation->chain, RsLink, i);
+		const RsStretch *sleep = &link->longest;
+
+		RS_ROW(rows->sink, rows->owner, rs_number(i), TASK_CELLS(rows, sleep->task),
+		       rs_text(rs_state_name(sleep->state)),
+		       rs_count(link->length ? link->count : 0), rs_number(link->length),
+		       rs_number_if(sleep->ending < RS_ENDED_UNRECORDED, sleep->end),
+		       rs_text(sleep->ending < G_N_ELEMENTS(endings) ? endings[sleep->ending] :
+								       "unknown"),
+		       TASK_CELLS(rows, sleep->waker),
+		       rs_text(rs_names_get(rows->why->history.details, sleep->detail)),
+		       stack_cell(rows, sleep->stack));
+	}
+}
+
+static void emit_note(void *data, const RsNote *note)
+{
+	const Rows *rows = data;
+
+	RS_ROW(rows->sink, rows->owner, rs_text(note->kind),
+	       rs_number_if(note->cpu != RS_NO_CPU, note->cpu),
+	       rs_number_if(note->task, rows->why->context->tasks->items[note->task].tid),
+	       rs_number_if(note->length >= 0, note->length), rs_text(note->text));
+}
+
+static void emit_timeline(const Rows *rows, const RsTimeline *timeline)
+{
+	GString *letters = g_string_truncate(rows->first, 0);
+
+	for (unsigned int i = 0; i < timeline->n_lettered; i++)
+		g_string_append_printf(letters, "%s%c=%d", i ? " " : "", 'a' + i,
+				       rows->why->context->tasks->items[timeline->lettered[i]].tid);
+	for (unsigned int i = 0; i < timeline->n_lanes; i++)
+		RS_ROW(rows->sink, rows->owner, rs_number(timeline->cpus[i]), rs_text(letters->str),
+		       rs_text(timeline->lanes[i]));
+}
+
+static void emit_course(const Rows *rows)
+{
+	const RsCourse *course = rows->explanation->course;
+
+	for (uint32_t i = 0; i < course->pieces->count; i++) {
+		const RsSegment *piece = &course->pieces->items[i];
+		RsCauseKey cause = rs_course_cause(course, piece);
+
+		rs_why_append_detail(rows->why, g_string_truncate(rows->first, 0), cause);
+		RS_ROW(rows->sink, rows->owner, rs_number(piece->start),
+		       rs_number(piece->end - piece->start), rs_number(piece->count),
+		       rs_number(piece->labelled), rs_text(rs_cause_name(cause.kind)),
+		       TASK_CELLS(rows, cause.task),
+		       rs_text(rows->first->len ? rows->first->str : NULL),
+		       rs_number_if(piece->label.cpu != RS_NO_CPU, piece->label.cpu),
+		       rs_number(rows->why->context->tasks->items[piece->label.task].tid));
+	}
+}
+
+static void emit_totals(const Rows *rows)
+{
+	int64_t sums[RS_CAUSE_KINDS];
+
+	rs_sum_causes(rows->explanation, sums);
+	for (RsCauseKind kind = 0; kind < RS_CAUSE_KINDS; kind++)
+		if (sums[kind])
+			RS_ROW(rows->sink, rows->owner, rs_number(rows->why->sums_over),
+			       rs_count(rows->explanation->count), rs_text(rs_cause_name(kind)),
+			       rs_number(sums[kind]));
+}
+
+static void emit_sums(Rows *rows, const RsTable *table)
+{
+	for (unsigned int i = 0; i < rows->why->kinds.count; i++) {
+		rows->owner = rs_text(rows->why->kinds.items[i]->name);
+		rows->explanation = &rows->why->sums[i];
+		if (rows->explanation->causes)
+			(table == &rs_summary_table ? emit_causes : emit_totals)(rows);
+	}
+}
+
+static void emit_delays(Rows *rows, const RsTable *table)
+{
+	for (unsigned int i = 0; i < rows->why->n_delays && !rows->sink->failed; i++) {
+		rows->owner = rs_number(i + 1);
+		rows->explanation = &rows->why->delays[i].explanation;
+		if (table == &rs_delays_table)
+			emit_delay(rows);
+		else if (table == &rs_causes_table)
+			emit_causes(rows);
+		else if (table == &rs_chain_table)
+			emit_chain(rows);
+		else if (table == &rs_course_table)
+			emit_course(rows);
+		else if (table == &rs_notes_table)
+			rs_why_list_notes(rows->why, rows->explanation, emit_note, rows);
+		else
+			emit_timeline(rows, &rows->why->delays[i].timeline);
+	}
+}
+
+void rs_why_emit(const RsWhy *why, const RsTable *table, RsSink *sink)
+{
+	g_autoptr(GString) first = g_string_new(NULL);
+	g_autoptr(GString) second = g_string_new(NULL);
+	Rows rows = { why, sink, .first = first, .second = second };
+
+	sink->begin(sink, table);
+	if (table == &rs_summary_table || table == &rs_summary_totals_table)
+		emit_sums(&rows, table);
+	else
+		emit_delays(&rows, table);
+	sink->end(sink, 0);
+}

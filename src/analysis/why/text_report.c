@@ -1,0 +1,377 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* `why` for a person: each delay as a few small tables that belong together. */
+#include "analysis/why/group_by_comm.h"
+#include "analysis/why/why.h"
+#include "base/text.h"
+
+#define CAUSES_IN_FULL 6
+#define CAUSES_IN_REPORT 2
+#define MOST_LINKS 8
+#define MOST_STACKS 3
+#define FRAMES_SHOWN 8
+#define LEAST_TOLD_DIVISOR 20
+
+static const RsColumn cause_columns[] = {
+	{ NULL, RS_COLUMN_TEXT, "", RS_KEEP },	   { NULL, RS_COLUMN_TEXT, "", RS_KEEP },
+	{ NULL, RS_COLUMN_DURATION, "", RS_KEEP }, { NULL, RS_COLUMN_SHARE, "", RS_KEEP },
+	{ NULL, RS_COLUMN_BAR, "", RS_KEEP },
+};
+
+static const RsColumn remark_columns[] = {
+	{ NULL, RS_COLUMN_LABEL, "", RS_KEEP },
+	{ NULL, RS_COLUMN_PROSE, "", RS_KEEP },
+};
+
+static const RsColumn lane_columns[] = {
+	{ NULL, RS_COLUMN_LABEL, "", RS_KEEP },
+	{ NULL, RS_COLUMN_LANE, "", RS_KEEP },
+};
+
+typedef struct {
+	const RsWhy *why;
+	RsSink *sink;
+	const RsExplanation *explanation;
+	GString *text;
+	RsTable table;
+	GHashTable *remedies; /* that have been told */
+	bool is_open;
+	const char *label; /* of the last remark */
+} Story;
+
+static void end_part(Story *story)
+{
+	if (story->is_open)
+		story->sink->end(story->sink, 0);
+	story->is_open = false;
+	story->label = NULL;
+}
+
+static void begin_part(Story *story, RsTable table)
+{
+	end_part(story);
+	story->table = table;
+	story->table.name = "";
+	story->table.fixed_order = true;
+	story->table.is_part = !table.title;
+	story->sink->begin(story->sink, &story->table);
+	story->is_open = true;
+}
+
+#define BEGIN_PART(story, columns, ...) \
+	begin_part(story, (RsTable){ RS_COLUMNS(columns), __VA_ARGS__ })
+
+static GString *blank_text(const Story *story)
+{
+	return g_string_truncate(story->text, 0);
+}
+
+static void tell_text(const Story *story)
+{
+	RS_ROW(story->sink, rs_text(story->text->str));
+}
+
+static void tell_remark(Story *story, const char *label, const char *text)
+{
+	if (!story->label)
+		BEGIN_PART(story, remark_columns, .is_tight = false);
+	RS_ROW(story->sink, rs_text(g_strcmp0(label, story->label) ? label : ""), rs_text(text));
+	story->label = label;
+}
+
+static void append_who(const Story *story, GString *out, RsCauseKey key)
+{
+	bool has_detail = key.detail || key.remark;
+
+	if (key.task)
+		rs_append_task(out, story->why->context->tasks, key.task);
+	if (has_detail)
+		rs_why_append_detail(story->why, g_string_append(out, key.task ? ", " : ""), key);
+}
+
+static void tell_share(const Story *story, const char *cause, int64_t length)
+{
+	RsCell share = rs_share(length, story->explanation->length);
+
+	RS_ROW(story->sink, rs_text(cause), rs_text(story->text->str), rs_number(length), share,
+	       share);
+}
+
+static void tell_namesakes(Story *story, const RsNamesakes *group)
+{
+	RsCauseKey key = group->largest->key;
+	const char *name = rs_task_name(story->why->context->tasks, key.task);
+
+	blank_text(story);
+	if (key.remark == RS_REMARK_LATE && key.task) {
+		g_string_printf(story->text, "fired late, while %s ran", name ? name : "a task");
+		key = (RsCauseKey){ .kind = key.kind };
+	} else if (group->count > 1) {
+		g_string_printf(story->text, "%s, %u tasks%s", name, group->count,
+				key.detail || key.remark ? ", " : "");
+		key.task = 0;
+	}
+	append_who(story, story->text, key);
+	if (key.kind == RS_CAUSE_IDLE && !story->text->len)
+		g_string_append(story->text, "the CPU was waking");
+	tell_share(story, rs_cause_name(key.kind), group->length);
+}
+
+/* If they are too many, namesakes become one row, and so does the rest: the rows still add up. */
+static void tell_causes(Story *story, uint64_t most, bool is_tight)
+{
+	const RsExplanation *explanation = story->explanation;
+	g_autoptr(GArray) groups = rs_group_namesakes(explanation, story->why->context->tasks);
+	bool all_fit = explanation->causes->len - 1 <= most;
+	unsigned int count = all_fit ? explanation->causes->len : groups->len;
+	unsigned int shown = count - 1 <= most ? count : (unsigned int)most;
+	int64_t rest = explanation->length;
+
+	BEGIN_PART(story, cause_columns, .is_tight = is_tight);
+	for (unsigned int i = 0; i < shown; i++) {
+		const RsCause *cause = rs_explanation_cause(explanation, i);
+		RsNamesakes group = all_fit ? (RsNamesakes){ cause, cause->length, 1 } :
+					      g_array_index(groups, RsNamesakes, i);
+
+		tell_namesakes(story, &group);
+		rest -= group.length;
+	}
+	if (shown < count) {
+		rs_append_count(blank_text(story), count - shown);
+		g_string_append(story->text, " smaller causes");
+		tell_share(story, "", rest);
+	}
+}
+
+static void tell_stacks(Story *story)
+{
+	const RsExplanation *explanation = story->explanation;
+
+	for (unsigned int i = 0, told = 0; i < explanation->causes->len && told < MOST_STACKS;
+	     i++) {
+		const RsCause *cause = rs_explanation_cause(explanation, i);
+
+		if (!cause->stack || cause->length <= explanation->length / LEAST_TOLD_DIVISOR)
+			continue;
+		g_string_printf(story->text, "%s ", rs_cause_name(cause->key.kind));
+		append_who(story, story->text, cause->key);
+		rs_stack_set_append_brief(&story->why->history.stacks,
+					  g_string_append(story->text, " in "), cause->stack,
+					  FRAMES_SHOWN);
+		tell_remark(story, "Stacks", story->text->str);
+		told++;
+	}
+}
+
+static bool is_told(const RsExplanation *explanation, RsNodeId stack)
+{
+	for (unsigned int i = 0; i < MIN(explanation->causes->len, MOST_STACKS); i++)
+		if (rs_explanation_cause(explanation, i)->stack == stack &&
+		    rs_explanation_cause(explanation, i)->length >
+			    explanation->length / LEAST_TOLD_DIVISOR)
+			return true;
+	return false;
+}
+
+static void tell_link(Story *story, const RsLink *link)
+{
+	const RsStretch *sleep = &link->longest;
+	GString *text = blank_text(story);
+
+	rs_append_task(text, story->why->context->tasks, sleep->task);
+	if (sleep->ending <= RS_ENDED_BY_INTERRUPT)
+		rs_why_append_waker(story->why, g_string_append(text, " was woken by "), sleep);
+	else
+		g_string_append(text, sleep->ending == RS_NOT_ENDED ? " had not been woken" :
+								      " has no recorded waker");
+	if (link->length) {
+		const char *sort = sleep->state == RS_STATE_BLOCKED ? "D sleep" : "sleep";
+
+		if (link->count > 1)
+			g_string_append_printf(
+				text, " %" G_GUINT64_FORMAT " times, after %ss that cover ",
+				link->count, sort);
+		else
+			g_string_append_printf(text, ", after a %s that covers ", sort);
+		rs_append_duration(text, link->length);
+		g_string_append(text, " of the delay");
+	}
+	if (sleep->stack && !is_told(story->explanation, sleep->stack))
+		rs_stack_set_append_brief(&story->why->history.stacks,
+					  g_string_append(text, "; it stopped in "), sleep->stack,
+					  FRAMES_SHOWN);
+	tell_remark(story, "Wakers", text->str);
+}
+
+static void tell_chain(Story *story)
+{
+	const GArray *chain = story->explanation->chain;
+
+	for (unsigned int i = 0; i < chain->len; i++) {
+		if (i < MOST_LINKS - 1 || i + 1 == chain->len) {
+			tell_link(story, &g_array_index(chain, RsLink, i));
+		} else if (i + 2 == chain->len) {
+			g_string_printf(story->text, "(%u more; --table chain has them)",
+					chain->len - MOST_LINKS);
+			tell_remark(story, "Wakers", story->text->str);
+		}
+	}
+}
+
+static void tell_note(void *data, const RsNote *note)
+{
+	Story *story = data;
+
+	if (note->is_minor ||
+	    (note->remedy && !g_hash_table_add(story->remedies, (void *)note->remedy)))
+		return;
+	tell_remark(story, "Notes", note->text);
+}
+
+static void explain_sign(const Story *story, const RsTimeline *timeline, char sign, RsTaskId task,
+			 const char *meaning)
+{
+	bool is_used = false;
+
+	for (unsigned int i = 0; i < timeline->n_lanes; i++)
+		is_used |= strchr(timeline->lanes[i], sign) != NULL;
+	if (!is_used)
+		return;
+	g_string_append_printf(story->text, "%s%c=%s", story->text->len ? "  " : "", sign, meaning);
+	if (task)
+		rs_append_task(story->text, story->why->context->tasks, task);
+}
+
+static void tell_timeline(Story *story, const RsTimeline *timeline)
+{
+	static const struct {
+		char sign;
+		const char *meaning;
+	} signs[] = { { RS_SIGN_OTHER, "others" },
+		      { RS_SIGN_HARDIRQ, "hardirq" },
+		      { RS_SIGN_SOFTIRQ, "softirq" },
+		      { RS_SIGN_IDLE, "idle" },
+		      { RS_SIGN_UNKNOWN, "unknown" } };
+	g_autofree char *indent = NULL;
+	size_t width = 0;
+
+	if (!timeline->n_lanes)
+		return;
+	BEGIN_PART(story, lane_columns, .is_tight = false);
+	for (unsigned int i = 0; i < timeline->n_lanes; i++) {
+		g_string_printf(story->text, "CPU %-2u", timeline->cpus[i]);
+		width = MAX(width, story->text->len);
+		RS_ROW(story->sink, rs_text(story->text->str), rs_text(timeline->lanes[i]));
+	}
+	blank_text(story);
+	explain_sign(story, timeline, RS_SIGN_VICTIM, story->explanation->victim, "");
+	for (unsigned int i = 0; i < timeline->n_lettered; i++)
+		explain_sign(story, timeline, (char)('a' + i), timeline->lettered[i], "");
+	for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+		explain_sign(story, timeline, signs[i].sign, 0, signs[i].meaning);
+	BEGIN_PART(story, remark_columns, .is_tight = true);
+	indent = g_strnfill(width, ' ');
+	RS_ROW(story->sink, rs_text(indent), rs_text(story->text->str));
+}
+
+static void tell_delay(Story *story, unsigned int index)
+{
+	const RsDelay *delay = &story->why->delays[index];
+	g_autoptr(GString) title = g_string_new(NULL);
+
+	g_string_printf(title, "%u. %s", index + 1,
+			delay->explanation.unfinished ? "At least " : "");
+	rs_append_duration(title, delay->explanation.length);
+	g_string_append_printf(title, " %s: %s",
+			       story->why->kinds.items[delay->explanation.delay.kind]->name,
+			       rs_finding_name(rs_finding_of(&delay->explanation)));
+	BEGIN_PART(story, rs_sentence_columns, .title = title->str);
+	rs_why_append_summary(story->why, blank_text(story), story->explanation);
+	tell_text(story);
+	tell_causes(story, CAUSES_IN_FULL, false);
+	tell_stacks(story);
+	tell_chain(story);
+	rs_why_list_notes(story->why, story->explanation, tell_note, story);
+	tell_timeline(story, &delay->timeline);
+	end_part(story);
+}
+
+static void tell_in_brief(Story *story, unsigned int index)
+{
+	BEGIN_PART(story, rs_sentence_columns,
+		   .title = index ? NULL : "Worst delays, real-time tasks first");
+	rs_why_append_summary(story->why, blank_text(story), story->explanation);
+	tell_text(story);
+	if (!index)
+		tell_causes(story, CAUSES_IN_REPORT, true);
+}
+
+void rs_why_tell_delays(const RsWhy *why, RsSink *sink)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(GHashTable) remedies = g_hash_table_new(NULL, NULL);
+	Story story = { why, sink, .text = text, .remedies = remedies };
+
+	if (!why->n_delays)
+		BEGIN_PART(&story, rs_sentence_columns, .title = "Delays",
+			   .when_empty = "No delay is selected.");
+	for (unsigned int i = 0; i < why->n_delays && !sink->failed; i++) {
+		story.explanation = &why->delays[i].explanation;
+		(why->context->question->is_overview ? tell_in_brief : tell_delay)(&story, i);
+	}
+	if (why->has_more) {
+		BEGIN_PART(&story, rs_sentence_columns, .is_tight = false);
+		g_string_printf(text, "(top %u; --top N shows more)", why->n_delays);
+		tell_text(&story);
+	}
+	end_part(&story);
+}
+
+static void tell_sum(Story *story, const RsLatencyKind *kind)
+{
+	const RsExplanation *sum = story->explanation;
+	g_autoptr(GString) title = g_string_new(NULL);
+	int64_t by_kind[RS_CAUSE_KINDS];
+
+	g_string_printf(title, "%s: ", kind->title);
+	rs_append_count(title, (int64_t)sum->count);
+	g_string_append_printf(title, " delay%s over ", rs_plural(sum->count));
+	rs_append_duration(title, story->why->sums_over);
+	if (sum->unfinished)
+		g_string_append_printf(title, " (%" G_GUINT64_FORMAT " unfinished)",
+				       sum->unfinished);
+	rs_append_duration(g_string_append(title, sum->unfinished ? ", at least " : ", "),
+			   sum->length);
+	BEGIN_PART(story, rs_sentence_columns, .title = g_string_append(title, " in all")->str);
+	rs_sum_causes(sum, by_kind);
+	blank_text(story);
+	for (RsCauseKind cause = 0; cause < RS_CAUSE_KINDS; cause++) {
+		if (!by_kind[cause])
+			continue;
+		g_string_append_printf(story->text, "%s%s ", story->text->len ? ", " : "",
+				       rs_cause_name(cause));
+		rs_append_part(story->text, by_kind[cause], sum->length);
+	}
+	tell_text(story);
+	tell_causes(story, story->why->context->question->delays, false);
+	tell_stacks(story);
+	end_part(story);
+}
+
+void rs_why_tell_sums(const RsWhy *why, RsSink *sink)
+{
+	g_autoptr(GString) text = g_string_new("No selected delay is longer than ");
+	Story story = { why, sink, .text = text };
+
+	for (unsigned int i = 0; i < why->kinds.count; i++) {
+		if (why->sums[i].causes) {
+			story.explanation = &why->sums[i];
+			tell_sum(&story, why->kinds.items[i]);
+		}
+	}
+	if (story.explanation)
+		return;
+	rs_append_duration(text, why->sums_over);
+	BEGIN_PART(&story, rs_sentence_columns, .title = "Delays",
+		   .when_empty = g_string_append(text, "; --over sets that.")->str);
+	end_part(&story);
+}

@@ -1,0 +1,507 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The pass behind `why`. The first read picks the delays, and a second look explains them. */
+#include "analysis/why/why.h"
+
+#include "analysis/latency/distribution.h"
+#include "analysis/why/cause_sequence.h"
+#include "analysis/why/critical_path.h"
+#include "analysis/why/report_selection.h"
+#include "base/fail.h"
+
+#define DEFAULT_KINDS "wakeup,preempt,timer,marker,sleep"
+#define DEFAULT_DELAYS 10
+#define DEFAULT_SUMS_OVER_NS 1000000
+#define PIECES_IN_ALL 50000 /* of the courses */
+#define LEAST_PIECES 64
+/* Times are printed in whole microseconds, so one that is pasted may fall just before its delay. */
+#define AT_SLACK_NS 999
+
+typedef struct {
+	RsWhy why; /* first, so that the pass's state is also one of these */
+	bool lists, sums;
+	RsWorst worst;
+	RsShortlist shortlist;
+	GArray *longest; /* RsCase items by key, of the one kind that such a question has */
+	RsSpill summed; /* RsCase items, in the order of their ends */
+	int64_t summed_until;
+	GArray *summed_late; /* RsCase items that came after their turn, as the trace ended */
+	RsWindows windows;
+	/* A victim may be off its CPU at its delay's end, and is then known only later. */
+	bool needs_all;
+	RsHistorian *historian;
+} Why;
+
+static bool choose_kinds(RsKinds *kinds, const RsQuestion *question, GError **error)
+{
+	if (!rs_kinds_choose(kinds, question, DEFAULT_KINDS, error))
+		return false;
+	kinds->has_only_hangs = !question->kinds && !question->pair &&
+				(!question->names_tasks || question->is_overview);
+	return true;
+}
+
+static bool subscribe(const RsQuestion *question, RsSubscription *subscription, GError **error)
+{
+	g_auto(RsKinds) kinds = { 0 };
+
+	if (!choose_kinds(&kinds, question, error))
+		return false;
+	rs_cases_subscribe(&kinds, question, true, subscription);
+	subscription->kinds |= RS_KIND(RS_EVENT_SPAN);
+	rs_history_subscribe(subscription);
+	return true;
+}
+
+static bool can_answer(const RsQuestion *question, const RsReading *reading, GError **error)
+{
+	g_auto(RsKinds) kinds = { 0 };
+
+	if (!reading->clock_is_time)
+		return rs_fail(
+			error, RS_ERROR_MISSING,
+			"%s: the clock %s does not count nanoseconds, so no delay has a length\n"
+			"Record with: trace-cmd record -C mono",
+			reading->reference->source->path, reading->reference->clock);
+	if (!choose_kinds(&kinds, question, error))
+		return false;
+	/* Markers alone still give delays, whose causes are unknown. */
+	if (question->is_overview || (!question->kinds && !question->pair &&
+				      !rs_kinds_are_answered(&kinds, question, reading, NULL)))
+		return rs_need_is_met(&rs_need_why, reading, error);
+	return rs_kinds_are_answered(&kinds, question, reading, error);
+}
+
+static bool is_candidate(const Why *state, const RsCase *found)
+{
+	const RsContext *context = state->why.context;
+	const RsQuestion *question = context->question;
+	int64_t at = question->at + (question->at_is_relative ? context->reading->start : 0);
+
+	return found->status != RS_CASE_EXCLUDED && !found->is_timed && found->end > found->start &&
+	       rs_case_victim(found) &&
+	       (!question->has_at || (found->start - AT_SLACK_NS <= at && at <= found->end));
+}
+
+static void add_window(Why *state, const RsCase *found)
+{
+	rs_windows_add(&state->windows, found->start, found->end);
+	state->needs_all |=
+		found->status == RS_CASE_UNFINISHED ||
+		(!found->finisher && !rs_kind_is_by_task(state->why.kinds.items[found->kind]));
+}
+
+static void add_to_sums(Why *state, const RsCase *found)
+{
+	if (G_LIKELY(found->end >= state->summed_until)) {
+		*(RsCase *)rs_spill_add(&state->summed) = *found;
+		state->summed_until = found->end;
+	} else {
+		g_array_append_vals(state->summed_late, found, 1);
+	}
+	add_window(state, found);
+}
+
+static void keep_longest(GArray *longest, const RsCase *found)
+{
+	RsCase *kept = &g_array_index(g_array_set_size(longest, MAX(longest->len, found->key + 1)),
+				      RsCase, found->key);
+
+	if (rs_case_length(found) > rs_case_length(kept))
+		*kept = *found;
+}
+
+static void take_cases(void *data, const RsCase *cases, size_t count)
+{
+	Why *state = data;
+	bool is_overview = state->why.context->question->is_overview;
+
+	for (const RsCase *found = cases; found < cases + count; found++) {
+		if (!is_candidate(state, found))
+			continue;
+		if (is_overview)
+			rs_shortlist_add(&state->shortlist, found,
+					 found->prio != RS_NO_PRIO ?
+						 found->prio :
+						 rs_visits_prio(&state->why.visits, found->task));
+		else if (state->longest)
+			keep_longest(state->longest, found);
+		else if (state->lists)
+			rs_worst_add(&state->worst, found);
+		if (state->sums && rs_case_length(found) > state->why.sums_over)
+			add_to_sums(state, found);
+	}
+	if (!state->sums)
+		rs_cases_raise_bar(state->why.cases, state->worst.to_beat);
+}
+
+static bool wants_any(const RsQuestion *question, const RsTable *const *tables)
+{
+	for (; *tables; tables++)
+		if (rs_question_wants(question, *tables))
+			return true;
+	return false;
+}
+
+#define TABLES(...) ((const RsTable *const[]){ __VA_ARGS__, NULL })
+#define LIST_TABLES \
+	&rs_delays_table, &rs_causes_table, &rs_chain_table, &rs_notes_table, &rs_timeline_table, \
+		&rs_course_table
+#define SUM_TABLES &rs_summary_table, &rs_summary_totals_table
+
+static uint64_t delays_wanted(const RsQuestion *question)
+{
+	return question->delays ? question->delays : DEFAULT_DELAYS;
+}
+
+static void *begin(const RsContext *context)
+{
+	const RsQuestion *question = context->question;
+	Why *state = g_new0(Why, 1);
+	RsWhy *why = &state->why;
+
+	why->context = context;
+	choose_kinds(&why->kinds, question, NULL);
+	why->cases = rs_cases_new(context, &why->kinds, true, take_cases, state);
+	why->sums_over = question->has_over ? question->over : DEFAULT_SUMS_OVER_NS;
+	rs_visits_init(&why->visits);
+	state->lists = wants_any(question, TABLES(LIST_TABLES));
+	state->sums = wants_any(question, TABLES(SUM_TABLES));
+	/* One more shows that there are more. */
+	rs_worst_init(&state->worst, MAX(delays_wanted(question), delays_wanted(question) + 1));
+	if (question->worst_of_each)
+		state->longest = g_array_new(FALSE, TRUE, sizeof(RsCase));
+	rs_spill_init(&state->summed, sizeof(RsCase));
+	state->summed_until = RS_BEFORE_ALL_TIME;
+	state->summed_late = g_array_new(FALSE, FALSE, sizeof(RsCase));
+	if (!state->lists)
+		rs_cases_raise_bar(why->cases, why->sums_over);
+	return state;
+}
+
+static void destroy(void *data)
+{
+	Why *state = data;
+	RsWhy *why = &state->why;
+
+	rs_historian_free(state->historian);
+	rs_windows_clear(&state->windows);
+	rs_spill_clear(&state->summed);
+	g_array_unref(state->summed_late);
+	rs_shortlist_clear(&state->shortlist);
+	rs_worst_clear(&state->worst);
+	g_clear_pointer(&state->longest, g_array_unref);
+	for (unsigned int i = 0; i < why->n_delays; i++)
+		rs_explanation_clear(&why->delays[i].explanation);
+	for (unsigned int i = 0; i < why->kinds.count; i++)
+		rs_explanation_clear(&why->sums[i]);
+	g_free(why->delays);
+	rs_history_clear(&why->history);
+	rs_visits_clear(&why->visits);
+	rs_cases_free(why->cases);
+	rs_kinds_clear(&why->kinds);
+	g_free(state);
+}
+
+static void consume(void *data, const RsBatch *batch)
+{
+	RsWhy *why = data;
+
+	rs_visits_consume(&why->visits, batch);
+	rs_cases_consume(why->cases, batch);
+}
+
+static void finish(void *data)
+{
+	Why *state = data;
+	RsWhy *why = &state->why;
+	const RsContext *context = why->context;
+	uint64_t wanted = delays_wanted(context->question);
+	GArray *chosen = state->worst.cases;
+
+	rs_cases_finish(why->cases);
+	for (unsigned int key = 0; state->longest && key < state->longest->len; key++)
+		if (g_array_index(state->longest, RsCase, key).key)
+			rs_worst_add(&state->worst, &g_array_index(state->longest, RsCase, key));
+	rs_worst_sort(&state->worst);
+	if (context->question->is_overview)
+		rs_shortlist_choose(&state->shortlist, context->tasks, wanted, chosen);
+	else
+		rs_cases_add_health(why->cases, context->health);
+	why->has_more = chosen->len > wanted;
+	why->n_delays = (unsigned int)MIN(chosen->len, wanted);
+	why->delays = g_new0(RsDelay, why->n_delays);
+	for (unsigned int i = 0; i < why->n_delays; i++) {
+		why->delays[i].explanation.delay = g_array_index(chosen, RsCase, i);
+		if (rs_question_wants(context->question, &rs_course_table))
+			why->delays[i].explanation.course =
+				rs_course_new(MAX(PIECES_IN_ALL / why->n_delays, LEAST_PIECES));
+	}
+	if (why->n_delays || state->windows.count)
+		return;
+	rs_cases_note_none(why->cases);
+	if (context->question->has_at)
+		rs_health_add(context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
+			      "no selected delay is under way at that time; --at takes the trace's "
+			      "own seconds, or +1.5s from the start");
+}
+
+static int last_ending_first(const void *a, const void *b)
+{
+	int64_t first = (*(RsDelay *const *)a)->explanation.delay.end;
+	int64_t second = (*(RsDelay *const *)b)->explanation.delay.end;
+
+	return RS_COMPARE(second, first);
+}
+
+static GPtrArray *sort_by_end(const RsWhy *why)
+{
+	GPtrArray *delays = g_ptr_array_sized_new(why->n_delays);
+
+	for (unsigned int i = 0; i < why->n_delays; i++)
+		g_ptr_array_add(delays, &why->delays[i]);
+	g_ptr_array_sort(delays, last_ending_first);
+	return delays;
+}
+
+static bool begin_look(void *data)
+{
+	Why *state = data;
+	RsWhy *why = &state->why;
+	g_autoptr(GPtrArray) delays = sort_by_end(why);
+
+	for (unsigned int i = delays->len; i-- > 0;)
+		add_window(state, &((RsDelay *)delays->pdata[i])->explanation.delay);
+	if (!state->windows.count)
+		return false;
+	rs_history_init(&why->history, why->context);
+	state->historian = rs_historian_new(why->context, &why->history, &state->windows);
+	return true;
+}
+
+static void look(void *data, const RsBatch *batch)
+{
+	rs_historian_consume(((Why *)data)->historian, batch);
+}
+
+static bool has_seen_enough(const void *data)
+{
+	const Why *state = data;
+
+	return !state->needs_all && rs_historian_has_seen_enough(state->historian);
+}
+
+typedef struct {
+	RsWhy *why;
+	GPtrArray *delays;
+	unsigned int next;
+	RsSpillCursor cursor;
+	const RsCase *spilled; /* the cursor's latest, unless it has been handed out */
+	GArray *late;
+	RsTally *tallies[RS_MAX_KINDS];
+} Orders;
+
+static RsWalkOrder order_for(const RsWhy *why, const RsCase *delay, RsExplanation *explanation,
+			     RsTally *shared)
+{
+	return (RsWalkOrder){ explanation, *delay, why->kinds.items[delay->kind]->starts_when_due,
+			      shared };
+}
+
+static bool next_listed(void *data, RsWalkOrder *order)
+{
+	Orders *orders = data;
+	RsDelay *delay =
+		orders->next < orders->delays->len ? orders->delays->pdata[orders->next++] : NULL;
+
+	if (delay)
+		*order = order_for(orders->why, &delay->explanation.delay, &delay->explanation,
+				   NULL);
+	return delay;
+}
+
+/* Merges the late ones, of which `next` are left, with those in the spill. */
+static const RsCase *take_last_ending(Orders *orders)
+{
+	const RsCase *late =
+		orders->next ? &g_array_index(orders->late, RsCase, orders->next - 1) : NULL;
+
+	if (!orders->spilled)
+		orders->spilled = rs_spill_previous(&orders->cursor);
+	if (!late || (orders->spilled && orders->spilled->end >= late->end))
+		return g_steal_pointer(&orders->spilled);
+	orders->next--;
+	return late;
+}
+
+static bool next_summed(void *data, RsWalkOrder *order)
+{
+	Orders *orders = data;
+	const RsCase *delay = take_last_ending(orders);
+
+	if (!delay)
+		return false;
+	if (!orders->tallies[delay->kind])
+		orders->tallies[delay->kind] = rs_tally_new();
+	*order = order_for(orders->why, delay, &orders->why->sums[delay->kind],
+			   orders->tallies[delay->kind]);
+	return true;
+}
+
+static bool draw_timelines(RsWhy *why, const GPtrArray *delays, GError **error)
+{
+	g_autofree RsTimeline **timelines = g_new(RsTimeline *, delays->len);
+
+	for (unsigned int i = 0; i < delays->len; i++) {
+		RsDelay *delay = delays->pdata[i];
+		const RsShare *idle = rs_why_idle_cpu(why, &delay->explanation);
+
+		rs_timeline_plan(&delay->timeline, &delay->explanation,
+				 idle && rs_visits_find(&why->visits, idle->task, idle->place) ?
+					 (uint16_t)idle->place :
+					 RS_NO_CPU);
+		timelines[i] = &delay->timeline;
+	}
+	return rs_timelines_draw(timelines, delays->len, &why->history,
+				 why->context->capture->n_cpus, error);
+}
+
+static bool explain_listed(RsWhy *why, GError **error)
+{
+	const RsQuestion *question = why->context->question;
+	g_autoptr(GPtrArray) delays = sort_by_end(why);
+	bool draws = rs_question_wants(question, &rs_timeline_table) ||
+		     (question->for_people && !question->is_overview);
+
+	return rs_walk(why->context, &why->history, next_listed,
+		       &(Orders){ .why = why, .delays = delays }, error) &&
+	       (!draws || draw_timelines(why, delays, error));
+}
+
+static int first_ending_first(const void *a, const void *b)
+{
+	return RS_COMPARE(((const RsCase *)a)->end, ((const RsCase *)b)->end);
+}
+
+static bool explain_summed(Why *state, GError **error)
+{
+	RsWhy *why = &state->why;
+	Orders orders = { .why = why, .next = state->summed_late->len, .late = state->summed_late };
+	bool done;
+
+	g_array_sort(orders.late, first_ending_first);
+	rs_spill_open(&orders.cursor, &state->summed);
+	done = rs_walk(why->context, &why->history, next_summed, &orders, error) &&
+	       rs_spill_is_whole(&state->summed, error);
+	rs_spill_close(&orders.cursor);
+	for (unsigned int i = 0; i < why->kinds.count; i++)
+		if (orders.tallies[i])
+			rs_tally_finish(orders.tallies[i], &why->history.stacks, &why->sums[i]);
+	return done;
+}
+
+static void find_remedies(const RsWhy *why, const RsExplanation *explanation, GPtrArray *remedies)
+{
+	for (unsigned int i = 0; explanation->causes && i < explanation->causes->len; i++) {
+		const char *remedy =
+			rs_why_remedy(why, rs_explanation_cause(explanation, i)->key.remark);
+
+		if (remedy && !g_ptr_array_find(remedies, remedy, NULL))
+			g_ptr_array_add(remedies, (void *)remedy);
+	}
+}
+
+/* The tid of the real-time task with the highest priority among the delays, or 0. */
+static int32_t most_urgent(const RsWhy *why)
+{
+	const RsTasks *tasks = why->context->tasks;
+	const RsCase *best = NULL;
+
+	for (unsigned int i = 0; i < why->n_delays; i++) {
+		const RsCase *delay = &why->delays[i].explanation.delay;
+
+		if (rs_case_is_urgent(delay, tasks) && (!best || delay->prio < best->prio))
+			best = delay;
+	}
+	return best ? tasks->items[best->task].tid : 0;
+}
+
+static void advise(const RsWhy *why)
+{
+	const RsContext *context = why->context;
+	bool has_interrupts = rs_reading_has_types(
+		context->reading,
+		"irq:*_exit irq_vectors:*_exit osnoise:irq_noise ftrace:funcgraph_exit", false);
+	g_autoptr(GPtrArray) remedies = g_ptr_array_new();
+
+	if (context->question->is_overview && why->n_delays) {
+		const RsCase *first = &why->delays[0].explanation.delay;
+
+		*context->advice = (RsAdvice){
+			.has_delay = true,
+			.delay_kind = why->kinds.items[first->kind]->name,
+			.delay_tid = context->tasks->items[first->task].tid,
+			.delay_start = first->start,
+			.urgent_tid = most_urgent(why),
+			.lacks_interrupts = !has_interrupts,
+		};
+		return;
+	}
+	for (unsigned int i = 0; i < why->n_delays; i++)
+		find_remedies(why, &why->delays[i].explanation, remedies);
+	for (unsigned int i = 0; i < why->kinds.count; i++)
+		find_remedies(why, &why->sums[i], remedies);
+	for (unsigned int i = 0; i < remedies->len; i++)
+		rs_health_add(context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
+			      "some time is not explained: %s", (const char *)remedies->pdata[i]);
+	if (!has_interrupts)
+		rs_health_add(
+			context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
+			"without interrupt events, an interrupt's time counts for the task that it "
+			"landed on; record with: " RS_RECORD_WHY);
+}
+
+static bool finish_look(void *data, GError **error)
+{
+	Why *state = data;
+
+	g_clear_pointer(&state->historian, rs_historian_free);
+	/* The rest of a report is still worth having. */
+	if (state->why.history.stretches.error && state->why.context->question->is_overview) {
+		rs_health_add(state->why.context->health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU,
+			      RS_NO_COUNT, "no delay is explained: %s",
+			      state->why.history.stretches.error->message);
+		state->why.n_delays = 0;
+		return true;
+	}
+	if (!rs_spill_is_whole(&state->why.history.stretches, error) ||
+	    (state->lists && !explain_listed(&state->why, error)) ||
+	    (state->sums && !explain_summed(state, error)))
+		return false;
+	advise(&state->why);
+	state->why.context->advice->why = state->lists ? &state->why : NULL;
+	return true;
+}
+
+static void emit(void *data, const RsTable *table, RsSink *sink)
+{
+	const RsWhy *why = data;
+
+	if (table == &rs_delays_table && why->context->question->for_people)
+		rs_why_tell_delays(why, sink);
+	else if (table == &rs_summary_table && why->context->question->for_people)
+		rs_why_tell_sums(why, sink);
+	else
+		rs_why_emit(why, table, sink);
+}
+
+const RsPassClass rs_why_pass = {
+	.tables = TABLES(LIST_TABLES, SUM_TABLES),
+	.subscribe = subscribe,
+	.can_answer = can_answer,
+	.begin = begin,
+	.consume = consume,
+	.finish = finish,
+	.second_look = &(const RsSecondLook){ begin_look, look, has_seen_enough, finish_look },
+	.emit = emit,
+	.destroy = destroy,
+};

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the pass behind `why` has found, for the parts that put it into words and tables. */
+#pragma once
+
+#include "analysis/latency/measure.h"
+#include "analysis/why/ascii_chart.h"
+#include "analysis/why/cpus_used.h"
+#include "analysis/why/finding.h"
+#include "analysis/why/history.h"
+
+typedef struct {
+	RsExplanation explanation;
+	RsTimeline timeline;
+} RsDelay;
+
+typedef struct RsWhy {
+	const RsContext *context;
+	RsKinds kinds;
+	RsCases *cases;
+	RsVisits visits;
+	RsHistory history;
+
+	RsDelay *delays; /* in the order to show */
+	unsigned int n_delays;
+	bool has_more;
+	RsExplanation sums[RS_MAX_KINDS]; /* for each kind; without causes if it had no delay */
+	int64_t sums_over;
+} RsWhy;
+
+/* In why_words.c. */
+void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *explanation);
+void rs_why_append_detail(const RsWhy *why, GString *out, RsCauseKey key);
+void rs_why_append_waker(const RsWhy *why, GString *out, const RsStretch *sleep);
+
+/* In why_notes.c. */
+typedef struct {
+	const char *kind, *text;
+	RsTaskId task;
+	uint16_t cpu;
+	int64_t length; /* negative if it has none */
+	bool is_minor; /* a person can do without it */
+	const char *remedy; /* the part of its text that other delays may share, or NULL */
+} RsNote;
+
+typedef void RsNoteFunc(void *data, const RsNote *note);
+void rs_why_list_notes(const RsWhy *why, const RsExplanation *explanation, RsNoteFunc *take,
+		       void *data);
+
+/* What to record so that a cause with this remark is known. NULL if nothing would help. */
+const char *rs_why_remedy(const RsWhy *why, RsRemark remark);
+
+/* The other CPU that sat idle for longest, one that the task is known to use first. May be NULL. */
+const RsShare *rs_why_idle_cpu(const RsWhy *why, const RsExplanation *explanation);
+
+/* In why_tables.c, and for a person in why_story.c. */
+extern const RsTable rs_delays_table, rs_causes_table, rs_chain_table, rs_notes_table;
+extern const RsTable rs_timeline_table, rs_course_table, rs_summary_table, rs_summary_totals_table;
+
+void rs_why_emit(const RsWhy *why, const RsTable *table, RsSink *sink);
+void rs_why_tell_delays(const RsWhy *why, RsSink *sink);
+void rs_why_tell_sums(const RsWhy *why, RsSink *sink);

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/print_results.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "cli/terminal.h"
+
+static bool find_output(const Job *job, struct stat *status)
+{
+	return !(job->output ? stat(job->output, status) : fstat(STDOUT_FILENO, status));
+}
+
+static bool refuse_output(const Job *job, GError **error)
+{
+	return rs_fail(error, RS_ERROR_USAGE, "%s is an input, and will not be overwritten",
+		       job->output ? job->output : "standard output");
+}
+
+bool check_output_is_no_input(const Job *job, const RsCapture *capture, GError **error)
+{
+	struct stat status;
+
+	return !find_output(job, &status) || !rs_capture_has_file(capture, &status) ||
+	       refuse_output(job, error);
+}
+
+bool check_output_is_not(const Job *job, const char *input, GError **error)
+{
+	struct stat output, status;
+
+	if (!input || !find_output(job, &output) || !S_ISREG(output.st_mode) ||
+	    stat(input, &status))
+		return true;
+	if (S_ISDIR(status.st_mode) ?
+		    job->output && rs_path_is_inside(job->output, input) :
+		    status.st_dev == output.st_dev && status.st_ino == output.st_ino)
+		return refuse_output(job, error);
+	return true;
+}
+
+RsDestination *open_output(const char *path, GError **error)
+{
+	/* Opening a pipe can wait for ever, and must stay interruptible. */
+	bool makes_file =
+		!g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_REGULAR);
+	RsDestination *destination;
+
+	terminal_hold_signals(makes_file);
+	destination = rs_destination_open(path, error);
+	terminal_remove_on_signal(destination ? destination->temporary : NULL);
+	terminal_hold_signals(false);
+	return destination;
+}
+
+static bool write_tables(Job *job, int fd, EmitFunc *emit, void *data, GError **error)
+{
+	RsStyle style = terminal_style(fd, job->colour);
+	g_autoptr(RsWriter) writer = NULL;
+	Progress progress;
+	int failure;
+	bool done;
+
+	if (job->format->is_binary && style.is_terminal)
+		return rs_fail(error, RS_ERROR_USAGE, "%s is not text; write it to a file with -o",
+			       job->format->name);
+	style.title = job->title;
+	style.health = job->health;
+	style.kernel_in_top_half = job->kernel_in_top_half;
+	style.pointers = job->pointers;
+	style.tree_is_inverted = job->request.question.inverted || job->request.question.callers;
+	writer = rs_writer_new(job->format->id, &style, fd);
+	terminal_show_progress(&job->request, &progress, writer);
+	done = emit(job, &writer->sink, data, error);
+	job->request.progress_data = NULL;
+	failure = done ? rs_writer_finish(writer) : writer->out.error;
+	if (!failure)
+		return done;
+	g_clear_error(error);
+	job->pipe_closed = failure == EPIPE;
+	return job->pipe_closed ||
+	       rs_fail(error, RS_ERROR_OUTPUT, "cannot write %s: %s",
+		       job->output ? job->output : "the output", g_strerror(failure));
+}
+
+bool present(Job *job, EmitFunc *emit, void *data, GError **error)
+{
+	g_autoptr(RsDestination) destination = NULL;
+
+	if (!job->output)
+		return write_tables(job, STDOUT_FILENO, emit, data, error);
+	destination = open_output(job->output, error);
+	if (!destination || !write_tables(job, destination->fd, emit, data, error))
+		return false;
+	rs_destination_mark(destination);
+	return rs_destination_commit(destination, error);
+}
+
+typedef struct {
+	EmitFunc *emit;
+	void *data;
+} Emitter;
+
+static bool emit_in_order(Job *job, RsSink *sink, void *data, GError **error)
+{
+	const Emitter *emitter = data;
+	/* The times have been put right already, and so count from 0. */
+	const RsReading reading = { .clock_is_time = true };
+	g_autoptr(RsView) view = rs_view_new(&job->request.view, &reading, sink);
+
+	return emitter->emit(job, rs_view_sink(view), emitter->data, error);
+}
+
+bool present_in_order(Job *job, EmitFunc *emit, void *data, GError **error)
+{
+	return present(job, emit_in_order, &(Emitter){ emit, data }, error);
+}
+
+int warn_of_health(const Job *job, bool strict)
+{
+	const RsHealth *health = job->health;
+	bool has_table = g_strv_contains(job->request.tables, rs_health_table.name);
+	bool is_seen = has_table && job_writes(job, RS_FORMAT_TEXT) && !job->output;
+	unsigned int said = 0, unsaid = 0, most = MOST_WARNINGS;
+	int status = EXIT_DONE;
+
+	if (job->pipe_closed)
+		return EXIT_DONE;
+	for (unsigned int i = 0; i < health->len; i++) {
+		const RsHealthNote *note = rs_health_note(health, i);
+		bool is_loss = note->kind == RS_HEALTH_LOST_EVENTS;
+		bool decides = rs_health_is_damage(note) || (strict && is_loss);
+		const char *lead = decides ? "" : "warning: ";
+
+		/* `import` has no table to show the rest in, so one kind must not hide the next. */
+		if (job->stores && i && note->kind != rs_health_note(health, i - 1)->kind)
+			most = said + MOST_WARNINGS;
+		if (decides)
+			status = EXIT_DAMAGED;
+		else if (is_loss ? is_seen : has_table)
+			continue;
+		if (rs_health_is_routine(note) || said++ >= most)
+			unsaid++;
+		else if (note->cpu == RS_ANY_CPU || rs_health_is_damage(note))
+			terminal_say("%s%s", lead, note->detail);
+		else
+			terminal_say("%sCPU %d: %s", lead, note->cpu, note->detail);
+	}
+	if (unsaid)
+		terminal_say("%u %snote%s on the trace: see --table health", unsaid,
+			     said ? "more " : "", rs_plural(unsaid));
+	if (status == EXIT_DAMAGED)
+		terminal_say("the results cover what could be read");
+	return status;
+}

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/bundle/sysprof_frames.h"
+
+#include "base/limits.h"
+#include "engine/bundle/call_sampler.h"
+
+#define MOST_COUNTERS 65535
+#define LONGEST_STACK (2 * RS_MAX_DEPTH + 2) /* with a label after each frame, and a marker */
+
+struct RsSysprofFrames {
+	RsSyscapWriter *writer;
+	const RsReading *reading;
+	const RsTasks *tasks;
+	RsSymbols *symbols;
+	RsAnnotations annotations;
+	RsThinning thinning;
+	RsFrameRation ration;
+	uint64_t samples_seen;
+	GHashTable *counter_ids;
+	GString *counter_key;
+	const RsEventType *sampled; /* Sysprof would add all samples up, so it gets one event's */
+	bool *is_named; /* for each function: a JIT map has it */
+	uint32_t capacity;
+};
+
+static RsFrame head_of(const RsSysprofFrames *frames, RsFrameType type, int64_t time,
+		       unsigned int cpu, RsTaskId task)
+{
+	return (RsFrame){ .cpu = (int16_t)(cpu == RS_NO_CPU ? -1 : (int)cpu),
+			  .pid = task ? rs_task_pid_or_tid(&frames->tasks->items[task]) : -1,
+			  .time = time,
+			  .type = type };
+}
+
+static void write_mark(RsSysprofFrames *frames, const RsMark *mark)
+{
+	RsFrameMark body = { .duration = MAX(mark->duration, 0) };
+
+	if (!frames->reading->clock_is_time)
+		return;
+	RS_SET_TEXT(body.group, mark->labels.group);
+	RS_SET_TEXT(body.name, mark->labels.name);
+	rs_syscap_write_text(frames->writer,
+			     head_of(frames, RS_FRAME_MARK, mark->start, mark->cpu, mark->task),
+			     &body, sizeof(body), mark->labels.text);
+}
+
+static void take_mark(void *frames, const RsMark *mark)
+{
+	if (!mark->is_slice)
+		write_mark(frames, mark);
+}
+
+static void take_span(RsSysprofFrames *frames, const RsEvent *span)
+{
+	const char *task = rs_names_get(frames->tasks->names, span->interval.name);
+	int64_t period = frames->ration.span_period;
+	char cpu[16];
+
+	if (!span->span_tid || (span->flags & (RS_EVENT_PARTIAL | RS_EVENT_UNSURE)))
+		return;
+	if (period && span->interval.start / period == span->time / period)
+		return;
+	g_snprintf(cpu, sizeof(cpu), "CPU %u", span->cpu);
+	write_mark(frames, &(RsMark){ .labels = { RS_SCHEDULER_GROUP, cpu, task ? task : "" },
+				      .start = span->interval.start,
+				      .duration = span->time - span->interval.start,
+				      .task = span->task,
+				      .cpu = span->cpu });
+}
+
+/* Defines the counter if it is new. 0 if there are too many. */
+static uint32_t counter_id(RsSysprofFrames *frames, const RsCounterValue *value)
+{
+	RsFrameCounter counter = { .is_real = value->is_real };
+	uint32_t id;
+
+	g_string_printf(frames->counter_key, "%d%s\n%s", value->is_real, value->labels.group,
+			value->labels.name);
+	id = GPOINTER_TO_UINT(g_hash_table_lookup(frames->counter_ids, frames->counter_key->str));
+	if (id || g_hash_table_size(frames->counter_ids) == MOST_COUNTERS)
+		return id;
+	id = g_hash_table_size(frames->counter_ids) + 1;
+	g_hash_table_insert(frames->counter_ids, g_strdup(frames->counter_key->str),
+			    GUINT_TO_POINTER(id));
+
+	RS_SET_TEXT(counter.category, value->labels.group);
+	RS_SET_TEXT(counter.name, value->labels.name);
+	RS_SET_TEXT(counter.description, value->labels.text);
+	counter.id[RS_HOST_IS_BIG ? 2 : 0] = (uint8_t)id;
+	counter.id[1] = (uint8_t)(id >> 8);
+	counter.value = (uint64_t)value->integer;
+	rs_syscap_write(frames->writer,
+			head_of(frames, RS_FRAME_COUNTER_DEFINITION, value->time, RS_NO_CPU, 0),
+			&(RsFrameList){ .n_items = 1 }, sizeof(RsFrameList), &counter,
+			sizeof(counter));
+	return id;
+}
+
+static void take_value(void *data, const RsCounterValue *value)
+{
+	RsSysprofFrames *frames = data;
+	RsFrameValues values = { { counter_id(frames, value) }, { (uint64_t)value->integer } };
+
+	if (values.ids[0])
+		rs_syscap_write(frames->writer,
+				head_of(frames, RS_FRAME_COUNTER_VALUES, value->time, value->cpu,
+					value->task),
+				&(RsFrameList){ .n_items = 1 }, sizeof(RsFrameList), &values,
+				sizeof(values));
+}
+
+static void take_log(RsSysprofFrames *frames, const RsEvent *event)
+{
+	RsFrameLog body = { .severity = event->log.severity };
+	RsLabels labels = rs_event_labels(event);
+
+	RS_SET_TEXT(body.domain, labels.group);
+	rs_syscap_write_text(frames->writer,
+			     head_of(frames, RS_FRAME_LOG, event->time, event->cpu, event->task),
+			     &body, sizeof(body), labels.text);
+}
+
+/* Each function gets a JIT address, whose name Sysprof shows without any binary. */
+static uint64_t address_of(RsSysprofFrames *frames, RsFunctionId function)
+{
+	uint64_t address = RS_JIT_TOKENS | function;
+	uint8_t body[sizeof(RsFrameJitMap) + sizeof(address)];
+
+	RS_RESERVE(frames->is_named, frames->capacity, function + 1);
+	if (frames->is_named[function])
+		return address;
+	frames->is_named[function] = true;
+	memcpy(body, &(RsFrameJitMap){ 1 }, sizeof(RsFrameJitMap));
+	memcpy(body + sizeof(RsFrameJitMap), &address, sizeof(address));
+	rs_syscap_write_text(
+		frames->writer,
+		head_of(frames, RS_FRAME_JIT_MAP, frames->reading->start, RS_NO_CPU, 0), body,
+		sizeof(body), rs_symbols_get(frames->symbols, function)->name);
+	return address;
+}
+
+/* The event gives the time, the place, the task, and for an allocation its address and size. */
+static void write_stack(RsSysprofFrames *frames, const RsEvent *event, const RsFunctionId *stack)
+{
+	int32_t tid = event->task ? frames->tasks->items[event->task].tid : -1;
+	RsFrame head = head_of(frames, RS_FRAME_SAMPLE, event->time, event->cpu, event->task);
+	uint64_t addresses[LONGEST_STACK];
+	uint16_t count = 0;
+
+	/* Sysprof looks in JIT maps for user-space addresses alone. */
+	if (*stack)
+		addresses[count++] = RS_CONTEXT_USER;
+	for (; *stack && count < LONGEST_STACK; stack++)
+		addresses[count++] = address_of(frames, *stack);
+	if (event->kind == RS_EVENT_ALLOCATION) {
+		RsFrameAllocation body = {
+			((const RsSample *)(const void *)event->payload)->address,
+			event->sample.weight, tid, count, 0
+		};
+
+		head.type = RS_FRAME_ALLOCATION;
+		rs_syscap_write(frames->writer, head, &body, sizeof(body), addresses,
+				count * sizeof(*addresses));
+	} else {
+		rs_syscap_write(frames->writer, head, &(RsFrameSample){ count, 0, tid },
+				sizeof(RsFrameSample), addresses, count * sizeof(*addresses));
+	}
+}
+
+static void take_sample(RsSysprofFrames *frames, const RsEvent *event)
+{
+	const RsEventType *type =
+		rs_source_type(rs_event_source(frames->reading->capture, event), event->type);
+
+	if (!frames->sampled)
+		frames->sampled = type;
+	if (type != frames->sampled && !g_str_equal(type->name, frames->sampled->name))
+		return;
+	/* Hashed, since a plain stride would keep picking the same CPUs. */
+	if (!frames->ration.sample_stride ||
+	    rs_hash64(frames->samples_seen++) % frames->ration.sample_stride == 0)
+		write_stack(frames, event, rs_symbols_frames(frames->symbols, event));
+}
+
+RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *reading,
+				       const RsTasks *tasks, RsSymbols *symbols,
+				       const RsFrameRation *ration)
+{
+	RsSysprofFrames *frames = g_new(RsSysprofFrames, 1);
+
+	*frames = (RsSysprofFrames){
+		.writer = writer,
+		.reading = reading,
+		.tasks = tasks,
+		.symbols = symbols,
+		.ration = *ration,
+		.annotations = { .capture = reading->capture,
+				 .take_mark = take_mark,
+				 .take_value = take_value,
+				 .data = frames },
+		.counter_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.counter_key = g_string_new(NULL),
+	};
+	rs_thinning_init(&frames->thinning, symbols, ration->call_bytes / sizeof(uint64_t));
+	return frames;
+}
+
+void rs_sysprof_frames_free(RsSysprofFrames *frames)
+{
+	if (!frames)
+		return;
+	rs_annotations_clear(&frames->annotations);
+	rs_thinning_clear(&frames->thinning);
+	g_hash_table_unref(frames->counter_ids);
+	g_string_free(frames->counter_key, TRUE);
+	g_free(frames->is_named);
+	g_free(frames);
+}
+
+void rs_sysprof_frames_consume(RsSysprofFrames *frames, const RsBatch *batch)
+{
+	for (size_t i = 0; i < batch->count; i++) {
+		const RsEvent *event = batch->events[i];
+
+		if (event->kind == RS_EVENT_SPAN)
+			take_span(frames, event);
+		else if (event->kind == RS_EVENT_SAMPLE)
+			take_sample(frames, event);
+		else if (event->kind == RS_EVENT_ALLOCATION)
+			write_stack(frames, event, rs_symbols_frames(frames->symbols, event));
+		else if (event->kind == RS_EVENT_LOG)
+			take_log(frames, event);
+		else if (RS_KIND(event->kind) & RS_KINDS_ANNOTATION)
+			rs_annotations_take(&frames->annotations, event);
+		else
+			rs_thinning_take(&frames->thinning, event);
+	}
+}
+
+static void write_picks(RsSysprofFrames *frames)
+{
+	const RsThinning *thinning = &frames->thinning;
+	RsFunctionId stack[LONGEST_STACK + 1];
+
+	for (unsigned int i = 0; i < thinning->picks->len; i++) {
+		const RsPick *pick = &g_array_index(thinning->picks, RsPick, i);
+		size_t count = 0;
+
+		for (RsNodeId node = pick->node; node != thinning->root && count < LONGEST_STACK;
+		     node = thinning->tree.nodes[node].parent)
+			stack[count++] = thinning->tree.nodes[node].function;
+		stack[count] = 0;
+		write_stack(frames,
+			    &(RsEvent){ .time = pick->time, .task = pick->task, .cpu = pick->cpu },
+			    stack);
+	}
+}
+
+/* A thread gets one too: its frames went by its tid until its process was known. */
+static void write_processes(RsSysprofFrames *frames)
+{
+	const RsTasks *tasks = frames->tasks;
+	RsFrame head = head_of(frames, RS_FRAME_PROCESS, frames->reading->start, RS_NO_CPU, 0);
+
+	head.pid = 0;
+	rs_syscap_write_text(frames->writer, head, NULL, 0, "swapper");
+	for (RsTaskId id = 1; id < tasks->count; id++) {
+		head.pid = tasks->items[id].tid;
+		if (head.pid > 0 && rs_task_name(tasks, id))
+			rs_syscap_write_text(frames->writer, head, NULL, 0,
+					     rs_task_name(tasks, id));
+	}
+}
+
+void rs_sysprof_frames_finish(RsSysprofFrames *frames)
+{
+	rs_annotations_finish(&frames->annotations);
+	if (!frames->sampled)
+		write_picks(frames);
+	write_processes(frames);
+}

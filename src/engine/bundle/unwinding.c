@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/bundle/unwinding.h"
+
+#include "symbols/symbols.h"
+
+/* Only these samples are resolved, so every binary that is looked for is in such a stack. */
+static void take_batch(void *symbols, const RsBatch *batch)
+{
+	for (size_t i = 0; i < batch->count; i++) {
+		RsEvent *event = batch->events[i];
+		const RsSample *sample = (const RsSample *)(const void *)event->payload;
+
+		if (event->kind == RS_EVENT_MAP ||
+		    (RS_KIND(event->kind) & RS_KINDS_SAMPLE && sample->register_mask))
+			rs_symbols_take(symbols, event);
+	}
+}
+
+static void note_missing_binaries(const RsSymbols *symbols, RsHealth *health)
+{
+	const GPtrArray *modules = rs_processes_modules(symbols->processes);
+	const RsModule *busiest = NULL;
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < modules->len; i++) {
+		const RsModule *module = modules->pdata[i];
+
+		if (!module->searched || !rs_module_problem(module))
+			continue;
+		count++;
+		if (!busiest || module->samples > busiest->samples)
+			busiest = module;
+	}
+	if (busiest)
+		rs_health_add(
+			health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU, count,
+			"stacks may end early, for want of %u binar%s (%s%s), and this capture "
+			"cannot unwind them again: import with --symfs, or with "
+			"--keep-stack-memory, which also keeps any secrets on the stacks",
+			count, count == 1 ? "y" : "ies", busiest->path,
+			count == 1 ? "" : " and others");
+}
+
+void rs_unwind_capture(RsWork *work, RsReading *reading, const RsSymbolOptions *options,
+		       RsHealth *health)
+{
+	g_autoptr(RsSymbols) symbols = rs_symbols_new(reading->capture, options);
+	g_autoptr(RsTasks) tasks = rs_tasks_new(reading->capture->n_cpus);
+	g_autoptr(RsTracker) tracker =
+		rs_tracker_new(reading, tasks, RS_KINDS_FOR_UNWINDING, take_batch, symbols);
+
+	if (!rs_work_read(work, reading, (RsWorkRead){ .tracker = tracker }))
+		return;
+	rs_tracker_finish(tracker);
+	note_missing_binaries(symbols, health);
+}

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Keeps a few decoded blocks ready for each stream. Worker threads fill them, most urgent first;
+ * the one thread that takes them fills too when it would otherwise wait. A stream's blocks are the
+ * same whichever thread fills them, so results do not depend on the number of threads.
+ */
+#pragma once
+
+#include "model/scan.h"
+
+typedef struct RsFeeder RsFeeder;
+
+/* `jobs` counts the calling thread. */
+RsFeeder *rs_feeder_new(RsReading *reading, RsDecoder decoder, unsigned int jobs);
+
+/* Stops the workers. Only then may the reading's statistics be read. */
+void rs_feeder_free(RsFeeder *feeder);
+
+/* Gives back the stream's previous block, which must not have been its last, for the next. */
+RsBlock *rs_feeder_next(RsFeeder *feeder, unsigned int stream);

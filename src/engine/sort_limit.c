@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/sort_limit.h"
+
+/* With --top, rows are sorted and cut whenever this many more than needed are held. */
+#define SPARE_ROWS 4096
+
+struct RsView {
+	RsSink sink;
+	RsViewOptions options;
+	const RsReading *reading;
+	RsSink *target;
+
+	const RsTable *table;
+	int sort_column; /* -1 if rows pass straight through */
+	bool descending;
+	uint64_t top, seen;
+	GArray *held; /* rows of cells */
+	GStringChunk *texts;
+};
+
+/* Without a clock there are no durations to rank by, and the first count stands in. */
+static int ranking_column(const RsView *view, const RsTable *table)
+{
+	int column = table->ranked_by ? rs_table_find_column(table, table->ranked_by) : -1;
+
+	if (column < 0 || table->columns[column].type != RS_COLUMN_DURATION ||
+	    view->reading->clock_is_time)
+		return column;
+	for (size_t i = 0; i < table->n_columns; i++)
+		if (table->columns[i].type == RS_COLUMN_COUNT)
+			return (int)i;
+	return -1;
+}
+
+/* Unlike a ranking's, its first rows matter no more than the rest. */
+static bool is_listing(const RsTable *table)
+{
+	return table->flows || (table->limit == RS_LIMIT_TEXT && !table->ranked_by);
+}
+
+static void begin(RsSink *sink, const RsTable *table)
+{
+	RsView *view = (RsView *)sink;
+	const RsViewOptions *options = &view->options;
+	bool limited = (table->limit == RS_LIMIT_ALL ||
+			(table->limit == RS_LIMIT_TEXT && options->for_people)) &&
+		       !(options->lists_all && is_listing(table));
+	int asked = options->sort && !table->fixed_order ?
+			    rs_table_find_column(table, options->sort) :
+			    -1;
+
+	view->table = table;
+	view->seen = 0;
+	view->top = limited && options->top ? MAX(options->top, table->least_rows) : RS_ALL_ROWS;
+	view->sort_column = ranking_column(view, table);
+	view->descending = true;
+	if (asked >= 0) {
+		view->sort_column = asked;
+		view->descending = options->order == RS_SORT_NATURAL ?
+					   rs_column_is_amount(&table->columns[asked]) :
+					   options->order == RS_SORT_DOWN;
+	}
+	if (view->sort_column >= 0)
+		view->held = g_array_new(FALSE, FALSE, (guint)(table->n_columns * sizeof(RsCell)));
+	view->target->begin(view->target, table);
+}
+
+/* Unknown values come last in either direction. */
+static int compare_cells(const RsView *view, size_t column, const RsCell *a, const RsCell *b)
+{
+	const RsCell *first = a + column, *second = b + column;
+	int order;
+
+	if (!first->known || !second->known)
+		return second->known - first->known;
+	if (rs_column_is_text(&view->table->columns[column]))
+		order = strcmp(first->text, second->text);
+	else if (view->table->columns[column].type == RS_COLUMN_REAL)
+		order = RS_COMPARE(first->fraction, second->fraction);
+	else if (view->table->columns[column].type == RS_COLUMN_UNSIGNED)
+		order = RS_COMPARE((uint64_t)first->number, (uint64_t)second->number);
+	else
+		order = RS_COMPARE(first->number, second->number);
+	return view->descending ? -order : order;
+}
+
+/* Rows that tie go by their weights: most functions have no self time, but do have a total. */
+static int compare_rows(const void *a, const void *b, void *data)
+{
+	const RsView *view = data;
+	int order = compare_cells(view, (size_t)view->sort_column, a, b);
+
+	for (size_t i = 0; !order && i < view->table->n_columns; i++)
+		if (view->table->columns[i].type == RS_COLUMN_WEIGHT)
+			order = compare_cells(view, i, a, b);
+	return order;
+}
+
+static void sort_and_cut(RsView *view)
+{
+	g_array_sort_with_data(view->held, compare_rows, view);
+	g_array_set_size(view->held, (unsigned int)MIN(view->held->len, view->top));
+}
+
+static void adjust(const RsView *view, const RsColumn *column, RsCell *cell)
+{
+	if (column->type == RS_COLUMN_TIME || column->type == RS_COLUMN_DURATION)
+		cell->known &= view->reading->clock_is_time;
+	if (!cell->known)
+		return;
+	if (column->type == RS_COLUMN_TIME && view->options.relative)
+		cell->number -= view->reading->start;
+	if (view->held && rs_cell_type(column, cell) >= RS_COLUMN_TEXT)
+		cell->text = g_string_chunk_insert_const(view->texts, cell->text);
+}
+
+static void row(RsSink *sink, const RsCell *given)
+{
+	RsView *view = (RsView *)sink;
+	RsCell cells[RS_MAX_COLUMNS];
+
+	if (++view->seen > view->top && !view->held)
+		return;
+	for (size_t i = 0; i < view->table->n_columns; i++) {
+		cells[i] = given[i];
+		adjust(view, &view->table->columns[i], &cells[i]);
+	}
+	if (!view->held) {
+		view->target->row(view->target, cells);
+		sink->failed = view->target->failed;
+		return;
+	}
+	g_array_append_vals(view->held, cells, 1);
+	if (view->held->len > SPARE_ROWS && (view->held->len - SPARE_ROWS) / 2 > view->top)
+		sort_and_cut(view);
+}
+
+static void end(RsSink *sink, uint64_t rows_left_out)
+{
+	RsView *view = (RsView *)sink;
+
+	if (view->held) {
+		sort_and_cut(view);
+		for (size_t i = 0; i < view->held->len && !view->target->failed; i++)
+			view->target->row(view->target, &g_array_index(view->held, RsCell,
+								       i * view->table->n_columns));
+		g_clear_pointer(&view->held, g_array_unref);
+	}
+	view->target->end(view->target, rows_left_out + view->seen - MIN(view->seen, view->top));
+	sink->failed = view->target->failed;
+}
+
+RsView *rs_view_new(const RsViewOptions *options, const RsReading *reading, RsSink *target)
+{
+	RsView *view = g_new0(RsView, 1);
+
+	view->sink = (RsSink){ begin, row, end, false };
+	view->options = *options;
+	view->reading = reading;
+	view->target = target;
+	view->texts = g_string_chunk_new(4096);
+	return view;
+}
+
+void rs_view_free(RsView *view)
+{
+	if (!view)
+		return;
+	g_clear_pointer(&view->held, g_array_unref);
+	g_string_chunk_free(view->texts);
+	g_free(view);
+}
+
+RsSink *rs_view_sink(RsView *view)
+{
+	return &view->sink;
+}

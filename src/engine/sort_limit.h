@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A sink in front of another, which sorts and limits rows and puts their times right. */
+#pragma once
+
+#include "model/scan.h"
+
+#define RS_ALL_ROWS UINT64_MAX
+
+typedef enum {
+	RS_SORT_NATURAL, /* amounts down, the rest up */
+	RS_SORT_UP,
+	RS_SORT_DOWN,
+} RsSortOrder;
+
+typedef struct {
+	const char *sort; /* a column's name, or NULL */
+	RsSortOrder order;
+	uint64_t top; /* 0 is all */
+	bool for_people;
+	bool lists_all; /* `top` does not cut listings */
+	bool relative; /* times count from the start */
+} RsViewOptions;
+
+typedef struct RsView RsView;
+
+/* The reading's start must be known by the time of the first table. */
+RsView *rs_view_new(const RsViewOptions *options, const RsReading *reading, RsSink *target);
+void rs_view_free(RsView *view);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsView, rs_view_free)
+
+RsSink *rs_view_sink(RsView *view);

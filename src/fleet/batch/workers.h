@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reads each trace in a process of its own, so that a crash or a hang costs only that trace. */
+#pragma once
+
+#include <stdio.h>
+
+#include "engine/run.h"
+#include "fleet/batch/find_traces.h"
+
+typedef enum {
+	RS_TRACE_OK,
+	RS_TRACE_DAMAGED,
+	RS_TRACE_FAILED,
+} RsTraceStatus;
+
+#define RS_TRACE_STATUS_NAMES \
+	{ \
+		"ok", "damaged", "failed" \
+	}
+
+typedef struct {
+	RsTraceStatus status;
+	char message[1024]; /* unless it is OK */
+	bool was_stopped; /* from outside, which says nothing about the trace */
+} RsOutcome;
+
+typedef bool RsWorkFunc(const RsCapture *capture, const RsRequest *request, RsSink *sink,
+			RsHealth *health, void *data, GError **error);
+
+/* How traces are analysed. */
+typedef struct {
+	const RsRequest *request; /* its `jobs` are shared among the processes */
+	const char *formats, *kallsyms, *vmlinux; /* the options of these names */
+	int64_t timeout_ns; /* 0 for none */
+	RsWorkFunc *work; /* NULL for rs_analyse_each() */
+	void *work_data;
+	/* Called at least twice a second. May be NULL. */
+	void (*progress)(void *data, unsigned int done, unsigned int all);
+	void *progress_data;
+} RsWorkers;
+
+/* What one process does. */
+typedef struct {
+	const char *name; /* for messages */
+	/* In the worker. What it writes to `report` goes to the parent. */
+	bool (*run)(void *data, unsigned int threads, FILE *report, RsHealth *health,
+		    GError **error);
+	/* In the parent. `report` is NULL if it failed. A failure here stops all work. */
+	bool (*take)(void *data, const RsOutcome *outcome, FILE *report, GError **error);
+	void *data;
+	unsigned int company; /* how many there are to share the CPUs, with this one */
+} RsChore;
+
+/* Both are called in the parent, and stop the work if they fail. */
+typedef struct {
+	/* Leaves `chore` blank if there is none for now. The work ends when none is running either.
+	 */
+	bool (*next)(void *data, RsChore *chore, GError **error);
+	bool (*tick)(void *data, GError **error); /* at least twice a second */
+	void *data;
+} RsChores;
+
+/* How many processes run at a time. */
+unsigned int rs_pool_size(const RsWorkers *workers);
+
+/* The caller must have no other threads. */
+bool rs_pool_run(const RsWorkers *workers, const RsChores *chores, GError **error);

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The figures that `diff` compares, taken from the runs in a store. */
+#pragma once
+
+#include "analysis/options.h"
+#include "fleet/diff/significance.h"
+#include "fleet/sql/sqlite.h"
+
+typedef enum {
+	RS_BEFORE,
+	RS_AFTER,
+	RS_SIDES
+} RsSide;
+
+typedef struct {
+	const char *name;
+	bool is_time; /* or else a share */
+	double least_change; /* that counts as large. It is added before the logarithm is taken */
+	double usual_spread;
+	bool is_zero_if_absent; /* a task that is not there takes no time, but has no latency */
+} RsMeasure;
+
+typedef struct {
+	const RsMeasure *measure;
+	char *kind; /* of a latency; else NULL, or the sampled event */
+	char *key;
+	RsSeries series[RS_SIDES];
+	double first[RS_SIDES]; /* the first run's value, exactly */
+	double weight[RS_SIDES]; /* the sum of what turns a change into nanoseconds of a run */
+	double doubt[RS_SIDES]; /* the sum of what each run's unmeasured cases could add */
+} RsFigure;
+
+typedef struct RsFigures RsFigures;
+
+/* Whether --kind and --key select this latency. */
+bool rs_figures_cover(const RsQuestion *question, const char *kind, const char *key);
+
+/* The question is borrowed. With --kind or --key, only latencies are taken. */
+RsFigures *rs_figures_new(const RsQuestion *question);
+void rs_figures_free(RsFigures *figures);
+
+void rs_figures_add_side(RsFigures *figures, RsSide side, RsDatabase *store);
+
+/* RsFigure pointers: those that both sides have. Call it once. */
+GPtrArray *rs_figures_list(RsFigures *figures);
+
+/* The geometric mean of a side's runs. */
+double rs_figure_value(const RsFigure *figure, RsSide side);
+
+/* The most that it can be, with what was not measured at its worst. May be infinite. */
+double rs_figure_ceiling(const RsFigure *figure, RsSide side);
+
+/* Between the logarithms of two runs of one workload: a standard deviation. */
+double rs_figure_usual_spread(const RsFigure *figure);

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "fleet/sql/query.h"
+
+#include "analysis/events/records.h"
+#include "base/fail.h"
+#include "base/text.h"
+#include "fleet/sql/event_tables.h"
+#include "fleet/sql/percentile.h"
+#include "fleet/sql/table_sink.h"
+
+const char rs_schema_sql[] =
+	"SELECT name, (SELECT group_concat(name, ', ') FROM pragma_table_info(m.name)) AS columns "
+	"FROM sqlite_master AS m WHERE type IN ('table', 'view') ORDER BY rowid";
+
+static bool is_fault_of_sql(const RsDatabase *db)
+{
+	int code = sqlite3_errcode(db->sqlite);
+
+	return code == SQLITE_ERROR || code == SQLITE_MISMATCH || code == SQLITE_TOOBIG;
+}
+
+static bool complain(RsDatabase *db, GError **error)
+{
+	const char *message = sqlite3_errmsg(db->sqlite);
+
+	if (db->error || !is_fault_of_sql(db)) {
+		rs_db_note_failure(db);
+		return rs_db_is_sound(db, error);
+	}
+	return rs_fail(error, RS_ERROR_USAGE, "SQL: %s%s", message,
+		       g_str_has_prefix(message, "no such ") ?
+			       "\n--schema lists the tables and their columns" :
+			       "");
+}
+
+static RsStatement *prepare(RsDatabase *db, const char *sql, GError **error)
+{
+	g_autoptr(RsStatement) first = NULL, second = NULL;
+	const char *rest = NULL;
+
+	if (db->error || sqlite3_prepare_v2(db->sqlite, sql, -1, &first, &rest))
+		complain(db, error);
+	else if (!first || !sqlite3_stmt_readonly(first) || !sqlite3_column_count(first))
+		rs_set_error(error, RS_ERROR_USAGE,
+			     "SQL: a query is a SELECT; its inputs are read-only");
+	else if (sqlite3_prepare_v2(db->sqlite, rest, -1, &second, NULL) || second)
+		rs_set_error(error, RS_ERROR_USAGE,
+			     "SQL: a query is one statement; WITH can name its parts");
+	else if (sqlite3_column_count(first) > RS_MAX_COLUMNS)
+		rs_set_error(error, RS_ERROR_USAGE, "SQL: a result can have %d columns",
+			     RS_MAX_COLUMNS);
+	else
+		return g_steal_pointer(&first);
+	return NULL;
+}
+
+RsStatement *rs_query_store(RsDatabase *store, const char *sql, GError **error)
+{
+	rs_db_add_percentile(store);
+	return prepare(store, sql, error);
+}
+
+/* The first table that the SQL names and the database lacks, or NULL. For g_free(). */
+static char *find_missing(RsDatabase *db, const char *sql)
+{
+	g_autoptr(RsStatement) statement = NULL;
+	g_autofree char *lower = NULL;
+	const char *name;
+
+	if (db->error || !sqlite3_prepare_v2(db->sqlite, sql, -1, &statement, NULL))
+		return NULL;
+	name = rs_after_prefix(sqlite3_errmsg(db->sqlite), "no such table: ");
+	if (name && g_str_has_prefix(name, "main."))
+		name += strlen("main.");
+	lower = name ? g_ascii_strdown(name, -1) : NULL;
+	return lower && !rs_db_has_table(db, lower) ? g_steal_pointer(&lower) : NULL;
+}
+
+static bool fill(RsDatabase *db, const RsCapture *capture, const RsRequest *request,
+		 RsHealth *health, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	g_auto(RsLoader) loader = { 0 };
+
+	rs_loader_init(&loader, db, NULL);
+	rs_db_run(db, "BEGIN");
+	if (!rs_analyse_each(capture, request, &loader.sink, health, &failure) && !db->error) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return false;
+	}
+	rs_db_run(db, "COMMIT");
+	return rs_db_is_sound(db, error);
+}
+
+RsStatement *rs_query_capture(RsDatabase *db, const char *sql, const RsCapture *capture,
+			      const RsRequest *request, RsHealth *health, RsMap *pointers,
+			      GError **error)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	g_autoptr(RsEventTables) events = rs_event_tables_new(db, capture, pointers);
+	g_autoptr(RsStatement) rows = NULL;
+	RsRequest needed = *request;
+
+	rs_db_add_percentile(db);
+	for (;;) {
+		g_autofree char *name = find_missing(db, sql);
+		const RsTable *table = name ? rs_find_table(request->plugins, name, NULL) : NULL;
+
+		if (table && table->n_columns) {
+			rs_db_provide_table(db, table, false);
+			g_ptr_array_add(names, (void *)table->name);
+		} else if (!name || !rs_event_tables_add(events, name)) {
+			break;
+		}
+	}
+	rows = prepare(db, sql, error);
+	if (rs_event_tables_ask(events, &needed.question))
+		g_ptr_array_add(names, RS_RECORDS_TABLE);
+	needed.tables = (const char *const *)names->pdata;
+	return rows && fill(db, capture, &needed, health, error) ? g_steal_pointer(&rows) : NULL;
+}
+
+bool rs_query_declare_all(RsDatabase *db, const RsCapture *capture, const RsRequest *request,
+			  RsHealth *health, GError **error)
+{
+	g_autoptr(GPtrArray) tables = rs_list_tables(request->plugins, true);
+	g_autoptr(RsEventTables) events = rs_event_tables_new(db, capture, NULL);
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(RsStatement) recorded = NULL;
+	RsRequest counts = *request;
+
+	for (unsigned int i = 0; i < tables->len; i++)
+		rs_db_provide_table(db, tables->pdata[i], false);
+	/* A trace.dat can hold the formats of thousands of events that it has no record of. */
+	counts.tables = (const char *const[]){ "event_counts", NULL };
+	if (!fill(db, capture, &counts, health, error))
+		return false;
+	recorded = rs_db_select(db, "SELECT DISTINCT name FROM event_counts ORDER BY name");
+	while (rs_db_next(db, recorded))
+		g_ptr_array_add(names, g_ascii_strdown(rs_db_column(recorded, 0), -1));
+	for (unsigned int i = 0; i < names->len; i++)
+		if (!rs_db_has_table(db, names->pdata[i]))
+			rs_event_tables_add(events, names->pdata[i]);
+	return rs_db_is_sound(db, error);
+}
+
+/* In SQLite a type belongs to a value, not to its column. */
+static RsColumnType type_of(RsStatement *rows, int column)
+{
+	int type = sqlite3_column_type(rows, column);
+
+	if (type == SQLITE_INTEGER)
+		return RS_COLUMN_ID;
+	return type == SQLITE_FLOAT ? RS_COLUMN_REAL : RS_COLUMN_TEXT;
+}
+
+static RsCell in_hex(RsStatement *rows, int column, GStringChunk *texts)
+{
+	const unsigned char *bytes = sqlite3_column_blob(rows, column);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (int i = 0; bytes && i < sqlite3_column_bytes(rows, column); i++)
+		g_string_append_printf(text, "%02x", bytes[i]);
+	return rs_text(g_string_chunk_insert(texts, text->str));
+}
+
+/* A join can give two columns one name, and JSON would keep only one of them. */
+static const char *name_column(RsStatement *rows, int column, GHashTable *taken)
+{
+	char *name = g_strdup(sqlite3_column_name(rows, column));
+
+	for (unsigned int number = 2; g_hash_table_contains(taken, name); number++) {
+		g_free(name);
+		name = g_strdup_printf("%s_%u", sqlite3_column_name(rows, column), number);
+	}
+	g_hash_table_add(taken, name);
+	return name;
+}
+
+bool rs_query_emit(RsDatabase *db, RsStatement *rows, const char *name, const char *title,
+		   RsSink *sink, GError **error)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GStringChunk) headings = g_string_chunk_new(256), blobs = g_string_chunk_new(256);
+	g_autoptr(GString) heading = g_string_new(NULL);
+	RsColumn columns[RS_MAX_COLUMNS];
+	RsCell cells[RS_MAX_COLUMNS];
+	int result = sqlite3_step(rows), count = MIN(sqlite3_column_count(rows), RS_MAX_COLUMNS);
+	RsTable table = { .name = name,
+			  .title = title,
+			  .when_empty = "No rows.",
+			  .columns = columns,
+			  .n_columns = (size_t)count,
+			  .limit = RS_LIMIT_ALL,
+			  .fixed_order = true,
+			  .flows = true };
+
+	if (result != SQLITE_ROW && result != SQLITE_DONE)
+		return complain(db, error);
+	for (int i = 0; i < count; i++) {
+		RsColumnType type = result == SQLITE_ROW ? type_of(rows, i) : RS_COLUMN_TEXT;
+
+		columns[i] =
+			(RsColumn){ name_column(rows, i, names),
+				    type == RS_COLUMN_TEXT && i + 1 == count ? RS_COLUMN_PROSE :
+									       type,
+				    NULL, RS_KEEP };
+		rs_append_escaped(g_string_truncate(heading, 0), columns[i].name);
+		columns[i].heading = g_string_chunk_insert(headings, heading->str);
+	}
+	sink->begin(sink, &table);
+	for (; result == SQLITE_ROW && !sink->failed; result = sqlite3_step(rows)) {
+		for (int i = 0; i < count; i++) {
+			RsColumnType type = type_of(rows, i);
+
+			cells[i] = sqlite3_column_type(rows, i) == SQLITE_BLOB ?
+					   in_hex(rows, i, blobs) :
+					   rs_db_cell(rows, i, type);
+			cells[i].type = (uint8_t)type;
+		}
+		sink->row(sink, cells);
+		g_string_chunk_clear(blobs);
+	}
+	sink->end(sink, 0);
+	return result == SQLITE_ROW || result == SQLITE_DONE || complain(db, error);
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "fleet/sql/table_sink.h"
+
+static const char *declared_type(RsColumnType type)
+{
+	if (type >= RS_COLUMN_TEXT)
+		return "TEXT";
+	return type == RS_COLUMN_REAL ? "REAL" : "INTEGER";
+}
+
+static bool has_column(RsDatabase *db, const char *table, const char *column)
+{
+	return !sqlite3_table_column_metadata(db->sqlite, "main", table, column, NULL, NULL, NULL,
+					      NULL, NULL);
+}
+
+static void create_table(RsDatabase *db, const RsTable *table, bool has_trace)
+{
+	sqlite3_str *columns = sqlite3_str_new(db->sqlite);
+
+	sqlite3_str_appendall(columns, has_trace ? ", trace TEXT NOT NULL" : "");
+	for (const RsColumn *column = table->columns; column < table->columns + table->n_columns;
+	     column++)
+		if (column->name)
+			sqlite3_str_appendf(columns, ", \"%w\" %s", column->name,
+					    declared_type(column->type));
+	rs_db_run(db, "CREATE TABLE \"%w\" (%s)", table->name,
+		  sqlite3_str_length(columns) ? sqlite3_str_value(columns) + 2 : "");
+	sqlite3_free(sqlite3_str_finish(columns));
+	if (has_trace)
+		rs_db_run(db, "CREATE INDEX \"%w by trace\" ON \"%w\" (trace)", table->name,
+			  table->name);
+}
+
+void rs_db_provide_table(RsDatabase *db, const RsTable *table, bool has_trace)
+{
+	/* has_column() asks SQLite's cache, and only a read sees what another writer has added. */
+	rs_db_run(db, "SELECT 1 FROM sqlite_master LIMIT 1");
+	if (db->error)
+		return;
+	if (!has_column(db, table->name, NULL))
+		create_table(db, table, has_trace);
+	for (const RsColumn *column = table->columns; column < table->columns + table->n_columns;
+	     column++)
+		if (column->name && !has_column(db, table->name, column->name))
+			rs_db_run(db, "ALTER TABLE \"%w\" ADD COLUMN \"%w\" %s", table->name,
+				  column->name, declared_type(column->type));
+}
+
+/* `, "a", "b"`, for sqlite3_free(). */
+static char *list_columns(const RsTable *table)
+{
+	sqlite3_str *names = sqlite3_str_new(NULL);
+
+	for (size_t i = 0; i < table->n_columns; i++)
+		if (table->columns[i].name)
+			sqlite3_str_appendf(names, ", \"%w\"", table->columns[i].name);
+	return sqlite3_str_finish(names);
+}
+
+static void begin(RsSink *sink, const RsTable *table)
+{
+	RsLoader *loader = (RsLoader *)sink;
+	g_autoptr(GString) marks = g_string_new(loader->trace ? ", ?" : "");
+	char *names;
+
+	loader->table = table;
+	if (loader->only && !g_str_equal(loader->only, table->name))
+		return;
+	names = list_columns(table);
+	for (size_t i = 0; i < table->n_columns; i++)
+		g_string_append(marks, table->columns[i].name ? ", ?" : "");
+	rs_db_provide_table(loader->db, table, loader->trace);
+	if (names)
+		loader->insert = rs_db_select(loader->db, "INSERT INTO \"%w\" (%s%s) VALUES (%s)",
+					      table->name, loader->trace ? "trace, " : "",
+					      names + 2, marks->str + 2);
+	if (loader->insert && loader->trace)
+		sqlite3_bind_text(loader->insert, 1, loader->trace, -1, SQLITE_STATIC);
+	sqlite3_free(names);
+}
+
+static void row(RsSink *sink, const RsCell *cells)
+{
+	RsLoader *loader = (RsLoader *)sink;
+	const RsTable *table = loader->table;
+	int parameter = loader->trace ? 2 : 1;
+
+	if (!loader->insert)
+		return;
+	for (size_t i = 0; i < table->n_columns; i++)
+		if (table->columns[i].name)
+			rs_db_bind(loader->insert, parameter++,
+				   rs_cell_type(&table->columns[i], &cells[i]), &cells[i]);
+	rs_db_next(loader->db, loader->insert);
+	sqlite3_reset(loader->insert);
+	sink->failed = loader->db->error;
+}
+
+static void end(RsSink *sink, G_GNUC_UNUSED uint64_t rows_left_out)
+{
+	RsLoader *loader = (RsLoader *)sink;
+
+	g_hash_table_add(loader->ended, g_strdup(loader->table->name));
+	sqlite3_finalize(g_steal_pointer(&loader->insert));
+	sink->failed = loader->db->error;
+}
+
+void rs_loader_init(RsLoader *loader, RsDatabase *db, const char *trace)
+{
+	*loader =
+		(RsLoader){ .sink = { begin, row, end, false },
+			    .db = db,
+			    .trace = trace,
+			    .ended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+}
+
+void rs_loader_clear(RsLoader *loader)
+{
+	sqlite3_finalize(loader->insert);
+	g_clear_pointer(&loader->ended, g_hash_table_unref);
+}
+
+/* A command's own text shows some columns in its titles, which rows of many traces do not have. */
+static RsColumn as_stored(const RsColumn *column, bool is_last)
+{
+	RsColumn stored = *column;
+
+	if (!stored.heading) {
+		stored.heading = stored.name;
+		stored.rank = rs_column_is_text(column) ? RS_KEEP : RS_IF_WIDE;
+	}
+	if (stored.type >= RS_COLUMN_PROSE && !(is_last && stored.type == RS_COLUMN_PROSE))
+		stored.type = RS_COLUMN_TEXT;
+	if (stored.type == RS_COLUMN_DEPTH)
+		stored.type = RS_COLUMN_ID;
+	return stored;
+}
+
+void rs_db_emit_table(RsDatabase *db, const RsTable *table, bool for_people, RsSink *sink)
+{
+	RsColumn columns[RS_MAX_COLUMNS] = { { "trace", RS_COLUMN_TEXT, "Trace", RS_KEEP } };
+	RsTable shown = { .name = table->name,
+			  .title = table->title,
+			  .when_empty = table->when_empty,
+			  .columns = columns,
+			  .n_columns = 1,
+			  .ranked_by = for_people ? table->ranked_by : NULL,
+			  .limit = table->limit == RS_LIMIT_ALL ? RS_LIMIT_ALL : RS_LIMIT_TEXT,
+			  .fixed_order = table->fixed_order,
+			  .flows = table->flows };
+	g_autoptr(RsStatement) rows = NULL;
+	g_autoptr(GString) names = g_string_new("trace");
+	RsCell cells[RS_MAX_COLUMNS];
+
+	for (size_t i = 0; i < table->n_columns; i++)
+		if (table->columns[i].name)
+			columns[shown.n_columns++] =
+				as_stored(&table->columns[i], i + 1 == table->n_columns);
+	/* An older release's table lacks the columns that have been added since. */
+	for (size_t i = 1; i < shown.n_columns; i++) {
+		char *name = sqlite3_mprintf(", \"%w\"", columns[i].name);
+
+		g_string_append(names,
+				has_column(db, table->name, columns[i].name) ? name : ", NULL");
+		sqlite3_free(name);
+	}
+	if (rs_db_has_table(db, table->name))
+		rows = rs_db_select(db, "SELECT %s FROM \"%w\" ORDER BY trace, rowid", names->str,
+				    table->name);
+	sink->begin(sink, &shown);
+	while (!sink->failed && rs_db_next(db, rows)) {
+		for (size_t i = 0; i < shown.n_columns; i++)
+			cells[i] = rs_db_cell(rows, (int)i, columns[i].type);
+		sink->row(sink, cells);
+	}
+	sink->end(sink, 0);
+}

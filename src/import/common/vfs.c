@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/common/vfs.h"
+
+#include "base/fail.h"
+#include "base/text.h"
+
+/* All go by paths without "." and "..". */
+struct RsPlace {
+	GHashTable *files; /* RsMember */
+	GHashTable *directories; /* sets of names */
+	char *root; /* of an archive; NULL in a stored capture */
+	RsPlace *outer;
+};
+
+static char *key_of(const char *path)
+{
+	return g_canonicalize_filename(path, "/");
+}
+
+static void free_names(void *names)
+{
+	g_hash_table_unref(names);
+}
+
+static void add_to_directories(RsPlace *place, const char *key)
+{
+	g_autofree char *path = g_strdup(key);
+
+	for (char *slash; (slash = strrchr(path, '/'));) {
+		const char *directory = slash == path ? "/" : path;
+		GHashTable *names;
+
+		*slash = '\0';
+		names = g_hash_table_lookup(place->directories, directory);
+		if (!names) {
+			names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+			g_hash_table_insert(place->directories, g_strdup(directory), names);
+		}
+		if (!g_hash_table_add(names, g_strdup(slash + 1)))
+			return;
+	}
+}
+
+void rs_place_enter(RsCapture *capture, const GArray *members)
+{
+	RsPlace *place = g_new0(RsPlace, 1);
+
+	place->outer = capture->place;
+	capture->place = place;
+	place->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	place->directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_names);
+	for (unsigned int i = 0; i < members->len; i++) {
+		RsMember *member = &g_array_index(members, RsMember, i);
+		char *key = key_of(member->path);
+
+		add_to_directories(place, key);
+		g_hash_table_replace(place->files, key, member);
+	}
+}
+
+void rs_place_enter_archive(RsCapture *capture, const GArray *members, const char *root)
+{
+	rs_place_enter(capture, members);
+	capture->place->root = key_of(root);
+}
+
+void rs_place_leave(RsCapture *capture)
+{
+	RsPlace *place = capture->place;
+
+	capture->place = place->outer;
+	g_hash_table_unref(place->files);
+	g_hash_table_unref(place->directories);
+	g_free(place->root);
+	g_free(place);
+}
+
+bool rs_place_is_stored(const RsCapture *capture)
+{
+	return capture->place && !capture->place->root;
+}
+
+bool rs_place_is_disk(const RsCapture *capture, const char *path)
+{
+	g_autofree char *key = NULL;
+	const char *rest;
+
+	if (!capture->place || !capture->place->root)
+		return !capture->place;
+	key = key_of(path);
+	rest = rs_after_prefix(key, capture->place->root);
+	return !rest || (*rest && *rest != '/');
+}
+
+static void *look_up(GHashTable *table, const char *path)
+{
+	g_autofree char *key = key_of(path);
+
+	return g_hash_table_lookup(table, key);
+}
+
+const RsMember *rs_place_member(const RsCapture *capture, const char *path)
+{
+	return capture->place ? look_up(capture->place->files, path) : NULL;
+}
+
+bool rs_place_has_directory(const RsCapture *capture, const char *path)
+{
+	if (rs_place_is_disk(capture, path))
+		return g_file_test(path, G_FILE_TEST_IS_DIR);
+	return look_up(capture->place->directories, path) != NULL;
+}
+
+bool rs_place_has(const RsCapture *capture, const char *path)
+{
+	if (rs_place_is_disk(capture, path))
+		return g_file_test(path, G_FILE_TEST_EXISTS);
+	return rs_place_member(capture, path) || rs_place_has_directory(capture, path);
+}
+
+/* Merely opening a FIFO wakes its writer, and a device may act on it. */
+static RsFile *open_regular(const char *path, GError **error)
+{
+	struct stat status;
+
+	if (stat(path, &status) || S_ISREG(status.st_mode))
+		return rs_file_open(path, error);
+	rs_set_error(error, RS_ERROR_INPUT, "%s: not a regular file", path);
+	return NULL;
+}
+
+RsFile *rs_place_open(const RsCapture *capture, const char *path, GError **error)
+{
+	const RsMember *member = rs_place_member(capture, path);
+
+	if (member)
+		return rs_file_slice(member->holder, member->start, member->size, path, error);
+	if (rs_place_is_disk(capture, path))
+		return open_regular(path, error);
+	rs_set_error(error, RS_ERROR_INPUT, "%s: not among the %s files", path,
+		     rs_place_is_stored(capture) ? "stored" : "archived");
+	return NULL;
+}
+
+bool rs_place_has_in(const RsCapture *capture, const char *directory, const char *name)
+{
+	g_autofree char *path = g_build_filename(directory, name, NULL);
+
+	return rs_place_has(capture, path);
+}
+
+RsFile *rs_place_open_in(const RsCapture *capture, const char *directory, const char *name)
+{
+	g_autofree char *path = g_build_filename(directory, name, NULL);
+
+	return rs_place_open(capture, path, NULL);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+GPtrArray *rs_place_list(const RsCapture *capture, const char *path)
+{
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	bool is_disk = rs_place_is_disk(capture, path);
+	GHashTable *stored = is_disk ? NULL : look_up(capture->place->directories, path);
+	g_autoptr(GDir) directory = is_disk ? g_dir_open(path, 0, NULL) : NULL;
+	g_autofree void **keys = stored ? g_hash_table_get_keys_as_array(stored, NULL) : NULL;
+	const char *name;
+
+	for (size_t i = 0; keys && keys[i]; i++)
+		g_ptr_array_add(names, g_strdup(keys[i]));
+	while (directory && (name = g_dir_read_name(directory)))
+		g_ptr_array_add(names, g_strdup(name));
+	g_ptr_array_sort(names, compare_names);
+	return names;
+}

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/ftrace/decoders.h"
+
+#include <event-parse.h>
+
+#define FIELD_REACH UINT16_MAX
+
+/* Field names, in the order of the places in handlers.h. One that starts with '?' may be absent. */
+typedef struct {
+	const char *system, *name;
+	RsEventKind kind;
+	const char *numbers[RS_HANDLER_FIELDS];
+	const char *texts[2];
+	const char *repeats;
+} Description;
+
+/* clang-format off */
+#define WAKE_FIELDS { "pid", "?target_cpu", "?success" }, { "comm" }
+
+static const Description descriptions[] = {
+	{ "sched", "sched_switch", RS_EVENT_SWITCH,
+	  { "prev_pid", "next_pid", "prev_state", "?prev_prio", "?next_prio" },
+	  { "prev_comm", "next_comm" }, NULL },
+	{ "sched", "sched_waking", RS_EVENT_WAKING, WAKE_FIELDS, NULL },
+	{ "sched", "sched_wakeup", RS_EVENT_WAKEUP, WAKE_FIELDS, NULL },
+	{ "sched", "sched_wakeup_new", RS_EVENT_WAKEUP_NEW, WAKE_FIELDS, NULL },
+	{ "sched", "sched_migrate_task", RS_EVENT_MIGRATE,
+	  { "pid", "dest_cpu", "?orig_cpu" }, { NULL }, NULL },
+	{ "sched", "sched_process_fork", RS_EVENT_FORK, { "child_pid" }, { "child_comm" }, NULL },
+	{ "task", "task_newtask", RS_EVENT_FORK,
+	  { "pid", NULL, "?clone_flags" }, { "comm" }, NULL },
+	{ "sched", "sched_process_exec", RS_EVENT_EXEC, { "pid", "?old_pid" }, { NULL }, NULL },
+	{ "sched", "sched_process_exit", RS_EVENT_EXIT, { "pid" }, { "comm" }, NULL },
+	{ "task", "task_rename", RS_EVENT_RENAME, { "?pid" }, { "newcomm" }, NULL },
+	{ "ftrace", "funcgraph_entry", RS_EVENT_CALL_ENTRY, { "func", "depth" }, { NULL }, NULL },
+	{ "ftrace", "fgraph_retaddr_entry", RS_EVENT_CALL_ENTRY,
+	  { "func", "depth" }, { NULL }, NULL },
+	{ "ftrace", "funcgraph_exit", RS_EVENT_CALL_EXIT, { "func", "depth" }, { NULL }, NULL },
+	{ "ftrace", "function", RS_EVENT_CALL_HIT, { "ip", "parent_ip" }, { NULL }, NULL },
+	{ "ftrace", "func_repeats", RS_EVENT_CALL_HIT, { "ip", "parent_ip" }, { NULL }, "count" },
+	{ "ftrace", "print", RS_EVENT_MARKER, { NULL }, { "buf" }, NULL },
+	{ "power", "cpu_frequency", RS_EVENT_FREQUENCY, { "state", "cpu_id" }, { NULL }, NULL },
+	{ "power", "suspend_resume", RS_EVENT_SUSPEND, { "?start", "?action" }, { "action" }, NULL },
+	{ "ftrace", "kernel_stack", RS_EVENT_STACK, { "caller", "?size" }, { NULL }, NULL },
+	{ "ftrace", "user_stack", RS_EVENT_STACK, { "caller", NULL, "?tgid" }, { NULL }, NULL },
+};
+/* clang-format on */
+
+typedef struct {
+	struct tep_event *format;
+	bool swap;
+	unsigned int element_size; /* if not 0, an array stands for its first element */
+	uint32_t min_size;
+	char *problem; /* the first */
+} Binder;
+
+static void complain(Binder *binder, const char *name, const struct tep_format_field *found)
+{
+	if (binder->problem)
+		return;
+	if (found)
+		binder->problem = g_strdup_printf(
+			"the field %s of %s has an impossible size or offset (size %d, offset %d)",
+			name, binder->format->name, found->size, found->offset);
+	else
+		binder->problem = g_strdup_printf("the format of %s lacks the field %s",
+						  binder->format->name, name);
+}
+
+static RsField bind_number(Binder *binder, const char *spec)
+{
+	const char *name = spec + (*spec == '?');
+	const struct tep_format_field *found = tep_find_any_field(binder->format, name);
+	/* Older kernels declare a stack without brackets, as a number of size 0. */
+	bool is_array = found && binder->element_size &&
+			((found->flags & TEP_FIELD_IS_ARRAY) || !found->size);
+	int size = found ? found->size : 0;
+
+	if (is_array)
+		size = (int)binder->element_size;
+	if (!found || (size != 1 && size != 2 && size != 4 && size != 8) ||
+	    found->offset > FIELD_REACH - size) {
+		if (found || *spec != '?')
+			complain(binder, name, found);
+		return (RsField){ 0 };
+	}
+	binder->min_size = MAX(binder->min_size, (uint32_t)(found->offset + (is_array ? 0 : size)));
+	return (RsField){ (uint16_t)found->offset, (uint16_t)size, RS_FIELD_INLINE, binder->swap };
+}
+
+/* Names are never needed: the kernel's saved list can stand in for them. */
+static RsField bind_text(Binder *binder, const char *name)
+{
+	const struct tep_format_field *found = tep_find_field(binder->format, name);
+	RsFieldStorage storage = RS_FIELD_INLINE;
+
+	if (!found)
+		return (RsField){ 0 };
+	if (!found->size)
+		storage = RS_FIELD_REST;
+	else if (found->flags & TEP_FIELD_IS_DYNAMIC)
+		storage =
+			found->flags & TEP_FIELD_IS_RELATIVE ? RS_FIELD_REL_LOC : RS_FIELD_DATA_LOC;
+	if (found->offset > FIELD_REACH - found->size ||
+	    (found->size && storage != RS_FIELD_INLINE && found->size != 2 && found->size != 4)) {
+		complain(binder, name, found);
+		return (RsField){ 0 };
+	}
+	binder->min_size = MAX(binder->min_size, (uint32_t)(found->offset + found->size));
+	return (RsField){ (uint16_t)found->offset, (uint16_t)found->size, storage, binder->swap };
+}
+
+char *rs_common_fields_bind(RsCommonFields *common, struct tep_event *format, bool swap)
+{
+	Binder binder = { .format = format, .swap = swap };
+	RsField flags = bind_number(&binder, "?common_flags");
+
+	common->flags_at = flags.offset;
+	common->context_bits = flags.size == 1 ? RS_KERNEL_CONTEXT_BITS : 0;
+	common->type = bind_number(&binder, "common_type");
+	common->pid = bind_number(&binder, "common_pid");
+	common->size = binder.min_size;
+	return binder.problem;
+}
+
+static const Description *describe(const RsEventType *type)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(descriptions); i++)
+		if (g_str_equal(descriptions[i].system, type->system) &&
+		    g_str_equal(descriptions[i].name, type->name))
+			return &descriptions[i];
+	return NULL;
+}
+
+bool rs_handler_exists(const RsEventType *type)
+{
+	return describe(type) != NULL;
+}
+
+void rs_handler_bind(RsHandler *handler, RsEventType *type, struct tep_event *format,
+		     unsigned int long_size, bool swap)
+{
+	const Description *description = describe(type);
+	bool is_stack = description->kind == RS_EVENT_STACK;
+	Binder binder = { format, swap, is_stack ? long_size : 0, handler->min_size, NULL };
+
+	type->kind = description->kind;
+	if (!format) {
+		type->problem = g_strdup_printf("the format of %s cannot be parsed", type->name);
+		return;
+	}
+	for (size_t i = 0; i < RS_HANDLER_FIELDS; i++)
+		if (description->numbers[i])
+			handler->fields[i] = bind_number(&binder, description->numbers[i]);
+	for (size_t i = 0; i < G_N_ELEMENTS(type->text); i++)
+		if (description->texts[i])
+			type->text[i] = bind_text(&binder, description->texts[i]);
+	if (description->repeats)
+		type->repeats = bind_number(&binder, description->repeats);
+	if (is_stack)
+		type->stack = handler->fields[RS_STACK_FIRST];
+	type->is_user_stack = g_str_equal(type->name, "user_stack");
+
+	type->problem = binder.problem;
+	if (!type->problem) {
+		handler->kind = description->kind;
+		handler->min_size = binder.min_size;
+	}
+}
+
+static RsRecordResult decode_life(const RsField *fields, RsEvent *event)
+{
+	const RsField *pid = &fields[RS_LIFE_PID], *old_pid = &fields[RS_LIFE_OLD_PID];
+	const RsField *flags = &fields[RS_LIFE_CLONE_FLAGS];
+
+	/* Some kernels leave the pid out of task_rename, and mean the running task. */
+	event->life.tid = rs_field_exists(pid) ? rs_read_tid(pid, event->payload) : event->tid;
+	event->life.old_tid =
+		rs_field_exists(old_pid) ? rs_read_tid(old_pid, event->payload) : event->life.tid;
+	event->life.pid = RS_NO_PID;
+	event->life.fork_kind = RS_FORK_UNKNOWN;
+	if (rs_field_exists(flags))
+		event->life.fork_kind = rs_field_unsigned(flags, event->payload) & RS_CLONE_THREAD ?
+						RS_FORK_THREAD :
+						RS_FORK_PROCESS;
+	return rs_possible_if(event->life.tid >= 0 && event->life.old_tid >= 0);
+}
+
+static void decode_stack(const RsField *fields, RsEvent *event)
+{
+	const RsField *first = &fields[RS_STACK_FIRST];
+	uint64_t terminator = first->size == 8 ? UINT64_MAX : UINT32_MAX;
+	uint64_t most = MIN((event->size - first->offset) / first->size, RS_MAX_DEPTH);
+	uint32_t count = 0;
+
+	if (rs_field_exists(&fields[RS_STACK_SIZE]))
+		most = MIN(most, rs_field_unsigned(&fields[RS_STACK_SIZE], event->payload));
+	for (; count < most; count++) {
+		uint64_t address =
+			rs_field_unsigned(first, event->payload + (size_t)count * first->size);
+
+		if (!address || address == terminator)
+			break;
+	}
+	event->sample.weight = 1;
+	event->sample.pid = rs_field_exists(&fields[RS_STACK_PID]) ?
+				    rs_read_tid(&fields[RS_STACK_PID], event->payload) :
+				    RS_NO_PID;
+	event->sample.n_frames = count;
+}
+
+static RsRecordResult decode_suspend(const RsField *fields, RsEvent *event)
+{
+	if (!rs_field_exists(&fields[RS_SUSPEND_START]) ||
+	    !rs_field_exists(&fields[RS_SUSPEND_ACTION]))
+		return RS_RECORD_IGNORED;
+	event->suspend.action = rs_field_unsigned(&fields[RS_SUSPEND_ACTION], event->payload);
+	event->suspend.begins = rs_field_unsigned(&fields[RS_SUSPEND_START], event->payload);
+	return RS_RECORD_DECODED;
+}
+
+static uint16_t read_cpu(const RsField *field, const uint8_t *record)
+{
+	return (uint16_t)MIN(rs_field_exists(field) ? rs_field_unsigned(field, record) : RS_NO_CPU,
+			     RS_NO_CPU);
+}
+
+static RsRecordResult decode_migration(const RsField *fields, RsEvent *event)
+{
+	event->wake.tid = rs_read_tid(&fields[RS_MIGRATE_PID], event->payload);
+	event->wake.target_cpu = read_cpu(&fields[RS_MIGRATE_TO], event->payload);
+	event->wake.from_cpu = read_cpu(&fields[RS_MIGRATE_FROM], event->payload);
+	return rs_possible_if(event->wake.tid >= 0);
+}
+
+RsRecordResult rs_decode_other(const RsHandler *handler, RsEvent *event)
+{
+	const RsField *fields = handler->fields;
+
+	if (RS_KIND(event->kind) & RS_KINDS_LIFETIME)
+		return decode_life(fields, event);
+	if (event->kind == RS_EVENT_MIGRATE)
+		return decode_migration(fields, event);
+	if (event->kind == RS_EVENT_SUSPEND)
+		return decode_suspend(fields, event);
+	if (event->kind == RS_EVENT_CALL_HIT) {
+		event->hit.address = rs_field_unsigned(&fields[RS_HIT_IP], event->payload);
+		event->hit.return_address =
+			rs_field_unsigned(&fields[RS_HIT_PARENT_IP], event->payload);
+	} else if (event->kind == RS_EVENT_STACK) {
+		decode_stack(fields, event);
+	} else if (event->kind == RS_EVENT_FREQUENCY) {
+		event->counter.integer =
+			(int64_t)rs_field_unsigned(&fields[RS_FREQUENCY_KHZ], event->payload);
+		event->counter.id =
+			(uint32_t)rs_field_unsigned(&fields[RS_FREQUENCY_CPU], event->payload);
+		event->counter.is_real = false;
+	}
+	return RS_RECORD_DECODED;
+}

@@ -1,0 +1,443 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/ftrace/page_stream.h"
+
+#include <kbuffer.h>
+
+#include "base/text.h"
+#include "import/ftrace/record_count.h"
+
+/* Clocks wobble by less than this; a larger step back is damage. */
+#define LARGEST_WOBBLE RS_NS_PER_SECOND
+#define USUAL_EVENT_SIZE 512 /* at most, but for stacks and long texts */
+#define LARGEST_HEADER 16 /* with an extension of the time */
+#define BLANK_PAGE "a page holds only zeros"
+#define STATS_ROUNDING_NS 1000
+
+typedef struct {
+	const RsPageStream *stream;
+	RsStreamOptions options;
+	RsStreamStats *stats;
+	uint8_t *kinds; /* for each type, as rs_handler_wanted_kind() has it */
+	uint32_t *sizes; /* likewise, by rs_handler_needed_size() */
+	RsPageCursor cursor;
+	uint8_t *held_page; /* waits for the next block, to be checked against the page after it */
+	bool holds_page;
+	struct kbuffer *kbuffer; /* NULL when the walk hands out the records */
+	int64_t last_time;
+	uint64_t last_raw_time, last_raw_record; /* of the last page, and of its last record */
+	bool gap_pending; /* records are missing before the next one */
+	int64_t lost_in_gap; /* as far as the kernel counted them */
+	bool blank_pending; /* a page of zeros came since the last record */
+	RsPageTally tally;
+	uint32_t largest_event; /* these three are kept only if the kernel dropped events */
+	bool may_have_dropped; /* after the last page */
+	uint64_t drop_places;
+} Reader;
+
+static void *open_reader(const RsStream *base, const RsStreamOptions *options, RsStreamStats *stats)
+{
+	const RsPageStream *stream = (const RsPageStream *)base;
+	unsigned int n_types = base->buffer->source->types->len;
+	Reader *reader = g_new0(Reader, 1);
+
+	reader->kinds = g_new(uint8_t, n_types);
+	reader->sizes = g_new(uint32_t, n_types);
+	for (unsigned int type = 0; type < n_types; type++) {
+		reader->kinds[type] =
+			rs_handler_wanted_kind(&stream->schema->handlers[type], type, options);
+		reader->sizes[type] =
+			rs_handler_needed_size(&stream->schema->handlers[type], type, options);
+	}
+	reader->stream = stream;
+	reader->options = *options;
+	reader->stats = stats;
+	reader->last_time = RS_BEFORE_ALL_TIME;
+	/* Old kernels do not flag the first page of a buffer that wrapped. */
+	reader->gap_pending = stream->counts.overrun > 0;
+	rs_page_tally_begin(&reader->tally, stream);
+	reader->gap_pending |= reader->tally.falls_short;
+	if (options->decoder == RS_DECODER_KBUFFER ||
+	    (options->decoder == RS_DECODER_AUTO && !rs_layout_is_hosts(&stream->layout)))
+		reader->kbuffer = rs_kbuffer_new(&stream->layout);
+	return reader;
+}
+
+static void close_reader(void *data)
+{
+	Reader *reader = data;
+
+	if (reader->kbuffer)
+		kbuffer_free(reader->kbuffer);
+	g_free(reader->held_page);
+	g_free(reader->sizes);
+	g_free(reader->kinds);
+	g_free(reader);
+}
+
+static void note_damage(Reader *reader, const char *what)
+{
+	rs_stats_note_damage(reader->stats, what);
+	reader->gap_pending = true;
+}
+
+static void note_loss(Reader *reader, int64_t count)
+{
+	reader->stats->gaps++;
+	reader->stats->uncounted_gaps += !count;
+	rs_accumulate(&reader->stats->lost_events, count);
+	rs_accumulate(&reader->lost_in_gap, count);
+	reader->gap_pending = true;
+}
+
+/* It is dated at the record before the gap, so that a pass knows of the gap as it begins. */
+static void write_loss(Reader *reader, RsEvent *event, int64_t until)
+{
+	*event = (RsEvent){ .time = reader->last_time,
+			    .tid = RS_NO_TID,
+			    .stream = reader->stream->stream.index,
+			    .cpu = reader->stream->stream.cpu,
+			    .kind = RS_EVENT_LOSS,
+			    .loss = { MAX(until, reader->last_time),
+				      (uint64_t)reader->lost_in_gap } };
+	reader->lost_in_gap = 0;
+	reader->gap_pending = false;
+}
+
+/* For a record that is a page's first, or follows a gap, or has a time that looks wrong. */
+static bool admit(Reader *reader, int64_t time, RsEvent **next)
+{
+	RsStreamStats *stats = reader->stats;
+
+	if (time >= RS_MAX_TIME || time <= -RS_MAX_TIME) {
+		note_damage(reader, "a timestamp is out of range");
+		return false;
+	}
+	if (stats->first_time == RS_AFTER_ALL_TIME)
+		stats->first_time = time;
+	if (reader->blank_pending)
+		note_damage(reader, BLANK_PAGE);
+	reader->blank_pending = false;
+	stats->last_time = MAX(stats->last_time, reader->last_time);
+
+	if (time < reader->last_time) {
+		if (reader->last_time - time > LARGEST_WOBBLE)
+			note_damage(reader, "time runs backwards");
+		else
+			stats->steps_back++;
+		reader->gap_pending = true;
+	}
+	if (reader->gap_pending)
+		write_loss(reader, (*next)++, time);
+	return true;
+}
+
+/* The hot loop. What it reads often is copied to locals, which no store to an event can alias. */
+RS_HOT_INLINE RsEvent *decode_with(Reader *reader, const RsCommonFields common,
+				   const uint8_t *bytes, const RsPage *page, RsEvent *next)
+{
+	const RsSchema *schema = reader->stream->schema;
+	const uint16_t *types_by_id = schema->types_by_id;
+	const RsHandler *handlers = schema->handlers;
+	const uint8_t *kinds = reader->kinds;
+	const uint32_t *sizes = reader->sizes;
+	const bool wants_all = reader->options.kinds & RS_KIND(RS_EVENT_GENERIC);
+	const uint16_t stream = reader->stream->stream.index, cpu = reader->stream->stream.cpu;
+	const RsPageRecord *end = page->records + page->count;
+	uint64_t *counts = reader->stats->type_counts;
+	/* A record no earlier than this needs no second look. */
+	int64_t admitted = RS_AFTER_ALL_TIME;
+
+	for (const RsPageRecord *record = page->records; record < end; record++) {
+		const uint8_t *payload = bytes + record->offset;
+		int64_t time = (int64_t)record->time;
+		RsRecordResult result = RS_RECORD_IMPOSSIBLE;
+		const RsHandler *handler;
+		unsigned int type;
+		uint64_t id;
+
+		if (G_UNLIKELY(time < admitted || time >= RS_MAX_TIME) &&
+		    !admit(reader, time, &next)) {
+			admitted = RS_AFTER_ALL_TIME;
+			continue;
+		}
+		reader->last_time = admitted = time;
+
+		if (G_LIKELY(record->size >= common.size)) {
+			id = rs_field_unsigned(&common.type, payload);
+			if (G_UNLIKELY(id > RS_MAX_EVENT_ID || !types_by_id[id])) {
+				reader->stats->unknown_records++;
+				continue;
+			}
+			type = types_by_id[id] - 1U;
+			handler = &handlers[type];
+			counts[type]++;
+			if (G_LIKELY(record->size >= sizes[type])) {
+				if (kinds[type] == RS_EVENT_KINDS)
+					continue;
+				next->time = time;
+				next->payload = payload;
+				next->size = record->size;
+				next->tid = rs_read_tid(&common.pid, payload);
+				next->type = (uint16_t)type;
+				next->stream = stream;
+				next->cpu = cpu;
+				next->kind = kinds[type];
+				next->flags = rs_read_context(&common, payload);
+				result = rs_handler_decode(handler, &schema->states, next);
+			}
+		}
+		if (G_LIKELY(result == RS_RECORD_DECODED)) {
+			next++;
+		} else if (result == RS_RECORD_IMPOSSIBLE) {
+			note_damage(reader, RS_IMPOSSIBLE_RECORD);
+			admitted = RS_AFTER_ALL_TIME;
+		} else if (wants_all) {
+			next++->kind = RS_EVENT_GENERIC;
+		}
+	}
+	return next;
+}
+
+static bool is_same_field(const RsField *a, const RsField *b)
+{
+	return a->offset == b->offset && a->size == b->size && a->swap == b->swap;
+}
+
+/* Nearly every kernel has these common fields, which as constants take one load each. */
+static RsEvent *decode_records(Reader *reader, const uint8_t *bytes, const RsPage *page,
+			       RsEvent *next)
+{
+	static const RsCommonFields usual = { .type = { 0, 2, RS_FIELD_INLINE, false },
+					      .pid = { 4, 4, RS_FIELD_INLINE, false },
+					      .size = 8,
+					      .flags_at = 2,
+					      .context_bits = RS_KERNEL_CONTEXT_BITS };
+	const RsCommonFields *own = &reader->stream->schema->common;
+
+	if (is_same_field(&own->type, &usual.type) && is_same_field(&own->pid, &usual.pid) &&
+	    own->size == usual.size && own->flags_at == usual.flags_at &&
+	    own->context_bits == usual.context_bits)
+		return decode_with(reader, usual, bytes, page, next);
+	return decode_with(reader, *own, bytes, page, next);
+}
+
+/* Whether the pages on both sides agree with each other, and this one is far from both. */
+static bool is_out_of_place(const Reader *reader, const RsPage *page, const uint8_t *next_page)
+{
+	uint64_t before = reader->last_raw_time, last = page->records[page->count - 1].time, after;
+
+	if (!next_page)
+		return false;
+	after = rs_load64(next_page, rs_layout_swaps(&reader->stream->layout));
+	return after && after >= before &&
+	       ((last > after && last - after > LARGEST_WOBBLE) ||
+		(last < before && before - last > LARGEST_WOBBLE));
+}
+
+static RsEvent *reserve_events(RsBlock *block, size_t more)
+{
+	rs_scratch_reserve(&block->storage, (block->count + more) * sizeof(RsEvent));
+	return rs_block_events(block) + block->count;
+}
+
+static void note_writers(const Reader *reader, const uint8_t *bytes, const RsPage *page)
+{
+	const RsCommonFields *common = &reader->stream->schema->common;
+
+	for (size_t i = 0; i < page->count && !reader->stats->has_many_writers; i++)
+		if (page->records[i].size >= common->size)
+			rs_stats_note_writer(
+				reader->stats,
+				rs_read_tid(&common->pid, bytes + page->records[i].offset));
+}
+
+/*
+ * With overwriting off, the kernel drops an event when it does not fit in the last page and the
+ * next is still unread. No page says so, and a reader that catches up lets the trace go on: so any
+ * full page may have drops after it. If nothing had been read, only the buffer's last can.
+ */
+static void note_possible_drop(Reader *reader, const RsPage *page)
+{
+	const RsCpuStats *counts = &reader->stream->counts;
+	bool was_last = (int64_t)(reader->stats->records + page->count) >= counts->entries;
+
+	if (reader->may_have_dropped) {
+		reader->drop_places++;
+		reader->gap_pending = true;
+	}
+	for (size_t i = 0; i < page->count; i++)
+		reader->largest_event = MAX(reader->largest_event, page->records[i].size);
+	reader->may_have_dropped =
+		page->room < MAX(reader->largest_event, USUAL_EVENT_SIZE) + LARGEST_HEADER &&
+		(counts->read || counts->commit_overrun || was_last ||
+		 reader->stream->stream.buffer->windows);
+}
+
+static void decode_page(Reader *reader, RsBlock *block, uint8_t *bytes, size_t left, RsPage *page)
+{
+	const RsPageStream *stream = reader->stream;
+	size_t size = stream->layout.size;
+	const char *damage = rs_page_walk(&stream->layout, bytes, MIN(left, size), page);
+	RsEvent *first;
+
+	if (!damage && page->count &&
+	    is_out_of_place(reader, page, left >= size + 8 ? bytes + size : NULL))
+		damage = "a page's time does not fit between its neighbours'";
+	if (damage) {
+		note_damage(reader, damage);
+		return;
+	}
+	if (page->lost_before)
+		note_loss(reader, page->lost_count);
+	if (!page->count) {
+		/* `import --time` leaves zeros in place of the pages that it drops. */
+		reader->blank_pending |= !page->time && !stream->stream.buffer->windows;
+		return;
+	}
+
+	if (reader->kbuffer)
+		rs_page_read_with_kbuffer(reader->kbuffer, bytes, page);
+	reader->last_raw_time = page->time;
+	reader->last_raw_record = page->records[page->count ? page->count - 1 : 0].time;
+	if (G_UNLIKELY(stream->counts.dropped || stream->counts.commit_overrun))
+		note_possible_drop(reader, page);
+	if (rs_timebase_converts(stream->timebase))
+		for (size_t i = 0; i < page->count; i++)
+			page->records[i].time = rs_timebase_convert(
+				stream->timebase, stream->stream.cpu, page->records[i].time);
+
+	/* At worst, a gap comes before every record. */
+	first = reserve_events(block, 2 * page->count);
+	block->count += (size_t)(decode_records(reader, bytes, page, first) - first);
+	reader->stats->records += page->count;
+	note_writers(reader, bytes, page);
+}
+
+static void count_drops(Reader *reader)
+{
+	const RsCpuStats *counts = &reader->stream->counts;
+	int64_t dropped = counts->dropped + counts->commit_overrun;
+	RsStreamStats *stats = reader->stats;
+
+	stats->gaps += reader->drop_places;
+	stats->gaps_are_guessed = reader->drop_places + reader->may_have_dropped > 1;
+	if (!reader->drop_places) {
+		note_loss(reader, dropped);
+		return;
+	}
+	rs_accumulate(&stats->lost_events, dropped);
+	stats->gaps += reader->may_have_dropped;
+	reader->gap_pending |= reader->may_have_dropped;
+}
+
+static void count_trimmed(Reader *reader)
+{
+	const RsCpuStats *counts = &reader->stream->counts;
+	RsStreamStats *stats = reader->stats;
+
+	if (stats->truncated || stats->damaged_places || reader->stream->stream.buffer->windows)
+		return;
+	stats->trimmed_events = MAX(counts->read - (int64_t)stats->records, 0);
+	/* The kernel still had a later page than the file's last. */
+	reader->gap_pending |=
+		stats->trimmed_events && counts->oldest > STATS_ROUNDING_NS &&
+		(uint64_t)counts->oldest - STATS_ROUNDING_NS > reader->last_raw_record;
+}
+
+static void end_stream(Reader *reader, RsBlock *block)
+{
+	const RsCpuStats *counts = &reader->stream->counts;
+	RsStreamStats *stats = reader->stats;
+
+	if (reader->blank_pending)
+		note_damage(reader, BLANK_PAGE);
+	if (counts->overrun && !stats->gaps) {
+		stats->gaps = 1;
+		stats->lost_events = counts->overrun;
+	} else if (stats->uncounted_gaps && counts->overrun > stats->lost_events) {
+		stats->lost_events = counts->overrun;
+	}
+	if (counts->dropped || counts->commit_overrun)
+		count_drops(reader);
+	count_trimmed(reader);
+	if (reader->gap_pending || stats->truncated) {
+		write_loss(reader, reserve_events(block, 1), RS_AFTER_ALL_TIME);
+		block->count++;
+	}
+}
+
+static RsPageOrder next_order(const Reader *reader)
+{
+	size_t page_size = reader->stream->layout.size;
+
+	return (RsPageOrder){
+		.page_size = page_size,
+		.kept = reader->holds_page ? page_size : 0,
+		.wanted = reader->options.block_size,
+		.largest_chunk =
+			MAX(reader->options.largest_block, RS_ALLOWED_CHUNK_PAGES * page_size),
+		.is_shrunk = reader->stream->stream.buffer->windows != NULL,
+	};
+}
+
+static RsPageFetch fetch_pages(Reader *reader, RsBlock *block, RsWorkspace *workspace)
+{
+	RsPageOrder order = next_order(reader);
+	size_t page_size = order.page_size;
+	RsPageFetch fetch;
+
+	if (order.kept)
+		memcpy(rs_scratch_reserve(&block->data, page_size), reader->held_page, page_size);
+	fetch = rs_pages_fetch(&reader->stream->extent, &reader->cursor, &order, &block->data,
+			       workspace);
+	reader->holds_page = fetch.size && !fetch.ended && !fetch.damage;
+	if (reader->holds_page) {
+		reader->held_page = reader->held_page ? reader->held_page : g_malloc(page_size);
+		memcpy(reader->held_page, block->data.bytes + fetch.size - page_size, page_size);
+	}
+	return fetch;
+}
+
+static void decode_block(Reader *reader, RsBlock *block, RsWorkspace *workspace)
+{
+	RsStreamStats *stats = reader->stats;
+	const RsPageLayout *layout = &reader->stream->layout;
+	uint64_t used_before = reader->cursor.used;
+	RsPageFetch fetch = fetch_pages(reader, block, workspace);
+	RsPage page = { .records = rs_scratch_reserve(&workspace->records,
+						      rs_page_max_records(layout) *
+							      sizeof(RsPageRecord)) };
+
+	for (size_t at = 0; at < fetch.size - (reader->holds_page ? layout->size : 0);
+	     at += layout->size)
+		decode_page(reader, block, block->data.bytes + at, fetch.size - at, &page);
+	if (fetch.damage)
+		note_damage(reader, fetch.damage);
+	stats->truncated = fetch.truncated;
+	stats->last_time = MAX(stats->last_time, reader->last_time);
+	if (fetch.ended)
+		end_stream(reader, block);
+
+	block->stored_size = reader->cursor.used - used_before;
+	block->is_last = fetch.ended;
+}
+
+static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
+{
+	Reader *reader = data;
+	RsPageOrder order = next_order(reader);
+
+	block->count = 0;
+	block->stored_size = 0;
+	block->is_last = false;
+	if (!reader->tally.is_done) {
+		rs_page_tally_step(&reader->tally, reader->stream, &order, &block->data, workspace);
+		reader->gap_pending |= reader->tally.is_done && reader->tally.falls_short;
+	}
+	if (reader->tally.is_done)
+		decode_block(reader, block, workspace);
+	block->first_time = reader->stats->first_time;
+	block->last_time = reader->last_time;
+}
+
+const RsStreamClass rs_page_stream_class = { open_reader, fill_block, close_reader };

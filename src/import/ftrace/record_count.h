@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Counts a CPU's records ahead of reading them. Only that tells whether its first ones have been
+ * trimmed away, and a gap must be announced as it begins.
+ */
+#pragma once
+
+#include "import/ftrace/page_stream.h"
+
+/* Start it zeroed. */
+typedef struct {
+	RsPageCursor cursor;
+	int64_t records;
+	bool is_done;
+	bool falls_short; /* the pages are sound, and hold fewer records than the kernel gave out */
+} RsPageTally;
+
+/* Tells each of a buffer's streams how long after the first of them it starts. */
+void rs_page_streams_compare_starts(const RsCapture *capture, const RsBuffer *buffer);
+
+/* Decides without counting, where that would cost more than it can show, or mean nothing. */
+void rs_page_tally_begin(RsPageTally *tally, const RsPageStream *stream);
+
+void rs_page_tally_step(RsPageTally *tally, const RsPageStream *stream, const RsPageOrder *order,
+			RsScratch *pages, RsWorkspace *workspace);

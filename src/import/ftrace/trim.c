@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Each CPU's pages move to the front of their place in the file, so no offset changes. */
+#include "import/common/trim.h"
+#include "import/ftrace/page_stream.h"
+
+/* A page, or a compressed chunk of them. */
+typedef struct {
+	uint64_t start, end; /* in the extent */
+	int64_t time_before; /* the start of the one before it */
+} Unit;
+
+/* A record on each side of a window shows that the CPU was traced up to its edges. */
+static bool keep_if_needed(RsShrinker *shrinker, const RsPageStream *stream, const Unit *unit,
+			   int64_t next_time)
+{
+	const RsWindow *window = rs_buffer_window_from(stream->stream.buffer, unit->time_before);
+
+	if (unit->start >= unit->end || !window || window->from > next_time)
+		return false;
+	rs_shrinker_copy(shrinker, stream->extent.offset + unit->start, unit->end - unit->start);
+	return true;
+}
+
+static void shrink_stream(RsShrinker *shrinker, const RsPageStream *stream)
+{
+	const RsPageExtent *extent = &stream->extent;
+	RsPageOrder order = { .page_size = stream->layout.size,
+			      .wanted = 1,
+			      .largest_chunk = RS_MAX_BLOCKS_SIZE,
+			      .is_shrunk = true };
+	uint64_t first = extent->codec == RS_CODEC_NONE ? 0 : RS_CHUNK_COUNT_SIZE, count = 0;
+	int64_t time = RS_BEFORE_ALL_TIME;
+	RsWorkspace workspace = { 0 };
+	RsPageCursor cursor = { 0 };
+	RsPageFetch fetch = { 0 };
+	RsScratch pages = { 0 };
+	Unit unit = { 0 };
+
+	rs_shrinker_seek(shrinker, extent->offset + first);
+	while (!fetch.ended && rs_shrinker_may_go_on(shrinker)) {
+		Unit next = { MAX(cursor.used, first), 0, time };
+		uint64_t stamp = 0;
+
+		fetch = rs_pages_fetch(extent, &cursor, &order, &pages, &workspace);
+		if (fetch.size >= sizeof(stamp))
+			stamp = rs_load64(pages.bytes, rs_layout_swaps(&stream->layout));
+		if (stamp)
+			time = (int64_t)rs_timebase_convert(stream->timebase, stream->stream.cpu,
+							    stamp);
+		else if (!fetch.damage && time != RS_BEFORE_ALL_TIME)
+			continue;
+		count += keep_if_needed(shrinker, stream, &unit, time);
+		next.end = cursor.used;
+		unit = next;
+	}
+	count += keep_if_needed(shrinker, stream, &unit, RS_AFTER_ALL_TIME);
+	rs_shrinker_seek(shrinker, extent->offset);
+	if (first)
+		rs_shrinker_put_number(shrinker, count, RS_CHUNK_COUNT_SIZE, extent->swap);
+	g_free(pages.bytes);
+	rs_workspace_clear(&workspace);
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+	uint64_t first = (*(const RsPageStream *const *)a)->extent.offset,
+		 second = (*(const RsPageStream *const *)b)->extent.offset;
+
+	return RS_COMPARE(first, second);
+}
+
+/* uftrace's CPUs have pages too, which its shared stream reads for them. */
+static bool holds_pages(const RsStream *stream)
+{
+	return stream->stored_size &&
+	       (stream->class == &rs_page_stream_class ||
+		(!stream->class && g_str_equal(stream->buffer->source->format, "uftrace")));
+}
+
+bool rs_shrink_pages(RsShrinker *shrinker)
+{
+	g_autoptr(GPtrArray) streams = g_ptr_array_new();
+	uint64_t at = 0;
+
+	for (unsigned int i = 0; i < shrinker->capture->streams->len; i++) {
+		const RsStream *stream = rs_capture_stream(shrinker->capture, i);
+
+		if (holds_pages(stream) && stream->buffer->source == shrinker->source &&
+		    stream->buffer->windows &&
+		    g_str_equal(((const RsPageStream *)stream)->extent.file->path,
+				shrinker->from->path))
+			g_ptr_array_add(streams, (void *)stream);
+	}
+	if (!streams->len)
+		return false;
+	g_ptr_array_sort(streams, compare_offsets);
+	for (unsigned int i = 0; i < streams->len; i++) {
+		const RsPageStream *stream = streams->pdata[i];
+
+		rs_shrinker_seek(shrinker, at);
+		rs_shrinker_copy(shrinker, at,
+				 stream->extent.offset - MIN(at, stream->extent.offset));
+		shrink_stream(shrinker, stream);
+		at = MAX(at, stream->extent.offset + stream->stream.stored_size);
+	}
+	rs_shrinker_seek(shrinker, at);
+	rs_shrinker_copy(shrinker, at, shrinker->from->size - at);
+	return true;
+}

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/nested_archive.h"
+
+#include "base/fail.h"
+#include "import/common/vfs.h"
+#include "import/detect.h"
+#include "import/unsupported.h"
+
+#define SAMPLE_SIZE (8 << 20)
+#define MOST_FLAWS_SHOWN 16
+
+void rs_packed_report_flaws(RsCapture *capture, const RsUnpacked *unpacked, GError **error)
+{
+	for (unsigned int i = 0; i < MIN(unpacked->flaws->len, MOST_FLAWS_SHOWN); i++) {
+		const RsUnpackFlaw *flaw = &g_array_index(unpacked->flaws, RsUnpackFlaw, i);
+
+		if (!i && error && *error && (*error)->code == RS_ERROR_INPUT)
+			g_prefix_error(error, "%s: %s; ", flaw->path, flaw->detail);
+		rs_health_add(capture->health,
+			      flaw->is_cut ? RS_HEALTH_TRUNCATED : RS_HEALTH_DAMAGED, RS_ANY_CPU,
+			      RS_NO_COUNT, "%s: %s", flaw->path, flaw->detail);
+	}
+}
+
+static bool refuse(RsCapture *capture, const RsContents *contents, const char *root,
+		   const RsImportOptions *options, GError **error)
+{
+	const char *what = rs_foreign_name_directory(capture, root);
+
+	if (what)
+		return rs_fail(error, RS_ERROR_INPUT, "%s: the archive holds %s", root, what);
+	if (contents->nearest)
+		return rs_import_into(capture, (const char *[]){ contents->nearest, NULL }, options,
+				      error);
+	return rs_fail(error, RS_ERROR_INPUT, "%s: the archive holds no trace that can be read",
+		       root);
+}
+
+/* Each on its own, so that the loose pages of two runs do not mix. */
+static bool import_traces(RsCapture *capture, const RsContents *contents, const char *root,
+			  const RsImportOptions *options, GError **error)
+{
+	for (unsigned int i = 0; i < contents->traces->len; i++)
+		if (!rs_import_into(capture, (const char *[]){ contents->traces->pdata[i], NULL },
+				    options, error))
+			return false;
+	if (contents->traces->len)
+		return true;
+	return contents->pages->len ?
+		       rs_import_into(capture, (const char *const *)contents->pages->pdata, options,
+				      error) :
+		       refuse(capture, contents, root, options, error);
+}
+
+bool rs_packed_import_archive(RsCapture *capture, const RsUnpacked *unpacked, const char *root,
+			      const char *wanted, const RsImportOptions *options, GError **error)
+{
+	unsigned int first_source = capture->sources->len;
+	g_auto(RsContents) contents = { 0 };
+	bool imported;
+
+	rs_place_enter_archive(capture, unpacked->members, root);
+	if (!wanted)
+		rs_contents_find(&contents, capture, root);
+	imported =
+		wanted ? rs_import_into(capture, (const char *[]){ wanted, NULL }, options, error) :
+			 import_traces(capture, &contents, root, options, error);
+	rs_place_leave(capture);
+
+	for (unsigned int i = 0; !wanted && i < contents.copies->len; i++)
+		rs_health_add(capture->health, RS_HEALTH_DUPLICATE, RS_ANY_CPU, RS_NO_COUNT,
+			      "%s is passed over, as a report or an older run of the recording "
+			      "beside it; to read it, unpack it and name it",
+			      (const char *)contents.copies->pdata[i]);
+	for (unsigned int i = first_source; i < capture->sources->len; i++) {
+		RsOrigin *origin = &((RsSource *)capture->sources->pdata[i])->origin;
+
+		g_free(origin->container);
+		origin->container = g_strdup(root);
+	}
+	return imported;
+}
+
+static bool holds_trace(RsCapture *capture, const RsUnpacked *unpacked, const char *root)
+{
+	g_auto(RsContents) contents = { 0 };
+	g_autoptr(RsFile) plain = NULL;
+
+	if (!unpacked->is_archive) {
+		if (unpacked->members->len)
+			plain = rs_member_open(&g_array_index(unpacked->members, RsMember, 0),
+					       NULL);
+		return plain && rs_recognise_trace(plain);
+	}
+	rs_place_enter_archive(capture, unpacked->members, root);
+	rs_contents_find(&contents, capture, root);
+	rs_place_leave(capture);
+	return contents.traces->len;
+}
+
+bool rs_packed_may_be_trace(const RsFile *file)
+{
+	for (uint64_t sample_size = SAMPLE_SIZE;; sample_size = 0) {
+		g_autoptr(RsCapture) scratch = rs_capture_new();
+		g_autoptr(RsUnpacked) unpacked = rs_unpack(scratch, file, sample_size, NULL, NULL);
+
+		if (!unpacked || holds_trace(scratch, unpacked, file->path))
+			return true;
+		if (!unpacked->is_archive || !unpacked->is_sampled)
+			return false;
+	}
+}

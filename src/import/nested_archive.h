@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Imports the traces that a compressed file or an archive holds. */
+#pragma once
+
+#include "import/import.h"
+#include "import/unpack/unpack.h"
+
+/*
+ * Every flaw counts: a member that is too broken to be recognised may have been a trace. If the
+ * import has failed, the first is put before its error.
+ */
+void rs_packed_report_flaws(RsCapture *capture, const RsUnpacked *unpacked, GError **error);
+
+/* The trace at `wanted`, or with NULL all of them. */
+bool rs_packed_import_archive(RsCapture *capture, const RsUnpacked *unpacked, const char *root,
+			      const char *wanted, const RsImportOptions *options, GError **error);
+
+/* Unpacks no more than it takes to tell. */
+bool rs_packed_may_be_trace(const RsFile *file);

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/nested_bundle.h"
+
+#include "base/fail.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "import/bundle_manifest.h"
+#include "import/common/vfs.h"
+#include "import/import.h"
+#include "import/sysprof/embedded_files.h"
+
+typedef struct {
+	RsCapture *capture;
+	const RsSyscapIndex *index;
+	const char *path;
+	const RsCancel *cancel;
+	bool lacks_part;
+} Stored;
+
+bool rs_is_stored(const RsSyscapIndex *index)
+{
+	return g_hash_table_contains(index->metadata, RS_STORED_VERSION_ID);
+}
+
+static bool check_version(const Stored *stored, GError **error)
+{
+	const char *text = g_hash_table_lookup(stored->index->metadata, RS_STORED_VERSION_ID);
+	guint64 version;
+
+	if (!g_ascii_string_to_unsigned(text, 10, 1, UINT32_MAX, &version, NULL))
+		return rs_fail(error, RS_ERROR_INPUT, "%s: damaged in its format's version",
+			       stored->path);
+	return version <= RS_STORED_VERSION ||
+	       rs_fail(error, RS_ERROR_INPUT,
+		       "%s: a newer Ringside wrote it, in format %u; this one reads up to format "
+		       "%d",
+		       stored->path, (unsigned int)version, RS_STORED_VERSION);
+}
+
+static void note_part(Stored *stored, bool is_whole, const char *what)
+{
+	stored->lacks_part = true;
+	rs_health_add(stored->capture->health, is_whole ? RS_HEALTH_DAMAGED : RS_HEALTH_TRUNCATED,
+		      RS_ANY_CPU, RS_NO_COUNT, "%s: its %s %s", stored->path, what,
+		      is_whole ? "are damaged" : "are cut short");
+}
+
+/* Leaves `text` NULL if the part is absent or damaged. */
+static bool read_text(const Stored *stored, const char *name, size_t limit, char **text,
+		      GError **error)
+{
+	const RsSyscapFile *embedded = rs_syscap_find_file(stored->index, name);
+	g_autoptr(RsFile) file = NULL;
+	bool is_sound = false;
+
+	if (!embedded)
+		return true;
+	file = rs_syscap_unpack(stored->index, embedded, limit, stored->cancel, &is_sound, error);
+	if (file && is_sound)
+		*text = rs_file_read_text(file, limit, NULL);
+	return file != NULL;
+}
+
+static const RsFile *unpack_sources(Stored *stored, uint64_t size, GError **error)
+{
+	const RsSyscapFile *embedded = rs_syscap_find_file(stored->index, RS_STORED_SOURCES);
+	bool is_sound;
+	RsFile *file;
+
+	if (!embedded) {
+		rs_set_error(error, RS_ERROR_INPUT, "%s: cut short or damaged before its sources",
+			     stored->path);
+		return NULL;
+	}
+	file = rs_syscap_unpack(stored->index, embedded, size, stored->cancel, &is_sound, error);
+	if (!file)
+		return NULL;
+	g_ptr_array_add(stored->capture->files, file);
+	if (!is_sound || file->size < size)
+		note_part(stored, embedded->is_whole, "stored sources");
+	return file;
+}
+
+static void set_windows(const Stored *stored, const GArray *windows, unsigned int first_buffer)
+{
+	const GPtrArray *buffers = stored->capture->buffers;
+	int64_t kept = 0;
+
+	for (unsigned int i = 0; i < windows->len; i++) {
+		const RsStoredWindow *item = &g_array_index(windows, RsStoredWindow, i);
+		RsBuffer *buffer;
+
+		if (item->buffer >= buffers->len - first_buffer)
+			break;
+		buffer = buffers->pdata[first_buffer + item->buffer];
+		if (!buffer->windows)
+			buffer->windows = g_array_new(FALSE, FALSE, sizeof(RsWindow));
+		if (item->window.from < item->window.to)
+			g_array_append_val(buffer->windows, item->window);
+		kept = MAX(kept, buffer->windows->len);
+	}
+	if (windows->len && first_buffer < buffers->len)
+		rs_health_add(
+			stored->capture->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, kept,
+			"%s: import --time kept %d window%s of %s; nothing is measured across "
+			"a cut",
+			stored->path, (int)kept, rs_plural((uint64_t)kept),
+			rs_capture_buffer(stored->capture, first_buffer)->source->path);
+}
+
+static bool import_source(const Stored *stored, RsStoredSource *listed, const RsFile *holder,
+			  GError **error)
+{
+	RsCapture *capture = stored->capture;
+	RsImportOptions options = { .formats = listed->origin.formats, .cancel = stored->cancel };
+	unsigned int index = capture->sources->len, first_buffer = capture->buffers->len;
+	RsOrigin *origin, found;
+	bool imported;
+
+	for (unsigned int i = 0; i < listed->origin.members->len; i++)
+		rs_origin_member(&listed->origin, i)->holder = holder;
+	rs_place_enter(capture, listed->origin.members);
+	imported = rs_import_into(capture, (const char *const *)listed->origin.inputs->pdata,
+				  &options, error);
+	rs_place_leave(capture);
+	if (!imported)
+		return false;
+	if (capture->sources->len != index + 1)
+		return rs_fail(error, RS_ERROR_INPUT, "its manifest is damaged");
+
+	origin = &((RsSource *)capture->sources->pdata[index])->origin;
+	found = *origin;
+	*origin = listed->origin;
+	listed->origin = found;
+	origin->container = g_strdup(stored->path);
+	set_windows(stored, listed->windows, first_buffer);
+	return true;
+}
+
+static bool read_findings(Stored *stored, unsigned int sources_before, GError **error)
+{
+	const RsSyscapFile *embedded = rs_syscap_find_file(stored->index, RS_STORED_FINDINGS);
+	RsCapture *capture = stored->capture;
+	g_autofree char *text = NULL;
+
+	if (!read_text(stored, RS_STORED_FINDINGS, RS_MAX_SECTION_SIZE, &text, error))
+		return false;
+	if (!capture->findings)
+		capture->findings = rs_findings_new();
+	if (!text || !rs_findings_read(capture->findings, text, sources_before))
+		note_part(stored, embedded && embedded->is_whole, "stored names of functions");
+	return true;
+}
+
+bool rs_stored_import(RsCapture *capture, const RsSyscapIndex *index, const RsCancel *cancel,
+		      GError **error)
+{
+	Stored stored = { capture, index, index->file->path, cancel, false };
+	unsigned int sources_before = capture->sources->len;
+	g_autoptr(GArray) sources = NULL;
+	g_autofree char *manifest = NULL;
+	const RsFile *holder;
+	uint64_t size = 0;
+
+	/* `import` stores the sources of a stored capture, never the capture. */
+	if (rs_place_is_stored(capture))
+		return rs_fail(error, RS_ERROR_INPUT, "%s: a stored capture within another",
+			       stored.path);
+	if (!check_version(&stored, error) ||
+	    !read_text(&stored, RS_STORED_MANIFEST, RS_LARGEST_MANIFEST, &manifest, error))
+		return false;
+	sources = manifest ? rs_manifest_read(manifest, &size) : NULL;
+	if (!sources)
+		return rs_fail(error, RS_ERROR_INPUT, "%s: cut short or damaged in its manifest",
+			       stored.path);
+	holder = unpack_sources(&stored, size, error);
+	if (!holder)
+		return false;
+	for (unsigned int i = 0; i < sources->len; i++) {
+		if (!import_source(&stored, &g_array_index(sources, RsStoredSource, i), holder,
+				   error)) {
+			g_prefix_error(error, "%s%s: ", stored.path,
+				       stored.lacks_part ? " is cut short or damaged" : "");
+			return false;
+		}
+	}
+	if (!read_findings(&stored, sources_before, error))
+		return false;
+	if (!stored.lacks_part && (index->damaged_places || index->truncated))
+		note_part(&stored, !index->truncated, "frames for Sysprof");
+	return true;
+}

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * perf drains the CPUs' buffers in turn, so its file is long runs of records that overlap in time,
+ * and one round of them can be hundreds of megabytes. Instead of holding a round to sort it, a
+ * scout goes ahead and cuts the runs into pieces, which are then read earliest first.
+ */
+#pragma once
+
+#include "import/perf/private.h"
+
+typedef struct {
+	int64_t earliest; /* of the events that its records give */
+	uint64_t rank; /* counts the pieces as they are found */
+	PerfProgress before;
+	int64_t likely; /* where no rounds promise anything: nothing earlier seems still to come */
+	PerfExtent extent; /* whole records */
+	uint8_t *unpacked; /* NULL, or those records, and the extent gives only their size */
+	uint64_t stored_size; /* the input that it stands for */
+
+	/* A file's last piece has no records, and says how the file ends. */
+	bool is_last, truncated;
+	const char *damage;
+} PerfPiece;
+
+static inline size_t perf_piece_size(const PerfPiece *piece)
+{
+	return (size_t)(piece->extent.end - piece->extent.start);
+}
+
+void rs_perf_piece_free(void *piece);
+
+/* perf_scout.c: cuts the pieces, so that each CPU's keep their order when sorted by time. */
+
+typedef struct PerfScout PerfScout;
+
+PerfScout *rs_perf_scout_new(const Perf *perf);
+void rs_perf_scout_free(PerfScout *scout);
+
+/* The next few pieces, in an array that owns them. NULL after the last. */
+GPtrArray *rs_perf_scout_next(PerfScout *scout);
+
+/* perf_pieces.c: keeps them until it is their turn. */
+
+typedef struct PerfPieces PerfPieces;
+
+PerfPieces *rs_perf_pieces_new(const Perf *perf, bool has_thread);
+void rs_perf_pieces_free(PerfPieces *pieces);
+
+/* True if the earliest piece is known. If not, it has looked further, and wants another call. */
+bool rs_perf_pieces_prepare(PerfPieces *pieces);
+
+/*
+ * The earliest piece, which the caller frees, or NULL after the last. Neither it nor any other has
+ * an event up to `settled`.
+ */
+PerfPiece *rs_perf_pieces_take(PerfPieces *pieces, int64_t *settled);

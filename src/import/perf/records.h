@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Turns the records of a perf.data into events, for the stream that reads them. */
+#pragma once
+
+#include "import/common/per_task.h"
+#include "import/perf/chunk_queue.h"
+#include "import/perf/fast_path.h"
+
+typedef struct {
+	int64_t last_time;
+	int32_t running; /* by the switch records */
+	bool follows_task; /* those were the running task's own, not the CPU's */
+	int32_t left; /* the task whose sched_switch has come, and whose own record is to follow */
+} PerfCpu;
+
+typedef struct {
+	const Perf *perf;
+	const RsStream *stream;
+	RsStreamOptions options;
+	RsStreamStats *stats;
+	RsReorder *reorder;
+	PerfDeferred *deferred;
+	PerfPieces *pieces;
+	PerfCursor cursor;
+	PerfShortCuts *short_cuts; /* or NULL */
+	PerfCpu *cpus;
+	unsigned int n_cpus;
+	PerfProgress progress;
+	RsFollowed followed;
+	uint64_t lost_samples, stored_size;
+	uint64_t lost_in_all, lost_in_records; /* perf's sum at the end, and the LOST records' */
+	bool has_changed; /* the file, since it was scouted */
+} PerfReader;
+
+/*
+ * For one of the kernel's records, which the cursor has just given. False if it is too short or
+ * holds an impossible value. It may take the samples that follow, too.
+ */
+bool rs_perf_take_record(PerfReader *reader, PerfRecord *record);
+
+void rs_perf_add_gap(PerfReader *reader, unsigned int cpu, int64_t until);
+
+/* A gap on every CPU, for records that cannot be placed. */
+void rs_perf_add_gaps(PerfReader *reader, int64_t until);

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The stream of a perf.data: it reads the pieces in turn, and sorts their events. */
+#include "import/perf/records.h"
+
+#define LEAST_FOR_THREAD (4 << 20)
+#define MOST_FOR_BLOCK (4 << 20) /* of input, so that progress shows and cancelling is quick */
+
+static void note_end(PerfReader *reader, bool truncated, const char *damage)
+{
+	reader->stats->truncated |= truncated;
+	if (damage)
+		rs_stats_note_damage(reader->stats, damage);
+	/* The CPUs' buffers are written in turn, so some stop earlier than others. */
+	if (truncated || damage || reader->perf->is_unfinished)
+		rs_perf_add_gaps(reader, RS_AFTER_ALL_TIME);
+}
+
+/* What an impossible record hid lies before the next one, if that goes on in time from the last. */
+static bool end_gaps_at(PerfReader *reader, const PerfRecord *next)
+{
+	PerfPlace place = rs_perf_read_place(reader->perf, next);
+
+	if (place.timing != PERF_TIMED || !perf_place_is_possible(&place, reader->n_cpus))
+		return false;
+	rs_perf_add_gaps(reader, (int64_t)place.time < reader->progress.reached ?
+					 reader->progress.latest :
+					 (int64_t)place.time);
+	return true;
+}
+
+static void read_piece(PerfReader *reader, const PerfPiece *piece)
+{
+	PerfCursor *cursor = &reader->cursor;
+	bool is_in_gap = false;
+	PerfRecord record;
+
+	reader->progress = piece->before;
+	reader->stored_size += piece->stored_size;
+	rs_reorder_set_rank(reader->reorder, piece->rank);
+	rs_perf_cursor_move(cursor, &piece->extent, piece->unpacked);
+	while (rs_perf_cursor_next(cursor, &record)) {
+		is_in_gap = is_in_gap && !end_gaps_at(reader, &record);
+		if (record.type >= PERF_KERNEL_TYPES) {
+			reader->stats->unknown_records += record.type < PERF_ATTR;
+		} else if (!rs_perf_take_record(reader, &record)) {
+			rs_stats_note_damage(reader->stats, RS_IMPOSSIBLE_RECORD);
+			is_in_gap = true;
+		}
+	}
+	if (is_in_gap)
+		rs_perf_add_gaps(reader, reader->progress.latest);
+	reader->has_changed = cursor->truncated || cursor->damage;
+	if (reader->has_changed)
+		note_end(reader, cursor->truncated, cursor->damage);
+	else if (piece->is_last)
+		note_end(reader, piece->truncated, piece->damage);
+}
+
+static void finish(PerfReader *reader)
+{
+	uint64_t unplaced = reader->lost_in_all - MIN(reader->lost_in_records, reader->lost_in_all);
+
+	rs_perf_deferred_give_up(reader->deferred);
+	/* perf repeats the sum of the LOST records. The kernel writes none after its last sample.
+	 */
+	if (unplaced)
+		rs_perf_add_gaps(reader, RS_AFTER_ALL_TIME);
+	unplaced += reader->lost_in_records ? 0 : reader->lost_samples;
+	if (unplaced) {
+		reader->stats->gaps++;
+		rs_accumulate(&reader->stats->lost_events, (int64_t)MIN(unplaced, INT64_MAX));
+	}
+}
+
+/* By default each CPU has a file. Where the number fits none, any CPU's records may be missing. */
+static void note_missing_files(PerfReader *reader)
+{
+	const GArray *missing = reader->perf->missing_files;
+
+	if (missing->len + reader->perf->extents->len - 1 != reader->n_cpus && missing->len) {
+		rs_perf_add_gaps(reader, RS_AFTER_ALL_TIME);
+		return;
+	}
+	for (unsigned int i = 0; i < missing->len; i++)
+		rs_perf_add_gap(reader, g_array_index(missing, unsigned int, i), RS_AFTER_ALL_TIME);
+}
+
+static bool read_more(void *data)
+{
+	PerfReader *reader = data;
+	PerfPiece *piece;
+	int64_t settled;
+
+	if (!rs_perf_pieces_prepare(reader->pieces)) {
+		rs_reorder_pause(reader->reorder);
+		return true;
+	}
+	piece = reader->has_changed ? NULL : rs_perf_pieces_take(reader->pieces, &settled);
+	if (!piece) {
+		finish(reader);
+		return false;
+	}
+	/* A sample that waits for its user frames gets as long as the rounds allow. */
+	if (rs_perf_deferred_holds_any(reader->deferred))
+		settled = MIN(settled, piece->before.promised);
+	rs_reorder_settle(reader->reorder, settled);
+	read_piece(reader, piece);
+	rs_perf_piece_free(piece);
+	if (reader->stored_size >= MOST_FOR_BLOCK)
+		rs_reorder_pause(reader->reorder);
+	return true;
+}
+
+static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
+			 RsStreamStats *stats)
+{
+	const Perf *perf = ((const PerfStream *)stream)->perf;
+	bool has_thread = options->has_spare_thread && stream->stored_size >= LEAST_FOR_THREAD;
+	PerfReader *reader = g_new(PerfReader, 1);
+
+	*reader = (PerfReader){ .perf = perf,
+				.stream = stream,
+				.options = *options,
+				.stats = stats,
+				.reorder = rs_reorder_new(stats, read_more, reader),
+				.pieces = rs_perf_pieces_new(perf, has_thread),
+				.short_cuts = rs_perf_short_cuts_new(perf, options),
+				.cpus = g_new(PerfCpu, stream->buffer->source->n_cpus),
+				.n_cpus = stream->buffer->source->n_cpus };
+	reader->deferred = rs_perf_deferred_new(reader->reorder);
+	rs_perf_cursor_init(&reader->cursor, &(PerfExtent){ 0 }, perf->swap, false);
+	for (unsigned int cpu = 0; cpu < reader->n_cpus; cpu++) {
+		reader->cpus[cpu] = (PerfCpu){ RS_BEFORE_ALL_TIME, RS_NO_TID, false, RS_NO_TID };
+		/* Tasks that perf does not follow write nothing. */
+		stats[1 + cpu].has_many_writers = perf->follows_tasks;
+	}
+	rs_followed_init(&reader->followed, perf->has_switch_records);
+	note_missing_files(reader);
+	return reader;
+}
+
+static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *workspace)
+{
+	PerfReader *reader = data;
+
+	reader->stored_size = 0;
+	rs_reorder_fill(reader->reorder, block, reader->options.block_size);
+	block->stored_size = reader->stored_size;
+}
+
+static void close_reader(void *data)
+{
+	PerfReader *reader = data;
+
+	rs_perf_cursor_clear(&reader->cursor);
+	rs_perf_pieces_free(reader->pieces);
+	rs_perf_deferred_free(reader->deferred);
+	rs_reorder_free(reader->reorder);
+	g_free(reader->short_cuts);
+	rs_followed_clear(&reader->followed);
+	g_free(reader->cpus);
+	g_free(reader);
+}
+
+const RsStreamClass rs_perf_stream_class = { open_reader, fill_block, close_reader };

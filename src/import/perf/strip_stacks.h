@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Takes the copies of stack memory, which hold passwords and the environment, out of samples. */
+#pragma once
+
+#include "import/perf/private.h"
+
+/* Whether any event was recorded with the user's registers or stack. */
+bool rs_perf_has_user_state(const Perf *perf);
+
+/* An attr's sample_type, once its samples are lean. */
+uint64_t rs_perf_lean_type(uint64_t sample_type);
+
+/* Fills `body` with a sample's new one. `stacks` has what was unwound. */
+void rs_perf_lean_sample(const Perf *perf, const PerfRecord *record, const RsFindings *stacks,
+			 GByteArray *body);

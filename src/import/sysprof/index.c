@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/sysprof/index.h"
+
+#include "base/fail.h"
+
+#define RUN_SIZE (64 << 10)
+
+static void free_file(void *data)
+{
+	RsSyscapFile *file = data;
+
+	g_array_unref(file->chunks);
+	g_free(file->path);
+	g_free(file);
+}
+
+void rs_syscap_index_free(RsSyscapIndex *index)
+{
+	if (!index)
+		return;
+	g_array_unref(index->runs);
+	g_hash_table_unref(index->files_by_path);
+	g_ptr_array_unref(index->files);
+	g_hash_table_unref(index->counters);
+	g_hash_table_unref(index->metadata);
+	g_hash_table_unref(index->jit_names);
+	g_free(index);
+}
+
+static char *copy_text(RsFrameText text)
+{
+	return g_strndup(text.start, text.length);
+}
+
+static void take_jit_map(RsSyscapIndex *index, const RsFrameView *frame)
+{
+	uint64_t left = RS_BODY_NUMBER(frame, RsFrameJitMap, n_names);
+
+	for (size_t at = sizeof(RsFrameJitMap); left && at + 8 < frame->body_size; left--) {
+		uint64_t address = rs_load64(frame->body + at, frame->swap);
+		RsFrameText name = rs_frame_tail(frame, at + 8);
+
+		g_hash_table_replace(index->jit_names, g_memdup2(&address, sizeof(address)),
+				     copy_text(name));
+		at += 8 + name.length + 1;
+	}
+}
+
+static void take_counters(RsSyscapIndex *index, const RsFrameView *frame)
+{
+	for (size_t i = 0; i < RS_BODY_NUMBER(frame, RsFrameList, n_items); i++) {
+		RsFrameCounter *counter = g_memdup2(
+			frame->body + sizeof(RsFrameList) + i * sizeof(*counter), sizeof(*counter));
+		unsigned int low = frame->swap != RS_HOST_IS_BIG ? 2 : 0;
+		unsigned int id = counter->id[low] | (unsigned int)counter->id[1] << 8 |
+				  (unsigned int)counter->id[2 - low] << 16;
+
+		g_hash_table_replace(index->counters, GUINT_TO_POINTER(id), counter);
+	}
+}
+
+static void take_chunk(RsSyscapIndex *index, const RsFrameView *frame)
+{
+	g_autofree char *path = copy_text(RS_TEXT_AT(frame->body, RsFrameFileChunk, path));
+	RsSyscapFile *file = g_hash_table_lookup(index->files_by_path, path);
+	RsSyscapChunk chunk = { frame->offset + sizeof(RsFrame) + sizeof(RsFrameFileChunk),
+				(uint32_t)RS_BODY_NUMBER(frame, RsFrameFileChunk, size) };
+
+	if (!file || file->is_whole) {
+		file = g_new0(RsSyscapFile, 1);
+		file->path = g_steal_pointer(&path);
+		file->chunks = g_array_new(FALSE, FALSE, sizeof(RsSyscapChunk));
+		g_ptr_array_add(index->files, file);
+		g_hash_table_replace(index->files_by_path, file->path, file);
+	}
+	g_array_append_val(file->chunks, chunk);
+	file->size += chunk.size;
+	file->is_whole = RS_BODY_NUMBER(frame, RsFrameFileChunk, flags) &
+			 RS_LAST_CHUNK(frame->swap != RS_HOST_IS_BIG);
+}
+
+static void take_place(RsSyscapIndex *index, const RsFrameView *frame)
+{
+	RsSyscapRun *run = index->runs->len ?
+				   &g_array_index(index->runs, RsSyscapRun, index->runs->len - 1) :
+				   NULL;
+	RsSyscapRun own = { frame->offset, frame->offset + frame->head.size, frame->head.time };
+	int64_t end = frame->head.time;
+	unsigned int cpu;
+
+	/* No run holds damage, so reading it again finds the same frames. */
+	if (run && run->end == own.offset && run->end - run->offset < RUN_SIZE) {
+		run->end = own.end;
+		run->earliest = MIN(run->earliest, own.earliest);
+	} else {
+		g_array_append_val(index->runs, own);
+	}
+	index->n_cpus = MAX(index->n_cpus, (unsigned int)(frame->head.cpu + 1));
+	if (rs_frame_is_slice(frame, &cpu))
+		index->n_cpus = MAX(index->n_cpus, cpu + 1);
+	if (!rs_frame_is_timed(frame->head.type))
+		return;
+	if (frame->head.type == RS_FRAME_MARK)
+		end += MAX((int64_t)RS_BODY_NUMBER(frame, RsFrameMark, duration), 0);
+	index->first_time = MIN(index->first_time, frame->head.time);
+	index->last_time = MAX(index->last_time, end);
+}
+
+static void take_frame(RsSyscapIndex *index, const RsFrameView *frame)
+{
+	take_place(index, frame);
+	if (frame->head.type == RS_FRAME_JIT_MAP)
+		take_jit_map(index, frame);
+	else if (frame->head.type == RS_FRAME_COUNTER_DEFINITION)
+		take_counters(index, frame);
+	else if (frame->head.type == RS_FRAME_FILE_CHUNK)
+		take_chunk(index, frame);
+	else if (frame->head.type == RS_FRAME_METADATA)
+		g_hash_table_replace(index->metadata,
+				     copy_text(RS_TEXT_AT(frame->body, RsFrameMetadata, id)),
+				     copy_text(rs_frame_tail(frame, sizeof(RsFrameMetadata))));
+}
+
+static int compare_runs(const void *a, const void *b)
+{
+	int64_t first = ((const RsSyscapRun *)a)->earliest,
+		second = ((const RsSyscapRun *)b)->earliest;
+
+	return RS_COMPARE(first, second);
+}
+
+static bool read_header(const RsFile *file, bool *swap, GError **error)
+{
+	RsSyscapHeader header;
+
+	if (rs_file_read(file, 0, &header, sizeof(header)) < sizeof(header))
+		return rs_fail(error, RS_ERROR_INPUT, "%s: cut short in its header", file->path);
+	if (header.version != RS_SYSCAP_VERSION)
+		return rs_fail(error, RS_ERROR_INPUT,
+			       "%s: Sysprof capture version %u is not supported, only %d",
+			       file->path, header.version, RS_SYSCAP_VERSION);
+	*swap = (header.little_endian & 1) == RS_HOST_IS_BIG;
+	return true;
+}
+
+RsSyscapIndex *rs_syscap_index_new(const RsFile *file, const RsCancel *cancel, GError **error)
+{
+	g_auto(RsFrameWalk) walk = { .file = file,
+				     .at = sizeof(RsSyscapHeader),
+				     .end = file->size };
+	RsSyscapIndex *index;
+	RsFrameView frame;
+
+	if (!read_header(file, &walk.swap, error))
+		return NULL;
+	index = g_new(RsSyscapIndex, 1);
+	*index = (RsSyscapIndex){
+		.file = file,
+		.swap = walk.swap,
+		.first_time = RS_AFTER_ALL_TIME,
+		.last_time = RS_BEFORE_ALL_TIME,
+		.runs = g_array_new(FALSE, FALSE, sizeof(RsSyscapRun)),
+		.files = g_ptr_array_new_with_free_func(free_file),
+		.files_by_path = g_hash_table_new(g_str_hash, g_str_equal),
+		.counters = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.metadata = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+		.jit_names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
+	};
+	while (rs_frame_walk_next(&walk, &frame)) {
+		if (rs_cancel_triggered(cancel)) {
+			rs_set_error(error, RS_ERROR_CANCELLED, "cancelled");
+			rs_syscap_index_free(index);
+			return NULL;
+		}
+		take_frame(index, &frame);
+	}
+	g_array_sort(index->runs, compare_runs);
+	index->damaged_places = walk.stats.damaged_places;
+	index->first_damage = walk.stats.first_damage;
+	index->truncated = walk.stats.truncated;
+	return index;
+}

@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Sysprof captures, as Sysprof writes them. stored.h has those that `import` writes. */
+#pragma once
+
+#include "import/sysprof/index.h"
+
+bool rs_syscap_has_magic(const void *start, size_t size);
+
+/* Takes the index, even when it fails. */
+bool rs_syscap_import(RsCapture *capture, RsSyscapIndex *index, const RsCancel *cancel,
+		      GError **error);

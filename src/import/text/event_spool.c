@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/text/event_spool.h"
+
+#include <errno.h>
+
+#include "base/fail.h"
+#include "base/map.h"
+#include "import/common/per_task.h"
+#include "import/common/reorder.h"
+
+#define MOST_IN_MEMORY (512 << 10) /* it stays in the cache */
+#define READ_SIZE (256 << 10) /* more than any one event takes */
+
+typedef struct {
+	uint64_t position;
+	RsEvent event;
+	bool is_kernels;
+} Loss;
+
+/* What is kept of an event. Its payload follows, padded. */
+typedef struct {
+	int64_t time;
+	int32_t tid;
+	uint32_t size;
+	uint16_t type, buffer, cpu;
+	uint8_t kind, flags;
+	struct {
+		int64_t weight;
+		int32_t pid;
+	} sample[]; /* one, unless it is a record */
+} Entry;
+
+struct RsJournal {
+	char *path;
+	RsFile *file; /* the older events, or NULL */
+	uint8_t *newest;
+	size_t used;
+	uint64_t count;
+	int64_t latest, disorder; /* the most that an event lies before an earlier one */
+	GArray *losses;
+	RsMap runners; /* by CPU: the tid plus one */
+	GError *error;
+};
+
+static size_t head_size(const Entry *entry)
+{
+	return sizeof(*entry) + (entry->kind != RS_EVENT_GENERIC) * sizeof(*entry->sample);
+}
+
+static size_t room_for(const Entry *entry)
+{
+	return (head_size(entry) + entry->size + 7) & ~(size_t)7;
+}
+
+RsJournal *rs_journal_new(const char *path)
+{
+	RsJournal *journal = g_new(RsJournal, 1);
+
+	*journal = (RsJournal){ .path = g_strdup(path),
+				.newest = g_malloc(MOST_IN_MEMORY),
+				.losses = g_array_new(FALSE, FALSE, sizeof(Loss)) };
+	rs_map_init(&journal->runners);
+	return journal;
+}
+
+void rs_journal_free(RsJournal *journal)
+{
+	rs_file_free(journal->file);
+	g_free(journal->newest);
+	g_array_unref(journal->losses);
+	rs_map_clear(&journal->runners);
+	g_clear_error(&journal->error);
+	g_free(journal->path);
+	g_free(journal);
+}
+
+static void write_out(RsJournal *journal)
+{
+	size_t size = journal->used;
+
+	journal->used = 0;
+	if (!journal->file && !journal->error)
+		journal->file = rs_file_new_temporary(journal->path, &journal->error);
+	if (!journal->file || journal->error)
+		return;
+	if (rs_write_all(journal->file->fd, journal->newest, size))
+		journal->file->size += size;
+	else
+		rs_set_error(&journal->error, RS_ERROR_INPUT, "%s: cannot keep a copy in %s: %s",
+			     journal->path, g_get_tmp_dir(), g_strerror(errno));
+}
+
+void *rs_journal_add(RsJournal *journal, const RsEvent *event)
+{
+	Entry head = { event->time,   event->tid, event->size, event->type,
+		       event->stream, event->cpu, event->kind, event->flags };
+	size_t size = room_for(&head);
+	Entry *entry;
+
+	g_assert(size <= READ_SIZE);
+	if (G_UNLIKELY(journal->used + size > MOST_IN_MEMORY))
+		write_out(journal);
+	entry = (Entry *)(void *)(journal->newest + journal->used);
+	journal->used += size;
+	journal->count++;
+	journal->latest = MAX(journal->latest, event->time);
+	journal->disorder = MAX(journal->disorder, journal->latest - event->time);
+	*entry = head;
+	if (event->kind != RS_EVENT_GENERIC) {
+		entry->sample->weight = event->sample.weight;
+		entry->sample->pid = event->sample.pid;
+	}
+	return (uint8_t *)entry + head_size(entry);
+}
+
+uint64_t rs_journal_count(const RsJournal *journal)
+{
+	return journal->count;
+}
+
+bool rs_journal_is_sorted(const RsJournal *journal, int64_t *latest)
+{
+	*latest = journal->latest;
+	return !journal->disorder;
+}
+
+void rs_journal_add_loss(RsJournal *journal, const RsEvent *loss, uint64_t position,
+			 bool is_kernels)
+{
+	g_array_append_vals(journal->losses, &(Loss){ position, *loss, is_kernels }, 1);
+}
+
+void rs_journal_name_runner(RsJournal *journal, unsigned int cpu, int32_t tid)
+{
+	if (!rs_map_find(&journal->runners, cpu))
+		rs_map_add(&journal->runners, cpu, (uint32_t)tid + 1);
+}
+
+bool rs_journal_is_whole(const RsJournal *journal, GError **error)
+{
+	return !journal->error || rs_fail(error, RS_ERROR_INPUT, "%s\nTMPDIR names another place",
+					  journal->error->message);
+}
+
+static int compare_positions(const void *a, const void *b)
+{
+	uint64_t first = ((const Loss *)a)->position, second = ((const Loss *)b)->position;
+
+	return RS_COMPARE(first, second);
+}
+
+void rs_journal_close(RsJournal *journal)
+{
+	g_array_sort(journal->losses, compare_positions);
+}
+
+uint64_t rs_journal_size(const RsJournal *journal)
+{
+	return (journal->file ? journal->file->size : 0) + journal->used;
+}
+
+typedef struct {
+	const RsJournalStream *stream;
+	RsStreamOptions options;
+	RsStreamStats *stats;
+	RsReorder *reorder;
+	RsFollowed followed;
+	uint8_t *page;
+	uint64_t offset, position, reported;
+	unsigned int next_loss;
+	int64_t latest;
+} Reader;
+
+static void place(const Reader *reader, RsEvent *event)
+{
+	event->stream = (uint16_t)(reader->stream->stream.index +
+				   (event->cpu == RS_NO_CPU ? 0 : 1 + event->cpu));
+}
+
+static void send_losses(Reader *reader)
+{
+	const GArray *losses = reader->stream->journal->losses;
+
+	for (; reader->next_loss < losses->len; reader->next_loss++) {
+		const Loss *loss = &g_array_index(losses, Loss, reader->next_loss);
+		RsStreamStats *stats = &reader->stats[1 + loss->event.cpu];
+		RsEvent event = loss->event;
+
+		if (loss->position > reader->position)
+			return;
+		if (event.stream != reader->stream->buffer_number)
+			continue;
+		/* The stream as a whole has the count of what was overwritten. */
+		if (loss->is_kernels &&
+		    (loss->position || event.loss.count || !reader->stream->overwritten)) {
+			stats->gaps++;
+			stats->uncounted_gaps += !event.loss.count;
+			rs_accumulate(&stats->lost_events, (int64_t)event.loss.count);
+		}
+		place(reader, &event);
+		rs_reorder_add(reader->reorder, &event);
+	}
+}
+
+/* False if nobody wants it. */
+static bool decode(Reader *reader, RsEvent *event)
+{
+	const RsSchema *schema = reader->stream->schema;
+	const RsHandler *handler = &schema->handlers[event->type];
+	RsRecordResult result;
+
+	event->kind = rs_handler_wanted_kind(handler, event->type, &reader->options);
+	if (event->kind == RS_EVENT_KINDS || event->kind == RS_EVENT_GENERIC)
+		return false;
+	if (event->tid == RS_NO_TID)
+		event->tid =
+			(int32_t)rs_map_find(&reader->stream->journal->runners, event->cpu) - 1;
+	result = rs_handler_decode(handler, &schema->states, event);
+	if (result == RS_RECORD_IMPOSSIBLE)
+		rs_stats_note_damage(reader->stats, RS_IMPOSSIBLE_RECORD);
+	else if (event->kind == RS_EVENT_SWITCH && reader->stream->stream.buffer->follows_tasks)
+		rs_followed_trim(&reader->followed, event);
+	return result == RS_RECORD_DECODED;
+}
+
+static void count(Reader *reader, const RsEvent *event)
+{
+	RsStreamStats *stats = &reader->stats[event->stream - reader->stream->stream.index];
+
+	reader->stats->samples += event->kind != RS_EVENT_GENERIC && event->kind != RS_EVENT_SWITCH;
+	if (event->kind == RS_EVENT_TRACEPOINT_SAMPLE)
+		return;
+	rs_reorder_note_time(reader->reorder, event->time);
+	reader->stats->type_counts[event->type]++;
+	stats->records++;
+	rs_stats_note_writer(stats, event->tid);
+	stats->has_many_writers |= reader->stream->stream.buffer->follows_tasks;
+	if (stats == reader->stats)
+		return;
+	stats->first_time = MIN(stats->first_time, event->time);
+	stats->last_time = MAX(stats->last_time, event->time);
+}
+
+static void fill_switch(RsEvent *event, RsTaskState state)
+{
+	event->change.prev_tid = state == RS_STATE_UNKNOWN ? RS_NO_TID : event->tid;
+	event->change.next_tid = state == RS_STATE_UNKNOWN ? event->tid : RS_NO_TID;
+	event->change.prev_prio = event->change.next_prio = RS_NO_PRIO;
+	event->change.prev_state = state;
+}
+
+static void send(Reader *reader, const Entry *entry)
+{
+	const uint8_t *payload = (const uint8_t *)entry + head_size(entry);
+	bool is_wanted = reader->options.kinds & RS_KIND(entry->kind);
+	RsEvent event = { .time = entry->time,
+			  .payload = payload,
+			  .size = entry->size,
+			  .tid = entry->tid,
+			  .type = entry->type,
+			  .cpu = entry->cpu,
+			  .kind = entry->kind,
+			  .flags = entry->flags };
+
+	if (event.kind == RS_EVENT_SWITCH) {
+		fill_switch(&event, (RsTaskState)entry->sample->weight);
+	} else if (event.kind != RS_EVENT_GENERIC) {
+		event.sample.weight = entry->sample->weight;
+		event.sample.pid = entry->sample->pid;
+	}
+	if (event.kind == RS_EVENT_SAMPLE || event.kind == RS_EVENT_SWITCH)
+		event.type += reader->stream->first_sample_type;
+	place(reader, &event);
+	count(reader, &event);
+	if (event.kind == RS_EVENT_GENERIC ? decode(reader, &event) : is_wanted)
+		memcpy(rs_reorder_add(reader->reorder, &event), payload, event.size);
+}
+
+static size_t fetch(Reader *reader, const uint8_t **bytes)
+{
+	const RsJournal *journal = reader->stream->journal;
+	uint64_t on_disk = journal->file ? journal->file->size : 0;
+
+	if (reader->offset >= on_disk) {
+		*bytes = journal->newest + (reader->offset - on_disk);
+		return MIN(journal->used - (size_t)(reader->offset - on_disk), READ_SIZE);
+	}
+	reader->page = reader->page ? reader->page : g_malloc(READ_SIZE);
+	*bytes = reader->page;
+	return rs_file_read(journal->file, reader->offset, reader->page, READ_SIZE);
+}
+
+static bool read_more(void *data)
+{
+	Reader *reader = data;
+	const RsJournal *journal = reader->stream->journal;
+	const uint8_t *bytes = NULL;
+	size_t size = reader->position < journal->count ? fetch(reader, &bytes) : 0, at = 0;
+
+	for (send_losses(reader); size - at >= sizeof(Entry); send_losses(reader)) {
+		const Entry *entry = (const void *)(bytes + at);
+
+		if (room_for(entry) > size - at)
+			break;
+		if (entry->buffer == reader->stream->buffer_number)
+			send(reader, entry);
+		reader->latest = MAX(reader->latest, entry->time);
+		reader->position++;
+		at += room_for(entry);
+	}
+	reader->offset += at;
+	rs_reorder_settle(reader->reorder, reader->latest - journal->disorder - 1);
+	reader->stats->truncated = !at && reader->position < journal->count;
+	return at;
+}
+
+static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
+			 RsStreamStats *stats)
+{
+	Reader *reader = g_new(Reader, 1);
+
+	*reader = (Reader){ .stream = (const RsJournalStream *)stream,
+			    .options = *options,
+			    .stats = stats,
+			    .reorder = rs_reorder_new(stats, read_more, reader) };
+	rs_followed_init(&reader->followed, reader->stream->has_arrivals);
+	stats->lost_events = reader->stream->overwritten;
+	stats->gaps = stats->lost_events > 0;
+	return reader;
+}
+
+static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *workspace)
+{
+	Reader *reader = data;
+
+	rs_reorder_fill(reader->reorder, block, reader->options.block_size);
+	block->stored_size = reader->offset - reader->reported;
+	reader->reported = reader->offset;
+}
+
+static void close_reader(void *data)
+{
+	Reader *reader = data;
+
+	rs_reorder_free(reader->reorder);
+	rs_followed_clear(&reader->followed);
+	g_free(reader->page);
+	g_free(reader);
+}
+
+const RsStreamClass rs_journal_stream_class = { open_reader, fill_block, close_reader };

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Events that were worked out at import, from an input that is too slow or too loose to be read
+ * twice. They are kept in their order of arrival, all but the latest in a temporary file, and
+ * each read of the capture sorts and decodes them.
+ */
+#pragma once
+
+#include "import/ftrace/schema.h"
+
+typedef struct RsJournal RsJournal;
+
+RsJournal *rs_journal_new(const char *path);
+void rs_journal_free(RsJournal *journal);
+
+/*
+ * Takes an event whose `stream` is a buffer's number, and returns aligned room for its payload. Its
+ * kind is SAMPLE or TRACEPOINT_SAMPLE, or else GENERIC for a record that the schema decodes. A
+ * SWITCH is its task's own record: the weight is the state that it leaves in, or unknown as it
+ * arrives.
+ */
+void *rs_journal_add(RsJournal *journal, const RsEvent *event);
+
+/* How many events have been added. */
+uint64_t rs_journal_count(const RsJournal *journal);
+
+/* Whether they came in the order of their times. */
+bool rs_journal_is_sorted(const RsJournal *journal, int64_t *latest);
+
+/*
+ * Takes an RS_EVENT_LOSS, and puts it after the first `position` events. Only the kernel's count in
+ * the streams' statistics.
+ */
+void rs_journal_add_loss(RsJournal *journal, const RsEvent *loss, uint64_t position,
+			 bool is_kernels);
+
+/* Gives a task to those records of a CPU that were added without one. */
+void rs_journal_name_runner(RsJournal *journal, unsigned int cpu, int32_t tid);
+
+/* False once the temporary file has failed. */
+bool rs_journal_is_whole(const RsJournal *journal, GError **error);
+
+typedef struct {
+	RsStream stream;
+	const RsJournal *journal;
+	const RsSchema *schema;
+	unsigned int buffer_number;
+	unsigned int first_sample_type; /* SAMPLE and SWITCH events count their types from here */
+	bool has_arrivals; /* there are SWITCH events */
+	int64_t overwritten; /* before the start, on CPUs that are not known */
+} RsJournalStream;
+
+/* Call it after the last event. */
+void rs_journal_close(RsJournal *journal);
+uint64_t rs_journal_size(const RsJournal *journal);
+
+extern const RsStreamClass rs_journal_stream_class;

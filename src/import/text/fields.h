@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds the values of an event's fields in its text. */
+#pragma once
+
+#include "import/text/event_patterns.h"
+#include "import/text/scan.h"
+#include "model/synthetic_symbols.h"
+
+#define RS_TEXT_FIELDS 32
+#define RS_TEXT_STEPS 16
+
+typedef struct {
+	char name[48];
+	size_t length;
+	RsFieldSort sort;
+	bool is_optional, is_one_if_absent;
+} RsTextField;
+
+/* A field, or anything, or nothing; and then the words that must follow it. */
+typedef struct {
+	int field;
+	RsFieldSort sort;
+	RsSpan after;
+} RsPatternStep;
+
+typedef struct {
+	RsPatternStep steps[RS_TEXT_STEPS];
+	unsigned int count;
+} RsPattern;
+
+typedef struct {
+	RsTextField fields[RS_TEXT_FIELDS];
+	unsigned int count;
+	RsPattern *patterns;
+	unsigned int n_patterns;
+	bool is_settled; /* until then, NAME=VALUE pairs add fields */
+} RsTextLayout;
+
+typedef struct {
+	uint32_t found, numeric; /* a bit for each field */
+	RsSpan texts[RS_TEXT_FIELDS];
+	uint64_t numbers[RS_TEXT_FIELDS];
+} RsTextValues;
+
+/* The shape may be NULL. */
+void rs_text_layout_init(RsTextLayout *layout, const RsShape *shape);
+void rs_text_layout_clear(RsTextLayout *layout);
+
+/* False if a field that is needed is missing or makes no sense. */
+bool rs_text_read_fields(RsTextLayout *layout, const char *text, RsNamedCode *code,
+			 RsTextValues *values);
+
+/* Whether an event that has no shape is one that has, under a garbled name. */
+bool rs_text_is_misspelt(const char *name, const char *text);
+
+/* An address, or a kernel function's name with any offset and module, for which it makes one up. */
+const char *rs_scan_function(const char *at, RsNamedCode *code, uint64_t *address);

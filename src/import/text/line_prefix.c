@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The task, CPU, flags and time that start a line of the kernel's or of trace-cmd's. */
+#include "import/text/private.h"
+
+#define SHORT_COMM_WIDTH 8
+#define LONGEST_LEAD 320 /* an instance's name, or a file's, and a task's */
+#define MOST_FLAGS 12
+
+static uint8_t flags_of(uint64_t raw)
+{
+	return (uint8_t)((raw & RS_KERNEL_CONTEXT_BITS) << 3);
+}
+
+/* Kernels differ in the number and order of these letters, but agree on their meanings. */
+const char *rs_text_scan_flags(const char *at, uint8_t *flags)
+{
+	const char *start = at;
+	uint64_t raw = 0;
+
+	*flags = 0;
+	/* trace-cmd report -R */
+	if (*at == '-') {
+		at = rs_scan_hex(at + 1, &raw);
+		*flags = flags_of(raw);
+		return at;
+	}
+	if (rs_is_digit(*at))
+		return NULL;
+	for (; *at == '.' || g_ascii_isalnum(*at); at++) {
+		if (*at == 'h' || *at == 'H' || *at == 'z' || *at == 'Z')
+			*flags |= RS_EVENT_IN_HARDIRQ;
+		if (*at == 's' || *at == 'H')
+			*flags |= RS_EVENT_IN_SOFTIRQ;
+	}
+	return at - start >= 3 && at - start <= MOST_FLAGS ? at : NULL;
+}
+
+static const char *scan_stamp(const char *at, TextHeading *heading)
+{
+	const char *end = at;
+
+	if (!at)
+		return NULL;
+	while (rs_is_digit(*end))
+		end++;
+	if (*end == '.') {
+		heading->clock = TEXT_SECONDS;
+		end = rs_scan_time(at, RS_IN_SECONDS, &heading->time);
+	} else if (rs_scan_text(end, "us")) {
+		heading->clock = TEXT_SINCE_START;
+		end = rs_scan_text(rs_scan_time(at, RS_IN_US, &heading->time), "us");
+		/* A mark for a long delay. */
+		end = end && *end && *end != ':' ? end + 1 : end;
+	} else {
+		heading->clock = TEXT_COUNTS;
+		end = rs_scan_time(at, RS_IN_NS, &heading->time);
+	}
+	return rs_scan_text(end, ":");
+}
+
+/* "(  611)", or "(-----)" if the kernel does not know. */
+static const char *scan_process(const char *at, int32_t *pid)
+{
+	*pid = RS_NO_PID;
+	if (*at != '(')
+		return at;
+	at = rs_scan_blanks(at + 1);
+	at = *at == '-' ? at + strspn(at, "-") : rs_scan_tid(at, pid);
+	return rs_scan_blanks(rs_scan_text(at, ")"));
+}
+
+static const char *scan_after_name(const char *at, TextHeading *heading, size_t *comm_width)
+{
+	at = rs_scan_tid(at, &heading->tid);
+	at = at && rs_is_blank(*at) ? scan_process(rs_scan_padding(at), &heading->pid) : NULL;
+	if (!at)
+		return NULL;
+	*comm_width = *at == '[' ? TEXT_COMM_WIDTH : SHORT_COMM_WIDTH;
+	if (*at == '[')
+		at = rs_scan_blanks(rs_scan_text(rs_scan_decimal(at + 1, &heading->cpu), "]"));
+	else
+		at = rs_scan_blanks(rs_scan_decimal(at, &heading->cpu));
+	/* From 4.13, for some releases, the process came after the CPU. */
+	if (G_UNLIKELY(at && *at == '('))
+		at = scan_process(at, &heading->pid);
+	heading->flags = 0;
+	heading->has_flags = at && !rs_is_digit(*at);
+	/* The latency format always has flags. This is perf's "worker-1 4242 1.000000:". */
+	if (!heading->has_flags && *comm_width == SHORT_COMM_WIDTH)
+		return NULL;
+	if (heading->has_flags)
+		at = rs_scan_blanks(rs_text_scan_flags(at, &heading->flags));
+	return scan_stamp(at, heading);
+}
+
+/* With the option `verbose`: "NAME TID CPU FLAGS PREEMPT INDEX [STAMP] 0.123ms (+0.004ms):". */
+static const char *scan_verbose(const char *line, TextHeading *heading)
+{
+	const char *at =
+		strnlen(line, TEXT_COMM_WIDTH) == TEXT_COMM_WIDTH ? line + TEXT_COMM_WIDTH : NULL;
+	uint64_t flags = 0, unused;
+
+	at = rs_scan_tid(rs_scan_blanks(at), &heading->tid);
+	at = rs_scan_decimal(rs_scan_blanks(at), &heading->cpu);
+	at = rs_scan_decimal(rs_scan_blanks(at), &flags);
+	at = rs_scan_hex(rs_scan_blanks(rs_scan_hex(rs_scan_blanks(at), &unused)), &unused);
+	at = rs_scan_text(rs_scan_hex(rs_scan_text(at, " ["), &unused), "] ");
+	at = rs_scan_text(rs_scan_time(at, RS_IN_MS, &heading->time), "ms (+");
+	at = at ? rs_scan_text(strchr(at, ')'), "):") : NULL;
+	if (!at)
+		return NULL;
+	heading->comm =
+		rs_span(MIN(rs_scan_blanks(line), line + TEXT_COMM_WIDTH), line + TEXT_COMM_WIDTH);
+	heading->flags = flags_of(flags);
+	heading->has_flags = true;
+	heading->clock = TEXT_SINCE_START;
+	return rs_scan_blanks(at);
+}
+
+/* trace-cmd puts "INSTANCE: " before the name's column. A name's own colon is inside it. */
+static void split_lead(const char *line, const char *dash, size_t width, TextHeading *heading)
+{
+	const char *start = rs_scan_padding(line);
+
+	if ((size_t)(dash - start) > width + 2 && rs_scan_text(dash - width - 2, ": ")) {
+		heading->instance = rs_span(start, dash - width - 2);
+		start = rs_scan_blanks(dash - width);
+	}
+	heading->comm = rs_span(start, dash);
+}
+
+const char *rs_text_scan_heading(const char *line, TextHeading *heading)
+{
+	size_t width = 0;
+
+	/* A name can hold anything, so each dash is tried until the rest makes sense. */
+	for (const char *dash = line; (dash = strchr(dash, '-')) && dash - line < LONGEST_LEAD;
+	     dash++) {
+		const char *rest = rs_scan_blanks(scan_after_name(dash + 1, heading, &width));
+
+		if (!rest)
+			continue;
+		split_lead(line, dash, width, heading);
+		/* trace-cmd report --ts-diff */
+		return rs_scan_text(rest, "(+") ? rs_scan_blanks(rs_scan_token(rest)) : rest;
+	}
+	*heading = (TextHeading)TEXT_NO_HEADING;
+	return scan_verbose(line, heading);
+}
+
+bool rs_text_split_task(RsSpan cell, TextHeading *heading)
+{
+	const char *dash = memrchr(cell.start, '-', cell.length);
+	int32_t tid = RS_NO_TID;
+	const char *end = dash ? rs_scan_blanks(rs_scan_tid(dash + 1, &tid)) : NULL;
+
+	if (!end || end < cell.start + cell.length)
+		return false;
+	heading->comm = rs_span(rs_scan_blanks(cell.start), dash);
+	heading->tid = tid;
+	return true;
+}

@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The lines of perf script: "NAME [PID/]TID [CPU] TIME: PERIOD EVENT: ...", and frames below. */
+#include "import/text/private.h"
+
+#define LONGEST_COMM 64
+#define LONGEST_EVENT_NAME 256
+#define MOST_NOTES 3
+#define LOWEST_CODE 0x100
+#define PLACES 6
+#define ADDRESS_WIDTH 16
+#define MODIFIERS "ukhIGHpPSDWebRX"
+#define FIRST_KERNEL_ADDRESS (UINT64_C(0xff) << 56)
+
+typedef struct {
+	TextHeading heading;
+	uint64_t period; /* or 0 */
+	RsSpan event;
+	const char *rest;
+} Sample;
+
+/* perf prints -1 for a task that is exiting. */
+static const char *scan_id(const char *at, int32_t *id)
+{
+	*id = RS_NO_TID;
+	return rs_scan_text(at, "-1") ? at + 2 : rs_scan_tid(at, id);
+}
+
+static const char *scan_place(const char *at, TextHeading *heading)
+{
+	const char *rest;
+
+	heading->pid = RS_NO_PID;
+	heading->cpu = TEXT_NO_CPU;
+	at = scan_id(at, &heading->tid);
+	if (at && *at == '/') {
+		heading->pid = heading->tid;
+		at = scan_id(at + 1, &heading->tid);
+	}
+	at = at && rs_is_blank(*at) ? rs_scan_blanks(at) : NULL;
+	if (at && *at == '[') {
+		rest = rs_scan_text(at, "[-01");
+		at = rs_scan_blanks(
+			rs_scan_text(rest ? rest : rs_scan_decimal(at + 1, &heading->cpu), "]"));
+	}
+	/* The field `misc`. */
+	return at && *at && strchr("KUHGg", *at) && rs_is_blank(at[1]) ? rs_scan_blanks(at + 1) :
+									 at;
+}
+
+/* perf prints six places or nine, which tells its times from those of day and from versions. */
+static const char *scan_stamp(const char *at, int64_t *time)
+{
+	const char *end = rs_scan_time(at, RS_IN_SECONDS, time);
+
+	/* The sums of --off-cpu have times from ~0 << 32. They keep the time that was given. */
+	if (!end && rs_scan_text(at, "184467440"))
+		end = at + strspn(at, G_CSET_DIGITS ".");
+	return end && end - at > PLACES && memchr(at, '.', (size_t)(end - at - PLACES)) ?
+		       rs_scan_text(end, ":") :
+		       NULL;
+}
+
+static bool read_after_name(const char *at, Sample *sample)
+{
+	const char *rest, *end;
+
+	at = scan_place(at, &sample->heading);
+	if (!at)
+		return false;
+	rest = scan_stamp(at, &sample->heading.time);
+	sample->heading.clock = rest ? TEXT_SECONDS : TEXT_NO_TIME;
+	at = rest ? rs_scan_blanks(rest) : at;
+	sample->rest = at;
+	rest = rs_scan_decimal(at, &sample->period);
+	if (rest && (rs_is_blank(*rest) || !*rest))
+		at = rs_scan_blanks(rest);
+	else
+		sample->period = 0;
+	end = at + strcspn(at, " \t");
+	if ((g_ascii_isalpha(*at) || rs_scan_text(at, "9p:")) && end - at <= LONGEST_EVENT_NAME &&
+	    (end[-1] == ':' || rs_scan_text(at, "PERF_RECORD_"))) {
+		sample->event = rs_span(at, end - (end[-1] == ':'));
+		sample->rest = rs_scan_blanks(end);
+		return true;
+	}
+	/* With no event's name, a number that only a name follows is an address. */
+	sample->event = (RsSpan){ 0 };
+	if (*at && !(rs_scan_hex(at, &(uint64_t){ 0 }) == end && *end))
+		sample->period = 0;
+	else
+		sample->rest = at;
+	return sample->heading.clock;
+}
+
+/* A name can hold blanks and numbers, so each word is tried as the tid. */
+static bool read_heading(const char *line, Sample *sample)
+{
+	const char *start = rs_scan_blanks(line), *end = start;
+
+	for (const char *at = start; *at && end - start <= LONGEST_COMM; at = rs_scan_blanks(end)) {
+		if (read_after_name(at, sample)) {
+			/* ":123" stands for a name that perf does not know. */
+			sample->heading.comm = rs_span(start, *start == ':' ? start : end);
+			return true;
+		}
+		end = rs_scan_token(at);
+	}
+	return false;
+}
+
+bool rs_text_scan_perf_heading(const char *line, TextHeading *heading)
+{
+	Sample sample = { .heading = TEXT_NO_HEADING };
+	bool is_found = read_heading(line, &sample);
+
+	*heading = sample.heading;
+	return is_found;
+}
+
+/* The last bracketed part, which can hold brackets itself: "(/tmp/a.out (deleted))". */
+static RsSpan cut_module(RsSpan *rest)
+{
+	const char *end = rest->start + rest->length, *at = end;
+
+	for (int depth = 0; at > rest->start && end[-1] == ')';) {
+		at--;
+		depth += (*at == ')') - (*at == '(');
+		if (depth)
+			continue;
+		if (at > rest->start && at[-1] != ' ')
+			break;
+		*rest = rs_span(rest->start, MAX(at - 1, rest->start));
+		return rs_span(at + 1, end - 1);
+	}
+	return (RsSpan){ end, 0 };
+}
+
+static RsSpan name_module(RsSpan path, uint64_t address, bool *in_kernel)
+{
+	const char *slash, *suffix;
+
+	path.length -= rs_span_ends_with(path, " (deleted)") ? strlen(" (deleted)") : 0;
+	slash = memrchr(path.start, '/', path.length);
+	path = slash ? rs_span(slash + 1, path.start + path.length) : path;
+	suffix = memmem(path.start, path.length, ".ko", 3);
+	*in_kernel = true;
+	if (rs_scan_text(path.start, "[kernel.") || rs_scan_text(path.start, "vmlinux"))
+		return rs_span_of(RS_KERNEL_MODULE);
+	if (suffix && strchr(".)", suffix[3]))
+		return rs_span(path.start, suffix);
+	*in_kernel = address >= FIRST_KERNEL_ADDRESS;
+	if (!path.length || rs_span_is(path, "[unknown]") || rs_span_is(path, "inlined"))
+		return rs_span_of(*in_kernel ? RS_KERNEL_MODULE : "");
+	return *in_kernel && path.length > 2 && *path.start == '[' ?
+		       (RsSpan){ path.start + 1, path.length - 2 } :
+		       path;
+}
+
+/* "ADDRESS NAME+0xOFFSET (MODULE)". */
+static bool read_frame(Text *text, const char *line)
+{
+	uint64_t address = 0, context;
+	const char *at = rs_scan_hex(rs_scan_blanks(line), &address), *plus;
+	char hex[24];
+	RsSpan name, module;
+	bool in_kernel;
+
+	if (!at || (*at && *at != ' '))
+		return false;
+	/* With no time to show that this is perf's text, a padded address and a name have to. */
+	if (text->dialect != TEXT_PERF && !text->stack.heading.clock &&
+	    (at - line < ADDRESS_WIDTH || address < LOWEST_CODE || !*at ||
+	     rs_scan_token(rs_scan_blanks(at))[-1] == ':'))
+		return false;
+	name = rs_span_of(rs_scan_blanks(at));
+	module = cut_module(&name);
+	if (text->is_unfinished && !module.length)
+		return true;
+	module = name_module(module, address, &in_kernel);
+	plus = memrchr(name.start, '+', name.length);
+	if (rs_scan_text(plus, "+0x"))
+		name = rs_span(name.start, plus);
+	if (!name.length || rs_span_is(name, "[unknown]"))
+		name = (RsSpan){ hex, (size_t)g_snprintf(hex, sizeof(hex),
+							 "0x%" G_GINT64_MODIFIER "x", address) };
+	text->stack.notes = 0;
+	context = in_kernel ? RS_CONTEXT_KERNEL : RS_CONTEXT_USER;
+	if (text->stack.context != context)
+		rs_text_add_frame(text, text->stack.context = context);
+	rs_text_add_frame(text, rs_named_code_add(text->source->named_code, name.start, name.length,
+						  module.start, module.length));
+	return true;
+}
+
+static int find_sample_type(Text *text, const Sample *sample, RsEventKind kind)
+{
+	RsSpan name = sample->event.length ? sample->event : rs_span_of("samples");
+	uint64_t digest = rs_digest_add_text(0, name.start, name.length);
+	uint32_t id = rs_map_find(&text->sample_type_ids, digest);
+	TextSampleType type = { .has_periods = sample->period, .kind = kind };
+
+	if (id)
+		return (int)id - 1;
+	if (!rs_text_has_room_for_type(text))
+		return TEXT_NO_TYPE;
+	type.name = g_strndup(name.start, name.length);
+	id = g_array_append_val(text->sample_types, type)->len;
+	rs_map_add(&text->sample_type_ids, digest, id);
+	return (int)id - 1;
+}
+
+/* The colon of "sched:sched_switch", but not of "cycles:u", "cpu/cycles:u/" or "mem:0x10:w". */
+static const char *find_system_end(RsSpan event)
+{
+	const char *colon = event.length ? memchr(event.start, ':', event.length) : NULL;
+
+	if (!colon || memchr(event.start, '/', event.length) || rs_scan_text(event.start, "mem:0x"))
+		return NULL;
+	return colon + 1 + strspn(colon + 1, MODIFIERS) < event.start + event.length ? colon : NULL;
+}
+
+/* Early versions of perf print no system. A sample has an address where a tracepoint has fields. */
+static bool is_bare_tracepoint(const Sample *sample)
+{
+	return sample->heading.clock && sample->event.length && !sample->period &&
+	       *rs_scan_word(sample->rest) == '=';
+}
+
+static void read_record(Text *text, const Sample *sample)
+{
+	uint64_t count = 0;
+
+	if (rs_span_is(sample->event, "PERF_RECORD_SWITCH") && sample->heading.clock &&
+	    sample->heading.cpu != TEXT_NO_CPU && sample->heading.tid > 0) {
+		int type = find_sample_type(text, sample, RS_EVENT_SWITCH);
+
+		if (type != TEXT_NO_TYPE)
+			rs_text_read_own_switch(text, &sample->heading, type, sample->rest);
+		text->dialect = TEXT_PERF;
+	}
+	if (!rs_span_is(sample->event, "PERF_RECORD_LOST"))
+		return;
+	if (sample->heading.cpu == TEXT_NO_CPU) {
+		rs_text_tally(text, &text->unplaced_losses);
+		rs_text_note_break(text, true);
+		return;
+	}
+	rs_scan_decimal(rs_scan_text(sample->rest, "lost "), &count);
+	rs_text_note_loss(text, (RsSpan){ 0 }, sample->heading.cpu, count);
+}
+
+static void begin_sample(Text *text, Sample *sample)
+{
+	const char *colon = find_system_end(sample->event);
+	bool is_tracepoint = colon || is_bare_tracepoint(sample);
+	int type;
+
+	if (!sample->heading.clock)
+		sample->heading.time = (int64_t)text->line_number;
+	if (colon)
+		type = rs_text_add_event(
+			text, &sample->heading, rs_span(sample->event.start, colon),
+			rs_span(colon + 1, sample->event.start + sample->event.length),
+			sample->rest);
+	else if (is_tracepoint)
+		type = rs_text_add_event(text, &sample->heading, (RsSpan){ 0 }, sample->event,
+					 sample->rest);
+	else
+		type = find_sample_type(text, sample, RS_EVENT_SAMPLE);
+	if (type == TEXT_NO_TYPE)
+		return;
+	rs_text_begin_stack(text, &sample->heading,
+			    is_tracepoint ? TEXT_TRACEPOINT_SAMPLE : TEXT_SAMPLE);
+	text->stack.type = (unsigned int)type;
+	text->stack.weight =
+		sample->period && !is_tracepoint ? (int64_t)MIN(sample->period, INT64_MAX) : 1;
+	if (!is_tracepoint)
+		read_frame(text, sample->event.length ?
+					 sample->event.start + sample->event.length + 1 :
+					 sample->rest);
+}
+
+/* Below a frame, perf may print its source line and the registers. Other words end the stack. */
+static bool read_below(Text *text, const char *line)
+{
+	if (rs_is_blank(*line) &&
+	    (read_frame(text, line) ||
+	     (text->stack.count && text->stack.notes++ < MOST_NOTES && !rs_text_has_parts(line))))
+		return true;
+	/* --show-round-events, and the field `srccode`. */
+	if (rs_scan_text(line, "PERF_RECORD_") || *line == '|')
+		return true;
+	rs_text_end_stack(text);
+	return false;
+}
+
+bool rs_text_read_perf(Text *text, const char *line)
+{
+	Sample sample = { .heading = TEXT_NO_HEADING };
+	bool is_open =
+		text->stack.kind == TEXT_SAMPLE || text->stack.kind == TEXT_TRACEPOINT_SAMPLE;
+
+	if (is_open && *line == '\t' && read_frame(text, line))
+		return true;
+	sample.heading.time = text->stack.heading.time;
+	if (!read_heading(line, &sample))
+		return is_open && read_below(text, line);
+	if (text->is_unfinished && !*sample.rest)
+		return false;
+	/* perf names the event in every line or in none, and likewise gives the time. */
+	if (text->types->len &&
+	    (!sample.event.length || (!sample.heading.clock && text->clocks == 1U << TEXT_SECONDS)))
+		return false;
+	if (!sample.heading.clock &&
+	    (find_system_end(sample.event) || rs_scan_text(sample.event.start, "PERF_RECORD_")) &&
+	    text->dialect != TEXT_PERF)
+		return false;
+	rs_text_end_stack(text);
+	if (rs_scan_text(sample.event.start, "PERF_RECORD_"))
+		read_record(text, &sample);
+	else
+		begin_sample(text, &sample);
+	return true;
+}

@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Shared by the files of the text importer. It reads the text once, and writes each event to a
+ * journal as a record with a made-up format, which the usual handlers then decode.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "import/ftrace/cpu_stats.h"
+#include "import/text/event_spool.h"
+#include "import/text/fields.h"
+#include "import/text/lines.h"
+
+#define TEXT_COMM_WIDTH 16 /* of the column for a task's name */
+
+/* The columns before an event's own text. */
+typedef struct {
+	RsSpan instance, comm;
+	int32_t tid, pid;
+	uint64_t cpu;
+	uint8_t flags; /* RS_EVENT_IN_HARDIRQ and RS_EVENT_IN_SOFTIRQ */
+	bool has_flags;
+	bool is_unreadable; /* the rest of its line, so it lies inside a gap */
+	int64_t time;
+	enum {
+		TEXT_NO_TIME,
+		TEXT_SECONDS,
+		TEXT_SINCE_START, /* the latency format */
+		TEXT_COUNTS,
+	} clock;
+} TextHeading;
+
+#define TEXT_NO_CPU UINT64_MAX
+#define TEXT_NO_HEADING \
+	{ \
+		.tid = RS_NO_TID, .pid = RS_NO_PID \
+	}
+
+typedef enum {
+	TEXT_NO_ROLE,
+	TEXT_SWITCHES,
+	TEXT_WAKES,
+	TEXT_ENTERS_HARDIRQ,
+	TEXT_LEAVES_HARDIRQ,
+	TEXT_ENTERS_SOFTIRQ,
+	TEXT_LEAVES_SOFTIRQ,
+	TEXT_ENTERS_TIMER,
+	TEXT_LEAVES_TIMER,
+} TextRole;
+
+typedef struct {
+	uint8_t hard; /* how deep */
+	bool in_softirq, in_timer;
+} TextContext;
+
+typedef struct {
+	char *name, *system;
+	TextRole role;
+	RsTextLayout layout;
+	uint32_t found, not_numeric; /* in any of its records: a bit for each field */
+	bool is_stack;
+	bool is_misspelt; /* a garbled name of an event that analysis needs */
+	bool is_printk;
+} TextType;
+
+/* A record: its start, a slot for each field, and the event's own text. */
+typedef struct {
+	uint16_t type;
+	uint8_t flags, unused;
+	int32_t tid;
+	uint32_t text; /* a place, as __data_loc has it */
+} TextStart;
+
+/* Only the last line settles whether a field is a number, so each has room for both. */
+typedef struct __attribute__((packed)) {
+	uint64_t number;
+	uint32_t text;
+} TextSlot;
+
+typedef struct {
+	TextStart start;
+	uint32_t pid;
+	uint64_t frames[];
+} TextStackRecord;
+
+typedef struct TextCalls TextCalls;
+
+/* One CPU of one instance. */
+typedef struct {
+	uint16_t buffer, number;
+	uint64_t position; /* in the journal, after its latest event; 0 before its first */
+	int64_t time; /* of that event */
+	unsigned int losses;
+	bool has_gap, has_loss; /* since that event: of any cause, and of the kernel's making */
+	uint64_t lost;
+	uint64_t breaks; /* their count at that event */
+	TextContext context;
+	int64_t records, first_time;
+	RsCpuStats stats; /* if the text gives the kernel's */
+
+	/* For perf's text, as of the latest switch. */
+	bool has_switched;
+	int32_t arrived; /* the task that it left running, or 0 */
+	unsigned int losses_at_switch;
+	uint64_t breaks_at_switch;
+
+	/* For function_graph, which may say these things only when they change. */
+	bool knows_runner, lacks_runner;
+	int32_t runner; /* the task that the latest banner switched to */
+	int32_t caller; /* the task of its latest call, and that task's open ones */
+	struct TextOpenCalls *calls;
+} TextCpu;
+
+#define TEXT_SAVED_TASKS 256
+
+/* What the source has been told of a task. */
+typedef struct {
+	int32_t tid, pid;
+	size_t length;
+	char comm[32];
+} TextSavedTask;
+
+typedef struct {
+	uint64_t count, first_line;
+} TextTally;
+
+/* Places where a record of any CPU may be missing. */
+typedef struct {
+	uint64_t count;
+	uint64_t sure; /* the count at the last one that stands even if no record follows */
+	uint64_t passed; /* the count at the last record */
+	int64_t passed_at; /* the time of the first record after those */
+} TextBreaks;
+
+typedef enum {
+	TEXT_NO_STACK,
+	TEXT_KERNEL_STACK,
+	TEXT_USER_STACK,
+	TEXT_SAMPLE,
+	TEXT_TRACEPOINT_SAMPLE,
+} TextStackKind;
+
+/* A stack that further lines may add to. */
+typedef struct {
+	TextStackKind kind;
+	TextHeading heading; /* its spans are stale */
+	unsigned int buffer, type;
+	int64_t weight;
+	uint64_t context;
+	unsigned int count;
+	unsigned int notes; /* lines since the last frame */
+	uint64_t frames[RS_MAX_DEPTH];
+} TextStack;
+
+typedef struct {
+	char *name;
+	bool has_periods;
+	RsEventKind kind; /* a sample, or one of perf's own switch records */
+} TextSampleType;
+
+/* What the switches in perf's text show of whose records they are. */
+typedef struct {
+	RsMap have_left; /* tids */
+	GHashTable *have_vanished; /* tids that arrived, and were not the next to leave */
+	bool has_idle; /* as the task that leaves, which only a whole CPU's records can have */
+	bool has_arrivals; /* a task's own switch records */
+} TextTarget;
+
+typedef struct {
+	RsSource *source;
+	RsTextLines lines;
+	GString *joined, *comment;
+	const char *next_line; /* read ahead, or NULL */
+	uint64_t line_number; /* these five are of the line at hand */
+	bool is_unfinished, is_too_long, is_logged, has_hole;
+	uint64_t event_line; /* the last line that was understood */
+	uint64_t open_line; /* the last of an event whose text may go on below */
+	bool is_printk; /* that event */
+	uint64_t broken_line; /* the last of an unreadable event whose CPU is known */
+
+	RsJournal *journal;
+	GError *error; /* a limit has been passed */
+
+	GPtrArray *types; /* TextType */
+	RsMap type_ids;
+	GArray *sample_types; /* TextSampleType */
+	RsMap sample_type_ids;
+	GPtrArray *instances; /* their names; the first is empty */
+	GArray *cpus; /* TextCpu */
+	RsMap cpu_ids; /* by instance and CPU */
+	TextSavedTask saved[TEXT_SAVED_TASKS]; /* by the low bits of the tid */
+	unsigned int call_types[2]; /* of entries and exits, plus one */
+	TextCalls *calls; /* NULL until the first */
+	bool has_graph_lines; /* in the kernel's columns */
+	unsigned int graph_columns; /* of function_graph's last record */
+	bool has_durations, has_unflagged_wakes, has_bare_functions;
+	TextStack stack;
+
+	enum {
+		TEXT_UNDECIDED,
+		TEXT_FTRACE,
+		TEXT_PERF
+	} dialect;
+	unsigned int clocks; /* a bit for each sort that a heading had */
+	bool has_header;
+	bool has_blank_flags; /* Perfetto's, which say nothing */
+	char *tracer, *release, *arch; /* from the comments on top */
+	uint64_t overwritten;
+	char *stats_instance; /* of the statistics that follow; NULL for the top one */
+	uint64_t stats_cpu; /* likewise, plus one */
+	TextTarget target;
+	bool follows_tasks; /* set at the end */
+	bool has_wrapped;
+	TextBreaks breaks;
+	uint64_t n_unread; /* lines that are neither events nor remarks */
+	TextTally strange; /* lines that are no part of the trace */
+	TextTally unreadable; /* lines that are */
+	TextTally doubtful; /* lines that are unreadable if a record follows, and else strange */
+	TextTally hidden; /* events whose pointers the kernel has hidden */
+	TextTally unplaced_losses; /* perf's, which name no CPU */
+} Text;
+
+static inline void rs_text_tally(const Text *text, TextTally *tally)
+{
+	if (!tally->count++)
+		tally->first_line = text->line_number;
+}
+
+/* text_breaks.c. NULL at the end. */
+const char *rs_text_next_line(Text *text);
+
+/* text_heading.c. These return the rest of the line, or NULL. */
+const char *rs_text_scan_heading(const char *line, TextHeading *heading);
+const char *rs_text_scan_flags(const char *at, uint8_t *flags);
+/* "NAME-TID", with blanks round it. */
+bool rs_text_split_task(RsSpan cell, TextHeading *heading);
+
+/* text_context.c. */
+TextRole rs_text_find_role(const char *system, const char *name);
+uint8_t rs_text_infer_flags(TextContext *context, TextRole role, int32_t tid);
+
+/* text_records.c. */
+#define TEXT_NO_TYPE (-1)
+
+/* An empty system is guessed. Returns the type. */
+int rs_text_add_event(Text *text, const TextHeading *heading, RsSpan system, RsSpan name,
+		      const char *own);
+/* The numbers are those of the first fields in the shape's list. */
+void rs_text_add_call(Text *text, const TextHeading *heading, bool is_exit, const char *own,
+		      const uint64_t *numbers, unsigned int count);
+void rs_text_begin_stack(Text *text, const TextHeading *heading, TextStackKind kind);
+void rs_text_add_frame(Text *text, uint64_t frame);
+void rs_text_end_stack(Text *text);
+/* One side of a switch: the heading's task arrives, if the state is RS_STATE_UNKNOWN, or leaves. */
+void rs_text_add_switch(Text *text, const TextHeading *heading, int type, RsTaskState state);
+/* Valid until the next call. NULL past a limit. */
+TextCpu *rs_text_cpu(Text *text, RsSpan instance, uint64_t cpu);
+void rs_text_save_task(Text *text, const TextHeading *heading);
+bool rs_text_has_room_for_type(Text *text);
+void rs_text_free_type(void *data);
+
+/* text_gaps.c. */
+void rs_text_note_loss(Text *text, RsSpan instance, uint64_t number, uint64_t count);
+void rs_text_note_break(Text *text, bool is_sure);
+/* The line at hand is a gap: on the heading's CPU, or on all if that is NULL. */
+void rs_text_note_unreadable(Text *text, const TextHeading *heading);
+/* The trace has ended, so the doubtful lines were none of its own. */
+void rs_text_drop_doubts(Text *text);
+/* At the first record after a gap or a break. The CPU may be NULL. */
+void rs_text_close_gap(Text *text, TextCpu *cpu, int64_t time);
+void rs_text_end_cpus(Text *text);
+/* Ends the run of the CPU's task at its latest record. It is no loss. */
+void rs_text_end_run(Text *text, TextCpu *cpu);
+
+/* text_stats.c: the kernel's statistics, as trace-cmd prints them. */
+bool rs_text_read_stats(Text *text, const char *line);
+void rs_text_apply_stats(Text *text, RsHealth *health);
+
+/* text_target.c: whether perf watched whole CPUs, or followed certain tasks. */
+void rs_text_note_switch(Text *text, TextCpu *cpu, const TextType *type,
+			 const RsTextValues *values);
+void rs_text_read_own_switch(Text *text, const TextHeading *heading, int type, const char *own);
+void rs_text_find_target(Text *text);
+
+/* text_debris.c. */
+/* Takes a line that is not understood, and decides whether it was an event. */
+void rs_text_step_over(Text *text, const char *line);
+/* Whether one event's line runs into another's. */
+bool rs_text_is_spliced(const char *line);
+/* Whether it has any of the parts of an event's line. */
+bool rs_text_has_parts(const char *line);
+/* These two are for a line that the file ends in. */
+bool rs_text_may_lack_digits(const char *line);
+bool rs_text_ends_whole(const char *line);
+
+/* text_formats.c: gives the source its types. */
+bool rs_text_bind(Text *text, RsSchema *schema, GError **error);
+
+/* text_ftrace.c, text_graph.c, text_remarks.c and text_perf.c. False if a line is not theirs. */
+bool rs_text_read_ftrace(Text *text, const char *line);
+bool rs_text_read_ftrace_event(Text *text, TextHeading *heading, const char *own);
+bool rs_text_read_graph(Text *text, const char *line);
+bool rs_text_read_graph_event(Text *text, TextHeading *heading, bool is_exit, const char *own);
+bool rs_text_read_remark(Text *text, const char *line);
+bool rs_text_read_perf(Text *text, const char *line);
+bool rs_text_scan_perf_heading(const char *line, TextHeading *heading);
+
+/* text_calls.c. */
+#define TEXT_NO_DURATION (-1)
+
+typedef struct {
+	uint64_t function; /* 0 if an exit does not say */
+	unsigned int depth;
+	int64_t duration;
+	bool is_leaf;
+	const char *own;
+} TextCall;
+
+void rs_text_enter(Text *text, TextHeading *heading, const TextCall *call);
+void rs_text_leave(Text *text, TextHeading *heading, const TextCall *call);
+/* Says whose the calls were that a CPU had before its first banner. */
+void rs_text_name_runner(Text *text, TextCpu *cpu, int32_t tid);
+/* Keeps an event after the calls before it, whose durations are finer than the timestamps. */
+void rs_text_follow_calls(Text *text, TextHeading *heading);
+void rs_text_free_calls(TextCalls *calls);

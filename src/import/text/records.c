@@ -1,0 +1,378 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From the parts of a line to the journal: types, records, stacks and loss. */
+#include "import/text/private.h"
+
+#include <inttypes.h>
+
+#include "base/fail.h"
+
+#define LONGEST_TEXT 60000 /* a record's places have 16 bits */
+#define LONGEST_NAME 255
+#define NOWHERE 0xffff
+#define UNKNOWN_SYSTEM "unknown"
+
+void rs_text_free_type(void *data)
+{
+	TextType *type = data;
+
+	rs_text_layout_clear(&type->layout);
+	g_free(type->name);
+	g_free(type->system);
+	g_free(type);
+}
+
+static TextType *make_type(RsSpan system, RsSpan name, const char *own, bool is_opaque)
+{
+	TextType *type = g_new0(TextType, 1);
+	const RsShape *shape;
+	const char *guess;
+
+	type->name = g_strndup(name.start, name.length);
+	shape = is_opaque ? NULL : rs_shape_find(type->name, own);
+	if (shape && system.length && !rs_span_is(system, shape->system))
+		shape = NULL;
+	guess = shape ? shape->system : rs_shape_guess_system(type->name);
+	if (is_opaque || (!system.length && !guess))
+		type->system = g_strdup(UNKNOWN_SYSTEM);
+	else
+		type->system =
+			system.length ? g_strndup(system.start, system.length) : g_strdup(guess);
+	type->role = rs_text_find_role(type->system, type->name);
+	type->is_misspelt = !is_opaque && !shape && rs_text_is_misspelt(type->name, own);
+	type->is_printk = rs_span_is(name, "bprint") || rs_span_is(name, "bputs");
+	rs_text_layout_init(&type->layout, shape);
+	return type;
+}
+
+bool rs_text_has_room_for_type(Text *text)
+{
+	return !text->error &&
+	       (text->types->len + text->sample_types->len < RS_MAX_TEXT_TYPES ||
+		rs_fail(&text->error, RS_ERROR_INPUT, "more than the limit of %d kinds of event",
+			RS_MAX_TEXT_TYPES));
+}
+
+/* An opaque type is only listed: having no system, it means nothing to any pass. */
+static int find_type(Text *text, RsSpan system, RsSpan name, const char *own, bool is_opaque)
+{
+	uint64_t digest = rs_digest_add_text(is_opaque, name.start, name.length);
+	uint32_t id;
+
+	digest = system.length ? rs_digest_add_text(digest, system.start, system.length) : digest;
+	id = rs_map_find(&text->type_ids, digest);
+	if (G_LIKELY(id))
+		return (int)id - 1;
+	if (!rs_text_has_room_for_type(text))
+		return TEXT_NO_TYPE;
+	g_ptr_array_add(text->types, make_type(system, name, own, is_opaque));
+	rs_map_add(&text->type_ids, digest, text->types->len);
+	return (int)text->types->len - 1;
+}
+
+static unsigned int find_named_instance(Text *text, RsSpan name)
+{
+	/* The CPUs' keys are small, so one map serves both. */
+	uint64_t key = rs_digest_add_text(0, name.start, name.length) | UINT64_C(1) << 63;
+	uint32_t id = rs_map_find(&text->cpu_ids, key);
+
+	if (!id) {
+		id = text->instances->len;
+		g_ptr_array_add(text->instances, g_strndup(name.start, name.length));
+		rs_map_add(&text->cpu_ids, key, id);
+	}
+	return id;
+}
+
+RS_HOT_INLINE unsigned int find_instance(Text *text, RsSpan name)
+{
+	return G_LIKELY(!name.length) ? 0 : find_named_instance(text, name);
+}
+
+static uint32_t add_cpu(Text *text, unsigned int buffer, uint64_t cpu)
+{
+	TextCpu added = { .buffer = (uint16_t)buffer,
+			  .number = (uint16_t)cpu,
+			  .has_gap = text->has_wrapped };
+
+	if (text->error)
+		return 0;
+	if (cpu >= RS_MAX_CPUS)
+		return rs_fail(&text->error, RS_ERROR_INPUT,
+			       "CPU %" PRIu64 " is past the limit of %d CPUs", cpu, RS_MAX_CPUS);
+	if (buffer >= RS_MAX_INSTANCES)
+		return rs_fail(&text->error, RS_ERROR_INPUT, "more than the limit of %d instances",
+			       RS_MAX_INSTANCES);
+	if (text->cpus->len == RS_MAX_STREAMS)
+		return rs_fail(&text->error, RS_ERROR_INPUT,
+			       "more than the limit of %d per-CPU buffers", RS_MAX_STREAMS);
+	g_array_append_val(text->cpus, added);
+	rs_map_add(&text->cpu_ids, (uint64_t)buffer * RS_MAX_CPUS + cpu, text->cpus->len);
+	text->source->n_cpus = MAX(text->source->n_cpus, (unsigned int)cpu + 1);
+	return text->cpus->len;
+}
+
+RS_HOT_INLINE TextCpu *find_cpu(Text *text, unsigned int buffer, uint64_t cpu)
+{
+	uint32_t id = cpu < RS_MAX_CPUS ?
+			      rs_map_find(&text->cpu_ids, (uint64_t)buffer * RS_MAX_CPUS + cpu) :
+			      0;
+
+	id = G_LIKELY(id) ? id : add_cpu(text, buffer, cpu);
+	return id ? &g_array_index(text->cpus, TextCpu, id - 1) : NULL;
+}
+
+TextCpu *rs_text_cpu(Text *text, RsSpan instance, uint64_t cpu)
+{
+	return find_cpu(text, find_instance(text, instance), cpu);
+}
+
+/* The kernel prints the name that it has saved for the tid, so this is that list again. */
+void rs_text_save_task(Text *text, const TextHeading *heading)
+{
+	TextSavedTask *saved = &text->saved[heading->tid & (TEXT_SAVED_TASKS - 1)];
+	void *tid = GINT_TO_POINTER(heading->tid);
+	RsSpan comm = heading->comm;
+
+	if (heading->tid <= 0 || (!comm.length && heading->pid <= 0) ||
+	    (saved->tid == heading->tid && saved->pid == heading->pid &&
+	     saved->length == comm.length &&
+	     (!comm.length ||
+	      !memcmp(saved->comm, comm.start, MIN(comm.length, sizeof(saved->comm))))))
+		return;
+	*saved = (TextSavedTask){ .tid = heading->tid, .pid = heading->pid, .length = comm.length };
+	if (heading->pid > 0)
+		g_hash_table_insert(text->source->saved_pids, tid, GINT_TO_POINTER(heading->pid));
+	if (!comm.length)
+		return;
+	memcpy(saved->comm, comm.start, MIN(comm.length, sizeof(saved->comm)));
+	if (comm.length <= LONGEST_NAME && !rs_span_is(comm, "<...>") &&
+	    !rs_span_is(comm, "<unknown>"))
+		g_hash_table_insert(text->source->saved_names, tid,
+				    g_strndup(comm.start, comm.length));
+}
+
+/* Returns the room for the payload, or NULL past a limit. */
+RS_HOT_INLINE void *add(Text *text, const TextHeading *heading, unsigned int buffer, TextRole role,
+			RsEvent *event)
+{
+	bool has_cpu = heading->cpu != TEXT_NO_CPU;
+	TextCpu *cpu = has_cpu ? find_cpu(text, buffer, heading->cpu) : NULL;
+
+	if (has_cpu && !cpu)
+		return NULL;
+	if (G_UNLIKELY(cpu ? cpu->has_gap || cpu->breaks != text->breaks.count :
+			     text->breaks.passed != text->breaks.count) &&
+	    !heading->is_unreadable)
+		rs_text_close_gap(text, cpu, heading->time);
+	event->time = heading->time;
+	event->tid = heading->tid;
+	event->flags |= heading->has_flags || !cpu ?
+				heading->flags :
+				rs_text_infer_flags(&cpu->context, role, heading->tid);
+	text->has_unflagged_wakes |= !heading->has_flags && role == TEXT_WAKES;
+	event->stream = (uint16_t)buffer;
+	event->cpu = cpu ? cpu->number : RS_NO_CPU;
+	text->clocks |= 1U << heading->clock;
+	if (cpu && !heading->is_unreadable) {
+		cpu->first_time = cpu->records++ ? cpu->first_time : heading->time;
+		cpu->position = rs_journal_count(text->journal) + 1;
+		cpu->time = heading->time;
+	}
+	return rs_journal_add(text->journal, event);
+}
+
+static TextStart start_of(const RsEvent *event)
+{
+	return (TextStart){ event->type, event->flags >> 3, 0, event->tid, NOWHERE };
+}
+
+static uint32_t place_of(size_t offset, size_t length)
+{
+	return (uint32_t)(length << 16 | offset);
+}
+
+static void write_record(Text *text, const TextHeading *heading, int index, const char *own,
+			 const RsTextValues *values, bool has_texts)
+{
+	TextType *type = text->types->pdata[index];
+	size_t fixed = sizeof(TextStart) + type->layout.count * sizeof(TextSlot);
+	size_t length = strnlen(own, LONGEST_TEXT);
+	RsEvent event = { .type = (uint16_t)index, .size = (uint32_t)(fixed + length) };
+	TextStart *start =
+		add(text, heading, find_instance(text, heading->instance), type->role, &event);
+	TextSlot *slots;
+
+	if (!start)
+		return;
+	*start = start_of(&event);
+	start->text = place_of(fixed, length);
+	slots = (TextSlot *)(start + 1);
+	for (unsigned int i = 0; i < type->layout.count; i++) {
+		const RsTextField *field = &type->layout.fields[i];
+		size_t offset;
+
+		slots[i] = (TextSlot){ field->is_one_if_absent, NOWHERE };
+		if (!(values->found >> i & 1))
+			continue;
+		if (field->sort != RS_SORT_TEXT &&
+		    (field->sort != RS_SORT_ANY || values->numeric >> i & 1))
+			slots[i].number = values->numbers[i];
+		if (!has_texts || (field->sort != RS_SORT_TEXT && field->sort != RS_SORT_ANY))
+			continue;
+		offset = MIN((size_t)(values->texts[i].start - own), length);
+		slots[i].text =
+			place_of(fixed + offset, MIN(values->texts[i].length, length - offset));
+	}
+	memcpy((char *)start + fixed, own, length);
+	type->layout.is_settled = true;
+	type->found |= values->found;
+	type->not_numeric |= ~values->numeric;
+	rs_text_save_task(text, heading);
+}
+
+/* Until it has gathered enough entropy, the kernel prints words in place of pointers. */
+static bool hides_pointers(const char *own)
+{
+	return strstr(own, "ptrval") != NULL;
+}
+
+int rs_text_add_event(Text *text, const TextHeading *heading, RsSpan system, RsSpan name,
+		      const char *own)
+{
+	bool is_opaque = heading->clock == TEXT_NO_TIME || heading->cpu == TEXT_NO_CPU;
+	int index = find_type(text, system, name, own, is_opaque);
+	TextHeading placed = *heading;
+	RsTextValues values;
+	TextType *type;
+
+	if (index == TEXT_NO_TYPE)
+		return index;
+	type = text->types->pdata[index];
+	if (G_UNLIKELY(
+		    type->is_misspelt || (text->is_unfinished && rs_text_may_lack_digits(own)) ||
+		    !rs_text_read_fields(&type->layout, own, text->source->named_code, &values))) {
+		placed.is_unreadable = type->is_misspelt || !hides_pointers(own);
+		if (placed.is_unreadable)
+			rs_text_note_unreadable(text, text->is_unfinished ? NULL : heading);
+		else
+			rs_text_tally(text, &text->hidden);
+		/* It is listed under an opaque type, which anything fits. */
+		index = text->is_unfinished ? TEXT_NO_TYPE :
+					      find_type(text, system, name, own, true);
+		if (index == TEXT_NO_TYPE)
+			return index;
+		type = text->types->pdata[index];
+		rs_text_read_fields(&type->layout, own, text->source->named_code, &values);
+	} else if (!type->layout.patterns) {
+		text->open_line = text->line_number;
+		text->is_printk = type->is_printk;
+	}
+	placed.cpu = heading->cpu == TEXT_NO_CPU ? 0 : heading->cpu;
+	write_record(text, &placed, index, own, &values, true);
+	if (type->role == TEXT_SWITCHES && system.length && text->dialect != TEXT_FTRACE &&
+	    !text->target.has_idle && !text->error)
+		rs_text_note_switch(text, rs_text_cpu(text, placed.instance, placed.cpu), type,
+				    &values);
+	return placed.is_unreadable ? TEXT_NO_TYPE : index;
+}
+
+void rs_text_add_call(Text *text, const TextHeading *heading, bool is_exit, const char *own,
+		      const uint64_t *numbers, unsigned int count)
+{
+	int index = text->call_types[is_exit] ?
+			    (int)text->call_types[is_exit] - 1 :
+			    find_type(text, (RsSpan){ 0 },
+				      rs_span_of(is_exit ? "funcgraph_exit" : "funcgraph_entry"),
+				      "", false);
+	RsTextValues values;
+
+	text->call_types[is_exit] = (unsigned int)index + 1;
+	values.found = values.numeric = (1U << count) - 1;
+	memcpy(values.numbers, numbers, count * sizeof(*numbers));
+	if (index != TEXT_NO_TYPE)
+		write_record(text, heading, index, own, &values, false);
+}
+
+void rs_text_add_switch(Text *text, const TextHeading *heading, int type, RsTaskState state)
+{
+	RsEvent event = { .kind = RS_EVENT_SWITCH, .type = (uint16_t)type, .sample.weight = state };
+
+	add(text, heading, 0, TEXT_NO_ROLE, &event);
+	rs_text_save_task(text, heading);
+}
+
+void rs_text_begin_stack(Text *text, const TextHeading *heading, TextStackKind kind)
+{
+	TextStack *stack = &text->stack;
+
+	stack->kind = kind;
+	stack->heading = *heading;
+	stack->buffer = find_instance(text, heading->instance);
+	stack->count = 0;
+	stack->context = 0;
+	rs_text_save_task(text, heading);
+}
+
+void rs_text_add_frame(Text *text, uint64_t frame)
+{
+	if (text->stack.count < RS_MAX_DEPTH)
+		text->stack.frames[text->stack.count++] = frame;
+}
+
+static void write_stack(Text *text, const TextStack *stack)
+{
+	size_t size = stack->count * sizeof(uint64_t);
+	RsSpan name = rs_span_of(stack->kind == TEXT_USER_STACK ? "user_stack" : "kernel_stack");
+	/* A line of raw fields may have the same name. */
+	int index = find_type(text, rs_span_of("ftrace"), name, "", false);
+	RsEvent event = { .type = (uint16_t)index,
+			  .size = (uint32_t)(sizeof(TextStackRecord) + size) };
+	TextStackRecord *record;
+	TextType *type;
+
+	if (index == TEXT_NO_TYPE)
+		return;
+	record = add(text, &stack->heading, stack->buffer, TEXT_NO_ROLE, &event);
+	if (!record)
+		return;
+	type = text->types->pdata[index];
+	type->is_stack = true;
+	*record = (TextStackRecord){ start_of(&event), (uint32_t)stack->heading.pid };
+	memcpy(record->frames, stack->frames, size);
+}
+
+static void write_sample(Text *text, const TextStack *stack)
+{
+	size_t size = stack->count * sizeof(uint64_t);
+	bool is_own = stack->kind == TEXT_SAMPLE;
+	RsEvent event = { .kind = is_own ? RS_EVENT_SAMPLE : RS_EVENT_TRACEPOINT_SAMPLE,
+			  .flags = is_own ? 0 : RS_EVENT_SECOND,
+			  .type = (uint16_t)stack->type,
+			  .size = (uint32_t)(sizeof(RsSample) + size),
+			  .sample = { .weight = stack->weight, .pid = stack->heading.pid } };
+	RsSample *sample = add(text, &stack->heading, stack->buffer, TEXT_NO_ROLE, &event);
+
+	if (!sample)
+		return;
+	*sample = (RsSample){ .n_frames = stack->count };
+	memcpy(sample->words, stack->frames, size);
+}
+
+void rs_text_end_stack(Text *text)
+{
+	TextStack *stack = &text->stack;
+
+	if (text->error)
+		stack->kind = TEXT_NO_STACK;
+	if (stack->kind == TEXT_KERNEL_STACK || stack->kind == TEXT_USER_STACK) {
+		write_stack(text, stack);
+	} else if (stack->kind != TEXT_NO_STACK &&
+		   (stack->heading.clock != TEXT_NO_TIME || stack->count)) {
+		/* Without a time, only its frames tell a sample from any other words. */
+		write_sample(text, stack);
+	} else if (stack->kind == TEXT_SAMPLE) {
+		text->n_unread++;
+		rs_text_tally(text, &text->strange);
+	}
+	stack->kind = TEXT_NO_STACK;
+}

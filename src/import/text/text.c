@@ -1,0 +1,386 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/text/text.h"
+
+#include <inttypes.h>
+
+#include "base/fail.h"
+#include "import/common/per_task.h"
+#include "import/text/private.h"
+
+#define LINES_BETWEEN_CHECKS 4096
+#define SNIFF_SIZE (256 << 10)
+#define TELLING_RUN 8 /* lines; fewer may be a quotation, or chance */
+#define PAGE_SNIFF_SIZE (16 << 20) /* systrace's viewer comes before the trace */
+
+/* What outlasts the import. */
+typedef struct {
+	RsJournal *journal;
+	RsSchema schema;
+} Kept;
+
+typedef struct {
+	Text text;
+	bool has_begun, is_page;
+	bool is_outside; /* of the part of a page that holds the trace */
+	bool is_sure; /* that this part is a trace, and no list of processes */
+	uint64_t n_understood; /* lines of events and of their stacks */
+} Import;
+
+static void free_kept(void *data)
+{
+	Kept *kept = data;
+
+	rs_journal_free(kept->journal);
+	rs_schema_clear(&kept->schema);
+	g_free(kept);
+}
+
+static void clear_sample_type(void *type)
+{
+	g_free(((TextSampleType *)type)->name);
+}
+
+static Import *start_import(RsSource *source, const RsFile *file)
+{
+	Import *import = g_new0(Import, 1);
+	Text *text = &import->text;
+	Kept *kept = g_new(Kept, 1);
+
+	if (source->importer_data)
+		source->free_importer_data(source->importer_data);
+	g_array_set_size(source->types, 0);
+	kept->journal = text->journal = rs_journal_new(source->path);
+	rs_schema_init(&kept->schema);
+	source->importer_data = kept;
+	source->free_importer_data = free_kept;
+	source->named_code = rs_named_code_new();
+
+	text->source = source;
+	rs_text_lines_init(&text->lines, file);
+	text->joined = g_string_new(NULL);
+	text->comment = g_string_new(NULL);
+	text->types = g_ptr_array_new_with_free_func(rs_text_free_type);
+	text->sample_types = g_array_new(FALSE, FALSE, sizeof(TextSampleType));
+	g_array_set_clear_func(text->sample_types, clear_sample_type);
+	text->instances = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(text->instances, g_strdup(""));
+	text->cpus = g_array_new(FALSE, FALSE, sizeof(TextCpu));
+	rs_map_init(&text->type_ids);
+	rs_map_init(&text->sample_type_ids);
+	rs_map_init(&text->cpu_ids);
+	rs_map_init(&text->target.have_left);
+	text->target.have_vanished = g_hash_table_new(NULL, NULL);
+	return import;
+}
+
+static void free_import(Import *import)
+{
+	Text *text = &import->text;
+
+	rs_text_lines_clear(&text->lines);
+	g_string_free(text->joined, TRUE);
+	g_string_free(text->comment, TRUE);
+	g_ptr_array_unref(text->types);
+	g_array_unref(text->sample_types);
+	g_ptr_array_unref(text->instances);
+	g_array_unref(text->cpus);
+	rs_map_clear(&text->type_ids);
+	rs_map_clear(&text->sample_type_ids);
+	rs_map_clear(&text->cpu_ids);
+	rs_map_clear(&text->target.have_left);
+	g_hash_table_unref(text->target.have_vanished);
+	g_free(text->stats_instance);
+	rs_text_free_calls(text->calls);
+	g_clear_error(&text->error);
+	g_free(text->tracer);
+	g_free(text->release);
+	g_free(text->arch);
+	g_free(import);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Import, free_import)
+
+static bool read_event(Text *text, const char *line)
+{
+	if (text->dialect != TEXT_PERF && rs_text_read_ftrace(text, line)) {
+		text->dialect = TEXT_FTRACE;
+		return true;
+	}
+	if (text->dialect == TEXT_FTRACE || text->tracer || !rs_text_read_perf(text, line))
+		return false;
+	if (text->stack.heading.clock || text->stack.count)
+		text->dialect = TEXT_PERF;
+	return true;
+}
+
+static bool starts_page(const char *start)
+{
+	return !g_ascii_strncasecmp(start, "<!DOCTYPE", strlen("<!DOCTYPE")) ||
+	       !g_ascii_strncasecmp(start, "<html", strlen("<html")) || rs_scan_text(start, "<!--");
+}
+
+static void read_line(Import *import, const char *line)
+{
+	Text *text = &import->text;
+	const char *start = rs_scan_padding(line);
+	uint64_t unreadable = text->unreadable.count;
+
+	if (G_UNLIKELY(text->has_hole || (text->is_unfinished && !*start)) && !import->is_outside &&
+	    import->n_understood && (!text->is_too_long || text->has_hole)) {
+		rs_text_note_unreadable(text, NULL);
+		return;
+	}
+	if (!*start)
+		return;
+	if (!import->has_begun)
+		import->is_page = import->is_outside = starts_page(start);
+	import->has_begun = true;
+	if (import->is_outside) {
+		import->is_outside = !rs_scan_text(start, "<script class=\"trace-data\"") &&
+				     !rs_scan_text(start, "var linuxPerfData") &&
+				     !rs_scan_text(line, "# tracer: ");
+		import->is_sure = false;
+		if (import->is_outside || *line != '#')
+			return;
+	}
+	if (G_UNLIKELY(text->is_too_long)) {
+		/* A crash leaves zeros after a header. */
+		if (!import->is_page && text->lines.length >= RS_MAX_LINE - RS_MAX_LINE / 8)
+			rs_set_error(&text->error, RS_ERROR_INPUT,
+				     "longer than the limit of %d bytes", RS_MAX_LINE);
+		return;
+	}
+	/* A duration's mark can be a '#' too, but a header has no microseconds. */
+	if ((!rs_scan_text(line, "# ") || strstr(line, " us ")) && !rs_text_is_spliced(line) &&
+	    read_event(text, line)) {
+		import->is_sure = true;
+		import->n_understood++;
+		text->event_line = text->line_number;
+		if (G_UNLIKELY(text->is_unfinished) && text->unreadable.count == unreadable &&
+		    text->dialect && !rs_text_ends_whole(line))
+			rs_text_note_unreadable(text, NULL);
+	} else if (rs_text_read_remark(text, line)) {
+		import->is_sure |= *line == '#';
+	} else if (import->is_page && strstr(line, "</script>")) {
+		import->is_outside = true;
+		rs_text_drop_doubts(text);
+	} else if (!import->is_page || (import->is_sure && !g_str_equal(start, "\";"))) {
+		rs_text_step_over(text, line);
+	}
+}
+
+static bool read_lines(Import *import, RsHealth *health, const RsCancel *cancel, GError **error)
+{
+	Text *text = &import->text;
+	const char *line;
+
+	while (!text->error && (line = rs_text_next_line(text))) {
+		read_line(import, line);
+		if (text->line_number % LINES_BETWEEN_CHECKS)
+			continue;
+		if (rs_cancel_triggered(cancel))
+			return rs_fail_cancelled(error);
+		if (!rs_journal_is_whole(text->journal, error))
+			return false;
+	}
+	rs_text_end_stack(text);
+	rs_text_find_target(text);
+	rs_text_end_cpus(text);
+	rs_text_apply_stats(text, health);
+	rs_journal_close(text->journal);
+	if (text->error)
+		return rs_fail(error, RS_ERROR_INPUT, "%s: line %" PRIu64 ": %s",
+			       text->source->path, text->line_number, text->error->message);
+	if (!rs_journal_count(text->journal) && !text->has_header)
+		return rs_fail(error, RS_ERROR_INPUT, "%s: the file is %s", text->source->path,
+			       import->is_page ? "a web page that holds no ftrace text" :
+						 "text, but none of its lines is one of ftrace, "
+						 "trace-cmd report or perf script");
+	return rs_journal_is_whole(text->journal, error);
+}
+
+/* Calls need a task, so those of a CPU that never shows one get a tid that no machine reaches. */
+static void name_unknown_runners(const Text *text, RsHealth *health)
+{
+	int64_t count = 0;
+
+	for (unsigned int i = 0; i < text->cpus->len; i++) {
+		const TextCpu *cpu = &g_array_index(text->cpus, TextCpu, i);
+		int32_t tid = RS_MAX_TID - cpu->number;
+
+		if (!cpu->lacks_runner)
+			continue;
+		count++;
+		rs_journal_name_runner(text->journal, cpu->number, tid);
+		g_hash_table_insert(text->source->saved_names, GINT_TO_POINTER(tid),
+				    g_strdup("unknown"));
+	}
+	if (count)
+		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, count,
+			      "%s: CPUs never say whose calls they show, so the task \"unknown\" "
+			      "and its tid are made up; the option funcgraph-proc helps",
+			      text->source->path);
+}
+
+static void add_tally(const Text *text, RsHealth *health, RsHealthKind kind, const TextTally *tally,
+		      const char *what)
+{
+	if (tally->count)
+		rs_health_add(health, kind, RS_ANY_CPU, (int64_t)tally->count,
+			      "%s: %s; the first is line %" PRIu64, text->source->path, what,
+			      tally->first_line);
+}
+
+static void add_health(const Text *text, RsHealth *health)
+{
+	const char *path = text->source->path;
+
+	if (text->lines.offset + 1 < text->lines.file->size)
+		rs_health_add(health, RS_HEALTH_TRUNCATED, RS_ANY_CPU, RS_NO_COUNT,
+			      "%s: it could not be read to its end", path);
+	add_tally(text, health, RS_HEALTH_LOST_EVENTS, &text->unreadable,
+		  "lines of events are wrapped, cut or garbled, and nothing is measured across "
+		  "them");
+	if (text->unplaced_losses.count)
+		rs_health_add(health, RS_HEALTH_LOST_EVENTS, RS_ANY_CPU, RS_NO_COUNT,
+			      "%s: perf says that it lost events, first in line %" PRIu64
+			      "; a larger buffer (perf record -m) helps",
+			      path, text->unplaced_losses.first_line);
+	add_tally(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->strange,
+		  "lines that are not understood were stepped over");
+	add_tally(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->hidden,
+		  "events whose pointers are hidden are only listed");
+	if (text->clocks & 1 << TEXT_NO_TIME && text->has_durations)
+		rs_health_add(
+			health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
+			"%s has no timestamps: calls have their durations but made-up starts, and "
+			"other events are only listed; the option funcgraph-abstime helps",
+			path);
+	if (text->has_unflagged_wakes)
+		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
+			      "%s has no flags, so a wake-up counts as an interrupt's only among "
+			      "that interrupt's events; %s",
+			      path,
+			      text->has_blank_flags ? "Perfetto does not keep them" :
+						      "trace-cmd report -l prints them");
+	if (text->follows_tasks && !text->target.has_arrivals)
+		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
+			      "%s: " RS_ARRIVALS_ARE_MISSING
+			      ", and give perf script --show-switch-events",
+			      path);
+	name_unknown_runners(text, health);
+}
+
+static const char *name_clock(const Text *text)
+{
+	if (text->clocks & 1 << TEXT_COUNTS)
+		return "counter";
+	if (text->clocks & 1 << TEXT_SECONDS || !text->clocks)
+		return "unknown";
+	return text->clocks & 1 << TEXT_SINCE_START ? "relative" : "none";
+}
+
+/* For the instance whose streams were added last. */
+static void mark_empty_cpus(RsCapture *capture, const Text *text, unsigned int instance)
+{
+	unsigned int n_cpus = text->source->n_cpus;
+
+	/* The CPU where a followed task never ran has no lines, and still was recorded. */
+	for (unsigned int cpu = 0; cpu < n_cpus && !text->follows_tasks; cpu++) {
+		RsStream *stream = capture->streams->pdata[capture->streams->len - n_cpus + cpu];
+		uint32_t id = rs_map_find(&text->cpu_ids, (uint64_t)instance * RS_MAX_CPUS + cpu);
+
+		stream->is_empty = !id || !g_array_index(text->cpus, TextCpu, id - 1).records;
+	}
+}
+
+static bool add_streams(RsCapture *capture, const Text *text, GError **error)
+{
+	const Kept *kept = text->source->importer_data;
+	const char *clock = name_clock(text);
+
+	for (unsigned int i = 0; i < text->instances->len; i++) {
+		RsBuffer *buffer = rs_capture_add_buffer(capture, text->source,
+							 text->instances->pdata[i], clock);
+		RsJournalStream stream = { .stream = { .class = &rs_journal_stream_class,
+						       .buffer = buffer },
+					   .journal = kept->journal,
+					   .schema = &kept->schema,
+					   .buffer_number = i,
+					   .has_arrivals = text->target.has_arrivals,
+					   .first_sample_type = text->types->len,
+					   .overwritten = i ? 0 : (int64_t)text->overwritten };
+
+		buffer->clock_is_time = g_str_equal(clock, "none") ? text->has_durations :
+								     !g_str_equal(clock, "counter");
+		buffer->has_ragged_start = text->dialect == TEXT_PERF;
+		buffer->follows_tasks = text->follows_tasks;
+		stream.stream.stored_size = rs_journal_size(kept->journal);
+		if (!rs_capture_add_shared_stream(capture, g_memdup2(&stream, sizeof(stream)),
+						  error)) {
+			g_prefix_error(error, "%s: ", text->source->path);
+			return false;
+		}
+		mark_empty_cpus(capture, text, i);
+	}
+	return true;
+}
+
+bool rs_text_import_into(RsCapture *capture, RsSource *source, const RsFile *file,
+			 const RsCancel *cancel, GError **error)
+{
+	g_autoptr(Import) import = start_import(source, file);
+	Text *text = &import->text;
+
+	if (!read_lines(import, capture->health, cancel, error) ||
+	    !rs_text_bind(text, &((Kept *)source->importer_data)->schema, error))
+		return false;
+	source->variant = g_strconcat(text->dialect == TEXT_PERF ? "perf script" :
+				      import->is_page		 ? "systrace" :
+								   "ftrace",
+				      text->tracer ? ", tracer " : NULL, text->tracer, NULL);
+	if (text->release && !source->kernel)
+		source->kernel = g_strjoin(" ", "Linux", text->release, text->arch, NULL);
+	add_health(text, capture->health);
+	return add_streams(capture, text, error);
+}
+
+bool rs_text_import(RsCapture *capture, const RsFile *file, const RsCancel *cancel, GError **error)
+{
+	return rs_text_import_into(capture, rs_capture_add_source(capture, file->path, "text"),
+				   file, cancel, error);
+}
+
+bool rs_text_is_text(const RsFile *file)
+{
+	g_auto(RsTextLines) lines;
+
+	return rs_text_lines_init(&lines, file);
+}
+
+bool rs_text_may_be_trace(const RsFile *file)
+{
+	g_autoptr(RsCapture) scratch = NULL;
+	g_autoptr(Import) import = NULL;
+	uint64_t run_start = 0;
+	const char *line;
+	Text *text;
+
+	if (!rs_text_is_text(file))
+		return false;
+	scratch = rs_capture_new();
+	import = start_import(rs_capture_add_source(scratch, file->path, "text"), file);
+	text = &import->text;
+	while (!text->error &&
+	       text->lines.offset <= (import->is_page ? PAGE_SNIFF_SIZE : SNIFF_SIZE) &&
+	       (line = rs_text_next_line(text))) {
+		uint64_t unread = text->n_unread;
+
+		read_line(import, line);
+		if (text->n_unread > unread)
+			run_start = import->n_understood;
+		if (text->tracer ||
+		    (text->dialect && import->n_understood - run_start >= TELLING_RUN))
+			return true;
+	}
+	return text->dialect && import->n_understood >= text->n_unread;
+}

@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/tracedat/tracedat.h"
+
+#include <inttypes.h>
+
+#include "base/fail.h"
+#include "import/ftrace/record_count.h"
+#include "import/tracedat/private.h"
+
+bool rs_dat_fail_in(const char *part, GError **error)
+{
+	return rs_fail(error, RS_ERROR_INPUT, "cut short or damaged in its %s", part);
+}
+
+void rs_dat_note(Dat *dat, RsHealthKind kind, const char *format, ...)
+{
+	g_autofree char *detail = NULL;
+	va_list args;
+
+	if (dat->wants_formats_only)
+		return;
+	va_start(args, format);
+	detail = g_strdup_vprintf(format, args);
+	va_end(args);
+	rs_health_add(dat->ftrace->capture->health, kind, RS_ANY_CPU, RS_NO_COUNT, "%s: %s",
+		      dat->file->path, detail);
+}
+
+static char *read_named_text(RsReader *reader, const char *wanted)
+{
+	char name[16];
+
+	rs_reader_string(reader, name, sizeof(name));
+	reader->overran |= !g_str_equal(name, wanted);
+	return rs_reader_text(reader, rs_reader_number(reader, 8), RS_MAX_FORMAT_SIZE);
+}
+
+bool rs_dat_read_headers(Dat *dat, RsReader *reader, GError **error)
+{
+	g_autofree char *header_page = read_named_text(reader, "header_page");
+	RsPageLayout *layout = &dat->ftrace->layout;
+
+	g_free(read_named_text(reader, "header_event"));
+	if (reader->overran)
+		return rs_dat_fail_in("page headers", error);
+	layout->old_format = !*header_page;
+	if (!layout->old_format && !rs_ftrace_read_header_page(layout, header_page))
+		return rs_fail(error, RS_ERROR_INPUT,
+			       "its header_page lacks a usable commit or data field");
+	/* An older trace-cmd records the system's page size, even if the buffer's is larger. */
+	layout->size = MAX(layout->size, dat->page_size);
+	return true;
+}
+
+static void read_formats(Dat *dat, RsReader *reader, const char *system)
+{
+	for (uint64_t left = rs_reader_number(reader, 4); left && !reader->overran; left--)
+		rs_schema_add(
+			&dat->ftrace->schema, dat->ftrace->source, system,
+			rs_reader_text(reader, rs_reader_number(reader, 8), RS_MAX_FORMAT_SIZE));
+}
+
+bool rs_dat_read_ftrace_formats(Dat *dat, RsReader *reader, GError **error)
+{
+	read_formats(dat, reader, "ftrace");
+	return !reader->overran || rs_dat_fail_in("ftrace formats", error);
+}
+
+bool rs_dat_read_event_formats(Dat *dat, RsReader *reader, GError **error)
+{
+	for (uint64_t left = rs_reader_number(reader, 4); left && !reader->overran; left--) {
+		char system[DAT_NAME_SIZE];
+
+		rs_reader_string(reader, system, sizeof(system));
+		read_formats(dat, reader, system);
+	}
+	return !reader->overran || rs_dat_fail_in("event formats", error);
+}
+
+void rs_dat_read_cmdlines(Dat *dat, RsReader *reader)
+{
+	g_autofree char *text =
+		rs_reader_text(reader, rs_reader_number(reader, 8), RS_MAX_SECTION_SIZE);
+
+	rs_ftrace_read_cmdlines(dat->ftrace, text);
+}
+
+bool rs_dat_set_cpus(Dat *dat, uint64_t count, GError **error)
+{
+	if (count > RS_MAX_CPUS)
+		return rs_fail(error, RS_ERROR_INPUT, "it claims %" PRIu64 " CPUs; the limit is %d",
+			       count, RS_MAX_CPUS);
+	dat->ftrace->source->n_cpus = (unsigned int)count;
+	return true;
+}
+
+DatBuffer *rs_dat_add_buffer(Dat *dat, const char *name)
+{
+	DatBuffer buffer = { .cpus = g_array_new(FALSE, FALSE, sizeof(DatCpu)) };
+
+	g_strlcpy(buffer.name, name, sizeof(buffer.name));
+	g_array_append_val(dat->buffers, buffer);
+	return &g_array_index(dat->buffers, DatBuffer, dat->buffers->len - 1);
+}
+
+/* NULL if there are none. */
+static const GArray *find_all_stats(const Dat *dat, const char *instance)
+{
+	for (unsigned int i = 0; i < dat->stats->len; i++)
+		if (g_str_equal(g_array_index(dat->stats, DatStats, i).name, instance))
+			return g_array_index(dat->stats, DatStats, i).cpus;
+	return NULL;
+}
+
+static RsCpuStats find_stats(const GArray *cpus, unsigned int cpu)
+{
+	for (unsigned int i = 0; cpus && i < cpus->len; i++)
+		if (g_array_index(cpus, DatCpuStats, i).id == cpu)
+			return g_array_index(cpus, DatCpuStats, i).stats;
+	return (RsCpuStats){ 0 };
+}
+
+/* trace-cmd ignores the instance's name, so a file of one buffer need not give the right one. */
+static RsLastBoot *find_last_boot(const Dat *dat, const char *instance)
+{
+	void *text = g_hash_table_lookup(dat->last_boots, instance);
+	GHashTableIter any;
+
+	g_hash_table_iter_init(&any, dat->last_boots);
+	if (!text && dat->buffers->len == 1)
+		g_hash_table_iter_next(&any, NULL, &text);
+	return text ? rs_ftrace_read_last_boot(text) : NULL;
+}
+
+static uint32_t page_size_of(const Dat *dat, const DatBuffer *found)
+{
+	if (found->page_size && (*found->name || found->page_size != dat->page_size))
+		return found->page_size;
+	return *found->name ? dat->page_size : dat->ftrace->layout.size;
+}
+
+static bool add_streams(Dat *dat, const DatBuffer *found, GError **error)
+{
+	RsFtrace *ftrace = dat->ftrace;
+	const char *clock = *found->clock ? found->clock : dat->clock;
+	const GArray *stats = find_all_stats(dat, found->name);
+	bool seen[RS_MAX_CPUS] = { false };
+	RsBuffer *buffer;
+
+	if (ftrace->timebase.tsc_multiplier && g_str_equal(clock, "x86-tsc"))
+		clock = "tsc2nsec";
+	buffer = rs_capture_add_buffer(ftrace->capture, ftrace->source, found->name, clock);
+	buffer->clock_is_time |= ftrace->timebase.tsc_multiplier != 0;
+	buffer->clock_is_dated = dat->has_date;
+	buffer->last_boot = find_last_boot(dat, found->name);
+
+	for (unsigned int i = 0; i < found->cpus->len; i++) {
+		const DatCpu *cpu = &g_array_index(found->cpus, DatCpu, i);
+		RsPageExtent extent = { dat->file, cpu->offset, cpu->size,
+					found->compressed ? dat->codec : RS_CODEC_NONE, dat->swap };
+
+		if (!cpu->size)
+			continue;
+		if (!rs_ftrace_add_cpu(ftrace, buffer, cpu->id, page_size_of(dat, found), &extent,
+				       find_stats(stats, cpu->id), error))
+			return false;
+		if (seen[cpu->id])
+			return rs_fail(error, RS_ERROR_INPUT, "damaged: it lists CPU %u twice",
+				       cpu->id);
+		seen[cpu->id] = true;
+	}
+	/* A CPU that had events, and has no data, is one long gap. */
+	for (unsigned int i = 0; stats && found->cpus->len && i < stats->len; i++) {
+		const DatCpuStats *cpu = &g_array_index(stats, DatCpuStats, i);
+
+		if (!seen[cpu->id] && (cpu->stats.read || cpu->stats.overrun) &&
+		    !rs_ftrace_add_cpu(ftrace, buffer, cpu->id, page_size_of(dat, found),
+				       &(RsPageExtent){ .file = dat->file }, cpu->stats, error))
+			return false;
+	}
+	rs_page_streams_compare_starts(ftrace->capture, buffer);
+	return true;
+}
+
+static bool read_start(Dat *dat, RsReader *reader, GError **error)
+{
+	RsPageLayout *layout = &dat->ftrace->layout;
+	uint64_t byte_order;
+	char version[16];
+
+	rs_reader_string(reader, version, sizeof(version));
+	byte_order = rs_reader_number(reader, 1);
+	layout->big_endian = byte_order == 1;
+	layout->long_size = (uint8_t)rs_reader_number(reader, 1);
+	reader->swap = dat->swap = rs_layout_swaps(layout);
+	dat->page_size = (uint32_t)rs_reader_number(reader, 4);
+
+	if (reader->overran || byte_order > 1 || (layout->long_size != 4 && layout->long_size != 8))
+		return rs_dat_fail_in("header", error);
+	/* perf numbers its copy of this header in its own way. */
+	if (dat->file && !g_str_equal(version, "6") && !g_str_equal(version, "7"))
+		return rs_fail(error, RS_ERROR_INPUT,
+			       "trace.dat version %s is not supported, only 6 and 7", version);
+	if (!rs_page_size_is_possible(dat->page_size))
+		return rs_fail(error, RS_ERROR_INPUT, "its page size of %u bytes is impossible",
+			       dat->page_size);
+	dat->version = (unsigned int)(*version - '0');
+	return true;
+}
+
+void rs_dat_note_printk_formats(Dat *dat, RsReader *reader)
+{
+	RsReader formats = rs_reader_slice(reader, rs_reader_number(reader, 4));
+
+	if (!reader->overran && formats.file)
+		dat->ftrace->source->printk_formats =
+			(RsBlob){ .file = formats.file,
+				  .offset = formats.at,
+				  .stored_size = rs_reader_left(&formats) };
+}
+
+static bool read_layout(Dat *dat, GError **error)
+{
+	RsReader reader = rs_reader_of_file(dat->file, strlen(RS_TRACEDAT_MAGIC), false);
+
+	return read_start(dat, &reader, error) &&
+	       (dat->version == 6 ? rs_dat_read_v6 : rs_dat_read_v7)(dat, &reader, error);
+}
+
+static bool add_buffers(Dat *dat, GError **error)
+{
+	static const char *const v7_variants[] = { [RS_CODEC_NONE] = "version 7",
+						   [RS_CODEC_ZLIB] = "version 7, zlib",
+						   [RS_CODEC_ZSTD] = "version 7, zstd" };
+
+	if (!dat->buffers->len)
+		rs_dat_add_buffer(dat, "");
+	for (unsigned int i = 0; i < dat->buffers->len; i++)
+		if (!add_streams(dat, &g_array_index(dat->buffers, DatBuffer, i), error))
+			return false;
+	return rs_ftrace_finish(dat->ftrace,
+				dat->version == 6 ? "version 6" : v7_variants[dat->codec], error);
+}
+
+bool rs_tracedat_read_embedded(RsFtrace *ftrace, RsReader *reader, GError **error)
+{
+	Dat dat = { .ftrace = ftrace };
+
+	rs_reader_slice(reader, strlen(RS_TRACEDAT_MAGIC));
+	if (!read_start(&dat, reader, error) || !rs_dat_read_headers(&dat, reader, error) ||
+	    !rs_dat_read_ftrace_formats(&dat, reader, error) ||
+	    !rs_dat_read_event_formats(&dat, reader, error))
+		return false;
+	rs_reader_slice(reader, rs_reader_number(reader, 4)); /* kallsyms, which is empty */
+	rs_dat_note_printk_formats(&dat, reader);
+	/* Older files end here. */
+	rs_dat_read_cmdlines(&dat, reader);
+	return true;
+}
+
+static void clear_buffer(void *buffer)
+{
+	g_array_unref(((DatBuffer *)buffer)->cpus);
+}
+
+static void clear_stats(void *stats)
+{
+	g_array_unref(((DatStats *)stats)->cpus);
+}
+
+static bool read_with_lists(Dat *dat, GError **error)
+{
+	g_autoptr(GArray) buffers = g_array_new(FALSE, FALSE, sizeof(DatBuffer));
+	g_autoptr(GArray) stats = g_array_new(FALSE, FALSE, sizeof(DatStats));
+	g_autoptr(GHashTable) last_boots =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
+	g_array_set_clear_func(buffers, clear_buffer);
+	g_array_set_clear_func(stats, clear_stats);
+	dat->buffers = buffers;
+	dat->stats = stats;
+	dat->last_boots = last_boots;
+	if (read_layout(dat, error)) {
+		if (dat->wants_formats_only)
+			return true;
+		if (rs_dat_has_only_text(dat))
+			return rs_dat_import_text(dat, error);
+		if (add_buffers(dat, error))
+			return true;
+	}
+	g_prefix_error(error, "%s: ", dat->file->path);
+	return false;
+}
+
+bool rs_tracedat_import(RsCapture *capture, const RsFile *file, const RsCancel *cancel,
+			GError **error)
+{
+	Dat dat = { .ftrace = rs_ftrace_new(capture, file->path, "trace.dat"),
+		    .file = file,
+		    .cancel = cancel,
+		    .clock = "local" };
+
+	return read_with_lists(&dat, error);
+}
+
+bool rs_tracedat_read_formats(RsFtrace *ftrace, const RsFile *file, char clock[RS_CLOCK_NAME_SIZE],
+			      GError **error)
+{
+	Dat dat = { .ftrace = ftrace, .file = file, .clock = "local", .wants_formats_only = true };
+	char magic[sizeof(RS_TRACEDAT_MAGIC)] = { 0 };
+
+	rs_file_read(file, 0, magic, sizeof(magic) - 1);
+	if (!g_str_equal(magic, RS_TRACEDAT_MAGIC))
+		return rs_fail(error, RS_ERROR_INPUT,
+			       "%s: formats come from a copy of tracefs or from a plain trace.dat",
+			       file->path);
+	if (!read_with_lists(&dat, error))
+		return false;
+	/* Those conversions were measured for another run. */
+	rs_timebase_clear(&ftrace->timebase);
+	ftrace->timebase = (RsTimebase){ 0 };
+	g_strlcpy(clock, dat.clock, RS_CLOCK_NAME_SIZE);
+	return true;
+}

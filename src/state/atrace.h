@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The start of a line that Android's atrace writes to trace_marker: "PHASE|PID|". */
+#pragma once
+
+#include "state/task_identity.h"
+
+typedef struct {
+	char phase; /* 0 if the text does not start so */
+	int32_t pid; /* RS_NO_PID if it is none that a process can have */
+	size_t length;
+} RsAtraceHead;
+
+RsAtraceHead rs_atrace_head(const char *text, size_t size);
+
+/* Learns from a marker's PID. Returns the leader of the process that it belongs to, or 0. */
+RsTaskId rs_atrace_identify(RsIdentity *identity, const RsEvent *marker);

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "state/hrtimers.h"
+
+#define LEAST_STANDSTILL_NS 1000000
+#define LONGEST_STANDSTILL_NS 100000000 /* a larger difference is that of another clock base */
+
+void rs_timers_init(RsTimers *timers, const RsCapture *capture)
+{
+	*timers = (RsTimers){ .capture = capture, .gap_end = RS_BEFORE_ALL_TIME };
+}
+
+void rs_timers_clear(RsTimers *timers)
+{
+	rs_openings_clear(&timers->armed);
+}
+
+void rs_timers_note_gap(RsTimers *timers, int64_t until)
+{
+	timers->gap_end = MAX(timers->gap_end, until);
+}
+
+void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t expires, const RsEvent *record,
+		   RsLevel level)
+{
+	RsOpening *armed = rs_openings_find(&timers->armed, timer);
+
+	/* hrtimer_cancel also comes just before each expiry, so cancelled timers pile up. */
+	if (!armed && timers->armed.count == RS_MAX_OPENINGS)
+		rs_openings_drop_older(&timers->armed, NULL, NULL);
+	armed = armed ? armed : rs_openings_add(&timers->armed, timer);
+	armed->start = record->time;
+	armed->value = expires;
+	armed->task = level == RS_IN_TASK ? record->task : 0;
+}
+
+/*
+ * The `global` clock can stand still, and a stamp is then too early. `now` shows by how much: by
+ * the least that two thirds of the expiries before were further ahead of it.
+ */
+static int64_t staleness(RsTimers *timers, int64_t now, const RsEvent *record)
+{
+	uint64_t lead = (uint64_t)record->time - (uint64_t)now;
+	int64_t behind[RS_TIMER_LEADS], least = 0;
+	const char *clock = rs_capture_stream(timers->capture, record->stream)->buffer->clock;
+	size_t count = 0;
+
+	/* Text does not name its clock. */
+	if (strcmp(clock, "global") != 0 && strcmp(clock, "unknown") != 0)
+		return 0;
+	for (size_t i = 0; timers->n_leads >= RS_TIMER_LEADS && i < RS_TIMER_LEADS; i++) {
+		uint64_t difference = (uint64_t)timers->leads[i] - lead;
+
+		if (difference >= LEAST_STANDSTILL_NS && difference <= LONGEST_STANDSTILL_NS)
+			behind[count++] = (int64_t)difference;
+	}
+	for (size_t i = 0; 3 * count >= 2 * RS_TIMER_LEADS && i < count; i++)
+		least = i ? MIN(least, behind[i]) : behind[i];
+	/* One interrupt's timers share their `now`, however long they take. */
+	if (now != timers->last_now)
+		timers->leads[timers->n_leads++ % RS_TIMER_LEADS] = (int64_t)lead;
+	timers->last_now = now;
+	return least;
+}
+
+bool rs_timers_expire(RsTimers *timers, uint64_t timer, int64_t now, const RsEvent *record,
+		      int64_t *due, RsTaskId *armed_by)
+{
+	RsOpening *armed = rs_openings_find(&timers->armed, timer);
+	int64_t stale = staleness(timers, now, record);
+	bool is_known = armed && armed->start >= timers->gap_end && armed->start <= record->time;
+
+	if (is_known) {
+		/* Slack lets it fire early. One set for the past is late from its arming. */
+		uint64_t late = now > armed->value ? (uint64_t)now - (uint64_t)armed->value : 0;
+
+		*due = record->time + stale -
+		       (int64_t)MIN(late, (uint64_t)(record->time - armed->start));
+		*armed_by = armed->task;
+	}
+	if (armed)
+		rs_openings_remove(&timers->armed, armed);
+	return is_known;
+}

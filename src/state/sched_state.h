@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Follows each CPU and each task through the scheduler's events, and yields their intervals. */
+#pragma once
+
+#include "model/tasks.h"
+#include "state/batch_builder.h"
+#include "state/coverage.h"
+
+typedef struct {
+	RsTaskId current; /* 0 before the first switch, and after a gap */
+	RsTaskId last_woken; /* by a wake event on this CPU since its last switch, or 0 */
+	int16_t prio;
+	int64_t since; /* the CPU's time is accounted for up to here */
+	bool since_switch;
+	int64_t last_switch, last_idle;
+	bool is_silent; /* it has no data at all */
+	bool is_untraced; /* silent, although a task must have run on it */
+	unsigned int same_time_run;
+	int64_t mismatches, standstills;
+	uint64_t own_wakes; /* the wake events that its tasks wrote, outside interrupts */
+} RsCpuSchedule;
+
+typedef struct RsTaskSchedule RsTaskSchedule;
+
+typedef struct {
+	const RsCoverage *coverage;
+	const RsTasks *tasks;
+	RsOutbox *outbox;
+	unsigned int n_cpus;
+	RsCpuSchedule *cpus;
+	RsTaskSchedule *states;
+	uint32_t capacity;
+	RsKindSet wake_kinds; /* seen so far */
+	bool may_have_waking; /* it has a format, and no wake-up has shown that it is off */
+	bool has_untraced_cpu;
+	bool shows_arrivals; /* a followed task has come from a task that is not known */
+	int64_t loss_end; /* of the latest gap that is no suspend */
+	int64_t latest_gap_start, earlier_gap_end; /* the second leaves out the gaps from then on */
+	int64_t last_mismatch; /* on any CPU */
+	int64_t end; /* of the last buffer with switches that has ended */
+	int64_t repeated_wakes;
+} RsScheduler;
+
+void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
+		       RsOutbox *outbox);
+void rs_scheduler_clear(RsScheduler *scheduler);
+
+void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev,
+			 RsTaskId next);
+RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id);
+
+/* At a buffer's end: this task wrote all of the CPU's records. If it never switched, it ran. */
+void rs_scheduler_note_sole_task(RsScheduler *scheduler, unsigned int number, RsTaskId id,
+				 RsWindow held);
+
+/* Call it before the coverage hears of the gap. */
+void rs_scheduler_note_loss(RsScheduler *scheduler, const RsEvent *loss);
+
+/* The CPU's switches stop at this time, because of loss or because their buffer ends. */
+void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int number, int64_t time);
+
+/* Yields what the tasks that are off CPU were doing at the end. */
+void rs_scheduler_finish(RsScheduler *scheduler);
+
+void rs_scheduler_add_health(const RsScheduler *scheduler, RsHealth *health);

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "state/suspends.h"
+
+/* Suspend to RAM, suspend to idle and hibernation all sleep inside this step. */
+#define ASLEEP_IN "machine_suspend"
+
+void rs_suspends_init(RsSuspends *suspends, const RsCapture *capture)
+{
+	*suspends = (RsSuspends){
+		.capture = capture,
+		.strings = g_ptr_array_new_with_free_func((GDestroyNotify)rs_printk_free),
+	};
+	for (unsigned int i = 0; i < capture->sources->len; i++)
+		g_ptr_array_add(suspends->strings,
+				rs_printk_new(rs_capture_source(capture, i), NULL));
+}
+
+void rs_suspends_clear(RsSuspends *suspends)
+{
+	g_ptr_array_unref(suspends->strings);
+}
+
+/* The kernel's record points to one of its constant strings. Text holds the name itself. */
+static char *name_step(const RsSuspends *suspends, const RsEvent *event)
+{
+	const RsSource *source = rs_event_source(suspends->capture, event);
+	const RsField *field = &rs_source_type(source, event->type)->text[0];
+	const char *name;
+	size_t size;
+
+	if (field->storage == RS_FIELD_INLINE)
+		return g_strdup(rs_printk_string(suspends->strings->pdata[source->index],
+						 event->suspend.action));
+	name = rs_field_text(field, event->payload, event->size, &size);
+	return g_strndup(name, size);
+}
+
+bool rs_suspends_take(RsSuspends *suspends, const RsEvent *event)
+{
+	g_autofree char *step = name_step(suspends, event);
+
+	if (g_strcmp0(step, ASLEEP_IN) != 0)
+		return false;
+	suspends->count += event->suspend.begins;
+	return true;
+}
+
+void rs_suspends_add_health(const RsSuspends *suspends, RsHealth *health)
+{
+	if (suspends->count)
+		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, suspends->count,
+			      "the machine was suspended; nothing is measured across a suspend");
+}

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds where the machine was suspended, among the many steps that suspend_resume reports. */
+#pragma once
+
+#include "model/capture.h"
+#include "tracepoint/print/printk.h"
+
+typedef struct {
+	const RsCapture *capture;
+	GPtrArray *strings; /* an RsPrintk for each source */
+	int64_t count;
+} RsSuspends;
+
+void rs_suspends_init(RsSuspends *suspends, const RsCapture *capture);
+void rs_suspends_clear(RsSuspends *suspends);
+
+/* Whether the machine goes down or comes back at this RS_EVENT_SUSPEND. */
+bool rs_suspends_take(RsSuspends *suspends, const RsEvent *event);
+
+void rs_suspends_add_health(const RsSuspends *suspends, RsHealth *health);

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "state/sysprof_spans.h"
+
+#include "model/mark_text.h"
+
+bool rs_slice_to_span(RsScheduler *scheduler, RsIdentity *identity, const RsEvent *slice)
+{
+	RsCpuSchedule *cpu = &scheduler->cpus[slice->cpu];
+	int64_t start = slice->time - slice->mark.duration;
+	bool is_whole = start >= cpu->since;
+	RsTasks *tasks = identity->tasks;
+	RsTaskId task;
+	uint32_t name;
+
+	/* Real switches say more. */
+	if (scheduler->coverage->cpus[slice->cpu].owners[RS_EVENT_SWITCH] ||
+	    (!is_whole && slice->time <= cpu->since))
+		return false;
+	task = rs_identity_find(identity, slice->tid, slice);
+	name = rs_names_add(tasks->names, rs_event_labels(slice).text, SIZE_MAX);
+	/* The mark has a thread's name, but may have its process's id. */
+	if (task && !tasks->items[task].name)
+		tasks->items[task].name = name;
+	if (rs_outbox_wants(scheduler->outbox, RS_EVENT_SPAN))
+		*rs_outbox_add(scheduler->outbox, RS_EVENT_SPAN) = (RsEvent){
+			.time = slice->time,
+			.span_tid = slice->tid,
+			.end_prio = RS_NO_PRIO,
+			.task = task,
+			.cpu = slice->cpu,
+			.kind = RS_EVENT_SPAN,
+			.flags = is_whole ? 0 : RS_EVENT_PARTIAL,
+			.interval = { MAX(start, cpu->since), name, RS_NO_PRIO, RS_STATE_UNKNOWN,
+				      false, false },
+		};
+	cpu->since = slice->time;
+	return is_whole;
+}

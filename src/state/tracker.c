@@ -1,0 +1,348 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "state/tracker.h"
+
+#include "state/atrace.h"
+#include "state/gaps.h"
+#include "state/sched_state.h"
+#include "state/suspends.h"
+#include "state/sysprof_spans.h"
+#include "state/task_identity.h"
+#include "state/tracing_thresh.h"
+
+#define PREFETCH_DISTANCE 8
+#define LONG_RUN 16 /* of one stream's events, which is worth a loop of its own */
+
+/* A task's latest call record. */
+typedef struct {
+	int64_t time;
+	uint16_t cpu;
+	bool before_gap;
+} LastCall;
+
+struct RsTracker {
+	RsCoverage coverage;
+	RsIdentity identity;
+	RsScheduler scheduler;
+	RsSuspends suspends;
+	RsSameRun *same_run; /* NULL for a single input */
+	RsTaskId *last_callers; /* for each CPU; 0 after a switch or a gap */
+	LastCall *last_calls;
+	uint32_t capacity;
+	RsGaps gaps; /* in any stream */
+	int64_t seam; /* just after the latest buffer that ended before the next began */
+	uint32_t suspend_cuts;
+	int64_t overlapping_slices;
+	RsOutbox outbox;
+};
+
+RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wanted,
+			  RsBatchFunc *deliver, void *data)
+{
+	RsTracker *tracker = g_new0(RsTracker, 1);
+
+	tracker->gaps = RS_NO_GAPS;
+	tracker->seam = RS_BEFORE_ALL_TIME;
+	tracker->outbox.wanted = wanted;
+	tracker->outbox.deliver = deliver;
+	tracker->outbox.deliver_data = data;
+	tracker->last_callers = g_new0(RsTaskId, reading->capture->n_cpus);
+	rs_coverage_init(&tracker->coverage, reading);
+	rs_identity_init(&tracker->identity, reading->capture, tasks);
+	rs_scheduler_init(&tracker->scheduler, &tracker->coverage, tasks, &tracker->outbox);
+	rs_suspends_init(&tracker->suspends, reading->capture);
+	if (reading->capture->sources->len > 1)
+		tracker->same_run = rs_same_run_new(reading->capture);
+	return tracker;
+}
+
+void rs_tracker_free(RsTracker *tracker)
+{
+	if (!tracker)
+		return;
+	g_clear_pointer(&tracker->same_run, rs_same_run_free);
+	rs_suspends_clear(&tracker->suspends);
+	rs_scheduler_clear(&tracker->scheduler);
+	rs_identity_clear(&tracker->identity);
+	rs_coverage_clear(&tracker->coverage);
+	g_free(tracker->last_callers);
+	g_free(tracker->last_calls);
+	g_free(tracker);
+}
+
+/* A task that may have left its CPU may also have run, unrecorded, in another CPU's gap. */
+static void check_continuity(RsTracker *tracker, RsEvent *event, RsTaskId task)
+{
+	bool is_idle = task == rs_idle_task(event->cpu);
+	int64_t gap_end = is_idle ? tracker->coverage.streams[event->stream].gap_end :
+				    tracker->coverage.call_gap_end;
+	LastCall *last;
+
+	RS_RESERVE(tracker->last_calls, tracker->capacity, task + 1);
+	last = &tracker->last_calls[task];
+	if (last->before_gap || gap_end > last->time || event->time < last->time ||
+	    (is_idle && tracker->coverage.cpus[event->cpu].released_at >= last->time))
+		event->flags |= RS_EVENT_AFTER_GAP;
+	last->before_gap = false;
+	last->cpu = event->cpu;
+	tracker->last_callers[event->cpu] = task;
+}
+
+RS_HOT_INLINE void take_call(RsTracker *tracker, RsEvent *event)
+{
+	RsTaskId task = rs_identity_find(&tracker->identity, event->tid, event);
+
+	if (G_LIKELY(!event->call.is_user && !(event->flags & RS_EVENT_THRESH))) {
+		if (G_UNLIKELY(tracker->last_callers[event->cpu] != task ||
+			       tracker->last_calls[task].cpu != event->cpu))
+			check_continuity(tracker, event, task);
+		tracker->last_calls[task].time = event->time;
+	}
+	event->task = task;
+	rs_outbox_forward(&tracker->outbox, event);
+}
+
+/* The same task's next calls on that CPU need no checks. Returns the last one's index. */
+static size_t take_call_run(RsTracker *tracker, const RsBatch *batch, size_t first, int32_t tid)
+{
+	const RsEvent *model = batch->events[first];
+	const RsKindSet kinds = tracker->coverage.streams[model->stream].accepted & RS_KINDS_CALL;
+	const RsTaskId task = model->task;
+	const uint16_t stream = model->stream;
+	RsBatch *out = &tracker->outbox.batch;
+	size_t end = first + 1 + MIN(batch->count - first - 1, RS_BATCH_SIZE - out->count);
+	RsEvent **next = out->events + out->count;
+	RsKindSet seen = 0;
+	size_t i;
+
+	for (i = first + 1; i < end; i++) {
+		RsEvent *event = batch->events[i];
+
+		if (event->stream != stream || event->tid != tid ||
+		    !(kinds & RS_KIND(event->kind)) || event->call.is_user)
+			break;
+		event->task = task;
+		seen |= RS_KIND(event->kind);
+		*next++ = event;
+	}
+	out->count = (size_t)(next - out->events);
+	out->kinds |= seen;
+	tracker->last_calls[task].time = batch->events[i - 1]->time;
+	return i - 1;
+}
+
+static void lose_stream(RsTracker *tracker, const RsStream *stream, int64_t time)
+{
+	RsTaskId caller = tracker->last_callers[stream->cpu];
+
+	if (rs_coverage_owns(&tracker->coverage, stream->index, RS_EVENT_SWITCH))
+		rs_scheduler_lose_cpu(&tracker->scheduler, stream->cpu, time);
+	if (rs_coverage_owns(&tracker->coverage, stream->index, RS_EVENT_CALL_ENTRY) && caller) {
+		tracker->last_calls[caller].before_gap |=
+			tracker->last_calls[caller].cpu == stream->cpu;
+		tracker->last_callers[stream->cpu] = 0;
+	}
+}
+
+/* A pid filter lets any task's wake events through, so those alone do not show that it stayed. */
+static void note_sole_task(RsTracker *tracker, const RsStream *stream, int64_t end)
+{
+	const RsStreamStats *stats = &tracker->coverage.reading->stats[stream->index];
+	RsEvent first = { .time = stats->first_time, .stream = stream->index, .cpu = stream->cpu };
+
+	if ((tracker->coverage.buffer_kinds[stream->buffer->index] & RS_KIND(RS_EVENT_SWITCH)) &&
+	    stats->has_writer && !stats->has_many_writers && stats->writer != RS_NO_TID &&
+	    stats->records > tracker->scheduler.cpus[stream->cpu].own_wakes)
+		rs_scheduler_note_sole_task(
+			&tracker->scheduler, stream->cpu,
+			rs_identity_find(&tracker->identity, stats->writer, &first),
+			(RsWindow){ rs_coverage_whole_since(&tracker->coverage, &first), end });
+}
+
+static void end_buffer(RsTracker *tracker, const RsEvent *event)
+{
+	const RsCapture *capture = tracker->coverage.reading->capture;
+	const RsBuffer *buffer = rs_capture_stream(capture, event->stream)->buffer;
+	int64_t seams = tracker->coverage.seams;
+
+	for (unsigned int i = 0; i < capture->streams->len; i++) {
+		const RsStream *stream = rs_capture_stream(capture, i);
+
+		if (stream->buffer != buffer || stream->cpu == RS_NO_CPU)
+			continue;
+		if (rs_coverage_owns(&tracker->coverage, i, RS_EVENT_SWITCH))
+			tracker->scheduler.end = event->time;
+		else
+			note_sole_task(tracker, stream, event->time);
+		lose_stream(tracker, stream, event->time);
+	}
+	rs_coverage_end_buffer(&tracker->coverage, buffer->index, event->time);
+	if (tracker->coverage.seams > seams)
+		tracker->seam = MAX(tracker->seam, event->time + 1);
+}
+
+static void take_loss(RsTracker *tracker, const RsEvent *loss)
+{
+	lose_stream(tracker, rs_capture_stream(tracker->coverage.reading->capture, loss->stream),
+		    loss->time);
+	rs_gaps_add(&tracker->gaps, loss);
+	rs_scheduler_note_loss(&tracker->scheduler, loss);
+	rs_coverage_note_loss(&tracker->coverage, loss);
+}
+
+/* The start of a suspend and its end are each a gap on every CPU, so no interval holds either. */
+static void cut_at_suspend(RsTracker *tracker, int64_t time)
+{
+	const RsCapture *capture = tracker->coverage.reading->capture;
+
+	tracker->suspend_cuts++;
+	for (unsigned int i = 0; i < capture->streams->len; i++) {
+		const RsStream *stream = rs_capture_stream(capture, i);
+		RsEvent loss = { .time = time,
+				 .tid = RS_NO_TID,
+				 .stream = stream->index,
+				 .cpu = stream->cpu,
+				 .kind = RS_EVENT_LOSS,
+				 .flags = RS_EVENT_SECOND,
+				 .loss.until = time };
+
+		if (stream->cpu == RS_NO_CPU ||
+		    tracker->coverage.reading->buffer_starts[stream->buffer->index] > time ||
+		    tracker->coverage.buffer_ended[stream->buffer->index])
+			continue;
+		take_loss(tracker, &loss);
+		if (rs_outbox_wants(&tracker->outbox, RS_EVENT_LOSS))
+			*rs_outbox_add(&tracker->outbox, RS_EVENT_LOSS) = loss;
+	}
+}
+
+static void note_death(RsTracker *tracker, RsTaskId task, const RsEvent *event)
+{
+	RsTasks *tasks = tracker->identity.tasks;
+
+	if (tasks->items[task].tid <= 0)
+		return;
+	RS_RESERVE(tasks->deaths, tasks->death_capacity, task + 1);
+	tasks->deaths[task] =
+		(RsDeath){ event->time, rs_gaps_whole_since(&tracker->gaps, event->time), true,
+			   event->kind == RS_EVENT_SWITCH };
+}
+
+RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
+{
+	RsTaskId current =
+		event->cpu == RS_NO_CPU ? 0 : tracker->scheduler.cpus[event->cpu].current;
+	RsTaskId prev, next;
+	RsKindSet kind = RS_KIND(event->kind);
+
+	if (event->kind == RS_EVENT_SWITCH) {
+		rs_identity_switch(&tracker->identity, event, current, &prev, &next);
+		rs_scheduler_switch(&tracker->scheduler, event, prev, next);
+		tracker->last_callers[event->cpu] = 0;
+		if (G_UNLIKELY(rs_state_is_dead(event->change.prev_state)))
+			note_death(tracker, prev, event);
+	} else if (kind & RS_KINDS_WAKE) {
+		RsTaskId woken = event->wake.tid ? rs_identity_woken(&tracker->identity, event) : 0;
+
+		event->wake.task = woken;
+		event->wake.effect = woken ? rs_scheduler_wake(&tracker->scheduler, event, woken) :
+					     RS_WAKE_CHANGES_NOTHING;
+	} else if (event->kind == RS_EVENT_MIGRATE) {
+		event->wake.task = rs_identity_find(&tracker->identity, event->wake.tid, event);
+	} else if (kind & RS_KINDS_LIFETIME) {
+		rs_identity_life_event(&tracker->identity, event, current);
+		/* A cut capture keeps the exits from outside its windows, at made-up times. */
+		if (event->kind == RS_EVENT_EXIT && !(event->flags & RS_EVENT_SECOND))
+			note_death(tracker,
+				   rs_identity_find(&tracker->identity, event->life.tid, event),
+				   event);
+	} else if (kind & (RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_ALLOCATION))) {
+		rs_identity_note_pid(&tracker->identity,
+				     rs_identity_find(&tracker->identity, event->tid, event),
+				     event->sample.pid);
+	} else if (event->kind == RS_EVENT_SLICE) {
+		tracker->overlapping_slices +=
+			!rs_slice_to_span(&tracker->scheduler, &tracker->identity, event);
+	} else if (event->kind == RS_EVENT_MARKER) {
+		event->marker.whole_since = MAX(tracker->gaps.end, tracker->seam);
+		event->marker.suspends = tracker->suspend_cuts;
+		event->marker.process = rs_atrace_identify(&tracker->identity, event);
+	} else if (event->kind == RS_EVENT_SUSPEND && rs_suspends_take(&tracker->suspends, event)) {
+		cut_at_suspend(tracker, event->time);
+	}
+}
+
+/* A switch's names lie from its byte 8 to about 47. An index, unlike a test, needs no branch. */
+RS_HOT_INLINE void prefetch_names(const RsEvent *event)
+{
+	const void *const places[] = { event, event->payload };
+	const uint8_t *start = places[event->kind == RS_EVENT_SWITCH];
+
+	__builtin_prefetch(start + 8);
+	__builtin_prefetch(start + 47);
+}
+
+void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
+{
+	RsOutbox *outbox = &tracker->outbox;
+	RsKindSet forwarded =
+		rs_outbox_wants(outbox, RS_EVENT_GENERIC) ? ~(RsKindSet)0 : outbox->wanted;
+
+	if (tracker->same_run)
+		rs_same_run_consume(tracker->same_run, batch);
+	for (size_t i = 0; i < batch->count; i++) {
+		RsEvent *event = batch->events[i];
+
+		/* A switch's names are read from its record, which another core fetched. */
+		if (i + PREFETCH_DISTANCE < batch->count)
+			prefetch_names(batch->events[i + PREFETCH_DISTANCE]);
+		if (!rs_coverage_accepts(&tracker->coverage, event))
+			event->kind = RS_EVENT_GENERIC;
+		if (RS_KIND(event->kind) & RS_KINDS_CALL) {
+			int32_t tid = event->tid;
+
+			take_call(tracker, event);
+			if (i + LONG_RUN <= batch->count &&
+			    rs_batch_ends_with_run(batch, i + LONG_RUN, LONG_RUN) &&
+			    !event->call.is_user && !(event->flags & RS_EVENT_THRESH))
+				i = take_call_run(tracker, batch, i, tid);
+			continue;
+		}
+		if (G_UNLIKELY(event->kind >= RS_EVENT_LOSS)) {
+			if (event->kind == RS_EVENT_LOSS)
+				take_loss(tracker, event);
+			else
+				end_buffer(tracker, event);
+			if (rs_outbox_wants(outbox, event->kind))
+				rs_outbox_forward(outbox, event);
+			continue;
+		}
+		take_state(tracker, event);
+		if (forwarded & RS_KIND(event->kind)) {
+			event->task = rs_identity_find(&tracker->identity, event->tid, event);
+			rs_outbox_forward(outbox, event);
+		}
+	}
+	rs_outbox_flush(outbox);
+}
+
+void rs_tracker_finish(RsTracker *tracker)
+{
+	rs_scheduler_finish(&tracker->scheduler);
+	rs_outbox_flush(&tracker->outbox);
+}
+
+RsConflict rs_tracker_conflict(const RsTracker *tracker)
+{
+	return tracker->same_run ? rs_same_run_conflict(tracker->same_run) : (RsConflict){ 0 };
+}
+
+void rs_tracker_add_health(const RsTracker *tracker, RsHealth *health)
+{
+	rs_suspends_add_health(&tracker->suspends, health);
+	rs_coverage_add_health(&tracker->coverage, health);
+	rs_scheduler_add_health(&tracker->scheduler, health);
+	if (tracker->overlapping_slices)
+		rs_health_add(health, RS_HEALTH_DUPLICATE, RS_ANY_CPU, tracker->overlapping_slices,
+			      "scheduler marks cover time that switches or other marks cover too; "
+			      "it counts once");
+}

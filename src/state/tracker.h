@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Stands between the merge and the passes, and holds the state that they share. It turns tids into
+ * tasks, drops events that were recorded twice, and adds the scheduler's intervals to the stream.
+ */
+#pragma once
+
+#include "model/scan.h"
+#include "model/tasks.h"
+#include "state/same_run.h"
+
+/* The records that it needs, whatever the passes want. */
+#define RS_KINDS_TRACKED \
+	(RS_KINDS_SCHEDULER | RS_KINDS_LIFETIME | RS_KIND(RS_EVENT_SUSPEND) | \
+	 RS_KIND(RS_EVENT_MARKER))
+
+typedef struct RsTracker RsTracker;
+
+/* Fills `tasks`, and hands the wanted kinds of event to `deliver`. */
+RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wanted,
+			  RsBatchFunc *deliver, void *data);
+void rs_tracker_free(RsTracker *tracker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsTracker, rs_tracker_free)
+
+void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch);
+
+/* Delivers the intervals that the end of the trace cuts short. */
+void rs_tracker_finish(RsTracker *tracker);
+
+/* Whether the inputs have turned out to be different runs, so far. */
+RsConflict rs_tracker_conflict(const RsTracker *tracker);
+
+void rs_tracker_add_health(const RsTracker *tracker, RsHealth *health);

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Any tracepoint, by name. A probe names events and their fields. It is bound once to each type
+ * that it matches, as a hook, so that no record needs a look-up by name.
+ */
+#pragma once
+
+#include "model/scan.h"
+#include "tracepoint/subscription.h"
+
+struct RsHook {
+	RsHook *next; /* on the same type, in the order of their adding */
+	int role; /* these two are the owner's */
+	const void *data;
+	uint32_t number; /* among all the hooks */
+	const RsSource *source;
+	const RsEventType *type;
+	RsField fields[RS_PROBE_FIELDS];
+	bool is_text[RS_PROBE_FIELDS], is_signed[RS_PROBE_FIELDS];
+	uint32_t min_size;
+	uint8_t kind;
+	/* For each CPU: the stream whose records of this name count, plus one. */
+	uint16_t *speakers;
+};
+
+struct RsProbes {
+	const RsCapture *capture;
+	RsKindSet kinds;
+	RsHook ***by_source, ***by_stream; /* then by type */
+	GPtrArray *hooks;
+	GHashTable *speakers; /* by the event's name */
+	int64_t duplicates; /* records that another instance or input holds too */
+};
+
+bool rs_type_matches(const RsEventType *type, const char *events);
+
+void rs_probes_init(RsProbes *probes, const RsCapture *capture);
+void rs_probes_clear(RsProbes *probes);
+
+/* A type that lacks a needed field gets no hook. */
+void rs_probes_add(RsProbes *probes, const RsProbe *probe, int role, const void *data);
+
+/* Passes over the records of instances that are not selected, which are there only as state. */
+void rs_probes_keep_selected(RsProbes *probes, const RsReading *reading);
+
+void rs_probes_subscribe(const RsProbes *probes, RsSubscription *subscription);
+
+/* Takes an RS_EVENT_BUFFER_END, after which another buffer may speak for those CPUs. */
+void rs_probes_end_buffer(RsProbes *probes, const RsEvent *event);
+
+/* The first hook on an event, or NULL. The record holds the fields of them all. */
+RS_HOT_INLINE const RsHook *rs_probes_find(RsProbes *probes, const RsEvent *event)
+{
+	const RsHook *hook;
+
+	if (!(probes->kinds & RS_KIND(event->kind)))
+		return NULL;
+	hook = probes->by_stream[event->stream] ? probes->by_stream[event->stream][event->type] :
+						  NULL;
+	if (!hook || hook->kind != event->kind || event->size < hook->min_size)
+		return NULL;
+	if (G_UNLIKELY(event->cpu != RS_NO_CPU &&
+		       hook->speakers[event->cpu] != event->stream + 1)) {
+		if (hook->speakers[event->cpu]) {
+			probes->duplicates++;
+			return NULL;
+		}
+		hook->speakers[event->cpu] = event->stream + 1;
+	}
+	return hook;
+}
+
+/* 0 for a field that is absent or is text. */
+RS_HOT_INLINE int64_t rs_hook_number(const RsHook *hook, size_t field, const RsEvent *event)
+{
+	if (!rs_field_exists(&hook->fields[field]) || hook->is_text[field])
+		return 0;
+	return hook->is_signed[field] ?
+		       rs_field_signed(&hook->fields[field], event->payload) :
+		       (int64_t)rs_field_unsigned(&hook->fields[field], event->payload);
+}
+
+/* When something began that ends at the record, and whose length in units of `unit_ns` it holds. */
+int64_t rs_hook_start(const RsHook *hook, size_t field, int64_t unit_ns, const RsEvent *event);
+
+void rs_hook_append_text(GString *out, const RsHook *hook, size_t field, const RsEvent *event);
+
+/* Stands for the values of some fields, of either sort. */
+uint64_t rs_hook_digest(const RsHook *hook, size_t first, size_t count, const RsEvent *event);

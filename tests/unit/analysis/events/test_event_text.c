@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The text of events: what print formats give, and what is shown when they are not safe to run. */
+#include "support/analyse.h"
+#include "tracepoint/print/printk.h"
+
+#define FIELDS "int a; int b; char word[8]; __data_loc char[] note; unsigned long where"
+#define RAW_FIELDS "a=7 b=0 word=abc note=hello where=16"
+
+static Trace *trace_with(const TraceConfig *config, const char *print_format)
+{
+	Trace *trace = trace_new(config);
+
+	trace_define(trace, "test", "probe", FIELDS, print_format);
+	trace_record(trace, 0, 100, 10, "probe",
+		     VALUES(NUMBER("a", 7), NUMBER("b", 0), TEXT("word", "abc"),
+			    TEXT("note", "hello"), NUMBER("where", 16)));
+	return trace;
+}
+
+static void expect_event(const Trace *trace, const char *text)
+{
+	g_autoptr(Result) result = analyse(trace, QUERY("events"));
+
+	expect_text(result_rows(result, "events", "text"), text);
+	expect_int(result_count(result, "health kind=unsupported"), g_str_has_prefix(text, "a="));
+}
+
+static const struct {
+	const char *format, *text;
+} safe_formats[] = {
+	{ "\"plain 100%%\"", "plain 100%" },
+	{ "\"%03d \" \"%-5s|%s\", REC->a, REC->word, __get_str(note)", "007 abc  |hello" },
+	{ "\"%d %d\", 2 * ((REC)->a + 1), REC->a - 2 - 1", "16 4" },
+	{ "\"%d %d %d\", -REC->a, !REC->b, (u8)~REC->a", "-7 1 248" },
+	{ "\"%d %d\", REC->b ? REC->a / REC->b : -1, REC->a % sizeof(int)", "-1 3" },
+	{ "\"%c%c %d\", REC->b ? 'y' : 'n', REC->word[1], REC->a", "nb 7" },
+	{ "\"%s\", __print_flags(REC->a, \"|\", { 1 << 0, \"A\" }, { (gfp_t)2u, \"B\" }, { })",
+	  "A|B|0x4" },
+	{ "\"%s\", __print_symbolic(REC->a, { 3 + 4, \"seven\" }, { -1, ((void *)0) })", "seven" },
+	{ "\"%s\", __print_symbolic(REC->a, { UNRESOLVED, \"x\" })", "0x7" },
+	{ "\"%s\", __print_hex(REC->word, 2)", "61 62" },
+	{ "\"%s\", __print_hex_str(__get_dynamic_array(note), REC->a - 5)", "6865" },
+	{ "\"%d\", REC->ent.pid", "10" },
+	{ "\"%.*s %ps\", 2, REC->word, (void *)REC->where", "ab 0x10" },
+};
+
+static void print_formats_are_run(void)
+{
+	for (size_t i = 0; i < 2 * G_N_ELEMENTS(safe_formats); i++) {
+		TraceConfig config = { .layout = { .big_endian = i % 2,
+						   .long_size = i % 2 ? 4 : 8 } };
+		g_autoptr(Trace) trace = trace_with(&config, safe_formats[i / 2].format);
+
+		set_case("%zu: %s", i, safe_formats[i / 2].format);
+		expect_event(trace, safe_formats[i / 2].text);
+	}
+}
+
+static void dynamic_arrays_are_printed(void)
+{
+	for (int big = 0; big < 2; big++) {
+		TraceConfig config = { .layout = { .big_endian = big, .long_size = big ? 4 : 8 } };
+		g_autoptr(Trace) trace =
+			trace_with(&config, "\"%s\", __print_dynamic_array(note, 1)");
+		g_autoptr(Result) result = analyse(trace, QUERY("events"));
+		const char *text = result_rows(result, "events", "text");
+
+		/* Newer versions of libtraceevent write an array as the kernel does. */
+		expect_text(text, *text == '{' ? "{0x68,0x65,0x6c,0x6c,0x6f,0x0}" :
+						 "104 101 108 108 111 0");
+	}
+}
+
+static void unsafe_formats_give_raw_fields(void)
+{
+	static const char *const formats[] = {
+		"\"%d\", 1 / 0",
+		"\"%d\", REC->a / REC->b",
+		"\"%d\", REC->a % REC->b",
+		"\"%s\", __print_hex(REC->word, 100000000)",
+		"\"%s\", __print_hex(__get_dynamic_array(note), REC->a)",
+		"\"%s\", __print_hex(1, 1)",
+		"\"%s\", __print_array(REC->word, REC->a, 8)",
+		"\"%d\", REC->word[-REC->a]",
+		"\"%*s\", -REC->a, REC->word",
+		"\"%2000000000d\", REC->a",
+		"\"%n\", REC->a",
+		"\"%s %s\", REC->word",
+		"\"%p\", __get_dynamic_array(note)",
+		"\"%s\", __print_flags(REC->absent, \"|\", { 1, \"A\" })",
+		"\"%s\", __get_cpumask(a)",
+		"\"%d\", __le16_to_cpup(REC->where)",
+		"\"%d\", ({ int x = REC->a; x; })",
+		"\"%d\", REC->word[",
+		"\"never closed",
+		"",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		g_autoptr(Trace) trace = trace_with(&(TraceConfig){ 0 }, formats[i]);
+
+		set_case("%s", formats[i]);
+		expect_event(trace, RAW_FIELDS);
+	}
+}
+
+static void huge_expressions_give_raw_fields(void)
+{
+	static const char *const parts[] = { "(", "-", "REC->a + ", "REC->a ? 1 : " };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+		g_autoptr(GString) format = g_string_new("\"%d\", ");
+		g_autoptr(Trace) trace = NULL;
+
+		for (int n = 0; n < 4000; n++)
+			g_string_append(format, parts[i]);
+		trace = trace_with(&(TraceConfig){ 0 }, g_string_append(format, "1")->str);
+		set_case("%s", parts[i]);
+		expect_event(trace, RAW_FIELDS);
+	}
+}
+
+static void damaged_records_give_raw_fields(void)
+{
+	g_autoptr(Trace) cut = trace_with(&(TraceConfig){ 0 }, "\"%lu\", REC->where");
+	g_autoptr(Trace) misplaced = TRACE();
+
+	trace_edit_format(cut, "probe", "offset:32;", "offset:3200;");
+	expect_event(cut, "a=7 b=0 word=abc note=hello where=?");
+
+	trace_define(misplaced, "test", "probe", "int a; int note", "\"%s\", __get_str(note)");
+	trace_record(misplaced, 0, 100, 10, "probe",
+		     VALUES(NUMBER("a", 7), NUMBER("note", 0x0010ff00)));
+	trace_edit_format(misplaced, "probe", "int note", "__data_loc char[] note");
+	expect_event(misplaced, "a=7 note=?");
+}
+
+static void corrupted_formats_still_give_a_row(void)
+{
+	static const char letters[] = "()[]{},\"'\\%*/?:-01 sp";
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+	for (size_t i = 0; i < 30 * G_N_ELEMENTS(safe_formats); i++) {
+		g_autofree char *format =
+			g_strdup(safe_formats[i % G_N_ELEMENTS(safe_formats)].format);
+		g_autoptr(Trace) trace = NULL;
+		g_autoptr(Result) result = NULL;
+
+		format[g_rand_int(random) % strlen(format)] =
+			letters[g_rand_int(random) % sizeof(letters)];
+		set_case("%s", format);
+		trace = trace_with(&(TraceConfig){ 0 }, format);
+		result = analyse(trace, QUERY("events"));
+		expect_int(result_count(result, "events"), 1);
+	}
+}
+
+static void symbols_have_names_and_offsets(void)
+{
+	g_autoptr(Trace) trace = TRACE();
+
+	trace_define(trace, "test", "probe", "unsigned long ip", "\"%ps %pS\", REC->ip, REC->ip");
+	trace_record(trace, 0, 100, 10, "probe",
+		     VALUES(NUMBER("ip", trace_address(trace, "vfs_read") + 4)));
+	expect_event(trace, "vfs_read vfs_read+0x4");
+}
+
+static void a_plugin_prints_what_the_format_cannot(void)
+{
+	g_autoptr(Trace) trace = TRACE();
+
+	trace_define(trace, "timer", "hrtimer_expire_entry",
+		     "unsigned long hrtimer; s64 now; unsigned long function", "\"%d\", ({ 1; })");
+	trace_record(trace, 0, 100, 10, "hrtimer_expire_entry",
+		     VALUES(NUMBER("hrtimer", 16), NUMBER("now", 5),
+			    NUMBER("function", trace_address(trace, "tick"))));
+	expect_event(trace, "hrtimer=0x10 now=5 function=tick/0x0");
+}
+
+static void printk_messages_are_unpacked(void)
+{
+	static const char formats[] = "0x100 : \"%c %hd %s %-*d|%llx\\n\"\n0x200 : \"%n\"\n";
+	static const char packed[] = "x?\xfe\xff"
+				     "ab\0?"
+				     "\3\0\0\0"
+				     "\7\0\0\0"
+				     "\1\0\0\0\2\0\0\0";
+	g_autoptr(RsCapture) capture = rs_capture_new();
+	g_autoptr(RsFile) file =
+		rs_file_open(scratch_write("formats", formats, strlen(formats)), NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
+	RsSource *source = rs_capture_add_source(capture, "trace", "test");
+	RsSymbolOptions options = { 0 };
+	RsKernel *kernel = rs_kernel_new(capture, source, &options);
+	RsPrintk *printk = rs_printk_new(source, kernel);
+
+	source->long_size = 8;
+	source->printk_formats = (RsBlob){ .file = file, .stored_size = file->size };
+	for (size_t size = 0; size < sizeof(packed); size++) {
+		RsReader arguments = rs_reader_of_memory(packed, size, RS_HOST_IS_BIG);
+
+		set_case("%zu bytes", size);
+		expect(!rs_printk_append(printk, text, 16, 0x200, &arguments));
+		expect(!rs_printk_append(printk, text, 16, 0x300, &arguments));
+		expect_int(
+			rs_printk_append(printk, g_string_truncate(text, 0), 16, 0x100, &arguments),
+			size == sizeof(packed) - 1);
+	}
+	expect_text(text->str, "0x10: x -2 ab 7  |200000001\n");
+	rs_printk_free(printk);
+	rs_kernel_free(kernel);
+}
+
+int main(int argc, char **argv)
+{
+	static const Test tests[] = {
+		TEST(print_formats_are_run),	       TEST(dynamic_arrays_are_printed),
+		TEST(unsafe_formats_give_raw_fields),  TEST(huge_expressions_give_raw_fields),
+		TEST(damaged_records_give_raw_fields), TEST(corrupted_formats_still_give_a_row),
+		TEST(symbols_have_names_and_offsets),  TEST(a_plugin_prints_what_the_format_cannot),
+		TEST(printk_messages_are_unpacked),
+	};
+
+	return RUN_TESTS(argc, argv, "event_text", tests);
+}
