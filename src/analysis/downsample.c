@@ -6,26 +6,26 @@
 
 #define FIRST_STEP_NS 1024
 
-static void free_strip(void *strip)
+static void free_strip(void *track)
 {
-	g_free(((RsStrip *)strip)->items);
-	g_free(strip);
+	g_free(((RsTrack *)track)->items);
+	g_free(track);
 }
 
-void rs_sheet_clear(RsSheet *sheet)
+void rs_downsampler_clear(RsDownsampler *downsampler)
 {
-	g_clear_pointer(&sheet->strips, g_ptr_array_unref);
+	g_clear_pointer(&downsampler->tracks, g_ptr_array_unref);
 }
 
-RsStrip *rs_sheet_add_strip(RsSheet *sheet, bool has_values)
+RsTrack *rs_downsampler_add_strip(RsDownsampler *downsampler, bool has_values)
 {
-	RsStrip *strip = g_new0(RsStrip, 1);
+	RsTrack *track = g_new0(RsTrack, 1);
 
-	if (!sheet->strips)
-		sheet->strips = g_ptr_array_new_with_free_func(free_strip);
-	strip->has_values = has_values;
-	g_ptr_array_add(sheet->strips, strip);
-	return strip;
+	if (!downsampler->tracks)
+		downsampler->tracks = g_ptr_array_new_with_free_func(free_strip);
+	track->has_values = has_values;
+	g_ptr_array_add(downsampler->tracks, track);
+	return track;
 }
 
 static bool is_short(const RsSegment *segment, int64_t step)
@@ -34,9 +34,10 @@ static bool is_short(const RsSegment *segment, int64_t step)
 }
 
 /* Steps are powers of two, so times within the same one differ only in their low bits. */
-static bool belong_together(const RsSheet *sheet, const RsSegment *first, const RsSegment *second)
+static bool belong_together(const RsDownsampler *downsampler, const RsSegment *first,
+			    const RsSegment *second)
 {
-	int64_t step = sheet->steps[first->zone];
+	int64_t step = downsampler->steps[first->zone];
 
 	return first->zone == second->zone &&
 	       (uint64_t)(first->start ^ second->start) < (uint64_t)step && is_short(first, step) &&
@@ -54,7 +55,7 @@ static void merge_labels(RsSegment *into, const RsSegment *other)
 	}
 }
 
-static void merge(const RsStrip *strip, RsSegment *into, const RsSegment *other)
+static void merge(const RsTrack *track, RsSegment *into, const RsSegment *other)
 {
 	if (other->start < into->start)
 		into->cuts.start = other->cuts.start;
@@ -63,7 +64,7 @@ static void merge(const RsStrip *strip, RsSegment *into, const RsSegment *other)
 	into->start = MIN(into->start, other->start);
 	into->end = MAX(into->end, other->end);
 	into->count += MIN(other->count, UINT32_MAX - into->count);
-	if (strip->has_values) {
+	if (track->has_values) {
 		into->low = MIN(into->low, other->low);
 		into->high = MAX(into->high, other->high);
 		into->last = other->last;
@@ -74,17 +75,17 @@ static void merge(const RsStrip *strip, RsSegment *into, const RsSegment *other)
 }
 
 /* The strip has room for it. */
-static void append(RsSheet *sheet, RsStrip *strip, RsSegment segment)
+static void append(RsDownsampler *downsampler, RsTrack *track, RsSegment segment)
 {
-	RsSegment *last = strip->count ? &strip->items[strip->count - 1] : NULL;
+	RsSegment *last = track->count ? &track->items[track->count - 1] : NULL;
 
-	strip->is_shuffled |= last && segment.start < last->start;
-	if (last && belong_together(sheet, last, &segment)) {
-		merge(strip, last, &segment);
+	track->is_shuffled |= last && segment.start < last->start;
+	if (last && belong_together(downsampler, last, &segment)) {
+		merge(track, last, &segment);
 	} else {
-		strip->items[strip->count++] = segment;
-		sheet->counts[segment.zone]++;
-		sheet->count++;
+		track->items[track->count++] = segment;
+		downsampler->counts[segment.zone]++;
+		downsampler->count++;
 	}
 }
 
@@ -97,74 +98,78 @@ static int outer_first(const void *a, const void *b, G_GNUC_UNUSED void *data)
 	return RS_COMPARE(second->end, first->end);
 }
 
-void rs_sheet_finish(RsSheet *sheet)
+void rs_downsampler_finish(RsDownsampler *downsampler)
 {
-	memset(sheet->counts, 0, sizeof(sheet->counts));
-	sheet->count = 0;
-	for (unsigned int i = 0; sheet->strips && i < sheet->strips->len; i++) {
-		RsStrip *strip = sheet->strips->pdata[i];
-		uint32_t count = strip->count;
+	memset(downsampler->counts, 0, sizeof(downsampler->counts));
+	downsampler->count = 0;
+	for (unsigned int i = 0; downsampler->tracks && i < downsampler->tracks->len; i++) {
+		RsTrack *track = downsampler->tracks->pdata[i];
+		uint32_t count = track->count;
 
-		if (strip->is_shuffled)
-			g_qsort_with_data(strip->items, (int)count, sizeof(RsSegment), outer_first,
+		if (track->is_shuffled)
+			g_qsort_with_data(track->items, (int)count, sizeof(RsSegment), outer_first,
 					  NULL);
-		strip->is_shuffled = false;
-		strip->count = 0;
+		track->is_shuffled = false;
+		track->count = 0;
 		for (uint32_t item = 0; item < count; item++)
-			append(sheet, strip, strip->items[item]);
+			append(downsampler, track, track->items[item]);
 		/* A task that was busy once would keep its room to the end. */
-		if (strip->count < strip->capacity / 2) {
-			strip->capacity = strip->count + strip->count / 4;
-			strip->items = g_renew(RsSegment, strip->items, strip->capacity);
+		if (track->count < track->capacity / 2) {
+			track->capacity = track->count + track->count / 4;
+			track->items = g_renew(RsSegment, track->items, track->capacity);
 		}
 	}
 }
 
 /* NULL if no zone can be merged any further. */
-static int64_t *step_of_fullest(RsSheet *sheet)
+static int64_t *step_of_fullest(RsDownsampler *downsampler)
 {
 	int64_t *step = NULL;
 	uint32_t most = 0;
 
-	for (RsZone zone = 0; zone < RS_ZONES; zone++) {
-		uint32_t load =
-			sheet->counts[zone] / (sheet->claims ? MAX(sheet->claims[zone], 1) : 1);
+	for (RsDetailLevel zone = 0; zone < RS_ZONES; zone++) {
+		uint32_t load = downsampler->counts[zone] /
+				(downsampler->claims ? MAX(downsampler->claims[zone], 1) : 1);
 
-		if (load > most && sheet->steps[zone] <= RS_MAX_TIME / 2) {
+		if (load > most && downsampler->steps[zone] <= RS_MAX_TIME / 2) {
 			most = load;
-			step = &sheet->steps[zone];
+			step = &downsampler->steps[zone];
 		}
 	}
 	return step;
 }
 
-static void add(RsSheet *sheet, RsStrip *strip, RsSegment segment)
+static void add(RsDownsampler *downsampler, RsTrack *track, RsSegment segment)
 {
 	int64_t *step;
 
-	RS_RESERVE(strip->items, strip->capacity, strip->count + 1);
-	append(sheet, strip, segment);
-	if (G_LIKELY(sheet->count <= sheet->budget))
+	RS_RESERVE(track->items, track->capacity, track->count + 1);
+	append(downsampler, track, segment);
+	if (G_LIKELY(downsampler->count <= downsampler->budget))
 		return;
 	/* Room to spare, or the next few segments would cost another round. */
-	while (sheet->count > sheet->budget / 8 * 7 && (step = step_of_fullest(sheet))) {
+	while (downsampler->count > downsampler->budget / 8 * 7 &&
+	       (step = step_of_fullest(downsampler))) {
 		*step = *step ? 2 * *step : FIRST_STEP_NS;
-		rs_sheet_finish(sheet);
+		rs_downsampler_finish(downsampler);
 	}
 	/* Neighbours in different zones never merge, so there may be no way down. */
-	if (sheet->count > sheet->budget / 8 * 7)
-		sheet->budget += MIN(sheet->budget / 4, UINT32_MAX - sheet->budget);
+	if (downsampler->count > downsampler->budget / 8 * 7)
+		downsampler->budget +=
+			MIN(downsampler->budget / 4, UINT32_MAX - downsampler->budget);
 }
 
-void rs_sheet_add(RsSheet *sheet, RsStrip *strip, RsZone zone, RsWindow time, RsSegmentLabel label)
+void rs_downsampler_add(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
+			RsWindow time, RsSegmentLabel label)
 {
-	rs_sheet_add_cut(sheet, strip, zone, time, label, (RsCuts){ RS_NOT_CUT, RS_NOT_CUT });
+	rs_downsampler_add_cut(downsampler, track, zone, time, label,
+			       (RsCuts){ RS_NOT_CUT, RS_NOT_CUT });
 }
 
-void rs_sheet_add_cut(RsSheet *sheet, RsStrip *strip, RsZone zone, RsWindow time,
-		      RsSegmentLabel label, RsCuts cuts)
+void rs_downsampler_add_cut(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
+			    RsWindow time, RsSegmentLabel label, RsCuts cuts)
 {
-	add(sheet, strip,
+	add(downsampler, track,
 	    (RsSegment){ .start = time.from,
 			 .end = time.to,
 			 .filled = time.to - time.from,
@@ -175,9 +180,10 @@ void rs_sheet_add_cut(RsSheet *sheet, RsStrip *strip, RsZone zone, RsWindow time
 			 .zone = zone });
 }
 
-void rs_sheet_add_value(RsSheet *sheet, RsStrip *strip, RsZone zone, int64_t time, double value)
+void rs_downsampler_add_value(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
+			      int64_t time, double value)
 {
-	add(sheet, strip,
+	add(downsampler, track,
 	    (RsSegment){ .start = time,
 			 .end = time,
 			 .low = value,
@@ -188,9 +194,9 @@ void rs_sheet_add_value(RsSheet *sheet, RsStrip *strip, RsZone zone, int64_t tim
 			 .zone = zone });
 }
 
-void rs_strip_doubt_value(RsStrip *strip, int64_t time)
+void rs_track_doubt_value(RsTrack *track, int64_t time)
 {
-	RsSegment *last = strip->count ? &strip->items[strip->count - 1] : NULL;
+	RsSegment *last = track->count ? &track->items[track->count - 1] : NULL;
 
 	if (last)
 		last->known_until = MIN(last->known_until, MAX(time, last->end));

@@ -10,7 +10,7 @@
 
 #define RS_ZONES 32
 
-typedef uint8_t RsZone;
+typedef uint8_t RsDetailLevel;
 
 /* The strip's owner gives these their meaning. */
 typedef struct {
@@ -49,7 +49,7 @@ typedef struct {
 		};
 	};
 	uint32_t count; /* of its parts */
-	RsZone zone;
+	RsDetailLevel zone;
 	RsCuts cuts;
 } RsSegment;
 
@@ -58,7 +58,7 @@ typedef struct {
 	uint32_t count, capacity;
 	bool has_values;
 	bool is_shuffled;
-} RsStrip;
+} RsTrack;
 
 /* Set the first two, and zero the rest. */
 typedef struct {
@@ -66,22 +66,24 @@ typedef struct {
 	const uint8_t *claims; /* each zone's relative share of the budget; NULL for equal ones */
 	int64_t steps[RS_ZONES]; /* 0 while nothing has been merged */
 	uint32_t counts[RS_ZONES], count;
-	GPtrArray *strips;
-} RsSheet;
+	GPtrArray *tracks;
+} RsDownsampler;
 
-void rs_sheet_clear(RsSheet *sheet);
+void rs_downsampler_clear(RsDownsampler *downsampler);
 
 /* The sheet keeps it. */
-RsStrip *rs_sheet_add_strip(RsSheet *sheet, bool has_values);
+RsTrack *rs_downsampler_add_strip(RsDownsampler *downsampler, bool has_values);
 
 /* These take any order, but cost least in that of their starts. */
-void rs_sheet_add(RsSheet *sheet, RsStrip *strip, RsZone zone, RsWindow time, RsSegmentLabel label);
-void rs_sheet_add_cut(RsSheet *sheet, RsStrip *strip, RsZone zone, RsWindow time,
-		      RsSegmentLabel label, RsCuts cuts);
-void rs_sheet_add_value(RsSheet *sheet, RsStrip *strip, RsZone zone, int64_t time, double value);
+void rs_downsampler_add(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
+			RsWindow time, RsSegmentLabel label);
+void rs_downsampler_add_cut(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
+			    RsWindow time, RsSegmentLabel label, RsCuts cuts);
+void rs_downsampler_add_value(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
+			      int64_t time, double value);
 
 /* The latest value of a strip, if it has one, is not known to hold after `time`. */
-void rs_strip_doubt_value(RsStrip *strip, int64_t time);
+void rs_track_doubt_value(RsTrack *track, int64_t time);
 
 /* Puts each strip in the order of its starts. */
-void rs_sheet_finish(RsSheet *sheet);
+void rs_downsampler_finish(RsDownsampler *downsampler);

@@ -36,8 +36,8 @@ struct RsSecondLook {
 	bool (*finish)(void *state, GError **error);
 };
 
-extern const RsPassClass rs_inventory_pass, rs_sched_pass, rs_latency_pass, rs_callgraph_pass;
-extern const RsPassClass rs_events_pass, rs_event_list_pass, rs_why_pass, rs_records_pass;
+extern const RsPassClass rs_info_pass, rs_sched_pass, rs_latency_pass, rs_callgraph_pass;
+extern const RsPassClass rs_marker_tables_pass, rs_events_pass, rs_why_pass, rs_records_pass;
 extern const RsPassClass rs_activity_pass, rs_lanes_pass, rs_blind_spots_pass;
 
 /* From the first selected moment to the last. The end is known only after the read. */

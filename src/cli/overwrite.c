@@ -32,7 +32,7 @@ static bool is_import(const RsFile *file)
 
 static bool is_foreign(const RsFile *file, const char *format)
 {
-	const char *what = rs_foreign_name_file(file);
+	const char *what = rs_unsupported_name_file(file);
 
 	return what && strstr(what, format);
 }
@@ -106,7 +106,7 @@ static bool is_in_recording(const char *path)
 		g_autoptr(RsCapture) scratch = rs_capture_new();
 
 		*strrchr(real, '/') = '\0';
-		if (rs_recognise_directory(scratch, real) == RS_INPUT_OTHER)
+		if (rs_detect_directory(scratch, real) == RS_INPUT_OTHER)
 			continue;
 		(void)rs_import_into(scratch, (const char *const[]){ real, NULL },
 				     &(RsImportOptions){ 0 }, NULL);
@@ -126,10 +126,10 @@ static const char *name_if_precious(const Job *job, const char *path)
 
 	if (!file)
 		return "unreadable, so it may be a recording";
-	if (!file->size || rs_destination_is_marked(file->fd))
+	if (!file->size || rs_atomic_file_is_marked(file->fd))
 		return NULL;
 	size = rs_file_read(file, 0, start, PROBE_SIZE);
-	kind = rs_recognise_file(file);
+	kind = rs_detect_file(file);
 	if (rs_is_database(path))
 		return "a store";
 	if (kind != RS_INPUT_OTHER)

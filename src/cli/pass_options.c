@@ -85,7 +85,7 @@ static bool parse_at(RsQuestion *question, const char *text, bool relative, GErr
 
 static bool ask_about_latencies(RsQuestion *question, const Arguments *arguments, GError **error)
 {
-	g_auto(RsKinds) kinds = { 0 };
+	g_auto(RsLatencyKinds) kinds = { 0 };
 	int from = 0;
 
 	question->keys = (const char *const *)arguments->keys;

@@ -41,15 +41,15 @@ bool check_output_is_not(const Job *job, const char *input, GError **error)
 	return true;
 }
 
-RsDestination *open_output(const char *path, GError **error)
+RsAtomicFile *open_output(const char *path, GError **error)
 {
 	/* Opening a pipe can wait for ever, and must stay interruptible. */
 	bool makes_file =
 		!g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_REGULAR);
-	RsDestination *destination;
+	RsAtomicFile *destination;
 
 	terminal_hold_signals(makes_file);
-	destination = rs_destination_open(path, error);
+	destination = rs_atomic_file_open(path, error);
 	terminal_remove_on_signal(destination ? destination->temporary : NULL);
 	terminal_hold_signals(false);
 	return destination;
@@ -87,15 +87,15 @@ static bool write_tables(Job *job, int fd, EmitFunc *emit, void *data, GError **
 
 bool present(Job *job, EmitFunc *emit, void *data, GError **error)
 {
-	g_autoptr(RsDestination) destination = NULL;
+	g_autoptr(RsAtomicFile) destination = NULL;
 
 	if (!job->output)
 		return write_tables(job, STDOUT_FILENO, emit, data, error);
 	destination = open_output(job->output, error);
 	if (!destination || !write_tables(job, destination->fd, emit, data, error))
 		return false;
-	rs_destination_mark(destination);
-	return rs_destination_commit(destination, error);
+	rs_atomic_file_mark(destination);
+	return rs_atomic_file_commit(destination, error);
 }
 
 typedef struct {
@@ -108,9 +108,9 @@ static bool emit_in_order(Job *job, RsSink *sink, void *data, GError **error)
 	const Emitter *emitter = data;
 	/* The times have been put right already, and so count from 0. */
 	const RsReading reading = { .clock_is_time = true };
-	g_autoptr(RsView) view = rs_view_new(&job->request.view, &reading, sink);
+	g_autoptr(RsSortLimit) view = rs_sort_limit_new(&job->request.view, &reading, sink);
 
-	return emitter->emit(job, rs_view_sink(view), emitter->data, error);
+	return emitter->emit(job, rs_sort_limit_sink(view), emitter->data, error);
 }
 
 bool present_in_order(Job *job, EmitFunc *emit, void *data, GError **error)

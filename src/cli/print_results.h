@@ -16,7 +16,7 @@ enum {
 typedef bool EmitFunc(Job *job, RsSink *sink, void *data, GError **error);
 
 /* A signal that ends the program removes the unfinished file. */
-RsDestination *open_output(const char *path, GError **error);
+RsAtomicFile *open_output(const char *path, GError **error);
 
 /* Writes tables. A reader that has seen enough is no failure, and sets `pipe_closed`. */
 bool present(Job *job, EmitFunc *emit, void *data, GError **error);

@@ -28,13 +28,14 @@ static void narrow_to_inputs(RsAudience *audience, const Job *job, const Argumen
 		if (g_str_equal(*input, "-") || !stat(*input, &status))
 			rs_audience_narrow(audience, *input);
 	for (unsigned int i = 0; i < capture->sources->len; i++) {
-		const RsOrigin *origin = &rs_capture_source(capture, i)->origin;
+		const RsSourceFiles *origin = &rs_capture_source(capture, i)->origin;
 
 		/* The path of an archive's member is only a name. */
 		for (unsigned int j = 0; j < origin->members->len; j++)
-			if (!stat(rs_origin_member(origin, j)->path, &status) &&
+			if (!stat(rs_source_files_member(origin, j)->path, &status) &&
 			    rs_capture_has_file(capture, &status))
-				rs_audience_narrow(audience, rs_origin_member(origin, j)->path);
+				rs_audience_narrow(audience,
+						   rs_source_files_member(origin, j)->path);
 	}
 }
 
@@ -63,7 +64,7 @@ static char *find_home(int fd)
 
 static bool store(Job *job, const Arguments *arguments, RsCapture *capture, GError **error)
 {
-	g_autoptr(RsDestination) destination = job->output ? open_output(job->output, error) : NULL;
+	g_autoptr(RsAtomicFile) destination = job->output ? open_output(job->output, error) : NULL;
 	int fd = destination ? destination->fd : STDOUT_FILENO;
 	bool is_private = destination && destination->temporary;
 	g_autofree char *home = find_home(fd);
@@ -89,7 +90,7 @@ static bool store(Job *job, const Arguments *arguments, RsCapture *capture, GErr
 		destination->mode = rs_audience_limit(&audience, fd, destination->mode);
 	else
 		done = done && narrow_redirection(fd, &audience, error);
-	return done && (!destination || rs_destination_commit(destination, error));
+	return done && (!destination || rs_atomic_file_commit(destination, error));
 }
 
 bool run_capture(Job *job, const Arguments *arguments, GError **error)

@@ -78,7 +78,7 @@ static bool take_offset(const RsCapture *capture, Input *inputs, const RsOffset 
 
 	for (unsigned int i = capture->sources->len; i-- > 0;) {
 		const RsSource *source = rs_capture_source(capture, i);
-		const RsOrigin *origin = &source->origin;
+		const RsSourceFiles *origin = &source->origin;
 		bool is_member = names_member(offset->path, source);
 
 		if (found ? !container || g_strcmp0(origin->container, container) :

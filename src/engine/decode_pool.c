@@ -25,12 +25,12 @@ typedef struct {
 	uint64_t filled, taken, released;
 	int64_t reached; /* the time up to which it is filled */
 	bool busy, ended;
-} Lane;
+} StreamQueue;
 
-struct RsFeeder {
+struct RsDecodePool {
 	pthread_mutex_t lock;
 	pthread_cond_t has_room, has_block;
-	Lane *lanes;
+	StreamQueue *queues;
 	unsigned int n_lanes, depth;
 	unsigned int idle_workers;
 	bool taker_waits, stopping;
@@ -38,18 +38,18 @@ struct RsFeeder {
 	RsWorkspace workspace; /* the taker's */
 };
 
-static bool can_fill(const RsFeeder *feeder, const Lane *lane)
+static bool can_fill(const RsDecodePool *pool, const StreamQueue *queue)
 {
-	return !lane->busy && !lane->ended && lane->filled - lane->released < feeder->depth;
+	return !queue->busy && !queue->ended && queue->filled - queue->released < pool->depth;
 }
 
-static Lane *most_urgent(const RsFeeder *feeder)
+static StreamQueue *most_urgent(const RsDecodePool *pool)
 {
-	Lane *best = NULL;
+	StreamQueue *best = NULL;
 
-	for (Lane *lane = feeder->lanes; lane < feeder->lanes + feeder->n_lanes; lane++)
-		if (can_fill(feeder, lane) && (!best || lane->reached < best->reached))
-			best = lane;
+	for (StreamQueue *queue = pool->queues; queue < pool->queues + pool->n_lanes; queue++)
+		if (can_fill(pool, queue) && (!best || queue->reached < best->reached))
+			best = queue;
 	return best;
 }
 
@@ -59,71 +59,71 @@ static void shift(int64_t *time, int64_t offset)
 		*time = CLAMP(*time + offset, 1 - RS_MAX_TIME, RS_MAX_TIME - 1);
 }
 
-static void shift_block(const Lane *lane, RsBlock *block)
+static void shift_block(const StreamQueue *queue, RsBlock *block)
 {
 	for (RsEvent *event = rs_block_events(block); event < rs_block_events(block) + block->count;
 	     event++) {
-		shift(&event->time, lane->offset);
+		shift(&event->time, queue->offset);
 		if (event->kind == RS_EVENT_LOSS)
-			shift(&event->loss.until, lane->offset);
+			shift(&event->loss.until, queue->offset);
 	}
-	shift(&block->first_time, lane->offset);
-	shift(&block->last_time, lane->offset);
-	for (unsigned int i = 0; block->is_last && i < lane->n_stats; i++) {
-		shift(&lane->stats[i].first_time, lane->offset);
-		shift(&lane->stats[i].last_time, lane->offset);
+	shift(&block->first_time, queue->offset);
+	shift(&block->last_time, queue->offset);
+	for (unsigned int i = 0; block->is_last && i < queue->n_stats; i++) {
+		shift(&queue->stats[i].first_time, queue->offset);
+		shift(&queue->stats[i].last_time, queue->offset);
 	}
 }
 
 /* Called with the lock, which it lets go of meanwhile. */
-static void fill(RsFeeder *feeder, Lane *lane, RsWorkspace *workspace)
+static void fill(RsDecodePool *pool, StreamQueue *queue, RsWorkspace *workspace)
 {
-	RsBlock *block = &lane->blocks[lane->filled % feeder->depth];
+	RsBlock *block = &queue->blocks[queue->filled % pool->depth];
 
-	lane->busy = true;
-	pthread_mutex_unlock(&feeder->lock);
+	queue->busy = true;
+	pthread_mutex_unlock(&pool->lock);
 
-	lane->class->fill(lane->reader, block, workspace);
+	queue->class->fill(queue->reader, block, workspace);
 	rs_scratch_reserve(&block->storage, (block->count + 1) * sizeof(RsEvent));
-	if (lane->offset)
-		shift_block(lane, block);
+	if (queue->offset)
+		shift_block(queue, block);
 	rs_block_events(block)[block->count] =
 		(RsEvent){ .time = block->last_time, .kind = RS_EVENT_BLOCK_END };
 
-	pthread_mutex_lock(&feeder->lock);
-	lane->busy = false;
-	lane->filled++;
-	lane->reached = block->last_time;
-	lane->ended = block->is_last;
+	pthread_mutex_lock(&pool->lock);
+	queue->busy = false;
+	queue->filled++;
+	queue->reached = block->last_time;
+	queue->ended = block->is_last;
 }
 
 static void *work(void *data)
 {
-	RsFeeder *feeder = data;
+	RsDecodePool *pool = data;
 	RsWorkspace workspace = { 0 };
 
-	pthread_mutex_lock(&feeder->lock);
-	while (!feeder->stopping) {
-		Lane *lane = most_urgent(feeder);
+	pthread_mutex_lock(&pool->lock);
+	while (!pool->stopping) {
+		StreamQueue *queue = most_urgent(pool);
 
-		if (lane) {
-			fill(feeder, lane, &workspace);
-			if (feeder->taker_waits)
-				pthread_cond_signal(&feeder->has_block);
+		if (queue) {
+			fill(pool, queue, &workspace);
+			if (pool->taker_waits)
+				pthread_cond_signal(&pool->has_block);
 		} else {
-			feeder->idle_workers++;
-			pthread_cond_wait(&feeder->has_room, &feeder->lock);
-			feeder->idle_workers--;
+			pool->idle_workers++;
+			pthread_cond_wait(&pool->has_room, &pool->lock);
+			pool->idle_workers--;
 		}
 	}
-	pthread_mutex_unlock(&feeder->lock);
+	pthread_mutex_unlock(&pool->lock);
 	rs_workspace_clear(&workspace);
 	return NULL;
 }
 
-RsFeeder *rs_feeder_new(RsReading *reading, RsDecoder decoder, unsigned int jobs)
+RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned int jobs)
 {
-	RsFeeder *feeder = g_new0(RsFeeder, 1);
+	RsDecodePool *pool = g_new0(RsDecodePool, 1);
 	unsigned int n_lanes = reading->capture->streams->len;
 	unsigned int n_active = 0;
 	size_t share;
@@ -132,93 +132,93 @@ RsFeeder *rs_feeder_new(RsReading *reading, RsDecoder decoder, unsigned int jobs
 		n_active += rs_capture_stream(reading->capture, i)->class != NULL;
 	share = INPUT_BUDGET / MAX(n_active, 1);
 
-	pthread_mutex_init(&feeder->lock, NULL);
-	pthread_cond_init(&feeder->has_room, NULL);
-	pthread_cond_init(&feeder->has_block, NULL);
-	feeder->n_lanes = n_lanes;
-	feeder->depth = share >= LARGEST_BLOCK ? MOST_BLOCKS : FEWEST_BLOCKS;
-	feeder->lanes = g_new0(Lane, MAX(n_lanes, 1));
+	pthread_mutex_init(&pool->lock, NULL);
+	pthread_cond_init(&pool->has_room, NULL);
+	pthread_cond_init(&pool->has_block, NULL);
+	pool->n_lanes = n_lanes;
+	pool->depth = share >= LARGEST_BLOCK ? MOST_BLOCKS : FEWEST_BLOCKS;
+	pool->queues = g_new0(StreamQueue, MAX(n_lanes, 1));
 	for (unsigned int i = 0; i < n_lanes; i++) {
-		Lane *lane = &feeder->lanes[i];
+		StreamQueue *queue = &pool->queues[i];
 		const RsStream *stream = rs_capture_stream(reading->capture, i);
 		RsStreamOptions options = { rs_reading_plan(reading, stream)->kinds,
 					    decoder,
-					    CLAMP(share / feeder->depth, SMALLEST_BLOCK,
+					    CLAMP(share / pool->depth, SMALLEST_BLOCK,
 						  LARGEST_BLOCK),
-					    RS_MAX_BLOCKS_SIZE / MAX(n_active, 1) / feeder->depth,
+					    RS_MAX_BLOCKS_SIZE / MAX(n_active, 1) / pool->depth,
 					    rs_reading_plan(reading, stream)->picked,
 					    jobs > n_active };
 
-		lane->class = stream->buffer->windows ? &rs_clip_class : stream->class;
-		lane->offset = rs_reading_plan(reading, stream)->offset;
-		lane->stats = &reading->stats[i];
-		lane->n_stats = rs_stream_places(stream);
-		lane->ended = !stream->class;
+		queue->class = stream->buffer->windows ? &rs_clip_class : stream->class;
+		queue->offset = rs_reading_plan(reading, stream)->offset;
+		queue->stats = &reading->stats[i];
+		queue->n_stats = rs_stream_places(stream);
+		queue->ended = !stream->class;
 		if (stream->class)
-			lane->reader = lane->class->open(stream, &options, lane->stats);
-		lane->reached = RS_BEFORE_ALL_TIME;
+			queue->reader = queue->class->open(stream, &options, queue->stats);
+		queue->reached = RS_BEFORE_ALL_TIME;
 	}
 
-	feeder->workers = g_ptr_array_new();
-	while (feeder->workers->len + 1 < jobs && feeder->workers->len < n_active) {
-		GThread *worker = g_thread_try_new("ringside-decode", work, feeder, NULL);
+	pool->workers = g_ptr_array_new();
+	while (pool->workers->len + 1 < jobs && pool->workers->len < n_active) {
+		GThread *worker = g_thread_try_new("ringside-decode", work, pool, NULL);
 
 		/* With fewer threads the work is only slower. */
 		if (!worker)
 			break;
-		g_ptr_array_add(feeder->workers, worker);
+		g_ptr_array_add(pool->workers, worker);
 	}
-	return feeder;
+	return pool;
 }
 
-void rs_feeder_free(RsFeeder *feeder)
+void rs_decode_pool_free(RsDecodePool *pool)
 {
-	pthread_mutex_lock(&feeder->lock);
-	feeder->stopping = true;
-	pthread_cond_broadcast(&feeder->has_room);
-	pthread_mutex_unlock(&feeder->lock);
-	for (unsigned int i = 0; i < feeder->workers->len; i++)
-		g_thread_join(feeder->workers->pdata[i]);
-	g_ptr_array_unref(feeder->workers);
+	pthread_mutex_lock(&pool->lock);
+	pool->stopping = true;
+	pthread_cond_broadcast(&pool->has_room);
+	pthread_mutex_unlock(&pool->lock);
+	for (unsigned int i = 0; i < pool->workers->len; i++)
+		g_thread_join(pool->workers->pdata[i]);
+	g_ptr_array_unref(pool->workers);
 
-	for (Lane *lane = feeder->lanes; lane < feeder->lanes + feeder->n_lanes; lane++) {
-		if (lane->reader)
-			lane->class->close(lane->reader);
-		for (unsigned int i = 0; i < feeder->depth; i++)
-			rs_block_clear(&lane->blocks[i]);
+	for (StreamQueue *queue = pool->queues; queue < pool->queues + pool->n_lanes; queue++) {
+		if (queue->reader)
+			queue->class->close(queue->reader);
+		for (unsigned int i = 0; i < pool->depth; i++)
+			rs_block_clear(&queue->blocks[i]);
 	}
-	rs_workspace_clear(&feeder->workspace);
-	pthread_cond_destroy(&feeder->has_room);
-	pthread_cond_destroy(&feeder->has_block);
-	pthread_mutex_destroy(&feeder->lock);
-	g_free(feeder->lanes);
-	g_free(feeder);
+	rs_workspace_clear(&pool->workspace);
+	pthread_cond_destroy(&pool->has_room);
+	pthread_cond_destroy(&pool->has_block);
+	pthread_mutex_destroy(&pool->lock);
+	g_free(pool->queues);
+	g_free(pool);
 }
 
-RsBlock *rs_feeder_next(RsFeeder *feeder, unsigned int stream)
+RsBlock *rs_decode_pool_next(RsDecodePool *pool, unsigned int stream)
 {
-	Lane *lane = &feeder->lanes[stream];
+	StreamQueue *queue = &pool->queues[stream];
 	RsBlock *block;
 
-	pthread_mutex_lock(&feeder->lock);
-	lane->released = lane->taken;
+	pthread_mutex_lock(&pool->lock);
+	queue->released = queue->taken;
 	/* Waking a thread is dear, so it waits until there are several blocks to fill. */
-	if (feeder->idle_workers && lane->filled - lane->released <= feeder->depth / 2)
-		pthread_cond_signal(&feeder->has_room);
-	while (lane->filled == lane->taken) {
-		Lane *other = can_fill(feeder, lane) ? lane : most_urgent(feeder);
+	if (pool->idle_workers && queue->filled - queue->released <= pool->depth / 2)
+		pthread_cond_signal(&pool->has_room);
+	while (queue->filled == queue->taken) {
+		StreamQueue *other = can_fill(pool, queue) ? queue : most_urgent(pool);
 
 		if (other) {
-			fill(feeder, other, &feeder->workspace);
-			if (feeder->idle_workers)
-				pthread_cond_signal(&feeder->has_room);
+			fill(pool, other, &pool->workspace);
+			if (pool->idle_workers)
+				pthread_cond_signal(&pool->has_room);
 		} else {
-			feeder->taker_waits = true;
-			pthread_cond_wait(&feeder->has_block, &feeder->lock);
-			feeder->taker_waits = false;
+			pool->taker_waits = true;
+			pthread_cond_wait(&pool->has_block, &pool->lock);
+			pool->taker_waits = false;
 		}
 	}
-	block = &lane->blocks[lane->taken++ % feeder->depth];
-	pthread_mutex_unlock(&feeder->lock);
+	block = &queue->blocks[queue->taken++ % pool->depth];
+	pthread_mutex_unlock(&pool->lock);
 	return block;
 }

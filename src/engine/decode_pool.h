@@ -8,13 +8,13 @@
 
 #include "model/scan.h"
 
-typedef struct RsFeeder RsFeeder;
+typedef struct RsDecodePool RsDecodePool;
 
 /* `jobs` counts the calling thread. */
-RsFeeder *rs_feeder_new(RsReading *reading, RsDecoder decoder, unsigned int jobs);
+RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned int jobs);
 
 /* Stops the workers. Only then may the reading's statistics be read. */
-void rs_feeder_free(RsFeeder *feeder);
+void rs_decode_pool_free(RsDecodePool *pool);
 
 /* Gives back the stream's previous block, which must not have been its last, for the next. */
-RsBlock *rs_feeder_next(RsFeeder *feeder, unsigned int stream);
+RsBlock *rs_decode_pool_next(RsDecodePool *pool, unsigned int stream);

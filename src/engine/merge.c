@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
 	RsReading *reading;
 	const RsMergeOptions *options;
-	RsFeeder *feeder;
+	RsDecodePool *pool;
 	unsigned int *streams; /* the capture's index for each that is read by itself */
 	size_t n_streams;
 	RsBlock **blocks;
@@ -96,7 +96,7 @@ static const RsStream *stream_at(const Merge *merge, size_t stream)
 
 static bool take_block(Merge *merge, size_t stream)
 {
-	RsBlock *block = rs_feeder_next(merge->feeder, merge->streams[stream]);
+	RsBlock *block = rs_decode_pool_next(merge->pool, merge->streams[stream]);
 
 	merge->blocks[stream] = block;
 	merge->cursors[stream] = rs_block_events(block);
@@ -197,11 +197,11 @@ bool rs_merge(RsReading *reading, const RsMergeOptions *options)
 	merge.buffer_ends = g_new(int64_t, capture->buffers->len);
 	for (unsigned int i = 0; i < capture->buffers->len; i++)
 		merge.buffer_ends[i] = RS_BEFORE_ALL_TIME;
-	merge.feeder = rs_feeder_new(reading, options->decoder, options->jobs);
+	merge.pool = rs_decode_pool_new(reading, options->decoder, options->jobs);
 
 	finished = run(&merge);
 
-	rs_feeder_free(merge.feeder);
+	rs_decode_pool_free(merge.pool);
 	g_free(merge.buffer_ends);
 	g_free(merge.open_streams);
 	g_free(merge.cursors);

@@ -51,7 +51,7 @@ typedef struct {
 	Read reads[PURPOSES];
 	Purpose purpose; /* of the read under way */
 	size_t looker; /* the pass that it is for, if it is a second look */
-	RsView *view;
+	RsSortLimit *view;
 	RsThresh *thresh; /* or NULL */
 	bool starts_over; /* the first read has shown that calls lack their entries */
 } Analysis;
@@ -111,7 +111,7 @@ static void start_passes(void *data)
 
 	if (analysis->purpose != FEED_PASSES)
 		return;
-	analysis->view = rs_view_new(&request->view, read->reading, analysis->sink);
+	analysis->view = rs_sort_limit_new(&request->view, read->reading, analysis->sink);
 	rs_selection_set_place(&analysis->selection, &request->filter, read->reading->start);
 	analysis->context = (RsContext){
 		.question = &analysis->question,
@@ -125,7 +125,7 @@ static void start_passes(void *data)
 		.health = analysis->health,
 		.advice = &analysis->advice,
 		.cancel = request->cancel,
-		.flow = analysis->flows ? rs_view_sink(analysis->view) : NULL,
+		.flow = analysis->flows ? rs_sort_limit_sink(analysis->view) : NULL,
 	};
 	for (size_t i = 0; i < analysis->n_passes; i++)
 		if (analysis->passes[i].wanted)
@@ -374,7 +374,7 @@ static bool has_an_answer(const Analysis *analysis)
 
 static bool emit_tables(Analysis *analysis, bool flowing, GError **error)
 {
-	RsSink *sink = rs_view_sink(analysis->view);
+	RsSink *sink = rs_sort_limit_sink(analysis->view);
 
 	for (const char *const *name = analysis->request->tables; *name; name++) {
 		size_t pass;
@@ -418,7 +418,7 @@ static void clear_analysis(Analysis *analysis)
 {
 	for (size_t i = 0; i < analysis->n_passes; i++)
 		g_clear_pointer(&analysis->passes[i].state, analysis->passes[i].class->destroy);
-	rs_view_free(analysis->view);
+	rs_sort_limit_free(analysis->view);
 	for (size_t i = 0; i < PURPOSES; i++)
 		drop_read(&analysis->reads[i]);
 	rs_thresh_free(analysis->thresh);

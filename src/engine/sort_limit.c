@@ -4,7 +4,7 @@
 /* With --top, rows are sorted and cut whenever this many more than needed are held. */
 #define SPARE_ROWS 4096
 
-struct RsView {
+struct RsSortLimit {
 	RsSink sink;
 	RsViewOptions options;
 	const RsReading *reading;
@@ -19,7 +19,7 @@ struct RsView {
 };
 
 /* Without a clock there are no durations to rank by, and the first count stands in. */
-static int ranking_column(const RsView *view, const RsTable *table)
+static int ranking_column(const RsSortLimit *view, const RsTable *table)
 {
 	int column = table->ranked_by ? rs_table_find_column(table, table->ranked_by) : -1;
 
@@ -40,7 +40,7 @@ static bool is_listing(const RsTable *table)
 
 static void begin(RsSink *sink, const RsTable *table)
 {
-	RsView *view = (RsView *)sink;
+	RsSortLimit *view = (RsSortLimit *)sink;
 	const RsViewOptions *options = &view->options;
 	bool limited = (table->limit == RS_LIMIT_ALL ||
 			(table->limit == RS_LIMIT_TEXT && options->for_people)) &&
@@ -66,7 +66,7 @@ static void begin(RsSink *sink, const RsTable *table)
 }
 
 /* Unknown values come last in either direction. */
-static int compare_cells(const RsView *view, size_t column, const RsCell *a, const RsCell *b)
+static int compare_cells(const RsSortLimit *view, size_t column, const RsCell *a, const RsCell *b)
 {
 	const RsCell *first = a + column, *second = b + column;
 	int order;
@@ -87,7 +87,7 @@ static int compare_cells(const RsView *view, size_t column, const RsCell *a, con
 /* Rows that tie go by their weights: most functions have no self time, but do have a total. */
 static int compare_rows(const void *a, const void *b, void *data)
 {
-	const RsView *view = data;
+	const RsSortLimit *view = data;
 	int order = compare_cells(view, (size_t)view->sort_column, a, b);
 
 	for (size_t i = 0; !order && i < view->table->n_columns; i++)
@@ -96,13 +96,13 @@ static int compare_rows(const void *a, const void *b, void *data)
 	return order;
 }
 
-static void sort_and_cut(RsView *view)
+static void sort_and_cut(RsSortLimit *view)
 {
 	g_array_sort_with_data(view->held, compare_rows, view);
 	g_array_set_size(view->held, (unsigned int)MIN(view->held->len, view->top));
 }
 
-static void adjust(const RsView *view, const RsColumn *column, RsCell *cell)
+static void adjust(const RsSortLimit *view, const RsColumn *column, RsCell *cell)
 {
 	if (column->type == RS_COLUMN_TIME || column->type == RS_COLUMN_DURATION)
 		cell->known &= view->reading->clock_is_time;
@@ -116,7 +116,7 @@ static void adjust(const RsView *view, const RsColumn *column, RsCell *cell)
 
 static void row(RsSink *sink, const RsCell *given)
 {
-	RsView *view = (RsView *)sink;
+	RsSortLimit *view = (RsSortLimit *)sink;
 	RsCell cells[RS_MAX_COLUMNS];
 
 	if (++view->seen > view->top && !view->held)
@@ -137,7 +137,7 @@ static void row(RsSink *sink, const RsCell *given)
 
 static void end(RsSink *sink, uint64_t rows_left_out)
 {
-	RsView *view = (RsView *)sink;
+	RsSortLimit *view = (RsSortLimit *)sink;
 
 	if (view->held) {
 		sort_and_cut(view);
@@ -150,9 +150,10 @@ static void end(RsSink *sink, uint64_t rows_left_out)
 	sink->failed = view->target->failed;
 }
 
-RsView *rs_view_new(const RsViewOptions *options, const RsReading *reading, RsSink *target)
+RsSortLimit *rs_sort_limit_new(const RsViewOptions *options, const RsReading *reading,
+			       RsSink *target)
 {
-	RsView *view = g_new0(RsView, 1);
+	RsSortLimit *view = g_new0(RsSortLimit, 1);
 
 	view->sink = (RsSink){ begin, row, end, false };
 	view->options = *options;
@@ -162,7 +163,7 @@ RsView *rs_view_new(const RsViewOptions *options, const RsReading *reading, RsSi
 	return view;
 }
 
-void rs_view_free(RsView *view)
+void rs_sort_limit_free(RsSortLimit *view)
 {
 	if (!view)
 		return;
@@ -171,7 +172,7 @@ void rs_view_free(RsView *view)
 	g_free(view);
 }
 
-RsSink *rs_view_sink(RsView *view)
+RsSink *rs_sort_limit_sink(RsSortLimit *view)
 {
 	return &view->sink;
 }

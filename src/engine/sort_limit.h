@@ -21,11 +21,12 @@ typedef struct {
 	bool relative; /* times count from the start */
 } RsViewOptions;
 
-typedef struct RsView RsView;
+typedef struct RsSortLimit RsSortLimit;
 
 /* The reading's start must be known by the time of the first table. */
-RsView *rs_view_new(const RsViewOptions *options, const RsReading *reading, RsSink *target);
-void rs_view_free(RsView *view);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsView, rs_view_free)
+RsSortLimit *rs_sort_limit_new(const RsViewOptions *options, const RsReading *reading,
+			       RsSink *target);
+void rs_sort_limit_free(RsSortLimit *view);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSortLimit, rs_sort_limit_free)
 
-RsSink *rs_view_sink(RsView *view);
+RsSink *rs_sort_limit_sink(RsSortLimit *view);

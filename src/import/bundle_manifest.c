@@ -31,7 +31,7 @@ static void write_windows(GString *text, const RsBuffer *buffer, unsigned int nu
 
 static void write_source(GString *text, const RsCapture *capture, const RsSource *source)
 {
-	const RsOrigin *origin = &source->origin;
+	const RsSourceFiles *origin = &source->origin;
 
 	g_string_append(text, "source\n");
 	for (unsigned int i = 0; i < origin->inputs->len; i++)
@@ -44,8 +44,9 @@ static void write_source(GString *text, const RsCapture *capture, const RsSource
 		if (rs_capture_buffer(capture, i)->source == source)
 			write_windows(text, rs_capture_buffer(capture, i), number++);
 	for (unsigned int i = 0; i < origin->members->len; i++) {
-		g_string_append_printf(text, "file %" PRIu64, rs_origin_member(origin, i)->size);
-		write_path(text, "", rs_origin_member(origin, i)->path);
+		g_string_append_printf(text, "file %" PRIu64,
+				       rs_source_files_member(origin, i)->size);
+		write_path(text, "", rs_source_files_member(origin, i)->path);
 	}
 }
 
@@ -62,7 +63,7 @@ static void clear_source(void *data)
 {
 	RsStoredSource *source = data;
 
-	rs_origin_clear(&source->origin);
+	rs_source_files_clear(&source->origin);
 	g_array_unref(source->windows);
 }
 
@@ -97,7 +98,7 @@ static bool read_window(GArray *windows, char *line)
 
 static bool read_line(RsStoredSource *source, const char *keyword, char *line, uint64_t *size)
 {
-	RsOrigin *origin = &source->origin;
+	RsSourceFiles *origin = &source->origin;
 	const char *path;
 	int64_t own_size = 0;
 
@@ -137,7 +138,7 @@ GArray *rs_manifest_read(char *text, uint64_t *size)
 		RsStoredSource source;
 
 		if (g_str_equal(keyword, "source") && sources->len < RS_MAX_STREAMS) {
-			rs_origin_init(&source.origin);
+			rs_source_files_init(&source.origin);
 			source.windows = g_array_new(FALSE, FALSE, sizeof(RsStoredWindow));
 			g_array_append_val(sources, source);
 		} else if (*keyword &&

@@ -17,7 +17,8 @@ typedef struct {
 } RsStoredWindow;
 
 typedef struct {
-	RsOrigin origin; /* the members' places are in the file of sources; they have no holder */
+	RsSourceFiles
+		origin; /* the members' places are in the file of sources; they have no holder */
 	GArray *windows; /* RsStoredWindow */
 } RsStoredSource;
 

@@ -14,7 +14,7 @@
 #define PROBE_SIZE 64
 #define OLD_SUFFIX ".old"
 
-RsInputKind rs_recognise_file(const RsFile *file)
+RsInputKind rs_detect_file(const RsFile *file)
 {
 	char start[PROBE_SIZE];
 	size_t size = rs_file_read(file, 0, start, sizeof(start));
@@ -26,21 +26,21 @@ RsInputKind rs_recognise_file(const RsFile *file)
 	return rs_syscap_has_magic(start, size) ? RS_INPUT_SYSCAP : RS_INPUT_OTHER;
 }
 
-RsInputKind rs_recognise_directory(const RsCapture *capture, const char *path)
+RsInputKind rs_detect_directory(const RsCapture *capture, const char *path)
 {
-	g_autoptr(RsFile) header = rs_place_open_in(capture, path, "data");
+	g_autoptr(RsFile) header = rs_vfs_open_in(capture, path, "data");
 
-	if (header && rs_recognise_file(header) == RS_INPUT_PERF)
+	if (header && rs_detect_file(header) == RS_INPUT_PERF)
 		return RS_INPUT_PERF;
 	if (rs_uftrace_is_directory(capture, path))
 		return RS_INPUT_UFTRACE;
 	return rs_raw_is_directory(capture, path) ? RS_INPUT_RAW : RS_INPUT_OTHER;
 }
 
-bool rs_recognise_trace(const RsFile *file)
+bool rs_detect_trace(const RsFile *file)
 {
 	return file->size > 1 &&
-	       (rs_recognise_file(file) != RS_INPUT_OTHER || rs_text_may_be_trace(file));
+	       (rs_detect_file(file) != RS_INPUT_OTHER || rs_text_may_be_trace(file));
 }
 
 typedef struct {
@@ -64,18 +64,18 @@ static void note_nearest(const Search *search, const char *path)
 
 static void look_at_file(Search *search, const char *path)
 {
-	g_autoptr(RsFile) file = rs_place_open(search->capture, path, NULL);
+	g_autoptr(RsFile) file = rs_vfs_open(search->capture, path, NULL);
 	g_autofree char *output = rs_leftover_output(path);
 
 	if (!file || file->size <= 1)
 		return;
-	if (rs_recognise_file(file) != RS_INPUT_OTHER) {
+	if (rs_detect_file(file) != RS_INPUT_OTHER) {
 		if (g_hash_table_add(search->outputs, g_strdup(path)))
 			add(search->contents->traces, path);
 	} else if (rs_text_may_be_trace(file)) {
 		add(search->texts, path);
 	} else if (!rs_raw_looks_like_pages(file)) {
-		if (rs_foreign_name_file(file))
+		if (rs_unsupported_name_file(file))
 			note_nearest(search, path);
 	} else if (!output) {
 		add(search->contents->pages, path);
@@ -87,7 +87,7 @@ static void look_at_file(Search *search, const char *path)
 /* A copy of tracefs that has no pages may still have its text. */
 static bool take_directory(const Search *search, const char *path)
 {
-	RsInputKind kind = rs_recognise_directory(search->capture, path);
+	RsInputKind kind = rs_detect_directory(search->capture, path);
 
 	if (kind == RS_INPUT_RAW && !rs_raw_has_pages(search->capture, path) &&
 	    !rs_raw_is_unfinished(search->capture, path)) {
@@ -106,12 +106,12 @@ static bool is_superseded(const Search *search, const char *path)
 					 g_strndup(path, strlen(path) - strlen(OLD_SUFFIX)) :
 					 NULL;
 
-	return newer && rs_place_has(search->capture, newer);
+	return newer && rs_vfs_has(search->capture, newer);
 }
 
 static void search_directory(Search *search, const char *directory)
 {
-	g_autoptr(GPtrArray) names = rs_place_list(search->capture, directory);
+	g_autoptr(GPtrArray) names = rs_vfs_list(search->capture, directory);
 	RsContents *contents = search->contents;
 	unsigned int n_before = contents->traces->len;
 	GPtrArray *for_texts;
@@ -125,7 +125,7 @@ static void search_directory(Search *search, const char *directory)
 			continue;
 		if (is_superseded(search, path))
 			add(contents->copies, path);
-		else if (!rs_place_has_directory(search->capture, path))
+		else if (!rs_vfs_has_directory(search->capture, path))
 			look_at_file(search, path);
 		else if (!take_directory(search, path))
 			add(search->queue, path);

@@ -14,11 +14,11 @@ typedef enum {
 } RsInputKind;
 
 /* Text and loose pages have no magic number, and so are RS_INPUT_OTHER. */
-RsInputKind rs_recognise_file(const RsFile *file);
-RsInputKind rs_recognise_directory(const RsCapture *capture, const char *path);
+RsInputKind rs_detect_file(const RsFile *file);
+RsInputKind rs_detect_directory(const RsCapture *capture, const char *path);
 
 /* Whether a file has the magic number of a trace, or starts with a trace's lines. */
-bool rs_recognise_trace(const RsFile *file);
+bool rs_detect_trace(const RsFile *file);
 
 typedef struct {
 	GPtrArray *traces; /* paths; ends with NULL */

@@ -42,7 +42,7 @@ static bool import_without_magic(const Import *import, const RsFile *file, GErro
 {
 	g_autofree char *output = rs_leftover_output(file->path);
 	bool has_pages = rs_raw_looks_like_pages(file);
-	const char *what = has_pages ? NULL : rs_foreign_name_file(file);
+	const char *what = has_pages ? NULL : rs_unsupported_name_file(file);
 
 	if (!has_pages && (what ? rs_text_may_be_trace(file) : file->size && rs_text_is_text(file)))
 		return rs_text_import(import->capture, file, import->options->cancel, error);
@@ -60,7 +60,7 @@ static bool import_without_magic(const Import *import, const RsFile *file, GErro
 	return rs_fail(error, RS_ERROR_INPUT, "%s: the file is %s", file->path, what);
 }
 
-static RsOrigin *last_origin(const RsCapture *capture)
+static RsSourceFiles *last_origin(const RsCapture *capture)
 {
 	return &((RsSource *)capture->sources->pdata[capture->sources->len - 1])->origin;
 }
@@ -71,8 +71,7 @@ static void take_noted(RsCapture *capture, const char *formats)
 	/* A member that has been closed cannot be found again by its path. */
 	for (unsigned int i = 0; i < capture->noted->len; i++) {
 		RsMember *noted = &g_array_index(capture->noted, RsMember, i);
-		const RsMember *member =
-			noted->holder ? NULL : rs_place_member(capture, noted->path);
+		const RsMember *member = noted->holder ? NULL : rs_vfs_member(capture, noted->path);
 
 		if (member) {
 			noted->holder = member->holder;
@@ -80,7 +79,7 @@ static void take_noted(RsCapture *capture, const char *formats)
 		}
 	}
 	last_origin(capture)->formats = g_strdup(formats);
-	rs_origin_add_members(last_origin(capture), capture->noted);
+	rs_source_files_add_members(last_origin(capture), capture->noted);
 }
 
 /* The sources of a stored capture have their origins already. */
@@ -96,7 +95,7 @@ static bool import_plain(const Import *import, const RsFile *file, GError **erro
 {
 	RsCapture *capture = import->capture;
 	unsigned int n_sources = capture->sources->len;
-	RsInputKind kind = rs_recognise_file(file);
+	RsInputKind kind = rs_detect_file(file);
 	bool imported;
 
 	if (kind == RS_INPUT_TRACEDAT)
@@ -157,7 +156,7 @@ static bool add_leftovers(const Import *import, const GPtrArray *paths, GError *
 		if (has_page_file(import, paths->pdata[i]))
 			continue;
 		file = rs_capture_keep_file(import->capture,
-					    rs_place_open(import->capture, paths->pdata[i], error));
+					    rs_vfs_open(import->capture, paths->pdata[i], error));
 		if (!file)
 			return false;
 		g_ptr_array_add(import->page_files, (void *)file);
@@ -168,15 +167,16 @@ static bool add_leftovers(const Import *import, const GPtrArray *paths, GError *
 static bool import_directory(RsCapture *capture, const char *path, const RsImportOptions *options,
 			     GError **error)
 {
-	RsInputKind kind = rs_recognise_directory(capture, path);
-	const char *what = kind == RS_INPUT_OTHER ? rs_foreign_name_directory(capture, path) : NULL;
+	RsInputKind kind = rs_detect_directory(capture, path);
+	const char *what =
+		kind == RS_INPUT_OTHER ? rs_unsupported_name_directory(capture, path) : NULL;
 
-	if (rs_place_is_disk(capture, path) && access(path, R_OK | X_OK))
+	if (rs_vfs_is_disk(capture, path) && access(path, R_OK | X_OK))
 		return rs_fail(error, RS_ERROR_INPUT, "%s: %s", path, g_strerror(errno));
 	if (kind == RS_INPUT_PERF) {
 		g_autofree char *header = g_build_filename(path, "data", NULL);
 		const RsFile *file =
-			rs_capture_keep_file(capture, rs_place_open(capture, header, error));
+			rs_capture_keep_file(capture, rs_vfs_open(capture, header, error));
 
 		return file && rs_perf_import(capture, file, path, error);
 	}
@@ -190,13 +190,13 @@ static bool import_directory(RsCapture *capture, const char *path, const RsImpor
 static bool import_path(const Import *import, const char *path, GError **error)
 {
 	RsCapture *capture = import->capture;
-	bool is_directory = rs_place_has_directory(capture, path);
+	bool is_directory = rs_vfs_has_directory(capture, path);
 	g_autofree char *output = g_build_filename(path, is_directory ? USUAL_OUTPUT : NULL, NULL);
 	g_autofree char *own_output = rs_leftover_output(path);
 	g_autoptr(GPtrArray) leftovers = NULL;
 	const RsFile *file;
 
-	if (!is_directory || rs_recognise_directory(capture, path) == RS_INPUT_OTHER)
+	if (!is_directory || rs_detect_directory(capture, path) == RS_INPUT_OTHER)
 		leftovers = rs_leftovers_find(capture, output);
 	if (leftovers)
 		return add_leftovers(import, leftovers, error);
@@ -213,7 +213,7 @@ static bool import_path(const Import *import, const char *path, GError **error)
 	}
 	file = rs_capture_keep_file(
 		capture, capture->place ?
-				 rs_place_open(capture, path, error) :
+				 rs_vfs_open(capture, path, error) :
 				 rs_file_open_or_spool(path, import->options->cancel, error));
 	if (!file)
 		return false;
@@ -225,7 +225,7 @@ static bool import_page_files(RsCapture *capture, const GPtrArray *files, const 
 			      GError **error)
 {
 	g_autofree char *absolute =
-		given ? g_canonicalize_filename(given, rs_place_is_stored(capture) ? "/" : NULL) :
+		given ? g_canonicalize_filename(given, rs_vfs_is_stored(capture) ? "/" : NULL) :
 			NULL;
 	/* The tables lie above an events directory, and must be found again from anywhere. */
 	const char *formats = absolute && g_str_has_suffix(absolute, "/events") ? absolute : given;
@@ -280,10 +280,9 @@ bool rs_import_may_be_trace(const char *path)
 	g_autoptr(RsFile) file = NULL;
 
 	if (g_file_test(path, G_FILE_TEST_IS_DIR))
-		return rs_recognise_directory(&on_disk, path) != RS_INPUT_OTHER;
+		return rs_detect_directory(&on_disk, path) != RS_INPUT_OTHER;
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return false;
 	file = rs_file_open(path, NULL);
-	return !file ||
-	       (rs_is_packed(file) ? rs_packed_may_be_trace(file) : rs_recognise_trace(file));
+	return !file || (rs_is_packed(file) ? rs_packed_may_be_trace(file) : rs_detect_trace(file));
 }

@@ -25,7 +25,7 @@ void rs_packed_report_flaws(RsCapture *capture, const RsUnpacked *unpacked, GErr
 static bool refuse(RsCapture *capture, const RsContents *contents, const char *root,
 		   const RsImportOptions *options, GError **error)
 {
-	const char *what = rs_foreign_name_directory(capture, root);
+	const char *what = rs_unsupported_name_directory(capture, root);
 
 	if (what)
 		return rs_fail(error, RS_ERROR_INPUT, "%s: the archive holds %s", root, what);
@@ -59,13 +59,13 @@ bool rs_packed_import_archive(RsCapture *capture, const RsUnpacked *unpacked, co
 	g_auto(RsContents) contents = { 0 };
 	bool imported;
 
-	rs_place_enter_archive(capture, unpacked->members, root);
+	rs_vfs_enter_archive(capture, unpacked->members, root);
 	if (!wanted)
 		rs_contents_find(&contents, capture, root);
 	imported =
 		wanted ? rs_import_into(capture, (const char *[]){ wanted, NULL }, options, error) :
 			 import_traces(capture, &contents, root, options, error);
-	rs_place_leave(capture);
+	rs_vfs_leave(capture);
 
 	for (unsigned int i = 0; !wanted && i < contents.copies->len; i++)
 		rs_health_add(capture->health, RS_HEALTH_DUPLICATE, RS_ANY_CPU, RS_NO_COUNT,
@@ -73,7 +73,7 @@ bool rs_packed_import_archive(RsCapture *capture, const RsUnpacked *unpacked, co
 			      "beside it; to read it, unpack it and name it",
 			      (const char *)contents.copies->pdata[i]);
 	for (unsigned int i = first_source; i < capture->sources->len; i++) {
-		RsOrigin *origin = &((RsSource *)capture->sources->pdata[i])->origin;
+		RsSourceFiles *origin = &((RsSource *)capture->sources->pdata[i])->origin;
 
 		g_free(origin->container);
 		origin->container = g_strdup(root);
@@ -90,11 +90,11 @@ static bool holds_trace(RsCapture *capture, const RsUnpacked *unpacked, const ch
 		if (unpacked->members->len)
 			plain = rs_member_open(&g_array_index(unpacked->members, RsMember, 0),
 					       NULL);
-		return plain && rs_recognise_trace(plain);
+		return plain && rs_detect_trace(plain);
 	}
-	rs_place_enter_archive(capture, unpacked->members, root);
+	rs_vfs_enter_archive(capture, unpacked->members, root);
 	rs_contents_find(&contents, capture, root);
-	rs_place_leave(capture);
+	rs_vfs_leave(capture);
 	return contents.traces->len;
 }
 

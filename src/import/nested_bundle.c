@@ -114,15 +114,15 @@ static bool import_source(const Stored *stored, RsStoredSource *listed, const Rs
 	RsCapture *capture = stored->capture;
 	RsImportOptions options = { .formats = listed->origin.formats, .cancel = stored->cancel };
 	unsigned int index = capture->sources->len, first_buffer = capture->buffers->len;
-	RsOrigin *origin, found;
+	RsSourceFiles *origin, found;
 	bool imported;
 
 	for (unsigned int i = 0; i < listed->origin.members->len; i++)
-		rs_origin_member(&listed->origin, i)->holder = holder;
-	rs_place_enter(capture, listed->origin.members);
+		rs_source_files_member(&listed->origin, i)->holder = holder;
+	rs_vfs_enter(capture, listed->origin.members);
 	imported = rs_import_into(capture, (const char *const *)listed->origin.inputs->pdata,
 				  &options, error);
-	rs_place_leave(capture);
+	rs_vfs_leave(capture);
 	if (!imported)
 		return false;
 	if (capture->sources->len != index + 1)
@@ -146,8 +146,8 @@ static bool read_findings(Stored *stored, unsigned int sources_before, GError **
 	if (!read_text(stored, RS_STORED_FINDINGS, RS_MAX_SECTION_SIZE, &text, error))
 		return false;
 	if (!capture->findings)
-		capture->findings = rs_findings_new();
-	if (!text || !rs_findings_read(capture->findings, text, sources_before))
+		capture->findings = rs_symbol_cache_new();
+	if (!text || !rs_symbol_cache_read(capture->findings, text, sources_before))
 		note_part(stored, embedded && embedded->is_whole, "stored names of functions");
 	return true;
 }
@@ -163,7 +163,7 @@ bool rs_stored_import(RsCapture *capture, const RsSyscapIndex *index, const RsCa
 	uint64_t size = 0;
 
 	/* `import` stores the sources of a stored capture, never the capture. */
-	if (rs_place_is_stored(capture))
+	if (rs_vfs_is_stored(capture))
 		return rs_fail(error, RS_ERROR_INPUT, "%s: a stored capture within another",
 			       stored.path);
 	if (!check_version(&stored, error) ||

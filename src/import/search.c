@@ -84,15 +84,15 @@ static const char *explain_blank(const RsFile *file)
 
 static bool has_output(const RsCapture *capture, const char *output)
 {
-	g_autoptr(RsFile) file = rs_place_open(capture, output, NULL);
+	g_autoptr(RsFile) file = rs_vfs_open(capture, output, NULL);
 
 	for (const char *const *suffix = rs_compression_suffixes; *suffix; suffix++) {
 		g_autofree char *compressed = g_strconcat(output, *suffix, NULL);
 
-		if (rs_place_has(capture, compressed))
+		if (rs_vfs_has(capture, compressed))
 			return true;
 	}
-	return file && rs_recognise_trace(file);
+	return file && rs_detect_trace(file);
 }
 
 RsHit *rs_search_file(const RsCapture *capture, const RsFile *file)
@@ -100,7 +100,7 @@ RsHit *rs_search_file(const RsCapture *capture, const RsFile *file)
 	g_autofree char *plain = g_strdup(file->path), *output = NULL;
 	const char *problem = NULL;
 
-	if (rs_recognise_trace(file))
+	if (rs_detect_trace(file))
 		return rs_hit_new(file->path, NULL);
 	rs_drop_compression_suffix(plain);
 	output = rs_leftover_output(plain);
@@ -129,16 +129,16 @@ typedef struct {
 /* A copy of tracefs that has no pages may still have its text. */
 static bool has_only_text(const RsCapture *capture, const char *directory)
 {
-	g_autoptr(RsFile) text = rs_place_open_in(capture, directory, "trace");
+	g_autoptr(RsFile) text = rs_vfs_open_in(capture, directory, "trace");
 
-	return text && rs_recognise_trace(text) && !rs_raw_has_pages(capture, directory) &&
+	return text && rs_detect_trace(text) && !rs_raw_has_pages(capture, directory) &&
 	       !rs_raw_is_unfinished(capture, directory);
 }
 
 static void search_directory(const Search *search, const char *directory)
 {
 	const RsCapture *capture = search->capture;
-	RsInputKind kind = rs_recognise_directory(capture, directory);
+	RsInputKind kind = rs_detect_directory(capture, directory);
 	bool is_trace = kind != RS_INPUT_OTHER &&
 			!(kind == RS_INPUT_RAW && has_only_text(capture, directory));
 	g_autoptr(GPtrArray) names = NULL;
@@ -147,7 +147,7 @@ static void search_directory(const Search *search, const char *directory)
 		g_ptr_array_add(search->hits, rs_hit_new(directory, NULL));
 	if (is_trace && kind != RS_INPUT_RAW)
 		return;
-	names = rs_place_list(capture, directory);
+	names = rs_vfs_list(capture, directory);
 	for (unsigned int i = 0; i < names->len; i++) {
 		g_autofree char *path = g_build_filename(directory, names->pdata[i], NULL);
 		g_autoptr(RsFile) file = NULL;
@@ -155,12 +155,12 @@ static void search_directory(const Search *search, const char *directory)
 
 		if (is_trace && !rs_may_be_trace_of_its_own(path))
 			continue;
-		file = rs_place_open(capture, path, NULL);
+		file = rs_vfs_open(capture, path, NULL);
 		hit = file ? rs_search_file(capture, file) : NULL;
 		if (hit)
 			g_ptr_array_add(search->hits, hit);
 		/* per_cpu repeats the text beside it. */
-		if (rs_place_has_directory(capture, path) &&
+		if (rs_vfs_has_directory(capture, path) &&
 		    !(kind == RS_INPUT_RAW && g_str_equal(names->pdata[i], "per_cpu")))
 			g_ptr_array_add(search->queue, g_steal_pointer(&path));
 	}

@@ -101,7 +101,7 @@ static const char *name_protobuf(const RsFile *file)
 	return count >= 3 && (seen & PPROF_MESSAGES) ? PPROF : NULL;
 }
 
-const char *rs_foreign_name_file(const RsFile *file)
+const char *rs_unsupported_name_file(const RsFile *file)
 {
 	char start[PROBE_SIZE + 1] = { 0 };
 	const char *what;
@@ -116,26 +116,26 @@ const char *rs_foreign_name_file(const RsFile *file)
 }
 
 /* LTTng puts each trace some levels below its session's directory. */
-const char *rs_foreign_name_directory(const RsCapture *capture, const char *path)
+const char *rs_unsupported_name_directory(const RsCapture *capture, const char *path)
 {
 	g_autoptr(GPtrArray) queue = g_ptr_array_new_with_free_func(g_free);
 
-	if (rs_place_has_in(capture, path, "ebpf_trace"))
+	if (rs_vfs_has_in(capture, path, "ebpf_trace"))
 		return "a recording of SchedViz's eBPF collector" NOT_READ
 		       "record with its trace.sh, or with trace-cmd";
 	g_ptr_array_add(queue, g_strdup(path));
 	for (unsigned int i = 0; i < queue->len; i++) {
-		g_autoptr(RsFile) metadata = rs_place_open_in(capture, queue->pdata[i], "metadata");
-		g_autoptr(GPtrArray) names = rs_place_list(capture, queue->pdata[i]);
+		g_autoptr(RsFile) metadata = rs_vfs_open_in(capture, queue->pdata[i], "metadata");
+		g_autoptr(GPtrArray) names = rs_vfs_list(capture, queue->pdata[i]);
 
-		if (metadata && !g_strcmp0(rs_foreign_name_file(metadata), CTF))
+		if (metadata && !g_strcmp0(rs_unsupported_name_file(metadata), CTF))
 			return CTF;
 		for (unsigned int j = 0; j < names->len && queue->len < DIRECTORIES_TO_SEARCH;
 		     j++) {
 			g_autofree char *inner =
 				g_build_filename(queue->pdata[i], names->pdata[j], NULL);
 
-			if (rs_place_has_directory(capture, inner))
+			if (rs_vfs_has_directory(capture, inner))
 				g_ptr_array_add(queue, g_steal_pointer(&inner));
 		}
 	}

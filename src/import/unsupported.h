@@ -5,5 +5,5 @@
 #include "model/capture.h"
 
 /* These return words that follow "is", or NULL. */
-const char *rs_foreign_name_file(const RsFile *file);
-const char *rs_foreign_name_directory(const RsCapture *capture, const char *path);
+const char *rs_unsupported_name_file(const RsFile *file);
+const char *rs_unsupported_name_directory(const RsCapture *capture, const char *path);

@@ -33,7 +33,7 @@ static void free_source(void *data)
 	rs_named_code_free(source->named_code);
 	g_array_unref(source->embedded_files);
 	g_array_unref(source->machine.guest_ids);
-	rs_origin_clear(&source->origin);
+	rs_source_files_clear(&source->origin);
 	g_free(source->path);
 	g_free(source->variant);
 	g_free(source->kernel);
@@ -80,7 +80,7 @@ void rs_capture_free(RsCapture *capture)
 	g_ptr_array_unref(capture->files);
 	g_array_unref(capture->file_ids);
 	g_array_unref(capture->noted);
-	rs_findings_free(capture->findings);
+	rs_symbol_cache_free(capture->findings);
 	g_array_unref(capture->health);
 	g_free(capture);
 }
@@ -99,7 +99,7 @@ RsSource *rs_capture_add_source(RsCapture *capture, const char *path, const char
 	source->jit_names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
 	source->embedded_files = g_array_new(FALSE, FALSE, sizeof(RsEmbeddedFile));
 	source->machine.guest_ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	rs_origin_init(&source->origin);
+	rs_source_files_init(&source->origin);
 	g_ptr_array_add(capture->sources, source);
 	return source;
 }

@@ -71,7 +71,7 @@ struct RsSource {
 	RsNamedCode *named_code; /* or NULL */
 	GArray *embedded_files; /* RsEmbeddedFile */
 	RsMachine machine;
-	RsOrigin origin;
+	RsSourceFiles origin;
 	void *importer_data;
 	GDestroyNotify free_importer_data;
 };
@@ -104,7 +104,7 @@ struct RsBuffer {
 	GArray *windows; /* what `import --time` kept, in order, on its own clock; NULL for all */
 };
 
-typedef struct RsPlace RsPlace;
+typedef struct RsVfs RsVfs;
 
 typedef struct {
 	GPtrArray *sources, *buffers, *streams;
@@ -112,9 +112,9 @@ typedef struct {
 	RsHealth *health; /* what the importers noticed */
 	GPtrArray *files;
 	GArray *file_ids;
-	RsFindings *findings; /* of the stored captures among the inputs, or NULL */
+	RsSymbolCache *findings; /* of the stored captures among the inputs, or NULL */
 	GArray *noted; /* RsMember: the files that are no source's yet */
-	RsPlace *place; /* while an input's members stand in for the disk */
+	RsVfs *place; /* while an input's members stand in for the disk */
 } RsCapture;
 
 RsCapture *rs_capture_new(void);

@@ -27,13 +27,13 @@ RsFile *rs_member_open(const RsMember *member, GError **error)
 				rs_file_open(member->path, error);
 }
 
-void rs_origin_init(RsOrigin *origin)
+void rs_source_files_init(RsSourceFiles *origin)
 {
-	*origin = (RsOrigin){ .inputs = g_ptr_array_new_null_terminated(1, g_free, TRUE),
-			      .members = rs_members_new() };
+	*origin = (RsSourceFiles){ .inputs = g_ptr_array_new_null_terminated(1, g_free, TRUE),
+				   .members = rs_members_new() };
 }
 
-void rs_origin_clear(RsOrigin *origin)
+void rs_source_files_clear(RsSourceFiles *origin)
 {
 	g_ptr_array_unref(origin->inputs);
 	g_array_unref(origin->members);
@@ -41,12 +41,12 @@ void rs_origin_clear(RsOrigin *origin)
 	g_free(origin->container);
 }
 
-void rs_origin_add_members(RsOrigin *origin, const GArray *members)
+void rs_source_files_add_members(RsSourceFiles *origin, const GArray *members)
 {
 	g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (unsigned int i = 0; i < origin->members->len; i++)
-		g_hash_table_add(paths, rs_origin_member(origin, i)->path);
+		g_hash_table_add(paths, rs_source_files_member(origin, i)->path);
 	for (unsigned int i = 0; i < members->len; i++) {
 		const RsMember *member = &g_array_index(members, RsMember, i);
 

@@ -17,7 +17,7 @@ typedef struct {
 	char *container; /* the stored capture or archive that it came out of, or NULL */
 	bool has_offset; /* the --offset that it was stored with */
 	int64_t offset;
-} RsOrigin;
+} RsSourceFiles;
 
 GArray *rs_members_new(void);
 void rs_members_add(GArray *members, const char *path, const RsFile *holder, uint64_t start,
@@ -25,13 +25,13 @@ void rs_members_add(GArray *members, const char *path, const RsFile *holder, uin
 
 RsFile *rs_member_open(const RsMember *member, GError **error);
 
-void rs_origin_init(RsOrigin *origin);
-void rs_origin_clear(RsOrigin *origin);
+void rs_source_files_init(RsSourceFiles *origin);
+void rs_source_files_clear(RsSourceFiles *origin);
 
 /* Adds copies of those members that it does not have yet. */
-void rs_origin_add_members(RsOrigin *origin, const GArray *members);
+void rs_source_files_add_members(RsSourceFiles *origin, const GArray *members);
 
-static inline RsMember *rs_origin_member(const RsOrigin *origin, unsigned int index)
+static inline RsMember *rs_source_files_member(const RsSourceFiles *origin, unsigned int index)
 {
 	return &g_array_index(origin->members, RsMember, index);
 }

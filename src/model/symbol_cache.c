@@ -11,8 +11,8 @@
 #define STACK_LINE 'S'
 #define SAMPLE_LINE 'U'
 
-struct RsFindings {
-	GPtrArray *names; /* RsFinding, in the order of their finding */
+struct RsSymbolCache {
+	GPtrArray *names; /* RsCachedSymbol, in the order of their finding */
 	GHashTable *names_by_key;
 	GStringChunk *texts;
 	GPtrArray *stacks; /* GBytes, each kept once */
@@ -22,7 +22,7 @@ struct RsFindings {
 
 static guint hash_key(const void *data)
 {
-	const RsFindingKey *key = data;
+	const RsSymbolCacheKey *key = data;
 
 	return rs_hash64(key->address + ((uint64_t)key->pid << 40)) ^
 	       (key->binary ? g_str_hash(key->binary) : 0);
@@ -30,7 +30,7 @@ static guint hash_key(const void *data)
 
 static gboolean same_key(const void *a, const void *b)
 {
-	const RsFindingKey *first = a, *second = b;
+	const RsSymbolCacheKey *first = a, *second = b;
 
 	return first->kind == second->kind && first->source == second->source &&
 	       first->pid == second->pid && first->address == second->address &&
@@ -42,9 +42,9 @@ static void free_stack(void *stack)
 	g_bytes_unref(stack);
 }
 
-RsFindings *rs_findings_new(void)
+RsSymbolCache *rs_symbol_cache_new(void)
 {
-	RsFindings *findings = g_new(RsFindings, 1);
+	RsSymbolCache *findings = g_new(RsSymbolCache, 1);
 
 	findings->names = g_ptr_array_new_with_free_func(g_free);
 	findings->names_by_key = g_hash_table_new(hash_key, same_key);
@@ -55,7 +55,7 @@ RsFindings *rs_findings_new(void)
 	return findings;
 }
 
-void rs_findings_free(RsFindings *findings)
+void rs_symbol_cache_free(RsSymbolCache *findings)
 {
 	if (!findings)
 		return;
@@ -68,26 +68,27 @@ void rs_findings_free(RsFindings *findings)
 	g_free(findings);
 }
 
-const RsFinding *rs_findings_find(const RsFindings *findings, RsFindingKey key)
+const RsCachedSymbol *rs_symbol_cache_find(const RsSymbolCache *findings, RsSymbolCacheKey key)
 {
 	return findings ? g_hash_table_lookup(findings->names_by_key, &key) : NULL;
 }
 
-void rs_findings_add(RsFindings *findings, RsFindingKey key, const char *name, const char *module)
+void rs_symbol_cache_add(RsSymbolCache *findings, RsSymbolCacheKey key, const char *name,
+			 const char *module)
 {
-	RsFinding *finding;
+	RsCachedSymbol *finding;
 
-	if (!findings || rs_findings_find(findings, key))
+	if (!findings || rs_symbol_cache_find(findings, key))
 		return;
 	key.binary = key.binary ? g_string_chunk_insert_const(findings->texts, key.binary) : NULL;
-	finding = g_new(RsFinding, 1);
-	*finding = (RsFinding){ key, g_string_chunk_insert_const(findings->texts, name),
-				g_string_chunk_insert_const(findings->texts, module) };
+	finding = g_new(RsCachedSymbol, 1);
+	*finding = (RsCachedSymbol){ key, g_string_chunk_insert_const(findings->texts, name),
+				     g_string_chunk_insert_const(findings->texts, module) };
 	g_ptr_array_add(findings->names, finding);
 	g_hash_table_add(findings->names_by_key, finding);
 }
 
-static uint32_t number_stack(RsFindings *findings, const uint64_t *frames, size_t count)
+static uint32_t number_stack(RsSymbolCache *findings, const uint64_t *frames, size_t count)
 {
 	g_autoptr(GBytes) stack = g_bytes_new(frames, count * sizeof(*frames));
 	uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(findings->stack_numbers, stack));
@@ -100,14 +101,14 @@ static uint32_t number_stack(RsFindings *findings, const uint64_t *frames, size_
 	return findings->stacks->len;
 }
 
-void rs_findings_add_stack(RsFindings *findings, uint64_t hash, const uint64_t *frames,
-			   size_t count)
+void rs_symbol_cache_add_stack(RsSymbolCache *findings, uint64_t hash, const uint64_t *frames,
+			       size_t count)
 {
 	if (findings && count && !rs_map_find(&findings->samples, hash))
 		rs_map_add(&findings->samples, hash, number_stack(findings, frames, count));
 }
 
-size_t rs_findings_find_stack(const RsFindings *findings, uint64_t hash, uint64_t *frames)
+size_t rs_symbol_cache_find_stack(const RsSymbolCache *findings, uint64_t hash, uint64_t *frames)
 {
 	uint32_t number = findings ? rs_map_find(&findings->samples, hash) : 0;
 	const void *stored;
@@ -126,7 +127,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 	return hash ^ hash >> 32;
 }
 
-uint64_t rs_findings_hash(int32_t pid, const RsSample *sample)
+uint64_t rs_symbol_cache_hash(int32_t pid, const RsSample *sample)
 {
 	const uint8_t *stack = rs_sample_stack(sample);
 	uint64_t hash = mix(sample->stack_size, (uint32_t)pid);
@@ -138,13 +139,13 @@ uint64_t rs_findings_hash(int32_t pid, const RsSample *sample)
 	return hash;
 }
 
-void rs_findings_write_names(const RsFindings *findings, RsLineFunc *put, void *data)
+void rs_symbol_cache_write_names(const RsSymbolCache *findings, RsLineFunc *put, void *data)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	for (unsigned int i = 0; i < findings->names->len; i++) {
-		const RsFinding *finding = findings->names->pdata[i];
-		const RsFindingKey *key = &finding->key;
+		const RsCachedSymbol *finding = findings->names->pdata[i];
+		const RsSymbolCacheKey *key = &finding->key;
 
 		g_string_printf(line, "%c %d %d %" PRIx64, key->kind, key->source, key->pid,
 				key->address);
@@ -155,7 +156,7 @@ void rs_findings_write_names(const RsFindings *findings, RsLineFunc *put, void *
 	}
 }
 
-void rs_findings_write_stacks(const RsFindings *findings, RsLineFunc *put, void *data)
+void rs_symbol_cache_write_stacks(const RsSymbolCache *findings, RsLineFunc *put, void *data)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 
@@ -178,10 +179,10 @@ void rs_findings_write_stacks(const RsFindings *findings, RsLineFunc *put, void 
 	}
 }
 
-static bool read_name(RsFindings *findings, RsFindingKind kind, char *line,
+static bool read_name(RsSymbolCache *findings, RsCachedKind kind, char *line,
 		      unsigned int sources_before)
 {
-	RsFindingKey key = { .kind = kind };
+	RsSymbolCacheKey key = { .kind = kind };
 	const char *name, *module;
 	int64_t source, pid;
 
@@ -196,12 +197,12 @@ static bool read_name(RsFindings *findings, RsFindingKind kind, char *line,
 	if (!key.binary || !name || !module)
 		return false;
 	key.binary = *key.binary ? key.binary : NULL;
-	rs_findings_add(findings, key, name, module);
+	rs_symbol_cache_add(findings, key, name, module);
 	return true;
 }
 
 /* `numbers` goes from this text's stack numbers to those of the findings. */
-static bool read_stack(RsFindings *findings, char *line, GArray *numbers)
+static bool read_stack(RsSymbolCache *findings, char *line, GArray *numbers)
 {
 	uint64_t frames[RS_MAX_DEPTH];
 	uint32_t number;
@@ -215,7 +216,7 @@ static bool read_stack(RsFindings *findings, char *line, GArray *numbers)
 	return true;
 }
 
-static bool read_sample(RsFindings *findings, char *line, const GArray *numbers)
+static bool read_sample(RsSymbolCache *findings, char *line, const GArray *numbers)
 {
 	uint64_t hash;
 	int64_t number;
@@ -228,7 +229,7 @@ static bool read_sample(RsFindings *findings, char *line, const GArray *numbers)
 	return true;
 }
 
-bool rs_findings_read(RsFindings *findings, char *text, unsigned int sources_before)
+bool rs_symbol_cache_read(RsSymbolCache *findings, char *text, unsigned int sources_before)
 {
 	g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	bool sound = true;
@@ -242,7 +243,7 @@ bool rs_findings_read(RsFindings *findings, char *text, unsigned int sources_bef
 		else if (line[0] == SAMPLE_LINE)
 			sound = read_sample(findings, line + 2, numbers);
 		else
-			sound = read_name(findings, (RsFindingKind)line[0], line + 2,
+			sound = read_name(findings, (RsCachedKind)line[0], line + 2,
 					  sources_before);
 	}
 	return sound;

@@ -15,7 +15,7 @@
 #define MARK_ATTRIBUTE "user.ringside.result"
 #define MARK_SIZE 64
 
-static bool fail(const RsDestination *destination, GError **error)
+static bool fail(const RsAtomicFile *destination, GError **error)
 {
 	return rs_fail(error, RS_ERROR_OUTPUT, "cannot write %s: %s", destination->path,
 		       g_strerror(errno));
@@ -54,7 +54,7 @@ static bool find_new_mode(const char *pattern, mode_t *mode)
 	return true;
 }
 
-static bool open_beside(RsDestination *destination, const struct stat *existing)
+static bool open_beside(RsAtomicFile *destination, const struct stat *existing)
 {
 	g_autofree char *directory = NULL;
 
@@ -78,9 +78,9 @@ static bool names_a_descriptor(const char *path)
 	       g_str_has_prefix(path, "/proc/self/fd/");
 }
 
-RsDestination *rs_destination_open(const char *path, GError **error)
+RsAtomicFile *rs_atomic_file_open(const char *path, GError **error)
 {
-	RsDestination *destination = g_new0(RsDestination, 1);
+	RsAtomicFile *destination = g_new0(RsAtomicFile, 1);
 	struct stat status;
 	bool exists = !stat(path, &status), opened;
 
@@ -98,7 +98,7 @@ RsDestination *rs_destination_open(const char *path, GError **error)
 	fail(destination, error);
 	if (destination->fd < 0)
 		g_clear_pointer(&destination->temporary, g_free);
-	rs_destination_free(destination);
+	rs_atomic_file_free(destination);
 	return NULL;
 }
 
@@ -111,7 +111,7 @@ static void spell_mark(int fd, char mark[MARK_SIZE])
 		   (intmax_t)status.st_mtim.tv_sec, (long)status.st_mtim.tv_nsec);
 }
 
-void rs_destination_mark(const RsDestination *destination)
+void rs_atomic_file_mark(const RsAtomicFile *destination)
 {
 	char mark[MARK_SIZE];
 
@@ -121,7 +121,7 @@ void rs_destination_mark(const RsDestination *destination)
 	(void)fsetxattr(destination->fd, MARK_ATTRIBUTE, mark, strlen(mark), 0);
 }
 
-bool rs_destination_is_marked(int fd)
+bool rs_atomic_file_is_marked(int fd)
 {
 	char mark[MARK_SIZE], found[MARK_SIZE] = { 0 };
 
@@ -131,7 +131,7 @@ bool rs_destination_is_marked(int fd)
 }
 
 /* Some file systems have no modes, and some nothing to sync. */
-static bool finish(const RsDestination *destination)
+static bool finish(const RsAtomicFile *destination)
 {
 	return (!fchmod(destination->fd, destination->mode) || errno == EPERM ||
 		errno == ENOTSUP) &&
@@ -149,7 +149,7 @@ void rs_sync_directory_of(const char *path)
 	}
 }
 
-bool rs_destination_commit(RsDestination *destination, GError **error)
+bool rs_atomic_file_commit(RsAtomicFile *destination, GError **error)
 {
 	int fd = destination->fd;
 
@@ -165,7 +165,7 @@ bool rs_destination_commit(RsDestination *destination, GError **error)
 	return true;
 }
 
-void rs_destination_free(RsDestination *destination)
+void rs_atomic_file_free(RsAtomicFile *destination)
 {
 	if (!destination)
 		return;

@@ -12,24 +12,24 @@ typedef struct {
 	char *temporary; /* what is being written; NULL for a device or a pipe */
 	char *target; /* what that will replace: the path, with symbolic links followed */
 	mode_t mode; /* that it gets in the end: the replaced file's, or a new file's */
-} RsDestination;
+} RsAtomicFile;
 
 /* Until it is committed, only its owner can open it. */
-RsDestination *rs_destination_open(const char *path, GError **error);
+RsAtomicFile *rs_atomic_file_open(const char *path, GError **error);
 
 /*
  * Marks the finished file as a result, which can be made again, where the file system has extended
  * attributes. Any change to the file voids the mark.
  */
-void rs_destination_mark(const RsDestination *destination);
-bool rs_destination_is_marked(int fd);
+void rs_atomic_file_mark(const RsAtomicFile *destination);
+bool rs_atomic_file_is_marked(int fd);
 
 /* Puts the file on the disk, and then in its place. */
-bool rs_destination_commit(RsDestination *destination, GError **error);
+bool rs_atomic_file_commit(RsAtomicFile *destination, GError **error);
 
 /* Removes the file unless it was committed. */
-void rs_destination_free(RsDestination *destination);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsDestination, rs_destination_free)
+void rs_atomic_file_free(RsAtomicFile *destination);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsAtomicFile, rs_atomic_file_free)
 
 /* Makes a new name outlast a crash, as far as the directory allows. */
 void rs_sync_directory_of(const char *path);

@@ -10,38 +10,38 @@ typedef struct {
 	void *deliver_data;
 	RsBatch batch;
 	RsEvent derived[RS_BATCH_SIZE];
-} RsOutbox;
+} RsBatchBuilder;
 
-static inline void rs_outbox_flush(RsOutbox *outbox)
+static inline void rs_builder_flush(RsBatchBuilder *builder)
 {
-	if (outbox->batch.count)
-		outbox->deliver(outbox->deliver_data, &outbox->batch);
-	outbox->batch.count = 0;
-	outbox->batch.kinds = 0;
+	if (builder->batch.count)
+		builder->deliver(builder->deliver_data, &builder->batch);
+	builder->batch.count = 0;
+	builder->batch.kinds = 0;
 }
 
-RS_HOT_INLINE bool rs_outbox_wants(const RsOutbox *outbox, RsEventKind kind)
+RS_HOT_INLINE bool rs_builder_wants(const RsBatchBuilder *builder, RsEventKind kind)
 {
-	return outbox->wanted & RS_KIND(kind);
+	return builder->wanted & RS_KIND(kind);
 }
 
-RS_HOT_INLINE void rs_outbox_forward(RsOutbox *outbox, RsEvent *event)
+RS_HOT_INLINE void rs_builder_forward(RsBatchBuilder *builder, RsEvent *event)
 {
-	if (G_UNLIKELY(outbox->batch.count == RS_BATCH_SIZE))
-		rs_outbox_flush(outbox);
-	outbox->batch.events[outbox->batch.count++] = event;
-	outbox->batch.kinds |= RS_KIND(event->kind);
+	if (G_UNLIKELY(builder->batch.count == RS_BATCH_SIZE))
+		rs_builder_flush(builder);
+	builder->batch.events[builder->batch.count++] = event;
+	builder->batch.kinds |= RS_KIND(event->kind);
 }
 
 /* Room for an event, which the caller fills before it adds another. */
-RS_HOT_INLINE RsEvent *rs_outbox_add(RsOutbox *outbox, RsEventKind kind)
+RS_HOT_INLINE RsEvent *rs_builder_add(RsBatchBuilder *builder, RsEventKind kind)
 {
 	RsEvent *event;
 
-	if (G_UNLIKELY(outbox->batch.count == RS_BATCH_SIZE))
-		rs_outbox_flush(outbox);
-	event = &outbox->derived[outbox->batch.count];
-	outbox->batch.events[outbox->batch.count++] = event;
-	outbox->batch.kinds |= RS_KIND(kind);
+	if (G_UNLIKELY(builder->batch.count == RS_BATCH_SIZE))
+		rs_builder_flush(builder);
+	event = &builder->derived[builder->batch.count];
+	builder->batch.events[builder->batch.count++] = event;
+	builder->batch.kinds |= RS_KIND(kind);
 	return event;
 }

@@ -11,7 +11,7 @@ void rs_timers_init(RsTimers *timers, const RsCapture *capture)
 
 void rs_timers_clear(RsTimers *timers)
 {
-	rs_openings_clear(&timers->armed);
+	rs_open_intervals_clear(&timers->armed);
 }
 
 void rs_timers_note_gap(RsTimers *timers, int64_t until)
@@ -22,12 +22,12 @@ void rs_timers_note_gap(RsTimers *timers, int64_t until)
 void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t expires, const RsEvent *record,
 		   RsLevel level)
 {
-	RsOpening *armed = rs_openings_find(&timers->armed, timer);
+	RsOpenInterval *armed = rs_open_intervals_find(&timers->armed, timer);
 
 	/* hrtimer_cancel also comes just before each expiry, so cancelled timers pile up. */
 	if (!armed && timers->armed.count == RS_MAX_OPENINGS)
-		rs_openings_drop_older(&timers->armed, NULL, NULL);
-	armed = armed ? armed : rs_openings_add(&timers->armed, timer);
+		rs_open_intervals_drop_older(&timers->armed, NULL, NULL);
+	armed = armed ? armed : rs_open_intervals_add(&timers->armed, timer);
 	armed->start = record->time;
 	armed->value = expires;
 	armed->task = level == RS_IN_TASK ? record->task : 0;
@@ -65,7 +65,7 @@ static int64_t staleness(RsTimers *timers, int64_t now, const RsEvent *record)
 bool rs_timers_expire(RsTimers *timers, uint64_t timer, int64_t now, const RsEvent *record,
 		      int64_t *due, RsTaskId *armed_by)
 {
-	RsOpening *armed = rs_openings_find(&timers->armed, timer);
+	RsOpenInterval *armed = rs_open_intervals_find(&timers->armed, timer);
 	int64_t stale = staleness(timers, now, record);
 	bool is_known = armed && armed->start >= timers->gap_end && armed->start <= record->time;
 
@@ -78,6 +78,6 @@ bool rs_timers_expire(RsTimers *timers, uint64_t timer, int64_t now, const RsEve
 		*armed_by = armed->task;
 	}
 	if (armed)
-		rs_openings_remove(&timers->armed, armed);
+		rs_open_intervals_remove(&timers->armed, armed);
 	return is_known;
 }

@@ -8,7 +8,7 @@
 #define RS_TIMER_LEADS 15
 
 typedef struct {
-	RsOpenings armed; /* their values are their expiries, each on its own clock */
+	RsOpenIntervals armed; /* their values are their expiries, each on its own clock */
 	const RsCapture *capture;
 	int64_t gap_end;
 	/* How far the trace's clock was ahead of the timers' at the latest expiries. */

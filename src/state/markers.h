@@ -54,15 +54,15 @@ typedef struct {
 	GQueue order; /* of those, by when they came into use */
 	uint32_t n_asynchronous;
 	GString *text;
-} RsAnnotations;
+} RsMarkers;
 
-void rs_annotations_clear(RsAnnotations *annotations);
+void rs_markers_clear(RsMarkers *markers_);
 
 /* Takes any event. A pair of markers is handed on at its end. */
-void rs_annotations_take(RsAnnotations *annotations, const RsEvent *event);
+void rs_markers_take(RsMarkers *markers_, const RsEvent *event);
 
 /* Whether the task has begun a nested marker since this time, and not ended it. */
-bool rs_annotations_is_inside(const RsAnnotations *annotations, RsTaskId task, int64_t since);
+bool rs_markers_is_inside(const RsMarkers *markers_, RsTaskId task, int64_t since);
 
 /* Hands on the markers that never ended. */
-void rs_annotations_finish(RsAnnotations *annotations);
+void rs_markers_finish(RsMarkers *markers_);

@@ -5,13 +5,13 @@
 
 #define FIRST_SLOTS 256
 
-void rs_openings_clear(RsOpenings *openings)
+void rs_open_intervals_clear(RsOpenIntervals *openings)
 {
 	g_free(openings->slots);
-	*openings = (RsOpenings){ 0 };
+	*openings = (RsOpenIntervals){ 0 };
 }
 
-static RsOpening *slot_for(const RsOpenings *openings, uint64_t id)
+static RsOpenInterval *slot_for(const RsOpenIntervals *openings, uint64_t id)
 {
 	uint32_t mask = openings->n_slots - 1, index = rs_hash64(id) & mask;
 
@@ -20,40 +20,40 @@ static RsOpening *slot_for(const RsOpenings *openings, uint64_t id)
 	return &openings->slots[index];
 }
 
-RsOpening *rs_openings_find(const RsOpenings *openings, uint64_t id)
+RsOpenInterval *rs_open_intervals_find(const RsOpenIntervals *openings, uint64_t id)
 {
-	RsOpening *slot = openings->count ? slot_for(openings, id) : NULL;
+	RsOpenInterval *slot = openings->count ? slot_for(openings, id) : NULL;
 
 	return slot && slot->is_used ? slot : NULL;
 }
 
-static void grow(RsOpenings *openings)
+static void grow(RsOpenIntervals *openings)
 {
-	RsOpenings old = *openings;
+	RsOpenIntervals old = *openings;
 
 	openings->n_slots = MAX(2 * old.n_slots, FIRST_SLOTS);
-	openings->slots = g_new0(RsOpening, openings->n_slots);
+	openings->slots = g_new0(RsOpenInterval, openings->n_slots);
 	for (uint32_t i = 0; i < old.n_slots; i++)
 		if (old.slots[i].is_used)
 			*slot_for(openings, old.slots[i].id) = old.slots[i];
 	g_free(old.slots);
 }
 
-RsOpening *rs_openings_add(RsOpenings *openings, uint64_t id)
+RsOpenInterval *rs_open_intervals_add(RsOpenIntervals *openings, uint64_t id)
 {
-	RsOpening *slot;
+	RsOpenInterval *slot;
 
 	if (++openings->count > openings->n_slots / 2)
 		grow(openings);
 	slot = slot_for(openings, id);
-	*slot = (RsOpening){ .id = id, .is_used = true };
+	*slot = (RsOpenInterval){ .id = id, .is_used = true };
 	return slot;
 }
 
 /* Those after it move up, where that keeps them within reach of their first slot. */
-void rs_openings_remove(RsOpenings *openings, RsOpening *opening)
+void rs_open_intervals_remove(RsOpenIntervals *openings, RsOpenInterval *opening)
 {
-	RsOpening *slots = openings->slots;
+	RsOpenInterval *slots = openings->slots;
 	uint32_t mask = openings->n_slots - 1, hole = (uint32_t)(opening - slots);
 
 	for (uint32_t next = (hole + 1) & mask; slots[next].is_used; next = (next + 1) & mask) {
@@ -66,17 +66,17 @@ void rs_openings_remove(RsOpenings *openings, RsOpening *opening)
 	openings->count--;
 }
 
-void rs_openings_drop_older(RsOpenings *openings, RsOpeningFunc *take, void *data)
+void rs_open_intervals_drop_older(RsOpenIntervals *openings, RsOpenIntervalFunc *take, void *data)
 {
-	RsOpenings old = *openings;
+	RsOpenIntervals old = *openings;
 	int64_t mean = 0;
 
 	for (uint32_t i = 0; i < old.n_slots; i++)
 		mean += old.slots[i].is_used ? old.slots[i].start / old.count + 1 : 0;
-	*openings = (RsOpenings){ 0 };
+	*openings = (RsOpenIntervals){ 0 };
 	for (uint32_t i = 0; i < old.n_slots; i++) {
 		if (old.slots[i].is_used && old.slots[i].start > mean)
-			*rs_openings_add(openings, old.slots[i].id) = old.slots[i];
+			*rs_open_intervals_add(openings, old.slots[i].id) = old.slots[i];
 		else if (old.slots[i].is_used && take)
 			take(data, &old.slots[i]);
 	}

@@ -19,24 +19,24 @@ typedef struct {
 	uint16_t others; /* that are under way with the same id */
 	bool is_used, is_ambiguous, is_resumed, is_user_call, is_inner, has_inner, is_exec;
 	bool may_exit;
-} RsOpening;
+} RsOpenInterval;
 
 /* Start it zeroed. Adding or removing one moves the others. */
 typedef struct {
-	RsOpening *slots; /* those that are not used are to be passed over */
+	RsOpenInterval *slots; /* those that are not used are to be passed over */
 	uint32_t n_slots, count;
-} RsOpenings;
+} RsOpenIntervals;
 
-void rs_openings_clear(RsOpenings *openings);
+void rs_open_intervals_clear(RsOpenIntervals *openings);
 
 /* NULL if there is none. */
-RsOpening *rs_openings_find(const RsOpenings *openings, uint64_t id);
+RsOpenInterval *rs_open_intervals_find(const RsOpenIntervals *openings, uint64_t id);
 
 /* The id must be new. Returns it zeroed but for its id. */
-RsOpening *rs_openings_add(RsOpenings *openings, uint64_t id);
+RsOpenInterval *rs_open_intervals_add(RsOpenIntervals *openings, uint64_t id);
 
-void rs_openings_remove(RsOpenings *openings, RsOpening *opening);
+void rs_open_intervals_remove(RsOpenIntervals *openings, RsOpenInterval *opening);
 
 /* Makes room by removing those that began no later than the mean. `take` may be NULL. */
-typedef void RsOpeningFunc(void *data, const RsOpening *opening);
-void rs_openings_drop_older(RsOpenings *openings, RsOpeningFunc *take, void *data);
+typedef void RsOpenIntervalFunc(void *data, const RsOpenInterval *opening);
+void rs_open_intervals_drop_older(RsOpenIntervals *openings, RsOpenIntervalFunc *take, void *data);

@@ -56,14 +56,14 @@ static void note_untraced(RsScheduler *scheduler, unsigned int cpu)
 }
 
 void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
-		       RsOutbox *outbox)
+		       RsBatchBuilder *builder)
 {
 	const RsCapture *capture = coverage->reading->capture;
 	unsigned int n_cpus = capture->n_cpus;
 
 	*scheduler = (RsScheduler){ .coverage = coverage,
 				    .tasks = tasks,
-				    .outbox = outbox,
+				    .builder = builder,
 				    .n_cpus = n_cpus,
 				    .cpus = g_new0(RsCpuSchedule, n_cpus),
 				    .may_have_waking = may_decode_waking(coverage->reading),
@@ -106,9 +106,9 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 {
 	const RsTaskSchedule *task = &scheduler->states[id];
 
-	if (!rs_outbox_wants(scheduler->outbox, kind))
+	if (!rs_builder_wants(scheduler->builder, kind))
 		return;
-	*rs_outbox_add(scheduler->outbox, kind) = (RsEvent){
+	*rs_builder_add(scheduler->builder, kind) = (RsEvent){
 		.time = end,
 		.task = id,
 		.cpu = (uint16_t)cpu,
@@ -199,9 +199,9 @@ RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTas
 {
 	const RsCpuSchedule *cpu = &scheduler->cpus[number];
 
-	if (!rs_outbox_wants(scheduler->outbox, RS_EVENT_SPAN))
+	if (!rs_builder_wants(scheduler->builder, RS_EVENT_SPAN))
 		return;
-	*rs_outbox_add(scheduler->outbox, RS_EVENT_SPAN) = (RsEvent){
+	*rs_builder_add(scheduler->builder, RS_EVENT_SPAN) = (RsEvent){
 		.time = end,
 		.span_tid = scheduler->tasks->items[task].tid,
 		.end_prio = end_prio,

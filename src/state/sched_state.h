@@ -25,7 +25,7 @@ typedef struct RsTaskSchedule RsTaskSchedule;
 typedef struct {
 	const RsCoverage *coverage;
 	const RsTasks *tasks;
-	RsOutbox *outbox;
+	RsBatchBuilder *builder;
 	unsigned int n_cpus;
 	RsCpuSchedule *cpus;
 	RsTaskSchedule *states;
@@ -42,7 +42,7 @@ typedef struct {
 } RsScheduler;
 
 void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
-		       RsOutbox *outbox);
+		       RsBatchBuilder *builder);
 void rs_scheduler_clear(RsScheduler *scheduler);
 
 void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev,

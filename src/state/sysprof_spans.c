@@ -21,8 +21,8 @@ bool rs_slice_to_span(RsScheduler *scheduler, RsIdentity *identity, const RsEven
 	/* The mark has a thread's name, but may have its process's id. */
 	if (task && !tasks->items[task].name)
 		tasks->items[task].name = name;
-	if (rs_outbox_wants(scheduler->outbox, RS_EVENT_SPAN))
-		*rs_outbox_add(scheduler->outbox, RS_EVENT_SPAN) = (RsEvent){
+	if (rs_builder_wants(scheduler->builder, RS_EVENT_SPAN))
+		*rs_builder_add(scheduler->builder, RS_EVENT_SPAN) = (RsEvent){
 			.time = slice->time,
 			.span_tid = slice->tid,
 			.end_prio = RS_NO_PRIO,

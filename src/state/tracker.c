@@ -32,7 +32,7 @@ struct RsTracker {
 	int64_t seam; /* just after the latest buffer that ended before the next began */
 	uint32_t suspend_cuts;
 	int64_t overlapping_slices;
-	RsOutbox outbox;
+	RsBatchBuilder builder;
 };
 
 RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wanted,
@@ -42,13 +42,13 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 
 	tracker->gaps = RS_NO_GAPS;
 	tracker->seam = RS_BEFORE_ALL_TIME;
-	tracker->outbox.wanted = wanted;
-	tracker->outbox.deliver = deliver;
-	tracker->outbox.deliver_data = data;
+	tracker->builder.wanted = wanted;
+	tracker->builder.deliver = deliver;
+	tracker->builder.deliver_data = data;
 	tracker->last_callers = g_new0(RsTaskId, reading->capture->n_cpus);
 	rs_coverage_init(&tracker->coverage, reading);
 	rs_identity_init(&tracker->identity, reading->capture, tasks);
-	rs_scheduler_init(&tracker->scheduler, &tracker->coverage, tasks, &tracker->outbox);
+	rs_scheduler_init(&tracker->scheduler, &tracker->coverage, tasks, &tracker->builder);
 	rs_suspends_init(&tracker->suspends, reading->capture);
 	if (reading->capture->sources->len > 1)
 		tracker->same_run = rs_same_run_new(reading->capture);
@@ -98,7 +98,7 @@ RS_HOT_INLINE void take_call(RsTracker *tracker, RsEvent *event)
 		tracker->last_calls[task].time = event->time;
 	}
 	event->task = task;
-	rs_outbox_forward(&tracker->outbox, event);
+	rs_builder_forward(&tracker->builder, event);
 }
 
 /* The same task's next calls on that CPU need no checks. Returns the last one's index. */
@@ -108,7 +108,7 @@ static size_t take_call_run(RsTracker *tracker, const RsBatch *batch, size_t fir
 	const RsKindSet kinds = tracker->coverage.streams[model->stream].accepted & RS_KINDS_CALL;
 	const RsTaskId task = model->task;
 	const uint16_t stream = model->stream;
-	RsBatch *out = &tracker->outbox.batch;
+	RsBatch *out = &tracker->builder.batch;
 	size_t end = first + 1 + MIN(batch->count - first - 1, RS_BATCH_SIZE - out->count);
 	RsEvent **next = out->events + out->count;
 	RsKindSet seen = 0;
@@ -210,8 +210,8 @@ static void cut_at_suspend(RsTracker *tracker, int64_t time)
 		    tracker->coverage.buffer_ended[stream->buffer->index])
 			continue;
 		take_loss(tracker, &loss);
-		if (rs_outbox_wants(&tracker->outbox, RS_EVENT_LOSS))
-			*rs_outbox_add(&tracker->outbox, RS_EVENT_LOSS) = loss;
+		if (rs_builder_wants(&tracker->builder, RS_EVENT_LOSS))
+			*rs_builder_add(&tracker->builder, RS_EVENT_LOSS) = loss;
 	}
 }
 
@@ -283,9 +283,9 @@ RS_HOT_INLINE void prefetch_names(const RsEvent *event)
 
 void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 {
-	RsOutbox *outbox = &tracker->outbox;
+	RsBatchBuilder *builder = &tracker->builder;
 	RsKindSet forwarded =
-		rs_outbox_wants(outbox, RS_EVENT_GENERIC) ? ~(RsKindSet)0 : outbox->wanted;
+		rs_builder_wants(builder, RS_EVENT_GENERIC) ? ~(RsKindSet)0 : builder->wanted;
 
 	if (tracker->same_run)
 		rs_same_run_consume(tracker->same_run, batch);
@@ -312,23 +312,23 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 				take_loss(tracker, event);
 			else
 				end_buffer(tracker, event);
-			if (rs_outbox_wants(outbox, event->kind))
-				rs_outbox_forward(outbox, event);
+			if (rs_builder_wants(builder, event->kind))
+				rs_builder_forward(builder, event);
 			continue;
 		}
 		take_state(tracker, event);
 		if (forwarded & RS_KIND(event->kind)) {
 			event->task = rs_identity_find(&tracker->identity, event->tid, event);
-			rs_outbox_forward(outbox, event);
+			rs_builder_forward(builder, event);
 		}
 	}
-	rs_outbox_flush(outbox);
+	rs_builder_flush(builder);
 }
 
 void rs_tracker_finish(RsTracker *tracker)
 {
 	rs_scheduler_finish(&tracker->scheduler);
-	rs_outbox_flush(&tracker->outbox);
+	rs_builder_flush(&tracker->builder);
 }
 
 RsConflict rs_tracker_conflict(const RsTracker *tracker)

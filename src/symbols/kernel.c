@@ -341,17 +341,17 @@ static void withdraw_guesses(RsKernel *kernel, RsFunctions *functions)
 			      "where they say, so they are from another boot or build";
 }
 
-static RsFunctionId add_found(const RsKernel *kernel, RsFunctions *functions, RsFindingKey key,
+static RsFunctionId add_found(const RsKernel *kernel, RsFunctions *functions, RsSymbolCacheKey key,
 			      const char *name, const char *module)
 {
 	if (!kernel->last_boot)
-		rs_findings_add(kernel->options->findings, key, name, module);
+		rs_symbol_cache_add(kernel->options->findings, key, name, module);
 	return rs_functions_add(functions, name, module, false);
 }
 
 /* From the list and vmlinux. 0 if neither has it. */
 static RsFunctionId find_in_symbols(const RsKernel *kernel, RsFunctions *functions,
-				    RsFindingKey key, const RsMappedRange *mapped)
+				    RsSymbolCacheKey key, const RsMappedRange *mapped)
 {
 	g_autofree char *from_vmlinux = NULL;
 	const char *name, *module;
@@ -376,12 +376,12 @@ RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_
 	uint64_t address = shown - is_return;
 	const RsMappedRange *made = rs_space_find(kernel->made_at_run_time, address);
 	const RsMappedRange *mapped = rs_space_find(kernel->modules, address);
-	RsFindingKey key = { .kind = RS_FOUND_IN_KERNEL,
-			     .source = (int)kernel->source->index + 1,
-			     .address = address };
+	RsSymbolCacheKey key = { .kind = RS_FOUND_IN_KERNEL,
+				 .source = (int)kernel->source->index + 1,
+				 .address = address };
 	/* What `import` found may have been for this boot's addresses. */
-	const RsFinding *stored =
-		kernel->last_boot ? NULL : rs_findings_find(kernel->capture->findings, key);
+	const RsCachedSymbol *stored =
+		kernel->last_boot ? NULL : rs_symbol_cache_find(kernel->capture->findings, key);
 	const RsNamedFunction *named = rs_named_code_find(kernel->source->named_code, address);
 	const char *recorded = rs_recorded_names_find_in_file(kernel->source->recorded_names,
 							      RS_KERNEL_FILE, address);

@@ -11,6 +11,6 @@ typedef struct {
 	const RsFile *kallsyms; /* these two outrank the inputs' own lists */
 	RsBinary *vmlinux;
 	RsSearchPaths paths;
-	RsFindings *findings; /* collects what is found, if it is not NULL */
+	RsSymbolCache *findings; /* collects what is found, if it is not NULL */
 	RsAudience *audience; /* narrowed by each file that gives names, likewise */
 } RsSymbolOptions;

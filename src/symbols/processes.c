@@ -216,17 +216,17 @@ void rs_processes_map(RsProcesses *processes, const RsEvent *event)
 static RsBinary *binary_of(const RsProcesses *processes, RsModule *module)
 {
 	if (G_UNLIKELY(!module->searched)) {
-		RsFindingKey key = { .kind = RS_FOUND_BINARY, .binary = module->identity };
+		RsSymbolCacheKey key = { .kind = RS_FOUND_BINARY, .binary = module->identity };
 
 		module->searched = true;
-		module->was_found = rs_findings_find(processes->capture->findings, key);
+		module->was_found = rs_symbol_cache_find(processes->capture->findings, key);
 		module->binary = rs_binary_find(&processes->options->paths, module->host_path,
 						&module->build_id, &module->problem);
 		rs_map_init(&module->functions);
 		if (module->binary)
 			rs_binary_narrow_audience(module->binary, processes->options->audience);
 		if (module->binary || module->was_found)
-			rs_findings_add(processes->options->findings, key, "", "");
+			rs_symbol_cache_add(processes->options->findings, key, "", "");
 	}
 	return module->binary;
 }
@@ -247,10 +247,10 @@ RsBinary *rs_process_locate(void *data, uint64_t address, uint64_t *in_binary)
 static char *name_in_module(const RsProcess *process, const RsSource *source,
 			    const RsModule *module, uint64_t offset, uint64_t in_process)
 {
-	RsFindingKey key = { .kind = RS_FOUND_IN_BINARY,
-			     .address = offset,
-			     .binary = module->identity };
-	const RsFinding *stored = rs_findings_find(process->owner->capture->findings, key);
+	RsSymbolCacheKey key = { .kind = RS_FOUND_IN_BINARY,
+				 .address = offset,
+				 .binary = module->identity };
+	const RsCachedSymbol *stored = rs_symbol_cache_find(process->owner->capture->findings, key);
 	char *name = stored ? g_strdup(stored->name) : NULL;
 	uint64_t address;
 
@@ -264,7 +264,7 @@ static char *name_in_module(const RsProcess *process, const RsSource *source,
 				 g_strdup(rs_recorded_names_find(source->recorded_names,
 								 process->pid, in_process));
 	}
-	rs_findings_add(process->owner->options->findings, key, name, "");
+	rs_symbol_cache_add(process->owner->options->findings, key, name, "");
 	return name;
 }
 
@@ -316,16 +316,16 @@ static RsJitMap *load_jit_map(const RsProcess *process, const RsSource *source)
 
 static const char *name_unmapped(const RsProcess *process, const RsSource *source, uint64_t address)
 {
-	RsFindingKey key = { .kind = RS_FOUND_IN_JIT_MAP,
-			     .source = (int)source->index + 1,
-			     .pid = process->pid,
-			     .address = address };
-	const RsFinding *stored = rs_findings_find(process->owner->capture->findings, key);
+	RsSymbolCacheKey key = { .kind = RS_FOUND_IN_JIT_MAP,
+				 .source = (int)source->index + 1,
+				 .pid = process->pid,
+				 .address = address };
+	const RsCachedSymbol *stored = rs_symbol_cache_find(process->owner->capture->findings, key);
 	const char *name = stored ? stored->name : rs_jit_map_find(process->jit_map, address);
 
 	if (!name)
 		return rs_recorded_names_find(source->recorded_names, process->pid, address);
-	rs_findings_add(process->owner->options->findings, key, name, "");
+	rs_symbol_cache_add(process->owner->options->findings, key, name, "");
 	return name;
 }
 

@@ -140,17 +140,17 @@ static void add_frame(Walk *walk, uint64_t context, uint64_t address, bool is_re
 static size_t unwind(const Walk *walk, const RsSample *sample, uint64_t *frames)
 {
 	const RsSymbolOptions *options = walk->symbols->options;
-	const RsFindings *stored = walk->symbols->capture->findings;
-	uint64_t hash = stored || options->findings ? rs_findings_hash(walk->pid, sample) : 0;
-	size_t count = rs_findings_find_stack(stored, hash, frames);
+	const RsSymbolCache *stored = walk->symbols->capture->findings;
+	uint64_t hash = stored || options->findings ? rs_symbol_cache_hash(walk->pid, sample) : 0;
+	size_t count = rs_symbol_cache_find_stack(stored, hash, frames);
 
 	if (!count || options->paths.symfs || options->paths.path_maps) {
 		size_t found =
 			rs_unwind(sample, rs_process_locate, walk->process, frames, RS_MAX_DEPTH);
 
-		count = found >= count ? found : rs_findings_find_stack(stored, hash, frames);
+		count = found >= count ? found : rs_symbol_cache_find_stack(stored, hash, frames);
 	}
-	rs_findings_add_stack(options->findings, hash, frames, count);
+	rs_symbol_cache_add_stack(options->findings, hash, frames, count);
 	return count;
 }
 

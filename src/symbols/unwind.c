@@ -70,7 +70,7 @@ static void locate_frame(const Walk *walk, Frame *frame)
 		frame->binary = NULL;
 }
 
-RS_HOT_INLINE bool compute(const Walk *walk, const RsRule *rule, const Frame *frame,
+RS_HOT_INLINE bool compute(const Walk *walk, const RsCfiRule *rule, const Frame *frame,
 			   uint64_t *value)
 {
 	if (rule->ops)
@@ -81,13 +81,14 @@ RS_HOT_INLINE bool compute(const Walk *walk, const RsRule *rule, const Frame *fr
 	return true;
 }
 
-RS_HOT_INLINE bool apply(const Walk *walk, const RsRule *rule, const Frame *frame, uint64_t *value)
+RS_HOT_INLINE bool apply(const Walk *walk, const RsCfiRule *rule, const Frame *frame,
+			 uint64_t *value)
 {
 	return compute(walk, rule, frame, value) &&
 	       (!rule->is_address || rs_stack_read(&walk->stack, *value, value));
 }
 
-static bool restore(const Walk *walk, const RsRule *rule, const Frame *frame, uint64_t *value)
+static bool restore(const Walk *walk, const RsCfiRule *rule, const Frame *frame, uint64_t *value)
 {
 	if (apply(walk, rule, frame, value))
 		return true;
@@ -113,7 +114,7 @@ static bool step_by_rules(const Walk *walk, const RsFrameRules *rules, Frame *fr
 		rs_registers_set(registers, __builtin_ctzll(left),
 				 frame->registers.values[__builtin_ctzll(left)]);
 	caller->floor = cfa;
-	for (const RsRule *rule = rules->saved; rule < rules->saved + rules->n_saved; rule++) {
+	for (const RsCfiRule *rule = rules->saved; rule < rules->saved + rules->n_saved; rule++) {
 		if (!restore(walk, rule, frame, &value))
 			continue;
 		if (rule->target == walk->abi->sp)

@@ -135,7 +135,7 @@ static uint8_t tracked(uint64_t number)
 }
 
 /* libdw gives every rule as an expression. Those that match no pattern here, it keeps for us. */
-static bool compile(const Dwarf_Op *ops, size_t n_ops, RsRule *rule)
+static bool compile(const Dwarf_Op *ops, size_t n_ops, RsCfiRule *rule)
 {
 	if (n_ops == 1 && (ops[0].atom == DW_OP_bregx || ops[0].atom == DW_OP_regx)) {
 		rule->base = tracked(ops[0].number);
@@ -154,7 +154,7 @@ static bool compile(const Dwarf_Op *ops, size_t n_ops, RsRule *rule)
 	return true;
 }
 
-static RegisterState read_register(Dwarf_Frame *frame, int number, RsRule *rule)
+static RegisterState read_register(Dwarf_Frame *frame, int number, RsCfiRule *rule)
 {
 	Dwarf_Op buffer[3], *ops;
 	size_t n_ops;
@@ -198,7 +198,7 @@ static void read_rules(Dwarf_Frame *frame, const RsAbi *abi, RsFrameRules *rules
 			 !compile(ops, n_ops, &rules->cfa) ||
 			 !read_return_address(frame, abi, rules);
 	for (int number = 0; !rules->is_last && number < abi->pc; number++) {
-		RsRule *rule = &rules->saved[rules->n_saved];
+		RsCfiRule *rule = &rules->saved[rules->n_saved];
 
 		/* With no rule, the ABI decides: libdw's defaults miss x86-64's rbx. */
 		if (read_register(frame, number, rule) != REGISTER_SAVED) {
@@ -213,7 +213,7 @@ static void read_rules(Dwarf_Frame *frame, const RsAbi *abi, RsFrameRules *rules
 
 static uint32_t keep(RsFrameTable *table, const RsFrameRules *rules)
 {
-	size_t size = offsetof(RsFrameRules, saved) + rules->n_saved * sizeof(RsRule);
+	size_t size = offsetof(RsFrameRules, saved) + rules->n_saved * sizeof(RsCfiRule);
 	g_autoptr(GBytes) key = g_bytes_new(rules, size);
 	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(table->ids, key));
 

@@ -12,7 +12,7 @@ typedef struct {
 	uint8_t n_ops;
 	uint8_t base, target;
 	bool is_address; /* the value is on the stack there */
-} RsRule;
+} RsCfiRule;
 
 typedef struct {
 	bool is_last; /* there is no caller, or no way to it */
@@ -20,8 +20,8 @@ typedef struct {
 	bool loses_sp; /* the CFA is only a lower bound */
 	uint8_t n_saved;
 	uint64_t unchanged; /* a bit for each register */
-	RsRule cfa, return_address;
-	RsRule saved[RS_MOST_REGISTERS];
+	RsCfiRule cfa, return_address;
+	RsCfiRule saved[RS_MOST_REGISTERS];
 } RsFrameRules;
 
 typedef struct RsFrameTable RsFrameTable;

@@ -42,7 +42,7 @@ void rs_probes_init(RsProbes *probes, const RsCapture *capture)
 		.by_source = g_new(RsHook **, capture->sources->len),
 		.by_stream = g_new(RsHook **, capture->streams->len),
 		.hooks = g_ptr_array_new_with_free_func(g_free),
-		.speakers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+		.owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 	};
 	for (unsigned int i = 0; i < capture->sources->len; i++)
 		probes->by_source[i] = g_new0(RsHook *, rs_capture_source(capture, i)->types->len);
@@ -58,7 +58,7 @@ void rs_probes_clear(RsProbes *probes)
 	g_free(probes->by_source);
 	g_free(probes->by_stream);
 	g_ptr_array_unref(probes->hooks);
-	g_hash_table_unref(probes->speakers);
+	g_hash_table_unref(probes->owners);
 }
 
 static const RsNamedField *find_field(const GArray *fields, const char *names)
@@ -95,16 +95,16 @@ static bool bind_fields(RsHook *hook, const RsProbe *probe)
 	return true;
 }
 
-static uint16_t *speakers_of(RsProbes *probes, const RsEventType *type)
+static uint16_t *owners_of(RsProbes *probes, const RsEventType *type)
 {
 	g_autofree char *name = g_strconcat(type->system, ":", type->name, NULL);
-	uint16_t *speakers = g_hash_table_lookup(probes->speakers, name);
+	uint16_t *owners = g_hash_table_lookup(probes->owners, name);
 
-	if (!speakers) {
-		speakers = g_new0(uint16_t, probes->capture->n_cpus);
-		g_hash_table_insert(probes->speakers, g_steal_pointer(&name), speakers);
+	if (!owners) {
+		owners = g_new0(uint16_t, probes->capture->n_cpus);
+		g_hash_table_insert(probes->owners, g_steal_pointer(&name), owners);
 	}
-	return speakers;
+	return owners;
 }
 
 static void attach(RsProbes *probes, RsHook **link, const RsHook *model)
@@ -113,7 +113,7 @@ static void attach(RsProbes *probes, RsHook **link, const RsHook *model)
 
 	hook->number = probes->hooks->len;
 	hook->kind = hook->type->kind == RS_EVENT_GENERIC ? RS_EVENT_PICKED : hook->type->kind;
-	hook->speakers = speakers_of(probes, hook->type);
+	hook->owners = owners_of(probes, hook->type);
 	probes->kinds |= RS_KIND(hook->kind);
 	g_ptr_array_add(probes->hooks, hook);
 	if (*link)
@@ -170,12 +170,12 @@ void rs_probes_end_buffer(RsProbes *probes, const RsEvent *event)
 	const RsBuffer *buffer = rs_capture_stream(capture, event->stream)->buffer;
 
 	for (unsigned int i = 0; i < probes->hooks->len; i++) {
-		uint16_t *speakers = ((RsHook *)probes->hooks->pdata[i])->speakers;
+		uint16_t *owners = ((RsHook *)probes->hooks->pdata[i])->owners;
 
 		for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
-			if (speakers[cpu] &&
-			    rs_capture_stream(capture, speakers[cpu] - 1U)->buffer == buffer)
-				speakers[cpu] = 0;
+			if (owners[cpu] &&
+			    rs_capture_stream(capture, owners[cpu] - 1U)->buffer == buffer)
+				owners[cpu] = 0;
 	}
 }
 

@@ -20,7 +20,7 @@ struct RsHook {
 	uint32_t min_size;
 	uint8_t kind;
 	/* For each CPU: the stream whose records of this name count, plus one. */
-	uint16_t *speakers;
+	uint16_t *owners;
 };
 
 struct RsProbes {
@@ -28,7 +28,7 @@ struct RsProbes {
 	RsKindSet kinds;
 	RsHook ***by_source, ***by_stream; /* then by type */
 	GPtrArray *hooks;
-	GHashTable *speakers; /* by the event's name */
+	GHashTable *owners; /* by the event's name */
 	int64_t duplicates; /* records that another instance or input holds too */
 };
 
@@ -59,13 +59,12 @@ RS_HOT_INLINE const RsHook *rs_probes_find(RsProbes *probes, const RsEvent *even
 						  NULL;
 	if (!hook || hook->kind != event->kind || event->size < hook->min_size)
 		return NULL;
-	if (G_UNLIKELY(event->cpu != RS_NO_CPU &&
-		       hook->speakers[event->cpu] != event->stream + 1)) {
-		if (hook->speakers[event->cpu]) {
+	if (G_UNLIKELY(event->cpu != RS_NO_CPU && hook->owners[event->cpu] != event->stream + 1)) {
+		if (hook->owners[event->cpu]) {
 			probes->duplicates++;
 			return NULL;
 		}
-		hook->speakers[event->cpu] = event->stream + 1;
+		hook->owners[event->cpu] = event->stream + 1;
 	}
 	return hook;
 }

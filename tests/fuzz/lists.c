@@ -34,9 +34,9 @@ static void read_jit_map(char *text)
 
 static void read_findings(char *text)
 {
-	g_autoptr(RsFindings) findings = rs_findings_new();
+	g_autoptr(RsSymbolCache) findings = rs_symbol_cache_new();
 
-	rs_findings_read(findings, text, 1);
+	rs_symbol_cache_read(findings, text, 1);
 }
 
 static void read_manifest(char *text)

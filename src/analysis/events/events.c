@@ -108,7 +108,7 @@ static void emit(void *state, G_GNUC_UNUSED const RsTable *table, RsSink *sink)
 	rs_event_rows_end(&((EventList *)state)->rows, sink);
 }
 
-const RsPassClass rs_event_list_pass = {
+const RsPassClass rs_events_pass = {
 	.tables = (const RsTable *const[]){ &rs_event_rows_table, NULL },
 	.subscribe = subscribe,
 	.begin = begin,

@@ -7,7 +7,7 @@
 
 typedef struct {
 	const RsContext *context;
-	RsAnnotations annotations;
+	RsMarkers markers_;
 	bool wants_logs;
 	bool flowing;
 } Events;
@@ -162,7 +162,7 @@ static void *begin(const RsContext *context)
 
 	events->context = context;
 	events->wants_logs = rs_question_wants(context->question, &logs_table);
-	events->annotations = (RsAnnotations){
+	events->markers_ = (RsMarkers){
 		.capture = context->capture,
 		.take_mark = rs_question_wants(context->question, &marks_table) ? flow_mark : NULL,
 		.take_value =
@@ -174,7 +174,7 @@ static void *begin(const RsContext *context)
 
 static void destroy(void *state)
 {
-	rs_annotations_clear(&((Events *)state)->annotations);
+	rs_markers_clear(&((Events *)state)->markers_);
 	g_free(state);
 }
 
@@ -184,7 +184,7 @@ static void consume(void *state, const RsBatch *batch)
 
 	for (size_t i = 0; i < batch->count; i++) {
 		if (batch->events[i]->kind != RS_EVENT_LOG)
-			rs_annotations_take(&events->annotations, batch->events[i]);
+			rs_markers_take(&events->markers_, batch->events[i]);
 		else if (events->wants_logs)
 			flow_log(events, batch->events[i]);
 	}
@@ -192,7 +192,7 @@ static void consume(void *state, const RsBatch *batch)
 
 static void finish(void *state)
 {
-	rs_annotations_finish(&((Events *)state)->annotations);
+	rs_markers_finish(&((Events *)state)->markers_);
 }
 
 static void emit_files(const RsSource *source, RsSink *sink)
@@ -218,7 +218,7 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 	sink->end(sink, 0);
 }
 
-const RsPassClass rs_events_pass = {
+const RsPassClass rs_marker_tables_pass = {
 	.tables = (const RsTable *const[]){ &marks_table, &counters_table, &logs_table,
 					    &files_table, NULL },
 	.subscribe = subscribe,

@@ -382,7 +382,7 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 	sink->end(sink, 0);
 }
 
-const RsPassClass rs_inventory_pass = {
+const RsPassClass rs_info_pass = {
 	.tables = (const RsTable *const[]){ &sources_table, &properties_table, &buffers_table,
 					    &counts_table, &binaries_table, &commands_table,
 					    &rs_advice_table, NULL },

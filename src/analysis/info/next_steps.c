@@ -23,7 +23,7 @@ static void append_inputs(GString *out, const RsCapture *capture)
 	const char *last = NULL;
 
 	for (unsigned int i = 0; i < capture->sources->len; i++) {
-		const RsOrigin *origin = &rs_capture_source(capture, i)->origin;
+		const RsSourceFiles *origin = &rs_capture_source(capture, i)->origin;
 
 		/* Loose page files are several inputs, and one source. */
 		for (unsigned int j = 0; j < origin->inputs->len; j++) {

@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
 	const RsContext *context;
-	RsKinds kinds;
+	RsLatencyKinds kinds;
 	Buffer *buffers;
 	Cpu *cpus;
 	int64_t *known_until; /* for each task: the end of its latest sure interval */
@@ -61,7 +61,7 @@ static const RsTable blind_spots_table = {
 
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription, GError **error)
 {
-	g_auto(RsKinds) kinds = { 0 };
+	g_auto(RsLatencyKinds) kinds = { 0 };
 
 	subscription->kinds |= RS_KINDS_SCHEDULER | RS_KINDS_INTERVAL | RS_KIND(RS_EVENT_LOSS);
 	return rs_kinds_choose(&kinds, question, "wakeup", error);

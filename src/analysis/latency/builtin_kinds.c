@@ -4,7 +4,7 @@
 #include "base/map.h"
 
 #define SWITCHES RS_KIND(RS_EVENT_SWITCH)
-#define RULES(...) ((const RsRule[]){ __VA_ARGS__, { .end = NULL } })
+#define RULES(...) ((const RsPairRule[]){ __VA_ARGS__, { .end = NULL } })
 #define RECORD(what) "trace-cmd record " what " COMMAND"
 #define NEEDS_RECORDS(kind, description, record, ...) \
 	.need = { "--kind " kind, NULL, { 0 }, description, record, { __VA_ARGS__ } }

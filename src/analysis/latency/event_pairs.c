@@ -39,13 +39,13 @@ typedef struct {
 
 struct RsPairs {
 	const RsContext *context;
-	const RsKinds *kinds;
+	const RsLatencyKinds *kinds;
 	RsKeySet *keys;
 	RsCaseFunc *take;
 	void *data;
 
 	RsProbes probes;
-	RsOpenings open;
+	RsOpenIntervals open;
 	RsMap cached_keys;
 	RsSyscalls *syscalls;
 	GString *name;
@@ -61,8 +61,8 @@ struct RsPairs {
 	uint32_t task_capacity;
 };
 
-static void add_probe(RsProbes *probes, const char *events, const RsRule *rule, unsigned int kind,
-		      Step step)
+static void add_probe(RsProbes *probes, const char *events, const RsPairRule *rule,
+		      unsigned int kind, Step step)
 {
 	RsProbe probe = { events, { NULL } };
 
@@ -76,11 +76,13 @@ static void add_probe(RsProbes *probes, const char *events, const RsRule *rule, 
 }
 
 /* Ends come first, so that one event can end a case and start the next. */
-static void bind(RsProbes *probes, const RsCapture *capture, const RsKinds *kinds, bool has_thresh)
+static void bind(RsProbes *probes, const RsCapture *capture, const RsLatencyKinds *kinds,
+		 bool has_thresh)
 {
 	rs_probes_init(probes, capture);
 	for (unsigned int kind = 0; kind < kinds->count; kind++) {
-		for (const RsRule *rule = kinds->items[kind]->rules; rule && rule->end; rule++) {
+		for (const RsPairRule *rule = kinds->items[kind]->rules; rule && rule->end;
+		     rule++) {
 			if (rule->is_for_thresh && !has_thresh)
 				continue;
 			add_probe(probes, rule->end, rule, kind, ENDS);
@@ -90,7 +92,7 @@ static void bind(RsProbes *probes, const RsCapture *capture, const RsKinds *kind
 	}
 }
 
-void rs_pairs_subscribe(const RsKinds *kinds, RsSubscription *subscription)
+void rs_pairs_subscribe(const RsLatencyKinds *kinds, RsSubscription *subscription)
 {
 	RsProbes probes;
 
@@ -110,7 +112,7 @@ static int64_t *new_times(unsigned int count)
 	return times;
 }
 
-RsPairs *rs_pairs_new(const RsContext *context, const RsKinds *kinds, RsKeySet *keys,
+RsPairs *rs_pairs_new(const RsContext *context, const RsLatencyKinds *kinds, RsKeySet *keys,
 		      RsCaseFunc *take, void *data)
 {
 	const RsCapture *capture = context->capture;
@@ -136,7 +138,7 @@ RsPairs *rs_pairs_new(const RsContext *context, const RsKinds *kinds, RsKeySet *
 void rs_pairs_free(RsPairs *pairs)
 {
 	rs_probes_clear(&pairs->probes);
-	rs_openings_clear(&pairs->open);
+	rs_open_intervals_clear(&pairs->open);
 	rs_map_clear(&pairs->cached_keys);
 	rs_syscalls_free(pairs->syscalls);
 	g_string_free(pairs->name, TRUE);
@@ -160,7 +162,7 @@ static unsigned int kind_of(const RsHook *hook)
 
 static Key key_of(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 {
-	const RsRule *rule = hook->data;
+	const RsPairRule *rule = hook->data;
 	uint64_t digest =
 		rs_digest_add(rs_hook_digest(hook, RS_PAIRING_FIELDS, RS_NAMING_FIELDS, event),
 			      (uint64_t)hook->number << 16 | (rule->key_has_cpu ? event->cpu : 0));
@@ -180,7 +182,7 @@ static Key key_of(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 
 static RsExtent extent_of(const RsHook *hook, const RsEvent *event)
 {
-	const RsRule *rule = hook->data;
+	const RsPairRule *rule = hook->data;
 
 	if (rule->locate)
 		return rule->locate(hook, event);
@@ -190,7 +192,7 @@ static RsExtent extent_of(const RsHook *hook, const RsEvent *event)
 
 static uint64_t id_of(const RsHook *hook, const RsEvent *event, RsExtent extent)
 {
-	const RsRule *rule = hook->data;
+	const RsPairRule *rule = hook->data;
 	bool by_cpu = rule->scope == RS_SAME_CPU || rule->scope == RS_SAME_TASK_AND_CPU;
 
 	return rs_digest_add(extent.space + extent.from,
@@ -203,7 +205,7 @@ static uint64_t id_inside(uint64_t id)
 	return rs_digest_add(id, 0);
 }
 
-static const RsHook *starter_of(const RsPairs *pairs, const RsOpening *opening)
+static const RsHook *starter_of(const RsPairs *pairs, const RsOpenInterval *opening)
 {
 	return pairs->probes.hooks->pdata[opening->value];
 }
@@ -213,7 +215,7 @@ static unsigned int buffer_of(const RsPairs *pairs, unsigned int stream)
 	return rs_capture_stream(pairs->context->capture, stream)->buffer->index;
 }
 
-static const RsRule *rule_of(const RsPairs *pairs, const RsOpening *opening)
+static const RsPairRule *rule_of(const RsPairs *pairs, const RsOpenInterval *opening)
 {
 	return starter_of(pairs, opening)->data;
 }
@@ -223,7 +225,7 @@ static TaskCalls calls_of(const RsPairs *pairs, RsTaskId task)
 	return task < pairs->task_capacity ? pairs->calls[task] : (TaskCalls){ 0 };
 }
 
-static bool calls_broke(const RsPairs *pairs, const RsOpening *opening)
+static bool calls_broke(const RsPairs *pairs, const RsOpenInterval *opening)
 {
 	TaskCalls calls = calls_of(pairs, opening->task);
 	int64_t since = opening->is_user_call ? calls.gap_in_all : calls.gap_in_kernel;
@@ -231,7 +233,7 @@ static bool calls_broke(const RsPairs *pairs, const RsOpening *opening)
 	return since && since > opening->start;
 }
 
-static bool touches_gap(const RsPairs *pairs, const RsOpening *opening)
+static bool touches_gap(const RsPairs *pairs, const RsOpenInterval *opening)
 {
 	RsScope scope = rule_of(pairs, opening)->scope;
 
@@ -242,7 +244,7 @@ static bool touches_gap(const RsPairs *pairs, const RsOpening *opening)
 	return pairs->buffers_since[buffer_of(pairs, opening->stream)] > opening->start;
 }
 
-static RsCase case_of(const RsPairs *pairs, const RsOpening *opening, int64_t end)
+static RsCase case_of(const RsPairs *pairs, const RsOpenInterval *opening, int64_t end)
 {
 	return (RsCase){ .start = opening->start,
 			 .end = MAX(end, opening->start),
@@ -263,7 +265,7 @@ static void yield(const RsPairs *pairs, const RsCase *found)
 }
 
 /* Its end is missing. With no bound, `latest` is RS_AFTER_ALL_TIME. */
-static void exclude(const RsPairs *pairs, const RsOpening *opening, int64_t latest)
+static void exclude(const RsPairs *pairs, const RsOpenInterval *opening, int64_t latest)
 {
 	RsCase found = case_of(pairs, opening, latest);
 
@@ -274,7 +276,7 @@ static void exclude(const RsPairs *pairs, const RsOpening *opening, int64_t late
 		yield(pairs, &found);
 }
 
-static void give_up(void *data, const RsOpening *opening)
+static void give_up(void *data, const RsOpenInterval *opening)
 {
 	RsPairs *pairs = data;
 
@@ -282,11 +284,11 @@ static void give_up(void *data, const RsOpening *opening)
 	exclude(pairs, opening, RS_AFTER_ALL_TIME);
 }
 
-static RsOpening *add_opening(RsPairs *pairs, uint64_t id)
+static RsOpenInterval *add_opening(RsPairs *pairs, uint64_t id)
 {
 	if (G_UNLIKELY(pairs->open.count == RS_MAX_OPENINGS))
-		rs_openings_drop_older(&pairs->open, give_up, pairs);
-	return rs_openings_add(&pairs->open, id);
+		rs_open_intervals_drop_older(&pairs->open, give_up, pairs);
+	return rs_open_intervals_add(&pairs->open, id);
 }
 
 static void forget(Recent *recent, unsigned int index)
@@ -295,7 +297,7 @@ static void forget(Recent *recent, unsigned int index)
 		(--recent->count - index) * sizeof(*recent->items));
 }
 
-static void remember(Recent *recent, const RsOpening *opening, RsExtent extent)
+static void remember(Recent *recent, const RsOpenInterval *opening, RsExtent extent)
 {
 	if (recent->count == MOST_RECENT)
 		forget(recent, 0);
@@ -305,9 +307,9 @@ static void remember(Recent *recent, const RsOpening *opening, RsExtent extent)
 }
 
 /* NULL if it has ended, and is then forgotten. */
-static RsOpening *recall(RsPairs *pairs, Recent *recent, unsigned int index)
+static RsOpenInterval *recall(RsPairs *pairs, Recent *recent, unsigned int index)
 {
-	RsOpening *opening = rs_openings_find(&pairs->open, recent->items[index].id);
+	RsOpenInterval *opening = rs_open_intervals_find(&pairs->open, recent->items[index].id);
 
 	if (opening && opening->start == recent->items[index].start)
 		return opening;
@@ -320,13 +322,13 @@ static void absorb_requeued(RsPairs *pairs, uint64_t id, RsExtent extent)
 {
 	for (unsigned int i = pairs->requeued.count; i-- > 0;) {
 		RsExtent part = pairs->requeued.items[i].extent;
-		RsOpening *merged = recall(pairs, &pairs->requeued, i), *whole;
+		RsOpenInterval *merged = recall(pairs, &pairs->requeued, i), *whole;
 
 		if (!merged || part.space != extent.space ||
 		    part.from - extent.from >= extent.length)
 			continue;
 		forget(&pairs->requeued, i);
-		whole = rs_openings_find(&pairs->open, id);
+		whole = rs_open_intervals_find(&pairs->open, id);
 		if (merged == whole || !merged->is_resumed || merged->others)
 			continue;
 		if (merged->start < whole->start) {
@@ -334,30 +336,30 @@ static void absorb_requeued(RsPairs *pairs, uint64_t id, RsExtent extent)
 			whole->task = merged->task;
 			whole->cpu = merged->cpu;
 		}
-		rs_openings_remove(&pairs->open, merged);
+		rs_open_intervals_remove(&pairs->open, merged);
 	}
 }
 
 /* Both families of system call events may be on: the second start is then the same one again. */
-static bool goes_on(const RsPairs *pairs, const RsOpening *opening, const RsHook *hook,
+static bool goes_on(const RsPairs *pairs, const RsOpenInterval *opening, const RsHook *hook,
 		    uint32_t key)
 {
-	const RsRule *rule = hook->data;
+	const RsPairRule *rule = hook->data;
 
 	return opening->is_resumed || (rule->repeat == RS_REPEAT_CONTINUES && !opening->is_inner) ||
 	       (rule_of(pairs, opening) != rule && opening->key == key);
 }
 
-static uint64_t elusive_id(const RsPairs *pairs, const RsOpening *opening)
+static uint64_t elusive_id(const RsPairs *pairs, const RsOpenInterval *opening)
 {
 	return (uint64_t)kind_of(starter_of(pairs, opening)) << 32 | opening->key;
 }
 
 /* Takes a start while another is open. False if the other is over, and gives up its place. */
-static bool take_repeat(RsPairs *pairs, RsOpening *opening, const RsHook *hook,
+static bool take_repeat(RsPairs *pairs, RsOpenInterval *opening, const RsHook *hook,
 			const RsEvent *event, uint32_t key)
 {
-	const RsRule *rule = hook->data;
+	const RsPairRule *rule = hook->data;
 
 	if (touches_gap(pairs, opening)) {
 		exclude(pairs, opening,
@@ -390,37 +392,37 @@ static void note_exit(RsPairs *pairs, const RsEvent *event)
 
 static void start(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 {
-	const RsRule *rule = hook->data;
+	const RsPairRule *rule = hook->data;
 	RsExtent extent = extent_of(hook, event);
 	uint64_t id = id_of(hook, event, extent);
 	Key key = key_of(pairs, hook, event);
-	RsOpening *opening = rs_openings_find(&pairs->open, id);
+	RsOpenInterval *opening = rs_open_intervals_find(&pairs->open, id);
 	bool is_inner = rule->is_inner && rule->is_inner(hook, event);
 
 	if (G_UNLIKELY(opening) && is_inner && !opening->is_inner) {
 		opening->has_inner = true;
 		id = id_inside(id);
-		opening = rs_openings_find(&pairs->open, id);
+		opening = rs_open_intervals_find(&pairs->open, id);
 	}
 	if (G_LIKELY(!opening) || !take_repeat(pairs, opening, hook, event, key.key)) {
 		opening = opening ? opening : add_opening(pairs, id);
-		*opening = (RsOpening){ .id = id,
-					.start = event->time,
-					.value = hook->number,
-					.task = event->task,
-					.key = key.key,
-					.cpu = event->cpu,
-					.stream = event->stream,
-					.is_used = true,
-					.is_user_call = rule->scope == RS_SAME_CALL_STACK &&
-							event->call.is_user,
-					.is_inner = is_inner };
+		*opening = (RsOpenInterval){ .id = id,
+					     .start = event->time,
+					     .value = hook->number,
+					     .task = event->task,
+					     .key = key.key,
+					     .cpu = event->cpu,
+					     .stream = event->stream,
+					     .is_used = true,
+					     .is_user_call = rule->scope == RS_SAME_CALL_STACK &&
+							     event->call.is_user,
+					     .is_inner = is_inner };
 	}
 	opening->length = extent.length;
 	opening->may_exit = key.trait == RS_KEY_MAY_EXIT;
 	if (G_UNLIKELY(key.trait == RS_KEY_EXITS)) {
 		note_exit(pairs, event);
-		rs_openings_remove(&pairs->open, opening);
+		rs_open_intervals_remove(&pairs->open, opening);
 	} else if (G_UNLIKELY(key.trait == RS_KEY_EXECS)) {
 		opening->is_exec = true;
 		remember(&pairs->execs, opening, extent);
@@ -435,7 +437,7 @@ static void take_lone_end(RsPairs *pairs, const RsHook *hook, const RsEvent *eve
 	const RsTask *tasks = pairs->context->tasks->items;
 
 	for (unsigned int i = pairs->execs.count; i-- > 0;) {
-		RsOpening *opening = recall(pairs, &pairs->execs, i);
+		RsOpenInterval *opening = recall(pairs, &pairs->execs, i);
 
 		if (opening && !opening->maybe_end && event->task != pairs->last_to_exec &&
 		    rule_of(pairs, opening) == hook->data && !touches_gap(pairs, opening) &&
@@ -448,17 +450,17 @@ static void take_lone_end(RsPairs *pairs, const RsHook *hook, const RsEvent *eve
 }
 
 /* The rest of a request that is completed in part goes on from its next sector. */
-static void advance(RsPairs *pairs, RsOpening *opening, const RsHook *hook, const RsEvent *event,
-		    RsExtent done)
+static void advance(RsPairs *pairs, RsOpenInterval *opening, const RsHook *hook,
+		    const RsEvent *event, RsExtent done)
 {
-	RsOpening rest = *opening;
+	RsOpenInterval rest = *opening;
 
 	done.from += done.length;
 	rest.id = id_of(hook, event, done);
 	rest.length -= done.length;
 	rest.is_resumed = true;
-	rs_openings_remove(&pairs->open, opening);
-	opening = rs_openings_find(&pairs->open, rest.id);
+	rs_open_intervals_remove(&pairs->open, opening);
+	opening = rs_open_intervals_find(&pairs->open, rest.id);
 	if (opening) {
 		opening->is_ambiguous = true;
 		opening->others += opening->others < UINT16_MAX;
@@ -468,7 +470,7 @@ static void advance(RsPairs *pairs, RsOpening *opening, const RsHook *hook, cons
 	}
 }
 
-static void finish_case(RsPairs *pairs, RsOpening *opening, const RsEvent *event)
+static void finish_case(RsPairs *pairs, RsOpenInterval *opening, const RsEvent *event)
 {
 	bool in_task = !rs_event_level(event) && event->task > pairs->context->capture->n_cpus;
 	RsCase found = case_of(pairs, opening, event->time);
@@ -483,19 +485,19 @@ static void finish_case(RsPairs *pairs, RsOpening *opening, const RsEvent *event
 	if (G_UNLIKELY(opening->others))
 		opening->others--;
 	else
-		rs_openings_remove(&pairs->open, opening);
+		rs_open_intervals_remove(&pairs->open, opening);
 }
 
 static void end(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 {
 	RsExtent extent = extent_of(hook, event);
-	RsOpening *opening = rs_openings_find(&pairs->open, id_of(hook, event, extent));
+	RsOpenInterval *opening = rs_open_intervals_find(&pairs->open, id_of(hook, event, extent));
 
 	if (G_UNLIKELY(!opening)) {
 		take_lone_end(pairs, hook, event);
 	} else if (G_UNLIKELY(opening->has_inner)) {
 		opening->has_inner = false;
-		opening = rs_openings_find(&pairs->open, id_inside(opening->id));
+		opening = rs_open_intervals_find(&pairs->open, id_inside(opening->id));
 	}
 	if (!opening)
 		return;
@@ -511,7 +513,7 @@ static void end(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 
 static int64_t measured_start(const RsHook *hook, const RsEvent *event)
 {
-	const RsRule *rule = hook->data;
+	const RsPairRule *rule = hook->data;
 
 	if (rule->is_for_thresh)
 		return event->time - (int64_t)((uint64_t)rs_hook_number(hook, 1, event) -
@@ -562,15 +564,15 @@ void rs_pairs_take(RsPairs *pairs, const RsEvent *event)
 	for (const RsHook *hook = rs_probes_find(&pairs->probes, event); hook; hook = hook->next) {
 		if (hook->role % STEPS == STARTS)
 			start(pairs, hook, event);
-		else if (((const RsRule *)hook->data)->start)
+		else if (((const RsPairRule *)hook->data)->start)
 			end(pairs, hook, event);
-		else if (!((const RsRule *)hook->data)->is_for_thresh ||
+		else if (!((const RsPairRule *)hook->data)->is_for_thresh ||
 			 (event->flags & RS_EVENT_THRESH))
 			take_measured(pairs, hook, event);
 	}
 }
 
-static RsEndPlace place_of_end(const RsPairs *pairs, const RsOpening *opening)
+static RsEndPlace place_of_end(const RsPairs *pairs, const RsOpenInterval *opening)
 {
 	switch (rule_of(pairs, opening)->scope) {
 	case RS_SAME_CPU:
@@ -584,7 +586,7 @@ static RsEndPlace place_of_end(const RsPairs *pairs, const RsOpening *opening)
 }
 
 /* A task makes calls up to its last switch, and can hang in them. */
-static RsDeath end_of_calls(const RsPairs *pairs, const RsOpening *opening, bool has_switches)
+static RsDeath end_of_calls(const RsPairs *pairs, const RsOpenInterval *opening, bool has_switches)
 {
 	RsDeath death = rs_task_death(pairs->context->tasks, opening->task);
 	RsDeath exit = calls_of(pairs, opening->task).exit;
@@ -596,9 +598,9 @@ static RsDeath end_of_calls(const RsPairs *pairs, const RsOpening *opening, bool
 	return exit.is_known && (!death.is_known || exit.time > death.time) ? exit : death;
 }
 
-static void close_open(const RsPairs *pairs, const RsOpening *opening, bool has_switches)
+static void close_open(const RsPairs *pairs, const RsOpenInterval *opening, bool has_switches)
 {
-	const RsRule *rule = rule_of(pairs, opening);
+	const RsPairRule *rule = rule_of(pairs, opening);
 	RsCase found = case_of(pairs, opening, opening->start);
 	RsDeath death = { 0 };
 

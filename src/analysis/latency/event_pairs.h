@@ -8,10 +8,10 @@
 
 typedef struct RsPairs RsPairs;
 
-void rs_pairs_subscribe(const RsKinds *kinds, RsSubscription *subscription);
+void rs_pairs_subscribe(const RsLatencyKinds *kinds, RsSubscription *subscription);
 
 /* `keys` has a set for each kind. */
-RsPairs *rs_pairs_new(const RsContext *context, const RsKinds *kinds, RsKeySet *keys,
+RsPairs *rs_pairs_new(const RsContext *context, const RsLatencyKinds *kinds, RsKeySet *keys,
 		      RsCaseFunc *take, void *data);
 void rs_pairs_free(RsPairs *pairs);
 

@@ -6,7 +6,7 @@
 
 #define PAIR "pair"
 
-void rs_kinds_clear(RsKinds *kinds)
+void rs_kinds_clear(RsLatencyKinds *kinds)
 {
 	rs_made_kind_clear(&kinds->pair);
 }
@@ -21,7 +21,7 @@ const RsLatencyKind *rs_kind_at(const RsQuestion *question, size_t index)
 		       NULL;
 }
 
-static void add(RsKinds *kinds, const RsLatencyKind *kind)
+static void add(RsLatencyKinds *kinds, const RsLatencyKind *kind)
 {
 	for (unsigned int i = 0; i < kinds->count; i++)
 		if (kinds->items[i] == kind)
@@ -29,7 +29,8 @@ static void add(RsKinds *kinds, const RsLatencyKind *kind)
 	kinds->items[kinds->count++] = kind;
 }
 
-static bool add_named(RsKinds *kinds, const RsQuestion *question, const char *name, GError **error)
+static bool add_named(RsLatencyKinds *kinds, const RsQuestion *question, const char *name,
+		      GError **error)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
 	bool is_all = g_str_equal(name, "all"), found = false;
@@ -52,14 +53,15 @@ static bool add_named(RsKinds *kinds, const RsQuestion *question, const char *na
 				name, names->str);
 }
 
-bool rs_kinds_choose(RsKinds *kinds, const RsQuestion *question, const char *defaults,
+bool rs_kinds_choose(RsLatencyKinds *kinds, const RsQuestion *question, const char *defaults,
 		     GError **error)
 {
 	const char *list = question->kinds ? question->kinds : question->pair ? PAIR : defaults;
 	g_auto(GStrv) names = g_strsplit(list, ",", 0);
 
-	*kinds = (RsKinds){ .is_optional = (!question->kinds || question->wants_every_kind) &&
-					   strchr(list, ',') };
+	*kinds =
+		(RsLatencyKinds){ .is_optional = (!question->kinds || question->wants_every_kind) &&
+						 strchr(list, ',') };
 	if (question->pair_by && !question->pair)
 		return rs_fail(error, RS_ERROR_USAGE, "--by needs --pair START,END");
 	if (question->pair && question->from_wakeup)
@@ -122,7 +124,7 @@ bool rs_kind_is_answered(const RsLatencyKind *kind, const RsQuestion *question,
 		need = question->from_wakeup ? &rs_need_latency_from_wakeup : &rs_need_latency;
 	if (!rs_need_is_met(need, reading, error))
 		return false;
-	for (const RsRule *rule = kind->rules; rule && rule->end; rule++) {
+	for (const RsPairRule *rule = kind->rules; rule && rule->end; rule++) {
 		if (rule->is_for_thresh && !question->has_thresh)
 			continue;
 		if (!events_have_fields(reading, rule->start, rule->by, error) ||
@@ -144,7 +146,7 @@ char *rs_kinds_list_answered(const RsQuestion *question, const RsReading *readin
 	return g_string_free(list, FALSE);
 }
 
-bool rs_kinds_are_answered(const RsKinds *kinds, const RsQuestion *question,
+bool rs_kinds_are_answered(const RsLatencyKinds *kinds, const RsQuestion *question,
 			   const RsReading *reading, GError **error)
 {
 	g_autoptr(GError) first = NULL;

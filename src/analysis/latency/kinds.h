@@ -55,7 +55,7 @@ typedef struct {
 	/* Whether a start can lie inside another with the same `by`. Interrupts then count apart.
 	 */
 	bool (*is_inner)(const RsHook *hook, const RsEvent *event);
-} RsRule;
+} RsPairRule;
 
 typedef enum {
 	RS_FROM_RULES,
@@ -76,7 +76,7 @@ typedef struct {
 	const char *lead, *trail;
 	const char *noun; /* in place of its name there, or NULL */
 	RsCaseOrigin origin;
-	const RsRule *rules; /* up to one without an end */
+	const RsPairRule *rules; /* up to one without an end */
 	bool starts_when_due; /* at the time for which a timer was set */
 	bool has_no_task; /* its cases only land on one */
 	RsNeed need;
@@ -90,7 +90,7 @@ static inline bool rs_kind_is_by_task(const RsLatencyKind *kind)
 /* A kind that is described at run time. It points into itself, and must not be moved. */
 typedef struct {
 	RsLatencyKind kind;
-	RsRule rules[2];
+	RsPairRule rules[2];
 	GStringChunk *texts;
 } RsMadeKind;
 
@@ -109,19 +109,19 @@ typedef struct {
 	bool names_sleep; /* --kind does, and so asks for idle tasks' last sleeps too */
 	bool has_only_hangs; /* of the sleeps: the long D sleeps that never ended */
 	RsMadeKind pair;
-} RsKinds;
+} RsLatencyKinds;
 
 /* The built-in kinds, then the plugins'. NULL after the last. */
 const RsLatencyKind *rs_kind_at(const RsQuestion *question, size_t index);
 
 /* `defaults` stands in if the question names none. Clear it even on failure. */
-bool rs_kinds_choose(RsKinds *kinds, const RsQuestion *question, const char *defaults,
+bool rs_kinds_choose(RsLatencyKinds *kinds, const RsQuestion *question, const char *defaults,
 		     GError **error);
-void rs_kinds_clear(RsKinds *kinds);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RsKinds, rs_kinds_clear)
+void rs_kinds_clear(RsLatencyKinds *kinds);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RsLatencyKinds, rs_kinds_clear)
 
 /* After a reading: whether it answers all of them, or any if they are optional. */
-bool rs_kinds_are_answered(const RsKinds *kinds, const RsQuestion *question,
+bool rs_kinds_are_answered(const RsLatencyKinds *kinds, const RsQuestion *question,
 			   const RsReading *reading, GError **error);
 bool rs_kind_is_answered(const RsLatencyKind *kind, const RsQuestion *question,
 			 const RsReading *reading, GError **error);

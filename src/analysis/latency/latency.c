@@ -12,17 +12,17 @@ static const char *default_kinds(const RsQuestion *question)
 
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription, GError **error)
 {
-	g_auto(RsKinds) kinds = { 0 };
+	g_auto(RsLatencyKinds) kinds = { 0 };
 
 	if (!rs_kinds_choose(&kinds, question, default_kinds(question), error))
 		return false;
-	rs_cases_subscribe(&kinds, question, false, subscription);
+	rs_case_finder_subscribe(&kinds, question, false, subscription);
 	return true;
 }
 
 static bool can_answer(const RsQuestion *question, const RsReading *reading, GError **error)
 {
-	g_auto(RsKinds) kinds = { 0 };
+	g_auto(RsLatencyKinds) kinds = { 0 };
 
 	return rs_kinds_choose(&kinds, question, default_kinds(question), error) &&
 	       rs_kinds_are_answered(&kinds, question, reading, error);
@@ -50,7 +50,8 @@ static void *begin(const RsContext *context)
 
 	latencies->context = context;
 	rs_kinds_choose(&latencies->kinds, question, default_kinds(question), NULL);
-	latencies->cases = rs_cases_new(context, &latencies->kinds, false, take_cases, latencies);
+	latencies->cases =
+		rs_case_finder_new(context, &latencies->kinds, false, take_cases, latencies);
 	for (unsigned int i = 0; i < latencies->kinds.count; i++) {
 		rs_distribution_init(&latencies->distributions[i], worst_wanted(question));
 		if (rs_question_wants(question, &rs_over_time_table))
@@ -66,25 +67,25 @@ static void destroy(void *state)
 
 	for (unsigned int i = 0; i < latencies->kinds.count; i++)
 		rs_distribution_clear(&latencies->distributions[i]);
-	rs_cases_free(latencies->cases);
+	rs_case_finder_free(latencies->cases);
 	rs_kinds_clear(&latencies->kinds);
 	g_free(latencies);
 }
 
 static void consume(void *state, const RsBatch *batch)
 {
-	rs_cases_consume(((RsLatencies *)state)->cases, batch);
+	rs_case_finder_consume(((RsLatencies *)state)->cases, batch);
 }
 
 static void finish(void *state)
 {
 	RsLatencies *latencies = state;
 	const RsContext *context = latencies->context;
-	const RsKinds *kinds = &latencies->kinds;
+	const RsLatencyKinds *kinds = &latencies->kinds;
 	bool any = false;
 
-	rs_cases_finish(latencies->cases);
-	rs_cases_add_health(latencies->cases, context->health);
+	rs_case_finder_finish(latencies->cases);
+	rs_case_finder_add_health(latencies->cases, context->health);
 	for (unsigned int i = 0; i < kinds->count; i++) {
 		RsDistribution *distribution = &latencies->distributions[i];
 
@@ -99,7 +100,7 @@ static void finish(void *state)
 				distribution, rs_selected_time(context).to, MOST_PERIODS);
 	}
 	if (!any)
-		rs_cases_note_none(latencies->cases);
+		rs_case_finder_note_none(latencies->cases);
 }
 
 static void emit(void *state, const RsTable *table, RsSink *sink)

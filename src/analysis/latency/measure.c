@@ -21,9 +21,9 @@ typedef struct {
 	RsCase found;
 } EarlyCase;
 
-struct RsCases {
+struct RsCaseFinder {
 	const RsContext *context;
-	const RsKinds *kinds;
+	const RsLatencyKinds *kinds;
 	RsCasesFunc *take;
 	void *data;
 	int64_t bar;
@@ -33,7 +33,7 @@ struct RsCases {
 
 	RsPairs *pairs;
 	RsKindSet for_intervals, for_pairs, for_interrupts, for_marks, for_wakes;
-	RsAnnotations annotations;
+	RsMarkers markers_;
 	RsOpenEnds ends; /* of the markers */
 	RsHeap early;
 	int64_t now;
@@ -49,7 +49,7 @@ struct RsCases {
 	RsCase found[RS_BATCH_SIZE];
 };
 
-static int find_origin(const RsKinds *kinds, RsCaseOrigin origin)
+static int find_origin(const RsLatencyKinds *kinds, RsCaseOrigin origin)
 {
 	for (unsigned int i = 0; i < kinds->count; i++)
 		if (kinds->items[i]->origin == origin)
@@ -57,7 +57,7 @@ static int find_origin(const RsKinds *kinds, RsCaseOrigin origin)
 	return NOT_CHOSEN;
 }
 
-static bool has_origin(const RsKinds *kinds, RsCaseOrigin origin)
+static bool has_origin(const RsLatencyKinds *kinds, RsCaseOrigin origin)
 {
 	return find_origin(kinds, origin) != NOT_CHOSEN;
 }
@@ -74,12 +74,12 @@ static bool has_type(const RsCapture *capture, const char *events)
 }
 
 /* Whether a sleep was its own timer's shows only at the wake event. */
-static bool holds_sleeps(const RsKinds *kinds, bool for_why)
+static bool holds_sleeps(const RsLatencyKinds *kinds, bool for_why)
 {
 	return for_why && has_origin(kinds, RS_FROM_SLEEPS) && !kinds->has_only_hangs;
 }
 
-static bool follows_timers(const RsKinds *kinds, bool for_why, const RsCapture *capture)
+static bool follows_timers(const RsLatencyKinds *kinds, bool for_why, const RsCapture *capture)
 {
 	int timers = find_origin(kinds, RS_FROM_TIMERS);
 
@@ -87,7 +87,7 @@ static bool follows_timers(const RsKinds *kinds, bool for_why, const RsCapture *
 	       holds_sleeps(kinds, for_why);
 }
 
-static RsKindSet intervals_for(const RsKinds *kinds)
+static RsKindSet intervals_for(const RsLatencyKinds *kinds)
 {
 	RsKindSet intervals = 0;
 
@@ -99,13 +99,13 @@ static RsKindSet intervals_for(const RsKinds *kinds)
 	return intervals;
 }
 
-static RsKindSet marks_for(const RsKinds *kinds)
+static RsKindSet marks_for(const RsLatencyKinds *kinds)
 {
 	return has_origin(kinds, RS_FROM_MARKS) ? RS_KINDS_MARK | RS_KINDS_BREAK : 0;
 }
 
-void rs_cases_subscribe(const RsKinds *kinds, const RsQuestion *question, bool for_why,
-			RsSubscription *subscription)
+void rs_case_finder_subscribe(const RsLatencyKinds *kinds, const RsQuestion *question, bool for_why,
+			      RsSubscription *subscription)
 {
 	rs_pairs_subscribe(kinds, subscription);
 	if (follows_timers(kinds, for_why, subscription->capture)) {
@@ -123,7 +123,8 @@ void rs_append_task(GString *out, const RsTasks *tasks, RsTaskId task)
 	g_string_append_printf(out, "%s:%d", name ? name : "", tasks->items[task].tid);
 }
 
-void rs_cases_append_key(const RsCases *cases, GString *out, unsigned int kind, uint32_t key)
+void rs_case_finder_append_key(const RsCaseFinder *cases, GString *out, unsigned int kind,
+			       uint32_t key)
 {
 	if (rs_kind_is_by_task(cases->kinds->items[kind]))
 		rs_append_task(out, cases->context->tasks, key);
@@ -131,7 +132,7 @@ void rs_cases_append_key(const RsCases *cases, GString *out, unsigned int kind, 
 		g_string_append(out, rs_names_get(cases->keys[kind].names, key));
 }
 
-static void flush(RsCases *cases)
+static void flush(RsCaseFinder *cases)
 {
 	if (cases->n_found)
 		cases->take(cases->data, cases->found, cases->n_found);
@@ -139,12 +140,12 @@ static void flush(RsCases *cases)
 }
 
 /* Where the next case goes. Copying one that has just been written would stall. */
-RS_HOT_INLINE RsCase *draft_of(RsCases *cases)
+RS_HOT_INLINE RsCase *draft_of(RsCaseFinder *cases)
 {
 	return &cases->found[cases->n_found];
 }
 
-RS_HOT_INLINE void offer_draft(RsCases *cases)
+RS_HOT_INLINE void offer_draft(RsCaseFinder *cases)
 {
 	const RsSelection *selection = cases->context->selection;
 	const RsCase *found = draft_of(cases);
@@ -158,7 +159,7 @@ RS_HOT_INLINE void offer_draft(RsCases *cases)
 		flush(cases);
 }
 
-static void offer(RsCases *cases, const RsCase *found)
+static void offer(RsCaseFinder *cases, const RsCase *found)
 {
 	*draft_of(cases) = *found;
 	offer_draft(cases);
@@ -171,7 +172,7 @@ static void take_pair(void *data, const RsCase *found)
 
 static void take_mark(void *data, const RsMark *mark)
 {
-	RsCases *cases = data;
+	RsCaseFinder *cases = data;
 	int kind = cases->by_origin[RS_FROM_MARKS];
 	RsCase found = { .start = mark->start,
 			 .end = mark->start + MAX(mark->duration, 0),
@@ -193,7 +194,7 @@ static void take_mark(void *data, const RsMark *mark)
 		offer(cases, &found);
 }
 
-static void release_early(RsCases *cases, int64_t time)
+static void release_early(RsCaseFinder *cases, int64_t time)
 {
 	while (cases->early.count && rs_heap_least(&cases->early) <= time) {
 		g_autofree EarlyCase *early = rs_heap_take(&cases->early);
@@ -202,7 +203,7 @@ static void release_early(RsCases *cases, int64_t time)
 	}
 }
 
-static void select_tasks_by_key(RsCases *cases, const RsKeySet *keys)
+static void select_tasks_by_key(RsCaseFinder *cases, const RsKeySet *keys)
 {
 	const RsTasks *tasks = cases->context->last_tasks;
 	g_autoptr(GString) key = g_string_new(NULL);
@@ -214,11 +215,11 @@ static void select_tasks_by_key(RsCases *cases, const RsKeySet *keys)
 	}
 }
 
-RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool for_why,
-		      RsCasesFunc *take, void *data)
+RsCaseFinder *rs_case_finder_new(const RsContext *context, const RsLatencyKinds *kinds,
+				 bool for_why, RsCasesFunc *take, void *data)
 {
 	const RsQuestion *question = context->question;
-	RsCases *cases = g_new0(RsCases, 1);
+	RsCaseFinder *cases = g_new0(RsCaseFinder, 1);
 
 	cases->context = context;
 	cases->kinds = kinds;
@@ -236,9 +237,8 @@ RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool for_w
 	cases->for_intervals = intervals_for(kinds);
 	cases->pairs = rs_pairs_new(context, kinds, cases->keys, take_pair, cases);
 	cases->for_pairs = rs_pairs_kinds(cases->pairs);
-	cases->annotations = (RsAnnotations){ .capture = context->capture,
-					      .take_mark = take_mark,
-					      .data = cases };
+	cases->markers_ =
+		(RsMarkers){ .capture = context->capture, .take_mark = take_mark, .data = cases };
 	cases->for_marks = marks_for(kinds);
 	rs_open_ends_init(&cases->ends, context);
 	if (follows_timers(kinds, for_why, context->capture)) {
@@ -250,7 +250,7 @@ RsCases *rs_cases_new(const RsContext *context, const RsKinds *kinds, bool for_w
 	return cases;
 }
 
-void rs_cases_free(RsCases *cases)
+void rs_case_finder_free(RsCaseFinder *cases)
 {
 	if (!cases)
 		return;
@@ -260,7 +260,7 @@ void rs_cases_free(RsCases *cases)
 	for (unsigned int i = 0; i < cases->kinds->count; i++)
 		rs_key_set_clear(&cases->keys[i]);
 	rs_pairs_free(cases->pairs);
-	rs_annotations_clear(&cases->annotations);
+	rs_markers_clear(&cases->markers_);
 	rs_open_ends_clear(&cases->ends);
 	rs_interrupts_free(cases->interrupts);
 	g_free(cases->tasks_by_key);
@@ -268,13 +268,13 @@ void rs_cases_free(RsCases *cases)
 	g_free(cases);
 }
 
-void rs_cases_raise_bar(RsCases *cases, int64_t length)
+void rs_case_finder_raise_bar(RsCaseFinder *cases, int64_t length)
 {
 	cases->bar = MAX(cases->bar, length);
 }
 
 /* False if the origin or the task is not chosen. */
-RS_HOT_INLINE bool describe_interval(const RsCases *cases, RsCaseOrigin origin,
+RS_HOT_INLINE bool describe_interval(const RsCaseFinder *cases, RsCaseOrigin origin,
 				     const RsEvent *interval, RsCase *found)
 {
 	RsTaskId task = interval->task;
@@ -296,7 +296,7 @@ RS_HOT_INLINE bool describe_interval(const RsCases *cases, RsCaseOrigin origin,
 	return true;
 }
 
-RS_HOT_INLINE void take_wait(RsCases *cases, const RsEvent *wait)
+RS_HOT_INLINE void take_wait(RsCaseFinder *cases, const RsEvent *wait)
 {
 	Alarm *alarm = wait->task < cases->alarm_capacity ? &cases->alarms[wait->task] : NULL;
 	bool is_timed = false;
@@ -322,24 +322,24 @@ RS_HOT_INLINE void take_wait(RsCases *cases, const RsEvent *wait)
 }
 
 /* Every idle daemon ends a trace asleep. */
-static bool last_sleep_counts(const RsCases *cases, const RsEvent *sleep)
+static bool last_sleep_counts(const RsCaseFinder *cases, const RsEvent *sleep)
 {
 	bool is_blocked = sleep->interval.state == RS_STATE_BLOCKED;
 
 	if (cases->kinds->has_only_hangs)
 		return is_blocked && sleep->time - sleep->interval.start >= SHORTEST_HANG_NS;
 	return is_blocked || cases->kinds->names_sleep ||
-	       rs_annotations_is_inside(&cases->annotations, sleep->task,
-					rs_gaps_whole_since(&cases->ends.all, sleep->time));
+	       rs_markers_is_inside(&cases->markers_, sleep->task,
+				    rs_gaps_whole_since(&cases->ends.all, sleep->time));
 }
 
-RS_HOT_INLINE bool sleep_counts(const RsCases *cases, const RsEvent *sleep)
+RS_HOT_INLINE bool sleep_counts(const RsCaseFinder *cases, const RsEvent *sleep)
 {
 	return G_UNLIKELY(sleep->flags == RS_EVENT_PARTIAL) ? last_sleep_counts(cases, sleep) :
 							      !cases->kinds->has_only_hangs;
 }
 
-RS_HOT_INLINE void take_off_cpu(RsCases *cases, const RsEvent *interval)
+RS_HOT_INLINE void take_off_cpu(RsCaseFinder *cases, const RsEvent *interval)
 {
 	bool is_sleep = !rs_state_is_runnable(interval->interval.state);
 
@@ -354,7 +354,7 @@ RS_HOT_INLINE void take_off_cpu(RsCases *cases, const RsEvent *interval)
 }
 
 /* A timer that is not known to be another's is taken for the task's own: most are. */
-static bool is_own_timer(const RsCases *cases, const RsWaker *waker, const RsEvent *wake)
+static bool is_own_timer(const RsCaseFinder *cases, const RsWaker *waker, const RsEvent *wake)
 {
 	static const char *const sleepers[] = { "hrtimer_wakeup",   "process_timeout",
 						"posix_timer_fn",   "it_real_fn",
@@ -370,7 +370,7 @@ static bool is_own_timer(const RsCases *cases, const RsWaker *waker, const RsEve
 	return g_strv_contains(sleepers, name) || g_str_has_prefix(name, "0x");
 }
 
-static void take_wake(RsCases *cases, const RsEvent *wake)
+static void take_wake(RsCaseFinder *cases, const RsEvent *wake)
 {
 	RsTaskId task = wake->wake.task;
 	RsWaker waker;
@@ -389,7 +389,7 @@ static void take_wake(RsCases *cases, const RsEvent *wake)
 	}
 }
 
-static void take_record(RsCases *cases, const RsEvent *event)
+static void take_record(RsCaseFinder *cases, const RsEvent *event)
 {
 	RsKindSet kind = RS_KIND(event->kind);
 
@@ -403,12 +403,13 @@ static void take_record(RsCases *cases, const RsEvent *event)
 		rs_open_ends_take(&cases->ends, event);
 	} else if (kind & cases->for_marks) {
 		cases->now = event->time;
-		rs_annotations_take(&cases->annotations, event);
+		rs_markers_take(&cases->markers_, event);
 	}
 }
 
 /* Most wake events are a task's, and so no timer's. They matter only if they end a held sleep. */
-static size_t select_events(const RsCases *cases, const RsBatch *batch, const RsEvent **selected)
+static size_t select_events(const RsCaseFinder *cases, const RsBatch *batch,
+			    const RsEvent **selected)
 {
 	RsKindSet always = cases->for_intervals | cases->for_pairs | cases->for_interrupts |
 			   cases->for_marks | (cases->holds_sleeps ? cases->for_wakes : 0);
@@ -426,7 +427,7 @@ static size_t select_events(const RsCases *cases, const RsBatch *batch, const Rs
 	return count;
 }
 
-void rs_cases_consume(RsCases *cases, const RsBatch *batch)
+void rs_case_finder_consume(RsCaseFinder *cases, const RsBatch *batch)
 {
 	const RsEvent *selected[RS_BATCH_SIZE];
 	size_t count = select_events(cases, batch, selected);
@@ -446,17 +447,17 @@ void rs_cases_consume(RsCases *cases, const RsBatch *batch)
 	flush(cases);
 }
 
-void rs_cases_finish(RsCases *cases)
+void rs_case_finder_finish(RsCaseFinder *cases)
 {
 	release_early(cases, RS_AFTER_ALL_TIME);
 	cases->now = RS_AFTER_ALL_TIME;
 	rs_open_ends_finish(&cases->ends);
-	rs_annotations_finish(&cases->annotations);
+	rs_markers_finish(&cases->markers_);
 	rs_pairs_finish(cases->pairs);
 	flush(cases);
 }
 
-void rs_cases_add_health(const RsCases *cases, RsHealth *health)
+void rs_case_finder_add_health(const RsCaseFinder *cases, RsHealth *health)
 {
 	rs_pairs_add_health(cases->pairs, health);
 	for (unsigned int i = 0; i < cases->kinds->count; i++)
@@ -468,7 +469,7 @@ void rs_cases_add_health(const RsCases *cases, RsHealth *health)
 				cases->kinds->items[i]->name, RS_MAX_KEYS);
 }
 
-void rs_cases_note_none(const RsCases *cases)
+void rs_case_finder_note_none(const RsCaseFinder *cases)
 {
 	if (cases->context->question->keys)
 		rs_health_add(

@@ -177,8 +177,8 @@ static void fill_subject(RsCell *cells, const Rows *rows, uint32_t key, RsTaskId
 					   RS_TASK_CELLS(context->tasks, shown),
 					   rs_prio_cell(shown ? prio : RS_NO_PRIO) };
 
-	rs_cases_append_key(rows->latencies->cases, g_string_truncate(rows->key, 0), rows->index,
-			    key);
+	rs_case_finder_append_key(rows->latencies->cases, g_string_truncate(rows->key, 0),
+				  rows->index, key);
 	memcpy(cells, filled, sizeof(filled));
 	cells[1] = rs_text(repeats_task ? NULL : rows->key->str);
 }
@@ -336,7 +336,8 @@ static void emit_buckets(const Rows *rows)
 			continue;
 		g_string_truncate(rows->key, 0);
 		if (!is_by_task)
-			rs_cases_append_key(rows->latencies->cases, rows->key, rows->index, name);
+			rs_case_finder_append_key(rows->latencies->cases, rows->key, rows->index,
+						  name);
 		else if (name)
 			g_string_append(rows->key, rs_names_get(tasks->names, name));
 		rs_histogram_list(&merged[name], emit_bucket, (void *)rows);

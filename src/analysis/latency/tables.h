@@ -7,8 +7,8 @@
 
 typedef struct {
 	const RsContext *context;
-	RsKinds kinds;
-	RsCases *cases;
+	RsLatencyKinds kinds;
+	RsCaseFinder *cases;
 	RsDistribution distributions[RS_MAX_KINDS];
 	unsigned int n_periods[RS_MAX_KINDS];
 	bool is_shown[RS_MAX_KINDS];

@@ -32,7 +32,7 @@ static bool refuse_pairing(const char *text, GError **error)
 }
 
 /* "task" and "cpu" are no fields, so a field of that name is written as "cpu=cpu". */
-static bool read_pairing(RsMadeKind *made, RsRule *rule, const char *text, GError **error)
+static bool read_pairing(RsMadeKind *made, RsPairRule *rule, const char *text, GError **error)
 {
 	g_auto(GStrv) words = g_strsplit(text, ",", 0);
 	bool by_task = g_strv_contains((const char *const *)words, "task");
@@ -59,7 +59,7 @@ static bool read_pairing(RsMadeKind *made, RsRule *rule, const char *text, GErro
 bool rs_made_kind_init(RsMadeKind *made, const RsPairKind *from, GError **error)
 {
 	g_auto(GStrv) events = g_strsplit(from->pair ? from->pair : "", ",", 0);
-	RsRule *rule = &made->rules[0];
+	RsPairRule *rule = &made->rules[0];
 	g_autofree char *title = NULL, *both = NULL, *record = NULL;
 
 	*made = (RsMadeKind){ .texts = NULL };
@@ -69,8 +69,9 @@ bool rs_made_kind_init(RsMadeKind *made, const RsPairKind *from, GError **error)
 			       "--pair takes two events, as START,END or SYSTEM:START,SYSTEM:END, "
 			       "not '%s'",
 			       from->pair ? from->pair : "");
-	*rule = (RsRule){ keep(made, events[0]), keep(made, events[1]), .name = rs_key_value,
-			  .repeat = from->keeps_first ? RS_REPEAT_CONTINUES : RS_REPEAT_REPLACES };
+	*rule = (RsPairRule){ keep(made, events[0]), keep(made, events[1]), .name = rs_key_value,
+			      .repeat = from->keeps_first ? RS_REPEAT_CONTINUES :
+							    RS_REPEAT_REPLACES };
 	title = g_strdup_printf("From %s to %s", rule->start, rule->end);
 	both = g_strdup_printf("%s and %s", rule->start, rule->end);
 	record =

@@ -15,8 +15,8 @@ enum {
 
 /* A delay's pair: what it involves, and what else happened meanwhile. The worst gets more. */
 #define OWN 16, 1
-const uint8_t rs_spotlight_claims[RS_ZONES] = { 16,  32,  64,  4,   OWN, OWN, OWN, OWN, OWN,
-						OWN, OWN, OWN, OWN, OWN, OWN, OWN, OWN, OWN };
+const uint8_t rs_detail_budget_claims[RS_ZONES] = { 16,	 32,  64,  4,	OWN, OWN, OWN, OWN, OWN,
+						    OWN, OWN, OWN, OWN, OWN, OWN, OWN, OWN, OWN };
 
 static RsWindow window_of(const RsExplanation *explanation)
 {
@@ -32,23 +32,23 @@ static int ending_first(const void *a, const void *b)
 	return RS_COMPARE(first, second);
 }
 
-void rs_spotlight_init(RsSpotlight *spotlight, const RsWhy *why)
+void rs_detail_budget_init(RsDetailBudget *detail_budget, const RsWhy *why)
 {
 	g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(RsWindow));
 
-	spotlight->why = why;
+	detail_budget->why = why;
 	for (unsigned int i = 0; why && i < why->n_delays; i++)
 		g_array_append_vals(windows, (RsWindow[]){ window_of(&why->delays[i].explanation) },
 				    1);
 	g_array_sort(windows, ending_first);
 	for (unsigned int i = 0; i < windows->len; i++)
-		rs_windows_add(&spotlight->windows, g_array_index(windows, RsWindow, i).from,
+		rs_windows_add(&detail_budget->windows, g_array_index(windows, RsWindow, i).from,
 			       g_array_index(windows, RsWindow, i).to);
 }
 
-void rs_spotlight_clear(RsSpotlight *spotlight)
+void rs_detail_budget_clear(RsDetailBudget *detail_budget)
 {
-	rs_windows_clear(&spotlight->windows);
+	rs_windows_clear(&detail_budget->windows);
 }
 
 unsigned int rs_list_actors(const RsExplanation *explanation, RsTaskId actors[RS_MOST_ACTORS])
@@ -76,17 +76,18 @@ static bool involves(const RsExplanation *explanation, uint16_t cpu, RsTaskId ta
 	return cpu == RS_NO_CPU && !task;
 }
 
-RsZone rs_spotlight_zone(const RsSpotlight *spotlight, RsWindow time, uint16_t cpu, RsTaskId task)
+RsDetailLevel rs_detail_budget_zone(const RsDetailBudget *detail_budget, RsWindow time,
+				    uint16_t cpu, RsTaskId task)
 {
-	RsZone zone = ZONE_OF_LATER_DELAYS;
+	RsDetailLevel zone = ZONE_OF_LATER_DELAYS;
 	int64_t shortest = INT64_MAX;
 	bool is_involved = false;
 
-	if (!rs_windows_meet(&spotlight->windows, time.from, time.to))
+	if (!rs_windows_meet(&detail_budget->windows, time.from, time.to))
 		return ZONE_FAR_FROM_DELAYS;
 	/* Of delays that overlap, the shortest is the likeliest to keep all. */
-	for (unsigned int i = 0; i < MIN(spotlight->why->n_delays, DELAYS_WITH_ZONES); i++) {
-		const RsExplanation *explanation = &spotlight->why->delays[i].explanation;
+	for (unsigned int i = 0; i < MIN(detail_budget->why->n_delays, DELAYS_WITH_ZONES); i++) {
+		const RsExplanation *explanation = &detail_budget->why->delays[i].explanation;
 		RsWindow window = window_of(explanation);
 		bool is_part;
 
@@ -94,7 +95,7 @@ RsZone rs_spotlight_zone(const RsSpotlight *spotlight, RsWindow time, uint16_t c
 			continue;
 		is_part = involves(explanation, cpu, task);
 		if (is_part == is_involved ? explanation->length < shortest : is_part) {
-			zone = (RsZone)(FIRST_OWN_ZONE + 2 * i + !is_part);
+			zone = (RsDetailLevel)(FIRST_OWN_ZONE + 2 * i + !is_part);
 			shortest = explanation->length;
 			is_involved = is_part;
 		}

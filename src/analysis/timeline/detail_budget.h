@@ -6,21 +6,22 @@
 #include "analysis/why/why.h"
 #include "model/interval_set.h"
 
-/* For a sheet whose zones come from rs_spotlight_zone(). */
-extern const uint8_t rs_spotlight_claims[RS_ZONES];
+/* For a sheet whose zones come from rs_detail_budget_zone(). */
+extern const uint8_t rs_detail_budget_claims[RS_ZONES];
 
 /* Start it zeroed. */
 typedef struct {
 	const RsWhy *why;
 	RsWindows windows; /* the delays, with margins */
-} RsSpotlight;
+} RsDetailBudget;
 
 /* `why` may be NULL. */
-void rs_spotlight_init(RsSpotlight *spotlight, const RsWhy *why);
-void rs_spotlight_clear(RsSpotlight *spotlight);
+void rs_detail_budget_init(RsDetailBudget *detail_budget, const RsWhy *why);
+void rs_detail_budget_clear(RsDetailBudget *detail_budget);
 
 /* For a stretch of a CPU or of a task. One of neither counts as part of any delay that it meets. */
-RsZone rs_spotlight_zone(const RsSpotlight *spotlight, RsWindow time, uint16_t cpu, RsTaskId task);
+RsDetailLevel rs_detail_budget_zone(const RsDetailBudget *detail_budget, RsWindow time,
+				    uint16_t cpu, RsTaskId task);
 
 #define RS_MOST_ACTORS 13
 

@@ -13,7 +13,7 @@ typedef struct {
 	bool is_selected;
 } Frame;
 
-struct RsNest {
+struct RsSliceStack {
 	Frame *frames;
 	uint32_t count, capacity;
 	uint32_t announced; /* how many of the frames have started in the window */
@@ -22,7 +22,7 @@ struct RsNest {
 	bool is_used;
 };
 
-void rs_nests_clear(RsNests *nests)
+void rs_slice_stacks_clear(RsSliceStacks *nests)
 {
 	for (RsTaskId task = 0; task < nests->capacity; task++) {
 		for (uint32_t i = 0; i < nests->nests[task].count; i++)
@@ -33,15 +33,16 @@ void rs_nests_clear(RsNests *nests)
 	g_free(nests->used);
 }
 
-static RsNest *nest_of(RsNests *nests, RsTaskId task)
+static RsSliceStack *nest_of(RsSliceStacks *nests, RsTaskId task)
 {
 	RS_RESERVE(nests->nests, nests->capacity, task + 1);
 	return &nests->nests[task];
 }
 
-static void send(RsNests *nests, RsTaskId task, uint32_t index, RsActivity activity, int64_t end)
+static void send(RsSliceStacks *nests, RsTaskId task, uint32_t index, RsActivity activity,
+		 int64_t end)
 {
-	const RsNest *nest = &nests->nests[task];
+	const RsSliceStack *nest = &nests->nests[task];
 	const Frame *frame = &nest->frames[index];
 
 	if (!frame->is_selected)
@@ -55,25 +56,25 @@ static void send(RsNests *nests, RsTaskId task, uint32_t index, RsActivity activ
 	rs_activity_send(nests->rows, &activity);
 }
 
-static void announce(RsNests *nests, RsTaskId task)
+static void announce(RsSliceStacks *nests, RsTaskId task)
 {
-	RsNest *nest = &nests->nests[task];
+	RsSliceStack *nest = &nests->nests[task];
 
 	for (; nest->announced < nest->count; nest->announced++)
 		send(nests, task, nest->announced, (RsActivity){ .kind = nests->start_kind },
 		     nest->window->from);
 }
 
-static void send_end(RsNests *nests, RsTaskId task, int64_t time, bool is_partial)
+static void send_end(RsSliceStacks *nests, RsTaskId task, int64_t time, bool is_partial)
 {
 	send(nests, task, --nests->nests[task].announced,
 	     (RsActivity){ .kind = nests->kind, .is_partial = is_partial }, time);
 }
 
 /* Takes the open frames through the windows up to `time`. */
-static void advance(RsNests *nests, RsTaskId task, int64_t time)
+static void advance(RsSliceStacks *nests, RsTaskId task, int64_t time)
 {
-	RsNest *nest = &nests->nests[task];
+	RsSliceStack *nest = &nests->nests[task];
 
 	nest->last_time = nest->count ? MAX(nest->last_time, time) : time;
 	if (!nest->count)
@@ -88,21 +89,21 @@ static void advance(RsNests *nests, RsTaskId task, int64_t time)
 	}
 }
 
-static void drop(RsNests *nests, RsTaskId task, bool is_partial)
+static void drop(RsSliceStacks *nests, RsTaskId task, bool is_partial)
 {
-	RsNest *nest = &nests->nests[task];
+	RsSliceStack *nest = &nests->nests[task];
 
 	if (nest->announced)
 		send_end(nests, task, nest->last_time, is_partial);
 	g_free(nest->frames[--nest->count].copy);
 }
 
-static void push(RsNests *nests, RsTaskId task, Frame frame)
+static void push(RsSliceStacks *nests, RsTaskId task, Frame frame)
 {
-	RsNest *nest = nest_of(nests, task);
+	RsSliceStack *nest = nest_of(nests, task);
 
 	if (nest->count == 2 * RS_MAX_DEPTH)
-		rs_nests_cut(nests, task);
+		rs_slice_stacks_cut(nests, task);
 	if (!nest->is_used) {
 		RS_RESERVE(nests->used, nests->used_capacity, nests->n_used + 1);
 		nests->used[nests->n_used++] = task;
@@ -116,14 +117,15 @@ static void push(RsNests *nests, RsTaskId task, Frame frame)
 	advance(nests, task, frame.start);
 }
 
-void rs_nests_push(RsNests *nests, RsTaskId task, uint16_t cpu, int64_t time, const char *name)
+void rs_slice_stacks_push(RsSliceStacks *nests, RsTaskId task, uint16_t cpu, int64_t time,
+			  const char *name)
 {
 	char *copy = g_utf8_make_valid(name, -1);
 
 	push(nests, task, (Frame){ .name = copy, .copy = copy, .start = time, .cpu = cpu });
 }
 
-void rs_nests_pop(RsNests *nests, RsTaskId task, int64_t time)
+void rs_slice_stacks_pop(RsSliceStacks *nests, RsTaskId task, int64_t time)
 {
 	if (!nest_of(nests, task)->count)
 		return;
@@ -131,13 +133,13 @@ void rs_nests_pop(RsNests *nests, RsTaskId task, int64_t time)
 	drop(nests, task, false);
 }
 
-void rs_nests_cut(RsNests *nests, RsTaskId task)
+void rs_slice_stacks_cut(RsSliceStacks *nests, RsTaskId task)
 {
-	for (const RsNest *nest = nest_of(nests, task); nest->count;)
+	for (const RsSliceStack *nest = nest_of(nests, task); nest->count;)
 		drop(nests, task, true);
 }
 
-void rs_nests_cut_all(RsNests *nests, const int64_t *time)
+void rs_slice_stacks_cut_all(RsSliceStacks *nests, const int64_t *time)
 {
 	for (uint32_t i = 0; i < nests->n_used; i++) {
 		RsDeath death = rs_task_death(nests->rows->context->last_tasks, nests->used[i]);
@@ -145,14 +147,14 @@ void rs_nests_cut_all(RsNests *nests, const int64_t *time)
 		if (time)
 			advance(nests, nests->used[i],
 				death.is_known ? MIN(*time, death.time) : *time);
-		rs_nests_cut(nests, nests->used[i]);
+		rs_slice_stacks_cut(nests, nests->used[i]);
 		nests->nests[nests->used[i]].is_used = false;
 	}
 	nests->n_used = 0;
 }
 
 /* Whether the record shows that the innermost call's exit is missing. */
-static bool has_lost_exit(const RsNest *nest, const RsEvent *event)
+static bool has_lost_exit(const RsSliceStack *nest, const RsEvent *event)
 {
 	const Frame *top = &nest->frames[nest->count - 1];
 
@@ -166,15 +168,15 @@ static bool has_lost_exit(const RsNest *nest, const RsEvent *event)
 	return nest->count > 1 && top[-1].depth == top->depth;
 }
 
-void rs_nests_take_call(RsNests *nests, const RsEvent *event, const char *name)
+void rs_slice_stacks_take_call(RsSliceStacks *nests, const RsEvent *event, const char *name)
 {
-	const RsNest *nest = nest_of(nests, event->task);
+	const RsSliceStack *nest = nest_of(nests, event->task);
 	bool is_exit = event->kind == RS_EVENT_CALL_EXIT;
 
 	while (nest->count && has_lost_exit(nest, event))
 		drop(nests, event->task, true);
 	if (is_exit && nest->count && nest->frames[nest->count - 1].depth == event->call.depth) {
-		rs_nests_pop(nests, event->task, event->time);
+		rs_slice_stacks_pop(nests, event->task, event->time);
 		return;
 	}
 	push(nests, event->task,

@@ -7,31 +7,32 @@
 
 #include "analysis/timeline/rows.h"
 
-typedef struct RsNest RsNest;
+typedef struct RsSliceStack RsSliceStack;
 
 /* Set the first three and zero the rest. */
 typedef struct {
 	RsActivityRows *rows;
 	RsActivityKind start_kind, kind;
-	RsNest *nests;
+	RsSliceStack *nests;
 	uint32_t capacity;
 	RsTaskId *used; /* since all were last cut */
 	uint32_t n_used, used_capacity;
-} RsNests;
+} RsSliceStacks;
 
-void rs_nests_clear(RsNests *nests);
+void rs_slice_stacks_clear(RsSliceStacks *nests);
 
 /* The name is copied. */
-void rs_nests_push(RsNests *nests, RsTaskId task, uint16_t cpu, int64_t time, const char *name);
+void rs_slice_stacks_push(RsSliceStacks *nests, RsTaskId task, uint16_t cpu, int64_t time,
+			  const char *name);
 
 /* Ends the innermost, if there is one. */
-void rs_nests_pop(RsNests *nests, RsTaskId task, int64_t time);
+void rs_slice_stacks_pop(RsSliceStacks *nests, RsTaskId task, int64_t time);
 
 /* Ends all of the task's as partial, at the last time that it pushed or popped. */
-void rs_nests_cut(RsNests *nests, RsTaskId task);
+void rs_slice_stacks_cut(RsSliceStacks *nests, RsTaskId task);
 
-/* Ends every task's as partial: at `*time`, or for NULL as rs_nests_cut() does. */
-void rs_nests_cut_all(RsNests *nests, const int64_t *time);
+/* Ends every task's as partial: at `*time`, or for NULL as rs_slice_stacks_cut() does. */
+void rs_slice_stacks_cut_all(RsSliceStacks *nests, const int64_t *time);
 
 /* Takes a function's entry or exit. The name must outlast the nests. */
-void rs_nests_take_call(RsNests *nests, const RsEvent *event, const char *name);
+void rs_slice_stacks_take_call(RsSliceStacks *nests, const RsEvent *event, const char *name);

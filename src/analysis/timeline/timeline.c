@@ -53,9 +53,9 @@ typedef struct {
 	const RsContext *context;
 	bool has_answer;
 	RsActivityRows rows;
-	RsNests calls, markers;
+	RsSliceStacks calls, markers;
 	RsActivityCounters counters;
-	RsAnnotations annotations;
+	RsMarkers markers_;
 	RsInterrupts *interrupts;
 	bool is_cut_off; /* the event in hand is a span without an end, and so is its interrupt */
 	RsProbes idle;
@@ -152,9 +152,10 @@ static void start_marker(void *data, const RsMark *mark)
 {
 	Activity *activity = data;
 
-	rs_nests_push(&activity->markers, mark->task, mark->cpu, mark->start, mark->labels.name);
+	rs_slice_stacks_push(&activity->markers, mark->task, mark->cpu, mark->start,
+			     mark->labels.name);
 	if (mark->start < activity->marker_gap_end)
-		rs_nests_cut(&activity->markers, mark->task);
+		rs_slice_stacks_cut(&activity->markers, mark->task);
 }
 
 static void take_mark(void *data, const RsMark *mark)
@@ -162,9 +163,9 @@ static void take_mark(void *data, const RsMark *mark)
 	Activity *activity = data;
 
 	if (mark->is_nested && mark->duration < 0)
-		rs_nests_cut(&activity->markers, mark->task);
+		rs_slice_stacks_cut(&activity->markers, mark->task);
 	else if (mark->is_nested)
-		rs_nests_pop(&activity->markers, mark->task, mark->start + mark->duration);
+		rs_slice_stacks_pop(&activity->markers, mark->task, mark->start + mark->duration);
 	else if (!mark->is_slice)
 		send_labelled(activity,
 			      (RsActivity){ .kind = mark->is_instant ? RS_ACTIVITY_INSTANT :
@@ -201,16 +202,16 @@ static void *begin(const RsContext *context)
 	activity->context = context;
 	activity->has_answer = can_answer(context->question, context->last_reading, NULL);
 	rs_activity_rows_init(rows, context);
-	activity->calls =
-		(RsNests){ rows, .start_kind = RS_ACTIVITY_CALL_START, .kind = RS_ACTIVITY_CALL };
-	activity->markers = (RsNests){ rows, .start_kind = RS_ACTIVITY_MARKER_START,
-				       .kind = RS_ACTIVITY_MARKER };
+	activity->calls = (RsSliceStacks){ rows, .start_kind = RS_ACTIVITY_CALL_START,
+					   .kind = RS_ACTIVITY_CALL };
+	activity->markers = (RsSliceStacks){ rows, .start_kind = RS_ACTIVITY_MARKER_START,
+					     .kind = RS_ACTIVITY_MARKER };
 	rs_activity_counters_init(&activity->counters, rows);
-	activity->annotations = (RsAnnotations){ .capture = context->capture,
-						 .take_mark = take_mark,
-						 .take_value = take_value,
-						 .data = activity,
-						 .take_start = start_marker };
+	activity->markers_ = (RsMarkers){ .capture = context->capture,
+					  .take_mark = take_mark,
+					  .take_value = take_value,
+					  .data = activity,
+					  .take_start = start_marker };
 	activity->interrupts = rs_interrupts_new(context->capture, take_interrupt, activity);
 	rs_interrupts_foresee(activity->interrupts, context->last_reading);
 	init_idle_probe(&activity->idle, context->capture);
@@ -229,10 +230,10 @@ static void destroy(void *state)
 	Activity *activity = state;
 
 	rs_activity_rows_clear(&activity->rows);
-	rs_nests_clear(&activity->calls);
-	rs_nests_clear(&activity->markers);
+	rs_slice_stacks_clear(&activity->calls);
+	rs_slice_stacks_clear(&activity->markers);
 	rs_activity_counters_clear(&activity->counters);
-	rs_annotations_clear(&activity->annotations);
+	rs_markers_clear(&activity->markers_);
 	rs_interrupts_free(activity->interrupts);
 	rs_probes_clear(&activity->idle);
 	rs_tree_clear(&activity->stacks);
@@ -360,7 +361,7 @@ static void take_call(Activity *activity, const RsEvent *event)
 								  .group = "Functions",
 								  .name = name });
 	else if (rs_selection_has_task(context->selection, event->task))
-		rs_nests_take_call(&activity->calls, event, name);
+		rs_slice_stacks_take_call(&activity->calls, event, name);
 }
 
 /* Sends the frames that are new. Returns the innermost, or 0. */
@@ -456,7 +457,7 @@ static void take_log(Activity *activity, const RsEvent *event)
 /* Any task may have moved to the CPU that lost events, and ended its markers there. */
 static void take_loss(Activity *activity, const RsEvent *loss)
 {
-	rs_nests_cut_all(&activity->markers, &loss->time);
+	rs_slice_stacks_cut_all(&activity->markers, &loss->time);
 	if (rs_loss_is_suspend(loss))
 		return;
 	rs_activity_counters_lose(&activity->counters, loss);
@@ -475,7 +476,7 @@ static void end_buffer(Activity *activity, const RsEvent *end)
 	for (unsigned int i = 0; i < context->capture->buffers->len; i++)
 		begun += context->reading->buffer_starts[i] <= end->time;
 	if (++activity->ended_buffers >= begun)
-		rs_nests_cut_all(&activity->markers, &end->time);
+		rs_slice_stacks_cut_all(&activity->markers, &end->time);
 }
 
 static void take(Activity *activity, const RsEvent *event)
@@ -501,7 +502,7 @@ static void take(Activity *activity, const RsEvent *event)
 		take_cpu_value(activity, RS_ACTIVITY_FREQUENCY, event->time, event->counter.id,
 			       event->counter.integer);
 	else if (kind & RS_KINDS_ANNOTATION)
-		rs_annotations_take(&activity->annotations, event);
+		rs_markers_take(&activity->markers_, event);
 	else if (event->kind == RS_EVENT_LOG)
 		take_log(activity, event);
 	else if (event->kind == RS_EVENT_LOSS)
@@ -525,9 +526,9 @@ static void finish(void *state)
 	const RsContext *context = activity->context;
 	bool has_spans = rs_need_is_met(&rs_need_sched, context->reading, NULL);
 
-	rs_nests_cut_all(&activity->calls, NULL);
-	rs_nests_cut_all(&activity->markers, &context->reading->end);
-	rs_annotations_finish(&activity->annotations);
+	rs_slice_stacks_cut_all(&activity->calls, NULL);
+	rs_slice_stacks_cut_all(&activity->markers, &context->reading->end);
+	rs_markers_finish(&activity->markers_);
 	rs_activity_counters_finish(&activity->counters);
 	for (uint16_t cpu = 0; has_spans && cpu < context->capture->n_cpus; cpu++)
 		know_from(activity, cpu, context->reading->end);

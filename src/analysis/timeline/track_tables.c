@@ -75,13 +75,13 @@ static RsCell known_cell(const RsSegment *level)
 	rs_number(id), rs_number((segment)->start), rs_number((segment)->end - (segment)->start), \
 		rs_number((segment)->count)
 
-static void emit_segments(const RsLanes *lanes, unsigned int id, const RsStrip *strip, RsSink *sink)
+static void emit_segments(const RsLanes *lanes, unsigned int id, const RsTrack *track, RsSink *sink)
 {
-	for (const RsSegment *segment = strip->items;
-	     strip->count && segment < strip->items + strip->count && !sink->failed; segment++) {
+	for (const RsSegment *segment = track->items;
+	     track->count && segment < track->items + track->count && !sink->failed; segment++) {
 		bool is_merged = segment->count > 1;
 
-		if (strip->has_values)
+		if (track->has_values)
 			RS_ROW(sink, TIME_CELLS(id, segment), rs_real_if(is_merged, segment->low),
 			       rs_real_if(is_merged, segment->high),
 			       rs_real_if(true, segment->last), known_cell(segment));
@@ -104,8 +104,8 @@ void rs_lanes_emit(const RsLanes *lanes, const RsTable *table, RsSink *sink)
 		if (table == &rs_lanes_table)
 			RS_ROW(sink, rs_number(i + 1), rs_text(kind_names[lane->kind]),
 			       LABEL_CELLS(lanes, lane->owner));
-		else if (lane->strip->has_values == (table == &rs_levels_table))
-			emit_segments(lanes, i + 1, lane->strip, sink);
+		else if (lane->track->has_values == (table == &rs_levels_table))
+			emit_segments(lanes, i + 1, lane->track, sink);
 	}
 	sink->end(sink, 0);
 }

@@ -43,7 +43,7 @@ typedef struct {
 
 typedef struct {
 	RsLanes lanes;
-	RsSheet sheets[SHEETS];
+	RsDownsampler downsamplers[SHEETS];
 	RsMap index; /* of the lanes, by kind and owner */
 	unsigned int counts[RS_LANE_KINDS];
 	Task *tasks;
@@ -55,9 +55,9 @@ typedef struct {
 	RsWindow extent;
 	RsSuspends suspends;
 	GArray *suspended; /* RsWindow items, in order; the last may have no end yet */
-	RsSpotlight spotlight;
+	RsDetailBudget detail_budget;
 	RsInterrupts *interrupts;
-	RsAnnotations annotations;
+	RsMarkers markers_;
 	RsOpenEnds ends;
 	uint32_t last_text;
 	int64_t unnamed; /* labels whose texts were not kept */
@@ -83,8 +83,8 @@ static void *begin(const RsContext *context)
 	builder->lanes =
 		(RsLanes){ context, g_ptr_array_new_with_free_func(g_free), rs_names_new() };
 	for (size_t i = 0; i < SHEETS; i++)
-		builder->sheets[i] =
-			(RsSheet){ .budget = budgets[i], .claims = rs_spotlight_claims };
+		builder->downsamplers[i] =
+			(RsDownsampler){ .budget = budgets[i], .claims = rs_detail_budget_claims };
 	rs_map_init(&builder->index);
 	rs_suspends_init(&builder->suspends, context->capture);
 	builder->suspended = g_array_new(FALSE, FALSE, sizeof(RsWindow));
@@ -100,15 +100,15 @@ static void destroy(void *state)
 	Builder *builder = state;
 
 	for (size_t i = 0; i < SHEETS; i++)
-		rs_sheet_clear(&builder->sheets[i]);
+		rs_downsampler_clear(&builder->downsamplers[i]);
 	g_ptr_array_unref(builder->lanes.lanes);
 	rs_names_free(builder->lanes.texts);
 	rs_map_clear(&builder->index);
 	rs_suspends_clear(&builder->suspends);
 	g_array_unref(builder->suspended);
-	rs_spotlight_clear(&builder->spotlight);
+	rs_detail_budget_clear(&builder->detail_budget);
 	rs_interrupts_free(builder->interrupts);
-	rs_annotations_clear(&builder->annotations);
+	rs_markers_clear(&builder->markers_);
 	rs_open_ends_clear(&builder->ends);
 	g_free(builder->known_until);
 	g_free(builder->buffers);
@@ -162,13 +162,13 @@ static void choose_actors(Builder *builder, const RsWhy *why)
 			builder->tasks[actors[j]].has_lane = true;
 }
 
-static RsSheet *sheet_for(Builder *builder, RsLaneKind kind)
+static RsDownsampler *downsampler_for(Builder *builder, RsLaneKind kind)
 {
 	if (kind >= RS_LANE_MARKS)
-		return &builder->sheets[SHEET_OF_NAMES];
+		return &builder->downsamplers[SHEET_OF_NAMES];
 	if (kind >= RS_LANE_RUNNING)
-		return &builder->sheets[SHEET_OF_TASKS];
-	return &builder->sheets[kind == RS_LANE_EXTENT ? SHEET_OF_EXTENT : SHEET_OF_CPUS];
+		return &builder->downsamplers[SHEET_OF_TASKS];
+	return &builder->downsamplers[kind == RS_LANE_EXTENT ? SHEET_OF_EXTENT : SHEET_OF_CPUS];
 }
 
 static RsLane *find_lane(Builder *builder, RsLaneKind kind, RsSegmentLabel owner, bool may_add)
@@ -183,8 +183,8 @@ static RsLane *find_lane(Builder *builder, RsLaneKind kind, RsSegmentLabel owner
 	lane = g_new0(RsLane, 1);
 	lane->kind = kind;
 	lane->owner = owner;
-	lane->sheet = sheet_for(builder, kind);
-	lane->strip = rs_sheet_add_strip(lane->sheet, kind == RS_LANE_COUNTER);
+	lane->downsampler = downsampler_for(builder, kind);
+	lane->track = rs_downsampler_add_strip(lane->downsampler, kind == RS_LANE_COUNTER);
 	g_ptr_array_add(builder->lanes.lanes, lane);
 	rs_map_add(&builder->index, key, builder->lanes.lanes->len);
 	if (kind == RS_LANE_COUNTER)
@@ -193,10 +193,10 @@ static RsLane *find_lane(Builder *builder, RsLaneKind kind, RsSegmentLabel owner
 	return lane;
 }
 
-static RsZone zone_of(const Builder *builder, const RsLane *lane, RsWindow time)
+static RsDetailLevel zone_of(const Builder *builder, const RsLane *lane, RsWindow time)
 {
-	return rs_spotlight_zone(&builder->spotlight, time, lane->owner.cpu,
-				 lane->kind < RS_LANE_MARKS ? lane->owner.task : 0);
+	return rs_detail_budget_zone(&builder->detail_budget, time, lane->owner.cpu,
+				     lane->kind < RS_LANE_MARKS ? lane->owner.task : 0);
 }
 
 /* False if nothing is left. */
@@ -221,8 +221,8 @@ static void draw(Builder *builder, RsLaneKind kind, RsSegmentLabel owner, RsWind
 	RsLane *lane = clip(builder, &time, &cuts) ? find_lane(builder, kind, owner, true) : NULL;
 
 	if (lane)
-		rs_sheet_add_cut(lane->sheet, lane->strip, zone_of(builder, lane, time), time,
-				 label, cuts);
+		rs_downsampler_add_cut(lane->downsampler, lane->track, zone_of(builder, lane, time),
+				       time, label, cuts);
 }
 
 static void draw_on_cpu(Builder *builder, RsLaneKind kind, uint16_t cpu, RsWindow time,
@@ -308,11 +308,11 @@ static void take_mark(void *data, const RsMark *mark)
 	text = g_strconcat(mark->labels.name, *mark->labels.text ? ": " : "", mark->labels.text,
 			   NULL);
 	draw(builder, RS_LANE_MARKS, owner, time,
-	     (RsSegmentLabel){
-		     mark->task,
-		     keep_text(builder, text,
-			       rs_windows_meet(&builder->spotlight.windows, time.from, time.to)),
-		     RS_NO_CPU },
+	     (RsSegmentLabel){ mark->task,
+			       keep_text(builder, text,
+					 rs_windows_meet(&builder->detail_budget.windows, time.from,
+							 time.to)),
+			       RS_NO_CPU },
 	     cuts);
 }
 
@@ -320,9 +320,9 @@ static void take_mark(void *data, const RsMark *mark)
 static void doubt_value(const Builder *builder, const RsLane *lane, int64_t time)
 {
 	if (time < builder->extent.from)
-		lane->strip->count = 0;
+		lane->track->count = 0;
 	else if (time < builder->extent.to)
-		rs_strip_doubt_value(lane->strip, time);
+		rs_track_doubt_value(lane->track, time);
 }
 
 static void replace_value(RsSegment *segment, double value)
@@ -354,11 +354,12 @@ static void take_value(void *data, const RsCounterValue *value)
 		builder->unlisted++;
 		return;
 	}
-	if (time > value->time && lane->strip->count)
-		replace_value(lane->strip->items, real);
+	if (time > value->time && lane->track->count)
+		replace_value(lane->track->items, real);
 	else
-		rs_sheet_add_value(lane->sheet, lane->strip,
-				   zone_of(builder, lane, (RsWindow){ time, time }), time, real);
+		rs_downsampler_add_value(lane->downsampler, lane->track,
+					 zone_of(builder, lane, (RsWindow){ time, time }), time,
+					 real);
 	lane->buffer = builder->buffer;
 	if (value->time < builder->buffers[lane->buffer].gap_end)
 		doubt_value(builder, lane, value->time);
@@ -372,7 +373,7 @@ static unsigned int buffer_of(const Builder *builder, const RsEvent *event)
 static void take_annotation(Builder *builder, const RsEvent *event)
 {
 	builder->buffer = buffer_of(builder, event);
-	rs_annotations_take(&builder->annotations, event);
+	rs_markers_take(&builder->markers_, event);
 }
 
 static RsWindow *suspend_at(const Builder *builder, unsigned int index)
@@ -431,7 +432,7 @@ static bool begin_look(void *state)
 	rs_open_ends_init(&builder->ends, context);
 	choose_busiest(builder);
 	choose_actors(builder, context->advice->why);
-	rs_spotlight_init(&builder->spotlight, context->advice->why);
+	rs_detail_budget_init(&builder->detail_budget, context->advice->why);
 	for (unsigned int cpu = 0; cpu < context->capture->n_cpus; cpu++) {
 		builder->known_until[cpu] = context->reading->start;
 		builder->tasks[rs_idle_task(cpu)].has_lane = false;
@@ -440,10 +441,10 @@ static bool begin_look(void *state)
 	     (RsWindow){ context->reading->start, context->reading->end }, NO_LABEL, WHOLE);
 	builder->interrupts = rs_interrupts_new(context->capture, take_interrupt, builder);
 	rs_interrupts_foresee(builder->interrupts, context->reading);
-	builder->annotations = (RsAnnotations){ .capture = context->capture,
-						.take_mark = take_mark,
-						.take_value = take_value,
-						.data = builder };
+	builder->markers_ = (RsMarkers){ .capture = context->capture,
+					 .take_mark = take_mark,
+					 .take_value = take_value,
+					 .data = builder };
 	return true;
 }
 
@@ -571,7 +572,7 @@ static bool finish_look(void *state, G_GNUC_UNUSED GError **error)
 	bool has_spans = rs_need_is_met(&rs_need_sched, context->reading, NULL);
 
 	rs_open_ends_finish(&builder->ends);
-	rs_annotations_finish(&builder->annotations);
+	rs_markers_finish(&builder->markers_);
 	for (uint16_t cpu = 0; cpu < context->capture->n_cpus; cpu++) {
 		/* Without switches, the space between a CPU's interrupts would look idle. */
 		if (!has_spans && !has_lanes(builder, cpu))
@@ -582,7 +583,7 @@ static bool finish_look(void *state, G_GNUC_UNUSED GError **error)
 			find_lane(builder, RS_LANE_BUSY, (RsSegmentLabel){ .cpu = cpu }, true);
 	}
 	for (size_t i = 0; i < SHEETS; i++)
-		rs_sheet_finish(&builder->sheets[i]);
+		rs_downsampler_finish(&builder->downsamplers[i]);
 	if (builder->unnamed)
 		rs_health_add(context->health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU, builder->unnamed,
 			      "the timeline keeps %d different texts, so some marks lack theirs",

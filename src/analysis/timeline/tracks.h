@@ -28,8 +28,8 @@ typedef enum {
 typedef struct {
 	RsLaneKind kind;
 	RsSegmentLabel owner;
-	RsSheet *sheet;
-	RsStrip *strip;
+	RsDownsampler *downsampler;
+	RsTrack *track;
 	unsigned int buffer; /* of a counter: where its latest value was recorded */
 } RsLane;
 

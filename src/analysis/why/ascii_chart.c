@@ -12,15 +12,15 @@ enum {
 };
 
 typedef struct {
-	RsTimeline *timeline;
+	RsAsciiChart *timeline;
 	double weights[RS_MOST_LANES][RS_LANE_LENGTH][SIGNS]; /* in cells */
 } Canvas;
 
 typedef struct {
-	RsStretch run, interrupt;
+	RsHistoryEntry run, interrupt;
 } Cpu;
 
-static void add_lane(RsTimeline *timeline, uint16_t cpu)
+static void add_lane(RsAsciiChart *timeline, uint16_t cpu)
 {
 	unsigned int place = timeline->n_lanes;
 
@@ -33,7 +33,7 @@ static void add_lane(RsTimeline *timeline, uint16_t cpu)
 	timeline->n_lanes++;
 }
 
-static unsigned int sign_of_task(const RsTimeline *timeline, RsTaskId task)
+static unsigned int sign_of_task(const RsAsciiChart *timeline, RsTaskId task)
 {
 	for (unsigned int i = 0; i < timeline->n_lettered; i++)
 		if (timeline->lettered[i] == task)
@@ -41,14 +41,14 @@ static unsigned int sign_of_task(const RsTimeline *timeline, RsTaskId task)
 	return task == timeline->explanation->victim ? VICTIM : OTHER;
 }
 
-static unsigned int sign_of_run(const RsTimeline *timeline, const RsStretch *run)
+static unsigned int sign_of_run(const RsAsciiChart *timeline, const RsHistoryEntry *run)
 {
 	return run->task == rs_idle_task(run->cpu) ? IDLE : sign_of_task(timeline, run->task);
 }
 
-void rs_timeline_plan(RsTimeline *timeline, const RsExplanation *explanation, uint16_t also)
+void rs_ascii_chart_plan(RsAsciiChart *timeline, const RsExplanation *explanation, uint16_t also)
 {
-	*timeline = (RsTimeline){ .explanation = explanation };
+	*timeline = (RsAsciiChart){ .explanation = explanation };
 	if (also != RS_NO_CPU)
 		add_lane(timeline, also);
 	for (unsigned int i = 0; i < explanation->cpus->len && timeline->n_lanes < RS_MOST_LANES;
@@ -56,7 +56,7 @@ void rs_timeline_plan(RsTimeline *timeline, const RsExplanation *explanation, ui
 		add_lane(timeline, (uint16_t)g_array_index(explanation->cpus, RsShare, i).place);
 	for (unsigned int i = 0; i < explanation->chain->len && timeline->n_lanes < RS_MOST_LANES;
 	     i++) {
-		const RsStretch *sleep = &g_array_index(explanation->chain, RsLink, i).longest;
+		const RsHistoryEntry *sleep = &g_array_index(explanation->chain, RsLink, i).longest;
 
 		if (sleep->cpu != RS_NO_CPU && sleep->ending < RS_ENDED_UNRECORDED)
 			add_lane(timeline, sleep->cpu);
@@ -71,15 +71,14 @@ void rs_timeline_plan(RsTimeline *timeline, const RsExplanation *explanation, ui
 }
 
 /* Moves the stretch's part of each cell from one sign to another. */
-static void shade(Canvas *canvas, unsigned int lane, const RsStretch *stretch, unsigned int from,
+static void shade(Canvas *canvas, unsigned int lane, const RsHistoryEntry *entry, unsigned int from,
 		  unsigned int to)
 {
 	const RsCase *delay = &canvas->timeline->explanation->delay;
 	double scale = RS_LANE_LENGTH / (double)MAX(delay->end - delay->start, 1);
 	double left =
-		scale * (double)(CLAMP(stretch->start, delay->start, delay->end) - delay->start);
-	double right =
-		scale * (double)(CLAMP(stretch->end, delay->start, delay->end) - delay->start);
+		scale * (double)(CLAMP(entry->start, delay->start, delay->end) - delay->start);
+	double right = scale * (double)(CLAMP(entry->end, delay->start, delay->end) - delay->start);
 
 	for (unsigned int cell = (unsigned int)left; cell < RS_LANE_LENGTH && cell < right;
 	     cell++) {
@@ -91,25 +90,25 @@ static void shade(Canvas *canvas, unsigned int lane, const RsStretch *stretch, u
 }
 
 /* An interrupt comes after the run that it took its time from. */
-static void paint(Canvas *canvas, const Cpu *cpus, const RsStretch *stretch)
+static void paint(Canvas *canvas, const Cpu *cpus, const RsHistoryEntry *entry)
 {
-	const RsTimeline *timeline = canvas->timeline;
-	const RsStretch *run = &cpus[stretch->cpu].run;
+	const RsAsciiChart *timeline = canvas->timeline;
+	const RsHistoryEntry *run = &cpus[entry->cpu].run;
 	unsigned int holder =
-		run->type && run->start < stretch->end ? sign_of_run(timeline, run) : UNKNOWN;
+		run->type && run->start < entry->end ? sign_of_run(timeline, run) : UNKNOWN;
 
-	for (unsigned int lane = 0; stretch->type && lane < timeline->n_lanes; lane++) {
-		if (timeline->cpus[lane] != stretch->cpu)
+	for (unsigned int lane = 0; entry->type && lane < timeline->n_lanes; lane++) {
+		if (timeline->cpus[lane] != entry->cpu)
 			continue;
-		if (stretch->type == RS_STRETCH_RUN)
-			shade(canvas, lane, stretch, UNKNOWN, holder);
+		if (entry->type == RS_HISTORY_RUN)
+			shade(canvas, lane, entry, UNKNOWN, holder);
 		else
-			shade(canvas, lane, stretch, holder,
-			      stretch->level == RS_IN_HARDIRQ ? HARDIRQ : SOFTIRQ);
+			shade(canvas, lane, entry, holder,
+			      entry->level == RS_IN_HARDIRQ ? HARDIRQ : SOFTIRQ);
 	}
 }
 
-static Canvas *open_canvas(RsTimeline *timeline, const Cpu *cpus)
+static Canvas *open_canvas(RsAsciiChart *timeline, const Cpu *cpus)
 {
 	Canvas *canvas = g_new0(Canvas, 1);
 
@@ -146,35 +145,34 @@ static void close_canvas(void *data)
 	g_free(canvas);
 }
 
-bool rs_timelines_draw(RsTimeline *const *timelines, size_t count, RsHistory *history,
+bool rs_timelines_draw(RsAsciiChart *const *timelines, size_t count, RsHistory *history,
 		       unsigned int n_cpus, GError **error)
 {
 	g_autoptr(GPtrArray) open = g_ptr_array_new_with_free_func(close_canvas);
 	Cpu *cpus = g_new0(Cpu, n_cpus);
 	g_auto(RsSpillCursor) cursor = { 0 };
-	const RsStretch *stretch;
+	const RsHistoryEntry *entry;
 	size_t next = 0;
 
-	rs_spill_open(&cursor, &history->stretches);
-	while ((stretch = rs_spill_previous(&cursor))) {
-		if (stretch->type != RS_STRETCH_RUN && stretch->type != RS_STRETCH_INTERRUPT)
+	rs_spill_open(&cursor, &history->entries);
+	while ((entry = rs_spill_previous(&cursor))) {
+		if (entry->type != RS_HISTORY_RUN && entry->type != RS_HISTORY_INTERRUPT)
 			continue;
-		for (; next < count && timelines[next]->explanation->delay.end > stretch->end;
-		     next++)
+		for (; next < count && timelines[next]->explanation->delay.end > entry->end; next++)
 			g_ptr_array_add(open, open_canvas(timelines[next], cpus));
-		*(stretch->type == RS_STRETCH_RUN ? &cpus[stretch->cpu].run :
-						    &cpus[stretch->cpu].interrupt) = *stretch;
+		*(entry->type == RS_HISTORY_RUN ? &cpus[entry->cpu].run :
+						  &cpus[entry->cpu].interrupt) = *entry;
 		for (unsigned int i = open->len; i-- > 0;) {
 			Canvas *canvas = open->pdata[i];
 
-			if (canvas->timeline->explanation->delay.start >= stretch->end)
+			if (canvas->timeline->explanation->delay.start >= entry->end)
 				g_ptr_array_remove_index_fast(open, i);
 			else
-				paint(canvas, cpus, stretch);
+				paint(canvas, cpus, entry);
 		}
 	}
 	for (; next < count; next++)
 		close_canvas(open_canvas(timelines[next], cpus));
 	g_free(cpus);
-	return rs_spill_is_whole(&history->stretches, error);
+	return rs_spill_is_whole(&history->entries, error);
 }

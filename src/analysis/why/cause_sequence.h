@@ -6,24 +6,25 @@
 #include "analysis/why/explanation.h"
 
 /* A segment's label has the task that the victim was waiting for, or the victim, and its CPU. */
-typedef struct RsCourse {
-	RsSheet sheet;
-	RsStrip *pieces;
+typedef struct RsCauseSequence {
+	RsDownsampler downsampler;
+	RsTrack *pieces;
 	GArray *causes; /* RsCauseKey items, by a label's `text` */
 	RsMap index;
 	RsWindow pending;
 	RsSegmentLabel pending_label;
-} RsCourse;
+} RsCauseSequence;
 
-RsCourse *rs_course_new(uint32_t most_pieces);
-void rs_course_free(RsCourse *course);
+RsCauseSequence *rs_cause_sequence_new(uint32_t most_pieces);
+void rs_cause_sequence_free(RsCauseSequence *sequence);
 
 /* Each piece ends where the one before it started. */
-void rs_course_add(RsCourse *course, RsWindow time, RsCauseKey cause, RsTaskId waiter,
-		   uint16_t cpu);
-void rs_course_finish(RsCourse *course);
+void rs_cause_sequence_add(RsCauseSequence *sequence, RsWindow time, RsCauseKey cause,
+			   RsTaskId waiter, uint16_t cpu);
+void rs_cause_sequence_finish(RsCauseSequence *sequence);
 
-static inline RsCauseKey rs_course_cause(const RsCourse *course, const RsSegment *piece)
+static inline RsCauseKey rs_cause_sequence_cause(const RsCauseSequence *sequence,
+						 const RsSegment *piece)
 {
-	return g_array_index(course->causes, RsCauseKey, piece->label.text - 1);
+	return g_array_index(sequence->causes, RsCauseKey, piece->label.text - 1);
 }

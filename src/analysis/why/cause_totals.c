@@ -24,23 +24,23 @@ enum {
 	CHAIN_MEMBERS = LISTS
 };
 
-struct RsTally {
+struct RsCauseTotals {
 	RsMap index;
 	GArray *lists[LISTS];
 };
 
-RsTally *rs_tally_new(void)
+RsCauseTotals *rs_cause_totals_new(void)
 {
-	RsTally *tally = g_new(RsTally, 1);
+	RsCauseTotals *totals = g_new(RsCauseTotals, 1);
 
-	rs_map_init(&tally->index);
+	rs_map_init(&totals->index);
 	for (size_t list = 0; list < LISTS; list++)
-		tally->lists[list] = g_array_new(FALSE, TRUE,
-						 list == CAUSES ? sizeof(RsCause) :
-						 list == STACKS ? sizeof(StackWeight) :
-						 list == LINKS	? sizeof(RsLink) :
-								  sizeof(RsShare));
-	return tally;
+		totals->lists[list] = g_array_new(FALSE, TRUE,
+						  list == CAUSES ? sizeof(RsCause) :
+						  list == STACKS ? sizeof(StackWeight) :
+						  list == LINKS	 ? sizeof(RsLink) :
+								   sizeof(RsShare));
+	return totals;
 }
 
 static uint64_t digest_of(unsigned int list, uint32_t first, uint32_t second, uint32_t third)
@@ -49,63 +49,64 @@ static uint64_t digest_of(unsigned int list, uint32_t first, uint32_t second, ui
 }
 
 /* Returns its place. A new item is zeroed. */
-static uint32_t find(RsTally *tally, unsigned int list, uint32_t first, uint32_t second,
+static uint32_t find(RsCauseTotals *totals, unsigned int list, uint32_t first, uint32_t second,
 		     uint32_t third)
 {
 	uint64_t digest = digest_of(list, first, second, third);
-	uint32_t number = rs_map_find(&tally->index, digest);
+	uint32_t number = rs_map_find(&totals->index, digest);
 
 	if (G_UNLIKELY(!number)) {
-		number = g_array_set_size(tally->lists[list], tally->lists[list]->len + 1)->len;
-		rs_map_add(&tally->index, digest, number);
+		number = g_array_set_size(totals->lists[list], totals->lists[list]->len + 1)->len;
+		rs_map_add(&totals->index, digest, number);
 	}
 	return number - 1;
 }
 
-RsCause *rs_tally_cause(RsTally *tally, RsCauseKey key)
+RsCause *rs_cause_totals_cause(RsCauseTotals *totals, RsCauseKey key)
 {
 	uint32_t place =
-		find(tally, CAUSES, key.task, key.detail, (uint32_t)key.kind << 8 | key.remark);
-	RsCause *cause = &g_array_index(tally->lists[CAUSES], RsCause, place);
+		find(totals, CAUSES, key.task, key.detail, (uint32_t)key.kind << 8 | key.remark);
+	RsCause *cause = &g_array_index(totals->lists[CAUSES], RsCause, place);
 
 	cause->key = key;
 	return cause;
 }
 
-void rs_tally_stack(RsTally *tally, const RsCause *cause, RsStackOrigin origin, RsNodeId stack,
-		    int64_t weight)
+void rs_cause_totals_stack(RsCauseTotals *totals, const RsCause *cause, RsStackOrigin origin,
+			   RsNodeId stack, int64_t weight)
 {
-	uint32_t index = (uint32_t)(cause - &g_array_index(tally->lists[CAUSES], RsCause, 0));
-	uint32_t place = find(tally, STACKS, index, stack, origin);
-	StackWeight *item = &g_array_index(tally->lists[STACKS], StackWeight, place);
+	uint32_t index = (uint32_t)(cause - &g_array_index(totals->lists[CAUSES], RsCause, 0));
+	uint32_t place = find(totals, STACKS, index, stack, origin);
+	StackWeight *item = &g_array_index(totals->lists[STACKS], StackWeight, place);
 
 	*item = (StackWeight){ index, origin, stack, item->weight };
 	rs_accumulate(&item->weight, weight);
 }
 
-static bool is_in_chain(const RsTally *tally, RsTaskId task)
+static bool is_in_chain(const RsCauseTotals *totals, RsTaskId task)
 {
-	return rs_map_find(&tally->index, digest_of(CHAIN_MEMBERS, task, 0, 0));
+	return rs_map_find(&totals->index, digest_of(CHAIN_MEMBERS, task, 0, 0));
 }
 
-void rs_tally_link(RsTally *tally, const RsStretch *sleep)
+void rs_cause_totals_link(RsCauseTotals *totals, const RsHistoryEntry *sleep)
 {
-	uint32_t place = find(tally, LINKS, sleep->task,
+	uint32_t place = find(totals, LINKS, sleep->task,
 			      sleep->waker ? sleep->waker : sleep->detail, sleep->ending);
-	RsLink *link = &g_array_index(tally->lists[LINKS], RsLink, place);
+	RsLink *link = &g_array_index(totals->lists[LINKS], RsLink, place);
 	int64_t length = sleep->end - sleep->start;
 
 	if (!link->count++ || length > link->longest.end - link->longest.start)
 		link->longest = *sleep;
 	link->length += length;
-	if (sleep->waker && !is_in_chain(tally, sleep->waker))
-		rs_map_add(&tally->index, digest_of(CHAIN_MEMBERS, sleep->waker, 0, 0), 1);
+	if (sleep->waker && !is_in_chain(totals, sleep->waker))
+		rs_map_add(&totals->index, digest_of(CHAIN_MEMBERS, sleep->waker, 0, 0), 1);
 }
 
-void rs_tally_share(RsTally *tally, RsShareList list, RsTaskId task, uint32_t place, int64_t amount)
+void rs_cause_totals_share(RsCauseTotals *totals, RsShareList list, RsTaskId task, uint32_t place,
+			   int64_t amount)
 {
-	uint32_t index = find(tally, list, task, place, 0);
-	RsShare *share = &g_array_index(tally->lists[list], RsShare, index);
+	uint32_t index = find(totals, list, task, place, 0);
+	RsShare *share = &g_array_index(totals->lists[list], RsShare, index);
 
 	*share = (RsShare){ task, place, share->amount };
 	rs_accumulate(&share->amount, amount);
@@ -153,14 +154,14 @@ static RsNodeId find_heaviest(RsStackSet *stacks, const StackWeight *weights, si
 	return best == stacks->root ? 0 : best;
 }
 
-static void choose_stacks(RsTally *tally, RsStackSet *stacks)
+static void choose_stacks(RsCauseTotals *totals, RsStackSet *stacks)
 {
-	GArray *list = tally->lists[STACKS];
+	GArray *list = totals->lists[STACKS];
 
 	g_array_sort(list, by_cause_and_origin);
 	for (unsigned int first = 0, end; first < list->len; first = end) {
 		const StackWeight *weights = &g_array_index(list, StackWeight, first);
-		RsCause *cause = &g_array_index(tally->lists[CAUSES], RsCause, weights->cause);
+		RsCause *cause = &g_array_index(totals->lists[CAUSES], RsCause, weights->cause);
 
 		for (end = first;
 		     end < list->len && !by_cause_and_origin(weights, weights + (end - first));)
@@ -208,39 +209,39 @@ static GArray *follow_chain(GArray *links, const RsExplanation *explanation)
 	return chain;
 }
 
-void rs_tally_finish(RsTally *tally, RsStackSet *stacks, RsExplanation *explanation)
+void rs_cause_totals_finish(RsCauseTotals *totals, RsStackSet *stacks, RsExplanation *explanation)
 {
-	GArray *causes = tally->lists[CAUSES];
+	GArray *causes = totals->lists[CAUSES];
 
-	choose_stacks(tally, stacks);
+	choose_stacks(totals, stacks);
 	for (unsigned int i = 0; i < causes->len; i++)
 		g_array_index(causes, RsCause, i).is_in_chain =
-			is_in_chain(tally, g_array_index(causes, RsCause, i).key.task);
+			is_in_chain(totals, g_array_index(causes, RsCause, i).key.task);
 	g_array_sort(causes, longest_cause_first);
 	/* A stack may have come for a cause that took no time. */
 	while (causes->len && !g_array_index(causes, RsCause, causes->len - 1).length)
 		g_array_set_size(causes, causes->len - 1);
 	for (size_t list = 0; list < RS_SHARE_LISTS; list++)
-		g_array_sort(tally->lists[list], largest_share_first);
+		g_array_sort(totals->lists[list], largest_share_first);
 
-	if (explanation->course)
-		rs_course_finish(explanation->course);
+	if (explanation->sequence)
+		rs_cause_sequence_finish(explanation->sequence);
 	explanation->causes = causes;
-	explanation->chain = follow_chain(tally->lists[LINKS], explanation);
-	explanation->cpus = tally->lists[RS_SHARES_OF_CPUS];
-	explanation->idle_cpus = tally->lists[RS_SHARES_OF_IDLE_CPUS];
-	explanation->requests = tally->lists[RS_SHARES_OF_REQUESTS];
-	g_array_unref(tally->lists[STACKS]);
-	g_array_unref(tally->lists[LINKS]);
-	rs_map_clear(&tally->index);
-	g_free(tally);
+	explanation->chain = follow_chain(totals->lists[LINKS], explanation);
+	explanation->cpus = totals->lists[RS_SHARES_OF_CPUS];
+	explanation->idle_cpus = totals->lists[RS_SHARES_OF_IDLE_CPUS];
+	explanation->requests = totals->lists[RS_SHARES_OF_REQUESTS];
+	g_array_unref(totals->lists[STACKS]);
+	g_array_unref(totals->lists[LINKS]);
+	rs_map_clear(&totals->index);
+	g_free(totals);
 }
 
 void rs_explanation_clear(RsExplanation *explanation)
 {
 	g_clear_pointer(&explanation->causes, g_array_unref);
 	g_clear_pointer(&explanation->chain, g_array_unref);
-	g_clear_pointer(&explanation->course, rs_course_free);
+	g_clear_pointer(&explanation->sequence, rs_cause_sequence_free);
 	g_clear_pointer(&explanation->cpus, g_array_unref);
 	g_clear_pointer(&explanation->idle_cpus, g_array_unref);
 	g_clear_pointer(&explanation->requests, g_array_unref);

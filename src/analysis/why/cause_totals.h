@@ -5,7 +5,7 @@
 #include "analysis/stacks/stack_table.h"
 #include "analysis/why/explanation.h"
 
-typedef struct RsTally RsTally;
+typedef struct RsCauseTotals RsCauseTotals;
 
 typedef enum {
 	RS_SHARES_OF_CPUS,
@@ -14,20 +14,20 @@ typedef enum {
 	RS_SHARE_LISTS
 } RsShareList;
 
-RsTally *rs_tally_new(void);
+RsCauseTotals *rs_cause_totals_new(void);
 
 /* Fills the explanation's arrays, and frees the tally. */
-void rs_tally_finish(RsTally *tally, RsStackSet *stacks, RsExplanation *explanation);
+void rs_cause_totals_finish(RsCauseTotals *totals, RsStackSet *stacks, RsExplanation *explanation);
 void rs_explanation_clear(RsExplanation *explanation);
 
 /* Valid until the next cause is added. */
-RsCause *rs_tally_cause(RsTally *tally, RsCauseKey key);
+RsCause *rs_cause_totals_cause(RsCauseTotals *totals, RsCauseKey key);
 
-void rs_tally_stack(RsTally *tally, const RsCause *cause, RsStackOrigin origin, RsNodeId stack,
-		    int64_t weight);
+void rs_cause_totals_stack(RsCauseTotals *totals, const RsCause *cause, RsStackOrigin origin,
+			   RsNodeId stack, int64_t weight);
 
 /* A sleep that has been cut to the delay; or a wait, of which only the waker counts. */
-void rs_tally_link(RsTally *tally, const RsStretch *sleep);
+void rs_cause_totals_link(RsCauseTotals *totals, const RsHistoryEntry *sleep);
 
-void rs_tally_share(RsTally *tally, RsShareList list, RsTaskId task, uint32_t place,
-		    int64_t amount);
+void rs_cause_totals_share(RsCauseTotals *totals, RsShareList list, RsTaskId task, uint32_t place,
+			   int64_t amount);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/cpus_used.h"
 
-void rs_visits_init(RsVisits *visits)
+void rs_cpus_used_init(RsCpusUsed *visits)
 {
-	*visits = (RsVisits){ 0 };
+	*visits = (RsCpusUsed){ 0 };
 	rs_map_init(&visits->index);
 }
 
-void rs_visits_clear(RsVisits *visits)
+void rs_cpus_used_clear(RsCpusUsed *visits)
 {
 	g_free(visits->tasks);
 	g_free(visits->visits);
@@ -19,7 +19,7 @@ static uint64_t key_of(RsTaskId task, unsigned int cpu)
 	return (uint64_t)task << 16 | cpu;
 }
 
-static void arrive(RsVisits *visits, RsVisitor *task, const RsEvent *span)
+static void arrive(RsCpusUsed *visits, RsVisitor *task, const RsEvent *span)
 {
 	task->cpu = span->cpu;
 	task->visit = rs_map_find(&visits->index, key_of(span->task, span->cpu));
@@ -31,7 +31,7 @@ static void arrive(RsVisits *visits, RsVisitor *task, const RsEvent *span)
 	rs_map_add(&visits->index, key_of(span->task, span->cpu), task->visit);
 }
 
-void rs_visits_consume(RsVisits *visits, const RsBatch *batch)
+void rs_cpus_used_consume(RsCpusUsed *visits, const RsBatch *batch)
 {
 	const RsEvent *spans[RS_BATCH_SIZE];
 	size_t count = rs_batch_select(batch, RS_KIND(RS_EVENT_SPAN), spans);
@@ -49,14 +49,14 @@ void rs_visits_consume(RsVisits *visits, const RsBatch *batch)
 	}
 }
 
-const RsWindow *rs_visits_find(const RsVisits *visits, RsTaskId task, unsigned int cpu)
+const RsWindow *rs_cpus_used_find(const RsCpusUsed *visits, RsTaskId task, unsigned int cpu)
 {
 	uint32_t visit = rs_map_find(&visits->index, key_of(task, cpu));
 
 	return visit ? &visits->visits[visit - 1] : NULL;
 }
 
-int16_t rs_visits_prio(const RsVisits *visits, RsTaskId task)
+int16_t rs_cpus_used_prio(const RsCpusUsed *visits, RsTaskId task)
 {
 	return task < visits->task_capacity && visits->tasks[task].visit ?
 		       visits->tasks[task].prio :

@@ -17,15 +17,15 @@ typedef struct {
 	RsWindow *visits; /* from the end of a task's first span on a CPU to that of its last */
 	uint32_t count, capacity;
 	RsMap index;
-} RsVisits;
+} RsCpusUsed;
 
-void rs_visits_init(RsVisits *visits);
-void rs_visits_clear(RsVisits *visits);
+void rs_cpus_used_init(RsCpusUsed *visits);
+void rs_cpus_used_clear(RsCpusUsed *visits);
 
-void rs_visits_consume(RsVisits *visits, const RsBatch *batch);
+void rs_cpus_used_consume(RsCpusUsed *visits, const RsBatch *batch);
 
 /* NULL if the task never ran there. */
-const RsWindow *rs_visits_find(const RsVisits *visits, RsTaskId task, unsigned int cpu);
+const RsWindow *rs_cpus_used_find(const RsCpusUsed *visits, RsTaskId task, unsigned int cpu);
 
 /* That of its latest span, or RS_NO_PRIO. */
-int16_t rs_visits_prio(const RsVisits *visits, RsTaskId task);
+int16_t rs_cpus_used_prio(const RsCpusUsed *visits, RsTaskId task);

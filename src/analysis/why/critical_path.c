@@ -5,123 +5,125 @@
 #define STRETCHES_BETWEEN_CHECKS 65536
 
 /* Not for a walker at rest. */
-static GQueue *watchers_of(Walk *walk, const Walker *walker)
+static GQueue *watchers_of(Walk *walk, const PathCursor *cursor)
 {
-	return walker->mode == AWAITS_DISK ? &walk->disk_watchers :
-					     &walk->cpus[walker->stretch.cpu].watchers;
+	return cursor->mode == AWAITS_DISK ? &walk->disk_watchers :
+					     &walk->cpus[cursor->entry.cpu].watchers;
 }
 
-static void free_walker(Walk *walk, Walker *walker)
+static void free_walker(Walk *walk, PathCursor *cursor)
 {
-	if (!walker->order.shared) {
-		walker->order.explanation->prio = walker->prio;
-		rs_tally_finish(walker->tally, &walk->history->stacks, walker->order.explanation);
+	if (!cursor->order.shared) {
+		cursor->order.explanation->prio = cursor->prio;
+		rs_cause_totals_finish(cursor->totals, &walk->history->stacks,
+				       cursor->order.explanation);
 	}
-	g_free(walker->chain);
-	g_free(walker->idle_before);
-	g_free(walker);
+	g_free(cursor->chain);
+	g_free(cursor->idle_before);
+	g_free(cursor);
 }
 
-static bool waits_alike(const Walker *crowd, const Walker *walker)
+static bool waits_alike(const PathCursor *shared_wait, const PathCursor *cursor)
 {
-	return crowd->is_crowd && crowd->tally == walker->tally &&
-	       is_held_back(crowd) == is_held_back(walker) &&
-	       (crowd->stretch.first_cpu == RS_NO_CPU) == (walker->stretch.first_cpu == RS_NO_CPU);
+	return shared_wait->is_crowd && shared_wait->totals == cursor->totals &&
+	       is_held_back(shared_wait) == is_held_back(cursor) &&
+	       (shared_wait->entry.first_cpu == RS_NO_CPU) ==
+		       (cursor->entry.first_cpu == RS_NO_CPU);
 }
 
-static void join_crowd(Walk *walk, Walker *walker)
+static void join_crowd(Walk *walk, PathCursor *cursor)
 {
-	GQueue *watchers = watchers_of(walk, walker);
+	GQueue *watchers = watchers_of(walk, cursor);
 	GList *link = watchers->head;
 
-	while (link && !waits_alike(link->data, walker))
+	while (link && !waits_alike(link->data, cursor))
 		link = link->next;
 	if (!link) {
-		Walker *crowd = g_new(Walker, 1);
+		PathCursor *shared_wait = g_new(PathCursor, 1);
 
-		*crowd = (Walker){ .order = walker->order,
-				   .tally = walker->tally,
-				   .prio = RS_NO_PRIO,
-				   .now = walker->now,
-				   .mode = WAITS,
-				   .rest = walker->rest,
-				   .stretch = walker->stretch,
-				   .link.data = crowd,
-				   .is_crowd = true };
-		rs_walk_push(crowd, 0, RS_BEFORE_ALL_TIME);
-		link = &crowd->link;
+		*shared_wait = (PathCursor){ .order = cursor->order,
+					     .totals = cursor->totals,
+					     .prio = RS_NO_PRIO,
+					     .now = cursor->now,
+					     .mode = WAITS,
+					     .rest = cursor->rest,
+					     .entry = cursor->entry,
+					     .link.data = shared_wait,
+					     .is_crowd = true };
+		rs_walk_push(shared_wait, 0, RS_BEFORE_ALL_TIME);
+		link = &shared_wait->link;
 		g_queue_push_tail_link(watchers, link);
 	}
-	walker->crowd = link->data;
-	rs_walk_settle(walk, walker->crowd, walker->now);
-	walker->crowd->weight++;
+	cursor->shared_wait = link->data;
+	rs_walk_settle(walk, cursor->shared_wait, cursor->now);
+	cursor->shared_wait->weight++;
 }
 
-static void leave_crowd(Walk *walk, Walker *walker)
+static void leave_crowd(Walk *walk, PathCursor *cursor)
 {
-	Walker *crowd = g_steal_pointer(&walker->crowd);
+	PathCursor *shared_wait = g_steal_pointer(&cursor->shared_wait);
 
-	walker->now = -walker->item.key;
-	rs_walk_settle(walk, crowd, walker->now);
-	if (--crowd->weight)
+	cursor->now = -cursor->item.key;
+	rs_walk_settle(walk, shared_wait, cursor->now);
+	if (--shared_wait->weight)
 		return;
-	g_queue_unlink(watchers_of(walk, crowd), &crowd->link);
-	free_walker(walk, crowd);
+	g_queue_unlink(watchers_of(walk, shared_wait), &shared_wait->link);
+	free_walker(walk, shared_wait);
 }
 
-static void choose_mode(Walk *walk, Walker *walker)
+static void choose_mode(Walk *walk, PathCursor *cursor)
 {
 	int64_t until;
 
-	if (walker->now <= walker->order.delay.start) {
-		free_walker(walk, walker);
+	if (cursor->now <= cursor->order.delay.start) {
+		free_walker(walk, cursor);
 		return;
 	}
 	walk->round++;
-	until = rs_walk_enter(walk, walker, rs_walk_extend_chain(walk, walker));
-	until = MAX(until, walker->chain[walker->depth - 1].from);
-	if (walker->mode == WAITS && walker->order.shared)
-		join_crowd(walk, walker);
-	else if (walker->mode != AT_REST)
-		g_queue_push_tail_link(watchers_of(walk, walker), &walker->link);
-	if (!walker->order.shared && walker->mode != AT_REST && walker->mode != AWAITS_DISK)
-		rs_tally_share(walker->tally, RS_SHARES_OF_CPUS, 0, walker->stretch.cpu,
-			       walker->now - until);
-	walker->item.key = -until;
-	rs_heap_add(&walk->walkers, &walker->item);
+	until = rs_walk_enter(walk, cursor, rs_walk_extend_chain(walk, cursor));
+	until = MAX(until, cursor->chain[cursor->depth - 1].from);
+	if (cursor->mode == WAITS && cursor->order.shared)
+		join_crowd(walk, cursor);
+	else if (cursor->mode != AT_REST)
+		g_queue_push_tail_link(watchers_of(walk, cursor), &cursor->link);
+	if (!cursor->order.shared && cursor->mode != AT_REST && cursor->mode != AWAITS_DISK)
+		rs_cause_totals_share(cursor->totals, RS_SHARES_OF_CPUS, 0, cursor->entry.cpu,
+				      cursor->now - until);
+	cursor->item.key = -until;
+	rs_heap_add(&walk->cursors, &cursor->item);
 }
 
-static void end_mode(Walk *walk, Walker *walker)
+static void end_mode(Walk *walk, PathCursor *cursor)
 {
-	if (walker->crowd) {
-		leave_crowd(walk, walker);
+	if (cursor->shared_wait) {
+		leave_crowd(walk, cursor);
 	} else {
-		rs_walk_settle(walk, walker, -walker->item.key);
-		if (walker->mode != AT_REST)
-			g_queue_unlink(watchers_of(walk, walker), &walker->link);
+		rs_walk_settle(walk, cursor, -cursor->item.key);
+		if (cursor->mode != AT_REST)
+			g_queue_unlink(watchers_of(walk, cursor), &cursor->link);
 	}
-	if (walker->mode == WAITS && !walker->order.shared)
-		rs_walk_note_idle_cpus(walk, walker, true);
-	choose_mode(walk, walker);
+	if (cursor->mode == WAITS && !cursor->order.shared)
+		rs_walk_note_idle_cpus(walk, cursor, true);
+	choose_mode(walk, cursor);
 }
 
 static void start_walker(Walk *walk, const RsWalkOrder *order)
 {
-	Walker *walker = g_new0(Walker, 1);
+	PathCursor *cursor = g_new0(PathCursor, 1);
 	RsExplanation *explanation = order->explanation;
 
-	walker->order = *order;
-	walker->tally = order->shared ? order->shared : rs_tally_new();
-	walker->prio = order->delay.prio;
-	walker->now = order->delay.end;
-	walker->link.data = walker;
-	walker->weight = 1;
-	rs_walk_push(walker, rs_case_victim(&order->delay), order->delay.start);
-	explanation->victim = order->shared ? 0 : last_task(walker);
+	cursor->order = *order;
+	cursor->totals = order->shared ? order->shared : rs_cause_totals_new();
+	cursor->prio = order->delay.prio;
+	cursor->now = order->delay.end;
+	cursor->link.data = cursor;
+	cursor->weight = 1;
+	rs_walk_push(cursor, rs_case_victim(&order->delay), order->delay.start);
+	explanation->victim = order->shared ? 0 : last_task(cursor);
 	explanation->count++;
 	explanation->unfinished += order->delay.status == RS_CASE_UNFINISHED;
 	rs_accumulate(&explanation->length, rs_case_length(&order->delay));
-	choose_mode(walk, walker);
+	choose_mode(walk, cursor);
 }
 
 /* Takes every step that comes after this time. All stretches that end later have been met. */
@@ -129,54 +131,55 @@ static void go_back_to(Walk *walk, int64_t time)
 {
 	for (;;) {
 		int64_t next_mode =
-			walk->walkers.count ? -rs_heap_least(&walk->walkers) : RS_BEFORE_ALL_TIME;
+			walk->cursors.count ? -rs_heap_least(&walk->cursors) : RS_BEFORE_ALL_TIME;
 
 		if (walk->has_coming && walk->coming.delay.end > MAX(time, next_mode)) {
 			start_walker(walk, &walk->coming);
 			walk->has_coming = walk->next(walk->data, &walk->coming);
 		} else if (next_mode > time) {
-			end_mode(walk, rs_heap_take(&walk->walkers));
+			end_mode(walk, rs_heap_take(&walk->cursors));
 		} else {
 			return;
 		}
 	}
 }
 
-static void meet_on_cpu(Walk *walk, const RsStretch *stretch)
+static void meet_on_cpu(Walk *walk, const RsHistoryEntry *entry)
 {
-	const RsStretch *run =
-		stretch->cpu == RS_NO_CPU ? &walk->task_stretches[stretch->task] : stretch;
+	const RsHistoryEntry *run =
+		entry->cpu == RS_NO_CPU ? &walk->task_stretches[entry->task] : entry;
 	Cpu *cpu;
 
 	/* A call in user space names no CPU, so it is where its task then ran. */
-	if (run != stretch && (run->type != RS_STRETCH_RUN || run->start > stretch->end))
+	if (run != entry && (run->type != RS_HISTORY_RUN || run->start > entry->end))
 		return;
 	cpu = &walk->cpus[run->cpu];
 	for (GList *link = cpu->watchers.head; link; link = link->next)
-		rs_walk_settle(walk, link->data, stretch->end);
-	if (stretch->type == RS_STRETCH_RUN) {
-		cpu->idle_after = rs_walk_idle_since(walk, cpu, stretch->end);
-		cpu->run = *stretch;
+		rs_walk_settle(walk, link->data, entry->end);
+	if (entry->type == RS_HISTORY_RUN) {
+		cpu->idle_after = rs_walk_idle_since(walk, cpu, entry->end);
+		cpu->run = *entry;
 	} else {
-		*(stretch->type == RS_STRETCH_CALL ? &cpu->call : &cpu->interrupt) = *stretch;
+		*(entry->type == RS_HISTORY_CALL ? &cpu->call : &cpu->interrupt) = *entry;
 	}
 }
 
-static void meet_stack(const Walk *walk, const RsStretch *moment)
+static void meet_stack(const Walk *walk, const RsHistoryEntry *moment)
 {
-	const RsStretch *run = &walk->task_stretches[moment->task];
+	const RsHistoryEntry *run = &walk->task_stretches[moment->task];
 
 	/* perf leaves out the CPU unless it records them all. */
-	if (run->type != RS_STRETCH_RUN || run->start > moment->end)
+	if (run->type != RS_HISTORY_RUN || run->start > moment->end)
 		return;
 	for (GList *link = walk->cpus[run->cpu].watchers.head; link; link = link->next) {
-		Walker *walker = link->data;
+		PathCursor *cursor = link->data;
 		RsCauseKey key = moment->level ? rs_walk_interrupt_key(moment) :
-						 rs_walk_run_key(walk, walker, run);
+						 rs_walk_run_key(walk, cursor, run);
 
 		if (key.kind != RS_CAUSE_UNKNOWN)
-			rs_tally_stack(walker->tally, rs_tally_cause(walker->tally, key),
-				       moment->origin, moment->stack, walker->weight);
+			rs_cause_totals_stack(cursor->totals,
+					      rs_cause_totals_cause(cursor->totals, key),
+					      moment->origin, moment->stack, cursor->weight);
 	}
 }
 
@@ -188,49 +191,48 @@ static bool dispatches_for_others(const Walk *walk, RsTaskId task)
 	return name && g_str_has_prefix(name, "kworker/") && strchr(name, 'H');
 }
 
-static void meet_request(const Walk *walk, const RsStretch *request)
+static void meet_request(const Walk *walk, const RsHistoryEntry *request)
 {
 	for (GList *link = walk->disk_watchers.head; link; link = link->next) {
-		Walker *walker = link->data;
+		PathCursor *cursor = link->data;
 
-		if (walker->stretch.disk == request->disk &&
-		    request->task != walker->stretch.task &&
+		if (cursor->entry.disk == request->disk && request->task != cursor->entry.task &&
 		    !dispatches_for_others(walk, request->task))
-			rs_tally_share(walker->tally, RS_SHARES_OF_REQUESTS, request->task,
-				       (uint32_t)request->disk, 1);
+			rs_cause_totals_share(cursor->totals, RS_SHARES_OF_REQUESTS, request->task,
+					      (uint32_t)request->disk, 1);
 	}
 }
 
-static void meet(Walk *walk, const RsStretch *stretch)
+static void meet(Walk *walk, const RsHistoryEntry *entry)
 {
-	RsStretch *task = &walk->task_stretches[stretch->task];
+	RsHistoryEntry *task = &walk->task_stretches[entry->task];
 
-	switch (stretch->type) {
-	case RS_STRETCH_RUN:
-		meet_on_cpu(walk, stretch);
-		*task = *stretch;
+	switch (entry->type) {
+	case RS_HISTORY_RUN:
+		meet_on_cpu(walk, entry);
+		*task = *entry;
 		break;
-	case RS_STRETCH_WAIT:
-	case RS_STRETCH_SLEEP:
+	case RS_HISTORY_WAIT:
+	case RS_HISTORY_SLEEP:
 		/* A task can be first seen in a wake event while it has been running all along. */
-		if (task->type != RS_STRETCH_RUN || task->start >= stretch->end)
-			*task = *stretch;
+		if (task->type != RS_HISTORY_RUN || task->start >= entry->end)
+			*task = *entry;
 		break;
-	case RS_STRETCH_MOVE:
-		if (task->type == RS_STRETCH_WAIT && task->start < stretch->end &&
-		    task->moved >= stretch->end) {
-			task->cpu = stretch->cpu;
-			task->moved = stretch->moved;
+	case RS_HISTORY_MOVE:
+		if (task->type == RS_HISTORY_WAIT && task->start < entry->end &&
+		    task->moved >= entry->end) {
+			task->cpu = entry->cpu;
+			task->moved = entry->moved;
 		}
 		break;
-	case RS_STRETCH_STACK:
-		meet_stack(walk, stretch);
+	case RS_HISTORY_STACK:
+		meet_stack(walk, entry);
 		break;
-	case RS_STRETCH_REQUEST:
-		meet_request(walk, stretch);
+	case RS_HISTORY_REQUEST:
+		meet_request(walk, entry);
 		break;
 	default:
-		meet_on_cpu(walk, stretch);
+		meet_on_cpu(walk, entry);
 	}
 }
 
@@ -239,31 +241,31 @@ bool rs_walk(const RsContext *context, RsHistory *history, RsNextOrderFunc *next
 {
 	Walk walk = { .tasks = context->tasks,
 		      .history = history,
-		      .task_stretches = g_new0(RsStretch, context->tasks->count),
+		      .task_stretches = g_new0(RsHistoryEntry, context->tasks->count),
 		      .followed_in = g_new0(uint64_t, context->tasks->count),
 		      .cpus = g_new0(Cpu, context->capture->n_cpus),
 		      .n_cpus = context->capture->n_cpus,
 		      .next = next,
 		      .data = data };
 	g_auto(RsSpillCursor) cursor = { 0 };
-	const RsStretch *stretch;
+	const RsHistoryEntry *entry;
 	bool cancelled = false;
 
 	for (RsTaskId task = 0; task < context->tasks->count; task++)
 		walk.task_stretches[task].before = history->last_ends[task];
 	walk.has_coming = next(data, &walk.coming);
-	rs_spill_open(&cursor, &history->stretches);
-	for (uint64_t count = 0; !cancelled && (stretch = rs_spill_previous(&cursor)); count++) {
-		go_back_to(&walk, stretch->end);
-		meet(&walk, stretch);
+	rs_spill_open(&cursor, &history->entries);
+	for (uint64_t count = 0; !cancelled && (entry = rs_spill_previous(&cursor)); count++) {
+		go_back_to(&walk, entry->end);
+		meet(&walk, entry);
 		cancelled = count % STRETCHES_BETWEEN_CHECKS == 0 &&
 			    rs_cancel_triggered(context->cancel);
 	}
 	walk.has_coming &= !cancelled;
 	go_back_to(&walk, RS_BEFORE_ALL_TIME);
-	rs_heap_clear(&walk.walkers);
+	rs_heap_clear(&walk.cursors);
 	g_free(walk.task_stretches);
 	g_free(walk.followed_in);
 	g_free(walk.cpus);
-	return cancelled ? rs_fail_cancelled(error) : rs_spill_is_whole(&history->stretches, error);
+	return cancelled ? rs_fail_cancelled(error) : rs_spill_is_whole(&history->entries, error);
 }

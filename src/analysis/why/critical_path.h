@@ -16,7 +16,7 @@ typedef struct {
 	RsCase delay;
 	bool is_timer; /* it starts when a timer was due */
 	/* NULL to fill the explanation in full. Else causes go here, and only the counts there. */
-	RsTally *shared;
+	RsCauseTotals *shared;
 } RsWalkOrder;
 
 /* Hands out the delays, the one that ends last first. False after the last. */

@@ -9,7 +9,7 @@
 typedef struct {
 	RsTaskId task;
 	int64_t from;
-	RsStretch sleep; /* while there is a level after it */
+	RsHistoryEntry sleep; /* while there is a level after it */
 } Level;
 
 /* What the last task of the chain is doing. */
@@ -21,11 +21,11 @@ typedef enum {
 	AWAITS_DISK,
 } Mode;
 
-typedef struct Walker Walker;
-struct Walker {
+typedef struct PathCursor PathCursor;
+struct PathCursor {
 	RsHeapItem item; /* minus the time at which its mode ends, going back */
 	RsWalkOrder order;
-	RsTally *tally;
+	RsCauseTotals *totals;
 	int16_t prio; /* the victim's */
 	int64_t now; /* it has accounted for the time from here on */
 	Level *chain;
@@ -33,18 +33,18 @@ struct Walker {
 
 	Mode mode;
 	RsCauseKey rest; /* the cause of the modes that do not depend on a CPU */
-	RsStretch stretch; /* of the last task, that the mode comes from */
+	RsHistoryEntry entry; /* of the last task, that the mode comes from */
 	GList link; /* among the watchers of a CPU, or of the disks */
 	int64_t *idle_before; /* WAITS: each CPU's idle time after the mode's start */
 	/* Summed delays that wait for one CPU share a walker, which counts `weight` times. */
-	Walker *crowd;
+	PathCursor *shared_wait;
 	int64_t weight;
 	bool is_crowd;
 };
 
 /* The stretches met last. Each ends no earlier than the present, but may start later. */
 typedef struct {
-	RsStretch run, interrupt, call;
+	RsHistoryEntry run, interrupt, call;
 	int64_t idle_after; /* the idle time of the runs after `run` */
 	GQueue watchers;
 } Cpu;
@@ -52,22 +52,22 @@ typedef struct {
 typedef struct {
 	const RsTasks *tasks;
 	RsHistory *history;
-	RsStretch *task_stretches; /* for each task, the one met last */
+	RsHistoryEntry *task_stretches; /* for each task, the one met last */
 	uint64_t round; /* goes up each time that a chain is extended */
 	uint64_t *followed_in; /* for each task, the last round that passed it */
 	Cpu *cpus;
 	unsigned int n_cpus;
 	GQueue disk_watchers;
-	RsHeap walkers;
+	RsHeap cursors;
 	RsNextOrderFunc *next;
 	void *data;
 	RsWalkOrder coming;
 	bool has_coming;
 } Walk;
 
-static inline bool covers(const RsStretch *stretch, int64_t time)
+static inline bool covers(const RsHistoryEntry *entry, int64_t time)
 {
-	return stretch->type && stretch->start < time;
+	return entry->type && entry->start < time;
 }
 
 static inline bool is_idle(const Walk *walk, RsTaskId task)
@@ -75,9 +75,9 @@ static inline bool is_idle(const Walk *walk, RsTaskId task)
 	return task && task <= walk->n_cpus;
 }
 
-static inline RsTaskId last_task(const Walker *walker)
+static inline RsTaskId last_task(const PathCursor *cursor)
 {
-	return walker->chain[walker->depth - 1].task;
+	return cursor->chain[cursor->depth - 1].task;
 }
 
 static inline RsCauseKey unknown(RsRemark remark)
@@ -86,22 +86,22 @@ static inline RsCauseKey unknown(RsRemark remark)
 }
 
 /* A task that has been moved to an idle CPU waits for it to wake, as a woken one does. */
-static inline bool is_held_back(const Walker *walker)
+static inline bool is_held_back(const PathCursor *cursor)
 {
-	const RsStretch *wait = &walker->stretch;
+	const RsHistoryEntry *wait = &cursor->entry;
 
-	return walker->mode == WAITS && wait->ending == RS_ENDED_BY_PREEMPTION &&
+	return cursor->mode == WAITS && wait->ending == RS_ENDED_BY_PREEMPTION &&
 	       wait->moved == wait->start && wait->first_cpu == RS_NO_CPU;
 }
 
 /* walk_causes.c: gives time to causes. */
-RsCauseKey rs_walk_interrupt_key(const RsStretch *stretch);
-RsCauseKey rs_walk_run_key(const Walk *walk, const Walker *walker, const RsStretch *run);
-void rs_walk_settle(const Walk *walk, Walker *walker, int64_t to);
+RsCauseKey rs_walk_interrupt_key(const RsHistoryEntry *entry);
+RsCauseKey rs_walk_run_key(const Walk *walk, const PathCursor *cursor, const RsHistoryEntry *run);
+void rs_walk_settle(const Walk *walk, PathCursor *cursor, int64_t to);
 int64_t rs_walk_idle_since(const Walk *walk, const Cpu *cpu, int64_t time);
-void rs_walk_note_idle_cpus(const Walk *walk, Walker *walker, bool is_over);
+void rs_walk_note_idle_cpus(const Walk *walk, PathCursor *cursor, bool is_over);
 
 /* walk_modes.c: follows the chain of wakers, and finds what its last task was doing. */
-int64_t rs_walk_enter(const Walk *walk, Walker *walker, const RsStretch *stretch);
-void rs_walk_push(Walker *walker, RsTaskId task, int64_t from);
-const RsStretch *rs_walk_extend_chain(const Walk *walk, Walker *walker);
+int64_t rs_walk_enter(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *entry);
+void rs_walk_push(PathCursor *cursor, RsTaskId task, int64_t from);
+const RsHistoryEntry *rs_walk_extend_chain(const Walk *walk, PathCursor *cursor);

@@ -56,7 +56,7 @@ typedef struct {
 
 /* The sleeps of one task that one waker ended. */
 typedef struct {
-	RsStretch longest; /* of those sleeps, cut to the delay */
+	RsHistoryEntry longest; /* of those sleeps, cut to the delay */
 	int64_t length;
 	uint64_t count;
 } RsLink;
@@ -78,7 +78,7 @@ typedef struct {
 
 	GArray *causes; /* RsCause, largest first */
 	GArray *chain; /* RsLink, from the victim on, along the sleeps that took longest */
-	struct RsCourse *course; /* NULL unless it is wanted */
+	struct RsCauseSequence *sequence; /* NULL unless it is wanted */
 	/* RsShare items, largest first. */
 	GArray *cpus; /* the time for which each mattered */
 	GArray *idle_cpus; /* how long each other CPU sat idle while that task waited */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/finding.h"
 
-const char *rs_finding_name(RsFindingWord finding)
+const char *rs_finding_name(RsFinding finding)
 {
 	static const char *const names[RS_FINDINGS] = {
 		"priority_inversion", "preempted", "cpu_contention", "irq_storm", "idle_exit",
@@ -20,10 +20,9 @@ const char *rs_cause_name(RsCauseKind kind)
 	return names[kind];
 }
 
-int64_t rs_finding_share(const RsExplanation *explanation, const RsCause *cause,
-			 RsFindingWord finding)
+int64_t rs_finding_share(const RsExplanation *explanation, const RsCause *cause, RsFinding finding)
 {
-	static const RsFindingWord by_kind[RS_CAUSE_KINDS] = {
+	static const RsFinding by_kind[RS_CAUSE_KINDS] = {
 		[RS_CAUSE_HARDIRQ] = RS_FINDING_IRQ_STORM,
 		[RS_CAUSE_SOFTIRQ] = RS_FINDING_IRQ_STORM,
 		[RS_CAUSE_IDLE] = RS_FINDING_IDLE_EXIT,
@@ -45,7 +44,7 @@ int64_t rs_finding_share(const RsExplanation *explanation, const RsCause *cause,
 	return finding == RS_FINDING_CONTENTION ? cause->length - cause->above : 0;
 }
 
-int64_t rs_finding_sum(const RsExplanation *explanation, RsFindingWord finding)
+int64_t rs_finding_sum(const RsExplanation *explanation, RsFinding finding)
 {
 	int64_t sum = 0;
 
@@ -64,10 +63,10 @@ void rs_sum_causes(const RsExplanation *explanation, int64_t sums[RS_CAUSE_KINDS
 	}
 }
 
-RsFindingWord rs_finding_of(const RsExplanation *explanation)
+RsFinding rs_finding_of(const RsExplanation *explanation)
 {
 	/* Two findings share a kind of cause, which has to be the largest before either can be. */
-	static const RsFindingWord kinds[][2] = {
+	static const RsFinding kinds[][2] = {
 		{ RS_FINDING_CONTENTION, RS_FINDING_PREEMPTED },
 		{ RS_FINDING_IRQ_STORM },
 		{ RS_FINDING_IDLE_EXIT },
@@ -76,7 +75,7 @@ RsFindingWord rs_finding_of(const RsExplanation *explanation)
 		{ RS_FINDING_TIMER },
 		{ RS_FINDING_UNKNOWN },
 	};
-	RsFindingWord best = RS_FINDING_UNKNOWN;
+	RsFinding best = RS_FINDING_UNKNOWN;
 	int64_t largest = 0;
 
 	if (rs_finding_sum(explanation, RS_FINDING_INVERSION) > explanation->length / 2)

@@ -17,16 +17,15 @@ typedef enum {
 	RS_FINDING_TIMER,
 	RS_FINDING_UNKNOWN,
 	RS_FINDINGS
-} RsFindingWord;
+} RsFinding;
 
-const char *rs_finding_name(RsFindingWord finding);
+const char *rs_finding_name(RsFinding finding);
 const char *rs_cause_name(RsCauseKind kind);
 
 void rs_sum_causes(const RsExplanation *explanation, int64_t sums[RS_CAUSE_KINDS]);
 
-RsFindingWord rs_finding_of(const RsExplanation *explanation);
+RsFinding rs_finding_of(const RsExplanation *explanation);
 
 /* How much of a cause's time speaks for a finding. */
-int64_t rs_finding_share(const RsExplanation *explanation, const RsCause *cause,
-			 RsFindingWord finding);
-int64_t rs_finding_sum(const RsExplanation *explanation, RsFindingWord finding);
+int64_t rs_finding_share(const RsExplanation *explanation, const RsCause *cause, RsFinding finding);
+int64_t rs_finding_sum(const RsExplanation *explanation, RsFinding finding);

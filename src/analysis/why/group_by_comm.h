@@ -9,7 +9,7 @@ typedef struct {
 	const RsCause *largest;
 	int64_t length;
 	unsigned int count;
-} RsNamesakes;
+} RsCommGroups;
 
-/* RsNamesakes items, largest first. The victim stays by itself. */
+/* RsCommGroups items, largest first. The victim stays by itself. */
 GArray *rs_group_namesakes(const RsExplanation *explanation, const RsTasks *tasks);

@@ -34,14 +34,14 @@ typedef struct {
 	bool is_past_windows;
 } Cpu;
 
-struct RsHistorian {
+struct RsHistoryRecorder {
 	const RsContext *context;
 	RsHistory *history;
 	RsWindows *windows;
 	RsInterrupts *interrupts;
 	RsHistoryStacks *stacks;
 	RsProbes idle_probes;
-	RsKinds request_kinds;
+	RsLatencyKinds request_kinds;
 	RsKeySet request_keys;
 	RsPairs *requests;
 	const RsEvent *record; /* that the requests are looking at */
@@ -64,7 +64,7 @@ static const RsQuestion about_requests = { .kinds = "block" };
 void rs_history_subscribe(RsSubscription *subscription)
 {
 	RsKindSet first_kinds = subscription->kinds;
-	g_auto(RsKinds) kinds = { 0 };
+	g_auto(RsLatencyKinds) kinds = { 0 };
 	RsProbes probes;
 
 	rs_interrupts_subscribe(subscription);
@@ -81,7 +81,7 @@ void rs_history_subscribe(RsSubscription *subscription)
 
 void rs_history_init(RsHistory *history, const RsContext *context)
 {
-	rs_spill_init(&history->stretches, sizeof(RsStretch));
+	rs_spill_init(&history->entries, sizeof(RsHistoryEntry));
 	rs_stack_set_init(&history->stacks, context->symbols);
 	history->details = rs_names_new();
 	history->last_ends = g_new(int64_t, context->tasks->count);
@@ -93,58 +93,59 @@ void rs_history_clear(RsHistory *history)
 {
 	if (!history->details)
 		return;
-	rs_spill_clear(&history->stretches);
+	rs_spill_clear(&history->entries);
 	rs_stack_set_clear(&history->stacks);
 	rs_names_free(history->details);
 	g_free(history->last_ends);
 }
 
 /* Where a clock steps back, the time is a gap anyway. */
-RS_HOT_INLINE bool matters(RsHistorian *historian, int64_t start, int64_t end)
+RS_HOT_INLINE bool matters(RsHistoryRecorder *recorder, int64_t start, int64_t end)
 {
-	return end >= historian->last_end && rs_windows_touch(historian->windows, start, end);
+	return end >= recorder->last_end && rs_windows_touch(recorder->windows, start, end);
 }
 
-static void keep(RsHistorian *historian, RsStretch stretch)
+static void keep(RsHistoryRecorder *recorder, RsHistoryEntry entry)
 {
-	RsHistory *history = historian->history;
+	RsHistory *history = recorder->history;
 
-	if (stretch.type <= RS_STRETCH_SLEEP) {
-		stretch.before = history->last_ends[stretch.task];
-		history->last_ends[stretch.task] = stretch.end;
+	if (entry.type <= RS_HISTORY_SLEEP) {
+		entry.before = history->last_ends[entry.task];
+		history->last_ends[entry.task] = entry.end;
 	}
-	historian->last_end = stretch.end;
-	*(RsStretch *)rs_spill_add(&history->stretches) = stretch;
+	recorder->last_end = entry.end;
+	*(RsHistoryEntry *)rs_spill_add(&history->entries) = entry;
 }
 
-static uint32_t add_detail(RsHistorian *historian)
+static uint32_t add_detail(RsHistoryRecorder *recorder)
 {
-	return historian->text->len ?
-		       rs_names_add(historian->history->details, historian->text->str, SIZE_MAX) :
+	return recorder->text->len ?
+		       rs_names_add(recorder->history->details, recorder->text->str, SIZE_MAX) :
 		       0;
 }
 
-static uint32_t detail_of_interrupt(RsHistorian *historian, uint32_t name)
+static uint32_t detail_of_interrupt(RsHistoryRecorder *recorder, uint32_t name)
 {
-	RS_RESERVE(historian->interrupt_details, historian->detail_capacity, name + 1);
-	if (name && !historian->interrupt_details[name])
-		historian->interrupt_details[name] =
-			rs_names_add(historian->history->details,
-				     rs_interrupts_name(historian->interrupts, name), SIZE_MAX);
-	return historian->interrupt_details[name];
+	RS_RESERVE(recorder->interrupt_details, recorder->detail_capacity, name + 1);
+	if (name && !recorder->interrupt_details[name])
+		recorder->interrupt_details[name] =
+			rs_names_add(recorder->history->details,
+				     rs_interrupts_name(recorder->interrupts, name), SIZE_MAX);
+	return recorder->interrupt_details[name];
 }
 
 static void take_piece(void *data, const RsInterruptPiece *piece)
 {
-	RsHistorian *historian = data;
+	RsHistoryRecorder *recorder = data;
 
-	if (matters(historian, piece->start, piece->end))
-		keep(historian, (RsStretch){ .type = RS_STRETCH_INTERRUPT,
-					     .start = piece->start,
-					     .end = piece->end,
-					     .detail = detail_of_interrupt(historian, piece->name),
-					     .cpu = piece->cpu,
-					     .level = piece->level });
+	if (matters(recorder, piece->start, piece->end))
+		keep(recorder,
+		     (RsHistoryEntry){ .type = RS_HISTORY_INTERRUPT,
+				       .start = piece->start,
+				       .end = piece->end,
+				       .detail = detail_of_interrupt(recorder, piece->name),
+				       .cpu = piece->cpu,
+				       .level = piece->level });
 }
 
 static bool wants_stack(void *data, int64_t start, int64_t end)
@@ -152,120 +153,120 @@ static bool wants_stack(void *data, int64_t start, int64_t end)
 	return matters(data, start, end);
 }
 
-static void take_stack(void *data, RsStretch stretch, const RsEvent *event)
+static void take_stack(void *data, RsHistoryEntry entry, const RsEvent *event)
 {
-	RsHistorian *historian = data;
+	RsHistoryRecorder *recorder = data;
 	RsLevel level;
 
-	if (stretch.type == RS_STRETCH_STACK && stretch.origin != RS_STACK_INTERRUPTED) {
-		stretch.detail = detail_of_interrupt(
-			historian, rs_interrupts_under(historian->interrupts, event, &level));
-		stretch.level = level;
+	if (entry.type == RS_HISTORY_STACK && entry.origin != RS_STACK_INTERRUPTED) {
+		entry.detail = detail_of_interrupt(
+			recorder, rs_interrupts_under(recorder->interrupts, event, &level));
+		entry.level = level;
 	}
-	keep(historian, stretch);
+	keep(recorder, entry);
 }
 
 static void take_request(void *data, const RsCase *request)
 {
-	RsHistorian *historian = data;
-	const RsHook *hook = rs_probes_find(&historian->completions, historian->record);
+	RsHistoryRecorder *recorder = data;
+	const RsHook *hook = rs_probes_find(&recorder->completions, recorder->record);
 
 	if (hook && request->status == RS_CASE_WHOLE &&
-	    matters(historian, request->end, request->end))
-		keep(historian,
-		     (RsStretch){ .type = RS_STRETCH_REQUEST,
-				  .start = request->start,
-				  .end = request->end,
-				  .disk = (uint32_t)rs_hook_number(hook, 0, historian->record),
-				  .task = request->task });
+	    matters(recorder, request->end, request->end))
+		keep(recorder,
+		     (RsHistoryEntry){ .type = RS_HISTORY_REQUEST,
+				       .start = request->start,
+				       .end = request->end,
+				       .disk = (uint32_t)rs_hook_number(hook, 0, recorder->record),
+				       .task = request->task });
 }
 
-RsHistorian *rs_historian_new(const RsContext *context, RsHistory *history, RsWindows *windows)
+RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, RsHistory *history,
+					   RsWindows *windows)
 {
 	const RsCapture *capture = context->capture;
-	RsHistorian *historian = g_new0(RsHistorian, 1);
+	RsHistoryRecorder *recorder = g_new0(RsHistoryRecorder, 1);
 
-	historian->context = context;
-	historian->history = history;
-	historian->windows = windows;
-	historian->interrupts = rs_interrupts_new(capture, take_piece, historian);
-	rs_interrupts_foresee(historian->interrupts, context->reading);
-	historian->stacks = rs_history_stacks_new(context, historian->interrupts, &history->stacks,
-						  wants_stack, take_stack, historian);
-	rs_probes_init(&historian->idle_probes, capture);
-	rs_probes_add(&historian->idle_probes, &idle_probe, 0, NULL);
-	rs_probes_init(&historian->completions, capture);
-	rs_probes_add(&historian->completions, &completion_probe, 0, NULL);
-	rs_kinds_choose(&historian->request_kinds, &about_requests, NULL, NULL);
-	rs_key_set_init(&historian->request_keys, historian->request_kinds.items[0], NULL);
-	historian->requests = rs_pairs_new(context, &historian->request_kinds,
-					   &historian->request_keys, take_request, historian);
-	historian->tasks = g_new0(Queueing, context->tasks->count);
-	historian->cpus = g_new0(Cpu, capture->n_cpus);
+	recorder->context = context;
+	recorder->history = history;
+	recorder->windows = windows;
+	recorder->interrupts = rs_interrupts_new(capture, take_piece, recorder);
+	rs_interrupts_foresee(recorder->interrupts, context->reading);
+	recorder->stacks = rs_history_stacks_new(context, recorder->interrupts, &history->stacks,
+						 wants_stack, take_stack, recorder);
+	rs_probes_init(&recorder->idle_probes, capture);
+	rs_probes_add(&recorder->idle_probes, &idle_probe, 0, NULL);
+	rs_probes_init(&recorder->completions, capture);
+	rs_probes_add(&recorder->completions, &completion_probe, 0, NULL);
+	rs_kinds_choose(&recorder->request_kinds, &about_requests, NULL, NULL);
+	rs_key_set_init(&recorder->request_keys, recorder->request_kinds.items[0], NULL);
+	recorder->requests = rs_pairs_new(context, &recorder->request_kinds,
+					  &recorder->request_keys, take_request, recorder);
+	recorder->tasks = g_new0(Queueing, context->tasks->count);
+	recorder->cpus = g_new0(Cpu, capture->n_cpus);
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
-		historian->cpus[cpu].idle_until = RS_BEFORE_ALL_TIME;
-	historian->cpus_to_wait_for = capture->n_cpus;
-	historian->last_end = RS_BEFORE_ALL_TIME;
-	historian->has_moves =
-		rs_reading_kinds(context->reading, false) & RS_KIND(RS_EVENT_MIGRATE);
-	historian->text = g_string_new(NULL);
-	return historian;
+		recorder->cpus[cpu].idle_until = RS_BEFORE_ALL_TIME;
+	recorder->cpus_to_wait_for = capture->n_cpus;
+	recorder->last_end = RS_BEFORE_ALL_TIME;
+	recorder->has_moves = rs_reading_kinds(context->reading, false) & RS_KIND(RS_EVENT_MIGRATE);
+	recorder->text = g_string_new(NULL);
+	return recorder;
 }
 
-void rs_historian_free(RsHistorian *historian)
+void rs_history_recorder_free(RsHistoryRecorder *recorder)
 {
-	if (!historian)
+	if (!recorder)
 		return;
-	rs_interrupts_free(historian->interrupts);
-	rs_history_stacks_free(historian->stacks);
-	rs_probes_clear(&historian->idle_probes);
-	rs_probes_clear(&historian->completions);
-	rs_pairs_free(historian->requests);
-	rs_key_set_clear(&historian->request_keys);
-	rs_kinds_clear(&historian->request_kinds);
-	g_free(historian->tasks);
-	g_free(historian->cpus);
-	g_free(historian->interrupt_details);
-	g_string_free(historian->text, TRUE);
-	g_free(historian);
+	rs_interrupts_free(recorder->interrupts);
+	rs_history_stacks_free(recorder->stacks);
+	rs_probes_clear(&recorder->idle_probes);
+	rs_probes_clear(&recorder->completions);
+	rs_pairs_free(recorder->requests);
+	rs_key_set_clear(&recorder->request_keys);
+	rs_kinds_clear(&recorder->request_kinds);
+	g_free(recorder->tasks);
+	g_free(recorder->cpus);
+	g_free(recorder->interrupt_details);
+	g_string_free(recorder->text, TRUE);
+	g_free(recorder);
 }
 
-static RsStretch stretch_of(RsStretchType type, const RsEvent *interval)
+static RsHistoryEntry entry_of(RsHistoryEntryType type, const RsEvent *interval)
 {
-	return (RsStretch){ .type = type,
-			    .start = interval->interval.start,
-			    .end = interval->time,
-			    .task = interval->task,
-			    .cpu = interval->cpu,
-			    .prio = interval->interval.prio,
-			    .state = interval->interval.state };
+	return (RsHistoryEntry){ .type = type,
+				 .start = interval->interval.start,
+				 .end = interval->time,
+				 .task = interval->task,
+				 .cpu = interval->cpu,
+				 .prio = interval->interval.prio,
+				 .state = interval->interval.state };
 }
 
-RS_HOT_INLINE void take_span(RsHistorian *historian, const RsEvent *span)
+RS_HOT_INLINE void take_span(RsHistoryRecorder *recorder, const RsEvent *span)
 {
-	const RsWindows *windows = historian->windows;
-	Cpu *cpu = &historian->cpus[span->cpu];
+	const RsWindows *windows = recorder->windows;
+	Cpu *cpu = &recorder->cpus[span->cpu];
 	bool is_runnable = rs_state_is_runnable(span->interval.state);
 
-	rs_interrupts_take(historian->interrupts, span);
-	rs_history_stacks_take_span(historian->stacks, span);
+	rs_interrupts_take(recorder->interrupts, span);
+	rs_history_stacks_take_span(recorder->stacks, span);
 	if (!(span->flags & RS_EVENT_UNSURE) &&
-	    matters(historian, span->interval.start, span->time)) {
-		RsStretch run = stretch_of(RS_STRETCH_RUN, span);
+	    matters(recorder, span->interval.start, span->time)) {
+		RsHistoryEntry run = entry_of(RS_HISTORY_RUN, span);
 
 		if (span->flags & RS_EVENT_PARTIAL)
 			run.start =
-				CLAMP(rs_interrupts_clear_since(historian->interrupts, span->cpu),
+				CLAMP(rs_interrupts_clear_since(recorder->interrupts, span->cpu),
 				      run.start, run.end);
 		/* A task that changed its priority meanwhile counts at the higher one. */
 		run.prio = MIN(run.prio, span->end_prio);
 		run.detail = span->task == rs_idle_task(span->cpu) ? cpu->idle_state : 0;
-		keep(historian, run);
+		keep(recorder, run);
 	}
 	cpu->idle_state = 0;
 	cpu->waking.wake.task = 0;
 	cpu->idle_until = span->task == rs_idle_task(span->cpu) ? span->time : cpu->idle_until;
-	historian->tasks[span->task] = (Queueing){
+	recorder->tasks[span->task] = (Queueing){
 		.moved = span->time,
 		.queue = is_runnable ? span->cpu : RS_NO_CPU,
 		.ending = is_runnable ? RS_ENDED_BY_PREEMPTION : RS_ENDED_UNRECORDED,
@@ -274,123 +275,124 @@ RS_HOT_INLINE void take_span(RsHistorian *historian, const RsEvent *span)
 	if (G_UNLIKELY(span->time > windows->items[windows->count - 1].to) &&
 	    !cpu->is_past_windows) {
 		cpu->is_past_windows = true;
-		historian->cpus_to_wait_for--;
+		recorder->cpus_to_wait_for--;
 	}
 }
 
-static void keep_sleep(RsHistorian *historian, RsStretch sleep)
+static void keep_sleep(RsHistoryRecorder *recorder, RsHistoryEntry sleep)
 {
-	sleep.stack = rs_history_stacks_at_rest(historian->stacks, sleep.task);
-	keep(historian, sleep);
+	sleep.stack = rs_history_stacks_at_rest(recorder->stacks, sleep.task);
+	keep(recorder, sleep);
 }
 
-RS_HOT_INLINE void take_interval(RsHistorian *historian, const RsEvent *interval)
+RS_HOT_INLINE void take_interval(RsHistoryRecorder *recorder, const RsEvent *interval)
 {
-	Queueing *task = &historian->tasks[interval->task];
+	Queueing *task = &recorder->tasks[interval->task];
 	bool is_sleep =
 		interval->interval.lacks_wake || (interval->kind == RS_EVENT_OFF_CPU &&
 						  !rs_state_is_runnable(interval->interval.state));
 	bool is_unfinished = interval->flags == RS_EVENT_PARTIAL;
 	/* Another buffer may have gone on for longer than the scheduler's. */
-	int64_t end = is_unfinished ? MAX(interval->time, historian->last_end) : interval->time;
-	RsStretch stretch;
+	int64_t end = is_unfinished ? MAX(interval->time, recorder->last_end) : interval->time;
+	RsHistoryEntry entry;
 
 	task->is_waiting = false;
 	if (((interval->flags & RS_EVENT_UNSURE) && !interval->interval.lacks_wake) ||
-	    !matters(historian, interval->interval.start, end))
+	    !matters(recorder, interval->interval.start, end))
 		return;
 	if (is_sleep && !interval->flags) {
-		historian->sleep = *interval;
+		recorder->sleep = *interval;
 		return;
 	}
-	stretch = stretch_of(is_sleep ? RS_STRETCH_SLEEP : RS_STRETCH_WAIT, interval);
-	stretch.end = end;
+	entry = entry_of(is_sleep ? RS_HISTORY_SLEEP : RS_HISTORY_WAIT, interval);
+	entry.end = end;
 	if (is_sleep) {
-		stretch.ending = is_unfinished ? RS_NOT_ENDED : RS_ENDED_UNRECORDED;
-		stretch.disk = -1;
-		keep_sleep(historian, stretch);
+		entry.ending = is_unfinished ? RS_NOT_ENDED : RS_ENDED_UNRECORDED;
+		entry.disk = -1;
+		keep_sleep(recorder, entry);
 		return;
 	}
-	stretch.moved = CLAMP(task->moved, stretch.start, stretch.end);
-	stretch.waker = task->waker;
-	stretch.detail = task->detail;
-	stretch.ending = task->ending;
-	stretch.first_cpu = RS_NO_CPU;
+	entry.moved = CLAMP(task->moved, entry.start, entry.end);
+	entry.waker = task->waker;
+	entry.detail = task->detail;
+	entry.ending = task->ending;
+	entry.first_cpu = RS_NO_CPU;
 	if (is_unfinished && task->queue != RS_NO_CPU) {
 		/* No switch-in says where it is. */
-		stretch.cpu = task->queue;
+		entry.cpu = task->queue;
 	} else if (task->queue != RS_NO_CPU && task->queue != interval->cpu &&
-		   interval->cpu != RS_NO_CPU && !historian->has_moves) {
+		   interval->cpu != RS_NO_CPU && !recorder->has_moves) {
 		/* A CPU does not idle with work queued, so the task came no earlier than this. */
-		stretch.first_cpu = task->queue;
-		stretch.moved = CLAMP(historian->cpus[interval->cpu].idle_until, stretch.start,
-				      stretch.end);
+		entry.first_cpu = task->queue;
+		entry.moved =
+			CLAMP(recorder->cpus[interval->cpu].idle_until, entry.start, entry.end);
 	}
-	keep(historian, stretch);
+	keep(recorder, entry);
 }
 
-static uint32_t describe_waker(RsHistorian *historian, const RsWaker *waker, const RsEvent *wake)
+static uint32_t describe_waker(RsHistoryRecorder *recorder, const RsWaker *waker,
+			       const RsEvent *wake)
 {
-	const char *interrupt = rs_interrupts_name(historian->interrupts, waker->name);
-	GString *text = g_string_truncate(historian->text, 0);
+	const char *interrupt = rs_interrupts_name(recorder->interrupts, waker->name);
+	GString *text = g_string_truncate(recorder->text, 0);
 
 	if (waker->kind == RS_WOKEN_BY_TIMER && waker->function)
 		g_string_append(text,
-				rs_waker_function_name(waker, historian->context->symbols, wake));
+				rs_waker_function_name(waker, recorder->context->symbols, wake));
 	else if (waker->has_disk)
 		rs_append_device(g_string_append(text, "disk "), waker->disk);
 	else if (interrupt)
 		g_string_append(text, interrupt);
-	return add_detail(historian);
+	return add_detail(recorder);
 }
 
-static void begin_wait(RsHistorian *historian, const RsEvent *wake, Queueing *task)
+static void begin_wait(RsHistoryRecorder *recorder, const RsEvent *wake, Queueing *task)
 {
-	RsStretch sleep = { .type = RS_STRETCH_SLEEP,
-			    .start = MIN(historian->context->reading->start, wake->time),
-			    .end = wake->time,
-			    .task = wake->wake.task,
-			    .prio = RS_NO_PRIO };
+	RsHistoryEntry sleep = { .type = RS_HISTORY_SLEEP,
+				 .start = MIN(recorder->context->reading->start, wake->time),
+				 .end = wake->time,
+				 .task = wake->wake.task,
+				 .prio = RS_NO_PRIO };
 	bool has_sleep = wake->wake.effect == RS_WAKE_IS_FIRST;
 	RsWaker waker;
 
-	if (historian->sleep.task == wake->wake.task) {
-		sleep = stretch_of(RS_STRETCH_SLEEP, &historian->sleep);
-		historian->sleep.task = 0;
+	if (recorder->sleep.task == wake->wake.task) {
+		sleep = entry_of(RS_HISTORY_SLEEP, &recorder->sleep);
+		recorder->sleep.task = 0;
 		has_sleep = true;
 	}
 	*task = (Queueing){ .moved = wake->time,
 			    .queue = RS_NO_CPU,
 			    .ending = RS_ENDED_UNRECORDED,
 			    .is_waiting = true };
-	if (!matters(historian, has_sleep ? sleep.start : sleep.end, sleep.end))
+	if (!matters(recorder, has_sleep ? sleep.start : sleep.end, sleep.end))
 		return;
-	waker = rs_interrupts_waker(historian->interrupts, wake);
+	waker = rs_interrupts_waker(recorder->interrupts, wake);
 	sleep.ending = task->ending = (uint8_t)waker.kind;
 	sleep.waker = task->waker = waker.kind == RS_WOKEN_BY_TASK ? wake->task : 0;
-	sleep.detail = task->detail = describe_waker(historian, &waker, wake);
+	sleep.detail = task->detail = describe_waker(recorder, &waker, wake);
 	sleep.disk = waker.has_disk ? (int64_t)waker.disk : -1;
 	sleep.cpu = wake->cpu;
-	sleep.host = rs_interrupts_level(historian->interrupts, wake) == RS_IN_SOFTIRQ &&
+	sleep.host = rs_interrupts_level(recorder->interrupts, wake) == RS_IN_SOFTIRQ &&
 				     wake->task != rs_idle_task(wake->cpu) ?
 			     wake->task :
 			     0;
 	if (has_sleep)
-		keep_sleep(historian, sleep);
+		keep_sleep(recorder, sleep);
 }
 
-RS_HOT_INLINE void take_wake(RsHistorian *historian, const RsEvent *wake)
+RS_HOT_INLINE void take_wake(RsHistoryRecorder *recorder, const RsEvent *wake)
 {
-	Queueing *task = &historian->tasks[wake->wake.task];
+	Queueing *task = &recorder->tasks[wake->wake.task];
 
 	if (wake->wake.effect != RS_WAKE_CHANGES_NOTHING)
-		begin_wait(historian, wake, task);
+		begin_wait(recorder, wake, task);
 	if (wake->kind == RS_EVENT_WAKING)
-		historian->cpus[wake->cpu].waking = *wake;
+		recorder->cpus[wake->cpu].waking = *wake;
 	else
-		historian->cpus[wake->cpu].waking.wake.task = 0;
+		recorder->cpus[wake->cpu].waking.wake.task = 0;
 	if (wake->kind != RS_EVENT_WAKING && task->is_waiting) {
-		task->queue = wake->wake.target_cpu < historian->context->capture->n_cpus ?
+		task->queue = wake->wake.target_cpu < recorder->context->capture->n_cpus ?
 				      wake->wake.target_cpu :
 				      RS_NO_CPU;
 	}
@@ -408,82 +410,82 @@ static bool is_placement(const RsEvent *waking, const RsEvent *move)
 	       move->time - waking->time <= LONGEST_PLACEMENT_NS;
 }
 
-static void take_move(RsHistorian *historian, const RsEvent *move)
+static void take_move(RsHistoryRecorder *recorder, const RsEvent *move)
 {
-	Queueing *task = &historian->tasks[move->wake.task];
+	Queueing *task = &recorder->tasks[move->wake.task];
 	unsigned int from = move->wake.from_cpu;
 
 	if (!task->is_waiting || task->queue == move->wake.target_cpu)
 		return;
-	if (!is_placement(&historian->cpus[move->cpu].waking, move)) {
-		if (matters(historian, task->moved, move->time))
-			keep(historian,
-			     (RsStretch){ .type = RS_STRETCH_MOVE,
-					  .end = move->time,
-					  .moved = task->moved,
-					  .task = move->wake.task,
-					  .cpu = from < historian->context->capture->n_cpus ?
-							 (uint16_t)from :
-							 RS_NO_CPU });
+	if (!is_placement(&recorder->cpus[move->cpu].waking, move)) {
+		if (matters(recorder, task->moved, move->time))
+			keep(recorder,
+			     (RsHistoryEntry){ .type = RS_HISTORY_MOVE,
+					       .end = move->time,
+					       .moved = task->moved,
+					       .task = move->wake.task,
+					       .cpu = from < recorder->context->capture->n_cpus ?
+							      (uint16_t)from :
+							      RS_NO_CPU });
 		task->moved = move->time;
 	}
-	historian->cpus[move->cpu].waking.wake.task = 0;
+	recorder->cpus[move->cpu].waking.wake.task = 0;
 	task->queue = move->wake.target_cpu;
 }
 
-static void take_idle(RsHistorian *historian, const RsHook *hook, const RsEvent *event)
+static void take_idle(RsHistoryRecorder *recorder, const RsHook *hook, const RsEvent *event)
 {
 	uint32_t state = (uint32_t)rs_hook_number(hook, IDLE_STATE, event);
 	uint64_t cpu = (uint64_t)rs_hook_number(hook, IDLE_CPU, event);
 
-	if (state == IDLE_EXIT || cpu >= historian->context->capture->n_cpus)
+	if (state == IDLE_EXIT || cpu >= recorder->context->capture->n_cpus)
 		return;
-	g_string_printf(historian->text, "idle state %u", MIN(state, UINT8_MAX));
-	historian->cpus[cpu].idle_state = add_detail(historian);
+	g_string_printf(recorder->text, "idle state %u", MIN(state, UINT8_MAX));
+	recorder->cpus[cpu].idle_state = add_detail(recorder);
 }
 
-static void take_record(RsHistorian *historian, const RsEvent *event)
+static void take_record(RsHistoryRecorder *recorder, const RsEvent *event)
 {
-	const RsHook *hook = rs_probes_find(&historian->idle_probes, event);
+	const RsHook *hook = rs_probes_find(&recorder->idle_probes, event);
 
-	rs_interrupts_take(historian->interrupts, event);
-	historian->record = event;
-	rs_pairs_take(historian->requests, event);
+	rs_interrupts_take(recorder->interrupts, event);
+	recorder->record = event;
+	rs_pairs_take(recorder->requests, event);
 	if (hook)
-		take_idle(historian, hook, event);
+		take_idle(recorder, hook, event);
 	if (event->kind == RS_EVENT_BUFFER_END) {
-		rs_probes_end_buffer(&historian->idle_probes, event);
-		rs_probes_end_buffer(&historian->completions, event);
+		rs_probes_end_buffer(&recorder->idle_probes, event);
+		rs_probes_end_buffer(&recorder->completions, event);
 	}
 }
 
-void rs_historian_consume(RsHistorian *historian, const RsBatch *batch)
+void rs_history_recorder_consume(RsHistoryRecorder *recorder, const RsBatch *batch)
 {
 	for (size_t i = 0; i < batch->count; i++) {
 		RsEvent *event = batch->events[i];
 		RsKindSet kind = RS_KIND(event->kind);
 
-		if (G_UNLIKELY(!rs_tasks_know(historian->context->tasks, event)))
+		if (G_UNLIKELY(!rs_tasks_know(recorder->context->tasks, event)))
 			continue;
 		if (event->kind == RS_EVENT_SPAN) {
-			take_span(historian, event);
+			take_span(recorder, event);
 		} else if (kind & RS_KINDS_INTERVAL) {
-			take_interval(historian, event);
+			take_interval(recorder, event);
 		} else if (kind & RS_KINDS_WAKE) {
-			take_wake(historian, event);
+			take_wake(recorder, event);
 		} else if (event->kind == RS_EVENT_MIGRATE) {
-			take_move(historian, event);
+			take_move(recorder, event);
 		} else if (kind & RS_KINDS_FOR_INTERRUPTS) {
-			take_record(historian, event);
+			take_record(recorder, event);
 		} else if (kind & RS_KINDS_FOR_HISTORY_STACKS) {
 			if (kind & RS_KINDS_CALL)
-				rs_interrupts_take_call(historian->interrupts, event);
-			rs_history_stacks_take(historian->stacks, event);
+				rs_interrupts_take_call(recorder->interrupts, event);
+			rs_history_stacks_take(recorder->stacks, event);
 		}
 	}
 }
 
-bool rs_historian_has_seen_enough(const RsHistorian *historian)
+bool rs_history_recorder_has_seen_enough(const RsHistoryRecorder *recorder)
 {
-	return !historian->cpus_to_wait_for || historian->history->stretches.error;
+	return !recorder->cpus_to_wait_for || recorder->history->entries.error;
 }

@@ -10,23 +10,24 @@
 
 /* What is left when the look is over. */
 typedef struct {
-	RsSpill stretches; /* in the order of their ends */
+	RsSpill entries; /* in the order of their ends */
 	RsStackSet stacks;
 	RsNames *details;
 	int64_t *last_ends; /* for each task, that of its last stretch */
 } RsHistory;
 
-typedef struct RsHistorian RsHistorian;
+typedef struct RsHistoryRecorder RsHistoryRecorder;
 
 void rs_history_subscribe(RsSubscription *subscription);
 
 void rs_history_init(RsHistory *history, const RsContext *context);
 void rs_history_clear(RsHistory *history);
 
-RsHistorian *rs_historian_new(const RsContext *context, RsHistory *history, RsWindows *windows);
-void rs_historian_free(RsHistorian *historian);
+RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, RsHistory *history,
+					   RsWindows *windows);
+void rs_history_recorder_free(RsHistoryRecorder *recorder);
 
-void rs_historian_consume(RsHistorian *historian, const RsBatch *batch);
+void rs_history_recorder_consume(RsHistoryRecorder *recorder, const RsBatch *batch);
 
 /* A span is sure only at its end, which may come well after the last window. */
-bool rs_historian_has_seen_enough(const RsHistorian *historian);
+bool rs_history_recorder_has_seen_enough(const RsHistoryRecorder *recorder);

@@ -5,18 +5,18 @@
 #include "model/event.h"
 
 typedef enum {
-	RS_STRETCH_NONE,
+	RS_HISTORY_NONE,
 	/* Of a task. Time that has none of these is not known. */
-	RS_STRETCH_RUN, /* of its CPU too. `detail` is the idle task's last idle state */
-	RS_STRETCH_WAIT, /* on `cpu` since `moved` */
-	RS_STRETCH_SLEEP, /* `cpu` is where the wake-up happened */
-	RS_STRETCH_MOVE, /* its wait, which goes on, was on `cpu` since `moved` */
+	RS_HISTORY_RUN, /* of its CPU too. `detail` is the idle task's last idle state */
+	RS_HISTORY_WAIT, /* on `cpu` since `moved` */
+	RS_HISTORY_SLEEP, /* `cpu` is where the wake-up happened */
+	RS_HISTORY_MOVE, /* its wait, which goes on, was on `cpu` since `moved` */
 	/* Of a CPU. */
-	RS_STRETCH_INTERRUPT,
-	RS_STRETCH_CALL, /* the task was in this traced call */
-	RS_STRETCH_STACK, /* a sample or a stack record, inside the interrupt `detail` if any */
-	RS_STRETCH_REQUEST, /* `disk` completed one that `task` had issued */
-} RsStretchType;
+	RS_HISTORY_INTERRUPT,
+	RS_HISTORY_CALL, /* the task was in this traced call */
+	RS_HISTORY_STACK, /* a sample or a stack record, inside the interrupt `detail` if any */
+	RS_HISTORY_REQUEST, /* `disk` completed one that `task` had issued */
+} RsHistoryEntryType;
 
 /* How a sleep ended, or a wait began. The first are those of RsWakerKind. */
 typedef enum {
@@ -62,4 +62,4 @@ typedef struct {
 		uint8_t state;
 		uint8_t level; /* INTERRUPT and STACK */
 	};
-} RsStretch;
+} RsHistoryEntry;

@@ -75,16 +75,16 @@ static RsNodeId traced_stack(RsHistoryStacks *stacks, Shadow *shadow)
 
 static void yield_call(RsHistoryStacks *stacks, Shadow *shadow, const RsEvent *event)
 {
-	RsStretch stretch = { .type = RS_STRETCH_CALL,
-			      .start = shadow->since,
-			      .end = event->time,
-			      .task = event->task,
-			      .cpu = event->cpu };
+	RsHistoryEntry entry = { .type = RS_HISTORY_CALL,
+				 .start = shadow->since,
+				 .end = event->time,
+				 .task = event->task,
+				 .cpu = event->cpu };
 
-	if (shadow->count && stretch.start < stretch.end &&
-	    stacks->matters(stacks->data, stretch.start, stretch.end) &&
-	    (stretch.stack = traced_stack(stacks, shadow)))
-		stacks->take(stacks->data, stretch, event);
+	if (shadow->count && entry.start < entry.end &&
+	    stacks->matters(stacks->data, entry.start, entry.end) &&
+	    (entry.stack = traced_stack(stacks, shadow)))
+		stacks->take(stacks->data, entry, event);
 	shadow->since = event->time;
 }
 
@@ -126,16 +126,16 @@ static bool is_telling(const RsHistoryStacks *stacks, const RsEvent *event)
 static void yield_stack(RsHistoryStacks *stacks, const RsEvent *event, RsStackOrigin origin,
 			const RsFunctionId *frames)
 {
-	RsStretch stretch = { .type = RS_STRETCH_STACK,
-			      .start = event->time,
-			      .end = event->time,
-			      .task = event->task,
-			      .stack = rs_stack_set_add(stacks->set, 0, frames),
-			      .cpu = event->cpu,
-			      .origin = origin };
+	RsHistoryEntry entry = { .type = RS_HISTORY_STACK,
+				 .start = event->time,
+				 .end = event->time,
+				 .task = event->task,
+				 .stack = rs_stack_set_add(stacks->set, 0, frames),
+				 .cpu = event->cpu,
+				 .origin = origin };
 
-	if (stretch.stack)
-		stacks->take(stacks->data, stretch, event);
+	if (entry.stack)
+		stacks->take(stacks->data, entry, event);
 }
 
 /* An event's stack shows where it was. Only what an interrupt struck there is like a sample. */

@@ -14,7 +14,7 @@ typedef struct RsHistoryStacks RsHistoryStacks;
 
 /* Resolving a stack is costly, so it is asked first whether the time matters. */
 typedef bool RsMattersFunc(void *data, int64_t start, int64_t end);
-typedef void RsStackFunc(void *data, RsStretch stretch, const RsEvent *event);
+typedef void RsStackFunc(void *data, RsHistoryEntry entry, const RsEvent *event);
 
 RsHistoryStacks *rs_history_stacks_new(const RsContext *context, RsInterrupts *interrupts,
 				       RsStackSet *set, RsMattersFunc *matters, RsStackFunc *take,

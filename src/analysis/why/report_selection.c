@@ -3,7 +3,7 @@
 
 #include "analysis/latency/distribution.h"
 
-void rs_shortlist_clear(RsShortlist *list)
+void rs_report_selection_clear(RsReportSelection *list)
 {
 	g_free(list->longest);
 }
@@ -31,8 +31,8 @@ static void include_most_urgent(GArray *cases, unsigned int room)
 		items[room - 1] = items[best];
 }
 
-void rs_shortlist_choose(const RsShortlist *list, const RsTasks *tasks, uint64_t count,
-			 GArray *chosen)
+void rs_report_selection_choose(const RsReportSelection *list, const RsTasks *tasks, uint64_t count,
+				GArray *chosen)
 {
 	RsWorst urgent, others;
 	unsigned int room;

@@ -21,11 +21,12 @@ typedef struct {
 	/* Two for each task, since most start out normal and make themselves real-time. */
 	RsCase *longest;
 	uint32_t capacity;
-} RsShortlist;
+} RsReportSelection;
 
-void rs_shortlist_clear(RsShortlist *list);
+void rs_report_selection_clear(RsReportSelection *list);
 
-RS_HOT_INLINE void rs_shortlist_add(RsShortlist *list, const RsCase *found, int16_t prio)
+RS_HOT_INLINE void rs_report_selection_add(RsReportSelection *list, const RsCase *found,
+					   int16_t prio)
 {
 	uint32_t slot = 2 * found->task + rs_prio_is_real_time(prio);
 	RsCase *longest;
@@ -39,5 +40,5 @@ RS_HOT_INLINE void rs_shortlist_add(RsShortlist *list, const RsCase *found, int1
 }
 
 /* Appends up to `count` RsCase items. */
-void rs_shortlist_choose(const RsShortlist *list, const RsTasks *tasks, uint64_t count,
-			 GArray *chosen);
+void rs_report_selection_choose(const RsReportSelection *list, const RsTasks *tasks, uint64_t count,
+				GArray *chosen);

@@ -11,7 +11,7 @@
 typedef struct {
 	const RsWhy *why;
 	const RsExplanation *explanation;
-	RsFindingWord finding;
+	RsFinding finding;
 	const RsCause *largest;
 	int64_t largest_share, sum;
 	unsigned int count;
@@ -41,7 +41,7 @@ void rs_why_append_detail(const RsWhy *why, GString *out, RsCauseKey key)
 			       detail ? detail : "");
 }
 
-void rs_why_append_waker(const RsWhy *why, GString *out, const RsStretch *sleep)
+void rs_why_append_waker(const RsWhy *why, GString *out, const RsHistoryEntry *sleep)
 {
 	const char *detail = detail_text(why, sleep->detail);
 
@@ -55,7 +55,7 @@ void rs_why_append_waker(const RsWhy *why, GString *out, const RsStretch *sleep)
 		g_string_append_printf(out, " (%s)", detail);
 }
 
-static Group gather(const RsWhy *why, const RsExplanation *explanation, RsFindingWord finding,
+static Group gather(const RsWhy *why, const RsExplanation *explanation, RsFinding finding,
 		    GString *out)
 {
 	Group group = { why, explanation, finding, .out = out };
@@ -128,10 +128,10 @@ static void say_chief(const Group *group)
 {
 	const RsTasks *tasks = group->why->context->tasks;
 	g_autoptr(GArray) pools = rs_group_namesakes(group->explanation, tasks);
-	const RsNamesakes *pool = &g_array_index(pools, RsNamesakes, 0);
+	const RsCommGroups *pool = &g_array_index(pools, RsCommGroups, 0);
 
 	while (!rs_finding_share(group->explanation, pool->largest, group->finding) &&
-	       pool < &g_array_index(pools, RsNamesakes, pools->len - 1))
+	       pool < &g_array_index(pools, RsCommGroups, pools->len - 1))
 		pool++;
 	say(group, ", most of all ");
 	if (pool->count > 1 && pool->length <= group->sum &&
@@ -316,7 +316,7 @@ static void say_delay(const RsWhy *why, GString *out, const RsExplanation *expla
 		g_string_append_printf(out, " %s ", kind->trail);
 	} else {
 		g_string_append_printf(out, " in the %s \"", kind->noun ? kind->noun : kind->name);
-		rs_cases_append_key(why->cases, out, delay->kind, delay->key);
+		rs_case_finder_append_key(why->cases, out, delay->kind, delay->key);
 		g_string_append(out, "\" from ");
 	}
 	rs_append_seconds(out, delay->start - (why->context->question->relative ?
@@ -329,14 +329,14 @@ static void say_delay(const RsWhy *why, GString *out, const RsExplanation *expla
 
 void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *explanation)
 {
-	RsFindingWord finding = rs_finding_of(explanation);
+	RsFinding finding = rs_finding_of(explanation);
 	Group first = gather(why, explanation, finding, out), second = { .sum = 0 };
 
 	say_delay(why, out, explanation);
 	g_string_append(out,
 			finding == RS_FINDING_INVERSION ? ", in a priority inversion: " : ": ");
 	say_group(&first);
-	for (RsFindingWord other = RS_FINDING_PREEMPTED; other < RS_FINDINGS; other++) {
+	for (RsFinding other = RS_FINDING_PREEMPTED; other < RS_FINDINGS; other++) {
 		Group group = gather(why, explanation, other, out);
 
 		/* An inversion's time is part of the contention. */

@@ -103,8 +103,8 @@ const RsTable rs_delays_table = TABLE("delays", "Delays", delay_columns);
 const RsTable rs_causes_table = TABLE("causes", "Causes", cause_columns);
 const RsTable rs_chain_table = TABLE("chain", "Chains of wakers", chain_columns);
 const RsTable rs_notes_table = TABLE("notes", "Notes", note_columns);
-const RsTable rs_timeline_table = TABLE("timeline", "Timelines", timeline_columns);
-const RsTable rs_course_table = TABLE("course", "Causes in their order", course_columns);
+const RsTable rs_ascii_chart_table = TABLE("timeline", "Timelines", timeline_columns);
+const RsTable rs_cause_sequence_table = TABLE("course", "Causes in their order", course_columns);
 const RsTable rs_summary_totals_table = TABLE("summary_totals", "Time by cause", total_columns);
 const RsTable rs_summary_table = {
 	.name = "summary",
@@ -137,8 +137,8 @@ static void emit_delay(const Rows *rows)
 	const RsExplanation *explanation = rows->explanation;
 	const RsCase *delay = &explanation->delay;
 
-	rs_cases_append_key(rows->why->cases, g_string_truncate(rows->first, 0), delay->kind,
-			    delay->key);
+	rs_case_finder_append_key(rows->why->cases, g_string_truncate(rows->first, 0), delay->kind,
+				  delay->key);
 	rs_why_append_summary(rows->why, g_string_truncate(rows->second, 0), explanation);
 	RS_ROW(rows->sink, rows->owner, rs_text(rows->why->kinds.items[delay->kind]->name),
 	       rs_text(rows->first->str), TASK_CELLS(rows, explanation->victim),
@@ -167,7 +167,7 @@ static void emit_chain(const Rows *rows)
 
 	for (unsigned int i = 0; i < rows->explanation->chain->len; i++) {
 		const RsLink *link = &g_array_index(rows->explanation->chain, RsLink, i);
-		const RsStretch *sleep = &link->longest;
+		const RsHistoryEntry *sleep = &link->longest;
 
 		RS_ROW(rows->sink, rows->owner, rs_number(i), TASK_CELLS(rows, sleep->task),
 		       rs_text(rs_state_name(sleep->state)),
@@ -191,7 +191,7 @@ static void emit_note(void *data, const RsNote *note)
 	       rs_number_if(note->length >= 0, note->length), rs_text(note->text));
 }
 
-static void emit_timeline(const Rows *rows, const RsTimeline *timeline)
+static void emit_timeline(const Rows *rows, const RsAsciiChart *timeline)
 {
 	GString *letters = g_string_truncate(rows->first, 0);
 
@@ -205,11 +205,11 @@ static void emit_timeline(const Rows *rows, const RsTimeline *timeline)
 
 static void emit_course(const Rows *rows)
 {
-	const RsCourse *course = rows->explanation->course;
+	const RsCauseSequence *sequence = rows->explanation->sequence;
 
-	for (uint32_t i = 0; i < course->pieces->count; i++) {
-		const RsSegment *piece = &course->pieces->items[i];
-		RsCauseKey cause = rs_course_cause(course, piece);
+	for (uint32_t i = 0; i < sequence->pieces->count; i++) {
+		const RsSegment *piece = &sequence->pieces->items[i];
+		RsCauseKey cause = rs_cause_sequence_cause(sequence, piece);
 
 		rs_why_append_detail(rows->why, g_string_truncate(rows->first, 0), cause);
 		RS_ROW(rows->sink, rows->owner, rs_number(piece->start),
@@ -255,7 +255,7 @@ static void emit_delays(Rows *rows, const RsTable *table)
 			emit_causes(rows);
 		else if (table == &rs_chain_table)
 			emit_chain(rows);
-		else if (table == &rs_course_table)
+		else if (table == &rs_cause_sequence_table)
 			emit_course(rows);
 		else if (table == &rs_notes_table)
 			rs_why_list_notes(rows->why, rows->explanation, emit_note, rows);

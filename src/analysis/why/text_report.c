@@ -96,7 +96,7 @@ static void tell_share(const Story *story, const char *cause, int64_t length)
 	       share);
 }
 
-static void tell_namesakes(Story *story, const RsNamesakes *group)
+static void tell_namesakes(Story *story, const RsCommGroups *group)
 {
 	RsCauseKey key = group->largest->key;
 	const char *name = rs_task_name(story->why->context->tasks, key.task);
@@ -129,8 +129,8 @@ static void tell_causes(Story *story, uint64_t most, bool is_tight)
 	BEGIN_PART(story, cause_columns, .is_tight = is_tight);
 	for (unsigned int i = 0; i < shown; i++) {
 		const RsCause *cause = rs_explanation_cause(explanation, i);
-		RsNamesakes group = all_fit ? (RsNamesakes){ cause, cause->length, 1 } :
-					      g_array_index(groups, RsNamesakes, i);
+		RsCommGroups group = all_fit ? (RsCommGroups){ cause, cause->length, 1 } :
+					       g_array_index(groups, RsCommGroups, i);
 
 		tell_namesakes(story, &group);
 		rest -= group.length;
@@ -174,7 +174,7 @@ static bool is_told(const RsExplanation *explanation, RsNodeId stack)
 
 static void tell_link(Story *story, const RsLink *link)
 {
-	const RsStretch *sleep = &link->longest;
+	const RsHistoryEntry *sleep = &link->longest;
 	GString *text = blank_text(story);
 
 	rs_append_task(text, story->why->context->tasks, sleep->task);
@@ -227,7 +227,7 @@ static void tell_note(void *data, const RsNote *note)
 	tell_remark(story, "Notes", note->text);
 }
 
-static void explain_sign(const Story *story, const RsTimeline *timeline, char sign, RsTaskId task,
+static void explain_sign(const Story *story, const RsAsciiChart *timeline, char sign, RsTaskId task,
 			 const char *meaning)
 {
 	bool is_used = false;
@@ -241,7 +241,7 @@ static void explain_sign(const Story *story, const RsTimeline *timeline, char si
 		rs_append_task(story->text, story->why->context->tasks, task);
 }
 
-static void tell_timeline(Story *story, const RsTimeline *timeline)
+static void tell_timeline(Story *story, const RsAsciiChart *timeline)
 {
 	static const struct {
 		char sign;

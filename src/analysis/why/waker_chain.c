@@ -3,13 +3,13 @@
 #include "analysis/why/critical_path_private.h"
 
 /* What only a single delay's explanation tells of a wait. */
-static void describe_wait(const Walk *walk, Walker *walker, const RsStretch *wait)
+static void describe_wait(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *wait)
 {
-	RsExplanation *explanation = walker->order.explanation;
-	const RsStretch *run = &walk->cpus[wait->cpu].run;
+	RsExplanation *explanation = cursor->order.explanation;
+	const RsHistoryEntry *run = &walk->cpus[wait->cpu].run;
 
-	rs_walk_note_idle_cpus(walk, walker, false);
-	if (!explanation->idle_state && covers(run, walker->now) && is_idle(walk, run->task)) {
+	rs_walk_note_idle_cpus(walk, cursor, false);
+	if (!explanation->idle_state && covers(run, cursor->now) && is_idle(walk, run->task)) {
 		explanation->idle_state = run->detail;
 		explanation->idle_state_cpu = wait->cpu;
 	}
@@ -25,22 +25,23 @@ static bool finishes_interrupts(const Walk *walk, RsTaskId task)
 }
 
 /* The D sleep that an interrupt ended by ending this sleep, or NULL. */
-static const RsStretch *find_blocked(const Walk *walk, const Walker *walker, const RsStretch *sleep)
+static const RsHistoryEntry *find_blocked(const Walk *walk, const PathCursor *cursor,
+					  const RsHistoryEntry *sleep)
 {
-	for (uint32_t depth = walker->depth - 1; sleep->state != RS_STATE_BLOCKED;) {
+	for (uint32_t depth = cursor->depth - 1; sleep->state != RS_STATE_BLOCKED;) {
 		if (!depth || !finishes_interrupts(walk, sleep->task))
 			return NULL;
-		sleep = &walker->chain[--depth].sleep;
+		sleep = &cursor->chain[--depth].sleep;
 	}
 	return sleep;
 }
 
 /* These three set the mode, and return the time back to which it lasts. */
-static int64_t enter_wait(const Walk *walk, Walker *walker)
+static int64_t enter_wait(const Walk *walk, PathCursor *cursor)
 {
-	RsStretch *wait = &walker->stretch;
+	RsHistoryEntry *wait = &cursor->entry;
 
-	if (wait->moved >= walker->now) {
+	if (wait->moved >= cursor->now) {
 		wait->cpu = wait->first_cpu;
 		wait->first_cpu = RS_NO_CPU;
 		wait->moved = wait->start;
@@ -49,23 +50,23 @@ static int64_t enter_wait(const Walk *walk, Walker *walker)
 			wait->ending = RS_ENDED_UNRECORDED;
 	}
 	if (wait->cpu != RS_NO_CPU)
-		walker->mode = WAITS;
-	if (wait->cpu != RS_NO_CPU && !walker->order.shared)
-		describe_wait(walk, walker, wait);
+		cursor->mode = WAITS;
+	if (wait->cpu != RS_NO_CPU && !cursor->order.shared)
+		describe_wait(walk, cursor, wait);
 	/* The sleep before the delay's own wait lies outside it, but its waker is in the chain. */
-	if (!walker->order.shared && walker->depth == 1 &&
-	    wait->start == walker->order.delay.start && wait->moved <= wait->start &&
+	if (!cursor->order.shared && cursor->depth == 1 &&
+	    wait->start == cursor->order.delay.start && wait->moved <= wait->start &&
 	    wait->ending < RS_ENDED_UNRECORDED) {
-		RsStretch woken = *wait;
+		RsHistoryEntry woken = *wait;
 
 		woken.end = woken.start;
 		woken.state = RS_STATE_UNKNOWN;
-		rs_tally_link(walker->tally, &woken);
+		rs_cause_totals_link(cursor->totals, &woken);
 	}
 	return MAX(wait->start, wait->moved);
 }
 
-static int64_t enter_sleep(const Walk *walk, Walker *walker, const RsStretch *sleep)
+static int64_t enter_sleep(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *sleep)
 {
 	static const RsRemark remarks[] = { [RS_ENDED_BY_TASK] = RS_REMARK_NO_WAKER,
 					    [RS_ENDED_BY_INTERRUPT] = RS_REMARK_INTERRUPT,
@@ -73,80 +74,80 @@ static int64_t enter_sleep(const Walk *walk, Walker *walker, const RsStretch *sl
 					    [RS_ENDED_UNRECORDED] = RS_REMARK_NO_WAKE,
 					    [RS_NOT_ENDED] = RS_REMARK_NOT_WOKEN };
 	RsCauseKey key = { RS_CAUSE_UNKNOWN, remarks[sleep->ending], sleep->task, sleep->detail };
-	const RsStretch *blocked;
+	const RsHistoryEntry *blocked;
 
-	if (sleep->ending == RS_ENDED_BY_TIMER && walker->order.is_timer) {
-		walker->mode = AWAITS_LATE_TIMER;
+	if (sleep->ending == RS_ENDED_BY_TIMER && cursor->order.is_timer) {
+		cursor->mode = AWAITS_LATE_TIMER;
 		key = (RsCauseKey){ RS_CAUSE_TIMER, RS_REMARK_LATE, 0, 0 };
 	} else if (sleep->ending == RS_ENDED_BY_TIMER) {
 		key.kind = RS_CAUSE_TIMER;
 	} else if (sleep->ending == RS_ENDED_BY_INTERRUPT &&
-		   (blocked = find_blocked(walk, walker, sleep))) {
+		   (blocked = find_blocked(walk, cursor, sleep))) {
 		key = (RsCauseKey){ RS_CAUSE_IO, RS_REMARK_NONE, blocked->task,
 				    blocked->detail ? blocked->detail : sleep->detail };
-		walker->stretch = *blocked;
-		walker->stretch.disk = MAX(blocked->disk, sleep->disk);
-		walker->mode =
-			walker->stretch.disk >= 0 && !walker->order.shared ? AWAITS_DISK : AT_REST;
+		cursor->entry = *blocked;
+		cursor->entry.disk = MAX(blocked->disk, sleep->disk);
+		cursor->mode =
+			cursor->entry.disk >= 0 && !cursor->order.shared ? AWAITS_DISK : AT_REST;
 	}
-	walker->rest = key;
+	cursor->rest = key;
 	return sleep->start;
 }
 
-int64_t rs_walk_enter(const Walk *walk, Walker *walker, const RsStretch *stretch)
+int64_t rs_walk_enter(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *entry)
 {
-	walker->mode = AT_REST;
-	walker->rest = unknown(RS_REMARK_NO_RECORD);
-	if (!covers(stretch, walker->now)) {
-		walker->stretch = (RsStretch){ .cpu = RS_NO_CPU };
-		return stretch->before < walker->now ? stretch->before : RS_BEFORE_ALL_TIME;
+	cursor->mode = AT_REST;
+	cursor->rest = unknown(RS_REMARK_NO_RECORD);
+	if (!covers(entry, cursor->now)) {
+		cursor->entry = (RsHistoryEntry){ .cpu = RS_NO_CPU };
+		return entry->before < cursor->now ? entry->before : RS_BEFORE_ALL_TIME;
 	}
-	walker->stretch = *stretch;
-	if (stretch->type == RS_STRETCH_WAIT)
-		return enter_wait(walk, walker);
-	if (stretch->type == RS_STRETCH_SLEEP)
-		return enter_sleep(walk, walker, stretch);
-	walker->mode = RUNS;
-	return stretch->start;
+	cursor->entry = *entry;
+	if (entry->type == RS_HISTORY_WAIT)
+		return enter_wait(walk, cursor);
+	if (entry->type == RS_HISTORY_SLEEP)
+		return enter_sleep(walk, cursor, entry);
+	cursor->mode = RUNS;
+	return entry->start;
 }
 
-void rs_walk_push(Walker *walker, RsTaskId task, int64_t from)
+void rs_walk_push(PathCursor *cursor, RsTaskId task, int64_t from)
 {
-	RS_RESERVE(walker->chain, walker->capacity, walker->depth + 1);
-	walker->chain[walker->depth++] = (Level){ .task = task, .from = from };
+	RS_RESERVE(cursor->chain, cursor->capacity, cursor->depth + 1);
+	cursor->chain[cursor->depth++] = (Level){ .task = task, .from = from };
 }
 
 /* Where a clock stands still, two tasks can seem to have woken each other. */
-static bool can_follow(const Walk *walk, const Walker *walker, const RsStretch *sleep)
+static bool can_follow(const Walk *walk, const PathCursor *cursor, const RsHistoryEntry *sleep)
 {
 	walk->followed_in[sleep->task] = walk->round;
 	return sleep->waker && walk->followed_in[sleep->waker] != walk->round &&
-	       walker->depth < walk->tasks->count;
+	       cursor->depth < walk->tasks->count;
 }
 
 /* Follows sleeps to their wakers. Returns the stretch of the task at the end of the chain. */
-const RsStretch *rs_walk_extend_chain(const Walk *walk, Walker *walker)
+const RsHistoryEntry *rs_walk_extend_chain(const Walk *walk, PathCursor *cursor)
 {
-	while (walker->chain[walker->depth - 1].from >= walker->now)
-		walker->depth--;
+	while (cursor->chain[cursor->depth - 1].from >= cursor->now)
+		cursor->depth--;
 	for (;;) {
-		const Level *level = &walker->chain[walker->depth - 1];
-		const RsStretch *stretch = &walk->task_stretches[level->task];
-		RsStretch cut = *stretch;
+		const Level *level = &cursor->chain[cursor->depth - 1];
+		const RsHistoryEntry *entry = &walk->task_stretches[level->task];
+		RsHistoryEntry cut = *entry;
 
-		if (!covers(stretch, walker->now))
-			return stretch;
-		if (walker->depth == 1 && walker->prio == RS_NO_PRIO)
-			walker->prio = stretch->prio;
-		if (stretch->type != RS_STRETCH_SLEEP)
-			return stretch;
-		cut.start = MAX(stretch->start, level->from);
-		cut.end = walker->now;
-		if (!walker->order.shared)
-			rs_tally_link(walker->tally, &cut);
-		if (!can_follow(walk, walker, stretch))
-			return stretch;
-		walker->chain[walker->depth - 1].sleep = *stretch;
-		rs_walk_push(walker, stretch->waker, cut.start);
+		if (!covers(entry, cursor->now))
+			return entry;
+		if (cursor->depth == 1 && cursor->prio == RS_NO_PRIO)
+			cursor->prio = entry->prio;
+		if (entry->type != RS_HISTORY_SLEEP)
+			return entry;
+		cut.start = MAX(entry->start, level->from);
+		cut.end = cursor->now;
+		if (!cursor->order.shared)
+			rs_cause_totals_link(cursor->totals, &cut);
+		if (!can_follow(walk, cursor, entry))
+			return entry;
+		cursor->chain[cursor->depth - 1].sleep = *entry;
+		rs_walk_push(cursor, entry->waker, cut.start);
 	}
 }

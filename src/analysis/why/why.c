@@ -20,7 +20,7 @@ typedef struct {
 	RsWhy why; /* first, so that the pass's state is also one of these */
 	bool lists, sums;
 	RsWorst worst;
-	RsShortlist shortlist;
+	RsReportSelection chosen_delays;
 	GArray *longest; /* RsCase items by key, of the one kind that such a question has */
 	RsSpill summed; /* RsCase items, in the order of their ends */
 	int64_t summed_until;
@@ -28,10 +28,10 @@ typedef struct {
 	RsWindows windows;
 	/* A victim may be off its CPU at its delay's end, and is then known only later. */
 	bool needs_all;
-	RsHistorian *historian;
+	RsHistoryRecorder *recorder;
 } Why;
 
-static bool choose_kinds(RsKinds *kinds, const RsQuestion *question, GError **error)
+static bool choose_kinds(RsLatencyKinds *kinds, const RsQuestion *question, GError **error)
 {
 	if (!rs_kinds_choose(kinds, question, DEFAULT_KINDS, error))
 		return false;
@@ -42,11 +42,11 @@ static bool choose_kinds(RsKinds *kinds, const RsQuestion *question, GError **er
 
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription, GError **error)
 {
-	g_auto(RsKinds) kinds = { 0 };
+	g_auto(RsLatencyKinds) kinds = { 0 };
 
 	if (!choose_kinds(&kinds, question, error))
 		return false;
-	rs_cases_subscribe(&kinds, question, true, subscription);
+	rs_case_finder_subscribe(&kinds, question, true, subscription);
 	subscription->kinds |= RS_KIND(RS_EVENT_SPAN);
 	rs_history_subscribe(subscription);
 	return true;
@@ -54,7 +54,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 
 static bool can_answer(const RsQuestion *question, const RsReading *reading, GError **error)
 {
-	g_auto(RsKinds) kinds = { 0 };
+	g_auto(RsLatencyKinds) kinds = { 0 };
 
 	if (!reading->clock_is_time)
 		return rs_fail(
@@ -119,10 +119,11 @@ static void take_cases(void *data, const RsCase *cases, size_t count)
 		if (!is_candidate(state, found))
 			continue;
 		if (is_overview)
-			rs_shortlist_add(&state->shortlist, found,
-					 found->prio != RS_NO_PRIO ?
-						 found->prio :
-						 rs_visits_prio(&state->why.visits, found->task));
+			rs_report_selection_add(
+				&state->chosen_delays, found,
+				found->prio != RS_NO_PRIO ?
+					found->prio :
+					rs_cpus_used_prio(&state->why.visits, found->task));
 		else if (state->longest)
 			keep_longest(state->longest, found);
 		else if (state->lists)
@@ -131,7 +132,7 @@ static void take_cases(void *data, const RsCase *cases, size_t count)
 			add_to_sums(state, found);
 	}
 	if (!state->sums)
-		rs_cases_raise_bar(state->why.cases, state->worst.to_beat);
+		rs_case_finder_raise_bar(state->why.cases, state->worst.to_beat);
 }
 
 static bool wants_any(const RsQuestion *question, const RsTable *const *tables)
@@ -144,8 +145,8 @@ static bool wants_any(const RsQuestion *question, const RsTable *const *tables)
 
 #define TABLES(...) ((const RsTable *const[]){ __VA_ARGS__, NULL })
 #define LIST_TABLES \
-	&rs_delays_table, &rs_causes_table, &rs_chain_table, &rs_notes_table, &rs_timeline_table, \
-		&rs_course_table
+	&rs_delays_table, &rs_causes_table, &rs_chain_table, &rs_notes_table, \
+		&rs_ascii_chart_table, &rs_cause_sequence_table
 #define SUM_TABLES &rs_summary_table, &rs_summary_totals_table
 
 static uint64_t delays_wanted(const RsQuestion *question)
@@ -161,9 +162,9 @@ static void *begin(const RsContext *context)
 
 	why->context = context;
 	choose_kinds(&why->kinds, question, NULL);
-	why->cases = rs_cases_new(context, &why->kinds, true, take_cases, state);
+	why->cases = rs_case_finder_new(context, &why->kinds, true, take_cases, state);
 	why->sums_over = question->has_over ? question->over : DEFAULT_SUMS_OVER_NS;
-	rs_visits_init(&why->visits);
+	rs_cpus_used_init(&why->visits);
 	state->lists = wants_any(question, TABLES(LIST_TABLES));
 	state->sums = wants_any(question, TABLES(SUM_TABLES));
 	/* One more shows that there are more. */
@@ -174,7 +175,7 @@ static void *begin(const RsContext *context)
 	state->summed_until = RS_BEFORE_ALL_TIME;
 	state->summed_late = g_array_new(FALSE, FALSE, sizeof(RsCase));
 	if (!state->lists)
-		rs_cases_raise_bar(why->cases, why->sums_over);
+		rs_case_finder_raise_bar(why->cases, why->sums_over);
 	return state;
 }
 
@@ -183,11 +184,11 @@ static void destroy(void *data)
 	Why *state = data;
 	RsWhy *why = &state->why;
 
-	rs_historian_free(state->historian);
+	rs_history_recorder_free(state->recorder);
 	rs_windows_clear(&state->windows);
 	rs_spill_clear(&state->summed);
 	g_array_unref(state->summed_late);
-	rs_shortlist_clear(&state->shortlist);
+	rs_report_selection_clear(&state->chosen_delays);
 	rs_worst_clear(&state->worst);
 	g_clear_pointer(&state->longest, g_array_unref);
 	for (unsigned int i = 0; i < why->n_delays; i++)
@@ -196,8 +197,8 @@ static void destroy(void *data)
 		rs_explanation_clear(&why->sums[i]);
 	g_free(why->delays);
 	rs_history_clear(&why->history);
-	rs_visits_clear(&why->visits);
-	rs_cases_free(why->cases);
+	rs_cpus_used_clear(&why->visits);
+	rs_case_finder_free(why->cases);
 	rs_kinds_clear(&why->kinds);
 	g_free(state);
 }
@@ -206,8 +207,8 @@ static void consume(void *data, const RsBatch *batch)
 {
 	RsWhy *why = data;
 
-	rs_visits_consume(&why->visits, batch);
-	rs_cases_consume(why->cases, batch);
+	rs_cpus_used_consume(&why->visits, batch);
+	rs_case_finder_consume(why->cases, batch);
 }
 
 static void finish(void *data)
@@ -218,27 +219,27 @@ static void finish(void *data)
 	uint64_t wanted = delays_wanted(context->question);
 	GArray *chosen = state->worst.cases;
 
-	rs_cases_finish(why->cases);
+	rs_case_finder_finish(why->cases);
 	for (unsigned int key = 0; state->longest && key < state->longest->len; key++)
 		if (g_array_index(state->longest, RsCase, key).key)
 			rs_worst_add(&state->worst, &g_array_index(state->longest, RsCase, key));
 	rs_worst_sort(&state->worst);
 	if (context->question->is_overview)
-		rs_shortlist_choose(&state->shortlist, context->tasks, wanted, chosen);
+		rs_report_selection_choose(&state->chosen_delays, context->tasks, wanted, chosen);
 	else
-		rs_cases_add_health(why->cases, context->health);
+		rs_case_finder_add_health(why->cases, context->health);
 	why->has_more = chosen->len > wanted;
 	why->n_delays = (unsigned int)MIN(chosen->len, wanted);
 	why->delays = g_new0(RsDelay, why->n_delays);
 	for (unsigned int i = 0; i < why->n_delays; i++) {
 		why->delays[i].explanation.delay = g_array_index(chosen, RsCase, i);
-		if (rs_question_wants(context->question, &rs_course_table))
-			why->delays[i].explanation.course =
-				rs_course_new(MAX(PIECES_IN_ALL / why->n_delays, LEAST_PIECES));
+		if (rs_question_wants(context->question, &rs_cause_sequence_table))
+			why->delays[i].explanation.sequence = rs_cause_sequence_new(
+				MAX(PIECES_IN_ALL / why->n_delays, LEAST_PIECES));
 	}
 	if (why->n_delays || state->windows.count)
 		return;
-	rs_cases_note_none(why->cases);
+	rs_case_finder_note_none(why->cases);
 	if (context->question->has_at)
 		rs_health_add(context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
 			      "no selected delay is under way at that time; --at takes the trace's "
@@ -274,20 +275,20 @@ static bool begin_look(void *data)
 	if (!state->windows.count)
 		return false;
 	rs_history_init(&why->history, why->context);
-	state->historian = rs_historian_new(why->context, &why->history, &state->windows);
+	state->recorder = rs_history_recorder_new(why->context, &why->history, &state->windows);
 	return true;
 }
 
 static void look(void *data, const RsBatch *batch)
 {
-	rs_historian_consume(((Why *)data)->historian, batch);
+	rs_history_recorder_consume(((Why *)data)->recorder, batch);
 }
 
 static bool has_seen_enough(const void *data)
 {
 	const Why *state = data;
 
-	return !state->needs_all && rs_historian_has_seen_enough(state->historian);
+	return !state->needs_all && rs_history_recorder_has_seen_enough(state->recorder);
 }
 
 typedef struct {
@@ -297,11 +298,11 @@ typedef struct {
 	RsSpillCursor cursor;
 	const RsCase *spilled; /* the cursor's latest, unless it has been handed out */
 	GArray *late;
-	RsTally *tallies[RS_MAX_KINDS];
+	RsCauseTotals *tallies[RS_MAX_KINDS];
 } Orders;
 
 static RsWalkOrder order_for(const RsWhy *why, const RsCase *delay, RsExplanation *explanation,
-			     RsTally *shared)
+			     RsCauseTotals *shared)
 {
 	return (RsWalkOrder){ explanation, *delay, why->kinds.items[delay->kind]->starts_when_due,
 			      shared };
@@ -341,7 +342,7 @@ static bool next_summed(void *data, RsWalkOrder *order)
 	if (!delay)
 		return false;
 	if (!orders->tallies[delay->kind])
-		orders->tallies[delay->kind] = rs_tally_new();
+		orders->tallies[delay->kind] = rs_cause_totals_new();
 	*order = order_for(orders->why, delay, &orders->why->sums[delay->kind],
 			   orders->tallies[delay->kind]);
 	return true;
@@ -349,16 +350,17 @@ static bool next_summed(void *data, RsWalkOrder *order)
 
 static bool draw_timelines(RsWhy *why, const GPtrArray *delays, GError **error)
 {
-	g_autofree RsTimeline **timelines = g_new(RsTimeline *, delays->len);
+	g_autofree RsAsciiChart **timelines = g_new(RsAsciiChart *, delays->len);
 
 	for (unsigned int i = 0; i < delays->len; i++) {
 		RsDelay *delay = delays->pdata[i];
 		const RsShare *idle = rs_why_idle_cpu(why, &delay->explanation);
 
-		rs_timeline_plan(&delay->timeline, &delay->explanation,
-				 idle && rs_visits_find(&why->visits, idle->task, idle->place) ?
-					 (uint16_t)idle->place :
-					 RS_NO_CPU);
+		rs_ascii_chart_plan(
+			&delay->timeline, &delay->explanation,
+			idle && rs_cpus_used_find(&why->visits, idle->task, idle->place) ?
+				(uint16_t)idle->place :
+				RS_NO_CPU);
 		timelines[i] = &delay->timeline;
 	}
 	return rs_timelines_draw(timelines, delays->len, &why->history,
@@ -369,7 +371,7 @@ static bool explain_listed(RsWhy *why, GError **error)
 {
 	const RsQuestion *question = why->context->question;
 	g_autoptr(GPtrArray) delays = sort_by_end(why);
-	bool draws = rs_question_wants(question, &rs_timeline_table) ||
+	bool draws = rs_question_wants(question, &rs_ascii_chart_table) ||
 		     (question->for_people && !question->is_overview);
 
 	return rs_walk(why->context, &why->history, next_listed,
@@ -395,7 +397,8 @@ static bool explain_summed(Why *state, GError **error)
 	rs_spill_close(&orders.cursor);
 	for (unsigned int i = 0; i < why->kinds.count; i++)
 		if (orders.tallies[i])
-			rs_tally_finish(orders.tallies[i], &why->history.stacks, &why->sums[i]);
+			rs_cause_totals_finish(orders.tallies[i], &why->history.stacks,
+					       &why->sums[i]);
 	return done;
 }
 
@@ -464,16 +467,16 @@ static bool finish_look(void *data, GError **error)
 {
 	Why *state = data;
 
-	g_clear_pointer(&state->historian, rs_historian_free);
+	g_clear_pointer(&state->recorder, rs_history_recorder_free);
 	/* The rest of a report is still worth having. */
-	if (state->why.history.stretches.error && state->why.context->question->is_overview) {
+	if (state->why.history.entries.error && state->why.context->question->is_overview) {
 		rs_health_add(state->why.context->health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU,
 			      RS_NO_COUNT, "no delay is explained: %s",
-			      state->why.history.stretches.error->message);
+			      state->why.history.entries.error->message);
 		state->why.n_delays = 0;
 		return true;
 	}
-	if (!rs_spill_is_whole(&state->why.history.stretches, error) ||
+	if (!rs_spill_is_whole(&state->why.history.entries, error) ||
 	    (state->lists && !explain_listed(&state->why, error)) ||
 	    (state->sums && !explain_summed(state, error)))
 		return false;

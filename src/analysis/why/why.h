@@ -10,14 +10,14 @@
 
 typedef struct {
 	RsExplanation explanation;
-	RsTimeline timeline;
+	RsAsciiChart timeline;
 } RsDelay;
 
 typedef struct RsWhy {
 	const RsContext *context;
-	RsKinds kinds;
-	RsCases *cases;
-	RsVisits visits;
+	RsLatencyKinds kinds;
+	RsCaseFinder *cases;
+	RsCpusUsed visits;
 	RsHistory history;
 
 	RsDelay *delays; /* in the order to show */
@@ -30,7 +30,7 @@ typedef struct RsWhy {
 /* In why_words.c. */
 void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *explanation);
 void rs_why_append_detail(const RsWhy *why, GString *out, RsCauseKey key);
-void rs_why_append_waker(const RsWhy *why, GString *out, const RsStretch *sleep);
+void rs_why_append_waker(const RsWhy *why, GString *out, const RsHistoryEntry *sleep);
 
 /* In why_notes.c. */
 typedef struct {
@@ -54,7 +54,8 @@ const RsShare *rs_why_idle_cpu(const RsWhy *why, const RsExplanation *explanatio
 
 /* In why_tables.c, and for a person in why_story.c. */
 extern const RsTable rs_delays_table, rs_causes_table, rs_chain_table, rs_notes_table;
-extern const RsTable rs_timeline_table, rs_course_table, rs_summary_table, rs_summary_totals_table;
+extern const RsTable rs_ascii_chart_table, rs_cause_sequence_table, rs_summary_table,
+	rs_summary_totals_table;
 
 void rs_why_emit(const RsWhy *why, const RsTable *table, RsSink *sink);
 void rs_why_tell_delays(const RsWhy *why, RsSink *sink);

@@ -28,97 +28,97 @@ static void free_calls(void *calls)
 	g_free(calls);
 }
 
-void rs_thinning_init(RsThinning *thinning, RsSymbols *symbols, uint64_t budget)
+void rs_call_sampler_init(RsCallSampler *sampler, RsSymbols *symbols, uint64_t budget)
 {
-	*thinning = (RsThinning){ .symbols = symbols,
-				  .budget = MAX(budget, 4 * RS_MAX_DEPTH),
-				  .picks = g_array_new(FALSE, FALSE, sizeof(RsPick)),
-				  .calls = g_ptr_array_new_with_free_func(free_calls) };
-	rs_tree_init(&thinning->tree);
-	thinning->root = rs_tree_add_root(&thinning->tree, 0);
+	*sampler = (RsCallSampler){ .symbols = symbols,
+				    .budget = MAX(budget, 4 * RS_MAX_DEPTH),
+				    .picks = g_array_new(FALSE, FALSE, sizeof(RsPick)),
+				    .calls = g_ptr_array_new_with_free_func(free_calls) };
+	rs_tree_init(&sampler->tree);
+	sampler->root = rs_tree_add_root(&sampler->tree, 0);
 }
 
-void rs_thinning_clear(RsThinning *thinning)
+void rs_call_sampler_clear(RsCallSampler *sampler)
 {
-	rs_tree_clear(&thinning->tree);
-	g_array_unref(thinning->picks);
-	g_ptr_array_unref(thinning->calls);
+	rs_tree_clear(&sampler->tree);
+	g_array_unref(sampler->picks);
+	g_ptr_array_unref(sampler->calls);
 }
 
-static bool admit(RsThinning *thinning, int rank, uint32_t origin)
+static bool admit(RsCallSampler *sampler, int rank, uint32_t origin)
 {
-	if (rank > thinning->rank) {
-		g_array_set_size(thinning->picks, 0);
-		thinning->cost = 0;
-		thinning->period = thinning->until_next = 1;
-		thinning->rank = rank;
-		thinning->origin = origin;
+	if (rank > sampler->rank) {
+		g_array_set_size(sampler->picks, 0);
+		sampler->cost = 0;
+		sampler->period = sampler->until_next = 1;
+		sampler->rank = rank;
+		sampler->origin = origin;
 	}
-	return rank == thinning->rank && origin == thinning->origin;
+	return rank == sampler->rank && origin == sampler->origin;
 }
 
 /* Comes right after a pick, which is dropped if it is an odd one. */
-static void halve(RsThinning *thinning)
+static void halve(RsCallSampler *sampler)
 {
-	RsPick *picks = (RsPick *)(void *)thinning->picks->data;
-	size_t count = thinning->picks->len;
+	RsPick *picks = (RsPick *)(void *)sampler->picks->data;
+	size_t count = sampler->picks->len;
 
-	thinning->cost = 0;
+	sampler->cost = 0;
 	for (size_t i = 0; i < count / 2; i++) {
 		picks[i] = picks[2 * i + 1];
-		thinning->cost += COST_OF_PICK + picks[i].depth;
+		sampler->cost += COST_OF_PICK + picks[i].depth;
 	}
-	g_array_set_size(thinning->picks, (guint)(count / 2));
-	thinning->until_next = count % 2 ? thinning->period : 2 * thinning->period;
-	thinning->period = MIN(2 * thinning->period, (uint64_t)RS_MAX_TIME);
+	g_array_set_size(sampler->picks, (guint)(count / 2));
+	sampler->until_next = count % 2 ? sampler->period : 2 * sampler->period;
+	sampler->period = MIN(2 * sampler->period, (uint64_t)RS_MAX_TIME);
 }
 
 /* The weight is spread over the time that ends at the pick's. */
-static void add_picks(RsThinning *thinning, RsPick pick, uint64_t weight)
+static void add_picks(RsCallSampler *sampler, RsPick pick, uint64_t weight)
 {
 	int64_t end = pick.time;
 
-	while (weight >= thinning->until_next) {
-		weight -= thinning->until_next;
-		thinning->until_next = thinning->period;
+	while (weight >= sampler->until_next) {
+		weight -= sampler->until_next;
+		sampler->until_next = sampler->period;
 		pick.time = end - (int64_t)weight;
-		g_array_append_val(thinning->picks, pick);
-		thinning->cost += COST_OF_PICK + pick.depth;
-		if (thinning->cost > thinning->budget)
-			halve(thinning);
+		g_array_append_val(sampler->picks, pick);
+		sampler->cost += COST_OF_PICK + pick.depth;
+		if (sampler->cost > sampler->budget)
+			halve(sampler);
 	}
-	thinning->until_next -= weight;
+	sampler->until_next -= weight;
 }
 
-static RsPick begin_pick(const RsThinning *thinning, const RsEvent *event)
+static RsPick begin_pick(const RsCallSampler *sampler, const RsEvent *event)
 {
-	return (RsPick){ event->time, thinning->root, event->task, event->cpu, 0 };
+	return (RsPick){ event->time, sampler->root, event->task, event->cpu, 0 };
 }
 
-static void descend(RsThinning *thinning, RsPick *pick, RsFunctionId function)
+static void descend(RsCallSampler *sampler, RsPick *pick, RsFunctionId function)
 {
-	pick->node = rs_tree_child(&thinning->tree, pick->node, function);
+	pick->node = rs_tree_child(&sampler->tree, pick->node, function);
 	pick->depth++;
 }
 
 /* Only a stack that is picked goes into the tree, which so stays small. */
-static bool is_passed_over(RsThinning *thinning, uint64_t weight)
+static bool is_passed_over(RsCallSampler *sampler, uint64_t weight)
 {
-	if (weight >= thinning->until_next)
+	if (weight >= sampler->until_next)
 		return false;
-	thinning->until_next -= weight;
+	sampler->until_next -= weight;
 	return true;
 }
 
-static Calls *calls_of(RsThinning *thinning, RsTaskId task)
+static Calls *calls_of(RsCallSampler *sampler, RsTaskId task)
 {
 	Calls *calls;
 
-	if (task >= thinning->calls->len)
-		g_ptr_array_set_size(thinning->calls, (int)task + 1);
-	calls = thinning->calls->pdata[task];
+	if (task >= sampler->calls->len)
+		g_ptr_array_set_size(sampler->calls, (int)task + 1);
+	calls = sampler->calls->pdata[task];
 	if (!calls) {
-		calls = thinning->calls->pdata[task] = g_new0(Calls, 1);
+		calls = sampler->calls->pdata[task] = g_new0(Calls, 1);
 		calls->stack = g_array_new(FALSE, FALSE, sizeof(Call));
 	}
 	return calls;
@@ -130,21 +130,21 @@ static void leave_calls(GArray *stack, uint32_t depth)
 		g_array_set_size(stack, stack->len - 1);
 }
 
-static void take_call(RsThinning *thinning, const RsEvent *event, RsFunctionId function)
+static void take_call(RsCallSampler *sampler, const RsEvent *event, RsFunctionId function)
 {
-	Calls *calls = calls_of(thinning, event->task);
+	Calls *calls = calls_of(sampler, event->task);
 	GArray *stack = calls->stack;
 
 	if (event->time < calls->since)
 		g_array_set_size(stack, 0);
 	if (event->flags & RS_EVENT_AFTER_GAP)
 		leave_calls(stack, event->call.kept);
-	if (stack->len && !is_passed_over(thinning, (uint64_t)(event->time - calls->since))) {
-		RsPick pick = begin_pick(thinning, event);
+	if (stack->len && !is_passed_over(sampler, (uint64_t)(event->time - calls->since))) {
+		RsPick pick = begin_pick(sampler, event);
 
 		for (unsigned int i = 0; i < stack->len; i++)
-			descend(thinning, &pick, g_array_index(stack, Call, i).function);
-		add_picks(thinning, pick, (uint64_t)(event->time - calls->since));
+			descend(sampler, &pick, g_array_index(stack, Call, i).function);
+		add_picks(sampler, pick, (uint64_t)(event->time - calls->since));
 	}
 	calls->since = event->time;
 	leave_calls(stack, event->call.depth);
@@ -152,23 +152,23 @@ static void take_call(RsThinning *thinning, const RsEvent *event, RsFunctionId f
 		g_array_append_vals(stack, &(Call){ function, event->call.depth }, 1);
 }
 
-static void take_stack(RsThinning *thinning, const RsEvent *event, const RsFunctionId *frames)
+static void take_stack(RsCallSampler *sampler, const RsEvent *event, const RsFunctionId *frames)
 {
-	RsPick pick = begin_pick(thinning, event);
+	RsPick pick = begin_pick(sampler, event);
 	size_t count = 0;
 
-	if (is_passed_over(thinning, 1))
+	if (is_passed_over(sampler, 1))
 		return;
 	while (frames[count])
 		count++;
 	while (count--)
-		descend(thinning, &pick, frames[count]);
-	add_picks(thinning, pick, 1);
+		descend(sampler, &pick, frames[count]);
+	add_picks(sampler, pick, 1);
 }
 
-void rs_thinning_take(RsThinning *thinning, const RsEvent *event)
+void rs_call_sampler_take(RsCallSampler *sampler, const RsEvent *event)
 {
-	RsSymbols *symbols = thinning->symbols;
+	RsSymbols *symbols = sampler->symbols;
 	RsKindSet kind = RS_KIND(event->kind);
 	unsigned int source;
 
@@ -180,21 +180,21 @@ void rs_thinning_take(RsThinning *thinning, const RsEvent *event)
 		RsFunctionId function =
 			rs_symbols_in_kernel(symbols, source, event->call.address, false);
 
-		if (admit(thinning, RANK_CALLS, 0))
-			take_call(thinning, event, function);
+		if (admit(sampler, RANK_CALLS, 0))
+			take_call(sampler, event, function);
 	} else if (event->kind == RS_EVENT_CALL_HIT) {
 		RsFunctionId frames[3] = { 0 };
 
 		frames[1] = rs_symbols_in_kernel(symbols, source, event->hit.return_address, true);
 		frames[0] = rs_symbols_in_kernel(symbols, source, event->hit.address, false);
-		if (admit(thinning, RANK_HITS, 0))
-			take_stack(thinning, event, frames);
+		if (admit(sampler, RANK_HITS, 0))
+			take_stack(sampler, event, frames);
 	} else if (event->kind == RS_EVENT_STACK || event->kind == RS_EVENT_TRACEPOINT_SAMPLE) {
 		const RsFunctionId *frames = rs_symbols_frames(symbols, event);
 
 		/* Without a call chain, a tracepoint has just its own function and "[kernel]". */
 		if (frames[0] && frames[1] && frames[2] &&
-		    admit(thinning, RANK_STACKS, source << 16 | event->type))
-			take_stack(thinning, event, frames);
+		    admit(sampler, RANK_STACKS, source << 16 | event->type))
+			take_stack(sampler, event, frames);
 	}
 }

@@ -26,13 +26,13 @@ typedef struct {
 	int rank; /* of the kind of record that the picks are from */
 	uint32_t origin; /* its source and type, where weights of different types do not mix */
 	GPtrArray *calls; /* for each task, NULL or the calls that it is in */
-} RsThinning;
+} RsCallSampler;
 
-void rs_thinning_init(RsThinning *thinning, RsSymbols *symbols, uint64_t budget);
-void rs_thinning_clear(RsThinning *thinning);
+void rs_call_sampler_init(RsCallSampler *sampler, RsSymbols *symbols, uint64_t budget);
+void rs_call_sampler_clear(RsCallSampler *sampler);
 
 /*
  * Takes any event. Traced calls weigh their time, and outrank the plain function tracer, which
  * outranks the stacks of tracepoints.
  */
-void rs_thinning_take(RsThinning *thinning, const RsEvent *event);
+void rs_call_sampler_take(RsCallSampler *sampler, const RsEvent *event);

@@ -12,8 +12,8 @@ struct RsSysprofFrames {
 	const RsReading *reading;
 	const RsTasks *tasks;
 	RsSymbols *symbols;
-	RsAnnotations annotations;
-	RsThinning thinning;
+	RsMarkers markers_;
+	RsCallSampler sampler;
 	RsFrameRation ration;
 	uint64_t samples_seen;
 	GHashTable *counter_ids;
@@ -195,14 +195,14 @@ RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *
 		.tasks = tasks,
 		.symbols = symbols,
 		.ration = *ration,
-		.annotations = { .capture = reading->capture,
-				 .take_mark = take_mark,
-				 .take_value = take_value,
-				 .data = frames },
+		.markers_ = { .capture = reading->capture,
+			      .take_mark = take_mark,
+			      .take_value = take_value,
+			      .data = frames },
 		.counter_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.counter_key = g_string_new(NULL),
 	};
-	rs_thinning_init(&frames->thinning, symbols, ration->call_bytes / sizeof(uint64_t));
+	rs_call_sampler_init(&frames->sampler, symbols, ration->call_bytes / sizeof(uint64_t));
 	return frames;
 }
 
@@ -210,8 +210,8 @@ void rs_sysprof_frames_free(RsSysprofFrames *frames)
 {
 	if (!frames)
 		return;
-	rs_annotations_clear(&frames->annotations);
-	rs_thinning_clear(&frames->thinning);
+	rs_markers_clear(&frames->markers_);
+	rs_call_sampler_clear(&frames->sampler);
 	g_hash_table_unref(frames->counter_ids);
 	g_string_free(frames->counter_key, TRUE);
 	g_free(frames->is_named);
@@ -232,24 +232,24 @@ void rs_sysprof_frames_consume(RsSysprofFrames *frames, const RsBatch *batch)
 		else if (event->kind == RS_EVENT_LOG)
 			take_log(frames, event);
 		else if (RS_KIND(event->kind) & RS_KINDS_ANNOTATION)
-			rs_annotations_take(&frames->annotations, event);
+			rs_markers_take(&frames->markers_, event);
 		else
-			rs_thinning_take(&frames->thinning, event);
+			rs_call_sampler_take(&frames->sampler, event);
 	}
 }
 
 static void write_picks(RsSysprofFrames *frames)
 {
-	const RsThinning *thinning = &frames->thinning;
+	const RsCallSampler *sampler = &frames->sampler;
 	RsFunctionId stack[LONGEST_STACK + 1];
 
-	for (unsigned int i = 0; i < thinning->picks->len; i++) {
-		const RsPick *pick = &g_array_index(thinning->picks, RsPick, i);
+	for (unsigned int i = 0; i < sampler->picks->len; i++) {
+		const RsPick *pick = &g_array_index(sampler->picks, RsPick, i);
 		size_t count = 0;
 
-		for (RsNodeId node = pick->node; node != thinning->root && count < LONGEST_STACK;
-		     node = thinning->tree.nodes[node].parent)
-			stack[count++] = thinning->tree.nodes[node].function;
+		for (RsNodeId node = pick->node; node != sampler->root && count < LONGEST_STACK;
+		     node = sampler->tree.nodes[node].parent)
+			stack[count++] = sampler->tree.nodes[node].function;
 		stack[count] = 0;
 		write_stack(frames,
 			    &(RsEvent){ .time = pick->time, .task = pick->task, .cpu = pick->cpu },
@@ -275,7 +275,7 @@ static void write_processes(RsSysprofFrames *frames)
 
 void rs_sysprof_frames_finish(RsSysprofFrames *frames)
 {
-	rs_annotations_finish(&frames->annotations);
+	rs_markers_finish(&frames->markers_);
 	if (!frames->sampled)
 		write_picks(frames);
 	write_processes(frames);

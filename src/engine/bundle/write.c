@@ -38,7 +38,7 @@ typedef struct {
 	double event_bytes; /* roughly, in the sources as they are stored */
 	double switches, samples; /* in what is kept */
 	RsWork work;
-	RsShrinkOrder shrinking;
+	RsTrimOrder shrinking;
 	RsSymbolOptions options; /* with the findings */
 	RsSymbols *symbols;
 	RsSysprofFrames *frames;
@@ -196,11 +196,11 @@ static bool pack_sources(Store *store, GError **error)
 			       "the inputs have too many files, or too deep paths, to be stored");
 	begin_phase(store, PACK, 0);
 	for (unsigned int i = 0; i < store->capture->sources->len; i++) {
-		const RsOrigin *origin = &rs_capture_source(store->capture, i)->origin;
+		const RsSourceFiles *origin = &rs_capture_source(store->capture, i)->origin;
 
 		for (unsigned int j = 0; j < origin->members->len; j++) {
-			g_ptr_array_add(members, rs_origin_member(origin, j));
-			store->work.bytes_in_all += rs_origin_member(origin, j)->size;
+			g_ptr_array_add(members, rs_source_files_member(origin, j));
+			store->work.bytes_in_all += rs_source_files_member(origin, j)->size;
 		}
 	}
 	rs_syscap_write_text(&store->writer, head, &(RsFrameMetadata){ RS_STORED_VERSION_ID },
@@ -290,10 +290,10 @@ static bool derive(Store *store, GError **error)
 	if (!done)
 		return false;
 	packer = rs_packer_new(&store->writer, RS_STORED_FINDINGS, store->start);
-	rs_findings_write_names(store->options.findings, put_line, packer);
+	rs_symbol_cache_write_names(store->options.findings, put_line, packer);
 	/* Samples that have lost their stack memory hold their frames themselves. */
 	if (!store->shrinking.stacks)
-		rs_findings_write_stacks(store->options.findings, put_line, packer);
+		rs_symbol_cache_write_stacks(store->options.findings, put_line, packer);
 	rs_packer_finish(packer);
 	rs_out_flush(&store->writer.out);
 	return rs_work_may_go_on(&store->work, error);
@@ -312,7 +312,7 @@ bool rs_store(RsCapture *capture, const RsRequest *request, int fd, const char *
 	      RsHealth *health, GError **error)
 {
 	Store store = { .capture = capture, .request = request, .health = health, .name = name };
-	g_autoptr(RsFindings) findings = rs_findings_new();
+	g_autoptr(RsSymbolCache) findings = rs_symbol_cache_new();
 	bool done;
 
 	store.options = request->symbols;
@@ -321,7 +321,7 @@ bool rs_store(RsCapture *capture, const RsRequest *request, int fd, const char *
 	store.work = (RsWork){ .request = request, .can_write = can_write, .data = &store };
 	rs_health_add_all(health, capture->health);
 	done = survey(&store, error) && unwind(&store, error) &&
-	       rs_shrink_capture(capture, &store.shrinking, error);
+	       rs_trim_capture(capture, &store.shrinking, error);
 	if (done) {
 		rs_syscap_writer_init(&store.writer, fd, guess_date(capture), store.start,
 				      store.end);

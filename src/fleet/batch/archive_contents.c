@@ -78,7 +78,7 @@ bool rs_contents_flaw_reaches(const RsCapture *capture, const RsUnpackFlaw *flaw
 	return is_within(flaw->path, path) || g_str_equal(plain, path) ||
 	       !g_strcmp0(output, path) ||
 	       ((is_within(path, flaw->path) || is_within(path, plain)) &&
-		(!flaw->is_cut || !rs_place_member(capture, path)));
+		(!flaw->is_cut || !rs_vfs_member(capture, path)));
 }
 
 bool rs_contents_may_hide_trace(const RsUnpackFlaw *flaw, uint64_t size)
@@ -125,7 +125,7 @@ GPtrArray *rs_contents_list(const RsCapture *capture, const RsUnpacked *unpacked
 	g_array_sort(unpacked->flaws, compare_flaws);
 	for (unsigned int i = 0; i < unpacked->flaws->len; i++) {
 		const RsUnpackFlaw *flaw = &g_array_index(unpacked->flaws, RsUnpackFlaw, i);
-		const RsMember *file = rs_place_member(capture, flaw->path);
+		const RsMember *file = rs_vfs_member(capture, flaw->path);
 		RsHit *hit;
 
 		if (find_holder(by_path, flaw->path) ||

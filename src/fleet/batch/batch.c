@@ -164,15 +164,15 @@ static char *find_current(const Batch *batch, const RsRecording *recording, bool
 
 static void keep_row(Batch *batch, const RsRecording *recording, const char *row)
 {
-	rs_ledger_make_way(batch->store, recording, row);
-	rs_ledger_follow(batch->store, recording, row);
+	rs_store_identity_make_way(batch->store, recording, row);
+	rs_store_identity_follow(batch->store, recording, row);
 	label_and_count(batch, recording, row, false);
 }
 
 /* False unless the file is as it was, and all that it holds is in the store. */
 static bool resume(Batch *batch, RsFound *found)
 {
-	g_autoptr(GPtrArray) recordings = rs_ledger_recall(batch->store, found);
+	g_autoptr(GPtrArray) recordings = rs_store_identity_recall(batch->store, found);
 	g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
 
 	if (!recordings)
@@ -199,7 +199,7 @@ static void enter_failure(Batch *batch, const RsRecording *recording, const RsOu
 	/* A share that is not mounted, or a mistaken option, must not empty the store. */
 	if ((known && !has_status(store, known, "failed")) ||
 	    (!known && !blames_content && batch->order->is_kept &&
-	     rs_ledger_has_read(store, recording))) {
+	     rs_store_identity_has_read(store, recording))) {
 		g_autofree char *message = rs_entry_message(recording, outcome);
 
 		batch->counts->analysed++;
@@ -292,7 +292,7 @@ static void queue_reading(Batch *batch, RsRecording *recording)
 {
 	const char *digest = recording->digest;
 	Reading *reading = digest ? g_hash_table_lookup(batch->by_digest, digest) : NULL;
-	g_autofree char *row = digest ? rs_ledger_find(batch->store, recording) : NULL;
+	g_autofree char *row = digest ? rs_store_identity_find(batch->store, recording) : NULL;
 
 	if (reading && !rs_upgrade_is_pending(batch->store, recording)) {
 		g_ptr_array_add(reading->copies, recording);
@@ -313,13 +313,13 @@ static void admit(Batch *batch, const Input *input)
 {
 	const RsBatchOrder *order = batch->order;
 	g_autoptr(GPtrArray) before =
-		order->is_kept ? rs_ledger_recall(batch->store, input->found) : NULL;
+		order->is_kept ? rs_store_identity_recall(batch->store, input->found) : NULL;
 
 	begin_change(batch);
 	if (order->is_kept && !input->was_stopped)
-		rs_ledger_note(batch->store, input->found, input->recordings);
+		rs_store_identity_note(batch->store, input->found, input->recordings);
 	if (order->is_kept && !input->has_failed && !input->found->is_missing)
-		rs_ledger_prune(batch->store, input->found);
+		rs_store_identity_prune(batch->store, input->found);
 	input->found->is_passed_over = !input->recordings->len;
 	for (unsigned int i = 0; i < input->recordings->len; i++) {
 		g_autoptr(RsRecording) recording = input->recordings->pdata[i];

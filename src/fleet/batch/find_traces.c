@@ -203,14 +203,14 @@ static RsFound *add_trace(RsFinder *finder, const char *path, const char *relati
 
 static bool is_trace_directory(const char *path)
 {
-	return rs_recognise_directory(&on_disk, path) != RS_INPUT_OTHER;
+	return rs_detect_directory(&on_disk, path) != RS_INPUT_OTHER;
 }
 
 static void push_traces_among_pages(GPtrArray *stack, const char *path)
 {
 	unsigned int first = stack->len;
 
-	if (rs_recognise_directory(&on_disk, path) != RS_INPUT_RAW)
+	if (rs_detect_directory(&on_disk, path) != RS_INPUT_RAW)
 		return;
 	push_entries(stack, path);
 	for (unsigned int i = stack->len; i-- > first;)

@@ -28,14 +28,14 @@ static void copy_table(const Copy *copy, const char *name)
 	RsColumn columns[RS_MAX_COLUMNS];
 	RsCell cells[RS_MAX_COLUMNS];
 	RsTable table = { .name = name, .columns = columns };
-	g_auto(RsLoader) loader = { 0 };
+	g_auto(RsTableSink) loader = { 0 };
 
 	for (int i = 1; i < MIN(sqlite3_column_count(rows), RS_MAX_COLUMNS + 1); i++)
 		columns[table.n_columns++] =
 			(RsColumn){ .name = g_string_chunk_insert(names,
 								  sqlite3_column_name(rows, i)),
 				    .type = type_declared(sqlite3_column_decltype(rows, i)) };
-	rs_loader_init(&loader, copy->into, copy->renamed);
+	rs_table_sink_init(&loader, copy->into, copy->renamed);
 	loader.sink.begin(&loader.sink, &table);
 	while (rs_db_next(copy->from, rows)) {
 		for (size_t i = 0; i < table.n_columns; i++)

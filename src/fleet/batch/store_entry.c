@@ -51,11 +51,12 @@ char *rs_entry_find(RsDatabase *store, const RsBatchOrder *order, const RsRecord
 
 	if (!order->is_kept)
 		return NULL;
-	by_content = rs_ledger_find(store, recording);
+	by_content = rs_store_identity_find(store, recording);
 	row = tables ? rs_upgrade_find_recording(store, recording, tables, by_content) : NULL;
 	if (row)
 		return row;
-	return by_content ? g_steal_pointer(&by_content) : rs_ledger_find_failure(store, recording);
+	return by_content ? g_steal_pointer(&by_content) :
+			    rs_store_identity_find_failure(store, recording);
 }
 
 char *rs_entry_message(const RsRecording *recording, const RsOutcome *outcome)
@@ -70,9 +71,9 @@ char *rs_entry_message(const RsRecording *recording, const RsOutcome *outcome)
 static void write_tables(RsDatabase *store, const RsBatchOrder *order, const char *row,
 			 const char *const *names, const RsOutcome *outcome, FILE *tables)
 {
-	g_auto(RsLoader) loader = { 0 };
+	g_auto(RsTableSink) loader = { 0 };
 
-	rs_loader_init(&loader, store, row);
+	rs_table_sink_init(&loader, store, row);
 	if (tables && !rs_spool_replay(tables, &loader.sink) && !store->error)
 		rs_set_error(&store->error, RS_ERROR_OUTPUT, "cannot read a temporary file back");
 	for (const char *const *name = names; *name && !outcome->was_stopped; name++)
@@ -92,7 +93,7 @@ char *rs_entry_write(RsDatabase *store, const RsBatchOrder *order, const RsRecor
 	char *row;
 
 	if (order->is_kept)
-		rs_ledger_make_way(store, recording, known);
+		rs_store_identity_make_way(store, recording, known);
 	row = known ? g_strdup(known) :
 		      rs_results_name(store, recording->name, recording->location);
 	for (const char *const *name = names; known && *name; name++)
@@ -115,7 +116,7 @@ char *rs_entry_write(RsDatabase *store, const RsBatchOrder *order, const RsRecor
 		  (long long)recording->found->size, (long long)recording->found->modified_ns,
 		  recording->digest, row);
 	if (known)
-		rs_ledger_follow(store, recording, row);
+		rs_store_identity_follow(store, recording, row);
 	if (outcome->status != RS_TRACE_OK)
 		rs_db_run(store,
 			  "DELETE FROM replaced WHERE (location, size, modified_ns) = "

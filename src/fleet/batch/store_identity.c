@@ -5,7 +5,7 @@
 #define IN_FILE "(location = %Q OR (location > %Q || '/' AND location < %Q || '0'))"
 #define LOOKS_THE_SAME "(size = %lld AND modified_ns = %lld)"
 
-GPtrArray *rs_ledger_recall(RsDatabase *store, const RsFound *found)
+GPtrArray *rs_store_identity_recall(RsDatabase *store, const RsFound *found)
 {
 	g_autoptr(RsStatement) rows =
 		rs_db_select(store,
@@ -26,7 +26,7 @@ GPtrArray *rs_ledger_recall(RsDatabase *store, const RsFound *found)
 	return recordings;
 }
 
-void rs_ledger_note(RsDatabase *store, const RsFound *found, const GPtrArray *recordings)
+void rs_store_identity_note(RsDatabase *store, const RsFound *found, const GPtrArray *recordings)
 {
 	rs_db_run(store, "DELETE FROM files WHERE file = %Q", found->location);
 	for (unsigned int i = 0; i < MAX(recordings->len, 1); i++) {
@@ -52,7 +52,7 @@ static void forget_all(RsDatabase *store, RsStatement *taken)
 	}
 }
 
-void rs_ledger_prune(RsDatabase *store, const RsFound *found)
+void rs_store_identity_prune(RsDatabase *store, const RsFound *found)
 {
 	const char *file = found->location;
 
@@ -66,7 +66,7 @@ void rs_ledger_prune(RsDatabase *store, const RsFound *found)
 				file, file, file, file, file));
 }
 
-char *rs_ledger_find(RsDatabase *store, const RsRecording *recording)
+char *rs_store_identity_find(RsDatabase *store, const RsRecording *recording)
 {
 	return rs_db_text(store,
 			  "SELECT path FROM traces WHERE digest = %Q AND status != 'failed' "
@@ -74,7 +74,7 @@ char *rs_ledger_find(RsDatabase *store, const RsRecording *recording)
 			  recording->digest, recording->location);
 }
 
-char *rs_ledger_find_failure(RsDatabase *store, const RsRecording *recording)
+char *rs_store_identity_find_failure(RsDatabase *store, const RsRecording *recording)
 {
 	const RsFound *found = recording->found;
 
@@ -85,7 +85,7 @@ char *rs_ledger_find_failure(RsDatabase *store, const RsRecording *recording)
 			  (long long)found->modified_ns);
 }
 
-bool rs_ledger_has_read(RsDatabase *store, const RsRecording *recording)
+bool rs_store_identity_has_read(RsDatabase *store, const RsRecording *recording)
 {
 	const RsFound *found = recording->found;
 	const char *place = recording->location;
@@ -97,8 +97,8 @@ bool rs_ledger_has_read(RsDatabase *store, const RsRecording *recording)
 			    (long long)found->size, (long long)found->modified_ns);
 }
 
-/* A damaged row that has a digest is left to rs_ledger_prune(). */
-void rs_ledger_make_way(RsDatabase *store, const RsRecording *recording, const char *own)
+/* A damaged row that has a digest is left to rs_store_identity_prune(). */
+void rs_store_identity_make_way(RsDatabase *store, const RsRecording *recording, const char *own)
 {
 	const RsFound *found = recording->found;
 
@@ -134,7 +134,7 @@ static bool is_still_at(RsDatabase *store, const char *location, const char *dig
 			    file, location + strlen(file), digest);
 }
 
-void rs_ledger_follow(RsDatabase *store, const RsRecording *recording, const char *row)
+void rs_store_identity_follow(RsDatabase *store, const RsRecording *recording, const char *row)
 {
 	const RsFound *found = recording->found;
 	g_autofree char *old = rs_db_text(store,
@@ -152,8 +152,8 @@ void rs_ledger_follow(RsDatabase *store, const RsRecording *recording, const cha
 			  (long long)found->modified_ns, row);
 }
 
-RsFound *rs_ledger_find_again(RsDatabase *store, const char *row, RsFinder *finder,
-			      GHashTable *locations)
+RsFound *rs_store_identity_find_again(RsDatabase *store, const char *row, RsFinder *finder,
+				      GHashTable *locations)
 {
 	g_autofree char *location =
 		rs_db_text(store, "SELECT location FROM traces WHERE path = %Q", row);

@@ -7,33 +7,33 @@
 
 /* What the file held when it was last read, as RsRecording pointers. NULL if it may have changed.
  */
-GPtrArray *rs_ledger_recall(RsDatabase *store, const RsFound *found);
+GPtrArray *rs_store_identity_recall(RsDatabase *store, const RsFound *found);
 
 /* Notes what it holds now. */
-void rs_ledger_note(RsDatabase *store, const RsFound *found, const GPtrArray *recordings);
+void rs_store_identity_note(RsDatabase *store, const RsFound *found, const GPtrArray *recordings);
 
 /* Removes the file's damaged and failed rows that are of nothing that has been noted in it. */
-void rs_ledger_prune(RsDatabase *store, const RsFound *found);
+void rs_store_identity_prune(RsDatabase *store, const RsFound *found);
 
 /* The row of a trace with this content, or NULL. */
-char *rs_ledger_find(RsDatabase *store, const RsRecording *recording);
+char *rs_store_identity_find(RsDatabase *store, const RsRecording *recording);
 
 /* The row that this very recording has from failing, or NULL. */
-char *rs_ledger_find_failure(RsDatabase *store, const RsRecording *recording);
+char *rs_store_identity_find_failure(RsDatabase *store, const RsRecording *recording);
 
 /* Whether it has given rows before, as far as can be told without digests: its file is gone or
  * looks as it did. */
-bool rs_ledger_has_read(RsDatabase *store, const RsRecording *recording);
+bool rs_store_identity_has_read(RsDatabase *store, const RsRecording *recording);
 
 /* Removes the rows that the recording replaces, other than `own`, which may be NULL. */
-void rs_ledger_make_way(RsDatabase *store, const RsRecording *recording, const char *own);
+void rs_store_identity_make_way(RsDatabase *store, const RsRecording *recording, const char *own);
 
 /* Records where the row's trace is, unless the place that the row has still holds it. */
-void rs_ledger_follow(RsDatabase *store, const RsRecording *recording, const char *row);
+void rs_store_identity_follow(RsDatabase *store, const RsRecording *recording, const char *row);
 
 /*
  * Adds the file that holds a row's trace to the finder, and the trace's location to the set.
  * NULL if the file is gone or has changed.
  */
-RsFound *rs_ledger_find_again(RsDatabase *store, const char *row, RsFinder *finder,
-			      GHashTable *locations);
+RsFound *rs_store_identity_find_again(RsDatabase *store, const char *row, RsFinder *finder,
+				      GHashTable *locations);

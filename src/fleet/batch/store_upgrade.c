@@ -127,7 +127,7 @@ char *rs_upgrade_find_recording(RsDatabase *store, const RsRecording *recording,
 				bool is_only_here)
 {
 	g_autoptr(RsDatabase) scratch = NULL;
-	g_auto(RsLoader) loader = { 0 };
+	g_auto(RsTableSink) loader = { 0 };
 	Marks marks = { .path = recording->name,
 			.location = recording->location,
 			.size = recording->found->size,
@@ -138,7 +138,7 @@ char *rs_upgrade_find_recording(RsDatabase *store, const RsRecording *recording,
 			  "SELECT 1 FROM traces WHERE digest IS NULL AND status != 'failed'"))
 		return NULL;
 	scratch = rs_db_open(NULL, true);
-	rs_loader_init(&loader, scratch, "");
+	rs_table_sink_init(&loader, scratch, "");
 	loader.only = "sources";
 	rs_spool_replay(tables, &loader.sink);
 	(void)fseek(tables, 0, SEEK_SET);

@@ -158,7 +158,7 @@ static GVariant *lay_out(const Survey *survey, const char *path)
 
 static void report_hit(Survey *survey, const RsHit *hit, bool is_alone)
 {
-	const RsMember *file = rs_place_member(survey->capture, hit->path);
+	const RsMember *file = rs_vfs_member(survey->capture, hit->path);
 	const char *inner = hit->path + strlen(survey->found->path);
 	g_autofree char *member = is_alone || !*inner ? g_strdup("") : rs_tidy_path(inner);
 	g_autofree char *digest = survey->wants_digests && !hit->problem ?
@@ -175,7 +175,7 @@ static void survey_archive(Survey *survey, const RsFile *file)
 	g_autoptr(GPtrArray) hits = NULL;
 
 	rs_contents_order(survey->unpacked);
-	rs_place_enter_archive(survey->capture, survey->unpacked->members, root);
+	rs_vfs_enter_archive(survey->capture, survey->unpacked->members, root);
 	hits = rs_contents_list(survey->capture, survey->unpacked, root);
 	for (unsigned int i = 0; i < hits->len; i++)
 		report_hit(survey, hits->pdata[i], hits->len == 1);
@@ -185,7 +185,7 @@ static void survey_archive(Survey *survey, const RsFile *file)
 
 		report(survey, "", digest, NULL, file->size, lay_out(survey, NULL));
 	}
-	rs_place_leave(survey->capture);
+	rs_vfs_leave(survey->capture);
 }
 
 static RsFile *open_plain(const RsUnpacked *unpacked)

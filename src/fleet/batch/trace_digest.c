@@ -52,7 +52,7 @@ char *rs_digest_file(const RsFile *file)
 /* False if there is nothing in it. */
 static bool add_part(GChecksum *sum, const RsCapture *capture, const char *path, const char *name)
 {
-	g_autoptr(RsFile) file = rs_place_open(capture, path, NULL);
+	g_autoptr(RsFile) file = rs_vfs_open(capture, path, NULL);
 
 	if (!file || !file->size)
 		return false;
@@ -82,7 +82,7 @@ static void add_directory(GChecksum *sum, const RsCapture *capture, const char *
 	for (unsigned int i = 0; i < queue->len; i++) {
 		const char *below = queue->pdata[i];
 		g_autofree char *directory = g_strconcat(root, below, NULL);
-		g_autoptr(GPtrArray) names = rs_place_list(capture, directory);
+		g_autoptr(GPtrArray) names = rs_vfs_list(capture, directory);
 
 		for (unsigned int j = 0; j < names->len; j++) {
 			g_autofree char *name = g_strconcat(below, "/", names->pdata[j], NULL);
@@ -106,11 +106,11 @@ char *rs_digest_trace(const RsCapture *capture, const char *path)
 	g_autoptr(GPtrArray) leftovers = NULL;
 	g_autoptr(RsFile) file = NULL;
 
-	if (rs_place_has_directory(capture, path)) {
+	if (rs_vfs_has_directory(capture, path)) {
 		add_directory(sum, capture, path);
 		return finish(sum);
 	}
-	file = rs_place_open(capture, path, NULL);
+	file = rs_vfs_open(capture, path, NULL);
 	leftovers = rs_leftovers_find(capture, path);
 	if (file)
 		add_file(sum, file);

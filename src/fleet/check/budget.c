@@ -157,7 +157,7 @@ static bool check_rule(RsBudgetRule *rule, const RsQuestion *question, GError **
 {
 	bool has_samples = rs_rule_limit(rule, RS_OF_SAMPLES);
 	RsQuestion asked = { .more_kinds = question->more_kinds };
-	g_auto(RsKinds) kinds = { 0 };
+	g_auto(RsLatencyKinds) kinds = { 0 };
 
 	if (!rule->limits->len)
 		return rs_fail(error, RS_ERROR_USAGE, "it has no limit, such as max=10ms");

@@ -43,51 +43,51 @@ typedef struct {
 } Budget;
 
 /* Why keeping the limits proves nothing, or NULL. For g_free(). */
-static char *find_doubt(const Budget *budget, const RsBudgetRule *rule, const RsJudge *judge,
-			const RsJudgement *judgement)
+static char *find_doubt(const Budget *budget, const RsBudgetRule *rule,
+			const RsEvaluator *evaluator, const RsEvaluation *evaluation)
 {
 	const RsLimit *loss = rs_rule_limit(rule, RS_OF_LOSS);
-	double lost =
-		(double)judge->loss.lost / (double)MAX(judge->loss.lost + judge->loss.events, 1);
+	double lost = (double)evaluator->loss.lost /
+		      (double)MAX(evaluator->loss.lost + evaluator->loss.events, 1);
 
-	if (judge->health->len && rs_health_is_damage(rs_health_note(judge->health, 0)))
-		return g_strdup(rs_health_note(judge->health, 0)->detail);
-	if (budget->is_strict && judge->loss.has_loss)
+	if (evaluator->health->len && rs_health_is_damage(rs_health_note(evaluator->health, 0)))
+		return g_strdup(rs_health_note(evaluator->health, 0)->detail);
+	if (budget->is_strict && evaluator->loss.has_loss)
 		return g_strdup("events were lost, which --strict does not allow");
-	if (loss && loss->amount != RS_ANY_LOSS && judge->loss.is_uncounted)
+	if (loss && loss->amount != RS_ANY_LOSS && evaluator->loss.is_uncounted)
 		return g_strdup("the trace does not say how many events it lost in all");
-	if (judgement->doubt)
-		return g_strdup(judgement->doubt);
-	if (judge->loss.has_loss && judge->allows_loss)
+	if (evaluation->doubt)
+		return g_strdup(evaluation->doubt);
+	if (evaluator->loss.has_loss && evaluator->allows_loss)
 		return NULL;
 	if (lost > MOST_MISSING)
 		return g_strdup_printf(
 			"%.0f%% of the events were lost; a rule with lost_events can allow that",
 			100 * lost);
-	if (judgement->missing > MOST_MISSING)
+	if (evaluation->missing > MOST_MISSING)
 		return g_strdup_printf("missing events spoil %.0f%% of what it measures",
-				       100 * judgement->missing);
+				       100 * evaluation->missing);
 	return NULL;
 }
 
-static void emit_verdict(const Budget *budget, const RsBudgetRule *rule, const RsJudge *judge,
-			 const RsJudgement *judgement, RsSink *sink)
+static void emit_verdict(const Budget *budget, const RsBudgetRule *rule,
+			 const RsEvaluator *evaluator, const RsEvaluation *evaluation, RsSink *sink)
 {
-	g_autofree char *doubt = find_doubt(budget, rule, judge, judgement);
-	const char *verdict = "pass", *detail = judgement->kept->str;
+	g_autofree char *doubt = find_doubt(budget, rule, evaluator, evaluation);
+	const char *verdict = "pass", *detail = evaluation->kept->str;
 	g_autofree char *both = NULL;
 
-	if (judgement->broken->len) {
+	if (evaluation->broken->len) {
 		verdict = "fail";
-		detail = judgement->broken->str;
+		detail = evaluation->broken->str;
 	} else if (doubt) {
 		/* What the rule is about may be among the missing events. */
 		verdict = "unjudged";
-		both = g_strjoin("; ", doubt, judgement->unmatched, NULL);
+		both = g_strjoin("; ", doubt, evaluation->unmatched, NULL);
 		detail = both;
-	} else if (judgement->unmatched) {
+	} else if (evaluation->unmatched) {
 		verdict = "unmatched";
-		detail = judgement->unmatched;
+		detail = evaluation->unmatched;
 	}
 	RS_ROW(sink, rs_text(rule->name), rs_text(verdict), rs_text(detail));
 }
@@ -96,28 +96,30 @@ static bool check_trace(const RsCapture *capture, const RsRequest *request, RsSi
 			RsHealth *health, void *data, GError **error)
 {
 	const Budget *budget = data;
-	RsJudgement *judgements;
+	RsEvaluation *evaluations;
 	RsRequest inventory = *request;
-	RsJudge judge;
+	RsEvaluator evaluator;
 	bool done;
 
 	inventory.tables = (const char *const[]){ "sources", "health", NULL };
 	if (!rs_analyse(capture, &inventory, sink, health, error))
 		return false;
-	judgements = g_new0(RsJudgement, budget->rules->len);
-	done = rs_judge_init(&judge, capture, request, health, budget->rules, error);
+	evaluations = g_new0(RsEvaluation, budget->rules->len);
+	done = rs_evaluator_init(&evaluator, capture, request, health, budget->rules, error);
 	sink->begin(sink, &rs_violations_table);
 	for (unsigned int i = 0; done && i < budget->rules->len; i++)
-		done = rs_judge_rule(&judge, budget->rules->pdata[i], sink, &judgements[i], error);
+		done = rs_evaluate_rule(&evaluator, budget->rules->pdata[i], sink, &evaluations[i],
+					error);
 	sink->end(sink, 0);
 	sink->begin(sink, &rs_rules_table);
 	for (unsigned int i = 0; i < budget->rules->len; i++) {
 		if (done)
-			emit_verdict(budget, budget->rules->pdata[i], &judge, &judgements[i], sink);
-		rs_judgement_clear(&judgements[i]);
+			emit_verdict(budget, budget->rules->pdata[i], &evaluator, &evaluations[i],
+				     sink);
+		rs_evaluation_clear(&evaluations[i]);
 	}
 	sink->end(sink, 0);
-	g_free(judgements);
+	g_free(evaluations);
 	return done;
 }
 

@@ -11,11 +11,11 @@
 #define MOST_SPELT_OUT 10 /* in a rule's detail; `violations` has all */
 
 typedef struct {
-	const RsJudge *judge;
+	const RsEvaluator *evaluator;
 	const RsBudgetRule *rule;
 	RsDatabase *db;
 	RsSink *violations;
-	RsJudgement *judgement;
+	RsEvaluation *evaluation;
 	unsigned int n_broken;
 	bool misses_cpu_events, misses_short_calls;
 } Trial;
@@ -45,9 +45,9 @@ static bool compute(Trial *trial, const char *const *tables, const RsQuestion *q
 {
 	g_autoptr(GArray) health = rs_health_new();
 	g_auto(RsFilter) task = { 0 };
-	RsRequest request = *trial->judge->request;
+	RsRequest request = *trial->evaluator->request;
 	g_autoptr(GError) failure = NULL;
-	g_auto(RsLoader) loader = { 0 };
+	g_auto(RsTableSink) loader = { 0 };
 
 	if (trial->rule && trial->rule->task)
 		rs_filter_add_task(&task, trial->rule->task);
@@ -57,8 +57,8 @@ static bool compute(Trial *trial, const char *const *tables, const RsQuestion *q
 	request.skip_unanswerable = false;
 	for (; *tables; tables++)
 		rs_db_provide_table(trial->db, rs_find_table(NULL, *tables, NULL), false);
-	rs_loader_init(&loader, trial->db, NULL);
-	if (!rs_analyse(trial->judge->capture, &request, &loader.sink, health, &failure) &&
+	rs_table_sink_init(&loader, trial->db, NULL);
+	if (!rs_analyse(trial->evaluator->capture, &request, &loader.sink, health, &failure) &&
 	    failure->code != RS_ERROR_MISSING) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;
@@ -72,7 +72,7 @@ static bool compute(Trial *trial, const char *const *tables, const RsQuestion *q
 				     tells_of(health, RS_SHORT_CALLS_ARE_MISSING);
 	if (failure && !*lack)
 		*lack = as_one_line(failure->message,
-				    rs_capture_source(trial->judge->capture, 0)->path);
+				    rs_capture_source(trial->evaluator->capture, 0)->path);
 	return rs_db_is_sound(trial->db, error);
 }
 
@@ -80,17 +80,17 @@ static bool compute(Trial *trial, const char *const *tables, const RsQuestion *q
 
 static void note_unmatched(const Trial *trial, const char *what)
 {
-	if (!trial->judgement->unmatched)
-		trial->judgement->unmatched = g_strdup_printf("it matches no %s", what);
+	if (!trial->evaluation->unmatched)
+		trial->evaluation->unmatched = g_strdup_printf("it matches no %s", what);
 }
 
 /* Takes the reason, which may be NULL. */
 static void note_doubt(const Trial *trial, char *reason)
 {
-	if (trial->judgement->doubt)
+	if (trial->evaluation->doubt)
 		g_free(reason);
 	else
-		trial->judgement->doubt = reason;
+		trial->evaluation->doubt = reason;
 }
 
 static void append_value(GString *out, const RsLimit *limit)
@@ -107,7 +107,7 @@ static void append_value(GString *out, const RsLimit *limit)
 
 static void note_kept(const Trial *trial, const RsLimit *limit, const RsLimit *value)
 {
-	GString *kept = trial->judgement->kept;
+	GString *kept = trial->evaluation->kept;
 
 	g_string_append_printf(kept, "%s%s ", kept->len ? "; " : "", limit->metric->name);
 	append_value(kept, value);
@@ -125,7 +125,7 @@ static void note_broken(Trial *trial, const RsLimit *limit, const RsLimit *value
 			RsCell tid, const char *cause)
 {
 	bool is_time = limit->metric->subject == RS_OF_LATENCY;
-	GString *broken = trial->judgement->broken;
+	GString *broken = trial->evaluation->broken;
 
 	RS_ROW(trial->violations, rs_text(trial->rule->name), rs_text(limit->metric->name),
 	       rs_text(key), tid, rs_number_if(is_time, limit->amount),
@@ -216,9 +216,9 @@ static void judge_latency_limit(Trial *trial, const RsLimit *limit, const char *
 
 	if (trial->misses_short_calls && statistic == RS_TOTAL)
 		note_doubt(trial, rs_doubt_short_calls(limit));
-	if (!trial->judge->allows_loss)
+	if (!trial->evaluator->allows_loss)
 		note_doubt(trial, rs_doubt_missing_cases(trial->db, trial->rule, limit,
-							 &trial->judge->loss));
+							 &trial->evaluator->loss));
 	note_doubt(trial, rs_doubt_unfinished_cases(trial->db, limit));
 	for (bool is_worst = true; rs_db_next(trial->db, rows); is_worst = false) {
 		RsLimit value = { .metric = limit->metric,
@@ -244,7 +244,7 @@ static bool judge_latencies(Trial *trial, GError **error)
 {
 	const RsBudgetRule *rule = trial->rule;
 	const RsLimit *limits = (const RsLimit *)(void *)rule->limits->data;
-	RsQuestion question = trial->judge->request->question;
+	RsQuestion question = trial->evaluator->request->question;
 	const char *keys[] = { rule->key, NULL };
 	g_autofree char *lack = NULL;
 	int64_t shortest = INT64_MAX;
@@ -253,12 +253,12 @@ static bool judge_latencies(Trial *trial, GError **error)
 	question.wants_every_kind = false;
 	question.keys = rule->key ? keys : NULL;
 	if (!compute(trial, TABLES("latency", "blind_spots"), &question,
-		     &trial->judgement->unmatched, error))
+		     &trial->evaluation->unmatched, error))
 		return false;
 	if (!rs_db_number(trial->db,
 			  "SELECT count(coalesce(max_ns, unfinished_max_ns)) FROM latency"))
 		note_unmatched(trial, "case that the trace can measure");
-	trial->judgement->missing = rs_db_real(
+	trial->evaluation->missing = rs_db_real(
 		trial->db, "SELECT 1.0 * sum(excluded) / sum(excluded + count) FROM latency");
 	for (const RsLimit *limit = limits; limit < limits + rule->limits->len; limit++) {
 		g_autofree char *expression = NULL;
@@ -297,20 +297,20 @@ static char *list_largest(RsDatabase *db, const char *lead, RsStatement *rows)
 static bool shows_every_run(const Trial *trial)
 {
 	return !trial->misses_cpu_events &&
-	       !tells_of(trial->judge->health, RS_ARRIVALS_ARE_MISSING);
+	       !tells_of(trial->evaluator->health, RS_ARRIVALS_ARE_MISSING);
 }
 
 static bool judge_cpu(Trial *trial, const RsLimit *limit, GError **error)
 {
 	RsDatabase *db = trial->db;
-	RsQuestion question = trial->judge->request->question;
+	RsQuestion question = trial->evaluator->request->question;
 	RsLimit value = { .metric = limit->metric };
 	g_autoptr(RsStatement) tasks = NULL;
 	g_autofree char *cause = NULL;
 
 	question.kinds = "wakeup";
 	if (!compute(trial, TABLES("cpus", "tasks", "blind_spots"), &question,
-		     &trial->judgement->unmatched, error))
+		     &trial->evaluation->unmatched, error))
 		return false;
 	if (!rs_db_number(db, "SELECT count(run_ns) FROM tasks WHERE tid")) {
 		note_unmatched(trial, "task that the trace can measure");
@@ -323,13 +323,14 @@ static bool judge_cpu(Trial *trial, const RsLimit *limit, GError **error)
 	else
 		value.share = rs_db_real(
 			db, "SELECT total(busy_ns) / total(busy_ns + idle_ns + %s) FROM cpus",
-			trial->judge->allows_loss ? "0" : "unknown_ns");
-	if (!trial->judge->allows_loss)
-		note_doubt(trial, rs_doubt_cpu_share(db, limit, trial->rule->task,
-						     shows_every_run(trial), &trial->judge->loss));
-	if (trial->judge->loss.has_loss || trial->misses_cpu_events)
-		trial->judgement->missing =
-			MAX(trial->judgement->missing,
+			trial->evaluator->allows_loss ? "0" : "unknown_ns");
+	if (!trial->evaluator->allows_loss)
+		note_doubt(trial,
+			   rs_doubt_cpu_share(db, limit, trial->rule->task, shows_every_run(trial),
+					      &trial->evaluator->loss));
+	if (trial->evaluator->loss.has_loss || trial->misses_cpu_events)
+		trial->evaluation->missing =
+			MAX(trial->evaluation->missing,
 			    rs_db_real(db, "SELECT 1.0 * sum(unknown_ns) / sum(busy_ns + idle_ns + "
 					   "unknown_ns) FROM cpus"));
 	if (value.share <= limit->share) {
@@ -346,12 +347,12 @@ static bool judge_cpu(Trial *trial, const RsLimit *limit, GError **error)
 
 static bool judge_samples(Trial *trial, const RsLimit *limit, GError **error)
 {
-	RsQuestion question = trial->judge->request->question;
+	RsQuestion question = trial->evaluator->request->question;
 	RsLimit worst = { .metric = limit->metric, .share = -1 };
 	g_autoptr(RsStatement) rows = NULL;
 
 	question.source = RS_STACKS_FROM_SAMPLES;
-	if (!compute(trial, TABLES("functions", "edges"), &question, &trial->judgement->unmatched,
+	if (!compute(trial, TABLES("functions", "edges"), &question, &trial->evaluation->unmatched,
 		     error))
 		return false;
 	rows = rs_db_select(trial->db,
@@ -383,20 +384,21 @@ static bool judge_samples(Trial *trial, const RsLimit *limit, GError **error)
 		note_unmatched(trial, "function that has samples");
 	else if (worst.share <= limit->share)
 		note_kept(trial, limit, &worst);
-	if (worst.share >= 0 && !trial->judge->allows_loss)
-		note_doubt(trial, rs_doubt_sample_share(worst.share, limit, &trial->judge->loss));
+	if (worst.share >= 0 && !trial->evaluator->allows_loss)
+		note_doubt(trial,
+			   rs_doubt_sample_share(worst.share, limit, &trial->evaluator->loss));
 	return true;
 }
 
 static void judge_loss(Trial *trial, const RsLimit *limit)
 {
-	const RsJudge *judge = trial->judge;
-	RsLimit value = { .metric = limit->metric, .amount = judge->loss.lost };
+	const RsEvaluator *evaluator = trial->evaluator;
+	RsLimit value = { .metric = limit->metric, .amount = evaluator->loss.lost };
 	const RsHealthNote *largest = NULL;
 	g_autofree char *cause = NULL;
 
-	for (unsigned int i = 0; i < judge->health->len; i++) {
-		const RsHealthNote *note = rs_health_note(judge->health, i);
+	for (unsigned int i = 0; i < evaluator->health->len; i++) {
+		const RsHealthNote *note = rs_health_note(evaluator->health, i);
 
 		if (note->kind == RS_HEALTH_LOST_EVENTS &&
 		    (!largest || note->count > largest->count))
@@ -412,46 +414,46 @@ static void judge_loss(Trial *trial, const RsLimit *limit)
 	note_broken(trial, limit, &value, NULL, (RsCell){ .known = false }, cause);
 }
 
-bool rs_judge_init(RsJudge *judge, const RsCapture *capture, const RsRequest *request,
-		   const RsHealth *health, const GPtrArray *rules, GError **error)
+bool rs_evaluator_init(RsEvaluator *evaluator, const RsCapture *capture, const RsRequest *request,
+		       const RsHealth *health, const GPtrArray *rules, GError **error)
 {
 	g_autoptr(RsDatabase) db = NULL;
 	g_autofree char *lack = NULL;
 
-	*judge = (RsJudge){ .capture = capture, .request = request, .health = health };
+	*evaluator = (RsEvaluator){ .capture = capture, .request = request, .health = health };
 	for (unsigned int i = 0; i < rules->len; i++) {
 		const RsLimit *limit = rs_rule_limit(rules->pdata[i], RS_OF_LOSS);
 
-		judge->allows_loss |= limit && limit->amount;
+		evaluator->allows_loss |= limit && limit->amount;
 	}
 	for (unsigned int i = 0; i < health->len; i++) {
 		const RsHealthNote *note = rs_health_note(health, i);
 
 		if (note->kind != RS_HEALTH_LOST_EVENTS)
 			continue;
-		judge->loss.has_loss = true;
-		judge->loss.is_uncounted |= note->count == RS_NO_COUNT || note->may_be_more;
-		judge->loss.lost += CLAMP(note->count, 1, INT64_MAX / 2 - judge->loss.lost);
+		evaluator->loss.has_loss = true;
+		evaluator->loss.is_uncounted |= note->count == RS_NO_COUNT || note->may_be_more;
+		evaluator->loss.lost += CLAMP(note->count, 1, INT64_MAX / 2 - evaluator->loss.lost);
 	}
-	if (!judge->loss.has_loss)
+	if (!evaluator->loss.has_loss)
 		return true;
 	db = rs_db_open(NULL, true);
-	if (!compute(&(Trial){ .judge = judge, .db = db }, TABLES("sources"), &request->question,
-		     &lack, error))
+	if (!compute(&(Trial){ .evaluator = evaluator, .db = db }, TABLES("sources"),
+		     &request->question, &lack, error))
 		return false;
-	judge->loss.events = rs_db_number(db, "SELECT sum(events) FROM sources");
+	evaluator->loss.events = rs_db_number(db, "SELECT sum(events) FROM sources");
 	return true;
 }
 
-bool rs_judge_rule(const RsJudge *judge, const RsBudgetRule *rule, RsSink *violations,
-		   RsJudgement *judgement, GError **error)
+bool rs_evaluate_rule(const RsEvaluator *evaluator, const RsBudgetRule *rule, RsSink *violations,
+		      RsEvaluation *evaluation, GError **error)
 {
 	const RsLimit *cpu = rs_rule_limit(rule, RS_OF_CPU),
 		      *samples = rs_rule_limit(rule, RS_OF_SAMPLES);
 	g_autoptr(RsDatabase) db = rs_db_open(NULL, true);
-	Trial trial = { judge, rule, db, violations, judgement, 0, false, false };
+	Trial trial = { evaluator, rule, db, violations, evaluation, 0, false, false };
 
-	*judgement = (RsJudgement){ .kept = g_string_new(NULL), .broken = g_string_new(NULL) };
+	*evaluation = (RsEvaluation){ .kept = g_string_new(NULL), .broken = g_string_new(NULL) };
 	rs_db_run(db, "BEGIN");
 	if ((rs_rule_limit(rule, RS_OF_LATENCY) && !judge_latencies(&trial, error)) ||
 	    (cpu && !judge_cpu(&trial, cpu, error)) ||
@@ -462,12 +464,12 @@ bool rs_judge_rule(const RsJudge *judge, const RsBudgetRule *rule, RsSink *viola
 	return rs_db_is_sound(db, error);
 }
 
-void rs_judgement_clear(RsJudgement *judgement)
+void rs_evaluation_clear(RsEvaluation *evaluation)
 {
-	if (!judgement->kept)
+	if (!evaluation->kept)
 		return;
-	g_string_free(judgement->kept, TRUE);
-	g_string_free(judgement->broken, TRUE);
-	g_free(judgement->unmatched);
-	g_free(judgement->doubt);
+	g_string_free(evaluation->kept, TRUE);
+	g_string_free(evaluation->broken, TRUE);
+	g_free(evaluation->unmatched);
+	g_free(evaluation->doubt);
 }

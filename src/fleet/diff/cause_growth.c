@@ -43,8 +43,8 @@ static GPtrArray *find_again(RsFinder *finder, GHashTable *locations, RsDatabase
 	GPtrArray *files = g_ptr_array_new();
 
 	while (g_hash_table_size(locations) < MOST_RUNS && rs_db_next(store, rows)) {
-		RsFound *found =
-			rs_ledger_find_again(store, rs_db_column(rows, 0), finder, locations);
+		RsFound *found = rs_store_identity_find_again(store, rs_db_column(rows, 0), finder,
+							      locations);
 
 		if (found && !g_ptr_array_find(files, found, NULL))
 			g_ptr_array_add(files, found);

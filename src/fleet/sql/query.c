@@ -80,9 +80,9 @@ static bool fill(RsDatabase *db, const RsCapture *capture, const RsRequest *requ
 		 RsHealth *health, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
-	g_auto(RsLoader) loader = { 0 };
+	g_auto(RsTableSink) loader = { 0 };
 
-	rs_loader_init(&loader, db, NULL);
+	rs_table_sink_init(&loader, db, NULL);
 	rs_db_run(db, "BEGIN");
 	if (!rs_analyse_each(capture, request, &loader.sink, health, &failure) && !db->error) {
 		g_propagate_error(error, g_steal_pointer(&failure));

@@ -169,7 +169,7 @@ static bool check_version(RsDatabase *store, GError **error)
 }
 
 /* Two first runs may race. The loser must use the winner's file, and not replace it. */
-static bool publish(RsDestination *destination, GError **error)
+static bool publish(RsAtomicFile *destination, GError **error)
 {
 	if (destination->temporary && !fsync(destination->fd) &&
 	    (!renameat2(AT_FDCWD, destination->temporary, AT_FDCWD, destination->target,
@@ -177,20 +177,20 @@ static bool publish(RsDestination *destination, GError **error)
 	     errno == EEXIST || !link(destination->temporary, destination->target) ||
 	     errno == EEXIST))
 		return true;
-	return rs_destination_commit(destination, error);
+	return rs_atomic_file_commit(destination, error);
 }
 
 /* SQLite would first make an empty file, which a kill could leave behind. */
 static bool create_file(const char *path, GError **error)
 {
 	g_autoptr(RsDatabase) blank = rs_db_open(NULL, true);
-	g_autoptr(RsDestination) destination = NULL;
+	g_autoptr(RsAtomicFile) destination = NULL;
 	sqlite3_int64 size = 0;
 	unsigned char *bytes;
 	bool done;
 
 	create_schema(blank);
-	destination = rs_db_is_sound(blank, error) ? rs_destination_open(path, error) : NULL;
+	destination = rs_db_is_sound(blank, error) ? rs_atomic_file_open(path, error) : NULL;
 	if (!destination)
 		return false;
 	bytes = sqlite3_serialize(blank->sqlite, "main", &size, 0);

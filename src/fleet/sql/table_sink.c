@@ -60,7 +60,7 @@ static char *list_columns(const RsTable *table)
 
 static void begin(RsSink *sink, const RsTable *table)
 {
-	RsLoader *loader = (RsLoader *)sink;
+	RsTableSink *loader = (RsTableSink *)sink;
 	g_autoptr(GString) marks = g_string_new(loader->trace ? ", ?" : "");
 	char *names;
 
@@ -82,7 +82,7 @@ static void begin(RsSink *sink, const RsTable *table)
 
 static void row(RsSink *sink, const RsCell *cells)
 {
-	RsLoader *loader = (RsLoader *)sink;
+	RsTableSink *loader = (RsTableSink *)sink;
 	const RsTable *table = loader->table;
 	int parameter = loader->trace ? 2 : 1;
 
@@ -99,23 +99,23 @@ static void row(RsSink *sink, const RsCell *cells)
 
 static void end(RsSink *sink, G_GNUC_UNUSED uint64_t rows_left_out)
 {
-	RsLoader *loader = (RsLoader *)sink;
+	RsTableSink *loader = (RsTableSink *)sink;
 
 	g_hash_table_add(loader->ended, g_strdup(loader->table->name));
 	sqlite3_finalize(g_steal_pointer(&loader->insert));
 	sink->failed = loader->db->error;
 }
 
-void rs_loader_init(RsLoader *loader, RsDatabase *db, const char *trace)
+void rs_table_sink_init(RsTableSink *loader, RsDatabase *db, const char *trace)
 {
-	*loader =
-		(RsLoader){ .sink = { begin, row, end, false },
-			    .db = db,
-			    .trace = trace,
-			    .ended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+	*loader = (RsTableSink){ .sink = { begin, row, end, false },
+				 .db = db,
+				 .trace = trace,
+				 .ended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+								NULL) };
 }
 
-void rs_loader_clear(RsLoader *loader)
+void rs_table_sink_clear(RsTableSink *loader)
 {
 	sqlite3_finalize(loader->insert);
 	g_clear_pointer(&loader->ended, g_hash_table_unref);

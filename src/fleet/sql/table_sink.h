@@ -12,11 +12,11 @@ typedef struct {
 	const RsTable *table;
 	RsStatement *insert;
 	GHashTable *ended; /* the names of the tables that it has been given */
-} RsLoader;
+} RsTableSink;
 
-void rs_loader_init(RsLoader *loader, RsDatabase *db, const char *trace);
-void rs_loader_clear(RsLoader *loader);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RsLoader, rs_loader_clear)
+void rs_table_sink_init(RsTableSink *loader, RsDatabase *db, const char *trace);
+void rs_table_sink_clear(RsTableSink *loader);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RsTableSink, rs_table_sink_clear)
 
 /* Creates the table, or adds the columns that it lacks. */
 void rs_db_provide_table(RsDatabase *db, const RsTable *table, bool has_trace);

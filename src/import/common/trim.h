@@ -10,14 +10,14 @@ typedef struct {
 	/* The bulk of what lies outside the buffers' windows goes. Reading drops the rest. */
 	bool cuts;
 	/* Unless this is NULL, stack memory goes, and these unwound stacks take its place. */
-	const RsFindings *stacks;
+	const RsSymbolCache *stacks;
 	const RsCancel *cancel;
-} RsShrinkOrder;
+} RsTrimOrder;
 
 bool rs_capture_has_stack_memory(const RsCapture *capture);
 
 /* Puts smaller copies in the place of the sources' members. */
-bool rs_shrink_capture(RsCapture *capture, const RsShrinkOrder *order, GError **error);
+bool rs_trim_capture(RsCapture *capture, const RsTrimOrder *order, GError **error);
 
 /* The making of one copy. */
 typedef struct {
@@ -25,25 +25,25 @@ typedef struct {
 	const RsSource *source;
 	const RsFile *from;
 	RsFile *to;
-	const RsShrinkOrder *order;
+	const RsTrimOrder *order;
 	GByteArray *pending; /* goes to `at` */
 	uint64_t at;
 	int failure; /* an errno */
-} RsShrinker;
+} RsTrimmer;
 
 /* Where the next bytes go. What is never written is zeros, which compress to nothing. */
-void rs_shrinker_seek(RsShrinker *shrinker, uint64_t offset);
-uint64_t rs_shrinker_tell(const RsShrinker *shrinker);
+void rs_trimmer_seek(RsTrimmer *trimmer, uint64_t offset);
+uint64_t rs_trimmer_tell(const RsTrimmer *trimmer);
 
-void rs_shrinker_put(RsShrinker *shrinker, const void *data, size_t size);
-void rs_shrinker_put_number(RsShrinker *shrinker, uint64_t number, unsigned int size, bool swap);
+void rs_trimmer_put(RsTrimmer *trimmer, const void *data, size_t size);
+void rs_trimmer_put_number(RsTrimmer *trimmer, uint64_t number, unsigned int size, bool swap);
 
 /* Puts a part of the original, as far as it is there. */
-void rs_shrinker_copy(RsShrinker *shrinker, uint64_t offset, uint64_t size);
+void rs_trimmer_copy(RsTrimmer *trimmer, uint64_t offset, uint64_t size);
 
-bool rs_shrinker_may_go_on(const RsShrinker *shrinker);
+bool rs_trimmer_may_go_on(const RsTrimmer *trimmer);
 
 /* One for each format. False if the file stays as it is. */
-bool rs_shrink_pages(RsShrinker *shrinker);
-bool rs_shrink_perf(RsShrinker *shrinker, const RsStream *stream);
-bool rs_shrink_syscap(RsShrinker *shrinker, const RsStream *stream);
+bool rs_trim_pages(RsTrimmer *trimmer);
+bool rs_trim_perf(RsTrimmer *trimmer, const RsStream *stream);
+bool rs_trim_syscap(RsTrimmer *trimmer, const RsStream *stream);

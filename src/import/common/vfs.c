@@ -5,11 +5,11 @@
 #include "base/text.h"
 
 /* All go by paths without "." and "..". */
-struct RsPlace {
+struct RsVfs {
 	GHashTable *files; /* RsMember */
 	GHashTable *directories; /* sets of names */
 	char *root; /* of an archive; NULL in a stored capture */
-	RsPlace *outer;
+	RsVfs *outer;
 };
 
 static char *key_of(const char *path)
@@ -22,7 +22,7 @@ static void free_names(void *names)
 	g_hash_table_unref(names);
 }
 
-static void add_to_directories(RsPlace *place, const char *key)
+static void add_to_directories(RsVfs *place, const char *key)
 {
 	g_autofree char *path = g_strdup(key);
 
@@ -41,9 +41,9 @@ static void add_to_directories(RsPlace *place, const char *key)
 	}
 }
 
-void rs_place_enter(RsCapture *capture, const GArray *members)
+void rs_vfs_enter(RsCapture *capture, const GArray *members)
 {
-	RsPlace *place = g_new0(RsPlace, 1);
+	RsVfs *place = g_new0(RsVfs, 1);
 
 	place->outer = capture->place;
 	capture->place = place;
@@ -58,15 +58,15 @@ void rs_place_enter(RsCapture *capture, const GArray *members)
 	}
 }
 
-void rs_place_enter_archive(RsCapture *capture, const GArray *members, const char *root)
+void rs_vfs_enter_archive(RsCapture *capture, const GArray *members, const char *root)
 {
-	rs_place_enter(capture, members);
+	rs_vfs_enter(capture, members);
 	capture->place->root = key_of(root);
 }
 
-void rs_place_leave(RsCapture *capture)
+void rs_vfs_leave(RsCapture *capture)
 {
-	RsPlace *place = capture->place;
+	RsVfs *place = capture->place;
 
 	capture->place = place->outer;
 	g_hash_table_unref(place->files);
@@ -75,12 +75,12 @@ void rs_place_leave(RsCapture *capture)
 	g_free(place);
 }
 
-bool rs_place_is_stored(const RsCapture *capture)
+bool rs_vfs_is_stored(const RsCapture *capture)
 {
 	return capture->place && !capture->place->root;
 }
 
-bool rs_place_is_disk(const RsCapture *capture, const char *path)
+bool rs_vfs_is_disk(const RsCapture *capture, const char *path)
 {
 	g_autofree char *key = NULL;
 	const char *rest;
@@ -99,23 +99,23 @@ static void *look_up(GHashTable *table, const char *path)
 	return g_hash_table_lookup(table, key);
 }
 
-const RsMember *rs_place_member(const RsCapture *capture, const char *path)
+const RsMember *rs_vfs_member(const RsCapture *capture, const char *path)
 {
 	return capture->place ? look_up(capture->place->files, path) : NULL;
 }
 
-bool rs_place_has_directory(const RsCapture *capture, const char *path)
+bool rs_vfs_has_directory(const RsCapture *capture, const char *path)
 {
-	if (rs_place_is_disk(capture, path))
+	if (rs_vfs_is_disk(capture, path))
 		return g_file_test(path, G_FILE_TEST_IS_DIR);
 	return look_up(capture->place->directories, path) != NULL;
 }
 
-bool rs_place_has(const RsCapture *capture, const char *path)
+bool rs_vfs_has(const RsCapture *capture, const char *path)
 {
-	if (rs_place_is_disk(capture, path))
+	if (rs_vfs_is_disk(capture, path))
 		return g_file_test(path, G_FILE_TEST_EXISTS);
-	return rs_place_member(capture, path) || rs_place_has_directory(capture, path);
+	return rs_vfs_member(capture, path) || rs_vfs_has_directory(capture, path);
 }
 
 /* Merely opening a FIFO wakes its writer, and a device may act on it. */
@@ -129,31 +129,31 @@ static RsFile *open_regular(const char *path, GError **error)
 	return NULL;
 }
 
-RsFile *rs_place_open(const RsCapture *capture, const char *path, GError **error)
+RsFile *rs_vfs_open(const RsCapture *capture, const char *path, GError **error)
 {
-	const RsMember *member = rs_place_member(capture, path);
+	const RsMember *member = rs_vfs_member(capture, path);
 
 	if (member)
 		return rs_file_slice(member->holder, member->start, member->size, path, error);
-	if (rs_place_is_disk(capture, path))
+	if (rs_vfs_is_disk(capture, path))
 		return open_regular(path, error);
 	rs_set_error(error, RS_ERROR_INPUT, "%s: not among the %s files", path,
-		     rs_place_is_stored(capture) ? "stored" : "archived");
+		     rs_vfs_is_stored(capture) ? "stored" : "archived");
 	return NULL;
 }
 
-bool rs_place_has_in(const RsCapture *capture, const char *directory, const char *name)
+bool rs_vfs_has_in(const RsCapture *capture, const char *directory, const char *name)
 {
 	g_autofree char *path = g_build_filename(directory, name, NULL);
 
-	return rs_place_has(capture, path);
+	return rs_vfs_has(capture, path);
 }
 
-RsFile *rs_place_open_in(const RsCapture *capture, const char *directory, const char *name)
+RsFile *rs_vfs_open_in(const RsCapture *capture, const char *directory, const char *name)
 {
 	g_autofree char *path = g_build_filename(directory, name, NULL);
 
-	return rs_place_open(capture, path, NULL);
+	return rs_vfs_open(capture, path, NULL);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -161,10 +161,10 @@ static int compare_names(const void *a, const void *b)
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-GPtrArray *rs_place_list(const RsCapture *capture, const char *path)
+GPtrArray *rs_vfs_list(const RsCapture *capture, const char *path)
 {
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-	bool is_disk = rs_place_is_disk(capture, path);
+	bool is_disk = rs_vfs_is_disk(capture, path);
 	GHashTable *stored = is_disk ? NULL : look_up(capture->place->directories, path);
 	g_autoptr(GDir) directory = is_disk ? g_dir_open(path, 0, NULL) : NULL;
 	g_autofree void **keys = stored ? g_hash_table_get_keys_as_array(stored, NULL) : NULL;

@@ -7,26 +7,26 @@
 
 #include "model/capture.h"
 
-/* Until rs_place_leave(), the capture's importers see only these members. */
-void rs_place_enter(RsCapture *capture, const GArray *members);
+/* Until rs_vfs_leave(), the capture's importers see only these members. */
+void rs_vfs_enter(RsCapture *capture, const GArray *members);
 
 /* The same, but the members all lie under `root`, and other paths stay on the disk. */
-void rs_place_enter_archive(RsCapture *capture, const GArray *members, const char *root);
-void rs_place_leave(RsCapture *capture);
+void rs_vfs_enter_archive(RsCapture *capture, const GArray *members, const char *root);
+void rs_vfs_leave(RsCapture *capture);
 
-bool rs_place_is_stored(const RsCapture *capture);
-bool rs_place_is_disk(const RsCapture *capture, const char *path);
+bool rs_vfs_is_stored(const RsCapture *capture);
+bool rs_vfs_is_disk(const RsCapture *capture, const char *path);
 
 /* NULL for a path on the disk. */
-const RsMember *rs_place_member(const RsCapture *capture, const char *path);
+const RsMember *rs_vfs_member(const RsCapture *capture, const char *path);
 
-bool rs_place_has(const RsCapture *capture, const char *path);
-bool rs_place_has_directory(const RsCapture *capture, const char *path);
-RsFile *rs_place_open(const RsCapture *capture, const char *path, GError **error);
+bool rs_vfs_has(const RsCapture *capture, const char *path);
+bool rs_vfs_has_directory(const RsCapture *capture, const char *path);
+RsFile *rs_vfs_open(const RsCapture *capture, const char *path, GError **error);
 
 /* These two look at `name` in `directory`. */
-bool rs_place_has_in(const RsCapture *capture, const char *directory, const char *name);
-RsFile *rs_place_open_in(const RsCapture *capture, const char *directory, const char *name);
+bool rs_vfs_has_in(const RsCapture *capture, const char *directory, const char *name);
+RsFile *rs_vfs_open_in(const RsCapture *capture, const char *directory, const char *name);
 
 /* The names in a directory, in version order. Empty if it is none. */
-GPtrArray *rs_place_list(const RsCapture *capture, const char *path);
+GPtrArray *rs_vfs_list(const RsCapture *capture, const char *path);

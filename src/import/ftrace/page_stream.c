@@ -28,7 +28,7 @@ typedef struct {
 	bool gap_pending; /* records are missing before the next one */
 	int64_t lost_in_gap; /* as far as the kernel counted them */
 	bool blank_pending; /* a page of zeros came since the last record */
-	RsPageTally tally;
+	RsRecordCount tally;
 	uint32_t largest_event; /* these three are kept only if the kernel dropped events */
 	bool may_have_dropped; /* after the last page */
 	uint64_t drop_places;
@@ -54,7 +54,7 @@ static void *open_reader(const RsStream *base, const RsStreamOptions *options, R
 	reader->last_time = RS_BEFORE_ALL_TIME;
 	/* Old kernels do not flag the first page of a buffer that wrapped. */
 	reader->gap_pending = stream->counts.overrun > 0;
-	rs_page_tally_begin(&reader->tally, stream);
+	rs_record_count_begin(&reader->tally, stream);
 	reader->gap_pending |= reader->tally.falls_short;
 	if (options->decoder == RS_DECODER_KBUFFER ||
 	    (options->decoder == RS_DECODER_AUTO && !rs_layout_is_hosts(&stream->layout)))
@@ -431,7 +431,8 @@ static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
 	block->stored_size = 0;
 	block->is_last = false;
 	if (!reader->tally.is_done) {
-		rs_page_tally_step(&reader->tally, reader->stream, &order, &block->data, workspace);
+		rs_record_count_step(&reader->tally, reader->stream, &order, &block->data,
+				     workspace);
 		reader->gap_pending |= reader->tally.is_done && reader->tally.falls_short;
 	}
 	if (reader->tally.is_done)

@@ -54,7 +54,7 @@ static bool is_late(const RsPageStream *stream)
 	return stream->lateness > LATE_START_NS;
 }
 
-void rs_page_tally_begin(RsPageTally *tally, const RsPageStream *stream)
+void rs_record_count_begin(RsRecordCount *tally, const RsPageStream *stream)
 {
 	/* `import --time` has dropped pages, so the count proves nothing and a late start decides.
 	 */
@@ -65,15 +65,15 @@ void rs_page_tally_begin(RsPageTally *tally, const RsPageStream *stream)
 }
 
 /* Counting all of a large CPU costs as much as reading it, so the part so far may stand for it. */
-static bool looks_whole(const RsPageTally *tally, const RsPageStream *stream)
+static bool looks_whole(const RsRecordCount *tally, const RsPageStream *stream)
 {
 	return !is_late(stream) && stream->stream.stored_size > CHEAP_TO_COUNT &&
 	       (double)tally->records * (double)stream->stream.stored_size >=
 		       LEAST_SHARE * (double)stream->counts.read * (double)tally->cursor.used;
 }
 
-void rs_page_tally_step(RsPageTally *tally, const RsPageStream *stream, const RsPageOrder *order,
-			RsScratch *pages, RsWorkspace *workspace)
+void rs_record_count_step(RsRecordCount *tally, const RsPageStream *stream,
+			  const RsPageOrder *order, RsScratch *pages, RsWorkspace *workspace)
 {
 	const RsPageLayout *layout = &stream->layout;
 	RsPageFetch fetch =

@@ -13,13 +13,13 @@ typedef struct {
 	int64_t records;
 	bool is_done;
 	bool falls_short; /* the pages are sound, and hold fewer records than the kernel gave out */
-} RsPageTally;
+} RsRecordCount;
 
 /* Tells each of a buffer's streams how long after the first of them it starts. */
 void rs_page_streams_compare_starts(const RsCapture *capture, const RsBuffer *buffer);
 
 /* Decides without counting, where that would cost more than it can show, or mean nothing. */
-void rs_page_tally_begin(RsPageTally *tally, const RsPageStream *stream);
+void rs_record_count_begin(RsRecordCount *tally, const RsPageStream *stream);
 
-void rs_page_tally_step(RsPageTally *tally, const RsPageStream *stream, const RsPageOrder *order,
-			RsScratch *pages, RsWorkspace *workspace);
+void rs_record_count_step(RsRecordCount *tally, const RsPageStream *stream,
+			  const RsPageOrder *order, RsScratch *pages, RsWorkspace *workspace);

@@ -10,18 +10,18 @@ typedef struct {
 } Unit;
 
 /* A record on each side of a window shows that the CPU was traced up to its edges. */
-static bool keep_if_needed(RsShrinker *shrinker, const RsPageStream *stream, const Unit *unit,
+static bool keep_if_needed(RsTrimmer *trimmer, const RsPageStream *stream, const Unit *unit,
 			   int64_t next_time)
 {
 	const RsWindow *window = rs_buffer_window_from(stream->stream.buffer, unit->time_before);
 
 	if (unit->start >= unit->end || !window || window->from > next_time)
 		return false;
-	rs_shrinker_copy(shrinker, stream->extent.offset + unit->start, unit->end - unit->start);
+	rs_trimmer_copy(trimmer, stream->extent.offset + unit->start, unit->end - unit->start);
 	return true;
 }
 
-static void shrink_stream(RsShrinker *shrinker, const RsPageStream *stream)
+static void shrink_stream(RsTrimmer *trimmer, const RsPageStream *stream)
 {
 	const RsPageExtent *extent = &stream->extent;
 	RsPageOrder order = { .page_size = stream->layout.size,
@@ -36,8 +36,8 @@ static void shrink_stream(RsShrinker *shrinker, const RsPageStream *stream)
 	RsScratch pages = { 0 };
 	Unit unit = { 0 };
 
-	rs_shrinker_seek(shrinker, extent->offset + first);
-	while (!fetch.ended && rs_shrinker_may_go_on(shrinker)) {
+	rs_trimmer_seek(trimmer, extent->offset + first);
+	while (!fetch.ended && rs_trimmer_may_go_on(trimmer)) {
 		Unit next = { MAX(cursor.used, first), 0, time };
 		uint64_t stamp = 0;
 
@@ -49,14 +49,14 @@ static void shrink_stream(RsShrinker *shrinker, const RsPageStream *stream)
 							    stamp);
 		else if (!fetch.damage && time != RS_BEFORE_ALL_TIME)
 			continue;
-		count += keep_if_needed(shrinker, stream, &unit, time);
+		count += keep_if_needed(trimmer, stream, &unit, time);
 		next.end = cursor.used;
 		unit = next;
 	}
-	count += keep_if_needed(shrinker, stream, &unit, RS_AFTER_ALL_TIME);
-	rs_shrinker_seek(shrinker, extent->offset);
+	count += keep_if_needed(trimmer, stream, &unit, RS_AFTER_ALL_TIME);
+	rs_trimmer_seek(trimmer, extent->offset);
 	if (first)
-		rs_shrinker_put_number(shrinker, count, RS_CHUNK_COUNT_SIZE, extent->swap);
+		rs_trimmer_put_number(trimmer, count, RS_CHUNK_COUNT_SIZE, extent->swap);
 	g_free(pages.bytes);
 	rs_workspace_clear(&workspace);
 }
@@ -77,18 +77,18 @@ static bool holds_pages(const RsStream *stream)
 		(!stream->class && g_str_equal(stream->buffer->source->format, "uftrace")));
 }
 
-bool rs_shrink_pages(RsShrinker *shrinker)
+bool rs_trim_pages(RsTrimmer *trimmer)
 {
 	g_autoptr(GPtrArray) streams = g_ptr_array_new();
 	uint64_t at = 0;
 
-	for (unsigned int i = 0; i < shrinker->capture->streams->len; i++) {
-		const RsStream *stream = rs_capture_stream(shrinker->capture, i);
+	for (unsigned int i = 0; i < trimmer->capture->streams->len; i++) {
+		const RsStream *stream = rs_capture_stream(trimmer->capture, i);
 
-		if (holds_pages(stream) && stream->buffer->source == shrinker->source &&
+		if (holds_pages(stream) && stream->buffer->source == trimmer->source &&
 		    stream->buffer->windows &&
 		    g_str_equal(((const RsPageStream *)stream)->extent.file->path,
-				shrinker->from->path))
+				trimmer->from->path))
 			g_ptr_array_add(streams, (void *)stream);
 	}
 	if (!streams->len)
@@ -97,13 +97,13 @@ bool rs_shrink_pages(RsShrinker *shrinker)
 	for (unsigned int i = 0; i < streams->len; i++) {
 		const RsPageStream *stream = streams->pdata[i];
 
-		rs_shrinker_seek(shrinker, at);
-		rs_shrinker_copy(shrinker, at,
-				 stream->extent.offset - MIN(at, stream->extent.offset));
-		shrink_stream(shrinker, stream);
+		rs_trimmer_seek(trimmer, at);
+		rs_trimmer_copy(trimmer, at,
+				stream->extent.offset - MIN(at, stream->extent.offset));
+		shrink_stream(trimmer, stream);
 		at = MAX(at, stream->extent.offset + stream->stream.stored_size);
 	}
-	rs_shrinker_seek(shrinker, at);
-	rs_shrinker_copy(shrinker, at, shrinker->from->size - at);
+	rs_trimmer_seek(trimmer, at);
+	rs_trimmer_copy(trimmer, at, trimmer->from->size - at);
 	return true;
 }

@@ -139,7 +139,7 @@ static void read_features(Perf *perf, const uint8_t *bitmap, const PerfExtent *d
 
 static bool add_directory(Perf *perf, const char *directory, GError **error)
 {
-	g_autoptr(GPtrArray) names = rs_place_list(perf->ftrace->capture, directory);
+	g_autoptr(GPtrArray) names = rs_vfs_list(perf->ftrace->capture, directory);
 	guint64 highest = 0, listed;
 
 	for (unsigned int i = 0; i < names->len; i++) {
@@ -153,14 +153,14 @@ static bool add_directory(Perf *perf, const char *directory, GError **error)
 		g_autofree char *path = g_strdup_printf("%s/data.%u", directory, number);
 		PerfExtent extent = { 0 };
 
-		if (highest && !rs_place_has(perf->ftrace->capture, path)) {
+		if (highest && !rs_vfs_has(perf->ftrace->capture, path)) {
 			rs_health_add(perf->ftrace->capture->health, RS_HEALTH_TRUNCATED,
 				      RS_ANY_CPU, RS_NO_COUNT, "%s is missing", path);
 			g_array_append_val(perf->missing_files, number);
 			continue;
 		}
-		extent.file = rs_capture_keep_file(
-			perf->ftrace->capture, rs_place_open(perf->ftrace->capture, path, error));
+		extent.file = rs_capture_keep_file(perf->ftrace->capture,
+						   rs_vfs_open(perf->ftrace->capture, path, error));
 		if (!extent.file)
 			return false;
 		extent.end = extent.file->size;

@@ -39,7 +39,7 @@ static void append_word(GByteArray *body, uint64_t word, bool swap)
 
 /* NULL unless the resolver unwound the sample, which it does where the chain lacks user frames. */
 static GArray *complete_chain(const Perf *perf, const PerfFields *fields, uint16_t misc,
-			      const RsFindings *stacks)
+			      const RsSymbolCache *stacks)
 {
 	g_autofree RsSample *sample = g_malloc(rs_perf_sample_size(fields));
 	g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -47,8 +47,8 @@ static GArray *complete_chain(const Perf *perf, const PerfFields *fields, uint16
 	size_t n_unwound, n_user = 0;
 
 	rs_perf_build_sample(perf, fields, misc, sample);
-	n_unwound =
-		rs_findings_find_stack(stacks, rs_findings_hash(fields->pid, sample), unwound + 1);
+	n_unwound = rs_symbol_cache_find_stack(stacks, rs_symbol_cache_hash(fields->pid, sample),
+					       unwound + 1);
 	for (uint32_t i = 0; i < sample->n_frames; i++) {
 		uint64_t word = sample->words[i];
 		bool is_marker = word >= RS_CONTEXT_LOWEST;
@@ -96,7 +96,7 @@ static void rewrite(const Perf *perf, const PerfRecord *record, const PerfFields
 	append_span(body, fields->rest, find_end(record, fields));
 }
 
-void rs_perf_lean_sample(const Perf *perf, const PerfRecord *record, const RsFindings *stacks,
+void rs_perf_lean_sample(const Perf *perf, const PerfRecord *record, const RsSymbolCache *stacks,
 			 GByteArray *body)
 {
 	g_autoptr(GArray) chain = NULL;

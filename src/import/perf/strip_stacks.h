@@ -11,5 +11,5 @@ bool rs_perf_has_user_state(const Perf *perf);
 uint64_t rs_perf_lean_type(uint64_t sample_type);
 
 /* Fills `body` with a sample's new one. `stacks` has what was unwound. */
-void rs_perf_lean_sample(const Perf *perf, const PerfRecord *record, const RsFindings *stacks,
+void rs_perf_lean_sample(const Perf *perf, const PerfRecord *record, const RsSymbolCache *stacks,
 			 GByteArray *body);

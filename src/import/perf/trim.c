@@ -18,11 +18,11 @@
 #define ANDROID_FAILED_UNWINDING 32776 /* it has the stack again */
 
 typedef struct {
-	RsShrinker *shrinker;
+	RsTrimmer *trimmer;
 	const PerfStream *stream;
 	const Perf *perf;
 	const PerfExtent *extent;
-	const RsFindings *stacks; /* NULL if stack memory stays */
+	const RsSymbolCache *stacks; /* NULL if stack memory stays */
 	GByteArray *body;
 	bool has_changed;
 } Copy;
@@ -31,7 +31,7 @@ static bool is_needed(const Copy *copy, const PerfRecord *record)
 {
 	PerfPlace place;
 
-	if (!copy->shrinker->order->cuts || !copy->stream->stream.buffer->windows ||
+	if (!copy->trimmer->order->cuts || !copy->stream->stream.buffer->windows ||
 	    (record->type != PERF_SAMPLE && record->type != PERF_SWITCH &&
 	     record->type != PERF_SWITCH_CPU_WIDE))
 		return true;
@@ -42,9 +42,9 @@ static bool is_needed(const Copy *copy, const PerfRecord *record)
 
 static void put_header(const Copy *copy, uint32_t type, uint16_t misc, uint64_t size)
 {
-	rs_shrinker_put_number(copy->shrinker, type, 4, copy->perf->swap);
-	rs_shrinker_put_number(copy->shrinker, misc, 2, copy->perf->swap);
-	rs_shrinker_put_number(copy->shrinker, size, 2, copy->perf->swap);
+	rs_trimmer_put_number(copy->trimmer, type, 4, copy->perf->swap);
+	rs_trimmer_put_number(copy->trimmer, misc, 2, copy->perf->swap);
+	rs_trimmer_put_number(copy->trimmer, size, 2, copy->perf->swap);
 }
 
 /* A record of a type that nobody writes is damage, and may have swallowed samples. */
@@ -91,12 +91,12 @@ static void make_lean(Copy *copy, PerfRecord *record)
 
 static void put_records(Copy *copy)
 {
-	RsShrinker *shrinker = copy->shrinker;
+	RsTrimmer *trimmer = copy->trimmer;
 	PerfCursor cursor;
 	PerfRecord record;
 
 	rs_perf_cursor_init(&cursor, copy->extent, copy->perf->swap, true);
-	while (rs_shrinker_may_go_on(shrinker) && rs_perf_cursor_next(&cursor, &record)) {
+	while (rs_trimmer_may_go_on(trimmer) && rs_perf_cursor_next(&cursor, &record)) {
 		if (!is_needed(copy, &record) || cursor.truncated)
 			continue;
 		if (copy->stacks)
@@ -104,8 +104,8 @@ static void put_records(Copy *copy)
 		/* The size of simpleperf's long records, which have no body, counts the trailer. */
 		put_header(copy, record.type, record.misc,
 			   PERF_HEADER_SIZE + (record.size ? record.size : record.trailer_size));
-		rs_shrinker_put(shrinker, record.body, record.size);
-		rs_shrinker_copy(shrinker, record.trailer, record.trailer_size);
+		rs_trimmer_put(trimmer, record.body, record.size);
+		rs_trimmer_copy(trimmer, record.trailer, record.trailer_size);
 	}
 	/* With no data at all, the file would pass for an unfinished one. */
 	put_header(copy, PERF_FINISHED_ROUND, 0, PERF_HEADER_SIZE);
@@ -120,47 +120,47 @@ static void put_records(Copy *copy)
 
 static void put_data_place(const Copy *copy, uint64_t start, uint64_t size)
 {
-	rs_shrinker_seek(copy->shrinker, DATA_PLACE);
-	rs_shrinker_put_number(copy->shrinker, start, 8, copy->perf->swap);
-	rs_shrinker_put_number(copy->shrinker, size, 8, copy->perf->swap);
+	rs_trimmer_seek(copy->trimmer, DATA_PLACE);
+	rs_trimmer_put_number(copy->trimmer, start, 8, copy->perf->swap);
+	rs_trimmer_put_number(copy->trimmer, size, 8, copy->perf->swap);
 }
 
 /* A feature that the old end cut short must not run on into the data that follows it here. */
 static void put_feature_table(const Copy *copy)
 {
-	uint64_t end = copy->shrinker->from->size;
+	uint64_t end = copy->trimmer->from->size;
 	bool swap = copy->perf->swap;
 	uint8_t table[LONGEST_FEATURE_TABLE];
-	size_t size = rs_file_read(copy->shrinker->from, copy->extent->end, table, sizeof(table));
+	size_t size = rs_file_read(copy->trimmer->from, copy->extent->end, table, sizeof(table));
 
 	for (size_t at = 0; at + 16 <= size; at += 16) {
 		uint64_t offset = rs_load64(table + at, swap);
 		uint64_t length = rs_load64(table + at + 8, swap);
 
-		rs_shrinker_put_number(copy->shrinker, offset, 8, swap);
-		rs_shrinker_put_number(copy->shrinker,
-				       offset <= end && length <= end - offset ? length : INT64_MAX,
-				       8, swap);
+		rs_trimmer_put_number(copy->trimmer, offset, 8, swap);
+		rs_trimmer_put_number(copy->trimmer,
+				      offset <= end && length <= end - offset ? length : INT64_MAX,
+				      8, swap);
 	}
 }
 
 /* The data and the table of features that follows it move to the end, so the rest stays put. */
 static void move_data(Copy *copy)
 {
-	RsShrinker *shrinker = copy->shrinker;
-	uint64_t start = shrinker->from->size, size;
+	RsTrimmer *trimmer = copy->trimmer;
+	uint64_t start = trimmer->from->size, size;
 
-	rs_shrinker_seek(shrinker, copy->extent->end);
-	rs_shrinker_copy(shrinker, copy->extent->end, start - copy->extent->end);
+	rs_trimmer_seek(trimmer, copy->extent->end);
+	rs_trimmer_copy(trimmer, copy->extent->end, start - copy->extent->end);
 	put_records(copy);
-	size = rs_shrinker_tell(shrinker) - start;
+	size = rs_trimmer_tell(trimmer) - start;
 	put_feature_table(copy);
 	put_data_place(copy, start, size);
 }
 
 static void make_header_lean(Copy *copy)
 {
-	RsReader header = rs_reader_of_file(copy->shrinker->from, ATTRS_PLACE, copy->perf->swap);
+	RsReader header = rs_reader_of_file(copy->trimmer->from, ATTRS_PLACE, copy->perf->swap);
 	uint64_t entry_size = rs_reader_number(&header, 8), first = rs_reader_number(&header, 8);
 
 	for (unsigned int i = 0; i < copy->perf->attrs->len; i++) {
@@ -168,9 +168,8 @@ static void make_header_lean(Copy *copy)
 
 		if (rs_perf_lean_type(type) == type)
 			continue;
-		rs_shrinker_seek(copy->shrinker, first + i * entry_size + SAMPLE_TYPE_PLACE);
-		rs_shrinker_put_number(copy->shrinker, rs_perf_lean_type(type), 8,
-				       copy->perf->swap);
+		rs_trimmer_seek(copy->trimmer, first + i * entry_size + SAMPLE_TYPE_PLACE);
+		rs_trimmer_put_number(copy->trimmer, rs_perf_lean_type(type), 8, copy->perf->swap);
 		copy->has_changed = true;
 	}
 }
@@ -178,39 +177,39 @@ static void make_header_lean(Copy *copy)
 static void copy_file(Copy *copy)
 {
 	const PerfExtent *extent = copy->extent;
-	RsShrinker *shrinker = copy->shrinker;
+	RsTrimmer *trimmer = copy->trimmer;
 	bool has_header = extent->start > PERF_PIPE_HEADER_SIZE;
 
-	rs_shrinker_copy(shrinker, 0, extent->start);
+	rs_trimmer_copy(trimmer, 0, extent->start);
 	if (!has_header || copy->perf->is_unfinished) {
 		put_records(copy);
-	} else if (extent->end <= shrinker->from->size) {
+	} else if (extent->end <= trimmer->from->size) {
 		move_data(copy);
 	} else {
 		put_records(copy);
 		put_data_place(copy, extent->start,
-			       rs_shrinker_tell(shrinker) - extent->start + PERF_HEADER_SIZE);
+			       rs_trimmer_tell(trimmer) - extent->start + PERF_HEADER_SIZE);
 	}
 	if (has_header && copy->stacks)
 		make_header_lean(copy);
 }
 
-bool rs_shrink_perf(RsShrinker *shrinker, const RsStream *base)
+bool rs_trim_perf(RsTrimmer *trimmer, const RsStream *base)
 {
 	const PerfStream *stream = (const PerfStream *)base;
 	const Perf *perf = stream->perf;
 	g_autoptr(GByteArray) body = g_byte_array_new();
-	Copy copy = { .shrinker = shrinker,
+	Copy copy = { .trimmer = trimmer,
 		      .stream = stream,
 		      .perf = perf,
-		      .stacks = rs_perf_has_user_state(perf) ? shrinker->order->stacks : NULL,
+		      .stacks = rs_perf_has_user_state(perf) ? trimmer->order->stacks : NULL,
 		      .body = body,
-		      .has_changed = shrinker->order->cuts && base->buffer->windows };
+		      .has_changed = trimmer->order->cuts && base->buffer->windows };
 
 	for (unsigned int i = 0; (copy.stacks || copy.has_changed) && i < perf->extents->len; i++) {
 		copy.extent = &g_array_index(perf->extents, PerfExtent, i);
-		if (g_str_equal(copy.extent->file->path, shrinker->from->path) &&
-		    copy.extent->start <= shrinker->from->size) {
+		if (g_str_equal(copy.extent->file->path, trimmer->from->path) &&
+		    copy.extent->start <= trimmer->from->size) {
 			copy_file(&copy);
 			return copy.has_changed;
 		}

@@ -3,19 +3,19 @@
 #include "import/common/trim.h"
 #include "import/sysprof/index.h"
 
-bool rs_shrink_syscap(RsShrinker *shrinker, const RsStream *stream)
+bool rs_trim_syscap(RsTrimmer *trimmer, const RsStream *stream)
 {
-	const RsSyscapIndex *index = shrinker->source->importer_data;
-	g_auto(RsFrameWalk) walk = { .file = shrinker->from,
+	const RsSyscapIndex *index = trimmer->source->importer_data;
+	g_auto(RsFrameWalk) walk = { .file = trimmer->from,
 				     .swap = index->swap,
 				     .at = sizeof(RsSyscapHeader),
-				     .end = shrinker->from->size };
+				     .end = trimmer->from->size };
 	RsFrameView frame;
 
-	rs_shrinker_copy(shrinker, 0, sizeof(RsSyscapHeader));
-	while (rs_shrinker_may_go_on(shrinker) && rs_frame_walk_next(&walk, &frame))
+	rs_trimmer_copy(trimmer, 0, sizeof(RsSyscapHeader));
+	while (rs_trimmer_may_go_on(trimmer) && rs_frame_walk_next(&walk, &frame))
 		if (!rs_frame_is_timed(frame.head.type) ||
 		    rs_buffer_has_time(stream->buffer, frame.head.time))
-			rs_shrinker_put(shrinker, frame.body - sizeof(RsFrame), frame.head.size);
+			rs_trimmer_put(trimmer, frame.body - sizeof(RsFrame), frame.head.size);
 	return true;
 }

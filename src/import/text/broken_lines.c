@@ -223,7 +223,7 @@ void rs_text_step_over(Text *text, const char *line)
 	const char *own = text->dialect == TEXT_PERF ? NULL : rs_text_scan_heading(line, &heading);
 	bool has_heading = own || (text->dialect == TEXT_PERF &&
 				   rs_text_scan_perf_heading(line, &heading) && heading.clock);
-	bool has_begun = rs_journal_count(text->journal) || text->stack.kind;
+	bool has_begun = rs_event_spool_count(text->spool) || text->stack.kind;
 	unsigned int parts = count_parts(line);
 	bool is_harmless = !has_begun || (!parts && is_chatter(text, line));
 

@@ -2,9 +2,9 @@
 /* The kernel's statistics in a text: "CPU: N" and that CPU's lines, before or after the events. */
 #include "import/text/private.h"
 
-static RsSpan instance_of(const Text *text)
+static RsStringView instance_of(const Text *text)
 {
-	return text->stats_instance ? rs_span_of(text->stats_instance) : (RsSpan){ 0 };
+	return text->stats_instance ? rs_string_view_of(text->stats_instance) : (RsStringView){ 0 };
 }
 
 bool rs_text_read_stats(Text *text, const char *line)
@@ -38,7 +38,7 @@ static void add_gap(Text *text, const TextCpu *cpu, bool is_first, int64_t until
 			 .kind = RS_EVENT_LOSS,
 			 .loss = { until, (uint64_t)lost } };
 
-	rs_journal_add_loss(text->journal, &loss, is_first ? 0 : cpu->position, lost > 0);
+	rs_event_spool_add_loss(text->spool, &loss, is_first ? 0 : cpu->position, lost > 0);
 }
 
 void rs_text_apply_stats(Text *text, RsHealth *health)

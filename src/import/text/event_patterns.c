@@ -30,7 +30,7 @@
 #define WORK "work:p function:f?", { "work struct {work}: function {function}", "work struct {work}" }
 #define SINCE "start {} duration {duration} ns"
 
-static const RsShape shapes[] = {
+static const RsEventPattern shapes[] = {
 	{ "sched", "sched_switch", SWITCH_FIELDS,
 	  { PREVIOUS " ==> " NEXT,
 	    PREVIOUS " " NEXT,
@@ -99,17 +99,19 @@ static const RsShape shapes[] = {
 	{ "ftrace", "wakeup", WAKE_FIELDS, { "{} + [{target_cpu}] {pid}:{prio}:{} {comm}" } },
 };
 
-static const RsShape marker = { "ftrace", "tracing_mark_write", "", { NULL } };
+static const RsEventPattern marker = { "ftrace", "tracing_mark_write", "", { NULL } };
 /* clang-format on */
 
-const char rs_shape_states[] =
+const char rs_event_pattern_states[] =
 	"__print_flags(REC->prev_state, \"|\", { 1, \"S\" }, { 2, \"D\" }, { 4, \"T\" }, "
 	"{ 8, \"t\" }, { 16, \"X\" }, { 32, \"Z\" }, { 64, \"P\" }, { 128, \"I\" }), "
 	"REC->prev_state & 256 ? \"+\" : \"\"";
 
-const RsShape *rs_shape_find(const char *name, const char *text)
+const RsEventPattern *rs_event_pattern_find(const char *name, const char *text)
 {
-	static const RsShape vector = { "irq_vectors", NULL, "vector:d", { "vector={vector}" } };
+	static const RsEventPattern vector = {
+		"irq_vectors", NULL, "vector:d", { "vector={vector}" }
+	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
 		if (g_str_equal(shapes[i].name, name))
@@ -120,7 +122,7 @@ const RsShape *rs_shape_find(const char *name, const char *text)
 		       NULL;
 }
 
-bool rs_shape_starts_with(const char *start)
+bool rs_event_pattern_starts_with(const char *start)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
 		if (g_str_has_prefix(shapes[i].name, start))
@@ -139,7 +141,7 @@ static bool are_alike(const char *one, const char *other)
 	return MAX(left, other_left) <= MOST_WRONG;
 }
 
-const RsShape *rs_shape_next_alike(const char *name, const RsShape *after)
+const RsEventPattern *rs_event_pattern_next_alike(const char *name, const RsEventPattern *after)
 {
 	/* It is a real event, with the fields of sched_process_exit. */
 	if (after == &marker || g_str_equal(name, "sched_process_wait"))
@@ -151,7 +153,7 @@ const RsShape *rs_shape_next_alike(const char *name, const RsShape *after)
 	return are_alike(name, marker.name) ? &marker : NULL;
 }
 
-const char *rs_shape_guess_system(const char *name)
+const char *rs_event_pattern_guess_system(const char *name)
 {
 	static const char *const prefixes[][2] = {
 		{ "sched_", "sched" },	       { "hrtimer_", "timer" },

@@ -16,7 +16,7 @@ typedef struct {
 	const char *system, *name;
 	const char *fields;
 	const char *patterns[RS_SHAPE_PATTERNS];
-} RsShape;
+} RsEventPattern;
 
 typedef enum {
 	RS_SORT_TEXT = 's',
@@ -34,16 +34,16 @@ typedef enum {
 } RsFieldSort;
 
 /* The print format that gives the meaning of RS_SORT_STATE's numbers. */
-extern const char rs_shape_states[];
+extern const char rs_event_pattern_states[];
 
 /* NULL if the event has none. `text` is that of one of its records. */
-const RsShape *rs_shape_find(const char *name, const char *text);
+const RsEventPattern *rs_event_pattern_find(const char *name, const char *text);
 
 /* Whether an event that analysis needs has a name that starts so. */
-bool rs_shape_starts_with(const char *start);
+bool rs_event_pattern_starts_with(const char *start);
 
 /* The next shape, or with NULL the first, whose name differs in two adjacent characters at most. */
-const RsShape *rs_shape_next_alike(const char *name, const RsShape *after);
+const RsEventPattern *rs_event_pattern_next_alike(const char *name, const RsEventPattern *after);
 
 /* ftrace's text leaves the system out. NULL if the name does not tell. */
-const char *rs_shape_guess_system(const char *name);
+const char *rs_event_pattern_guess_system(const char *name);

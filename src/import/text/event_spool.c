@@ -30,7 +30,7 @@ typedef struct {
 	} sample[]; /* one, unless it is a record */
 } Entry;
 
-struct RsJournal {
+struct RsEventSpool {
 	char *path;
 	RsFile *file; /* the older events, or NULL */
 	uint8_t *newest;
@@ -52,45 +52,45 @@ static size_t room_for(const Entry *entry)
 	return (head_size(entry) + entry->size + 7) & ~(size_t)7;
 }
 
-RsJournal *rs_journal_new(const char *path)
+RsEventSpool *rs_event_spool_new(const char *path)
 {
-	RsJournal *journal = g_new(RsJournal, 1);
+	RsEventSpool *spool = g_new(RsEventSpool, 1);
 
-	*journal = (RsJournal){ .path = g_strdup(path),
-				.newest = g_malloc(MOST_IN_MEMORY),
-				.losses = g_array_new(FALSE, FALSE, sizeof(Loss)) };
-	rs_map_init(&journal->runners);
-	return journal;
+	*spool = (RsEventSpool){ .path = g_strdup(path),
+				 .newest = g_malloc(MOST_IN_MEMORY),
+				 .losses = g_array_new(FALSE, FALSE, sizeof(Loss)) };
+	rs_map_init(&spool->runners);
+	return spool;
 }
 
-void rs_journal_free(RsJournal *journal)
+void rs_event_spool_free(RsEventSpool *spool)
 {
-	rs_file_free(journal->file);
-	g_free(journal->newest);
-	g_array_unref(journal->losses);
-	rs_map_clear(&journal->runners);
-	g_clear_error(&journal->error);
-	g_free(journal->path);
-	g_free(journal);
+	rs_file_free(spool->file);
+	g_free(spool->newest);
+	g_array_unref(spool->losses);
+	rs_map_clear(&spool->runners);
+	g_clear_error(&spool->error);
+	g_free(spool->path);
+	g_free(spool);
 }
 
-static void write_out(RsJournal *journal)
+static void write_out(RsEventSpool *spool)
 {
-	size_t size = journal->used;
+	size_t size = spool->used;
 
-	journal->used = 0;
-	if (!journal->file && !journal->error)
-		journal->file = rs_file_new_temporary(journal->path, &journal->error);
-	if (!journal->file || journal->error)
+	spool->used = 0;
+	if (!spool->file && !spool->error)
+		spool->file = rs_file_new_temporary(spool->path, &spool->error);
+	if (!spool->file || spool->error)
 		return;
-	if (rs_write_all(journal->file->fd, journal->newest, size))
-		journal->file->size += size;
+	if (rs_write_all(spool->file->fd, spool->newest, size))
+		spool->file->size += size;
 	else
-		rs_set_error(&journal->error, RS_ERROR_INPUT, "%s: cannot keep a copy in %s: %s",
-			     journal->path, g_get_tmp_dir(), g_strerror(errno));
+		rs_set_error(&spool->error, RS_ERROR_INPUT, "%s: cannot keep a copy in %s: %s",
+			     spool->path, g_get_tmp_dir(), g_strerror(errno));
 }
 
-void *rs_journal_add(RsJournal *journal, const RsEvent *event)
+void *rs_event_spool_add(RsEventSpool *spool, const RsEvent *event)
 {
 	Entry head = { event->time,   event->tid, event->size, event->type,
 		       event->stream, event->cpu, event->kind, event->flags };
@@ -98,13 +98,13 @@ void *rs_journal_add(RsJournal *journal, const RsEvent *event)
 	Entry *entry;
 
 	g_assert(size <= READ_SIZE);
-	if (G_UNLIKELY(journal->used + size > MOST_IN_MEMORY))
-		write_out(journal);
-	entry = (Entry *)(void *)(journal->newest + journal->used);
-	journal->used += size;
-	journal->count++;
-	journal->latest = MAX(journal->latest, event->time);
-	journal->disorder = MAX(journal->disorder, journal->latest - event->time);
+	if (G_UNLIKELY(spool->used + size > MOST_IN_MEMORY))
+		write_out(spool);
+	entry = (Entry *)(void *)(spool->newest + spool->used);
+	spool->used += size;
+	spool->count++;
+	spool->latest = MAX(spool->latest, event->time);
+	spool->disorder = MAX(spool->disorder, spool->latest - event->time);
 	*entry = head;
 	if (event->kind != RS_EVENT_GENERIC) {
 		entry->sample->weight = event->sample.weight;
@@ -113,33 +113,33 @@ void *rs_journal_add(RsJournal *journal, const RsEvent *event)
 	return (uint8_t *)entry + head_size(entry);
 }
 
-uint64_t rs_journal_count(const RsJournal *journal)
+uint64_t rs_event_spool_count(const RsEventSpool *spool)
 {
-	return journal->count;
+	return spool->count;
 }
 
-bool rs_journal_is_sorted(const RsJournal *journal, int64_t *latest)
+bool rs_event_spool_is_sorted(const RsEventSpool *spool, int64_t *latest)
 {
-	*latest = journal->latest;
-	return !journal->disorder;
+	*latest = spool->latest;
+	return !spool->disorder;
 }
 
-void rs_journal_add_loss(RsJournal *journal, const RsEvent *loss, uint64_t position,
-			 bool is_kernels)
+void rs_event_spool_add_loss(RsEventSpool *spool, const RsEvent *loss, uint64_t position,
+			     bool is_kernels)
 {
-	g_array_append_vals(journal->losses, &(Loss){ position, *loss, is_kernels }, 1);
+	g_array_append_vals(spool->losses, &(Loss){ position, *loss, is_kernels }, 1);
 }
 
-void rs_journal_name_runner(RsJournal *journal, unsigned int cpu, int32_t tid)
+void rs_event_spool_name_runner(RsEventSpool *spool, unsigned int cpu, int32_t tid)
 {
-	if (!rs_map_find(&journal->runners, cpu))
-		rs_map_add(&journal->runners, cpu, (uint32_t)tid + 1);
+	if (!rs_map_find(&spool->runners, cpu))
+		rs_map_add(&spool->runners, cpu, (uint32_t)tid + 1);
 }
 
-bool rs_journal_is_whole(const RsJournal *journal, GError **error)
+bool rs_event_spool_is_whole(const RsEventSpool *spool, GError **error)
 {
-	return !journal->error || rs_fail(error, RS_ERROR_INPUT, "%s\nTMPDIR names another place",
-					  journal->error->message);
+	return !spool->error || rs_fail(error, RS_ERROR_INPUT, "%s\nTMPDIR names another place",
+					spool->error->message);
 }
 
 static int compare_positions(const void *a, const void *b)
@@ -149,18 +149,18 @@ static int compare_positions(const void *a, const void *b)
 	return RS_COMPARE(first, second);
 }
 
-void rs_journal_close(RsJournal *journal)
+void rs_event_spool_close(RsEventSpool *spool)
 {
-	g_array_sort(journal->losses, compare_positions);
+	g_array_sort(spool->losses, compare_positions);
 }
 
-uint64_t rs_journal_size(const RsJournal *journal)
+uint64_t rs_event_spool_size(const RsEventSpool *spool)
 {
-	return (journal->file ? journal->file->size : 0) + journal->used;
+	return (spool->file ? spool->file->size : 0) + spool->used;
 }
 
 typedef struct {
-	const RsJournalStream *stream;
+	const RsEventSpoolStream *stream;
 	RsStreamOptions options;
 	RsStreamStats *stats;
 	RsReorder *reorder;
@@ -179,7 +179,7 @@ static void place(const Reader *reader, RsEvent *event)
 
 static void send_losses(Reader *reader)
 {
-	const GArray *losses = reader->stream->journal->losses;
+	const GArray *losses = reader->stream->spool->losses;
 
 	for (; reader->next_loss < losses->len; reader->next_loss++) {
 		const Loss *loss = &g_array_index(losses, Loss, reader->next_loss);
@@ -213,8 +213,7 @@ static bool decode(Reader *reader, RsEvent *event)
 	if (event->kind == RS_EVENT_KINDS || event->kind == RS_EVENT_GENERIC)
 		return false;
 	if (event->tid == RS_NO_TID)
-		event->tid =
-			(int32_t)rs_map_find(&reader->stream->journal->runners, event->cpu) - 1;
+		event->tid = (int32_t)rs_map_find(&reader->stream->spool->runners, event->cpu) - 1;
 	result = rs_handler_decode(handler, &schema->states, event);
 	if (result == RS_RECORD_IMPOSSIBLE)
 		rs_stats_note_damage(reader->stats, RS_IMPOSSIBLE_RECORD);
@@ -278,24 +277,24 @@ static void send(Reader *reader, const Entry *entry)
 
 static size_t fetch(Reader *reader, const uint8_t **bytes)
 {
-	const RsJournal *journal = reader->stream->journal;
-	uint64_t on_disk = journal->file ? journal->file->size : 0;
+	const RsEventSpool *spool = reader->stream->spool;
+	uint64_t on_disk = spool->file ? spool->file->size : 0;
 
 	if (reader->offset >= on_disk) {
-		*bytes = journal->newest + (reader->offset - on_disk);
-		return MIN(journal->used - (size_t)(reader->offset - on_disk), READ_SIZE);
+		*bytes = spool->newest + (reader->offset - on_disk);
+		return MIN(spool->used - (size_t)(reader->offset - on_disk), READ_SIZE);
 	}
 	reader->page = reader->page ? reader->page : g_malloc(READ_SIZE);
 	*bytes = reader->page;
-	return rs_file_read(journal->file, reader->offset, reader->page, READ_SIZE);
+	return rs_file_read(spool->file, reader->offset, reader->page, READ_SIZE);
 }
 
 static bool read_more(void *data)
 {
 	Reader *reader = data;
-	const RsJournal *journal = reader->stream->journal;
+	const RsEventSpool *spool = reader->stream->spool;
 	const uint8_t *bytes = NULL;
-	size_t size = reader->position < journal->count ? fetch(reader, &bytes) : 0, at = 0;
+	size_t size = reader->position < spool->count ? fetch(reader, &bytes) : 0, at = 0;
 
 	for (send_losses(reader); size - at >= sizeof(Entry); send_losses(reader)) {
 		const Entry *entry = (const void *)(bytes + at);
@@ -309,8 +308,8 @@ static bool read_more(void *data)
 		at += room_for(entry);
 	}
 	reader->offset += at;
-	rs_reorder_settle(reader->reorder, reader->latest - journal->disorder - 1);
-	reader->stats->truncated = !at && reader->position < journal->count;
+	rs_reorder_settle(reader->reorder, reader->latest - spool->disorder - 1);
+	reader->stats->truncated = !at && reader->position < spool->count;
 	return at;
 }
 
@@ -319,7 +318,7 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 {
 	Reader *reader = g_new(Reader, 1);
 
-	*reader = (Reader){ .stream = (const RsJournalStream *)stream,
+	*reader = (Reader){ .stream = (const RsEventSpoolStream *)stream,
 			    .options = *options,
 			    .stats = stats,
 			    .reorder = rs_reorder_new(stats, read_more, reader) };
@@ -348,4 +347,4 @@ static void close_reader(void *data)
 	g_free(reader);
 }
 
-const RsStreamClass rs_journal_stream_class = { open_reader, fill_block, close_reader };
+const RsStreamClass rs_event_spool_stream_class = { open_reader, fill_block, close_reader };

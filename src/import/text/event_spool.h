@@ -8,10 +8,10 @@
 
 #include "import/ftrace/schema.h"
 
-typedef struct RsJournal RsJournal;
+typedef struct RsEventSpool RsEventSpool;
 
-RsJournal *rs_journal_new(const char *path);
-void rs_journal_free(RsJournal *journal);
+RsEventSpool *rs_event_spool_new(const char *path);
+void rs_event_spool_free(RsEventSpool *spool);
 
 /*
  * Takes an event whose `stream` is a buffer's number, and returns aligned room for its payload. Its
@@ -19,39 +19,39 @@ void rs_journal_free(RsJournal *journal);
  * SWITCH is its task's own record: the weight is the state that it leaves in, or unknown as it
  * arrives.
  */
-void *rs_journal_add(RsJournal *journal, const RsEvent *event);
+void *rs_event_spool_add(RsEventSpool *spool, const RsEvent *event);
 
 /* How many events have been added. */
-uint64_t rs_journal_count(const RsJournal *journal);
+uint64_t rs_event_spool_count(const RsEventSpool *spool);
 
 /* Whether they came in the order of their times. */
-bool rs_journal_is_sorted(const RsJournal *journal, int64_t *latest);
+bool rs_event_spool_is_sorted(const RsEventSpool *spool, int64_t *latest);
 
 /*
  * Takes an RS_EVENT_LOSS, and puts it after the first `position` events. Only the kernel's count in
  * the streams' statistics.
  */
-void rs_journal_add_loss(RsJournal *journal, const RsEvent *loss, uint64_t position,
-			 bool is_kernels);
+void rs_event_spool_add_loss(RsEventSpool *spool, const RsEvent *loss, uint64_t position,
+			     bool is_kernels);
 
 /* Gives a task to those records of a CPU that were added without one. */
-void rs_journal_name_runner(RsJournal *journal, unsigned int cpu, int32_t tid);
+void rs_event_spool_name_runner(RsEventSpool *spool, unsigned int cpu, int32_t tid);
 
 /* False once the temporary file has failed. */
-bool rs_journal_is_whole(const RsJournal *journal, GError **error);
+bool rs_event_spool_is_whole(const RsEventSpool *spool, GError **error);
 
 typedef struct {
 	RsStream stream;
-	const RsJournal *journal;
+	const RsEventSpool *spool;
 	const RsSchema *schema;
 	unsigned int buffer_number;
 	unsigned int first_sample_type; /* SAMPLE and SWITCH events count their types from here */
 	bool has_arrivals; /* there are SWITCH events */
 	int64_t overwritten; /* before the start, on CPUs that are not known */
-} RsJournalStream;
+} RsEventSpoolStream;
 
 /* Call it after the last event. */
-void rs_journal_close(RsJournal *journal);
-uint64_t rs_journal_size(const RsJournal *journal);
+void rs_event_spool_close(RsEventSpool *spool);
+uint64_t rs_event_spool_size(const RsEventSpool *spool);
 
-extern const RsStreamClass rs_journal_stream_class;
+extern const RsStreamClass rs_event_spool_stream_class;

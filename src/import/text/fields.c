@@ -9,7 +9,7 @@
 #define MOST_TRIES 64
 #define MINOR_BITS 20
 
-static int find_field(const RsTextLayout *layout, RsSpan name)
+static int find_field(const RsTextLayout *layout, RsStringView name)
 {
 	for (unsigned int i = 0; i < layout->count; i++)
 		if (layout->fields[i].length == name.length &&
@@ -18,7 +18,7 @@ static int find_field(const RsTextLayout *layout, RsSpan name)
 	return NO_FIELD;
 }
 
-static int add_field(RsTextLayout *layout, RsSpan name, RsFieldSort sort, bool is_optional)
+static int add_field(RsTextLayout *layout, RsStringView name, RsFieldSort sort, bool is_optional)
 {
 	RsTextField *field = &layout->fields[layout->count];
 
@@ -27,7 +27,7 @@ static int add_field(RsTextLayout *layout, RsSpan name, RsFieldSort sort, bool i
 	*field = (RsTextField){ .length = name.length, .sort = sort, .is_optional = is_optional };
 	memcpy(field->name, name.start, name.length);
 	/* A wake-up succeeded unless it says otherwise. */
-	field->is_one_if_absent = rs_span_is(name, "success");
+	field->is_one_if_absent = rs_string_view_is(name, "success");
 	return (int)layout->count++;
 }
 
@@ -48,7 +48,7 @@ static void compile(const RsTextLayout *layout, const char *at, RsPattern *patte
 	}
 }
 
-void rs_text_layout_init(RsTextLayout *layout, const RsShape *shape)
+void rs_text_layout_init(RsTextLayout *layout, const RsEventPattern *shape)
 {
 	*layout = (RsTextLayout){ 0 };
 	if (!shape)
@@ -71,7 +71,7 @@ void rs_text_layout_clear(RsTextLayout *layout)
 const char *rs_scan_function(const char *at, RsNamedCode *code, uint64_t *address)
 {
 	const char *start = at, *end;
-	RsSpan module = rs_span_of(RS_KERNEL_MODULE);
+	RsStringView module = rs_string_view_of(RS_KERNEL_MODULE);
 	uint64_t unused;
 
 	if (rs_is_digit(*at))
@@ -154,10 +154,10 @@ static const char *scan_names(const char *at, const char *const *names, bool are
 	if (rs_is_digit(*at))
 		return rs_scan_integer(at, number);
 	for (; rs_is_word(*at); at += *at == '|' || *at == '-') {
-		RsSpan word = rs_span(at, rs_scan_word(at));
+		RsStringView word = rs_span(at, rs_scan_word(at));
 
 		for (unsigned int i = 0; names[i]; i++)
-			if (rs_span_is(word, names[i]))
+			if (rs_string_view_is(word, names[i]))
 				*number |= are_bits ? 1U << i : i;
 		at += word.length;
 	}
@@ -248,7 +248,7 @@ typedef struct {
 	uint32_t found;
 } Match;
 
-RS_HOT_INLINE const char *scan_words(const char *at, RsSpan words)
+RS_HOT_INLINE const char *scan_words(const char *at, RsStringView words)
 {
 	for (const char *word = words.start, *end = word + words.length; word < end; word++) {
 		if (*word == ' ' && rs_is_blank(*at))
@@ -265,7 +265,7 @@ static bool match(Match *search, const RsPatternStep *step, const char *at);
 static bool match_text(Match *search, const RsPatternStep *step, const char *at)
 {
 	size_t longest = step->field == ANYTHING ? LONGEST_SKIP : LONGEST_NAME;
-	RsSpan text = { at, step->after.length ? 0 : strlen(at) };
+	RsStringView text = { at, step->after.length ? 0 : strlen(at) };
 
 	for (char first = *step->after.start; step->after.length; text.length++) {
 		char next = at[text.length];
@@ -319,7 +319,7 @@ static bool match(Match *search, const RsPatternStep *step, const char *at)
 }
 
 /* The next NAME= that starts the text or follows a blank; or else nothing, at the text's end. */
-static RsSpan find_key(const char *text, const char *from)
+static RsStringView find_key(const char *text, const char *from)
 {
 	for (const char *equals = from; (equals = strchr(equals, '=')); equals++) {
 		const char *start = equals;
@@ -330,10 +330,10 @@ static RsSpan find_key(const char *text, const char *from)
 		    (start == text || (start > from && rs_is_blank(start[-1]))))
 			return rs_span(start, equals);
 	}
-	return (RsSpan){ strchr(from, '\0'), 0 };
+	return (RsStringView){ strchr(from, '\0'), 0 };
 }
 
-static void take_pair(RsTextLayout *layout, RsSpan key, RsSpan value, RsNamedCode *code,
+static void take_pair(RsTextLayout *layout, RsStringView key, RsStringView value, RsNamedCode *code,
 		      RsTextValues *values)
 {
 	int index = find_field(layout, key);
@@ -373,7 +373,7 @@ static bool read_pairs(RsTextLayout *layout, const char *text, RsNamedCode *code
 {
 	unsigned int before = layout->count;
 
-	for (RsSpan key = find_key(text, text), next; key.length; key = next) {
+	for (RsStringView key = find_key(text, text), next; key.length; key = next) {
 		const char *start = key.start + key.length + 1, *end;
 
 		next = find_key(text, start);
@@ -407,7 +407,7 @@ bool rs_text_read_fields(RsTextLayout *layout, const char *text, RsNamedCode *co
 	return read_pairs(layout, text, code, values);
 }
 
-static bool fits(const RsShape *shape, const char *text)
+static bool fits(const RsEventPattern *shape, const char *text)
 {
 	RsNamedCode *code = rs_named_code_new();
 	RsTextLayout layout;
@@ -423,7 +423,8 @@ static bool fits(const RsShape *shape, const char *text)
 
 bool rs_text_is_misspelt(const char *name, const char *text)
 {
-	for (const RsShape *shape = NULL; (shape = rs_shape_next_alike(name, shape));)
+	for (const RsEventPattern *shape = NULL;
+	     (shape = rs_event_pattern_next_alike(name, shape));)
 		if (fits(shape, text))
 			return true;
 	/* Only the scheduler's switches and wake-ups are worded like these. */

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
 	int field;
 	RsFieldSort sort;
-	RsSpan after;
+	RsStringView after;
 } RsPatternStep;
 
 typedef struct {
@@ -38,12 +38,12 @@ typedef struct {
 
 typedef struct {
 	uint32_t found, numeric; /* a bit for each field */
-	RsSpan texts[RS_TEXT_FIELDS];
+	RsStringView texts[RS_TEXT_FIELDS];
 	uint64_t numbers[RS_TEXT_FIELDS];
 } RsTextValues;
 
 /* The shape may be NULL. */
-void rs_text_layout_init(RsTextLayout *layout, const RsShape *shape);
+void rs_text_layout_init(RsTextLayout *layout, const RsEventPattern *shape);
 void rs_text_layout_clear(RsTextLayout *layout);
 
 /* False if a field that is needed is missing or makes no sense. */

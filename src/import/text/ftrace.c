@@ -7,7 +7,7 @@
 
 static bool add_event(Text *text, const TextHeading *heading, const char *name, const char *own)
 {
-	rs_text_add_event(text, heading, (RsSpan){ 0 }, rs_span_of(name), own);
+	rs_text_add_event(text, heading, (RsStringView){ 0 }, rs_string_view_of(name), own);
 	return true;
 }
 
@@ -72,7 +72,8 @@ static bool read_raw_stack(Text *text, const TextHeading *heading, TextStackKind
 }
 
 /* "sys_read(fd: 3)" and "sys_read -> 0x1". */
-static bool read_system_call(Text *text, const TextHeading *heading, RsSpan word, const char *own)
+static bool read_system_call(Text *text, const TextHeading *heading, RsStringView word,
+			     const char *own)
 {
 	const char *end = word.start + word.length, *call = rs_scan_text(word.start, "sys_");
 	char name[LONGEST_EVENT_NAME + sizeof("sys_enter_")];
@@ -88,13 +89,13 @@ static bool read_system_call(Text *text, const TextHeading *heading, RsSpan word
 }
 
 /* The function that writes markers has no name in old kernels, and a suffix with LTO. */
-static bool is_marker(RsSpan name, const char *own)
+static bool is_marker(RsStringView name, const char *own)
 {
 	const char *end = rs_scan_text(name.start, "tracing_mark_write");
 
 	if (end)
 		return !rs_is_word(*end);
-	if (rs_span_is(name, "print"))
+	if (rs_string_view_is(name, "print"))
 		return *own && (own[1] == '|' || g_str_equal(own, "E"));
 	return rs_is_digit(*name.start) && !rs_text_has_parts(own);
 }
@@ -111,22 +112,23 @@ static bool is_broken_marker(const char *own)
 	return !g_ascii_isupper(*own) || (strchr("BSFC", *own) && *end != '|');
 }
 
-static bool read_named(Text *text, TextHeading *heading, RsSpan name, const char *whole,
+static bool read_named(Text *text, TextHeading *heading, RsStringView name, const char *whole,
 		       const char *own)
 {
-	bool is_user = rs_span_is(name, "user_stack");
+	bool is_user = rs_string_view_is(name, "user_stack");
 
-	if (rs_span_is(name, "funcgraph_entry") || rs_span_is(name, "fgraph_retaddr_entry"))
+	if (rs_string_view_is(name, "funcgraph_entry") ||
+	    rs_string_view_is(name, "fgraph_retaddr_entry"))
 		return rs_text_read_graph_event(text, heading, false, own);
-	if (rs_span_is(name, "funcgraph_exit"))
+	if (rs_string_view_is(name, "funcgraph_exit"))
 		return rs_text_read_graph_event(text, heading, true, own);
 	rs_text_follow_calls(text, heading);
-	if (is_user || rs_span_is(name, "kernel_stack"))
+	if (is_user || rs_string_view_is(name, "kernel_stack"))
 		return (strstr(own, "caller=ARRAY[") ? read_raw_stack : begin_stack)(
 			text, heading, is_user ? TEXT_USER_STACK : TEXT_KERNEL_STACK, own);
 	if (is_marker(name, own))
 		return !is_broken_marker(own) && add_event(text, heading, "print", whole);
-	rs_text_add_event(text, heading, (RsSpan){ 0 }, name, own);
+	rs_text_add_event(text, heading, (RsStringView){ 0 }, name, own);
 	return true;
 }
 
@@ -141,7 +143,8 @@ static bool is_bare_function(Text *text, const char *own)
 	if (text->is_unfinished || *rs_scan_token(own) || strchr(own, ':') ||
 	    is_tracer(text, "nop"))
 		return false;
-	text->has_bare_functions |= is_tracer(text, "function") || !rs_shape_starts_with(own);
+	text->has_bare_functions |=
+		is_tracer(text, "function") || !rs_event_pattern_starts_with(own);
 	return text->has_bare_functions;
 }
 
@@ -169,7 +172,7 @@ bool rs_text_read_ftrace_event(Text *text, TextHeading *heading, const char *own
 {
 	const char *end = rs_scan_word(own), *name, *module_end, *address_end;
 	uint64_t unused;
-	RsSpan word;
+	RsStringView word;
 
 	/* trace_printk() starts with its caller's name, which may have a suffix and an offset. */
 	while (end > own && *end == '.')
@@ -204,12 +207,12 @@ bool rs_text_read_ftrace_event(Text *text, TextHeading *heading, const char *own
 static bool read_loss(Text *text, const char *line)
 {
 	const char *start = rs_scan_blanks(line), *at = strstr(start, "CPU:"), *rest;
-	RsSpan instance = rs_span(start, at ? at : start);
+	RsStringView instance = rs_span(start, at ? at : start);
 	uint64_t cpu = 0, count = 0;
 
 	at = rs_scan_text(rs_scan_decimal(rs_scan_text(at, "CPU:"), &cpu), " [");
-	if (!at || (instance.length &&
-		    (instance.length > LONGEST_INSTANCE || !rs_span_ends_with(instance, ": "))))
+	if (!at || (instance.length && (instance.length > LONGEST_INSTANCE ||
+					!rs_string_view_ends_with(instance, ": "))))
 		return false;
 	rest = rs_scan_text(at, "LOST ");
 	at = rest ? rest : at;
@@ -222,7 +225,7 @@ static bool read_loss(Text *text, const char *line)
 }
 
 /* A line that is cut before its time becomes part of the next one's name for its task. */
-static bool holds_cut_line(RsSpan comm)
+static bool holds_cut_line(RsStringView comm)
 {
 	g_autofree char *copy = g_strndup(comm.start, comm.length);
 

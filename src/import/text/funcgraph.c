@@ -15,7 +15,7 @@ typedef struct {
 } Columns;
 
 /* "+ 12.345 us", or nothing, or an arrow. Old kernels put the flags before it. */
-static bool read_duration(RsSpan cell, Columns *columns)
+static bool read_duration(RsStringView cell, Columns *columns)
 {
 	const char *at = rs_scan_padding(cell.start), *end = cell.start + cell.length, *rest;
 	int64_t duration = TEXT_NO_DURATION;
@@ -158,13 +158,13 @@ static bool read_call(Text *text, Columns *columns)
 /* Other events come as comments. */
 static bool read_comment(Text *text, TextHeading *heading, const char *start)
 {
-	RsSpan inner = rs_span_of(start);
+	RsStringView inner = rs_string_view_of(start);
 	GString *own = g_string_truncate(text->comment, 0);
 	const char *end = strstr(start, "*/");
 
 	if (end && runs_on(end + 2))
 		return false;
-	inner.length -= rs_span_ends_with(inner, "*/") ? 2 : 0;
+	inner.length -= rs_string_view_ends_with(inner, "*/") ? 2 : 0;
 	while (inner.length && rs_is_blank(start[inner.length - 1]))
 		inner.length--;
 	g_string_append_len(own, start, (gssize)inner.length);
@@ -184,7 +184,7 @@ static bool read_banner(Text *text, const Columns *columns, TextCpu *cpu)
 	TextHeading before = columns->heading, after = before;
 
 	if (!arrow || !rs_text_split_task(rs_span(columns->rest, arrow), &before) ||
-	    !rs_text_split_task(rs_span_of(arrow + 4), &after))
+	    !rs_text_split_task(rs_string_view_of(arrow + 4), &after))
 		return false;
 	if (!cpu->knows_runner)
 		rs_text_name_runner(text, cpu, before.tid);

@@ -70,7 +70,7 @@ void rs_text_name_runner(Text *text, TextCpu *cpu, int32_t tid)
 	GHashTable *stacks = calls_of(text)->stacks;
 	void *stack = NULL;
 
-	rs_journal_name_runner(text->journal, cpu->number, tid);
+	rs_event_spool_name_runner(text->spool, cpu->number, tid);
 	cpu->lacks_runner = false;
 	if (!g_hash_table_contains(stacks, key_of(tid, cpu)) &&
 	    g_hash_table_steal_extended(stacks, key_of(RS_NO_TID, cpu), NULL, &stack))

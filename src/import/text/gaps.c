@@ -6,7 +6,7 @@
  */
 #include "import/text/private.h"
 
-void rs_text_note_loss(Text *text, RsSpan instance, uint64_t number, uint64_t count)
+void rs_text_note_loss(Text *text, RsStringView instance, uint64_t number, uint64_t count)
 {
 	TextCpu *cpu;
 
@@ -69,7 +69,7 @@ static void add_gap(Text *text, TextCpu *cpu, int64_t from, int64_t until)
 			 .kind = RS_EVENT_LOSS,
 			 .loss = { MAX(until, from), cpu->lost } };
 
-	rs_journal_add_loss(text->journal, &loss, cpu->position, cpu->has_loss);
+	rs_event_spool_add_loss(text->spool, &loss, cpu->position, cpu->has_loss);
 	cpu->has_loss = cpu->has_gap = false;
 	cpu->lost = 0;
 	cpu->breaks = text->breaks.count;
@@ -90,7 +90,7 @@ void rs_text_end_run(Text *text, TextCpu *cpu)
 			.kind = RS_EVENT_LOSS,
 			.loss.until = cpu->time };
 
-	rs_journal_add_loss(text->journal, &cut, cpu->position, false);
+	rs_event_spool_add_loss(text->spool, &cut, cpu->position, false);
 }
 
 void rs_text_close_gap(Text *text, TextCpu *cpu, int64_t time)
@@ -109,7 +109,7 @@ void rs_text_end_cpus(Text *text)
 {
 	const TextBreaks *breaks = &text->breaks;
 	int64_t latest;
-	bool is_sorted = rs_journal_is_sorted(text->journal, &latest);
+	bool is_sorted = rs_event_spool_is_sorted(text->spool, &latest);
 
 	rs_text_drop_doubts(text);
 	for (unsigned int i = 0; i < text->cpus->len; i++) {
@@ -122,7 +122,7 @@ void rs_text_end_cpus(Text *text)
 		if (cpu->breaks < breaks->passed)
 			add_gap(text, cpu, last_time_of(cpu), breaks->passed_at);
 		if (breaks->passed != breaks->count) {
-			cpu->position = rs_journal_count(text->journal);
+			cpu->position = rs_event_spool_count(text->spool);
 			add_gap(text, cpu, latest, RS_AFTER_ALL_TIME);
 		}
 	}

@@ -42,7 +42,7 @@ static void read_comment(Text *text, const char *line)
 	if (rs_scan_text(rs_scan_decimal(rs_scan_text(line, "##### CPU "), &cpu),
 			 " buffer started")) {
 		text->has_wrapped = true;
-		rs_text_note_loss(text, (RsSpan){ 0 }, cpu, 0);
+		rs_text_note_loss(text, (RsStringView){ 0 }, cpu, 0);
 	}
 	note_cpus(text, after(line, "#P:"));
 	keep_word(&text->tracer, rs_scan_text(line, "# tracer: "));

@@ -19,10 +19,11 @@ static bool may_end_in_name(const char *line, size_t length)
 	while (at > line && end - at < TEXT_COMM_WIDTH && at[-1] != '=' && at[-1] != '>' &&
 	       (at[-1] != ' ' || at - line < 2 || at[-2] != ' '))
 		at--;
-	if (rs_span_ends_with(rs_span(line, at), "comm=") ||
-	    rs_span_ends_with(rs_span(line, at), "==>"))
+	if (rs_string_view_ends_with(rs_span(line, at), "comm=") ||
+	    rs_string_view_ends_with(rs_span(line, at), "==>"))
 		return true;
-	if (!rs_span_ends_with(rs_span(line, at), "  ") || memchr(at, '[', (size_t)(end - at)))
+	if (!rs_string_view_ends_with(rs_span(line, at), "  ") ||
+	    memchr(at, '[', (size_t)(end - at)))
 		return false;
 	while (at > line && at[-1] == ' ')
 		at--;

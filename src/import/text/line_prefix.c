@@ -148,7 +148,7 @@ const char *rs_text_scan_heading(const char *line, TextHeading *heading)
 	return scan_verbose(line, heading);
 }
 
-bool rs_text_split_task(RsSpan cell, TextHeading *heading)
+bool rs_text_split_task(RsStringView cell, TextHeading *heading)
 {
 	const char *dash = memrchr(cell.start, '-', cell.length);
 	int32_t tid = RS_NO_TID;

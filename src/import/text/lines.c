@@ -182,9 +182,9 @@ static const char *clean(RsTextLines *lines, const char *line, char *end)
 	while (end > line && (rs_is_blank(end[-1]) || end[-1] == '\r' || !end[-1]))
 		end--;
 	/* Old systrace pages keep the text in a JavaScript string. */
-	if (rs_span_ends_with(rs_span(line, end), "\\n\\"))
+	if (rs_string_view_ends_with(rs_span(line, end), "\\n\\"))
 		end -= 3;
-	else if (rs_span_ends_with(rs_span(line, end), "\\n\";"))
+	else if (rs_string_view_ends_with(rs_span(line, end), "\\n\";"))
 		end -= 4;
 	*end = '\0';
 	for (; (rest = skip_prefix(line, end)); line = rest)

@@ -14,7 +14,7 @@
 typedef struct {
 	TextHeading heading;
 	uint64_t period; /* or 0 */
-	RsSpan event;
+	RsStringView event;
 	const char *rest;
 } Sample;
 
@@ -84,7 +84,7 @@ static bool read_after_name(const char *at, Sample *sample)
 		return true;
 	}
 	/* With no event's name, a number that only a name follows is an address. */
-	sample->event = (RsSpan){ 0 };
+	sample->event = (RsStringView){ 0 };
 	if (*at && !(rs_scan_hex(at, &(uint64_t){ 0 }) == end && *end))
 		sample->period = 0;
 	else
@@ -118,7 +118,7 @@ bool rs_text_scan_perf_heading(const char *line, TextHeading *heading)
 }
 
 /* The last bracketed part, which can hold brackets itself: "(/tmp/a.out (deleted))". */
-static RsSpan cut_module(RsSpan *rest)
+static RsStringView cut_module(RsStringView *rest)
 {
 	const char *end = rest->start + rest->length, *at = end;
 
@@ -132,27 +132,28 @@ static RsSpan cut_module(RsSpan *rest)
 		*rest = rs_span(rest->start, MAX(at - 1, rest->start));
 		return rs_span(at + 1, end - 1);
 	}
-	return (RsSpan){ end, 0 };
+	return (RsStringView){ end, 0 };
 }
 
-static RsSpan name_module(RsSpan path, uint64_t address, bool *in_kernel)
+static RsStringView name_module(RsStringView path, uint64_t address, bool *in_kernel)
 {
 	const char *slash, *suffix;
 
-	path.length -= rs_span_ends_with(path, " (deleted)") ? strlen(" (deleted)") : 0;
+	path.length -= rs_string_view_ends_with(path, " (deleted)") ? strlen(" (deleted)") : 0;
 	slash = memrchr(path.start, '/', path.length);
 	path = slash ? rs_span(slash + 1, path.start + path.length) : path;
 	suffix = memmem(path.start, path.length, ".ko", 3);
 	*in_kernel = true;
 	if (rs_scan_text(path.start, "[kernel.") || rs_scan_text(path.start, "vmlinux"))
-		return rs_span_of(RS_KERNEL_MODULE);
+		return rs_string_view_of(RS_KERNEL_MODULE);
 	if (suffix && strchr(".)", suffix[3]))
 		return rs_span(path.start, suffix);
 	*in_kernel = address >= FIRST_KERNEL_ADDRESS;
-	if (!path.length || rs_span_is(path, "[unknown]") || rs_span_is(path, "inlined"))
-		return rs_span_of(*in_kernel ? RS_KERNEL_MODULE : "");
+	if (!path.length || rs_string_view_is(path, "[unknown]") ||
+	    rs_string_view_is(path, "inlined"))
+		return rs_string_view_of(*in_kernel ? RS_KERNEL_MODULE : "");
 	return *in_kernel && path.length > 2 && *path.start == '[' ?
-		       (RsSpan){ path.start + 1, path.length - 2 } :
+		       (RsStringView){ path.start + 1, path.length - 2 } :
 		       path;
 }
 
@@ -162,7 +163,7 @@ static bool read_frame(Text *text, const char *line)
 	uint64_t address = 0, context;
 	const char *at = rs_scan_hex(rs_scan_blanks(line), &address), *plus;
 	char hex[24];
-	RsSpan name, module;
+	RsStringView name, module;
 	bool in_kernel;
 
 	if (!at || (*at && *at != ' '))
@@ -172,7 +173,7 @@ static bool read_frame(Text *text, const char *line)
 	    (at - line < ADDRESS_WIDTH || address < LOWEST_CODE || !*at ||
 	     rs_scan_token(rs_scan_blanks(at))[-1] == ':'))
 		return false;
-	name = rs_span_of(rs_scan_blanks(at));
+	name = rs_string_view_of(rs_scan_blanks(at));
 	module = cut_module(&name);
 	if (text->is_unfinished && !module.length)
 		return true;
@@ -180,9 +181,10 @@ static bool read_frame(Text *text, const char *line)
 	plus = memrchr(name.start, '+', name.length);
 	if (rs_scan_text(plus, "+0x"))
 		name = rs_span(name.start, plus);
-	if (!name.length || rs_span_is(name, "[unknown]"))
-		name = (RsSpan){ hex, (size_t)g_snprintf(hex, sizeof(hex),
-							 "0x%" G_GINT64_MODIFIER "x", address) };
+	if (!name.length || rs_string_view_is(name, "[unknown]"))
+		name = (RsStringView){ hex,
+				       (size_t)g_snprintf(hex, sizeof(hex),
+							  "0x%" G_GINT64_MODIFIER "x", address) };
 	text->stack.notes = 0;
 	context = in_kernel ? RS_CONTEXT_KERNEL : RS_CONTEXT_USER;
 	if (text->stack.context != context)
@@ -194,7 +196,7 @@ static bool read_frame(Text *text, const char *line)
 
 static int find_sample_type(Text *text, const Sample *sample, RsEventKind kind)
 {
-	RsSpan name = sample->event.length ? sample->event : rs_span_of("samples");
+	RsStringView name = sample->event.length ? sample->event : rs_string_view_of("samples");
 	uint64_t digest = rs_digest_add_text(0, name.start, name.length);
 	uint32_t id = rs_map_find(&text->sample_type_ids, digest);
 	TextSampleType type = { .has_periods = sample->period, .kind = kind };
@@ -210,7 +212,7 @@ static int find_sample_type(Text *text, const Sample *sample, RsEventKind kind)
 }
 
 /* The colon of "sched:sched_switch", but not of "cycles:u", "cpu/cycles:u/" or "mem:0x10:w". */
-static const char *find_system_end(RsSpan event)
+static const char *find_system_end(RsStringView event)
 {
 	const char *colon = event.length ? memchr(event.start, ':', event.length) : NULL;
 
@@ -230,7 +232,7 @@ static void read_record(Text *text, const Sample *sample)
 {
 	uint64_t count = 0;
 
-	if (rs_span_is(sample->event, "PERF_RECORD_SWITCH") && sample->heading.clock &&
+	if (rs_string_view_is(sample->event, "PERF_RECORD_SWITCH") && sample->heading.clock &&
 	    sample->heading.cpu != TEXT_NO_CPU && sample->heading.tid > 0) {
 		int type = find_sample_type(text, sample, RS_EVENT_SWITCH);
 
@@ -238,7 +240,7 @@ static void read_record(Text *text, const Sample *sample)
 			rs_text_read_own_switch(text, &sample->heading, type, sample->rest);
 		text->dialect = TEXT_PERF;
 	}
-	if (!rs_span_is(sample->event, "PERF_RECORD_LOST"))
+	if (!rs_string_view_is(sample->event, "PERF_RECORD_LOST"))
 		return;
 	if (sample->heading.cpu == TEXT_NO_CPU) {
 		rs_text_tally(text, &text->unplaced_losses);
@@ -246,7 +248,7 @@ static void read_record(Text *text, const Sample *sample)
 		return;
 	}
 	rs_scan_decimal(rs_scan_text(sample->rest, "lost "), &count);
-	rs_text_note_loss(text, (RsSpan){ 0 }, sample->heading.cpu, count);
+	rs_text_note_loss(text, (RsStringView){ 0 }, sample->heading.cpu, count);
 }
 
 static void begin_sample(Text *text, Sample *sample)
@@ -263,7 +265,7 @@ static void begin_sample(Text *text, Sample *sample)
 			rs_span(colon + 1, sample->event.start + sample->event.length),
 			sample->rest);
 	else if (is_tracepoint)
-		type = rs_text_add_event(text, &sample->heading, (RsSpan){ 0 }, sample->event,
+		type = rs_text_add_event(text, &sample->heading, (RsStringView){ 0 }, sample->event,
 					 sample->rest);
 	else
 		type = find_sample_type(text, sample, RS_EVENT_SAMPLE);

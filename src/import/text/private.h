@@ -15,7 +15,7 @@
 
 /* The columns before an event's own text. */
 typedef struct {
-	RsSpan instance, comm;
+	RsStringView instance, comm;
 	int32_t tid, pid;
 	uint64_t cpu;
 	uint8_t flags; /* RS_EVENT_IN_HARDIRQ and RS_EVENT_IN_SOFTIRQ */
@@ -178,7 +178,7 @@ typedef struct {
 	bool is_printk; /* that event */
 	uint64_t broken_line; /* the last of an unreadable event whose CPU is known */
 
-	RsJournal *journal;
+	RsEventSpool *spool;
 	GError *error; /* a limit has been passed */
 
 	GPtrArray *types; /* TextType */
@@ -233,7 +233,7 @@ const char *rs_text_next_line(Text *text);
 const char *rs_text_scan_heading(const char *line, TextHeading *heading);
 const char *rs_text_scan_flags(const char *at, uint8_t *flags);
 /* "NAME-TID", with blanks round it. */
-bool rs_text_split_task(RsSpan cell, TextHeading *heading);
+bool rs_text_split_task(RsStringView cell, TextHeading *heading);
 
 /* text_context.c. */
 TextRole rs_text_find_role(const char *system, const char *name);
@@ -243,8 +243,8 @@ uint8_t rs_text_infer_flags(TextContext *context, TextRole role, int32_t tid);
 #define TEXT_NO_TYPE (-1)
 
 /* An empty system is guessed. Returns the type. */
-int rs_text_add_event(Text *text, const TextHeading *heading, RsSpan system, RsSpan name,
-		      const char *own);
+int rs_text_add_event(Text *text, const TextHeading *heading, RsStringView system,
+		      RsStringView name, const char *own);
 /* The numbers are those of the first fields in the shape's list. */
 void rs_text_add_call(Text *text, const TextHeading *heading, bool is_exit, const char *own,
 		      const uint64_t *numbers, unsigned int count);
@@ -254,13 +254,13 @@ void rs_text_end_stack(Text *text);
 /* One side of a switch: the heading's task arrives, if the state is RS_STATE_UNKNOWN, or leaves. */
 void rs_text_add_switch(Text *text, const TextHeading *heading, int type, RsTaskState state);
 /* Valid until the next call. NULL past a limit. */
-TextCpu *rs_text_cpu(Text *text, RsSpan instance, uint64_t cpu);
+TextCpu *rs_text_cpu(Text *text, RsStringView instance, uint64_t cpu);
 void rs_text_save_task(Text *text, const TextHeading *heading);
 bool rs_text_has_room_for_type(Text *text);
 void rs_text_free_type(void *data);
 
 /* text_gaps.c. */
-void rs_text_note_loss(Text *text, RsSpan instance, uint64_t number, uint64_t count);
+void rs_text_note_loss(Text *text, RsStringView instance, uint64_t number, uint64_t count);
 void rs_text_note_break(Text *text, bool is_sure);
 /* The line at hand is a gap: on the heading's CPU, or on all if that is NULL. */
 void rs_text_note_unreadable(Text *text, const TextHeading *heading);

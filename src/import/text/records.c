@@ -21,17 +21,17 @@ void rs_text_free_type(void *data)
 	g_free(type);
 }
 
-static TextType *make_type(RsSpan system, RsSpan name, const char *own, bool is_opaque)
+static TextType *make_type(RsStringView system, RsStringView name, const char *own, bool is_opaque)
 {
 	TextType *type = g_new0(TextType, 1);
-	const RsShape *shape;
+	const RsEventPattern *shape;
 	const char *guess;
 
 	type->name = g_strndup(name.start, name.length);
-	shape = is_opaque ? NULL : rs_shape_find(type->name, own);
-	if (shape && system.length && !rs_span_is(system, shape->system))
+	shape = is_opaque ? NULL : rs_event_pattern_find(type->name, own);
+	if (shape && system.length && !rs_string_view_is(system, shape->system))
 		shape = NULL;
-	guess = shape ? shape->system : rs_shape_guess_system(type->name);
+	guess = shape ? shape->system : rs_event_pattern_guess_system(type->name);
 	if (is_opaque || (!system.length && !guess))
 		type->system = g_strdup(UNKNOWN_SYSTEM);
 	else
@@ -39,7 +39,7 @@ static TextType *make_type(RsSpan system, RsSpan name, const char *own, bool is_
 			system.length ? g_strndup(system.start, system.length) : g_strdup(guess);
 	type->role = rs_text_find_role(type->system, type->name);
 	type->is_misspelt = !is_opaque && !shape && rs_text_is_misspelt(type->name, own);
-	type->is_printk = rs_span_is(name, "bprint") || rs_span_is(name, "bputs");
+	type->is_printk = rs_string_view_is(name, "bprint") || rs_string_view_is(name, "bputs");
 	rs_text_layout_init(&type->layout, shape);
 	return type;
 }
@@ -53,7 +53,8 @@ bool rs_text_has_room_for_type(Text *text)
 }
 
 /* An opaque type is only listed: having no system, it means nothing to any pass. */
-static int find_type(Text *text, RsSpan system, RsSpan name, const char *own, bool is_opaque)
+static int find_type(Text *text, RsStringView system, RsStringView name, const char *own,
+		     bool is_opaque)
 {
 	uint64_t digest = rs_digest_add_text(is_opaque, name.start, name.length);
 	uint32_t id;
@@ -69,7 +70,7 @@ static int find_type(Text *text, RsSpan system, RsSpan name, const char *own, bo
 	return (int)text->types->len - 1;
 }
 
-static unsigned int find_named_instance(Text *text, RsSpan name)
+static unsigned int find_named_instance(Text *text, RsStringView name)
 {
 	/* The CPUs' keys are small, so one map serves both. */
 	uint64_t key = rs_digest_add_text(0, name.start, name.length) | UINT64_C(1) << 63;
@@ -83,7 +84,7 @@ static unsigned int find_named_instance(Text *text, RsSpan name)
 	return id;
 }
 
-RS_HOT_INLINE unsigned int find_instance(Text *text, RsSpan name)
+RS_HOT_INLINE unsigned int find_instance(Text *text, RsStringView name)
 {
 	return G_LIKELY(!name.length) ? 0 : find_named_instance(text, name);
 }
@@ -121,7 +122,7 @@ RS_HOT_INLINE TextCpu *find_cpu(Text *text, unsigned int buffer, uint64_t cpu)
 	return id ? &g_array_index(text->cpus, TextCpu, id - 1) : NULL;
 }
 
-TextCpu *rs_text_cpu(Text *text, RsSpan instance, uint64_t cpu)
+TextCpu *rs_text_cpu(Text *text, RsStringView instance, uint64_t cpu)
 {
 	return find_cpu(text, find_instance(text, instance), cpu);
 }
@@ -131,7 +132,7 @@ void rs_text_save_task(Text *text, const TextHeading *heading)
 {
 	TextSavedTask *saved = &text->saved[heading->tid & (TEXT_SAVED_TASKS - 1)];
 	void *tid = GINT_TO_POINTER(heading->tid);
-	RsSpan comm = heading->comm;
+	RsStringView comm = heading->comm;
 
 	if (heading->tid <= 0 || (!comm.length && heading->pid <= 0) ||
 	    (saved->tid == heading->tid && saved->pid == heading->pid &&
@@ -145,8 +146,8 @@ void rs_text_save_task(Text *text, const TextHeading *heading)
 	if (!comm.length)
 		return;
 	memcpy(saved->comm, comm.start, MIN(comm.length, sizeof(saved->comm)));
-	if (comm.length <= LONGEST_NAME && !rs_span_is(comm, "<...>") &&
-	    !rs_span_is(comm, "<unknown>"))
+	if (comm.length <= LONGEST_NAME && !rs_string_view_is(comm, "<...>") &&
+	    !rs_string_view_is(comm, "<unknown>"))
 		g_hash_table_insert(text->source->saved_names, tid,
 				    g_strndup(comm.start, comm.length));
 }
@@ -175,10 +176,10 @@ RS_HOT_INLINE void *add(Text *text, const TextHeading *heading, unsigned int buf
 	text->clocks |= 1U << heading->clock;
 	if (cpu && !heading->is_unreadable) {
 		cpu->first_time = cpu->records++ ? cpu->first_time : heading->time;
-		cpu->position = rs_journal_count(text->journal) + 1;
+		cpu->position = rs_event_spool_count(text->spool) + 1;
 		cpu->time = heading->time;
 	}
-	return rs_journal_add(text->journal, event);
+	return rs_event_spool_add(text->spool, event);
 }
 
 static TextStart start_of(const RsEvent *event)
@@ -236,8 +237,8 @@ static bool hides_pointers(const char *own)
 	return strstr(own, "ptrval") != NULL;
 }
 
-int rs_text_add_event(Text *text, const TextHeading *heading, RsSpan system, RsSpan name,
-		      const char *own)
+int rs_text_add_event(Text *text, const TextHeading *heading, RsStringView system,
+		      RsStringView name, const char *own)
 {
 	bool is_opaque = heading->clock == TEXT_NO_TIME || heading->cpu == TEXT_NO_CPU;
 	int index = find_type(text, system, name, own, is_opaque);
@@ -279,11 +280,12 @@ int rs_text_add_event(Text *text, const TextHeading *heading, RsSpan system, RsS
 void rs_text_add_call(Text *text, const TextHeading *heading, bool is_exit, const char *own,
 		      const uint64_t *numbers, unsigned int count)
 {
-	int index = text->call_types[is_exit] ?
-			    (int)text->call_types[is_exit] - 1 :
-			    find_type(text, (RsSpan){ 0 },
-				      rs_span_of(is_exit ? "funcgraph_exit" : "funcgraph_entry"),
-				      "", false);
+	int index =
+		text->call_types[is_exit] ?
+			(int)text->call_types[is_exit] - 1 :
+			find_type(text, (RsStringView){ 0 },
+				  rs_string_view_of(is_exit ? "funcgraph_exit" : "funcgraph_entry"),
+				  "", false);
 	RsTextValues values;
 
 	text->call_types[is_exit] = (unsigned int)index + 1;
@@ -322,9 +324,10 @@ void rs_text_add_frame(Text *text, uint64_t frame)
 static void write_stack(Text *text, const TextStack *stack)
 {
 	size_t size = stack->count * sizeof(uint64_t);
-	RsSpan name = rs_span_of(stack->kind == TEXT_USER_STACK ? "user_stack" : "kernel_stack");
+	RsStringView name =
+		rs_string_view_of(stack->kind == TEXT_USER_STACK ? "user_stack" : "kernel_stack");
 	/* A line of raw fields may have the same name. */
-	int index = find_type(text, rs_span_of("ftrace"), name, "", false);
+	int index = find_type(text, rs_string_view_of("ftrace"), name, "", false);
 	RsEvent event = { .type = (uint16_t)index,
 			  .size = (uint32_t)(sizeof(TextStackRecord) + size) };
 	TextStackRecord *record;

@@ -14,24 +14,24 @@
 typedef struct {
 	const char *start;
 	size_t length;
-} RsSpan;
+} RsStringView;
 
-static inline RsSpan rs_span(const char *start, const char *end)
+static inline RsStringView rs_span(const char *start, const char *end)
 {
-	return (RsSpan){ start, (size_t)(end - start) };
+	return (RsStringView){ start, (size_t)(end - start) };
 }
 
-static inline RsSpan rs_span_of(const char *text)
+static inline RsStringView rs_string_view_of(const char *text)
 {
-	return (RsSpan){ text, strlen(text) };
+	return (RsStringView){ text, strlen(text) };
 }
 
-RS_HOT_INLINE bool rs_span_is(RsSpan span, const char *text)
+RS_HOT_INLINE bool rs_string_view_is(RsStringView span, const char *text)
 {
 	return span.length == strlen(text) && !memcmp(span.start, text, span.length);
 }
 
-static inline bool rs_span_ends_with(RsSpan span, const char *end)
+static inline bool rs_string_view_ends_with(RsStringView span, const char *end)
 {
 	size_t length = strlen(end);
 

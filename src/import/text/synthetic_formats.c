@@ -44,7 +44,7 @@ static char *describe(const TextType *type, const char *name, unsigned int id)
 	if (type->is_stack)
 		append_field(format, "u64", "caller[]", sizeof(TextStackRecord), 0, false);
 	append_own_fields(format, type);
-	g_string_append_printf(format, "\nprint fmt: %s\n", rs_shape_states);
+	g_string_append_printf(format, "\nprint fmt: %s\n", rs_event_pattern_states);
 	return g_string_free(format, FALSE);
 }
 

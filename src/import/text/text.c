@@ -14,7 +14,7 @@
 
 /* What outlasts the import. */
 typedef struct {
-	RsJournal *journal;
+	RsEventSpool *spool;
 	RsSchema schema;
 } Kept;
 
@@ -30,7 +30,7 @@ static void free_kept(void *data)
 {
 	Kept *kept = data;
 
-	rs_journal_free(kept->journal);
+	rs_event_spool_free(kept->spool);
 	rs_schema_clear(&kept->schema);
 	g_free(kept);
 }
@@ -49,7 +49,7 @@ static Import *start_import(RsSource *source, const RsFile *file)
 	if (source->importer_data)
 		source->free_importer_data(source->importer_data);
 	g_array_set_size(source->types, 0);
-	kept->journal = text->journal = rs_journal_new(source->path);
+	kept->spool = text->spool = rs_event_spool_new(source->path);
 	rs_schema_init(&kept->schema);
 	source->importer_data = kept;
 	source->free_importer_data = free_kept;
@@ -179,23 +179,23 @@ static bool read_lines(Import *import, RsHealth *health, const RsCancel *cancel,
 			continue;
 		if (rs_cancel_triggered(cancel))
 			return rs_fail_cancelled(error);
-		if (!rs_journal_is_whole(text->journal, error))
+		if (!rs_event_spool_is_whole(text->spool, error))
 			return false;
 	}
 	rs_text_end_stack(text);
 	rs_text_find_target(text);
 	rs_text_end_cpus(text);
 	rs_text_apply_stats(text, health);
-	rs_journal_close(text->journal);
+	rs_event_spool_close(text->spool);
 	if (text->error)
 		return rs_fail(error, RS_ERROR_INPUT, "%s: line %" PRIu64 ": %s",
 			       text->source->path, text->line_number, text->error->message);
-	if (!rs_journal_count(text->journal) && !text->has_header)
+	if (!rs_event_spool_count(text->spool) && !text->has_header)
 		return rs_fail(error, RS_ERROR_INPUT, "%s: the file is %s", text->source->path,
 			       import->is_page ? "a web page that holds no ftrace text" :
 						 "text, but none of its lines is one of ftrace, "
 						 "trace-cmd report or perf script");
-	return rs_journal_is_whole(text->journal, error);
+	return rs_event_spool_is_whole(text->spool, error);
 }
 
 /* Calls need a task, so those of a CPU that never shows one get a tid that no machine reaches. */
@@ -210,7 +210,7 @@ static void name_unknown_runners(const Text *text, RsHealth *health)
 		if (!cpu->lacks_runner)
 			continue;
 		count++;
-		rs_journal_name_runner(text->journal, cpu->number, tid);
+		rs_event_spool_name_runner(text->spool, cpu->number, tid);
 		g_hash_table_insert(text->source->saved_names, GINT_TO_POINTER(tid),
 				    g_strdup("unknown"));
 	}
@@ -301,20 +301,20 @@ static bool add_streams(RsCapture *capture, const Text *text, GError **error)
 	for (unsigned int i = 0; i < text->instances->len; i++) {
 		RsBuffer *buffer = rs_capture_add_buffer(capture, text->source,
 							 text->instances->pdata[i], clock);
-		RsJournalStream stream = { .stream = { .class = &rs_journal_stream_class,
-						       .buffer = buffer },
-					   .journal = kept->journal,
-					   .schema = &kept->schema,
-					   .buffer_number = i,
-					   .has_arrivals = text->target.has_arrivals,
-					   .first_sample_type = text->types->len,
-					   .overwritten = i ? 0 : (int64_t)text->overwritten };
+		RsEventSpoolStream stream = { .stream = { .class = &rs_event_spool_stream_class,
+							  .buffer = buffer },
+					      .spool = kept->spool,
+					      .schema = &kept->schema,
+					      .buffer_number = i,
+					      .has_arrivals = text->target.has_arrivals,
+					      .first_sample_type = text->types->len,
+					      .overwritten = i ? 0 : (int64_t)text->overwritten };
 
 		buffer->clock_is_time = g_str_equal(clock, "none") ? text->has_durations :
 								     !g_str_equal(clock, "counter");
 		buffer->has_ragged_start = text->dialect == TEXT_PERF;
 		buffer->follows_tasks = text->follows_tasks;
-		stream.stream.stored_size = rs_journal_size(kept->journal);
+		stream.stream.stored_size = rs_event_spool_size(kept->spool);
 		if (!rs_capture_add_shared_stream(capture, g_memdup2(&stream, sizeof(stream)),
 						  error)) {
 			g_prefix_error(error, "%s: ", text->source->path);

@@ -41,7 +41,7 @@ static GPtrArray *list_files(const RsCapture *capture, const char *output)
 {
 	g_autofree char *directory = g_path_get_dirname(output);
 	g_autofree char *stem = g_path_get_basename(output);
-	g_autoptr(GPtrArray) names = rs_place_list(capture, directory);
+	g_autoptr(GPtrArray) names = rs_vfs_list(capture, directory);
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 
 	for (unsigned int i = 0; i < names->len; i++) {
@@ -56,12 +56,12 @@ static GPtrArray *list_files(const RsCapture *capture, const char *output)
 /* Whether trace-cmd got to the end of writing it. */
 static bool is_finished(const RsCapture *capture, const char *path)
 {
-	g_autoptr(RsFile) file = rs_place_open(capture, path, NULL);
+	g_autoptr(RsFile) file = rs_vfs_open(capture, path, NULL);
 	g_autoptr(RsCapture) trial = rs_capture_new();
 
 	if (!file || !file->size)
 		return false;
-	if (rs_recognise_file(file) != RS_INPUT_TRACEDAT)
+	if (rs_detect_file(file) != RS_INPUT_TRACEDAT)
 		return true;
 	if (!rs_tracedat_import(trial, file, NULL, NULL) || !trial->streams->len)
 		return false;
@@ -81,8 +81,8 @@ GPtrArray *rs_leftovers_find(const RsCapture *capture, const char *output)
 	g_autoptr(GPtrArray) paths = NULL;
 
 	/* Listing the directory of every input would make `batch` quadratic. */
-	if (rs_place_is_stored(capture) ||
-	    (rs_place_has(capture, output) && !rs_place_has(capture, first)))
+	if (rs_vfs_is_stored(capture) ||
+	    (rs_vfs_has(capture, output) && !rs_vfs_has(capture, first)))
 		return NULL;
 	paths = list_files(capture, output);
 	return paths->len && !is_finished(capture, output) ? g_steal_pointer(&paths) : NULL;

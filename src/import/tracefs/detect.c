@@ -41,15 +41,15 @@ bool rs_raw_looks_like_pages(const RsFile *file)
 
 bool rs_raw_is_schedviz(const RsCapture *capture, const char *path)
 {
-	return rs_place_has_in(capture, path, "traces") &&
-	       rs_place_has_in(capture, path, "formats/header_page");
+	return rs_vfs_has_in(capture, path, "traces") &&
+	       rs_vfs_has_in(capture, path, "formats/header_page");
 }
 
 static bool has_directory(const RsCapture *capture, const char *path, const char *name)
 {
 	g_autofree char *inner = g_build_filename(path, name, NULL);
 
-	return rs_place_has_directory(capture, inner);
+	return rs_vfs_has_directory(capture, inner);
 }
 
 /* Release 0.1.0 left only the name as a sign. */
@@ -57,7 +57,7 @@ bool rs_raw_is_unfinished(const RsCapture *capture, const char *path)
 {
 	g_autofree char *name = g_path_get_basename(path);
 
-	return rs_place_has_in(capture, path, RS_UNFINISHED_FILE) ||
+	return rs_vfs_has_in(capture, path, RS_UNFINISHED_FILE) ||
 	       (g_pattern_match_simple("*.partial-??????", name) &&
 		has_directory(capture, path, "events"));
 }
@@ -73,11 +73,11 @@ bool rs_raw_is_directory(const RsCapture *capture, const char *path)
 static bool instance_has_pages(const RsCapture *capture, const char *directory)
 {
 	g_autofree char *per_cpu = g_build_filename(directory, "per_cpu", NULL);
-	g_autoptr(GPtrArray) names = rs_place_list(capture, per_cpu);
+	g_autoptr(GPtrArray) names = rs_vfs_list(capture, per_cpu);
 
 	for (unsigned int i = 0; i < names->len; i++) {
 		g_autofree char *name = g_build_filename(names->pdata[i], "trace_pipe_raw", NULL);
-		g_autoptr(RsFile) file = rs_place_open_in(capture, per_cpu, name);
+		g_autoptr(RsFile) file = rs_vfs_open_in(capture, per_cpu, name);
 
 		if (file && file->size)
 			return true;
@@ -88,7 +88,7 @@ static bool instance_has_pages(const RsCapture *capture, const char *directory)
 bool rs_raw_has_pages(const RsCapture *capture, const char *path)
 {
 	g_autofree char *instances = g_build_filename(path, "instances", NULL);
-	g_autoptr(GPtrArray) names = rs_place_list(capture, instances);
+	g_autoptr(GPtrArray) names = rs_vfs_list(capture, instances);
 
 	for (unsigned int i = 0; i < names->len; i++) {
 		g_autofree char *directory = g_build_filename(instances, names->pdata[i], NULL);

@@ -36,14 +36,14 @@ typedef struct {
 
 static bool exists(const Raw *raw, const char *directory, const char *name)
 {
-	return rs_place_has_in(raw->ftrace->capture, directory, name);
+	return rs_vfs_has_in(raw->ftrace->capture, directory, name);
 }
 
 static RsFile *open_if_present(Raw *raw, const char *directory, const char *name)
 {
 	g_autofree char *path = g_build_filename(directory, name, NULL);
 	g_autoptr(GError) error = NULL;
-	RsFile *file = rs_place_open(raw->ftrace->capture, path, &error);
+	RsFile *file = rs_vfs_open(raw->ftrace->capture, path, &error);
 
 	if (!file && exists(raw, directory, name))
 		rs_health_add(raw->ftrace->capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU,
@@ -65,7 +65,7 @@ static char *read_text(Raw *raw, const char *directory, const char *name, size_t
 static void read_system(Raw *raw, const char *events, const char *system)
 {
 	g_autofree char *path = g_build_filename(events, system, NULL);
-	g_autoptr(GPtrArray) names = rs_place_list(raw->ftrace->capture, path);
+	g_autoptr(GPtrArray) names = rs_vfs_list(raw->ftrace->capture, path);
 
 	for (unsigned int i = 0; i < names->len; i++) {
 		g_autofree char *format = g_build_filename(names->pdata[i], "format", NULL);
@@ -89,7 +89,7 @@ static bool read_directory_formats(Raw *raw, const char *directory, GError **err
 {
 	g_autofree char *events = find_events(raw, directory);
 	g_autofree char *header_page = read_text(raw, events, "header_page", RS_MAX_FORMAT_SIZE);
-	g_autoptr(GPtrArray) systems = rs_place_list(raw->ftrace->capture, events);
+	g_autoptr(GPtrArray) systems = rs_vfs_list(raw->ftrace->capture, events);
 
 	if (!rs_ftrace_read_header_page(&raw->ftrace->layout, header_page))
 		return rs_fail(
@@ -107,7 +107,7 @@ static bool read_directory_formats(Raw *raw, const char *directory, GError **err
 static bool read_formats(Raw *raw, const char *path, GError **error)
 {
 	RsCapture *capture = raw->ftrace->capture;
-	const RsFile *file = rs_capture_keep_file(capture, rs_place_open(capture, path, NULL));
+	const RsFile *file = rs_capture_keep_file(capture, rs_vfs_open(capture, path, NULL));
 
 	return file ? rs_tracedat_read_formats(raw->ftrace, file, raw->clock, error) :
 		      read_directory_formats(raw, path, error);
@@ -188,7 +188,7 @@ static bool read_instance(Raw *raw, const char *name, const char *directory, GEr
 {
 	g_autofree char *per_cpu =
 		g_build_filename(directory, raw->is_schedviz ? "traces" : "per_cpu", NULL);
-	g_autoptr(GPtrArray) entries = rs_place_list(raw->ftrace->capture, per_cpu);
+	g_autoptr(GPtrArray) entries = rs_vfs_list(raw->ftrace->capture, per_cpu);
 	RawBuffer *buffer = add_buffer(raw, name, directory);
 
 	for (unsigned int i = 0; i < entries->len; i++) {
@@ -203,11 +203,11 @@ static bool read_instance(Raw *raw, const char *name, const char *directory, GEr
 		g_autofree char *stats = NULL;
 		RawCpu cpu = { 0 };
 
-		if (!number || !rs_place_has(raw->ftrace->capture, path) ||
+		if (!number || !rs_vfs_has(raw->ftrace->capture, path) ||
 		    !g_ascii_string_to_unsigned(number, 10, 0, UINT32_MAX, &cpu.cpu, NULL))
 			continue;
 		cpu.file = rs_capture_keep_file(raw->ftrace->capture,
-						rs_place_open(raw->ftrace->capture, path, error));
+						rs_vfs_open(raw->ftrace->capture, path, error));
 		if (!cpu.file)
 			return false;
 		stats = read_text(raw, directory, stats_name, RS_MAX_FORMAT_SIZE);
@@ -298,13 +298,13 @@ bool rs_raw_import_directory(RsCapture *capture, const char *path, const char *f
 			     GError **error)
 {
 	g_autofree char *instances = g_build_filename(path, "instances", NULL);
-	g_autoptr(GPtrArray) names = rs_place_list(capture, instances);
+	g_autoptr(GPtrArray) names = rs_vfs_list(capture, instances);
 	g_autoptr(GArray) buffers = new_buffers();
 	Raw raw = { rs_ftrace_new(capture, path, "raw"), path, buffers,
 		    rs_raw_is_schedviz(capture, path), "" };
 	size_t n_cpus = 0;
 
-	if (rs_place_is_disk(capture, path) && rs_raw_is_live(path))
+	if (rs_vfs_is_disk(capture, path) && rs_raw_is_live(path))
 		return rs_fail(
 			error, RS_ERROR_INPUT,
 			"%s: reading a live tracefs would consume its events; save them with "
@@ -411,7 +411,7 @@ static bool read_formats_beside(Raw *raw, const char *output, GError **error)
 {
 	RsCapture *capture = raw->ftrace->capture;
 
-	if (!rs_place_has(capture, output) || !read_formats(raw, output, NULL))
+	if (!rs_vfs_has(capture, output) || !read_formats(raw, output, NULL))
 		return rs_fail(
 			error, RS_ERROR_INPUT,
 			"%s: trace-cmd did not finish it, and its .cpuN files lack the event "

@@ -13,7 +13,7 @@ RsFile *rs_uftrace_open(const Uftrace *uftrace, const char *name)
 
 	if (!g_hash_table_contains(uftrace->names, name))
 		return NULL;
-	file = rs_place_open(capture, path, &error);
+	file = rs_vfs_open(capture, path, &error);
 	if (!file)
 		rs_health_add(capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU, RS_NO_COUNT, "%s",
 			      error->message);

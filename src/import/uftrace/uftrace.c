@@ -48,7 +48,7 @@ static const struct {
 
 bool rs_uftrace_is_directory(const RsCapture *capture, const char *path)
 {
-	g_autoptr(RsFile) info = rs_place_open_in(capture, path, "info");
+	g_autoptr(RsFile) info = rs_vfs_open_in(capture, path, "info");
 	char start[sizeof(MAGIC)] = { 0 };
 
 	return info && rs_file_read(info, 0, start, strlen(MAGIC)) && g_str_equal(start, MAGIC);
@@ -90,7 +90,7 @@ static void free_uftrace(void *data)
 
 static Uftrace *new_uftrace(RsCapture *capture, const char *path)
 {
-	g_autoptr(GPtrArray) names = rs_place_list(capture, path);
+	g_autoptr(GPtrArray) names = rs_vfs_list(capture, path);
 	Uftrace *uftrace = g_new(Uftrace, 1);
 	RsSource *source;
 

@@ -12,7 +12,7 @@
 typedef struct {
 	RsWindow time;
 	RsTaskId task;
-	RsZone zone;
+	RsDetailLevel zone;
 } Part;
 
 static void make_parts(GRand *random, Part *parts)
@@ -30,7 +30,8 @@ static void make_parts(GRand *random, Part *parts)
 	}
 }
 
-static void expect_strip_holds(const RsSheet *sheet, const RsStrip *strip, const Part *parts)
+static void expect_strip_holds(const RsDownsampler *downsampler, const RsTrack *strip,
+			       const Part *parts)
 {
 	const Part *next = parts;
 
@@ -46,7 +47,7 @@ static void expect_strip_holds(const RsSheet *sheet, const RsStrip *strip, const
 
 			filled += length;
 			labelled += next->task == segment->label.task ? length : 0;
-			expect(segment->count == 1 || length < sheet->steps[0]);
+			expect(segment->count == 1 || length < downsampler->steps[0]);
 			expect(segment->count == 1 || next->zone != RARE_ZONE);
 		}
 		expect_int(segment->filled, filled);
@@ -60,26 +61,26 @@ static void check_seed(guint32 seed, bool backwards)
 	static const uint8_t claims[RS_ZONES] = { 1, 16 };
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 	Part *parts = g_new(Part, (size_t)STRIPS * PER_STRIP);
-	RsSheet sheet = { .budget = BUDGET, .claims = claims };
-	RsStrip *strips[STRIPS];
+	RsDownsampler downsampler = { .budget = BUDGET, .claims = claims };
+	RsTrack *strips[STRIPS];
 
 	set_case("seed %u", seed);
 	for (size_t i = 0; i < STRIPS; i++) {
-		strips[i] = rs_sheet_add_strip(&sheet, false);
+		strips[i] = rs_downsampler_add_strip(&downsampler, false);
 		make_parts(random, parts + i * PER_STRIP);
 	}
 	for (size_t i = 0; i < (size_t)STRIPS * PER_STRIP; i++) {
 		size_t place = backwards ? PER_STRIP - 1 - i / STRIPS : i / STRIPS;
 		const Part *part = &parts[i % STRIPS * PER_STRIP + place];
 
-		rs_sheet_add(&sheet, strips[i % STRIPS], part->zone, part->time,
-			     (RsSegmentLabel){ .task = part->task });
+		rs_downsampler_add(&downsampler, strips[i % STRIPS], part->zone, part->time,
+				   (RsSegmentLabel){ .task = part->task });
 	}
-	rs_sheet_finish(&sheet);
+	rs_downsampler_finish(&downsampler);
 	expect(strips[0]->count + strips[1]->count + strips[2]->count <= BUDGET);
 	for (size_t i = 0; i < STRIPS; i++)
-		expect_strip_holds(&sheet, strips[i], parts + i * PER_STRIP);
-	rs_sheet_clear(&sheet);
+		expect_strip_holds(&downsampler, strips[i], parts + i * PER_STRIP);
+	rs_downsampler_clear(&downsampler);
 	g_free(parts);
 }
 
@@ -91,12 +92,12 @@ static void merged_segments_account_for_their_parts(void)
 
 static void merged_values_keep_their_range_and_the_last(void)
 {
-	RsSheet sheet = { .budget = 16 };
-	RsStrip *strip = rs_sheet_add_strip(&sheet, true);
+	RsDownsampler downsampler = { .budget = 16 };
+	RsTrack *strip = rs_downsampler_add_strip(&downsampler, true);
 	int64_t first = 0;
 
 	for (int64_t i = 0; i < 1000; i++)
-		rs_sheet_add_value(&sheet, strip, 0, i * 500, (double)(i % 2 ? -i : i));
+		rs_downsampler_add_value(&downsampler, strip, 0, i * 500, (double)(i % 2 ? -i : i));
 	expect(strip->count <= 16);
 	for (uint32_t i = 0; i < strip->count; i++) {
 		int64_t last = first + strip->items[i].count - 1;
@@ -107,18 +108,18 @@ static void merged_values_keep_their_range_and_the_last(void)
 		first = last + 1;
 	}
 	expect_int(first, 1000);
-	rs_sheet_clear(&sheet);
+	rs_downsampler_clear(&downsampler);
 }
 
 static void more_strips_than_the_budget_all_stay(void)
 {
-	RsSheet sheet = { .budget = 16 };
+	RsDownsampler downsampler = { .budget = 16 };
 
 	for (int64_t i = 0; i < 100; i++)
-		rs_sheet_add(&sheet, rs_sheet_add_strip(&sheet, false), 0, (RsWindow){ i, i + 1 },
-			     (RsSegmentLabel){ 0 });
-	expect_int(sheet.count, 100);
-	rs_sheet_clear(&sheet);
+		rs_downsampler_add(&downsampler, rs_downsampler_add_strip(&downsampler, false), 0,
+				   (RsWindow){ i, i + 1 }, (RsSegmentLabel){ 0 });
+	expect_int(downsampler.count, 100);
+	rs_downsampler_clear(&downsampler);
 }
 
 int main(int argc, char **argv)

@@ -119,10 +119,10 @@ static void unsigned_column_sorts_as_unsigned(void)
 	static const RsTable pairs = { .name = "pair", RS_COLUMNS(pair), .limit = RS_LIMIT_ALL };
 	static const RsReading reading;
 	g_autoptr(Result) result = result_new();
-	g_autoptr(RsView) view =
-		rs_view_new(&(RsViewOptions){ .sort = "address", .order = RS_SORT_DOWN, .top = 1 },
-			    &reading, &result->sink);
-	RsSink *sink = rs_view_sink(view);
+	g_autoptr(RsSortLimit) view = rs_sort_limit_new(
+		&(RsViewOptions){ .sort = "address", .order = RS_SORT_DOWN, .top = 1 }, &reading,
+		&result->sink);
+	RsSink *sink = rs_sort_limit_sink(view);
 
 	sink->begin(sink, &pairs);
 	RS_ROW(sink, rs_number(1), rs_number(0x1000));

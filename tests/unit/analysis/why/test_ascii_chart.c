@@ -12,11 +12,11 @@ static void every_other_task_can_have_a_letter(void)
 	g_autoptr(GArray) causes = g_array_new(FALSE, FALSE, sizeof(RsCause));
 	g_autoptr(GArray) none = g_array_new(FALSE, FALSE, 1);
 	RsExplanation delay = { .victim = VICTIM, .causes = causes, .chain = none, .cpus = none };
-	RsTimeline timeline;
+	RsAsciiChart timeline;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(tasks); i++)
 		g_array_append_vals(causes, &(RsCause){ .key.task = tasks[i] }, 1);
-	rs_timeline_plan(&timeline, &delay, RS_NO_CPU);
+	rs_ascii_chart_plan(&timeline, &delay, RS_NO_CPU);
 	expect_int(timeline.n_lettered, 3);
 	for (unsigned int i = 0; i < 3; i++)
 		expect_int(timeline.lettered[i], 65535 + i);

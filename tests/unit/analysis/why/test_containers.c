@@ -30,21 +30,21 @@ static void a_heap_gives_the_least_first(void)
 static void openings_survive_each_others_removal(void)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(2);
-	RsOpenings openings = { 0 };
+	RsOpenIntervals openings = { 0 };
 	int64_t kept[600] = { 0 };
 
 	for (int64_t step = 1; step < 50000; step++) {
 		uint64_t id = g_rand_int_range(random, 0, G_N_ELEMENTS(kept));
-		RsOpening *found = rs_openings_find(&openings, id);
+		RsOpenInterval *found = rs_open_intervals_find(&openings, id);
 
 		expect_int(found ? found->start : 0, kept[id]);
 		if (found)
-			rs_openings_remove(&openings, found);
+			rs_open_intervals_remove(&openings, found);
 		else
-			rs_openings_add(&openings, id)->start = step;
+			rs_open_intervals_add(&openings, id)->start = step;
 		kept[id] = found ? 0 : step;
 	}
-	rs_openings_clear(&openings);
+	rs_open_intervals_clear(&openings);
 }
 
 static void windows_stay_few_and_lose_none(void)
