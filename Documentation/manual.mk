@@ -7,8 +7,10 @@ bashcompletiondir ?= $(datadir)/bash-completion/completions
 zshcompletiondir ?= $(datadir)/zsh/site-functions
 
 # Every name that a document's page can have, so that uninstalling needs no converter.
-MAN_NAMES := $(addprefix ringside-,$(basename $(notdir $(wildcard Documentation/*.md))))
-MAN_FILES := man1/ringside.1 man3/libringside.3 \
+DOCUMENTS := $(wildcard Documentation/*.md)
+MAN_NAMES = $(addprefix ringside-,$(basename $(notdir $(DOCUMENTS))) \
+	$(shell sed -n 's/^<!-- man: \(.*\) -->$$/\1/p' /dev/null $(DOCUMENTS)))
+MAN_FILES = man1/ringside.1 man3/libringside.3 \
 	$(foreach section,1 5 7,$(MAN_NAMES:%=man$(section)/%.$(section)))
 
 .PHONY: man install-man uninstall-man install-completion uninstall-completion

@@ -4,6 +4,8 @@
 
 lowdown does the conversion. This puts each page's Markdown together, in a man page's sections, and
 turns links into the names of pages, and tables, which are too wide for a terminal, into lists.
+
+A document is one man page. A `##` section with `<!-- man: NAME -->` under its heading is another.
 """
 import argparse
 import os
@@ -19,26 +21,42 @@ DOCUMENTS = ROOT / "Documentation"
 # Any other document is ringside-NAME, in section 1 if that is a command and else in section 7.
 PAGES = {"commands": ("ringside", 1), "library": ("libringside", 3),
          **{name: (f"ringside-{name}", 5) for name in ("budget", "store", "syscap", "tables")}}
-ABOUT_THE_SOURCE = ("code", "importers", "install", "speed")
+ABOUT_THE_SOURCE = ("hacking", "install", "speed")
 
 FENCE = re.compile(r"(^```.*?^```\n)", re.M | re.S)
 LINK = re.compile(r"\[([^\]]+)\]\(([^)#]*)#?([^)]*)\)")
 TABLE = re.compile(r"(?:^\|.*\n)+", re.M)
+OWN_PAGE = re.compile(r"^## (.*)\n<!-- man: (\w+) -->\n((?:(?!## ).*\n)*)", re.M)
 OPTION = re.compile(r"--[a-z][a-z-]*")
 UP_A_LINE = r"\.if n \\\n\.sp -1v?\n\.if t \\\n\.sp -0.25v\n"
 
 
 @dataclass
 class Document:
+    """What goes on one man page."""
+    path: Path
     title: str
-    opening: str
-    sections: dict[str, str]
+    text: str
 
-    @staticmethod
-    def read(name: str) -> "Document":
-        heading, _, text = (DOCUMENTS / f"{name}.md").read_text("utf-8").partition("\n")
-        opening, *parts = re.split(r"^## (.*)\n", text, flags=re.M)
-        return Document(heading.removeprefix("# "), opening, dict(zip(parts[::2], parts[1::2])))
+    def parts(self) -> tuple[str, dict[str, str]]:
+        opening, *parts = re.split(r"^## (.*)\n", self.text, flags=re.M)
+        return opening, dict(zip(parts[::2], parts[1::2]))
+
+    def has_anchor(self, anchor: str) -> bool:
+        headings = [self.title, *re.findall(r"^#+ (.*)", self.text, re.M)]
+        return anchor in (re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings)
+
+
+def read_documents() -> dict[str, Document]:
+    documents = {}
+    for path in sorted(DOCUMENTS.glob("*.md")):
+        if path.stem in ABOUT_THE_SOURCE:
+            continue
+        heading, _, text = path.read_text("utf-8").partition("\n")
+        documents[path.stem] = Document(path, heading.removeprefix("# "), OWN_PAGE.sub("", text))
+        for title, name, body in OWN_PAGE.findall(text):
+            documents[name] = Document(path, title, re.sub(r"^#(?=##+ )", "", body, flags=re.M))
+    return documents
 
 
 def cells(row: str) -> list[str]:
@@ -85,8 +103,7 @@ class Manual:
         self.version = self.ask("--version").strip()
         listing = self.ask("--help").split("Commands:\n")[1].split("\n\n")[0]
         self.commands = dict(re.findall(r"^  (\w+) +(.*)", listing, re.M))
-        self.names = sorted({path.stem for path in DOCUMENTS.glob("*.md")} - {*ABOUT_THE_SOURCE}
-                            | {*self.commands})
+        self.documents = read_documents()
 
     def ask(self, *words: str) -> str:
         # The operand keeps `snapshot` from the live tracefs, whatever becomes of the options.
@@ -100,65 +117,67 @@ class Manual:
         return "**{}**({})".format(*self.page_of(name))
 
     def unlinked(self, link: re.Match[str], here: str, mentioned: set[str]) -> str:
-        words, target, _ = link.groups()
-        name = target.removesuffix(".md")
-        if not target or name == here:
+        words, target, anchor = link.groups()
+        path = DOCUMENTS / target if target else self.documents[here].path
+        name = next((name for name, document in self.documents.items()
+                     if document.path == path and (not anchor or document.has_anchor(anchor))), "")
+        if name == here:
             return "This page" if words == target else words
         if "://" in target:
             return f"{words} (`{target}`)"
-        if name in self.names:
+        if name:
             mentioned.add(name)
             is_bare = words in (target, f"`{name}`", f"`ringside {name}`")
             return self.reference(name) if is_bare else f"{words} (see {self.reference(name)})"
-        path = os.path.relpath(DOCUMENTS / target, ROOT)
-        is_bare = words.rstrip("/") in path and ("/" in words or "." in words)
-        return f"`{path}` in the source" if is_bare else f"{words} (`{path}` in the source)"
+        file = os.path.relpath(path, ROOT)
+        is_bare = words.rstrip("/") in file and ("/" in words or "." in words)
+        return f"`{file}` in the source" if is_bare else f"{words} (`{file}` in the source)"
 
-    def options(self, name: str, help_text: str, document: Document) -> str:
+    def options(self, name: str, help_text: str, sections: dict[str, str]) -> str:
         """Those that the document has no row for get their line of the help."""
-        text = "".join([document.opening, *document.sections.values()])
+        text = self.documents[name].text
         described = OPTION.findall(" ".join(re.findall(r"^\| `-.*? \| ", text, re.M)))
         rows = [f"`{usage.replace('=', ' ', 1)}`\n: {words}\n\n".replace("*", "\\*")
                 for usage, words in re.findall(r"^  ((?:-., )?--\S+) +(.*)", help_text, re.M)
                 if OPTION.findall(usage)[0] not in described]
-        own = document.sections.pop("Options", "")
+        own = sections.pop("Options", "")
         rows.sort(key=lambda row: "--help`" in row)
         if not rows:
             return own
         if name == "commands":
-            document.sections["Other options"] += "\n" + "".join(rows)
+            sections["Other options"] += "\n" + "".join(rows)
             return own
         return (f"{own}\n{'It also takes' if described else 'It takes'} these. "
                 "[commands.md](commands.md) has more on those that all commands share.\n\n"
                 + "".join(rows).replace("The kinds below", "The [kinds](latency.md)")
                 .replace("text, json, csv, html; see COMMAND --help", "One of the formats below"))
 
-    def command_sections(self, name: str, document: Document) -> dict[str, str]:
+    def command_sections(self, name: str, opening: str, own: dict[str, str]) -> dict[str, str]:
         help_text = self.ask(*[name][:name in self.commands], "--help")
         paragraphs = dict(re.findall(r"^(\w+):\s(.*?)\n\n", help_text + "\n", re.M | re.S))
         usage = re.sub(r"\[OPTION.*?\]", "[OPTION...]", paragraphs["Usage"].strip())
         examples = re.sub(r"^  ", "", paragraphs["Examples"], flags=re.M)
-        options = self.options(name, help_text, document)
+        options = self.options(name, help_text, own)
         sections = {"Synopsis": f"`{usage}`\n",
                     # The document starts with examples of its own.
-                    "Description": FENCE.sub("", document.opening, count=1),
-                    "Options": options, **document.sections}
+                    "Description": FENCE.sub("", opening, count=1),
+                    "Options": options, **own}
         lists = [f"{what}\n: " + re.sub(r"\w+", r"`\g<0>`", " ".join(paragraphs[what].split()))
                  for what in ("Formats", "Tables") if what in paragraphs]
-        columns = Document.read("tables").sections.get(name, "")
+        columns = self.documents["tables"].parts()[1].get(name, "")
         sections["Formats and tables"] = "\n\n".join([*lists, columns])
         sections["Examples"] = f"```\n{examples}\n```\n"
         return sections
 
     def markdown(self, name: str) -> str:
-        document = Document.read(name)
-        summary = self.commands.get(name, document.title)
+        opening, own = self.documents[name].parts()
+        summary = self.commands.get(name, self.documents[name].title)
         if name == "commands":
             summary = "Analyse Linux kernel traces"
         if name == "commands" or name in self.commands:
-            sections = self.command_sections(name, document)
+            sections = self.command_sections(name, opening, own)
         else:
-            sections = {"Description": document.opening, **document.sections}
+            sections = {"Description": opening, **own}
         if name == "library":
             sections = {"Synopsis": f"```\n#include <ringside/ringside.h>\n\n{prototypes()}\n```\n",
                         **sections}
@@ -166,7 +185,7 @@ class Manual:
                          summary)
         sections = {"Name": f"{self.page_of(name)[0]} - {summary}\n", **sections}
 
-        mentioned = {*self.names} if name == "commands" else {"commands"}
+        mentioned = {*self.documents} if name == "commands" else {"commands"}
         pieces = FENCE.split("".join(f"\n# {heading.upper()}\n\n{text}\n"
                                      for heading, text in sections.items() if text.strip()))
         for i in range(0, len(pieces), 2):
@@ -190,7 +209,7 @@ class Manual:
         converted = re.sub(UP_A_LINE, "", converted)
         converted = re.sub(r"^(\.S[HS]\n.*\n)\.LP\n", r"\1", converted, flags=re.M)
         page, section = self.page_of(name)
-        changed = (DOCUMENTS / f"{name}.md").stat().st_mtime
+        changed = self.documents[name].path.stat().st_mtime
         seconds = int(os.environ.get("SOURCE_DATE_EPOCH", changed))
         date = time.strftime("%Y-%m-%d", time.gmtime(seconds))
         title = f'.TH {page.upper()} {section} {date} "{self.version}" "Ringside Manual"'
@@ -204,7 +223,7 @@ def main() -> None:
     parser.add_argument("output", type=Path, metavar="OUTPUT")
     arguments = parser.parse_args()
     manual = Manual(arguments.program.resolve())
-    for name in manual.names:
+    for name in manual.documents:
         page, section = manual.page_of(name)
         path = arguments.output / f"man{section}" / f"{page}.{section}"
         path.parent.mkdir(parents=True, exist_ok=True)

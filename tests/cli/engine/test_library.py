@@ -311,8 +311,7 @@ class Installed(TestCase):
                           if name.startswith("rs_")}, wanted)
 
     def test_the_manuals_name_every_function(self):
-        text = "".join((ROOT / "Documentation" / name).read_text()
-                       for name in ("library.md", "plugins.md"))
+        text = (ROOT / "Documentation/library.md").read_text()
         self.assertEqual(self.declared() - set(re.findall(r"\w+", text)), set())
 
     def test_each_header_stands_alone(self):

@@ -176,7 +176,7 @@ class Links(TestCase):
         files = (ROOT / "src").rglob("*.[ch]")
         code = " ".join(path.read_text("utf-8") + path.name for path in files)
         named = re.findall(r"`(?:\w+/)?((?i:rs)\w+|\w+_\w+|\w+\.[ch])`",
-                           prose_of(MANUAL / "importers.md"))
+                           prose_of(MANUAL / "hacking.md").split("## How to write an importer")[1])
         self.assertIn("RsStreamClass", named)
         self.assertEqual([name for name in named if name not in code], [])
 
@@ -221,9 +221,14 @@ class ManPages(TestCase):
                 self.assertRegex(terms, rf"{option}(?![a-z-])", command)
 
     def test_no_word_of_a_document_is_lost(self):
+        texts = {}
+        for path in MANUAL.glob("*.md"):
+            for section in re.split(r"^(?=## )", prose_of(path).partition("\n")[2], flags=re.M):
+                own = re.match(r"## .*\n<!-- man: (\w+) -->\n", section)
+                stem, text = (own[1], section[own.end():]) if own else (path.stem, section)
+                texts[stem] = texts.get(stem, "") + text
         for name, done in self.shown.items():
-            stem = {"ringside.1": "commands", "libringside.3": "library"}.get(name, name[9:-2])
-            text = prose_of(MANUAL / f"{stem}.md").partition("\n")[2]
+            text = texts[{"ringside.1": "commands", "libringside.3": "library"}.get(name, name[9:-2])]
             text = re.sub(r"\]\(.*?\)|\w+\.md|^\| Option \|.*", "", text, flags=re.M)
             text = re.sub(r"^\| [^|]*(?=\|.*\n\|---)", "", text, flags=re.M)
             self.assertEqual(set(re.findall(r"\w+", text.lower()))
