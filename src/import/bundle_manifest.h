@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The list of what a stored capture holds. Documentation/syscap.md describes the format. */
+/* The list of what a stored capture holds. Documentation/import.md describes the format. */
 #pragma once
 
 #include "model/capture.h"

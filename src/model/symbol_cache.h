@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * What the resolver found with the help of files outside the trace. `import` stores it, so that the
- * capture needs none of those files. Documentation/syscap.md describes its text.
+ * capture needs none of those files. Documentation/import.md describes its text.
  */
 #pragma once
 

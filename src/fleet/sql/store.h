@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A store: the tables of many traces in one SQLite file. Documentation/store.md has its schema. */
+/* A store: the tables of many traces in one SQLite file. Documentation/batch.md has its schema. */
 #pragma once
 
 #include "fleet/sql/sqlite.h"

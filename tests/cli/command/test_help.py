@@ -41,8 +41,8 @@ class Help(TestCase):
     def test_every_command_has_a_page_that_the_overview_links_to(self):
         overview = (ROOT / "Documentation/commands.md").read_text("utf-8")
         overview = overview.split("\n## Commands\n")[1].split("\n## ")[0]
-        self.assertSameItems(re.findall(r"^\| \[`(\w+)`\]\((?:\1\.md|[\w.]*#[\w-]+-\1)\)", overview, re.M),
-                             ALL_COMMANDS)
+        linked = re.findall(r"^\| \[`(\w+)`\]\((?:\1\.md|[\w.]*#[\w-]+-\1)\)", overview, re.M)
+        self.assertSameItems(linked, ALL_COMMANDS)
 
     def test_every_command_has_an_example(self):
         for command in ALL_COMMANDS:

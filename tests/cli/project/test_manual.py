@@ -228,7 +228,8 @@ class ManPages(TestCase):
                 stem, text = (own[1], section[own.end():]) if own else (path.stem, section)
                 texts[stem] = texts.get(stem, "") + text
         for name, done in self.shown.items():
-            text = texts[{"ringside.1": "commands", "libringside.3": "library"}.get(name, name[9:-2])]
+            stem = {"ringside.1": "commands", "libringside.3": "library"}.get(name, name[9:-2])
+            text = texts[stem]
             text = re.sub(r"\]\(.*?\)|\w+\.md|^\| Option \|.*", "", text, flags=re.M)
             text = re.sub(r"^\| [^|]*(?=\|.*\n\|---)", "", text, flags=re.M)
             self.assertEqual(set(re.findall(r"\w+", text.lower()))
