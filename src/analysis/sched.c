@@ -273,8 +273,7 @@ static void emit_tasks(const Sched *sched, RsSink *sink)
 {
 	const RsContext *context = sched->context;
 	const RsTasks *tasks = context->tasks;
-	/* People read idle time from the table of CPUs, unless they ask for those tasks. */
-	bool with_idle = !context->question->for_people || context->selection->tasks;
+	bool with_idle = !context->question->sched.omits_idle || context->selection->tasks;
 
 	for (RsTaskId id = with_idle ? 1 : rs_idle_task(context->capture->n_cpus);
 	     id < MIN(tasks->count, sched->capacity); id++) {
@@ -300,7 +299,7 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 	const RsQuestion *question = sched->context->question;
 	RsTable shaped = *table;
 
-	if (table == &cpus_table && question->is_overview && question->for_people &&
+	if (table == &cpus_table && question->sched.ranks_many_cpus &&
 	    sched->context->capture->n_cpus > CPUS_IN_REPORT) {
 		shaped.title = "Busiest CPUs";
 		shaped.ranked_by = "busy_ns";

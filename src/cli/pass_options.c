@@ -13,13 +13,13 @@ static bool parse_min(RsQuestion *question, const char *text, GError **error)
 	char *end;
 	double percent = g_ascii_strtod(text, &end);
 
-	question->has_min = true;
+	question->callgraph.has_min = true;
 	if (end != text && percent >= 0 && percent <= 100 &&
 	    (g_str_equal(end, "%") || (!*end && percent == 0))) {
-		question->min_share = percent / 100;
+		question->callgraph.min_share = percent / 100;
 		return true;
 	}
-	return rs_parse_duration(text, 0, &question->min_ns) ||
+	return rs_parse_duration(text, 0, &question->callgraph.min_ns) ||
 	       rs_fail(error, RS_ERROR_USAGE,
 		       "--min takes a share such as 1%% or a time such as 500us, not '%s'", text);
 }
@@ -39,27 +39,27 @@ static bool ask_about_calls(RsQuestion *question, const Arguments *arguments, GE
 	if (!!arguments->callers + !!arguments->callees + !!arguments->invert > 1)
 		return rs_fail(error, RS_ERROR_USAGE,
 			       "give only one of --callers, --callees and --invert");
-	question->source =
+	question->callgraph.source =
 		arguments->source ? RS_STACKS_FROM_CALLS + source : RS_STACKS_FIRST_PRESENT;
 	if (arguments->command->is_overview)
-		question->source = RS_STACKS_OF_TIME;
+		question->callgraph.source = RS_STACKS_OF_TIME;
 	else if (!arguments->source && arguments->unfreed)
-		question->source = RS_STACKS_FROM_ALLOCATIONS;
+		question->callgraph.source = RS_STACKS_FROM_ALLOCATIONS;
 	else if (!arguments->source && arguments->event)
-		question->source = RS_STACKS_FROM_SAMPLES;
-	if ((arguments->unfreed && question->source != RS_STACKS_FROM_ALLOCATIONS) ||
-	    (arguments->event && question->source != RS_STACKS_FROM_SAMPLES))
+		question->callgraph.source = RS_STACKS_FROM_SAMPLES;
+	if ((arguments->unfreed && question->callgraph.source != RS_STACKS_FROM_ALLOCATIONS) ||
+	    (arguments->event && question->callgraph.source != RS_STACKS_FROM_SAMPLES))
 		return rs_fail(
 			error, RS_ERROR_USAGE,
 			"--event is for --source samples, and --unfreed for --source allocations");
-	question->event = arguments->event;
-	question->weigh_samples = weight == 1;
-	question->unfreed = arguments->unfreed;
-	question->inverted = arguments->invert;
-	question->by_module = arguments->by_module;
-	question->max_depth = (unsigned int)depth;
-	question->callers = arguments->callers;
-	question->callees = arguments->callees;
+	question->callgraph.event = arguments->event;
+	question->callgraph.weigh_samples = weight == 1;
+	question->callgraph.unfreed = arguments->unfreed;
+	question->callgraph.inverted = arguments->invert;
+	question->callgraph.by_module = arguments->by_module;
+	question->callgraph.max_depth = (unsigned int)depth;
+	question->callgraph.callers = arguments->callers;
+	question->callgraph.callees = arguments->callees;
 	return true;
 }
 
@@ -74,10 +74,10 @@ static bool check_arch(const char *arch, GError **error)
 
 static bool parse_at(RsQuestion *question, const char *text, bool relative, GError **error)
 {
-	question->has_at = true;
-	question->at_is_relative = relative || *text == '+';
-	return (rs_parse_duration(text + (*text == '+'), RS_NS_PER_SECOND, &question->at) &&
-		question->at < RS_MAX_TIME) ||
+	question->why.has_at = true;
+	question->why.at_is_relative = relative || *text == '+';
+	return (rs_parse_duration(text + (*text == '+'), RS_NS_PER_SECOND, &question->why.at) &&
+		question->why.at < RS_MAX_TIME) ||
 	       rs_fail(error, RS_ERROR_USAGE,
 		       "--at takes the trace's own seconds, or +1.5s from the start, not '%s'",
 		       text);
@@ -88,12 +88,12 @@ static bool ask_about_latencies(RsQuestion *question, const Arguments *arguments
 	g_auto(RsLatencyKinds) kinds = { 0 };
 	int from = 0;
 
-	question->keys = (const char *const *)arguments->keys;
-	question->pair = arguments->pair;
-	question->pair_by = arguments->by;
-	question->arch = arguments->arch;
-	question->has_over = arguments->over;
-	if (arguments->over && !rs_parse_duration(arguments->over, 0, &question->over))
+	question->latency.keys = (const char *const *)arguments->keys;
+	question->latency.pair = arguments->pair;
+	question->latency.pair_by = arguments->by;
+	question->latency.arch = arguments->arch;
+	question->latency.has_over = arguments->over;
+	if (arguments->over && !rs_parse_duration(arguments->over, 0, &question->latency.over))
 		return rs_fail(error, RS_ERROR_USAGE, "--over takes a time such as 500us, not '%s'",
 			       arguments->over);
 	if (!choose("--from", arguments->from, CHOICES("waking", "wakeup"), &from, error))
@@ -124,7 +124,7 @@ static bool split_event_names(Job *job, char **values, GError **error)
 				error, RS_ERROR_USAGE,
 				"--event takes names such as sched_switch or 'irq:*', not '%s'",
 				joined);
-	job->request.question.event_names = (const char *const *)job->event_names;
+	job->request.question.events.names = (const char *const *)job->event_names;
 	return true;
 }
 
@@ -135,8 +135,8 @@ static bool ask_about_events(Job *job, const Arguments *arguments, GError **erro
 
 	if (arguments->command->options != OPTIONS_EVENTS)
 		return true;
-	question->event_form = event_form(job);
-	question->most_events = arguments->sort ? 0 : job->request.view.top;
+	question->events.form = event_form(job);
+	question->events.most_rows = arguments->sort ? 0 : job->request.view.top;
 	if ((arguments->events || arguments->filters) &&
 	    !g_strv_contains(job->request.tables, "events"))
 		return rs_fail(error, RS_ERROR_USAGE,
@@ -148,9 +148,9 @@ static bool ask_about_events(Job *job, const Arguments *arguments, GError **erro
 	if (arguments->filters[1])
 		return rs_fail(error, RS_ERROR_USAGE,
 			       "give --filter once, with && or || inside it");
-	question->event_filter = arguments->filters[0];
+	question->events.filter = arguments->filters[0];
 	/* A syntax error is told before any input is opened. */
-	filter = rs_event_filter_new(question->event_filter, error);
+	filter = rs_event_filter_new(question->events.filter, error);
 	return filter;
 }
 
@@ -158,12 +158,12 @@ bool choose_question(Job *job, const Arguments *arguments, GError **error)
 {
 	RsQuestion *question = &job->request.question;
 
-	question->is_overview = arguments->command->is_overview;
-	question->input_options = job->input_options =
+	question->why.triages = arguments->command->is_overview;
+	question->info.input_options = job->input_options =
 		arguments_spell(arguments, CHOICES("instance", "offset", "formats", "kallsyms",
 						   "vmlinux", "symfs", "map-path", "debug-dir"));
 	if (arguments->kinds)
-		question->kinds = job->kinds = g_strjoinv(",", arguments->kinds);
+		question->latency.kinds = job->kinds = g_strjoinv(",", arguments->kinds);
 	return ask_about_latencies(question, arguments, error) &&
 	       ask_about_calls(question, arguments, error) &&
 	       ask_about_events(job, arguments, error);

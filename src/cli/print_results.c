@@ -70,7 +70,8 @@ static bool write_tables(Job *job, int fd, EmitFunc *emit, void *data, GError **
 	style.health = job->health;
 	style.kernel_in_top_half = job->kernel_in_top_half;
 	style.pointers = job->pointers;
-	style.tree_is_inverted = job->request.question.inverted || job->request.question.callers;
+	style.tree_is_inverted =
+		job->request.question.callgraph.inverted || job->request.question.callgraph.callers;
 	writer = rs_writer_new(job->format->id, &style, fd);
 	terminal_show_progress(&job->request, &progress, writer);
 	done = emit(job, &writer->sink, data, error);

@@ -34,6 +34,20 @@ static bool find_inputs(Job *job, const Arguments *arguments, GError **error)
 	return true;
 }
 
+/* A person needs no cell twice, and reads sentences more easily than rows. */
+static void shape_for_text(RsQuestion *question, bool is_overview)
+{
+	question->info.binaries_need_samples = true;
+	question->sched = (RsSchedOptions){ .omits_idle = true, .ranks_many_cpus = is_overview };
+	question->latency.table_per_kind = true;
+	question->latency.omits_redundant = true;
+	question->latency.worst_has_unfinished = true;
+	question->why.form = is_overview ? RS_WHY_BRIEF : RS_WHY_PROSE;
+	question->callgraph.omits_redundant = true;
+	question->callgraph.tree_share = 0.01;
+	question->callgraph.parts = is_overview ? RS_PARTS_ON_CPU_ONLY : RS_PARTS_AS_TABLE;
+}
+
 static bool choose_view(Job *job, const Arguments *arguments, GError **error)
 {
 	RsRequest *request = &job->request;
@@ -51,15 +65,17 @@ static bool choose_view(Job *job, const Arguments *arguments, GError **error)
 	request->view.top = top;
 	request->view.lists_all = lists_all;
 	request->view.relative = arguments->relative;
-	request->view.for_people = request->question.for_people = is_text;
-	request->question.worst_cases =
+	request->view.for_people = is_text;
+	if (is_text && arguments->command->run == run_capture)
+		shape_for_text(&request->question, is_overview);
+	request->question.latency.worst_cases =
 		!top && (arguments->top || arguments->over) ? RS_ALL_ROWS : top;
 	request->question.brief_health = is_text && request->skip_unanswerable && !arguments->top;
-	request->question.delays = is_overview && !is_page ? DELAYS_IN_REPORT : DELAYS;
-	request->question.wants_every_kind = is_overview && is_page;
-	request->question.max_nodes = is_page ? NODES_IN_PAGE : 0;
+	request->question.why.delays = is_overview && !is_page ? DELAYS_IN_REPORT : DELAYS;
+	request->question.latency.wants_every_kind = is_overview && is_page;
+	request->question.callgraph.max_nodes = is_page ? NODES_IN_PAGE : 0;
 	if (arguments->top)
-		request->question.delays = top ? top : RS_ALL_ROWS;
+		request->question.why.delays = top ? top : RS_ALL_ROWS;
 	return !arguments->sort || choose_sort(job, arguments->sort, error);
 }
 

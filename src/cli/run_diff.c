@@ -189,11 +189,12 @@ static bool emit_tables(Job *job, RsSink *sink, void *data, GError **error)
 
 	for (const char *const *name = job->request.tables; *name; name++)
 		if (g_str_equal(*name, rs_changes_table.name))
-			rs_changes_emit(comparison->changes, question->for_people, sink);
+			rs_changes_emit(comparison->changes, job->request.view.for_people, sink);
 		else if (g_str_equal(*name, rs_histogram_changes_table.name))
 			rs_histogram_changes_emit(comparison->stores, question, sink);
 		else if (g_str_equal(*name, rs_tree_changes_table.name))
-			rs_tree_changes_emit(comparison->trees, question, sink);
+			rs_tree_changes_emit(comparison->trees, question->callgraph.max_nodes,
+					     job->request.view.for_people, sink);
 		else
 			rs_health_emit(job->health, false, sink);
 	return rs_db_is_sound(comparison->stores[RS_BEFORE], error) &&
@@ -222,7 +223,7 @@ bool run_diff(Job *job, const Arguments *arguments, GError **error)
 		return false;
 	many.order.complain = NULL;
 	/* A path that was cut from one run's tree would look like a change. */
-	many.request.question.max_nodes = 0;
+	many.request.question.callgraph.max_nodes = 0;
 	for (RsSide side = RS_BEFORE; side < RS_SIDES; side++) {
 		stores[side] = open_side(job, arguments, &many, job->inputs[side], error);
 		if (!stores[side] || !note_health(job, stores[side], job->inputs[side], error))

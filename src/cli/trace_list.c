@@ -21,10 +21,9 @@ RsRequest request_for_storing(const Job *job)
 	RsRequest request = job->request;
 
 	request.view = (RsViewOptions){ .relative = request.view.relative };
-	request.question.for_people = false;
-	request.question.wants_every_kind = true;
-	request.question.worst_cases = request.question.has_over ? RS_ALL_ROWS : 0;
-	request.question.delays = 0;
+	request.question.latency.wants_every_kind = true;
+	request.question.latency.worst_cases = request.question.latency.has_over ? RS_ALL_ROWS : 0;
+	request.question.why.delays = 0;
 	return request;
 }
 

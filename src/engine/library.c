@@ -77,7 +77,7 @@ static bool set_number(RsRequest *request, const char *name, const char *value, 
 		return rs_fail(error, RS_ERROR_USAGE, "%s cannot be '%s'", name, value);
 	if (is_top) {
 		request->view.top = number;
-		request->question.delays = request->question.worst_cases =
+		request->question.why.delays = request->question.latency.worst_cases =
 			number ? number : RS_ALL_ROWS;
 	} else {
 		request->jobs = (unsigned int)number;
@@ -95,16 +95,16 @@ static bool set_text(RsOptions *options, const char *name, const char *value, GE
 	} else if (g_str_equal(name, "instance")) {
 		rs_filter_add_instance(&request->filter, value);
 	} else if (g_str_equal(name, "kind")) {
-		question->kinds = extend(options, question->kinds, ",", value);
+		question->latency.kinds = extend(options, question->latency.kinds, ",", value);
 	} else if (g_str_equal(name, "type")) {
-		question->types = extend(options, question->types, " ", value);
+		question->records.types = extend(options, question->records.types, " ", value);
 	} else if (g_str_equal(name, "key")) {
 		g_ptr_array_add(options->keys, (void *)value);
-		question->keys = (const char *const *)options->keys->pdata;
+		question->latency.keys = (const char *const *)options->keys->pdata;
 	} else if (g_str_equal(name, "pair")) {
-		question->pair = value;
+		question->latency.pair = value;
 	} else if (g_str_equal(name, "by")) {
-		question->pair_by = value;
+		question->latency.pair_by = value;
 	} else if (g_str_equal(name, "symfs")) {
 		request->symbols.paths.symfs = value;
 	} else {
@@ -132,8 +132,8 @@ static bool set_over(RsQuestion *question, const char *value, GError **error)
 	if (!rs_parse_duration(value, 0, &over))
 		return rs_fail(error, RS_ERROR_USAGE, "over takes a time such as 500us, not '%s'",
 			       value);
-	question->has_over = true;
-	question->over = over;
+	question->latency.has_over = true;
+	question->latency.over = over;
 	return true;
 }
 
@@ -164,8 +164,8 @@ static RsRequest request_from(const RsOptions *options, const char *const *table
 	request.tables = tables;
 	request.cancel = cancel;
 	/* As in the command, whoever sets a threshold wants every case above it. */
-	if (request.question.has_over && !request.question.worst_cases)
-		request.question.worst_cases = RS_ALL_ROWS;
+	if (request.question.latency.has_over && !request.question.latency.worst_cases)
+		request.question.latency.worst_cases = RS_ALL_ROWS;
 	return request;
 }
 
@@ -206,8 +206,8 @@ bool rs_trace_read(const RsTrace *trace, const RsOptions *options, RsRecordFunc 
 	Reader reader = { .take = take, .data = data, .cancel = cancel };
 	GError *failure = NULL;
 
-	request.question.take_record = pass_on;
-	request.question.record_data = &reader;
+	request.question.records.take = pass_on;
+	request.question.records.data = &reader;
 	if (rs_analyse(trace->capture, &request, &reader.sink, health, &failure) ||
 	    reader.sink.failed) {
 		g_clear_error(&failure);

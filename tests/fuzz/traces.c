@@ -46,15 +46,16 @@ static void ask(const RsCapture *capture, RsRequest request)
 
 	request.skip_unanswerable = true;
 	request.jobs = 1;
-	request.question.worst_cases = request.question.delays = 3;
+	request.question.latency.worst_cases = request.question.why.delays = 3;
 	if (rs_analyse(capture, &request, &reader.sink, health, &error) == (error != NULL))
 		g_error("failure and its message do not go together");
 }
 
 static void list_events(const RsCapture *capture, RsEventForm form)
 {
-	ask(capture, (RsRequest){ .tables = TABLES("events", "health"),
-				  .question = { .event_form = form, .most_events = UINT64_MAX } });
+	ask(capture,
+	    (RsRequest){ .tables = TABLES("events", "health"),
+			 .question = { .events.form = form, .events.most_rows = UINT64_MAX } });
 }
 
 /* One question for each input, and the same each time, keeps a run short. */
@@ -76,7 +77,7 @@ static void analyse(const RsCapture *capture, const uint8_t *data, size_t size)
 		break;
 	case 4:
 		ask(capture, (RsRequest){ .tables = TABLES("spans", "functions", "tree"),
-					  .question.source = RS_STACKS_OFF_CPU,
+					  .question.callgraph.source = RS_STACKS_OFF_CPU,
 					  .decoder = RS_DECODER_KBUFFER });
 		break;
 	default:
@@ -85,7 +86,8 @@ static void analyse(const RsCapture *capture, const uint8_t *data, size_t size)
 						  "event_counts", "cpus", "tasks", "latency",
 						  "worst", "delays", "causes", "notes", "functions",
 						  "tree", "edges", "health"),
-				 .question = { .kinds = "all", .wants_every_kind = true } });
+				 .question = { .latency.kinds = "all",
+					       .latency.wants_every_kind = true } });
 	}
 }
 

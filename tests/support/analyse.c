@@ -27,7 +27,7 @@ bool analyse_into(const RsCapture *capture, const Query *query, RsSink *sink, GE
 
 	request.tables = (const char *const *)tables;
 	request.jobs = request.jobs ?: 1;
-	request.question.worst_cases = request.question.worst_cases ?: 100;
+	request.question.latency.worst_cases = request.question.latency.worst_cases ?: 100;
 	done = fill_filter(&request.filter, query, error) &&
 	       rs_analyse(capture, &request, sink, health, error);
 	rs_filter_clear(&request.filter);

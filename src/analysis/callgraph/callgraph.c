@@ -30,13 +30,13 @@ static const RsNeed *need(const RsQuestion *question)
 		[RS_STACKS_OF_TIME] = &rs_need_hot_functions,
 	};
 
-	return needs[question->source];
+	return needs[question->callgraph.source];
 }
 
 static RsKindSet stack_kinds(const RsQuestion *question)
 {
-	return question->source == RS_STACKS_OFF_CPU ? RS_KINDS_FOR_OFF_CPU :
-						       need(question)->groups[0];
+	return question->callgraph.source == RS_STACKS_OFF_CPU ? RS_KINDS_FOR_OFF_CPU :
+								 need(question)->groups[0];
 }
 
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
@@ -59,7 +59,7 @@ static void *begin(const RsContext *context)
 
 	graph->context = context;
 	graph->kinds = stack_kinds(context->question);
-	if (context->question->source == RS_STACKS_OFF_CPU)
+	if (context->question->callgraph.source == RS_STACKS_OFF_CPU)
 		graph->off_cpu = rs_off_cpu_new(context);
 	graph->sampling = rs_sampling_new(context);
 	rs_profile_init(&graph->calls);
@@ -149,7 +149,7 @@ static RsProfile *finish_calls(Callgraph *graph, RsKindSet present)
 static RsProfile *finish_samples(Callgraph *graph, RsKindSet present)
 {
 	const RsContext *context = graph->context;
-	const char *pattern = context->question->event;
+	const char *pattern = context->question->callgraph.event;
 	RsKindSet kinds = present & RS_KINDS_SAMPLE	    ? RS_KINDS_SAMPLE :
 			  present & RS_KIND(RS_EVENT_STACK) ? RS_KIND(RS_EVENT_STACK) :
 							      present;
@@ -183,8 +183,9 @@ static void focus_on(Callgraph *graph, RsProfile *profile, const char *pattern)
 
 		graph->focus[id] = !function->is_label && rs_name_matches(pattern, function->name);
 	}
-	graph->view.root = (context->question->callers ? rs_profile_callers : rs_profile_callees)(
-		profile, graph->focus, context->symbols);
+	graph->view.root = (context->question->callgraph.callers ?
+				    rs_profile_callers :
+				    rs_profile_callees)(profile, graph->focus, context->symbols);
 	if (!profile->tree.nodes[graph->view.root].first_child)
 		rs_health_add(context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
 			      "no function matches '%s'", pattern);
@@ -201,16 +202,19 @@ static void finish(void *state)
 								finish_samples(graph, present);
 
 	rs_profile_finish(profile, context->tasks, context->symbols);
-	if (question->by_module)
+	if (question->callgraph.by_module)
 		rs_profile_group_by_module(profile, context->symbols);
-	graph->view.question = question;
+	graph->view.options = &question->callgraph;
 	graph->view.symbols = context->symbols;
 	graph->view.profile = profile;
-	graph->view.root =
-		question->inverted ? rs_profile_inverted(profile, context->symbols) : profile->root;
-	if (question->callers || question->callees)
-		focus_on(graph, profile, question->callers ? question->callers : question->callees);
-	if (question->min_ns && profile->unit != RS_UNIT_NS)
+	graph->view.root = question->callgraph.inverted ?
+				   rs_profile_inverted(profile, context->symbols) :
+				   profile->root;
+	if (question->callgraph.callers || question->callgraph.callees)
+		focus_on(graph, profile,
+			 question->callgraph.callers ? question->callgraph.callers :
+						       question->callgraph.callees);
+	if (question->callgraph.min_ns && profile->unit != RS_UNIT_NS)
 		rs_health_add(
 			context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
 			"--min is ignored: these weights are not times, so give a percentage");

@@ -29,7 +29,7 @@ RsOffCpu *rs_off_cpu_new(const RsContext *context)
 	rs_switch_stacks_init(&off_cpu->switches, context->capture, &off_cpu->stacks);
 	rs_profile_init(&off_cpu->profile);
 	off_cpu->profile.unit =
-		context->question->weigh_samples || !context->reading->clock_is_time ?
+		context->question->callgraph.weigh_samples || !context->reading->clock_is_time ?
 			RS_UNIT_SAMPLES :
 			RS_UNIT_NS;
 	return off_cpu;

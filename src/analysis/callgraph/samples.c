@@ -75,7 +75,7 @@ void rs_sampling_free(RsSampling *sampling)
 
 static RsProfileUnit unit_of(const RsSampling *sampling, const RsEventType *type, RsEventKind kind)
 {
-	if (sampling->context->question->weigh_samples)
+	if (sampling->context->question->callgraph.weigh_samples)
 		return RS_UNIT_SAMPLES;
 	if (kind == RS_EVENT_ALLOCATION)
 		return RS_UNIT_BYTES;
@@ -170,7 +170,7 @@ static void take_allocation(RsSampling *sampling, RsSampledEvent *event, const R
 {
 	Allocation allocation = { ((const RsSample *)(const void *)record->payload)->address,
 				  record->sample.pid, 0, weight };
-	bool unfreed_only = sampling->context->question->unfreed;
+	bool unfreed_only = sampling->context->question->callgraph.unfreed;
 
 	if (unfreed_only)
 		g_hash_table_remove(sampling->allocations, &allocation);
@@ -251,7 +251,7 @@ static int match(const char *pattern, const RsSampledEvent *event)
 
 RsSampledEvent *rs_sampling_choose(const RsSampling *sampling, RsKindSet kinds)
 {
-	const char *pattern = sampling->context->question->event;
+	const char *pattern = sampling->context->question->callgraph.event;
 	RsSampledEvent *best = NULL;
 	int best_rank = 0;
 

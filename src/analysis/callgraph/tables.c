@@ -2,7 +2,6 @@
 #include "analysis/callgraph/tables.h"
 
 /* A whole tree is far more than a person can read. */
-#define TEXT_MIN_SHARE 0.01
 
 #define NO_CALLS "Nothing is selected, or nothing reaches --min."
 
@@ -145,7 +144,7 @@ static RsCell calls_cell(const RsProfileView *view, uint64_t calls)
 static RsCell weight_cell(const RsProfileView *view, int64_t weight)
 {
 	return rs_number_if(view->profile->unit != RS_UNIT_CALLS || !view->profile->has_calls ||
-				    !view->question->for_people,
+				    !view->options->omits_redundant,
 			    weight);
 }
 
@@ -156,12 +155,12 @@ static int64_t root_total(const RsProfileView *view, RsNodeId root)
 
 static int64_t least_weight(const RsProfileView *view, double default_share)
 {
-	const RsQuestion *question = view->question;
-	double share = question->has_min ? question->min_share : default_share;
+	const RsCallgraphOptions *options = view->options;
+	double share = options->has_min ? options->min_share : default_share;
 	double least = share * (double)root_total(view, view->root);
 
-	if (question->min_ns)
-		return view->profile->unit == RS_UNIT_NS ? question->min_ns : 0;
+	if (options->min_ns)
+		return view->profile->unit == RS_UNIT_NS ? options->min_ns : 0;
 	if (least >= (double)INT64_MAX)
 		return INT64_MAX;
 	return (int64_t)least + ((double)(int64_t)least < least);
@@ -169,7 +168,7 @@ static int64_t least_weight(const RsProfileView *view, double default_share)
 
 static bool edge_is_in_focus(const RsProfileView *view, const RsEdge *edge)
 {
-	return !view->focus || view->focus[view->question->callers ? edge->callee : edge->caller];
+	return !view->focus || view->focus[view->options->callers ? edge->callee : edge->caller];
 }
 
 /* The functions in focus, and their direct callers or callees. For g_free(). */
@@ -197,8 +196,8 @@ static void emit_functions(const RsProfileView *view, RsSink *sink)
 	const RsProfile *profile = view->profile;
 	bool *shown = view->focus ? mark_neighbours(view) : NULL;
 	/* Traced calls are nearly all the kernel's, and a person needs the room for their times. */
-	bool with_modules =
-		!view->question->for_people || !(profile->has_calls || view->question->by_module);
+	bool with_modules = !view->options->omits_redundant ||
+			    !(profile->has_calls || view->options->by_module);
 	uint32_t end = MIN(profile->function_capacity, rs_symbols_end(view->symbols));
 	int64_t least = least_weight(view, 0);
 
@@ -294,7 +293,7 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 	const RsFunction *function =
 		depth ? rs_symbols_get(view->symbols, node->function) : &everything;
 	bool counted = view->profile->has_calls && (node->calls || node->partial_calls);
-	bool for_people = view->question->for_people;
+	bool omits_redundant = view->options->omits_redundant;
 	RsCell self = weight_cell(view, rs_tree_self(&view->profile->tree, id));
 	bool is_task = depth && function->is_label &&
 		       node->function != view->symbols->kernel_label &&
@@ -305,7 +304,7 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 
 	add_away(view, id, &away);
 	/* Upside down, all of the weight is left at the tasks, which tells a person nothing. */
-	self.known &= !(for_people && (view->question->callers || view->question->inverted));
+	self.known &= !(omits_redundant && (view->options->callers || view->options->inverted));
 	RS_FOR_CHILDREN (child, &view->profile->tree, id) {
 		if (!is_shown(walk, &nodes[child], depth + 1)) {
 			rs_accumulate(&pruned, nodes[child].total);
@@ -317,7 +316,7 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 	       unit_cell(view), rs_text(view->event), rs_number(node->total),
 	       rs_share(node->total, root_total(view, view->root)), self, rs_number(pruned),
 	       rs_number_if(counted, (int64_t)node->calls),
-	       rs_number_if(counted && (node->partial_calls || !for_people),
+	       rs_number_if(counted && (node->partial_calls || !omits_redundant),
 			    (int64_t)node->partial_calls),
 	       rs_text(function->module), rs_text(is_task ? function->name : NULL),
 	       rs_text(is_task ? bracketed : function->name),
@@ -342,17 +341,17 @@ static uint64_t count_from(const RsCallTree *tree, RsNodeId id, int64_t least)
 
 static uint64_t emit_tree(const RsProfileView *view, RsSink *sink)
 {
-	unsigned int max_depth = view->question->max_depth;
+	unsigned int max_depth = view->options->max_depth;
 	/* The first level is the task, or the function in focus, and does not count. */
 	TreeWalk walk = { view,
 			  sink,
-			  least_weight(view, view->question->for_people ? TEXT_MIN_SHARE : 0),
+			  least_weight(view, view->options->tree_share),
 			  max_depth ? max_depth + 1 : UINT_MAX,
 			  0,
 			  0 };
 
-	while (view->question->max_nodes && walk.least <= INT64_MAX / 2 &&
-	       count_from(&view->profile->tree, view->root, walk.least) > view->question->max_nodes)
+	while (view->options->max_nodes && walk.least <= INT64_MAX / 2 &&
+	       count_from(&view->profile->tree, view->root, walk.least) > view->options->max_nodes)
 		walk.least += walk.least / 2 + 1;
 	if (view->profile->tree.nodes[view->root].first_child)
 		emit_node(&walk, view->root, 0, 0);
@@ -383,14 +382,14 @@ static void emit_function_view(const RsProfileView *view, const FunctionView *sh
 
 void rs_profile_emit(const RsProfileView *view, const RsTable *table, RsSink *sink)
 {
-	const RsQuestion *question = view->question;
+	const RsCallgraphOptions *options = view->options;
 	g_autoptr(GString) title = g_string_new(table->title);
 	RsTable shaped = *table;
-	bool has_views =
-		table == &rs_functions_table && question->for_people && has_parts(view->profile);
+	bool has_views = table == &rs_functions_table && options->parts != RS_PARTS_AS_COLUMNS &&
+			 has_parts(view->profile);
 	uint64_t left_out = 0;
 
-	if (has_views && question->is_overview && view->profile->knows_states) {
+	if (has_views && options->parts == RS_PARTS_ON_CPU_ONLY && view->profile->knows_states) {
 		emit_function_view(view, &hot_view, sink);
 		return;
 	}
@@ -398,12 +397,12 @@ void rs_profile_emit(const RsProfileView *view, const RsTable *table, RsSink *si
 	if (view->profile->unit == RS_UNIT_CALLS && view->profile->has_calls && shaped.ranked_by)
 		shaped.ranked_by = "calls";
 	if (table == &rs_tree_table && view->focus)
-		g_string_printf(title, "%s of %s", question->callers ? "Callers" : "Callees",
-				question->callers ? question->callers : question->callees);
-	if (table == &rs_tree_table && question->inverted)
+		g_string_printf(title, "%s of %s", options->callers ? "Callers" : "Callees",
+				options->callers ? options->callers : options->callees);
+	if (table == &rs_tree_table && options->inverted)
 		g_string_append(title, ", inverted");
 	g_string_append(title, units[view->profile->unit].remark);
-	if (question->source == RS_STACKS_OFF_CPU)
+	if (options->source == RS_STACKS_OFF_CPU)
 		g_string_append(title, ", off CPU");
 	if (view->event)
 		g_string_append_printf(title, " (event: %s)", view->event);
@@ -417,6 +416,6 @@ void rs_profile_emit(const RsProfileView *view, const RsTable *table, RsSink *si
 	else
 		left_out = emit_tree(view, sink);
 	sink->end(sink, left_out);
-	if (has_views && !question->is_overview)
+	if (has_views && options->parts == RS_PARTS_AS_TABLE)
 		emit_function_view(view, &split_view, sink);
 }

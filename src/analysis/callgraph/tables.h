@@ -6,7 +6,7 @@
 #include "analysis/pass.h"
 
 typedef struct {
-	const RsQuestion *question;
+	const RsCallgraphOptions *options;
 	const RsSymbols *symbols;
 	const RsProfile *profile;
 	const char *event; /* what was sampled, or NULL */

@@ -15,7 +15,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 {
 	/* perf's maps say where the kernel was loaded. */
 	subscription->kinds |= RS_KIND(RS_EVENT_MAP);
-	if (question->event_form == RS_EVENTS_AS_LINES)
+	if (question->events.form == RS_EVENTS_AS_LINES)
 		subscription->kinds |= RS_KIND(RS_EVENT_LOSS);
 	return rs_event_choice_subscribe(question, subscription, error);
 }
@@ -23,7 +23,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 static void *begin(const RsContext *context)
 {
 	static const RsColumn lines = { NULL, RS_COLUMN_LINES, "", RS_KEEP };
-	RsEventForm form = context->question->event_form;
+	RsEventForm form = context->question->events.form;
 	EventList *list = g_new0(EventList, 1);
 
 	rs_event_rows_init(&list->rows, context);

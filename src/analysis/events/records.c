@@ -105,7 +105,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		const RsSource *source = rs_capture_source(subscription->capture, i);
 
 		for (unsigned int type = 0; type < source->types->len; type++)
-			if (is_picked(question->types, rs_source_type(source, type)))
+			if (is_picked(question->records.types, rs_source_type(source, type)))
 				rs_subscribe_to_type(subscription, source, type);
 	}
 	subscription->needs_last_names = true;
@@ -116,7 +116,7 @@ static void *begin(const RsContext *context)
 {
 	Records *records = g_new0(Records, 1);
 
-	records->feed = rs_record_feed_new(context, context->question->types);
+	records->feed = rs_record_feed_new(context, context->question->records.types);
 	return records;
 }
 
@@ -133,7 +133,7 @@ static void consume(void *state, const RsBatch *batch)
 		if (rs_record_feed_read(records->feed, event, &record) &&
 		    rs_selection_has(context->selection, event, event->time))
 			records->is_stopped =
-				!question->take_record(&record, question->record_data);
+				!question->records.take(&record, question->records.data);
 	}
 	rs_record_feed_drop_texts(records->feed);
 }

@@ -67,8 +67,8 @@ RsEventLines *rs_event_lines_new(RsEventRows *rows)
 				 .context = context,
 				 .ring = g_new0(Line, MOST_WAITING),
 				 .streams = g_new0(Stream, context->capture->streams->len),
-				 .names_exits = context->question->event_names ||
-						context->question->event_filter ||
+				 .names_exits = context->question->events.names ||
+						context->question->events.filter ||
 						context->selection->has_windows };
 	for (unsigned int i = 0; i < context->capture->buffers->len; i++) {
 		const char *name = rs_capture_buffer(context->capture, i)->name;

@@ -25,7 +25,7 @@ void rs_event_rows_init(RsEventRows *rows, const RsContext *context)
 			       .table = rs_event_rows_table,
 			       .printers = g_new0(RsEventText *, context->capture->sources->len) };
 	g_array_append_vals(rows->columns, columns, G_N_ELEMENTS(columns));
-	if (context->question->event_names || context->question->event_filter ||
+	if (context->question->events.names || context->question->events.filter ||
 	    rs_selection_filters(context->selection))
 		rows->table.when_empty = "No tracepoint record is selected.";
 }
@@ -40,7 +40,7 @@ void rs_event_rows_clear(RsEventRows *rows)
 
 bool rs_event_rows_admit(RsEventRows *rows)
 {
-	uint64_t most = rows->context->question->most_events;
+	uint64_t most = rows->context->question->events.most_rows;
 	bool is_wanted = !most || rows->admitted < most;
 
 	rows->admitted += is_wanted;

@@ -74,8 +74,8 @@ static Type choose_type(RsEventFilter *filter, const RsSource *source, const RsE
 static bool follows_its_record(const RsQuestion *question, const RsEventType *type)
 {
 	return type->kind == RS_EVENT_STACK &&
-	       (question->event_form == RS_EVENTS_AS_LINES ||
-		(question->event_names && is_named(type, question->event_names)));
+	       (question->events.form == RS_EVENTS_AS_LINES ||
+		(question->events.names && is_named(type, question->events.names)));
 }
 
 static RsEventChoice *choose(const RsQuestion *question, const RsCapture *capture, GError **error)
@@ -85,8 +85,8 @@ static RsEventChoice *choose(const RsQuestion *question, const RsCapture *captur
 
 	choice->capture = capture;
 	choice->types = g_new0(Type *, capture->sources->len);
-	if (question->event_filter) {
-		choice->filter = rs_event_filter_new(question->event_filter, error);
+	if (question->events.filter) {
+		choice->filter = rs_event_filter_new(question->events.filter, error);
 		if (!choice->filter)
 			return NULL;
 	}
@@ -97,15 +97,15 @@ static RsEventChoice *choose(const RsQuestion *question, const RsCapture *captur
 		for (unsigned int index = 0; index < source->types->len; index++) {
 			const RsEventType *type = rs_source_type(source, index);
 
-			if (is_named(type, question->event_names)) {
+			if (is_named(type, question->events.names)) {
 				any_is_named = true;
 				choice->types[i][index] = choose_type(choice->filter, source, type);
 			}
 			choice->types[i][index].follows = follows_its_record(question, type);
 		}
 	}
-	if (question->event_names && !any_is_named) {
-		g_autofree char *names = g_strjoinv(",", (char **)question->event_names);
+	if (question->events.names && !any_is_named) {
+		g_autofree char *names = g_strjoinv(",", (char **)question->events.names);
 
 		rs_set_error(error, RS_ERROR_MISSING,
 			     "--event %s matches no event of the trace; 'ringside info' lists them",
@@ -255,7 +255,7 @@ void rs_event_choice_add_health(const RsEventChoice *choice)
 {
 	const RsContext *context = choice->context;
 
-	for (const char *const *name = context->question->event_names; name && *name; name++)
+	for (const char *const *name = context->question->events.names; name && *name; name++)
 		if (!was_recorded(context->reading, *name))
 			rs_health_add(context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
 				      "--event %s matches no recorded event; 'ringside info' lists "

@@ -358,7 +358,8 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 	const Inventory *inventory = state;
 	const RsContext *context = inventory->context;
 
-	if (table == &binaries_table && context->question->for_people && !context->symbols->samples)
+	if (table == &binaries_table && context->question->info.binaries_need_samples &&
+	    !context->symbols->samples)
 		return;
 	if (table == &rs_advice_table) {
 		rs_advice_emit(context->advice, context->question, context->reading, sink);

@@ -46,7 +46,7 @@ static void suggest(RsSink *sink, const RsQuestion *question, const RsReading *r
 	g_autoptr(GString) command = g_string_new("ringside ");
 
 	g_string_append_printf(command, "%s%s", words,
-			       question->input_options ? question->input_options : "");
+			       question->info.input_options ? question->info.input_options : "");
 	append_inputs(command, reading->capture);
 	RS_ROW(sink, rs_text(command->str), rs_text(purpose));
 }

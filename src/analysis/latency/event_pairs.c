@@ -123,7 +123,8 @@ RsPairs *rs_pairs_new(const RsContext *context, const RsLatencyKinds *kinds, RsK
 			    .keys = keys,
 			    .take = take,
 			    .data = data,
-			    .syscalls = rs_syscalls_new(context->symbols, context->question->arch),
+			    .syscalls = rs_syscalls_new(context->symbols,
+							context->question->latency.arch),
 			    .name = g_string_new(NULL),
 			    .streams_since = new_times(capture->streams->len),
 			    .buffers_since = new_times(capture->buffers->len) };

@@ -41,8 +41,8 @@ static bool add_named(RsLatencyKinds *kinds, const RsQuestion *question, const c
 		g_string_append_printf(names, "%s, ", kind->name);
 		if (is_all || g_str_equal(name, kind->name)) {
 			add(kinds, kind);
-			kinds->names_sleep |=
-				!is_all && question->kinds && kind->origin == RS_FROM_SLEEPS;
+			kinds->names_sleep |= !is_all && question->latency.kinds &&
+					      kind->origin == RS_FROM_SLEEPS;
 			found = true;
 		}
 	}
@@ -56,27 +56,30 @@ static bool add_named(RsLatencyKinds *kinds, const RsQuestion *question, const c
 bool rs_kinds_choose(RsLatencyKinds *kinds, const RsQuestion *question, const char *defaults,
 		     GError **error)
 {
-	const char *list = question->kinds ? question->kinds : question->pair ? PAIR : defaults;
+	const char *list = question->latency.kinds ? question->latency.kinds :
+			   question->latency.pair  ? PAIR :
+						     defaults;
 	g_auto(GStrv) names = g_strsplit(list, ",", 0);
 
-	*kinds =
-		(RsLatencyKinds){ .is_optional = (!question->kinds || question->wants_every_kind) &&
-						 strchr(list, ',') };
-	if (question->pair_by && !question->pair)
+	*kinds = (RsLatencyKinds){ .is_optional = (!question->latency.kinds ||
+						   question->latency.wants_every_kind) &&
+						  strchr(list, ',') };
+	if (question->latency.pair_by && !question->latency.pair)
 		return rs_fail(error, RS_ERROR_USAGE, "--by needs --pair START,END");
-	if (question->pair && question->from_wakeup)
+	if (question->latency.pair && question->from_wakeup)
 		return rs_fail(error, RS_ERROR_USAGE,
 			       "--from wakeup hides sched_waking, and so does not go with --pair");
-	if (question->pair &&
-	    !rs_made_kind_init(
-		    &kinds->pair,
-		    &(RsPairKind){ .name = PAIR, .pair = question->pair, .by = question->pair_by },
-		    error))
+	if (question->latency.pair &&
+	    !rs_made_kind_init(&kinds->pair,
+			       &(RsPairKind){ .name = PAIR,
+					      .pair = question->latency.pair,
+					      .by = question->latency.pair_by },
+			       error))
 		return false;
 	for (char **name = names; *name || name == names; name++)
 		if (!add_named(kinds, question, *name ? *name : "", error))
 			return false;
-	if (question->pair)
+	if (question->latency.pair)
 		add(kinds, &kinds->pair.kind);
 	return true;
 }
@@ -156,7 +159,8 @@ bool rs_kinds_are_answered(const RsLatencyKinds *kinds, const RsQuestion *questi
 	for (unsigned int i = 0; i < kinds->count; i++)
 		answered += rs_kind_is_answered(kinds->items[i], question, reading,
 						first ? NULL : &first);
-	if (question->pair && !rs_kind_is_answered(&kinds->pair.kind, question, reading, error))
+	if (question->latency.pair &&
+	    !rs_kind_is_answered(&kinds->pair.kind, question, reading, error))
 		return false;
 	if (!first || (answered && kinds->is_optional))
 		return true;

@@ -7,7 +7,7 @@
 
 static const char *default_kinds(const RsQuestion *question)
 {
-	return question->wants_every_kind ? "all" : "wakeup";
+	return question->latency.wants_every_kind ? "all" : "wakeup";
 }
 
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription, GError **error)
@@ -40,7 +40,7 @@ static uint64_t worst_wanted(const RsQuestion *question)
 {
 	if (!rs_question_wants(question, &rs_worst_table))
 		return 1;
-	return question->worst_cases ? question->worst_cases : DEFAULT_WORST_CASES;
+	return question->latency.worst_cases ? question->latency.worst_cases : DEFAULT_WORST_CASES;
 }
 
 static void *begin(const RsContext *context)

@@ -113,7 +113,7 @@ void rs_case_finder_subscribe(const RsLatencyKinds *kinds, const RsQuestion *que
 		subscription->kinds |= RS_KINDS_WAKE | RS_KIND(RS_EVENT_MAP);
 	}
 	subscription->kinds |= intervals_for(kinds) | marks_for(kinds);
-	subscription->needs_last_names |= question->keys && intervals_for(kinds);
+	subscription->needs_last_names |= question->latency.keys && intervals_for(kinds);
 }
 
 void rs_append_task(GString *out, const RsTasks *tasks, RsTaskId task)
@@ -226,12 +226,13 @@ RsCaseFinder *rs_case_finder_new(const RsContext *context, const RsLatencyKinds 
 	cases->take = take;
 	cases->keeps_order = for_why;
 	cases->data = data;
-	cases->bar = question->has_over ? question->over : -1;
+	cases->bar = question->latency.has_over ? question->latency.over : -1;
 	for (RsCaseOrigin origin = 0; origin < RS_ORIGINS; origin++)
 		cases->by_origin[origin] = find_origin(kinds, origin);
 	for (unsigned int i = 0; i < kinds->count; i++) {
-		rs_key_set_init(&cases->keys[i], kinds->items[i], question->keys);
-		if (question->keys && rs_kind_is_by_task(kinds->items[i]) && !cases->tasks_by_key)
+		rs_key_set_init(&cases->keys[i], kinds->items[i], question->latency.keys);
+		if (question->latency.keys && rs_kind_is_by_task(kinds->items[i]) &&
+		    !cases->tasks_by_key)
 			select_tasks_by_key(cases, &cases->keys[i]);
 	}
 	cases->for_intervals = intervals_for(kinds);
@@ -471,7 +472,7 @@ void rs_case_finder_add_health(const RsCaseFinder *cases, RsHealth *health)
 
 void rs_case_finder_note_none(const RsCaseFinder *cases)
 {
-	if (cases->context->question->keys)
+	if (cases->context->question->latency.keys)
 		rs_health_add(
 			cases->context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
 			"no case matches --key; 'ringside latency --kind all' lists the keys");

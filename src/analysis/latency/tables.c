@@ -170,7 +170,8 @@ static void fill_statistics(RsCell *cells, const RsStatistics *statistics)
 static void fill_subject(RsCell *cells, const Rows *rows, uint32_t key, RsTaskId task, int16_t prio)
 {
 	const RsContext *context = rows->latencies->context;
-	bool repeats_task = context->question->for_people && rs_kind_is_by_task(rows->kind);
+	bool repeats_task =
+		context->question->latency.omits_redundant && rs_kind_is_by_task(rows->kind);
 	RsTaskId shown = rows->kind->has_no_task ? 0 : task;
 	const RsCell filled[N_SUBJECT] = { rs_text(rows->kind->name),
 					   { 0 },
@@ -191,7 +192,7 @@ static int64_t longest_of(const RsStatistics *statistics)
 /* A person needs it only if it outlasts the maximum. */
 static RsCell unfinished_cell(const Rows *rows, const RsStatistics *statistics)
 {
-	return rs_number_if(rows->latencies->context->question->for_people ?
+	return rs_number_if(rows->latencies->context->question->latency.omits_redundant ?
 				    statistics->unfinished.max > statistics->histogram.max :
 				    statistics->unfinished.count > 0,
 			    statistics->unfinished.max);
@@ -211,7 +212,7 @@ static void fill_bounds(RsCell *cells, const Rows *rows, const RsStatistics *sta
 
 static void emit_keys(const Rows *rows)
 {
-	bool for_people = rows->latencies->context->question->for_people;
+	bool omits_redundant = rows->latencies->context->question->latency.omits_redundant;
 	RsCell cells[G_N_ELEMENTS(latency_columns) + 1];
 
 	for (uint32_t key = 0; key < rows->distribution->capacity; key++) {
@@ -221,7 +222,8 @@ static void emit_keys(const Rows *rows)
 		    !unfinished_cell(rows, statistics).known)
 			continue;
 		fill_subject(cells, rows, key,
-			     for_people && !rs_kind_is_by_task(rows->kind) ? 0 : statistics->task,
+			     omits_redundant && !rs_kind_is_by_task(rows->kind) ? 0 :
+										  statistics->task,
 			     statistics->prio);
 		fill_statistics(cells + N_SUBJECT, statistics);
 		fill_bounds(cells + N_SUBJECT + N_STATISTICS + 1, rows, statistics);
@@ -231,8 +233,8 @@ static void emit_keys(const Rows *rows)
 
 static void emit_totals(const Rows *rows)
 {
-	bool is_titled =
-		rows->latencies->context->question->for_people && rows->latencies->kinds.count == 1;
+	bool is_titled = rows->latencies->context->question->latency.table_per_kind &&
+			 rows->latencies->kinds.count == 1;
 	RsCell cells[G_N_ELEMENTS(total_columns)] = { rs_text(is_titled ? NULL :
 									  rows->kind->name) };
 
@@ -279,8 +281,9 @@ static uint64_t emit_worst(const Rows *rows)
 {
 	const RsWorst *worst = &rows->distribution->worst;
 	const GArray *unfinished = rows->distribution->worst_unfinished.cases;
-	/* A script takes each row for a measured length. */
-	unsigned int first = rows->latencies->context->question->for_people ? unfinished->len : 0;
+	unsigned int first = rows->latencies->context->question->latency.worst_has_unfinished ?
+				     unfinished->len :
+				     0;
 	uint64_t room = MIN(worst->cases->len, worst->wanted - first);
 
 	emit_cases(rows, unfinished, first);
@@ -414,7 +417,8 @@ void rs_latencies_emit(const RsLatencies *latencies, const RsTable *table, RsSin
 	RsTable shaped = *table;
 	uint64_t left_out = 0;
 
-	if (latencies->context->question->for_people && (count == 1 || table != &rs_totals_table)) {
+	if (latencies->context->question->latency.table_per_kind &&
+	    (count == 1 || table != &rs_totals_table)) {
 		for (unsigned int i = 0; i < count; i++)
 			if (latencies->is_shown[i])
 				emit_titled(latencies, i, table, sink);

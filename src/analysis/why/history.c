@@ -59,7 +59,7 @@ struct RsHistoryRecorder {
 };
 
 static const RsProbe completion_probe = { "block:block_rq_complete", { "dev" } };
-static const RsQuestion about_requests = { .kinds = "block" };
+static const RsQuestion about_requests = { .latency.kinds = "block" };
 
 void rs_history_subscribe(RsSubscription *subscription)
 {

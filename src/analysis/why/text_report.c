@@ -316,7 +316,8 @@ void rs_why_tell_delays(const RsWhy *why, RsSink *sink)
 			   .when_empty = "No delay is selected.");
 	for (unsigned int i = 0; i < why->n_delays && !sink->failed; i++) {
 		story.explanation = &why->delays[i].explanation;
-		(why->context->question->is_overview ? tell_in_brief : tell_delay)(&story, i);
+		(why->context->question->why.form == RS_WHY_BRIEF ? tell_in_brief :
+								    tell_delay)(&story, i);
 	}
 	if (why->has_more) {
 		BEGIN_PART(&story, rs_sentence_columns, .is_tight = false);
@@ -352,7 +353,7 @@ static void tell_sum(Story *story, const RsLatencyKind *kind)
 		rs_append_part(story->text, by_kind[cause], sum->length);
 	}
 	tell_text(story);
-	tell_causes(story, story->why->context->question->delays, false);
+	tell_causes(story, story->why->context->question->why.delays, false);
 	tell_stacks(story);
 	end_part(story);
 }

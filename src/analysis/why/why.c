@@ -35,8 +35,8 @@ static bool choose_kinds(RsLatencyKinds *kinds, const RsQuestion *question, GErr
 {
 	if (!rs_kinds_choose(kinds, question, DEFAULT_KINDS, error))
 		return false;
-	kinds->has_only_hangs = !question->kinds && !question->pair &&
-				(!question->names_tasks || question->is_overview);
+	kinds->has_only_hangs = !question->latency.kinds && !question->latency.pair &&
+				(!question->names_tasks || question->why.triages);
 	return true;
 }
 
@@ -65,7 +65,7 @@ static bool can_answer(const RsQuestion *question, const RsReading *reading, GEr
 	if (!choose_kinds(&kinds, question, error))
 		return false;
 	/* Markers alone still give delays, whose causes are unknown. */
-	if (question->is_overview || (!question->kinds && !question->pair &&
+	if (question->why.triages || (!question->latency.kinds && !question->latency.pair &&
 				      !rs_kinds_are_answered(&kinds, question, reading, NULL)))
 		return rs_need_is_met(&rs_need_why, reading, error);
 	return rs_kinds_are_answered(&kinds, question, reading, error);
@@ -75,11 +75,12 @@ static bool is_candidate(const Why *state, const RsCase *found)
 {
 	const RsContext *context = state->why.context;
 	const RsQuestion *question = context->question;
-	int64_t at = question->at + (question->at_is_relative ? context->reading->start : 0);
+	int64_t at =
+		question->why.at + (question->why.at_is_relative ? context->reading->start : 0);
 
 	return found->status != RS_CASE_EXCLUDED && !found->is_timed && found->end > found->start &&
 	       rs_case_victim(found) &&
-	       (!question->has_at || (found->start - AT_SLACK_NS <= at && at <= found->end));
+	       (!question->why.has_at || (found->start - AT_SLACK_NS <= at && at <= found->end));
 }
 
 static void add_window(Why *state, const RsCase *found)
@@ -113,12 +114,12 @@ static void keep_longest(GArray *longest, const RsCase *found)
 static void take_cases(void *data, const RsCase *cases, size_t count)
 {
 	Why *state = data;
-	bool is_overview = state->why.context->question->is_overview;
+	bool triages = state->why.context->question->why.triages;
 
 	for (const RsCase *found = cases; found < cases + count; found++) {
 		if (!is_candidate(state, found))
 			continue;
-		if (is_overview)
+		if (triages)
 			rs_report_selection_add(
 				&state->chosen_delays, found,
 				found->prio != RS_NO_PRIO ?
@@ -151,7 +152,7 @@ static bool wants_any(const RsQuestion *question, const RsTable *const *tables)
 
 static uint64_t delays_wanted(const RsQuestion *question)
 {
-	return question->delays ? question->delays : DEFAULT_DELAYS;
+	return question->why.delays ? question->why.delays : DEFAULT_DELAYS;
 }
 
 static void *begin(const RsContext *context)
@@ -163,13 +164,13 @@ static void *begin(const RsContext *context)
 	why->context = context;
 	choose_kinds(&why->kinds, question, NULL);
 	why->cases = rs_case_finder_new(context, &why->kinds, true, take_cases, state);
-	why->sums_over = question->has_over ? question->over : DEFAULT_SUMS_OVER_NS;
+	why->sums_over = question->latency.has_over ? question->latency.over : DEFAULT_SUMS_OVER_NS;
 	rs_cpus_used_init(&why->visits);
 	state->lists = wants_any(question, TABLES(LIST_TABLES));
 	state->sums = wants_any(question, TABLES(SUM_TABLES));
 	/* One more shows that there are more. */
 	rs_worst_init(&state->worst, MAX(delays_wanted(question), delays_wanted(question) + 1));
-	if (question->worst_of_each)
+	if (question->why.worst_of_each)
 		state->longest = g_array_new(FALSE, TRUE, sizeof(RsCase));
 	rs_spill_init(&state->summed, sizeof(RsCase));
 	state->summed_until = RS_BEFORE_ALL_TIME;
@@ -224,7 +225,7 @@ static void finish(void *data)
 		if (g_array_index(state->longest, RsCase, key).key)
 			rs_worst_add(&state->worst, &g_array_index(state->longest, RsCase, key));
 	rs_worst_sort(&state->worst);
-	if (context->question->is_overview)
+	if (context->question->why.triages)
 		rs_report_selection_choose(&state->chosen_delays, context->tasks, wanted, chosen);
 	else
 		rs_case_finder_add_health(why->cases, context->health);
@@ -240,7 +241,7 @@ static void finish(void *data)
 	if (why->n_delays || state->windows.count)
 		return;
 	rs_case_finder_note_none(why->cases);
-	if (context->question->has_at)
+	if (context->question->why.has_at)
 		rs_health_add(context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
 			      "no selected delay is under way at that time; --at takes the trace's "
 			      "own seconds, or +1.5s from the start");
@@ -372,7 +373,7 @@ static bool explain_listed(RsWhy *why, GError **error)
 	const RsQuestion *question = why->context->question;
 	g_autoptr(GPtrArray) delays = sort_by_end(why);
 	bool draws = rs_question_wants(question, &rs_ascii_chart_table) ||
-		     (question->for_people && !question->is_overview);
+		     question->why.form == RS_WHY_PROSE;
 
 	return rs_walk(why->context, &why->history, next_listed,
 		       &(Orders){ .why = why, .delays = delays }, error) &&
@@ -436,7 +437,7 @@ static void advise(const RsWhy *why)
 		"irq:*_exit irq_vectors:*_exit osnoise:irq_noise ftrace:funcgraph_exit", false);
 	g_autoptr(GPtrArray) remedies = g_ptr_array_new();
 
-	if (context->question->is_overview && why->n_delays) {
+	if (context->question->why.triages && why->n_delays) {
 		const RsCase *first = &why->delays[0].explanation.delay;
 
 		*context->advice = (RsAdvice){
@@ -469,7 +470,7 @@ static bool finish_look(void *data, GError **error)
 
 	g_clear_pointer(&state->recorder, rs_history_recorder_free);
 	/* The rest of a report is still worth having. */
-	if (state->why.history.entries.error && state->why.context->question->is_overview) {
+	if (state->why.history.entries.error && state->why.context->question->why.triages) {
 		rs_health_add(state->why.context->health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU,
 			      RS_NO_COUNT, "no delay is explained: %s",
 			      state->why.history.entries.error->message);
@@ -489,9 +490,9 @@ static void emit(void *data, const RsTable *table, RsSink *sink)
 {
 	const RsWhy *why = data;
 
-	if (table == &rs_delays_table && why->context->question->for_people)
+	if (table == &rs_delays_table && why->context->question->why.form != RS_WHY_ROWS)
 		rs_why_tell_delays(why, sink);
-	else if (table == &rs_summary_table && why->context->question->for_people)
+	else if (table == &rs_summary_table && why->context->question->why.form != RS_WHY_ROWS)
 		rs_why_tell_sums(why, sink);
 	else
 		rs_why_emit(why, table, sink);

@@ -168,7 +168,7 @@ static bool check_rule(RsBudgetRule *rule, const RsQuestion *question, GError **
 			       "kind, key and function need a limit such as max=10ms");
 	if (rule->task && rule->limits->len == 1 && rs_rule_limit(rule, RS_OF_LOSS))
 		return rs_fail(error, RS_ERROR_USAGE, "lost events belong to no task");
-	asked.kinds = rule->kind = rule->kind ? rule->kind : g_strdup("wakeup");
+	asked.latency.kinds = rule->kind = rule->kind ? rule->kind : g_strdup("wakeup");
 	return rs_kinds_choose(&kinds, &asked, "wakeup", error) &&
 	       (kinds.count == 1 || rs_fail(error, RS_ERROR_USAGE, "a rule is about one kind"));
 }

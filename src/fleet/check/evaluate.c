@@ -68,7 +68,7 @@ static bool compute(Trial *trial, const char *const *tables, const RsQuestion *q
 			rs_health_note(health, i)->kind == RS_HEALTH_INCONSISTENT ||
 			(rs_health_note(health, i)->kind == RS_HEALTH_NOT_RECORDED &&
 			 rs_health_note(health, i)->cpu != RS_ANY_CPU);
-	trial->misses_short_calls |= !g_strcmp0(question->kinds, "function") &&
+	trial->misses_short_calls |= !g_strcmp0(question->latency.kinds, "function") &&
 				     tells_of(health, RS_SHORT_CALLS_ARE_MISSING);
 	if (failure && !*lack)
 		*lack = as_one_line(failure->message,
@@ -249,9 +249,9 @@ static bool judge_latencies(Trial *trial, GError **error)
 	g_autofree char *lack = NULL;
 	int64_t shortest = INT64_MAX;
 
-	question.kinds = rule->kind;
-	question.wants_every_kind = false;
-	question.keys = rule->key ? keys : NULL;
+	question.latency.kinds = rule->kind;
+	question.latency.wants_every_kind = false;
+	question.latency.keys = rule->key ? keys : NULL;
 	if (!compute(trial, TABLES("latency", "blind_spots"), &question,
 		     &trial->evaluation->unmatched, error))
 		return false;
@@ -272,9 +272,9 @@ static bool judge_latencies(Trial *trial, GError **error)
 				     expression, (long long)limit->amount);
 		shortest = least ? MIN(shortest, least) : shortest;
 	}
-	question.worst_of_each = question.has_over = true;
-	question.over = shortest - 1;
-	question.delays = MOST_EXPLAINED;
+	question.why.worst_of_each = question.latency.has_over = true;
+	question.latency.over = shortest - 1;
+	question.why.delays = MOST_EXPLAINED;
 	if (shortest < INT64_MAX && !compute(trial, TABLES("delays"), &question, &lack, error))
 		return false;
 	for (const RsLimit *limit = limits; limit < limits + rule->limits->len; limit++)
@@ -308,7 +308,7 @@ static bool judge_cpu(Trial *trial, const RsLimit *limit, GError **error)
 	g_autoptr(RsStatement) tasks = NULL;
 	g_autofree char *cause = NULL;
 
-	question.kinds = "wakeup";
+	question.latency.kinds = "wakeup";
 	if (!compute(trial, TABLES("cpus", "tasks", "blind_spots"), &question,
 		     &trial->evaluation->unmatched, error))
 		return false;
@@ -351,7 +351,7 @@ static bool judge_samples(Trial *trial, const RsLimit *limit, GError **error)
 	RsLimit worst = { .metric = limit->metric, .share = -1 };
 	g_autoptr(RsStatement) rows = NULL;
 
-	question.source = RS_STACKS_FROM_SAMPLES;
+	question.callgraph.source = RS_STACKS_FROM_SAMPLES;
 	if (!compute(trial, TABLES("functions", "edges"), &question, &trial->evaluation->unmatched,
 		     error))
 		return false;

@@ -264,18 +264,19 @@ static void emit_node(Walk *walk, RsNodeId node, int64_t parent_row, unsigned in
 		emit_node(walk, g_array_index(children, RsNodeId, i), row, depth + 1);
 }
 
-static double least_size(const RsTreeChanges *changes, const RsQuestion *question)
+static double least_size(const RsTreeChanges *changes, unsigned int max_nodes, bool for_people)
 {
 	g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(double));
 
-	if (!question->max_nodes)
-		return question->for_people ? TEXT_MIN_SHARE * size_of(changes, changes->root) : 0;
+	if (!max_nodes)
+		return for_people ? TEXT_MIN_SHARE * size_of(changes, changes->root) : 0;
 	for (RsNodeId node = changes->root; node < changes->tree.count; node++)
 		g_array_append_vals(sizes, &(double){ size_of(changes, node) }, 1);
-	return rs_cutoff(sizes, question->max_nodes);
+	return rs_cutoff(sizes, max_nodes);
 }
 
-void rs_tree_changes_emit(const RsTreeChanges *changes, const RsQuestion *question, RsSink *sink)
+void rs_tree_changes_emit(const RsTreeChanges *changes, unsigned int max_nodes, bool for_people,
+			  RsSink *sink)
 {
 	RsTable table = rs_tree_changes_table;
 	Walk walk = { .changes = changes, .sink = sink };
@@ -283,7 +284,7 @@ void rs_tree_changes_emit(const RsTreeChanges *changes, const RsQuestion *questi
 	table.weighs_time = changes && !g_strcmp0(changes->unit, "ns");
 	sink->begin(sink, &table);
 	if (changes && changes->sums) {
-		walk.least = least_size(changes, question);
+		walk.least = least_size(changes, max_nodes, for_people);
 		emit_node(&walk, changes->root, 0, 0);
 	}
 	sink->end(sink, walk.left_out);

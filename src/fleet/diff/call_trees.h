@@ -22,4 +22,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsTreeChanges, rs_tree_changes_free)
 bool rs_store_has_no_stacks(RsDatabase *store);
 
 /* NULL gives an empty table. */
-void rs_tree_changes_emit(const RsTreeChanges *changes, const RsQuestion *question, RsSink *sink);
+void rs_tree_changes_emit(const RsTreeChanges *changes, unsigned int max_nodes, bool for_people,
+			  RsSink *sink);

@@ -68,9 +68,9 @@ static void explain_all(GHashTable *causes, RsDatabase *store, const RsWorkers *
 	rs_finder_init(&finder, 0, 0);
 	traces = find_again(&finder, locations, store, kind, key);
 	request.tables = (const char *const[]){ "sources", "summary", "summary_totals", NULL };
-	request.question.kinds = kind;
-	request.question.keys = keys;
-	request.question.has_over = true;
+	request.question.latency.kinds = kind;
+	request.question.latency.keys = keys;
+	request.question.latency.has_over = true;
 	order.workers.request = &request;
 	if (scratch && rs_batch_run(scratch, &order, traces, &counts, NULL))
 		take_causes(causes, scratch,

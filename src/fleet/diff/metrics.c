@@ -26,10 +26,11 @@ struct RsFigures {
 
 bool rs_figures_cover(const RsQuestion *question, const char *kind, const char *key)
 {
-	g_auto(GStrv) kinds = g_strsplit(question->kinds ? question->kinds : "all", ",", 0);
-	bool has_key = !question->keys;
+	g_auto(GStrv) kinds =
+		g_strsplit(question->latency.kinds ? question->latency.kinds : "all", ",", 0);
+	bool has_key = !question->latency.keys;
 
-	for (const char *const *pattern = question->keys; pattern && *pattern; pattern++)
+	for (const char *const *pattern = question->latency.keys; pattern && *pattern; pattern++)
 		has_key |= rs_name_matches(*pattern, key);
 	return has_key && (g_strv_contains((const char *const *)kinds, "all") ||
 			   g_strv_contains((const char *const *)kinds, kind));
@@ -340,7 +341,7 @@ static void add_amounts(RsFigures *figures, RsSide side, RsDatabase *store,
 void rs_figures_add_side(RsFigures *figures, RsSide side, RsDatabase *store)
 {
 	add_latencies(figures, side, store);
-	if (figures->question->kinds || figures->question->keys)
+	if (figures->question->latency.kinds || figures->question->latency.keys)
 		return;
 	if (rs_db_has_table(store, "tasks") && rs_db_has_table(store, "cpus")) {
 		add_amounts(figures, side, store, &cpu_time,

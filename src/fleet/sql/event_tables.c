@@ -213,8 +213,8 @@ bool rs_event_tables_ask(RsEventTables *tables, RsQuestion *question)
 {
 	if (!tables->types->len)
 		return false;
-	question->types = tables->types->str;
-	question->take_record = take_record;
-	question->record_data = tables;
+	question->records.types = tables->types->str;
+	question->records.take = take_record;
+	question->records.data = tables;
 	return true;
 }

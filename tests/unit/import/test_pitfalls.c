@@ -6,7 +6,7 @@
 #include "output/writer.h"
 #include "support/scenario.h"
 
-#define FROM_STACKS .request.question.source = RS_STACKS_FROM_RECORDS
+#define FROM_STACKS .request.question.callgraph.source = RS_STACKS_FROM_RECORDS
 
 static void unknown_option_between_known_ones(void)
 {

@@ -7,7 +7,7 @@
 
 #define SEEDS 40
 #define STEPS 1000
-#define EVERYTHING QUERY(SCHED_TABLES, .request.question.worst_cases = STEPS)
+#define EVERYTHING QUERY(SCHED_TABLES, .request.question.latency.worst_cases = STEPS)
 
 typedef void (*Check)(const Trace *trace, const Schedule *schedule, Result *result);
 

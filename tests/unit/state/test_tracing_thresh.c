@@ -25,8 +25,8 @@ static void exits_are_whole_calls(void)
 		emit_long_call(trace, 0, 1100, 1400, "b", 1);
 		emit_long_call(trace, 1, 1500, 1700, "b", 1);
 		emit_long_call(trace, 1, 1000, 2000, "a", 0);
-		result = analyse(
-			trace, QUERY(CALL_TABLES " latency", .request.question.kinds = "function"));
+		result = analyse(trace, QUERY(CALL_TABLES " latency",
+					      .request.question.latency.kinds = "function"));
 		expect_rows(result, "functions", "function calls partial_calls total self",
 			    "a 2 0 1000 600; b 2 0 500 400");
 		expect_rows(result, "edges", "caller callee total", "a b 500; b a 100");

@@ -4,7 +4,8 @@
 #include "support/kernel_events.h"
 
 #define PARTS "total run_ns irq_ns runnable_ns sleep_ns blocked_ns"
-#define OFF_CPU(...) QUERY("tree", .request.question.source = RS_STACKS_OFF_CPU, __VA_ARGS__)
+#define OFF_CPU(...) \
+	QUERY("tree", .request.question.callgraph.source = RS_STACKS_OFF_CPU, __VA_ARGS__)
 
 static Trace *running(void)
 {

@@ -44,11 +44,12 @@ static void views_of_the_tree(void)
 		RsQuestion question;
 		const char *wanted;
 	} cases[] = {
-		{ { .max_depth = 1 }, "task10 1000; task10/a 1000" },
-		{ { .has_min = true, .min_share = 0.25 },
+		{ { .callgraph.max_depth = 1 }, "task10 1000; task10/a 1000" },
+		{ { .callgraph.has_min = true, .callgraph.min_share = 0.25 },
 		  "task10 1000; task10/a 1000; task10/a/b 300" },
-		{ { .callees = "b" }, "b 300; b/leaf 5" },
-		{ { .callers = "leaf", .max_depth = 1 }, "leaf 205; leaf/a 200; leaf/b 5" },
+		{ { .callgraph.callees = "b" }, "b 300; b/leaf 5" },
+		{ { .callgraph.callers = "leaf", .callgraph.max_depth = 1 },
+		  "leaf 205; leaf/a 200; leaf/b 5" },
 	};
 	g_autoptr(Trace) trace = nested_calls();
 
@@ -193,8 +194,8 @@ static void plain_function_tracer_gives_counts_and_edges(void)
 static void missing_source_is_named(void)
 {
 	g_autoptr(Trace) trace = nested_calls();
-	g_autoptr(Result) result =
-		analyse(trace, QUERY("tree", .request.question.source = RS_STACKS_FROM_RECORDS));
+	g_autoptr(Result) result = analyse(
+		trace, QUERY("tree", .request.question.callgraph.source = RS_STACKS_FROM_RECORDS));
 
 	expect_error(result, RS_ERROR_MISSING, "trace-cmd record");
 	expect_int(result->rows, 0);

@@ -42,7 +42,7 @@ static void shape_of_the_tree(void)
 static void inverted(void)
 {
 	g_autoptr(Result) result =
-		analyse_profile(QUERY("tree", .request.question.inverted = true));
+		analyse_profile(QUERY("tree", .request.question.callgraph.inverted = true));
 
 	expect_rows(result, "tree depth=1", "path total", "f 3; crc 4; read 24");
 	expect_rows(result, "tree comm=app", "path total",
@@ -52,7 +52,7 @@ static void inverted(void)
 static void by_module(void)
 {
 	g_autoptr(Result) result =
-		analyse_profile(QUERY(CALL_TABLES, .request.question.by_module = true));
+		analyse_profile(QUERY(CALL_TABLES, .request.question.callgraph.by_module = true));
 
 	expect_rows(result, "functions", "function total self",
 		    "app 15 3; libz.so 4 4; [kernel] 24 24");
@@ -63,8 +63,9 @@ static void by_module(void)
 static void callers_and_callees(void)
 {
 	g_autoptr(Result) callers =
-		analyse_profile(QUERY("edges", .request.question.callers = "f"));
-	g_autoptr(Result) callees = analyse_profile(QUERY("tree", .request.question.callees = "g"));
+		analyse_profile(QUERY("edges", .request.question.callgraph.callers = "f"));
+	g_autoptr(Result) callees =
+		analyse_profile(QUERY("tree", .request.question.callgraph.callees = "g"));
 
 	expect_rows(callers, "edges", "caller callee total", "main f 11");
 	expect_rows(callees, "tree depth=2", "path total", "g/crc 4");
@@ -82,7 +83,7 @@ static void filters(void)
 		{ { "tree", .cpus = "1" }, "20" },
 		{ { "tree", .task = "kw*" }, "16" },
 		{ { "tree", .pids = "10" }, "15" },
-		{ { "tree", .request.question.weigh_samples = true }, "5" },
+		{ { "tree", .request.question.callgraph.weigh_samples = true }, "5" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -189,8 +190,9 @@ static void events_are_never_added(void)
 	perf_sample(perf, AT(1002, 10, 1, .event = 2), 9, USER(APP_MAIN));
 	perf_sample(perf, AT(1003, 10, 1), 2000, USER(APP_MAIN));
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		g_autoptr(Result) result = analyse_perf(
-			perf, QUERY("functions", .request.question.event = cases[i].pattern));
+		g_autoptr(Result) result =
+			analyse_perf(perf, QUERY("functions", .request.question.callgraph.event =
+								      cases[i].pattern));
 
 		set_case("%s", cases[i].pattern ?: "the default");
 		expect_rows(result, "functions", "function event total", cases[i].wanted);
@@ -254,7 +256,8 @@ static void kernel_stack_joins_its_user_stack(void)
 	/* These two belong to different tasks. */
 	emit_stack(trace, 0, 2000, frames, 2);
 	emit_user_stack(trace, 2001, 30, 0x4010, 0x4020);
-	result = analyse(trace, QUERY("tree", .request.question.source = RS_STACKS_FROM_RECORDS));
+	result = analyse(
+		trace, QUERY("tree", .request.question.callgraph.source = RS_STACKS_FROM_RECORDS));
 	expect_rows(result, "tree depth=0", "unit total", "samples 4");
 	expect_rows(result, "tree self=1", "path",
 		    "task10/0x4020/0x4010/[kernel]/entry/schedule; task20/[kernel]/entry/schedule; "

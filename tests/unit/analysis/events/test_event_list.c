@@ -35,10 +35,10 @@ static char *last_column(const Trace *trace, RsEventForm form, const char *filte
 	g_autoptr(RsCapture) capture = import_file(trace_save(trace, "input"));
 	LastColumn column = { { begin, row, end, false }, 0, text, noise };
 
-	expect(analyse_into(
-		capture,
-		QUERY("events", .request.question = { .event_form = form, .event_filter = filter }),
-		&column.sink, NULL));
+	expect(analyse_into(capture,
+			    QUERY("events", .request.question = { .events.form = form,
+								  .events.filter = filter }),
+			    &column.sink, NULL));
 	return g_strdup(text->str);
 }
 

@@ -4,9 +4,9 @@
 #include "support/kernel_events.h"
 
 #define TABLES "latency totals worst"
-#define KIND(name, ...) QUERY(TABLES, .request.question = { .kinds = (name), __VA_ARGS__ })
+#define KIND(name, ...) QUERY(TABLES, .request.question = { .latency.kinds = (name), __VA_ARGS__ })
 #define PAIR(events, fields) \
-	QUERY(TABLES, .request.question = { .pair = (events), .pair_by = (fields) })
+	QUERY(TABLES, .request.question = { .latency.pair = (events), .latency.pair_by = (fields) })
 #define CASES "key start_ns dur_ns"
 #define COUNTS "count excluded unfinished"
 
@@ -93,8 +93,8 @@ static void starts_that_never_end_crowd_out_no_others(void)
 	for (uint64_t id = 1; id <= 270000; id++)
 		EMIT(trace, 0, 10 * id, "send", NUMBER("id", id));
 	EMIT(trace, 0, 2700007, "done", NUMBER("id", 270000));
-	result = analyse(trace, QUERY("totals", .request.question = { .pair = "send,done",
-								      .pair_by = "id" }));
+	result = analyse(trace, QUERY("totals", .request.question = { .latency.pair = "send,done",
+								      .latency.pair_by = "id" }));
 	expect_rows(result, "totals", "count max_ns", "1 7");
 	expect_int(result_sum(result, "totals", "excluded") +
 			   result_sum(result, "totals", "unfinished"),
@@ -258,7 +258,7 @@ static void both_families_of_syscall_events_count_once(void)
 	EMIT(trace, 0, 131, "sys_exit_newfstat", NUMBER("__syscall_nr", 5));
 	result = analyse(trace, KIND("syscall"));
 	expect_rows(result, "latency", "key tid " COUNTS " max_ns", "fstat 1 1 0 0 30");
-	as_arm = analyse(trace, KIND("syscall", .arch = "arm"));
+	as_arm = analyse(trace, KIND("syscall", .latency.arch = "arm"));
 	expect_rows(as_arm, "latency", "key", "open");
 }
 
@@ -318,7 +318,7 @@ static void functions_pair_across_recursion(void)
 	emit_call(trace, 0, 110, 130, "walk", 1);
 	emit_call(trace, 0, 140, 145, "visit", 1);
 	emit_return(trace, 0, 200, "walk", 0);
-	result = analyse(trace, KIND("function", .keys = PATHS("w*")));
+	result = analyse(trace, KIND("function", .latency.keys = PATHS("w*")));
 	expect_rows(result, "worst", CASES, "walk 100 100; walk 110 20");
 }
 
@@ -388,7 +388,8 @@ static Trace *growing_interrupts(void)
 static void all_shows_what_the_trace_has(void)
 {
 	g_autoptr(Trace) trace = growing_interrupts();
-	g_autoptr(Result) result = analyse(trace, KIND("all", .has_over = true, .over = 97));
+	g_autoptr(Result) result =
+		analyse(trace, KIND("all", .latency.has_over = true, .latency.over = 97));
 
 	expect_rows(result, "totals", "kind count min_ns sum_ns", "irq 3 98 297");
 }
@@ -397,7 +398,7 @@ static void over_time_has_every_case_in_its_period(void)
 {
 	g_autoptr(Trace) trace = growing_interrupts();
 	g_autoptr(Result) result =
-		analyse(trace, QUERY("over_time", .request.question.kinds = "irq"));
+		analyse(trace, QUERY("over_time", .request.question.latency.kinds = "irq"));
 
 	expect_int(result_count(result, "over_time"), 20);
 	expect_int(result_count(result, "over_time count=5"), 20);
@@ -412,9 +413,9 @@ static void a_key_is_a_tasks_last_name(void)
 	g_autoptr(Result) none = NULL;
 
 	emit_rename(trace, 0, 2000, "a:b");
-	result = analyse(trace, KIND("wakeup", .keys = PATHS("a:b")));
+	result = analyse(trace, KIND("wakeup", .latency.keys = PATHS("a:b")));
 	expect_rows(result, "latency", "key count", "a:b:1 1");
-	none = analyse(trace, KIND("wakeup", .keys = PATHS("task1")));
+	none = analyse(trace, KIND("wakeup", .latency.keys = PATHS("task1")));
 	expect_rows(none, "health", "kind", "filter");
 }
 

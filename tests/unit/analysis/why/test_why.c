@@ -5,7 +5,7 @@
 
 #define TABLES "delays causes chain notes timeline"
 #define WHY(kind, ...) \
-	QUERY(TABLES, .request.question = { .kinds = (kind), .delays = 1, __VA_ARGS__ })
+	QUERY(TABLES, .request.question = { .latency.kinds = (kind), .why.delays = 1, __VA_ARGS__ })
 #define CAUSES "cause tid detail dur_ns"
 
 enum {
@@ -176,7 +176,7 @@ static void an_interrupt_thread_passes_io_on(void)
 		emit_switch(trace, 1, 90, IDLE, RUNNABLE, WAKER);
 		emit_request(trace, 1, 95, "complete", "R", 8, 8);
 		wake_for(trace, 1, 100, VICTIM, 0);
-		result = analyse(trace, WHY("sleep", .keys = PATHS("1")));
+		result = analyse(trace, WHY("sleep", .latency.keys = PATHS("1")));
 		expect_rows(result, "causes dur_ns=70", CAUSES, cases[i][1]);
 		expect_rows(result, "causes dur_ns=10", CAUSES, "running 2 - 10");
 	}
@@ -415,8 +415,10 @@ static Trace *three_waits(void)
 static void at_picks_the_delay_under_way(void)
 {
 	g_autoptr(Trace) trace = three_waits();
-	g_autoptr(Result) inside_one = analyse(trace, WHY(NULL, .has_at = true, .at = 21 * MS));
-	g_autoptr(Result) between = analyse(trace, WHY(NULL, .has_at = true, .at = 25 * MS));
+	g_autoptr(Result) inside_one =
+		analyse(trace, WHY(NULL, .why.has_at = true, .why.at = 21 * MS));
+	g_autoptr(Result) between =
+		analyse(trace, WHY(NULL, .why.has_at = true, .why.at = 25 * MS));
 
 	expect_rows(inside_one, "delays", "start_ns", "20000000");
 	expect_rows(between, "delays", "start_ns", "");
@@ -439,8 +441,8 @@ static void a_boost_hides_no_longer_delay_from_a_report(void)
 	trace_set_prio(trace, VICTIM, 49);
 	emit_switch(trace, 0, 50 * MS, VICTIM, PREEMPTED, OTHER);
 	emit_switch(trace, 0, 50 * MS + 5, OTHER, ASLEEP, VICTIM);
-	result = analyse(trace,
-			 QUERY("delays", .request.question = { .is_overview = true, .delays = 3 }));
+	result = analyse(trace, QUERY("delays", .request.question = { .why.triages = true,
+								      .why.delays = 3 }));
 	expect_rows(result, "delays", "prio dur_ns", "49 5; 120 3000000");
 }
 
@@ -452,8 +454,8 @@ static void a_report_puts_real_time_first(void)
 	trace_set_prio(trace, WAKER, 9);
 	wake_for(trace, 0, 50 * MS, WAKER, 0);
 	emit_switch(trace, 0, 50 * MS + 7, VICTIM, ASLEEP, WAKER);
-	result = analyse(trace,
-			 QUERY("delays", .request.question = { .is_overview = true, .delays = 3 }));
+	result = analyse(trace, QUERY("delays", .request.question = { .why.triages = true,
+								      .why.delays = 3 }));
 	expect_rows(result, "delays", "id tid dur_ns", "1 2 7; 2 1 3000000");
 }
 

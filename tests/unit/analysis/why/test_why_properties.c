@@ -9,8 +9,9 @@
 #define PLANTED_TICKS 3000
 #define EVERY_DELAY \
 	QUERY("delays causes summary_totals", \
-	      .request.question = { \
-		      .kinds = "wakeup,preempt,sleep", .delays = RS_ALL_ROWS, .has_over = true })
+	      .request.question = { .latency.kinds = "wakeup,preempt,sleep", \
+				    .why.delays = RS_ALL_ROWS, \
+				    .latency.has_over = true })
 
 typedef struct {
 	GArray *tids, *starts, *lengths;
@@ -180,7 +181,7 @@ static void a_planted_cause_is_found(void)
 		machine_play(machine, STEPS, RANDOM_TASKS, false);
 
 		result = analyse(machine->trace, QUERY("delays causes chain", .task = "task8",
-						       .request.question.delays = 1));
+						       .request.question.why.delays = 1));
 		expect_rows(result, "delays", "finding", wanted[plant][0]);
 		largest = g_strdup_printf("causes cause=%s tid=%d", wanted[plant][1],
 					  plant <= INVERSION ? CULPRIT : last);
@@ -213,7 +214,7 @@ static void a_long_delay_on_a_busy_cpu(void)
 		emit_switch(trace, 0, 1000 + 10 * turn + 10, 3, PREEMPTED,
 			    turn + 1 < TURNS ? 2 : 1);
 	}
-	result = analyse(trace, QUERY("causes", .request.question.delays = 1));
+	result = analyse(trace, QUERY("causes", .request.question.why.delays = 1));
 	expect_rows(result, "causes", "tid dur_ns", "2 180000; 3 420000");
 }
 

@@ -139,7 +139,7 @@ static void short_record_of_a_pair_is_a_gap(void)
 	g_autoptr(Trace) trace = KERNEL_TRACE();
 	g_autoptr(Result) result = NULL;
 	uint16_t stump[4] = { GUINT16_TO_LE(trace_format(trace, "irq_handler_exit")->id) };
-	Query query = { .tables = "totals", .request.question.kinds = "irq" };
+	Query query = { .tables = "totals", .request.question.latency.kinds = "irq" };
 
 	enter_irq(trace, 0, 100, 7, "disk");
 	leave_irq(trace, 0, 130, 7);

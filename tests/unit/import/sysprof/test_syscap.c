@@ -145,10 +145,10 @@ static void allocations_weigh_their_bytes(void)
 
 		for (int unfreed = 0; unfreed < 2; unfreed++) {
 			g_autoptr(Result) result = analyse_syscap(
-				&file,
-				QUERY("functions",
-				      .request.question = { .source = RS_STACKS_FROM_ALLOCATIONS,
-							    .unfreed = unfreed }));
+				&file, QUERY("functions",
+					     .request.question = {
+						     .callgraph.source = RS_STACKS_FROM_ALLOCATIONS,
+						     .callgraph.unfreed = unfreed }));
 
 			expect_rows(result, "functions", "function unit total",
 				    unfreed ? "recorded bytes 30" : "recorded bytes 130");
