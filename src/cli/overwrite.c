@@ -88,10 +88,12 @@ static bool ends_with_health(const RsFile *file)
 static bool is_text_trace(const RsFile *file, const char *start)
 {
 	g_autoptr(RsCapture) scratch = rs_capture_new();
+	RsImport import = { .capture = scratch, .options = &(RsImportOptions){ 0 } };
 
 	return !ends_with_health(file) &&
 	       (g_regex_match_simple(CPU_AND_TIME, start, G_REGEX_RAW, 0) ||
-		rs_text_may_be_trace(file) || rs_text_import(scratch, file, NULL, NULL));
+		rs_text_importer.probe_file(file) ||
+		rs_text_importer.open_file(&import, file, NULL));
 }
 
 /* Its text files, such as the formats of its events, do not show what they belong to. */
@@ -106,7 +108,7 @@ static bool is_in_recording(const char *path)
 		g_autoptr(RsCapture) scratch = rs_capture_new();
 
 		*strrchr(real, '/') = '\0';
-		if (rs_detect_directory(scratch, real) == RS_INPUT_OTHER)
+		if (!rs_detect_directory(scratch, real))
 			continue;
 		(void)rs_import_into(scratch, (const char *const[]){ real, NULL },
 				     &(RsImportOptions){ 0 }, NULL);
@@ -121,7 +123,7 @@ static const char *name_if_precious(const Job *job, const char *path)
 {
 	g_autoptr(RsFile) file = rs_file_open(path, NULL);
 	char start[PROBE_SIZE + 1] = { 0 };
-	RsInputKind kind;
+	const RsImporterClass *importer;
 	size_t size;
 
 	if (!file)
@@ -129,11 +131,13 @@ static const char *name_if_precious(const Job *job, const char *path)
 	if (!file->size || rs_atomic_file_is_marked(file->fd))
 		return NULL;
 	size = rs_file_read(file, 0, start, PROBE_SIZE);
-	kind = rs_detect_file(file);
+	importer = rs_detect_file(file);
 	if (rs_is_database(path))
 		return "a store";
-	if (kind != RS_INPUT_OTHER)
-		return kind == RS_INPUT_SYSCAP && job->stores && is_import(file) ? NULL : RECORDING;
+	if (importer && importer != &rs_text_importer)
+		return importer == &rs_syscap_importer && job->stores && is_import(file) ?
+			       NULL :
+			       RECORDING;
 	if (rs_is_packed(file))
 		return job_writes(job, RS_FORMAT_PPROF) && is_pprof(file) ?
 			       NULL :

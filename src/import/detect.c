@@ -2,8 +2,8 @@
 #include "import/detect.h"
 
 #include "import/common/vfs.h"
+#include "import/nested_bundle.h"
 #include "import/perf/perf.h"
-#include "import/sysprof/sysprof.h"
 #include "import/text/text.h"
 #include "import/tracedat/tracedat.h"
 #include "import/tracefs/cpu_files.h"
@@ -11,36 +11,38 @@
 #include "import/uftrace/uftrace.h"
 #include "import/unsupported.h"
 
-#define PROBE_SIZE 64
 #define OLD_SUFFIX ".old"
 
-RsInputKind rs_detect_file(const RsFile *file)
-{
-	char start[PROBE_SIZE];
-	size_t size = rs_file_read(file, 0, start, sizeof(start));
+/* The first whose probe accepts an input opens it. */
+static const RsImporterClass *const importers[] = {
+	&rs_tracedat_importer,
+	&rs_perf_importer,
+	&rs_syscap_importer,
+	&rs_uftrace_importer,
+	/* These two have no magic number, so they come last. */
+	&rs_tracefs_importer,
+	&rs_text_importer,
+};
 
-	if (size && !memcmp(start, RS_TRACEDAT_MAGIC, MIN(size, strlen(RS_TRACEDAT_MAGIC))))
-		return RS_INPUT_TRACEDAT;
-	if (rs_perf_has_magic(start, size))
-		return RS_INPUT_PERF;
-	return rs_syscap_has_magic(start, size) ? RS_INPUT_SYSCAP : RS_INPUT_OTHER;
+const RsImporterClass *rs_detect_file(const RsFile *file)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
+		if (importers[i]->probe_file && importers[i]->probe_file(file))
+			return importers[i];
+	return NULL;
 }
 
-RsInputKind rs_detect_directory(const RsCapture *capture, const char *path)
+const RsImporterClass *rs_detect_directory(const RsCapture *capture, const char *path)
 {
-	g_autoptr(RsFile) header = rs_vfs_open_in(capture, path, "data");
-
-	if (header && rs_detect_file(header) == RS_INPUT_PERF)
-		return RS_INPUT_PERF;
-	if (rs_uftrace_is_directory(capture, path))
-		return RS_INPUT_UFTRACE;
-	return rs_raw_is_directory(capture, path) ? RS_INPUT_RAW : RS_INPUT_OTHER;
+	for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
+		if (importers[i]->probe_directory && importers[i]->probe_directory(capture, path))
+			return importers[i];
+	return NULL;
 }
 
 bool rs_detect_trace(const RsFile *file)
 {
-	return file->size > 1 &&
-	       (rs_detect_file(file) != RS_INPUT_OTHER || rs_text_may_be_trace(file));
+	return file->size > 1 && rs_detect_file(file);
 }
 
 typedef struct {
@@ -66,14 +68,16 @@ static void look_at_file(Search *search, const char *path)
 {
 	g_autoptr(RsFile) file = rs_vfs_open(search->capture, path, NULL);
 	g_autofree char *output = rs_leftover_output(path);
+	const RsImporterClass *importer;
 
 	if (!file || file->size <= 1)
 		return;
-	if (rs_detect_file(file) != RS_INPUT_OTHER) {
+	importer = rs_detect_file(file);
+	if (importer == &rs_text_importer) {
+		add(search->texts, path);
+	} else if (importer) {
 		if (g_hash_table_add(search->outputs, g_strdup(path)))
 			add(search->contents->traces, path);
-	} else if (rs_text_may_be_trace(file)) {
-		add(search->texts, path);
 	} else if (!rs_raw_looks_like_pages(file)) {
 		if (rs_unsupported_name_file(file))
 			note_nearest(search, path);
@@ -87,16 +91,16 @@ static void look_at_file(Search *search, const char *path)
 /* A copy of tracefs that has no pages may still have its text. */
 static bool take_directory(const Search *search, const char *path)
 {
-	RsInputKind kind = rs_detect_directory(search->capture, path);
+	const RsImporterClass *importer = rs_detect_directory(search->capture, path);
 
-	if (kind == RS_INPUT_RAW && !rs_raw_has_pages(search->capture, path) &&
+	if (importer == &rs_tracefs_importer && !rs_raw_has_pages(search->capture, path) &&
 	    !rs_raw_is_unfinished(search->capture, path)) {
 		note_nearest(search, path);
 		return false;
 	}
-	if (kind != RS_INPUT_OTHER)
+	if (importer)
 		add(search->contents->traces, path);
-	return kind != RS_INPUT_OTHER;
+	return importer != NULL;
 }
 
 /* perf and uftrace keep the recording before the last under such a name. */

@@ -2,20 +2,11 @@
 /* Tells the kinds of trace apart by their content, and finds the traces in an archive. */
 #pragma once
 
-#include "model/capture.h"
+#include "import/common/importer.h"
 
-typedef enum {
-	RS_INPUT_OTHER,
-	RS_INPUT_TRACEDAT,
-	RS_INPUT_PERF,
-	RS_INPUT_SYSCAP,
-	RS_INPUT_UFTRACE,
-	RS_INPUT_RAW,
-} RsInputKind;
-
-/* Text and loose pages have no magic number, and so are RS_INPUT_OTHER. */
-RsInputKind rs_detect_file(const RsFile *file);
-RsInputKind rs_detect_directory(const RsCapture *capture, const char *path);
+/* These return the importer that accepts the input, or NULL. None accepts loose page files. */
+const RsImporterClass *rs_detect_file(const RsFile *file);
+const RsImporterClass *rs_detect_directory(const RsCapture *capture, const char *path);
 
 /* Whether a file has the magic number of a trace, or starts with a trace's lines. */
 bool rs_detect_trace(const RsFile *file);

@@ -2,14 +2,8 @@
 /* Opens inputs of any kind, told apart by their content, as one capture. */
 #pragma once
 
+#include "import/common/importer.h"
 #include "import/unpack/unpack.h"
-#include "model/capture.h"
-
-typedef struct {
-	/* The directory or trace.dat that explains loose page files, or NULL. */
-	const char *formats;
-	const RsCancel *cancel;
-} RsImportOptions;
 
 /* The paths end with NULL. "-" is standard input. */
 RsCapture *rs_import(const char *const *paths, const RsImportOptions *options, GError **error);

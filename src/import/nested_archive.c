@@ -22,39 +22,40 @@ void rs_packed_report_flaws(RsCapture *capture, const RsUnpacked *unpacked, GErr
 	}
 }
 
-static bool refuse(RsCapture *capture, const RsContents *contents, const char *root,
-		   const RsImportOptions *options, GError **error)
+static bool import_one(const RsImport *import, const char *path, GError **error)
 {
-	const char *what = rs_unsupported_name_directory(capture, root);
+	return import->import_into(import->capture, (const char *[]){ path, NULL }, import->options,
+				   error);
+}
 
+static bool import_contents(const RsImport *import, const RsContents *contents, const char *root,
+			    GError **error)
+{
+	const char *what;
+
+	/* Each trace is imported alone, so that the loose pages of two runs do not mix. */
+	for (unsigned int i = 0; i < contents->traces->len; i++)
+		if (!import_one(import, contents->traces->pdata[i], error))
+			return false;
+	if (contents->traces->len)
+		return true;
+	if (contents->pages->len)
+		return import->import_into(import->capture,
+					   (const char *const *)contents->pages->pdata,
+					   import->options, error);
+	what = rs_unsupported_name_directory(import->capture, root);
 	if (what)
 		return rs_fail(error, RS_ERROR_INPUT, "%s: the archive holds %s", root, what);
 	if (contents->nearest)
-		return rs_import_into(capture, (const char *[]){ contents->nearest, NULL }, options,
-				      error);
+		return import_one(import, contents->nearest, error);
 	return rs_fail(error, RS_ERROR_INPUT, "%s: the archive holds no trace that can be read",
 		       root);
 }
 
-/* Each on its own, so that the loose pages of two runs do not mix. */
-static bool import_traces(RsCapture *capture, const RsContents *contents, const char *root,
-			  const RsImportOptions *options, GError **error)
+bool rs_packed_import_archive(const RsImport *import, const RsUnpacked *unpacked, const char *root,
+			      const char *wanted, GError **error)
 {
-	for (unsigned int i = 0; i < contents->traces->len; i++)
-		if (!rs_import_into(capture, (const char *[]){ contents->traces->pdata[i], NULL },
-				    options, error))
-			return false;
-	if (contents->traces->len)
-		return true;
-	return contents->pages->len ?
-		       rs_import_into(capture, (const char *const *)contents->pages->pdata, options,
-				      error) :
-		       refuse(capture, contents, root, options, error);
-}
-
-bool rs_packed_import_archive(RsCapture *capture, const RsUnpacked *unpacked, const char *root,
-			      const char *wanted, const RsImportOptions *options, GError **error)
-{
+	RsCapture *capture = import->capture;
 	unsigned int first_source = capture->sources->len;
 	g_auto(RsContents) contents = { 0 };
 	bool imported;
@@ -62,9 +63,8 @@ bool rs_packed_import_archive(RsCapture *capture, const RsUnpacked *unpacked, co
 	rs_vfs_enter_archive(capture, unpacked->members, root);
 	if (!wanted)
 		rs_contents_find(&contents, capture, root);
-	imported =
-		wanted ? rs_import_into(capture, (const char *[]){ wanted, NULL }, options, error) :
-			 import_traces(capture, &contents, root, options, error);
+	imported = wanted ? import_one(import, wanted, error) :
+			    import_contents(import, &contents, root, error);
 	rs_vfs_leave(capture);
 
 	for (unsigned int i = 0; !wanted && i < contents.copies->len; i++)

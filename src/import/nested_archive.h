@@ -2,7 +2,7 @@
 /* Imports the traces that a compressed file or an archive holds. */
 #pragma once
 
-#include "import/import.h"
+#include "import/common/importer.h"
 #include "import/unpack/unpack.h"
 
 /*
@@ -12,8 +12,8 @@
 void rs_packed_report_flaws(RsCapture *capture, const RsUnpacked *unpacked, GError **error);
 
 /* The trace at `wanted`, or with NULL all of them. */
-bool rs_packed_import_archive(RsCapture *capture, const RsUnpacked *unpacked, const char *root,
-			      const char *wanted, const RsImportOptions *options, GError **error);
+bool rs_packed_import_archive(const RsImport *import, const RsUnpacked *unpacked, const char *root,
+			      const char *wanted, GError **error);
 
 /* Unpacks no more than it takes to tell. */
 bool rs_packed_may_be_trace(const RsFile *file);

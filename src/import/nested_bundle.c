@@ -6,84 +6,85 @@
 #include "base/text.h"
 #include "import/bundle_manifest.h"
 #include "import/common/vfs.h"
-#include "import/import.h"
 #include "import/sysprof/embedded_files.h"
+#include "import/sysprof/sysprof.h"
 
 typedef struct {
+	const RsImport *import;
 	RsCapture *capture;
 	const RsSyscapIndex *index;
 	const char *path;
 	const RsCancel *cancel;
 	bool lacks_part;
-} Stored;
+} Bundle;
 
 bool rs_is_stored(const RsSyscapIndex *index)
 {
 	return g_hash_table_contains(index->metadata, RS_STORED_VERSION_ID);
 }
 
-static bool check_version(const Stored *stored, GError **error)
+static bool check_version(const Bundle *bundle, GError **error)
 {
-	const char *text = g_hash_table_lookup(stored->index->metadata, RS_STORED_VERSION_ID);
+	const char *text = g_hash_table_lookup(bundle->index->metadata, RS_STORED_VERSION_ID);
 	guint64 version;
 
 	if (!g_ascii_string_to_unsigned(text, 10, 1, UINT32_MAX, &version, NULL))
 		return rs_fail(error, RS_ERROR_INPUT, "%s: damaged in its format's version",
-			       stored->path);
+			       bundle->path);
 	return version <= RS_STORED_VERSION ||
 	       rs_fail(error, RS_ERROR_INPUT,
 		       "%s: a newer Ringside wrote it, in format %u; this one reads up to format "
 		       "%d",
-		       stored->path, (unsigned int)version, RS_STORED_VERSION);
+		       bundle->path, (unsigned int)version, RS_STORED_VERSION);
 }
 
-static void note_part(Stored *stored, bool is_whole, const char *what)
+static void note_part(Bundle *bundle, bool is_whole, const char *what)
 {
-	stored->lacks_part = true;
-	rs_health_add(stored->capture->health, is_whole ? RS_HEALTH_DAMAGED : RS_HEALTH_TRUNCATED,
-		      RS_ANY_CPU, RS_NO_COUNT, "%s: its %s %s", stored->path, what,
+	bundle->lacks_part = true;
+	rs_health_add(bundle->capture->health, is_whole ? RS_HEALTH_DAMAGED : RS_HEALTH_TRUNCATED,
+		      RS_ANY_CPU, RS_NO_COUNT, "%s: its %s %s", bundle->path, what,
 		      is_whole ? "are damaged" : "are cut short");
 }
 
 /* Leaves `text` NULL if the part is absent or damaged. */
-static bool read_text(const Stored *stored, const char *name, size_t limit, char **text,
+static bool read_text(const Bundle *bundle, const char *name, size_t limit, char **text,
 		      GError **error)
 {
-	const RsSyscapFile *embedded = rs_syscap_find_file(stored->index, name);
+	const RsSyscapFile *embedded = rs_syscap_find_file(bundle->index, name);
 	g_autoptr(RsFile) file = NULL;
 	bool is_sound = false;
 
 	if (!embedded)
 		return true;
-	file = rs_syscap_unpack(stored->index, embedded, limit, stored->cancel, &is_sound, error);
+	file = rs_syscap_unpack(bundle->index, embedded, limit, bundle->cancel, &is_sound, error);
 	if (file && is_sound)
 		*text = rs_file_read_text(file, limit, NULL);
 	return file != NULL;
 }
 
-static const RsFile *unpack_sources(Stored *stored, uint64_t size, GError **error)
+static const RsFile *unpack_sources(Bundle *bundle, uint64_t size, GError **error)
 {
-	const RsSyscapFile *embedded = rs_syscap_find_file(stored->index, RS_STORED_SOURCES);
+	const RsSyscapFile *embedded = rs_syscap_find_file(bundle->index, RS_STORED_SOURCES);
 	bool is_sound;
 	RsFile *file;
 
 	if (!embedded) {
 		rs_set_error(error, RS_ERROR_INPUT, "%s: cut short or damaged before its sources",
-			     stored->path);
+			     bundle->path);
 		return NULL;
 	}
-	file = rs_syscap_unpack(stored->index, embedded, size, stored->cancel, &is_sound, error);
+	file = rs_syscap_unpack(bundle->index, embedded, size, bundle->cancel, &is_sound, error);
 	if (!file)
 		return NULL;
-	g_ptr_array_add(stored->capture->files, file);
+	g_ptr_array_add(bundle->capture->files, file);
 	if (!is_sound || file->size < size)
-		note_part(stored, embedded->is_whole, "stored sources");
+		note_part(bundle, embedded->is_whole, "stored sources");
 	return file;
 }
 
-static void set_windows(const Stored *stored, const GArray *windows, unsigned int first_buffer)
+static void set_windows(const Bundle *bundle, const GArray *windows, unsigned int first_buffer)
 {
-	const GPtrArray *buffers = stored->capture->buffers;
+	const GPtrArray *buffers = bundle->capture->buffers;
 	int64_t kept = 0;
 
 	for (unsigned int i = 0; i < windows->len; i++) {
@@ -101,18 +102,18 @@ static void set_windows(const Stored *stored, const GArray *windows, unsigned in
 	}
 	if (windows->len && first_buffer < buffers->len)
 		rs_health_add(
-			stored->capture->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, kept,
+			bundle->capture->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, kept,
 			"%s: import --time kept %d window%s of %s; nothing is measured across "
 			"a cut",
-			stored->path, (int)kept, rs_plural((uint64_t)kept),
-			rs_capture_buffer(stored->capture, first_buffer)->source->path);
+			bundle->path, (int)kept, rs_plural((uint64_t)kept),
+			rs_capture_buffer(bundle->capture, first_buffer)->source->path);
 }
 
-static bool import_source(const Stored *stored, RsStoredSource *listed, const RsFile *holder,
+static bool import_source(const Bundle *bundle, RsStoredSource *listed, const RsFile *holder,
 			  GError **error)
 {
-	RsCapture *capture = stored->capture;
-	RsImportOptions options = { .formats = listed->origin.formats, .cancel = stored->cancel };
+	RsCapture *capture = bundle->capture;
+	RsImportOptions options = { .formats = listed->origin.formats, .cancel = bundle->cancel };
 	unsigned int index = capture->sources->len, first_buffer = capture->buffers->len;
 	RsSourceFiles *origin, found;
 	bool imported;
@@ -120,8 +121,8 @@ static bool import_source(const Stored *stored, RsStoredSource *listed, const Rs
 	for (unsigned int i = 0; i < listed->origin.members->len; i++)
 		rs_source_files_member(&listed->origin, i)->holder = holder;
 	rs_vfs_enter(capture, listed->origin.members);
-	imported = rs_import_into(capture, (const char *const *)listed->origin.inputs->pdata,
-				  &options, error);
+	imported = bundle->import->import_into(
+		capture, (const char *const *)listed->origin.inputs->pdata, &options, error);
 	rs_vfs_leave(capture);
 	if (!imported)
 		return false;
@@ -132,30 +133,32 @@ static bool import_source(const Stored *stored, RsStoredSource *listed, const Rs
 	found = *origin;
 	*origin = listed->origin;
 	listed->origin = found;
-	origin->container = g_strdup(stored->path);
-	set_windows(stored, listed->windows, first_buffer);
+	origin->container = g_strdup(bundle->path);
+	set_windows(bundle, listed->windows, first_buffer);
 	return true;
 }
 
-static bool read_findings(Stored *stored, unsigned int sources_before, GError **error)
+static bool read_findings(Bundle *bundle, unsigned int sources_before, GError **error)
 {
-	const RsSyscapFile *embedded = rs_syscap_find_file(stored->index, RS_STORED_FINDINGS);
-	RsCapture *capture = stored->capture;
+	const RsSyscapFile *embedded = rs_syscap_find_file(bundle->index, RS_STORED_FINDINGS);
+	RsCapture *capture = bundle->capture;
 	g_autofree char *text = NULL;
 
-	if (!read_text(stored, RS_STORED_FINDINGS, RS_MAX_SECTION_SIZE, &text, error))
+	if (!read_text(bundle, RS_STORED_FINDINGS, RS_MAX_SECTION_SIZE, &text, error))
 		return false;
 	if (!capture->findings)
 		capture->findings = rs_symbol_cache_new();
 	if (!text || !rs_symbol_cache_read(capture->findings, text, sources_before))
-		note_part(stored, embedded && embedded->is_whole, "stored names of functions");
+		note_part(bundle, embedded && embedded->is_whole, "stored names of functions");
 	return true;
 }
 
-bool rs_stored_import(RsCapture *capture, const RsSyscapIndex *index, const RsCancel *cancel,
-		      GError **error)
+static bool open_bundle(const RsImport *import, const RsSyscapIndex *index, GError **error)
 {
-	Stored stored = { capture, index, index->file->path, cancel, false };
+	RsCapture *capture = import->capture;
+	Bundle bundle = {
+		import, capture, index, index->file->path, import->options->cancel, false
+	};
 	unsigned int sources_before = capture->sources->len;
 	g_autoptr(GArray) sources = NULL;
 	g_autofree char *manifest = NULL;
@@ -165,28 +168,46 @@ bool rs_stored_import(RsCapture *capture, const RsSyscapIndex *index, const RsCa
 	/* `import` stores the sources of a stored capture, never the capture. */
 	if (rs_vfs_is_stored(capture))
 		return rs_fail(error, RS_ERROR_INPUT, "%s: a stored capture within another",
-			       stored.path);
-	if (!check_version(&stored, error) ||
-	    !read_text(&stored, RS_STORED_MANIFEST, RS_LARGEST_MANIFEST, &manifest, error))
+			       bundle.path);
+	if (!check_version(&bundle, error) ||
+	    !read_text(&bundle, RS_STORED_MANIFEST, RS_LARGEST_MANIFEST, &manifest, error))
 		return false;
 	sources = manifest ? rs_manifest_read(manifest, &size) : NULL;
 	if (!sources)
 		return rs_fail(error, RS_ERROR_INPUT, "%s: cut short or damaged in its manifest",
-			       stored.path);
-	holder = unpack_sources(&stored, size, error);
+			       bundle.path);
+	holder = unpack_sources(&bundle, size, error);
 	if (!holder)
 		return false;
 	for (unsigned int i = 0; i < sources->len; i++) {
-		if (!import_source(&stored, &g_array_index(sources, RsStoredSource, i), holder,
+		if (!import_source(&bundle, &g_array_index(sources, RsStoredSource, i), holder,
 				   error)) {
-			g_prefix_error(error, "%s%s: ", stored.path,
-				       stored.lacks_part ? " is cut short or damaged" : "");
+			g_prefix_error(error, "%s%s: ", bundle.path,
+				       bundle.lacks_part ? " is cut short or damaged" : "");
 			return false;
 		}
 	}
-	if (!read_findings(&stored, sources_before, error))
+	if (!read_findings(&bundle, sources_before, error))
 		return false;
-	if (!stored.lacks_part && (index->damaged_places || index->truncated))
-		note_part(&stored, !index->truncated, "frames for Sysprof");
+	if (!bundle.lacks_part && (index->damaged_places || index->truncated))
+		note_part(&bundle, !index->truncated, "frames for Sysprof");
 	return true;
 }
+
+static bool open_file(const RsImport *import, const RsFile *file, GError **error)
+{
+	const RsCancel *cancel = import->options->cancel;
+	g_autoptr(RsSyscapIndex) index = rs_syscap_index_new(file, cancel, error);
+
+	if (!index)
+		return false;
+	if (rs_is_stored(index))
+		return open_bundle(import, index, error);
+	return rs_syscap_import(import->capture, g_steal_pointer(&index), cancel, error);
+}
+
+const RsImporterClass rs_syscap_importer = {
+	.probe_file = rs_syscap_probe,
+	.open_file = open_file,
+	.trim = rs_trim_syscap,
+};

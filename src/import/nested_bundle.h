@@ -2,9 +2,10 @@
 /* Captures that `import` wrote. They are read from the sources that they hold, not their frames. */
 #pragma once
 
+#include "import/common/importer.h"
 #include "import/sysprof/index.h"
 
 bool rs_is_stored(const RsSyscapIndex *index);
 
-bool rs_stored_import(RsCapture *capture, const RsSyscapIndex *index, const RsCancel *cancel,
-		      GError **error);
+/* Opens both kinds of .syscap, since only the index tells a bundle from Sysprof's own. */
+extern const RsImporterClass rs_syscap_importer;

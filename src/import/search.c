@@ -138,14 +138,14 @@ static bool has_only_text(const RsCapture *capture, const char *directory)
 static void search_directory(const Search *search, const char *directory)
 {
 	const RsCapture *capture = search->capture;
-	RsInputKind kind = rs_detect_directory(capture, directory);
-	bool is_trace = kind != RS_INPUT_OTHER &&
-			!(kind == RS_INPUT_RAW && has_only_text(capture, directory));
+	const RsImporterClass *importer = rs_detect_directory(capture, directory);
+	bool is_tracefs = importer == &rs_tracefs_importer;
+	bool is_trace = importer && !(is_tracefs && has_only_text(capture, directory));
 	g_autoptr(GPtrArray) names = NULL;
 
 	if (is_trace)
 		g_ptr_array_add(search->hits, rs_hit_new(directory, NULL));
-	if (is_trace && kind != RS_INPUT_RAW)
+	if (is_trace && !is_tracefs)
 		return;
 	names = rs_vfs_list(capture, directory);
 	for (unsigned int i = 0; i < names->len; i++) {
@@ -161,7 +161,7 @@ static void search_directory(const Search *search, const char *directory)
 			g_ptr_array_add(search->hits, hit);
 		/* per_cpu repeats the text beside it. */
 		if (rs_vfs_has_directory(capture, path) &&
-		    !(kind == RS_INPUT_RAW && g_str_equal(names->pdata[i], "per_cpu")))
+		    !(is_tracefs && g_str_equal(names->pdata[i], "per_cpu")))
 			g_ptr_array_add(search->queue, g_steal_pointer(&path));
 	}
 }

@@ -49,6 +49,8 @@ typedef struct {
 	GArray *guest_ids; /* uint64_t */
 } RsMachine;
 
+typedef struct RsImporterClass RsImporterClass;
+
 /* One input. */
 typedef struct RsSource RsSource;
 struct RsSource {
@@ -72,6 +74,7 @@ struct RsSource {
 	GArray *embedded_files; /* RsEmbeddedFile */
 	RsMachine machine;
 	RsSourceFiles origin;
+	const RsImporterClass *importer;
 	void *importer_data;
 	GDestroyNotify free_importer_data;
 };

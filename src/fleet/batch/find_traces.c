@@ -11,6 +11,7 @@
 #include "import/detect.h"
 #include "import/search.h"
 #include "import/tracefs/cpu_files.h"
+#include "import/tracefs/tracefs.h"
 #include "import/unpack/unpack.h"
 
 /* A file's times move in steps of a clock tick, or on some file systems of two seconds. */
@@ -203,14 +204,14 @@ static RsFound *add_trace(RsFinder *finder, const char *path, const char *relati
 
 static bool is_trace_directory(const char *path)
 {
-	return rs_detect_directory(&on_disk, path) != RS_INPUT_OTHER;
+	return rs_detect_directory(&on_disk, path) != NULL;
 }
 
 static void push_traces_among_pages(GPtrArray *stack, const char *path)
 {
 	unsigned int first = stack->len;
 
-	if (rs_detect_directory(&on_disk, path) != RS_INPUT_RAW)
+	if (rs_detect_directory(&on_disk, path) != &rs_tracefs_importer)
 		return;
 	push_entries(stack, path);
 	for (unsigned int i = stack->len; i-- > first;)

@@ -5,8 +5,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
-#include "import/perf/strip_stacks.h"
-#include "import/sysprof/stream.h"
+#include "import/common/importer.h"
 
 #define PIECE_SIZE (64 << 10)
 
@@ -61,24 +60,15 @@ void rs_trimmer_copy(RsTrimmer *trimmer, uint64_t offset, uint64_t size)
 	}
 }
 
-static bool shrink(RsTrimmer *trimmer, const RsStream *stream)
-{
-	if (stream->class == &rs_perf_stream_class)
-		return rs_trim_perf(trimmer, stream);
-	if (stream->class == &rs_syscap_stream_class)
-		return stream->buffer->windows && rs_trim_syscap(trimmer, stream);
-	return rs_trim_pages(trimmer);
-}
-
-static bool shrink_member(RsCapture *capture, const RsStream *stream, RsMember *member,
-			  const RsTrimOrder *order, GError **error)
+static bool trim_member(RsCapture *capture, const RsStream *stream, RsMember *member,
+			const RsTrimOrder *order, GError **error)
 {
 	g_autoptr(RsFile) from = rs_member_open(member, error);
 	g_autoptr(RsFile) to = from ? rs_file_new_temporary(member->path, error) : NULL;
 	g_autoptr(GByteArray) pending = g_byte_array_new();
 	RsTrimmer trimmer = { capture, stream->buffer->source, from, to, order, pending, 0, 0 };
 
-	if (!to || !shrink(&trimmer, stream))
+	if (!to || !trimmer.source->importer->trim(&trimmer, stream))
 		return to != NULL;
 	rs_trimmer_seek(&trimmer, 0);
 	if (!trimmer.failure && ftruncate(to->fd, (off_t)to->size))
@@ -95,8 +85,9 @@ static bool shrink_member(RsCapture *capture, const RsStream *stream, RsMember *
 
 static bool has_stack_memory(const RsStream *stream)
 {
-	return stream->class == &rs_perf_stream_class &&
-	       rs_perf_has_user_state(((const PerfStream *)stream)->perf);
+	const RsImporterClass *importer = stream->buffer->source->importer;
+
+	return stream->class && importer->has_stack_memory && importer->has_stack_memory(stream);
 }
 
 bool rs_capture_has_stack_memory(const RsCapture *capture)
@@ -107,21 +98,22 @@ bool rs_capture_has_stack_memory(const RsCapture *capture)
 	return false;
 }
 
-static bool shrink_source(RsCapture *capture, RsSource *source, const RsTrimOrder *order,
-			  GError **error)
+static bool trim_source(RsCapture *capture, RsSource *source, const RsTrimOrder *order,
+			GError **error)
 {
 	const RsStream *first = NULL;
 
 	for (unsigned int i = 0; !first && i < capture->streams->len; i++)
 		if (rs_capture_stream(capture, i)->buffer->source == source)
 			first = rs_capture_stream(capture, i);
-	if (!first || !(order->cuts || (order->stacks && has_stack_memory(first))))
+	if (!first || !source->importer->trim ||
+	    !(order->cuts || (order->stacks && has_stack_memory(first))))
 		return true;
 	/* Importers keep open the files that hold events. */
 	for (unsigned int i = 0; i < source->origin.members->len; i++)
 		if (rs_source_files_member(&source->origin, i)->holder &&
-		    !shrink_member(capture, first, rs_source_files_member(&source->origin, i),
-				   order, error))
+		    !trim_member(capture, first, rs_source_files_member(&source->origin, i), order,
+				 error))
 			return false;
 	return true;
 }
@@ -129,7 +121,7 @@ static bool shrink_source(RsCapture *capture, RsSource *source, const RsTrimOrde
 bool rs_trim_capture(RsCapture *capture, const RsTrimOrder *order, GError **error)
 {
 	for (unsigned int i = 0; i < capture->sources->len; i++)
-		if (!shrink_source(capture, capture->sources->pdata[i], order, error))
+		if (!trim_source(capture, capture->sources->pdata[i], order, error))
 			return false;
 	return true;
 }

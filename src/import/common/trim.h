@@ -42,8 +42,3 @@ void rs_trimmer_put_number(RsTrimmer *trimmer, uint64_t number, unsigned int siz
 void rs_trimmer_copy(RsTrimmer *trimmer, uint64_t offset, uint64_t size);
 
 bool rs_trimmer_may_go_on(const RsTrimmer *trimmer);
-
-/* One for each format. False if the file stays as it is. */
-bool rs_trim_pages(RsTrimmer *trimmer);
-bool rs_trim_perf(RsTrimmer *trimmer, const RsStream *stream);
-bool rs_trim_syscap(RsTrimmer *trimmer, const RsStream *stream);

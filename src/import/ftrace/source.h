@@ -2,6 +2,7 @@
 /* What all that read ftrace's formats share: one source's state, and tracefs's small files. */
 #pragma once
 
+#include "import/common/trim.h"
 #include "import/ftrace/page_stream.h"
 
 #define RS_CLOCK_NAME_SIZE 64
@@ -37,3 +38,6 @@ bool rs_ftrace_add_cpu(RsFtrace *ftrace, const RsBuffer *buffer, uint64_t cpu, u
 
 /* Call it last, when the formats, the layout and every CPU are known. */
 bool rs_ftrace_finish(RsFtrace *ftrace, const char *variant, GError **error);
+
+/* The `trim` of every importer whose files hold ring-buffer pages. */
+bool rs_trim_pages(RsTrimmer *trimmer, const RsStream *first);

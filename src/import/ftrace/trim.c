@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Each CPU's pages move to the front of their place in the file, so no offset changes. */
-#include "import/common/trim.h"
-#include "import/ftrace/page_stream.h"
+#include "import/ftrace/source.h"
 
 /* A page, or a compressed chunk of them. */
 typedef struct {
@@ -21,7 +20,7 @@ static bool keep_if_needed(RsTrimmer *trimmer, const RsPageStream *stream, const
 	return true;
 }
 
-static void shrink_stream(RsTrimmer *trimmer, const RsPageStream *stream)
+static void trim_stream(RsTrimmer *trimmer, const RsPageStream *stream)
 {
 	const RsPageExtent *extent = &stream->extent;
 	RsPageOrder order = { .page_size = stream->layout.size,
@@ -77,7 +76,7 @@ static bool holds_pages(const RsStream *stream)
 		(!stream->class && g_str_equal(stream->buffer->source->format, "uftrace")));
 }
 
-bool rs_trim_pages(RsTrimmer *trimmer)
+bool rs_trim_pages(RsTrimmer *trimmer, const RsStream *first)
 {
 	g_autoptr(GPtrArray) streams = g_ptr_array_new();
 	uint64_t at = 0;
@@ -85,7 +84,7 @@ bool rs_trim_pages(RsTrimmer *trimmer)
 	for (unsigned int i = 0; i < trimmer->capture->streams->len; i++) {
 		const RsStream *stream = rs_capture_stream(trimmer->capture, i);
 
-		if (holds_pages(stream) && stream->buffer->source == trimmer->source &&
+		if (holds_pages(stream) && stream->buffer->source == first->buffer->source &&
 		    stream->buffer->windows &&
 		    g_str_equal(((const RsPageStream *)stream)->extent.file->path,
 				trimmer->from->path))
@@ -100,7 +99,7 @@ bool rs_trim_pages(RsTrimmer *trimmer)
 		rs_trimmer_seek(trimmer, at);
 		rs_trimmer_copy(trimmer, at,
 				stream->extent.offset - MIN(at, stream->extent.offset));
-		shrink_stream(trimmer, stream);
+		trim_stream(trimmer, stream);
 		at = MAX(at, stream->extent.offset + stream->stream.stored_size);
 	}
 	rs_trimmer_seek(trimmer, at);

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "import/common/per_task.h"
 #include "import/common/vfs.h"
-#include "import/perf/private.h"
+#include "import/perf/strip_stacks.h"
 
 #define MAGIC_SIZE 8
 #define OLD_HEADER_SIZE 72
@@ -15,10 +15,20 @@
 #define FEATURE_DIRECTORY 24
 #define IDS_PLACE_SIZE 16
 
-bool rs_perf_has_magic(const void *start, size_t size)
+static bool probe_file(const RsFile *file)
 {
-	return size >= MAGIC_SIZE &&
-	       (!memcmp(start, "PERFILE2", MAGIC_SIZE) || !memcmp(start, "2ELIFREP", MAGIC_SIZE));
+	char magic[MAGIC_SIZE + 1] = { 0 };
+
+	rs_file_read(file, 0, magic, MAGIC_SIZE);
+	return g_str_equal(magic, "PERFILE2") || g_str_equal(magic, "2ELIFREP");
+}
+
+/* `perf record --threads` writes a directory, with the header in `data`. */
+static bool probe_directory(const RsCapture *capture, const char *path)
+{
+	g_autoptr(RsFile) header = rs_vfs_open_in(capture, path, "data");
+
+	return header && probe_file(header);
 }
 
 static void clear_attr(void *attr)
@@ -434,7 +444,7 @@ static bool read_file(Perf *perf, const RsFile *file, const char *directory, GEr
 						    error);
 }
 
-bool rs_perf_import(RsCapture *capture, const RsFile *file, const char *directory, GError **error)
+static bool open_perf(RsCapture *capture, const RsFile *file, const char *directory, GError **error)
 {
 	const char *path = directory ? directory : file->path;
 
@@ -443,3 +453,26 @@ bool rs_perf_import(RsCapture *capture, const RsFile *file, const char *director
 	g_prefix_error(error, "%s: ", path);
 	return false;
 }
+
+static bool open_file(const RsImport *import, const RsFile *file, GError **error)
+{
+	return open_perf(import->capture, file, NULL, error);
+}
+
+static bool open_directory(const RsImport *import, const char *path, GError **error)
+{
+	RsCapture *capture = import->capture;
+	g_autofree char *header = g_build_filename(path, "data", NULL);
+	const RsFile *file = rs_capture_keep_file(capture, rs_vfs_open(capture, header, error));
+
+	return file && open_perf(capture, file, path, error);
+}
+
+const RsImporterClass rs_perf_importer = {
+	.probe_file = probe_file,
+	.open_file = open_file,
+	.probe_directory = probe_directory,
+	.open_directory = open_directory,
+	.trim = rs_trim_perf,
+	.has_stack_memory = rs_perf_has_user_state,
+};

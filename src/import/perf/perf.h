@@ -2,9 +2,6 @@
 /* perf.data: the file, pipe and directory forms. */
 #pragma once
 
-#include "model/capture.h"
+#include "import/common/importer.h"
 
-bool rs_perf_has_magic(const void *start, size_t size);
-
-/* `directory` is NULL, or the directory in which `file` is `data`. */
-bool rs_perf_import(RsCapture *capture, const RsFile *file, const char *directory, GError **error);
+extern const RsImporterClass rs_perf_importer;

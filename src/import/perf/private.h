@@ -302,3 +302,6 @@ typedef struct {
 } PerfStream;
 
 extern const RsStreamClass rs_perf_stream_class;
+
+/* trim.c */
+bool rs_trim_perf(RsTrimmer *trimmer, const RsStream *base);

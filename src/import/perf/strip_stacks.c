@@ -13,8 +13,10 @@
 #define FIRST_LATER_FIELD 14
 #define LONG_LATER_FIELDS (1 << 18 | 1 << 20) /* the interrupt's registers, and AUX data */
 
-bool rs_perf_has_user_state(const Perf *perf)
+bool rs_perf_has_user_state(const RsStream *stream)
 {
+	const Perf *perf = ((const PerfStream *)stream)->perf;
+
 	for (unsigned int i = 0; i < perf->attrs->len; i++)
 		if (perf_attr(perf, i)->sample_type & USER_STATE)
 			return true;

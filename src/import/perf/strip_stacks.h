@@ -5,7 +5,7 @@
 #include "import/perf/private.h"
 
 /* Whether any event was recorded with the user's registers or stack. */
-bool rs_perf_has_user_state(const Perf *perf);
+bool rs_perf_has_user_state(const RsStream *stream);
 
 /* An attr's sample_type, once its samples are lean. */
 uint64_t rs_perf_lean_type(uint64_t sample_type);

@@ -3,7 +3,6 @@
  * Writes the records anew, uncompressed: without the samples and switches outside the windows, or
  * without stack memory, or both. What was cut short or damaged still is.
  */
-#include "import/common/trim.h"
 #include "import/perf/strip_stacks.h"
 
 /* In the file's header. */
@@ -202,7 +201,7 @@ bool rs_trim_perf(RsTrimmer *trimmer, const RsStream *base)
 	Copy copy = { .trimmer = trimmer,
 		      .stream = stream,
 		      .perf = perf,
-		      .stacks = rs_perf_has_user_state(perf) ? trimmer->order->stacks : NULL,
+		      .stacks = rs_perf_has_user_state(base) ? trimmer->order->stacks : NULL,
 		      .body = body,
 		      .has_changed = trimmer->order->cuts && base->buffer->windows };
 

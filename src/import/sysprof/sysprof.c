@@ -6,10 +6,13 @@
 #include "import/sysprof/embedded_files.h"
 #include "import/sysprof/stream.h"
 
-bool rs_syscap_has_magic(const void *start, size_t size)
+bool rs_syscap_probe(const RsFile *file)
 {
-	return size >= 4 && (rs_load32(start, false) == RS_SYSCAP_MAGIC ||
-			     rs_load32(start, true) == RS_SYSCAP_MAGIC);
+	uint8_t magic[4] = { 0 };
+
+	rs_file_read(file, 0, magic, sizeof(magic));
+	return rs_load32(magic, false) == RS_SYSCAP_MAGIC ||
+	       rs_load32(magic, true) == RS_SYSCAP_MAGIC;
 }
 
 static void free_index(void *index)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Copies a Sysprof capture without the timed frames outside the windows. */
-#include "import/common/trim.h"
-#include "import/sysprof/index.h"
+#include "import/sysprof/sysprof.h"
 
 bool rs_trim_syscap(RsTrimmer *trimmer, const RsStream *stream)
 {
@@ -12,6 +11,8 @@ bool rs_trim_syscap(RsTrimmer *trimmer, const RsStream *stream)
 				     .end = trimmer->from->size };
 	RsFrameView frame;
 
+	if (!stream->buffer->windows)
+		return false;
 	rs_trimmer_copy(trimmer, 0, sizeof(RsSyscapHeader));
 	while (rs_trimmer_may_go_on(trimmer) && rs_frame_walk_next(&walk, &frame))
 		if (!rs_frame_is_timed(frame.head.type) ||

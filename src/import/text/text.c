@@ -344,10 +344,11 @@ bool rs_text_import_into(RsCapture *capture, RsSource *source, const RsFile *fil
 	return add_streams(capture, text, error);
 }
 
-bool rs_text_import(RsCapture *capture, const RsFile *file, const RsCancel *cancel, GError **error)
+static bool open_file(const RsImport *import, const RsFile *file, GError **error)
 {
-	return rs_text_import_into(capture, rs_capture_add_source(capture, file->path, "text"),
-				   file, cancel, error);
+	return rs_text_import_into(import->capture,
+				   rs_capture_add_source(import->capture, file->path, "text"), file,
+				   import->options->cancel, error);
 }
 
 bool rs_text_is_text(const RsFile *file)
@@ -357,7 +358,8 @@ bool rs_text_is_text(const RsFile *file)
 	return rs_text_lines_init(&lines, file);
 }
 
-bool rs_text_may_be_trace(const RsFile *file)
+/* Text has no magic number, so this parses its first lines. */
+static bool probe_file(const RsFile *file)
 {
 	g_autoptr(RsCapture) scratch = NULL;
 	g_autoptr(Import) import = NULL;
@@ -384,3 +386,8 @@ bool rs_text_may_be_trace(const RsFile *file)
 	}
 	return text->dialect && import->n_understood >= text->n_unread;
 }
+
+const RsImporterClass rs_text_importer = {
+	.probe_file = probe_file,
+	.open_file = open_file,
+};

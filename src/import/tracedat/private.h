@@ -75,7 +75,7 @@ typedef struct {
 	bool wants_formats_only;
 } Dat;
 
-/* tracedat.c: the blocks that both versions have. These fail without naming the file. */
+/* sections.c: the blocks that both versions have. These fail without naming the file. */
 bool rs_dat_read_headers(Dat *dat, RsReader *reader, GError **error);
 bool rs_dat_read_ftrace_formats(Dat *dat, RsReader *reader, GError **error);
 bool rs_dat_read_event_formats(Dat *dat, RsReader *reader, GError **error);
@@ -88,13 +88,6 @@ void rs_dat_note(Dat *dat, RsHealthKind kind, const char *format, ...) G_GNUC_PR
 /* Valid until the next is added. */
 DatBuffer *rs_dat_add_buffer(Dat *dat, const char *name);
 
-/* tracedat_options.c: reads to the end of a list of options. `next` is version 7's next list. */
-bool rs_dat_read_options(Dat *dat, RsReader *reader, uint64_t *next, GError **error);
-
-/* tracedat_v6.c and tracedat_v7.c: everything after the page size. */
-bool rs_dat_read_v6(Dat *dat, RsReader *reader, GError **error);
-bool rs_dat_read_v7(Dat *dat, RsReader *reader, GError **error);
-
 typedef struct {
 	unsigned int id;
 	bool compressed;
@@ -103,9 +96,16 @@ typedef struct {
 
 bool rs_dat_read_section_header(const Dat *dat, uint64_t offset, DatSection *section);
 
-/* tracedat_text.c. Importing the text releases `ftrace`, and its errors name the file. */
+/* options.c: reads to the end of a list of options. `next` is version 7's next list. */
+bool rs_dat_read_options(Dat *dat, RsReader *reader, uint64_t *next, GError **error);
+
+/* v6.c and v7.c: everything after the page size. */
+bool rs_dat_read_v6(Dat *dat, RsReader *reader, GError **error);
+bool rs_dat_read_v7(Dat *dat, RsReader *reader, GError **error);
+
+/* latency_text.c. Importing the text releases `ftrace`, and its errors name the file. */
 bool rs_dat_has_only_text(Dat *dat);
 bool rs_dat_import_text(Dat *dat, GError **error);
 
-/* tracedat_cut.c: finds the CPUs of a version 7 buffer whose option was cut off. */
+/* recover_truncated.c: finds the CPUs of a version 7 buffer whose option was cut off. */
 bool rs_dat_recover_buffer(Dat *dat, uint64_t offset);

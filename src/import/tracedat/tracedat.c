@@ -1,107 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/tracedat/tracedat.h"
 
-#include <inttypes.h>
-
 #include "base/fail.h"
 #include "import/ftrace/record_count.h"
 #include "import/tracedat/private.h"
 
-bool rs_dat_fail_in(const char *part, GError **error)
-{
-	return rs_fail(error, RS_ERROR_INPUT, "cut short or damaged in its %s", part);
-}
-
-void rs_dat_note(Dat *dat, RsHealthKind kind, const char *format, ...)
-{
-	g_autofree char *detail = NULL;
-	va_list args;
-
-	if (dat->wants_formats_only)
-		return;
-	va_start(args, format);
-	detail = g_strdup_vprintf(format, args);
-	va_end(args);
-	rs_health_add(dat->ftrace->capture->health, kind, RS_ANY_CPU, RS_NO_COUNT, "%s: %s",
-		      dat->file->path, detail);
-}
-
-static char *read_named_text(RsReader *reader, const char *wanted)
-{
-	char name[16];
-
-	rs_reader_string(reader, name, sizeof(name));
-	reader->overran |= !g_str_equal(name, wanted);
-	return rs_reader_text(reader, rs_reader_number(reader, 8), RS_MAX_FORMAT_SIZE);
-}
-
-bool rs_dat_read_headers(Dat *dat, RsReader *reader, GError **error)
-{
-	g_autofree char *header_page = read_named_text(reader, "header_page");
-	RsPageLayout *layout = &dat->ftrace->layout;
-
-	g_free(read_named_text(reader, "header_event"));
-	if (reader->overran)
-		return rs_dat_fail_in("page headers", error);
-	layout->old_format = !*header_page;
-	if (!layout->old_format && !rs_ftrace_read_header_page(layout, header_page))
-		return rs_fail(error, RS_ERROR_INPUT,
-			       "its header_page lacks a usable commit or data field");
-	/* An older trace-cmd records the system's page size, even if the buffer's is larger. */
-	layout->size = MAX(layout->size, dat->page_size);
-	return true;
-}
-
-static void read_formats(Dat *dat, RsReader *reader, const char *system)
-{
-	for (uint64_t left = rs_reader_number(reader, 4); left && !reader->overran; left--)
-		rs_schema_add(
-			&dat->ftrace->schema, dat->ftrace->source, system,
-			rs_reader_text(reader, rs_reader_number(reader, 8), RS_MAX_FORMAT_SIZE));
-}
-
-bool rs_dat_read_ftrace_formats(Dat *dat, RsReader *reader, GError **error)
-{
-	read_formats(dat, reader, "ftrace");
-	return !reader->overran || rs_dat_fail_in("ftrace formats", error);
-}
-
-bool rs_dat_read_event_formats(Dat *dat, RsReader *reader, GError **error)
-{
-	for (uint64_t left = rs_reader_number(reader, 4); left && !reader->overran; left--) {
-		char system[DAT_NAME_SIZE];
-
-		rs_reader_string(reader, system, sizeof(system));
-		read_formats(dat, reader, system);
-	}
-	return !reader->overran || rs_dat_fail_in("event formats", error);
-}
-
-void rs_dat_read_cmdlines(Dat *dat, RsReader *reader)
-{
-	g_autofree char *text =
-		rs_reader_text(reader, rs_reader_number(reader, 8), RS_MAX_SECTION_SIZE);
-
-	rs_ftrace_read_cmdlines(dat->ftrace, text);
-}
-
-bool rs_dat_set_cpus(Dat *dat, uint64_t count, GError **error)
-{
-	if (count > RS_MAX_CPUS)
-		return rs_fail(error, RS_ERROR_INPUT, "it claims %" PRIu64 " CPUs; the limit is %d",
-			       count, RS_MAX_CPUS);
-	dat->ftrace->source->n_cpus = (unsigned int)count;
-	return true;
-}
-
-DatBuffer *rs_dat_add_buffer(Dat *dat, const char *name)
-{
-	DatBuffer buffer = { .cpus = g_array_new(FALSE, FALSE, sizeof(DatCpu)) };
-
-	g_strlcpy(buffer.name, name, sizeof(buffer.name));
-	g_array_append_val(dat->buffers, buffer);
-	return &g_array_index(dat->buffers, DatBuffer, dat->buffers->len - 1);
-}
+#define MAGIC "\x17\x08\x44tracing"
 
 /* NULL if there are none. */
 static const GArray *find_all_stats(const Dat *dat, const char *instance)
@@ -208,20 +112,9 @@ static bool read_start(Dat *dat, RsReader *reader, GError **error)
 	return true;
 }
 
-void rs_dat_note_printk_formats(Dat *dat, RsReader *reader)
-{
-	RsReader formats = rs_reader_slice(reader, rs_reader_number(reader, 4));
-
-	if (!reader->overran && formats.file)
-		dat->ftrace->source->printk_formats =
-			(RsBlob){ .file = formats.file,
-				  .offset = formats.at,
-				  .stored_size = rs_reader_left(&formats) };
-}
-
 static bool read_layout(Dat *dat, GError **error)
 {
-	RsReader reader = rs_reader_of_file(dat->file, strlen(RS_TRACEDAT_MAGIC), false);
+	RsReader reader = rs_reader_of_file(dat->file, strlen(MAGIC), false);
 
 	return read_start(dat, &reader, error) &&
 	       (dat->version == 6 ? rs_dat_read_v6 : rs_dat_read_v7)(dat, &reader, error);
@@ -246,7 +139,7 @@ bool rs_tracedat_read_embedded(RsFtrace *ftrace, RsReader *reader, GError **erro
 {
 	Dat dat = { .ftrace = ftrace };
 
-	rs_reader_slice(reader, strlen(RS_TRACEDAT_MAGIC));
+	rs_reader_slice(reader, strlen(MAGIC));
 	if (!read_start(&dat, reader, error) || !rs_dat_read_headers(&dat, reader, error) ||
 	    !rs_dat_read_ftrace_formats(&dat, reader, error) ||
 	    !rs_dat_read_event_formats(&dat, reader, error))
@@ -292,25 +185,37 @@ static bool read_with_lists(Dat *dat, GError **error)
 	return false;
 }
 
-bool rs_tracedat_import(RsCapture *capture, const RsFile *file, const RsCancel *cancel,
-			GError **error)
+/* A file that ends inside the magic number counts, so that it is reported as cut short. */
+static bool probe_file(const RsFile *file)
 {
-	Dat dat = { .ftrace = rs_ftrace_new(capture, file->path, "trace.dat"),
+	char start[sizeof(MAGIC) - 1];
+	size_t size = rs_file_read(file, 0, start, sizeof(start));
+
+	return size && !memcmp(start, MAGIC, size);
+}
+
+static bool open_file(const RsImport *import, const RsFile *file, GError **error)
+{
+	Dat dat = { .ftrace = rs_ftrace_new(import->capture, file->path, "trace.dat"),
 		    .file = file,
-		    .cancel = cancel,
+		    .cancel = import->options->cancel,
 		    .clock = "local" };
 
 	return read_with_lists(&dat, error);
 }
 
+const RsImporterClass rs_tracedat_importer = {
+	.probe_file = probe_file,
+	.open_file = open_file,
+	.trim = rs_trim_pages,
+};
+
 bool rs_tracedat_read_formats(RsFtrace *ftrace, const RsFile *file, char clock[RS_CLOCK_NAME_SIZE],
 			      GError **error)
 {
 	Dat dat = { .ftrace = ftrace, .file = file, .clock = "local", .wants_formats_only = true };
-	char magic[sizeof(RS_TRACEDAT_MAGIC)] = { 0 };
 
-	rs_file_read(file, 0, magic, sizeof(magic) - 1);
-	if (!g_str_equal(magic, RS_TRACEDAT_MAGIC))
+	if (file->size < strlen(MAGIC) || !probe_file(file))
 		return rs_fail(error, RS_ERROR_INPUT,
 			       "%s: formats come from a copy of tracefs or from a plain trace.dat",
 			       file->path);

@@ -2,12 +2,10 @@
 /* trace-cmd's trace.dat, versions 6 and 7. */
 #pragma once
 
+#include "import/common/importer.h"
 #include "import/ftrace/source.h"
 
-#define RS_TRACEDAT_MAGIC "\x17\x08\x44tracing"
-
-bool rs_tracedat_import(RsCapture *capture, const RsFile *file, const RsCancel *cancel,
-			GError **error);
+extern const RsImporterClass rs_tracedat_importer;
 
 /* For pages that lie elsewhere: the formats, tables and clock of a file that may have no more. */
 bool rs_tracedat_read_formats(RsFtrace *ftrace, const RsFile *file, char clock[RS_CLOCK_NAME_SIZE],

@@ -3,21 +3,8 @@
 #include "base/fail.h"
 #include "import/tracedat/private.h"
 
-#define SECTION_COMPRESSED 1
 #define MAX_OPTION_LISTS 16384
 #define MAX_FIRST_SECTIONS 16
-
-bool rs_dat_read_section_header(const Dat *dat, uint64_t offset, DatSection *section)
-{
-	RsReader reader = rs_reader_of_file(dat->file, offset, dat->swap);
-
-	section->id = (unsigned int)rs_reader_number(&reader, 2);
-	section->compressed = rs_reader_number(&reader, 2) & SECTION_COMPRESSED;
-	rs_reader_number(&reader, 4); /* its description */
-	section->size = rs_reader_number(&reader, 8);
-	section->offset = reader.at;
-	return !reader.overran;
-}
 
 static bool find_section(const Dat *dat, uint64_t offset, unsigned int id, RsBlob *blob)
 {

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "import/common/vfs.h"
-#include "import/detect.h"
 #include "import/tracedat/tracedat.h"
 
 #define CPU_SUFFIX ".cpu"
@@ -58,12 +57,13 @@ static bool is_finished(const RsCapture *capture, const char *path)
 {
 	g_autoptr(RsFile) file = rs_vfs_open(capture, path, NULL);
 	g_autoptr(RsCapture) trial = rs_capture_new();
+	RsImport import = { .capture = trial, .options = &(RsImportOptions){ 0 } };
 
 	if (!file || !file->size)
 		return false;
-	if (rs_detect_file(file) != RS_INPUT_TRACEDAT)
+	if (!rs_tracedat_importer.probe_file(file))
 		return true;
-	if (!rs_tracedat_import(trial, file, NULL, NULL) || !trial->streams->len)
+	if (!rs_tracedat_importer.open_file(&import, file, NULL) || !trial->streams->len)
 		return false;
 	for (unsigned int i = 0; i < trial->streams->len; i++) {
 		const RsPageStream *stream = trial->streams->pdata[i];

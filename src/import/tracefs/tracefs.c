@@ -294,9 +294,10 @@ static GArray *new_buffers(void)
 	return buffers;
 }
 
-bool rs_raw_import_directory(RsCapture *capture, const char *path, const char *formats,
-			     GError **error)
+static bool open_directory(const RsImport *import, const char *path, GError **error)
 {
+	RsCapture *capture = import->capture;
+	const char *formats = import->options->formats;
 	g_autofree char *instances = g_build_filename(path, "instances", NULL);
 	g_autoptr(GPtrArray) names = rs_vfs_list(capture, instances);
 	g_autoptr(GArray) buffers = new_buffers();
@@ -334,6 +335,12 @@ bool rs_raw_import_directory(RsCapture *capture, const char *path, const char *f
 			       raw.is_schedviz ? "traces/cpuN" : "per_cpu/cpuN/trace_pipe_raw");
 	return finish(&raw, raw.is_schedviz ? "SchedViz directory" : "tracefs directory", error);
 }
+
+const RsImporterClass rs_tracefs_importer = {
+	.probe_directory = rs_raw_is_directory,
+	.open_directory = open_directory,
+	.trim = rs_trim_pages,
+};
 
 /* The number after the last "cpu" in a file's name or in its directory's. */
 static bool find_cpu_in_path(const char *path, uint64_t *cpu)

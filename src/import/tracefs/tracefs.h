@@ -2,8 +2,8 @@
 /* Ring-buffer pages as tracefs gives them, with the formats and tables that lie beside them. */
 #pragma once
 
+#include "import/common/importer.h"
 #include "import/ftrace/page.h"
-#include "model/capture.h"
 
 /* `snapshot` works in a directory named so, and keeps this file in it until every page is saved. */
 #define RS_PARTIAL_SUFFIX ".partial-XXXXXX"
@@ -12,9 +12,7 @@
 /* Unpacking puts this beside the CPUs' pages if the archive breaks off among them. */
 #define RS_CUT_FILE "archive_was_cut"
 
-/* A copy of tracefs. `formats` is NULL, or another place to take the formats from. */
-bool rs_raw_import_directory(RsCapture *capture, const char *path, const char *formats,
-			     GError **error);
+extern const RsImporterClass rs_tracefs_importer;
 
 /*
  * Files that hold the pages of one CPU each, as one source. `formats` is a copy of tracefs, its

@@ -46,7 +46,7 @@ static const struct {
 	[UFTRACE_COMM] = { "comm", NULL, RS_EVENT_GENERIC },
 };
 
-bool rs_uftrace_is_directory(const RsCapture *capture, const char *path)
+static bool probe_directory(const RsCapture *capture, const char *path)
 {
 	g_autoptr(RsFile) info = rs_vfs_open_in(capture, path, "info");
 	char start[sizeof(MAGIC)] = { 0 };
@@ -314,7 +314,7 @@ static void choose_switches(const Uftrace *uftrace)
 	rs_source_type(source, uftrace->types[UFTRACE_SWITCH])->kind = RS_EVENT_SWITCH;
 }
 
-static bool import(Uftrace *uftrace, const RsCancel *cancel, GError **error)
+static bool read_directory(Uftrace *uftrace, const RsCancel *cancel, GError **error)
 {
 	g_autofree char *info = read_info(uftrace, error);
 	bool has_pages;
@@ -334,10 +334,16 @@ static bool import(Uftrace *uftrace, const RsCancel *cancel, GError **error)
 	return true;
 }
 
-bool rs_uftrace_import(RsCapture *capture, const char *path, const RsCancel *cancel, GError **error)
+static bool open_directory(const RsImport *import, const char *path, GError **error)
 {
-	if (import(new_uftrace(capture, path), cancel, error))
+	if (read_directory(new_uftrace(import->capture, path), import->options->cancel, error))
 		return true;
 	g_prefix_error(error, "%s: ", path);
 	return false;
 }
+
+const RsImporterClass rs_uftrace_importer = {
+	.probe_directory = probe_directory,
+	.open_directory = open_directory,
+	.trim = rs_trim_pages,
+};

@@ -2,8 +2,6 @@
 /* The directory that `uftrace record` leaves: each task's calls, and perhaps the kernel's. */
 #pragma once
 
-#include "model/capture.h"
+#include "import/common/importer.h"
 
-bool rs_uftrace_is_directory(const RsCapture *capture, const char *path);
-bool rs_uftrace_import(RsCapture *capture, const char *path, const RsCancel *cancel,
-		       GError **error);
+extern const RsImporterClass rs_uftrace_importer;

@@ -74,7 +74,8 @@ static void text(void)
 	file = rs_capture_keep_file(
 		capture, rs_file_open(scratch_write("input", lines->str, lines->len), NULL));
 	halve(file->path);
-	expect(rs_text_import(capture, file, NULL, NULL));
+	expect(rs_text_importer.open_file(&(RsImport){ capture, &(RsImportOptions){ 0 }, NULL },
+					  file, NULL));
 	expect_part(capture);
 }
 
