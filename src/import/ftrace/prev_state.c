@@ -1,107 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/ftrace/prev_state.h"
 
-#define MAX_NESTING 32
-
-/* The constant expressions that the kernel's macros leave in a print format. */
-typedef struct {
-	const char *at;
-	bool failed;
-} Expression;
-
-static bool accept(Expression *expression, const char *token)
-{
-	expression->at += strspn(expression->at, " \t");
-	if (strncmp(expression->at, token, strlen(token)) != 0)
-		return false;
-	expression->at += strlen(token);
-	return true;
-}
-
-static uint64_t evaluate(Expression *expression, int level, int nesting);
-
-static uint64_t evaluate_operand(Expression *expression, int nesting)
-{
-	uint64_t value;
-	char *end;
-
-	if (nesting < MAX_NESTING && accept(expression, "(")) {
-		value = evaluate(expression, 0, nesting + 1);
-		expression->failed |= !accept(expression, ")");
-		return value;
-	}
-	value = g_ascii_strtoull(expression->at, &end, 0);
-	expression->failed |= end == expression->at;
-	expression->at = end + strspn(end, "uUlL");
-	return value;
-}
-
-static uint64_t evaluate(Expression *expression, int level, int nesting)
-{
-	enum {
-		OR,
-		SHIFT,
-		SUM,
-		OPERAND
-	};
-	uint64_t value;
-
-	if (level == OPERAND)
-		return evaluate_operand(expression, nesting);
-	value = evaluate(expression, level + 1, nesting);
-	while (!expression->failed) {
-		if (level == OR && accept(expression, "|"))
-			value |= evaluate(expression, level + 1, nesting);
-		else if (level == SHIFT && accept(expression, "<<"))
-			value <<= evaluate(expression, level + 1, nesting) & 63;
-		else if (level == SUM && accept(expression, "+"))
-			value += evaluate(expression, level + 1, nesting);
-		else if (level == SUM && accept(expression, "-"))
-			value -= evaluate(expression, level + 1, nesting);
-		else
-			break;
-	}
-	return value;
-}
+#include "tracepoint/expression.h"
 
 static bool is_one_bit(uint64_t value)
 {
 	return value && !(value & (value - 1));
 }
 
-/* The { value, "letter" } pairs of __print_flags(). */
+/* Reads the { value, "letter" } pairs of __print_flags(). */
 static bool read_letters(RsStateMap *map, const char *text)
 {
 	const char *flags = strstr(text, "__print_flags");
-	Expression pair = { .at = flags ? strchr(flags, '{') : NULL };
+	g_auto(RsExprParser) parser;
 	bool found = false;
 
-	while (pair.at && accept(&pair, "{")) {
-		uint64_t value = evaluate(&pair, 0, 0);
+	rs_expr_parser_init(&parser, flags ? strchrnul(flags, '{') : "", sizeof(uint64_t));
+	while (*parser.scanner.at == '{') {
+		const RsExpr *key = rs_expr_parse(&parser)->left;
+		uint64_t value;
 
-		if (pair.failed || !accept(&pair, ",") || !accept(&pair, "\"") || !*pair.at)
+		if (!key || !key->next || key->next->op != RS_OP_STRING ||
+		    !rs_expr_constant(key, &value))
 			return false;
 		if (is_one_bit(value)) {
-			map->letters[__builtin_ctzll(value)] = *pair.at;
+			map->letters[__builtin_ctzll(value)] = *key->next->text;
 			found = true;
 		}
-		pair.at += strcspn(pair.at, "}");
-		if (!accept(&pair, "}") || !accept(&pair, ","))
-			break;
+		rs_scanner_expect(&parser.scanner, ",");
 	}
 	return found;
 }
 
-/* The mask in `REC->prev_state & MASK ? "+" : ""`. */
+/* Reads the mask in `REC->prev_state & MASK ? "+" : ""`. */
 static uint64_t read_preempted(const char *text)
 {
-	static const char field[] = "prev_state";
 	const char *plus = strstr(text, "\"+\"");
-	const char *test = plus ? g_strrstr_len(text, plus - text, field) : NULL;
-	Expression mask = { .at = test ? test + strlen(field) : "" };
-	uint64_t value = accept(&mask, "&") ? evaluate(&mask, 0, 0) : 0;
+	const char *test = plus ? g_strrstr_len(text, plus - text, "prev_state") : NULL;
+	g_auto(RsExprParser) parser;
+	const RsExpr *node;
+	uint64_t mask;
 
-	return !mask.failed && is_one_bit(value) ? value : 0;
+	rs_expr_parser_init(&parser, test ? test : "", sizeof(uint64_t));
+	node = rs_expr_parse(&parser);
+	if (node->op == RS_OP_CHOICE)
+		node = node->left;
+	if (node->op != RS_OP_BIT_AND || !rs_expr_constant(node->right, &mask))
+		return 0;
+	return is_one_bit(mask) ? mask : 0;
 }
 
 static uint64_t repair(const RsStateMap *map, uint64_t raw)

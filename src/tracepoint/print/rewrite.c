@@ -2,8 +2,8 @@
 #include "tracepoint/print/rewrite.h"
 
 #include "base/text.h"
-#include "tracepoint/print/expression.h"
 #include "tracepoint/print/printf_spec.h"
+#include "tracepoint/print/translate.h"
 
 #define PRINT_LABEL "\nprint fmt:"
 #define LONGEST_PRINT_FORMAT (128 << 10)
@@ -76,14 +76,8 @@ static void declare_all(GString *out, const GArray *fields, bool common)
 	g_string_append_c(out, '\n');
 }
 
-static RsExpression parse_argument(RsPrintParser *parser)
-{
-	rs_scanner_expect(&parser->scanner, ",");
-	return rs_parse_expression(parser);
-}
-
 /* NULL if the conversion cannot print this value. */
-static const char *code_for(const RsConversion *conversion, const RsExpression *value)
+static const char *code_for(const RsConversion *conversion, const RsPrintCode *value)
 {
 	bool is_dynamic = value->field && rs_field_is_dynamic(&value->field->field);
 
@@ -98,26 +92,26 @@ static const char *code_for(const RsConversion *conversion, const RsExpression *
 }
 
 /* Returns what follows the conversion that starts at `start`. */
-static const char *rewrite_conversion(RsPrintParser *parser, const char *start, GString *text,
+static const char *rewrite_conversion(RsTranslator *t, const char *start, GString *text,
 				      GString *arguments)
 {
 	RsConversion conversion;
-	const char *end = rs_conversion_parse(start, parser->long_size, &conversion), *code;
-	RsExpression value;
+	const char *end = rs_conversion_parse(start, t->parser.long_size, &conversion), *code;
+	RsPrintCode value;
 
 	/* On these libtraceevent would lose its place among the arguments. */
 	if (!end || strpbrk(conversion.flags, "+ ") ||
 	    (conversion.takes_width && conversion.takes_precision))
-		return rs_require_code(parser, NULL);
+		return rs_require_code(t, NULL);
 	/* With a negative amount, libtraceevent calls printf with an argument too few. */
 	if (conversion.takes_width || conversion.takes_precision)
 		g_string_append_printf(arguments, ", rs_at_most(%s, %d)",
-				       rs_require_code(parser, parse_argument(parser).as_number),
+				       rs_require_code(t, rs_translate_argument(t).as_number),
 				       conversion.letter == 's' && conversion.takes_precision ?
 					       UINT16_MAX :
 					       RS_WIDEST_CONVERSION);
-	value = parse_argument(parser);
-	code = rs_require_code(parser, code_for(&conversion, &value));
+	value = rs_translate_argument(t);
+	code = rs_require_code(t, code_for(&conversion, &value));
 	g_string_append_len(text, start, end - start);
 	/* Before 1.7.3 it has no %c. */
 	if (conversion.letter == 'c')
@@ -130,31 +124,31 @@ static const char *rewrite_conversion(RsPrintParser *parser, const char *start, 
 static bool rewrite_print_format(GString *out, const char *original, const GArray *fields,
 				 unsigned int long_size)
 {
-	RsPrintParser parser = { .fields = fields, .long_size = long_size };
+	RsTranslator t = { .fields = fields };
+	RsScanner *scanner = &t.parser.scanner;
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(GString) arguments = g_string_new(NULL);
 	bool is_understood;
 	const char *at;
 
-	rs_scanner_init(&parser.scanner, original);
-	at = rs_require_code(&parser, rs_scanner_string(&parser.scanner));
-	while (*at && !parser.scanner.failed) {
+	rs_expr_parser_init(&t.parser, original, long_size);
+	at = rs_require_code(&t, rs_scanner_string(scanner));
+	while (*at && !scanner->problem) {
 		int length = *at == '\\' || *at == '%' ? 2 : 1;
 
 		if (*at == '%' && at[1] != '%') {
-			at = rewrite_conversion(&parser, at, text, arguments);
+			at = rewrite_conversion(&t, at, text, arguments);
 		} else {
 			g_string_append_len(text, at, length);
 			at += length;
 		}
 	}
 	/* As in C, arguments that are left over do no harm. */
-	is_understood =
-		!parser.scanner.failed && (!*parser.scanner.at || *parser.scanner.at == ',');
+	is_understood = !scanner->problem && (!*scanner->at || *scanner->at == ',');
 	if (is_understood)
 		g_string_append_printf(out, "\"%s\"%s", text->str,
 				       arguments->len ? arguments->str : ", 0");
-	rs_scanner_clear(&parser.scanner);
+	rs_expr_parser_clear(&t.parser);
 	return is_understood;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tracepoint/print/lexer.h"
+#include "tracepoint/lexer.h"
 
 #include <string.h>
 
@@ -23,9 +23,12 @@ void rs_scanner_clear(RsScanner *scanner)
 	g_string_chunk_free(scanner->texts);
 }
 
-void rs_scanner_fail(RsScanner *scanner)
+void rs_scanner_fail(RsScanner *scanner, const char *problem)
 {
-	scanner->failed = true;
+	if (!scanner->problem) {
+		scanner->problem = problem;
+		scanner->problem_at = scanner->at;
+	}
 	scanner->at = "";
 }
 
@@ -51,8 +54,8 @@ bool rs_scanner_take(RsScanner *scanner, const char *token)
 
 void rs_scanner_expect(RsScanner *scanner, const char *token)
 {
-	if (!rs_scanner_take(scanner, token))
-		rs_scanner_fail(scanner);
+	if (!rs_scanner_take(scanner, token) && !scanner->problem)
+		rs_scanner_fail(scanner, rs_scanner_printf(scanner, "a %s is missing", token));
 }
 
 const char *rs_scanner_word(RsScanner *scanner)
@@ -116,7 +119,21 @@ const char *rs_scanner_string(RsScanner *scanner)
 		if (rest)
 			move_to(scanner, rest);
 		else
-			rs_scanner_fail(scanner);
+			rs_scanner_fail(scanner, "a string is malformed");
 	}
 	return g_string_chunk_insert(scanner->texts, text->str);
+}
+
+const char *rs_scanner_quoted(RsScanner *scanner)
+{
+	const char *start = scanner->at, *end;
+
+	if (*start != '"' && *start != '\'')
+		return NULL;
+	end = strchrnul(start + 1, *start);
+	if (*end)
+		move_to(scanner, end + 1);
+	else
+		rs_scanner_fail(scanner, "a quote is not closed");
+	return g_string_chunk_insert_len(scanner->texts, start + 1, end - start - 1);
 }

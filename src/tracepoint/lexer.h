@@ -12,12 +12,12 @@
 typedef struct {
 	const char *at; /* never at a blank */
 	GStringChunk *texts; /* owns every string that is made while parsing */
-	bool failed;
+	const char *problem, *problem_at; /* the first failure, or NULL */
 } RsScanner;
 
 void rs_scanner_init(RsScanner *scanner, const char *text);
 void rs_scanner_clear(RsScanner *scanner);
-void rs_scanner_fail(RsScanner *scanner);
+void rs_scanner_fail(RsScanner *scanner, const char *problem);
 
 const char *rs_scanner_printf(RsScanner *scanner, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -33,3 +33,6 @@ bool rs_scanner_number(RsScanner *scanner, uint64_t *number);
 
 /* Adjacent literals as one, still escaped, without quotes. NULL if none is next. */
 const char *rs_scanner_string(RsScanner *scanner);
+
+/* The text between single or double quotes, which has no escapes. NULL if none is next. */
+const char *rs_scanner_quoted(RsScanner *scanner);
