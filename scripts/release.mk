@@ -59,7 +59,7 @@ $(BUILD)/abi/plugin.so: $(call objects,tests/abi/plugin.c)
 check-abi: $(ABI_DUMPS)
 	@for dump in $(^F); do \
 		abidiff --no-default-suppression tests/abi/$$dump $(BUILD)/abi/$$dump || { \
-			echo "The ABI differs from tests/abi/$$dump: see Documentation/install.md" >&2; \
+			echo "The ABI differs from tests/abi/$$dump: see Documentation/hacking.md" >&2; \
 			exit 1; }; \
 	done
 
