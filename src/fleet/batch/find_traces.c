@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/encoding.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "import/detect.h"
@@ -17,7 +18,6 @@
 /* A file's times move in steps of a clock tick, or on some file systems of two seconds. */
 #define FINE_STEP_US 20000
 #define COARSE_STEP_US 2000000
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const RsCapture on_disk;
 
@@ -315,24 +315,21 @@ uint64_t rs_finder_count_passed_over(const RsFinder *finder)
 	return count;
 }
 
-/* PowerShell's > writes UTF-16. NULL with errno set. */
+/* Returns NULL with errno set if it fails. */
 static GString *read_list(FILE *file)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	char piece[BUFSIZ], *plain;
+	char piece[BUFSIZ];
 	size_t size;
 
 	while ((size = fread(piece, 1, sizeof(piece), file)))
 		g_string_append_len(text, piece, (gssize)size);
 	if (ferror(file))
 		return NULL;
-	plain = g_str_has_prefix(text->str, "\xff\xfe") || g_str_has_prefix(text->str, "\xfe\xff") ?
-			g_convert(text->str, (gssize)text->len, "UTF-8", "UTF-16", NULL, &size,
-				  NULL) :
-			NULL;
-	if (plain)
-		g_string_append_len(g_string_truncate(text, 0), plain, (gssize)size);
-	g_free(plain);
+	if (!rs_decode_text(text)) {
+		errno = EILSEQ;
+		return NULL;
+	}
 	return g_steal_pointer(&text);
 }
 
@@ -342,7 +339,7 @@ static void add_listed(RsFinder *finder, const char *entry, size_t length, bool 
 	g_autofree char *text =
 		g_strndup(entry, length - (is_line && length && entry[length - 1] == '\r'));
 	const char *path =
-		g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+		g_str_has_prefix(text, RS_UTF8_MARK) ? text + strlen(RS_UTF8_MARK) : text;
 
 	if (path[strspn(path, " \t\r\n\v\f")])
 		rs_finder_add(finder, path);

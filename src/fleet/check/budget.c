@@ -2,12 +2,13 @@
 #include "fleet/check/budget.h"
 
 #include "analysis/latency/kinds.h"
+#include "base/encoding.h"
 #include "base/fail.h"
 #include "base/file.h"
 #include "base/text.h"
 
 #define LARGEST_FILE (4 << 20)
-#define UTF8_MARK "\xef\xbb\xbf"
+#define RULE_HEADER "^\\[[^][\\x01-\\x1f\\x7f]+]$"
 
 static const RsMetric metrics[] = {
 	{ "max", RS_OF_LATENCY, RS_MAXIMUM, 0 },
@@ -42,56 +43,22 @@ static void free_rule(void *data)
 	g_free(rule);
 }
 
-/* In UTF-8, however an editor saved it. For g_free(). */
-static char *read_text(const char *path, GError **error)
+static GString *read_text(const char *path, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 	g_autoptr(RsFile) file = rs_file_open_or_spool(path, NULL, &failure);
 	size_t size = 0;
-	g_autofree char *text = file ? rs_file_read_text(file, LARGEST_FILE, &size) : NULL;
+	g_autofree char *bytes = file ? rs_file_read_text(file, LARGEST_FILE, &size) : NULL;
+	g_autoptr(GString) text = g_string_new_len(bytes, (gssize)size);
 
-	if (text && (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff"))) {
-		g_autofree char *wide = g_steal_pointer(&text);
-
-		text = g_convert(wide, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
-	}
-	if (text && g_utf8_validate_len(text, size, NULL))
-		return g_strdup(text + (g_str_has_prefix(text, UTF8_MARK) ? strlen(UTF8_MARK) : 0));
+	if (bytes && rs_decode_text(text) && g_utf8_validate_len(text->str, text->len, NULL))
+		return g_steal_pointer(&text);
 	if (failure)
 		rs_set_error(error, RS_ERROR_USAGE, "%s", failure->message);
 	else
 		rs_set_error(error, RS_ERROR_USAGE,
 			     "%s: a budget is a text in UTF-8, of up to 4 MB", path);
 	return NULL;
-}
-
-/* GKeyFile would let the second of two rules or keys replace the first, and so drop a limit. */
-static bool tidy_lines(char *text, GString *tidied, GError **error)
-{
-	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	const char *group = "";
-	char *line;
-
-	if (!strchr(text, '\n'))
-		g_strdelimit(text, "\r", '\n');
-	for (unsigned int number = 1; (line = rs_next_line(&text)); number++) {
-		g_autofree char *key = NULL;
-
-		g_strstrip(line);
-		if (!*line || *line == '#' || *line == ';')
-			continue;
-		if (*line == '[' ? !g_str_has_suffix(line, "]") : !*group || !strchr(line, '='))
-			return rs_fail(error, RS_ERROR_USAGE,
-				       "line %u is neither a [rule] nor a key=value in one",
-				       number);
-		group = *line == '[' ? line : group;
-		key = g_strchomp(g_strndup(line, *line == '[' ? strlen(line) : strcspn(line, "=")));
-		if (!g_hash_table_add(seen, g_strconcat(group, key, NULL)))
-			return rs_fail(error, RS_ERROR_USAGE, "line %u: %s is there twice", number,
-				       key);
-		g_string_append_printf(tidied, "%s\n", line);
-	}
-	return true;
 }
 
 static bool parse_limit(RsLimit *limit, const char *value, GError **error)
@@ -173,56 +140,64 @@ static bool check_rule(RsBudgetRule *rule, const RsQuestion *question, GError **
 	       (kinds.count == 1 || rs_fail(error, RS_ERROR_USAGE, "a rule is about one kind"));
 }
 
-static bool add_rule(GPtrArray *rules, GKeyFile *file, const char *name, const RsQuestion *question,
-		     GError **error)
+static RsBudgetRule *add_rule(GPtrArray *rules, const char *header)
 {
-	g_auto(GStrv) keys = g_key_file_get_keys(file, name, NULL, NULL);
 	RsBudgetRule *rule = g_new(RsBudgetRule, 1);
-	bool done = true;
 
-	*rule = (RsBudgetRule){ .name = g_strdup(name),
+	*rule = (RsBudgetRule){ .name = g_strndup(header + 1, strlen(header) - 2),
 				.limits = g_array_new(FALSE, FALSE, sizeof(RsLimit)) };
 	g_ptr_array_add(rules, rule);
-	for (char **key = keys; done && *key; key++) {
-		g_autofree char *value = g_key_file_get_value(file, name, *key, NULL);
+	return rule;
+}
 
-		done = set_key(rule, *key, value, error);
-	}
-	if (done && check_rule(rule, question, error))
-		return true;
-	g_prefix_error(error, "[%s]: ", name);
+static bool fail_in(const RsBudgetRule *rule, GError **error)
+{
+	g_prefix_error(error, "[%s]: ", rule->name);
 	return false;
 }
 
+/* GKeyFile would let the second of two rules or keys replace the first, and so drop a limit. */
 static bool parse(GPtrArray *rules, char *text, const RsQuestion *question, GError **error)
 {
-	g_autoptr(GString) tidied = g_string_new(NULL);
-	g_autoptr(GKeyFile) file = g_key_file_new();
-	g_autoptr(GError) failure = NULL;
-	g_auto(GStrv) names = NULL;
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	RsBudgetRule *rule = NULL;
+	char *line;
 
-	if (!tidy_lines(text, tidied, error))
-		return false;
-	if (!tidied->len)
-		return rs_fail(error, RS_ERROR_USAGE, "it has no rule");
-	if (!g_key_file_load_from_data(file, tidied->str, tidied->len, G_KEY_FILE_KEEP_TRANSLATIONS,
-				       &failure))
-		return rs_fail(error, RS_ERROR_USAGE, "%s", failure->message);
-	names = g_key_file_get_groups(file, NULL);
-	for (char **name = names; *name; name++)
-		if (!add_rule(rules, file, *name, question, error))
-			return false;
-	return true;
+	if (!strchr(text, '\n'))
+		g_strdelimit(text, "\r", '\n');
+	for (unsigned int number = 1; (line = rs_next_line(&text)); number++) {
+		char *value = g_strstrip(line);
+
+		if (!*line || *line == '#' || *line == ';')
+			continue;
+		if (g_regex_match_simple(RULE_HEADER, line, 0, 0))
+			rule = add_rule(rules, line);
+		else if (rule && *line != '[' && strchr(line, '='))
+			g_strchomp(strsep(&value, "="));
+		else
+			return rs_fail(error, RS_ERROR_USAGE,
+				       "line %u is neither a [rule] nor a key=value in one",
+				       number);
+		if (!g_hash_table_add(seen, g_strjoin("\n", rule->name, line, NULL)))
+			return rs_fail(error, RS_ERROR_USAGE, "line %u: %s is there twice", number,
+				       line);
+		if (*line != '[' && !set_key(rule, line, g_strchug(value), error))
+			return fail_in(rule, error);
+	}
+	for (unsigned int i = 0; i < rules->len; i++)
+		if (!check_rule(rules->pdata[i], question, error))
+			return fail_in(rules->pdata[i], error);
+	return rules->len || rs_fail(error, RS_ERROR_USAGE, "it has no rule");
 }
 
 GPtrArray *rs_budget_read(const char *path, const RsQuestion *question, GError **error)
 {
 	g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func(free_rule);
-	g_autofree char *text = read_text(path, error);
+	g_autoptr(GString) text = read_text(path, error);
 
 	if (!text)
 		return NULL;
-	if (parse(rules, text, question, error))
+	if (parse(rules, text->str, question, error))
 		return g_steal_pointer(&rules);
 	g_prefix_error(error, "%s: ", path);
 	return NULL;

@@ -1,71 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/text/lines.h"
 
-#include <errno.h>
-
+#include "base/encoding.h"
 #include "import/text/scan.h"
 
 #define READ_SIZE (64 << 10)
-#define ROOM (2 * READ_SIZE + 1 + RS_LINE_SLACK) /* for a read; UTF-16 can grow by half */
+#define ROOM (2 * READ_SIZE + 1 + RS_LINE_SLACK) /* for one decoded read */
 #define SNIFF_SIZE 512
 #define LONGEST_STAMP 40
 #define LONGEST_LOG_PREFIX 96
 #define KERNEL_TAG " kernel: "
 
-static size_t read_utf16(RsTextLines *lines, char *into)
-{
-	char wide[READ_SIZE], *from = wide, *to = into;
-	size_t size = rs_file_read(lines->file, lines->offset, wide, sizeof(wide));
-	size_t left = size, room = (size_t)2 * READ_SIZE;
-
-	/* Half a surrogate pair is dropped, unless its other half may come with the next read. */
-	while (g_iconv(lines->from_utf16, &from, &left, &to, &room) == (gsize)-1 &&
-	       errno == EILSEQ && left >= 2) {
-		from += 2;
-		left -= 2;
-	}
-	lines->offset += size - left;
-	lines->is_drained = size < sizeof(wide);
-	return (size_t)(to - into);
-}
-
 static void refill(RsTextLines *lines)
 {
-	size_t size;
+	size_t size, taken;
+	char *piece;
 
 	lines->used -= lines->at;
 	if (lines->at)
 		memmove(lines->buffer, lines->buffer + lines->at, lines->used);
 	lines->at = 0;
 	RS_RESERVE(lines->buffer, lines->capacity, (uint32_t)lines->used + ROOM);
-	if (lines->from_utf16) {
-		size = read_utf16(lines, lines->buffer + lines->used);
-	} else {
-		size = rs_file_read(lines->file, lines->offset, lines->buffer + lines->used,
-				    READ_SIZE);
-		lines->offset += size;
-		lines->is_drained = size < READ_SIZE;
-	}
+	piece = lines->buffer + lines->used;
+	size = rs_file_read(lines->file, lines->offset, piece, READ_SIZE);
+	lines->is_drained = size < READ_SIZE;
+	taken = rs_decode_piece(lines->mark, piece, &size);
+	lines->is_drained |= !taken;
+	lines->offset += taken;
 	lines->used += size;
 }
 
 bool rs_text_lines_init(RsTextLines *lines, const RsFile *file)
 {
-	uint8_t start[4] = { 1, 1, 1, 1 };
-	bool is_little, is_big;
-
-	rs_file_read(file, 0, start, sizeof(start));
-	is_little =
-		!memcmp(start, "\xff\xfe", 2) || (start[0] && !start[1] && start[2] && !start[3]);
-	is_big = !memcmp(start, "\xfe\xff", 2) || (!start[0] && start[1] && !start[2] && start[3]);
 	*lines = (RsTextLines){ .file = file, .separator = '\n' };
-	if (is_little || is_big) {
-		lines->from_utf16 = g_iconv_open("UTF-8", is_big ? "UTF-16BE" : "UTF-16LE");
-		if ((intptr_t)lines->from_utf16 == -1) {
-			lines->from_utf16 = NULL;
-			return false;
-		}
-	}
+	rs_file_read(file, 0, lines->mark, sizeof(lines->mark));
 	refill(lines);
 	if (!memchr(lines->buffer, '\n', lines->used) && memchr(lines->buffer, '\r', lines->used))
 		lines->separator = '\r';
@@ -75,8 +43,6 @@ bool rs_text_lines_init(RsTextLines *lines, const RsFile *file)
 
 void rs_text_lines_clear(RsTextLines *lines)
 {
-	if (lines->from_utf16)
-		g_iconv_close(lines->from_utf16);
 	g_free(lines->buffer);
 }
 
@@ -166,8 +132,8 @@ static const char *skip_prefix(const char *line, const char *end)
 		return skip_stamp(line);
 	if (*line == '\033')
 		return skip_colour(line);
-	if (rs_scan_text(line, "\xef\xbb\xbf"))
-		return line + 3;
+	if (rs_scan_text(line, RS_UTF8_MARK))
+		return line + strlen(RS_UTF8_MARK);
 	return skip_log_prefix(line, (size_t)(end - line));
 }
 

@@ -7,7 +7,7 @@
 typedef struct {
 	const RsFile *file;
 	uint64_t offset;
-	GIConv from_utf16; /* or NULL */
+	char mark[2]; /* the first bytes, which may be a byte order mark */
 	char *buffer;
 	uint32_t capacity;
 	size_t at, used;

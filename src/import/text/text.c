@@ -168,6 +168,16 @@ static void read_line(Import *import, const char *line)
 	}
 }
 
+static const char *describe_other_text(const Import *import)
+{
+	if (import->is_page)
+		return "a web page that holds no ftrace text";
+	if (memchr(import->text.lines.mark, '\0', sizeof(import->text.lines.mark)))
+		return "text with NUL bytes, and none of its lines is one of ftrace, trace-cmd "
+		       "report or perf script; UTF-16 is read only with a byte order mark";
+	return "text, but none of its lines is one of ftrace, trace-cmd report or perf script";
+}
+
 static bool read_lines(Import *import, RsHealth *health, const RsCancel *cancel, GError **error)
 {
 	Text *text = &import->text;
@@ -192,9 +202,7 @@ static bool read_lines(Import *import, RsHealth *health, const RsCancel *cancel,
 			       text->source->path, text->line_number, text->error->message);
 	if (!rs_event_spool_count(text->spool) && !text->has_header)
 		return rs_fail(error, RS_ERROR_INPUT, "%s: the file is %s", text->source->path,
-			       import->is_page ? "a web page that holds no ftrace text" :
-						 "text, but none of its lines is one of ftrace, "
-						 "trace-cmd report or perf script");
+			       describe_other_text(import));
 	return rs_event_spool_is_whole(text->spool, error);
 }
 

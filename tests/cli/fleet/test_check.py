@@ -150,6 +150,8 @@ class Files(CheckCase):
                            ("[a]\nkind=no\nmax=1s", "wakeup"), ("[a]\nkind=all\nmax=1s", "one k"),
                            ("[a]\ncpu_share=50", "25%"), ("[a]\ntask=\nmax=1s", "no value"),
                            ("[a]\nsample_share=1%", "function"), ("[a]\nlost_events=-1", "number"),
+                           ("[]\nmax=1s", "line 1"), ("[a]]\nmax=1s", "line 1"),
+                           ("[a]\nmax=1s\n[b=1", "line 3"), ("[a]\n=1s", "no key"),
                            ("[a]\nkind=irq\ncpu_share=1%", "need a limit")):
             with self.subTest(text):
                 self.assertFails(2, ["budget.ini", word], *self.budget(text), HOG)

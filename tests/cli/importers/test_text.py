@@ -375,7 +375,7 @@ class AsPeopleSaveIt(TextCase):
         "cr": lambda text: text.replace("\n", "\r").encode(),
         "bom": lambda text: text.encode("utf-8-sig"),
         "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-        "utf-16-be": lambda text: text.encode("utf-16-be"),
+        "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
         "no last newline": lambda text: text.rstrip().encode(),
         "blank lines": lambda text: text.replace("\n", "\n\n").encode(),
         **{name: lambda text, prefix=prefix: re.sub("(?m)^(?=.)", prefix, text).encode()
@@ -399,6 +399,25 @@ class AsPeopleSaveIt(TextCase):
                 with self.subTest(form=name, command=command):
                     path.write_bytes(change(text))
                     self.assertEqual(tables(command, path), wanted)
+
+    def test_utf16_without_a_mark_is_refused(self):
+        for encoding in "utf-16-le", "utf-16-be":
+            with self.subTest(encoding):
+                path = self.file_with(RAW_TEXT.read_text().encode(encoding))
+                self.assertFails(3, ["UTF-16", "byte order mark"], "sched", path)
+
+    def test_a_character_that_spans_two_reads_of_utf16(self):
+        line = "a-1 [000] 1.000000: note: " + "\U0001f600" * 1000 + "\n"
+        for padding in "", "\n":
+            text = padding + line * 40
+            self.assertEqual(*(table("events", "events", self.file_with(text.encode(encoding)))
+                               for encoding in ("utf-8", "utf-16")))
+
+    def test_broken_utf16_ends_the_text(self):
+        text = RAW_TEXT.read_text()
+        path = self.file_with((text + "\ud800" + text).encode("utf-16", "surrogatepass"))
+        [note] = notes(table("health", "sched", path, status=4), "truncated")
+        self.assertIn("could not be read to its end", note["detail"])
 
     def test_lines_that_are_not_understood_are_counted(self):
         lines = RAW_TEXT.read_text().splitlines(True)
