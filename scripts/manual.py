@@ -24,6 +24,8 @@ PAGES = {"commands": ("ringside", 1), "library": ("libringside", 3),
 ABOUT_THE_SOURCE = ("hacking", "install", "speed")
 
 FENCE = re.compile(r"(^```.*?^```\n)", re.M | re.S)
+# Those of --help take their place. A transcript stays, since the text after it refers to it.
+OPENING_EXAMPLES = re.compile(r"\A\s*```\w*\n(?!\$ ).*?^```\n", re.M | re.S)
 LINK = re.compile(r"\[([^\]]+)\]\(([^)#]*)#?([^)]*)\)")
 TABLE = re.compile(r"(?:^\|.*\n)+", re.M)
 OWN_PAGE = re.compile(r"^## (.*)\n<!-- man: (\w+) -->\n((?:(?!## ).*\n)*)", re.M)
@@ -159,8 +161,7 @@ class Manual:
         examples = re.sub(r"^  ", "", paragraphs["Examples"], flags=re.M)
         options = self.options(name, help_text, own)
         sections = {"Synopsis": f"`{usage}`\n",
-                    # The document starts with examples of its own.
-                    "Description": FENCE.sub("", opening, count=1),
+                    "Description": OPENING_EXAMPLES.sub("", opening),
                     "Options": options, **own}
         lists = [f"{what}\n: " + re.sub(r"\w+", r"`\g<0>`", " ".join(paragraphs[what].split()))
                  for what in ("Formats", "Tables") if what in paragraphs]
