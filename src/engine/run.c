@@ -161,6 +161,16 @@ static RsKindSet subscribed_kinds(const Analysis *analysis)
 	return analysis->subscription.kinds | analysis->subscription.later_kinds;
 }
 
+/* What the tracker works out on demand has no bearing on ids, so a read gets only its own. */
+static RsKindSet tracked_kinds(const Analysis *analysis)
+{
+	RsKindSet own = analysis->purpose == FEED_PASSES ? analysis->subscription.kinds : 0;
+
+	if (analysis->purpose == LOOK_AGAIN)
+		own = analysis->subscription.later_kinds;
+	return (subscribed_kinds(analysis) & ~RS_KINDS_ON_DEMAND) | own;
+}
+
 static void choose_kinds(const Analysis *analysis, RsReading *reading)
 {
 	RsKindSet kinds = subscribed_kinds(analysis) | RS_KINDS_TRACKED;
@@ -188,6 +198,9 @@ static bool plan_read(Analysis *analysis, Purpose purpose, GError **error)
 	drop_read(read);
 	analysis->purpose = purpose;
 	read->reading = rs_reading_new(analysis->capture);
+	if (purpose == FEED_PASSES || purpose == LOOK_AGAIN)
+		read->reading->earlier =
+			analysis->reads[purpose == LOOK_AGAIN ? FEED_PASSES : FOLLOW_TASKS].reading;
 	if (!rs_plan_buffers(read->reading, &request->filter, request->offsets, request->n_offsets,
 			     error))
 		return false;
@@ -204,7 +217,7 @@ static bool read_capture(Analysis *analysis, Purpose purpose, GError **error)
 	if (!plan_read(analysis, purpose, error))
 		return false;
 	read->tasks = rs_tasks_new(analysis->capture->n_cpus);
-	read->tracker = rs_tracker_new(read->reading, read->tasks, subscribed_kinds(analysis),
+	read->tracker = rs_tracker_new(read->reading, read->tasks, tracked_kinds(analysis),
 				       feed_passes, analysis);
 	if (rs_work_read(
 		    &analysis->work, read->reading,

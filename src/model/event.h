@@ -45,6 +45,14 @@ typedef enum {
 	RS_EVENT_WAIT, /* from a wake-up to the switch-in */
 	RS_EVENT_OFF_CPU, /* any other time between a switch-out and a switch-in */
 
+	/* The tracker works these out only for a read that subscribes to them. */
+	RS_EVENT_WAKER, /* only a subscription: waits and sleeps then carry their `waker` */
+	RS_EVENT_FIRST_SLEEP, /* from the trace's start to the first wake-up of a task */
+	RS_EVENT_INTERRUPT, /* an interval in which one interrupt was the innermost on its CPU */
+	RS_EVENT_FLAGGED_INTERRUPT, /* the same, where only the flags of traced calls show it */
+	RS_EVENT_IRQ_CONTEXT, /* precedes each sample and stack, and names the interrupt it was in
+			       */
+
 	RS_EVENT_KINDS
 } RsEventKind;
 
@@ -64,6 +72,10 @@ _Static_assert(RS_EVENT_KINDS <= 8 * sizeof(RsKindSet), "each kind needs a bit")
 #define RS_KINDS_BREAK (RS_KIND(RS_EVENT_LOSS) | RS_KIND(RS_EVENT_BUFFER_END))
 #define RS_KINDS_INTERVAL \
 	(RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU))
+#define RS_KINDS_ON_DEMAND (RS_KIND(RS_EVENT_KINDS) - RS_KIND(RS_EVENT_WAKER))
+#define RS_KINDS_WITH_WAKER \
+	(RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU) | RS_KIND(RS_EVENT_FIRST_SLEEP))
+#define RS_KINDS_INTERRUPT (RS_KIND(RS_EVENT_INTERRUPT) | RS_KIND(RS_EVENT_FLAGGED_INTERRUPT))
 #define RS_KINDS_SAMPLE (RS_KIND(RS_EVENT_SAMPLE) | RS_KIND(RS_EVENT_TRACEPOINT_SAMPLE))
 
 /* How a task left its CPU, the same for every kernel. */
@@ -132,9 +144,35 @@ typedef struct {
 /* A task for one lifetime, unlike a tid. 0 is no task. */
 typedef uint32_t RsTaskId;
 
+typedef enum {
+	RS_WOKEN_BY_TASK,
+	RS_WOKEN_BY_TIMER,
+	RS_WOKEN_BY_INTERRUPT,
+	RS_WOKEN_FROM_AFAR, /* the event is the delivery of a wake-up that began on another CPU */
+} RsWakerKind;
+
+/* Who or what woke a task. */
+typedef struct {
+	int64_t due; /* when the timer should have fired, on the trace's clock */
+	uint64_t function; /* the timer's, or 0 */
+	const char *interrupt; /* its name, or NULL; it lasts as long as the read */
+	RsTaskId task; /* that was running where the wake event was written */
+	RsTaskId armed_by; /* the task that set the timer, or 0 */
+	uint32_t disk; /* the device that had just completed a request on that CPU */
+	uint16_t stream, cpu; /* of the wake event */
+	uint8_t kind; /* an RsWakerKind */
+	uint8_t level; /* an RsLevel */
+	bool has_disk, has_due;
+} RsWaker;
+
 struct RsEvent {
 	int64_t time;
-	const uint8_t *payload; /* the record, borrowed until the batch has been consumed */
+	/* These are borrowed until the batch has been consumed. */
+	union {
+		const uint8_t *payload; /* the record */
+		const RsWaker *waker; /* WAIT, OFF_CPU and FIRST_SLEEP; NULL if there is none */
+		const char *irq_name; /* an interrupt or IRQ_CONTEXT; NULL if it is not known */
+	};
 	union {
 		uint32_t size; /* of the payload */
 		int32_t span_tid; /* SPAN, which has none: the task's tid then */
@@ -220,7 +258,8 @@ struct RsEvent {
 		} loss;
 		struct {
 			int64_t start;
-			uint32_t name; /* SPAN: the task's name then */
+			uint32_t name; /* SPAN: the task's name then. An interrupt: a number for it
+					*/
 			int16_t prio;
 			uint8_t state; /* SPAN: how it ended. OFF_CPU: how it was spent */
 			bool lacks_wake : 1; /* unsure only of where sleep turns into wait */

@@ -17,6 +17,7 @@ struct RsReading {
 	RsBufferPlan *plans; /* for each buffer */
 	const RsBuffer *reference; /* whose clock the timeline is on */
 	bool clock_is_time;
+	const RsReading *earlier; /* a finished read of the same capture, or NULL */
 
 	/* Known before the first batch. If no record has a time, the trace starts and ends at 0. */
 	int64_t start;

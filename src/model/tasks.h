@@ -61,6 +61,9 @@ RS_HOT_INLINE bool rs_tasks_know(const RsTasks *tasks, const RsEvent *event)
 	if (RS_KIND(event->kind) & (RS_KINDS_WAKE | RS_KIND(RS_EVENT_MIGRATE)))
 		return event->wake.task && event->wake.task < tasks->count &&
 		       event->task < tasks->count;
+	if ((RS_KIND(event->kind) & RS_KINDS_WITH_WAKER) && event->waker &&
+	    event->waker->task >= tasks->count)
+		return false;
 	return event->task < tasks->count || (RS_KIND(event->kind) & RS_KINDS_BREAK);
 }
 

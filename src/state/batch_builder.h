@@ -10,6 +10,7 @@ typedef struct {
 	void *deliver_data;
 	RsBatch batch;
 	RsEvent derived[RS_BATCH_SIZE];
+	RsWaker wakers[RS_BATCH_SIZE]; /* each belongs to the derived event with the same index */
 } RsBatchBuilder;
 
 static inline void rs_builder_flush(RsBatchBuilder *builder)

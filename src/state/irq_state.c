@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "state/irq_state.h"
 
-#include "analysis/latency/key_names.h"
+#include <inttypes.h>
+
 #include "base/map.h"
 #include "base/names.h"
 #include "state/hrtimers.h"
@@ -64,7 +65,12 @@ typedef struct {
 	Role role;
 	RsLevel level;
 	RsLevel flagged; /* what its record's flags said */
-	RsWaker waker; /* of whatever it wakes */
+	uint32_t name;
+	/* Of a timer, as in RsWaker. */
+	bool has_due;
+	RsTaskId armed_by;
+	int64_t due;
+	uint64_t function;
 } Frame;
 
 typedef struct {
@@ -85,7 +91,6 @@ typedef struct {
 	Nest nest;
 	Completion completion;
 	int64_t since; /* pieces account for the time up to here */
-	int64_t clear_since; /* the last exit that had no entry */
 	bool knows_softirqs; /* it cannot be inside one whose entry is missing */
 	bool has_timerlat; /* its timer has fired, and has not woken its thread yet */
 	int64_t timerlat_due;
@@ -98,8 +103,7 @@ typedef struct {
 
 struct RsInterrupts {
 	RsProbes probes;
-	RsPieceFunc *take_piece;
-	void *data;
+	RsBatchBuilder *builder;
 	Cpu *cpus;
 	GHashTable *parked; /* nests by task: with PREEMPT_RT, a softirq can be preempted */
 	bool has_parked;
@@ -125,21 +129,42 @@ static bool has_exact_softirq_flag(const RsCapture *capture)
 	return false;
 }
 
-RsInterrupts *rs_interrupts_new(const RsCapture *capture, RsPieceFunc *take_piece, void *data)
+static void init_probes(RsProbes *probes, const RsCapture *capture)
 {
+	rs_probes_init(probes, capture);
+	for (size_t role = 0; role < G_N_ELEMENTS(probes_by_role); role++)
+		rs_probes_add(probes, &probes_by_role[role], (int)role, NULL);
+}
+
+/* Learns from an earlier read which interrupts have exits, rather than from the first exit. */
+static void foresee(RsInterrupts *interrupts, const RsReading *earlier)
+{
+	for (size_t role = 0; role < N_PAIRED; role++)
+		interrupts->has_exits[role] =
+			rs_reading_has_types(earlier, probes_by_role[EXIT + role].events, false);
+	interrupts->has_softirq_entries =
+		rs_reading_has_types(earlier, probes_by_role[SOFTIRQ].events, false);
+}
+
+RsInterrupts *rs_interrupts_new(const RsReading *reading, RsBatchBuilder *builder)
+{
+	const RsCapture *capture = reading->capture;
 	RsInterrupts *interrupts = g_new0(RsInterrupts, 1);
 
-	rs_probes_init(&interrupts->probes, capture);
-	for (size_t role = 0; role < G_N_ELEMENTS(probes_by_role); role++)
-		rs_probes_add(&interrupts->probes, &probes_by_role[role], (int)role, NULL);
+	init_probes(&interrupts->probes, capture);
 	rs_timers_init(&interrupts->timers, capture);
 	interrupts->trusts_softirq_flag = has_exact_softirq_flag(capture);
-	interrupts->take_piece = take_piece;
-	interrupts->data = data;
+	interrupts->builder = builder;
+	/*
+	 * A timeline always has an earlier read. Other passes have one only with some filters,
+	 * which must not change what they measure.
+	 */
+	if (reading->earlier && rs_builder_wants(builder, RS_EVENT_INTERRUPT) &&
+	    rs_builder_wants(builder, RS_EVENT_WAKER))
+		foresee(interrupts, reading->earlier);
 	interrupts->cpus = g_new0(Cpu, capture->n_cpus);
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
-		interrupts->cpus[cpu].since = interrupts->cpus[cpu].clear_since =
-			RS_BEFORE_ALL_TIME;
+		interrupts->cpus[cpu].since = RS_BEFORE_ALL_TIME;
 	interrupts->parked = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	interrupts->names = rs_names_new();
 	rs_map_init(&interrupts->names_by_digest);
@@ -149,8 +174,6 @@ RsInterrupts *rs_interrupts_new(const RsCapture *capture, RsPieceFunc *take_piec
 
 void rs_interrupts_free(RsInterrupts *interrupts)
 {
-	if (!interrupts)
-		return;
 	rs_probes_clear(&interrupts->probes);
 	g_free(interrupts->cpus);
 	g_hash_table_unref(interrupts->parked);
@@ -161,31 +184,41 @@ void rs_interrupts_free(RsInterrupts *interrupts)
 	g_free(interrupts);
 }
 
-void rs_interrupts_foresee(RsInterrupts *interrupts, const RsReading *earlier)
+void rs_interrupts_subscribe(RsSubscription *subscription, RsKindSet kinds)
 {
-	for (size_t role = 0; role < N_PAIRED; role++)
-		interrupts->has_exits[role] =
-			rs_reading_has_types(earlier, probes_by_role[EXIT + role].events, false);
-	interrupts->has_softirq_entries =
-		rs_reading_has_types(earlier, probes_by_role[SOFTIRQ].events, false);
+	RsProbes probes;
+
+	init_probes(&probes, subscription->capture);
+	rs_probes_subscribe(&probes, subscription);
+	rs_probes_clear(&probes);
+	subscription->kinds |= kinds | RS_KIND(RS_EVENT_PICKED) |
+			       (kinds & RS_KIND(RS_EVENT_WAKER) ? RS_KINDS_WAKE : 0);
 }
 
-void rs_interrupts_subscribe(RsSubscription *subscription)
+void rs_append_irq_name(GString *out, const RsHook *hook, size_t field, const RsEvent *event)
 {
-	g_autoptr(RsInterrupts) interrupts = rs_interrupts_new(subscription->capture, NULL, NULL);
+	size_t before = out->len;
 
-	rs_probes_subscribe(&interrupts->probes, subscription);
-	subscription->kinds |= RS_KINDS_FOR_INTERRUPTS;
+	rs_hook_append_text(out, hook, field + 1, event);
+	if (out->len == before)
+		g_string_append_printf(out, "irq %" PRId64, rs_hook_number(hook, field, event));
 }
 
-int64_t rs_interrupts_clear_since(const RsInterrupts *interrupts, unsigned int cpu)
+void rs_append_vector_name(GString *out, const RsEventType *type)
 {
-	return interrupts->cpus[cpu].clear_since;
+	g_string_append_len(out, type->name, strrchr(type->name, '_') - type->name);
 }
 
-const char *rs_interrupts_name(const RsInterrupts *interrupts, uint32_t name)
+void rs_append_softirq_name(GString *out, int64_t vector)
 {
-	return rs_names_get(interrupts->names, name);
+	/* User space depends on these numbers, so the kernel has not changed them since 2.6.32. */
+	static const char *const names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
+					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
+
+	if ((uint64_t)vector < G_N_ELEMENTS(names))
+		g_string_append(out, names[vector]);
+	else
+		g_string_append_printf(out, "softirq %" PRId64, vector);
 }
 
 static void spell_name(GString *out, const RsHook *hook, const RsEvent *event)
@@ -237,30 +270,49 @@ static Frame *top_of(Nest *nest)
 	return nest->count ? &nest->frames[nest->count - 1] : NULL;
 }
 
+/* Sends an interval of an interrupt. It ends at the event, and lies on the event's task. */
+static void send(RsInterrupts *interrupts, RsEventKind kind, const RsEvent *event, int64_t start,
+		 uint32_t name, unsigned int flags)
+{
+	if (rs_builder_wants(interrupts->builder, kind))
+		*rs_builder_add(interrupts->builder, kind) =
+			(RsEvent){ .time = event->time,
+				   .irq_name = rs_names_get(interrupts->names, name),
+				   .task = event->task,
+				   .cpu = event->cpu,
+				   .kind = kind,
+				   .flags = (uint8_t)flags,
+				   .interval = { .start = start, .name = name } };
+}
+
+static unsigned int flag_of(RsLevel level)
+{
+	return level == RS_IN_HARDIRQ ? RS_EVENT_IN_HARDIRQ : level ? RS_EVENT_IN_SOFTIRQ : 0;
+}
+
 static void yield(RsInterrupts *interrupts, const RsEvent *event, int64_t start, RsLevel level,
 		  uint32_t name)
 {
 	Cpu *cpu = &interrupts->cpus[event->cpu];
-	RsInterruptPiece piece = {
-		MAX(start, cpu->since), event->time, event->task, name, event->cpu, level
-	};
+	bool is_call = RS_KIND(event->kind) & RS_KINDS_CALL;
+	bool is_cut_off = event->kind == RS_EVENT_SPAN && !(event->flags & RS_EVENT_SWITCHED);
 
-	if (level == RS_IN_TASK)
-		return;
+	start = MAX(start, cpu->since);
 	/* A soft interrupt can move with its task to a CPU that has shown nothing yet. */
-	if (interrupts->take_piece && piece.start < piece.end && piece.start != RS_BEFORE_ALL_TIME)
-		interrupts->take_piece(interrupts->data, &piece);
+	if (level && start < event->time && start != RS_BEFORE_ALL_TIME)
+		send(interrupts, is_call ? RS_EVENT_FLAGGED_INTERRUPT : RS_EVENT_INTERRUPT, event,
+		     start, name, flag_of(level) | (is_cut_off ? RS_EVENT_PARTIAL : 0));
 	cpu->since = MAX(cpu->since, event->time);
 }
 
 /* Where only entries are recorded, nothing shows how long an interrupt lasted. */
-static void yield_innermost(RsInterrupts *interrupts, const RsEvent *event)
+RS_HOT_INLINE void yield_innermost(RsInterrupts *interrupts, const RsEvent *event)
 {
 	Cpu *cpu = &interrupts->cpus[event->cpu];
 	const Frame *top = top_of(&cpu->nest);
 
 	if (top && interrupts->has_exits[top->role])
-		yield(interrupts, event, cpu->since, top->level, top->waker.name);
+		yield(interrupts, event, cpu->since, top->level, top->name);
 	cpu->since = MAX(cpu->since, event->time);
 }
 
@@ -292,7 +344,11 @@ RS_HOT_INLINE Nest *nest_for(RsInterrupts *interrupts, const RsEvent *event)
 	return nest;
 }
 
-RsLevel rs_interrupts_level(RsInterrupts *interrupts, const RsEvent *record)
+/*
+ * Where a record was written. Before Linux 4.9.39 the softirq flag also means that bottom halves
+ * are off, so where softirq events are recorded, they decide.
+ */
+RS_HOT_INLINE RsLevel level_of(RsInterrupts *interrupts, const RsEvent *record)
 {
 	RsLevel level = rs_event_level(record);
 	const Nest *nest;
@@ -308,36 +364,56 @@ RsLevel rs_interrupts_level(RsInterrupts *interrupts, const RsEvent *record)
 	return RS_IN_TASK;
 }
 
-static void take_switch(RsInterrupts *interrupts, const RsEvent *span)
+static RsLevel correct_level(RsInterrupts *interrupts, RsEvent *record)
 {
-	Cpu *cpu = &interrupts->cpus[span->cpu];
+	RsLevel level = level_of(interrupts, record);
+
+	if (level == RS_IN_TASK)
+		record->flags &= ~RS_EVENT_IN_SOFTIRQ;
+	return level;
+}
+
+static void leave_at_span_end(RsInterrupts *interrupts, const RsEvent *span)
+{
 	Nest *nest = nest_for(interrupts, span);
 
-	if (G_UNLIKELY(nest->count)) {
-		/* The trace may stop inside an interrupt that never returns. */
-		if (span->flags == RS_EVENT_PARTIAL)
-			yield_innermost(interrupts, span);
-		if (span->flags != RS_EVENT_SWITCHED)
-			nest->count = 0;
-		else if (top_of(nest)->level == RS_IN_SOFTIRQ)
-			yield_innermost(interrupts, span);
-		hand_over(interrupts, nest, 0);
-	}
-	cpu->since = MAX(cpu->since, span->time);
-	cpu->knows_softirqs |= span->flags & RS_EVENT_SWITCHED;
+	if (!nest->count)
+		return;
+	/* The trace may stop inside an interrupt that never returns. */
+	if (span->flags == RS_EVENT_PARTIAL)
+		yield_innermost(interrupts, span);
+	if (span->flags != RS_EVENT_SWITCHED)
+		nest->count = 0;
+	else if (top_of(nest)->level == RS_IN_SOFTIRQ)
+		yield_innermost(interrupts, span);
+	hand_over(interrupts, nest, 0);
+}
+
+void rs_interrupts_end_span(RsInterrupts *interrupts, unsigned int number, RsTaskId task,
+			    int64_t time, unsigned int flags)
+{
+	Cpu *cpu = &interrupts->cpus[number];
+
+	if (G_UNLIKELY(cpu->nest.count || interrupts->has_parked))
+		leave_at_span_end(interrupts, &(RsEvent){ .time = time,
+							  .task = task,
+							  .cpu = (uint16_t)number,
+							  .kind = RS_EVENT_SPAN,
+							  .flags = (uint8_t)flags });
+	cpu->nest.task = task;
+	cpu->since = MAX(cpu->since, time);
+	cpu->knows_softirqs |= flags & RS_EVENT_SWITCHED;
 	cpu->completion.is_fresh = false;
 	cpu->call_level = RS_IN_TASK;
 }
 
-static void take_break(RsInterrupts *interrupts, const RsEvent *event)
+void rs_interrupts_take_break(RsInterrupts *interrupts, const RsEvent *event)
 {
 	const RsCapture *capture = interrupts->probes.capture;
 
 	for (unsigned int i = 0; i < capture->n_cpus; i++)
 		if (event->kind == RS_EVENT_BUFFER_END || i == event->cpu)
-			interrupts->cpus[i] =
-				(Cpu){ .since = interrupts->cpus[i].since,
-				       .clear_since = interrupts->cpus[i].clear_since };
+			interrupts->cpus[i] = (Cpu){ .since = interrupts->cpus[i].since };
 	g_hash_table_remove_all(interrupts->parked);
 	if (event->kind == RS_EVENT_LOSS)
 		rs_timers_note_gap(&interrupts->timers, event->loss.until);
@@ -371,8 +447,7 @@ static void enter(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 			.role = hook->role,
 			.level = hook->role == SOFTIRQ ? RS_IN_SOFTIRQ : RS_IN_HARDIRQ,
 			.flagged = rs_event_level(event),
-			.waker = { .kind = RS_WOKEN_BY_INTERRUPT,
-				   .name = name_of(interrupts, hook, event) } };
+			.name = name_of(interrupts, hook, event) };
 	const Frame *outer;
 
 	interrupts->has_softirq_entries |= frame.role == SOFTIRQ;
@@ -384,13 +459,12 @@ static void enter(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 		bool is_part = outer && outer->flagged == frame.flagged;
 
 		frame.level = is_part ? outer->level : frame.flagged;
-		frame.waker.name = is_part ? outer->waker.name : frame.waker.name;
-		frame.waker.kind = RS_WOKEN_BY_TIMER;
-		frame.waker.function = (uint64_t)rs_hook_number(hook, FUNCTION, event);
+		frame.name = is_part ? outer->name : frame.name;
+		frame.function = (uint64_t)rs_hook_number(hook, FUNCTION, event);
 		if (frame.role == HRTIMER)
-			frame.waker.has_due = rs_timers_expire(
-				&interrupts->timers, frame.token, rs_hook_number(hook, TIME, event),
-				event, &frame.waker.due, &frame.waker.armed_by);
+			frame.has_due = rs_timers_expire(&interrupts->timers, frame.token,
+							 rs_hook_number(hook, TIME, event), event,
+							 &frame.due, &frame.armed_by);
 	}
 	nest->frames[nest->count++] = frame;
 }
@@ -411,31 +485,36 @@ static void leave(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 			return;
 		}
 	}
-	interrupts->cpus[event->cpu].clear_since = event->time;
+	/* The CPU came into view inside this interrupt, so its start is not known. */
+	send(interrupts, RS_EVENT_INTERRUPT, event, event->time, 0, RS_EVENT_UNSURE);
 }
 
 /* Without exits, nothing says that an interrupt is still on, unless it wakes who set its timer. */
-static const Frame *frame_of(RsInterrupts *interrupts, const RsEvent *wake)
+static const Frame *frame_of(RsInterrupts *interrupts, const RsEvent *wake, RsLevel level)
 {
 	Nest *nest = nest_for(interrupts, wake);
-	RsLevel level = rs_interrupts_level(interrupts, wake);
 	const Frame *top;
 
 	while ((top = top_of(nest)) && top->flagged > level)
 		nest->count--;
 	if (!top || top->flagged != level)
 		return NULL;
-	return interrupts->has_exits[top->role] || (level && top->waker.armed_by &&
-						    top->waker.armed_by == wake->wake.task) ?
+	return interrupts->has_exits[top->role] ||
+			       (level && top->armed_by && top->armed_by == wake->wake.task) ?
 		       top :
 		       NULL;
 }
 
-static void take_record(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *event)
+void rs_interrupts_take_picked(RsInterrupts *interrupts, const RsEvent *event)
 {
-	Cpu *cpu = &interrupts->cpus[event->cpu];
-	uint64_t token = (uint64_t)rs_hook_number(hook, TOKEN, event);
+	const RsHook *hook = rs_probes_find(&interrupts->probes, event);
+	uint64_t token;
+	Cpu *cpu;
 
+	if (!hook)
+		return;
+	cpu = &interrupts->cpus[event->cpu];
+	token = (uint64_t)rs_hook_number(hook, TOKEN, event);
 	cpu->completion.is_fresh &=
 		hook->role >= ARMING || (rs_event_level(event) > cpu->completion.level);
 	if (hook->role < EXIT) {
@@ -444,10 +523,10 @@ static void take_record(RsInterrupts *interrupts, const RsHook *hook, const RsEv
 		leave(interrupts, hook, event);
 	} else if (hook->role == ARMING) {
 		rs_timers_arm(&interrupts->timers, token, rs_hook_number(hook, TIME, event), event,
-			      rs_interrupts_level(interrupts, event));
+			      level_of(interrupts, event));
 	} else if (hook->role == DISK) {
 		cpu->completion = (Completion){ true, (uint32_t)token, event->task,
-						rs_interrupts_level(interrupts, event) };
+						level_of(interrupts, event) };
 	} else if (hook->role == TIMERLAT) {
 		cpu->has_timerlat = token == TIMERLAT_IN_IRQ;
 		cpu->timerlat_due = rs_hook_start(hook, TIME, 1, event);
@@ -458,25 +537,21 @@ static void take_record(RsInterrupts *interrupts, const RsHook *hook, const RsEv
 	}
 }
 
-void rs_interrupts_take(RsInterrupts *interrupts, const RsEvent *event)
+uint8_t rs_interrupts_call_flags(const RsInterrupts *interrupts)
 {
-	const RsHook *hook;
-
-	if (event->kind == RS_EVENT_SPAN)
-		take_switch(interrupts, event);
-	else if (event->kind != RS_EVENT_PICKED)
-		take_break(interrupts, event);
-	else if ((hook = rs_probes_find(&interrupts->probes, event)))
-		take_record(interrupts, hook, event);
+	if (rs_builder_wants(interrupts->builder, RS_EVENT_FLAGGED_INTERRUPT))
+		return RS_EVENT_IN_HARDIRQ | RS_EVENT_IN_SOFTIRQ;
+	return interrupts->trusts_softirq_flag ? 0 : RS_EVENT_IN_SOFTIRQ;
 }
 
-void rs_interrupts_take_call(RsInterrupts *interrupts, const RsEvent *event)
+void rs_interrupts_take_call(RsInterrupts *interrupts, RsEvent *event)
 {
-	RsLevel level = rs_interrupts_level(interrupts, event);
+	RsLevel level = correct_level(interrupts, event);
 	bool is_exit = event->kind == RS_EVENT_CALL_EXIT;
 	Cpu *cpu;
 
-	if (event->call.is_user)
+	if (event->call.is_user ||
+	    !rs_builder_wants(interrupts->builder, RS_EVENT_FLAGGED_INTERRUPT))
 		return;
 	cpu = &interrupts->cpus[event->cpu];
 	if (level && level == cpu->call_level && !nest_for(interrupts, event)->count)
@@ -488,10 +563,8 @@ void rs_interrupts_take_call(RsInterrupts *interrupts, const RsEvent *event)
 }
 
 /* Only sched_waking is sure to be written by the waker: the rest may be left to the other CPU. */
-static bool may_be_delivery(const RsInterrupts *interrupts, const Frame *frame, const RsEvent *wake)
+static bool may_be_delivery(const Frame *frame, const char *name, const RsEvent *wake)
 {
-	const char *name = frame ? rs_interrupts_name(interrupts, frame->waker.name) : NULL;
-
 	if (wake->kind != RS_EVENT_WAKEUP || rs_event_level(wake) == RS_IN_SOFTIRQ ||
 	    (frame && is_timer(frame->role)))
 		return false;
@@ -502,36 +575,69 @@ static bool may_be_delivery(const RsInterrupts *interrupts, const Frame *frame, 
 		g_str_equal(name, "IPI") || g_str_equal(name, "EXT"));
 }
 
-RsWaker rs_interrupts_waker(RsInterrupts *interrupts, const RsEvent *wake)
+/* For a wake event that an interrupt or a timer may have written. */
+static void blame_interrupt(RsInterrupts *interrupts, const RsEvent *wake, RsWaker *waker)
 {
 	Cpu *cpu = &interrupts->cpus[wake->cpu];
-	const Frame *frame = frame_of(interrupts, wake);
-	RsLevel level = rs_interrupts_level(interrupts, wake);
-	RsWaker waker = frame ? frame->waker : (RsWaker){ .kind = RS_WOKEN_BY_INTERRUPT };
+	RsLevel level = level_of(interrupts, wake);
+	const Frame *frame = frame_of(interrupts, wake, level);
+	const char *name = frame ? rs_names_get(interrupts->names, frame->name) : NULL;
 
-	if (cpu->has_timerlat && level == RS_IN_HARDIRQ && !waker.has_due) {
+	waker->level = level;
+	if (cpu->has_timerlat && level == RS_IN_HARDIRQ && !(frame && frame->has_due)) {
 		cpu->has_timerlat = false;
-		return (RsWaker){ .kind = RS_WOKEN_BY_TIMER,
-				  .has_due = true,
-				  .due = cpu->timerlat_due };
+		waker->kind = RS_WOKEN_BY_TIMER;
+		waker->has_due = true;
+		waker->due = cpu->timerlat_due;
+	} else if (may_be_delivery(frame, name, wake)) {
+		waker->kind = RS_WOKEN_FROM_AFAR;
+	} else if (frame) {
+		waker->kind = is_timer(frame->role) ? RS_WOKEN_BY_TIMER : classify(name);
+		waker->interrupt = name;
+		waker->function = frame->function;
+		waker->armed_by = frame->armed_by;
+		waker->has_due = frame->has_due;
+		waker->due = frame->due;
+	} else if (level) {
+		waker->kind = RS_WOKEN_BY_INTERRUPT;
 	}
-	if (may_be_delivery(interrupts, frame, wake))
-		return (RsWaker){ .kind = RS_WOKEN_FROM_AFAR };
-	if (!frame && level == RS_IN_TASK)
-		waker.kind = wake->task > interrupts->probes.capture->n_cpus ? RS_WOKEN_BY_TASK :
-									       RS_WOKEN_FROM_AFAR;
-	else if (waker.kind == RS_WOKEN_BY_INTERRUPT)
-		waker.kind = classify(rs_interrupts_name(interrupts, waker.name));
-	waker.has_disk = cpu->completion.is_fresh && cpu->completion.task == wake->task &&
-			 cpu->completion.level == level && waker.kind != RS_WOKEN_BY_TIMER &&
-			 (frame || waker.kind == RS_WOKEN_BY_TASK);
-	waker.disk = cpu->completion.disk;
-	return waker;
 }
 
-const char *rs_waker_function_name(const RsWaker *waker, RsSymbols *symbols, const RsEvent *wake)
+void rs_interrupts_find_waker(RsInterrupts *interrupts, const RsEvent *wake, RsWaker *waker)
 {
-	unsigned int source = rs_event_source(symbols->capture, wake)->index;
+	const Cpu *cpu = &interrupts->cpus[wake->cpu];
+	bool is_idle = wake->task <= interrupts->probes.capture->n_cpus;
+
+	*waker = (RsWaker){ .kind = is_idle ? RS_WOKEN_FROM_AFAR : RS_WOKEN_BY_TASK,
+			    .task = wake->task,
+			    .stream = wake->stream,
+			    .cpu = wake->cpu };
+	if (cpu->nest.count || interrupts->has_parked || rs_event_level(wake))
+		blame_interrupt(interrupts, wake, waker);
+	if (G_LIKELY(!cpu->completion.is_fresh))
+		return;
+	waker->disk = cpu->completion.disk;
+	waker->has_disk = cpu->completion.task == wake->task &&
+			  cpu->completion.level == waker->level &&
+			  (waker->kind == RS_WOKEN_BY_TASK ||
+			   (waker->kind == RS_WOKEN_BY_INTERRUPT && waker->interrupt));
+}
+
+const char *rs_waker_name(const RsWaker *waker)
+{
+	static const char *const names[] = { [RS_WOKEN_BY_TASK] = "a task",
+					     [RS_WOKEN_BY_TIMER] = "a timer",
+					     [RS_WOKEN_BY_INTERRUPT] = "an interrupt",
+					     [RS_WOKEN_FROM_AFAR] = "another CPU" };
+
+	return waker->kind == RS_WOKEN_BY_INTERRUPT && waker->interrupt ? waker->interrupt :
+									  names[waker->kind];
+}
+
+const char *rs_waker_function_name(const RsWaker *waker, RsSymbols *symbols)
+{
+	unsigned int source =
+		rs_capture_stream(symbols->capture, waker->stream)->buffer->source->index;
 	RsFunctionId function = rs_symbols_in_kernel(symbols, source, waker->function, false);
 
 	return rs_symbols_get(symbols, function)->name;
@@ -541,26 +647,31 @@ const char *rs_waker_function_name(const RsWaker *waker, RsSymbols *symbols, con
 static bool took_sample(const RsInterrupts *interrupts, const Frame *frame, const RsEvent *sample)
 {
 	const RsSource *source = rs_event_source(interrupts->probes.capture, sample);
-	const char *name = rs_interrupts_name(interrupts, frame->waker.name);
+	const char *name = rs_names_get(interrupts->names, frame->name);
 
 	return sample->kind == RS_EVENT_SAMPLE && frame->level == RS_IN_HARDIRQ &&
 	       (rs_source_type(source, sample->type)->weight != RS_WEIGHT_EVENTS ||
 		(name && strstr(name, "pmu")));
 }
 
-uint32_t rs_interrupts_under(const RsInterrupts *interrupts, const RsEvent *event, RsLevel *level)
+void rs_interrupts_take_stack(RsInterrupts *interrupts, RsEvent *event)
 {
 	const Nest *nest = event->cpu == RS_NO_CPU ? NULL : &interrupts->cpus[event->cpu].nest;
+	RsLevel level;
+	uint32_t name = 0;
 
-	*level = rs_event_level(event);
+	if (!rs_builder_wants(interrupts->builder, RS_EVENT_IRQ_CONTEXT))
+		return;
+	level = correct_level(interrupts, event);
 	for (unsigned int i = nest && nest->task == event->task ? nest->count : 0; i-- > 0;) {
 		const Frame *frame = &nest->frames[i];
 
-		if (event->kind == RS_EVENT_STACK ? frame->level == *level :
+		if (event->kind == RS_EVENT_STACK ? frame->level == level :
 						    !took_sample(interrupts, frame, event)) {
-			*level = frame->level;
-			return frame->waker.name;
+			level = frame->level;
+			name = frame->name;
+			break;
 		}
 	}
-	return 0;
+	send(interrupts, RS_EVENT_IRQ_CONTEXT, event, event->time, name, flag_of(level));
 }

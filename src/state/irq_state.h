@@ -1,78 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * What interrupts and timers each CPU is in. That gives the time that they take from tasks, and
- * says whose doing a wake-up is.
+ * Follows the interrupts and timers that each CPU is inside. That gives the time which they take
+ * from tasks, and shows who or what caused a wake-up.
  */
 #pragma once
 
-#include "model/scan.h"
+#include "state/batch_builder.h"
 #include "symbols/symbols.h"
 #include "tracepoint/match.h"
 
-/* A stretch in which one interrupt was the innermost on its CPU. */
-typedef struct {
-	int64_t start, end;
-	RsTaskId task; /* that it landed on */
-	uint32_t name; /* 0 if only the records' flags show it */
-	uint16_t cpu;
-	RsLevel level;
-} RsInterruptPiece;
+/* The tracker follows interrupts if any of these is wanted. */
+#define RS_KINDS_FROM_INTERRUPTS \
+	(RS_KINDS_INTERRUPT | RS_KIND(RS_EVENT_WAKER) | RS_KIND(RS_EVENT_IRQ_CONTEXT))
 
-typedef enum {
-	RS_WOKEN_BY_TASK,
-	RS_WOKEN_BY_TIMER,
-	RS_WOKEN_BY_INTERRUPT,
-	RS_WOKEN_FROM_AFAR, /* the event is the delivery of a wake-up that began elsewhere */
-} RsWakerKind;
+/* For a pass: asks for some of those kinds, and for the records that they are made from. */
+void rs_interrupts_subscribe(RsSubscription *subscription, RsKindSet kinds);
 
-typedef struct {
-	RsWakerKind kind;
-	uint32_t name; /* of the interrupt, or 0 */
-	bool has_disk, has_due;
-	uint32_t disk; /* the device that had just completed a request there */
-	int64_t due; /* when the timer should have fired, on the trace's clock */
-	uint64_t function; /* the timer's, or 0 */
-	RsTaskId armed_by; /* or 0 */
-} RsWaker;
+/* Such as "a timer", or the name of an interrupt. A task is just "a task". */
+const char *rs_waker_name(const RsWaker *waker);
 
+/* The waker must have a timer's function. */
+const char *rs_waker_function_name(const RsWaker *waker, RsSymbols *symbols);
+
+/* The field is the IRQ's number, and the next one its name. */
+void rs_append_irq_name(GString *out, const RsHook *hook, size_t field, const RsEvent *event);
+void rs_append_vector_name(GString *out, const RsEventType *type);
+void rs_append_softirq_name(GString *out, int64_t vector);
+
+/* The rest is for the tracker. */
 typedef struct RsInterrupts RsInterrupts;
-typedef void RsPieceFunc(void *data, const RsInterruptPiece *piece);
 
-/* `take_piece` may be NULL. It is called at each piece's end. */
-RsInterrupts *rs_interrupts_new(const RsCapture *capture, RsPieceFunc *take_piece, void *data);
+RsInterrupts *rs_interrupts_new(const RsReading *reading, RsBatchBuilder *builder);
 void rs_interrupts_free(RsInterrupts *interrupts);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsInterrupts, rs_interrupts_free)
 
-/* Learns from an earlier read which interrupts have exits, rather than from the first exit. */
-void rs_interrupts_foresee(RsInterrupts *interrupts, const RsReading *earlier);
+/* The tracker may leave out a traced call that has none of these flags, if the last had none. */
+uint8_t rs_interrupts_call_flags(const RsInterrupts *interrupts);
 
-/* The wake events and traced calls are the caller's to add. */
-void rs_interrupts_subscribe(RsSubscription *subscription);
+/* Each takes an event before it is forwarded. A call's or stack's softirq flag is corrected. */
+void rs_interrupts_take_picked(RsInterrupts *interrupts, const RsEvent *event);
+void rs_interrupts_take_call(RsInterrupts *interrupts, RsEvent *event);
+void rs_interrupts_take_stack(RsInterrupts *interrupts, RsEvent *event);
+void rs_interrupts_take_break(RsInterrupts *interrupts, const RsEvent *event);
 
-#define RS_KINDS_FOR_INTERRUPTS (RS_KIND(RS_EVENT_PICKED) | RS_KIND(RS_EVENT_SPAN) | RS_KINDS_BREAK)
+/* The task stops running on the CPU. `flags` are those of its span. */
+void rs_interrupts_end_span(RsInterrupts *interrupts, unsigned int cpu, RsTaskId task, int64_t time,
+			    unsigned int flags);
 
-/* Takes an event of those kinds. Spans matter only to the pieces. */
-void rs_interrupts_take(RsInterrupts *interrupts, const RsEvent *event);
-
-/* Takes a function's entry or exit, whose flags show the interrupts that have no events. */
-void rs_interrupts_take_call(RsInterrupts *interrupts, const RsEvent *event);
-
-/*
- * Where a record was written. Before Linux 4.9.39 the softirq flag also means that bottom halves
- * are off, so where softirq events are recorded, they decide.
- */
-RsLevel rs_interrupts_level(RsInterrupts *interrupts, const RsEvent *record);
-
-RsWaker rs_interrupts_waker(RsInterrupts *interrupts, const RsEvent *wake);
-
-/* For a waker that has a timer's function. */
-const char *rs_waker_function_name(const RsWaker *waker, RsSymbols *symbols, const RsEvent *wake);
-
-/* The interrupt that a record was written in, or that a sample struck. Returns its name, or 0. */
-uint32_t rs_interrupts_under(const RsInterrupts *interrupts, const RsEvent *event, RsLevel *level);
-
-/* A CPU may come into view inside an interrupt. This is the last exit that had no entry. */
-int64_t rs_interrupts_clear_since(const RsInterrupts *interrupts, unsigned int cpu);
-
-/* NULL for 0. */
-const char *rs_interrupts_name(const RsInterrupts *interrupts, uint32_t name);
+void rs_interrupts_find_waker(RsInterrupts *interrupts, const RsEvent *wake, RsWaker *waker);

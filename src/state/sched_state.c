@@ -9,6 +9,7 @@
 /* These go with an interval's flags, but are none of them. */
 #define LACKS_WAKE (1U << 8)
 #define WAS_FROZEN (1U << 9)
+#define HAS_WAKER (1U << 10)
 
 typedef enum {
 	UNSEEN, /* never met, lost track of, or dead */
@@ -56,7 +57,7 @@ static void note_untraced(RsScheduler *scheduler, unsigned int cpu)
 }
 
 void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
-		       RsBatchBuilder *builder)
+		       RsBatchBuilder *builder, RsInterrupts *interrupts)
 {
 	const RsCapture *capture = coverage->reading->capture;
 	unsigned int n_cpus = capture->n_cpus;
@@ -64,6 +65,7 @@ void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const
 	*scheduler = (RsScheduler){ .coverage = coverage,
 				    .tasks = tasks,
 				    .builder = builder,
+				    .interrupts = interrupts,
 				    .n_cpus = n_cpus,
 				    .cpus = g_new0(RsCpuSchedule, n_cpus),
 				    .may_have_waking = may_decode_waking(coverage->reading),
@@ -93,6 +95,7 @@ void rs_scheduler_clear(RsScheduler *scheduler)
 {
 	g_free(scheduler->cpus);
 	g_free(scheduler->states);
+	g_free(scheduler->wakers);
 }
 
 RS_HOT_INLINE bool is_idle(const RsScheduler *scheduler, RsTaskId task)
@@ -105,10 +108,13 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 			       unsigned int cpu, int64_t end, unsigned int flags)
 {
 	const RsTaskSchedule *task = &scheduler->states[id];
+	RsBatchBuilder *builder = scheduler->builder;
+	RsEvent *interval;
 
-	if (!rs_builder_wants(scheduler->builder, kind))
+	if (!rs_builder_wants(builder, kind))
 		return;
-	*rs_builder_add(scheduler->builder, kind) = (RsEvent){
+	interval = rs_builder_add(builder, kind);
+	*interval = (RsEvent){
 		.time = end,
 		.task = id,
 		.cpu = (uint16_t)cpu,
@@ -120,6 +126,18 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 			      .lacks_wake = (flags & LACKS_WAKE) && end >= task->since,
 			      .was_frozen = flags & WAS_FROZEN },
 	};
+	if (scheduler->wakers && ((flags & HAS_WAKER) || task->phase == WOKEN)) {
+		builder->wakers[builder->batch.count - 1] = scheduler->wakers[id];
+		interval->waker = &builder->wakers[builder->batch.count - 1];
+	}
+}
+
+RS_HOT_INLINE void note_waker(RsScheduler *scheduler, RsTaskId id, const RsEvent *wake)
+{
+	if (!rs_builder_wants(scheduler->builder, RS_EVENT_WAKER))
+		return;
+	RS_RESERVE(scheduler->wakers, scheduler->waker_capacity, id + 1);
+	rs_interrupts_find_waker(scheduler->interrupts, wake, &scheduler->wakers[id]);
 }
 
 RS_HOT_INLINE unsigned int unsure_if(bool unsure)
@@ -199,6 +217,9 @@ RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTas
 {
 	const RsCpuSchedule *cpu = &scheduler->cpus[number];
 
+	flags |= (cpu->since_switch ? 0 : RS_EVENT_PARTIAL) | unsure_if(end < cpu->since);
+	if (scheduler->interrupts)
+		rs_interrupts_end_span(scheduler->interrupts, number, task, end, flags);
 	if (!rs_builder_wants(scheduler->builder, RS_EVENT_SPAN))
 		return;
 	*rs_builder_add(scheduler->builder, RS_EVENT_SPAN) = (RsEvent){
@@ -208,8 +229,7 @@ RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTas
 		.task = task,
 		.cpu = (uint16_t)number,
 		.kind = RS_EVENT_SPAN,
-		.flags = (uint8_t)(flags | (cpu->since_switch ? 0 : RS_EVENT_PARTIAL) |
-				   unsure_if(end < cpu->since)),
+		.flags = (uint8_t)flags,
 		.interval = { MIN(cpu->since, end), scheduler->tasks->items[task].name, cpu->prio,
 			      state, false, false },
 	};
@@ -289,7 +309,8 @@ RS_HOT_INLINE void switch_in(RsScheduler *scheduler, RsTaskId id, const RsEvent 
 	} else if (task->phase != UNSEEN && task->phase != RUNNING) {
 		yield_phase(scheduler, task->phase == PREEMPTED ? RS_EVENT_OFF_CPU : RS_EVENT_WAIT,
 			    id, event->cpu, event->time,
-			    unsure_if(wait_is_unsure(scheduler, task, event)));
+			    unsure_if(wait_is_unsure(scheduler, task, event)) |
+				    (task->phase == ASLEEP ? HAS_WAKER : 0));
 	}
 	task->phase = RUNNING;
 	task->cpu = event->cpu;
@@ -402,6 +423,15 @@ RS_HOT_INLINE void begin_wait(RsScheduler *scheduler, RsTaskSchedule *task, cons
 	task->wakes = 0;
 }
 
+static void yield_first_sleep(RsScheduler *scheduler, RsTaskId id, const RsEvent *wake)
+{
+	RsTaskSchedule *task = &scheduler->states[id];
+
+	task->since = MIN(scheduler->coverage->reading->start, wake->time);
+	yield_phase(scheduler, RS_EVENT_FIRST_SLEEP, id, wake->cpu, wake->time, HAS_WAKER);
+	task->since = wake->time;
+}
+
 RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id)
 {
 	RsKindSet kind = RS_KIND(event->kind);
@@ -418,6 +448,9 @@ RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsT
 
 	if (task->phase == RUNNING) {
 		wake_running(task, event);
+		/* If the task is already inside schedule(), this is the waker of its next wait. */
+		if (event->kind == RS_EVENT_WAKING)
+			note_waker(scheduler, id, event);
 		return effect;
 	}
 	if (G_UNLIKELY(task->phase == PREEMPTED) && !is_repeat) {
@@ -430,8 +463,9 @@ RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsT
 		flags = WAS_FROZEN;
 	}
 	if (task->phase == ASLEEP) {
+		note_waker(scheduler, id, event);
 		yield_phase(scheduler, RS_EVENT_OFF_CPU, id, task->cpu, event->time,
-			    flags | unsure_if(may_have_run(scheduler, task)));
+			    flags | HAS_WAKER | unsure_if(may_have_run(scheduler, task)));
 	} else if (G_UNLIKELY(is_repeat) && task->phase != UNSEEN) {
 		/* A woken task must run before it can be woken again. */
 		yield_phase(scheduler, task->phase == WOKEN ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
@@ -443,7 +477,11 @@ RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsT
 	}
 	if (task->phase != WOKEN || is_repeat) {
 		effect = effect_of_wake(scheduler, task, event);
+		if (G_UNLIKELY(effect != RS_WAKE_ENDS_SLEEP))
+			note_waker(scheduler, id, event);
 		begin_wait(scheduler, task, event);
+		if (G_UNLIKELY(effect == RS_WAKE_IS_FIRST))
+			yield_first_sleep(scheduler, id, event);
 	} else if (G_UNLIKELY(may_have_run(scheduler, task))) {
 		task->lacks_waking |= !completes_waking(scheduler, task, event);
 	}

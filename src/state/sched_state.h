@@ -5,6 +5,7 @@
 #include "model/tasks.h"
 #include "state/batch_builder.h"
 #include "state/coverage.h"
+#include "state/irq_state.h"
 
 typedef struct {
 	RsTaskId current; /* 0 before the first switch, and after a gap */
@@ -26,10 +27,13 @@ typedef struct {
 	const RsCoverage *coverage;
 	const RsTasks *tasks;
 	RsBatchBuilder *builder;
+	RsInterrupts *interrupts; /* NULL unless they are followed */
 	unsigned int n_cpus;
 	RsCpuSchedule *cpus;
 	RsTaskSchedule *states;
 	uint32_t capacity;
+	RsWaker *wakers; /* the latest of each task; NULL unless they are wanted */
+	uint32_t waker_capacity;
 	RsKindSet wake_kinds; /* seen so far */
 	bool may_have_waking; /* it has a format, and no wake-up has shown that it is off */
 	bool has_untraced_cpu;
@@ -42,7 +46,7 @@ typedef struct {
 } RsScheduler;
 
 void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
-		       RsBatchBuilder *builder);
+		       RsBatchBuilder *builder, RsInterrupts *interrupts);
 void rs_scheduler_clear(RsScheduler *scheduler);
 
 void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev,

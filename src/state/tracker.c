@@ -24,6 +24,8 @@ struct RsTracker {
 	RsIdentity identity;
 	RsScheduler scheduler;
 	RsSuspends suspends;
+	RsInterrupts *interrupts; /* NULL unless a pass needs them */
+	uint8_t irq_flags; /* a traced call with one of these matters to the interrupts */
 	RsSameRun *same_run; /* NULL for a single input */
 	RsTaskId *last_callers; /* for each CPU; 0 after a switch or a gap */
 	LastCall *last_calls;
@@ -48,7 +50,12 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 	tracker->last_callers = g_new0(RsTaskId, reading->capture->n_cpus);
 	rs_coverage_init(&tracker->coverage, reading);
 	rs_identity_init(&tracker->identity, reading->capture, tasks);
-	rs_scheduler_init(&tracker->scheduler, &tracker->coverage, tasks, &tracker->builder);
+	if (wanted & RS_KINDS_FROM_INTERRUPTS) {
+		tracker->interrupts = rs_interrupts_new(reading, &tracker->builder);
+		tracker->irq_flags = rs_interrupts_call_flags(tracker->interrupts);
+	}
+	rs_scheduler_init(&tracker->scheduler, &tracker->coverage, tasks, &tracker->builder,
+			  tracker->interrupts);
 	rs_suspends_init(&tracker->suspends, reading->capture);
 	if (reading->capture->sources->len > 1)
 		tracker->same_run = rs_same_run_new(reading->capture);
@@ -60,6 +67,7 @@ void rs_tracker_free(RsTracker *tracker)
 	if (!tracker)
 		return;
 	g_clear_pointer(&tracker->same_run, rs_same_run_free);
+	g_clear_pointer(&tracker->interrupts, rs_interrupts_free);
 	rs_suspends_clear(&tracker->suspends);
 	rs_scheduler_clear(&tracker->scheduler);
 	rs_identity_clear(&tracker->identity);
@@ -98,6 +106,8 @@ RS_HOT_INLINE void take_call(RsTracker *tracker, RsEvent *event)
 		tracker->last_calls[task].time = event->time;
 	}
 	event->task = task;
+	if (tracker->irq_flags)
+		rs_interrupts_take_call(tracker->interrupts, event);
 	rs_builder_forward(&tracker->builder, event);
 }
 
@@ -108,6 +118,7 @@ static size_t take_call_run(RsTracker *tracker, const RsBatch *batch, size_t fir
 	const RsKindSet kinds = tracker->coverage.streams[model->stream].accepted & RS_KINDS_CALL;
 	const RsTaskId task = model->task;
 	const uint16_t stream = model->stream;
+	const uint8_t irq_flags = tracker->irq_flags;
 	RsBatch *out = &tracker->builder.batch;
 	size_t end = first + 1 + MIN(batch->count - first - 1, RS_BATCH_SIZE - out->count);
 	RsEvent **next = out->events + out->count;
@@ -118,7 +129,8 @@ static size_t take_call_run(RsTracker *tracker, const RsBatch *batch, size_t fir
 		RsEvent *event = batch->events[i];
 
 		if (event->stream != stream || event->tid != tid ||
-		    !(kinds & RS_KIND(event->kind)) || event->call.is_user)
+		    !(kinds & RS_KIND(event->kind)) || event->call.is_user ||
+		    (event->flags & irq_flags))
 			break;
 		event->task = task;
 		seen |= RS_KIND(event->kind);
@@ -175,6 +187,8 @@ static void end_buffer(RsTracker *tracker, const RsEvent *event)
 			note_sole_task(tracker, stream, event->time);
 		lose_stream(tracker, stream, event->time);
 	}
+	if (tracker->interrupts)
+		rs_interrupts_take_break(tracker->interrupts, event);
 	rs_coverage_end_buffer(&tracker->coverage, buffer->index, event->time);
 	if (tracker->coverage.seams > seams)
 		tracker->seam = MAX(tracker->seam, event->time + 1);
@@ -184,6 +198,8 @@ static void take_loss(RsTracker *tracker, const RsEvent *loss)
 {
 	lose_stream(tracker, rs_capture_stream(tracker->coverage.reading->capture, loss->stream),
 		    loss->time);
+	if (tracker->interrupts)
+		rs_interrupts_take_break(tracker->interrupts, loss);
 	rs_gaps_add(&tracker->gaps, loss);
 	rs_scheduler_note_loss(&tracker->scheduler, loss);
 	rs_coverage_note_loss(&tracker->coverage, loss);
@@ -227,6 +243,31 @@ static void note_death(RsTracker *tracker, RsTaskId task, const RsEvent *event)
 			   event->kind == RS_EVENT_SWITCH };
 }
 
+RS_HOT_INLINE void take_wake(RsTracker *tracker, RsEvent *event, bool is_forwarded)
+{
+	RsTaskId woken = event->wake.tid ? rs_identity_woken(&tracker->identity, event) : 0;
+
+	if (is_forwarded)
+		event->task = rs_identity_find(&tracker->identity, event->tid, event);
+	event->wake.task = woken;
+	event->wake.effect = woken ? rs_scheduler_wake(&tracker->scheduler, event, woken) :
+				     RS_WAKE_CHANGES_NOTHING;
+	if (is_forwarded)
+		rs_builder_forward(&tracker->builder, event);
+}
+
+/* Runs the followers that need to know the record's task. What they send precedes the record. */
+RS_HOT_INLINE void forward(RsTracker *tracker, RsEvent *event)
+{
+	event->task = rs_identity_find(&tracker->identity, event->tid, event);
+	if (tracker->interrupts && event->kind == RS_EVENT_PICKED)
+		rs_interrupts_take_picked(tracker->interrupts, event);
+	else if (tracker->interrupts &&
+		 (RS_KIND(event->kind) & (RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_STACK))))
+		rs_interrupts_take_stack(tracker->interrupts, event);
+	rs_builder_forward(&tracker->builder, event);
+}
+
 RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 {
 	RsTaskId current =
@@ -240,12 +281,6 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 		tracker->last_callers[event->cpu] = 0;
 		if (G_UNLIKELY(rs_state_is_dead(event->change.prev_state)))
 			note_death(tracker, prev, event);
-	} else if (kind & RS_KINDS_WAKE) {
-		RsTaskId woken = event->wake.tid ? rs_identity_woken(&tracker->identity, event) : 0;
-
-		event->wake.task = woken;
-		event->wake.effect = woken ? rs_scheduler_wake(&tracker->scheduler, event, woken) :
-					     RS_WAKE_CHANGES_NOTHING;
 	} else if (event->kind == RS_EVENT_MIGRATE) {
 		event->wake.task = rs_identity_find(&tracker->identity, event->wake.tid, event);
 	} else if (kind & RS_KINDS_LIFETIME) {
@@ -303,7 +338,8 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 			take_call(tracker, event);
 			if (i + LONG_RUN <= batch->count &&
 			    rs_batch_ends_with_run(batch, i + LONG_RUN, LONG_RUN) &&
-			    !event->call.is_user && !(event->flags & RS_EVENT_THRESH))
+			    !event->call.is_user &&
+			    !(event->flags & (RS_EVENT_THRESH | tracker->irq_flags)))
 				i = take_call_run(tracker, batch, i, tid);
 			continue;
 		}
@@ -316,11 +352,13 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 				rs_builder_forward(builder, event);
 			continue;
 		}
-		take_state(tracker, event);
-		if (forwarded & RS_KIND(event->kind)) {
-			event->task = rs_identity_find(&tracker->identity, event->tid, event);
-			rs_builder_forward(builder, event);
+		if (RS_KIND(event->kind) & RS_KINDS_WAKE) {
+			take_wake(tracker, event, forwarded & RS_KIND(event->kind));
+			continue;
 		}
+		take_state(tracker, event);
+		if (forwarded & RS_KIND(event->kind))
+			forward(tracker, event);
 	}
 	rs_builder_flush(builder);
 }

@@ -11,6 +11,7 @@
 #include "analysis/callgraph/funcgraph.h"
 
 #include "analysis/callgraph/call_states.h"
+#include "state/irq_state.h"
 
 typedef enum {
 	FRAME_CALL,
@@ -61,11 +62,9 @@ typedef struct {
 	bool selected;
 } Moment;
 
-static void take_interrupt(void *data, const RsInterruptPiece *piece);
-
 void rs_call_stacks_subscribe(RsSubscription *subscription)
 {
-	rs_interrupts_subscribe(subscription);
+	rs_interrupts_subscribe(subscription, RS_KIND(RS_EVENT_INTERRUPT));
 	subscription->kinds |= RS_KINDS_CALL | RS_KINDS_INTERVAL;
 }
 
@@ -76,7 +75,6 @@ void rs_call_stacks_init(RsCallStacks *stacks, const RsContext *context, RsProfi
 	*stacks = (RsCallStacks){
 		.context = context,
 		.profile = profile,
-		.interrupts = rs_interrupts_new(capture, take_interrupt, stacks),
 		.sources = g_new(uint16_t, capture->streams->len),
 		.clips = context->selection->has_windows || context->selection->cpus,
 	};
@@ -90,7 +88,6 @@ void rs_call_stacks_clear(RsCallStacks *stacks)
 		g_free(stacks->stacks[i].frames);
 		g_free(stacks->stacks[i].parts);
 	}
-	rs_interrupts_free(stacks->interrupts);
 	g_free(stacks->stacks);
 	g_free(stacks->sources);
 }
@@ -118,9 +115,9 @@ static RsCallParts *parts_of(RsCallStack *stack, Frame *frame)
 }
 
 /* Between a hard interrupt and the soft ones after it, records have neither flag. */
-static RsLevel level_under(const RsCallStacks *stacks, const Frame *parent, const RsEvent *event)
+static RsLevel level_under(const Frame *parent, const RsEvent *event)
 {
-	RsLevel level = rs_interrupts_level(stacks->interrupts, event);
+	RsLevel level = rs_event_level(event);
 
 	return level == RS_IN_TASK && parent->level ? RS_IN_SOFTIRQ : level;
 }
@@ -129,8 +126,7 @@ static void push_placeholder(RsCallStacks *stacks, RsCallStack *stack, FrameKind
 			     int32_t depth, int64_t start, const RsEvent *event)
 {
 	const Frame *parent = top_of(stack);
-	RsLevel level =
-		kind == FRAME_UNDECIDED ? parent->level : level_under(stacks, parent, event);
+	RsLevel level = kind == FRAME_UNDECIDED ? parent->level : level_under(parent, event);
 	Frame frame = { .start = start,
 			.node = rs_tree_add_root(&stacks->profile->tree, parent->node),
 			.depth = depth,
@@ -147,12 +143,12 @@ static void outlast_interrupt(RsCallStacks *stacks, RsCallStack *stack, const Rs
 	Frame *top = top_of(stack);
 
 	if (top->kind != FRAME_PLACEHOLDER || !(top->marks & IS_INTERRUPT) ||
-	    level_under(stacks, top - 1, event) >= top->level)
+	    level_under(top - 1, event) >= top->level)
 		return;
 	top->node = rs_tree_name_root(&stacks->profile->tree, top->node,
 				      stacks->context->symbols->interrupt_label);
 	rs_parts_end_interrupt(parts_of(stack, top)->in, top->in_children);
-	top->level = level_under(stacks, top - 1, event);
+	top->level = level_under(top - 1, event);
 	if (top->level <= top[-1].level)
 		top->marks &= ~IS_INTERRUPT;
 }
@@ -325,7 +321,7 @@ RS_HOT_INLINE void enter(RsCallStacks *stacks, RsCallStack *stack, const RsEvent
 	node = top_of(stack)->node;
 	if (G_UNLIKELY(top_of(stack)->level |
 		       (event->flags & (RS_EVENT_IN_HARDIRQ | RS_EVENT_IN_SOFTIRQ)))) {
-		level = level_under(stacks, top_of(stack), event);
+		level = level_under(top_of(stack), event);
 		marks = level > top_of(stack)->level ? IS_INTERRUPT : 0;
 		if (marks)
 			node = rs_tree_child(&stacks->profile->tree, node,
@@ -483,11 +479,6 @@ static void add_part(RsCallStacks *stacks, RsTaskId task, RsPart part, int64_t s
 			      rs_selection_overlap(stacks->context->selection, start, end));
 }
 
-static void take_interrupt(void *data, const RsInterruptPiece *piece)
-{
-	add_part(data, piece->task, RS_PART_IRQ, piece->start, piece->end);
-}
-
 static RsPart part_of(const RsEvent *interval)
 {
 	if (!interval->interval.lacks_wake &&
@@ -500,9 +491,10 @@ static void take_other(RsCallStacks *stacks, const RsEvent *event)
 {
 	bool is_sure = !(event->flags & RS_EVENT_UNSURE);
 
-	if (RS_KIND(event->kind) & RS_KINDS_FOR_INTERRUPTS)
-		rs_interrupts_take(stacks->interrupts, event);
-	if (event->kind == RS_EVENT_SPAN && is_sure && event->task != rs_idle_task(event->cpu)) {
+	if (event->kind == RS_EVENT_INTERRUPT) {
+		add_part(stacks, event->task, RS_PART_IRQ, event->interval.start, event->time);
+	} else if (event->kind == RS_EVENT_SPAN && is_sure &&
+		   event->task != rs_idle_task(event->cpu)) {
 		/* The idle task never waits, but neither is it at work meanwhile. */
 		add_part(stacks, rs_idle_task(event->cpu), RS_PARTS, event->interval.start,
 			 event->time);

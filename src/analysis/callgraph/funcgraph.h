@@ -4,7 +4,6 @@
 
 #include "analysis/callgraph/profile.h"
 #include "analysis/pass.h"
-#include "state/irq_state.h"
 
 typedef struct RsCallStack RsCallStack;
 
@@ -13,7 +12,6 @@ typedef struct {
 	RsProfile *profile;
 	RsCallStack *stacks; /* for each task */
 	uint32_t capacity;
-	RsInterrupts *interrupts; /* for those whose functions are not traced */
 	int64_t undivided; /* sleeps without a wake event */
 	uint16_t *sources; /* of each stream */
 	bool clips; /* the selection leaves out some times or CPUs */

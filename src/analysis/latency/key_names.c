@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "state/irq_state.h"
 
 #define FIRST RS_PAIRING_FIELDS
 #define SECOND (RS_PAIRING_FIELDS + 1)
@@ -22,32 +23,6 @@ enum {
 static int64_t number(const RsKeySource *from, size_t field)
 {
 	return rs_hook_number(from->hook, field, from->event);
-}
-
-void rs_append_irq_name(GString *out, const RsHook *hook, size_t field, const RsEvent *event)
-{
-	size_t before = out->len;
-
-	rs_hook_append_text(out, hook, field + 1, event);
-	if (out->len == before)
-		g_string_append_printf(out, "irq %" PRId64, rs_hook_number(hook, field, event));
-}
-
-void rs_append_vector_name(GString *out, const RsEventType *type)
-{
-	g_string_append_len(out, type->name, strrchr(type->name, '_') - type->name);
-}
-
-void rs_append_softirq_name(GString *out, int64_t vector)
-{
-	/* User space depends on these numbers, so the kernel has not changed them since 2.6.32. */
-	static const char *const names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
-					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
-
-	if ((uint64_t)vector < G_N_ELEMENTS(names))
-		g_string_append(out, names[vector]);
-	else
-		g_string_append_printf(out, "softirq %" PRId64, vector);
 }
 
 void rs_append_device(GString *out, uint32_t device)

@@ -23,11 +23,6 @@ RsKeyFunc rs_key_function, rs_key_lock, rs_key_value;
 RsKeyFunc rs_key_timerlat, rs_key_period_noise, rs_key_longest_noise, rs_key_sample_noise;
 RsKeyFunc rs_key_irq_noise, rs_key_softirq_noise, rs_key_thread_noise, rs_key_nmi_noise;
 
-/* The field is the IRQ's number, and the next one its name. */
-void rs_append_irq_name(GString *out, const RsHook *hook, size_t field, const RsEvent *event);
-void rs_append_vector_name(GString *out, const RsEventType *type);
-void rs_append_softirq_name(GString *out, int64_t vector);
-
 /* "254,0", from the kernel's own form. */
 void rs_append_device(GString *out, uint32_t device);
 

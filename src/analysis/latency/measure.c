@@ -9,12 +9,6 @@
 #define NOT_CHOSEN (-1)
 #define SHORTEST_HANG_NS 100000000 /* a shorter D sleep is most likely ordinary I/O */
 
-/* A wake-up by a timer, until the task runs. */
-typedef struct {
-	int64_t due, woken_at;
-	bool is_pending;
-} Alarm;
-
 /* Sysprof's marks come at their starts. */
 typedef struct {
 	RsHeapItem item;
@@ -32,18 +26,14 @@ struct RsCaseFinder {
 	bool *tasks_by_key; /* NULL, or whether --key selects each task */
 
 	RsPairs *pairs;
-	RsKindSet for_intervals, for_pairs, for_interrupts, for_marks, for_wakes;
+	RsKindSet for_intervals, for_pairs, for_marks;
 	RsMarkers markers_;
 	RsOpenEnds ends; /* of the markers */
 	RsHeap early;
 	int64_t now;
 	bool keeps_order;
 
-	RsInterrupts *interrupts; /* NULL if timers do not matter */
-	Alarm *alarms;
-	uint32_t alarm_capacity;
-	bool holds_sleeps; /* each until its wake event, which comes next */
-	RsCase sleep;
+	bool spots_own_timers;
 
 	size_t n_found;
 	RsCase found[RS_BATCH_SIZE];
@@ -73,8 +63,8 @@ static bool has_type(const RsCapture *capture, const char *events)
 	return false;
 }
 
-/* Whether a sleep was its own timer's shows only at the wake event. */
-static bool holds_sleeps(const RsLatencyKinds *kinds, bool for_why)
+/* `why` passes over a sleep that the task's own timer ended. */
+static bool spots_own_timers(const RsLatencyKinds *kinds, bool for_why)
 {
 	return for_why && has_origin(kinds, RS_FROM_SLEEPS) && !kinds->has_only_hangs;
 }
@@ -84,7 +74,7 @@ static bool follows_timers(const RsLatencyKinds *kinds, bool for_why, const RsCa
 	int timers = find_origin(kinds, RS_FROM_TIMERS);
 
 	return (timers != NOT_CHOSEN && has_type(capture, kinds->items[timers]->need.types[0])) ||
-	       holds_sleeps(kinds, for_why);
+	       spots_own_timers(kinds, for_why);
 }
 
 static RsKindSet intervals_for(const RsLatencyKinds *kinds)
@@ -108,10 +98,9 @@ void rs_case_finder_subscribe(const RsLatencyKinds *kinds, const RsQuestion *que
 			      RsSubscription *subscription)
 {
 	rs_pairs_subscribe(kinds, subscription);
-	if (follows_timers(kinds, for_why, subscription->capture)) {
-		rs_interrupts_subscribe(subscription);
-		subscription->kinds |= RS_KINDS_WAKE | RS_KIND(RS_EVENT_MAP);
-	}
+	if (follows_timers(kinds, for_why, subscription->capture))
+		rs_interrupts_subscribe(subscription,
+					RS_KIND(RS_EVENT_WAKER) | RS_KIND(RS_EVENT_MAP));
 	subscription->kinds |= intervals_for(kinds) | marks_for(kinds);
 	subscription->needs_last_names |= question->latency.keys && intervals_for(kinds);
 }
@@ -242,12 +231,7 @@ RsCaseFinder *rs_case_finder_new(const RsContext *context, const RsLatencyKinds 
 		(RsMarkers){ .capture = context->capture, .take_mark = take_mark, .data = cases };
 	cases->for_marks = marks_for(kinds);
 	rs_open_ends_init(&cases->ends, context);
-	if (follows_timers(kinds, for_why, context->capture)) {
-		cases->interrupts = rs_interrupts_new(context->capture, NULL, NULL);
-		cases->for_interrupts = RS_KINDS_FOR_INTERRUPTS & ~RS_KIND(RS_EVENT_SPAN);
-		cases->for_wakes = RS_KINDS_WAKE;
-		cases->holds_sleeps = holds_sleeps(kinds, for_why);
-	}
+	cases->spots_own_timers = spots_own_timers(kinds, for_why);
 	return cases;
 }
 
@@ -263,9 +247,7 @@ void rs_case_finder_free(RsCaseFinder *cases)
 	rs_pairs_free(cases->pairs);
 	rs_markers_clear(&cases->markers_);
 	rs_open_ends_clear(&cases->ends);
-	rs_interrupts_free(cases->interrupts);
 	g_free(cases->tasks_by_key);
-	g_free(cases->alarms);
 	g_free(cases);
 }
 
@@ -299,18 +281,13 @@ RS_HOT_INLINE bool describe_interval(const RsCaseFinder *cases, RsCaseOrigin ori
 
 RS_HOT_INLINE void take_wait(RsCaseFinder *cases, const RsEvent *wait)
 {
-	Alarm *alarm = wait->task < cases->alarm_capacity ? &cases->alarms[wait->task] : NULL;
-	bool is_timed = false;
 	RsCase found;
+	bool is_timed = G_UNLIKELY(wait->waker && wait->waker->has_due) &&
+			describe_interval(cases, RS_FROM_TIMERS, wait, &found);
 
-	if (G_UNLIKELY(alarm && alarm->is_pending)) {
-		alarm->is_pending = false;
-		is_timed = alarm->woken_at == wait->interval.start &&
-			   describe_interval(cases, RS_FROM_TIMERS, wait, &found);
-		if (is_timed) {
-			found.start = MIN(alarm->due, found.start);
-			offer(cases, &found);
-		}
+	if (is_timed) {
+		found.start = MIN(wait->waker->due, found.start);
+		offer(cases, &found);
 	}
 	if (describe_interval(cases, RS_FROM_WAITS, wait, draft_of(cases))) {
 		draft_of(cases)->is_timed = is_timed;
@@ -340,6 +317,24 @@ RS_HOT_INLINE bool sleep_counts(const RsCaseFinder *cases, const RsEvent *sleep)
 							      !cases->kinds->has_only_hangs;
 }
 
+/* A timer that is not known to be another's is taken for the task's own: most are. */
+static bool is_own_timer(const RsCaseFinder *cases, const RsEvent *sleep)
+{
+	static const char *const sleepers[] = { "hrtimer_wakeup",   "process_timeout",
+						"posix_timer_fn",   "it_real_fn",
+						"timerfd_tmrproc",  "timerlat_irq",
+						"alarmtimer_fired", NULL };
+	const RsWaker *waker = sleep->waker;
+	const char *name;
+
+	if (waker->kind != RS_WOKEN_BY_TIMER)
+		return false;
+	if (!waker->function || waker->armed_by == sleep->task)
+		return true;
+	name = rs_waker_function_name(waker, cases->context->symbols);
+	return g_strv_contains(sleepers, name) || g_str_has_prefix(name, "0x");
+}
+
 RS_HOT_INLINE void take_off_cpu(RsCaseFinder *cases, const RsEvent *interval)
 {
 	bool is_sleep = !rs_state_is_runnable(interval->interval.state);
@@ -348,56 +343,15 @@ RS_HOT_INLINE void take_off_cpu(RsCaseFinder *cases, const RsEvent *interval)
 	    !describe_interval(cases, is_sleep ? RS_FROM_SLEEPS : RS_FROM_PREEMPTIONS, interval,
 			       draft_of(cases)))
 		return;
-	if (is_sleep && cases->holds_sleeps && !interval->flags)
-		cases->sleep = *draft_of(cases);
-	else
-		offer_draft(cases);
-}
-
-/* A timer that is not known to be another's is taken for the task's own: most are. */
-static bool is_own_timer(const RsCaseFinder *cases, const RsWaker *waker, const RsEvent *wake)
-{
-	static const char *const sleepers[] = { "hrtimer_wakeup",   "process_timeout",
-						"posix_timer_fn",   "it_real_fn",
-						"timerfd_tmrproc",  "timerlat_irq",
-						"alarmtimer_fired", NULL };
-	const char *name;
-
-	if (waker->kind != RS_WOKEN_BY_TIMER)
-		return false;
-	if (!waker->function || waker->armed_by == wake->wake.task)
-		return true;
-	name = rs_waker_function_name(waker, cases->context->symbols, wake);
-	return g_strv_contains(sleepers, name) || g_str_has_prefix(name, "0x");
-}
-
-static void take_wake(RsCaseFinder *cases, const RsEvent *wake)
-{
-	RsTaskId task = wake->wake.task;
-	RsWaker waker;
-
-	if (wake->wake.effect == RS_WAKE_CHANGES_NOTHING)
-		return;
-	waker = rs_interrupts_waker(cases->interrupts, wake);
-	if (waker.has_due) {
-		RS_RESERVE(cases->alarms, cases->alarm_capacity, task + 1);
-		cases->alarms[task] = (Alarm){ waker.due, wake->time, true };
-	}
-	if (cases->sleep.task == task) {
-		cases->sleep.is_timed = is_own_timer(cases, &waker, wake);
-		offer(cases, &cases->sleep);
-		cases->sleep.task = 0;
-	}
+	if (cases->spots_own_timers && interval->waker && !interval->flags)
+		draft_of(cases)->is_timed = is_own_timer(cases, interval);
+	offer_draft(cases);
 }
 
 static void take_record(RsCaseFinder *cases, const RsEvent *event)
 {
 	RsKindSet kind = RS_KIND(event->kind);
 
-	if (kind & cases->for_interrupts)
-		rs_interrupts_take(cases->interrupts, event);
-	if (kind & cases->for_wakes)
-		take_wake(cases, event);
 	if (kind & cases->for_pairs)
 		rs_pairs_take(cases->pairs, event);
 	if (kind & cases->for_marks & RS_KINDS_BREAK) {
@@ -408,30 +362,11 @@ static void take_record(RsCaseFinder *cases, const RsEvent *event)
 	}
 }
 
-/* Most wake events are a task's, and so no timer's. They matter only if they end a held sleep. */
-static size_t select_events(const RsCaseFinder *cases, const RsBatch *batch,
-			    const RsEvent **selected)
-{
-	RsKindSet always = cases->for_intervals | cases->for_pairs | cases->for_interrupts |
-			   cases->for_marks | (cases->holds_sleeps ? cases->for_wakes : 0);
-	RsKindSet kinds[2] = { always, always | cases->for_wakes };
-	size_t count = 0;
-
-	for (size_t i = 0; i < batch->count; i++) {
-		const RsEvent *event = batch->events[i];
-		RsKindSet wanted =
-			kinds[!!(event->flags & (RS_EVENT_IN_HARDIRQ | RS_EVENT_IN_SOFTIRQ))];
-
-		selected[count] = event;
-		count += wanted >> event->kind & 1;
-	}
-	return count;
-}
-
 void rs_case_finder_consume(RsCaseFinder *cases, const RsBatch *batch)
 {
 	const RsEvent *selected[RS_BATCH_SIZE];
-	size_t count = select_events(cases, batch, selected);
+	size_t count = rs_batch_select(
+		batch, cases->for_intervals | cases->for_pairs | cases->for_marks, selected);
 
 	for (size_t i = 0; i < count; i++) {
 		const RsEvent *event = selected[i];

@@ -38,30 +38,15 @@ enum {
 static const RsProbe idle_probe = { "power:cpu_idle", { "state", "cpu_id" } };
 
 typedef struct {
-	int64_t time;
-	const char *name; /* NULL if the waker is not known */
-	int32_t tid;
-	uint16_t cpu;
-} Wake;
-
-typedef struct {
-	Wake latest; /* that ended a sleep */
-	Wake early; /* the latest that found the task running */
-} Wakes;
-
-typedef struct {
 	const RsContext *context;
 	bool has_answer;
 	RsActivityRows rows;
 	RsSliceStacks calls, markers;
 	RsActivityCounters counters;
 	RsMarkers markers_;
-	RsInterrupts *interrupts;
-	bool is_cut_off; /* the event in hand is a span without an end, and so is its interrupt */
 	RsProbes idle;
 	RsCallTree stacks;
 	RsNodeId root;
-	Wakes *wakes; /* for each task */
 	int64_t *known_until; /* for each CPU */
 	int64_t marker_gap_end;
 	unsigned int ended_buffers;
@@ -81,9 +66,10 @@ static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *
 	init_idle_probe(&idle, subscription->capture);
 	rs_probes_subscribe(&idle, subscription);
 	rs_probes_clear(&idle);
-	rs_interrupts_subscribe(subscription);
+	rs_interrupts_subscribe(subscription,
+				RS_KIND(RS_EVENT_INTERRUPT) | RS_KIND(RS_EVENT_WAKER));
 	subscription->kinds |=
-		KINDS_DRAWN | RS_KINDS_INTERVAL | RS_KINDS_WAKE | RS_KIND(RS_EVENT_MAP);
+		KINDS_DRAWN | RS_KINDS_INTERVAL | RS_KINDS_BREAK | RS_KIND(RS_EVENT_MAP);
 	subscription->needs_last_names = true;
 	return true;
 }
@@ -101,23 +87,6 @@ static bool can_answer(G_GNUC_UNUSED const RsQuestion *question, const RsReading
 		       reading->reference->source->path, reading->reference->clock);
 }
 
-static void take_interrupt(void *data, const RsInterruptPiece *piece)
-{
-	Activity *activity = data;
-	const char *name = rs_interrupts_name(activity->interrupts, piece->name);
-	const char *level = piece->level == RS_IN_HARDIRQ ? "hardirq" : "softirq";
-
-	rs_activity_offer(&activity->rows, &(RsActivity){ .kind = RS_ACTIVITY_INTERRUPT,
-							  .start = piece->start,
-							  .duration = piece->end - piece->start,
-							  .is_partial = activity->is_cut_off,
-							  .cpu = piece->cpu,
-							  .task = piece->task,
-							  .group = level,
-							  .name = name ? name : level });
-}
-
-/* Sends it with these texts, which came from the trace as they are. */
 /* What is written for another process, or by a thread of an unknown one, goes to its leader. */
 static RsTaskId owner_of(const Activity *activity, RsTaskId writer, RsTaskId process)
 {
@@ -212,12 +181,9 @@ static void *begin(const RsContext *context)
 					  .take_value = take_value,
 					  .data = activity,
 					  .take_start = start_marker };
-	activity->interrupts = rs_interrupts_new(context->capture, take_interrupt, activity);
-	rs_interrupts_foresee(activity->interrupts, context->last_reading);
 	init_idle_probe(&activity->idle, context->capture);
 	rs_tree_init(&activity->stacks);
 	activity->root = rs_tree_add_root(&activity->stacks, 0);
-	activity->wakes = g_new0(Wakes, context->last_tasks->count);
 	activity->known_until = g_new(int64_t, context->capture->n_cpus);
 	for (unsigned int cpu = 0; cpu < context->capture->n_cpus; cpu++)
 		activity->known_until[cpu] = context->reading->start;
@@ -234,10 +200,8 @@ static void destroy(void *state)
 	rs_slice_stacks_clear(&activity->markers);
 	rs_activity_counters_clear(&activity->counters);
 	rs_markers_clear(&activity->markers_);
-	rs_interrupts_free(activity->interrupts);
 	rs_probes_clear(&activity->idle);
 	rs_tree_clear(&activity->stacks);
-	g_free(activity->wakes);
 	g_free(activity->known_until);
 	g_free(activity);
 }
@@ -296,11 +260,30 @@ static void take_span(Activity *activity, const RsEvent *span)
 	rs_activity_offer(&activity->rows, &row);
 }
 
+static void take_interrupt(Activity *activity, const RsEvent *interrupt)
+{
+	RsActivity row = row_of_interval(RS_ACTIVITY_INTERRUPT, interrupt);
+
+	row.group = rs_event_level(interrupt) == RS_IN_HARDIRQ ? "hardirq" : "softirq";
+	row.name = interrupt->irq_name ? interrupt->irq_name : row.group;
+	if (!(interrupt->flags & RS_EVENT_UNSURE))
+		rs_activity_offer(&activity->rows, &row);
+}
+
+static void add_waker(Activity *activity, RsActivity *wait, const RsWaker *waker)
+{
+	bool is_task = waker->kind == RS_WOKEN_BY_TASK;
+	const char *name =
+		is_task ? rs_task_name(activity->context->last_tasks, waker->task) : NULL;
+
+	wait->has_waker = true;
+	wait->name = name ? name : rs_waker_name(waker);
+	wait->waker_cpu = waker->cpu;
+	wait->waker_tid = is_task ? rs_activity_tid(&activity->rows, waker->task) : RS_NO_TID;
+}
+
 static void take_time_off_cpu(Activity *activity, const RsEvent *interval)
 {
-	const Wakes *wakes = &activity->wakes[interval->task];
-	const Wake *wake =
-		wakes->latest.time == interval->interval.start ? &wakes->latest : &wakes->early;
 	bool is_wait = interval->kind == RS_EVENT_WAIT && !interval->interval.lacks_wake;
 	RsActivity row =
 		row_of_interval(is_wait ? RS_ACTIVITY_WAIT : RS_ACTIVITY_OFF_CPU, interval);
@@ -310,38 +293,9 @@ static void take_time_off_cpu(Activity *activity, const RsEvent *interval)
 	/* Writers take a CPU's rows in order, and this one ends at a switch there. */
 	if (is_wait && !row.is_partial && row.cpu != RS_NO_CPU)
 		know_from(activity, row.cpu, interval->time);
-	if (is_wait && wake->name && wake->time <= row.start && wake->time >= wakes->latest.time) {
-		row.has_waker = true;
-		row.name = wake->name;
-		row.waker_cpu = wake->cpu;
-		row.waker_tid = wake->tid;
-	}
+	if (is_wait && interval->waker)
+		add_waker(activity, &row, interval->waker);
 	rs_activity_offer(&activity->rows, &row);
-}
-
-static void take_wake(Activity *activity, const RsEvent *event)
-{
-	Wake wake = { event->time, NULL, RS_NO_TID, event->cpu };
-	Wakes *wakes = &activity->wakes[event->wake.task];
-	bool is_early = event->wake.effect == RS_WAKE_CHANGES_NOTHING;
-	RsWaker waker;
-
-	if ((is_early && event->kind != RS_EVENT_WAKING) || event->cpu == RS_NO_CPU)
-		return;
-	waker = rs_interrupts_waker(activity->interrupts, event);
-	if (waker.kind == RS_WOKEN_BY_TASK) {
-		wake.tid = rs_activity_tid(&activity->rows, event->task);
-		wake.name = rs_task_name(activity->context->last_tasks, event->task);
-		wake.name = wake.name ? wake.name : "a task";
-	} else if (waker.kind == RS_WOKEN_BY_TIMER) {
-		wake.name = "a timer";
-	} else if (waker.kind == RS_WOKEN_FROM_AFAR) {
-		wake.name = "another CPU";
-	} else {
-		wake.name = waker.name ? rs_interrupts_name(activity->interrupts, waker.name) :
-					 "an interrupt";
-	}
-	*(is_early ? &wakes->early : &wakes->latest) = wake;
 }
 
 static void take_call(Activity *activity, const RsEvent *event)
@@ -483,17 +437,14 @@ static void take(Activity *activity, const RsEvent *event)
 {
 	RsKindSet kind = RS_KIND(event->kind);
 
-	activity->is_cut_off = event->kind == RS_EVENT_SPAN && !(event->flags & RS_EVENT_SWITCHED);
-	if (kind & RS_KINDS_FOR_INTERRUPTS)
-		rs_interrupts_take(activity->interrupts, event);
 	if (kind & (RS_KINDS_CALL | RS_KIND(RS_EVENT_CALL_HIT)))
 		take_call(activity, event);
 	else if (event->kind == RS_EVENT_SPAN)
 		take_span(activity, event);
 	else if (kind & RS_KINDS_INTERVAL)
 		take_time_off_cpu(activity, event);
-	else if (kind & RS_KINDS_WAKE)
-		take_wake(activity, event);
+	else if (event->kind == RS_EVENT_INTERRUPT)
+		take_interrupt(activity, event);
 	else if (event->kind == RS_EVENT_PICKED)
 		take_picked(activity, event);
 	else if (kind & KINDS_STACK)

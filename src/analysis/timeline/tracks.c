@@ -33,8 +33,6 @@ static const uint32_t budgets[SHEETS] = { UINT32_MAX, 300000, 120000, 40000 };
 typedef struct {
 	int64_t weight;
 	bool has_lane;
-	RsSegmentLabel waker; /* of the wait that began at `woken_at` */
-	int64_t woken_at;
 } Task;
 
 typedef struct {
@@ -56,7 +54,6 @@ typedef struct {
 	RsSuspends suspends;
 	GArray *suspended; /* RsWindow items, in order; the last may have no end yet */
 	RsDetailBudget detail_budget;
-	RsInterrupts *interrupts;
 	RsMarkers markers_;
 	RsOpenEnds ends;
 	uint32_t last_text;
@@ -69,9 +66,9 @@ static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *
 {
 	RsKindSet first_kinds = subscription->kinds | RS_KINDS_INTERVAL | RS_KIND(RS_EVENT_SLICE);
 
-	rs_interrupts_subscribe(subscription);
-	subscription->later_kinds |= subscription->kinds | RS_KINDS_WAKE | RS_KINDS_ANNOTATION |
-				     RS_KINDS_BREAK | RS_KIND(RS_EVENT_SUSPEND);
+	rs_interrupts_subscribe(subscription, RS_KINDS_INTERRUPT | RS_KIND(RS_EVENT_WAKER));
+	subscription->later_kinds |= subscription->kinds | RS_KINDS_ANNOTATION | RS_KINDS_BREAK |
+				     RS_KIND(RS_EVENT_SUSPEND);
 	subscription->kinds = first_kinds;
 	return true;
 }
@@ -107,7 +104,6 @@ static void destroy(void *state)
 	rs_suspends_clear(&builder->suspends);
 	g_array_unref(builder->suspended);
 	rs_detail_budget_clear(&builder->detail_budget);
-	rs_interrupts_free(builder->interrupts);
 	rs_markers_clear(&builder->markers_);
 	rs_open_ends_clear(&builder->ends);
 	g_free(builder->known_until);
@@ -267,16 +263,13 @@ static uint32_t keep_text(Builder *builder, const char *text, bool is_needed)
 	return id;
 }
 
-static uint32_t name_interrupt(Builder *builder, uint32_t name)
+static void take_interrupt(Builder *builder, const RsEvent *interrupt)
 {
-	return keep_text(builder, rs_interrupts_name(builder->interrupts, name), true);
-}
-
-static void take_interrupt(void *data, const RsInterruptPiece *piece)
-{
-	draw_on_cpu(data, piece->level == RS_IN_HARDIRQ ? RS_LANE_HARDIRQ : RS_LANE_SOFTIRQ,
-		    piece->cpu, (RsWindow){ piece->start, piece->end },
-		    (RsSegmentLabel){ 0, name_interrupt(data, piece->name), RS_NO_CPU }, WHOLE);
+	draw_on_cpu(builder,
+		    rs_event_level(interrupt) == RS_IN_HARDIRQ ? RS_LANE_HARDIRQ : RS_LANE_SOFTIRQ,
+		    interrupt->cpu, (RsWindow){ interrupt->interval.start, interrupt->time },
+		    (RsSegmentLabel){ 0, keep_text(builder, interrupt->irq_name, true), RS_NO_CPU },
+		    WHOLE);
 }
 
 /* How long a marker without an end is known to have stayed open. A gap could hide its end. */
@@ -439,8 +432,6 @@ static bool begin_look(void *state)
 	}
 	draw(builder, RS_LANE_EXTENT, NO_LABEL,
 	     (RsWindow){ context->reading->start, context->reading->end }, NO_LABEL, WHOLE);
-	builder->interrupts = rs_interrupts_new(context->capture, take_interrupt, builder);
-	rs_interrupts_foresee(builder->interrupts, context->reading);
 	builder->markers_ = (RsMarkers){ .capture = context->capture,
 					 .take_mark = take_mark,
 					 .take_value = take_value,
@@ -485,15 +476,24 @@ static void take_span(Builder *builder, const RsEvent *span)
 	draw_on_task(builder, RS_LANE_RUNNING, span, (RsSegmentLabel){ .cpu = span->cpu });
 }
 
+/* The page draws an arrow from the waker's CPU, which a delivery from another CPU does not show. */
+static RsSegmentLabel label_waker(Builder *builder, const RsEvent *wait)
+{
+	const RsWaker *waker = wait->waker;
+
+	if (!waker || waker->kind == RS_WOKEN_FROM_AFAR || !builder->tasks[wait->task].has_lane)
+		return NO_LABEL;
+	if (waker->kind == RS_WOKEN_BY_TASK)
+		return (RsSegmentLabel){ waker->task, 0, waker->cpu };
+	return (RsSegmentLabel){ 0, keep_text(builder, rs_waker_name(waker), true), waker->cpu };
+}
+
 static void take_interval(Builder *builder, const RsEvent *interval)
 {
-	const Task *task = &builder->tasks[interval->task];
-
 	if (interval->kind == RS_EVENT_SPAN)
 		take_span(builder, interval);
 	else if (interval->kind == RS_EVENT_WAIT)
-		draw_on_task(builder, RS_LANE_RUNNABLE, interval,
-			     task->woken_at == interval->interval.start ? task->waker : NO_LABEL);
+		draw_on_task(builder, RS_LANE_RUNNABLE, interval, label_waker(builder, interval));
 	else if (rs_state_is_runnable(interval->interval.state))
 		draw_on_task(builder, RS_LANE_RUNNABLE, interval, NO_LABEL);
 	else
@@ -501,27 +501,6 @@ static void take_interval(Builder *builder, const RsEvent *interval)
 			     interval->interval.state == RS_STATE_BLOCKED ? RS_LANE_BLOCKED :
 									    RS_LANE_SLEEP,
 			     interval, NO_LABEL);
-}
-
-static void take_wake(Builder *builder, const RsEvent *wake)
-{
-	Task *task = &builder->tasks[wake->wake.task];
-	RsWaker waker;
-
-	if (!task->has_lane || wake->wake.effect == RS_WAKE_CHANGES_NOTHING)
-		return;
-	waker = rs_interrupts_waker(builder->interrupts, wake);
-	task->woken_at = wake->time;
-	task->waker = (RsSegmentLabel){ .cpu = wake->cpu };
-	if (waker.kind == RS_WOKEN_FROM_AFAR)
-		task->waker = NO_LABEL;
-	else if (waker.kind == RS_WOKEN_BY_TASK)
-		task->waker.task = wake->task;
-	else if (waker.kind == RS_WOKEN_BY_TIMER)
-		task->waker.text = keep_text(builder, "a timer", true);
-	else
-		task->waker.text = waker.name ? name_interrupt(builder, waker.name) :
-						keep_text(builder, "an interrupt", true);
 }
 
 static void look(void *state, const RsBatch *batch)
@@ -534,14 +513,10 @@ static void look(void *state, const RsBatch *batch)
 
 		if (G_UNLIKELY(!rs_tasks_know(builder->lanes.context->tasks, event)))
 			continue;
-		if (kind & RS_KINDS_FOR_INTERRUPTS)
-			rs_interrupts_take(builder->interrupts, event);
 		if ((kind & RS_KINDS_INTERVAL) && !(event->flags & RS_EVENT_UNSURE))
 			take_interval(builder, event);
-		else if (kind & RS_KINDS_WAKE)
-			take_wake(builder, event);
-		else if (kind & RS_KINDS_CALL)
-			rs_interrupts_take_call(builder->interrupts, event);
+		else if ((kind & RS_KINDS_INTERRUPT) && !(event->flags & RS_EVENT_UNSURE))
+			take_interrupt(builder, event);
 		else if (kind & RS_KINDS_ANNOTATION)
 			take_annotation(builder, event);
 		else if (kind & RS_KINDS_BREAK)

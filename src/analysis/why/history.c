@@ -20,10 +20,7 @@ static const RsProbe idle_probe = { "power:cpu_idle", { "state", "cpu_id" } };
 /* A task's present wait for a CPU. */
 typedef struct {
 	int64_t moved; /* when it joined its queue */
-	RsTaskId waker;
-	uint32_t detail;
 	uint16_t queue; /* RS_NO_CPU while only sched_waking has spoken */
-	uint8_t ending;
 	bool is_waiting;
 } Queueing;
 
@@ -31,6 +28,7 @@ typedef struct {
 	uint32_t idle_state; /* as a detail: the last one in this span */
 	RsEvent waking; /* while the waker may still choose a queue; else it has no task */
 	int64_t idle_until; /* the end of its last idle span */
+	int64_t stray_exit; /* when it last left an interrupt whose entry is missing */
 	bool is_past_windows;
 } Cpu;
 
@@ -38,7 +36,6 @@ struct RsHistoryRecorder {
 	const RsContext *context;
 	RsHistory *history;
 	RsWindows *windows;
-	RsInterrupts *interrupts;
 	RsHistoryStacks *stacks;
 	RsProbes idle_probes;
 	RsLatencyKinds request_kinds;
@@ -50,7 +47,7 @@ struct RsHistoryRecorder {
 	Queueing *tasks;
 	Cpu *cpus;
 	unsigned int cpus_to_wait_for;
-	RsEvent sleep; /* until its wake event, which comes next */
+	RsEvent irq_context; /* of the stack that comes next */
 	uint32_t *interrupt_details; /* by their names */
 	uint32_t detail_capacity;
 	int64_t last_end;
@@ -67,14 +64,15 @@ void rs_history_subscribe(RsSubscription *subscription)
 	g_auto(RsLatencyKinds) kinds = { 0 };
 	RsProbes probes;
 
-	rs_interrupts_subscribe(subscription);
+	rs_interrupts_subscribe(subscription,
+				RS_KINDS_FROM_INTERRUPTS | RS_KIND(RS_EVENT_FIRST_SLEEP));
 	rs_kinds_choose(&kinds, &about_requests, NULL, NULL);
 	rs_pairs_subscribe(&kinds, subscription);
 	rs_probes_init(&probes, subscription->capture);
 	rs_probes_add(&probes, &idle_probe, 0, NULL);
 	rs_probes_subscribe(&probes, subscription);
 	rs_probes_clear(&probes);
-	subscription->later_kinds |= subscription->kinds | RS_KINDS_INTERVAL | RS_KINDS_WAKE |
+	subscription->later_kinds |= subscription->kinds | RS_KINDS_INTERVAL | RS_KINDS_BREAK |
 				     RS_KIND(RS_EVENT_MIGRATE) | RS_KINDS_FOR_HISTORY_STACKS;
 	subscription->kinds = first_kinds;
 }
@@ -124,28 +122,28 @@ static uint32_t add_detail(RsHistoryRecorder *recorder)
 		       0;
 }
 
-static uint32_t detail_of_interrupt(RsHistoryRecorder *recorder, uint32_t name)
+static uint32_t detail_of_interrupt(RsHistoryRecorder *recorder, const RsEvent *interrupt)
 {
+	uint32_t name = interrupt->interval.name;
+
 	RS_RESERVE(recorder->interrupt_details, recorder->detail_capacity, name + 1);
 	if (name && !recorder->interrupt_details[name])
 		recorder->interrupt_details[name] =
-			rs_names_add(recorder->history->details,
-				     rs_interrupts_name(recorder->interrupts, name), SIZE_MAX);
+			rs_names_add(recorder->history->details, interrupt->irq_name, SIZE_MAX);
 	return recorder->interrupt_details[name];
 }
 
-static void take_piece(void *data, const RsInterruptPiece *piece)
+static void take_interrupt(RsHistoryRecorder *recorder, const RsEvent *interrupt)
 {
-	RsHistoryRecorder *recorder = data;
-
-	if (matters(recorder, piece->start, piece->end))
-		keep(recorder,
-		     (RsHistoryEntry){ .type = RS_HISTORY_INTERRUPT,
-				       .start = piece->start,
-				       .end = piece->end,
-				       .detail = detail_of_interrupt(recorder, piece->name),
-				       .cpu = piece->cpu,
-				       .level = piece->level });
+	if (interrupt->flags & RS_EVENT_UNSURE)
+		recorder->cpus[interrupt->cpu].stray_exit = interrupt->time;
+	else if (matters(recorder, interrupt->interval.start, interrupt->time))
+		keep(recorder, (RsHistoryEntry){ .type = RS_HISTORY_INTERRUPT,
+						 .start = interrupt->interval.start,
+						 .end = interrupt->time,
+						 .detail = detail_of_interrupt(recorder, interrupt),
+						 .cpu = interrupt->cpu,
+						 .level = rs_event_level(interrupt) });
 }
 
 static bool wants_stack(void *data, int64_t start, int64_t end)
@@ -153,15 +151,13 @@ static bool wants_stack(void *data, int64_t start, int64_t end)
 	return matters(data, start, end);
 }
 
-static void take_stack(void *data, RsHistoryEntry entry, const RsEvent *event)
+static void take_stack(void *data, RsHistoryEntry entry)
 {
 	RsHistoryRecorder *recorder = data;
-	RsLevel level;
 
 	if (entry.type == RS_HISTORY_STACK && entry.origin != RS_STACK_INTERRUPTED) {
-		entry.detail = detail_of_interrupt(
-			recorder, rs_interrupts_under(recorder->interrupts, event, &level));
-		entry.level = level;
+		entry.detail = detail_of_interrupt(recorder, &recorder->irq_context);
+		entry.level = rs_event_level(&recorder->irq_context);
 	}
 	keep(recorder, entry);
 }
@@ -190,10 +186,8 @@ RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, RsHistory *
 	recorder->context = context;
 	recorder->history = history;
 	recorder->windows = windows;
-	recorder->interrupts = rs_interrupts_new(capture, take_piece, recorder);
-	rs_interrupts_foresee(recorder->interrupts, context->reading);
-	recorder->stacks = rs_history_stacks_new(context, recorder->interrupts, &history->stacks,
-						 wants_stack, take_stack, recorder);
+	recorder->stacks =
+		rs_history_stacks_new(context, &history->stacks, wants_stack, take_stack, recorder);
 	rs_probes_init(&recorder->idle_probes, capture);
 	rs_probes_add(&recorder->idle_probes, &idle_probe, 0, NULL);
 	rs_probes_init(&recorder->completions, capture);
@@ -205,7 +199,8 @@ RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, RsHistory *
 	recorder->tasks = g_new0(Queueing, context->tasks->count);
 	recorder->cpus = g_new0(Cpu, capture->n_cpus);
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
-		recorder->cpus[cpu].idle_until = RS_BEFORE_ALL_TIME;
+		recorder->cpus[cpu].idle_until = recorder->cpus[cpu].stray_exit =
+			RS_BEFORE_ALL_TIME;
 	recorder->cpus_to_wait_for = capture->n_cpus;
 	recorder->last_end = RS_BEFORE_ALL_TIME;
 	recorder->has_moves = rs_reading_kinds(context->reading, false) & RS_KIND(RS_EVENT_MIGRATE);
@@ -217,7 +212,6 @@ void rs_history_recorder_free(RsHistoryRecorder *recorder)
 {
 	if (!recorder)
 		return;
-	rs_interrupts_free(recorder->interrupts);
 	rs_history_stacks_free(recorder->stacks);
 	rs_probes_clear(&recorder->idle_probes);
 	rs_probes_clear(&recorder->completions);
@@ -248,16 +242,13 @@ RS_HOT_INLINE void take_span(RsHistoryRecorder *recorder, const RsEvent *span)
 	Cpu *cpu = &recorder->cpus[span->cpu];
 	bool is_runnable = rs_state_is_runnable(span->interval.state);
 
-	rs_interrupts_take(recorder->interrupts, span);
 	rs_history_stacks_take_span(recorder->stacks, span);
 	if (!(span->flags & RS_EVENT_UNSURE) &&
 	    matters(recorder, span->interval.start, span->time)) {
 		RsHistoryEntry run = entry_of(RS_HISTORY_RUN, span);
 
 		if (span->flags & RS_EVENT_PARTIAL)
-			run.start =
-				CLAMP(rs_interrupts_clear_since(recorder->interrupts, span->cpu),
-				      run.start, run.end);
+			run.start = CLAMP(cpu->stray_exit, run.start, run.end);
 		/* A task that changed its priority meanwhile counts at the higher one. */
 		run.prio = MIN(run.prio, span->end_prio);
 		run.detail = span->task == rs_idle_task(span->cpu) ? cpu->idle_state : 0;
@@ -269,7 +260,6 @@ RS_HOT_INLINE void take_span(RsHistoryRecorder *recorder, const RsEvent *span)
 	recorder->tasks[span->task] = (Queueing){
 		.moved = span->time,
 		.queue = is_runnable ? span->cpu : RS_NO_CPU,
-		.ending = is_runnable ? RS_ENDED_BY_PREEMPTION : RS_ENDED_UNRECORDED,
 		.is_waiting = is_runnable,
 	};
 	if (G_UNLIKELY(span->time > windows->items[windows->count - 1].to) &&
@@ -279,8 +269,29 @@ RS_HOT_INLINE void take_span(RsHistoryRecorder *recorder, const RsEvent *span)
 	}
 }
 
-static void keep_sleep(RsHistoryRecorder *recorder, RsHistoryEntry sleep)
+static void add_waker(RsHistoryRecorder *recorder, RsHistoryEntry *entry, const RsWaker *waker)
 {
+	GString *text = g_string_truncate(recorder->text, 0);
+
+	if (waker->kind == RS_WOKEN_BY_TIMER && waker->function)
+		g_string_append(text, rs_waker_function_name(waker, recorder->context->symbols));
+	else if (waker->has_disk)
+		rs_append_device(g_string_append(text, "disk "), waker->disk);
+	else if (waker->interrupt)
+		g_string_append(text, waker->interrupt);
+	entry->detail = add_detail(recorder);
+	entry->ending = waker->kind;
+	entry->waker = waker->kind == RS_WOKEN_BY_TASK ? waker->task : 0;
+}
+
+static void keep_sleep(RsHistoryRecorder *recorder, RsHistoryEntry sleep, const RsWaker *waker)
+{
+	sleep.disk = waker && waker->has_disk ? (int64_t)waker->disk : -1;
+	if (waker) {
+		sleep.cpu = waker->cpu;
+		if (waker->level == RS_IN_SOFTIRQ && waker->task != rs_idle_task(waker->cpu))
+			sleep.host = waker->task;
+	}
 	sleep.stack = rs_history_stacks_at_rest(recorder->stacks, sleep.task);
 	keep(recorder, sleep);
 }
@@ -289,7 +300,7 @@ RS_HOT_INLINE void take_interval(RsHistoryRecorder *recorder, const RsEvent *int
 {
 	Queueing *task = &recorder->tasks[interval->task];
 	bool is_sleep =
-		interval->interval.lacks_wake || (interval->kind == RS_EVENT_OFF_CPU &&
+		interval->interval.lacks_wake || (interval->kind != RS_EVENT_WAIT &&
 						  !rs_state_is_runnable(interval->interval.state));
 	bool is_unfinished = interval->flags == RS_EVENT_PARTIAL;
 	/* Another buffer may have gone on for longer than the scheduler's. */
@@ -300,22 +311,19 @@ RS_HOT_INLINE void take_interval(RsHistoryRecorder *recorder, const RsEvent *int
 	if (((interval->flags & RS_EVENT_UNSURE) && !interval->interval.lacks_wake) ||
 	    !matters(recorder, interval->interval.start, end))
 		return;
-	if (is_sleep && !interval->flags) {
-		recorder->sleep = *interval;
-		return;
-	}
 	entry = entry_of(is_sleep ? RS_HISTORY_SLEEP : RS_HISTORY_WAIT, interval);
 	entry.end = end;
-	if (is_sleep) {
+	if (interval->waker)
+		add_waker(recorder, &entry, interval->waker);
+	else if (is_sleep)
 		entry.ending = is_unfinished ? RS_NOT_ENDED : RS_ENDED_UNRECORDED;
-		entry.disk = -1;
-		keep_sleep(recorder, entry);
+	else
+		entry.ending = RS_ENDED_BY_PREEMPTION;
+	if (is_sleep) {
+		keep_sleep(recorder, entry, interval->waker);
 		return;
 	}
 	entry.moved = CLAMP(task->moved, entry.start, entry.end);
-	entry.waker = task->waker;
-	entry.detail = task->detail;
-	entry.ending = task->ending;
 	entry.first_cpu = RS_NO_CPU;
 	if (is_unfinished && task->queue != RS_NO_CPU) {
 		/* No switch-in says where it is. */
@@ -330,63 +338,12 @@ RS_HOT_INLINE void take_interval(RsHistoryRecorder *recorder, const RsEvent *int
 	keep(recorder, entry);
 }
 
-static uint32_t describe_waker(RsHistoryRecorder *recorder, const RsWaker *waker,
-			       const RsEvent *wake)
-{
-	const char *interrupt = rs_interrupts_name(recorder->interrupts, waker->name);
-	GString *text = g_string_truncate(recorder->text, 0);
-
-	if (waker->kind == RS_WOKEN_BY_TIMER && waker->function)
-		g_string_append(text,
-				rs_waker_function_name(waker, recorder->context->symbols, wake));
-	else if (waker->has_disk)
-		rs_append_device(g_string_append(text, "disk "), waker->disk);
-	else if (interrupt)
-		g_string_append(text, interrupt);
-	return add_detail(recorder);
-}
-
-static void begin_wait(RsHistoryRecorder *recorder, const RsEvent *wake, Queueing *task)
-{
-	RsHistoryEntry sleep = { .type = RS_HISTORY_SLEEP,
-				 .start = MIN(recorder->context->reading->start, wake->time),
-				 .end = wake->time,
-				 .task = wake->wake.task,
-				 .prio = RS_NO_PRIO };
-	bool has_sleep = wake->wake.effect == RS_WAKE_IS_FIRST;
-	RsWaker waker;
-
-	if (recorder->sleep.task == wake->wake.task) {
-		sleep = entry_of(RS_HISTORY_SLEEP, &recorder->sleep);
-		recorder->sleep.task = 0;
-		has_sleep = true;
-	}
-	*task = (Queueing){ .moved = wake->time,
-			    .queue = RS_NO_CPU,
-			    .ending = RS_ENDED_UNRECORDED,
-			    .is_waiting = true };
-	if (!matters(recorder, has_sleep ? sleep.start : sleep.end, sleep.end))
-		return;
-	waker = rs_interrupts_waker(recorder->interrupts, wake);
-	sleep.ending = task->ending = (uint8_t)waker.kind;
-	sleep.waker = task->waker = waker.kind == RS_WOKEN_BY_TASK ? wake->task : 0;
-	sleep.detail = task->detail = describe_waker(recorder, &waker, wake);
-	sleep.disk = waker.has_disk ? (int64_t)waker.disk : -1;
-	sleep.cpu = wake->cpu;
-	sleep.host = rs_interrupts_level(recorder->interrupts, wake) == RS_IN_SOFTIRQ &&
-				     wake->task != rs_idle_task(wake->cpu) ?
-			     wake->task :
-			     0;
-	if (has_sleep)
-		keep_sleep(recorder, sleep);
-}
-
 RS_HOT_INLINE void take_wake(RsHistoryRecorder *recorder, const RsEvent *wake)
 {
 	Queueing *task = &recorder->tasks[wake->wake.task];
 
 	if (wake->wake.effect != RS_WAKE_CHANGES_NOTHING)
-		begin_wait(recorder, wake, task);
+		*task = (Queueing){ .moved = wake->time, .queue = RS_NO_CPU, .is_waiting = true };
 	if (wake->kind == RS_EVENT_WAKING)
 		recorder->cpus[wake->cpu].waking = *wake;
 	else
@@ -448,7 +405,6 @@ static void take_record(RsHistoryRecorder *recorder, const RsEvent *event)
 {
 	const RsHook *hook = rs_probes_find(&recorder->idle_probes, event);
 
-	rs_interrupts_take(recorder->interrupts, event);
 	recorder->record = event;
 	rs_pairs_take(recorder->requests, event);
 	if (hook)
@@ -469,17 +425,19 @@ void rs_history_recorder_consume(RsHistoryRecorder *recorder, const RsBatch *bat
 			continue;
 		if (event->kind == RS_EVENT_SPAN) {
 			take_span(recorder, event);
-		} else if (kind & RS_KINDS_INTERVAL) {
+		} else if (kind & RS_KINDS_WITH_WAKER) {
 			take_interval(recorder, event);
 		} else if (kind & RS_KINDS_WAKE) {
 			take_wake(recorder, event);
 		} else if (event->kind == RS_EVENT_MIGRATE) {
 			take_move(recorder, event);
-		} else if (kind & RS_KINDS_FOR_INTERRUPTS) {
+		} else if (kind & RS_KINDS_INTERRUPT) {
+			take_interrupt(recorder, event);
+		} else if (event->kind == RS_EVENT_IRQ_CONTEXT) {
+			recorder->irq_context = *event;
+		} else if (kind & (RS_KIND(RS_EVENT_PICKED) | RS_KINDS_BREAK)) {
 			take_record(recorder, event);
 		} else if (kind & RS_KINDS_FOR_HISTORY_STACKS) {
-			if (kind & RS_KINDS_CALL)
-				rs_interrupts_take_call(recorder->interrupts, event);
 			rs_history_stacks_take(recorder->stacks, event);
 		}
 	}

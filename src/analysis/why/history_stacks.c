@@ -19,7 +19,6 @@ typedef struct {
 
 struct RsHistoryStacks {
 	const RsContext *context;
-	RsInterrupts *interrupts;
 	RsStackSet *set;
 	RsMattersFunc *matters;
 	RsStackFunc *take;
@@ -29,13 +28,12 @@ struct RsHistoryStacks {
 	uint32_t capacity;
 };
 
-RsHistoryStacks *rs_history_stacks_new(const RsContext *context, RsInterrupts *interrupts,
-				       RsStackSet *set, RsMattersFunc *matters, RsStackFunc *take,
-				       void *data)
+RsHistoryStacks *rs_history_stacks_new(const RsContext *context, RsStackSet *set,
+				       RsMattersFunc *matters, RsStackFunc *take, void *data)
 {
 	RsHistoryStacks *stacks = g_new(RsHistoryStacks, 1);
 
-	*stacks = (RsHistoryStacks){ context, interrupts, set, matters, take, data, .capacity = 0 };
+	*stacks = (RsHistoryStacks){ context, set, matters, take, data, .capacity = 0 };
 	rs_switch_stacks_init(&stacks->switches, context->capture, set);
 	return stacks;
 }
@@ -84,7 +82,7 @@ static void yield_call(RsHistoryStacks *stacks, Shadow *shadow, const RsEvent *e
 	if (shadow->count && entry.start < entry.end &&
 	    stacks->matters(stacks->data, entry.start, entry.end) &&
 	    (entry.stack = traced_stack(stacks, shadow)))
-		stacks->take(stacks->data, entry, event);
+		stacks->take(stacks->data, entry);
 	shadow->since = event->time;
 }
 
@@ -106,9 +104,9 @@ static void take_call(RsHistoryStacks *stacks, const RsEvent *event)
 	RS_RESERVE(shadow->calls, shadow->capacity, depth + 1);
 	while (shadow->count < depth)
 		shadow->calls[shadow->count++] = (Call){ .level = outer };
-	shadow->calls[shadow->count++] = (Call){ event->call.address, 0,
-						 MAX(rs_interrupts_level(stacks->interrupts, event),
-						     MIN(outer, RS_IN_SOFTIRQ)) };
+	shadow->calls[shadow->count++] =
+		(Call){ event->call.address, 0,
+			MAX(rs_event_level(event), MIN(outer, RS_IN_SOFTIRQ)) };
 	shadow->source = rs_event_source(stacks->context->capture, event)->index;
 }
 
@@ -135,7 +133,7 @@ static void yield_stack(RsHistoryStacks *stacks, const RsEvent *event, RsStackOr
 				 .origin = origin };
 
 	if (entry.stack)
-		stacks->take(stacks->data, entry, event);
+		stacks->take(stacks->data, entry);
 }
 
 /* An event's stack shows where it was. Only what an interrupt struck there is like a sample. */
@@ -147,8 +145,7 @@ static void take_event_stack(RsHistoryStacks *stacks, const RsEvent *event,
 
 	if (struck)
 		yield_stack(stacks, event, RS_STACK_INTERRUPTED, struck);
-	if (!rs_frames_are_schedulers(symbols, frames) &&
-	    (!struck || rs_interrupts_level(stacks->interrupts, event)))
+	if (!rs_frames_are_schedulers(symbols, frames) && (!struck || rs_event_level(event)))
 		yield_stack(stacks, event, RS_STACK_RECORDED,
 			    rs_skip_tracer_frames(symbols, frames));
 }

@@ -5,7 +5,6 @@
 #include "analysis/pass.h"
 #include "analysis/stacks/switch_stacks.h"
 #include "analysis/why/history_entry.h"
-#include "state/irq_state.h"
 
 #define RS_KINDS_FOR_HISTORY_STACKS \
 	(RS_KINDS_OF_SWITCH_STACK | RS_KINDS_CALL | RS_KIND(RS_EVENT_MAP))
@@ -14,11 +13,10 @@ typedef struct RsHistoryStacks RsHistoryStacks;
 
 /* Resolving a stack is costly, so it is asked first whether the time matters. */
 typedef bool RsMattersFunc(void *data, int64_t start, int64_t end);
-typedef void RsStackFunc(void *data, RsHistoryEntry entry, const RsEvent *event);
+typedef void RsStackFunc(void *data, RsHistoryEntry entry);
 
-RsHistoryStacks *rs_history_stacks_new(const RsContext *context, RsInterrupts *interrupts,
-				       RsStackSet *set, RsMattersFunc *matters, RsStackFunc *take,
-				       void *data);
+RsHistoryStacks *rs_history_stacks_new(const RsContext *context, RsStackSet *set,
+				       RsMattersFunc *matters, RsStackFunc *take, void *data);
 void rs_history_stacks_free(RsHistoryStacks *stacks);
 
 void rs_history_stacks_take(RsHistoryStacks *stacks, RsEvent *event);
