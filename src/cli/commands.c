@@ -1,13 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/commands.h"
 
-#include <glib.h>
-
 #define TIMELINE "lanes", "segments", "levels"
+
+/* Several commands take these, as they do those of engine/options.c. */
+static const RsOption shared_options[] = {
+	{ "format", "FORMAT", "text, json, csv, html; see COMMAND --help", .letter = 'f' },
+	{ "output", "FILE", "Write here; the extension sets the format", .letter = 'o' },
+	{ "table", "NAME", "Only this table (repeatable)", .repeats = true },
+	{ "sort", "COLUMN", .help = "Sort by it; may end with :asc or :desc" },
+	{ "formats", "DIR", .help = "A tracefs copy or trace.dat that explains page files" },
+	{ "kallsyms", "FILE", .help = "Kernel symbols, in place of the trace's" },
+	{ "vmlinux", "FILE", .help = "The traced kernel's ELF file" },
+	{ "strict", .help = "Exit with 4 if any event was lost" },
+	{ "color", "WHEN", .help = "auto, always or never" },
+	{ "version", .help = "Print the version" },
+	{ "shard", "K/N", .help = "Only the Kth of N parts, chosen by path" },
+	{ "files-from", "FILE", .help = "Read paths from here, one on each line" },
+	{ "null", NULL, "Those paths end with NUL bytes", .letter = '0' },
+	{ "timeout", "30s", .help = "Give up on a trace after this long" },
+	{ 0 },
+};
+
+#define OPTIONS(...) ((const RsOption[]){ __VA_ARGS__, { 0 } })
+#define SHARED(names) \
+	{ \
+		.name = (names) \
+	}
+#define CASES "kind key over pair by arch from"
+#define STACKS "source event weight"
+#define LISTS "shard files-from null timeout"
+#define FILTERS "time relative cpu task pid instance"
+#define INPUTS "formats kallsyms vmlinux symfs map-path debug-dir offset"
+#define LAST "plugin strict color jobs decoder version"
+#define USUAL "format output table top sort " FILTERS " " INPUTS " " LAST
 
 const Command commands[] = {
 	{
 		.name = "report",
+		.options = OPTIONS(SHARED(USUAL)),
+		.prepare = prepare_report,
 		.run = run_capture,
 		.summary = "What happened: health, CPUs, top tasks, worst delays, hot functions",
 		.examples = "  ringside trace.dat\n"
@@ -22,10 +54,10 @@ const Command commands[] = {
 		.text_tables = { "sources", "health", "delays", "cpus", "tasks", "functions",
 				 "event_counts", "next" },
 		.text_rows = 5,
-		.is_overview = true,
 	},
 	{
 		.name = "info",
+		.options = OPTIONS(SHARED(USUAL)),
 		.run = run_capture,
 		.summary = "What is in the files, and which commands they can answer",
 		.examples = "  ringside info trace.dat\n"
@@ -40,6 +72,12 @@ const Command commands[] = {
 	},
 	{
 		.name = "events",
+		.options = OPTIONS({ "event", "SYSTEM:NAME",
+				     "Only these events; takes globs and commas", .repeats = true },
+				   { "filter", "CONDITION",
+				     "Only the records where 'next_pid == 42'", .repeats = true },
+				   SHARED(USUAL)),
+		.prepare = prepare_events,
 		.run = run_capture,
 		.summary = "The events, or the marks, counters, logs and files, as rows",
 		.examples =
@@ -51,12 +89,12 @@ const Command commands[] = {
 		.tables = { "events" },
 		.text_tables = { "events" },
 		.on_request = { "marks", "counters", "logs", "files" },
-		.options = OPTIONS_EVENTS,
 		.text_rows = 40,
 		.only_lists = true,
 	},
 	{
 		.name = "sched",
+		.options = OPTIONS(SHARED(USUAL)),
 		.run = run_capture,
 		.summary = "Who ran where: totals for each CPU and task, and spans",
 		.examples = "  ringside sched trace.dat --sort runnable\n"
@@ -70,6 +108,10 @@ const Command commands[] = {
 	},
 	{
 		.name = "latency",
+		.options = OPTIONS(SHARED(CASES),
+				   { "over-time", .help = "Show how it moves through the trace" },
+				   SHARED(USUAL)),
+		.prepare = prepare_latency,
 		.run = run_capture,
 		.summary = "Distributions and worst cases of every kind of latency",
 		.examples = "  ringside latency trace.dat --task 'irq/*'\n"
@@ -83,11 +125,15 @@ const Command commands[] = {
 		.text_tables = { "totals", "histogram", "latency", "worst" },
 		.page_tables = { "sources", "over_time" },
 		.on_request = { "over_time", "buckets" },
-		.options = OPTIONS_LATENCY,
 		.text_rows = 10,
 	},
 	{
 		.name = "why",
+		.options =
+			OPTIONS(SHARED(CASES " at"),
+				{ "summary", .help = "Add up the causes of all delays over 1ms" },
+				SHARED(USUAL)),
+		.prepare = prepare_why,
 		.run = run_capture,
 		.summary = "The causes of the worst delays",
 		.examples =
@@ -99,11 +145,14 @@ const Command commands[] = {
 		.text_tables = { "delays" },
 		.page_tables = { "sources", "course", TIMELINE },
 		.on_request = { "timeline", "course", "summary", "summary_totals" },
-		.options = OPTIONS_WHY,
 		.text_rows = 10,
 	},
 	{
 		.name = "callgraph",
+		.options = OPTIONS(
+			SHARED(STACKS " unfreed invert by-module callers callees min depth"),
+			SHARED(USUAL)),
+		.prepare = prepare_callgraph,
 		.run = run_capture,
 		.summary = "Where the time went: flat profile, call tree, callers and callees",
 		.examples =
@@ -121,31 +170,41 @@ const Command commands[] = {
 		.tables = { "functions", "tree", "edges" },
 		.text_tables = { "functions", "tree" },
 		.page_tables = { "sources" },
-		.options = OPTIONS_CALLGRAPH,
 		.text_rows = 20,
 	},
 	{
 		.name = "import",
+		.options = OPTIONS({ "all-frames", .help = "Give Sysprof every span and sample" },
+				   { "keep-stack-memory",
+				     .help = "Keep perf's stack copies, and their secrets" },
+				   { "output", "FILE", "Write here", .letter = 'o' },
+				   SHARED("time " INPUTS " strict jobs decoder version")),
+		.prepare = prepare_import,
 		.run = run_capture,
 		.summary = "Store the inputs as one capture, which Sysprof opens too",
 		.examples = "  ringside import trace.dat perf.data --symfs root/ -o run.syscap\n"
 			    "  ringside import trace.dat --time +10s,+12s --all-frames -o "
 			    "stall.syscap\n"
 			    "  ringside import perf.data --keep-stack-memory -o later.syscap\n",
-		.options = OPTIONS_IMPORT,
-		.stores = true,
+		.stores = "syscap",
 	},
 	{
 		.name = "export",
+		.options = OPTIONS(
+			SHARED("format output " FILTERS " " INPUTS " strict jobs decoder version")),
 		.run = run_capture,
 		.summary = "A timeline for Perfetto, or for viewers of Chrome's JSON",
 		.examples = "  ringside export trace.dat -o trace.pftrace\n"
 			    "  ringside export trace.dat perf.data --time +1s,+2s -f chrome -o "
 			    "part.json\n",
-		.options = OPTIONS_EXPORT,
 	},
 	{
 		.name = "query",
+		.options = OPTIONS(
+			{ "file", "FILE", .help = "Read the SQL from here; - is standard input" },
+			{ "schema", .help = "List the tables and their columns" },
+			SHARED(CASES " " STACKS " format output table top " FILTERS),
+			SHARED(INPUTS " " LAST)),
 		.run = run_query,
 		.operands = "SQL [INPUT... | STORE]",
 		.summary = "SQL over any table or type of event, from traces or a store",
@@ -155,10 +214,19 @@ const Command commands[] = {
 			    "  ringside query --schema trace.dat\n",
 		.tables = { "result" },
 		.text_tables = { "result" },
-		.options = OPTIONS_QUERY,
+		.source = TABLES_OF_COMMAND,
 	},
 	{
 		.name = "batch",
+		.options = OPTIONS({ "run", "sched,latency", "The commands or tables to compute",
+				     .repeats = true },
+				   { "label", "KEY=VALUE",
+				     "Tag the traces in the store (repeatable)", .repeats = true },
+				   { "label-from", "PATTERN",
+				     .help = "Tag them by path: '{board}/{kernel}/*'" },
+				   { "retry", .help = "Analyse the traces that failed again" },
+				   SHARED(LISTS " " CASES " " STACKS " " USUAL)),
+		.prepare = prepare_batch,
 		.run = run_batch,
 		.operands = "[DIRECTORY | TRACE]...",
 		.summary = "The same tables for every trace in an archive, into a store",
@@ -171,20 +239,25 @@ const Command commands[] = {
 			    "-f json\n",
 		.tables = { "traces" },
 		.text_tables = { "traces" },
-		.options = OPTIONS_BATCH,
 		.text_rows = 20,
+		.source = TABLES_OF_STORE,
+		.stores = "sqlite",
 	},
 	{
 		.name = "merge",
+		.options = OPTIONS({ "output", "FILE", "Write here", .letter = 'o' },
+				   SHARED("version")),
 		.run = run_merge,
 		.operands = "STORE...",
 		.summary = "One store from many",
 		.examples = "  ringside merge -o all.sqlite part-*.sqlite\n",
-		.options = OPTIONS_MERGE,
-		.stores = true,
+		.stores = "sqlite",
 	},
 	{
 		.name = "diff",
+		.options = OPTIONS({ "fail-above", "20%",
+				     .help = "Exit with 1 on a significant rise above it" },
+				   SHARED("timeout " CASES " " STACKS " " USUAL)),
 		.run = run_diff,
 		.operands = "BEFORE AFTER",
 		.summary = "What changed between two traces, directories or stores, and why",
@@ -193,14 +266,20 @@ const Command commands[] = {
 			"  ringside diff monday/ tuesday/ --kind wakeup,timer --fail-above 20%\n"
 			"  ringside diff monday/ tuesday/ -o diff.html\n",
 		.tables = { "changes" },
-		.text_tables = { "changes" },
+		.text_tables = { "changes", "health" },
 		.page_tables = { "histogram_changes", "tree_changes" },
 		.on_request = { "histogram_changes", "tree_changes" },
-		.options = OPTIONS_DIFF,
 		.text_rows = 15,
+		.source = TABLES_OF_COMMAND,
+		.between_inputs = " \u2192 ",
 	},
 	{
 		.name = "check",
+		.options = OPTIONS(
+			{ "budget", "FILE",
+			  .help = "The rules, each with limits such as max=10ms" },
+			SHARED(LISTS " arch from format output table top sort time relative cpu"),
+			SHARED("instance " INPUTS " " LAST)),
 		.run = run_check,
 		.operands = "[DIRECTORY | TRACE]...",
 		.summary = "Whether each trace keeps its budgets",
@@ -209,28 +288,49 @@ const Command commands[] = {
 			"  ringside check --budget audio.ini nightly/ --timeout 30s -o junit.xml\n",
 		.tables = { "violations", "rules", "traces" },
 		.text_tables = { "rules" },
-		.options = OPTIONS_CHECK,
 		.text_rows = 20,
 		.only_lists = true,
+		.source = TABLES_OF_COMMAND,
 	},
 	{
 		.name = "snapshot",
+		.options =
+			OPTIONS({ "live", .help = "The live buffer, even if a snapshot was taken" },
+				{ "output", "DIR", "Write here", .letter = 'o' },
+				SHARED("instance kallsyms version")),
 		.run = run_snapshot,
 		.operands = "[TRACEFS]",
 		.summary = "Move a live tracefs's events into a directory; this consumes them",
 		.examples = "  ringside snapshot -o stall\n"
 			    "  ringside snapshot --live --instance audio --instance top -o stall\n",
-		.options = OPTIONS_SNAPSHOT,
-		.stores = true,
+		.stores = "a directory",
 	},
+	{ 0 },
 };
-
-const size_t n_commands = G_N_ELEMENTS(commands);
 
 const Command *find_command(const char *name)
 {
-	for (size_t i = 0; i < n_commands; i++)
-		if (g_str_equal(commands[i].name, name))
-			return &commands[i];
+	for (const Command *command = commands; command->name; command++)
+		if (g_str_equal(command->name, name))
+			return command;
 	return NULL;
+}
+
+GPtrArray *list_options(const Command *command)
+{
+	GPtrArray *options = g_ptr_array_new();
+
+	for (const RsOption *entry = command->options; entry->name; entry++) {
+		g_auto(GStrv) names = g_strsplit(entry->name, " ", 0);
+
+		for (char **name = names; *name; name++) {
+			const RsOption *option =
+				entry->help ? entry : rs_find_option(shared_options, *name);
+
+			option = option ? option : rs_find_option(rs_request_options, *name);
+			g_assert(option);
+			g_ptr_array_add(options, (void *)option);
+		}
+	}
+	return options;
 }

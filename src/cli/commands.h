@@ -1,53 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The commands: each is a set of tables, and the options that shape them. */
+/*
+ * The command line. A command is one entry of `commands`: its options, its tables, and the
+ * function that runs it. main() takes a Job through three steps:
+ *
+ *   arguments.c  finds the command, and splits the words into options and inputs
+ *   request.c    turns the options into an RsRequest, and chooses the format and the tables
+ *   run_*.c      runs the command; print_results.c writes its tables
+ *
+ * The options that fill a request are in engine/options.c, which the library shares.
+ */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stddef.h>
+#include "engine/options.h"
 
-typedef enum {
-	OPTIONS_LATENCY = 1 << 0,
-	OPTIONS_WHY = 1 << 1,
-	OPTIONS_CALLGRAPH = 1 << 2,
-	OPTIONS_IMPORT = 1 << 3,
-	OPTIONS_QUERY = 1 << 4,
-	OPTIONS_BATCH = 1 << 5,
-	OPTIONS_MERGE = 1 << 6,
-	OPTIONS_DIFF = 1 << 7,
-	OPTIONS_CHECK = 1 << 8,
-	OPTIONS_EVENTS = 1 << 9,
-	OPTIONS_EXPORT = 1 << 10,
-	OPTIONS_SNAPSHOT = 1 << 11,
-} OptionGroup;
-
-typedef struct Arguments Arguments;
 typedef struct Job Job;
 
-/* Unless it fails, it sets the job's status. */
-typedef bool RunFunc(Job *job, const Arguments *arguments, GError **error);
-RunFunc run_capture, run_query, run_batch, run_merge, run_diff, run_check, run_snapshot;
+typedef bool CommandFunc(Job *job, GError **error);
+CommandFunc prepare_report, prepare_events, prepare_latency, prepare_why, prepare_callgraph,
+	prepare_import, prepare_batch;
+CommandFunc run_capture, run_query, run_batch, run_merge, run_diff, run_check, run_snapshot;
+
+typedef enum {
+	TABLES_OF_CAPTURE, /* the passes emit them, and plugins add theirs */
+	TABLES_OF_STORE, /* they are read from a store, which can hold any pass's table */
+	TABLES_OF_COMMAND, /* the command makes them itself */
+} TableSource;
 
 #define MAX_TABLES 16
 
-/* The lists end with NULL. `health` follows them, unless it is listed. */
 typedef struct {
 	const char *name, *summary, *examples;
 	const char *operands; /* NULL for any number of inputs */
-	RunFunc *run;
+	const char *between_inputs; /* in a title; NULL for a space */
+	const RsOption
+		*options; /* an entry without help names shared options, with spaces between */
+	CommandFunc *prepare; /* it may change the job's request and usual tables; may be NULL */
+	CommandFunc *run; /* unless it fails, it sets the job's status */
+
+	/* These lists end with NULL. `health` follows them, unless it is listed. */
 	const char *tables[MAX_TABLES]; /* the first is what CSV holds */
-	const char *text_tables[MAX_TABLES];
+	const char *text_tables[MAX_TABLES]; /* only a capture's are followed by `health` */
 	const char *page_tables[MAX_TABLES]; /* what HTML has besides `tables` */
 	const char *on_request[MAX_TABLES];
-	OptionGroup options;
+	TableSource source;
 	unsigned int text_rows;
 	bool only_lists; /* none of its tables is a ranking */
-	bool stores; /* it writes a capture or a store, and no tables */
-	bool is_overview; /* it shows whatever the trace can answer */
+	const char *stores; /* what it can write in place of tables; may be NULL */
 } Command;
 
+/* It ends with an entry that has no name. The first is the default. */
 extern const Command commands[];
-extern const size_t n_commands;
 
 /* NULL if there is none of this name. */
 const Command *find_command(const char *name);
+
+/* Its RsOption pointers, in the order of --help. */
+GPtrArray *list_options(const Command *command);
+
+static inline bool only_stores(const Command *command)
+{
+	return command->stores && !*command->tables;
+}

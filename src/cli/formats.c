@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "base/fail.h"
-#include "cli/values.h"
 
 #define COMPRESS "give -o - and pipe it to the compressor"
 
@@ -55,7 +54,7 @@ static bool is_written_by(const Format *format, const Command *command)
 {
 	if (format->uses[0].command)
 		return format_tables(format, command);
-	return command->options != OPTIONS_EXPORT;
+	return *command->tables;
 }
 
 void append_formats(GString *text, const Command *command)
@@ -68,8 +67,8 @@ void append_formats(GString *text, const Command *command)
 			comma = ",";
 		}
 	}
-	if (command->options == OPTIONS_BATCH)
-		g_string_append(text, ", sqlite");
+	if (command->stores)
+		g_string_append_printf(text, ", %s", command->stores);
 }
 
 static bool has_extension(const char *path, const char *const *extensions)
@@ -90,14 +89,14 @@ bool names_a_format(const char *path)
 	return false;
 }
 
-static const Format *find_format(const Arguments *arguments)
+static const Format *find_format(const Command *command, const char *name, const char *output)
 {
 	const Format *found = NULL;
 
 	FOR_FORMATS (format)
-		if ((arguments->format ? g_str_equal(arguments->format, format->name) :
-					 has_extension(arguments->output, format->extensions)) &&
-		    (!found || is_written_by(format, arguments->command)))
+		if ((name ? g_str_equal(name, format->name) :
+			    has_extension(output, format->extensions)) &&
+		    (!found || is_written_by(format, command)))
 			found = format;
 	return found;
 }
@@ -116,23 +115,22 @@ static const Format *refuse(const Format *format, const Command *command, GError
 	return NULL;
 }
 
-const Format *choose_format(const Arguments *arguments, GError **error)
+const Format *choose_format(const Command *command, const char *name, const char *output,
+			    GError **error)
 {
-	const Format *found = find_format(arguments), *usual = NULL;
+	const Format *found = find_format(command, name, output), *usual = NULL;
 	const char *names[G_N_ELEMENTS(formats) + 1] = { 0 };
 	size_t count = 0;
 
 	if (found)
-		return is_written_by(found, arguments->command) ?
-			       found :
-			       refuse(found, arguments->command, error);
+		return is_written_by(found, command) ? found : refuse(found, command, error);
 	FOR_FORMATS (format) {
-		if (!is_written_by(format, arguments->command))
+		if (!is_written_by(format, command))
 			continue;
 		usual = usual ? usual : format;
 		names[count++] = format->name;
 	}
-	return choose("--format", arguments->format, names, NULL, error) ? usual : NULL;
+	return !name || rs_choose("--format", name, names, error) >= 0 ? usual : NULL;
 }
 
 /* What other extensions promise. */
@@ -181,19 +179,12 @@ static const struct {
 	  .may_be_text = true },
 };
 
-static const char *name_stored_kind(const Command *command)
-{
-	if (command->options == OPTIONS_IMPORT)
-		return "syscap";
-	return command->options == OPTIONS_SNAPSHOT ? "a directory" : "sqlite";
-}
-
-static bool refuse_name(const Arguments *arguments, const char *promised, const char *written,
-			const char *advice, GError **error)
+static bool refuse_name(const Command *command, const char *output, const char *promised,
+			const char *written, const char *advice, GError **error)
 {
 	return rs_fail(error, RS_ERROR_USAGE, "the name %s promises %s, but %s would write %s%s%s",
-		       arguments->output, promised, arguments->command->name, written,
-		       advice ? "; " : "", advice ? advice : "");
+		       output, promised, command->name, written, advice ? "; " : "",
+		       advice ? advice : "");
 }
 
 /* A store that exists keeps its name, and any other file is refused for what it is. */
@@ -205,23 +196,24 @@ static bool has_content(const char *path)
 }
 
 /* With -f, one kind of text may have another's extension: that loses and hides nothing. */
-bool check_output_name(const Arguments *arguments, const Format *written, GError **error)
+bool check_output_name(const Command *command, const char *output, const Format *written,
+		       bool is_chosen, GError **error)
 {
-	const char *name = written ? written->name : name_stored_kind(arguments->command);
-	bool is_chosen_text = written && !written->is_binary && arguments->format;
+	const char *name = written ? written->name : command->stores;
+	bool is_chosen_text = written && !written->is_binary && is_chosen;
 
-	if (written ? has_extension(arguments->output, written->extensions) :
-		      g_str_equal(name, "sqlite") && has_content(arguments->output))
+	if (written ? has_extension(output, written->extensions) :
+		      g_str_equal(name, "sqlite") && has_content(output))
 		return true;
 	for (size_t i = 0; i < G_N_ELEMENTS(promises); i++)
-		if (has_extension(arguments->output, promises[i].extensions))
+		if (has_extension(output, promises[i].extensions))
 			return g_strv_contains(promises[i].kept_by, name) ||
 			       (promises[i].may_be_text && is_chosen_text) ||
-			       refuse_name(arguments, promises[i].what, name, promises[i].advice,
-					   error);
+			       refuse_name(command, output, promises[i].what, name,
+					   promises[i].advice, error);
 	FOR_FORMATS (format)
-		if (has_extension(arguments->output, format->extensions))
+		if (has_extension(output, format->extensions))
 			return (is_chosen_text && !format->is_binary) ||
-			       refuse_name(arguments, format->name, name, NULL, error);
+			       refuse_name(command, output, format->name, name, NULL, error);
 	return true;
 }

@@ -2,7 +2,7 @@
 /* The output formats: their names and extensions, and the tables that they are made from. */
 #pragma once
 
-#include "cli/arguments.h"
+#include "cli/commands.h"
 #include "output/writer.h"
 
 #define MOST_FORMAT_TABLES 4
@@ -21,10 +21,12 @@ typedef struct {
 } Format;
 
 /* From --format, or else from the extension of --output. NULL with an error of usage. */
-const Format *choose_format(const Arguments *arguments, GError **error);
+const Format *choose_format(const Command *command, const char *name, const char *output,
+			    GError **error);
 
 /* Fails if the extension of --output promises something else. No format is a capture or a store. */
-bool check_output_name(const Arguments *arguments, const Format *written, GError **error);
+bool check_output_name(const Command *command, const char *output, const Format *written,
+		       bool is_chosen, GError **error);
 
 /* The names of those that the command writes, each after a space. */
 void append_formats(GString *text, const Command *command);

@@ -3,8 +3,10 @@
 #include <ringside/version.h>
 #include <sys/resource.h>
 
+#include "cli/arguments.h"
 #include "cli/overwrite.h"
 #include "cli/print_results.h"
+#include "cli/request.h"
 #include "cli/terminal.h"
 
 /* A raw directory keeps a file open for each CPU. */
@@ -18,13 +20,15 @@ static void allow_many_files(void)
 	}
 }
 
-static int complain(const GError *error, const Arguments *arguments, const RsHealth *health)
+static int complain(const GError *error, const Job *job)
 {
+	const RsHealth *health = job->health;
+
 	terminal_say("%s", error->message);
 	if (error->code == RS_ERROR_USAGE) {
 		terminal_say("see 'ringside %s%s--help'",
-			     arguments->command_is_implied ? "" : arguments->command->name,
-			     arguments->command_is_implied ? "" : " ");
+			     job->command_is_implied ? "" : job->command->name,
+			     job->command_is_implied ? "" : " ");
 		return EXIT_USAGE;
 	}
 	/* Events can be missing because the file is. */
@@ -42,26 +46,24 @@ static int complain(const GError *error, const Arguments *arguments, const RsHea
 
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
-	g_autoptr(GArray) health = rs_health_new();
 	g_autoptr(GError) error = NULL;
-	g_auto(Arguments) arguments = { 0 };
-	g_auto(Job) job = { .health = health };
+	g_auto(Job) job = { 0 };
 
 	/* Only the character set: numbers are the same in every locale. */
 	(void)setlocale(LC_CTYPE, "");
 	terminal_catch_signals();
 	allow_many_files();
 
-	if (!arguments_parse(&arguments, argv, &error))
-		return complain(error, &arguments, health);
-	if (arguments.version) {
+	if (!parse_arguments(&job, argv, &error))
+		return complain(error, &job);
+	if (job_value(&job, "version")) {
 		g_print("ringside %s\n", RS_VERSION);
 		return EXIT_DONE;
 	}
-	if (!job_from_arguments(&job, &arguments, &error) ||
-	    !check_output_may_be_replaced(&job, &arguments, &error) ||
-	    !check_output_name(&arguments, job.format, &error) ||
-	    !arguments.command->run(&job, &arguments, &error))
-		return complain(error, &arguments, health);
+	if (!prepare_job(&job, &error) || !check_output_may_be_replaced(&job, &error) ||
+	    !check_output_name(job.command, job_value(&job, "output"), job.format,
+			       job_value(&job, "format"), &error) ||
+	    !job.command->run(&job, &error))
+		return complain(error, &job);
 	return job.status;
 }

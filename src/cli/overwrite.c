@@ -154,12 +154,12 @@ static const char *name_if_precious(const Job *job, const char *path)
 		       NULL;
 }
 
-bool check_output_may_be_replaced(const Job *job, const Arguments *arguments, GError **error)
+bool check_output_may_be_replaced(const Job *job, GError **error)
 {
 	const char *what;
 
 	/* A store is only ever added to, and a snapshot replaces nothing. */
-	if ((job->stores && arguments->command->options != OPTIONS_IMPORT) || !job->output ||
+	if ((job->stores && !g_str_equal(job->command->stores, "syscap")) || !job->output ||
 	    !g_file_test(job->output, G_FILE_TEST_IS_REGULAR))
 		return true;
 	what = name_if_precious(job, job->output);

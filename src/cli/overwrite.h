@@ -2,7 +2,7 @@
 /* What -o may replace. In `-o run*.dat` the shell makes the first recording the output. */
 #pragma once
 
-#include "cli/request.h"
+#include "cli/job.h"
 
 /* Fails if the output is a recording, a store, or binary data that no command here wrote. */
-bool check_output_may_be_replaced(const Job *job, const Arguments *arguments, GError **error);
+bool check_output_may_be_replaced(const Job *job, GError **error);

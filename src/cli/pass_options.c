@@ -1,107 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/pass_options.h"
-
+/* What each command that reads one capture asks of the passes, beyond its options. */
 #include "analysis/events/filter.h"
-#include "analysis/latency/kinds.h"
 #include "base/fail.h"
-#include "base/limits.h"
-#include "base/text.h"
-#include "cli/values.h"
+#include "cli/tables.h"
 
-static bool parse_min(RsQuestion *question, const char *text, GError **error)
+#define DELAYS_IN_REPORT 3
+
+static void replace_tables(Job *job, const char *const *names)
 {
-	char *end;
-	double percent = g_ascii_strtod(text, &end);
+	g_ptr_array_set_size(job->usual_tables, 0);
+	add_tables(job->usual_tables, names);
+}
 
-	question->callgraph.has_min = true;
-	if (end != text && percent >= 0 && percent <= 100 &&
-	    (g_str_equal(end, "%") || (!*end && percent == 0))) {
-		question->callgraph.min_share = percent / 100;
-		return true;
+/* A report shows a little of whatever the trace can answer. */
+bool prepare_report(Job *job, G_GNUC_UNUSED GError **error)
+{
+	RsRequest *request = &job->request;
+	RsQuestion *question = &request->question;
+	bool is_page = job_writes(job, RS_FORMAT_HTML), has_top = job_value(job, "top");
+
+	request->skip_unanswerable = !job_value(job, "table");
+	request->fallback = request->skip_unanswerable ? "event_counts" : NULL;
+	question->latency.wants_every_kind = is_page;
+	question->why.triages = true;
+	question->callgraph.source = RS_STACKS_OF_TIME;
+	if (!is_page && !has_top)
+		question->why.delays = DELAYS_IN_REPORT;
+	if (job_writes(job, RS_FORMAT_TEXT)) {
+		question->brief_health = request->skip_unanswerable && !has_top;
+		question->sched.ranks_many_cpus = true;
+		question->why.form = RS_WHY_BRIEF;
+		question->callgraph.parts = RS_PARTS_ON_CPU_ONLY;
 	}
-	return rs_parse_duration(text, 0, &question->callgraph.min_ns) ||
-	       rs_fail(error, RS_ERROR_USAGE,
-		       "--min takes a share such as 1%% or a time such as 500us, not '%s'", text);
-}
-
-static bool ask_about_calls(RsQuestion *question, const Arguments *arguments, GError **error)
-{
-	int source = 0, weight = 0;
-	guint64 depth = 0;
-
-	if (!choose("--source", arguments->source,
-		    CHOICES("calls", "samples", "stacks", "allocations", "offcpu"), &source,
-		    error) ||
-	    !choose("--weight", arguments->weight, CHOICES("period", "samples"), &weight, error) ||
-	    !parse_count("--depth", arguments->depth, 1, G_MAXINT32, &depth, error) ||
-	    (arguments->min && !parse_min(question, arguments->min, error)))
-		return false;
-	if (!!arguments->callers + !!arguments->callees + !!arguments->invert > 1)
-		return rs_fail(error, RS_ERROR_USAGE,
-			       "give only one of --callers, --callees and --invert");
-	question->callgraph.source =
-		arguments->source ? RS_STACKS_FROM_CALLS + source : RS_STACKS_FIRST_PRESENT;
-	if (arguments->command->is_overview)
-		question->callgraph.source = RS_STACKS_OF_TIME;
-	else if (!arguments->source && arguments->unfreed)
-		question->callgraph.source = RS_STACKS_FROM_ALLOCATIONS;
-	else if (!arguments->source && arguments->event)
-		question->callgraph.source = RS_STACKS_FROM_SAMPLES;
-	if ((arguments->unfreed && question->callgraph.source != RS_STACKS_FROM_ALLOCATIONS) ||
-	    (arguments->event && question->callgraph.source != RS_STACKS_FROM_SAMPLES))
-		return rs_fail(
-			error, RS_ERROR_USAGE,
-			"--event is for --source samples, and --unfreed for --source allocations");
-	question->callgraph.event = arguments->event;
-	question->callgraph.weigh_samples = weight == 1;
-	question->callgraph.unfreed = arguments->unfreed;
-	question->callgraph.inverted = arguments->invert;
-	question->callgraph.by_module = arguments->by_module;
-	question->callgraph.max_depth = (unsigned int)depth;
-	question->callgraph.callers = arguments->callers;
-	question->callgraph.callees = arguments->callees;
 	return true;
-}
-
-static bool check_arch(const char *arch, GError **error)
-{
-	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-
-	for (const RsSyscallTable *table = rs_syscall_tables; table->arch; table++)
-		g_ptr_array_add(names, (void *)table->arch);
-	return choose("--arch", arch, (const char *const *)names->pdata, NULL, error);
-}
-
-static bool parse_at(RsQuestion *question, const char *text, bool relative, GError **error)
-{
-	question->why.has_at = true;
-	question->why.at_is_relative = relative || *text == '+';
-	return (rs_parse_duration(text + (*text == '+'), RS_NS_PER_SECOND, &question->why.at) &&
-		question->why.at < RS_MAX_TIME) ||
-	       rs_fail(error, RS_ERROR_USAGE,
-		       "--at takes the trace's own seconds, or +1.5s from the start, not '%s'",
-		       text);
-}
-
-static bool ask_about_latencies(RsQuestion *question, const Arguments *arguments, GError **error)
-{
-	g_auto(RsLatencyKinds) kinds = { 0 };
-	int from = 0;
-
-	question->latency.keys = (const char *const *)arguments->keys;
-	question->latency.pair = arguments->pair;
-	question->latency.pair_by = arguments->by;
-	question->latency.arch = arguments->arch;
-	question->latency.has_over = arguments->over;
-	if (arguments->over && !rs_parse_duration(arguments->over, 0, &question->latency.over))
-		return rs_fail(error, RS_ERROR_USAGE, "--over takes a time such as 500us, not '%s'",
-			       arguments->over);
-	if (!choose("--from", arguments->from, CHOICES("waking", "wakeup"), &from, error))
-		return false;
-	question->from_wakeup = from == 1;
-	return rs_kinds_choose(&kinds, question, "wakeup", error) &&
-	       check_arch(arguments->arch, error) &&
-	       (!arguments->at || parse_at(question, arguments->at, arguments->relative, error));
 }
 
 static RsEventForm event_form(const Job *job)
@@ -128,43 +59,68 @@ static bool split_event_names(Job *job, char **values, GError **error)
 	return true;
 }
 
-static bool ask_about_events(Job *job, const Arguments *arguments, GError **error)
+bool prepare_events(Job *job, GError **error)
 {
-	RsQuestion *question = &job->request.question;
+	RsEventsOptions *events = &job->request.question.events;
+	char **names = job_values(job, "event"), **filters = job_values(job, "filter");
 	g_autoptr(RsEventFilter) filter = NULL;
 
-	if (arguments->command->options != OPTIONS_EVENTS)
-		return true;
-	question->events.form = event_form(job);
-	question->events.most_rows = arguments->sort ? 0 : job->request.view.top;
-	if ((arguments->events || arguments->filters) &&
-	    !g_strv_contains(job->request.tables, "events"))
+	events->form = event_form(job);
+	events->most_rows = job_value(job, "sort") ? 0 : job->request.view.top;
+	if ((names || filters) && job->tables->len &&
+	    !g_strv_contains((const char *const *)job->tables->pdata, "events"))
 		return rs_fail(error, RS_ERROR_USAGE,
 			       "--event and --filter are for the table events");
-	if (arguments->events && !split_event_names(job, arguments->events, error))
+	if (names && !split_event_names(job, names, error))
 		return false;
-	if (!arguments->filters)
+	if (!filters)
 		return true;
-	if (arguments->filters[1])
+	if (filters[1])
 		return rs_fail(error, RS_ERROR_USAGE,
 			       "give --filter once, with && or || inside it");
-	question->events.filter = arguments->filters[0];
-	/* A syntax error is told before any input is opened. */
-	filter = rs_event_filter_new(question->events.filter, error);
+	events->filter = filters[0];
+	/* A syntax error is reported before any input is opened. */
+	filter = rs_event_filter_new(events->filter, error);
 	return filter;
 }
 
-bool choose_question(Job *job, const Arguments *arguments, GError **error)
+bool prepare_latency(Job *job, G_GNUC_UNUSED GError **error)
 {
-	RsQuestion *question = &job->request.question;
+	const char *kinds = job->request.question.latency.kinds;
+	bool is_text = job_writes(job, RS_FORMAT_TEXT), over_time = job_value(job, "over-time");
 
-	question->why.triages = arguments->command->is_overview;
-	question->info.input_options = job->input_options =
-		arguments_spell(arguments, CHOICES("instance", "offset", "formats", "kallsyms",
-						   "vmlinux", "symfs", "map-path", "debug-dir"));
-	if (arguments->kinds)
-		question->latency.kinds = job->kinds = g_strjoinv(",", arguments->kinds);
-	return ask_about_latencies(question, arguments, error) &&
-	       ask_about_calls(question, arguments, error) &&
-	       ask_about_events(job, arguments, error);
+	if (over_time && is_text)
+		replace_tables(job, RS_WORDS("totals", "over_time"));
+	else if (over_time)
+		g_ptr_array_insert(job->usual_tables, 0, (void *)"over_time");
+	else if (is_text && kinds && (strchr(kinds, ',') || g_str_equal(kinds, "all")))
+		replace_tables(job, RS_WORDS("totals", "latency"));
+	return true;
+}
+
+bool prepare_why(Job *job, G_GNUC_UNUSED GError **error)
+{
+	job->request.question.why.at_is_relative |= job->request.view.relative;
+	if (job_value(job, "summary"))
+		replace_tables(job, job_writes(job, RS_FORMAT_TEXT) ?
+					    RS_WORDS("summary") :
+					    RS_WORDS("summary", "summary_totals"));
+	return true;
+}
+
+bool prepare_callgraph(Job *job, G_GNUC_UNUSED GError **error)
+{
+	const RsCallgraphOptions *calls = &job->request.question.callgraph;
+
+	if (job_writes(job, RS_FORMAT_TEXT) && (calls->callers || calls->callees))
+		replace_tables(job, RS_WORDS("edges", "tree"));
+	return true;
+}
+
+bool prepare_import(Job *job, GError **error)
+{
+	job->request.all_frames = job_value(job, "all-frames");
+	job->request.keeps_stack_memory = job_value(job, "keep-stack-memory");
+	return job_value(job, "output") ||
+	       rs_fail(error, RS_ERROR_USAGE, "import needs -o OUT.syscap, or -o - for a pipe");
 }

@@ -2,16 +2,8 @@
 /* Writes a command's results where the user wants them, and says what they are worth. */
 #pragma once
 
-#include "cli/request.h"
+#include "cli/job.h"
 #include "output/atomic_file.h"
-
-enum {
-	EXIT_DONE = 0,
-	EXIT_FAILED = 1,
-	EXIT_USAGE = 2,
-	EXIT_UNUSABLE = 3,
-	EXIT_DAMAGED = 4
-};
 
 typedef bool EmitFunc(Job *job, RsSink *sink, void *data, GError **error);
 

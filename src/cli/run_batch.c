@@ -3,10 +3,61 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "cli/print_results.h"
+#include "cli/tables.h"
 #include "cli/trace_list.h"
-#include "cli/values.h"
 #include "fleet/sql/table_sink.h"
 #include "import/import.h"
+
+#define USUAL_RUNS "sched,latency,why,functions"
+#define RUNS_FOR_A_PAGE "totals,cpus,delays"
+
+/* A word of --run is a command, or else a table. */
+static bool add_run(Job *job, const char *word, GError **error)
+{
+	const Command *command = find_command(word);
+	const RsTable *table = rs_find_table(job->request.plugins, word, NULL);
+	const char *const *names = RS_WORDS(table ? table->name : NULL);
+
+	if (command && command->source == TABLES_OF_CAPTURE && *command->tables)
+		names = command->tables;
+	else if (!table || !table->n_columns)
+		return rs_fail(error, RS_ERROR_USAGE,
+			       "--run takes report, info, events, sched, latency, why, callgraph, "
+			       "or the name of a table; not '%s'",
+			       word);
+	add_tables(job->computed, names);
+	add_tables(job->usual_tables, job_writes(job, RS_FORMAT_TEXT) ? RS_WORDS(*names) : names);
+	return true;
+}
+
+bool prepare_batch(Job *job, GError **error)
+{
+	char **runs = job_values(job, "run");
+	g_autofree char *joined =
+		runs ? g_strjoinv(",", runs) :
+		       g_strdup(job_writes(job, RS_FORMAT_HTML) ? RUNS_FOR_A_PAGE : USUAL_RUNS);
+	g_auto(GStrv) words = g_strsplit(*joined ? joined : ",", ",", 0);
+
+	/* The one table is then the first of --run, and not `traces`. */
+	if (runs && job->format && job->format->holds_one_table)
+		g_ptr_array_set_size(job->usual_tables, 0);
+	add_table(job->computed, "sources");
+	for (unsigned int i = 0; (runs || !job->tables->len) && words[i]; i++)
+		if (!add_run(job, words[i], error))
+			return false;
+	if (!job_value(job, "table"))
+		add_pass_tables(job->computed, job, false);
+	for (unsigned int i = 0; i < job->tables->len; i++)
+		if (rs_find_table(job->request.plugins, job->tables->pdata[i], NULL))
+			add_table(job->computed, job->tables->pdata[i]);
+	/* The fleet's percentiles and `diff` come from them. */
+	if (job->stores &&
+	    g_ptr_array_find_with_equal_func(job->computed, "latency", g_str_equal, NULL))
+		add_table(job->computed, "buckets");
+	g_ptr_array_remove(job->computed, (void *)rs_health_table.name);
+	add_table(job->computed, rs_health_table.name);
+	return true;
+}
 
 static bool emit_tables(Job *job, RsSink *sink, void *store, GError **error)
 {
@@ -14,7 +65,7 @@ static bool emit_tables(Job *job, RsSink *sink, void *store, GError **error)
 		if (g_str_equal(*name, rs_traces_table.name))
 			rs_results_emit_traces(store, sink);
 		else
-			rs_db_emit_table(store, rs_find_table(job->plugins, *name, NULL),
+			rs_db_emit_table(store, rs_find_table(job->request.plugins, *name, NULL),
 					 job_writes(job, RS_FORMAT_TEXT), sink);
 	return rs_db_is_sound(store, error);
 }
@@ -74,17 +125,17 @@ static void add_replaced(RsFinder *finder, RsDatabase *store, const char *const 
 }
 
 /* A store outlives its traces, and may come from many machines. */
-static bool present_store(Job *job, const Arguments *arguments, GError **error)
+static bool present_store(Job *job, GError **error)
 {
 	g_autoptr(RsDatabase) store = NULL;
 	int64_t bad;
 
-	if (job->inputs[1] || arguments->files_from || arguments->shard || arguments->runs ||
-	    arguments->tables)
+	if (job->inputs[1] || job_value(job, "files-from") || job_value(job, "shard") ||
+	    job_value(job, "run") || job_value(job, "table"))
 		return rs_fail(error, RS_ERROR_USAGE,
 			       "a page shows one whole store: give no other input, --shard, --run "
 			       "or --table");
-	if (!refuse_shaping(arguments, CHOICES(NULL), error) ||
+	if (!refuse_shaping(job, RS_WORDS(NULL), error) ||
 	    !check_output_is_not(job, *job->inputs, error))
 		return false;
 	store = rs_results_open(*job->inputs, false, error);
@@ -94,14 +145,14 @@ static bool present_store(Job *job, const Arguments *arguments, GError **error)
 		terminal_say(
 			"warning: the store lacks the table totals, so no latency has a trend");
 	bad = warn_of_bad_traces(store);
-	if ((warn_of_loss(store) && arguments->strict) || bad)
+	if ((warn_of_loss(store) && job_value(job, "strict")) || bad)
 		job->status = EXIT_DAMAGED;
 	warn_of_mixed_options(store);
 	warn_of_old_figures(store);
 	return true;
 }
 
-bool run_batch(Job *job, const Arguments *arguments, GError **error)
+bool run_batch(Job *job, GError **error)
 {
 	g_autoptr(RsDatabase) store = NULL;
 	g_auto(RsFinder) finder = { 0 };
@@ -109,14 +160,15 @@ bool run_batch(Job *job, const Arguments *arguments, GError **error)
 	g_auto(Many) many = { 0 };
 	RsBatchCounts counts;
 
-	if (!job->stores && (arguments->labels || arguments->label_from))
+	if (!job->stores && (job_value(job, "label") || job_value(job, "label-from")))
 		return rs_fail(error, RS_ERROR_USAGE,
 			       "labels are kept in a store: give -o STORE.sqlite");
 	if (job_writes(job, RS_FORMAT_HTML) && *job->inputs && rs_is_database(*job->inputs))
-		return present_store(job, arguments, error);
-	if (!many_init(&many, job, arguments, (const char *const *)job->computed->pdata, error) ||
-	    !rs_labeller_init(&labeller, arguments->labels, arguments->label_from, error) ||
-	    !find_traces(&finder, job, arguments, job->inputs, error))
+		return present_store(job, error);
+	if (!many_init(&many, job, (const char *const *)job->computed->pdata, error) ||
+	    !rs_labeller_init(&labeller, job_values(job, "label"), job_value(job, "label-from"),
+			      error) ||
+	    !find_traces(&finder, job, job->inputs, error))
 		return false;
 	many.order.labeller = &labeller;
 	many.order.is_kept = job->stores;
@@ -126,7 +178,7 @@ bool run_batch(Job *job, const Arguments *arguments, GError **error)
 	if (!store || !rs_batch_run(store, &many.order, finder.traces, &counts, error) ||
 	    (!job->stores && !present_in_order(job, emit_tables, store, error)))
 		return false;
-	if ((warn_of_loss(store) && arguments->strict) ||
+	if ((warn_of_loss(store) && job_value(job, "strict")) ||
 	    counts.by_status[RS_TRACE_OK] < counts.traces)
 		job->status = EXIT_DAMAGED;
 	warn_of_mixed_options(store);

@@ -15,12 +15,11 @@ static bool analyse(Job *job, RsSink *sink, void *capture, GError **error)
 	return rs_analyse(capture, &job->request, sink, job->health, error);
 }
 
-static void narrow_to_inputs(RsAudience *audience, const Job *job, const Arguments *arguments,
-			     const RsCapture *capture)
+static void narrow_to_inputs(RsAudience *audience, const Job *job, const RsCapture *capture)
 {
 	struct stat status;
 
-	rs_audience_narrow(audience, arguments->kallsyms);
+	rs_audience_narrow(audience, job_value(job, "kallsyms"));
 	if (job->request.symbols.vmlinux)
 		rs_binary_narrow_audience(job->request.symbols.vmlinux, audience);
 	/* Of a run that trace-cmd did not finish, the named file may be absent. */
@@ -62,7 +61,7 @@ static char *find_home(int fd)
 	return path ? g_path_get_dirname(path) : NULL;
 }
 
-static bool store(Job *job, const Arguments *arguments, RsCapture *capture, GError **error)
+static bool store(Job *job, RsCapture *capture, GError **error)
 {
 	g_autoptr(RsAtomicFile) destination = job->output ? open_output(job->output, error) : NULL;
 	int fd = destination ? destination->fd : STDOUT_FILENO;
@@ -76,7 +75,7 @@ static bool store(Job *job, const Arguments *arguments, RsCapture *capture, GErr
 		return false;
 	if (isatty(fd))
 		return rs_fail(error, RS_ERROR_USAGE, "a capture cannot be written to a terminal");
-	narrow_to_inputs(&audience, job, arguments, capture);
+	narrow_to_inputs(&audience, job, capture);
 	if (!is_private && !narrow_redirection(fd, &audience, error))
 		return false;
 	terminal_show_progress(&job->request, &progress, NULL);
@@ -93,17 +92,16 @@ static bool store(Job *job, const Arguments *arguments, RsCapture *capture, GErr
 	return done && (!destination || rs_atomic_file_commit(destination, error));
 }
 
-bool run_capture(Job *job, const Arguments *arguments, GError **error)
+bool run_capture(Job *job, GError **error)
 {
 	g_autoptr(RsCapture) capture =
-		rs_open_inputs(job->inputs, arguments->formats, arguments->kallsyms,
-			       arguments->vmlinux, &job->request.symbols, error);
+		rs_open_inputs(job->inputs, job_value(job, "formats"), job_value(job, "kallsyms"),
+			       job_value(job, "vmlinux"), &job->request.symbols, error);
 
 	job->kernel_in_top_half = capture && rs_kernel_is_in_top_half(capture);
 	if (!capture || !check_output_is_no_input(job, capture, error) ||
-	    !(job->stores ? store(job, arguments, capture, error) :
-			    present(job, analyse, capture, error)))
+	    !(job->stores ? store(job, capture, error) : present(job, analyse, capture, error)))
 		return false;
-	job->status = warn_of_health(job, arguments->strict);
+	job->status = warn_of_health(job, job_value(job, "strict"));
 	return true;
 }

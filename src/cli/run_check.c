@@ -74,7 +74,7 @@ static bool tell_of(RsDatabase *store, const char *verdict, const char *what)
 	return count;
 }
 
-bool run_check(Job *job, const Arguments *arguments, GError **error)
+bool run_check(Job *job, GError **error)
 {
 	g_autoptr(RsDatabase) store = NULL;
 	g_autoptr(GPtrArray) rules = NULL;
@@ -82,18 +82,17 @@ bool run_check(Job *job, const Arguments *arguments, GError **error)
 	g_auto(Many) many = { 0 };
 	RsBatchCounts counts;
 
-	if (!arguments->budget)
+	if (!job_value(job, "budget"))
 		return rs_fail(error, RS_ERROR_USAGE, "check needs --budget FILE");
-	rules = rs_budget_read(arguments->budget, &job->request.question, error);
-	if (!rules || !check_output_is_not(job, arguments->budget, error) ||
-	    !many_init(&many, job, arguments, NULL, error) ||
-	    !find_traces(&finder, job, arguments, job->inputs, error))
+	rules = rs_budget_read(job_value(job, "budget"), &job->request.question, error);
+	if (!rules || !check_output_is_not(job, job_value(job, "budget"), error) ||
+	    !many_init(&many, job, NULL, error) || !find_traces(&finder, job, job->inputs, error))
 		return false;
 	many.order.complain = NULL;
 	store = rs_results_open(NULL, true, error);
 	if (!store ||
-	    !rs_check_traces(store, many.order, rules, finder.traces, arguments->strict, &counts,
-			     error) ||
+	    !rs_check_traces(store, many.order, rules, finder.traces, job_value(job, "strict"),
+			     &counts, error) ||
 	    !present_in_order(job, emit_tables, store, error))
 		return false;
 	warn_of_loss(store);

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "cli/print_results.h"
 #include "cli/trace_list.h"
-#include "cli/values.h"
 #include "fleet/diff/call_trees.h"
 #include "fleet/diff/histograms.h"
 
@@ -18,20 +17,19 @@ static bool parse_limit(const char *text, double *limit, GError **error)
 		       text);
 }
 
-static RsDatabase *open_side(const Job *job, const Arguments *arguments, const Many *many,
-			     const char *input, GError **error)
+static RsDatabase *open_side(const Job *job, const Many *many, const char *input, GError **error)
 {
 	g_autoptr(RsDatabase) store = NULL;
 	g_auto(RsFinder) finder = { 0 };
 	RsBatchCounts counts;
 
 	if (rs_is_database(input)) {
-		if (!refuse_shaping(arguments, CHOICES("kind", "key"), error) ||
+		if (!refuse_shaping(job, RS_WORDS("kind", "key"), error) ||
 		    !check_output_is_not(job, input, error))
 			return NULL;
 		return rs_results_open(input, false, error);
 	}
-	if (!find_traces(&finder, job, arguments, CHOICES(input), error))
+	if (!find_traces(&finder, job, RS_WORDS(input), error))
 		return NULL;
 	warn_of_passed_over(&finder);
 	store = rs_results_open(NULL, true, error);
@@ -129,14 +127,13 @@ static bool asks_for(const Job *job, const RsTable *table)
 }
 
 /* A flame graph is nothing without the trees. Other formats can say why their table is empty. */
-static bool compare_trees(Job *job, const Arguments *arguments, Comparison *comparison,
-			  GError **error)
+static bool compare_trees(Job *job, Comparison *comparison, GError **error)
 {
 	RsDatabase *const *stores = comparison->stores;
 	g_autoptr(GError) problem = NULL;
 
 	/* A page of scheduler traces misses nothing. */
-	if (job_writes(job, RS_FORMAT_HTML) && !arguments->tables &&
+	if (job_writes(job, RS_FORMAT_HTML) && !job_value(job, "table") &&
 	    rs_store_has_no_stacks(stores[RS_BEFORE]) && rs_store_has_no_stacks(stores[RS_AFTER]))
 		return true;
 	comparison->trees = rs_tree_changes_new(stores, job->inputs, job->health, &problem);
@@ -154,25 +151,25 @@ static bool compare_trees(Job *job, const Arguments *arguments, Comparison *comp
 }
 
 /* Allocations and the plain function tracer give no figures, but their trees still make a page. */
-static bool compare(Job *job, const Arguments *arguments, const Many *many, double limit,
-		    Comparison *comparison, GError **error)
+static bool compare(Job *job, const Many *many, double limit, Comparison *comparison,
+		    GError **error)
 {
 	RsDatabase *const *stores = comparison->stores;
 	bool wants_trees = asks_for(job, &rs_tree_changes_table);
 	g_autoptr(GError) problem = NULL;
 
-	if (!wants_trees || asks_for(job, &rs_changes_table) || arguments->fail_above) {
+	if (!wants_trees || asks_for(job, &rs_changes_table) || job_value(job, "fail-above")) {
 		note_mismatch(job, stores, "buckets", "latency");
 		note_mismatch(job, stores, "tasks", "CPU time");
 		note_mismatch(job, stores, "functions", "samples");
 		comparison->changes = rs_changes_new(stores, &many->order.workers, limit, &problem);
 	}
-	if (wants_trees && !compare_trees(job, arguments, comparison, error))
+	if (wants_trees && !compare_trees(job, comparison, error))
 		return false;
 	if (!problem)
 		return true;
-	if (problem->code != RS_ERROR_MISSING || !comparison->trees || arguments->fail_above ||
-	    !job_writes(job, RS_FORMAT_HTML)) {
+	if (problem->code != RS_ERROR_MISSING || !comparison->trees ||
+	    job_value(job, "fail-above") || !job_writes(job, RS_FORMAT_HTML)) {
 		g_propagate_error(error, g_steal_pointer(&problem));
 		return false;
 	}
@@ -201,7 +198,7 @@ static bool emit_tables(Job *job, RsSink *sink, void *data, GError **error)
 	       rs_db_is_sound(comparison->stores[RS_AFTER], error);
 }
 
-bool run_diff(Job *job, const Arguments *arguments, GError **error)
+bool run_diff(Job *job, GError **error)
 {
 	static const char *const usual[] = { "sources", "latency",   "buckets", "tasks",
 					     "cpus",	"functions", "health",	NULL };
@@ -211,32 +208,33 @@ bool run_diff(Job *job, const Arguments *arguments, GError **error)
 	g_auto(Comparison) comparison = { 0 };
 	RsDatabase **stores = comparison.stores;
 	g_auto(Many) many = { 0 };
+	const char *fail_above = job_value(job, "fail-above");
 	unsigned int failures;
 	double limit = -1;
 
-	if (!arguments->inputs || g_strv_length(arguments->inputs) != RS_SIDES)
+	if (job->operands->len != RS_SIDES)
 		return rs_fail(error, RS_ERROR_USAGE,
 			       "diff takes BEFORE and AFTER: each a trace, a directory of them, or "
 			       "a store");
-	if ((arguments->fail_above && !parse_limit(arguments->fail_above, &limit, error)) ||
-	    !many_init(&many, job, arguments, wants_trees ? with_tree : usual, error))
+	if ((fail_above && !parse_limit(fail_above, &limit, error)) ||
+	    !many_init(&many, job, wants_trees ? with_tree : usual, error))
 		return false;
 	many.order.complain = NULL;
 	/* A path that was cut from one run's tree would look like a change. */
 	many.request.question.callgraph.max_nodes = 0;
 	for (RsSide side = RS_BEFORE; side < RS_SIDES; side++) {
-		stores[side] = open_side(job, arguments, &many, job->inputs[side], error);
+		stores[side] = open_side(job, &many, job->inputs[side], error);
 		if (!stores[side] || !note_health(job, stores[side], job->inputs[side], error))
 			return false;
 	}
-	if (!compare(job, arguments, &many, limit, &comparison, error) ||
+	if (!compare(job, &many, limit, &comparison, error) ||
 	    !present_in_order(job, emit_tables, &comparison, error))
 		return false;
-	job->status = warn_of_health(job, arguments->strict);
+	job->status = warn_of_health(job, job_value(job, "strict"));
 	failures = comparison.changes ? rs_changes_count_failures(comparison.changes) : 0;
 	if (failures) {
 		terminal_say("%u figure%s rose by more than %s", failures, rs_plural(failures),
-			     arguments->fail_above);
+			     fail_above);
 		job->status = EXIT_FAILED;
 	}
 	return true;

@@ -28,13 +28,13 @@ static void remove_if_empty(const char *path)
 		unlink(path);
 }
 
-bool run_merge(Job *job, const Arguments *arguments, GError **error)
+bool run_merge(Job *job, GError **error)
 {
 	g_autoptr(RsDatabase) store = NULL;
 	RsCombineCounts counts = { 0 };
 	bool is_new = job->output && !g_file_test(job->output, G_FILE_TEST_EXISTS);
 
-	if (!arguments->inputs || !job->output)
+	if (!job->operands->len || !job->output)
 		return rs_fail(error, RS_ERROR_USAGE,
 			       "merge needs -o STORE.sqlite, and the stores to put into it");
 	/* Before the output is made, so that a wrong name leaves nothing behind. */

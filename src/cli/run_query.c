@@ -5,7 +5,6 @@
 #include "cli/print_results.h"
 #include "cli/terminal.h"
 #include "cli/trace_list.h"
-#include "cli/values.h"
 #include "engine/inputs.h"
 #include "fleet/sql/query.h"
 #include "fleet/sql/store.h"
@@ -20,39 +19,39 @@ typedef struct {
 } Answer;
 
 /* Takes it off the inputs, if it is among them. For g_free(). */
-static char *take_sql(Job *job, const Arguments *arguments, GError **error)
+static char *take_sql(Job *job, GError **error)
 {
+	const char *path = job_value(job, "file");
 	g_autoptr(RsFile) file = NULL;
 	char *sql;
 	size_t size;
 
-	if (arguments->schema ? arguments->file != NULL : !arguments->file && !arguments->inputs) {
+	if (job_value(job, "schema") ? path != NULL : !path && !job->operands->len) {
 		rs_set_error(error, RS_ERROR_USAGE, "query takes one of SQL, --file and --schema");
 		return NULL;
 	}
-	if (arguments->schema)
+	if (job_value(job, "schema"))
 		return g_strdup(rs_schema_sql);
-	if (!arguments->file) {
+	if (!path) {
 		job->inputs = job->inputs[1] ? job->inputs + 1 : default_inputs;
-		return g_strdup(arguments->inputs[0]);
+		return g_strdup(job->operands->pdata[0]);
 	}
-	file = rs_file_open_or_spool(arguments->file, NULL, error);
+	file = rs_file_open_or_spool(path, NULL, error);
 	sql = file ? rs_file_read_text(file, LONGEST_SQL, &size) : NULL;
 	if (file && (!sql || strlen(sql) < size)) {
 		g_clear_pointer(&sql, g_free);
 		rs_set_error(error, RS_ERROR_USAGE, "%s: SQL is a text in UTF-8, of up to 4 MB",
-			     arguments->file);
+			     path);
 	}
 	return sql;
 }
 
-static bool ask_store(Answer *answer, Job *job, const Arguments *arguments, const char *sql,
-		      GError **error)
+static bool ask_store(Answer *answer, Job *job, const char *sql, GError **error)
 {
 	if (job->inputs[1])
 		return rs_fail(error, RS_ERROR_USAGE,
 			       "a store is queried alone; merge makes one of several");
-	if (!refuse_shaping(arguments, CHOICES(NULL), error) ||
+	if (!refuse_shaping(job, RS_WORDS(NULL), error) ||
 	    !check_output_is_not(job, job->inputs[0], error))
 		return false;
 	answer->db = rs_results_open(job->inputs[0], false, error);
@@ -60,12 +59,11 @@ static bool ask_store(Answer *answer, Job *job, const Arguments *arguments, cons
 	return answer->rows;
 }
 
-static bool ask_capture(Answer *answer, Job *job, const Arguments *arguments, const char *sql,
-			GError **error)
+static bool ask_capture(Answer *answer, Job *job, const char *sql, GError **error)
 {
 	g_autoptr(RsCapture) capture =
-		rs_open_inputs(job->inputs, arguments->formats, arguments->kallsyms,
-			       arguments->vmlinux, &job->request.symbols, error);
+		rs_open_inputs(job->inputs, job_value(job, "formats"), job_value(job, "kallsyms"),
+			       job_value(job, "vmlinux"), &job->request.symbols, error);
 	RsRequest request = request_for_storing(job);
 	Progress progress;
 
@@ -108,18 +106,18 @@ static void note_bad_traces(Job *job, RsDatabase *store)
 			count);
 }
 
-bool run_query(Job *job, const Arguments *arguments, GError **error)
+bool run_query(Job *job, GError **error)
 {
-	g_autofree char *sql = take_sql(job, arguments, error);
-	Answer answer = { .lists_schema = arguments->schema };
+	g_autofree char *sql = take_sql(job, error);
+	Answer answer = { .lists_schema = job_value(job, "schema") };
 	bool done;
 
 	rs_map_init(&answer.pointers);
 	job->pointers = &answer.pointers;
 	for (const char *const *input = job->inputs; *input; input++)
 		answer.is_of_store |= rs_is_database(*input);
-	done = sql && check_output_is_not(job, arguments->file, error) &&
-	       (answer.is_of_store ? ask_store : ask_capture)(&answer, job, arguments, sql, error);
+	done = sql && check_output_is_not(job, job_value(job, "file"), error) &&
+	       (answer.is_of_store ? ask_store : ask_capture)(&answer, job, sql, error);
 	if (done && answer.is_of_store)
 		note_bad_traces(job, answer.db);
 	done = done && present_in_order(job, emit, &answer, error);
@@ -128,6 +126,6 @@ bool run_query(Job *job, const Arguments *arguments, GError **error)
 	job->pointers = NULL;
 	rs_map_clear(&answer.pointers);
 	if (done)
-		job->status = warn_of_health(job, arguments->strict);
+		job->status = warn_of_health(job, job_value(job, "strict"));
 	return done;
 }

@@ -2,11 +2,18 @@
 /* Which tables a command computes and writes, and in what order their rows come. */
 #pragma once
 
-#include "cli/request.h"
+#include "cli/job.h"
 
-/* The job's format must have been chosen. */
-bool choose_tables(Job *job, const Arguments *arguments, GError **error);
-bool choose_sort(Job *job, const char *sort, GError **error);
+/* Lists those of --table, and the usual ones. The job's format must have been chosen. */
+bool start_tables(Job *job, GError **error);
+
+/* Settles the request's tables and their order, once the command has had its say. */
+bool finish_tables(Job *job, GError **error);
+
+/* These add what the list lacks. The names must outlast it. */
+void add_table(GPtrArray *tables, const char *name);
+void add_tables(GPtrArray *tables, const char *const *names);
+void add_pass_tables(GPtrArray *tables, const Job *job, bool with_built_in);
 
 /* A pass's table, or one of those that the commands over many traces have. Or NULL. */
 const RsTable *find_any_table(const Job *job, const char *name);

@@ -2,7 +2,7 @@
 /* The process's surroundings: what the output can show, messages, progress and signals. */
 #pragma once
 
-#include "cli/request.h"
+#include "cli/job.h"
 #include "fleet/batch/workers.h"
 
 RsStyle terminal_style(int fd, ColourChoice colour);

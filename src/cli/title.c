@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/title.h"
 
-#include "cli/values.h"
 #include "fleet/sql/store.h"
 
 /* A store's figures were shaped by the options that batch had. */
@@ -19,20 +18,19 @@ static void append_stored_options(GString *title, const char *input)
 		g_string_append_printf(title, " (stored with %s)", options);
 }
 
-char *make_title(const Job *job, const Arguments *arguments)
+char *make_title(const Job *job)
 {
 	/* Any other option is taken to shape the figures, so that a new one cannot be forgotten. */
-	g_autofree char *options =
-		arguments_spell_others(arguments, CHOICES("format", "output", "color", "jobs",
-							  "decoder", "strict", G_OPTION_REMAINING));
+	g_autofree char *options = job_spell(
+		job, RS_WORDS("format", "output", "color", "jobs", "decoder", "strict"), false);
 	GString *title = g_string_new("ringside ");
-	bool has_inputs = arguments->inputs || !arguments->files_from;
+	bool has_inputs = job->operands->len || !job_value(job, "files-from");
 
-	g_string_append(title, arguments->command->name);
+	g_string_append(title, job->command->name);
 	for (const char *const *input = job->inputs; has_inputs && *input; input++) {
-		if (input > job->inputs && arguments->command->options == OPTIONS_DIFF)
-			g_string_append(title, " \u2192");
-		g_string_append_printf(title, " %s", *input);
+		const char *between = input > job->inputs ? job->command->between_inputs : NULL;
+
+		g_string_append_printf(title, "%s%s", between ? between : " ", *input);
 		if (job_writes(job, RS_FORMAT_HTML) || job_writes(job, RS_FORMAT_SVG))
 			append_stored_options(title, *input);
 	}

@@ -2,7 +2,7 @@
 /* The title of a page, a picture or a profile: the command that gives its figures. */
 #pragma once
 
-#include "cli/request.h"
+#include "cli/job.h"
 
 /* For g_free(). */
-char *make_title(const Job *job, const Arguments *arguments);
+char *make_title(const Job *job);

@@ -4,7 +4,6 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "cli/print_results.h"
-#include "cli/values.h"
 
 #define MOST_COMPLAINTS 10
 #define MOST_SHARDS 1000000
@@ -38,29 +37,28 @@ static void complain_of_trace(void *data, const char *trace, const char *status,
 		terminal_say("%s: %s: %s", trace, status, message);
 }
 
-bool many_init(Many *many, const Job *job, const Arguments *arguments, const char *const *tables,
-	       GError **error)
+bool many_init(Many *many, const Job *job, const char *const *tables, GError **error)
 {
+	const char *timeout = job_value(job, "timeout");
 	RsWorkers *workers = &many->order.workers;
 
 	*many = (Many){ .request = request_for_storing(job),
-			.options = g_strchug(arguments_spell(arguments, shaping)) };
+			.options = g_strchug(job_spell(job, shaping, true)) };
 	many->request.tables = tables;
 	many->request.skip_unanswerable = true;
 	many->order = (RsBatchOrder){ .options = many->options,
-				      .retries = arguments->retry,
-				      .may_find_none = arguments->shard,
+				      .retries = job_value(job, "retry"),
+				      .may_find_none = job_value(job, "shard"),
 				      .complain = complain_of_trace,
 				      .complain_data = many };
 	*workers = (RsWorkers){ .request = &many->request,
-				.formats = arguments->formats,
-				.kallsyms = arguments->kallsyms,
-				.vmlinux = arguments->vmlinux };
+				.formats = job_value(job, "formats"),
+				.kallsyms = job_value(job, "kallsyms"),
+				.vmlinux = job_value(job, "vmlinux") };
 	terminal_count_traces(workers, &many->progress);
-	return !arguments->timeout ||
-	       rs_parse_duration(arguments->timeout, RS_NS_PER_SECOND, &workers->timeout_ns) ||
+	return !timeout || rs_parse_duration(timeout, RS_NS_PER_SECOND, &workers->timeout_ns) ||
 	       rs_fail(error, RS_ERROR_USAGE, "--timeout takes a time such as 30s, not '%s'",
-		       arguments->timeout);
+		       timeout);
 }
 
 void many_clear(Many *many)
@@ -79,46 +77,42 @@ static bool parse_shard(const char *text, guint64 *shard, guint64 *n_shards, GEr
 		       text);
 }
 
-bool find_traces(RsFinder *finder, const Job *job, const Arguments *arguments,
-		 const char *const *inputs, GError **error)
+bool find_traces(RsFinder *finder, const Job *job, const char *const *inputs, GError **error)
 {
+	const char *list = job_value(job, "files-from");
 	guint64 shard = 0, n_shards = 0;
 
-	if (arguments->shard && !parse_shard(arguments->shard, &shard, &n_shards, error))
+	if (job_value(job, "shard") &&
+	    !parse_shard(job_value(job, "shard"), &shard, &n_shards, error))
 		return false;
-	if (arguments->null_separated && !arguments->files_from)
+	if (job_value(job, "null") && !list)
 		return rs_fail(error, RS_ERROR_USAGE, "-0 goes with --files-from");
 	rs_finder_init(finder, (unsigned int)shard, (unsigned int)n_shards);
-	if (arguments->files_from &&
-	    !rs_finder_add_list(finder, arguments->files_from,
-				arguments->null_separated ? '\0' : '\n', error))
+	if (list && !rs_finder_add_list(finder, list, job_value(job, "null") ? '\0' : '\n', error))
 		return false;
-	for (const char *const *input = inputs;
-	     *input && (arguments->inputs || !arguments->files_from); input++)
+	for (const char *const *input = inputs; *input && (job->operands->len || !list); input++)
 		rs_finder_add(finder, *input);
 	if (!finder->traces->len && !finder->in_other_shards)
 		return rs_fail(error, RS_ERROR_INPUT, "%s: there is no trace in it%s",
-			       arguments->files_from ? arguments->files_from : *inputs,
+			       list ? list : *inputs,
 			       finder->passed_over ? ", of a kind that can be read" : "");
 	for (unsigned int i = 0; i < finder->traces->len; i++)
 		if (!check_output_is_not(job, ((const RsFound *)finder->traces->pdata[i])->path,
 					 error))
 			return false;
-	return check_output_is_not(job, arguments->files_from, error) &&
-	       check_output_is_not(job, arguments->kallsyms, error) &&
-	       check_output_is_not(job, arguments->vmlinux, error);
+	return check_output_is_not(job, list, error) &&
+	       check_output_is_not(job, job_value(job, "kallsyms"), error) &&
+	       check_output_is_not(job, job_value(job, "vmlinux"), error);
 }
 
-bool refuse_shaping(const Arguments *arguments, const char *const *allowed, GError **error)
+bool refuse_shaping(const Job *job, const char *const *allowed, GError **error)
 {
-	for (const char *const *name = shaping; *name; name++) {
-		g_autofree char *given = arguments_spell(arguments, CHOICES(*name));
-
-		if (*given && !g_strv_contains(allowed, *name) && !g_str_equal(*name, "plugin"))
+	for (const char *const *name = shaping; *name; name++)
+		if (job_value(job, *name) && !g_strv_contains(allowed, *name) &&
+		    !g_str_equal(*name, "plugin"))
 			return rs_fail(error, RS_ERROR_USAGE,
 				       "--%s applies to traces, not to a store; give it to batch",
 				       *name);
-	}
 	return true;
 }
 

@@ -4,19 +4,11 @@
 
 #include "analysis/events/records.h"
 #include "base/fail.h"
-#include "base/text.h"
-#include "engine/run.h"
+#include "engine/options.h"
 #include "import/import.h"
 
 struct RsTrace {
 	RsCapture *capture;
-};
-
-struct RsOptions {
-	RsRequest request;
-	RsPlugins *plugins;
-	GPtrArray *keys;
-	GStringChunk *texts;
 };
 
 RsTrace *rs_trace_open(const char *const *paths, const RsCancel *cancel, GError **error)
@@ -36,124 +28,6 @@ void rs_trace_close(RsTrace *trace)
 	if (trace)
 		rs_capture_free(trace->capture);
 	g_free(trace);
-}
-
-RsOptions *rs_options_new(void)
-{
-	RsOptions *options = g_new0(RsOptions, 1);
-
-	options->request.plugins = options->plugins = rs_plugins_new();
-	options->keys = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-	options->texts = g_string_chunk_new(256);
-	return options;
-}
-
-void rs_options_free(RsOptions *options)
-{
-	if (!options)
-		return;
-	rs_filter_clear(&options->request.filter);
-	rs_plugins_free(options->plugins);
-	g_ptr_array_unref(options->keys);
-	g_string_chunk_free(options->texts);
-	g_free(options);
-}
-
-static const char *extend(RsOptions *options, const char *list, const char *separator,
-			  const char *item)
-{
-	g_autofree char *longer = g_strconcat(list ? list : "", list ? separator : "", item, NULL);
-
-	return g_string_chunk_insert(options->texts, longer);
-}
-
-static bool set_number(RsRequest *request, const char *name, const char *value, GError **error)
-{
-	bool is_top = g_str_equal(name, "top");
-	guint64 number;
-
-	if (!g_ascii_string_to_unsigned(value, 10, !is_top, is_top ? G_MAXINT32 : RS_MAX_JOBS,
-					&number, NULL))
-		return rs_fail(error, RS_ERROR_USAGE, "%s cannot be '%s'", name, value);
-	if (is_top) {
-		request->view.top = number;
-		request->question.why.delays = request->question.latency.worst_cases =
-			number ? number : RS_ALL_ROWS;
-	} else {
-		request->jobs = (unsigned int)number;
-	}
-	return true;
-}
-
-static bool set_text(RsOptions *options, const char *name, const char *value, GError **error)
-{
-	RsRequest *request = &options->request;
-	RsQuestion *question = &request->question;
-
-	if (g_str_equal(name, "task")) {
-		rs_filter_add_task(&request->filter, value);
-	} else if (g_str_equal(name, "instance")) {
-		rs_filter_add_instance(&request->filter, value);
-	} else if (g_str_equal(name, "kind")) {
-		question->latency.kinds = extend(options, question->latency.kinds, ",", value);
-	} else if (g_str_equal(name, "type")) {
-		question->records.types = extend(options, question->records.types, " ", value);
-	} else if (g_str_equal(name, "key")) {
-		g_ptr_array_add(options->keys, (void *)value);
-		question->latency.keys = (const char *const *)options->keys->pdata;
-	} else if (g_str_equal(name, "pair")) {
-		question->latency.pair = value;
-	} else if (g_str_equal(name, "by")) {
-		question->latency.pair_by = value;
-	} else if (g_str_equal(name, "symfs")) {
-		request->symbols.paths.symfs = value;
-	} else {
-		return rs_fail(error, RS_ERROR_USAGE, "there is no option '%s'", name);
-	}
-	return true;
-}
-
-typedef bool AddToFilter(RsFilter *filter, const char *text, GError **error);
-
-/* A list that is refused half way has left its mark, so it is tried on another filter first. */
-static bool set_filter(RsFilter *filter, AddToFilter *add, const char *value, GError **error)
-{
-	RsFilter trial = { .windows = NULL };
-	bool is_valid = add(&trial, value, error);
-
-	rs_filter_clear(&trial);
-	return is_valid && add(filter, value, error);
-}
-
-static bool set_over(RsQuestion *question, const char *value, GError **error)
-{
-	int64_t over;
-
-	if (!rs_parse_duration(value, 0, &over))
-		return rs_fail(error, RS_ERROR_USAGE, "over takes a time such as 500us, not '%s'",
-			       value);
-	question->latency.has_over = true;
-	question->latency.over = over;
-	return true;
-}
-
-bool rs_options_set(RsOptions *options, const char *name, const char *value, GError **error)
-{
-	RsRequest *request = &options->request;
-
-	if (g_str_equal(name, "time"))
-		return set_filter(&request->filter, rs_filter_add_window, value, error);
-	if (g_str_equal(name, "cpu"))
-		return set_filter(&request->filter, rs_filter_add_cpus, value, error);
-	if (g_str_equal(name, "pid"))
-		return set_filter(&request->filter, rs_filter_add_pids, value, error);
-	if (g_str_equal(name, "plugin"))
-		return rs_plugins_load(options->plugins, value, error);
-	if (g_str_equal(name, "top") || g_str_equal(name, "jobs"))
-		return set_number(request, name, value, error);
-	if (g_str_equal(name, "over"))
-		return set_over(&request->question, value, error);
-	return set_text(options, name, g_string_chunk_insert(options->texts, value), error);
 }
 
 static RsRequest request_from(const RsOptions *options, const char *const *tables,

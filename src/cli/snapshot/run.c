@@ -37,17 +37,17 @@ static char *find_mount(GError **error)
 }
 
 /* An instance's own directory stands for its tracefs, and its name. */
-static char *find_tracefs(const Arguments *arguments, GPtrArray *names, GError **error)
+static char *find_tracefs(const Job *job, GPtrArray *names, GError **error)
 {
 	g_autofree char *path = NULL;
 	g_autofree char *parent = NULL;
 
-	for (char **name = arguments->instances; name && *name; name++)
+	for (char **name = job_values(job, "instance"); name && *name; name++)
 		if (!g_ptr_array_find_with_equal_func(names, *name, g_str_equal, NULL))
 			g_ptr_array_add(names, g_strdup(*name));
-	if (!arguments->inputs)
+	if (!job->operands->len)
 		return find_mount(error);
-	path = g_canonicalize_filename(arguments->inputs[0], NULL);
+	path = g_canonicalize_filename(job->inputs[0], NULL);
 	parent = g_path_get_dirname(path);
 	if (!g_str_has_suffix(parent, "/instances"))
 		return g_steal_pointer(&path);
@@ -56,13 +56,13 @@ static char *find_tracefs(const Arguments *arguments, GPtrArray *names, GError *
 	return g_path_get_dirname(parent);
 }
 
-static bool check_usage(const Job *job, const Arguments *arguments, GError **error)
+static bool check_usage(const Job *job, GError **error)
 {
 	if (!job->output || !*job->output)
 		return rs_fail(error, RS_ERROR_USAGE, "snapshot needs -o DIR, a new directory");
-	if (arguments->inputs && arguments->inputs[1])
+	if (job->inputs[1])
 		return rs_fail(error, RS_ERROR_USAGE, "snapshot copies one tracefs");
-	for (char **name = arguments->instances; name && *name; name++)
+	for (char **name = job_values(job, "instance"); name && *name; name++)
 		if (strchr(*name, '/') || !**name || g_str_equal(*name, ".") ||
 		    g_str_equal(*name, ".."))
 			return rs_fail(error, RS_ERROR_USAGE, "'%s' is no name of an instance",
@@ -166,7 +166,7 @@ static bool save(const GPtrArray *buffers, const char *tracefs, const char *kall
 	return sound;
 }
 
-bool run_snapshot(Job *job, const Arguments *arguments, GError **error)
+bool run_snapshot(Job *job, GError **error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(live_buffer_free);
@@ -174,17 +174,17 @@ bool run_snapshot(Job *job, const Arguments *arguments, GError **error)
 	g_autofree char *output = NULL;
 	bool saved;
 
-	if (!check_usage(job, arguments, error))
+	if (!check_usage(job, error))
 		return false;
 	output = g_strdup(job->output);
 	for (size_t length = strlen(output); length > 1 && output[length - 1] == '/';)
 		output[--length] = '\0';
-	tracefs = find_tracefs(arguments, names, error);
+	tracefs = find_tracefs(job, names, error);
 	if (!tracefs || !check_output(output, error) ||
-	    !open_buffers(buffers, tracefs, names, arguments->live, error))
+	    !open_buffers(buffers, tracefs, names, job_value(job, "live"), error))
 		return false;
 	terminal_hold_signals(true);
-	saved = save(buffers, tracefs, arguments->kallsyms, output, error);
+	saved = save(buffers, tracefs, job_value(job, "kallsyms"), output, error);
 	terminal_hold_signals(false);
 	job->status = EXIT_DONE;
 	return saved;

@@ -250,6 +250,8 @@ class Failures(TestCase):
                             ((HOG, "cpus", "time=soon"), "'soon'"),
                             ((HOG, "cpus", "jobs=0"), "'0'"),
                             ((HOG, "cpus", "over=long"), "'long'"),
+                            ((HOG, "cpus", f"symfs={missing}"), "no such directory"),
+                            ((HOG, "cpus", "decoder=walk"), "no option 'decoder'"),
                             ((HOG, "latency", "kind=nonsense"), "nonsense"),
                             ((HOG, "cpus", "plugin=nonsense"), "no plugin 'nonsense'")):
             with self.subTest(words):
