@@ -147,8 +147,7 @@ static bool present_store(Job *job, GError **error)
 	bad = warn_of_bad_traces(store);
 	if ((warn_of_loss(store) && job_value(job, "strict")) || bad)
 		job->status = EXIT_DAMAGED;
-	warn_of_mixed_options(store);
-	warn_of_old_figures(store);
+	warn_of_mixed_figures(store);
 	return true;
 }
 
@@ -181,8 +180,7 @@ bool run_batch(Job *job, GError **error)
 	if ((warn_of_loss(store) && job_value(job, "strict")) ||
 	    counts.by_status[RS_TRACE_OK] < counts.traces)
 		job->status = EXIT_DAMAGED;
-	warn_of_mixed_options(store);
-	warn_of_old_figures(store);
+	warn_of_mixed_figures(store);
 	tell_counts(&counts, &finder);
 	return true;
 }

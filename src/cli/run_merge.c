@@ -55,8 +55,7 @@ bool run_merge(Job *job, GError **error)
 	}
 	terminal_say("%u trace%s added, %u repeated", counts.added, rs_plural(counts.added),
 		     counts.repeated);
-	warn_of_mixed_options(store);
-	warn_of_old_figures(store);
+	warn_of_mixed_figures(store);
 	warn_of_bad_traces(store);
 	return true;
 }

@@ -139,18 +139,9 @@ void warn_of_passed_over(const RsFinder *finder)
 			     rs_plural(count));
 }
 
-void warn_of_old_figures(RsDatabase *store)
+void warn_of_mixed_figures(RsDatabase *store)
 {
 	int64_t count = rs_results_count_outdated(store);
-
-	if (count)
-		terminal_say("warning: %s has an older release's figures for %" G_GINT64_FORMAT
-			     " trace%s; batch computes them again from the traces",
-			     store->name, count, rs_plural((uint64_t)count));
-}
-
-void warn_of_mixed_options(RsDatabase *store)
-{
 	g_autofree char *table =
 		rs_db_text(store, "SELECT name FROM runs WHERE name NOT IN ('sources', 'health') "
 				  "GROUP BY name HAVING count(DISTINCT options) > 1");
@@ -159,6 +150,10 @@ void warn_of_mixed_options(RsDatabase *store)
 		terminal_say("warning: the store's table %s was made with different options for "
 			     "different traces; see the table runs",
 			     table);
+	if (count)
+		terminal_say("warning: %s has an older release's figures for %" G_GINT64_FORMAT
+			     " trace%s; batch computes them again from the traces",
+			     store->name, count, rs_plural((uint64_t)count));
 }
 
 int64_t warn_of_bad_traces(RsDatabase *store)

@@ -34,5 +34,4 @@ int64_t warn_of_loss(RsDatabase *store);
 int64_t warn_of_bad_traces(RsDatabase *store);
 
 void warn_of_passed_over(const RsFinder *finder);
-void warn_of_old_figures(RsDatabase *store);
-void warn_of_mixed_options(RsDatabase *store);
+void warn_of_mixed_figures(RsDatabase *store);

@@ -115,7 +115,7 @@ static bool prepare(const GPtrArray *buffers, const char *tracefs, const char *k
 }
 
 static int remove_one(const char *path, G_GNUC_UNUSED const struct stat *status,
-		      G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)
+		      G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *walk)
 {
 	return remove(path);
 }
