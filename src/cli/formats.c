@@ -7,7 +7,7 @@
 
 #define COMPRESS "give -o - and pipe it to the compressor"
 
-/* Where several have one extension, the last that the command writes is taken. */
+/* If several formats share an extension, the last one that the command can write wins. */
 static const Format formats[] = {
 	{ RS_FORMAT_TEXT, "text", .extensions = { ".txt", ".text" } },
 	{ RS_FORMAT_JSON, "json", .extensions = { ".json" } },
@@ -133,12 +133,12 @@ const Format *choose_format(const Command *command, const char *name, const char
 	return !name || rs_choose("--format", name, names, error) >= 0 ? usual : NULL;
 }
 
-/* What other extensions promise. */
+/* Extensions of other kinds of file, which would mislead as the name of our output. */
 static const struct {
 	const char *what;
 	const char *extensions[24];
-	const char *kept_by[3]; /* the formats that keep the promise */
-	bool may_be_text; /* so that -f can put any text there */
+	const char *kept_by[3]; /* the formats that are files of this kind */
+	bool may_be_text; /* -f may put any text there */
 	const char *advice;
 } promises[] = {
 	{ "an archive", .extensions = { ".tar", ".tar.gz", ".tgz", ".txz", ".tbz2", ".tzst", ".zip",
@@ -187,7 +187,7 @@ static bool refuse_name(const Command *command, const char *output, const char *
 		       advice ? advice : "");
 }
 
-/* A store that exists keeps its name, and any other file is refused for what it is. */
+/* An existing store may have any name. Opening it refuses a file that is not a store. */
 static bool has_content(const char *path)
 {
 	struct stat status;
@@ -195,7 +195,7 @@ static bool has_content(const char *path)
 	return path && !stat(path, &status) && S_ISREG(status.st_mode) && status.st_size;
 }
 
-/* With -f, one kind of text may have another's extension: that loses and hides nothing. */
+/* With -f, one text format may use the extension of another, since that is harmless. */
 bool check_output_name(const Command *command, const char *output, const Format *written,
 		       bool is_chosen, GError **error)
 {

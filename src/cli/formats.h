@@ -13,7 +13,7 @@ typedef struct {
 	const char *extensions[4]; /* ends with NULL */
 	bool holds_one_table;
 	bool is_binary;
-	/* If there are any, no other command writes it, and from no other tables. */
+	/* If any are listed, only these commands write it, and only from these tables. */
 	struct {
 		const char *command;
 		const char *tables[MOST_FORMAT_TABLES];
@@ -24,11 +24,11 @@ typedef struct {
 const Format *choose_format(const Command *command, const char *name, const char *output,
 			    GError **error);
 
-/* Fails if the extension of --output promises something else. No format is a capture or a store. */
+/* Fails if the output's extension misleads. `written` is NULL for a capture or a store. */
 bool check_output_name(const Command *command, const char *output, const Format *written,
 		       bool is_chosen, GError **error);
 
-/* The names of those that the command writes, each after a space. */
+/* Appends the names of the formats that the command writes, each after a space. */
 void append_formats(GString *text, const Command *command);
 
 /* Whether the path's extension is that of some format. */

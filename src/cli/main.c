@@ -31,7 +31,7 @@ static int complain(const GError *error, const Job *job)
 			     job->command_is_implied ? "" : " ");
 		return EXIT_USAGE;
 	}
-	/* Events can be missing because the file is. */
+	/* Damage to the file may be the reason why the events are missing. */
 	for (unsigned int i = 0;
 	     error->code == RS_ERROR_MISSING && i < MIN(health->len, MOST_WARNINGS); i++) {
 		const RsHealthNote *note = rs_health_note(health, i);

@@ -15,7 +15,7 @@
 
 #define PROBE_SIZE (64 << 10)
 #define DEEPEST_MEMBER 5 /* instances/NAME/per_cpu/cpuN/stats */
-/* The fields of a packet. */
+/* Field numbers in Perfetto's TracePacket. */
 #define PERFETTO_TRUSTED_UID 3
 #define PERFETTO_SEQUENCE 10
 #define OWN_CHROME_START "{\"displayTimeUnit\":\"ns\","
@@ -37,7 +37,7 @@ static bool is_foreign(const RsFile *file, const char *format)
 	return what && strstr(what, format);
 }
 
-/* Perfetto's service puts a uid into each packet, unless that only holds compressed ones. */
+/* Perfetto's service puts a uid into every uncompressed packet, and our exports have none. */
 static bool is_perfetto_export(const RsFile *file)
 {
 	RsReader trace = rs_reader_of_file(file, 0, false);
@@ -73,7 +73,7 @@ static bool is_chrome_recording(const char *start)
 	       (*start == '[' && strstr(start, "\"ph\""));
 }
 
-/* What `events` prints reads as a trace, but no recorder ends its text with this table. */
+/* The output of `events` parses as a trace, but no recorder ends with a Health table. */
 static bool ends_with_health(const RsFile *file)
 {
 	char end[PROBE_SIZE + 1] = { 0 };
@@ -84,7 +84,7 @@ static bool ends_with_health(const RsFile *file)
 	return table && !strstr(table + 1, "\n\n");
 }
 
-/* Also one that a mail program has mangled, or that lies far down in a console's log. */
+/* This also finds a trace that a mailer has mangled, or that is deep in a console log. */
 static bool is_text_trace(const RsFile *file, const char *start)
 {
 	g_autoptr(RsCapture) scratch = rs_capture_new();
@@ -96,7 +96,7 @@ static bool is_text_trace(const RsFile *file, const char *start)
 		rs_text_importer.open_file(&import, file, NULL));
 }
 
-/* Its text files, such as the formats of its events, do not show what they belong to. */
+/* A text file of a tracefs copy, such as a format, is recognised only by its directory. */
 static bool is_in_recording(const char *path)
 {
 	g_autofree char *real = realpath(path, NULL);
@@ -118,7 +118,7 @@ static bool is_in_recording(const char *path)
 	return false;
 }
 
-/* What the file is, if it has to stay. A damaged recording may show only that it is not text. */
+/* Describes a file that must be kept, or returns NULL. Binary data may be a damaged trace. */
 static const char *name_if_precious(const Job *job, const char *path)
 {
 	g_autoptr(RsFile) file = rs_file_open(path, NULL);

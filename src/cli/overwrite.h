@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What -o may replace. In `-o run*.dat` the shell makes the first recording the output. */
+/* Guards against `-o run*.dat`, where the shell makes the first recording the output. */
 #pragma once
 
 #include "cli/job.h"

@@ -75,7 +75,7 @@ static bool reconcile(RsQuestion *question, GError **error)
 	return rs_kinds_choose(&kinds, question, "wakeup", error);
 }
 
-/* If a command can write both, a file is a store unless its name asks for tables. */
+/* If the command can write either, a file is a store unless its extension names a format. */
 static bool choose_output(Job *job, GError **error)
 {
 	const Command *command = job->command;
@@ -96,7 +96,7 @@ static bool choose_output(Job *job, GError **error)
 		       "--sort");
 }
 
-/* A person needs no cell twice, and reads sentences more easily than rows. */
+/* Text is narrow and is read by people, so it omits repeated cells and uses sentences. */
 static void shape_for_text(RsQuestion *question)
 {
 	question->info.binaries_need_samples = true;
@@ -121,7 +121,7 @@ static void shape_for_format(Job *job)
 	question->callgraph.max_nodes = job_writes(job, RS_FORMAT_HTML) ? NODES_IN_PAGE : 0;
 	if (job_value(job, "top"))
 		return;
-	/* Whatever reads a pipe or a file would take the first rows of a listing for all. */
+	/* A program that reads a pipe or a file would mistake a cut listing for a whole one. */
 	view->lists_all = job->output || !isatty(STDOUT_FILENO);
 	if (view->for_people && !(view->lists_all && job->command->only_lists))
 		view->top = job->command->text_rows;

@@ -50,7 +50,7 @@ bool prepare_batch(Job *job, GError **error)
 	for (unsigned int i = 0; i < job->tables->len; i++)
 		if (rs_find_table(job->request.plugins, job->tables->pdata[i], NULL))
 			add_table(job->computed, job->tables->pdata[i]);
-	/* The fleet's percentiles and `diff` come from them. */
+	/* Percentiles across traces, and `diff`, are computed from the buckets. */
 	if (job->stores &&
 	    g_ptr_array_find_with_equal_func(job->computed, "latency", g_str_equal, NULL))
 		add_table(job->computed, "buckets");
@@ -96,7 +96,7 @@ static void tell_counts(const RsBatchCounts *counts, const RsFinder *finder)
 			     counts->unlabelled, rs_plural(counts->unlabelled));
 }
 
-/* A stored trace that is now something else would be passed over, and its old rows look current. */
+/* If a stored trace's file is no longer a trace, skipping it would leave stale rows. */
 static void add_replaced(RsFinder *finder, RsDatabase *store, const char *const *inputs)
 {
 	g_autoptr(RsStatement) rows =
@@ -104,7 +104,7 @@ static void add_replaced(RsFinder *finder, RsDatabase *store, const char *const 
 				    "AND status != 'failed'");
 	g_autoptr(GPtrArray) directories = g_ptr_array_new();
 
-	/* What the store holds is in its shard already. */
+	/* The store's traces already belong to this shard. */
 	finder->n_shards = 0;
 	for (; *inputs; inputs++)
 		if (g_file_test(*inputs, G_FILE_TEST_IS_DIR) && !rs_import_may_be_trace(*inputs))
@@ -124,7 +124,7 @@ static void add_replaced(RsFinder *finder, RsDatabase *store, const char *const 
 	}
 }
 
-/* A store outlives its traces, and may come from many machines. */
+/* The report is made from the store alone, since its traces may be gone or elsewhere. */
 static bool present_store(Job *job, GError **error)
 {
 	g_autoptr(RsDatabase) store = NULL;

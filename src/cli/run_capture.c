@@ -22,14 +22,14 @@ static void narrow_to_inputs(RsAudience *audience, const Job *job, const RsCaptu
 	rs_audience_narrow(audience, job_value(job, "kallsyms"));
 	if (job->request.symbols.vmlinux)
 		rs_binary_narrow_audience(job->request.symbols.vmlinux, audience);
-	/* Of a run that trace-cmd did not finish, the named file may be absent. */
+	/* If trace-cmd did not finish, only its per-CPU files may exist. */
 	for (const char *const *input = job->inputs; *input; input++)
 		if (g_str_equal(*input, "-") || !stat(*input, &status))
 			rs_audience_narrow(audience, *input);
 	for (unsigned int i = 0; i < capture->sources->len; i++) {
 		const RsSourceFiles *origin = &rs_capture_source(capture, i)->origin;
 
-		/* The path of an archive's member is only a name. */
+		/* A member of an archive has a path, but is not a file on disk. */
 		for (unsigned int j = 0; j < origin->members->len; j++)
 			if (!stat(rs_source_files_member(origin, j)->path, &status) &&
 			    rs_capture_has_file(capture, &status))
@@ -52,7 +52,7 @@ static bool narrow_redirection(int fd, const RsAudience *audience, GError **erro
 		       "the output cannot be made as private as the inputs: %s", g_strerror(errno));
 }
 
-/* For g_free(). NULL unless the output lies in a directory. */
+/* Returns the output's directory, for g_free(), or NULL for a pipe. */
 static char *find_home(int fd)
 {
 	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);

@@ -8,7 +8,7 @@
 #include "fleet/check/check.h"
 #include "fleet/sql/table_sink.h"
 
-/* Causes are sentences, and need the whole line. */
+/* Verdicts are printed as lines, because a cause is too long for a column. */
 static void tell_verdicts(RsDatabase *store, RsSink *sink)
 {
 	static const char *const groups[][2] = { { "Broken", "fail" },
@@ -58,7 +58,7 @@ static bool emit_tables(Job *job, RsSink *sink, void *store, GError **error)
 	return rs_db_is_sound(store, error);
 }
 
-/* Says so if any rule has this verdict, with the first as an example. */
+/* Prints how many rules have this verdict, with one example. Returns whether any has. */
 static bool tell_of(RsDatabase *store, const char *verdict, const char *what)
 {
 	g_autoptr(RsStatement) row = rs_db_select(store,

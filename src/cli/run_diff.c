@@ -45,7 +45,7 @@ static void note_count(Job *job, RsHealthKind kind, const char *input, const cha
 		rs_health_add(job->health, kind, RS_ANY_CPU, count, "%s %s", input, what);
 }
 
-/* What limits the comparison goes into the job's health. Fails if no run is left. */
+/* Adds a note for whatever limits the comparison. Fails if every trace failed. */
 static bool note_health(Job *job, RsDatabase *store, const char *input, GError **error)
 {
 	g_autoptr(RsStatement) bad = rs_db_select(
@@ -86,7 +86,7 @@ static bool note_health(Job *job, RsDatabase *store, const char *input, GError *
 	return rs_db_is_sound(store, error);
 }
 
-/* A store may have been made for another purpose. */
+/* A store may lack the table, or have computed it with other options. */
 static void note_mismatch(Job *job, RsDatabase *const stores[RS_SIDES], const char *table,
 			  const char *subject)
 {
@@ -126,13 +126,13 @@ static bool asks_for(const Job *job, const RsTable *table)
 	return g_strv_contains(job->request.tables, table->name);
 }
 
-/* A flame graph is nothing without the trees. Other formats can say why their table is empty. */
+/* A flame graph fails without the trees. Other formats get a note and an empty table. */
 static bool compare_trees(Job *job, Comparison *comparison, GError **error)
 {
 	RsDatabase *const *stores = comparison->stores;
 	g_autoptr(GError) problem = NULL;
 
-	/* A page of scheduler traces misses nothing. */
+	/* An HTML report on traces without stacks needs no note about call trees. */
 	if (job_writes(job, RS_FORMAT_HTML) && !job_value(job, "table") &&
 	    rs_store_has_no_stacks(stores[RS_BEFORE]) && rs_store_has_no_stacks(stores[RS_AFTER]))
 		return true;
@@ -150,7 +150,7 @@ static bool compare_trees(Job *job, Comparison *comparison, GError **error)
 	return true;
 }
 
-/* Allocations and the plain function tracer give no figures, but their trees still make a page. */
+/* Allocations and the function tracer give no figures, but HTML can still show their trees. */
 static bool compare(Job *job, const Many *many, double limit, Comparison *comparison,
 		    GError **error)
 {

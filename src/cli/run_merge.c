@@ -19,7 +19,7 @@ static bool combine_all(RsDatabase *store, const char *const *inputs, RsCombineC
 	return rs_db_is_sound(store, error);
 }
 
-/* Another run may have begun to fill it. */
+/* Another process may have begun to fill the store. */
 static void remove_if_empty(const char *path)
 {
 	g_autoptr(RsDatabase) store = rs_results_open(path, false, NULL);
@@ -37,7 +37,7 @@ bool run_merge(Job *job, GError **error)
 	if (!job->operands->len || !job->output)
 		return rs_fail(error, RS_ERROR_USAGE,
 			       "merge needs -o STORE.sqlite, and the stores to put into it");
-	/* Before the output is made, so that a wrong name leaves nothing behind. */
+	/* Check the inputs first, so that a wrong name leaves no empty store behind. */
 	for (const char *const *input = job->inputs; *input; input++) {
 		g_autoptr(RsDatabase) part = rs_results_open(*input, false, error);
 

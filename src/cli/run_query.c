@@ -18,7 +18,7 @@ typedef struct {
 	bool lists_schema, is_of_store;
 } Answer;
 
-/* Takes it off the inputs, if it is among them. For g_free(). */
+/* Returns the SQL, for g_free(). If it is the first operand, it is removed from the inputs. */
 static char *take_sql(Job *job, GError **error)
 {
 	const char *path = job_value(job, "file");
@@ -87,7 +87,7 @@ static bool emit(Job *job, RsSink *sink, void *data, GError **error)
 	if (!rs_query_emit(answer->db, answer->rows, answer->lists_schema ? "schema" : "result",
 			   answer->lists_schema ? "Tables" : "Result", sink, error))
 		return false;
-	/* A store's loss is in its own table, and a page would take an empty one for good news. */
+	/* A store has its own table of loss, and HTML would show an empty one as no loss. */
 	if (job_writes(job, RS_FORMAT_JSON) ||
 	    (job_writes(job, RS_FORMAT_HTML) && !answer->is_of_store))
 		rs_health_emit(job->health, false, sink);

@@ -4,13 +4,13 @@
 
 #include "cli/job.h"
 
-/* Lists those of --table, and the usual ones. The job's format must have been chosen. */
+/* Lists the tables of --table, and the usual ones. The format must have been chosen. */
 bool start_tables(Job *job, GError **error);
 
-/* Settles the request's tables and their order, once the command has had its say. */
+/* Settles the request's tables and their order, after the command's prepare(). */
 bool finish_tables(Job *job, GError **error);
 
-/* These add what the list lacks. The names must outlast it. */
+/* These skip names that are listed already. The names are borrowed. */
 void add_table(GPtrArray *tables, const char *name);
 void add_tables(GPtrArray *tables, const char *const *names);
 void add_pass_tables(GPtrArray *tables, const Job *job, bool with_built_in);

@@ -20,7 +20,7 @@
 
 static const int fatal_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
 
-/* The signal handler's view of the program. */
+/* The signal handler reads these. */
 static atomic_bool progress_is_shown, has_doomed_file;
 static char doomed_file[PATH_MAX];
 
@@ -142,7 +142,7 @@ void terminal_show_progress(RsRequest *request, Progress *progress, const RsWrit
 	request->progress_data = progress;
 }
 
-/* Dying of the signal itself is at once, and tells a calling shell to stop too. */
+/* Raising the signal again ends the process at once, and tells a calling shell to stop. */
 static void die(int number)
 {
 	if (has_doomed_file)

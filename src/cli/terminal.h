@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The process's surroundings: what the output can show, messages, progress and signals. */
+/* The terminal's abilities, messages on standard error, the progress bar and signals. */
 #pragma once
 
 #include "cli/job.h"
@@ -7,7 +7,7 @@
 
 RsStyle terminal_style(int fd, ColourChoice colour);
 
-/* "ringside: MESSAGE" on standard error, with the trace's text made harmless. */
+/* "ringside: MESSAGE" on standard error, with control characters escaped. */
 void terminal_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 typedef struct {
@@ -24,10 +24,10 @@ void terminal_count_traces(RsWorkers *workers, Progress *progress);
 /* From now on, a signal that ends the process first removes the progress line. */
 void terminal_catch_signals(void);
 
-/* Holds those signals back, and lets them through again, round the making of a file. */
+/* Blocks or unblocks those signals, so that none arrives while a file is being created. */
 void terminal_hold_signals(bool hold);
 
-/* Whether one is being held back. */
+/* Whether one of them is pending. */
 bool terminal_has_held_signal(void);
 
 /* Such a signal also removes this file. NULL for none. */

@@ -20,7 +20,7 @@ static void append_stored_options(GString *title, const char *input)
 
 char *make_title(const Job *job)
 {
-	/* Any other option is taken to shape the figures, so that a new one cannot be forgotten. */
+	/* The title has every option but these, so that a new one cannot be forgotten. */
 	g_autofree char *options = job_spell(
 		job, RS_WORDS("format", "output", "color", "jobs", "decoder", "strict"), false);
 	GString *title = g_string_new("ringside ");

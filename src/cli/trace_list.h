@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the commands that take each trace by itself have in common. */
+/* Shared by batch, diff and check, which analyse each trace separately. */
 #pragma once
 
 #include "cli/job.h"
 #include "cli/terminal.h"
 #include "fleet/batch/batch.h"
 
-/* It must not be moved. */
+/* It points into itself, so it must not be copied. */
 typedef struct {
 	RsRequest request;
 	RsBatchOrder order;
@@ -23,13 +23,13 @@ bool many_init(Many *many, const Job *job, const char *const *tables, GError **e
 void many_clear(Many *many);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Many, many_clear)
 
-/* Under the inputs and in --files-from, in the --shard. Clear the finder even on failure. */
+/* Finds the --shard's traces under the inputs and in --files-from. Always clear the finder. */
 bool find_traces(RsFinder *finder, const Job *job, const char *const *inputs, GError **error);
 
-/* A store's tables are made already: fails on an option that would shape them, but for these. */
+/* A store's tables are computed already, so this fails on options that would change them. */
 bool refuse_shaping(const Job *job, const char *const *allowed, GError **error);
 
-/* These say how many traces lost events, or are not whole, and return that. */
+/* These print and return how many traces lost events, and how many failed or are damaged. */
 int64_t warn_of_loss(RsDatabase *store);
 int64_t warn_of_bad_traces(RsDatabase *store);
 

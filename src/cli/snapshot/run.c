@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * `snapshot`. Pages can be read only once, so all that can fail comes before the first, and a copy
- * that holds any is never removed. Only its owner can read a copy: tracefs is closed to others, and
- * /proc/kallsyms hides its addresses from them.
+ * The command `snapshot`; tracefs_reader.h has the overview. Only its owner can read the copy,
+ * because tracefs is closed to others, and /proc/kallsyms hides its addresses from them.
  */
 #include <errno.h>
 #include <ftw.h>
@@ -17,7 +16,7 @@
 
 #define OPEN_DIRECTORIES 16
 
-/* Not debugfs's "tracing": to look at that mounts tracefs there. */
+/* This avoids debugfs's "tracing", because looking at that automounts tracefs. */
 static char *find_mount(GError **error)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -36,7 +35,7 @@ static char *find_mount(GError **error)
 	return path;
 }
 
-/* An instance's own directory stands for its tracefs, and its name. */
+/* An operand of TRACEFS/instances/NAME means TRACEFS with --instance NAME. */
 static char *find_tracefs(const Job *job, GPtrArray *names, GError **error)
 {
 	g_autofree char *path = NULL;

@@ -14,7 +14,7 @@
 #define READ_ONLY (O_RDONLY | O_NONBLOCK | O_CLOEXEC)
 #define PIECE_SIZE 65536
 #define PAGE_HEADER_SIZE 16
-#define SPARE_PAGES 3 /* the reader's own, and one that is part full at each end */
+#define SPARE_PAGES 3 /* the reader page, and a partly full page at each end */
 #define EMPTY_SNAPSHOT "\n# * Snapshot is "
 #define UNFINISHED_TEXT "ringside snapshot did not finish this copy: it lacks the latest events.\n"
 
@@ -70,7 +70,7 @@ static GPtrArray *list(Instance *instance, const char *name)
 	return names;
 }
 
-/* Also for reading, which posix_fallocate() does where the file system cannot set room aside. */
+/* O_RDWR, because posix_fallocate() reads the file where the file system lacks fallocate. */
 static int create(const char *directory, const char *name)
 {
 	g_autofree char *path = g_build_filename(directory, name, NULL);
@@ -133,7 +133,7 @@ static bool copy(Instance *instance, const char *directory, const char *name, co
 	       fail_on(error, RS_ERROR_INPUT, tracefs_instance_get_trace_dir(instance), path);
 }
 
-/* tracefs_event_systems() would leave out the system "ftrace", which has no switch. */
+/* tracefs_event_systems() would leave out the system "ftrace", which has no enable file. */
 static bool copy_formats(Instance *top, const char *into, GError **error)
 {
 	g_autoptr(GPtrArray) systems = list(top, "events");
@@ -193,7 +193,7 @@ void live_buffer_free(void *data)
 	g_free(buffer);
 }
 
-/* Only a write to this file allocates or swaps. With no events to show, it shows its help. */
+/* Reading this file neither allocates nor swaps. An empty snapshot reads as a help text. */
 static bool has_snapshot(Instance *instance)
 {
 	g_autofree char *text = read_start(instance, "", "snapshot");
@@ -306,7 +306,7 @@ bool live_buffer_prepare(LiveBuffer *buffer, const char *into, GError **error)
 	buffer->copy = g_build_filename(into, name ? "instances" : NULL, name, NULL);
 	if ((name && !live_buffer_mark_unfinished(buffer->copy, error)) ||
 	    !copy(instance, "", "trace_clock", buffer->copy, error) ||
-	    /* Once the pages are gone, the kernel forgets which boot they were of. */
+	    /* Once the pages are read, the kernel forgets which boot wrote them. */
 	    !copy(instance, "", "last_boot_info", buffer->copy, error) ||
 	    (name && !copy(instance, "events", "header_page", buffer->copy, error)))
 		return false;
@@ -314,7 +314,7 @@ bool live_buffer_prepare(LiveBuffer *buffer, const char *into, GError **error)
 		LiveCpu *cpu = &g_array_index(buffer->cpus, LiveCpu, i);
 		g_autofree char *path = g_build_filename(cpu->home, "trace_pipe_raw", NULL);
 
-		/* Reading changes the statistics, and they are never the snapshot buffer's. */
+		/* Reading changes the statistics, and they describe only the live buffer. */
 		if (!buffer->is_snapshot &&
 		    !copy(instance, cpu->home, "stats", buffer->copy, error))
 			return false;

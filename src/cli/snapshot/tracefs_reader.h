@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One ring buffer of a live tracefs, on its way into a directory. Tracefs is only ever read. */
+/*
+ * Moves the ring buffers of a live tracefs into a directory with the same layout, which
+ * import/tracefs reads. Nothing is ever written to tracefs.
+ *
+ * Reading a page consumes it, so everything that can fail is done first: run.c opens each buffer,
+ * copies the formats and creates the files, and only then drains the pages. It works in a temporary
+ * directory, which it renames at the end, and never removes once that holds a page.
+ */
 #pragma once
 
 #include <glib.h>
@@ -16,10 +23,10 @@ LiveBuffer *live_buffer_open(const char *tracefs, const char *name, bool wants_l
 			     GError **error);
 void live_buffer_free(void *data);
 
-/* Says what reading it will do. */
+/* Warns that reading will consume the pages. */
 void live_buffer_announce(const LiveBuffer *buffer);
 
-/* Between these two, the directory reads as cut short. An instance's is marked by itself. */
+/* Between these calls the copy imports as truncated. An instance's copy has its own mark. */
 bool live_buffer_mark_unfinished(const char *copy, GError **error);
 bool live_buffer_mark_finished(const char *copy, GError **error);
 
@@ -27,8 +34,8 @@ bool live_buffer_mark_finished(const char *copy, GError **error);
 bool live_buffer_copy_shared(const char *tracefs, const char *kallsyms, const char *into,
 			     GError **error);
 
-/* Writes all of its files but the pages, which stay empty. */
+/* Copies the buffer's metadata, and creates empty files for its pages. */
 bool live_buffer_prepare(LiveBuffer *buffer, const char *into, GError **error);
 
-/* Moves the pages, and adds their bytes to `moved`. A page is read only once it has room. */
+/* Moves the pages, and adds their bytes to `moved`. Disk space is reserved before each read. */
 bool live_buffer_drain(LiveBuffer *buffer, uint64_t *moved, GError **error);
