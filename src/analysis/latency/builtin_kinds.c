@@ -37,6 +37,14 @@ static RsExtent locate_request(const RsHook *hook, const RsEvent *event)
 			   sector, sectors };
 }
 
+const RsPairRule rs_block_rules[] = {
+	{ "block:block_rq_issue", "block:block_rq_complete", "block:block_rq_requeue",
+	  .by = { "dev", "sector", "nr_sector", "rwbs" }, .named_by = { "dev", "rwbs" },
+	  rs_key_request, .scope = RS_ANYWHERE, .repeat = RS_REPEAT_CONFUSES,
+	  .locate = locate_request },
+	{ .end = NULL },
+};
+
 #define IS_AMONG(name, ...) g_strv_contains((const char *const[]){ __VA_ARGS__, NULL }, name)
 
 static RsKeyTrait trait_of_syscall(const char *name)
@@ -155,11 +163,7 @@ const RsLatencyKind rs_latency_kinds[] = {
 		.title = "Block request latency",
 		.key_heading = "Device",
 		.key_separator = ' ',
-		.rules = RULES(
-			{ "block:block_rq_issue", "block:block_rq_complete",
-			  "block:block_rq_requeue", .by = { "dev", "sector", "nr_sector", "rwbs" },
-			  .named_by = { "dev", "rwbs" }, rs_key_request, .scope = RS_ANYWHERE,
-			  .repeat = RS_REPEAT_CONFUSES, .locate = locate_request }),
+		.rules = rs_block_rules,
 		NEEDS_RECORDS("block", "block_rq_issue and block_rq_complete", RECORD("-e block"),
 			      "block:block_rq_issue", "block:block_rq_complete"),
 	},

@@ -131,3 +131,4 @@ char *rs_kinds_list_answered(const RsQuestion *question, const RsReading *readin
 
 /* In kind_list.c. Ends with one that has no name. */
 extern const RsLatencyKind rs_latency_kinds[];
+extern const RsPairRule rs_block_rules[];

@@ -1,24 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/ascii_chart.h"
 
+#include "analysis/why/claim.h"
+
+/* A cell shows a lettered task, the victim, another task, or a cause. */
 enum {
 	VICTIM = RS_MOST_LETTERS,
 	OTHER,
-	IDLE,
-	HARDIRQ,
-	SOFTIRQ,
-	UNKNOWN,
-	SIGNS
+	FIRST_CAUSE
 };
 
 typedef struct {
 	RsAsciiChart *timeline;
-	double weights[RS_MOST_LANES][RS_LANE_LENGTH][SIGNS]; /* in cells */
+	const RsHistoryEntry *runs; /* for each CPU, the one that was read last */
+	const RsClaims *claims;
+	int64_t now[RS_MOST_LANES]; /* each lane is drawn from this time on */
+	double weights[RS_MOST_LANES][RS_LANE_LENGTH][FIRST_CAUSE + RS_MAX_CAUSES]; /* in cells */
 } Canvas;
-
-typedef struct {
-	RsHistoryEntry run, interrupt;
-} Cpu;
 
 static void add_lane(RsAsciiChart *timeline, uint16_t cpu)
 {
@@ -39,11 +37,6 @@ static unsigned int sign_of_task(const RsAsciiChart *timeline, RsTaskId task)
 		if (timeline->lettered[i] == task)
 			return i;
 	return task == timeline->explanation->victim ? VICTIM : OTHER;
-}
-
-static unsigned int sign_of_run(const RsAsciiChart *timeline, const RsHistoryEntry *run)
-{
-	return run->task == rs_idle_task(run->cpu) ? IDLE : sign_of_task(timeline, run->task);
 }
 
 void rs_ascii_chart_plan(RsAsciiChart *timeline, const RsExplanation *explanation, uint16_t also)
@@ -70,109 +63,126 @@ void rs_ascii_chart_plan(RsAsciiChart *timeline, const RsExplanation *explanatio
 	}
 }
 
-/* Moves the stretch's part of each cell from one sign to another. */
-static void shade(Canvas *canvas, unsigned int lane, const RsHistoryEntry *entry, unsigned int from,
-		  unsigned int to)
+static void shade(Canvas *canvas, unsigned int lane, const RsPiece *piece, unsigned int sign)
 {
 	const RsCase *delay = &canvas->timeline->explanation->delay;
 	double scale = RS_LANE_LENGTH / (double)MAX(delay->end - delay->start, 1);
-	double left =
-		scale * (double)(CLAMP(entry->start, delay->start, delay->end) - delay->start);
-	double right = scale * (double)(CLAMP(entry->end, delay->start, delay->end) - delay->start);
+	double left = scale * (double)(piece->from - delay->start);
+	double right = scale * (double)(piece->to - delay->start);
 
-	for (unsigned int cell = (unsigned int)left; cell < RS_LANE_LENGTH && cell < right;
-	     cell++) {
-		double part = MIN(right, cell + 1) - MAX(left, cell);
-
-		canvas->weights[lane][cell][from] -= part;
-		canvas->weights[lane][cell][to] += part;
-	}
+	for (unsigned int cell = (unsigned int)left; cell < RS_LANE_LENGTH && cell < right; cell++)
+		canvas->weights[lane][cell][sign] += MIN(right, cell + 1) - MAX(left, cell);
 }
 
-/* An interrupt comes after the run that it took its time from. */
-static void paint(Canvas *canvas, const Cpu *cpus, const RsHistoryEntry *entry)
+/* Draws a lane back to `to`, with the causes that the task on that CPU would be given. */
+static void draw_lane(Canvas *canvas, unsigned int lane, int64_t to)
 {
 	const RsAsciiChart *timeline = canvas->timeline;
-	const RsHistoryEntry *run = &cpus[entry->cpu].run;
-	unsigned int holder =
-		run->type && run->start < entry->end ? sign_of_run(timeline, run) : UNKNOWN;
+	const RsHistoryEntry *run = &canvas->runs[timeline->cpus[lane]];
 
-	for (unsigned int lane = 0; entry->type && lane < timeline->n_lanes; lane++) {
-		if (timeline->cpus[lane] != entry->cpu)
-			continue;
-		if (entry->type == RS_HISTORY_RUN)
-			shade(canvas, lane, entry, UNKNOWN, holder);
-		else
-			shade(canvas, lane, entry, holder,
-			      entry->level == RS_IN_HARDIRQ ? HARDIRQ : SOFTIRQ);
+	while (canvas->now[lane] > to) {
+		bool is_known = rs_entry_covers(run, canvas->now[lane]);
+		RsPiece piece = { .from = to,
+				  .to = canvas->now[lane],
+				  .task = is_known ? run->task : 0,
+				  .activity = RS_RUNS,
+				  .entry = run,
+				  .run = is_known ? run : NULL };
+		unsigned int kind = rs_claims_ask(canvas->claims, &piece).kind;
+
+		shade(canvas, lane, &piece,
+		      rs_causes[kind].letter ? FIRST_CAUSE + kind :
+					       sign_of_task(timeline, piece.task));
+		canvas->now[lane] = piece.from;
 	}
 }
 
-static Canvas *open_canvas(RsAsciiChart *timeline, const Cpu *cpus)
+static Canvas *open_canvas(RsAsciiChart *timeline, const RsHistoryEntry *runs,
+			   const RsClaims *claims)
 {
 	Canvas *canvas = g_new0(Canvas, 1);
 
 	canvas->timeline = timeline;
-	for (unsigned int lane = 0; lane < timeline->n_lanes; lane++) {
-		for (unsigned int cell = 0; cell < RS_LANE_LENGTH; cell++)
-			canvas->weights[lane][cell][UNKNOWN] = 1;
-		paint(canvas, cpus, &cpus[timeline->cpus[lane]].run);
-		paint(canvas, cpus, &cpus[timeline->cpus[lane]].interrupt);
-	}
+	canvas->runs = runs;
+	canvas->claims = claims;
+	for (unsigned int lane = 0; lane < timeline->n_lanes; lane++)
+		canvas->now[lane] = timeline->explanation->delay.end;
 	return canvas;
+}
+
+static char letter_of(unsigned int sign)
+{
+	if (sign >= FIRST_CAUSE)
+		return rs_causes[sign - FIRST_CAUSE].letter;
+	return (char)(sign < VICTIM  ? 'a' + (int)sign :
+		      sign == VICTIM ? RS_SIGN_VICTIM :
+				       RS_SIGN_OTHER);
 }
 
 static void close_canvas(void *data)
 {
-	static const char signs[SIGNS] = {
-		[VICTIM] = RS_SIGN_VICTIM,   [OTHER] = RS_SIGN_OTHER,
-		[IDLE] = RS_SIGN_IDLE,	     [HARDIRQ] = RS_SIGN_HARDIRQ,
-		[SOFTIRQ] = RS_SIGN_SOFTIRQ, [UNKNOWN] = RS_SIGN_UNKNOWN
-	};
 	Canvas *canvas = data;
 
 	for (unsigned int lane = 0; lane < canvas->timeline->n_lanes; lane++) {
+		draw_lane(canvas, lane, canvas->timeline->explanation->delay.start);
 		for (unsigned int cell = 0; cell < RS_LANE_LENGTH; cell++) {
 			const double *weights = canvas->weights[lane][cell];
 			unsigned int best = 0;
 
-			for (unsigned int sign = 1; sign < SIGNS; sign++)
+			for (unsigned int sign = 1; sign < FIRST_CAUSE + rs_n_causes; sign++)
 				best = weights[sign] > weights[best] ? sign : best;
-			canvas->timeline->lanes[lane][cell] =
-				(char)(best < VICTIM ? 'a' + (int)best : signs[best]);
+			canvas->timeline->lanes[lane][cell] = letter_of(best);
 		}
 	}
 	g_free(canvas);
 }
 
+/* Draws what comes after the entry's end, and closes the canvases that are then complete. */
+static void draw_back_to(GPtrArray *open, const RsHistoryEntry *entry)
+{
+	for (unsigned int i = open->len; i-- > 0;) {
+		Canvas *canvas = open->pdata[i];
+
+		if (canvas->timeline->explanation->delay.start >= entry->end) {
+			g_ptr_array_remove_index_fast(open, i);
+			continue;
+		}
+		for (unsigned int lane = 0; lane < canvas->timeline->n_lanes; lane++)
+			if (canvas->timeline->cpus[lane] == entry->cpu ||
+			    entry->type == RS_HISTORY_INTERVAL)
+				draw_lane(canvas, lane, entry->end);
+	}
+}
+
 bool rs_timelines_draw(RsAsciiChart *const *timelines, size_t count, RsHistory *history,
 		       unsigned int n_cpus, GError **error)
 {
-	g_autoptr(GPtrArray) open = g_ptr_array_new_with_free_func(close_canvas);
-	Cpu *cpus = g_new0(Cpu, n_cpus);
+	GPtrArray *open = g_ptr_array_new_with_free_func(close_canvas);
+	g_autofree RsHistoryEntry *runs = g_new0(RsHistoryEntry, n_cpus);
 	g_auto(RsSpillCursor) cursor = { 0 };
 	const RsHistoryEntry *entry;
+	RsClaims claims;
 	size_t next = 0;
 
+	rs_claims_init(&claims, n_cpus, history->n_tasks);
+	for (unsigned int cpu = 0; cpu < n_cpus; cpu++)
+		runs[cpu].cpu = (uint16_t)cpu;
 	rs_spill_open(&cursor, &history->entries);
 	while ((entry = rs_spill_previous(&cursor))) {
-		if (entry->type != RS_HISTORY_RUN && entry->type != RS_HISTORY_INTERRUPT)
+		if (entry->type != RS_HISTORY_RUN && entry->type != RS_HISTORY_INTERRUPT &&
+		    entry->type != RS_HISTORY_INTERVAL)
 			continue;
 		for (; next < count && timelines[next]->explanation->delay.end > entry->end; next++)
-			g_ptr_array_add(open, open_canvas(timelines[next], cpus));
-		*(entry->type == RS_HISTORY_RUN ? &cpus[entry->cpu].run :
-						  &cpus[entry->cpu].interrupt) = *entry;
-		for (unsigned int i = open->len; i-- > 0;) {
-			Canvas *canvas = open->pdata[i];
-
-			if (canvas->timeline->explanation->delay.start >= entry->end)
-				g_ptr_array_remove_index_fast(open, i);
-			else
-				paint(canvas, cpus, entry);
-		}
+			g_ptr_array_add(open, open_canvas(timelines[next], runs, &claims));
+		draw_back_to(open, entry);
+		if (entry->type == RS_HISTORY_RUN)
+			runs[entry->cpu] = *entry;
+		else
+			rs_claims_add(&claims, entry);
 	}
 	for (; next < count; next++)
-		close_canvas(open_canvas(timelines[next], cpus));
-	g_free(cpus);
+		close_canvas(open_canvas(timelines[next], runs, &claims));
+	g_ptr_array_unref(open);
+	rs_claims_clear(&claims);
 	return rs_spill_is_whole(&history->entries, error);
 }

@@ -12,10 +12,6 @@
 /* The tasks of `lettered` go by 'a' and on. */
 #define RS_SIGN_VICTIM '#'
 #define RS_SIGN_OTHER '+'
-#define RS_SIGN_IDLE '.'
-#define RS_SIGN_HARDIRQ '!'
-#define RS_SIGN_SOFTIRQ '~'
-#define RS_SIGN_UNKNOWN '?'
 
 typedef struct {
 	const RsExplanation *explanation;

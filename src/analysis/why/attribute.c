@@ -3,32 +3,14 @@
 #include "analysis/why/cause_sequence.h"
 #include "analysis/why/critical_path_private.h"
 
-RsCauseKey rs_walk_interrupt_key(const RsHistoryEntry *entry)
+RsPiece rs_walk_piece(const PathCursor *cursor, int64_t from)
 {
-	return (RsCauseKey){ entry->level == RS_IN_HARDIRQ ? RS_CAUSE_HARDIRQ : RS_CAUSE_SOFTIRQ,
-			     RS_REMARK_NONE, 0, entry->detail };
-}
-
-/* The cause of the time in which this run held the CPU that the walker watches. */
-RsCauseKey rs_walk_run_key(const Walk *walk, const PathCursor *cursor, const RsHistoryEntry *run)
-{
-	bool idles = is_idle(walk, run->task);
-
-	if (cursor->mode == AWAITS_LATE_TIMER)
-		return (RsCauseKey){ RS_CAUSE_TIMER, RS_REMARK_LATE,
-				     idles || cursor->order.shared ? 0 : run->task, run->detail };
-	if (idles)
-		return (RsCauseKey){ RS_CAUSE_IDLE,
-				     is_held_back(cursor) ? RS_REMARK_HELD_BACK : RS_REMARK_NONE, 0,
-				     run->detail };
-	if (!run->task || (run->task == last_task(cursor)) != (cursor->mode == RUNS))
-		return unknown(RS_REMARK_NO_RECORD);
-	if (cursor->mode == RUNS)
-		return (RsCauseKey){ RS_CAUSE_RUNNING, RS_REMARK_NONE, run->task, 0 };
-	return (RsCauseKey){ RS_CAUSE_TASK,
-			     cursor->entry.first_cpu == RS_NO_CPU ? RS_REMARK_NONE :
-								    RS_REMARK_NO_QUEUE,
-			     run->task, 0 };
+	return (RsPiece){ .from = from,
+			  .to = cursor->now,
+			  .task = last_task(cursor),
+			  .activity = cursor->activity,
+			  .entry = &cursor->entry,
+			  .is_summed = cursor->order.shared };
 }
 
 static int64_t weighed(const PathCursor *cursor, int64_t length)
@@ -54,51 +36,50 @@ static RsCause *spend(PathCursor *cursor, RsCauseKey key, int64_t from, int16_t 
 	if (cursor->order.explanation->sequence)
 		rs_cause_sequence_add(cursor->order.explanation->sequence,
 				      (RsWindow){ from, cursor->now }, key, last_task(cursor),
-				      cursor->mode == AT_REST || cursor->mode == AWAITS_DISK ?
-					      RS_NO_CPU :
-					      cursor->entry.cpu);
+				      cursor->activity & RS_ON_CPU ? cursor->entry.cpu : RS_NO_CPU);
 	cursor->now = from;
 	return cause;
 }
 
-static void spend_on_cpu(PathCursor *cursor, const Cpu *cpu, RsCauseKey key, int64_t from,
-			 int16_t prio)
+static void spend_on_cpu(const Walk *walk, PathCursor *cursor, RsPiece *piece)
 {
-	int64_t in_call = cpu->call.task == cpu->run.task && cpu->call.type ?
-				  cursor->now - MAX(from, cpu->call.start) :
-				  0;
-	const RsCause *cause = spend(cursor, key, from, prio);
+	const Cpu *cpu = &walk->cpus[cursor->entry.cpu];
+	const RsCause *cause;
+	RsCauseKey key;
+	int64_t in_call = 0;
 
+	piece->run = rs_entry_covers(&cpu->run, piece->to) ? &cpu->run : NULL;
+	key = rs_claims_ask(&walk->claims, piece);
+	cause = spend(cursor, key, piece->from, piece->run ? piece->run->prio : RS_NO_PRIO);
+	if (cpu->call.type && cpu->call.task == cpu->run.task &&
+	    (piece->run || rs_causes[key.kind].level))
+		in_call = piece->to - MAX(piece->from, cpu->call.start);
 	if (in_call > 0 && key.kind != RS_CAUSE_UNKNOWN)
 		rs_cause_totals_stack(cursor->totals, cause, RS_STACK_TRACED, cpu->call.stack,
 				      weighed(cursor, in_call));
 }
 
-/* Accounts for the time back to `to`, in which neither its mode nor its CPU's stretches changed. */
+static void spend_off_cpu(const Walk *walk, PathCursor *cursor, RsPiece *piece)
+{
+	RsCauseKey key = rs_claims_ask(&walk->claims, piece);
+	const RsCause *cause = spend(cursor, key, piece->from, RS_NO_PRIO);
+
+	if (cursor->entry.stack)
+		rs_cause_totals_stack(cursor->totals, cause, RS_STACK_AT_REST, cursor->entry.stack,
+				      piece->to - piece->from);
+}
+
+/* Gives causes to the time back to `to`. No entry that matters to the cursor ends in that time. */
 void rs_walk_settle(const Walk *walk, PathCursor *cursor, int64_t to)
 {
-	const Cpu *cpu;
+	while (to < cursor->now) {
+		RsPiece piece = rs_walk_piece(cursor, to);
 
-	if (to >= cursor->now)
-		return;
-	if (cursor->mode == AT_REST || cursor->mode == AWAITS_DISK) {
-		int64_t length = cursor->now - to;
-		const RsCause *cause = spend(cursor, cursor->rest, to, RS_NO_PRIO);
-
-		if (cursor->entry.stack)
-			rs_cause_totals_stack(cursor->totals, cause, RS_STACK_AT_REST,
-					      cursor->entry.stack, length);
-		return;
+		if (cursor->activity & RS_ON_CPU)
+			spend_on_cpu(walk, cursor, &piece);
+		else
+			spend_off_cpu(walk, cursor, &piece);
 	}
-	cpu = &walk->cpus[cursor->entry.cpu];
-	if (covers(&cpu->interrupt, cursor->now))
-		spend_on_cpu(cursor, cpu, rs_walk_interrupt_key(&cpu->interrupt),
-			     MAX(to, cpu->interrupt.start), RS_NO_PRIO);
-	if (to < cursor->now && covers(&cpu->run, cursor->now))
-		spend_on_cpu(cursor, cpu, rs_walk_run_key(walk, cursor, &cpu->run),
-			     MAX(to, cpu->run.start), cpu->run.prio);
-	if (to < cursor->now)
-		spend(cursor, cursor->rest, to, RS_NO_PRIO);
 }
 
 int64_t rs_walk_idle_since(const Walk *walk, const Cpu *cpu, int64_t time)

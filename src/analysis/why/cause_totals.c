@@ -214,9 +214,12 @@ void rs_cause_totals_finish(RsCauseTotals *totals, RsStackSet *stacks, RsExplana
 	GArray *causes = totals->lists[CAUSES];
 
 	choose_stacks(totals, stacks);
-	for (unsigned int i = 0; i < causes->len; i++)
-		g_array_index(causes, RsCause, i).is_in_chain =
-			is_in_chain(totals, g_array_index(causes, RsCause, i).key.task);
+	for (unsigned int i = 0; i < causes->len; i++) {
+		RsCause *cause = &g_array_index(causes, RsCause, i);
+
+		cause->is_victim = cause->key.task == explanation->victim;
+		cause->is_in_chain = is_in_chain(totals, cause->key.task);
+	}
 	g_array_sort(causes, longest_cause_first);
 	/* A stack may have come for a cause that took no time. */
 	while (causes->len && !g_array_index(causes, RsCause, causes->len - 1).length)

@@ -4,11 +4,14 @@
 
 #define STRETCHES_BETWEEN_CHECKS 65536
 
-/* Not for a walker at rest. */
 static GQueue *watchers_of(Walk *walk, const PathCursor *cursor)
 {
-	return cursor->mode == AWAITS_DISK ? &walk->disk_watchers :
-					     &walk->cpus[cursor->entry.cpu].watchers;
+	return &walk->cpus[cursor->entry.cpu].watchers;
+}
+
+static GQueue *peers_of(Walk *walk, const PathCursor *cursor)
+{
+	return &walk->by_activity[__builtin_ctz(cursor->activity)];
 }
 
 static void free_walker(Walk *walk, PathCursor *cursor)
@@ -26,7 +29,7 @@ static void free_walker(Walk *walk, PathCursor *cursor)
 static bool waits_alike(const PathCursor *shared_wait, const PathCursor *cursor)
 {
 	return shared_wait->is_crowd && shared_wait->totals == cursor->totals &&
-	       is_held_back(shared_wait) == is_held_back(cursor) &&
+	       rs_wait_is_held_back(&shared_wait->entry) == rs_wait_is_held_back(&cursor->entry) &&
 	       (shared_wait->entry.first_cpu == RS_NO_CPU) ==
 		       (cursor->entry.first_cpu == RS_NO_CPU);
 }
@@ -45,8 +48,7 @@ static void join_crowd(Walk *walk, PathCursor *cursor)
 					     .totals = cursor->totals,
 					     .prio = RS_NO_PRIO,
 					     .now = cursor->now,
-					     .mode = WAITS,
-					     .rest = cursor->rest,
+					     .activity = RS_WAITS,
 					     .entry = cursor->entry,
 					     .link.data = shared_wait,
 					     .is_crowd = true };
@@ -82,11 +84,14 @@ static void choose_mode(Walk *walk, PathCursor *cursor)
 	walk->round++;
 	until = rs_walk_enter(walk, cursor, rs_walk_extend_chain(walk, cursor));
 	until = MAX(until, cursor->chain[cursor->depth - 1].from);
-	if (cursor->mode == WAITS && cursor->order.shared)
+	g_queue_push_tail_link(peers_of(walk, cursor), &cursor->activity_link);
+	/* A cause with intervals of its own may treat two waits for one CPU differently. */
+	if (cursor->activity == RS_WAITS && cursor->order.shared &&
+	    !(walk->history->interval_activities & RS_WAITS))
 		join_crowd(walk, cursor);
-	else if (cursor->mode != AT_REST)
+	else if (cursor->activity & RS_ON_CPU)
 		g_queue_push_tail_link(watchers_of(walk, cursor), &cursor->link);
-	if (!cursor->order.shared && cursor->mode != AT_REST && cursor->mode != AWAITS_DISK)
+	if (!cursor->order.shared && (cursor->activity & RS_ON_CPU))
 		rs_cause_totals_share(cursor->totals, RS_SHARES_OF_CPUS, 0, cursor->entry.cpu,
 				      cursor->now - until);
 	cursor->item.key = -until;
@@ -95,14 +100,15 @@ static void choose_mode(Walk *walk, PathCursor *cursor)
 
 static void end_mode(Walk *walk, PathCursor *cursor)
 {
+	g_queue_unlink(peers_of(walk, cursor), &cursor->activity_link);
 	if (cursor->shared_wait) {
 		leave_crowd(walk, cursor);
 	} else {
 		rs_walk_settle(walk, cursor, -cursor->item.key);
-		if (cursor->mode != AT_REST)
+		if (cursor->activity & RS_ON_CPU)
 			g_queue_unlink(watchers_of(walk, cursor), &cursor->link);
 	}
-	if (cursor->mode == WAITS && !cursor->order.shared)
+	if (cursor->activity == RS_WAITS && !cursor->order.shared)
 		rs_walk_note_idle_cpus(walk, cursor, true);
 	choose_mode(walk, cursor);
 }
@@ -116,7 +122,7 @@ static void start_walker(Walk *walk, const RsWalkOrder *order)
 	cursor->totals = order->shared ? order->shared : rs_cause_totals_new();
 	cursor->prio = order->delay.prio;
 	cursor->now = order->delay.end;
-	cursor->link.data = cursor;
+	cursor->link.data = cursor->activity_link.data = cursor;
 	cursor->weight = 1;
 	rs_walk_push(cursor, rs_case_victim(&order->delay), order->delay.start);
 	explanation->victim = order->shared ? 0 : last_task(cursor);
@@ -159,8 +165,10 @@ static void meet_on_cpu(Walk *walk, const RsHistoryEntry *entry)
 	if (entry->type == RS_HISTORY_RUN) {
 		cpu->idle_after = rs_walk_idle_since(walk, cpu, entry->end);
 		cpu->run = *entry;
+	} else if (entry->type == RS_HISTORY_CALL) {
+		cpu->call = *entry;
 	} else {
-		*(entry->type == RS_HISTORY_CALL ? &cpu->call : &cpu->interrupt) = *entry;
+		rs_claims_add(&walk->claims, entry);
 	}
 }
 
@@ -173,9 +181,16 @@ static void meet_stack(const Walk *walk, const RsHistoryEntry *moment)
 		return;
 	for (GList *link = walk->cpus[run->cpu].watchers.head; link; link = link->next) {
 		PathCursor *cursor = link->data;
-		RsCauseKey key = moment->level ? rs_walk_interrupt_key(moment) :
-						 rs_walk_run_key(walk, cursor, run);
+		RsPiece piece = rs_walk_piece(cursor, moment->end);
+		RsCauseKey key;
 
+		piece.to = moment->end;
+		piece.run = run;
+		piece.is_in_task = true;
+		if (moment->level)
+			key = (RsCauseKey){ rs_cause_of_entry(moment), .detail = moment->detail };
+		else
+			key = rs_claims_ask(&walk->claims, &piece);
 		if (key.kind != RS_CAUSE_UNKNOWN)
 			rs_cause_totals_stack(cursor->totals,
 					      rs_cause_totals_cause(cursor->totals, key),
@@ -191,16 +206,26 @@ static bool dispatches_for_others(const Walk *walk, RsTaskId task)
 	return name && g_str_has_prefix(name, "kworker/") && strchr(name, 'H');
 }
 
-static void meet_request(const Walk *walk, const RsHistoryEntry *request)
+static void count_request(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *request)
 {
-	for (GList *link = walk->disk_watchers.head; link; link = link->next) {
-		PathCursor *cursor = link->data;
+	if (!cursor->order.shared && cursor->entry.disk == request->disk &&
+	    request->task != cursor->entry.task && !dispatches_for_others(walk, request->task))
+		rs_cause_totals_share(cursor->totals, RS_SHARES_OF_REQUESTS, request->task,
+				      (uint32_t)request->disk, 1);
+}
 
-		if (cursor->entry.disk == request->disk && request->task != cursor->entry.task &&
-		    !dispatches_for_others(walk, request->task))
-			rs_cause_totals_share(cursor->totals, RS_SHARES_OF_REQUESTS, request->task,
-					      (uint32_t)request->disk, 1);
+static void meet_interval(Walk *walk, const RsHistoryEntry *interval)
+{
+	for (unsigned int bit = 0; bit < RS_ACTIVITIES; bit++) {
+		if (!(rs_causes[interval->cause].during & 1U << bit))
+			continue;
+		for (GList *link = walk->by_activity[bit].head; link; link = link->next) {
+			rs_walk_settle(walk, link->data, interval->end);
+			if (interval->disk >= 0)
+				count_request(walk, link->data, interval);
+		}
 	}
+	rs_claims_add(&walk->claims, interval);
 }
 
 static void meet(Walk *walk, const RsHistoryEntry *entry)
@@ -228,8 +253,8 @@ static void meet(Walk *walk, const RsHistoryEntry *entry)
 	case RS_HISTORY_STACK:
 		meet_stack(walk, entry);
 		break;
-	case RS_HISTORY_REQUEST:
-		meet_request(walk, entry);
+	case RS_HISTORY_INTERVAL:
+		meet_interval(walk, entry);
 		break;
 	default:
 		meet_on_cpu(walk, entry);
@@ -253,6 +278,7 @@ bool rs_walk(const RsContext *context, RsHistory *history, RsNextOrderFunc *next
 
 	for (RsTaskId task = 0; task < context->tasks->count; task++)
 		walk.task_stretches[task].before = history->last_ends[task];
+	rs_claims_init(&walk.claims, walk.n_cpus, history->n_tasks);
 	walk.has_coming = next(data, &walk.coming);
 	rs_spill_open(&cursor, &history->entries);
 	for (uint64_t count = 0; !cancelled && (entry = rs_spill_previous(&cursor)); count++) {
@@ -267,5 +293,6 @@ bool rs_walk(const RsContext *context, RsHistory *history, RsNextOrderFunc *next
 	g_free(walk.task_stretches);
 	g_free(walk.followed_in);
 	g_free(walk.cpus);
+	rs_claims_clear(&walk.claims);
 	return cancelled ? rs_fail_cancelled(error) : rs_spill_is_whole(&history->entries, error);
 }

@@ -2,6 +2,7 @@
 /* Shared by the files of the walk. */
 #pragma once
 
+#include "analysis/why/claim.h"
 #include "analysis/why/critical_path.h"
 #include "base/heap.h"
 
@@ -11,15 +12,6 @@ typedef struct {
 	int64_t from;
 	RsHistoryEntry sleep; /* while there is a level after it */
 } Level;
-
-/* What the last task of the chain is doing. */
-typedef enum {
-	AT_REST, /* one cause takes all of the time */
-	RUNS,
-	WAITS,
-	AWAITS_LATE_TIMER,
-	AWAITS_DISK,
-} Mode;
 
 typedef struct PathCursor PathCursor;
 struct PathCursor {
@@ -31,10 +23,10 @@ struct PathCursor {
 	Level *chain;
 	uint32_t depth, capacity;
 
-	Mode mode;
-	RsCauseKey rest; /* the cause of the modes that do not depend on a CPU */
+	RsActivity activity; /* of the last task of the chain */
 	RsHistoryEntry entry; /* of the last task, that the mode comes from */
-	GList link; /* among the watchers of a CPU, or of the disks */
+	GList link; /* among the watchers of its CPU */
+	GList activity_link;
 	int64_t *idle_before; /* WAITS: each CPU's idle time after the mode's start */
 	/* Summed delays that wait for one CPU share a walker, which counts `weight` times. */
 	PathCursor *shared_wait;
@@ -44,7 +36,7 @@ struct PathCursor {
 
 /* The stretches met last. Each ends no earlier than the present, but may start later. */
 typedef struct {
-	RsHistoryEntry run, interrupt, call;
+	RsHistoryEntry run, call;
 	int64_t idle_after; /* the idle time of the runs after `run` */
 	GQueue watchers;
 } Cpu;
@@ -57,18 +49,14 @@ typedef struct {
 	uint64_t *followed_in; /* for each task, the last round that passed it */
 	Cpu *cpus;
 	unsigned int n_cpus;
-	GQueue disk_watchers;
+	RsClaims claims;
+	GQueue by_activity[RS_ACTIVITIES];
 	RsHeap cursors;
 	RsNextOrderFunc *next;
 	void *data;
 	RsWalkOrder coming;
 	bool has_coming;
 } Walk;
-
-static inline bool covers(const RsHistoryEntry *entry, int64_t time)
-{
-	return entry->type && entry->start < time;
-}
 
 static inline bool is_idle(const Walk *walk, RsTaskId task)
 {
@@ -80,23 +68,8 @@ static inline RsTaskId last_task(const PathCursor *cursor)
 	return cursor->chain[cursor->depth - 1].task;
 }
 
-static inline RsCauseKey unknown(RsRemark remark)
-{
-	return (RsCauseKey){ RS_CAUSE_UNKNOWN, remark, 0, 0 };
-}
-
-/* A task that has been moved to an idle CPU waits for it to wake, as a woken one does. */
-static inline bool is_held_back(const PathCursor *cursor)
-{
-	const RsHistoryEntry *wait = &cursor->entry;
-
-	return cursor->mode == WAITS && wait->ending == RS_ENDED_BY_PREEMPTION &&
-	       wait->moved == wait->start && wait->first_cpu == RS_NO_CPU;
-}
-
-/* walk_causes.c: gives time to causes. */
-RsCauseKey rs_walk_interrupt_key(const RsHistoryEntry *entry);
-RsCauseKey rs_walk_run_key(const Walk *walk, const PathCursor *cursor, const RsHistoryEntry *run);
+/* In attribute.c. */
+RsPiece rs_walk_piece(const PathCursor *cursor, int64_t from);
 void rs_walk_settle(const Walk *walk, PathCursor *cursor, int64_t to);
 int64_t rs_walk_idle_since(const Walk *walk, const Cpu *cpu, int64_t time);
 void rs_walk_note_idle_cpus(const Walk *walk, PathCursor *cursor, bool is_over);

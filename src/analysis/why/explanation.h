@@ -6,18 +6,6 @@
 #include "analysis/stacks/call_tree.h"
 #include "analysis/why/history_entry.h"
 
-typedef enum {
-	RS_CAUSE_TASK,
-	RS_CAUSE_HARDIRQ,
-	RS_CAUSE_SOFTIRQ,
-	RS_CAUSE_IDLE,
-	RS_CAUSE_RUNNING,
-	RS_CAUSE_IO,
-	RS_CAUSE_TIMER,
-	RS_CAUSE_UNKNOWN,
-	RS_CAUSE_KINDS
-} RsCauseKind;
-
 /* What more there is to say of a cause than its detail. */
 typedef enum {
 	RS_REMARK_NONE,
@@ -35,7 +23,8 @@ typedef enum {
 } RsRemark;
 
 typedef struct {
-	uint8_t kind, remark;
+	uint8_t kind; /* an index into rs_causes */
+	uint8_t remark;
 	RsTaskId task;
 	uint32_t detail;
 } RsCauseKey;
@@ -45,7 +34,7 @@ typedef struct {
 	int64_t length;
 	int64_t above, below; /* of that: at a higher priority than the victim's, and a lower */
 	RsNodeId stack;
-	bool is_in_chain;
+	bool is_victim, is_in_chain; /* its task */
 
 	/* Of its longest unbroken part. */
 	int64_t longest;

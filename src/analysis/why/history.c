@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/history.h"
 
-#include "analysis/latency/event_pairs.h"
+#include "analysis/why/cause_intervals.h"
 #include "analysis/why/history_stacks.h"
 #include "state/irq_state.h"
 
@@ -38,11 +38,7 @@ struct RsHistoryRecorder {
 	RsWindows *windows;
 	RsHistoryStacks *stacks;
 	RsProbes idle_probes;
-	RsLatencyKinds request_kinds;
-	RsKeySet request_keys;
-	RsPairs *requests;
-	const RsEvent *record; /* that the requests are looking at */
-	RsProbes completions;
+	RsCauseIntervals *cause_intervals;
 
 	Queueing *tasks;
 	Cpu *cpus;
@@ -55,19 +51,14 @@ struct RsHistoryRecorder {
 	GString *text;
 };
 
-static const RsProbe completion_probe = { "block:block_rq_complete", { "dev" } };
-static const RsQuestion about_requests = { .latency.kinds = "block" };
-
 void rs_history_subscribe(RsSubscription *subscription)
 {
 	RsKindSet first_kinds = subscription->kinds;
-	g_auto(RsLatencyKinds) kinds = { 0 };
 	RsProbes probes;
 
 	rs_interrupts_subscribe(subscription,
 				RS_KINDS_FROM_INTERRUPTS | RS_KIND(RS_EVENT_FIRST_SLEEP));
-	rs_kinds_choose(&kinds, &about_requests, NULL, NULL);
-	rs_pairs_subscribe(&kinds, subscription);
+	rs_cause_intervals_subscribe(subscription);
 	rs_probes_init(&probes, subscription->capture);
 	rs_probes_add(&probes, &idle_probe, 0, NULL);
 	rs_probes_subscribe(&probes, subscription);
@@ -82,6 +73,7 @@ void rs_history_init(RsHistory *history, const RsContext *context)
 	rs_spill_init(&history->entries, sizeof(RsHistoryEntry));
 	rs_stack_set_init(&history->stacks, context->symbols);
 	history->details = rs_names_new();
+	history->n_tasks = context->tasks->count;
 	history->last_ends = g_new(int64_t, context->tasks->count);
 	for (RsTaskId task = 0; task < context->tasks->count; task++)
 		history->last_ends[task] = RS_BEFORE_ALL_TIME;
@@ -162,19 +154,15 @@ static void take_stack(void *data, RsHistoryEntry entry)
 	keep(recorder, entry);
 }
 
-static void take_request(void *data, const RsCase *request)
+static void take_cause_interval(void *data, RsHistoryEntry interval, const char *detail)
 {
 	RsHistoryRecorder *recorder = data;
-	const RsHook *hook = rs_probes_find(&recorder->completions, recorder->record);
 
-	if (hook && request->status == RS_CASE_WHOLE &&
-	    matters(recorder, request->end, request->end))
-		keep(recorder,
-		     (RsHistoryEntry){ .type = RS_HISTORY_REQUEST,
-				       .start = request->start,
-				       .end = request->end,
-				       .disk = (uint32_t)rs_hook_number(hook, 0, recorder->record),
-				       .task = request->task });
+	if (!matters(recorder, interval.start, interval.end))
+		return;
+	interval.detail = *detail ? rs_names_add(recorder->history->details, detail, SIZE_MAX) : 0;
+	recorder->history->interval_activities |= rs_causes[interval.cause].during;
+	keep(recorder, interval);
 }
 
 RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, RsHistory *history,
@@ -190,12 +178,7 @@ RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, RsHistory *
 		rs_history_stacks_new(context, &history->stacks, wants_stack, take_stack, recorder);
 	rs_probes_init(&recorder->idle_probes, capture);
 	rs_probes_add(&recorder->idle_probes, &idle_probe, 0, NULL);
-	rs_probes_init(&recorder->completions, capture);
-	rs_probes_add(&recorder->completions, &completion_probe, 0, NULL);
-	rs_kinds_choose(&recorder->request_kinds, &about_requests, NULL, NULL);
-	rs_key_set_init(&recorder->request_keys, recorder->request_kinds.items[0], NULL);
-	recorder->requests = rs_pairs_new(context, &recorder->request_kinds,
-					  &recorder->request_keys, take_request, recorder);
+	recorder->cause_intervals = rs_cause_intervals_new(context, take_cause_interval, recorder);
 	recorder->tasks = g_new0(Queueing, context->tasks->count);
 	recorder->cpus = g_new0(Cpu, capture->n_cpus);
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
@@ -214,10 +197,7 @@ void rs_history_recorder_free(RsHistoryRecorder *recorder)
 		return;
 	rs_history_stacks_free(recorder->stacks);
 	rs_probes_clear(&recorder->idle_probes);
-	rs_probes_clear(&recorder->completions);
-	rs_pairs_free(recorder->requests);
-	rs_key_set_clear(&recorder->request_keys);
-	rs_kinds_clear(&recorder->request_kinds);
+	rs_cause_intervals_free(recorder->cause_intervals);
 	g_free(recorder->tasks);
 	g_free(recorder->cpus);
 	g_free(recorder->interrupt_details);
@@ -405,14 +385,11 @@ static void take_record(RsHistoryRecorder *recorder, const RsEvent *event)
 {
 	const RsHook *hook = rs_probes_find(&recorder->idle_probes, event);
 
-	recorder->record = event;
-	rs_pairs_take(recorder->requests, event);
+	rs_cause_intervals_take(recorder->cause_intervals, event);
 	if (hook)
 		take_idle(recorder, hook, event);
-	if (event->kind == RS_EVENT_BUFFER_END) {
+	if (event->kind == RS_EVENT_BUFFER_END)
 		rs_probes_end_buffer(&recorder->idle_probes, event);
-		rs_probes_end_buffer(&recorder->completions, event);
-	}
 }
 
 void rs_history_recorder_consume(RsHistoryRecorder *recorder, const RsBatch *batch)

@@ -13,7 +13,9 @@ typedef struct {
 	RsSpill entries; /* in the order of their ends */
 	RsStackSet stacks;
 	RsNames *details;
+	uint32_t n_tasks;
 	int64_t *last_ends; /* for each task, that of its last stretch */
+	unsigned int interval_activities; /* in which its causes' intervals can claim time */
 } RsHistory;
 
 typedef struct RsHistoryRecorder RsHistoryRecorder;

@@ -15,7 +15,7 @@ typedef enum {
 	RS_HISTORY_INTERRUPT,
 	RS_HISTORY_CALL, /* the task was in this traced call */
 	RS_HISTORY_STACK, /* a sample or a stack record, inside the interrupt `detail` if any */
-	RS_HISTORY_REQUEST, /* `disk` completed one that `task` had issued */
+	RS_HISTORY_INTERVAL, /* a pair of the events that `cause` names */
 } RsHistoryEntryType;
 
 /* How a sleep ended, or a wait began. The first are those of RsWakerKind. */
@@ -57,9 +57,16 @@ typedef struct {
 	union {
 		uint8_t ending;
 		uint8_t origin; /* STACK */
+		uint8_t cause; /* INTERVAL */
 	};
 	union {
 		uint8_t state;
 		uint8_t level; /* INTERRUPT and STACK */
 	};
 } RsHistoryEntry;
+
+/* For an entry that ends at or after `time`, as each does that a backward read has met. */
+static inline bool rs_entry_covers(const RsHistoryEntry *entry, int64_t time)
+{
+	return entry->type && entry->start < time;
+}

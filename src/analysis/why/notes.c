@@ -111,8 +111,8 @@ static void note_idle_state(Notes *notes)
 		return;
 	g_string_printf(notes->text, "CPU %u had to leave %s.", explanation->idle_state_cpu,
 			rs_names_get(notes->why->history.details, explanation->idle_state));
-	notes->is_minor = rs_finding_sum(explanation, RS_FINDING_IDLE_EXIT) +
-				  rs_finding_sum(explanation, RS_FINDING_TIMER) <
+	notes->is_minor = rs_cause_time(explanation, rs_cause_named("idle")) +
+				  rs_cause_time(explanation, rs_cause_named("timer")) <
 			  explanation->length / LEAST_IDLE_DIVISOR;
 	give(notes, "idle_state", 0, explanation->idle_state_cpu, -1);
 }
@@ -123,7 +123,7 @@ static void note_requests(Notes *notes)
 	const RsShare *first = (const RsShare *)(const void *)requests->data;
 	unsigned int named = 0;
 
-	if (!requests->len || rs_finding_sum(notes->explanation, RS_FINDING_IO_WAIT) <=
+	if (!requests->len || rs_cause_time(notes->explanation, rs_cause_named("io")) <=
 				      notes->explanation->length / LEAST_DIVISOR)
 		return;
 	rs_append_device(g_string_assign(notes->text, "Meanwhile disk "), first->place);

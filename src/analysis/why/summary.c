@@ -1,22 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* An explanation in words: its one sentence, and the details of its causes. */
+#include "analysis/why/summary.h"
+
 #include "analysis/why/group_by_comm.h"
-#include "analysis/why/why.h"
 #include "base/text.h"
 
 #define FRAMES_IN_SENTENCE 3
 #define LEAST_SECOND_DIVISOR 10 /* a second group of causes is named from this share on */
-
-/* The causes that speak for one finding. */
-typedef struct {
-	const RsWhy *why;
-	const RsExplanation *explanation;
-	RsFinding finding;
-	const RsCause *largest;
-	int64_t largest_share, sum;
-	unsigned int count;
-	GString *out;
-} Group;
 
 static const char *detail_text(const RsWhy *why, uint32_t detail)
 {
@@ -55,228 +45,185 @@ void rs_why_append_waker(const RsWhy *why, GString *out, const RsHistoryEntry *s
 		g_string_append_printf(out, " (%s)", detail);
 }
 
-static Group gather(const RsWhy *why, const RsExplanation *explanation, RsFinding finding,
-		    GString *out)
+static RsSentence gather(const RsWhy *why, const RsExplanation *explanation,
+			 const RsFinding *finding, GString *out)
 {
-	Group group = { why, explanation, finding, .out = out };
+	RsSentence sentence = { why, explanation, finding, .out = out };
 
 	for (unsigned int i = 0; i < explanation->causes->len; i++) {
 		const RsCause *cause = rs_explanation_cause(explanation, i);
-		int64_t share = rs_finding_share(explanation, cause, finding);
+		int64_t share = rs_finding_share(cause, finding);
 
-		group.sum += share;
-		group.count += share > 0;
-		if (share > group.largest_share) {
-			group.largest = cause;
-			group.largest_share = share;
+		sentence.sum += share;
+		sentence.count += share > 0;
+		if (share > sentence.largest_share) {
+			sentence.largest = cause;
+			sentence.largest_share = share;
 		}
 	}
-	return group;
+	return sentence;
 }
 
-static bool is_mostly_one(const Group *group)
+static bool is_mostly_one(const RsSentence *sentence)
 {
-	return group->largest_share >= group->sum - group->sum / 4;
+	return sentence->largest_share >= sentence->sum - sentence->sum / 4;
 }
 
-static void say(const Group *group, const char *words)
+static void say(const RsSentence *sentence, const char *words)
 {
-	g_string_append(group->out, words);
+	g_string_append(sentence->out, words);
 }
 
-static void say_task(const Group *group, RsTaskId task, int16_t prio)
+static void say_task(const RsSentence *sentence, RsTaskId task, int16_t prio)
 {
-	rs_append_task(group->out, group->why->context->tasks, task);
+	rs_append_task(sentence->out, sentence->why->context->tasks, task);
 	if (prio != RS_NO_PRIO)
-		g_string_append_printf(group->out, " (prio %d)", prio);
+		g_string_append_printf(sentence->out, " (prio %d)", prio);
 }
 
-static void say_time(const Group *group, const char *lead, int64_t length)
+void rs_say_time(const RsSentence *sentence, const char *lead, int64_t length)
 {
-	rs_append_part(g_string_append(group->out, lead), length, group->explanation->length);
+	rs_append_part(g_string_append(sentence->out, lead), length, sentence->explanation->length);
 }
 
 /* "it", or a task further down the chain. */
-static void say_subject(const Group *group, RsTaskId task)
+static void say_subject(const RsSentence *sentence, RsTaskId task)
 {
-	if (task == group->explanation->victim) {
-		say(group, "it");
+	if (task == sentence->explanation->victim) {
+		say(sentence, "it");
 		return;
 	}
-	say_task(group, task, RS_NO_PRIO);
-	say(group, ", which it was waiting for,");
+	say_task(sentence, task, RS_NO_PRIO);
+	say(sentence, ", which it was waiting for,");
 }
 
-static void say_stack(const Group *group)
+static void say_stack(const RsSentence *sentence)
 {
-	if (group->largest->stack)
-		rs_stack_set_append_brief(&group->why->history.stacks,
-					  g_string_append(group->out, " in "),
-					  group->largest->stack, FRAMES_IN_SENTENCE);
+	if (sentence->largest->stack)
+		rs_stack_set_append_brief(&sentence->why->history.stacks,
+					  g_string_append(sentence->out, " in "),
+					  sentence->largest->stack, FRAMES_IN_SENTENCE);
 }
 
-static void say_detail(const Group *group, const char *lead)
+static void say_detail(const RsSentence *sentence, const char *lead)
 {
-	const RsCauseKey *key = &group->largest->key;
+	const RsCauseKey *key = &sentence->largest->key;
 
 	if (key->detail || key->remark)
-		rs_why_append_detail(group->why, g_string_append(group->out, lead), *key);
+		rs_why_append_detail(sentence->why, g_string_append(sentence->out, lead), *key);
 }
 
 /* Of many tasks: the pool that they mostly belong to, or else the largest. */
-static void say_chief(const Group *group)
+static void say_chief(const RsSentence *sentence)
 {
-	const RsTasks *tasks = group->why->context->tasks;
-	g_autoptr(GArray) pools = rs_group_namesakes(group->explanation, tasks);
+	const RsTasks *tasks = sentence->why->context->tasks;
+	g_autoptr(GArray) pools = rs_group_namesakes(sentence->explanation, tasks);
 	const RsCommGroups *pool = &g_array_index(pools, RsCommGroups, 0);
 
-	while (!rs_finding_share(group->explanation, pool->largest, group->finding) &&
+	while (!rs_finding_share(pool->largest, sentence->finding) &&
 	       pool < &g_array_index(pools, RsCommGroups, pools->len - 1))
 		pool++;
-	say(group, ", most of all ");
-	if (pool->count > 1 && pool->length <= group->sum &&
-	    pool->length > 2 * group->largest_share) {
-		g_string_append_printf(group->out, "%u %s tasks for ", pool->count,
+	say(sentence, ", most of all ");
+	if (pool->count > 1 && pool->length <= sentence->sum &&
+	    pool->length > 2 * sentence->largest_share) {
+		g_string_append_printf(sentence->out, "%u %s tasks for ", pool->count,
 				       rs_task_name(tasks, pool->largest->key.task));
-		rs_append_duration(group->out, pool->length);
+		rs_append_duration(sentence->out, pool->length);
 		return;
 	}
-	say_task(group, group->largest->key.task, group->largest->prio);
-	rs_append_duration(g_string_append(group->out, " for "), group->largest_share);
+	say_task(sentence, sentence->largest->key.task, sentence->largest->prio);
+	rs_append_duration(g_string_append(sentence->out, " for "), sentence->largest_share);
 }
 
-static void say_holders(const Group *group)
+void rs_say_holders(const RsSentence *sentence)
 {
-	const RsCause *cause = group->largest;
-	bool kept_victim = cause->waiter == group->explanation->victim;
+	const RsCause *cause = sentence->largest;
+	bool kept_victim = cause->waiter == sentence->explanation->victim;
 
-	if (is_mostly_one(group))
-		say_task(group, cause->key.task, cause->prio);
+	if (is_mostly_one(sentence))
+		say_task(sentence, cause->key.task, cause->prio);
 	else
-		g_string_append_printf(
-			group->out, "%u %s", group->count,
-			group->finding == RS_FINDING_PREEMPTED ? "tasks of higher priority" :
-			group->finding == RS_FINDING_INVERSION ? "tasks of lower priority" :
-								 "other tasks");
+		g_string_append_printf(sentence->out, "%u %s", sentence->count,
+				       sentence->finding->words[0]);
 	if (kept_victim) {
-		say(group, " held");
+		say(sentence, " held");
 	} else {
-		say(group, " kept ");
-		say_subject(group, cause->waiter);
-		say(group, " off");
+		say(sentence, " kept ");
+		say_subject(sentence, cause->waiter);
+		say(sentence, " off");
 	}
-	if (is_mostly_one(group)) {
-		g_string_append_printf(group->out, " CPU %u", cause->cpu);
-		say_time(group, " for ", group->largest_share);
-		say_stack(group);
+	if (is_mostly_one(sentence)) {
+		g_string_append_printf(sentence->out, " CPU %u", cause->cpu);
+		rs_say_time(sentence, " for ", sentence->largest_share);
+		say_stack(sentence);
 		return;
 	}
-	say_time(group, " the CPU for ", group->sum);
-	say_chief(group);
+	rs_say_time(sentence, " the CPU for ", sentence->sum);
+	say_chief(sentence);
 }
 
-static void say_interrupts(const Group *group)
+void rs_say_interrupts(const RsSentence *sentence)
 {
-	const RsCause *cause = group->largest;
-	const char *name = detail_text(group->why, cause->key.detail);
+	const RsCause *cause = sentence->largest;
+	const char *name = detail_text(sentence->why, cause->key.detail);
 
-	say_time(group, "interrupts took ", group->sum);
+	rs_say_time(sentence, "interrupts took ", sentence->sum);
 	if (!name)
 		return;
-	g_string_append_printf(group->out, ", %s the %s %s on CPU %u",
-			       group->count > 1 ? "most of all" : "all of it",
-			       rs_cause_name(cause->key.kind), name, cause->cpu);
-	if (group->count > 1)
-		rs_append_duration(g_string_append(group->out, " for "), cause->length);
+	g_string_append_printf(sentence->out, ", %s the %s %s on CPU %u",
+			       sentence->count > 1 ? "most of all" : "all of it",
+			       rs_causes[cause->key.kind].name, name, cause->cpu);
+	if (sentence->count > 1)
+		rs_append_duration(g_string_append(sentence->out, " for "), cause->length);
 }
 
-static void say_work(const Group *group)
+void rs_say_work(const RsSentence *sentence)
 {
-	RsTaskId task = group->largest->key.task;
+	RsTaskId task = sentence->largest->key.task;
 
-	if (is_mostly_one(group)) {
-		say_subject(group, task);
-		say_time(group,
-			 task == group->explanation->victim ? " was at work itself for " :
-							      " was at work for ",
-			 group->largest_share);
+	if (is_mostly_one(sentence)) {
+		say_subject(sentence, task);
+		rs_say_time(sentence,
+			    task == sentence->explanation->victim ? " was at work itself for " :
+								    " was at work for ",
+			    sentence->largest_share);
 	} else {
-		g_string_append_printf(group->out, "%u tasks that it was waiting for",
-				       group->count);
-		say_time(group, " were at work for ", group->sum);
-		say_chief(group);
+		g_string_append_printf(sentence->out, "%u tasks that it was waiting for",
+				       sentence->count);
+		rs_say_time(sentence, " were at work for ", sentence->sum);
+		say_chief(sentence);
 		return;
 	}
-	say_stack(group);
+	say_stack(sentence);
 }
 
-static void say_rest(const Group *group, const char *words)
+void rs_say_state(const RsSentence *sentence)
 {
-	if (is_mostly_one(group))
-		say_subject(group, group->largest->key.task);
-	else
-		say(group, "its chain of wakers");
-	say_time(group, words, is_mostly_one(group) ? group->largest_share : group->sum);
-	if (is_mostly_one(group))
-		say_detail(group, ", until ");
-}
+	const char *const *words = sentence->finding->words;
 
-/* Only a wake-up would say what it was waiting for, so its stack is all that there is. */
-static void say_not_woken(const Group *group)
-{
-	say_subject(group, group->largest->key.task);
-	say_time(group, " had not been woken for ", group->largest_share);
-	say_stack(group);
-}
-
-static void say_group(const Group *group)
-{
-	const RsCause *cause = group->largest;
-
-	/* A delay has a length, so the finding's group has a cause. */
-	g_assert(cause);
-	switch (group->finding) {
-	case RS_FINDING_INVERSION:
-	case RS_FINDING_PREEMPTED:
-	case RS_FINDING_CONTENTION:
-		say_holders(group);
-		break;
-	case RS_FINDING_IRQ_STORM:
-		say_interrupts(group);
-		break;
-	case RS_FINDING_IDLE_EXIT:
-		g_string_append_printf(group->out, "CPU %u was still idle", cause->cpu);
-		say_time(group, " for ", group->sum);
-		say(group, cause->key.remark == RS_REMARK_HELD_BACK ?
-				   " although there was work for it" :
-				   "");
-		break;
-	case RS_FINDING_SLOW_WAKER:
-	case RS_FINDING_OWN_WORK:
-		say_work(group);
-		break;
-	case RS_FINDING_IO_WAIT:
-		say_rest(group, " was blocked on I/O for ");
-		say(group, is_mostly_one(group) && cause->key.detail ? " answered" : "");
-		break;
-	case RS_FINDING_TIMER:
-		if (cause->key.remark == RS_REMARK_LATE) {
-			say_time(group, "the timer fired ", group->sum);
-			say(group, " late");
-			break;
-		}
-		say_rest(group, " slept on a timer for ");
-		say(group, is_mostly_one(group) && cause->key.detail ? " fired" : "");
-		break;
-	default:
-		if (cause->key.remark == RS_REMARK_NOT_WOKEN && is_mostly_one(group)) {
-			say_not_woken(group);
-			break;
-		}
-		say_time(group, "the trace does not explain ", group->sum);
-		say_detail(group, " (");
-		say(group, ")");
+	if (!is_mostly_one(sentence)) {
+		say(sentence, "its chain of wakers");
+		rs_say_time(sentence, words[0], sentence->sum);
+		return;
 	}
+	say_subject(sentence, sentence->largest->key.task);
+	rs_say_time(sentence, words[0], sentence->largest_share);
+	say_detail(sentence, ", until ");
+	say(sentence, sentence->largest->key.detail ? words[1] : "");
+}
+
+void rs_say_unknown(const RsSentence *sentence)
+{
+	/* Only a wake-up would say what it was waiting for, so its stack is all that there is. */
+	if (sentence->largest->key.remark == RS_REMARK_NOT_WOKEN && is_mostly_one(sentence)) {
+		say_subject(sentence, sentence->largest->key.task);
+		rs_say_time(sentence, " had not been woken for ", sentence->largest_share);
+		say_stack(sentence);
+		return;
+	}
+	rs_say_time(sentence, "the trace does not explain ", sentence->sum);
+	say_detail(sentence, " (");
+	say(sentence, ")");
 }
 
 static bool is_blocked(const RsLatencyKind *kind, const RsExplanation *explanation)
@@ -306,9 +253,9 @@ static void say_delay(const RsWhy *why, GString *out, const RsExplanation *expla
 {
 	const RsCase *delay = &explanation->delay;
 	const RsLatencyKind *kind = why->kinds.items[delay->kind];
-	Group group = { why, explanation, .out = out };
+	RsSentence sentence = { why, explanation, .out = out };
 
-	say_task(&group, explanation->victim, explanation->prio);
+	say_task(&sentence, explanation->victim, explanation->prio);
 	g_string_append_printf(out, " %s ", lead_of(kind, explanation));
 	rs_append_duration(g_string_append(out, explanation->unfinished ? "at least " : ""),
 			   explanation->length);
@@ -329,24 +276,26 @@ static void say_delay(const RsWhy *why, GString *out, const RsExplanation *expla
 
 void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *explanation)
 {
-	RsFinding finding = rs_finding_of(explanation);
-	Group first = gather(why, explanation, finding, out), second = { .sum = 0 };
+	const RsFinding *finding = rs_finding_of(explanation);
+	RsSentence first = gather(why, explanation, finding, out), second = { .sum = 0 };
 
 	say_delay(why, out, explanation);
-	g_string_append(out,
-			finding == RS_FINDING_INVERSION ? ", in a priority inversion: " : ": ");
-	say_group(&first);
-	for (RsFinding other = RS_FINDING_PREEMPTED; other < RS_FINDINGS; other++) {
-		Group group = gather(why, explanation, other, out);
+	g_string_append(out, finding->lead ? finding->lead : ": ");
+	/* A delay has a length, so its finding has a cause. */
+	g_assert(first.largest);
+	finding->say(&first);
+	for (unsigned int kind = 0; kind < rs_n_causes; kind++) {
+		for (const RsFinding *other = rs_causes[kind].findings; other->name; other++) {
+			RsSentence sentence = gather(why, explanation, other, out);
 
-		/* An inversion's time is part of the contention. */
-		if (other != finding && group.sum > second.sum &&
-		    (finding != RS_FINDING_INVERSION || other != RS_FINDING_CONTENTION))
-			second = group;
+			if (other != finding && !other->refines && sentence.sum > second.sum &&
+			    g_strcmp0(other->name, finding->refines) != 0)
+				second = sentence;
+		}
 	}
 	if (second.sum && second.sum >= explanation->length / LEAST_SECOND_DIVISOR) {
 		g_string_append(out, "; ");
-		say_group(&second);
+		second.finding->say(&second);
 	}
 	g_string_append_c(out, '.');
 }

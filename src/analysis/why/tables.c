@@ -144,7 +144,7 @@ static void emit_delay(const Rows *rows)
 	       rs_text(rows->first->str), TASK_CELLS(rows, explanation->victim),
 	       rs_prio_cell(explanation->prio), rs_number_if(delay->cpu != RS_NO_CPU, delay->cpu),
 	       rs_number(delay->start), rs_number(explanation->length),
-	       rs_text(rs_finding_name(rs_finding_of(explanation))), rs_text(rows->second->str),
+	       rs_text(rs_finding_of(explanation)->name), rs_text(rows->second->str),
 	       rs_number(delay->status == RS_CASE_UNFINISHED));
 }
 
@@ -154,7 +154,7 @@ static void emit_causes(const Rows *rows)
 		const RsCause *cause = rs_explanation_cause(rows->explanation, i);
 
 		rs_why_append_detail(rows->why, g_string_truncate(rows->first, 0), cause->key);
-		RS_ROW(rows->sink, rows->owner, rs_text(rs_cause_name(cause->key.kind)),
+		RS_ROW(rows->sink, rows->owner, rs_text(rs_causes[cause->key.kind].name),
 		       TASK_CELLS(rows, cause->key.task),
 		       rs_text(rows->first->len ? rows->first->str : NULL),
 		       stack_cell(rows, cause->stack), rs_number(cause->length));
@@ -214,7 +214,7 @@ static void emit_course(const Rows *rows)
 		rs_why_append_detail(rows->why, g_string_truncate(rows->first, 0), cause);
 		RS_ROW(rows->sink, rows->owner, rs_number(piece->start),
 		       rs_number(piece->end - piece->start), rs_number(piece->count),
-		       rs_number(piece->labelled), rs_text(rs_cause_name(cause.kind)),
+		       rs_number(piece->labelled), rs_text(rs_causes[cause.kind].name),
 		       TASK_CELLS(rows, cause.task),
 		       rs_text(rows->first->len ? rows->first->str : NULL),
 		       rs_number_if(piece->label.cpu != RS_NO_CPU, piece->label.cpu),
@@ -224,14 +224,14 @@ static void emit_course(const Rows *rows)
 
 static void emit_totals(const Rows *rows)
 {
-	int64_t sums[RS_CAUSE_KINDS];
+	for (const RsCauseClass *kind = rs_causes; kind < rs_causes + rs_n_causes; kind++) {
+		int64_t sum = rs_cause_time(rows->explanation, kind);
 
-	rs_sum_causes(rows->explanation, sums);
-	for (RsCauseKind kind = 0; kind < RS_CAUSE_KINDS; kind++)
-		if (sums[kind])
+		if (sum)
 			RS_ROW(rows->sink, rows->owner, rs_number(rows->why->sums_over),
-			       rs_count(rows->explanation->count), rs_text(rs_cause_name(kind)),
-			       rs_number(sums[kind]));
+			       rs_count(rows->explanation->count), rs_text(kind->name),
+			       rs_number(sum));
+	}
 }
 
 static void emit_sums(Rows *rows, const RsTable *table)

@@ -111,9 +111,9 @@ static void tell_namesakes(Story *story, const RsCommGroups *group)
 		key.task = 0;
 	}
 	append_who(story, story->text, key);
-	if (key.kind == RS_CAUSE_IDLE && !story->text->len)
-		g_string_append(story->text, "the CPU was waking");
-	tell_share(story, rs_cause_name(key.kind), group->length);
+	if (rs_causes[key.kind].without_detail && !story->text->len)
+		g_string_append(story->text, rs_causes[key.kind].without_detail);
+	tell_share(story, rs_causes[key.kind].name, group->length);
 }
 
 /* If they are too many, namesakes become one row, and so does the rest: the rows still add up. */
@@ -152,7 +152,7 @@ static void tell_stacks(Story *story)
 
 		if (!cause->stack || cause->length <= explanation->length / LEAST_TOLD_DIVISOR)
 			continue;
-		g_string_printf(story->text, "%s ", rs_cause_name(cause->key.kind));
+		g_string_printf(story->text, "%s ", rs_causes[cause->key.kind].name);
 		append_who(story, story->text, cause->key);
 		rs_stack_set_append_brief(&story->why->history.stacks,
 					  g_string_append(story->text, " in "), cause->stack,
@@ -243,14 +243,6 @@ static void explain_sign(const Story *story, const RsAsciiChart *timeline, char 
 
 static void tell_timeline(Story *story, const RsAsciiChart *timeline)
 {
-	static const struct {
-		char sign;
-		const char *meaning;
-	} signs[] = { { RS_SIGN_OTHER, "others" },
-		      { RS_SIGN_HARDIRQ, "hardirq" },
-		      { RS_SIGN_SOFTIRQ, "softirq" },
-		      { RS_SIGN_IDLE, "idle" },
-		      { RS_SIGN_UNKNOWN, "unknown" } };
 	g_autofree char *indent = NULL;
 	size_t width = 0;
 
@@ -266,8 +258,11 @@ static void tell_timeline(Story *story, const RsAsciiChart *timeline)
 	explain_sign(story, timeline, RS_SIGN_VICTIM, story->explanation->victim, "");
 	for (unsigned int i = 0; i < timeline->n_lettered; i++)
 		explain_sign(story, timeline, (char)('a' + i), timeline->lettered[i], "");
-	for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
-		explain_sign(story, timeline, signs[i].sign, 0, signs[i].meaning);
+	explain_sign(story, timeline, RS_SIGN_OTHER, 0, "others");
+	for (unsigned int kind = 0; kind < rs_n_causes; kind++)
+		if (rs_causes[kind].letter)
+			explain_sign(story, timeline, rs_causes[kind].letter, 0,
+				     rs_causes[kind].name);
 	BEGIN_PART(story, remark_columns, .is_tight = true);
 	indent = g_strnfill(width, ' ');
 	RS_ROW(story->sink, rs_text(indent), rs_text(story->text->str));
@@ -283,7 +278,7 @@ static void tell_delay(Story *story, unsigned int index)
 	rs_append_duration(title, delay->explanation.length);
 	g_string_append_printf(title, " %s: %s",
 			       story->why->kinds.items[delay->explanation.delay.kind]->name,
-			       rs_finding_name(rs_finding_of(&delay->explanation)));
+			       rs_finding_of(&delay->explanation)->name);
 	BEGIN_PART(story, rs_sentence_columns, .title = title->str);
 	rs_why_append_summary(story->why, blank_text(story), story->explanation);
 	tell_text(story);
@@ -331,7 +326,6 @@ static void tell_sum(Story *story, const RsLatencyKind *kind)
 {
 	const RsExplanation *sum = story->explanation;
 	g_autoptr(GString) title = g_string_new(NULL);
-	int64_t by_kind[RS_CAUSE_KINDS];
 
 	g_string_printf(title, "%s: ", kind->title);
 	rs_append_count(title, (int64_t)sum->count);
@@ -343,14 +337,15 @@ static void tell_sum(Story *story, const RsLatencyKind *kind)
 	rs_append_duration(g_string_append(title, sum->unfinished ? ", at least " : ", "),
 			   sum->length);
 	BEGIN_PART(story, rs_sentence_columns, .title = g_string_append(title, " in all")->str);
-	rs_sum_causes(sum, by_kind);
 	blank_text(story);
-	for (RsCauseKind cause = 0; cause < RS_CAUSE_KINDS; cause++) {
-		if (!by_kind[cause])
+	for (unsigned int cause = 0; cause < rs_n_causes; cause++) {
+		int64_t length = rs_cause_time(sum, &rs_causes[cause]);
+
+		if (!length)
 			continue;
 		g_string_append_printf(story->text, "%s%s ", story->text->len ? ", " : "",
-				       rs_cause_name(cause));
-		rs_append_part(story->text, by_kind[cause], sum->length);
+				       rs_causes[cause].name);
+		rs_append_part(story->text, length, sum->length);
 	}
 	tell_text(story);
 	tell_causes(story, story->why->context->question->why.delays, false);

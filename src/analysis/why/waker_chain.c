@@ -9,7 +9,8 @@ static void describe_wait(const Walk *walk, PathCursor *cursor, const RsHistoryE
 	const RsHistoryEntry *run = &walk->cpus[wait->cpu].run;
 
 	rs_walk_note_idle_cpus(walk, cursor, false);
-	if (!explanation->idle_state && covers(run, cursor->now) && is_idle(walk, run->task)) {
+	if (!explanation->idle_state && rs_entry_covers(run, cursor->now) &&
+	    is_idle(walk, run->task)) {
 		explanation->idle_state = run->detail;
 		explanation->idle_state_cpu = wait->cpu;
 	}
@@ -50,7 +51,7 @@ static int64_t enter_wait(const Walk *walk, PathCursor *cursor)
 			wait->ending = RS_ENDED_UNRECORDED;
 	}
 	if (wait->cpu != RS_NO_CPU)
-		cursor->mode = WAITS;
+		cursor->activity = RS_WAITS;
 	if (wait->cpu != RS_NO_CPU && !cursor->order.shared)
 		describe_wait(walk, cursor, wait);
 	/* The sleep before the delay's own wait lies outside it, but its waker is in the chain. */
@@ -68,37 +69,25 @@ static int64_t enter_wait(const Walk *walk, PathCursor *cursor)
 
 static int64_t enter_sleep(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *sleep)
 {
-	static const RsRemark remarks[] = { [RS_ENDED_BY_TASK] = RS_REMARK_NO_WAKER,
-					    [RS_ENDED_BY_INTERRUPT] = RS_REMARK_INTERRUPT,
-					    [RS_ENDED_FROM_AFAR] = RS_REMARK_NO_WAKER,
-					    [RS_ENDED_UNRECORDED] = RS_REMARK_NO_WAKE,
-					    [RS_NOT_ENDED] = RS_REMARK_NOT_WOKEN };
-	RsCauseKey key = { RS_CAUSE_UNKNOWN, remarks[sleep->ending], sleep->task, sleep->detail };
 	const RsHistoryEntry *blocked;
 
+	cursor->activity = RS_SLEEPS;
 	if (sleep->ending == RS_ENDED_BY_TIMER && cursor->order.is_timer) {
-		cursor->mode = AWAITS_LATE_TIMER;
-		key = (RsCauseKey){ RS_CAUSE_TIMER, RS_REMARK_LATE, 0, 0 };
-	} else if (sleep->ending == RS_ENDED_BY_TIMER) {
-		key.kind = RS_CAUSE_TIMER;
+		cursor->activity = RS_TIMER_IS_DUE;
 	} else if (sleep->ending == RS_ENDED_BY_INTERRUPT &&
 		   (blocked = find_blocked(walk, cursor, sleep))) {
-		key = (RsCauseKey){ RS_CAUSE_IO, RS_REMARK_NONE, blocked->task,
-				    blocked->detail ? blocked->detail : sleep->detail };
+		cursor->activity = RS_AWAITS_IO;
 		cursor->entry = *blocked;
+		cursor->entry.detail = blocked->detail ? blocked->detail : sleep->detail;
 		cursor->entry.disk = MAX(blocked->disk, sleep->disk);
-		cursor->mode =
-			cursor->entry.disk >= 0 && !cursor->order.shared ? AWAITS_DISK : AT_REST;
 	}
-	cursor->rest = key;
 	return sleep->start;
 }
 
 int64_t rs_walk_enter(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *entry)
 {
-	cursor->mode = AT_REST;
-	cursor->rest = unknown(RS_REMARK_NO_RECORD);
-	if (!covers(entry, cursor->now)) {
+	cursor->activity = RS_NOT_SEEN;
+	if (!rs_entry_covers(entry, cursor->now)) {
 		cursor->entry = (RsHistoryEntry){ .cpu = RS_NO_CPU };
 		return entry->before < cursor->now ? entry->before : RS_BEFORE_ALL_TIME;
 	}
@@ -107,7 +96,7 @@ int64_t rs_walk_enter(const Walk *walk, PathCursor *cursor, const RsHistoryEntry
 		return enter_wait(walk, cursor);
 	if (entry->type == RS_HISTORY_SLEEP)
 		return enter_sleep(walk, cursor, entry);
-	cursor->mode = RUNS;
+	cursor->activity = RS_RUNS;
 	return entry->start;
 }
 
@@ -135,7 +124,7 @@ const RsHistoryEntry *rs_walk_extend_chain(const Walk *walk, PathCursor *cursor)
 		const RsHistoryEntry *entry = &walk->task_stretches[level->task];
 		RsHistoryEntry cut = *entry;
 
-		if (!covers(entry, cursor->now))
+		if (!rs_entry_covers(entry, cursor->now))
 			return entry;
 		if (cursor->depth == 1 && cursor->prio == RS_NO_PRIO)
 			cursor->prio = entry->prio;

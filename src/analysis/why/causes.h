@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a cause of delay is. causes.c has the table of them, and nothing else lists them. */
+#pragma once
+
+#include "analysis/latency/kinds.h"
+#include "analysis/pass.h"
+#include "analysis/why/explanation.h"
+
+/* What the task that a delay depends on is doing. These are bits, so that they form sets. */
+typedef enum {
+	RS_RUNS = 1 << 0,
+	RS_WAITS = 1 << 1, /* on the run queue of a known CPU */
+	RS_TIMER_IS_DUE = 1 << 2, /* it sleeps on, although its timer should have fired */
+	RS_AWAITS_IO = 1 << 3, /* in a D sleep that an interrupt ended */
+	RS_SLEEPS = 1 << 4, /* in any other sleep whose waker cannot be followed */
+	RS_NOT_SEEN = 1 << 5,
+} RsActivity;
+
+#define RS_ACTIVITIES 6
+#define RS_ON_CPU (RS_RUNS | RS_WAITS | RS_TIMER_IS_DUE) /* these depend on what a CPU does */
+
+/* A piece of a delay that needs a cause. A rule may raise `from`, to claim only the later part. */
+typedef struct {
+	int64_t from, to;
+	RsTaskId task; /* the victim, or the task that it is waiting for */
+	RsActivity activity;
+	const RsHistoryEntry *entry; /* the task's run, wait or sleep */
+	const RsHistoryEntry *run; /* what held the CPU; NULL if unknown, or if no CPU matters */
+	/* The asked cause's first interval to end at or after `to`. It has no type if none does. */
+	const RsHistoryEntry *interval;
+	bool is_summed; /* many delays are being added up */
+	bool is_in_task; /* it is known to lie in no interrupt */
+} RsPiece;
+
+typedef struct RsSentence RsSentence;
+
+/* The one word for what made a delay. */
+typedef struct {
+	const char *name;
+	void (*say)(const RsSentence *sentence);
+	const char *words[2]; /* for `say` */
+	/* How much of a cause's time counts for this finding. NULL counts all of it. */
+	int64_t (*share)(const RsCause *cause);
+	/* It is a special case of the finding with this name, and needs over half of the delay. */
+	const char *refines;
+	const char *lead; /* comes between the delay and its causes in the sentence; may be NULL */
+} RsFinding;
+
+/* Whose time a cause's intervals can claim. */
+typedef enum {
+	RS_OF_CPU,
+	RS_OF_TASK,
+	RS_OF_MACHINE
+} RsCauseScope;
+
+typedef struct {
+	const char *name;
+
+	/* Its intervals, if it has any, are the interrupts of this level or these event pairs. */
+	RsLevel level;
+	const RsPairRule *pairs; /* an interval's `detail` is the pair's key */
+	RsCauseScope scope;
+	/* May complete an interval from these fields of its last record, or return false to drop
+	 * it. */
+	RsProbe last_record;
+	bool (*keep)(const RsContext *context, RsHistoryEntry *interval, const RsHook *hook,
+		     const RsEvent *record);
+
+	/* Its rule, which is asked during these activities, and fills in the key if it says yes. */
+	RsActivity during;
+	bool (*claim)(RsPiece *piece, RsCauseKey *key);
+	bool is_last_resort;
+
+	const RsFinding *findings; /* up to one without a name; causes may share the array */
+	const char *without_detail; /* what text says if it has neither a task nor a detail */
+	/* For diff: what precedes its task's name, and the words if it has no task. */
+	const char *before_comm, *without_comm;
+	char letter; /* in the chart; without one, the task that runs is shown */
+	const char *meaning, *colour; /* in the HTML report; colours.css has the colours */
+	int legend_order;
+} RsCauseClass;
+
+#define RS_MAX_CAUSES 32
+
+extern const RsCauseClass rs_causes[];
+extern const unsigned int rs_n_causes;
+
+#define RS_CAUSE_UNKNOWN (rs_n_causes - 1)
+
+/* The task was preempted on this CPU and never moved, so an idle CPU is not just waking up. */
+static inline bool rs_wait_is_held_back(const RsHistoryEntry *wait)
+{
+	return wait->ending == RS_ENDED_BY_PREEMPTION && wait->moved == wait->start &&
+	       wait->first_cpu == RS_NO_CPU;
+}
