@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "analysis/why/causes.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "cli/terminal.h"
@@ -55,9 +56,23 @@ RsAtomicFile *open_output(const char *path, GError **error)
 	return destination;
 }
 
+static GString *describe_causes(void)
+{
+	GString *json = g_string_new(NULL);
+
+	for (const RsCauseClass *cause = rs_causes; cause < rs_causes + rs_n_causes; cause++)
+		g_string_append_printf(
+			json,
+			"%s{\"name\":\"%s\",\"meaning\":\"%s\",\"colour\":\"%s\",\"order\":%d}",
+			json->len ? "," : "", cause->name, cause->meaning, cause->colour,
+			cause->legend_order);
+	return json;
+}
+
 static bool write_tables(Job *job, int fd, EmitFunc *emit, void *data, GError **error)
 {
 	RsStyle style = terminal_style(fd, job->colour);
+	g_autoptr(GString) causes = describe_causes();
 	g_autoptr(RsWriter) writer = NULL;
 	Progress progress;
 	int failure;
@@ -66,6 +81,7 @@ static bool write_tables(Job *job, int fd, EmitFunc *emit, void *data, GError **
 	if (job->format->is_binary && style.is_terminal)
 		return rs_fail(error, RS_ERROR_USAGE, "%s is not text; write it to a file with -o",
 			       job->format->name);
+	style.causes = causes->str;
 	style.title = job->title;
 	style.health = job->health;
 	style.kernel_in_top_half = job->kernel_in_top_half;

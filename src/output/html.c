@@ -223,6 +223,8 @@ static void finish(RsWriter *writer)
 	if (!html->gzip)
 		start_page(html);
 	append_heading(html, "],\"remark\":", rs_address_mask_remark(writer->mask));
+	g_string_append_printf(html->json, ",\"causes\":[%s]",
+			       writer->style.causes ? writer->style.causes : "");
 	g_string_append_printf(html->json, ",\"inverted\":%s,\"origin\":\"%" G_GINT64_FORMAT "\"}",
 			       writer->style.tree_is_inverted ? "true" : "false", html->origin);
 	pack(html, html->json, true);

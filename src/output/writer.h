@@ -31,6 +31,7 @@ typedef struct {
 	bool kernel_in_top_half; /* so that lower numbers need not be taken for its addresses */
 	const RsMap *pointers; /* values that events held as addresses; may be NULL */
 	bool tree_is_inverted; /* its rows lead from functions to their callers */
+	const char *causes; /* JSON: the words and colour of each cause of delay; may be NULL */
 } RsStyle;
 
 typedef struct RsWriter RsWriter;

@@ -1,35 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "fleet/diff/cause_growth.h"
 
+#include "analysis/why/finding.h"
 #include "base/text.h"
 #include "fleet/batch/store_identity.h"
 
 #define MOST_RUNS 8 /* of a side, to read again */
-
-/* A cause's name for people, which is the same in every run. */
-#define CAUSE_NAME \
-	"CASE cause WHEN 'task' THEN 'waiting for the CPU behind ' || coalesce(c.comm, 'a task') " \
-	"WHEN 'running' THEN CASE WHEN c.comm IS NULL THEN 'its own work' ELSE 'the work of ' || " \
-	"c.comm END " \
-	"WHEN 'idle' THEN 'the CPU waking from idle' WHEN 'unknown' THEN 'unknown' " \
-	"WHEN 'timer' THEN 'a timer of ' || coalesce(c.comm, 'a task') " \
-	"ELSE cause || coalesce(' ' || detail, '') END"
+#define BY_CAUSE "WHERE cause NOT NULL GROUP BY 1, 2, 3"
 
 static GHashTable *causes_new(void)
 {
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-/* The names of causes to their mean time in a case, as a double. */
+/* A cause's name for people, which is the same in every run. */
+static char *name_cause(const char *name, const char *comm, const char *detail)
+{
+	const RsCauseClass *cause = rs_cause_named(name);
+
+	if (cause && cause->before_comm && comm)
+		return g_strconcat(cause->before_comm, comm, NULL);
+	if (cause && cause->without_comm)
+		return g_strdup(cause->without_comm);
+	return g_strjoin(" ", name, detail, NULL);
+}
+
+/* Maps each cause's name to its mean time in a case. The rows are cause, comm, detail and time. */
 static void take_causes(GHashTable *causes, RsDatabase *db, RsStatement *taken)
 {
 	g_autoptr(RsStatement) rows = taken;
 
-	while (rs_db_next(db, rows))
-		if (rs_db_column(rows, 0))
-			g_hash_table_insert(causes, g_strdup(rs_db_column(rows, 0)),
-					    g_memdup2(&(double){ sqlite3_column_double(rows, 1) },
-						      sizeof(double)));
+	while (rs_db_next(db, rows)) {
+		char *name = name_cause(rs_db_column(rows, 0), rs_db_column(rows, 1),
+					rs_db_column(rows, 2));
+		const double *known = g_hash_table_lookup(causes, name);
+		double time = (known ? *known : 0) + sqlite3_column_double(rows, 3);
+
+		g_hash_table_insert(causes, name, g_memdup2(&time, sizeof(time)));
+	}
 }
 
 /* The side's traces that have such cases, and are still as they were. */
@@ -75,10 +83,10 @@ static void explain_all(GHashTable *causes, RsDatabase *store, const RsWorkers *
 	if (scratch && rs_batch_run(scratch, &order, traces, &counts, NULL))
 		take_causes(causes, scratch,
 			    rs_db_select(scratch,
-					 "SELECT " CAUSE_NAME
-					 ", total(dur_ns) / (SELECT sum(delays) FROM "
+					 "SELECT cause, c.comm, detail, "
+					 "total(dur_ns) / (SELECT sum(delays) FROM "
 					 "(SELECT max(delays) AS delays FROM summary_totals GROUP "
-					 "BY trace)) FROM summary AS c GROUP BY 1"));
+					 "BY trace)) FROM summary AS c " BY_CAUSE));
 }
 
 static void recall_worst(GHashTable *causes, RsDatabase *store, const char *kind, const char *key)
@@ -91,9 +99,9 @@ static void recall_worst(GHashTable *causes, RsDatabase *store, const char *kind
 				store,
 				"WITH chosen AS (SELECT trace, id FROM delays WHERE kind = %Q AND "
 				"CASE WHEN key = comm || ':' || tid THEN comm ELSE key END = %Q) "
-				"SELECT " CAUSE_NAME
-				", total(dur_ns) / (SELECT count(*) FROM chosen) FROM causes AS c "
-				"JOIN chosen ON chosen.trace = c.trace AND id = delay GROUP BY 1",
+				"SELECT cause, c.comm, detail, "
+				"total(dur_ns) / (SELECT count(*) FROM chosen) FROM causes AS c "
+				"JOIN chosen ON chosen.trace = c.trace AND id = delay " BY_CAUSE,
 				kind, key));
 }
 

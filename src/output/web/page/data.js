@@ -45,6 +45,8 @@ export const data = {
   isInverted: false,
   /** @type {string | null} About the addresses that were taken out. */
   remark: null,
+  /** @type {{name: string, meaning: string, colour: string, order: number}[]} */
+  causes: [],
   /** @type {Table[]} */
   tables: [],
 };
@@ -98,6 +100,7 @@ export async function loadData() {
   data.origin = BigInt(stored.origin);
   data.isInverted = stored.inverted;
   data.remark = stored.remark;
+  data.causes = stored.causes;
   for (const item of stored.tables) data.tables.push(new Table(item));
   for (const column of data.tables.flatMap((table) => table.columns)) {
     if (column.type === "time") addUpDifferences(column.values);

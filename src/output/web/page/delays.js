@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The worst delays, and the explanation of the chosen one.
-import { groupBy, tableNamed } from "./data.js";
+import { data, groupBy, tableNamed } from "./data.js";
 import { button, fill, html, legend, section, stackedBar } from "./dom.js";
 import { formatCount, formatDuration, formatName, formatShare, formatTask } from "./format.js";
 import { getState, setState, watchState } from "./state.js";
@@ -11,18 +11,6 @@ import { viewAround } from "./view.js";
 
 const DELAYS_SHOWN = 3;
 const CAUSES_SHOWN = 6;
-
-/** @type {Record<string, string>} */
-const CAUSE_MEANINGS = {
-  task: "behind another task",
-  running: "at work",
-  hardirq: "hard interrupt",
-  softirq: "soft interrupt",
-  io: "blocked on I/O",
-  timer: "timer",
-  idle: "CPU waking",
-  unknown: "unknown",
-};
 
 /** @type {Delay[]} */
 export const delays = [];
@@ -64,17 +52,27 @@ export function chooseNextDelay(step) {
   }
 }
 
+/** @param {string} name */
+function causeNamed(name) {
+  return data.causes.find((cause) => cause.name === name) ?? { meaning: name, colour: "unknown" };
+}
+
+/** @param {string} name */
+export function colourOfCause(name) {
+  return causeNamed(name).colour;
+}
+
 /** @param {Row} cause */
 export function nameCause(cause) {
   return (
     [formatTask(cause.comm, cause.tid), cause.detail].filter(Boolean).join(", ") ||
-    CAUSE_MEANINGS[cause.cause]
+    meaningOfCause(cause)
   );
 }
 
 /** @param {Row} cause */
 export function meaningOfCause(cause) {
-  return CAUSE_MEANINGS[cause.cause];
+  return causeNamed(cause.cause).meaning;
 }
 
 /** @param {Delay} delay */
@@ -98,7 +96,7 @@ function delayCard(delay) {
       ),
       stackedBar(
         kinds.map(([kind, causes]) => [
-          kind,
+          colourOfCause(kind),
           causes.reduce((sum, cause) => sum + cause.dur_ns, 0) / delay.dur_ns,
         ]),
       ),
@@ -131,7 +129,7 @@ function causeTable(delay) {
           html("td", "", nameCause(cause) !== meaningOfCause(cause) && nameCause(cause)),
           html("td", "number", formatDuration(cause.dur_ns)),
           html("td", "number quiet", formatShare(cause.dur_ns / delay.dur_ns)),
-          html("td", "", stackedBar([[cause.cause, cause.dur_ns / delay.dur_ns]])),
+          html("td", "", stackedBar([[colourOfCause(cause.cause), cause.dur_ns / delay.dur_ns]])),
         ),
         cause.stack &&
           html(
@@ -226,7 +224,12 @@ export function findingsSection(explains) {
             html("summary", "", formatCount(cards.length - DELAYS_SHOWN, "more delay")),
             cards.slice(DELAYS_SHOWN),
           ),
-        legend(Object.entries(CAUSE_MEANINGS).filter(([kind]) => present.has(kind))),
+        legend(
+          data.causes
+            .filter((cause) => present.has(cause.name))
+            .sort((a, b) => a.order - b.order)
+            .map((cause) => [cause.colour, cause.meaning]),
+        ),
         explains && explanationPanel(),
       )
     : null;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Draws the timeline. Segments too thin to see add up, in each pixel, to a bar of their share.
 import { tintOf } from "./canvas.js";
-import { chosenDelay, delays, nameCause } from "./delays.js";
+import { chosenDelay, colourOfCause, delays, nameCause } from "./delays.js";
 import { formatAmount, formatDuration, formatTime, onTraceClock } from "./format.js";
 import { MARK_HEIGHT, endOf, firstFrom, heldUntil, lanes, nameOfWhole } from "./lanes.js";
 import { extent } from "./view.js";
@@ -63,7 +63,7 @@ export function bandOf(track, strip) {
 function colourOf({ kind, columns }, item) {
   if (kind === "busy") return tintOf(columns.comm[item] ?? "");
   if (kind === "marks") return tintOf(columns.name[item] ?? "");
-  if (kind === "causes") return columns.cause[item];
+  if (kind === "causes") return colourOfCause(columns.cause[item]);
   if (kind === "suspended") return "label";
   return kind === "lost" ? "unknown" : kind;
 }
