@@ -135,7 +135,7 @@ $(BUILD)/plugins/%.so: $(BUILD)/obj/plugins/%.o
 	$(LINK) -shared
 
 # It is built again when the directory that it names changes.
-$(BUILD)/obj/src/engine/plugins.o: $(BUILD)/libdir
+$(BUILD)/obj/src/engine/registry.o: $(BUILD)/libdir
 $(BUILD)/libdir: FORCE
 	@mkdir -p $(@D)
 	@echo '$(libdir)' | cmp -s - $@ || echo '$(libdir)' >$@
