@@ -21,14 +21,14 @@ RsTaskId rs_atrace_identify(RsIdentity *identity, const RsEvent *marker)
 	size_t size;
 	const char *text = rs_field_text(field, marker->payload, marker->size, &size);
 	RsAtraceHead head = text ? rs_atrace_head(text, size) : (RsAtraceHead){ 0 };
-	/* The others may be written on another process's behalf. */
+	/* Markers of the other phases may be written on behalf of another process. */
 	bool is_writers = head.phase == 'B' || head.phase == 'I';
 	RsTaskId task;
 
 	if (!head.phase || head.pid == RS_NO_PID)
 		return 0;
 	task = rs_identity_find(identity, is_writers ? marker->tid : head.pid, marker);
-	/* The program may see its pid in a namespace, so the kernel's word comes first. */
+	/* A pid in a marker may be that of a namespace, so the kernel's pid comes first. */
 	if (identity->tasks->items[task].pid == RS_NO_PID)
 		rs_identity_note_pid(identity, task, head.pid);
 	return is_writers ? 0 : task;

@@ -5,12 +5,12 @@
 #include "state/task_identity.h"
 
 typedef struct {
-	char phase; /* 0 if the text does not start so */
-	int32_t pid; /* RS_NO_PID if it is none that a process can have */
+	char phase; /* 0 if the text has another form */
+	int32_t pid; /* RS_NO_PID if it is not a valid pid */
 	size_t length;
 } RsAtraceHead;
 
 RsAtraceHead rs_atrace_head(const char *text, size_t size);
 
-/* Learns from a marker's PID. Returns the leader of the process that it belongs to, or 0. */
+/* Notes the process that a marker's PID names. Returns that process's leader, or 0. */
 RsTaskId rs_atrace_identify(RsIdentity *identity, const RsEvent *marker);

@@ -131,7 +131,7 @@ void rs_coverage_end_buffer(RsCoverage *coverage, unsigned int buffer, int64_t t
 		return;
 	coverage->seams++;
 
-	/* Worked out anew, because a gap that ran to a buffer's end stops where the next starts. */
+	/* The gaps of a buffer that has ended now stop where the next buffer starts. */
 	coverage->scheduler_gap_end = coverage->call_gap_end = RS_BEFORE_ALL_TIME;
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
 		coverage->cpus[cpu].scheduler_gap_end = RS_BEFORE_ALL_TIME;

@@ -59,7 +59,7 @@ static inline bool rs_coverage_owns(const RsCoverage *coverage, unsigned int str
 	return coverage->streams[stream].accepted & RS_KIND(kind);
 }
 
-/* Since when the event's stream has been a whole record of its CPU. */
+/* Returns the time since when the event's stream has recorded its CPU without a gap. */
 int64_t rs_coverage_whole_since(const RsCoverage *coverage, const RsEvent *event);
 
 void rs_coverage_note_loss(RsCoverage *coverage, const RsEvent *loss);

@@ -6,7 +6,7 @@
 
 typedef struct {
 	int64_t end; /* of them all */
-	int64_t latest_start, earlier_end; /* the second leaves out the gaps from then on */
+	int64_t latest_start, earlier_end; /* the second covers only gaps that began before */
 } RsGaps;
 
 #define RS_NO_GAPS ((RsGaps){ RS_BEFORE_ALL_TIME, RS_BEFORE_ALL_TIME, RS_BEFORE_ALL_TIME })
@@ -23,7 +23,7 @@ static inline void rs_gaps_add(RsGaps *gaps, const RsEvent *loss)
 	gaps->end = MAX(gaps->end, loss->loss.until);
 }
 
-/* Since when there has been none. A gap that starts just now, as a cut does, hides nothing yet. */
+/* Returns the end of the last gap. One that starts just now, as a cut does, hides nothing yet. */
 static inline int64_t rs_gaps_whole_since(const RsGaps *gaps, int64_t now)
 {
 	return gaps->latest_start >= now ? gaps->earlier_end : gaps->end;

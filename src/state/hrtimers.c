@@ -34,8 +34,9 @@ void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t expires, const RsEv
 }
 
 /*
- * The `global` clock can stand still, and a stamp is then too early. `now` shows by how much: by
- * the least that two thirds of the expiries before were further ahead of it.
+ * The `global` clock can stand still, which makes a timestamp too early. The timer's own `now`
+ * shows that: the trace's clock is then less far ahead of it than usual. If it was further ahead at
+ * two thirds of the recent expiries, the smallest of those differences is the error.
  */
 static int64_t staleness(RsTimers *timers, int64_t now, const RsEvent *record)
 {
@@ -70,7 +71,10 @@ bool rs_timers_expire(RsTimers *timers, uint64_t timer, int64_t now, const RsEve
 	bool is_known = armed && armed->start >= timers->gap_end && armed->start <= record->time;
 
 	if (is_known) {
-		/* Slack lets it fire early. One set for the past is late from its arming. */
+		/*
+		 * Slack can make a timer fire early. One set for the past is late only since it was
+		 * armed.
+		 */
 		uint64_t late = now > armed->value ? (uint64_t)now - (uint64_t)armed->value : 0;
 
 		*due = record->time + stale -

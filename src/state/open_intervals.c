@@ -50,7 +50,7 @@ RsOpenInterval *rs_open_intervals_add(RsOpenIntervals *openings, uint64_t id)
 	return slot;
 }
 
-/* Those after it move up, where that keeps them within reach of their first slot. */
+/* Later entries move into the hole, so that linear probing still finds them. */
 void rs_open_intervals_remove(RsOpenIntervals *openings, RsOpenInterval *opening)
 {
 	RsOpenInterval *slots = openings->slots;

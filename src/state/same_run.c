@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "state/coverage.h"
 
-#define MOST_RECENT 1024 /* more switches than a CPU can make within an echo */
+#define MOST_RECENT 1024 /* more switches than a CPU can make in RS_LONGEST_ECHO_NS */
 
 typedef struct {
 	int64_t time;
@@ -20,11 +20,11 @@ typedef struct {
 	bool has_switched, is_listed;
 	int64_t whole_since; /* each switch since then has named the last one's task as leaving */
 	Switch latest;
-	Switch missed; /* another input's since then; it has no source if there is none */
+	Switch missed; /* a later switch that only another input has; no source if none */
 } Witness;
 
 typedef struct {
-	GArray *recent; /* Switch: those that may yet get an echo */
+	GArray *recent; /* the switches that another input may still turn out to have */
 	GPtrArray *witnesses;
 } Cpu;
 
@@ -79,7 +79,7 @@ static void note_miss(RsSameRun *run, unsigned int cpu, const Witness *witness,
 		run->conflict = (RsConflict){ witness->source, missed->source, cpu, missed->time };
 }
 
-/* A witness was still recording only if it shows a later switch. */
+/* A stream is known to have been recording at a switch only if it shows a later one. */
 static void find_who_missed(RsSameRun *run, unsigned int cpu, const Switch *lone)
 {
 	const GPtrArray *witnesses = run->cpus[cpu].witnesses;
@@ -103,7 +103,10 @@ static bool may_be_same(int32_t tid, int32_t other)
 	return tid == other || tid == RS_NO_TID || other == RS_NO_TID;
 }
 
-/* A virtual CPU can be stopped for long between two recorders, but then nothing comes between. */
+/*
+ * A virtual CPU can be stopped for a long time between the two records of one switch, but then no
+ * other switch comes between them.
+ */
 static bool find_echo(GArray *recent, const Switch *change)
 {
 	bool is_found = false;

@@ -12,7 +12,7 @@ bool rs_slice_to_span(RsScheduler *scheduler, RsIdentity *identity, const RsEven
 	RsTaskId task;
 	uint32_t name;
 
-	/* Real switches say more. */
+	/* sched_switch events say more than marks, so they take precedence. */
 	if (scheduler->coverage->cpus[slice->cpu].owners[RS_EVENT_SWITCH] ||
 	    (!is_whole && slice->time <= cpu->since))
 		return false;

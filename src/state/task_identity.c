@@ -39,7 +39,7 @@ void rs_identity_clear(RsIdentity *identity)
 	g_free(identity->lives);
 }
 
-/* The kernel's saved lists describe a tid's last owner, so an earlier one gives them up. */
+/* saved_cmdlines and saved_tgids describe a tid's last owner, so an earlier one loses them. */
 static void forget_saved(RsIdentity *identity, RsTaskId id)
 {
 	if (!identity->lives[id].named)
@@ -61,7 +61,7 @@ RsTaskId rs_identity_begin(RsIdentity *identity, int32_t tid, const RsEvent *eve
 	if (rs_identity_holder(identity, tid))
 		forget_saved(identity, rs_identity_holder(identity, tid));
 	give_tid(identity, tid, id);
-	/* The saved lists are this boot's. */
+	/* The saved names and pids hold only for the boot that saved them. */
 	if (rs_capture_stream(identity->capture, event->stream)->buffer->last_boot)
 		return id;
 	if (name)

@@ -10,7 +10,7 @@
 #define RS_TIDS_IN_PAGE 4096
 
 typedef struct {
-	char comm[RS_COMM_SIZE]; /* the bytes that gave the name, to see cheaply that it stands */
+	char comm[RS_COMM_SIZE]; /* the bytes that gave the name, to spot a change cheaply */
 	int64_t died_at;
 	bool has_comm;
 	bool named; /* by an event, which outranks the kernel's saved list */

@@ -6,13 +6,13 @@ void rs_activity_counters_init(RsActivityCounters *counters, RsActivityRows *row
 	*counters = (RsActivityCounters){ .rows = rows,
 					  .held = g_array_new(FALSE, TRUE, sizeof(RsActivity)),
 					  .texts = rs_names_new() };
-	rs_map_init(&counters->places);
+	rs_map_init(&counters->slots);
 }
 
 void rs_activity_counters_clear(RsActivityCounters *counters)
 {
 	g_array_unref(counters->held);
-	rs_map_clear(&counters->places);
+	rs_map_clear(&counters->slots);
 	rs_names_free(counters->texts);
 }
 
@@ -24,23 +24,23 @@ static const char *keep_text(RsActivityCounters *counters, const char *text, uin
 	return rs_names_get(counters->texts, id);
 }
 
-/* The place of the counter's value from outside the windows. It makes the value's texts last. */
+/* Returns the slot for this counter's held value, and gives `value` lasting copies of its texts. */
 static RsActivity *find_held(RsActivityCounters *counters, RsActivity *value)
 {
 	const RsTask *task = &counters->rows->context->last_tasks->items[value->task];
 	uint64_t digest = rs_digest_add((uint64_t)value->kind << 16 | value->cpu,
 					(uint32_t)(task->pid > 0 ? task->pid : task->tid));
-	uint32_t place;
+	uint32_t slot;
 
 	value->group = keep_text(counters, value->group, &digest);
 	value->name = keep_text(counters, value->name, &digest);
 	value->detail = keep_text(counters, value->detail, &digest);
-	place = rs_map_find(&counters->places, digest);
-	if (!place) {
-		place = g_array_set_size(counters->held, counters->held->len + 1)->len;
-		rs_map_add(&counters->places, digest, place);
+	slot = rs_map_find(&counters->slots, digest);
+	if (!slot) {
+		slot = g_array_set_size(counters->held, counters->held->len + 1)->len;
+		rs_map_add(&counters->slots, digest, slot);
 	}
-	return &g_array_index(counters->held, RsActivity, place - 1);
+	return &g_array_index(counters->held, RsActivity, slot - 1);
 }
 
 static void release(RsActivityCounters *counters, RsActivity *held, int64_t now)

@@ -8,7 +8,7 @@
 typedef struct {
 	RsActivityRows *rows;
 	GArray *held;
-	RsMap places; /* in `held`, plus one */
+	RsMap slots; /* indexes into `held`, plus one */
 	RsNames *texts;
 } RsActivityCounters;
 

@@ -13,7 +13,7 @@ enum {
 	DELAYS_WITH_ZONES = (RS_ZONES - FIRST_OWN_ZONE) / 2
 };
 
-/* A delay's pair: what it involves, and what else happened meanwhile. The worst gets more. */
+/* One zone of a delay is for what it involves, and one for the rest. The worst delay gets more. */
 #define OWN 16, 1
 const uint8_t rs_detail_budget_claims[RS_ZONES] = { 16,	 32,  64,  4,	OWN, OWN, OWN, OWN, OWN,
 						    OWN, OWN, OWN, OWN, OWN, OWN, OWN, OWN, OWN };
@@ -85,7 +85,7 @@ RsDetailLevel rs_detail_budget_zone(const RsDetailBudget *detail_budget, RsWindo
 
 	if (!rs_windows_meet(&detail_budget->windows, time.from, time.to))
 		return ZONE_FAR_FROM_DELAYS;
-	/* Of delays that overlap, the shortest is the likeliest to keep all. */
+	/* Where delays overlap, the shortest is the most likely to keep all its detail. */
 	for (unsigned int i = 0; i < MIN(detail_budget->why->n_delays, DELAYS_WITH_ZONES); i++) {
 		const RsExplanation *explanation = &detail_budget->why->delays[i].explanation;
 		RsWindow window = window_of(explanation);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The times, CPUs and tasks that the explained delays make worth the most detail. */
+/* Decides where the HTML report keeps the most detail: around the delays that `why` explains. */
 #pragma once
 
 #include "analysis/downsample.h"
 #include "analysis/why/why.h"
 #include "model/interval_set.h"
 
-/* For a sheet whose zones come from rs_detail_budget_zone(). */
+/* Each zone's share of a downsampler's budget. rs_detail_budget_zone() gives the zones. */
 extern const uint8_t rs_detail_budget_claims[RS_ZONES];
 
 /* Start it zeroed. */
@@ -19,7 +19,7 @@ typedef struct {
 void rs_detail_budget_init(RsDetailBudget *detail_budget, const RsWhy *why);
 void rs_detail_budget_clear(RsDetailBudget *detail_budget);
 
-/* For a stretch of a CPU or of a task. One of neither counts as part of any delay that it meets. */
+/* The zone of an interval. One with no CPU or task belongs to any delay that it overlaps. */
 RsDetailLevel rs_detail_budget_zone(const RsDetailBudget *detail_budget, RsWindow time,
 				    uint16_t cpu, RsTaskId task);
 

@@ -24,10 +24,10 @@ bool rs_activity_is_selected(const RsActivityRows *rows, RsTaskId task, uint16_t
 
 int32_t rs_activity_tid(const RsActivityRows *rows, RsTaskId task);
 
-/* Sends it whatever the selection is. This fills in its tid, pid and comm. */
+/* Sends the row even if it is not selected, and fills in its tid, pid and comm. */
 void rs_activity_send(RsActivityRows *rows, RsActivity *activity);
 
-/* Sends a row for each window that it meets. */
+/* Sends the part of the row that lies in each selected window. */
 void rs_activity_send_pieces(RsActivityRows *rows, const RsActivity *activity);
 
 /* The same, if its task and CPU are selected. */

@@ -22,141 +22,141 @@ struct RsSliceStack {
 	bool is_used;
 };
 
-void rs_slice_stacks_clear(RsSliceStacks *nests)
+void rs_slice_stacks_clear(RsSliceStacks *stacks)
 {
-	for (RsTaskId task = 0; task < nests->capacity; task++) {
-		for (uint32_t i = 0; i < nests->nests[task].count; i++)
-			g_free(nests->nests[task].frames[i].copy);
-		g_free(nests->nests[task].frames);
+	for (RsTaskId task = 0; task < stacks->capacity; task++) {
+		for (uint32_t i = 0; i < stacks->by_task[task].count; i++)
+			g_free(stacks->by_task[task].frames[i].copy);
+		g_free(stacks->by_task[task].frames);
 	}
-	g_free(nests->nests);
-	g_free(nests->used);
+	g_free(stacks->by_task);
+	g_free(stacks->used);
 }
 
-static RsSliceStack *nest_of(RsSliceStacks *nests, RsTaskId task)
+static RsSliceStack *stack_of(RsSliceStacks *stacks, RsTaskId task)
 {
-	RS_RESERVE(nests->nests, nests->capacity, task + 1);
-	return &nests->nests[task];
+	RS_RESERVE(stacks->by_task, stacks->capacity, task + 1);
+	return &stacks->by_task[task];
 }
 
-static void send(RsSliceStacks *nests, RsTaskId task, uint32_t index, RsActivity activity,
+static void send(RsSliceStacks *stacks, RsTaskId task, uint32_t index, RsActivity activity,
 		 int64_t end)
 {
-	const RsSliceStack *nest = &nests->nests[task];
-	const Frame *frame = &nest->frames[index];
+	const RsSliceStack *stack = &stacks->by_task[task];
+	const Frame *frame = &stack->frames[index];
 
 	if (!frame->is_selected)
 		return;
-	activity.start = MAX(frame->start, nest->window->from);
+	activity.start = MAX(frame->start, stack->window->from);
 	activity.duration = MAX(end - activity.start, 0);
 	activity.is_partial |= activity.start != frame->start;
 	activity.task = task;
 	activity.cpu = frame->cpu;
 	activity.name = frame->name;
-	rs_activity_send(nests->rows, &activity);
+	rs_activity_send(stacks->rows, &activity);
 }
 
-static void announce(RsSliceStacks *nests, RsTaskId task)
+static void announce(RsSliceStacks *stacks, RsTaskId task)
 {
-	RsSliceStack *nest = &nests->nests[task];
+	RsSliceStack *stack = &stacks->by_task[task];
 
-	for (; nest->announced < nest->count; nest->announced++)
-		send(nests, task, nest->announced, (RsActivity){ .kind = nests->start_kind },
-		     nest->window->from);
+	for (; stack->announced < stack->count; stack->announced++)
+		send(stacks, task, stack->announced, (RsActivity){ .kind = stacks->start_kind },
+		     stack->window->from);
 }
 
-static void send_end(RsSliceStacks *nests, RsTaskId task, int64_t time, bool is_partial)
+static void send_end(RsSliceStacks *stacks, RsTaskId task, int64_t time, bool is_partial)
 {
-	send(nests, task, --nests->nests[task].announced,
-	     (RsActivity){ .kind = nests->kind, .is_partial = is_partial }, time);
+	send(stacks, task, --stacks->by_task[task].announced,
+	     (RsActivity){ .kind = stacks->kind, .is_partial = is_partial }, time);
 }
 
-/* Takes the open frames through the windows up to `time`. */
-static void advance(RsSliceStacks *nests, RsTaskId task, int64_t time)
+/* Ends the open frames at each window's end up to `time`, and starts them again in the next. */
+static void advance(RsSliceStacks *stacks, RsTaskId task, int64_t time)
 {
-	RsSliceStack *nest = &nests->nests[task];
+	RsSliceStack *stack = &stacks->by_task[task];
 
-	nest->last_time = nest->count ? MAX(nest->last_time, time) : time;
-	if (!nest->count)
-		nest->window = rs_activity_window_from(nests->rows, time);
-	while (nest->window && nest->window->from <= nest->last_time) {
-		announce(nests, task);
-		if (nest->last_time < nest->window->to)
+	stack->last_time = stack->count ? MAX(stack->last_time, time) : time;
+	if (!stack->count)
+		stack->window = rs_activity_window_from(stacks->rows, time);
+	while (stack->window && stack->window->from <= stack->last_time) {
+		announce(stacks, task);
+		if (stack->last_time < stack->window->to)
 			return;
-		while (nest->announced)
-			send_end(nests, task, nest->window->to, true);
-		nest->window = rs_activity_window_from(nests->rows, nest->window->to);
+		while (stack->announced)
+			send_end(stacks, task, stack->window->to, true);
+		stack->window = rs_activity_window_from(stacks->rows, stack->window->to);
 	}
 }
 
-static void drop(RsSliceStacks *nests, RsTaskId task, bool is_partial)
+static void drop(RsSliceStacks *stacks, RsTaskId task, bool is_partial)
 {
-	RsSliceStack *nest = &nests->nests[task];
+	RsSliceStack *stack = &stacks->by_task[task];
 
-	if (nest->announced)
-		send_end(nests, task, nest->last_time, is_partial);
-	g_free(nest->frames[--nest->count].copy);
+	if (stack->announced)
+		send_end(stacks, task, stack->last_time, is_partial);
+	g_free(stack->frames[--stack->count].copy);
 }
 
-static void push(RsSliceStacks *nests, RsTaskId task, Frame frame)
+static void push(RsSliceStacks *stacks, RsTaskId task, Frame frame)
 {
-	RsSliceStack *nest = nest_of(nests, task);
+	RsSliceStack *stack = stack_of(stacks, task);
 
-	if (nest->count == 2 * RS_MAX_DEPTH)
-		rs_slice_stacks_cut(nests, task);
-	if (!nest->is_used) {
-		RS_RESERVE(nests->used, nests->used_capacity, nests->n_used + 1);
-		nests->used[nests->n_used++] = task;
-		nest->is_used = true;
+	if (stack->count == 2 * RS_MAX_DEPTH)
+		rs_slice_stacks_cut(stacks, task);
+	if (!stack->is_used) {
+		RS_RESERVE(stacks->used, stacks->used_capacity, stacks->n_used + 1);
+		stacks->used[stacks->n_used++] = task;
+		stack->is_used = true;
 	}
-	advance(nests, task, frame.start);
-	frame.start = nest->last_time;
-	frame.is_selected = rs_activity_is_selected(nests->rows, task, frame.cpu);
-	RS_RESERVE(nest->frames, nest->capacity, nest->count + 1);
-	nest->frames[nest->count++] = frame;
-	advance(nests, task, frame.start);
+	advance(stacks, task, frame.start);
+	frame.start = stack->last_time;
+	frame.is_selected = rs_activity_is_selected(stacks->rows, task, frame.cpu);
+	RS_RESERVE(stack->frames, stack->capacity, stack->count + 1);
+	stack->frames[stack->count++] = frame;
+	advance(stacks, task, frame.start);
 }
 
-void rs_slice_stacks_push(RsSliceStacks *nests, RsTaskId task, uint16_t cpu, int64_t time,
+void rs_slice_stacks_push(RsSliceStacks *stacks, RsTaskId task, uint16_t cpu, int64_t time,
 			  const char *name)
 {
 	char *copy = g_utf8_make_valid(name, -1);
 
-	push(nests, task, (Frame){ .name = copy, .copy = copy, .start = time, .cpu = cpu });
+	push(stacks, task, (Frame){ .name = copy, .copy = copy, .start = time, .cpu = cpu });
 }
 
-void rs_slice_stacks_pop(RsSliceStacks *nests, RsTaskId task, int64_t time)
+void rs_slice_stacks_pop(RsSliceStacks *stacks, RsTaskId task, int64_t time)
 {
-	if (!nest_of(nests, task)->count)
+	if (!stack_of(stacks, task)->count)
 		return;
-	advance(nests, task, time);
-	drop(nests, task, false);
+	advance(stacks, task, time);
+	drop(stacks, task, false);
 }
 
-void rs_slice_stacks_cut(RsSliceStacks *nests, RsTaskId task)
+void rs_slice_stacks_cut(RsSliceStacks *stacks, RsTaskId task)
 {
-	for (const RsSliceStack *nest = nest_of(nests, task); nest->count;)
-		drop(nests, task, true);
+	for (const RsSliceStack *stack = stack_of(stacks, task); stack->count;)
+		drop(stacks, task, true);
 }
 
-void rs_slice_stacks_cut_all(RsSliceStacks *nests, const int64_t *time)
+void rs_slice_stacks_cut_all(RsSliceStacks *stacks, const int64_t *time)
 {
-	for (uint32_t i = 0; i < nests->n_used; i++) {
-		RsDeath death = rs_task_death(nests->rows->context->last_tasks, nests->used[i]);
+	for (uint32_t i = 0; i < stacks->n_used; i++) {
+		RsDeath death = rs_task_death(stacks->rows->context->last_tasks, stacks->used[i]);
 
 		if (time)
-			advance(nests, nests->used[i],
+			advance(stacks, stacks->used[i],
 				death.is_known ? MIN(*time, death.time) : *time);
-		rs_slice_stacks_cut(nests, nests->used[i]);
-		nests->nests[nests->used[i]].is_used = false;
+		rs_slice_stacks_cut(stacks, stacks->used[i]);
+		stacks->by_task[stacks->used[i]].is_used = false;
 	}
-	nests->n_used = 0;
+	stacks->n_used = 0;
 }
 
 /* Whether the record shows that the innermost call's exit is missing. */
-static bool has_lost_exit(const RsSliceStack *nest, const RsEvent *event)
+static bool has_lost_exit(const RsSliceStack *stack, const RsEvent *event)
 {
-	const Frame *top = &nest->frames[nest->count - 1];
+	const Frame *top = &stack->frames[stack->count - 1];
 
 	if ((event->flags & RS_EVENT_AFTER_GAP) && top->depth >= event->call.kept)
 		return true;
@@ -164,22 +164,22 @@ static bool has_lost_exit(const RsSliceStack *nest, const RsEvent *event)
 		return top->depth > event->call.depth;
 	if (event->kind == RS_EVENT_CALL_EXIT)
 		return top->address != event->call.address;
-	/* One entry at its depth can be an interrupt that struck just before its exit's record. */
-	return nest->count > 1 && top[-1].depth == top->depth;
+	/* An entry at the same depth can be an interrupt that struck just before the exit. */
+	return stack->count > 1 && top[-1].depth == top->depth;
 }
 
-void rs_slice_stacks_take_call(RsSliceStacks *nests, const RsEvent *event, const char *name)
+void rs_slice_stacks_take_call(RsSliceStacks *stacks, const RsEvent *event, const char *name)
 {
-	const RsSliceStack *nest = nest_of(nests, event->task);
+	const RsSliceStack *stack = stack_of(stacks, event->task);
 	bool is_exit = event->kind == RS_EVENT_CALL_EXIT;
 
-	while (nest->count && has_lost_exit(nest, event))
-		drop(nests, event->task, true);
-	if (is_exit && nest->count && nest->frames[nest->count - 1].depth == event->call.depth) {
-		rs_slice_stacks_pop(nests, event->task, event->time);
+	while (stack->count && has_lost_exit(stack, event))
+		drop(stacks, event->task, true);
+	if (is_exit && stack->count && stack->frames[stack->count - 1].depth == event->call.depth) {
+		rs_slice_stacks_pop(stacks, event->task, event->time);
 		return;
 	}
-	push(nests, event->task,
+	push(stacks, event->task,
 	     (Frame){ .name = name,
 		      .address = event->call.address,
 		      .depth = event->call.depth,
@@ -187,5 +187,5 @@ void rs_slice_stacks_take_call(RsSliceStacks *nests, const RsEvent *event, const
 		      .cpu = event->cpu });
 	/* Of a call whose entry is missing, only the last moment is known. */
 	if (is_exit)
-		drop(nests, event->task, true);
+		drop(stacks, event->task, true);
 }

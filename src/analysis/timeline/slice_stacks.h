@@ -13,26 +13,26 @@ typedef struct RsSliceStack RsSliceStack;
 typedef struct {
 	RsActivityRows *rows;
 	RsActivityKind start_kind, kind;
-	RsSliceStack *nests;
+	RsSliceStack *by_task;
 	uint32_t capacity;
-	RsTaskId *used; /* since all were last cut */
+	RsTaskId *used; /* the tasks that have pushed since rs_slice_stacks_cut_all() */
 	uint32_t n_used, used_capacity;
 } RsSliceStacks;
 
-void rs_slice_stacks_clear(RsSliceStacks *nests);
+void rs_slice_stacks_clear(RsSliceStacks *stacks);
 
 /* The name is copied. */
-void rs_slice_stacks_push(RsSliceStacks *nests, RsTaskId task, uint16_t cpu, int64_t time,
+void rs_slice_stacks_push(RsSliceStacks *stacks, RsTaskId task, uint16_t cpu, int64_t time,
 			  const char *name);
 
 /* Ends the innermost, if there is one. */
-void rs_slice_stacks_pop(RsSliceStacks *nests, RsTaskId task, int64_t time);
+void rs_slice_stacks_pop(RsSliceStacks *stacks, RsTaskId task, int64_t time);
 
-/* Ends all of the task's as partial, at the last time that it pushed or popped. */
-void rs_slice_stacks_cut(RsSliceStacks *nests, RsTaskId task);
+/* Ends the task's open slices as partial, at the last time that it pushed or popped. */
+void rs_slice_stacks_cut(RsSliceStacks *stacks, RsTaskId task);
 
-/* Ends every task's as partial: at `*time`, or for NULL as rs_slice_stacks_cut() does. */
-void rs_slice_stacks_cut_all(RsSliceStacks *nests, const int64_t *time);
+/* Does that for every task. If `time` is given, they end then, or at the task's death. */
+void rs_slice_stacks_cut_all(RsSliceStacks *stacks, const int64_t *time);
 
-/* Takes a function's entry or exit. The name must outlast the nests. */
-void rs_slice_stacks_take_call(RsSliceStacks *nests, const RsEvent *event, const char *name);
+/* Takes a function's entry or exit. The name is not copied, so it must outlast the stacks. */
+void rs_slice_stacks_take_call(RsSliceStacks *stacks, const RsEvent *event, const char *name);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The tables of a page's timeline. */
+/* The tables that hold the timeline of an HTML report. */
 #include "analysis/timeline/tracks.h"
 
 static const RsColumn lane_columns[] = {
