@@ -3,22 +3,17 @@
 
 #include <errno.h>
 #include <unistd.h>
-#include <zlib.h>
-#include <zstd.h>
 
 #include "base/fail.h"
-
-#define PIECE_SIZE (128 << 10)
-#define GZIP_WINDOW (MAX_WBITS + 16)
+#include "import/common/decompressor.h"
 
 typedef struct {
 	RsFile *into;
 	uint64_t limit;
 	int failure; /* an errno */
-	bool is_gzip, ended;
-	z_stream gzip;
-	ZSTD_DCtx *zstd;
-	uint8_t packed[UINT16_MAX], plain[PIECE_SIZE];
+	bool is_compressed, ended;
+	RsDecompressor decoder;
+	uint8_t packed[UINT16_MAX];
 } Unpacker;
 
 const RsSyscapFile *rs_syscap_find_file(const RsSyscapIndex *index, const char *path)
@@ -46,41 +41,24 @@ static bool put(Unpacker *unpacker, const uint8_t *data, size_t size)
 	return true;
 }
 
-static bool put_gzip(Unpacker *unpacker, size_t size)
+static bool put_compressed(Unpacker *unpacker, size_t size)
 {
-	z_stream *gzip = &unpacker->gzip;
+	RsDecompressor *decoder = &unpacker->decoder;
+	bool may_have_more = false;
 
-	gzip->next_in = unpacker->packed;
-	gzip->avail_in = (uInt)size;
-	while (!unpacker->ended) {
-		int result;
+	decoder->in = (ZSTD_inBuffer){ unpacker->packed, size, 0 };
+	while (decoder->in.pos < size || may_have_more) {
+		RsDecompressStatus status;
 
-		gzip->next_out = unpacker->plain;
-		gzip->avail_out = PIECE_SIZE;
-		result = inflate(gzip, Z_NO_FLUSH);
-		unpacker->ended = result == Z_STREAM_END;
-		if ((result != Z_OK && result != Z_BUF_ERROR && !unpacker->ended) ||
-		    !put(unpacker, unpacker->plain, PIECE_SIZE - gzip->avail_out))
-			return false;
-		if (gzip->avail_out)
+		/* What follows a gzip stream is padding. */
+		if (unpacker->ended && decoder->compression == RS_GZIP)
 			break;
-	}
-	return true;
-}
-
-static bool put_zstd(Unpacker *unpacker, size_t size)
-{
-	ZSTD_inBuffer in = { unpacker->packed, size, 0 };
-	bool is_full = false;
-
-	while (in.pos < in.size || (is_full && !unpacker->ended)) {
-		ZSTD_outBuffer out = { unpacker->plain, PIECE_SIZE, 0 };
-		size_t result = ZSTD_decompressStream(unpacker->zstd, &out, &in);
-
-		if (ZSTD_isError(result) || !put(unpacker, unpacker->plain, out.pos))
+		status = rs_decompress(decoder);
+		if (status == RS_DECOMPRESS_DAMAGED ||
+		    !put(unpacker, decoder->out, decoder->produced))
 			return false;
-		unpacker->ended = !result;
-		is_full = out.pos == out.size;
+		unpacker->ended = status == RS_DECOMPRESS_END;
+		may_have_more = !unpacker->ended && decoder->produced == sizeof(decoder->out);
 	}
 	return true;
 }
@@ -91,50 +69,39 @@ static bool put_chunks(Unpacker *unpacker, const RsFile *from, const GArray *chu
 	for (unsigned int i = 0; i < chunks->len; i++) {
 		const RsSyscapChunk *chunk = &g_array_index(chunks, RsSyscapChunk, i);
 		size_t size = rs_file_read(from, chunk->offset, unpacker->packed, chunk->size);
-		bool taken = unpacker->is_gzip ? put_gzip(unpacker, size) :
-			     unpacker->zstd    ? put_zstd(unpacker, size) :
-						 put(unpacker, unpacker->packed, size);
+		bool taken = unpacker->is_compressed ? put_compressed(unpacker, size) :
+						       put(unpacker, unpacker->packed, size);
 
 		if (!taken || size < chunk->size || rs_cancel_triggered(cancel))
 			return false;
 	}
-	return unpacker->ended || (!unpacker->is_gzip && !unpacker->zstd);
+	return unpacker->ended || !unpacker->is_compressed;
 }
 
 RsFile *rs_syscap_unpack(const RsSyscapIndex *index, const RsSyscapFile *embedded, uint64_t limit,
 			 const RsCancel *cancel, bool *is_sound, GError **error)
 {
 	g_autoptr(RsFile) into = rs_file_new_temporary(index->file->path, error);
-	Unpacker *unpacker;
-	int failure;
+	g_autofree Unpacker *unpacker = g_new0(Unpacker, 1);
+	bool is_gzip = g_str_has_suffix(embedded->path, ".gz");
 
 	if (!into)
 		return NULL;
-	unpacker = g_new0(Unpacker, 1);
 	unpacker->into = into;
 	unpacker->limit = limit;
-	if (g_str_has_suffix(embedded->path, ".gz")) {
-		unpacker->is_gzip = inflateInit2(&unpacker->gzip, GZIP_WINDOW) == Z_OK;
-		unpacker->failure = unpacker->is_gzip ? 0 : ENOMEM;
-	} else if (g_str_has_suffix(embedded->path, ".zst")) {
-		unpacker->zstd = ZSTD_createDCtx();
-		unpacker->failure = unpacker->zstd ? 0 : ENOMEM;
-	}
+	unpacker->is_compressed = is_gzip || g_str_has_suffix(embedded->path, ".zst");
+	if (!rs_decompressor_init(&unpacker->decoder, is_gzip ? RS_GZIP : RS_ZSTD))
+		unpacker->failure = ENOMEM;
 	*is_sound =
 		!unpacker->failure && put_chunks(unpacker, index->file, embedded->chunks, cancel);
-	if (unpacker->is_gzip)
-		inflateEnd(&unpacker->gzip);
-	ZSTD_freeDCtx(unpacker->zstd);
-	failure = unpacker->failure;
-	g_free(unpacker);
-
-	if (!failure && ftruncate(into->fd, (off_t)into->size))
-		failure = errno;
+	rs_decompressor_clear(&unpacker->decoder);
+	if (!unpacker->failure && ftruncate(into->fd, (off_t)into->size))
+		unpacker->failure = errno;
 	if (rs_cancel_triggered(cancel))
 		rs_set_error(error, RS_ERROR_CANCELLED, "cancelled");
-	else if (failure)
+	else if (unpacker->failure)
 		rs_set_error(error, RS_ERROR_INPUT, "%s: cannot unpack it in %s: %s",
-			     index->file->path, g_get_tmp_dir(), g_strerror(failure));
+			     index->file->path, g_get_tmp_dir(), g_strerror(unpacker->failure));
 	else
 		return g_steal_pointer(&into);
 	return NULL;

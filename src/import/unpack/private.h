@@ -2,16 +2,17 @@
 /* Shared by the files that unpack inputs. */
 #pragma once
 
+#include "import/common/decompressor.h"
 #include "import/unpack/unpack.h"
 
 #define UNPACK_PIECE_SIZE (128 << 10)
 
 typedef enum {
-	PACKING_NONE,
-	PACKING_GZIP,
-	PACKING_ATRACE,
-	PACKING_XZ,
-	PACKING_ZSTD,
+	PACKING_NONE = -1,
+	PACKING_GZIP = RS_GZIP,
+	PACKING_ATRACE = RS_ZLIB,
+	PACKING_XZ = RS_XZ,
+	PACKING_ZSTD = RS_ZSTD,
 	/* From here on, libarchive reads them. */
 	PACKING_BZIP2,
 	PACKING_LZ4,
