@@ -253,5 +253,5 @@ bool rs_import_may_be_trace(const char *path)
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return false;
 	file = rs_file_open(path, NULL);
-	return !file || (rs_is_packed(file) ? rs_packed_may_be_trace(file) : rs_detect_trace(file));
+	return !file || rs_is_packed(file) || rs_detect_trace(file);
 }

@@ -16,5 +16,5 @@ bool rs_import_into(RsCapture *capture, const char *const *paths, const RsImport
 bool rs_import_unpacked(RsCapture *capture, const RsUnpacked *unpacked, const char *root,
 			const char *wanted, const RsImportOptions *options, GError **error);
 
-/* Whether a file or a directory starts like a trace, or is a file that cannot be looked at. */
+/* Whether a path starts like a trace, or is compressed, an archive or unreadable. */
 bool rs_import_may_be_trace(const char *path);

@@ -6,7 +6,6 @@
 #include "import/detect.h"
 #include "import/unsupported.h"
 
-#define SAMPLE_SIZE (8 << 20)
 #define MOST_FLAWS_SHOWN 16
 
 void rs_packed_report_flaws(RsCapture *capture, const RsUnpacked *unpacked, GError **error)
@@ -79,34 +78,4 @@ bool rs_packed_import_archive(const RsImport *import, const RsUnpacked *unpacked
 		origin->container = g_strdup(root);
 	}
 	return imported;
-}
-
-static bool holds_trace(RsCapture *capture, const RsUnpacked *unpacked, const char *root)
-{
-	g_auto(RsContents) contents = { 0 };
-	g_autoptr(RsFile) plain = NULL;
-
-	if (!unpacked->is_archive) {
-		if (unpacked->members->len)
-			plain = rs_member_open(&g_array_index(unpacked->members, RsMember, 0),
-					       NULL);
-		return plain && rs_detect_trace(plain);
-	}
-	rs_vfs_enter_archive(capture, unpacked->members, root);
-	rs_contents_find(&contents, capture, root);
-	rs_vfs_leave(capture);
-	return contents.traces->len;
-}
-
-bool rs_packed_may_be_trace(const RsFile *file)
-{
-	for (uint64_t sample_size = SAMPLE_SIZE;; sample_size = 0) {
-		g_autoptr(RsCapture) scratch = rs_capture_new();
-		g_autoptr(RsUnpacked) unpacked = rs_unpack(scratch, file, sample_size, NULL, NULL);
-
-		if (!unpacked || holds_trace(scratch, unpacked, file->path))
-			return true;
-		if (!unpacked->is_archive || !unpacked->is_sampled)
-			return false;
-	}
 }

@@ -14,6 +14,3 @@ void rs_packed_report_flaws(RsCapture *capture, const RsUnpacked *unpacked, GErr
 /* The trace at `wanted`, or with NULL all of them. */
 bool rs_packed_import_archive(const RsImport *import, const RsUnpacked *unpacked, const char *root,
 			      const char *wanted, GError **error);
-
-/* Unpacks no more than it takes to tell. */
-bool rs_packed_may_be_trace(const RsFile *file);
