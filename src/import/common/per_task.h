@@ -22,3 +22,13 @@ void rs_followed_clear(RsFollowed *followed);
 
 /* Takes the next task out of a switch, unless it will be seen to leave and has no other record. */
 void rs_followed_trim(RsFollowed *followed, RsEvent *change);
+
+/* Fills in the switch that one of perf's own records stands for. Those have no priorities. */
+static inline void rs_set_bare_switch(RsEvent *event, int32_t prev, int32_t next, RsTaskState state)
+{
+	event->kind = RS_EVENT_SWITCH;
+	event->change.prev_tid = prev;
+	event->change.next_tid = next;
+	event->change.prev_prio = event->change.next_prio = RS_NO_PRIO;
+	event->change.prev_state = state;
+}

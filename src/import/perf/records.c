@@ -268,10 +268,8 @@ static void end_last_run(Step *step, int32_t tid)
 	if (!cpu || !cpu->follows_task || cpu->running != tid || tid < 0)
 		return;
 	mark_time(step);
-	event.change.prev_tid = tid;
-	event.change.next_tid = cpu->running = RS_NO_TID;
-	event.change.prev_prio = event.change.next_prio = RS_NO_PRIO;
-	event.change.prev_state = RS_STATE_DEAD;
+	cpu->running = RS_NO_TID;
+	rs_set_bare_switch(&event, tid, RS_NO_TID, RS_STATE_DEAD);
 	if (wants(step, RS_EVENT_SWITCH))
 		add(step, &event, RS_EVENT_SWITCH, 0);
 }
@@ -320,12 +318,15 @@ static void take_switch(Step *step, bool is_cpu_wide)
 	cpu->left = RS_NO_TID;
 	if (is_repeat)
 		return;
-	event.change.prev_tid = !is_out ? RS_NO_TID : own == RS_NO_TID ? cpu->running : own;
+	rs_set_bare_switch(&event,
+			   !is_out	    ? RS_NO_TID :
+			   own == RS_NO_TID ? cpu->running :
+					      own,
+			   is_out ? other : own,
+			   !own || (step->misc & MISC_SECOND) ? RS_STATE_RUNNABLE :
+								RS_STATE_SLEEPING);
+	cpu->running = event.change.next_tid;
 	cpu->follows_task = !is_cpu_wide;
-	event.change.next_tid = cpu->running = is_out ? other : own;
-	event.change.prev_prio = event.change.next_prio = RS_NO_PRIO;
-	event.change.prev_state =
-		!own || (step->misc & MISC_SECOND) ? RS_STATE_RUNNABLE : RS_STATE_SLEEPING;
 	if (wants(step, RS_EVENT_SWITCH))
 		add(step, &event, RS_EVENT_SWITCH, 0);
 }

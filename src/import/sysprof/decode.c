@@ -68,15 +68,15 @@ static int32_t as_tid(uint64_t number)
 }
 
 /* Returns the place after its NUL. */
-static char *put_text(char *into, RsFrameText text)
+static char *put_text(char *into, RsStringView text)
 {
 	memcpy(into, text.start, text.length);
 	into[text.length] = '\0';
 	return into + text.length + 1;
 }
 
-static void yield_labels(Decoding *decoding, RsEventKind kind, RsFrameText group, RsFrameText name,
-			 RsFrameText text)
+static void yield_labels(Decoding *decoding, RsEventKind kind, RsStringView group,
+			 RsStringView name, RsStringView text)
 {
 	char *payload = yield(decoding, kind, group.length + name.length + text.length + 3);
 
@@ -113,7 +113,7 @@ static void decode_stack(Decoding *decoding)
 		sample->words[i] = rs_load64(addresses + 8 * i, frame->swap);
 }
 
-static RsBuildId parse_build_id(RsFrameText text)
+static RsBuildId parse_build_id(RsStringView text)
 {
 	RsBuildId id = { 0 };
 
@@ -140,7 +140,7 @@ static RsMapping *yield_map(Decoding *decoding, RsMapChange change, size_t text_
 static void decode_map(Decoding *decoding)
 {
 	const RsFrameView *frame = decoding->frame;
-	RsFrameText path = rs_frame_tail(frame, sizeof(RsFrameMap));
+	RsStringView path = rs_frame_tail(frame, sizeof(RsFrameMap));
 	RsMapping *mapping = yield_map(decoding, RS_MAP_USER, path.length + 1);
 	uint64_t start = RS_BODY_NUMBER(frame, RsFrameMap, start),
 		 end = RS_BODY_NUMBER(frame, RsFrameMap, end);
@@ -159,8 +159,8 @@ static void decode_overlay(Decoding *decoding)
 {
 	const RsFrameView *frame = decoding->frame;
 	size_t source_length = RS_BODY_NUMBER(frame, RsFrameOverlay, source_length);
-	RsFrameText on_host = rs_frame_text(frame->body + sizeof(RsFrameOverlay), source_length);
-	RsFrameText seen = rs_frame_tail(frame, sizeof(RsFrameOverlay) + source_length + 1);
+	RsStringView on_host = rs_frame_text(frame->body + sizeof(RsFrameOverlay), source_length);
+	RsStringView seen = rs_frame_tail(frame, sizeof(RsFrameOverlay) + source_length + 1);
 	RsMapping *mapping = yield_map(decoding, RS_MAP_OVERLAY, seen.length + on_host.length + 2);
 
 	*mapping = (RsMapping){ 0 };
@@ -168,7 +168,7 @@ static void decode_overlay(Decoding *decoding)
 }
 
 /* The frame holds a command line, or a task's name, which may have spaces and slashes itself. */
-static RsFrameText name_in(RsFrameText line)
+static RsStringView name_in(RsStringView line)
 {
 	bool is_path = line.length && (*line.start == '/' || *line.start == '.');
 	const char *space = memchr(line.start, ' ', line.length), *slash;
@@ -177,7 +177,7 @@ static RsFrameText name_in(RsFrameText line)
 		line.length = (size_t)(space - line.start);
 	slash = is_path ? memrchr(line.start, '/', line.length) : NULL;
 	if (slash)
-		line = (RsFrameText){ slash + 1, line.length - (size_t)(slash + 1 - line.start) };
+		line = (RsStringView){ slash + 1, line.length - (size_t)(slash + 1 - line.start) };
 	line.length = MIN(line.length, NAME_SIZE - 1);
 	return line;
 }
@@ -279,7 +279,7 @@ static void decode_body(Decoding *decoding, RsEventKind kind)
 		decoding->event.log.severity =
 			(uint16_t)RS_BODY_NUMBER(frame, RsFrameLog, severity);
 		yield_labels(decoding, kind, RS_TEXT_AT(frame->body, RsFrameLog, domain),
-			     (RsFrameText){ "", 0 }, rs_frame_tail(frame, sizeof(RsFrameLog)));
+			     (RsStringView){ "", 0 }, rs_frame_tail(frame, sizeof(RsFrameLog)));
 	}
 }
 

@@ -159,10 +159,10 @@ bool rs_frame_walk_next(RsFrameWalk *walk, RsFrameView *frame)
 
 bool rs_frame_is_slice(const RsFrameView *frame, unsigned int *cpu)
 {
-	RsFrameText name;
+	RsStringView name;
 
 	if (frame->head.type != RS_FRAME_MARK ||
-	    !rs_frame_text_is(RS_TEXT_AT(frame->body, RsFrameMark, group), RS_SCHEDULER_GROUP) ||
+	    !rs_string_view_is(RS_TEXT_AT(frame->body, RsFrameMark, group), RS_SCHEDULER_GROUP) ||
 	    (int64_t)RS_BODY_NUMBER(frame, RsFrameMark, duration) < 0)
 		return false;
 	name = RS_TEXT_AT(frame->body, RsFrameMark, name);

@@ -2,6 +2,7 @@
 /* Walks the frames of a Sysprof capture, and hands out those whose content fits them. */
 #pragma once
 
+#include "import/text/scan.h"
 #include "model/stream.h"
 #include "model/syscap_format.h"
 
@@ -19,30 +20,19 @@ typedef struct {
 	rs_load((at) + offsetof(type, member), sizeof(((type *)0)->member), (owner)->swap)
 #define RS_BODY_NUMBER(frame, type, member) RS_NUMBER_AT(frame, (frame)->body, type, member)
 
-/* Text that need not end with a NUL. */
-typedef struct {
-	const char *start;
-	size_t length;
-} RsFrameText;
-
-static inline RsFrameText rs_frame_text(const void *start, size_t room)
+static inline RsStringView rs_frame_text(const void *start, size_t room)
 {
-	return (RsFrameText){ start, strnlen(start, room) };
+	return (RsStringView){ start, strnlen(start, room) };
 }
 
 #define RS_TEXT_AT(at, type, member) \
 	rs_frame_text((at) + offsetof(type, member), sizeof(((type *)0)->member))
 
 /* The text that starts `skip` bytes into the body. */
-static inline RsFrameText rs_frame_tail(const RsFrameView *frame, size_t skip)
+static inline RsStringView rs_frame_tail(const RsFrameView *frame, size_t skip)
 {
 	skip = MIN(skip, frame->body_size);
 	return rs_frame_text(frame->body + skip, frame->body_size - skip);
-}
-
-static inline bool rs_frame_text_is(RsFrameText text, const char *wanted)
-{
-	return text.length == strlen(wanted) && !memcmp(text.start, wanted, text.length);
 }
 
 /* Set the first four and zero the rest. */

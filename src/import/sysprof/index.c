@@ -27,7 +27,7 @@ void rs_syscap_index_free(RsSyscapIndex *index)
 	g_free(index);
 }
 
-static char *copy_text(RsFrameText text)
+static char *copy_text(RsStringView text)
 {
 	return g_strndup(text.start, text.length);
 }
@@ -38,7 +38,7 @@ static void take_jit_map(RsSyscapIndex *index, const RsFrameView *frame)
 
 	for (size_t at = sizeof(RsFrameJitMap); left && at + 8 < frame->body_size; left--) {
 		uint64_t address = rs_load64(frame->body + at, frame->swap);
-		RsFrameText name = rs_frame_tail(frame, at + 8);
+		RsStringView name = rs_frame_tail(frame, at + 8);
 
 		g_hash_table_replace(index->jit_names, g_memdup2(&address, sizeof(address)),
 				     copy_text(name));

@@ -31,12 +31,8 @@ bool rs_text_read_stats(Text *text, const char *line)
 
 static void add_gap(Text *text, const TextCpu *cpu, bool is_first, int64_t until, int64_t lost)
 {
-	RsEvent loss = { .time = is_first ? RS_BEFORE_ALL_TIME : cpu->time,
-			 .tid = RS_NO_TID,
-			 .stream = cpu->buffer,
-			 .cpu = cpu->number,
-			 .kind = RS_EVENT_LOSS,
-			 .loss = { until, (uint64_t)lost } };
+	RsEvent loss = rs_text_make_loss(cpu, is_first ? RS_BEFORE_ALL_TIME : cpu->time, until,
+					 (uint64_t)lost);
 
 	rs_event_spool_add_loss(text->spool, &loss, is_first ? 0 : cpu->position, lost > 0);
 }

@@ -240,14 +240,6 @@ static void count(Reader *reader, const RsEvent *event)
 	stats->last_time = MAX(stats->last_time, event->time);
 }
 
-static void fill_switch(RsEvent *event, RsTaskState state)
-{
-	event->change.prev_tid = state == RS_STATE_UNKNOWN ? RS_NO_TID : event->tid;
-	event->change.next_tid = state == RS_STATE_UNKNOWN ? event->tid : RS_NO_TID;
-	event->change.prev_prio = event->change.next_prio = RS_NO_PRIO;
-	event->change.prev_state = state;
-}
-
 static void send(Reader *reader, const Entry *entry)
 {
 	const uint8_t *payload = (const uint8_t *)entry + head_size(entry);
@@ -262,7 +254,10 @@ static void send(Reader *reader, const Entry *entry)
 			  .flags = entry->flags };
 
 	if (event.kind == RS_EVENT_SWITCH) {
-		fill_switch(&event, (RsTaskState)entry->sample->weight);
+		RsTaskState state = (RsTaskState)entry->sample->weight;
+
+		rs_set_bare_switch(&event, state == RS_STATE_UNKNOWN ? RS_NO_TID : event.tid,
+				   state == RS_STATE_UNKNOWN ? event.tid : RS_NO_TID, state);
 	} else if (event.kind != RS_EVENT_GENERIC) {
 		event.sample.weight = entry->sample->weight;
 		event.sample.pid = entry->sample->pid;

@@ -74,32 +74,18 @@ GArray *rs_uftrace_list_numbers(const Uftrace *uftrace, const char *prefix, uint
 	return numbers;
 }
 
-/* Members of an archive lie in few files, so one descriptor of each will do for all. */
-static const RsFile *holder_of(Uftrace *uftrace, RsFile **slice)
-{
-	RsFile *holder;
-
-	for (unsigned int i = uftrace->holders->len; i-- > 0;) {
-		holder = uftrace->holders->pdata[i];
-		if (holder->device == (*slice)->device && holder->inode == (*slice)->inode)
-			return holder;
-	}
-	holder = g_steal_pointer(slice);
-	g_ptr_array_add(uftrace->holders, holder);
-	return holder;
-}
-
 void rs_uftrace_find_file(Uftrace *uftrace, const char *prefix, uint32_t number, UftraceFile *file)
 {
 	g_autofree char *name = g_strdup_printf("%s%u.dat", prefix, number);
 	g_autoptr(RsFile) opened = rs_uftrace_open(uftrace, name);
+	const RsMember *member;
 
 	if (!opened)
 		return;
 	rs_capture_note_file(uftrace->ftrace->capture, opened);
-	*file = (UftraceFile){ g_strdup(opened->path), NULL, opened->start, opened->size };
-	if (opened->is_slice)
-		file->holder = holder_of(uftrace, &opened);
+	member = rs_vfs_member(uftrace->ftrace->capture, opened->path);
+	*file = (UftraceFile){ g_strdup(opened->path), member ? member->holder : NULL,
+			       member ? member->start : 0, opened->size };
 }
 
 static size_t read_file(const UftraceFile *file, uint64_t offset, void *into, size_t size)
@@ -107,8 +93,7 @@ static size_t read_file(const UftraceFile *file, uint64_t offset, void *into, si
 	g_autoptr(RsFile) opened = file->holder ? NULL : rs_file_open(file->path, NULL);
 
 	if (file->holder)
-		return rs_file_read(&(RsFile){ .fd = file->holder->fd }, file->start + offset, into,
-				    size);
+		return rs_file_read(file->holder, file->start + offset, into, size);
 	return opened ? rs_file_read(opened, offset, into, size) : 0;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* perf-cpuN.dat: perf's records of the traced tasks, each ending with a pid, a tid and a time. */
 #include "base/reader.h"
+#include "import/common/per_task.h"
 #include "import/perf/private.h"
 #include "import/uftrace/private.h"
 
@@ -19,13 +20,8 @@ static int32_t read_id(RsReader *reader)
 
 static void make_switch(UftracePerfCursor *cursor, int32_t prev, int32_t next, RsTaskState state)
 {
-	RsEvent *event = &cursor->event;
-
-	event->kind = RS_EVENT_SWITCH;
-	event->change.prev_tid = prev;
-	event->change.next_tid = cursor->running = next;
-	event->change.prev_prio = event->change.next_prio = RS_NO_PRIO;
-	event->change.prev_state = state;
+	rs_set_bare_switch(&cursor->event, prev, next, state);
+	cursor->running = next;
 }
 
 /* UFTRACE_TYPES if it names no task. */

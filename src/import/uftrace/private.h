@@ -80,7 +80,6 @@ typedef struct UftraceSpecs UftraceSpecs;
 typedef struct {
 	RsFtrace *ftrace;
 	GHashTable *names; /* of the directory's files */
-	GPtrArray *holders;
 	bool swap;
 	unsigned int long_size;
 	UftraceSpecs *specs;

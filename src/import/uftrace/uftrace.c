@@ -67,11 +67,6 @@ static void clear_file(void *file)
 	g_free(((UftraceFile *)file)->path);
 }
 
-static void free_holder(void *file)
-{
-	rs_file_free(file);
-}
-
 static void free_uftrace(void *data)
 {
 	Uftrace *uftrace = data;
@@ -80,7 +75,6 @@ static void free_uftrace(void *data)
 	rs_uftrace_specs_free(uftrace->specs);
 	g_hash_table_unref(uftrace->names);
 	g_hash_table_unref(uftrace->event_names);
-	g_ptr_array_unref(uftrace->holders);
 	g_array_unref(uftrace->sites);
 	g_array_unref(uftrace->perf_files);
 	rs_map_clear(&uftrace->site_ids);
@@ -97,7 +91,6 @@ static Uftrace *new_uftrace(RsCapture *capture, const char *path)
 	*uftrace = (Uftrace){
 		.ftrace = rs_ftrace_new(capture, path, "uftrace"),
 		.names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-		.holders = g_ptr_array_new_with_free_func(free_holder),
 		.sites = g_array_new(FALSE, FALSE, sizeof(UftraceSite)),
 		.event_names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.perf_files = g_array_new(FALSE, TRUE, sizeof(UftraceFile)),
