@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The list of what a stored capture holds. Documentation/import.md describes the format. */
+/* The list of what a bundle holds. Documentation/import.md describes the format. */
 #pragma once
 
 #include "model/capture.h"
@@ -17,8 +17,7 @@ typedef struct {
 } RsStoredWindow;
 
 typedef struct {
-	RsSourceFiles
-		origin; /* the members' places are in the file of sources; they have no holder */
+	RsSourceFiles origin; /* the members have no holder; `start` is in RS_STORED_SOURCES */
 	GArray *windows; /* RsStoredWindow */
 } RsStoredSource;
 

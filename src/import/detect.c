@@ -49,8 +49,8 @@ typedef struct {
 	const RsCapture *capture;
 	RsContents *contents;
 	GPtrArray *queue; /* of directories */
-	GPtrArray *texts; /* in the directory at hand */
-	GHashTable *outputs; /* of trace-cmd, that are among the traces */
+	GPtrArray *texts; /* in the current directory */
+	GHashTable *outputs; /* the traces so far, which trace-cmd's .cpuN files must not repeat */
 } Search;
 
 static void add(GPtrArray *paths, const char *path)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Tells the kinds of trace apart by their content, and finds the traces in an archive. */
+/* Chooses the importer for an input, and finds the traces in an archive. */
 #pragma once
 
 #include "import/common/importer.h"
@@ -13,9 +13,9 @@ bool rs_detect_trace(const RsFile *file);
 
 typedef struct {
 	GPtrArray *traces; /* paths; ends with NULL */
-	GPtrArray *copies; /* those passed over, since they seem to repeat another */
+	GPtrArray *copies; /* skipped, since they seem to repeat a trace */
 	GPtrArray *pages; /* loose page files; ends with NULL */
-	char *nearest; /* what to try if there are none, for the sake of its error; or NULL */
+	char *nearest; /* if there is no trace, the input whose error helps most; or NULL */
 } RsContents;
 
 void rs_contents_find(RsContents *contents, const RsCapture *capture, const char *root);

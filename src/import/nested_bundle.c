@@ -165,7 +165,7 @@ static bool open_bundle(const RsImport *import, const RsSyscapIndex *index, GErr
 	const RsFile *holder;
 	uint64_t size = 0;
 
-	/* `import` stores the sources of a stored capture, never the capture. */
+	/* `import` stores a bundle's sources, never the bundle itself. */
 	if (rs_vfs_is_stored(capture))
 		return rs_fail(error, RS_ERROR_INPUT, "%s: a stored capture within another",
 			       bundle.path);

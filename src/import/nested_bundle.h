@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Captures that `import` wrote. They are read from the sources that they hold, not their frames. */
+/* Bundles, which `import` writes. They are read from the files that they hold, not their frames. */
 #pragma once
 
 #include "import/common/importer.h"

@@ -50,7 +50,7 @@ bool rs_is_named_like_archive(const char *path)
 
 bool rs_may_be_trace_of_its_own(const char *path)
 {
-	/* trace.txt is the text of the pages beside it. */
+	/* In a copy of tracefs, trace.txt only repeats the pages beside it. */
 	return rs_is_named_like_archive(path) ||
 	       (rs_is_named_like_trace(path) &&
 		!ends_with_one_of(path, (const char *[]){ "/trace.txt", NULL }));
@@ -67,7 +67,7 @@ static bool is_all_zeros(const RsFile *file)
 	return true;
 }
 
-/* Why a file holds nothing of what its name promises, or NULL. */
+/* Explains a file that is named like a trace and holds no data. Returns NULL if it has some. */
 static const char *explain_blank(const RsFile *file)
 {
 	char start[sizeof(LFS_POINTER)] = { 0 };

@@ -60,7 +60,7 @@ static const char *name_by_magic(const char *start)
 	return NULL;
 }
 
-/* It has no magic, but starts with a buffer's size, and that buffer with the header event. */
+/* ETL has no magic number, but starts with a buffer's size and then a header event. */
 static bool is_etl(const uint8_t *start)
 {
 	uint32_t size = rs_load32(start, RS_HOST_IS_BIG);
@@ -77,7 +77,7 @@ static bool is_chrome_json(const char *start)
 	       (strstr(start, "\"traceEvents\"") || strstr(start, "\"ph\""));
 }
 
-/* Perfetto's trace repeats field 1 and has no other. A profile soon goes on to others. */
+/* A Perfetto trace only repeats field 1, while a pprof profile soon has other fields. */
 static const char *name_protobuf(const RsFile *file)
 {
 	RsReader message = rs_reader_of_file(file, 0, false);

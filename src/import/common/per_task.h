@@ -20,7 +20,7 @@ typedef struct {
 void rs_followed_init(RsFollowed *followed, bool has_arrivals);
 void rs_followed_clear(RsFollowed *followed);
 
-/* Takes the next task out of a switch, unless it will be seen to leave and has no other record. */
+/* Clears a switch's next task, unless it is followed and nothing else records its arrival. */
 void rs_followed_trim(RsFollowed *followed, RsEvent *change);
 
 /* Fills in the switch that one of perf's own records stands for. Those have no priorities. */

@@ -2,10 +2,10 @@
 #include "import/common/reorder.h"
 
 #define MOST_HELD (24 << 20)
-#define LEAST_GROWTH 3 /* between releases, or moving what is left over would cost the most */
+#define LEAST_GROWTH 3 /* between releases, or moving the rest would dominate */
 #define READS_PER_BLOCK 16384 /* so that progress shows even when no event is wanted */
 
-/* Events that came one after the other, in order. In the store, each is followed by its payload. */
+/* A run is a sequence of events that arrived in order. Each is stored before its payload. */
 typedef struct {
 	uint32_t at, end;
 	uint32_t rank;
@@ -33,7 +33,7 @@ struct RsReorder {
 
 	Head *heads; /* a heap, while a release is being sent */
 	uint32_t n_heads, heads_capacity;
-	int64_t excess; /* bytes that must still go, whatever may come */
+	int64_t excess; /* bytes to send even if earlier events may follow */
 	int64_t settled, released_up_to, sent_up_to;
 	bool is_sending, has_started, is_paused, ended;
 };
@@ -154,7 +154,6 @@ RS_HOT_INLINE bool precedes(Head a, Head b)
 	return (a.time < b.time) | ((a.time == b.time) & (a.order < b.order));
 }
 
-/* Puts a head into the heap, at `place` or below it. */
 RS_HOT_INLINE void sift_down(Head *heads, size_t count, size_t place, Head head)
 {
 	for (size_t child; (child = 2 * place + 1) < count; place = child) {
@@ -166,7 +165,7 @@ RS_HOT_INLINE void sift_down(Head *heads, size_t count, size_t place, Head head)
 	heads[place] = head;
 }
 
-/* An event past the last noted time would be moved back to it, perhaps too far. */
+/* An event later than the last noted time must wait, or it would be clamped to that time. */
 static int64_t releasable(const RsReorder *reorder)
 {
 	return MIN(reorder->settled, reorder->stats->last_time);

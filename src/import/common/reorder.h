@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Puts the events of a file that is only roughly in order into time order, in bounded memory.
- * Events of equal time keep their order. When too many are held, the older half goes out whatever
- * may come.
+ * Sorts the events of a file that is only roughly in time order, in bounded memory. Events of equal
+ * time keep their order. When too many are held, the older half is sent on, even though earlier
+ * events may still come.
  */
 #pragma once
 
@@ -13,7 +13,7 @@ typedef struct RsReorder RsReorder;
 /* Reads one more record of the file, or a few. False at its end. */
 typedef bool RsReadMoreFunc(void *data);
 
-/* It sets the statistics' times, and counts the events that come too late. */
+/* The sorter sets the first and last times in `stats`, and counts events that come too late. */
 RsReorder *rs_reorder_new(RsStreamStats *stats, RsReadMoreFunc *read_more, void *data);
 void rs_reorder_free(RsReorder *reorder);
 
@@ -23,11 +23,11 @@ void rs_reorder_free(RsReorder *reorder);
  */
 void *rs_reorder_add(RsReorder *reorder, const RsEvent *event);
 
-/* The same in two steps, without the copy: room to write the event in, and then its payload's. */
+/* These avoid the copy: write the event into the draft, then keep it to add the payload. */
 RsEvent *rs_reorder_draft(RsReorder *reorder, size_t payload_size);
 void *rs_reorder_keep(RsReorder *reorder, RsEvent *draft);
 
-/* Stretches the trace to a record's time, whether or not anybody wants its event. */
+/* Extends the trace's time range to a record, even if its event is not wanted. */
 void rs_reorder_note_time(RsReorder *reorder, int64_t time);
 
 /* Whether a later event has gone out already. */

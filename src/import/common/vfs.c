@@ -4,7 +4,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 
-/* All go by paths without "." and "..". */
+/* The keys are canonical paths, without "." and "..". */
 struct RsVfs {
 	GHashTable *files; /* RsMember */
 	GHashTable *directories; /* sets of names */

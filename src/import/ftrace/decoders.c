@@ -5,7 +5,7 @@
 
 #define FIELD_REACH UINT16_MAX
 
-/* Field names, in the order of the places in handlers.h. One that starts with '?' may be absent. */
+/* Field names, in the order of the indexes in decoders.h. A leading '?' makes one optional. */
 typedef struct {
 	const char *system, *name;
 	RsEventKind kind;
@@ -88,7 +88,7 @@ static RsField bind_number(Binder *binder, const char *spec)
 	return (RsField){ (uint16_t)found->offset, (uint16_t)size, RS_FIELD_INLINE, binder->swap };
 }
 
-/* Names are never needed: the kernel's saved list can stand in for them. */
+/* A task's name is optional, since saved_cmdlines can stand in for it. */
 static RsField bind_text(Binder *binder, const char *name)
 {
 	const struct tep_format_field *found = tep_find_field(binder->format, name);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A handler turns one type of record into an event. It finds its fields once, by name, in the
+ * A decoder turns one type of record into an event. It finds its fields once, by name, in the
  * file's own format; decoding then needs no allocation, lock or look-up.
  */
 #pragma once
@@ -14,7 +14,7 @@ struct tep_event;
 #define RS_HANDLER_FIELDS 5
 #define RS_CLONE_THREAD 0x10000
 
-/* The places in `fields`, for each kind. */
+/* The indexes into `fields`, for each kind. */
 enum {
 	RS_PREV_PID,
 	RS_NEXT_PID,
@@ -83,17 +83,17 @@ RS_HOT_INLINE uint8_t rs_read_context(const RsCommonFields *common, const uint8_
 _Static_assert(RS_KERNEL_CONTEXT_BITS << 3 == (RS_EVENT_IN_HARDIRQ | RS_EVENT_IN_SOFTIRQ),
 	       "the kernel's bits become ours by a shift");
 
-/* Returns NULL, or for g_free() what is wrong. */
+/* Returns NULL, or else a description of the problem, for g_free(). */
 char *rs_common_fields_bind(RsCommonFields *common, struct tep_event *format, bool swap);
 
-/* Whether events of this type need more than the generic handler. */
+/* Whether events of this type need more than the generic decoder. */
 bool rs_handler_exists(const RsEventType *type);
 
-/* Completes both structs. On failure the handler stays generic and `type->problem` says why. */
+/* Completes both structs. On failure the decoder stays generic and `type->problem` says why. */
 void rs_handler_bind(RsHandler *handler, RsEventType *type, struct tep_event *format,
 		     unsigned int long_size, bool swap);
 
-/* What a type's records are handed on as, or RS_EVENT_KINDS if they are not wanted. */
+/* Returns the kind of event that a type becomes, or RS_EVENT_KINDS if it is not wanted. */
 static inline RsEventKind rs_handler_wanted_kind(const RsHandler *handler, unsigned int type,
 						 const RsStreamOptions *options)
 {
@@ -104,7 +104,7 @@ static inline RsEventKind rs_handler_wanted_kind(const RsHandler *handler, unsig
 	return options->kinds & RS_KIND(RS_EVENT_GENERIC) ? RS_EVENT_GENERIC : RS_EVENT_KINDS;
 }
 
-/* A shorter record lacks a field that this read needs. */
+/* Returns the size of a record that has every field that this read needs. */
 static inline uint32_t rs_handler_needed_size(const RsHandler *handler, unsigned int type,
 					      const RsStreamOptions *options)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The gate in front of libtraceevent, which crashes on damaged format text. It is given only text
- * that is written anew here from the lines that pass a check.
+ * libtraceevent crashes on damaged format text. So this checks each line, and gives the library a
+ * new text made of the lines that pass.
  */
 #pragma once
 

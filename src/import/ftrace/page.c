@@ -165,7 +165,7 @@ void rs_page_read_with_kbuffer(struct kbuffer *kbuffer, uint8_t *bytes, RsPage *
 {
 	if (!page->count || page->beyond_kbuffer || kbuffer_load_subbuffer(kbuffer, bytes))
 		return;
-	/* Never a step past the walk's last record: kbuffer takes final padding for a length. */
+	/* Stop at the walk's last record, because kbuffer takes final padding for a length. */
 	for (size_t i = 0; i < page->count; i++) {
 		unsigned long long time;
 		const uint8_t *payload =

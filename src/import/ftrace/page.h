@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One ring-buffer page, and the two decoders that turn it into records. */
+/* Splits a ring-buffer page into records, by Ringside's own checking walk or by kbuffer. */
 #pragma once
 
 #include "model/stream.h"
@@ -21,7 +21,7 @@ typedef struct {
 	bool lost_before; /* the kernel lost events before this page */
 	int64_t lost_count; /* 0 if it did not say how many */
 	bool beyond_kbuffer; /* kbuffer would misread it */
-	uint32_t room; /* that the kernel left unused */
+	uint32_t room; /* bytes that the kernel left unused */
 	size_t count;
 	RsPageRecord *records; /* the caller's, with room for rs_page_max_records() */
 } RsPage;
@@ -39,8 +39,8 @@ static inline size_t rs_page_max_records(const RsPageLayout *layout)
 bool rs_layout_is_hosts(const RsPageLayout *layout);
 
 /*
- * The checking walk. `available` is below the page size where the input is cut: the records that
- * are whole still count. Returns NULL, or what is wrong with the page.
+ * Checks every length in the page, which kbuffer does not. Where the input is cut, `available` is
+ * below the page size, and the whole records still count. Returns NULL, or what is wrong.
  */
 const char *rs_page_walk(const RsPageLayout *layout, const uint8_t *bytes, size_t available,
 			 RsPage *page);

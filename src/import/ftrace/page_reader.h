@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
 	size_t size; /* of the pages fetched; only the last may be incomplete */
-	/* What comes after those pages. */
+	/* These say why no more was fetched. */
 	const char *damage;
 	bool ended, truncated;
 } RsPageFetch;

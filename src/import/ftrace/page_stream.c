@@ -17,8 +17,8 @@ typedef struct {
 	const RsPageStream *stream;
 	RsStreamOptions options;
 	RsStreamStats *stats;
-	uint8_t *kinds; /* for each type, as rs_handler_wanted_kind() has it */
-	uint32_t *sizes; /* likewise, by rs_handler_needed_size() */
+	uint8_t *kinds; /* for each type, from rs_decoder_wanted_kind() */
+	uint32_t *sizes; /* for each type, from rs_decoder_needed_size() */
 	RsPageCursor cursor;
 	uint8_t *held_page; /* waits for the next block, to be checked against the page after it */
 	bool holds_page;
@@ -89,7 +89,7 @@ static void note_loss(Reader *reader, int64_t count)
 	reader->gap_pending = true;
 }
 
-/* It is dated at the record before the gap, so that a pass knows of the gap as it begins. */
+/* A loss has the time of the record before it, so that a pass knows of a gap as it begins. */
 static void write_loss(Reader *reader, RsEvent *event, int64_t until)
 {
 	*event = (RsEvent){ .time = reader->last_time,
@@ -103,7 +103,7 @@ static void write_loss(Reader *reader, RsEvent *event, int64_t until)
 	reader->gap_pending = false;
 }
 
-/* For a record that is a page's first, or follows a gap, or has a time that looks wrong. */
+/* The slow path: a page's first record, one after a gap, or one whose time looks wrong. */
 static bool admit(Reader *reader, int64_t time, RsEvent **next)
 {
 	RsStreamStats *stats = reader->stats;
@@ -144,7 +144,7 @@ RS_HOT_INLINE RsEvent *decode_with(Reader *reader, const RsCommonFields common,
 	const uint16_t stream = reader->stream->stream.index, cpu = reader->stream->stream.cpu;
 	const RsPageRecord *end = page->records + page->count;
 	uint64_t *counts = reader->stats->type_counts;
-	/* A record no earlier than this needs no second look. */
+	/* A record at or after this time can skip admit(). */
 	int64_t admitted = RS_AFTER_ALL_TIME;
 
 	for (const RsPageRecord *record = page->records; record < end; record++) {

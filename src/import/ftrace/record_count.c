@@ -56,15 +56,14 @@ static bool is_late(const RsPageStream *stream)
 
 void rs_record_count_begin(RsRecordCount *tally, const RsPageStream *stream)
 {
-	/* `import --time` has dropped pages, so the count proves nothing and a late start decides.
-	 */
+	/* After `import --time` the count is always short, so only a late start shows a gap. */
 	tally->falls_short =
 		stream->stream.buffer->windows && stream->counts.read && is_late(stream);
 	tally->is_done = stream->stream.buffer->windows || !stream->counts.read ||
 			 stream->counts.overrun || !stream->lateness;
 }
 
-/* Counting all of a large CPU costs as much as reading it, so the part so far may stand for it. */
+/* Counting a large CPU costs as much as reading it, so this extrapolates from the part so far. */
 static bool looks_whole(const RsRecordCount *tally, const RsPageStream *stream)
 {
 	return !is_late(stream) && stream->stream.stored_size > CHEAP_TO_COUNT &&

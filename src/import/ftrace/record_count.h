@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Counts a CPU's records ahead of reading them. Only that tells whether its first ones have been
- * trimmed away, and a gap must be announced as it begins.
+ * Counts a CPU's records before they are read, and compares that with the kernel's statistics. Only
+ * this shows that the first records were cut away, and a gap must be reported at its start.
  */
 #pragma once
 

@@ -129,7 +129,7 @@ bool rs_ftrace_add_cpu(RsFtrace *ftrace, const RsBuffer *buffer, uint64_t cpu, u
 	return rs_capture_add_stream(ftrace->capture, &stream->stream, error);
 }
 
-/* Whether a block's switches settle how the kernel writes states. */
+/* Returns true if a block's switches show whether the kernel shifts prev_state. */
 static bool judge_states(RsFtrace *ftrace, const RsBlock *block)
 {
 	bool has_zero = false;
@@ -147,7 +147,7 @@ static bool judge_states(RsFtrace *ftrace, const RsBlock *block)
 			return true;
 		has_zero |= !raw;
 	}
-	/* Shifted states are never zero. */
+	/* A kernel that shifts the states never writes zero. */
 	return has_zero;
 }
 
@@ -175,7 +175,7 @@ static bool sniff_states(RsFtrace *ftrace, const RsStream *stream, int64_t *budg
 	return settled;
 }
 
-/* Distributions patched those kernels at different times, so only the records can tell. */
+/* Distributions fixed the shifted prev_state at different times, so only the records can tell. */
 static void find_state_bug(RsFtrace *ftrace)
 {
 	const RsSource *source = ftrace->source;

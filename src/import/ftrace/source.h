@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What all that read ftrace's formats share: one source's state, and tracefs's small files. */
+/*
+ * The kernel's ring-buffer pages and event formats, for every importer that meets them.
+ *
+ * An importer makes an RsFtrace, adds the formats to its schema, adds each CPU's extent of pages,
+ * and calls rs_ftrace_finish(). That binds a decoder (decoders.c) to each event that analysis
+ * needs. While a trace is read, page_reader.c fetches and decompresses pages, page.c checks each
+ * one and splits it into records, and page_stream.c turns those into events and gaps. perf.data and
+ * text have no pages, but use the same schema and decoders.
+ */
 #pragma once
 
 #include "import/common/trim.h"
@@ -17,7 +25,7 @@ typedef struct {
 
 RsFtrace *rs_ftrace_new(RsCapture *capture, const char *path, const char *format);
 
-/* The source calls it, unless an importer replaces the source's `importer_data`. */
+/* The source frees the struct, unless an importer replaces the source's `importer_data`. */
 void rs_ftrace_free(void *data);
 
 /* Sets the long size and page size from header_page. False if it does not give them. */

@@ -4,7 +4,7 @@
 
 #include "base/reader.h"
 
-/* Start it zeroed: that changes nothing. */
+/* A zeroed one leaves timestamps unchanged. */
 typedef struct {
 	GPtrArray *shifts; /* a guest's corrections towards its host: an array for each CPU */
 	bool interpolate;

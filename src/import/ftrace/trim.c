@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Each CPU's pages move to the front of their place in the file, so no offset changes. */
+/*
+ * Drops the pages outside the windows. The rest move to the front of their CPU's extent, so no
+ * offset in the file's header changes.
+ */
 #include "import/ftrace/source.h"
 
 /* A page, or a compressed chunk of them. */

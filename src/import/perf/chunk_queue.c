@@ -8,8 +8,8 @@
 
 #define MOST_WAITING (128 << 10) /* pieces: gigabytes of a real file */
 #define MOST_UNPACKED (24 << 20) /* in memory; more goes to a temporary file */
-#define MUCH_UNPACKED (16 << 20) /* from here on, what is likely will do for a promise */
-#define DISK_BLOCK 4096 /* less than this cannot be given back */
+#define MUCH_UNPACKED (16 << 20) /* above this, trust a chunk's `likely` */
+#define DISK_BLOCK 4096 /* the unit of FALLOC_FL_PUNCH_HOLE */
 
 struct PerfPieces {
 	PerfScout *scout;
@@ -17,11 +17,11 @@ struct PerfPieces {
 	GTree *waiting; /* as keys, earliest first */
 	int64_t promised; /* nothing earlier is still to be found */
 	bool has_all, is_unfinished;
-	bool is_broken; /* gaps will begin at the CPUs' last records, so no more is promised */
+	bool is_broken; /* a gap may start at any CPU's last record, so `promised` stays */
 
 	size_t unpacked_size; /* in memory */
 	RsFile *shelf;
-	PerfExtent lent; /* of the shelf: what the piece taken last lies in */
+	PerfExtent lent; /* the part of the spill file that holds the chunk taken last */
 	bool shelf_failed;
 };
 
@@ -65,7 +65,7 @@ static uint64_t in_whole_blocks(uint64_t size)
 	return (size + DISK_BLOCK - 1) / DISK_BLOCK * DISK_BLOCK;
 }
 
-/* A compressed file cannot be read twice from the middle. */
+/* A compressed file cannot be read again from the middle, so excess chunks go to a file. */
 static bool shelve(PerfPieces *pieces, PerfPiece *piece)
 {
 	size_t size = perf_piece_size(piece);
@@ -131,7 +131,7 @@ PerfPiece *rs_perf_pieces_take(PerfPieces *pieces, int64_t *settled)
 {
 	PerfPiece *piece = earliest(pieces);
 
-	/* Where the file system cannot give room back, the shelf merely grows. */
+	/* If the file system cannot punch holes, the spill file merely grows. */
 	if (pieces->lent.file)
 		fallocate(pieces->shelf->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
 			  (off_t)pieces->lent.start,

@@ -2,7 +2,7 @@
 /*
  * perf drains the CPUs' buffers in turn, so its file is long runs of records that overlap in time,
  * and one round of them can be hundreds of megabytes. Instead of holding a round to sort it, a
- * scout goes ahead and cuts the runs into pieces, which are then read earliest first.
+ * scanner goes ahead and cuts the runs into chunks, which are then read earliest first.
  */
 #pragma once
 
@@ -10,12 +10,12 @@
 
 typedef struct {
 	int64_t earliest; /* of the events that its records give */
-	uint64_t rank; /* counts the pieces as they are found */
+	uint64_t rank; /* the order in which the chunks were found */
 	PerfProgress before;
-	int64_t likely; /* where no rounds promise anything: nothing earlier seems still to come */
+	int64_t likely; /* without rounds, a guess at the earliest time still to come */
 	PerfExtent extent; /* whole records */
 	uint8_t *unpacked; /* NULL, or those records, and the extent gives only their size */
-	uint64_t stored_size; /* the input that it stands for */
+	uint64_t stored_size; /* the bytes of input that it accounts for */
 
 	/* A file's last piece has no records, and says how the file ends. */
 	bool is_last, truncated;
@@ -29,7 +29,7 @@ static inline size_t perf_piece_size(const PerfPiece *piece)
 
 void rs_perf_piece_free(void *piece);
 
-/* perf_scout.c: cuts the pieces, so that each CPU's keep their order when sorted by time. */
+/* chunk_scan.c: cuts the chunks, so that each CPU's keep their order when sorted by time. */
 
 typedef struct PerfScout PerfScout;
 
@@ -39,14 +39,14 @@ void rs_perf_scout_free(PerfScout *scout);
 /* The next few pieces, in an array that owns them. NULL after the last. */
 GPtrArray *rs_perf_scout_next(PerfScout *scout);
 
-/* perf_pieces.c: keeps them until it is their turn. */
+/* chunk_queue.c: keeps them until it is their turn. */
 
 typedef struct PerfPieces PerfPieces;
 
 PerfPieces *rs_perf_pieces_new(const Perf *perf, bool has_thread);
 void rs_perf_pieces_free(PerfPieces *pieces);
 
-/* True if the earliest piece is known. If not, it has looked further, and wants another call. */
+/* Returns true if the earliest chunk is known. Otherwise it has scanned further; call it again. */
 bool rs_perf_pieces_prepare(PerfPieces *pieces);
 
 /*

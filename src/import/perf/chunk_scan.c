@@ -6,18 +6,18 @@
 #define SMALLEST_PIECE (4 << 10)
 #define PIECES_BUDGET (2 << 20) /* for one piece of each CPU, which are held together */
 
-/* What ends a call: the input passed, the records unpacked, or the pieces. */
+/* One call ends after this much input, decompressed data, or chunks. */
 #define STEP_SIZE (2 << 20)
 #define STEP_UNPACKED (256 << 10)
 #define STEP_PIECES 1024
-/* The same, for one call on each file of a directory. */
+/* A directory's files share these limits between them. */
 #define TURN_UNPACKED (4 << 20)
 #define TURN_PIECES 32768
 
-/* The way through one file. */
+/* The scan of one file. */
 typedef struct {
 	PerfCursor cursor;
-	uint64_t accounted; /* the offset up to which pieces stand for the input */
+	uint64_t accounted; /* chunks account for the input up to this offset */
 	PerfProgress progress;
 	int64_t latest_at_last_round;
 	int64_t passed; /* the latest time before its last call */
@@ -129,7 +129,7 @@ static bool adjoins(const PerfScout *scout, const PerfRecord *record)
 		scout->piece->extent.end + PERF_HEADER_SIZE + record->size == record->trailer);
 }
 
-/* A piece that can overtake earlier ones has only one CPU's records, lest it reorder another's. */
+/* A chunk that can overtake earlier ones holds one CPU only, or it would reorder the others. */
 static bool fits(const PerfScout *scout, int64_t earliest, uint32_t cpu)
 {
 	const PerfPiece *piece = scout->piece;
@@ -181,7 +181,7 @@ static void add_record(PerfScout *scout, const PerfRecord *record)
 	uint32_t cpu = is_possible && place.timing != PERF_UNTIMED ? place.cpu : scout->piece_cpu;
 
 	if (is_possible && place.cpu != RS_NO_CPU) {
-		/* The gap that a loss tells of began at the CPU's last record. */
+		/* The gap of a LOST record began at the CPU's last record. */
 		if (record->type == PERF_LOST)
 			earliest = MIN(earliest, scout->cpu_times[place.cpu]);
 		else if (record->type == PERF_SAMPLE || record->type == PERF_SWITCH ||
@@ -212,7 +212,7 @@ static void add_record(PerfScout *scout, const PerfRecord *record)
 
 static void end_round(PerfScout *scout, const PerfRecord *record)
 {
-	/* Records do cross the marker: only the round before is safe. */
+	/* Records cross a round's marker, so only the round before it is known to be complete. */
 	if (scout->n_walks == 1)
 		scout->walk->progress.promised = scout->walk->latest_at_last_round;
 	scout->walk->latest_at_last_round = scout->walk->progress.latest;

@@ -5,9 +5,9 @@
 #define NEEDED (PERF_HAS_TID | PERF_HAS_TIME | PERF_HAS_CPU | PERF_HAS_RAW)
 #define UNSUITED (PERF_HAS_READ | PERF_HAS_USER_REGISTERS)
 
-/* All that an event's id decides, one load away. */
+/* What depends on a sample's id, in one table entry. */
 typedef struct {
-	uint32_t min_size; /* of the tracepoint's record; 0 if there is no short cut */
+	uint32_t min_size; /* of the tracepoint's record; 0 if it needs the slow path */
 	uint16_t type;
 	uint8_t kind; /* RS_EVENT_KINDS if it is only counted */
 	uint8_t head_size : 7, has_chain : 1;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Short cuts through the records that fill most of a file: samples in the host's byte order that
- * follow one another on a CPU, in time order. They give what the general code would.
+ * The fast path, for the records that fill most of a file: a run of samples from one CPU, in time
+ * order and in the host's byte order. It gives the same result as the general code.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ typedef struct {
 	uint64_t next_time;
 } PerfStretch;
 
-/* Starts after the cursor's last record, which had this place. False if there is no short cut. */
+/* Starts after the cursor's last record, whose stamp is given. False if it cannot apply. */
 RS_HOT_INLINE bool perf_stretch_begin(PerfStretch *stretch, const Perf *perf,
 				      const PerfCursor *cursor, const PerfPlace *place)
 {
@@ -64,14 +64,14 @@ RS_HOT_INLINE size_t perf_stretch_end(const PerfStretch *stretch, PerfCursor *cu
 	return size;
 }
 
-/* perf_plain.c: the short cut for tracepoints whose stacks nobody wants. */
+/* fast_path.c: decodes a run of tracepoints whose stacks are not wanted. */
 
 typedef struct PerfShortCuts PerfShortCuts;
 
-/* For g_free(). NULL if the file, or what is wanted of it, allows none. */
+/* Returns NULL if the file or the options rule out the fast path. For g_free(). */
 PerfShortCuts *rs_perf_short_cuts_new(const Perf *perf, const RsStreamOptions *options);
 
-/* Passes the samples that it can turn into events of this stream, and returns their number. */
+/* Turns as many samples as it can into events of this stream, and returns their number. */
 uint64_t rs_perf_take_plain_samples(const PerfShortCuts *cuts, PerfStretch *stretch,
 				    uint16_t stream, RsReorder *reorder, uint64_t *type_counts,
 				    RsStreamStats *cpu_stats);

@@ -106,7 +106,7 @@ static char *read_rest(RsReader *reader)
 	return rs_reader_text(reader, rs_reader_left(reader), LONGEST_STRING);
 }
 
-/* Takes the text. An empty one is no news. */
+/* Takes the text, but an empty one does not replace the old. */
 static void replace(char **place, char *text)
 {
 	if (*text) {

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Shared by the files of the perf.data importer. */
 #pragma once
 
 #include "base/map.h"
@@ -130,7 +129,7 @@ static inline PerfAttr *perf_attr(const Perf *perf, unsigned int index)
 	return &g_array_index(perf->attrs, PerfAttr, index);
 }
 
-/* perf_cursor.c: the records of an extent, compressed or not. */
+/* cursor.c: the records of an extent, compressed or not. */
 
 typedef struct {
 	uint32_t type;
@@ -150,7 +149,7 @@ typedef struct {
 	PerfExtent extent; /* its start is the next byte to read */
 	bool swap, unpacks;
 	PerfWindow outer, inner;
-	uint8_t *room; /* the outer window's own */
+	uint8_t *room; /* the outer window's buffer */
 	struct ZSTD_DCtx_s *zstd;
 	const uint8_t *packed;
 	size_t packed_size;
@@ -162,7 +161,7 @@ typedef struct {
 void rs_perf_cursor_init(PerfCursor *cursor, const PerfExtent *extent, bool swap, bool unpacks);
 void rs_perf_cursor_clear(PerfCursor *cursor);
 
-/* Goes on with other records, none compressed: those at `bytes`, or if that is NULL in the file. */
+/* Moves to other uncompressed records: those at `bytes`, or if that is NULL those in the file. */
 void rs_perf_cursor_move(PerfCursor *cursor, const PerfExtent *extent, uint8_t *bytes);
 
 RS_HOT_INLINE uint64_t rs_perf_cursor_offset(const PerfCursor *cursor)
@@ -173,13 +172,13 @@ RS_HOT_INLINE uint64_t rs_perf_cursor_offset(const PerfCursor *cursor)
 /* False at the end, which `truncated` or `damage` may explain. */
 bool rs_perf_cursor_next(PerfCursor *cursor, PerfRecord *record);
 
-/* perf_sample.c: the fields of samples, and the like ones that end other records. */
+/* sample.c: the fields of samples, and the sample_id that ends other records. */
 
 typedef enum {
 	PERF_UNTIMED,
 	PERF_UNTIMED_SAMPLE,
 	PERF_TIMED,
-	PERF_MADE_UP, /* by perf, for what was there before it started */
+	PERF_MADE_UP, /* synthesized by perf, for what existed before it started */
 } PerfTiming;
 
 typedef struct {
@@ -204,13 +203,13 @@ typedef struct {
 	const uint8_t *chain, *user_state, *rest;
 } PerfFields;
 
-/* Finds the places of the fields, once the attrs are known. */
+/* Finds the offsets of the fields, once the attrs are known. */
 void rs_perf_lay_out(Perf *perf);
 
 /* False if the record is too short for them. `attr` is NULL for a sample of an unknown event. */
 bool rs_perf_read_sample(const Perf *perf, const PerfRecord *record, PerfFields *fields);
 
-/* Also takes those fields off the record's size. */
+/* Also subtracts the sample_id from the record's size. */
 bool rs_perf_read_sample_id(const Perf *perf, PerfRecord *record, PerfFields *fields);
 
 /* A record that cannot be read has neither time nor CPU. */
@@ -228,7 +227,7 @@ typedef struct {
 	int64_t promised; /* by the round markers: nothing earlier is still to come */
 } PerfProgress;
 
-/* Returns the record's time. Without one it keeps its place; one that perf made up comes first. */
+/* Returns the record's time. An untimed record gets the last time; a synthesized one is first. */
 RS_HOT_INLINE int64_t perf_progress_advance(PerfProgress *progress, const PerfPlace *place)
 {
 	if (G_LIKELY(place->timing == PERF_TIMED))
@@ -248,7 +247,7 @@ size_t rs_perf_sample_size(const PerfFields *fields);
 void rs_perf_build_sample(const Perf *perf, const PerfFields *fields, uint16_t misc,
 			  RsSample *sample);
 
-/* perf_features.c: what the header, or in a pipe its stand-ins, say about the recording. */
+/* features.c: what the header, or a pipe's header records, say about the recording. */
 
 bool rs_perf_add_attr(Perf *perf, RsReader *attr, RsReader *ids, GError **error);
 void rs_perf_read_feature(Perf *perf, uint64_t id, RsReader *feature);
@@ -256,14 +255,14 @@ void rs_perf_read_tracing_data(Perf *perf, RsReader *data);
 bool rs_perf_read_header_record(Perf *perf, const RsFile *file, const PerfRecord *record,
 				GError **error);
 
-/* For an attr that the file does not name. For g_free(). */
+/* Returns perf's usual name for an attr that the file does not name, for g_free(). */
 char *rs_perf_usual_name(const PerfAttr *attr);
 
-/* perf_target.c: finds which tasks and CPUs were recorded, once the attrs are laid out. */
+/* target.c: finds which tasks and CPUs were recorded, once the attrs are laid out. */
 
 void rs_perf_find_target(Perf *perf);
 
-/* perf_android.c: simpleperf's additions. Give it every record, and then its features. */
+/* simpleperf.c: Android's additions. Give it every record, and then its features. */
 
 #define PERF_FIRST_ANDROID_FEATURE 128
 
@@ -277,7 +276,7 @@ void rs_perf_android_read_feature(PerfAndroid *android, uint64_t id, RsReader *f
 /* Also frees it. */
 void rs_perf_android_finish(PerfAndroid *android);
 
-/* perf_deferred.c: holds samples back until their user frames come. */
+/* deferred_callchain.c: holds samples back until their user frames come. */
 
 typedef struct PerfDeferred PerfDeferred;
 
@@ -294,7 +293,7 @@ bool rs_perf_deferred_holds_any(const PerfDeferred *deferred);
 /* Sends on what is held, with the kernel's frames alone. */
 void rs_perf_deferred_give_up(PerfDeferred *deferred);
 
-/* perf_stream.c */
+/* stream.c */
 
 typedef struct {
 	RsStream stream;

@@ -7,14 +7,14 @@
 #define KSYMBOL_REMOVED 1
 #define KERNEL_TEXT "[kernel.kallsyms]"
 
-/* One record on its way to becoming events. */
+/* The state of decoding one record. */
 typedef struct {
 	PerfReader *reader;
 	uint16_t misc;
 	PerfFields fields;
 	RsReader body;
-	RsEvent event; /* what they all share */
-	bool counted; /* an event has stood for the record already */
+	RsEvent event; /* the members that all of its events share */
+	bool counted; /* one of its events has been counted already */
 } Step;
 
 static bool wants(const Step *step, RsEventKind kind)
@@ -60,7 +60,7 @@ static RsStreamStats *stats_of(const Step *step)
 	return step->reader->stats + (step->event.cpu == RS_NO_CPU ? 0 : 1 + step->event.cpu);
 }
 
-/* Samples and switches are what the trace lasts from and to. */
+/* Only samples and switches set the trace's first and last times. */
 static void mark_time(const Step *step)
 {
 	RsStreamStats *stats = stats_of(step);
@@ -296,7 +296,7 @@ static void take_fork_or_exit(Step *step, bool is_fork)
 	}
 }
 
-/* A CPU-wide switch comes as two records, of which the first will do. Others know one side only. */
+/* A CPU-wide switch comes as two records, and the first is enough. Others name one task. */
 static void take_switch(Step *step, bool is_cpu_wide)
 {
 	const RsSource *source = step->reader->perf->ftrace->source;
@@ -398,7 +398,7 @@ static bool place(Step *step)
 	return true;
 }
 
-/* Goes on from the sample that the step has taken. */
+/* Takes the samples after the current one through the fast path. */
 static void take_short_cut(Step *step)
 {
 	PerfReader *reader = step->reader;
@@ -426,7 +426,7 @@ bool rs_perf_take_record(PerfReader *reader, PerfRecord *record)
 	bool is_sample = record->type == PERF_SAMPLE, sound;
 	Step step;
 
-	/* Clearing all of it would cost a tenth of the time. */
+	/* Zeroing the whole struct would cost a tenth of the time. */
 	step.reader = reader;
 	step.misc = record->misc;
 	step.event = (RsEvent){ 0 };

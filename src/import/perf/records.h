@@ -29,16 +29,16 @@ typedef struct {
 	RsFollowed followed;
 	uint64_t lost_samples, stored_size;
 	uint64_t lost_in_all, lost_in_records; /* perf's sum at the end, and the LOST records' */
-	bool has_changed; /* the file, since it was scouted */
+	bool has_changed; /* the file, since it was scanned */
 } PerfReader;
 
 /*
- * For one of the kernel's records, which the cursor has just given. False if it is too short or
- * holds an impossible value. It may take the samples that follow, too.
+ * Decodes a kernel record that the cursor has just given, and perhaps the samples after it. Returns
+ * false if it is too short or holds an impossible value.
  */
 bool rs_perf_take_record(PerfReader *reader, PerfRecord *record);
 
 void rs_perf_add_gap(PerfReader *reader, unsigned int cpu, int64_t until);
 
-/* A gap on every CPU, for records that cannot be placed. */
+/* Adds a gap on every CPU, for missing records whose CPU is not known. */
 void rs_perf_add_gaps(PerfReader *reader, int64_t until);

@@ -54,7 +54,7 @@ static unsigned int count_bits(uint64_t bits)
 	return (unsigned int)__builtin_popcountll(bits);
 }
 
-/* Gives a field its place, if the type has it. */
+/* Gives a field its offset, if the type has it. */
 static int lay(PerfLayout *layout, uint64_t type, uint64_t field)
 {
 	if (!(type & field))
@@ -63,7 +63,7 @@ static int lay(PerfLayout *layout, uint64_t type, uint64_t field)
 	return layout->size - 8;
 }
 
-/* Returns the place of the event's id, or -1. */
+/* Returns the offset of the event's id, or -1. */
 static int lay_out_fields(PerfLayout *layout, uint64_t type, bool is_sample)
 {
 	int id, identifier;
@@ -92,7 +92,7 @@ void rs_perf_lay_out(Perf *perf)
 		int in_head = lay_out_fields(&attr->head, attr->sample_type, true);
 		int in_tail = lay_out_fields(&attr->tail, attr->sample_type, false);
 
-		/* Every event puts its id in the same place. One alone needs none. */
+		/* Every event has its id at the same offset. A lone event needs no id. */
 		if (!i) {
 			perf->sample_id_at = perf->attrs->len > 1 ? in_head : -1;
 			perf->other_id_back =

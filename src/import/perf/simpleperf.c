@@ -92,7 +92,7 @@ void rs_perf_android_finish(PerfAndroid *android)
 	g_free(android);
 }
 
-/* Of a reader of memory. Empty after an overrun. */
+/* The reader must be of memory. Returns "" after an overrun. */
 static const char *take_string(RsReader *reader)
 {
 	const char *text = (const char *)reader->memory + reader->at;
@@ -110,7 +110,7 @@ static uint64_t place_symbol(const File *file, const Map *map, uint64_t address)
 		return address;
 	if (file->type == FILE_SYMBOL_MAP)
 		return address - map->start + map->offset;
-	/* A caller is looked up less one, but its bytecode address can be a method's first. */
+	/* Callers are looked up at their address minus one, which could miss a method's start. */
 	if (file->type == FILE_DEX)
 		return address - 1;
 	if (file->type != FILE_ELF)

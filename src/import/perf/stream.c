@@ -15,7 +15,7 @@ static void note_end(PerfReader *reader, bool truncated, const char *damage)
 		rs_perf_add_gaps(reader, RS_AFTER_ALL_TIME);
 }
 
-/* What an impossible record hid lies before the next one, if that goes on in time from the last. */
+/* A damaged record's gap ends at the next timed record, or the latest time if that steps back. */
 static bool end_gaps_at(PerfReader *reader, const PerfRecord *next)
 {
 	PerfPlace place = rs_perf_read_place(reader->perf, next);
@@ -61,8 +61,7 @@ static void finish(PerfReader *reader)
 	uint64_t unplaced = reader->lost_in_all - MIN(reader->lost_in_records, reader->lost_in_all);
 
 	rs_perf_deferred_give_up(reader->deferred);
-	/* perf repeats the sum of the LOST records. The kernel writes none after its last sample.
-	 */
+	/* Losses beyond the sum of the LOST records came after the last sample. */
 	if (unplaced)
 		rs_perf_add_gaps(reader, RS_AFTER_ALL_TIME);
 	unplaced += reader->lost_in_records ? 0 : reader->lost_samples;

@@ -7,9 +7,9 @@
 /* Whether any event was recorded with the user's registers or stack. */
 bool rs_perf_has_user_state(const RsStream *stream);
 
-/* An attr's sample_type, once its samples are lean. */
+/* Returns an attr's sample_type without the user's registers and stack. */
 uint64_t rs_perf_lean_type(uint64_t sample_type);
 
-/* Fills `body` with a sample's new one. `stacks` has what was unwound. */
+/* Fills `body` with the stripped sample. `stacks` has what was unwound. */
 void rs_perf_lean_sample(const Perf *perf, const PerfRecord *record, const RsSymbolCache *stacks,
 			 GByteArray *body);

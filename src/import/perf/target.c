@@ -72,8 +72,7 @@ static void read_cpu_map(Perf *perf, const PerfRecord *record)
 		g_clear_pointer(&perf->chosen_cpus, g_free);
 }
 
-/* perf writes its maps of threads and CPUs before any sample. Failing that, a switch comes early.
- */
+/* perf writes its thread and CPU maps before any sample. Without them, an early switch tells. */
 static Target search_records(Perf *perf)
 {
 	Target target = UNKNOWN;

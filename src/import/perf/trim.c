@@ -46,7 +46,7 @@ static void put_header(const Copy *copy, uint32_t type, uint16_t misc, uint64_t 
 	rs_trimmer_put_number(copy->trimmer, size, 2, copy->perf->swap);
 }
 
-/* A record of a type that nobody writes is damage, and may have swallowed samples. */
+/* A record of an unknown type is damage, and its bytes may include samples with stack memory. */
 static bool may_hide_stack(uint32_t type)
 {
 	if (type >= FIRST_ANDROID_TYPE)

@@ -27,7 +27,7 @@ static const struct {
 	[RS_FRAME_TRACE - 1] = { "trace", RS_EVENT_GENERIC },
 	[RS_FRAME_DBUS_MESSAGE - 1] = { "dbus_message", RS_EVENT_GENERIC },
 	[RS_SYSCAP_TYPE_NEWER] = { "unknown", RS_EVENT_GENERIC },
-	/* A type of their own shows that `sched` has an answer; the name counts them as marks. */
+	/* A separate type shows that the capture has scheduling data; it is still named "mark". */
 	[RS_SYSCAP_TYPE_SLICE] = { "mark", RS_EVENT_SLICE },
 };
 
@@ -39,7 +39,6 @@ void rs_syscap_add_types(RsSource *source)
 		(RsField){ .size = NAME_SIZE, .storage = RS_FIELD_INLINE };
 }
 
-/* The decoding of one frame. */
 typedef struct {
 	const RsSyscapDecoder *decoder;
 	const RsFrameView *frame;
@@ -67,7 +66,7 @@ static int32_t as_tid(uint64_t number)
 	return (uint32_t)number <= RS_MAX_TID ? (int32_t)number : RS_NO_TID;
 }
 
-/* Returns the place after its NUL. */
+/* Returns the position after its NUL. */
 static char *put_text(char *into, RsStringView text)
 {
 	memcpy(into, text.start, text.length);

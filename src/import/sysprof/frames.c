@@ -12,7 +12,7 @@ void rs_frame_walk_clear(RsFrameWalk *walk)
 	g_clear_pointer(&walk->buffer.bytes, g_free);
 }
 
-/* Makes the bytes from the walk's place up to `size` further available. NULL past the end. */
+/* Returns the next `size` bytes of the walk, or NULL if the file ends sooner. */
 static const uint8_t *fetch(RsFrameWalk *walk, size_t size)
 {
 	if (walk->at < walk->buffer_offset ||
@@ -138,7 +138,7 @@ bool rs_frame_walk_next(RsFrameWalk *walk, RsFrameView *frame)
 
 		bytes = size_is_possible(&head) ? fetch(walk, head.size) : NULL;
 		if (!bytes) {
-			/* A frame that passes the end is a cut, unless others follow its start. */
+			/* A frame past the end means a cut, unless valid frames follow. */
 			if (find_next_frame(walk) || !size_is_possible(&head))
 				rs_stats_note_damage(&walk->stats,
 						     "a frame has an impossible length");

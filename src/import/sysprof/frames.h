@@ -55,5 +55,5 @@ bool rs_frame_walk_next(RsFrameWalk *walk, RsFrameView *frame);
 /* Whether a mark is one of Sysprof's run slices, and on which CPU. */
 bool rs_frame_is_slice(const RsFrameView *frame, unsigned int *cpu);
 
-/* Whether frames of this type are activity, rather than state with a time of no meaning. */
+/* Whether frames of this type record activity. The times of the others mean nothing. */
 bool rs_frame_is_timed(unsigned int type);

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Sysprof captures, as Sysprof writes them. stored.h has those that `import` writes. */
+/*
+ * Sysprof's captures. A bundle has the same format, but is opened by import/nested_bundle.c.
+ *
+ * A capture is a header and then frames, which are only roughly in time order. frames.c walks them
+ * and steps over damage. Opening makes one pass to build an index (index.c), and unpacks the
+ * embedded symbols (embedded_files.c). stream.c then reads the frames a run at a time, and decode.c
+ * turns them into events.
+ */
 #pragma once
 
 #include "import/common/trim.h"

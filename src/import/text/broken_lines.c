@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Tells what is left of a wrapped, cut or garbled event from the words that surround a trace. */
+/* Tells the remains of a wrapped, cut or garbled event from the prose around a trace. */
 #include "import/text/private.h"
 
 #define STAMP_PLACES 6
@@ -66,7 +66,7 @@ static bool has_any(const char *line, const char *const *parts)
 	return false;
 }
 
-/* How many of the parts of an event's line this one has. Prose may well quote one. */
+/* Counts the parts of an event's line that this line has. Prose may well quote one part. */
 static unsigned int count_parts(const char *line)
 {
 	static const char *const fields[] = {
@@ -86,7 +86,7 @@ bool rs_text_is_spliced(const char *line)
 {
 	const char *first = find_stamp(line);
 
-	/* A stack's frame has no stamp. A task's name has more blanks before it, or none. */
+	/* A line that starts like a stack frame and has a timestamp is two lines in one. */
 	if (first && G_UNLIKELY(rs_scan_text(line, "=> ") || rs_scan_text(line, " => ")))
 		return true;
 	return first && G_UNLIKELY(find_stamp(first + 1)) && (has_task(first) || has_cpu(first));
@@ -210,7 +210,7 @@ static bool is_foreign(const Text *text, const char *own)
 	       rs_scan_decimal(rs_scan_text(rs_scan_decimal(own, &unused), ","), &unused);
 }
 
-/* Right below an event, less will do to show that a line was another. */
+/* Directly below an event, less evidence is needed that a line was an event too. */
 static bool follows_as_debris(const Text *text, const char *line, unsigned int parts)
 {
 	return text->event_line + 1 == text->line_number &&
@@ -234,7 +234,7 @@ void rs_text_step_over(Text *text, const char *line)
 		rs_text_note_unreadable(text, &heading);
 	} else if (text->broken_line && text->broken_line + 1 == text->line_number &&
 		   !find_stamp(line) && !has_task(line) && !has_controls(line)) {
-		/* The rest of a wrapped line, whose start has told the CPU. */
+		/* This is the rest of a wrapped line, whose start gave the CPU. */
 		text->broken_line++;
 	} else if (parts >= 2U + is_prose(line) || (has_begun && has_controls(line)) ||
 		   (!is_harmless && follows_as_debris(text, line, parts))) {

@@ -52,8 +52,7 @@ void rs_text_apply_stats(Text *text, RsHealth *health)
 		}
 		if (stats->overrun && !cpu->losses && !text->has_wrapped)
 			add_gap(text, cpu, true, start, stats->overrun);
-		/* Text does not show where pages end, so once a reader has made room it is
-		 * anywhere. */
+		/* Text hides page ends, so if the buffer was read, drops can be anywhere. */
 		if (stats->dropped || stats->commit_overrun)
 			add_gap(text, cpu, stats->read || stats->commit_overrun || !cpu->records,
 				RS_AFTER_ALL_TIME, stats->dropped + stats->commit_overrun);

@@ -93,7 +93,7 @@ static const RsEventPattern shapes[] = {
 	  { "{ip}{}<-{parent_ip}{}(repeats: {count}" } },
 	{ "ftrace", "funcgraph_entry", "func:f depth:d", { NULL } },
 	{ "ftrace", "funcgraph_exit", "func:f depth:d calltime:d? rettime:d?", { NULL } },
-	/* The wake-up tracers' own. */
+	/* The wake-up tracers write these records themselves. */
 	{ "ftrace", "context_switch", SWITCH_FIELDS,
 	  { "{prev_pid}:{prev_prio}:{prev_state} ==> [{}] {next_pid}:{next_prio}:{} {next_comm}" } },
 	{ "ftrace", "wakeup", WAKE_FIELDS, { "{} + [{target_cpu}] {pid}:{prio}:{} {comm}" } },
@@ -143,10 +143,10 @@ static bool are_alike(const char *one, const char *other)
 
 const RsEventPattern *rs_event_pattern_next_alike(const char *name, const RsEventPattern *after)
 {
-	/* It is a real event, with the fields of sched_process_exit. */
+	/* sched_process_wait is a real event, not a garbled sched_process_exit. */
 	if (after == &marker || g_str_equal(name, "sched_process_wait"))
 		return NULL;
-	/* The tracers' own records have short names, and patterns that most texts fit. */
+	/* The tracers' own records are left out: their names are short, and most text fits them. */
 	for (after = after ? after + 1 : shapes; after < shapes + G_N_ELEMENTS(shapes); after++)
 		if (!g_str_equal(after->system, "ftrace") && are_alike(name, after->name))
 			return after;

@@ -30,19 +30,19 @@ typedef enum {
 	RS_SORT_LOCK = 'L', /* contention_begin's flags */
 	RS_SORT_CONTEXT = 'C', /* timerlat's */
 	RS_SORT_BEGINS = 'B', /* suspend_resume's "begin" or "end" */
-	RS_SORT_ANY = '*', /* of a field that no shape lists: a number if it always is one */
+	RS_SORT_ANY = '*', /* of a field that no pattern lists: a number if it always is one */
 } RsFieldSort;
 
 /* The print format that gives the meaning of RS_SORT_STATE's numbers. */
 extern const char rs_event_pattern_states[];
 
-/* NULL if the event has none. `text` is that of one of its records. */
+/* Returns NULL for an unknown event. `text` is that of one of its records. */
 const RsEventPattern *rs_event_pattern_find(const char *name, const char *text);
 
 /* Whether an event that analysis needs has a name that starts so. */
 bool rs_event_pattern_starts_with(const char *start);
 
-/* The next shape, or with NULL the first, whose name differs in two adjacent characters at most. */
+/* Iterates from NULL over known events whose names differ in two adjacent characters at most. */
 const RsEventPattern *rs_event_pattern_next_alike(const char *name, const RsEventPattern *after);
 
 /* ftrace's text leaves the system out. NULL if the name does not tell. */

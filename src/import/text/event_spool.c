@@ -17,7 +17,7 @@ typedef struct {
 	bool is_kernels;
 } Loss;
 
-/* What is kept of an event. Its payload follows, padded. */
+/* An event in the spool. Its payload follows, padded. */
 typedef struct {
 	int64_t time;
 	int32_t tid;
@@ -190,7 +190,7 @@ static void send_losses(Reader *reader)
 			return;
 		if (event.stream != reader->stream->buffer_number)
 			continue;
-		/* The stream as a whole has the count of what was overwritten. */
+		/* A wrapped buffer's first gap is counted once, for the whole stream. */
 		if (loss->is_kernels &&
 		    (loss->position || event.loss.count || !reader->stream->overwritten)) {
 			stats->gaps++;
@@ -202,7 +202,7 @@ static void send_losses(Reader *reader)
 	}
 }
 
-/* False if nobody wants it. */
+/* Returns false if the event is not wanted. */
 static bool decode(Reader *reader, RsEvent *event)
 {
 	const RsSchema *schema = reader->stream->schema;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Events that were worked out at import, from an input that is too slow or too loose to be read
- * twice. They are kept in their order of arrival, all but the latest in a temporary file, and
- * each read of the capture sorts and decodes them.
+ * The spool holds the events that were parsed at import, so that the text is parsed only once. They
+ * are kept in their order of arrival, all but the latest in a temporary file, and each read of the
+ * capture sorts and decodes them.
  */
 #pragma once
 
@@ -21,15 +21,14 @@ void rs_event_spool_free(RsEventSpool *spool);
  */
 void *rs_event_spool_add(RsEventSpool *spool, const RsEvent *event);
 
-/* How many events have been added. */
 uint64_t rs_event_spool_count(const RsEventSpool *spool);
 
 /* Whether they came in the order of their times. */
 bool rs_event_spool_is_sorted(const RsEventSpool *spool, int64_t *latest);
 
 /*
- * Takes an RS_EVENT_LOSS, and puts it after the first `position` events. Only the kernel's count in
- * the streams' statistics.
+ * Puts an RS_EVENT_LOSS after the first `position` events. The streams' statistics count it only if
+ * the kernel reported it.
  */
 void rs_event_spool_add_loss(RsEventSpool *spool, const RsEvent *loss, uint64_t position,
 			     bool is_kernels);

@@ -3,7 +3,7 @@
 
 #define NO_FIELD (-1)
 #define ANYTHING (-2)
-/* These bound the search. A name is shorter, and the skipped parts are arguments at most. */
+/* These bound the backtracking. Real names, and the arguments that are skipped, are shorter. */
 #define LONGEST_NAME 64
 #define LONGEST_SKIP 512
 #define MOST_TRIES 64
@@ -108,7 +108,7 @@ enum {
 	OLD_NO_LOAD = 1024,
 };
 
-/* Text has no format to go by, but few values mean two things. 64 was "dead", and is "parked". */
+/* Text has no format for the states, but few are ambiguous: 64 was "dead" and is now "parked". */
 static uint64_t state_of_number(uint64_t raw)
 {
 	if (raw == (OLD_NO_LOAD | BLOCKED) || raw == IDLE)
@@ -146,7 +146,7 @@ static const char *scan_state(const char *at, uint64_t *state)
 	return at == start ? NULL : at;
 }
 
-/* A number, or names that '|' joins. Each name stands for its own place in the list. */
+/* Reads a number, or names joined by '|'. A name stands for its index in the list. */
 static const char *scan_names(const char *at, const char *const *names, bool are_bits,
 			      uint64_t *number)
 {

@@ -16,7 +16,7 @@ typedef struct {
 	bool is_optional, is_one_if_absent;
 } RsTextField;
 
-/* A field, or anything, or nothing; and then the words that must follow it. */
+/* A step matches a field, any text or nothing, and then the words in `after`. */
 typedef struct {
 	int field;
 	RsFieldSort sort;
@@ -42,7 +42,7 @@ typedef struct {
 	uint64_t numbers[RS_TEXT_FIELDS];
 } RsTextValues;
 
-/* The shape may be NULL. */
+/* The pattern may be NULL. */
 void rs_text_layout_init(RsTextLayout *layout, const RsEventPattern *shape);
 void rs_text_layout_clear(RsTextLayout *layout);
 
@@ -50,8 +50,8 @@ void rs_text_layout_clear(RsTextLayout *layout);
 bool rs_text_read_fields(RsTextLayout *layout, const char *text, RsNamedCode *code,
 			 RsTextValues *values);
 
-/* Whether an event that has no shape is one that has, under a garbled name. */
+/* Whether an unknown event is a known one with a garbled name. */
 bool rs_text_is_misspelt(const char *name, const char *text);
 
-/* An address, or a kernel function's name with any offset and module, for which it makes one up. */
+/* Reads an address, or a kernel function's name, for which it makes up an address. */
 const char *rs_scan_function(const char *at, RsNamedCode *code, uint64_t *address);

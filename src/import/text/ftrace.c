@@ -137,7 +137,10 @@ static bool is_tracer(const Text *text, const char *name)
 	return text->tracer && g_str_equal(text->tracer, name);
 }
 
-/* With the option noprint-parent, or with no parent. An event's name that is cut looks the same. */
+/*
+ * The function tracer prints a bare name if there is no parent, or with noprint-parent. An event's
+ * name that is cut looks the same.
+ */
 static bool is_bare_function(Text *text, const char *own)
 {
 	if (text->is_unfinished || *rs_scan_token(own) || strchr(own, ':') ||
@@ -148,7 +151,7 @@ static bool is_bare_function(Text *text, const char *own)
 	return text->has_bare_functions;
 }
 
-/* The tracers' own lines, which have no name. */
+/* The tracers' own lines have no event name, so it is inferred from their form. */
 static const char *name_of_shape(Text *text, const char *own, const char *word_end)
 {
 	uint64_t unused;
@@ -224,7 +227,7 @@ static bool read_loss(Text *text, const char *line)
 	return true;
 }
 
-/* A line that is cut before its time becomes part of the next one's name for its task. */
+/* A line that is cut before its timestamp becomes part of the task's name in the next line. */
 static bool holds_cut_line(RsStringView comm)
 {
 	g_autofree char *copy = g_strndup(comm.start, comm.length);
@@ -239,14 +242,14 @@ bool rs_text_read_ftrace(Text *text, const char *line)
 
 	if (text->stack.kind && read_frame(text, line))
 		return true;
-	/* A marker inside function_graph's columns could pass for a heading. */
+	/* A marker inside function_graph's columns could pass for a line's prefix. */
 	if (text->has_graph_lines && rs_text_read_graph(text, line))
 		return true;
 	own = rs_text_scan_heading(line, &heading);
 	if (!own)
 		return (!text->has_graph_lines && rs_text_read_graph(text, line)) ||
 		       read_loss(text, line);
-	/* A time that has lost its point. */
+	/* This is a time in seconds that has lost its decimal point. */
 	if (G_UNLIKELY(heading.clock == TEXT_COUNTS) && text->clocks == 1U << TEXT_SECONDS &&
 	    !heading.instance.length && text->instances->len == 1)
 		return false;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* function_graph's lines, with any of their columns. text_calls.c gives their calls times. */
+/* Parses function_graph's lines, with any of their columns. funcgraph_times.c times the calls. */
 #include "import/text/private.h"
 
 #define WIDEST_CELL 48
@@ -59,7 +59,7 @@ static void read_times(Columns *columns)
 	const char *at = rs_scan_padding(columns->rest), *end;
 	int64_t time = 0;
 
-	/* That is the CPU. */
+	/* A number before ')' is the CPU, not a time. */
 	if (!rs_is_digit(*at) || at[1] == ')')
 		return;
 	end = rs_scan_text(rs_scan_blanks(rs_scan_time(at, RS_IN_SECONDS, &time)), "|");
@@ -195,7 +195,6 @@ static bool read_banner(Text *text, const Columns *columns, TextCpu *cpu)
 	return true;
 }
 
-/* What follows the columns. */
 static bool read_rest(Text *text, Columns *columns, TextCpu *cpu)
 {
 	const char *own = rs_scan_padding(columns->rest);
@@ -242,7 +241,7 @@ bool rs_text_read_graph(Text *text, const char *line)
 		if (g_strcmp0(text->tracer, "function_graph") != 0)
 			return false;
 	}
-	/* Nor is any numbered list a CPU's, or a program's "| f();" a call. */
+	/* A numbered list, or "| f();" in a program's output, must not pass for a record. */
 	if (!text->has_graph_lines && columns.columns == 1 &&
 	    (columns.heading.cpu >= RS_MAX_CPUS || !strpbrk(columns.rest, "{};*>") ||
 	     strspn(columns.rest, " ") < columns.margin))

@@ -103,7 +103,7 @@ static int64_t add_times(int64_t time, int64_t duration)
 	return MIN(time + duration, RS_MAX_TIME - 1);
 }
 
-/* A floor that is far ahead comes from a clock that stepped back, and is left alone. */
+/* A lower bound that is far ahead means that the clock stepped back, so it is ignored. */
 static int64_t not_before(int64_t time, int64_t floor)
 {
 	return floor > time && floor - time <= SLACK_NS ? floor : time;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Where a text lacks records: those that the kernel lost, and those whose lines cannot be read.
- * A line that names no CPU is a break in all of them. Breaks are only counted, and each CPU catches
- * up with the count at its next record.
+ * Records the gaps in a text: events that the kernel lost, and lines that cannot be read. An
+ * unreadable line that names no CPU is a break, which is a gap on every CPU. Breaks are only
+ * counted, and each CPU catches up with the count at its next record.
  */
 #include "import/text/private.h"
 

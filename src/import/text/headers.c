@@ -87,7 +87,7 @@ bool rs_text_read_remark(Text *text, const char *line)
 	for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
 		if (rs_scan_text(start, starts[i]))
 			return true;
-	/* Two dashes are no rule: grep puts them where it leaves lines out. */
+	/* A row of dashes is a separator, but grep prints "--" where it leaves lines out. */
 	return (!start[strspn(start, "-")] && !g_str_equal(start, "--")) ||
 	       rs_scan_text(rs_scan_decimal(rs_scan_text(named, "CPU "), &cpu), " is empty");
 }

@@ -39,7 +39,7 @@ uint8_t rs_text_infer_flags(TextContext *context, TextRole role, int32_t tid)
 	context->in_softirq |= role == TEXT_ENTERS_SOFTIRQ || role == TEXT_LEAVES_SOFTIRQ;
 	context->in_timer |= role == TEXT_ENTERS_TIMER;
 	flags = context->in_softirq ? RS_EVENT_IN_SOFTIRQ : 0;
-	/* The idle task wakes nobody by itself. */
+	/* The idle task wakes nobody, so such a wake-up came from an interrupt. */
 	if (context->hard || role == TEXT_LEAVES_HARDIRQ ||
 	    (!flags && (context->in_timer || (role == TEXT_WAKES && !tid))))
 		flags |= RS_EVENT_IN_HARDIRQ;

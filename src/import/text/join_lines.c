@@ -2,7 +2,7 @@
 /* The kernel does not escape a new line in a task's name. This puts such lines together again. */
 #include "import/text/private.h"
 
-#define MOST_BREAKS 45 /* three names that are nothing else */
+#define MOST_BREAKS 45 /* three task names of nothing but newlines */
 
 static bool is_start_of_column(const char *line, size_t length)
 {

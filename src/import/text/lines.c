@@ -46,7 +46,7 @@ void rs_text_lines_clear(RsTextLines *lines)
 	g_free(lines->buffer);
 }
 
-/* The times of dmesg and of terminal programs, and the kernel's "[ T123]" that follows one. */
+/* Skips the timestamp of dmesg or of a terminal program, and the kernel's "[ T123]" after it. */
 static const char *skip_stamp(const char *line)
 {
 	const char *end = memchr(line, ']', strnlen(line, LONGEST_STAMP));
@@ -117,7 +117,7 @@ static const char *skip_log_prefix(const char *line, size_t length)
 	return end && !memchr(line, '[', (size_t)(end - line)) ? end + strlen(tag) : NULL;
 }
 
-/* Tracers indent a task's name, so what starts in the first column is something else's. */
+/* Tracers indent a task's name, so whatever starts in the first column was added later. */
 static const char *skip_prefix(const char *line, const char *end)
 {
 	if (*line == ' ')

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The lines of a text as the tracer printed them, less what editors, mail and logs have added. */
+/* Splits a text into lines, and strips what editors, mail and logs have added to them. */
 #pragma once
 
 #include "base/file.h"
@@ -14,7 +14,7 @@ typedef struct {
 	char separator;
 	bool is_drained;
 
-	/* Of the latest line. */
+	/* These describe the latest line. */
 	uint64_t number; /* from 1 */
 	size_t length;
 	bool is_unfinished; /* the file ends inside it */
@@ -23,7 +23,7 @@ typedef struct {
 	bool has_hole; /* zeros stand for some of it, as after a crash */
 } RsTextLines;
 
-/* False if the file does not start like text. It must be cleared either way. */
+/* Returns false if the file does not start like text. It must be cleared either way. */
 bool rs_text_lines_init(RsTextLines *lines, const RsFile *file);
 void rs_text_lines_clear(RsTextLines *lines);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RsTextLines, rs_text_lines_clear)

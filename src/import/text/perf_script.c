@@ -52,7 +52,7 @@ static const char *scan_stamp(const char *at, int64_t *time)
 {
 	const char *end = rs_scan_time(at, RS_IN_SECONDS, time);
 
-	/* The sums of --off-cpu have times from ~0 << 32. They keep the time that was given. */
+	/* The totals of --off-cpu have made-up times from ~0 << 32 on, which are ignored. */
 	if (!end && rs_scan_text(at, "184467440"))
 		end = at + strspn(at, G_CSET_DIGITS ".");
 	return end && end - at > PLACES && memchr(at, '.', (size_t)(end - at - PLACES)) ?
@@ -168,7 +168,7 @@ static bool read_frame(Text *text, const char *line)
 
 	if (!at || (*at && *at != ' '))
 		return false;
-	/* With no time to show that this is perf's text, a padded address and a name have to. */
+	/* Without a timestamp, only a padded address and a name show that this is perf's text. */
 	if (text->dialect != TEXT_PERF && !text->stack.heading.clock &&
 	    (at - line < ADDRESS_WIDTH || address < LOWEST_CODE || !*at ||
 	     rs_scan_token(rs_scan_blanks(at))[-1] == ':'))

@@ -41,7 +41,7 @@ void rs_text_read_own_switch(Text *text, const TextHeading *heading, int type, c
 	TextCpu *cpu = rs_text_cpu(text, heading->instance, heading->cpu);
 	bool is_in = rs_scan_text(own, "IN");
 
-	/* A task's sched_switch comes first, and says more. */
+	/* If the task's sched_switch came first, its own record adds nothing. */
 	if (!cpu || (!is_in && cpu->arrived != heading->tid))
 		return;
 	/* The task before has exited, which the text does not show. */

@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * Shared by the files of the text importer. It reads the text once, and writes each event to a
- * journal as a record with a made-up format, which the usual handlers then decode.
- */
 #pragma once
 
 #include "base/map.h"
@@ -20,7 +16,7 @@ typedef struct {
 	uint64_t cpu;
 	uint8_t flags; /* RS_EVENT_IN_HARDIRQ and RS_EVENT_IN_SOFTIRQ */
 	bool has_flags;
-	bool is_unreadable; /* the rest of its line, so it lies inside a gap */
+	bool is_unreadable; /* its event cannot be read, so it lies inside a gap */
 	int64_t time;
 	enum {
 		TEXT_NO_TIME,
@@ -68,7 +64,7 @@ typedef struct {
 	uint16_t type;
 	uint8_t flags, unused;
 	int32_t tid;
-	uint32_t text; /* a place, as __data_loc has it */
+	uint32_t text; /* an offset and a length, as in __data_loc */
 } TextStart;
 
 /* Only the last line settles whether a field is a number, so each has room for both. */
@@ -88,12 +84,12 @@ typedef struct TextCalls TextCalls;
 /* One CPU of one instance. */
 typedef struct {
 	uint16_t buffer, number;
-	uint64_t position; /* in the journal, after its latest event; 0 before its first */
+	uint64_t position; /* in the spool, after its latest event; 0 before its first */
 	int64_t time; /* of that event */
 	unsigned int losses;
-	bool has_gap, has_loss; /* since that event: of any cause, and of the kernel's making */
+	bool has_gap, has_loss; /* since that event; a loss is a gap that the kernel reported */
 	uint64_t lost;
-	uint64_t breaks; /* their count at that event */
+	uint64_t breaks; /* the count of breaks at that event */
 	TextContext context;
 	int64_t records, first_time;
 	RsCpuStats stats; /* if the text gives the kernel's */
@@ -113,7 +109,7 @@ typedef struct {
 
 #define TEXT_SAVED_TASKS 256
 
-/* What the source has been told of a task. */
+/* A cache of the names and pids that the source has already. */
 typedef struct {
 	int32_t tid, pid;
 	size_t length;
@@ -124,7 +120,7 @@ typedef struct {
 	uint64_t count, first_line;
 } TextTally;
 
-/* Places where a record of any CPU may be missing. */
+/* A break is an unreadable line of no known CPU, so a record of any CPU may be missing there. */
 typedef struct {
 	uint64_t count;
 	uint64_t sure; /* the count at the last one that stands even if no record follows */
@@ -143,7 +139,7 @@ typedef enum {
 /* A stack that further lines may add to. */
 typedef struct {
 	TextStackKind kind;
-	TextHeading heading; /* its spans are stale */
+	TextHeading heading; /* its string views are stale */
 	unsigned int buffer, type;
 	int64_t weight;
 	uint64_t context;
@@ -158,11 +154,11 @@ typedef struct {
 	RsEventKind kind; /* a sample, or one of perf's own switch records */
 } TextSampleType;
 
-/* What the switches in perf's text show of whose records they are. */
+/* Evidence from perf's switches of whether it followed tasks or whole CPUs. */
 typedef struct {
 	RsMap have_left; /* tids */
 	GHashTable *have_vanished; /* tids that arrived, and were not the next to leave */
-	bool has_idle; /* as the task that leaves, which only a whole CPU's records can have */
+	bool has_idle; /* the idle task left a CPU, so whole CPUs were recorded */
 	bool has_arrivals; /* a task's own switch records */
 } TextTarget;
 
@@ -171,12 +167,12 @@ typedef struct {
 	RsTextLines lines;
 	GString *joined, *comment;
 	const char *next_line; /* read ahead, or NULL */
-	uint64_t line_number; /* these five are of the line at hand */
+	uint64_t line_number; /* these five describe the current line */
 	bool is_unfinished, is_too_long, is_logged, has_hole;
 	uint64_t event_line; /* the last line that was understood */
-	uint64_t open_line; /* the last of an event whose text may go on below */
-	bool is_printk; /* that event */
-	uint64_t broken_line; /* the last of an unreadable event whose CPU is known */
+	uint64_t open_line; /* the last line of an event whose text may continue */
+	bool is_printk; /* that event is a trace_printk() */
+	uint64_t broken_line; /* the last line of an unreadable event of a known CPU */
 
 	RsEventSpool *spool;
 	GError *error; /* a limit has been passed */
@@ -201,7 +197,7 @@ typedef struct {
 		TEXT_FTRACE,
 		TEXT_PERF
 	} dialect;
-	unsigned int clocks; /* a bit for each sort that a heading had */
+	unsigned int clocks; /* a bit for each kind of clock that a line had */
 	bool has_header;
 	bool has_blank_flags; /* Perfetto's, which say nothing */
 	char *tracer, *release, *arch; /* from the comments on top */
@@ -212,10 +208,10 @@ typedef struct {
 	bool follows_tasks; /* set at the end */
 	bool has_wrapped;
 	TextBreaks breaks;
-	uint64_t n_unread; /* lines that are neither events nor remarks */
+	uint64_t n_unread; /* lines that are neither events nor headers */
 	TextTally strange; /* lines that are no part of the trace */
-	TextTally unreadable; /* lines that are */
-	TextTally doubtful; /* lines that are unreadable if a record follows, and else strange */
+	TextTally unreadable; /* lines of the trace that are damaged */
+	TextTally doubtful; /* unreadable if a record follows, and else unrelated */
 	TextTally hidden; /* events whose pointers the kernel has hidden */
 	TextTally unplaced_losses; /* perf's, which name no CPU */
 } Text;
@@ -226,32 +222,32 @@ static inline void rs_text_tally(const Text *text, TextTally *tally)
 		tally->first_line = text->line_number;
 }
 
-/* text_breaks.c. NULL at the end. */
+/* join_lines.c. Returns NULL at the end. */
 const char *rs_text_next_line(Text *text);
 
-/* text_heading.c. These return the rest of the line, or NULL. */
+/* line_prefix.c. These return the rest of the line, or NULL. */
 const char *rs_text_scan_heading(const char *line, TextHeading *heading);
 const char *rs_text_scan_flags(const char *at, uint8_t *flags);
 /* "NAME-TID", with blanks round it. */
 bool rs_text_split_task(RsStringView cell, TextHeading *heading);
 
-/* text_context.c. */
+/* irq_context.c */
 TextRole rs_text_find_role(const char *system, const char *name);
 uint8_t rs_text_infer_flags(TextContext *context, TextRole role, int32_t tid);
 
-/* text_records.c. */
+/* records.c */
 #define TEXT_NO_TYPE (-1)
 
 /* An empty system is guessed. Returns the type. */
 int rs_text_add_event(Text *text, const TextHeading *heading, RsStringView system,
 		      RsStringView name, const char *own);
-/* The numbers are those of the first fields in the shape's list. */
+/* The numbers are the values of the first fields in the event's pattern. */
 void rs_text_add_call(Text *text, const TextHeading *heading, bool is_exit, const char *own,
 		      const uint64_t *numbers, unsigned int count);
 void rs_text_begin_stack(Text *text, const TextHeading *heading, TextStackKind kind);
 void rs_text_add_frame(Text *text, uint64_t frame);
 void rs_text_end_stack(Text *text);
-/* One side of a switch: the heading's task arrives, if the state is RS_STATE_UNKNOWN, or leaves. */
+/* Adds half a switch: the line's task arrives if the state is RS_STATE_UNKNOWN, or else leaves. */
 void rs_text_add_switch(Text *text, const TextHeading *heading, int type, RsTaskState state);
 /* Valid until the next call. NULL past a limit. */
 TextCpu *rs_text_cpu(Text *text, RsStringView instance, uint64_t cpu);
@@ -259,31 +255,31 @@ void rs_text_save_task(Text *text, const TextHeading *heading);
 bool rs_text_has_room_for_type(Text *text);
 void rs_text_free_type(void *data);
 
-/* text_gaps.c. */
+/* gaps.c */
 RsEvent rs_text_make_loss(const TextCpu *cpu, int64_t from, int64_t until, uint64_t count);
 void rs_text_note_loss(Text *text, RsStringView instance, uint64_t number, uint64_t count);
 void rs_text_note_break(Text *text, bool is_sure);
-/* The line at hand is a gap: on the heading's CPU, or on all if that is NULL. */
+/* Makes the current line a gap on the CPU that it names, or with NULL on all CPUs. */
 void rs_text_note_unreadable(Text *text, const TextHeading *heading);
-/* The trace has ended, so the doubtful lines were none of its own. */
+/* Once the trace has ended, the doubtful lines count as unrelated to it. */
 void rs_text_drop_doubts(Text *text);
-/* At the first record after a gap or a break. The CPU may be NULL. */
+/* Call it at the first record after a gap or a break. The CPU may be NULL. */
 void rs_text_close_gap(Text *text, TextCpu *cpu, int64_t time);
 void rs_text_end_cpus(Text *text);
-/* Ends the run of the CPU's task at its latest record. It is no loss. */
+/* Ends the run of the CPU's task at its latest record, without counting a loss. */
 void rs_text_end_run(Text *text, TextCpu *cpu);
 
-/* text_stats.c: the kernel's statistics, as trace-cmd prints them. */
+/* cpu_stats.c: the kernel's statistics, as trace-cmd prints them. */
 bool rs_text_read_stats(Text *text, const char *line);
 void rs_text_apply_stats(Text *text, RsHealth *health);
 
-/* text_target.c: whether perf watched whole CPUs, or followed certain tasks. */
+/* perf_target.c: whether perf watched whole CPUs, or followed certain tasks. */
 void rs_text_note_switch(Text *text, TextCpu *cpu, const TextType *type,
 			 const RsTextValues *values);
 void rs_text_read_own_switch(Text *text, const TextHeading *heading, int type, const char *own);
 void rs_text_find_target(Text *text);
 
-/* text_debris.c. */
+/* broken_lines.c */
 /* Takes a line that is not understood, and decides whether it was an event. */
 void rs_text_step_over(Text *text, const char *line);
 /* Whether one event's line runs into another's. */
@@ -294,10 +290,10 @@ bool rs_text_has_parts(const char *line);
 bool rs_text_may_lack_digits(const char *line);
 bool rs_text_ends_whole(const char *line);
 
-/* text_formats.c: gives the source its types. */
+/* synthetic_formats.c: gives the source its types. */
 bool rs_text_bind(Text *text, RsSchema *schema, GError **error);
 
-/* text_ftrace.c, text_graph.c, text_remarks.c and text_perf.c. False if a line is not theirs. */
+/* ftrace.c, funcgraph.c, headers.c and perf_script.c. False for a line of another kind. */
 bool rs_text_read_ftrace(Text *text, const char *line);
 bool rs_text_read_ftrace_event(Text *text, TextHeading *heading, const char *own);
 bool rs_text_read_graph(Text *text, const char *line);
@@ -306,7 +302,7 @@ bool rs_text_read_remark(Text *text, const char *line);
 bool rs_text_read_perf(Text *text, const char *line);
 bool rs_text_scan_perf_heading(const char *line, TextHeading *heading);
 
-/* text_calls.c. */
+/* funcgraph_times.c */
 #define TEXT_NO_DURATION (-1)
 
 typedef struct {

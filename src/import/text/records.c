@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From the parts of a line to the journal: types, records, stacks and loss. */
+/* Writes the parts of a line to the event spool, as types, records and stacks. */
 #include "import/text/private.h"
 
 #include <inttypes.h>
 
 #include "base/fail.h"
 
-#define LONGEST_TEXT 60000 /* a record's places have 16 bits */
+#define LONGEST_TEXT 60000 /* offsets in a record have 16 bits */
 #define LONGEST_NAME 255
 #define NOWHERE 0xffff
 #define UNKNOWN_SYSTEM "unknown"
@@ -72,7 +72,7 @@ static int find_type(Text *text, RsStringView system, RsStringView name, const c
 
 static unsigned int find_named_instance(Text *text, RsStringView name)
 {
-	/* The CPUs' keys are small, so one map serves both. */
+	/* The CPUs' keys are small, so instances share their map, with the top bit set. */
 	uint64_t key = rs_digest_add_text(0, name.start, name.length) | UINT64_C(1) << 63;
 	uint32_t id = rs_map_find(&text->cpu_ids, key);
 
@@ -127,7 +127,7 @@ TextCpu *rs_text_cpu(Text *text, RsStringView instance, uint64_t cpu)
 	return find_cpu(text, find_instance(text, instance), cpu);
 }
 
-/* The kernel prints the name that it has saved for the tid, so this is that list again. */
+/* The kernel prints each task's name from saved_cmdlines, so this rebuilds that list. */
 void rs_text_save_task(Text *text, const TextHeading *heading)
 {
 	TextSavedTask *saved = &text->saved[heading->tid & (TEXT_SAVED_TASKS - 1)];
@@ -257,7 +257,7 @@ int rs_text_add_event(Text *text, const TextHeading *heading, RsStringView syste
 			rs_text_note_unreadable(text, text->is_unfinished ? NULL : heading);
 		else
 			rs_text_tally(text, &text->hidden);
-		/* It is listed under an opaque type, which anything fits. */
+		/* The event is still listed, under an opaque type, which accepts any text. */
 		index = text->is_unfinished ? TEXT_NO_TYPE :
 					      find_type(text, system, name, own, true);
 		if (index == TEXT_NO_TYPE)

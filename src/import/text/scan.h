@@ -53,7 +53,7 @@ RS_HOT_INLINE bool rs_is_word(char character)
 	return g_ascii_isalnum(character) || character == '_';
 }
 
-/* Any number of them, or none. */
+/* Skips any blanks, and never fails. */
 RS_HOT_INLINE const char *rs_scan_blanks(const char *at)
 {
 	while (at && rs_is_blank(*at))
@@ -61,7 +61,7 @@ RS_HOT_INLINE const char *rs_scan_blanks(const char *at)
 	return at;
 }
 
-/* The same for a column's padding. It may look at RS_LINE_SLACK bytes after the NUL. */
+/* Does the same, faster for long padding. It may read RS_LINE_SLACK bytes after the NUL. */
 RS_HOT_INLINE const char *rs_scan_padding(const char *at)
 {
 	uint64_t other;
@@ -166,7 +166,7 @@ enum {
 	RS_IN_SECONDS = 9
 };
 
-/* "12" or "12.345", exactly, in a unit that has so many places down to nanoseconds. */
+/* Reads "12" or "12.345" exactly. `places` is the unit: one of the RS_IN_* above. */
 RS_HOT_INLINE const char *rs_scan_time(const char *at, unsigned int places, int64_t *ns)
 {
 	static const int64_t powers[] = { 1,	  10,	   100,	     1000,	10000,

@@ -17,7 +17,7 @@ static void append_own_fields(GString *format, const TextType *type)
 		bool is_address = field->sort == RS_SORT_HEX || field->sort == RS_SORT_POINTER ||
 				  field->sort == RS_SORT_FUNCTION;
 
-		/* The function tracer's handler needs parent_ip, even if it was never printed. */
+		/* The function tracer's decoder needs parent_ip, even if it was never printed. */
 		if (field->is_optional && !(type->found >> i & 1) &&
 		    !g_str_equal(field->name, "parent_ip"))
 			continue;
@@ -56,7 +56,7 @@ static bool has_type(const Text *text, const char *name)
 	return false;
 }
 
-/* The wake-up tracers start after the scheduler's wake events, and may be all that there is. */
+/* The wake-up tracers start after the scheduler's wake event, so their own records stand in. */
 static const char *adopt(const Text *text, const TextType *type)
 {
 	if (!g_str_equal(type->system, "ftrace"))

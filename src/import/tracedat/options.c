@@ -127,7 +127,7 @@ static bool is_text(RsReader option)
 	return size > 1;
 }
 
-/* Vendors number their own options from upstream's last, which then takes the same ids. */
+/* Vendors number their own options after upstream's last, and upstream later reuses those ids. */
 static bool is_upstreams(const Dat *dat, unsigned int id, const RsReader *option)
 {
 	uint64_t size = rs_reader_left(option);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Shared by the files of the trace.dat importer. */
 #pragma once
 
 #include "import/ftrace/source.h"

@@ -95,7 +95,7 @@ bool rs_dat_recover_buffer(Dat *dat, uint64_t offset)
 					      end_of_pages(dat, cpu.offset, limit, events);
 		cpu.size = offset - cpu.offset;
 		g_array_append_val(buffer->cpus, cpu);
-		/* The CPUs after the cut get a place past the end, and so show as truncated. */
+		/* The CPUs after the cut get an offset past the end, and so show as truncated. */
 		if (offset == UINT64_MAX)
 			limit = dat->file->size;
 	}

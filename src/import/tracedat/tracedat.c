@@ -73,7 +73,7 @@ static bool add_streams(Dat *dat, const DatBuffer *found, GError **error)
 				       cpu->id);
 		seen[cpu->id] = true;
 	}
-	/* A CPU that had events, and has no data, is one long gap. */
+	/* A CPU that had events but has no data is one long gap. */
 	for (unsigned int i = 0; stats && found->cpus->len && i < stats->len; i++) {
 		const DatCpuStats *cpu = &g_array_index(stats, DatCpuStats, i);
 

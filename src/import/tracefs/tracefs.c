@@ -257,7 +257,7 @@ static bool note_if_unfinished(Raw *raw)
 static bool finish(Raw *raw, const char *variant, GError **error)
 {
 	RsFtrace *ftrace = raw->ftrace;
-	/* Claiming more than a file has makes its CPU unknown from its last record on. */
+	/* An extent one byte longer than its file reads as cut, so the CPU ends with a gap. */
 	bool is_unfinished = note_if_unfinished(raw);
 	bool sound = true;
 
@@ -390,7 +390,7 @@ static RawBuffer *find_buffer(Raw *raw, const char *name)
 	return add_buffer(raw, name, directory);
 }
 
-/* The shortest, since an instance's files add to the name. NULL if no file is named so. */
+/* Returns trace-cmd's output, or NULL. It is the shortest, since an instance adds to the name. */
 static char *find_output(const RsFile *const *files, size_t n_files)
 {
 	char *shortest = NULL;

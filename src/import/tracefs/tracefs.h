@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Ring-buffer pages as tracefs gives them, with the formats and tables that lie beside them. */
+/*
+ * Raw ring-buffer pages, with the formats and tables that tracefs keeps beside them.
+ *
+ * tracefs.c reads a copy of tracefs, a SchedViz recording, or loose files that hold one CPU's pages
+ * each. Pages have no magic number and do not state their byte order, so detect.c tries the usual
+ * layouts on them. cpu_files.c finds the loose files of a trace-cmd run that died. The pages
+ * themselves are decoded in ftrace/.
+ */
 #pragma once
 
 #include "import/common/importer.h"
@@ -21,7 +28,7 @@ extern const RsImporterClass rs_tracefs_importer;
 bool rs_raw_import_files(RsCapture *capture, const RsFile *const *files, size_t n_files,
 			 const char *formats, GError **error);
 
-/* raw_probe.c */
+/* detect.c */
 
 /* How many of a file's first pages are sound, and hold records, when read in this layout. */
 unsigned int rs_raw_count_sound_pages(const RsFile *file, const RsPageLayout *layout,

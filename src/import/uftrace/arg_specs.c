@@ -26,7 +26,7 @@ struct UftraceSpecs {
 };
 
 typedef struct {
-	uint64_t place; /* stands for where it is taken from */
+	uint64_t place; /* identifies the register or stack slot */
 	uint32_t size;
 	bool is_exact;
 } Value;

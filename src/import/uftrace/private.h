@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the files of the uftrace importer share. Only the import changes any of it. */
+/* Only the import changes these structs, so readers on any thread can share them. */
 #pragma once
 
 #include "base/map.h"
@@ -95,7 +95,7 @@ typedef struct {
 	uint16_t types[UFTRACE_TYPES];
 } Uftrace;
 
-/* uftrace_files.c. A name is only ever opened if the directory lists it. */
+/* files.c. A name is only ever opened if the directory lists it. */
 
 RsFile *rs_uftrace_open(const Uftrace *uftrace, const char *name);
 
@@ -111,7 +111,7 @@ GArray *rs_uftrace_list_numbers(const Uftrace *uftrace, const char *prefix, uint
 /* Leaves `file` empty if it cannot be read. */
 void rs_uftrace_find_file(Uftrace *uftrace, const char *prefix, uint32_t number, UftraceFile *file);
 
-/* A window on a file. It takes its memory at the first look. */
+/* A buffered view of a file. The first rs_uftrace_look() allocates it. */
 typedef struct {
 	const UftraceFile *file;
 	size_t capacity, size;
@@ -122,7 +122,7 @@ typedef struct {
 /* NULL if the file ends sooner. The bytes last until the next look. */
 const uint8_t *rs_uftrace_look(UftraceView *view, uint64_t offset, size_t size);
 
-/* uftrace_kernel.c */
+/* kernel.c */
 
 /* Sets the layout and adds the formats. False if there are no pages that can be read. */
 bool rs_uftrace_read_kernel_header(Uftrace *uftrace);
@@ -130,13 +130,13 @@ bool rs_uftrace_read_kernel_header(Uftrace *uftrace);
 /* Adds a stream of pages for each of the source's CPUs, an empty one where there is no file. */
 bool rs_uftrace_add_cpus(Uftrace *uftrace, const RsBuffer *buffer, bool has_pages, GError **error);
 
-/* uftrace_tasks.c */
+/* tasks.c */
 
 void rs_uftrace_read_tasks(Uftrace *uftrace);
 void rs_uftrace_clear_tasks(Uftrace *uftrace);
 UftraceModule *rs_uftrace_module(Uftrace *uftrace, const char *path);
 
-/* What a task's addresses mean for a while. */
+/* The mappings that a task has until its next exec or dlopen(). */
 typedef struct {
 	const UftraceSession *session; /* or NULL */
 	unsigned int n_loaded;
@@ -145,7 +145,7 @@ typedef struct {
 
 UftraceScope rs_uftrace_scope(const UftraceTask *task, int64_t time);
 
-/* uftrace_code.c */
+/* symbols.c */
 
 const UftraceSite *rs_uftrace_find_site(const Uftrace *uftrace, const UftraceScope *scope,
 					uint64_t address);
@@ -153,7 +153,7 @@ const UftraceSite *rs_uftrace_add_site(Uftrace *uftrace, const UftraceScope *sco
 				       uint64_t address);
 bool rs_uftrace_may_be_code(const UftraceScope *scope, uint64_t address);
 
-/* uftrace_specs.c */
+/* arg_specs.c */
 
 /* From the text of `info`. NULL if no values were recorded. */
 UftraceSpecs *rs_uftrace_specs_new(const char *info, unsigned int long_size);
@@ -163,11 +163,11 @@ void rs_uftrace_specs_free(UftraceSpecs *specs);
 GArray *rs_uftrace_value_sizes(const UftraceSpecs *specs, UftraceType side, const char *function,
 			       const char *from_dwarf);
 
-/* uftrace_records.c */
+/* records.c */
 
 typedef struct {
 	int64_t time;
-	uint64_t address; /* a call's is the named code's; an event's id; the number lost */
+	uint64_t address; /* a call's named code, an event's id, or the number lost */
 	uint32_t depth;
 	UftraceType type;
 	bool follows_damage;
@@ -175,7 +175,7 @@ typedef struct {
 
 typedef struct {
 	const Uftrace *uftrace;
-	Uftrace *learner; /* the same during the import, which adds the sites; else NULL */
+	Uftrace *learner; /* set during the import, so that it can add sites */
 	const UftraceTask *task;
 	RsStreamStats *stats;
 	UftraceView view;
@@ -190,7 +190,7 @@ UftraceCursor rs_uftrace_cursor(const Uftrace *uftrace, const UftraceTask *task,
 /* Moves to the next record. At the end it is false, and frees the view. */
 bool rs_uftrace_advance(UftraceCursor *cursor);
 
-/* uftrace_perf.c */
+/* perf_events.c */
 
 #define UFTRACE_COMM_SIZE 16
 
@@ -209,7 +209,7 @@ typedef struct {
 /* Moves to the next event. At the end it is false. */
 bool rs_uftrace_advance_perf(UftracePerfCursor *cursor);
 
-/* uftrace_stream.c */
+/* stream.c */
 
 /* The payload of a user record, in the recording's byte order. uftrace.c describes it. */
 typedef struct {

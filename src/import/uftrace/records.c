@@ -48,7 +48,7 @@ RS_HOT_INLINE bool read_raw(UftraceCursor *cursor, uint64_t offset, Raw *raw)
 	return true;
 }
 
-/* Whether bytes that may be anything are most likely the next record. */
+/* Whether bytes that may be argument data are more likely the next record. */
 static bool is_convincing(const UftraceCursor *cursor, const Raw *raw)
 {
 	UftraceScope scope = cursor->scope;

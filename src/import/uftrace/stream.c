@@ -95,7 +95,7 @@ static void put(Reader *reader, const RsEvent *event)
 	events[block->count++] = *event;
 }
 
-/* Hands an event on as whatever is wanted of it. */
+/* Sends an event as its own kind if that is wanted, or else as a plain record if that is. */
 static void send(Reader *reader, RsEvent *event)
 {
 	const RsStreamOptions *options = &reader->options;
@@ -111,7 +111,7 @@ static void send(Reader *reader, RsEvent *event)
 		put(reader, event);
 }
 
-/* Does for a record what a stream of pages has done for its own. */
+/* Sets the CPU and stream of an event that is not from a page, and counts it. */
 static void place(Reader *reader, RsEvent *event, uint16_t cpu)
 {
 	unsigned int index = cpu == RS_NO_CPU ? 0 : 1 + cpu;
@@ -136,7 +136,7 @@ static Task *find_task(const Reader *reader, int32_t tid)
 	return id ? &reader->tasks[id - 1] : NULL;
 }
 
-/* Whatever loses a task's user records, `import --time` too, ends all of its calls. */
+/* Any gap in a task's user records, even a cut by `import --time`, ends all of its open calls. */
 static void send_call(Reader *reader, Task *task, RsEvent *event)
 {
 	const RsBuffer *buffer = reader->stream->buffer;
@@ -190,8 +190,8 @@ static uint32_t describe_call(const Reader *reader, Task *task, UftracePayload *
 }
 
 /*
- * Calls that are open below a user record's have no exit to come: after longjmp() or exec, or in
- * the kernel. Without a vDSO, a record's own time is read inside a system call.
+ * A user record ends any deeper open calls, which have no exit after longjmp() or exec. It ends
+ * kernel calls too: without a vDSO, its timestamp is read inside a system call.
  */
 static void send_user_call(Reader *reader, Task *task, RsEvent *event)
 {
@@ -408,7 +408,7 @@ static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
 		else
 			take_from_perf(reader, (Perf *)input);
 	}
-	/* Only now has the payloads' memory stopped moving. */
+	/* The buffer may move while it grows, so the payload pointers are set last. */
 	payload = block->data.bytes;
 	for (size_t i = 0; i < block->count; i++) {
 		rs_block_events(block)[i].payload = payload;

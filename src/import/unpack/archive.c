@@ -159,7 +159,7 @@ static void note_failure(const Reading *reading, const char *path)
 		rs_unpacked_note(reading->unpacker->result, path, false, g_strchomp(detail));
 }
 
-/* A name under the archive's own, whatever the entry says. NULL if it is past the limits. */
+/* Returns a path below the archive's own, whatever the entry says, or NULL past the limits. */
 static char *name_member(const Reading *reading, const char *name)
 {
 	g_autoptr(GString) path = g_string_new(reading->whole->path);
@@ -190,7 +190,7 @@ static bool put_hole(Unpacker *unpacker, la_int64_t size)
 	return true;
 }
 
-/* False if the rest of the archive is out of reach. */
+/* Returns false if the rest of the archive cannot be read. */
 static bool copy_content(Reading *reading, const char *path)
 {
 	Unpacker *unpacker = reading->unpacker;
@@ -278,7 +278,7 @@ static bool take_entry(Reading *reading, struct archive_entry *entry)
 	return goes_on;
 }
 
-/* Whether the directory is followed by its end record, and not by that of a zip inside this one. */
+/* Looks for this zip's end record. That of a zip inside it does not count. */
 static bool has_zip_directory(const RsFile *file)
 {
 	size_t size = (size_t)MIN(file->size, ZIP64_LOCATOR_SIZE + ZIP_END_SIZE + UINT16_MAX);
@@ -301,7 +301,7 @@ static bool has_zip_directory(const RsFile *file)
 	return false;
 }
 
-/* libarchive misses neither a zip's directory nor the blocks of zeros that end a tar. */
+/* libarchive does not report a missing zip directory, nor a tar without its final zeros. */
 static bool lacks_end(const Reading *reading)
 {
 	if (reading->packing == PACKING_ZIP)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Shared by the files that unpack inputs. */
 #pragma once
 
 #include "import/common/decompressor.h"

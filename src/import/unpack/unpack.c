@@ -67,7 +67,7 @@ void rs_drop_compression_suffix(char *path)
 		*dot = '\0';
 }
 
-/* Puts in `inner` what one layer holds. False if the member is plain. */
+/* Adds the contents of one layer to `inner`. Returns false if the member is plain. */
 static bool open_layer(Unpacker *unpacker, RsMember *member, GArray *inner)
 {
 	g_autoptr(RsFile) file = rs_member_open(member, &unpacker->error);
@@ -108,7 +108,10 @@ RsUnpacked *rs_unpacked_new(void)
 	return unpacked;
 }
 
-/* Nothing in a copy of tracefs says how many CPUs it had. A member is also kept by `import`. */
+/*
+ * A copy of tracefs does not say how many CPUs it had, so a cut among them must be marked. The mark
+ * is an empty member, so that `import` stores it too.
+ */
 static void mark_cut_among_cpus(GArray *members)
 {
 	RsMember last = g_array_index(members, RsMember, members->len - 1);
