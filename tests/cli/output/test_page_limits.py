@@ -174,6 +174,16 @@ class Suspends(TextCase):
                          [("unknown", 10, 100, None, None)])
 
 
+class Wakers(TextCase):
+    def test_a_waking_that_races_with_the_switch_out_is_the_waker(self):
+        waking = "w-9 [001] 1.009999: sched_waking: comm=t pid=7 prio=120 target_cpu=000\n"
+        page = page_of("sched", self.trace(switch(0, 8, 7), waking, switch(10, 7, 8),
+                                           switch(20, 8, 7), switch(30, 7, 8)))
+        self.assertEqual([(row["dur_ns"], row["tid"], row["cpu"])
+                          for lane, row in segments(page, "runnable") if lane["tid"] == 7],
+                         [(10 * MS, 9, 1)])
+
+
 class Cuts(TextCase):
     def test_a_window_cuts_the_long_wait(self):
         victim = tid_of("rt-victim")
