@@ -22,8 +22,8 @@ typedef struct {
 } RsAsciiChart;
 
 /* Chooses its lanes and letters. `also` is one more CPU to show, or RS_NO_CPU. */
-void rs_ascii_chart_plan(RsAsciiChart *timeline, const RsExplanation *explanation, uint16_t also);
+void rs_ascii_chart_plan(RsAsciiChart *chart, const RsExplanation *explanation, uint16_t also);
 
 /* Fills the lanes of planned timelines, which come with the one that ends last first. */
-bool rs_timelines_draw(RsAsciiChart *const *timelines, size_t count, RsHistory *history,
+bool rs_timelines_draw(RsAsciiChart *const *charts, size_t count, RsHistory *history,
 		       unsigned int n_cpus, GError **error);

@@ -64,9 +64,9 @@ static uint32_t find(RsCauseTotals *totals, unsigned int list, uint32_t first, u
 
 RsCause *rs_cause_totals_cause(RsCauseTotals *totals, RsCauseKey key)
 {
-	uint32_t place =
+	uint32_t at =
 		find(totals, CAUSES, key.task, key.detail, (uint32_t)key.kind << 8 | key.remark);
-	RsCause *cause = &g_array_index(totals->lists[CAUSES], RsCause, place);
+	RsCause *cause = &g_array_index(totals->lists[CAUSES], RsCause, at);
 
 	cause->key = key;
 	return cause;
@@ -76,8 +76,8 @@ void rs_cause_totals_stack(RsCauseTotals *totals, const RsCause *cause, RsStackO
 			   RsNodeId stack, int64_t weight)
 {
 	uint32_t index = (uint32_t)(cause - &g_array_index(totals->lists[CAUSES], RsCause, 0));
-	uint32_t place = find(totals, STACKS, index, stack, origin);
-	StackWeight *item = &g_array_index(totals->lists[STACKS], StackWeight, place);
+	uint32_t at = find(totals, STACKS, index, stack, origin);
+	StackWeight *item = &g_array_index(totals->lists[STACKS], StackWeight, at);
 
 	*item = (StackWeight){ index, origin, stack, item->weight };
 	rs_accumulate(&item->weight, weight);
@@ -90,9 +90,9 @@ static bool is_in_chain(const RsCauseTotals *totals, RsTaskId task)
 
 void rs_cause_totals_link(RsCauseTotals *totals, const RsHistoryEntry *sleep)
 {
-	uint32_t place = find(totals, LINKS, sleep->task,
-			      sleep->waker ? sleep->waker : sleep->detail, sleep->ending);
-	RsLink *link = &g_array_index(totals->lists[LINKS], RsLink, place);
+	uint32_t at = find(totals, LINKS, sleep->task, sleep->waker ? sleep->waker : sleep->detail,
+			   sleep->ending);
+	RsLink *link = &g_array_index(totals->lists[LINKS], RsLink, at);
 	int64_t length = sleep->end - sleep->start;
 
 	if (!link->count++ || length > link->longest.end - link->longest.start)
@@ -112,14 +112,12 @@ void rs_cause_totals_share(RsCauseTotals *totals, RsShareList list, RsTaskId tas
 	rs_accumulate(&share->amount, amount);
 }
 
-#define DESCENDING(first, second) (((first) < (second)) - ((first) > (second)))
-
 static int by_cause_and_origin(const void *a, const void *b)
 {
 	const StackWeight *first = a, *second = b;
 
-	return first->cause != second->cause ? DESCENDING(second->cause, first->cause) :
-					       DESCENDING(second->origin, first->origin);
+	return first->cause != second->cause ? RS_COMPARE(first->cause, second->cause) :
+					       RS_COMPARE(first->origin, second->origin);
 }
 
 /* The nodes' totals are borrowed for this, and are zero again afterwards. */
@@ -173,17 +171,17 @@ static void choose_stacks(RsCauseTotals *totals, RsStackSet *stacks)
 
 static int longest_cause_first(const void *a, const void *b)
 {
-	return DESCENDING(((const RsCause *)a)->length, ((const RsCause *)b)->length);
+	return RS_COMPARE(((const RsCause *)b)->length, ((const RsCause *)a)->length);
 }
 
 static int longest_link_first(const void *a, const void *b)
 {
-	return DESCENDING(((const RsLink *)a)->length, ((const RsLink *)b)->length);
+	return RS_COMPARE(((const RsLink *)b)->length, ((const RsLink *)a)->length);
 }
 
 static int largest_share_first(const void *a, const void *b)
 {
-	return DESCENDING(((const RsShare *)a)->amount, ((const RsShare *)b)->amount);
+	return RS_COMPARE(((const RsShare *)b)->amount, ((const RsShare *)a)->amount);
 }
 
 static GArray *follow_chain(GArray *links, const RsExplanation *explanation)

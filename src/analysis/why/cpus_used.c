@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/cpus_used.h"
 
-void rs_cpus_used_init(RsCpusUsed *visits)
+void rs_cpus_used_init(RsCpusUsed *used)
 {
-	*visits = (RsCpusUsed){ 0 };
-	rs_map_init(&visits->index);
+	*used = (RsCpusUsed){ 0 };
+	rs_map_init(&used->index);
 }
 
-void rs_cpus_used_clear(RsCpusUsed *visits)
+void rs_cpus_used_clear(RsCpusUsed *used)
 {
-	g_free(visits->tasks);
-	g_free(visits->visits);
-	rs_map_clear(&visits->index);
+	g_free(used->tasks);
+	g_free(used->periods);
+	rs_map_clear(&used->index);
 }
 
 static uint64_t key_of(RsTaskId task, unsigned int cpu)
@@ -19,46 +19,45 @@ static uint64_t key_of(RsTaskId task, unsigned int cpu)
 	return (uint64_t)task << 16 | cpu;
 }
 
-static void arrive(RsCpusUsed *visits, RsVisitor *task, const RsEvent *span)
+static void arrive(RsCpusUsed *used, RsLastCpu *task, const RsEvent *span)
 {
 	task->cpu = span->cpu;
-	task->visit = rs_map_find(&visits->index, key_of(span->task, span->cpu));
-	if (task->visit)
+	task->period = rs_map_find(&used->index, key_of(span->task, span->cpu));
+	if (task->period)
 		return;
-	task->visit = ++visits->count;
-	RS_RESERVE(visits->visits, visits->capacity, visits->count);
-	visits->visits[task->visit - 1].from = span->time;
-	rs_map_add(&visits->index, key_of(span->task, span->cpu), task->visit);
+	task->period = ++used->count;
+	RS_RESERVE(used->periods, used->capacity, used->count);
+	used->periods[task->period - 1].from = span->time;
+	rs_map_add(&used->index, key_of(span->task, span->cpu), task->period);
 }
 
-void rs_cpus_used_consume(RsCpusUsed *visits, const RsBatch *batch)
+void rs_cpus_used_consume(RsCpusUsed *used, const RsBatch *batch)
 {
 	const RsEvent *spans[RS_BATCH_SIZE];
 	size_t count = rs_batch_select(batch, RS_KIND(RS_EVENT_SPAN), spans);
 
 	for (size_t i = 0; i < count; i++) {
 		const RsEvent *span = spans[i];
-		RsVisitor *task;
+		RsLastCpu *task;
 
-		RS_RESERVE(visits->tasks, visits->task_capacity, span->task + 1);
-		task = &visits->tasks[span->task];
-		if (G_UNLIKELY(task->cpu != span->cpu || !task->visit))
-			arrive(visits, task, span);
+		RS_RESERVE(used->tasks, used->task_capacity, span->task + 1);
+		task = &used->tasks[span->task];
+		if (G_UNLIKELY(task->cpu != span->cpu || !task->period))
+			arrive(used, task, span);
 		task->prio = span->end_prio;
-		visits->visits[task->visit - 1].to = span->time;
+		used->periods[task->period - 1].to = span->time;
 	}
 }
 
-const RsWindow *rs_cpus_used_find(const RsCpusUsed *visits, RsTaskId task, unsigned int cpu)
+const RsWindow *rs_cpus_used_find(const RsCpusUsed *used, RsTaskId task, unsigned int cpu)
 {
-	uint32_t visit = rs_map_find(&visits->index, key_of(task, cpu));
+	uint32_t period = rs_map_find(&used->index, key_of(task, cpu));
 
-	return visit ? &visits->visits[visit - 1] : NULL;
+	return period ? &used->periods[period - 1] : NULL;
 }
 
-int16_t rs_cpus_used_prio(const RsCpusUsed *visits, RsTaskId task)
+int16_t rs_cpus_used_prio(const RsCpusUsed *used, RsTaskId task)
 {
-	return task < visits->task_capacity && visits->tasks[task].visit ?
-		       visits->tasks[task].prio :
-		       RS_NO_PRIO;
+	return task < used->task_capacity && used->tasks[task].period ? used->tasks[task].prio :
+									RS_NO_PRIO;
 }

@@ -6,26 +6,26 @@
 #include "model/event.h"
 
 typedef struct {
-	uint32_t visit; /* its latest, plus one */
+	uint32_t period; /* its latest, plus one */
 	uint16_t cpu;
 	int16_t prio;
-} RsVisitor;
+} RsLastCpu;
 
 typedef struct {
-	RsVisitor *tasks;
+	RsLastCpu *tasks;
 	uint32_t task_capacity;
-	RsWindow *visits; /* from the end of a task's first span on a CPU to that of its last */
+	RsWindow *periods; /* from the end of a task's first span on a CPU to that of its last */
 	uint32_t count, capacity;
 	RsMap index;
 } RsCpusUsed;
 
-void rs_cpus_used_init(RsCpusUsed *visits);
-void rs_cpus_used_clear(RsCpusUsed *visits);
+void rs_cpus_used_init(RsCpusUsed *used);
+void rs_cpus_used_clear(RsCpusUsed *used);
 
-void rs_cpus_used_consume(RsCpusUsed *visits, const RsBatch *batch);
+void rs_cpus_used_consume(RsCpusUsed *used, const RsBatch *batch);
 
 /* NULL if the task never ran there. */
-const RsWindow *rs_cpus_used_find(const RsCpusUsed *visits, RsTaskId task, unsigned int cpu);
+const RsWindow *rs_cpus_used_find(const RsCpusUsed *used, RsTaskId task, unsigned int cpu);
 
 /* That of its latest span, or RS_NO_PRIO. */
-int16_t rs_cpus_used_prio(const RsCpusUsed *visits, RsTaskId task);
+int16_t rs_cpus_used_prio(const RsCpusUsed *used, RsTaskId task);

@@ -2,7 +2,7 @@
 #include "analysis/why/critical_path_private.h"
 #include "base/fail.h"
 
-#define STRETCHES_BETWEEN_CHECKS 65536
+#define ENTRIES_BETWEEN_CHECKS 65536
 
 static GQueue *watchers_of(Walk *walk, const PathCursor *cursor)
 {
@@ -14,7 +14,7 @@ static GQueue *peers_of(Walk *walk, const PathCursor *cursor)
 	return &walk->by_activity[__builtin_ctz(cursor->activity)];
 }
 
-static void free_walker(Walk *walk, PathCursor *cursor)
+static void free_cursor(Walk *walk, PathCursor *cursor)
 {
 	if (!cursor->order.shared) {
 		cursor->order.explanation->prio = cursor->prio;
@@ -28,13 +28,13 @@ static void free_walker(Walk *walk, PathCursor *cursor)
 
 static bool waits_alike(const PathCursor *shared_wait, const PathCursor *cursor)
 {
-	return shared_wait->is_crowd && shared_wait->totals == cursor->totals &&
+	return shared_wait->is_shared_wait && shared_wait->totals == cursor->totals &&
 	       rs_wait_is_held_back(&shared_wait->entry) == rs_wait_is_held_back(&cursor->entry) &&
 	       (shared_wait->entry.first_cpu == RS_NO_CPU) ==
 		       (cursor->entry.first_cpu == RS_NO_CPU);
 }
 
-static void join_crowd(Walk *walk, PathCursor *cursor)
+static void join_shared_wait(Walk *walk, PathCursor *cursor)
 {
 	GQueue *watchers = watchers_of(walk, cursor);
 	GList *link = watchers->head;
@@ -51,7 +51,7 @@ static void join_crowd(Walk *walk, PathCursor *cursor)
 					     .activity = RS_WAITS,
 					     .entry = cursor->entry,
 					     .link.data = shared_wait,
-					     .is_crowd = true };
+					     .is_shared_wait = true };
 		rs_walk_push(shared_wait, 0, RS_BEFORE_ALL_TIME);
 		link = &shared_wait->link;
 		g_queue_push_tail_link(watchers, link);
@@ -61,7 +61,7 @@ static void join_crowd(Walk *walk, PathCursor *cursor)
 	cursor->shared_wait->weight++;
 }
 
-static void leave_crowd(Walk *walk, PathCursor *cursor)
+static void leave_shared_wait(Walk *walk, PathCursor *cursor)
 {
 	PathCursor *shared_wait = g_steal_pointer(&cursor->shared_wait);
 
@@ -70,15 +70,15 @@ static void leave_crowd(Walk *walk, PathCursor *cursor)
 	if (--shared_wait->weight)
 		return;
 	g_queue_unlink(watchers_of(walk, shared_wait), &shared_wait->link);
-	free_walker(walk, shared_wait);
+	free_cursor(walk, shared_wait);
 }
 
-static void choose_mode(Walk *walk, PathCursor *cursor)
+static void begin_activity(Walk *walk, PathCursor *cursor)
 {
 	int64_t until;
 
 	if (cursor->now <= cursor->order.delay.start) {
-		free_walker(walk, cursor);
+		free_cursor(walk, cursor);
 		return;
 	}
 	walk->round++;
@@ -88,7 +88,7 @@ static void choose_mode(Walk *walk, PathCursor *cursor)
 	/* A cause with intervals of its own may treat two waits for one CPU differently. */
 	if (cursor->activity == RS_WAITS && cursor->order.shared &&
 	    !(walk->history->interval_activities & RS_WAITS))
-		join_crowd(walk, cursor);
+		join_shared_wait(walk, cursor);
 	else if (cursor->activity & RS_ON_CPU)
 		g_queue_push_tail_link(watchers_of(walk, cursor), &cursor->link);
 	if (!cursor->order.shared && (cursor->activity & RS_ON_CPU))
@@ -98,11 +98,11 @@ static void choose_mode(Walk *walk, PathCursor *cursor)
 	rs_heap_add(&walk->cursors, &cursor->item);
 }
 
-static void end_mode(Walk *walk, PathCursor *cursor)
+static void end_activity(Walk *walk, PathCursor *cursor)
 {
 	g_queue_unlink(peers_of(walk, cursor), &cursor->activity_link);
 	if (cursor->shared_wait) {
-		leave_crowd(walk, cursor);
+		leave_shared_wait(walk, cursor);
 	} else {
 		rs_walk_settle(walk, cursor, -cursor->item.key);
 		if (cursor->activity & RS_ON_CPU)
@@ -110,10 +110,10 @@ static void end_mode(Walk *walk, PathCursor *cursor)
 	}
 	if (cursor->activity == RS_WAITS && !cursor->order.shared)
 		rs_walk_note_idle_cpus(walk, cursor, true);
-	choose_mode(walk, cursor);
+	begin_activity(walk, cursor);
 }
 
-static void start_walker(Walk *walk, const RsWalkOrder *order)
+static void start_cursor(Walk *walk, const RsWalkOrder *order)
 {
 	PathCursor *cursor = g_new0(PathCursor, 1);
 	RsExplanation *explanation = order->explanation;
@@ -129,21 +129,21 @@ static void start_walker(Walk *walk, const RsWalkOrder *order)
 	explanation->count++;
 	explanation->unfinished += order->delay.status == RS_CASE_UNFINISHED;
 	rs_accumulate(&explanation->length, rs_case_length(&order->delay));
-	choose_mode(walk, cursor);
+	begin_activity(walk, cursor);
 }
 
 /* Takes every step that comes after this time. All stretches that end later have been met. */
 static void go_back_to(Walk *walk, int64_t time)
 {
 	for (;;) {
-		int64_t next_mode =
+		int64_t next_change =
 			walk->cursors.count ? -rs_heap_least(&walk->cursors) : RS_BEFORE_ALL_TIME;
 
-		if (walk->has_coming && walk->coming.delay.end > MAX(time, next_mode)) {
-			start_walker(walk, &walk->coming);
+		if (walk->has_coming && walk->coming.delay.end > MAX(time, next_change)) {
+			start_cursor(walk, &walk->coming);
 			walk->has_coming = walk->next(walk->data, &walk->coming);
-		} else if (next_mode > time) {
-			end_mode(walk, rs_heap_take(&walk->cursors));
+		} else if (next_change > time) {
+			end_activity(walk, rs_heap_take(&walk->cursors));
 		} else {
 			return;
 		}
@@ -153,7 +153,7 @@ static void go_back_to(Walk *walk, int64_t time)
 static void meet_on_cpu(Walk *walk, const RsHistoryEntry *entry)
 {
 	const RsHistoryEntry *run =
-		entry->cpu == RS_NO_CPU ? &walk->task_stretches[entry->task] : entry;
+		entry->cpu == RS_NO_CPU ? &walk->task_entries[entry->task] : entry;
 	Cpu *cpu;
 
 	/* A call in user space names no CPU, so it is where its task then ran. */
@@ -172,29 +172,29 @@ static void meet_on_cpu(Walk *walk, const RsHistoryEntry *entry)
 	}
 }
 
-static void meet_stack(const Walk *walk, const RsHistoryEntry *moment)
+static void meet_stack(const Walk *walk, const RsHistoryEntry *sample)
 {
-	const RsHistoryEntry *run = &walk->task_stretches[moment->task];
+	const RsHistoryEntry *run = &walk->task_entries[sample->task];
 
 	/* perf leaves out the CPU unless it records them all. */
-	if (run->type != RS_HISTORY_RUN || run->start > moment->end)
+	if (run->type != RS_HISTORY_RUN || run->start > sample->end)
 		return;
 	for (GList *link = walk->cpus[run->cpu].watchers.head; link; link = link->next) {
 		PathCursor *cursor = link->data;
-		RsPiece piece = rs_walk_piece(cursor, moment->end);
+		RsPiece piece = rs_walk_piece(cursor, sample->end);
 		RsCauseKey key;
 
-		piece.to = moment->end;
+		piece.to = sample->end;
 		piece.run = run;
 		piece.is_in_task = true;
-		if (moment->level)
-			key = (RsCauseKey){ rs_cause_of_entry(moment), .detail = moment->detail };
+		if (sample->level)
+			key = (RsCauseKey){ rs_cause_of_entry(sample), .detail = sample->detail };
 		else
 			key = rs_claims_ask(&walk->claims, &piece);
 		if (key.kind != RS_CAUSE_UNKNOWN)
 			rs_cause_totals_stack(cursor->totals,
 					      rs_cause_totals_cause(cursor->totals, key),
-					      moment->origin, moment->stack, cursor->weight);
+					      sample->origin, sample->stack, cursor->weight);
 	}
 }
 
@@ -230,7 +230,7 @@ static void meet_interval(Walk *walk, const RsHistoryEntry *interval)
 
 static void meet(Walk *walk, const RsHistoryEntry *entry)
 {
-	RsHistoryEntry *task = &walk->task_stretches[entry->task];
+	RsHistoryEntry *task = &walk->task_entries[entry->task];
 
 	switch (entry->type) {
 	case RS_HISTORY_RUN:
@@ -266,7 +266,7 @@ bool rs_walk(const RsContext *context, RsHistory *history, RsNextOrderFunc *next
 {
 	Walk walk = { .tasks = context->tasks,
 		      .history = history,
-		      .task_stretches = g_new0(RsHistoryEntry, context->tasks->count),
+		      .task_entries = g_new0(RsHistoryEntry, context->tasks->count),
 		      .followed_in = g_new0(uint64_t, context->tasks->count),
 		      .cpus = g_new0(Cpu, context->capture->n_cpus),
 		      .n_cpus = context->capture->n_cpus,
@@ -277,20 +277,20 @@ bool rs_walk(const RsContext *context, RsHistory *history, RsNextOrderFunc *next
 	bool cancelled = false;
 
 	for (RsTaskId task = 0; task < context->tasks->count; task++)
-		walk.task_stretches[task].before = history->last_ends[task];
+		walk.task_entries[task].before = history->last_ends[task];
 	rs_claims_init(&walk.claims, walk.n_cpus, history->n_tasks);
 	walk.has_coming = next(data, &walk.coming);
 	rs_spill_open(&cursor, &history->entries);
 	for (uint64_t count = 0; !cancelled && (entry = rs_spill_previous(&cursor)); count++) {
 		go_back_to(&walk, entry->end);
 		meet(&walk, entry);
-		cancelled = count % STRETCHES_BETWEEN_CHECKS == 0 &&
-			    rs_cancel_triggered(context->cancel);
+		cancelled =
+			count % ENTRIES_BETWEEN_CHECKS == 0 && rs_cancel_triggered(context->cancel);
 	}
 	walk.has_coming &= !cancelled;
 	go_back_to(&walk, RS_BEFORE_ALL_TIME);
 	rs_heap_clear(&walk.cursors);
-	g_free(walk.task_stretches);
+	g_free(walk.task_entries);
 	g_free(walk.followed_in);
 	g_free(walk.cpus);
 	rs_claims_clear(&walk.claims);

@@ -31,7 +31,7 @@ struct PathCursor {
 	/* Summed delays that wait for one CPU share a walker, which counts `weight` times. */
 	PathCursor *shared_wait;
 	int64_t weight;
-	bool is_crowd;
+	bool is_shared_wait;
 };
 
 /* The stretches met last. Each ends no earlier than the present, but may start later. */
@@ -44,7 +44,7 @@ typedef struct {
 typedef struct {
 	const RsTasks *tasks;
 	RsHistory *history;
-	RsHistoryEntry *task_stretches; /* for each task, the one met last */
+	RsHistoryEntry *task_entries; /* for each task, the one met last */
 	uint64_t round; /* goes up each time that a chain is extended */
 	uint64_t *followed_in; /* for each task, the last round that passed it */
 	Cpu *cpus;

@@ -3,15 +3,14 @@
 
 static int longest_first(const void *a, const void *b)
 {
-	int64_t first = ((const RsCommGroups *)a)->length,
-		second = ((const RsCommGroups *)b)->length;
+	int64_t first = ((const RsCommGroup *)a)->length, second = ((const RsCommGroup *)b)->length;
 
 	return RS_COMPARE(second, first);
 }
 
-GArray *rs_group_namesakes(const RsExplanation *explanation, const RsTasks *tasks)
+GArray *rs_group_by_comm(const RsExplanation *explanation, const RsTasks *tasks)
 {
-	GArray *groups = g_array_new(FALSE, FALSE, sizeof(RsCommGroups));
+	GArray *groups = g_array_new(FALSE, FALSE, sizeof(RsCommGroup));
 	RsMap index;
 
 	rs_map_init(&index);
@@ -23,14 +22,13 @@ GArray *rs_group_namesakes(const RsExplanation *explanation, const RsTasks *task
 			rs_digest_add(key.detail, (uint64_t)key.kind << 8 | key.remark),
 			name ? (uint64_t)name << 32 : key.task);
 		uint32_t number = rs_map_find(&index, digest);
-		RsCommGroups *group;
+		RsCommGroup *group;
 
 		if (!number) {
-			number =
-				g_array_append_vals(groups, &(RsCommGroups){ cause, 0, 0 }, 1)->len;
+			number = g_array_append_vals(groups, &(RsCommGroup){ cause, 0, 0 }, 1)->len;
 			rs_map_add(&index, digest, number);
 		}
-		group = &g_array_index(groups, RsCommGroups, number - 1);
+		group = &g_array_index(groups, RsCommGroup, number - 1);
 		rs_accumulate(&group->length, cause->length);
 		group->count++;
 	}

@@ -9,7 +9,7 @@ typedef struct {
 	const RsCause *largest;
 	int64_t length;
 	unsigned int count;
-} RsCommGroups;
+} RsCommGroup;
 
-/* RsCommGroups items, largest first. The victim stays by itself. */
-GArray *rs_group_namesakes(const RsExplanation *explanation, const RsTasks *tasks);
+/* RsCommGroup items, largest first. The victim stays by itself. */
+GArray *rs_group_by_comm(const RsExplanation *explanation, const RsTasks *tasks);

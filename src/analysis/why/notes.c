@@ -45,9 +45,9 @@ const char *rs_why_remedy(const RsWhy *why, RsRemark remark)
 /* 2 if the task ran there both before and after the delay, 1 if on one side only. */
 static int evidence_for(const RsWhy *why, const RsCase *delay, const RsShare *idle)
 {
-	const RsWindow *visit = rs_cpus_used_find(&why->visits, idle->task, idle->place);
+	const RsWindow *period = rs_cpus_used_find(&why->visits, idle->task, idle->place);
 
-	return visit ? 1 + (visit->from <= delay->end && visit->to >= delay->start) : 0;
+	return period ? 1 + (period->from <= delay->end && period->to >= delay->start) : 0;
 }
 
 const RsShare *rs_why_idle_cpu(const RsWhy *why, const RsExplanation *explanation)
@@ -77,7 +77,7 @@ static void note_idle_cpu(Notes *notes)
 {
 	const RsCase *delay = &notes->explanation->delay;
 	const RsShare *idle = rs_why_idle_cpu(notes->why, notes->explanation);
-	const RsWindow *visit =
+	const RsWindow *period =
 		idle ? rs_cpus_used_find(&notes->why->visits, idle->task, idle->place) : NULL;
 	bool is_allowed = idle && evidence_for(notes->why, delay, idle) == 2;
 
@@ -90,15 +90,15 @@ static void note_idle_cpu(Notes *notes)
 	if (is_allowed)
 		g_string_append(notes->text,
 				" waited, although it ran there both before and after.");
-	else if (visit)
+	else if (period)
 		g_string_append_printf(
 			notes->text,
 			" waited. It ran there only %s, so its affinity may have ruled that out.",
-			visit->to < delay->start ? "earlier" : "later");
+			period->to < delay->start ? "earlier" : "later");
 	else
 		g_string_append(notes->text,
 				" waited. It never ran there, so its affinity may rule that out.");
-	notes->is_minor = !visit;
+	notes->is_minor = !period;
 	give(notes, is_allowed ? "idle_cpu" : "other_idle_cpu", idle->task, idle->place,
 	     idle->amount);
 }

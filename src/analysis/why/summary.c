@@ -117,11 +117,11 @@ static void say_detail(const RsSentence *sentence, const char *lead)
 static void say_chief(const RsSentence *sentence)
 {
 	const RsTasks *tasks = sentence->why->context->tasks;
-	g_autoptr(GArray) pools = rs_group_namesakes(sentence->explanation, tasks);
-	const RsCommGroups *pool = &g_array_index(pools, RsCommGroups, 0);
+	g_autoptr(GArray) pools = rs_group_by_comm(sentence->explanation, tasks);
+	const RsCommGroup *pool = &g_array_index(pools, RsCommGroup, 0);
 
 	while (!rs_finding_share(pool->largest, sentence->finding) &&
-	       pool < &g_array_index(pools, RsCommGroups, pools->len - 1))
+	       pool < &g_array_index(pools, RsCommGroup, pools->len - 1))
 		pool++;
 	say(sentence, ", most of all ");
 	if (pool->count > 1 && pool->length <= sentence->sum &&

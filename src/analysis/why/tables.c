@@ -68,7 +68,7 @@ static const RsColumn timeline_columns[] = {
 	{ "lane", RS_COLUMN_LANE, "Lane", RS_KEEP },
 };
 
-static const RsColumn course_columns[] = {
+static const RsColumn sequence_columns[] = {
 	{ "delay", RS_COLUMN_ID, "Delay", RS_KEEP },
 	{ "start_ns", RS_COLUMN_TIME, "Start", RS_KEEP },
 	{ "dur_ns", RS_COLUMN_DURATION, "Length", RS_KEEP },
@@ -104,7 +104,7 @@ const RsTable rs_causes_table = TABLE("causes", "Causes", cause_columns);
 const RsTable rs_chain_table = TABLE("chain", "Chains of wakers", chain_columns);
 const RsTable rs_notes_table = TABLE("notes", "Notes", note_columns);
 const RsTable rs_ascii_chart_table = TABLE("timeline", "Timelines", timeline_columns);
-const RsTable rs_cause_sequence_table = TABLE("course", "Causes in their order", course_columns);
+const RsTable rs_cause_sequence_table = TABLE("course", "Causes in their order", sequence_columns);
 const RsTable rs_summary_totals_table = TABLE("summary_totals", "Time by cause", total_columns);
 const RsTable rs_summary_table = {
 	.name = "summary",
@@ -203,7 +203,7 @@ static void emit_timeline(const Rows *rows, const RsAsciiChart *timeline)
 		       rs_text(timeline->lanes[i]));
 }
 
-static void emit_course(const Rows *rows)
+static void emit_sequence(const Rows *rows)
 {
 	const RsCauseSequence *sequence = rows->explanation->sequence;
 
@@ -256,7 +256,7 @@ static void emit_delays(Rows *rows, const RsTable *table)
 		else if (table == &rs_chain_table)
 			emit_chain(rows);
 		else if (table == &rs_cause_sequence_table)
-			emit_course(rows);
+			emit_sequence(rows);
 		else if (table == &rs_notes_table)
 			rs_why_list_notes(rows->why, rows->explanation, emit_note, rows);
 		else

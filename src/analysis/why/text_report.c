@@ -36,115 +36,115 @@ typedef struct {
 	GHashTable *remedies; /* that have been told */
 	bool is_open;
 	const char *label; /* of the last remark */
-} Story;
+} Report;
 
-static void end_part(Story *story)
+static void end_part(Report *report)
 {
-	if (story->is_open)
-		story->sink->end(story->sink, 0);
-	story->is_open = false;
-	story->label = NULL;
+	if (report->is_open)
+		report->sink->end(report->sink, 0);
+	report->is_open = false;
+	report->label = NULL;
 }
 
-static void begin_part(Story *story, RsTable table)
+static void begin_part(Report *report, RsTable table)
 {
-	end_part(story);
-	story->table = table;
-	story->table.name = "";
-	story->table.fixed_order = true;
-	story->table.is_part = !table.title;
-	story->sink->begin(story->sink, &story->table);
-	story->is_open = true;
+	end_part(report);
+	report->table = table;
+	report->table.name = "";
+	report->table.fixed_order = true;
+	report->table.is_part = !table.title;
+	report->sink->begin(report->sink, &report->table);
+	report->is_open = true;
 }
 
-#define BEGIN_PART(story, columns, ...) \
-	begin_part(story, (RsTable){ RS_COLUMNS(columns), __VA_ARGS__ })
+#define BEGIN_PART(report, columns, ...) \
+	begin_part(report, (RsTable){ RS_COLUMNS(columns), __VA_ARGS__ })
 
-static GString *blank_text(const Story *story)
+static GString *blank_text(const Report *report)
 {
-	return g_string_truncate(story->text, 0);
+	return g_string_truncate(report->text, 0);
 }
 
-static void tell_text(const Story *story)
+static void tell_text(const Report *report)
 {
-	RS_ROW(story->sink, rs_text(story->text->str));
+	RS_ROW(report->sink, rs_text(report->text->str));
 }
 
-static void tell_remark(Story *story, const char *label, const char *text)
+static void tell_remark(Report *report, const char *label, const char *text)
 {
-	if (!story->label)
-		BEGIN_PART(story, remark_columns, .is_tight = false);
-	RS_ROW(story->sink, rs_text(g_strcmp0(label, story->label) ? label : ""), rs_text(text));
-	story->label = label;
+	if (!report->label)
+		BEGIN_PART(report, remark_columns, .is_tight = false);
+	RS_ROW(report->sink, rs_text(g_strcmp0(label, report->label) ? label : ""), rs_text(text));
+	report->label = label;
 }
 
-static void append_who(const Story *story, GString *out, RsCauseKey key)
+static void append_who(const Report *report, GString *out, RsCauseKey key)
 {
 	bool has_detail = key.detail || key.remark;
 
 	if (key.task)
-		rs_append_task(out, story->why->context->tasks, key.task);
+		rs_append_task(out, report->why->context->tasks, key.task);
 	if (has_detail)
-		rs_why_append_detail(story->why, g_string_append(out, key.task ? ", " : ""), key);
+		rs_why_append_detail(report->why, g_string_append(out, key.task ? ", " : ""), key);
 }
 
-static void tell_share(const Story *story, const char *cause, int64_t length)
+static void tell_share(const Report *report, const char *cause, int64_t length)
 {
-	RsCell share = rs_share(length, story->explanation->length);
+	RsCell share = rs_share(length, report->explanation->length);
 
-	RS_ROW(story->sink, rs_text(cause), rs_text(story->text->str), rs_number(length), share,
+	RS_ROW(report->sink, rs_text(cause), rs_text(report->text->str), rs_number(length), share,
 	       share);
 }
 
-static void tell_namesakes(Story *story, const RsCommGroups *group)
+static void tell_group(Report *report, const RsCommGroup *group)
 {
 	RsCauseKey key = group->largest->key;
-	const char *name = rs_task_name(story->why->context->tasks, key.task);
+	const char *name = rs_task_name(report->why->context->tasks, key.task);
 
-	blank_text(story);
+	blank_text(report);
 	if (key.remark == RS_REMARK_LATE && key.task) {
-		g_string_printf(story->text, "fired late, while %s ran", name ? name : "a task");
+		g_string_printf(report->text, "fired late, while %s ran", name ? name : "a task");
 		key = (RsCauseKey){ .kind = key.kind };
 	} else if (group->count > 1) {
-		g_string_printf(story->text, "%s, %u tasks%s", name, group->count,
+		g_string_printf(report->text, "%s, %u tasks%s", name, group->count,
 				key.detail || key.remark ? ", " : "");
 		key.task = 0;
 	}
-	append_who(story, story->text, key);
-	if (rs_causes[key.kind].without_detail && !story->text->len)
-		g_string_append(story->text, rs_causes[key.kind].without_detail);
-	tell_share(story, rs_causes[key.kind].name, group->length);
+	append_who(report, report->text, key);
+	if (rs_causes[key.kind].without_detail && !report->text->len)
+		g_string_append(report->text, rs_causes[key.kind].without_detail);
+	tell_share(report, rs_causes[key.kind].name, group->length);
 }
 
 /* If they are too many, namesakes become one row, and so does the rest: the rows still add up. */
-static void tell_causes(Story *story, uint64_t most, bool is_tight)
+static void tell_causes(Report *report, uint64_t most, bool is_tight)
 {
-	const RsExplanation *explanation = story->explanation;
-	g_autoptr(GArray) groups = rs_group_namesakes(explanation, story->why->context->tasks);
+	const RsExplanation *explanation = report->explanation;
+	g_autoptr(GArray) groups = rs_group_by_comm(explanation, report->why->context->tasks);
 	bool all_fit = explanation->causes->len - 1 <= most;
 	unsigned int count = all_fit ? explanation->causes->len : groups->len;
 	unsigned int shown = count - 1 <= most ? count : (unsigned int)most;
 	int64_t rest = explanation->length;
 
-	BEGIN_PART(story, cause_columns, .is_tight = is_tight);
+	BEGIN_PART(report, cause_columns, .is_tight = is_tight);
 	for (unsigned int i = 0; i < shown; i++) {
 		const RsCause *cause = rs_explanation_cause(explanation, i);
-		RsCommGroups group = all_fit ? (RsCommGroups){ cause, cause->length, 1 } :
-					       g_array_index(groups, RsCommGroups, i);
+		RsCommGroup group = all_fit ? (RsCommGroup){ cause, cause->length, 1 } :
+					      g_array_index(groups, RsCommGroup, i);
 
-		tell_namesakes(story, &group);
+		tell_group(report, &group);
 		rest -= group.length;
 	}
 	if (shown < count) {
-		rs_append_count(blank_text(story), count - shown);
-		g_string_append(story->text, " smaller causes");
-		tell_share(story, "", rest);
+		rs_append_count(blank_text(report), count - shown);
+		g_string_append(report->text, " smaller causes");
+		tell_share(report, "", rest);
 	}
 }
 
-static void tell_stacks(Story *story)
+static void tell_stacks(Report *report)
 {
-	const RsExplanation *explanation = story->explanation;
+	const RsExplanation *explanation = report->explanation;
 
 	for (unsigned int i = 0, told = 0; i < explanation->causes->len && told < MOST_STACKS;
 	     i++) {
@@ -152,12 +152,12 @@ static void tell_stacks(Story *story)
 
 		if (!cause->stack || cause->length <= explanation->length / LEAST_TOLD_DIVISOR)
 			continue;
-		g_string_printf(story->text, "%s ", rs_causes[cause->key.kind].name);
-		append_who(story, story->text, cause->key);
-		rs_stack_set_append_brief(&story->why->history.stacks,
-					  g_string_append(story->text, " in "), cause->stack,
+		g_string_printf(report->text, "%s ", rs_causes[cause->key.kind].name);
+		append_who(report, report->text, cause->key);
+		rs_stack_set_append_brief(&report->why->history.stacks,
+					  g_string_append(report->text, " in "), cause->stack,
 					  FRAMES_SHOWN);
-		tell_remark(story, "Stacks", story->text->str);
+		tell_remark(report, "Stacks", report->text->str);
 		told++;
 	}
 }
@@ -172,14 +172,14 @@ static bool is_told(const RsExplanation *explanation, RsNodeId stack)
 	return false;
 }
 
-static void tell_link(Story *story, const RsLink *link)
+static void tell_link(Report *report, const RsLink *link)
 {
 	const RsHistoryEntry *sleep = &link->longest;
-	GString *text = blank_text(story);
+	GString *text = blank_text(report);
 
-	rs_append_task(text, story->why->context->tasks, sleep->task);
+	rs_append_task(text, report->why->context->tasks, sleep->task);
 	if (sleep->ending <= RS_ENDED_BY_INTERRUPT)
-		rs_why_append_waker(story->why, g_string_append(text, " was woken by "), sleep);
+		rs_why_append_waker(report->why, g_string_append(text, " was woken by "), sleep);
 	else
 		g_string_append(text, sleep->ending == RS_NOT_ENDED ? " had not been woken" :
 								      " has no recorded waker");
@@ -195,40 +195,40 @@ static void tell_link(Story *story, const RsLink *link)
 		rs_append_duration(text, link->length);
 		g_string_append(text, " of the delay");
 	}
-	if (sleep->stack && !is_told(story->explanation, sleep->stack))
-		rs_stack_set_append_brief(&story->why->history.stacks,
+	if (sleep->stack && !is_told(report->explanation, sleep->stack))
+		rs_stack_set_append_brief(&report->why->history.stacks,
 					  g_string_append(text, "; it stopped in "), sleep->stack,
 					  FRAMES_SHOWN);
-	tell_remark(story, "Wakers", text->str);
+	tell_remark(report, "Wakers", text->str);
 }
 
-static void tell_chain(Story *story)
+static void tell_chain(Report *report)
 {
-	const GArray *chain = story->explanation->chain;
+	const GArray *chain = report->explanation->chain;
 
 	for (unsigned int i = 0; i < chain->len; i++) {
 		if (i < MOST_LINKS - 1 || i + 1 == chain->len) {
-			tell_link(story, &g_array_index(chain, RsLink, i));
+			tell_link(report, &g_array_index(chain, RsLink, i));
 		} else if (i + 2 == chain->len) {
-			g_string_printf(story->text, "(%u more; --table chain has them)",
+			g_string_printf(report->text, "(%u more; --table chain has them)",
 					chain->len - MOST_LINKS);
-			tell_remark(story, "Wakers", story->text->str);
+			tell_remark(report, "Wakers", report->text->str);
 		}
 	}
 }
 
 static void tell_note(void *data, const RsNote *note)
 {
-	Story *story = data;
+	Report *report = data;
 
 	if (note->is_minor ||
-	    (note->remedy && !g_hash_table_add(story->remedies, (void *)note->remedy)))
+	    (note->remedy && !g_hash_table_add(report->remedies, (void *)note->remedy)))
 		return;
-	tell_remark(story, "Notes", note->text);
+	tell_remark(report, "Notes", note->text);
 }
 
-static void explain_sign(const Story *story, const RsAsciiChart *timeline, char sign, RsTaskId task,
-			 const char *meaning)
+static void explain_sign(const Report *report, const RsAsciiChart *timeline, char sign,
+			 RsTaskId task, const char *meaning)
 {
 	bool is_used = false;
 
@@ -236,138 +236,139 @@ static void explain_sign(const Story *story, const RsAsciiChart *timeline, char 
 		is_used |= strchr(timeline->lanes[i], sign) != NULL;
 	if (!is_used)
 		return;
-	g_string_append_printf(story->text, "%s%c=%s", story->text->len ? "  " : "", sign, meaning);
+	g_string_append_printf(report->text, "%s%c=%s", report->text->len ? "  " : "", sign,
+			       meaning);
 	if (task)
-		rs_append_task(story->text, story->why->context->tasks, task);
+		rs_append_task(report->text, report->why->context->tasks, task);
 }
 
-static void tell_timeline(Story *story, const RsAsciiChart *timeline)
+static void tell_timeline(Report *report, const RsAsciiChart *timeline)
 {
 	g_autofree char *indent = NULL;
 	size_t width = 0;
 
 	if (!timeline->n_lanes)
 		return;
-	BEGIN_PART(story, lane_columns, .is_tight = false);
+	BEGIN_PART(report, lane_columns, .is_tight = false);
 	for (unsigned int i = 0; i < timeline->n_lanes; i++) {
-		g_string_printf(story->text, "CPU %-2u", timeline->cpus[i]);
-		width = MAX(width, story->text->len);
-		RS_ROW(story->sink, rs_text(story->text->str), rs_text(timeline->lanes[i]));
+		g_string_printf(report->text, "CPU %-2u", timeline->cpus[i]);
+		width = MAX(width, report->text->len);
+		RS_ROW(report->sink, rs_text(report->text->str), rs_text(timeline->lanes[i]));
 	}
-	blank_text(story);
-	explain_sign(story, timeline, RS_SIGN_VICTIM, story->explanation->victim, "");
+	blank_text(report);
+	explain_sign(report, timeline, RS_SIGN_VICTIM, report->explanation->victim, "");
 	for (unsigned int i = 0; i < timeline->n_lettered; i++)
-		explain_sign(story, timeline, (char)('a' + i), timeline->lettered[i], "");
-	explain_sign(story, timeline, RS_SIGN_OTHER, 0, "others");
+		explain_sign(report, timeline, (char)('a' + i), timeline->lettered[i], "");
+	explain_sign(report, timeline, RS_SIGN_OTHER, 0, "others");
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++)
 		if (rs_causes[kind].letter)
-			explain_sign(story, timeline, rs_causes[kind].letter, 0,
+			explain_sign(report, timeline, rs_causes[kind].letter, 0,
 				     rs_causes[kind].name);
-	BEGIN_PART(story, remark_columns, .is_tight = true);
+	BEGIN_PART(report, remark_columns, .is_tight = true);
 	indent = g_strnfill(width, ' ');
-	RS_ROW(story->sink, rs_text(indent), rs_text(story->text->str));
+	RS_ROW(report->sink, rs_text(indent), rs_text(report->text->str));
 }
 
-static void tell_delay(Story *story, unsigned int index)
+static void tell_delay(Report *report, unsigned int index)
 {
-	const RsDelay *delay = &story->why->delays[index];
+	const RsDelay *delay = &report->why->delays[index];
 	g_autoptr(GString) title = g_string_new(NULL);
 
 	g_string_printf(title, "%u. %s", index + 1,
 			delay->explanation.unfinished ? "At least " : "");
 	rs_append_duration(title, delay->explanation.length);
 	g_string_append_printf(title, " %s: %s",
-			       story->why->kinds.items[delay->explanation.delay.kind]->name,
+			       report->why->kinds.items[delay->explanation.delay.kind]->name,
 			       rs_finding_of(&delay->explanation)->name);
-	BEGIN_PART(story, rs_sentence_columns, .title = title->str);
-	rs_why_append_summary(story->why, blank_text(story), story->explanation);
-	tell_text(story);
-	tell_causes(story, CAUSES_IN_FULL, false);
-	tell_stacks(story);
-	tell_chain(story);
-	rs_why_list_notes(story->why, story->explanation, tell_note, story);
-	tell_timeline(story, &delay->timeline);
-	end_part(story);
+	BEGIN_PART(report, rs_sentence_columns, .title = title->str);
+	rs_why_append_summary(report->why, blank_text(report), report->explanation);
+	tell_text(report);
+	tell_causes(report, CAUSES_IN_FULL, false);
+	tell_stacks(report);
+	tell_chain(report);
+	rs_why_list_notes(report->why, report->explanation, tell_note, report);
+	tell_timeline(report, &delay->timeline);
+	end_part(report);
 }
 
-static void tell_in_brief(Story *story, unsigned int index)
+static void tell_in_brief(Report *report, unsigned int index)
 {
-	BEGIN_PART(story, rs_sentence_columns,
+	BEGIN_PART(report, rs_sentence_columns,
 		   .title = index ? NULL : "Worst delays, real-time tasks first");
-	rs_why_append_summary(story->why, blank_text(story), story->explanation);
-	tell_text(story);
+	rs_why_append_summary(report->why, blank_text(report), report->explanation);
+	tell_text(report);
 	if (!index)
-		tell_causes(story, CAUSES_IN_REPORT, true);
+		tell_causes(report, CAUSES_IN_REPORT, true);
 }
 
 void rs_why_tell_delays(const RsWhy *why, RsSink *sink)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(GHashTable) remedies = g_hash_table_new(NULL, NULL);
-	Story story = { why, sink, .text = text, .remedies = remedies };
+	Report report = { why, sink, .text = text, .remedies = remedies };
 
 	if (!why->n_delays)
-		BEGIN_PART(&story, rs_sentence_columns, .title = "Delays",
+		BEGIN_PART(&report, rs_sentence_columns, .title = "Delays",
 			   .when_empty = "No delay is selected.");
 	for (unsigned int i = 0; i < why->n_delays && !sink->failed; i++) {
-		story.explanation = &why->delays[i].explanation;
+		report.explanation = &why->delays[i].explanation;
 		(why->context->question->why.form == RS_WHY_BRIEF ? tell_in_brief :
-								    tell_delay)(&story, i);
+								    tell_delay)(&report, i);
 	}
 	if (why->has_more) {
-		BEGIN_PART(&story, rs_sentence_columns, .is_tight = false);
+		BEGIN_PART(&report, rs_sentence_columns, .is_tight = false);
 		g_string_printf(text, "(top %u; --top N shows more)", why->n_delays);
-		tell_text(&story);
+		tell_text(&report);
 	}
-	end_part(&story);
+	end_part(&report);
 }
 
-static void tell_sum(Story *story, const RsLatencyKind *kind)
+static void tell_sum(Report *report, const RsLatencyKind *kind)
 {
-	const RsExplanation *sum = story->explanation;
+	const RsExplanation *sum = report->explanation;
 	g_autoptr(GString) title = g_string_new(NULL);
 
 	g_string_printf(title, "%s: ", kind->title);
 	rs_append_count(title, (int64_t)sum->count);
 	g_string_append_printf(title, " delay%s over ", rs_plural(sum->count));
-	rs_append_duration(title, story->why->sums_over);
+	rs_append_duration(title, report->why->sums_over);
 	if (sum->unfinished)
 		g_string_append_printf(title, " (%" G_GUINT64_FORMAT " unfinished)",
 				       sum->unfinished);
 	rs_append_duration(g_string_append(title, sum->unfinished ? ", at least " : ", "),
 			   sum->length);
-	BEGIN_PART(story, rs_sentence_columns, .title = g_string_append(title, " in all")->str);
-	blank_text(story);
+	BEGIN_PART(report, rs_sentence_columns, .title = g_string_append(title, " in all")->str);
+	blank_text(report);
 	for (unsigned int cause = 0; cause < rs_n_causes; cause++) {
 		int64_t length = rs_cause_time(sum, &rs_causes[cause]);
 
 		if (!length)
 			continue;
-		g_string_append_printf(story->text, "%s%s ", story->text->len ? ", " : "",
+		g_string_append_printf(report->text, "%s%s ", report->text->len ? ", " : "",
 				       rs_causes[cause].name);
-		rs_append_part(story->text, length, sum->length);
+		rs_append_part(report->text, length, sum->length);
 	}
-	tell_text(story);
-	tell_causes(story, story->why->context->question->why.delays, false);
-	tell_stacks(story);
-	end_part(story);
+	tell_text(report);
+	tell_causes(report, report->why->context->question->why.delays, false);
+	tell_stacks(report);
+	end_part(report);
 }
 
 void rs_why_tell_sums(const RsWhy *why, RsSink *sink)
 {
 	g_autoptr(GString) text = g_string_new("No selected delay is longer than ");
-	Story story = { why, sink, .text = text };
+	Report report = { why, sink, .text = text };
 
 	for (unsigned int i = 0; i < why->kinds.count; i++) {
 		if (why->sums[i].causes) {
-			story.explanation = &why->sums[i];
-			tell_sum(&story, why->kinds.items[i]);
+			report.explanation = &why->sums[i];
+			tell_sum(&report, why->kinds.items[i]);
 		}
 	}
-	if (story.explanation)
+	if (report.explanation)
 		return;
 	rs_append_duration(text, why->sums_over);
-	BEGIN_PART(&story, rs_sentence_columns, .title = "Delays",
+	BEGIN_PART(&report, rs_sentence_columns, .title = "Delays",
 		   .when_empty = g_string_append(text, "; --over sets that.")->str);
-	end_part(&story);
+	end_part(&report);
 }

@@ -121,7 +121,7 @@ const RsHistoryEntry *rs_walk_extend_chain(const Walk *walk, PathCursor *cursor)
 		cursor->depth--;
 	for (;;) {
 		const Level *level = &cursor->chain[cursor->depth - 1];
-		const RsHistoryEntry *entry = &walk->task_stretches[level->task];
+		const RsHistoryEntry *entry = &walk->task_entries[level->task];
 		RsHistoryEntry cut = *entry;
 
 		if (!rs_entry_covers(entry, cursor->now))
