@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A delay in letters: a lane for each CPU involved, and a letter for who had most of each part. */
+/*
+ * The text chart of a delay: a lane for each CPU involved, with a letter for what had most of each
+ * cell.
+ */
 #pragma once
 
 #include "analysis/why/explanation.h"
@@ -9,7 +12,7 @@
 #define RS_MOST_LANES 5
 #define RS_MOST_LETTERS 6
 
-/* The tasks of `lettered` go by 'a' and on. */
+/* The tasks in `lettered` are shown as 'a', 'b' and so on. Causes have their own letters. */
 #define RS_SIGN_VICTIM '#'
 #define RS_SIGN_OTHER '+'
 
@@ -24,6 +27,6 @@ typedef struct {
 /* Chooses its lanes and letters. `also` is one more CPU to show, or RS_NO_CPU. */
 void rs_ascii_chart_plan(RsAsciiChart *chart, const RsExplanation *explanation, uint16_t also);
 
-/* Fills the lanes of planned timelines, which come with the one that ends last first. */
+/* Fills the lanes of planned charts, which must be sorted with the latest end first. */
 bool rs_timelines_draw(RsAsciiChart *const *charts, size_t count, RsHistory *history,
 		       unsigned int n_cpus, GError **error);

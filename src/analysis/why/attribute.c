@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Gives each stretch of a walker's time to its cause. */
+/* Gives each piece of a cursor's time to its cause. */
 #include "analysis/why/cause_sequence.h"
 #include "analysis/why/critical_path_private.h"
 
@@ -18,7 +18,7 @@ static int64_t weighed(const PathCursor *cursor, int64_t length)
 	return __builtin_mul_overflow(length, cursor->weight, &length) ? INT64_MAX : length;
 }
 
-/* Gives the time from `from` to the walker's present to a cause. */
+/* Gives the time from `from` to the cursor's time to a cause, and moves the cursor back. */
 static RsCause *spend(PathCursor *cursor, RsCauseKey key, int64_t from, int16_t prio)
 {
 	RsCause *cause = rs_cause_totals_cause(cursor->totals, key);

@@ -5,7 +5,7 @@
 #include "analysis/downsample.h"
 #include "analysis/why/explanation.h"
 
-/* A segment's label has the task that the victim was waiting for, or the victim, and its CPU. */
+/* A segment's label holds the last task of the chain, its CPU, and the cause. */
 typedef struct RsCauseSequence {
 	RsDownsampler downsampler;
 	RsTrack *pieces;

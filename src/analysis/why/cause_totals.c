@@ -5,7 +5,7 @@
 
 /* A stack is followed inwards for as long as it holds this share of its cause. */
 #define LEAST_STACK_DIVISOR 4
-/* And a chain, for as long as a link holds this share of the delay. */
+/* A chain is followed for as long as a link holds this share of the delay. */
 #define LEAST_LINK_DIVISOR 20
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 	int64_t weight;
 } StackWeight;
 
-/* The lists share one index, in which each has its own digests. */
+/* The lists share one index. A digest includes the number of its list. */
 enum {
 	CAUSES = RS_SHARE_LISTS,
 	STACKS,
@@ -48,7 +48,7 @@ static uint64_t digest_of(unsigned int list, uint32_t first, uint32_t second, ui
 	return rs_digest_add(rs_digest_add(list, (uint64_t)first << 32 | second), third);
 }
 
-/* Returns its place. A new item is zeroed. */
+/* Finds or adds an item, and returns its index. A new item is zeroed. */
 static uint32_t find(RsCauseTotals *totals, unsigned int list, uint32_t first, uint32_t second,
 		     uint32_t third)
 {
@@ -120,7 +120,7 @@ static int by_cause_and_origin(const void *a, const void *b)
 					       RS_COMPARE(first->origin, second->origin);
 }
 
-/* The nodes' totals are borrowed for this, and are zero again afterwards. */
+/* This uses the nodes' totals as scratch space, and leaves them zero again. */
 static RsNodeId find_heaviest(RsStackSet *stacks, const StackWeight *weights, size_t count,
 			      int64_t length)
 {

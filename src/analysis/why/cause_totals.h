@@ -16,7 +16,7 @@ typedef enum {
 
 RsCauseTotals *rs_cause_totals_new(void);
 
-/* Fills the explanation's arrays, and frees the tally. */
+/* Fills the explanation's arrays, and frees the totals. */
 void rs_cause_totals_finish(RsCauseTotals *totals, RsStackSet *stacks, RsExplanation *explanation);
 void rs_explanation_clear(RsExplanation *explanation);
 
@@ -26,7 +26,7 @@ RsCause *rs_cause_totals_cause(RsCauseTotals *totals, RsCauseKey key);
 void rs_cause_totals_stack(RsCauseTotals *totals, const RsCause *cause, RsStackOrigin origin,
 			   RsNodeId stack, int64_t weight);
 
-/* A sleep that has been cut to the delay; or a wait, of which only the waker counts. */
+/* Adds a sleep, cut to the delay, to the chain of wakers. Of a wait, only the waker counts. */
 void rs_cause_totals_link(RsCauseTotals *totals, const RsHistoryEntry *sleep);
 
 void rs_cause_totals_share(RsCauseTotals *totals, RsShareList list, RsTaskId task, uint32_t place,

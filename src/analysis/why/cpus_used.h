@@ -6,7 +6,7 @@
 #include "model/event.h"
 
 typedef struct {
-	uint32_t period; /* its latest, plus one */
+	uint32_t period; /* the index of its latest period, plus one */
 	uint16_t cpu;
 	int16_t prio;
 } RsLastCpu;
@@ -27,5 +27,5 @@ void rs_cpus_used_consume(RsCpusUsed *used, const RsBatch *batch);
 /* NULL if the task never ran there. */
 const RsWindow *rs_cpus_used_find(const RsCpusUsed *used, RsTaskId task, unsigned int cpu);
 
-/* That of its latest span, or RS_NO_PRIO. */
+/* The priority of the task's latest span, or RS_NO_PRIO. */
 int16_t rs_cpus_used_prio(const RsCpusUsed *used, RsTaskId task);

@@ -132,7 +132,7 @@ static void start_cursor(Walk *walk, const RsWalkOrder *order)
 	begin_activity(walk, cursor);
 }
 
-/* Takes every step that comes after this time. All stretches that end later have been met. */
+/* Moves every cursor back to this time. All entries that end later have been read. */
 static void go_back_to(Walk *walk, int64_t time)
 {
 	for (;;) {

@@ -6,35 +6,38 @@
 #include "analysis/why/critical_path.h"
 #include "base/heap.h"
 
-/* The victim, or a task that the one before it in the chain waits for, back to `from`. */
+/* One task in a chain of wakers. It stays in the chain back to the time `from`. */
 typedef struct {
 	RsTaskId task;
 	int64_t from;
-	RsHistoryEntry sleep; /* while there is a level after it */
+	RsHistoryEntry sleep; /* the sleep that the next level's task ended */
 } Level;
 
 typedef struct PathCursor PathCursor;
 struct PathCursor {
-	RsHeapItem item; /* minus the time at which its mode ends, going back */
+	RsHeapItem item; /* its key is minus the time at which the activity began */
 	RsWalkOrder order;
 	RsCauseTotals *totals;
 	int16_t prio; /* the victim's */
-	int64_t now; /* it has accounted for the time from here on */
+	int64_t now; /* the time after this has its causes */
 	Level *chain;
 	uint32_t depth, capacity;
 
 	RsActivity activity; /* of the last task of the chain */
-	RsHistoryEntry entry; /* of the last task, that the mode comes from */
+	RsHistoryEntry entry; /* the run, wait or sleep that the activity comes from */
 	GList link; /* among the watchers of its CPU */
 	GList activity_link;
-	int64_t *idle_before; /* WAITS: each CPU's idle time after the mode's start */
-	/* Summed delays that wait for one CPU share a walker, which counts `weight` times. */
+	int64_t *idle_before; /* in a wait: each CPU's idle time after the wait's end */
+	/* Summed delays that wait for the same CPU share a cursor, which counts `weight` times. */
 	PathCursor *shared_wait;
 	int64_t weight;
 	bool is_shared_wait;
 };
 
-/* The stretches met last. Each ends no earlier than the present, but may start later. */
+/*
+ * A CPU's entries that were read last. They end at or after the walk's time, but may start after it
+ * too.
+ */
 typedef struct {
 	RsHistoryEntry run, call;
 	int64_t idle_after; /* the idle time of the runs after `run` */
@@ -44,7 +47,7 @@ typedef struct {
 typedef struct {
 	const RsTasks *tasks;
 	RsHistory *history;
-	RsHistoryEntry *task_entries; /* for each task, the one met last */
+	RsHistoryEntry *task_entries; /* for each task, the entry that was read last */
 	uint64_t round; /* goes up each time that a chain is extended */
 	uint64_t *followed_in; /* for each task, the last round that passed it */
 	Cpu *cpus;
@@ -74,7 +77,7 @@ void rs_walk_settle(const Walk *walk, PathCursor *cursor, int64_t to);
 int64_t rs_walk_idle_since(const Walk *walk, const Cpu *cpu, int64_t time);
 void rs_walk_note_idle_cpus(const Walk *walk, PathCursor *cursor, bool is_over);
 
-/* walk_modes.c: follows the chain of wakers, and finds what its last task was doing. */
+/* In waker_chain.c. */
 int64_t rs_walk_enter(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *entry);
 void rs_walk_push(PathCursor *cursor, RsTaskId task, int64_t from);
 const RsHistoryEntry *rs_walk_extend_chain(const Walk *walk, PathCursor *cursor);

@@ -6,7 +6,7 @@
 #include "analysis/stacks/call_tree.h"
 #include "analysis/why/history_entry.h"
 
-/* What more there is to say of a cause than its detail. */
+/* A remark qualifies a cause, beside its detail. */
 typedef enum {
 	RS_REMARK_NONE,
 	RS_REMARK_LATE, /* a timer was due but had not fired; the task held its CPU */
@@ -18,7 +18,7 @@ typedef enum {
 	RS_REMARK_NO_WAKER,
 	RS_REMARK_NOT_WOKEN, /* by the end of the trace */
 
-	RS_REMARK_INTERRUPT, /* one that is no known timer ended a sleep that was not a D sleep */
+	RS_REMARK_INTERRUPT, /* an interrupt, but no known timer, ended an ordinary sleep */
 	RS_REMARKS
 } RsRemark;
 
@@ -36,7 +36,7 @@ typedef struct {
 	RsNodeId stack;
 	bool is_victim, is_in_chain; /* its task */
 
-	/* Of its longest unbroken part. */
+	/* These describe its longest unbroken piece. */
 	int64_t longest;
 	RsTaskId waiter; /* the victim, or the task that the victim was waiting for */
 	uint16_t cpu;
@@ -45,12 +45,12 @@ typedef struct {
 
 /* The sleeps of one task that one waker ended. */
 typedef struct {
-	RsHistoryEntry longest; /* of those sleeps, cut to the delay */
+	RsHistoryEntry longest; /* the longest of them, cut to the delay */
 	int64_t length;
 	uint64_t count;
 } RsLink;
 
-/* An amount that belongs to a task and a place: a CPU, or a disk. */
+/* An amount that belongs to a task and to a CPU or a disk, whose number is `place`. */
 typedef struct {
 	RsTaskId task;
 	uint32_t place;
@@ -69,10 +69,10 @@ typedef struct {
 	GArray *chain; /* RsLink, from the victim on, along the sleeps that took longest */
 	struct RsCauseSequence *sequence; /* NULL unless it is wanted */
 	/* RsShare items, largest first. */
-	GArray *cpus; /* the time for which each mattered */
+	GArray *cpus; /* how long the delay depended on each CPU */
 	GArray *idle_cpus; /* how long each other CPU sat idle while that task waited */
-	GArray *requests; /* those that a disk completed while the chain waited for it, by issuer */
-	uint32_t idle_state; /* a detail: what `idle_state_cpu` had to leave for the last wake-up */
+	GArray *requests; /* those that the awaited disk completed meanwhile, by issuer */
+	uint32_t idle_state; /* the idle state that `idle_state_cpu` left for the last wake-up */
 	uint16_t idle_state_cpu;
 } RsExplanation;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Causes as a person counts them: a pool of threads that share a name is one cause. */
+/* Groups causes by task name, so that a pool of threads counts as one cause. */
 #pragma once
 
 #include "analysis/why/explanation.h"

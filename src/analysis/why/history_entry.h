@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What `why` keeps of the time inside its windows. Each stretch is written at its end. */
+/* An entry of the history that `why` keeps. Each is written when it ends. */
 #pragma once
 
 #include "model/event.h"
 
 typedef enum {
 	RS_HISTORY_NONE,
-	/* Of a task. Time that has none of these is not known. */
-	RS_HISTORY_RUN, /* of its CPU too. `detail` is the idle task's last idle state */
+	/* These are a task's. Where it has none of them, its state is unknown. */
+	RS_HISTORY_RUN, /* also its CPU's; `detail` is the idle task's last idle state */
 	RS_HISTORY_WAIT, /* on `cpu` since `moved` */
 	RS_HISTORY_SLEEP, /* `cpu` is where the wake-up happened */
-	RS_HISTORY_MOVE, /* its wait, which goes on, was on `cpu` since `moved` */
-	/* Of a CPU. */
+	RS_HISTORY_MOVE, /* its wait goes on elsewhere; it was on `cpu` since `moved` */
+	/* These are a CPU's. */
 	RS_HISTORY_INTERRUPT,
 	RS_HISTORY_CALL, /* the task was in this traced call */
 	RS_HISTORY_STACK, /* a sample or a stack record, inside the interrupt `detail` if any */
@@ -32,15 +32,15 @@ typedef enum {
 /* Where a cause's stack comes from, best first. */
 typedef enum {
 	RS_STACK_SAMPLED,
-	RS_STACK_TRACED, /* this and the next weigh time, the others moments */
+	RS_STACK_TRACED, /* this and the next are weighed by time, the others by count */
 	RS_STACK_AT_REST,
-	RS_STACK_INTERRUPTED, /* what an interrupt with an event in it had struck */
+	RS_STACK_INTERRUPTED, /* the code under an interrupt that recorded a stack */
 	RS_STACK_RECORDED,
 } RsStackOrigin;
 
 typedef struct {
 	int64_t start, end;
-	int64_t before; /* the end of the task's stretch before this one */
+	int64_t before; /* the end of the task's previous run, wait or sleep */
 	union {
 		int64_t moved;
 		int64_t disk; /* SLEEP: the device whose interrupt ended it, or -1 */
@@ -50,7 +50,9 @@ typedef struct {
 	uint32_t detail; /* a name in the history's details, or 0 */
 	uint32_t stack;
 	uint16_t cpu;
-	/* WAIT: where it was until `moved` or later, if its move has no record; else RS_NO_CPU. */
+	/*
+	 * WAIT: its earlier CPU, if it moved without a record at or after `moved`; else RS_NO_CPU.
+	 */
 	uint16_t first_cpu;
 	int16_t prio;
 	uint8_t type;

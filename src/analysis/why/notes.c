@@ -13,7 +13,7 @@ typedef struct {
 	GString *text;
 	RsNoteFunc *take;
 	void *data;
-	bool is_minor; /* these two are of the next note */
+	bool is_minor; /* this and `remedy` apply to the next note */
 	const char *remedy;
 } Notes;
 

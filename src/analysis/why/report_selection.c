@@ -8,7 +8,7 @@ void rs_report_selection_clear(RsReportSelection *list)
 	g_free(list->longest);
 }
 
-/* The kernel's stopper threads have the highest priority of all, and are never the question. */
+/* The kernel's stopper threads have the highest priority, but their delays interest nobody. */
 bool rs_case_is_urgent(const RsCase *found, const RsTasks *tasks)
 {
 	const char *name = rs_task_name(tasks, found->task);
@@ -17,8 +17,8 @@ bool rs_case_is_urgent(const RsCase *found, const RsTasks *tasks)
 }
 
 /*
- * On PREEMPT_RT the kernel's own threads are real-time too, and wait longer than the user's. The
- * longest delay keeps its place.
+ * Makes room for the task with the highest priority, though never at the cost of the longest delay.
+ * On PREEMPT_RT the kernel's own threads are real-time too, and wait longer than the user's.
  */
 static void include_most_urgent(GArray *cases, unsigned int room)
 {

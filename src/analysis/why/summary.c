@@ -86,7 +86,7 @@ void rs_say_time(const RsSentence *sentence, const char *lead, int64_t length)
 	rs_append_part(g_string_append(sentence->out, lead), length, sentence->explanation->length);
 }
 
-/* "it", or a task further down the chain. */
+/* Says "it" for the victim, and names any other task of the chain. */
 static void say_subject(const RsSentence *sentence, RsTaskId task)
 {
 	if (task == sentence->explanation->victim) {
@@ -113,7 +113,7 @@ static void say_detail(const RsSentence *sentence, const char *lead)
 		rs_why_append_detail(sentence->why, g_string_append(sentence->out, lead), *key);
 }
 
-/* Of many tasks: the pool that they mostly belong to, or else the largest. */
+/* Names the pool of threads that had most of the time, or else the largest task. */
 static void say_chief(const RsSentence *sentence)
 {
 	const RsTasks *tasks = sentence->why->context->tasks;
@@ -243,7 +243,7 @@ static const char *lead_of(const RsLatencyKind *kind, const RsExplanation *expla
 {
 	if (is_blocked(kind, explanation))
 		return "was blocked for";
-	/* A timer's task has not run. */
+	/* The usual lead says that the task ran, and it has not. */
 	if (explanation->unfinished && kind->starts_when_due)
 		return "waited";
 	return kind->lead ? kind->lead : "spent";

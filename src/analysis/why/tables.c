@@ -119,7 +119,7 @@ typedef struct {
 	RsSink *sink;
 	RsCell owner; /* the first cell of each */
 	const RsExplanation *explanation;
-	GString *first, *second; /* for a row's texts */
+	GString *first, *second; /* scratch space for a row's texts */
 } Rows;
 
 #define TASK_CELLS(rows, id) RS_TASK_CELLS((rows)->why->context->tasks, id)

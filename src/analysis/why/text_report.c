@@ -33,7 +33,7 @@ typedef struct {
 	const RsExplanation *explanation;
 	GString *text;
 	RsTable table;
-	GHashTable *remedies; /* that have been told */
+	GHashTable *remedies; /* those that have been printed */
 	bool is_open;
 	const char *label; /* of the last remark */
 } Report;
@@ -116,7 +116,10 @@ static void tell_group(Report *report, const RsCommGroup *group)
 	tell_share(report, rs_causes[key.kind].name, group->length);
 }
 
-/* If they are too many, namesakes become one row, and so does the rest: the rows still add up. */
+/*
+ * If there are too many causes, tasks of one name share a row, and the smallest causes share
+ * another. The rows still add up to the delay.
+ */
 static void tell_causes(Report *report, uint64_t most, bool is_tight)
 {
 	const RsExplanation *explanation = report->explanation;

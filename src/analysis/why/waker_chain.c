@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Follows a walker's chain of wakers, and finds what its last task was doing. */
+/* Follows a cursor's chain of wakers, and finds what its last task was doing. */
 #include "analysis/why/critical_path_private.h"
 
-/* What only a single delay's explanation tells of a wait. */
+/* Notes the idle CPUs and the idle state. Summed delays do without these. */
 static void describe_wait(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *wait)
 {
 	RsExplanation *explanation = cursor->order.explanation;
@@ -25,7 +25,10 @@ static bool finishes_interrupts(const Walk *walk, RsTaskId task)
 			g_str_has_prefix(name, "kworker/"));
 }
 
-/* The D sleep that an interrupt ended by ending this sleep, or NULL. */
+/*
+ * Returns the D sleep behind a sleep that an interrupt ended, or NULL. It is that sleep itself, or
+ * one further up the chain if only interrupt threads lie between them.
+ */
 static const RsHistoryEntry *find_blocked(const Walk *walk, const PathCursor *cursor,
 					  const RsHistoryEntry *sleep)
 {
@@ -37,7 +40,7 @@ static const RsHistoryEntry *find_blocked(const Walk *walk, const PathCursor *cu
 	return sleep;
 }
 
-/* These three set the mode, and return the time back to which it lasts. */
+/* These three set the cursor's activity, and return the time at which it began. */
 static int64_t enter_wait(const Walk *walk, PathCursor *cursor)
 {
 	RsHistoryEntry *wait = &cursor->entry;
@@ -114,7 +117,7 @@ static bool can_follow(const Walk *walk, const PathCursor *cursor, const RsHisto
 	       cursor->depth < walk->tasks->count;
 }
 
-/* Follows sleeps to their wakers. Returns the stretch of the task at the end of the chain. */
+/* Follows sleeps to their wakers. Returns the entry of the task at the end of the chain. */
 const RsHistoryEntry *rs_walk_extend_chain(const Walk *walk, PathCursor *cursor)
 {
 	while (cursor->chain[cursor->depth - 1].from >= cursor->now)
