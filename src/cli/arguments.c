@@ -7,20 +7,29 @@
 
 #define HELP_WIDTH 76
 
+static bool takes(const Job *job, const char *name)
+{
+	for (unsigned int i = 0; i < job->options->len; i++)
+		if (g_str_equal(((const RsOption *)job->options->pdata[i])->name, name))
+			return true;
+	return false;
+}
+
 static void append_names(GString *text, const char *const *names)
 {
 	for (; *names; names++)
 		g_string_append_printf(text, " %s,", *names);
 }
 
-static void describe_command(GOptionContext *context, const Command *command, bool has_kinds)
+static void describe_command(GOptionContext *context, const Job *job)
 {
+	const Command *command = job->command;
 	g_autoptr(GString) tables = g_string_new("Tables:");
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	append_names(tables, command->tables);
 	append_names(tables, command->on_request);
-	if (has_kinds) {
+	if (takes(job, "kind")) {
 		g_autoptr(GString) kinds = g_string_new("Kinds:");
 
 		for (const RsLatencyKind *kind = rs_latency_kinds; kind->name; kind++)
@@ -28,7 +37,7 @@ static void describe_command(GOptionContext *context, const Command *command, bo
 		rs_draw_wrapped(text, kinds->str, 2, HELP_WIDTH);
 		g_string_append(text, "\n\n");
 	}
-	if (!only_stores(command)) {
+	if (takes(job, "format")) {
 		g_autoptr(GString) formats = g_string_new("Formats:");
 
 		append_formats(formats, command);
@@ -98,7 +107,6 @@ static void print_help(const Job *job)
 		g_option_context_new(command->operands ? command->operands : "[INPUT...]");
 	g_autofree GOptionEntry *entries = g_new0(GOptionEntry, job->options->len + 1);
 	g_autofree char *help = NULL;
-	bool has_kinds = false;
 
 	for (unsigned int i = 0; i < job->options->len; i++) {
 		const RsOption *option = job->options->pdata[i];
@@ -108,14 +116,13 @@ static void print_help(const Job *job)
 					.arg = option->value ? G_OPTION_ARG_STRING :
 							       G_OPTION_ARG_NONE,
 					.arg_description = option->value };
-		has_kinds |= g_str_equal(option->name, "kind");
 	}
 	g_option_context_add_main_entries(context, entries, NULL);
 	g_set_prgname(usage);
 	if (job->command_is_implied)
 		describe_program(context);
 	else
-		describe_command(context, command, has_kinds);
+		describe_command(context, job);
 	help = g_option_context_get_help(context, TRUE, NULL);
 	g_print("%s", help);
 }

@@ -197,6 +197,7 @@ const Command commands[] = {
 		.examples = "  ringside export trace.dat -o trace.pftrace\n"
 			    "  ringside export trace.dat perf.data --time +1s,+2s -f chrome -o "
 			    "part.json\n",
+		.own_formats_only = true,
 	},
 	{
 		.name = "query",

@@ -45,6 +45,7 @@ typedef struct {
 	TableSource source;
 	unsigned int text_rows;
 	bool only_lists; /* none of its tables is a ranking */
+	bool own_formats_only; /* it writes only the formats that name it in formats.c */
 	const char *stores; /* what it can write in place of tables; may be NULL */
 } Command;
 

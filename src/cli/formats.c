@@ -54,7 +54,7 @@ static bool is_written_by(const Format *format, const Command *command)
 {
 	if (format->uses[0].command)
 		return format_tables(format, command);
-	return *command->tables;
+	return !command->own_formats_only;
 }
 
 void append_formats(GString *text, const Command *command)
