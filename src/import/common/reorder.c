@@ -154,15 +154,15 @@ RS_HOT_INLINE bool precedes(Head a, Head b)
 	return (a.time < b.time) | ((a.time == b.time) & (a.order < b.order));
 }
 
-RS_HOT_INLINE void sift_down(Head *heads, size_t count, size_t place, Head head)
+RS_HOT_INLINE void sift_down(Head *heads, size_t count, size_t slot, Head head)
 {
-	for (size_t child; (child = 2 * place + 1) < count; place = child) {
+	for (size_t child; (child = 2 * slot + 1) < count; slot = child) {
 		child += child + 1 < count && precedes(heads[child + 1], heads[child]);
 		if (precedes(head, heads[child]))
 			break;
-		heads[place] = heads[child];
+		heads[slot] = heads[child];
 	}
-	heads[place] = head;
+	heads[slot] = head;
 }
 
 /* An event later than the last noted time must wait, or it would be clamped to that time. */

@@ -9,7 +9,7 @@
 typedef struct {
 	const char *system, *name;
 	RsEventKind kind;
-	const char *numbers[RS_HANDLER_FIELDS];
+	const char *numbers[RS_DECODER_FIELDS];
 	const char *texts[2];
 	const char *repeats;
 } Description;
@@ -132,39 +132,39 @@ static const Description *describe(const RsEventType *type)
 	return NULL;
 }
 
-bool rs_handler_exists(const RsEventType *type)
+bool rs_decoder_exists(const RsEventType *type)
 {
 	return describe(type) != NULL;
 }
 
-void rs_handler_bind(RsHandler *handler, RsEventType *type, struct tep_event *format,
+void rs_decoder_bind(RsEventDecoder *decoder, RsEventType *type, struct tep_event *format,
 		     unsigned int long_size, bool swap)
 {
 	const Description *description = describe(type);
 	bool is_stack = description->kind == RS_EVENT_STACK;
-	Binder binder = { format, swap, is_stack ? long_size : 0, handler->min_size, NULL };
+	Binder binder = { format, swap, is_stack ? long_size : 0, decoder->min_size, NULL };
 
 	type->kind = description->kind;
 	if (!format) {
 		type->problem = g_strdup_printf("the format of %s cannot be parsed", type->name);
 		return;
 	}
-	for (size_t i = 0; i < RS_HANDLER_FIELDS; i++)
+	for (size_t i = 0; i < RS_DECODER_FIELDS; i++)
 		if (description->numbers[i])
-			handler->fields[i] = bind_number(&binder, description->numbers[i]);
+			decoder->fields[i] = bind_number(&binder, description->numbers[i]);
 	for (size_t i = 0; i < G_N_ELEMENTS(type->text); i++)
 		if (description->texts[i])
 			type->text[i] = bind_text(&binder, description->texts[i]);
 	if (description->repeats)
 		type->repeats = bind_number(&binder, description->repeats);
 	if (is_stack)
-		type->stack = handler->fields[RS_STACK_FIRST];
+		type->stack = decoder->fields[RS_STACK_FIRST];
 	type->is_user_stack = g_str_equal(type->name, "user_stack");
 
 	type->problem = binder.problem;
 	if (!type->problem) {
-		handler->kind = description->kind;
-		handler->min_size = binder.min_size;
+		decoder->kind = description->kind;
+		decoder->min_size = binder.min_size;
 	}
 }
 
@@ -233,9 +233,9 @@ static RsRecordResult decode_migration(const RsField *fields, RsEvent *event)
 	return rs_possible_if(event->wake.tid >= 0);
 }
 
-RsRecordResult rs_decode_other(const RsHandler *handler, RsEvent *event)
+RsRecordResult rs_decode_other(const RsEventDecoder *decoder, RsEvent *event)
 {
-	const RsField *fields = handler->fields;
+	const RsField *fields = decoder->fields;
 
 	if (RS_KIND(event->kind) & RS_KINDS_LIFETIME)
 		return decode_life(fields, event);

@@ -11,7 +11,7 @@
 
 struct tep_event;
 
-#define RS_HANDLER_FIELDS 5
+#define RS_DECODER_FIELDS 5
 #define RS_CLONE_THREAD 0x10000
 
 /* The indexes into `fields`, for each kind. */
@@ -62,8 +62,8 @@ enum {
 typedef struct {
 	uint32_t min_size; /* of a record that holds every field */
 	uint8_t kind;
-	RsField fields[RS_HANDLER_FIELDS];
-} RsHandler;
+	RsField fields[RS_DECODER_FIELDS];
+} RsEventDecoder;
 
 /* The fields that every record starts with. */
 typedef struct {
@@ -87,28 +87,28 @@ _Static_assert(RS_KERNEL_CONTEXT_BITS << 3 == (RS_EVENT_IN_HARDIRQ | RS_EVENT_IN
 char *rs_common_fields_bind(RsCommonFields *common, struct tep_event *format, bool swap);
 
 /* Whether events of this type need more than the generic decoder. */
-bool rs_handler_exists(const RsEventType *type);
+bool rs_decoder_exists(const RsEventType *type);
 
 /* Completes both structs. On failure the decoder stays generic and `type->problem` says why. */
-void rs_handler_bind(RsHandler *handler, RsEventType *type, struct tep_event *format,
+void rs_decoder_bind(RsEventDecoder *decoder, RsEventType *type, struct tep_event *format,
 		     unsigned int long_size, bool swap);
 
 /* Returns the kind of event that a type becomes, or RS_EVENT_KINDS if it is not wanted. */
-static inline RsEventKind rs_handler_wanted_kind(const RsHandler *handler, unsigned int type,
+static inline RsEventKind rs_decoder_wanted_kind(const RsEventDecoder *decoder, unsigned int type,
 						 const RsStreamOptions *options)
 {
-	if (handler->kind != RS_EVENT_GENERIC && (options->kinds & RS_KIND(handler->kind)))
-		return handler->kind;
+	if (decoder->kind != RS_EVENT_GENERIC && (options->kinds & RS_KIND(decoder->kind)))
+		return decoder->kind;
 	if (options->picked && options->picked[type])
 		return RS_EVENT_PICKED;
 	return options->kinds & RS_KIND(RS_EVENT_GENERIC) ? RS_EVENT_GENERIC : RS_EVENT_KINDS;
 }
 
 /* Returns the size of a record that has every field that this read needs. */
-static inline uint32_t rs_handler_needed_size(const RsHandler *handler, unsigned int type,
+static inline uint32_t rs_decoder_needed_size(const RsEventDecoder *decoder, unsigned int type,
 					      const RsStreamOptions *options)
 {
-	return MAX(handler->min_size, options->picked ? options->picked[type] : 0);
+	return MAX(decoder->min_size, options->picked ? options->picked[type] : 0);
 }
 
 typedef enum {
@@ -174,19 +174,19 @@ RS_HOT_INLINE RsRecordResult rs_decode_call(const RsField *fields, RsEvent *even
 	return rs_possible_if(depth < RS_MAX_DEPTH && event->tid >= 0);
 }
 
-RsRecordResult rs_decode_other(const RsHandler *handler, RsEvent *event);
+RsRecordResult rs_decode_other(const RsEventDecoder *decoder, RsEvent *event);
 
 /* Fills the part of an event that depends on its kind, from its payload. */
-RS_HOT_INLINE RsRecordResult rs_handler_decode(const RsHandler *handler, const RsStateMap *states,
-					       RsEvent *event)
+RS_HOT_INLINE RsRecordResult rs_decoder_decode(const RsEventDecoder *decoder,
+					       const RsStateMap *states, RsEvent *event)
 {
 	RsKindSet kind = RS_KIND(event->kind);
 
 	if (kind & RS_KINDS_CALL)
-		return rs_decode_call(handler->fields, event);
+		return rs_decode_call(decoder->fields, event);
 	if (kind & RS_KINDS_WAKE)
-		return rs_decode_wake(handler->fields, event);
+		return rs_decode_wake(decoder->fields, event);
 	if (event->kind == RS_EVENT_SWITCH)
-		return rs_decode_switch(handler->fields, states, event);
-	return rs_decode_other(handler, event);
+		return rs_decode_switch(decoder->fields, states, event);
+	return rs_decode_other(decoder, event);
 }

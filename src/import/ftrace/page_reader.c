@@ -78,7 +78,7 @@ static RsPageFetch fetch_chunks(const RsPageExtent *extent, RsPageCursor *cursor
 		} else {
 			fetch.ended = true;
 			if (cursor->chunks_left ||
-			    (cursor->used < extent->size && !order->is_shrunk))
+			    (cursor->used < extent->size && !order->is_trimmed))
 				fetch.damage = "the number of compressed chunks is wrong";
 		}
 	}

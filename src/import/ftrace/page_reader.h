@@ -31,7 +31,7 @@ typedef struct {
 	size_t kept; /* whole pages that are there already, and count in the fetch's size */
 	size_t wanted; /* roughly, after those */
 	size_t largest_chunk;
-	bool is_shrunk; /* unused room may follow the last chunk */
+	bool is_trimmed; /* unused room may follow the last chunk */
 } RsPageOrder;
 
 RsPageFetch rs_pages_fetch(const RsPageExtent *extent, RsPageCursor *cursor,

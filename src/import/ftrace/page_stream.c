@@ -28,10 +28,10 @@ typedef struct {
 	bool gap_pending; /* records are missing before the next one */
 	int64_t lost_in_gap; /* as far as the kernel counted them */
 	bool blank_pending; /* a page of zeros came since the last record */
-	RsRecordCount tally;
+	RsRecordCount count_ahead;
 	uint32_t largest_event; /* these three are kept only if the kernel dropped events */
 	bool may_have_dropped; /* after the last page */
-	uint64_t drop_places;
+	uint64_t possible_drops;
 } Reader;
 
 static void *open_reader(const RsStream *base, const RsStreamOptions *options, RsStreamStats *stats)
@@ -44,9 +44,9 @@ static void *open_reader(const RsStream *base, const RsStreamOptions *options, R
 	reader->sizes = g_new(uint32_t, n_types);
 	for (unsigned int type = 0; type < n_types; type++) {
 		reader->kinds[type] =
-			rs_handler_wanted_kind(&stream->schema->handlers[type], type, options);
+			rs_decoder_wanted_kind(&stream->schema->decoders[type], type, options);
 		reader->sizes[type] =
-			rs_handler_needed_size(&stream->schema->handlers[type], type, options);
+			rs_decoder_needed_size(&stream->schema->decoders[type], type, options);
 	}
 	reader->stream = stream;
 	reader->options = *options;
@@ -54,8 +54,8 @@ static void *open_reader(const RsStream *base, const RsStreamOptions *options, R
 	reader->last_time = RS_BEFORE_ALL_TIME;
 	/* Old kernels do not flag the first page of a buffer that wrapped. */
 	reader->gap_pending = stream->counts.overrun > 0;
-	rs_record_count_begin(&reader->tally, stream);
-	reader->gap_pending |= reader->tally.falls_short;
+	rs_record_count_begin(&reader->count_ahead, stream);
+	reader->gap_pending |= reader->count_ahead.falls_short;
 	if (options->decoder == RS_DECODER_KBUFFER ||
 	    (options->decoder == RS_DECODER_AUTO && !rs_layout_is_hosts(&stream->layout)))
 		reader->kbuffer = rs_kbuffer_new(&stream->layout);
@@ -137,7 +137,7 @@ RS_HOT_INLINE RsEvent *decode_with(Reader *reader, const RsCommonFields common,
 {
 	const RsSchema *schema = reader->stream->schema;
 	const uint16_t *types_by_id = schema->types_by_id;
-	const RsHandler *handlers = schema->handlers;
+	const RsEventDecoder *decoders = schema->decoders;
 	const uint8_t *kinds = reader->kinds;
 	const uint32_t *sizes = reader->sizes;
 	const bool wants_all = reader->options.kinds & RS_KIND(RS_EVENT_GENERIC);
@@ -151,7 +151,7 @@ RS_HOT_INLINE RsEvent *decode_with(Reader *reader, const RsCommonFields common,
 		const uint8_t *payload = bytes + record->offset;
 		int64_t time = (int64_t)record->time;
 		RsRecordResult result = RS_RECORD_IMPOSSIBLE;
-		const RsHandler *handler;
+		const RsEventDecoder *decoder;
 		unsigned int type;
 		uint64_t id;
 
@@ -169,7 +169,7 @@ RS_HOT_INLINE RsEvent *decode_with(Reader *reader, const RsCommonFields common,
 				continue;
 			}
 			type = types_by_id[id] - 1U;
-			handler = &handlers[type];
+			decoder = &decoders[type];
 			counts[type]++;
 			if (G_LIKELY(record->size >= sizes[type])) {
 				if (kinds[type] == RS_EVENT_KINDS)
@@ -183,7 +183,7 @@ RS_HOT_INLINE RsEvent *decode_with(Reader *reader, const RsCommonFields common,
 				next->cpu = cpu;
 				next->kind = kinds[type];
 				next->flags = rs_read_context(&common, payload);
-				result = rs_handler_decode(handler, &schema->states, next);
+				result = rs_decoder_decode(decoder, &schema->states, next);
 			}
 		}
 		if (G_LIKELY(result == RS_RECORD_DECODED)) {
@@ -262,7 +262,7 @@ static void note_possible_drop(Reader *reader, const RsPage *page)
 	bool was_last = (int64_t)(reader->stats->records + page->count) >= counts->entries;
 
 	if (reader->may_have_dropped) {
-		reader->drop_places++;
+		reader->possible_drops++;
 		reader->gap_pending = true;
 	}
 	for (size_t i = 0; i < page->count; i++)
@@ -319,9 +319,9 @@ static void count_drops(Reader *reader)
 	int64_t dropped = counts->dropped + counts->commit_overrun;
 	RsStreamStats *stats = reader->stats;
 
-	stats->gaps += reader->drop_places;
-	stats->gaps_are_guessed = reader->drop_places + reader->may_have_dropped > 1;
-	if (!reader->drop_places) {
+	stats->gaps += reader->possible_drops;
+	stats->gaps_are_guessed = reader->possible_drops + reader->may_have_dropped > 1;
+	if (!reader->possible_drops) {
 		note_loss(reader, dropped);
 		return;
 	}
@@ -376,7 +376,7 @@ static RsPageOrder next_order(const Reader *reader)
 		.wanted = reader->options.block_size,
 		.largest_chunk =
 			MAX(reader->options.largest_block, RS_ALLOWED_CHUNK_PAGES * page_size),
-		.is_shrunk = reader->stream->stream.buffer->windows != NULL,
+		.is_trimmed = reader->stream->stream.buffer->windows != NULL,
 	};
 }
 
@@ -430,12 +430,13 @@ static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
 	block->count = 0;
 	block->stored_size = 0;
 	block->is_last = false;
-	if (!reader->tally.is_done) {
-		rs_record_count_step(&reader->tally, reader->stream, &order, &block->data,
+	if (!reader->count_ahead.is_done) {
+		rs_record_count_step(&reader->count_ahead, reader->stream, &order, &block->data,
 				     workspace);
-		reader->gap_pending |= reader->tally.is_done && reader->tally.falls_short;
+		reader->gap_pending |=
+			reader->count_ahead.is_done && reader->count_ahead.falls_short;
 	}
-	if (reader->tally.is_done)
+	if (reader->count_ahead.is_done)
 		decode_block(reader, block, workspace);
 	block->first_time = reader->stats->first_time;
 	block->last_time = reader->last_time;

@@ -54,29 +54,29 @@ static bool is_late(const RsPageStream *stream)
 	return stream->lateness > LATE_START_NS;
 }
 
-void rs_record_count_begin(RsRecordCount *tally, const RsPageStream *stream)
+void rs_record_count_begin(RsRecordCount *count, const RsPageStream *stream)
 {
 	/* After `import --time` the count is always short, so only a late start shows a gap. */
-	tally->falls_short =
+	count->falls_short =
 		stream->stream.buffer->windows && stream->counts.read && is_late(stream);
-	tally->is_done = stream->stream.buffer->windows || !stream->counts.read ||
+	count->is_done = stream->stream.buffer->windows || !stream->counts.read ||
 			 stream->counts.overrun || !stream->lateness;
 }
 
 /* Counting a large CPU costs as much as reading it, so this extrapolates from the part so far. */
-static bool looks_whole(const RsRecordCount *tally, const RsPageStream *stream)
+static bool looks_whole(const RsRecordCount *count, const RsPageStream *stream)
 {
 	return !is_late(stream) && stream->stream.stored_size > CHEAP_TO_COUNT &&
-	       (double)tally->records * (double)stream->stream.stored_size >=
-		       LEAST_SHARE * (double)stream->counts.read * (double)tally->cursor.used;
+	       (double)count->records * (double)stream->stream.stored_size >=
+		       LEAST_SHARE * (double)stream->counts.read * (double)count->cursor.used;
 }
 
-void rs_record_count_step(RsRecordCount *tally, const RsPageStream *stream,
+void rs_record_count_step(RsRecordCount *count, const RsPageStream *stream,
 			  const RsPageOrder *order, RsScratch *pages, RsWorkspace *workspace)
 {
 	const RsPageLayout *layout = &stream->layout;
 	RsPageFetch fetch =
-		rs_pages_fetch(&stream->extent, &tally->cursor, order, pages, workspace);
+		rs_pages_fetch(&stream->extent, &count->cursor, order, pages, workspace);
 	RsPage page = { .records = rs_scratch_reserve(&workspace->records,
 						      rs_page_max_records(layout) *
 							      sizeof(RsPageRecord)) };
@@ -85,9 +85,9 @@ void rs_record_count_step(RsRecordCount *tally, const RsPageStream *stream,
 	for (size_t at = 0; is_sound && at < fetch.size; at += layout->size) {
 		is_sound = !rs_page_walk(layout, pages->bytes + at, layout->size, &page) &&
 			   (page.count || page.time);
-		tally->records += (int64_t)page.count;
+		count->records += (int64_t)page.count;
 	}
-	tally->falls_short = is_sound && tally->records < stream->counts.read &&
-			     (fetch.ended || !looks_whole(tally, stream));
-	tally->is_done = fetch.ended || !tally->falls_short;
+	count->falls_short = is_sound && count->records < stream->counts.read &&
+			     (fetch.ended || !looks_whole(count, stream));
+	count->is_done = fetch.ended || !count->falls_short;
 }

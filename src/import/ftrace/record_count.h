@@ -19,7 +19,7 @@ typedef struct {
 void rs_page_streams_compare_starts(const RsCapture *capture, const RsBuffer *buffer);
 
 /* Decides without counting, where that would cost more than it can show, or mean nothing. */
-void rs_record_count_begin(RsRecordCount *tally, const RsPageStream *stream);
+void rs_record_count_begin(RsRecordCount *count, const RsPageStream *stream);
 
-void rs_record_count_step(RsRecordCount *tally, const RsPageStream *stream,
+void rs_record_count_step(RsRecordCount *count, const RsPageStream *stream,
 			  const RsPageOrder *order, RsScratch *pages, RsWorkspace *workspace);

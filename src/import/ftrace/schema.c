@@ -14,7 +14,7 @@ void rs_schema_init(RsSchema *schema)
 void rs_schema_clear(RsSchema *schema)
 {
 	g_free(schema->types_by_id);
-	g_free(schema->handlers);
+	g_free(schema->decoders);
 }
 
 void rs_schema_add(RsSchema *schema, RsSource *source, const char *system, char *text)
@@ -73,15 +73,15 @@ bool rs_schema_bind(RsSchema *schema, RsSource *source, unsigned int long_size, 
 	tep_set_file_bigendian(tep, big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	bound = bind_common(schema, source, tep, swap, error);
 
-	schema->handlers = g_new0(RsHandler, source->types->len);
+	schema->decoders = g_new0(RsEventDecoder, source->types->len);
 	for (unsigned int i = 0; bound && i < source->types->len; i++) {
 		RsEventType *type = rs_source_type(source, i);
 		const char *text = type->format;
 
-		schema->handlers[i].min_size = schema->common.size;
-		if (!rs_handler_exists(type))
+		schema->decoders[i].min_size = schema->common.size;
+		if (!rs_decoder_exists(type))
 			continue;
-		rs_handler_bind(&schema->handlers[i], type,
+		rs_decoder_bind(&schema->decoders[i], type,
 				rs_format_parse(tep, type->system, text), long_size, swap);
 		if (type->kind == RS_EVENT_SWITCH)
 			rs_state_map_init(&schema->states, text);

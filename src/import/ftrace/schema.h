@@ -6,7 +6,7 @@
 
 typedef struct {
 	uint16_t *types_by_id; /* the type's index plus one, or 0, for every possible id */
-	RsHandler *handlers; /* for each of the source's types */
+	RsEventDecoder *decoders; /* for each of the source's types */
 	RsCommonFields common;
 	RsStateMap states;
 } RsSchema;

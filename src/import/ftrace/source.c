@@ -140,7 +140,7 @@ static bool judge_states(RsFtrace *ftrace, const RsBlock *block)
 
 		if (event->kind != RS_EVENT_SWITCH)
 			continue;
-		raw = rs_field_unsigned(&ftrace->schema.handlers[event->type].fields[RS_PREV_STATE],
+		raw = rs_field_unsigned(&ftrace->schema.decoders[event->type].fields[RS_PREV_STATE],
 					event->payload);
 		if (rs_state_map_detect_bug(&ftrace->schema.states, raw,
 					    event->change.prev_tid == 0))

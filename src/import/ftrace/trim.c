@@ -29,7 +29,7 @@ static void trim_stream(RsTrimmer *trimmer, const RsPageStream *stream)
 	RsPageOrder order = { .page_size = stream->layout.size,
 			      .wanted = 1,
 			      .largest_chunk = RS_MAX_BLOCKS_SIZE,
-			      .is_shrunk = true };
+			      .is_trimmed = true };
 	uint64_t first = extent->codec == RS_CODEC_NONE ? 0 : RS_CHUNK_COUNT_SIZE, count = 0;
 	int64_t time = RS_BEFORE_ALL_TIME;
 	RsWorkspace workspace = { 0 };

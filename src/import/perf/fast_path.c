@@ -21,13 +21,13 @@ struct PerfShortCuts {
 
 static Cut cut_for(const Perf *perf, const PerfAttr *attr, const RsStreamOptions *options)
 {
-	const RsHandler *handler;
+	const RsEventDecoder *decoder;
 
 	if (!attr->has_format || (attr->sample_type & (NEEDED | UNSUITED)) != NEEDED)
 		return (Cut){ 0 };
-	handler = &perf->ftrace->schema.handlers[attr->event_type];
-	return (Cut){ rs_handler_needed_size(handler, attr->event_type, options), attr->event_type,
-		      rs_handler_wanted_kind(handler, attr->event_type, options), attr->head.size,
+	decoder = &perf->ftrace->schema.decoders[attr->event_type];
+	return (Cut){ rs_decoder_needed_size(decoder, attr->event_type, options), attr->event_type,
+		      rs_decoder_wanted_kind(decoder, attr->event_type, options), attr->head.size,
 		      (attr->sample_type & PERF_HAS_CALLCHAIN) != 0 };
 }
 
@@ -114,7 +114,7 @@ uint64_t rs_perf_take_plain_samples(const PerfShortCuts *cuts, PerfStretch *stre
 					    .cpu = (uint16_t)walk.cpu,
 					    .kind = cut.kind,
 					    .flags = rs_read_context(&common, raw) };
-			if (rs_handler_decode(&schema->handlers[cut.type], &schema->states,
+			if (rs_decoder_decode(&schema->decoders[cut.type], &schema->states,
 					      event) != RS_RECORD_DECODED)
 				break;
 			memcpy(rs_reorder_keep(reorder, event), raw, size);

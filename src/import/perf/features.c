@@ -107,11 +107,11 @@ static char *read_rest(RsReader *reader)
 }
 
 /* Takes the text, but an empty one does not replace the old. */
-static void replace(char **place, char *text)
+static void replace(char **slot, char *text)
 {
 	if (*text) {
-		g_free(*place);
-		*place = text;
+		g_free(*slot);
+		*slot = text;
 	} else {
 		g_free(text);
 	}

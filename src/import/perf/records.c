@@ -87,15 +87,15 @@ static void keep_to_followed(PerfReader *reader, RsEvent *event)
 static bool take_tracepoint(Step *step)
 {
 	const RsSchema *schema = &step->reader->perf->ftrace->schema;
-	const RsHandler *handler = &schema->handlers[step->event.type];
+	const RsEventDecoder *decoder = &schema->decoders[step->event.type];
 	const PerfFields *fields = &step->fields;
 	RsEventKind kind =
-		rs_handler_wanted_kind(handler, step->event.type, &step->reader->options);
+		rs_decoder_wanted_kind(decoder, step->event.type, &step->reader->options);
 	RsRecordResult result;
 	RsEvent event;
 
 	if (fields->raw_size <
-	    rs_handler_needed_size(handler, step->event.type, &step->reader->options))
+	    rs_decoder_needed_size(decoder, step->event.type, &step->reader->options))
 		return false;
 	/* The sample's own tid is -1 for a task that is exiting. */
 	event = step->event;
@@ -110,7 +110,7 @@ static bool take_tracepoint(Step *step)
 
 	event.payload = fields->raw;
 	event.size = (uint32_t)fields->raw_size;
-	result = rs_handler_decode(handler, &schema->states, &event);
+	result = rs_decoder_decode(decoder, &schema->states, &event);
 	if (result == RS_RECORD_DECODED && kind == RS_EVENT_SWITCH &&
 	    step->reader->perf->follows_tasks)
 		keep_to_followed(step->reader, &event);
@@ -382,7 +382,7 @@ static bool take_other(Step *step, uint32_t type)
 	return !step->body.overran;
 }
 
-static bool place(Step *step)
+static bool set_stream(Step *step)
 {
 	const PerfFields *fields = &step->fields;
 	PerfReader *reader = step->reader;
@@ -439,7 +439,7 @@ bool rs_perf_take_record(PerfReader *reader, PerfRecord *record)
 		reader->stats->unknown_records++;
 		return true;
 	}
-	if (!place(&step))
+	if (!set_stream(&step))
 		return false;
 	step.event.type =
 		is_sample ? step.fields.attr->event_type : perf->record_types[record->type];

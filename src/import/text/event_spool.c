@@ -171,7 +171,7 @@ typedef struct {
 	int64_t latest;
 } Reader;
 
-static void place(const Reader *reader, RsEvent *event)
+static void set_stream(const Reader *reader, RsEvent *event)
 {
 	event->stream = (uint16_t)(reader->stream->stream.index +
 				   (event->cpu == RS_NO_CPU ? 0 : 1 + event->cpu));
@@ -197,7 +197,7 @@ static void send_losses(Reader *reader)
 			stats->uncounted_gaps += !event.loss.count;
 			rs_accumulate(&stats->lost_events, (int64_t)event.loss.count);
 		}
-		place(reader, &event);
+		set_stream(reader, &event);
 		rs_reorder_add(reader->reorder, &event);
 	}
 }
@@ -206,15 +206,15 @@ static void send_losses(Reader *reader)
 static bool decode(Reader *reader, RsEvent *event)
 {
 	const RsSchema *schema = reader->stream->schema;
-	const RsHandler *handler = &schema->handlers[event->type];
+	const RsEventDecoder *decoder = &schema->decoders[event->type];
 	RsRecordResult result;
 
-	event->kind = rs_handler_wanted_kind(handler, event->type, &reader->options);
+	event->kind = rs_decoder_wanted_kind(decoder, event->type, &reader->options);
 	if (event->kind == RS_EVENT_KINDS || event->kind == RS_EVENT_GENERIC)
 		return false;
 	if (event->tid == RS_NO_TID)
 		event->tid = (int32_t)rs_map_find(&reader->stream->spool->runners, event->cpu) - 1;
-	result = rs_handler_decode(handler, &schema->states, event);
+	result = rs_decoder_decode(decoder, &schema->states, event);
 	if (result == RS_RECORD_IMPOSSIBLE)
 		rs_stats_note_damage(reader->stats, RS_IMPOSSIBLE_RECORD);
 	else if (event->kind == RS_EVENT_SWITCH && reader->stream->stream.buffer->follows_tasks)
@@ -264,7 +264,7 @@ static void send(Reader *reader, const Entry *entry)
 	}
 	if (event.kind == RS_EVENT_SAMPLE || event.kind == RS_EVENT_SWITCH)
 		event.type += reader->stream->first_sample_type;
-	place(reader, &event);
+	set_stream(reader, &event);
 	count(reader, &event);
 	if (event.kind == RS_EVENT_GENERIC ? decode(reader, &event) : is_wanted)
 		memcpy(rs_reorder_add(reader->reorder, &event), payload, event.size);

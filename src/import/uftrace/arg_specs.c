@@ -26,7 +26,7 @@ struct UftraceSpecs {
 };
 
 typedef struct {
-	uint64_t place; /* identifies the register or stack slot */
+	uint64_t slot; /* identifies the register or stack slot */
 	uint32_t size;
 	bool is_exact;
 } Value;
@@ -137,7 +137,7 @@ static void add_value(GArray *values, Value value)
 	for (unsigned int i = 0; i < values->len; i++) {
 		Value *old = &g_array_index(values, Value, i);
 
-		if (old->place != value.place)
+		if (old->slot != value.slot)
 			continue;
 		if (value.is_exact || !old->is_exact)
 			*old = value;

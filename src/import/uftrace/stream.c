@@ -104,7 +104,7 @@ static void send(Reader *reader, RsEvent *event)
 		if (event->flags & RS_EVENT_SECOND)
 			return;
 		event->flags &= ~RS_EVENT_AFTER_GAP;
-		event->kind = rs_handler_wanted_kind(&(RsHandler){ .kind = RS_EVENT_GENERIC },
+		event->kind = rs_decoder_wanted_kind(&(RsEventDecoder){ .kind = RS_EVENT_GENERIC },
 						     event->type, options);
 	}
 	if (event->kind != RS_EVENT_KINDS)
@@ -112,7 +112,7 @@ static void send(Reader *reader, RsEvent *event)
 }
 
 /* Sets the CPU and stream of an event that is not from a page, and counts it. */
-static void place(Reader *reader, RsEvent *event, uint16_t cpu)
+static void set_stream(Reader *reader, RsEvent *event, uint16_t cpu)
 {
 	unsigned int index = cpu == RS_NO_CPU ? 0 : 1 + cpu;
 
@@ -220,7 +220,7 @@ static void take_user_record(Reader *reader, Task *task)
 			  .type = reader->uftrace->types[record->type] };
 	const char *name;
 
-	place(reader, &event, task->cpu);
+	set_stream(reader, &event, task->cpu);
 	if (record->type != UFTRACE_EVENT) {
 		event.size = describe_call(reader, task, &payload);
 		send_user_call(reader, task, &event);
@@ -333,7 +333,7 @@ static void take_from_perf(Reader *reader, Perf *perf)
 	Task *task = find_task(reader, event.tid);
 
 	event.payload = (const uint8_t *)perf->cursor.comm;
-	place(reader, &event, perf->cpu);
+	set_stream(reader, &event, perf->cpu);
 	if (task)
 		task->cpu = perf->cpu;
 	if (event.kind == RS_EVENT_SWITCH)

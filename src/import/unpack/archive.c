@@ -67,12 +67,12 @@ static void *load_library(G_GNUC_UNUSED void *unused)
 {
 	const struct {
 		const char *name;
-		void **place;
+		void **slot;
 	} functions[] = { FOR_EACH_FUNCTION(DESCRIBE) };
 	GModule *module = g_module_open(LIBRARY, G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
 
 	for (size_t i = 0; module && i < G_N_ELEMENTS(functions); i++)
-		if (!g_module_symbol(module, functions[i].name, functions[i].place))
+		if (!g_module_symbol(module, functions[i].name, functions[i].slot))
 			return NULL;
 	return module;
 }

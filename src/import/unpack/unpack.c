@@ -30,12 +30,12 @@ static Packing find_by_magic(const RsFile *file)
 
 	rs_file_read(file, 0, start, sizeof(start));
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-		const char *place = start + kinds[i].at;
+		const char *found = start + kinds[i].at;
 		size_t length = strlen(kinds[i].magic);
 
 		/* The NUL in a tar's magic tells it from text that has "mustard" there. */
-		if (!memcmp(place, kinds[i].magic, length) &&
-		    (kinds[i].packing != PACKING_TAR || !place[length] || !place[length + 2]))
+		if (!memcmp(found, kinds[i].magic, length) &&
+		    (kinds[i].packing != PACKING_TAR || !found[length] || !found[length + 2]))
 			return kinds[i].packing;
 	}
 	return rs_atrace_find_stream(file) ? PACKING_ATRACE : PACKING_NONE;
