@@ -4,9 +4,9 @@
 
 #include <ringside/cancel.h>
 
-#include "analysis/info/next_steps.h"
 #include "analysis/options.h"
 #include "model/filter.h"
+#include "model/interval_set.h"
 #include "symbols/symbols.h"
 #include "tracepoint/requirements.h"
 #include "tracepoint/subscription.h"
@@ -21,18 +21,21 @@ struct RsContext {
 	const RsSelection *selection;
 	RsSymbols *symbols;
 	RsHealth *health;
-	RsAdvice *advice;
 	const RsCancel *cancel;
 	RsSink *flow; /* takes the table that flows, if that was asked for */
 };
 
-/* Another read from the start, in which the context stays that of the first. */
+/* What a pass does after the main read. The context stays that of the main read. */
 struct RsSecondLook {
-	/* After `finish`. False if there is nothing to look at. */
-	bool (*begin)(void *state);
-	/* The pass calls rs_symbols_take() itself, on maps and on the stacks that it needs. */
+	const RsPassClass *reads; /* the pass whose results it needs, or NULL */
+	void (*subscribe)(RsSubscription *subscription); /* may be NULL */
+	/*
+	 * `results` is the state of that pass once its own look is over, or NULL if it did not run.
+	 * Returns whether to read again: the whole trace, unless it sets `windows` to one or more.
+	 */
+	bool (*begin)(void *state, const void *results, const RsWindows **windows);
+	/* The pass calls rs_symbols_take() itself, on the stacks that it needs. */
 	void (*consume)(void *state, const RsBatch *batch);
-	bool (*has_seen_enough)(const void *state);
 	bool (*finish)(void *state, GError **error);
 };
 

@@ -51,6 +51,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 
 	/* Only the character set: numbers are the same in every locale. */
 	(void)setlocale(LC_CTYPE, "");
+	g_log_writer_default_set_use_stderr(TRUE);
 	terminal_catch_signals();
 	allow_many_files();
 

@@ -1,38 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The library's main entry: reads a capture, and emits the tables that are asked for. */
+/*
+ * The engine turns a capture into tables. run.c finds the passes that yield the tables, and has
+ * driver.c read the capture for them. In each read, decode_pool.c decodes the streams on several
+ * threads, merge.c puts their events in time order, and the tracker adds the shared state.
+ *
+ * An analysis makes these reads, and leaves out those that it does not need:
+ * 1. A survey finds what only the end of a trace shows, such as the last name of each task.
+ * 2. The main read feeds every pass of every query.
+ * 3. Second looks return to the windows of time that the passes have picked. They share one read,
+ *    except that a look which needs another's results comes after it.
+ */
 #pragma once
 
-#include "analysis/pass.h"
-#include "engine/clock_plan.h"
-#include "engine/registry.h"
-#include "engine/sort_limit.h"
-
-#define RS_MAX_JOBS 1024
-
-typedef struct {
-	const char *const *tables; /* in the order wanted; ends with NULL */
-	bool skip_unanswerable; /* leave out the tables that the trace lacks events for */
-	bool skip_plugins_unanswerable; /* the same for plugins' tables alone, with a note */
-	const char *fallback; /* a table that is left out unless all of those are; may be NULL */
-	const RsPlugins *plugins; /* or NULL */
-	RsQuestion question;
-	RsFilter filter;
-	RsViewOptions view;
-	RsSymbolOptions symbols;
-	const RsOffset *offsets;
-	size_t n_offsets;
-	bool all_frames; /* storing gives Sysprof every span and sample, whatever the size */
-	bool keeps_stack_memory; /* storing keeps the registers and stack copies of samples */
-	RsDecoder decoder;
-	unsigned int jobs; /* 0: as many as help */
-	const RsCancel *cancel;
-	/* Called often on the caller's thread, and with 1 when reading is over. May be NULL. */
-	void (*progress)(void *data, double fraction);
-	void *progress_data;
-} RsRequest;
-
-/* How many threads it comes to. */
-unsigned int rs_request_jobs(const RsRequest *request);
+#include "engine/request.h"
 
 /*
  * Loss and damage are no error: they are added to `health`, even on failure. A table that flows
@@ -42,6 +22,21 @@ unsigned int rs_request_jobs(const RsRequest *request);
 bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink, RsHealth *health,
 		GError **error);
 
-/* The same for any tables: each after the first that flows costs a read of its own. */
+/* The same, but several tables may flow. */
 bool rs_analyse_each(const RsCapture *capture, const RsRequest *request, RsSink *sink,
 		     RsHealth *health, GError **error);
+
+typedef struct {
+	RsRequest request;
+	RsSink *sink;
+	RsHealth *health;
+	GError **lack; /* if not NULL, it takes an RS_ERROR_MISSING, and the other queries go on */
+} RsQuery;
+
+/*
+ * Answers several queries, in order, over shared reads. They may differ in their tables, the
+ * passes' options, and the tasks, CPUs and times that they select; the first query decides the
+ * rest. They share one resolver of symbols, whose notes go to the last query.
+ */
+bool rs_analyse_queries(const RsCapture *capture, const RsQuery *queries, size_t count,
+			GError **error);

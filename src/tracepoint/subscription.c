@@ -17,3 +17,12 @@ void rs_subscription_clear(RsSubscription *subscription)
 		g_free(subscription->picked[i]);
 	g_free(subscription->picked);
 }
+
+void rs_subscription_add(RsSubscription *all, const RsSubscription *part)
+{
+	all->kinds |= part->kinds;
+	all->needs_last_names |= part->needs_last_names;
+	for (unsigned int i = 0; i < all->capture->sources->len; i++)
+		for (unsigned int j = 0; j < rs_capture_source(all->capture, i)->types->len; j++)
+			all->picked[i][j] = MAX(all->picked[i][j], part->picked[i][j]);
+}

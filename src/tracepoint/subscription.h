@@ -9,14 +9,15 @@ struct RsSubscription {
 	bool filtered; /* the selection leaves something out */
 
 	RsKindSet kinds;
-	/* For a second look alone. Every read decodes them, so that tasks keep their ids. */
-	RsKindSet later_kinds;
 	uint32_t **picked; /* for each source, as RsStreamOptions has it */
 	bool needs_last_names; /* of the tasks, from the start; that costs a read */
 };
 
 void rs_subscription_init(RsSubscription *subscription, const RsCapture *capture, bool filtered);
 void rs_subscription_clear(RsSubscription *subscription);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RsSubscription, rs_subscription_clear)
+
+void rs_subscription_add(RsSubscription *all, const RsSubscription *part);
 
 /* The type's records are to come as RS_EVENT_PICKED. One that is shorter than `size` is a gap. */
 static inline void rs_subscription_pick(RsSubscription *subscription, const RsSource *source,

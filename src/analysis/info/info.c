@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The tables of `info`: what the inputs hold, and which questions they can answer. */
+#include "analysis/info/next_steps.h"
 #include "analysis/latency/kinds.h"
 #include "analysis/pass.h"
 
 typedef struct {
 	const RsContext *context;
 	uint64_t **filtered_counts; /* for each source and type; NULL if nothing is filtered out */
+	const RsWhy *why; /* or NULL */
 } Inventory;
 
 static const RsColumn source_columns[] = {
@@ -177,6 +179,12 @@ static void finish(void *state)
 				 i < context->capture->sources->len;
 	     i++)
 		rs_kernel_count_symbols(context->symbols->kernels[i]);
+}
+
+static bool take_delays(void *state, const void *why, G_GNUC_UNUSED const RsWindows **windows)
+{
+	((Inventory *)state)->why = why;
+	return false;
 }
 
 static bool has_times(const RsContext *context, unsigned int stream)
@@ -362,7 +370,7 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 	    !context->symbols->samples)
 		return;
 	if (table == &rs_advice_table) {
-		rs_advice_emit(context->advice, context->question, context->reading, sink);
+		rs_advice_emit(inventory->why, context->question, context->reading, sink);
 		return;
 	}
 	sink->begin(sink, table);
@@ -391,6 +399,7 @@ const RsPassClass rs_info_pass = {
 	.begin = begin,
 	.consume = consume,
 	.finish = finish,
+	.second_look = &(const RsSecondLook){ .reads = &rs_why_pass, .begin = take_delays },
 	.emit = emit,
 	.destroy = destroy,
 };

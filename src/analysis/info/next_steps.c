@@ -2,6 +2,7 @@
 #include "analysis/info/next_steps.h"
 
 #include "analysis/latency/kinds.h"
+#include "analysis/why/report_selection.h"
 #include "base/text.h"
 
 static const RsColumn columns[] = {
@@ -51,32 +52,49 @@ static void suggest(RsSink *sink, const RsQuestion *question, const RsReading *r
 	RS_ROW(sink, rs_text(command->str), rs_text(purpose));
 }
 
-static void suggest_why(const RsAdvice *advice, const RsQuestion *question,
-			const RsReading *reading, RsSink *sink)
+/* The tid of the real-time task with the highest priority among the delays, or 0. */
+static int32_t most_urgent(const RsWhy *why)
 {
+	const RsTasks *tasks = why->context->tasks;
+	const RsCase *best = NULL;
+
+	for (unsigned int i = 0; i < why->n_delays; i++) {
+		const RsCase *delay = &why->delays[i].explanation.delay;
+
+		if (rs_case_is_urgent(delay, tasks) && (!best || delay->prio < best->prio))
+			best = delay;
+	}
+	return best ? tasks->items[best->task].tid : 0;
+}
+
+static void suggest_why(const RsWhy *why, const RsQuestion *question, const RsReading *reading,
+			RsSink *sink)
+{
+	const RsCase *first = &why->delays[0].explanation.delay;
 	g_autoptr(GString) words = g_string_new(NULL);
 
-	g_string_printf(words, "why --kind %s --task %d --at ", advice->delay_kind,
-			advice->delay_tid);
-	rs_append_seconds(words, advice->delay_start);
+	g_string_printf(words, "why --kind %s --task %d --at ", why->kinds.items[first->kind]->name,
+			why->context->tasks->items[first->task].tid);
+	rs_append_seconds(words, first->start);
 	suggest(sink, question, reading, words->str, "the first delay in full");
-	g_string_printf(words, "why --task %d", advice->urgent_tid);
-	if (advice->urgent_tid)
+	g_string_printf(words, "why --task %d", most_urgent(why));
+	if (most_urgent(why))
 		suggest(sink, question, reading, words->str,
 			"the most urgent task, its sleeps included");
 	suggest(sink, question, reading, "why --summary", "what to fix first");
 }
 
-void rs_advice_emit(const RsAdvice *advice, const RsQuestion *question, const RsReading *reading,
+void rs_advice_emit(const RsWhy *why, const RsQuestion *question, const RsReading *reading,
 		    RsSink *sink)
 {
 	g_autofree char *kinds = rs_kinds_list_answered(question, reading);
 	RsKindSet present = rs_reading_kinds(reading, true);
 	bool has_profile = rs_need_is_met(&rs_need_hot_functions, reading, NULL);
+	bool has_delay = why && why->n_delays && question->why.triages;
 
 	sink->begin(sink, &rs_advice_table);
-	if (advice->has_delay)
-		suggest_why(advice, question, reading, sink);
+	if (has_delay)
+		suggest_why(why, question, reading, sink);
 	if (*kinds)
 		suggest(sink, question, reading, "latency --kind all",
 			"every kind of latency that the trace has");
@@ -88,7 +106,7 @@ void rs_advice_emit(const RsAdvice *advice, const RsQuestion *question, const Rs
 		suggest(sink, question, reading, "callgraph --source offcpu", "where tasks wait");
 	if (!*kinds && !has_profile)
 		suggest(sink, question, reading, "info", "what the trace holds");
-	if (advice->lacks_interrupts || !(present & RS_KIND(RS_EVENT_SWITCH)))
+	if ((has_delay && !rs_why_sees_interrupts(why)) || !(present & RS_KIND(RS_EVENT_SWITCH)))
 		RS_ROW(sink, rs_text(RS_RECORD_WHY),
 		       rs_text("a trace in which delays can be explained"));
 	sink->end(sink, 0);

@@ -64,13 +64,15 @@ typedef struct {
 static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *subscription,
 		      G_GNUC_UNUSED GError **error)
 {
-	RsKindSet first_kinds = subscription->kinds | RS_KINDS_INTERVAL | RS_KIND(RS_EVENT_SLICE);
-
-	rs_interrupts_subscribe(subscription, RS_KINDS_INTERRUPT | RS_KIND(RS_EVENT_WAKER));
-	subscription->later_kinds |= subscription->kinds | RS_KINDS_ANNOTATION | RS_KINDS_BREAK |
-				     RS_KIND(RS_EVENT_SUSPEND);
-	subscription->kinds = first_kinds;
+	subscription->kinds |= RS_KINDS_INTERVAL | RS_KIND(RS_EVENT_SLICE);
 	return true;
+}
+
+static void subscribe_look(RsSubscription *subscription)
+{
+	rs_interrupts_subscribe(subscription, RS_KINDS_INTERRUPT | RS_KIND(RS_EVENT_WAKER));
+	subscription->kinds |= RS_KINDS_INTERVAL | RS_KIND(RS_EVENT_SLICE) | RS_KINDS_ANNOTATION |
+			       RS_KINDS_BREAK | RS_KIND(RS_EVENT_SUSPEND);
 }
 
 static void *begin(const RsContext *context)
@@ -413,8 +415,9 @@ static void take_break(Builder *builder, const RsEvent *event)
 			    (RsWindow){ event->time, event->loss.until }, NO_LABEL, WHOLE);
 }
 
-static bool begin_look(void *state)
+static bool begin_look(void *state, const void *results, G_GNUC_UNUSED const RsWindows **windows)
 {
+	const RsWhy *why = results && ((const RsWhy *)results)->lists ? results : NULL;
 	Builder *builder = state;
 	const RsContext *context = builder->lanes.context;
 
@@ -424,8 +427,8 @@ static bool begin_look(void *state)
 	RS_RESERVE(builder->tasks, builder->task_capacity, context->tasks->count);
 	rs_open_ends_init(&builder->ends, context);
 	choose_busiest(builder);
-	choose_actors(builder, context->advice->why);
-	rs_detail_budget_init(&builder->detail_budget, context->advice->why);
+	choose_actors(builder, why);
+	rs_detail_budget_init(&builder->detail_budget, why);
 	for (unsigned int cpu = 0; cpu < context->capture->n_cpus; cpu++) {
 		builder->known_until[cpu] = context->reading->start;
 		builder->tasks[rs_idle_task(cpu)].has_lane = false;
@@ -527,11 +530,6 @@ static void look(void *state, const RsBatch *batch)
 	}
 }
 
-static bool has_seen_enough(G_GNUC_UNUSED const void *state)
-{
-	return false;
-}
-
 static bool has_lanes(Builder *builder, uint16_t cpu)
 {
 	for (RsLaneKind kind = RS_LANE_BUSY; kind <= RS_LANE_LOST; kind++)
@@ -582,7 +580,8 @@ const RsPassClass rs_lanes_pass = {
 	.subscribe = subscribe,
 	.begin = begin,
 	.consume = weigh_tasks,
-	.second_look = &(const RsSecondLook){ begin_look, look, has_seen_enough, finish_look },
+	.second_look = &(const RsSecondLook){ &rs_why_pass, subscribe_look, begin_look, look,
+					      finish_look },
 	.emit = emit,
 	.destroy = destroy,
 };

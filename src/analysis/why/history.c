@@ -29,7 +29,6 @@ typedef struct {
 	RsEvent waking; /* while the waker may still choose a queue; else it has no task */
 	int64_t idle_until; /* the end of its last idle span */
 	int64_t stray_exit; /* when it last left an interrupt whose entry is missing */
-	bool is_past_windows;
 } Cpu;
 
 struct RsHistoryRecorder {
@@ -42,7 +41,6 @@ struct RsHistoryRecorder {
 
 	Queueing *tasks;
 	Cpu *cpus;
-	unsigned int cpus_to_wait_for;
 	RsEvent irq_context; /* of the stack that comes next */
 	uint32_t *interrupt_details; /* by their names */
 	uint32_t detail_capacity;
@@ -53,7 +51,6 @@ struct RsHistoryRecorder {
 
 void rs_history_subscribe(RsSubscription *subscription)
 {
-	RsKindSet first_kinds = subscription->kinds;
 	RsProbes probes;
 
 	rs_interrupts_subscribe(subscription,
@@ -63,9 +60,8 @@ void rs_history_subscribe(RsSubscription *subscription)
 	rs_probes_add(&probes, &idle_probe, 0, NULL);
 	rs_probes_subscribe(&probes, subscription);
 	rs_probes_clear(&probes);
-	subscription->later_kinds |= subscription->kinds | RS_KINDS_INTERVAL | RS_KINDS_BREAK |
-				     RS_KIND(RS_EVENT_MIGRATE) | RS_KINDS_FOR_HISTORY_STACKS;
-	subscription->kinds = first_kinds;
+	subscription->kinds |= RS_KINDS_INTERVAL | RS_KINDS_BREAK | RS_KIND(RS_EVENT_MIGRATE) |
+			       RS_KINDS_FOR_HISTORY_STACKS;
 }
 
 void rs_history_init(RsHistory *history, const RsContext *context)
@@ -184,7 +180,6 @@ RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, RsHistory *
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
 		recorder->cpus[cpu].idle_until = recorder->cpus[cpu].stray_exit =
 			RS_BEFORE_ALL_TIME;
-	recorder->cpus_to_wait_for = capture->n_cpus;
 	recorder->last_end = RS_BEFORE_ALL_TIME;
 	recorder->has_moves = rs_reading_kinds(context->reading, false) & RS_KIND(RS_EVENT_MIGRATE);
 	recorder->text = g_string_new(NULL);
@@ -218,7 +213,6 @@ static RsHistoryEntry entry_of(RsHistoryEntryType type, const RsEvent *interval)
 
 RS_HOT_INLINE void take_span(RsHistoryRecorder *recorder, const RsEvent *span)
 {
-	const RsWindows *windows = recorder->windows;
 	Cpu *cpu = &recorder->cpus[span->cpu];
 	bool is_runnable = rs_state_is_runnable(span->interval.state);
 
@@ -242,11 +236,6 @@ RS_HOT_INLINE void take_span(RsHistoryRecorder *recorder, const RsEvent *span)
 		.queue = is_runnable ? span->cpu : RS_NO_CPU,
 		.is_waiting = is_runnable,
 	};
-	if (G_UNLIKELY(span->time > windows->items[windows->count - 1].to) &&
-	    !cpu->is_past_windows) {
-		cpu->is_past_windows = true;
-		recorder->cpus_to_wait_for--;
-	}
 }
 
 static void add_waker(RsHistoryRecorder *recorder, RsHistoryEntry *entry, const RsWaker *waker)
@@ -418,9 +407,4 @@ void rs_history_recorder_consume(RsHistoryRecorder *recorder, const RsBatch *bat
 			rs_history_stacks_take(recorder->stacks, event);
 		}
 	}
-}
-
-bool rs_history_recorder_has_seen_enough(const RsHistoryRecorder *recorder)
-{
-	return !recorder->cpus_to_wait_for || recorder->history->entries.error;
 }

@@ -30,6 +30,3 @@ RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, RsHistory *
 void rs_history_recorder_free(RsHistoryRecorder *recorder);
 
 void rs_history_recorder_consume(RsHistoryRecorder *recorder, const RsBatch *batch);
-
-/* A span is sure only at its end, which may come well after the last window. */
-bool rs_history_recorder_has_seen_enough(const RsHistoryRecorder *recorder);

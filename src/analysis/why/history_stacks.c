@@ -172,8 +172,6 @@ void rs_history_stacks_take(RsHistoryStacks *stacks, RsEvent *event)
 {
 	if (RS_KIND(event->kind) & RS_KINDS_CALL)
 		take_call(stacks, event);
-	else if (event->kind == RS_EVENT_MAP)
-		rs_symbols_take(stacks->context->symbols, event);
 	else
 		take_stack(stacks, event);
 }

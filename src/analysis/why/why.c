@@ -18,7 +18,7 @@
 
 typedef struct {
 	RsWhy why; /* first, so that the pass's state is also one of these */
-	bool lists, sums;
+	bool sums;
 	RsWorst worst;
 	RsReportSelection chosen_delays;
 	GArray *longest; /* RsCase items by key, of the one kind that such a question has */
@@ -48,7 +48,6 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 		return false;
 	rs_case_finder_subscribe(&kinds, question, true, subscription);
 	subscription->kinds |= RS_KIND(RS_EVENT_SPAN);
-	rs_history_subscribe(subscription);
 	return true;
 }
 
@@ -127,7 +126,7 @@ static void take_cases(void *data, const RsCase *cases, size_t count)
 					rs_cpus_used_prio(&state->why.visits, found->task));
 		else if (state->longest)
 			keep_longest(state->longest, found);
-		else if (state->lists)
+		else if (state->why.lists)
 			rs_worst_add(&state->worst, found);
 		if (state->sums && rs_case_length(found) > state->why.sums_over)
 			add_to_sums(state, found);
@@ -166,7 +165,7 @@ static void *begin(const RsContext *context)
 	why->cases = rs_case_finder_new(context, &why->kinds, true, take_cases, state);
 	why->sums_over = question->latency.has_over ? question->latency.over : DEFAULT_SUMS_OVER_NS;
 	rs_cpus_used_init(&why->visits);
-	state->lists = wants_any(question, TABLES(LIST_TABLES));
+	state->why.lists = wants_any(question, TABLES(LIST_TABLES));
 	state->sums = wants_any(question, TABLES(SUM_TABLES));
 	/* One more shows that there are more. */
 	rs_worst_init(&state->worst, MAX(delays_wanted(question), delays_wanted(question) + 1));
@@ -175,7 +174,7 @@ static void *begin(const RsContext *context)
 	rs_spill_init(&state->summed, sizeof(RsCase));
 	state->summed_until = RS_BEFORE_ALL_TIME;
 	state->summed_late = g_array_new(FALSE, FALSE, sizeof(RsCase));
-	if (!state->lists)
+	if (!state->why.lists)
 		rs_case_finder_raise_bar(why->cases, why->sums_over);
 	return state;
 }
@@ -265,7 +264,7 @@ static GPtrArray *sort_by_end(const RsWhy *why)
 	return delays;
 }
 
-static bool begin_look(void *data)
+static bool begin_look(void *data, G_GNUC_UNUSED const void *results, const RsWindows **windows)
 {
 	Why *state = data;
 	RsWhy *why = &state->why;
@@ -277,19 +276,13 @@ static bool begin_look(void *data)
 		return false;
 	rs_history_init(&why->history, why->context);
 	state->recorder = rs_history_recorder_new(why->context, &why->history, &state->windows);
+	*windows = state->needs_all ? NULL : &state->windows;
 	return true;
 }
 
 static void look(void *data, const RsBatch *batch)
 {
 	rs_history_recorder_consume(((Why *)data)->recorder, batch);
-}
-
-static bool has_seen_enough(const void *data)
-{
-	const Why *state = data;
-
-	return !state->needs_all && rs_history_recorder_has_seen_enough(state->recorder);
 }
 
 typedef struct {
@@ -414,42 +407,18 @@ static void find_remedies(const RsWhy *why, const RsExplanation *explanation, GP
 	}
 }
 
-/* The tid of the real-time task with the highest priority among the delays, or 0. */
-static int32_t most_urgent(const RsWhy *why)
+bool rs_why_sees_interrupts(const RsWhy *why)
 {
-	const RsTasks *tasks = why->context->tasks;
-	const RsCase *best = NULL;
-
-	for (unsigned int i = 0; i < why->n_delays; i++) {
-		const RsCase *delay = &why->delays[i].explanation.delay;
-
-		if (rs_case_is_urgent(delay, tasks) && (!best || delay->prio < best->prio))
-			best = delay;
-	}
-	return best ? tasks->items[best->task].tid : 0;
+	return rs_reading_has_types(
+		why->context->reading,
+		"irq:*_exit irq_vectors:*_exit osnoise:irq_noise ftrace:funcgraph_exit", false);
 }
 
-static void advise(const RsWhy *why)
+static void note_what_to_record(const RsWhy *why)
 {
 	const RsContext *context = why->context;
-	bool has_interrupts = rs_reading_has_types(
-		context->reading,
-		"irq:*_exit irq_vectors:*_exit osnoise:irq_noise ftrace:funcgraph_exit", false);
 	g_autoptr(GPtrArray) remedies = g_ptr_array_new();
 
-	if (context->question->why.triages && why->n_delays) {
-		const RsCase *first = &why->delays[0].explanation.delay;
-
-		*context->advice = (RsAdvice){
-			.has_delay = true,
-			.delay_kind = why->kinds.items[first->kind]->name,
-			.delay_tid = context->tasks->items[first->task].tid,
-			.delay_start = first->start,
-			.urgent_tid = most_urgent(why),
-			.lacks_interrupts = !has_interrupts,
-		};
-		return;
-	}
 	for (unsigned int i = 0; i < why->n_delays; i++)
 		find_remedies(why, &why->delays[i].explanation, remedies);
 	for (unsigned int i = 0; i < why->kinds.count; i++)
@@ -457,7 +426,7 @@ static void advise(const RsWhy *why)
 	for (unsigned int i = 0; i < remedies->len; i++)
 		rs_health_add(context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
 			      "some time is not explained: %s", (const char *)remedies->pdata[i]);
-	if (!has_interrupts)
+	if (!rs_why_sees_interrupts(why))
 		rs_health_add(
 			context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
 			"without interrupt events, an interrupt's time counts for the task that it "
@@ -478,11 +447,12 @@ static bool finish_look(void *data, GError **error)
 		return true;
 	}
 	if (!rs_spill_is_whole(&state->why.history.entries, error) ||
-	    (state->lists && !explain_listed(&state->why, error)) ||
+	    (state->why.lists && !explain_listed(&state->why, error)) ||
 	    (state->sums && !explain_summed(state, error)))
 		return false;
-	advise(&state->why);
-	state->why.context->advice->why = state->lists ? &state->why : NULL;
+	/* A report gives this advice in its table `next`. */
+	if (!state->why.context->question->why.triages || !state->why.n_delays)
+		note_what_to_record(&state->why);
 	return true;
 }
 
@@ -505,7 +475,8 @@ const RsPassClass rs_why_pass = {
 	.begin = begin,
 	.consume = consume,
 	.finish = finish,
-	.second_look = &(const RsSecondLook){ begin_look, look, has_seen_enough, finish_look },
+	.second_look =
+		&(const RsSecondLook){ NULL, rs_history_subscribe, begin_look, look, finish_look },
 	.emit = emit,
 	.destroy = destroy,
 };

@@ -20,12 +20,15 @@ typedef struct RsWhy {
 	RsCpusUsed visits;
 	RsHistory history;
 
+	bool lists; /* a table of single delays was asked for, so they are explained */
 	RsDelay *delays; /* in the order to show */
 	unsigned int n_delays;
 	bool has_more;
 	RsExplanation sums[RS_MAX_KINDS]; /* for each kind; without causes if it had no delay */
 	int64_t sums_over;
 } RsWhy;
+
+bool rs_why_sees_interrupts(const RsWhy *why);
 
 /* In why_words.c. */
 void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *explanation);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/bundle/unwinding.h"
 
-#include "symbols/symbols.h"
-
 /* Only these samples are resolved, so every binary that is looked for is in such a stack. */
 static void take_batch(void *symbols, const RsBatch *batch)
 {
@@ -10,8 +8,7 @@ static void take_batch(void *symbols, const RsBatch *batch)
 		RsEvent *event = batch->events[i];
 		const RsSample *sample = (const RsSample *)(const void *)event->payload;
 
-		if (event->kind == RS_EVENT_MAP ||
-		    (RS_KIND(event->kind) & RS_KINDS_SAMPLE && sample->register_mask))
+		if ((RS_KIND(event->kind) & RS_KINDS_SAMPLE) && sample->register_mask)
 			rs_symbols_take(symbols, event);
 	}
 }
@@ -41,16 +38,15 @@ static void note_missing_binaries(const RsSymbols *symbols, RsHealth *health)
 			count == 1 ? "" : " and others");
 }
 
-void rs_unwind_capture(RsWork *work, RsReading *reading, const RsSymbolOptions *options,
-		       RsHealth *health)
+bool rs_unwind_capture(RsDriver *driver, const RsSymbolOptions *options, RsHealth *health,
+		       GError **error)
 {
-	g_autoptr(RsSymbols) symbols = rs_symbols_new(reading->capture, options);
-	g_autoptr(RsTasks) tasks = rs_tasks_new(reading->capture->n_cpus);
-	g_autoptr(RsTracker) tracker =
-		rs_tracker_new(reading, tasks, RS_KINDS_FOR_UNWINDING, take_batch, symbols);
+	g_autoptr(RsSymbols) symbols = rs_symbols_new(driver->capture, options);
+	RsLook look = { RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_MAP), .consume = take_batch,
+			.data = symbols };
 
-	if (!rs_work_read(work, reading, (RsWorkRead){ .tracker = tracker }))
-		return;
-	rs_tracker_finish(tracker);
+	if (!rs_driver_look(driver, symbols, &look, 1, error))
+		return false;
 	note_missing_binaries(symbols, health);
+	return true;
 }

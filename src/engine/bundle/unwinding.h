@@ -2,13 +2,11 @@
 /* The read in which `import` unwinds samples, so that their stack memory need not be stored. */
 #pragma once
 
-#include "engine/progress.h"
-
-#define RS_KINDS_FOR_UNWINDING (RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_MAP))
+#include "engine/driver.h"
 
 /*
  * Adds the stacks to the options' findings. Notes in `health` the binaries that were missed, since
  * without the stack memory they come too late.
  */
-void rs_unwind_capture(RsWork *work, RsReading *reading, const RsSymbolOptions *options,
-		       RsHealth *health);
+bool rs_unwind_capture(RsDriver *driver, const RsSymbolOptions *options, RsHealth *health,
+		       GError **error);

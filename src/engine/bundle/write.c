@@ -9,6 +9,7 @@
 #include "engine/bundle/unwinding.h"
 #include "import/bundle_manifest.h"
 #include "import/common/trim.h"
+#include "state/tracker.h"
 
 #define PIECE_SIZE (64 << 10)
 /* The samples that stand for traced calls get half of what the events take, within these. */
@@ -37,10 +38,12 @@ typedef struct {
 	int64_t start, end;
 	double event_bytes; /* roughly, in the sources as they are stored */
 	double switches, samples; /* in what is kept */
-	RsWork work;
+	RsDriver driver;
+	RsRead read;
 	RsTrimOrder shrinking;
 	RsSymbolOptions options; /* with the findings */
 	RsSymbols *symbols;
+	RsFrameRation ration;
 	RsSysprofFrames *frames;
 } Store;
 
@@ -55,33 +58,7 @@ static bool can_write(void *data, GError **error)
 
 static void begin_phase(Store *store, int phase, uint64_t bytes)
 {
-	rs_work_begin_part(&store->work, (double)phase / PHASES, 1.0 / PHASES, bytes);
-}
-
-static void feed_frames(void *data, const RsBatch *batch)
-{
-	Store *store = data;
-
-	rs_symbols_consume(store->symbols, batch, RS_KINDS_WITH_STACK);
-	rs_sysprof_frames_consume(store->frames, batch);
-}
-
-static bool plan(const Store *store, RsReading *reading, RsKindSet kinds, GError **error)
-{
-	if (!rs_plan_buffers(reading, &store->request->filter, NULL, 0, error))
-		return false;
-	for (unsigned int i = 0; i < store->capture->buffers->len; i++)
-		reading->plans[i].kinds =
-			reading->plans[i].on_timeline ? kinds | RS_KINDS_TRACKED : 0;
-	return true;
-}
-
-static bool read_capture(Store *store, RsReading *reading, int phase, RsTracker *tracker,
-			 GError **error)
-{
-	begin_phase(store, phase, rs_capture_stored_size(store->capture));
-	rs_work_read(&store->work, reading, (RsWorkRead){ .tracker = tracker });
-	return rs_work_may_go_on(&store->work, error);
+	rs_driver_begin_phase(&store->driver, (double)phase / PHASES, 1.0 / PHASES, bytes);
 }
 
 static void narrow_to_windows(Store *store, const RsReading *reading)
@@ -130,12 +107,14 @@ static void count_records(Store *store, const RsReading *reading)
 static bool survey(Store *store, GError **error)
 {
 	const RsRequest *request = store->request;
-	g_autoptr(RsReading) reading = rs_reading_new(store->capture);
+	const RsReading *reading;
 
+	begin_phase(store, SURVEY, rs_capture_stored_size(store->capture));
 	if (!rs_plan_keep_offsets(store->capture, request->offsets, request->n_offsets, error) ||
-	    !plan(store, reading, 0, error) || !read_capture(store, reading, SURVEY, NULL, error))
+	    !rs_driver_count(&store->driver, &store->read, RS_KINDS_TRACKED, error))
 		return false;
-	store->event_bytes = (double)store->work.bytes_in_all;
+	reading = store->read.reading;
+	store->event_bytes = (double)store->driver.bytes_in_all;
 	count_records(store, reading);
 	store->start = reading->start;
 	store->end = reading->end;
@@ -150,17 +129,11 @@ static bool survey(Store *store, GError **error)
 
 static bool unwind(Store *store, GError **error)
 {
-	g_autoptr(RsReading) reading = NULL;
-
 	if (store->request->keeps_stack_memory || !rs_capture_has_stack_memory(store->capture))
 		return true;
-	reading = rs_reading_new(store->capture);
-	if (!plan(store, reading, RS_KINDS_FOR_UNWINDING, error))
-		return false;
 	begin_phase(store, UNWIND, rs_capture_stored_size(store->capture));
-	rs_unwind_capture(&store->work, reading, &store->options, store->health);
 	store->shrinking.stacks = store->options.findings;
-	return rs_work_may_go_on(&store->work, error);
+	return rs_unwind_capture(&store->driver, &store->options, store->health, error);
 }
 
 static bool pack_member(Store *store, RsPacker *packer, const RsMember *member, GError **error)
@@ -176,8 +149,8 @@ static bool pack_member(Store *store, RsPacker *packer, const RsMember *member, 
 				       "%s: it cannot be read to its end, so it cannot be stored",
 				       member->path);
 		rs_packer_put(packer, piece, size);
-		if (!rs_work_advance(&store->work, size))
-			return rs_work_may_go_on(&store->work, error);
+		if (!rs_driver_advance(&store->driver, size))
+			return rs_driver_may_go_on(&store->driver, error);
 	}
 	return file != NULL;
 }
@@ -200,7 +173,7 @@ static bool pack_sources(Store *store, GError **error)
 
 		for (unsigned int j = 0; j < origin->members->len; j++) {
 			g_ptr_array_add(members, rs_source_files_member(origin, j));
-			store->work.bytes_in_all += rs_source_files_member(origin, j)->size;
+			store->driver.bytes_in_all += rs_source_files_member(origin, j)->size;
 		}
 	}
 	rs_syscap_write_text(&store->writer, head, &(RsFrameMetadata){ RS_STORED_VERSION_ID },
@@ -252,43 +225,38 @@ static RsFrameRation plan_ration(const Store *store)
 	return ration;
 }
 
-static bool derive_with(Store *store, RsReading *reading, RsTasks *tasks, GError **error)
+static void start_frames(void *data)
 {
-	RsFrameRation ration = plan_ration(store);
-	g_autoptr(RsTracker) tracker =
-		rs_tracker_new(reading, tasks, RS_KINDS_FOR_SYSPROF, feed_frames, store);
-	g_autoptr(RsSysprofFrames) frames =
-		rs_sysprof_frames_new(&store->writer, reading, tasks, store->symbols, &ration);
-	bool is_read;
+	Store *store = data;
 
-	rs_symbols_choose_boot(store->symbols, reading);
-	store->frames = frames;
-	is_read = read_capture(store, reading, DERIVE, tracker, error);
-	if (is_read) {
-		rs_tracker_finish(tracker);
-		rs_sysprof_frames_finish(frames);
-		rs_reading_add_health(reading, store->health);
-		rs_plan_add_health(reading, store->health);
-		rs_symbols_add_health(store->symbols, store->health);
-	}
-	store->frames = NULL;
-	return is_read;
+	rs_symbols_choose_boot(store->symbols, store->read.reading);
+	store->frames = rs_sysprof_frames_new(&store->writer, store->read.reading,
+					      store->read.tasks, store->symbols, &store->ration);
+}
+
+static void feed_frames(void *data, const RsBatch *batch)
+{
+	Store *store = data;
+
+	rs_symbols_consume(store->symbols, batch, RS_KINDS_WITH_STACK);
+	rs_sysprof_frames_consume(store->frames, batch);
 }
 
 /* One read both writes Sysprof's frames and looks up every address. */
 static bool derive(Store *store, GError **error)
 {
-	g_autoptr(RsReading) reading = rs_reading_new(store->capture);
-	g_autoptr(RsTasks) tasks = rs_tasks_new(store->capture->n_cpus);
+	RsLook look = { RS_KINDS_FOR_SYSPROF, NULL, start_frames, feed_frames, store };
 	RsPacker *packer;
-	bool done;
 
+	store->ration = plan_ration(store);
 	store->symbols = rs_symbols_new(store->capture, &store->options);
-	done = plan(store, reading, RS_KINDS_FOR_SYSPROF, error) &&
-	       derive_with(store, reading, tasks, error);
-	g_clear_pointer(&store->symbols, rs_symbols_free);
-	if (!done)
+	begin_phase(store, DERIVE, rs_capture_stored_size(store->capture));
+	if (!rs_driver_read(&store->driver, &store->read, &look, error))
 		return false;
+	rs_sysprof_frames_finish(store->frames);
+	rs_reading_add_health(store->read.reading, store->health);
+	rs_plan_add_health(store->read.reading, store->health);
+	rs_symbols_add_health(store->symbols, store->health);
 	packer = rs_packer_new(&store->writer, RS_STORED_FINDINGS, store->start);
 	rs_symbol_cache_write_names(store->options.findings, put_line, packer);
 	/* Samples that have lost their stack memory hold their frames themselves. */
@@ -296,7 +264,7 @@ static bool derive(Store *store, GError **error)
 		rs_symbol_cache_write_stacks(store->options.findings, put_line, packer);
 	rs_packer_finish(packer);
 	rs_out_flush(&store->writer.out);
-	return rs_work_may_go_on(&store->work, error);
+	return rs_driver_may_go_on(&store->driver, error);
 }
 
 /* Most traces do not say when they were recorded, but their files' times come close. */
@@ -313,12 +281,15 @@ bool rs_store(RsCapture *capture, const RsRequest *request, int fd, const char *
 {
 	Store store = { .capture = capture, .request = request, .health = health, .name = name };
 	g_autoptr(RsSymbolCache) findings = rs_symbol_cache_new();
+	RsRequest reads = *request;
 	bool done;
 
 	store.options = request->symbols;
 	store.options.findings = findings;
 	store.shrinking.cancel = request->cancel;
-	store.work = (RsWork){ .request = request, .can_write = can_write, .data = &store };
+	/* The survey moves the offsets into the sources, so a read must not add them again. */
+	reads.n_offsets = 0;
+	rs_driver_init(&store.driver, capture, &reads, can_write, &store);
 	rs_health_add_all(health, capture->health);
 	done = survey(&store, error) && unwind(&store, error) &&
 	       rs_trim_capture(capture, &store.shrinking, error);
@@ -328,6 +299,10 @@ bool rs_store(RsCapture *capture, const RsRequest *request, int fd, const char *
 		done = pack_sources(&store, error) && derive(&store, error);
 		rs_out_clear(&store.writer.out);
 	}
+	rs_sysprof_frames_free(store.frames);
+	rs_symbols_free(store.symbols);
+	rs_read_clear(&store.read);
+	rs_driver_clear(&store.driver);
 	if (request->progress)
 		request->progress(request->progress_data, 1);
 	return done;

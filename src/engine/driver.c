@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/driver.h"
+
+#include "base/fail.h"
+#include "engine/merge.h"
+#include "state/tracker.h"
+
+/* If the selected instances lack any of these, they come from the other buffers. */
+#define STATE_KINDS ((RS_KINDS_TRACKED & ~RS_KIND(RS_EVENT_MARKER)) | RS_KIND(RS_EVENT_MIGRATE))
+/* The other kinds are derived by the tracker, and have no bearing on the tasks' ids. */
+#define RECORD_KINDS (RS_KIND(RS_EVENT_BUFFER_END + 1) - 1)
+
+typedef struct {
+	RsLook look;
+	bool *is_past; /* for each CPU: one of its spans has ended after the last window */
+	unsigned int cpus_left;
+	bool is_done;
+} Consumer;
+
+typedef struct {
+	RsDriver *driver;
+	Consumer *consumers;
+	size_t count;
+	RsSymbols *symbols; /* or NULL */
+	RsTracker *tracker; /* or NULL */
+} Reader;
+
+void rs_driver_init(RsDriver *driver, const RsCapture *capture, const RsRequest *request,
+		    bool (*can_write)(void *data, GError **error), void *data)
+{
+	*driver = (RsDriver){ capture, request, can_write, data, .selected_kinds = STATE_KINDS };
+	rs_subscription_init(&driver->subscription, capture, false);
+}
+
+void rs_driver_clear(RsDriver *driver)
+{
+	rs_subscription_clear(&driver->subscription);
+	rs_thresh_free(driver->thresh);
+}
+
+void rs_read_clear(RsRead *read)
+{
+	g_clear_pointer(&read->health, g_array_unref);
+	g_clear_pointer(&read->tasks, rs_tasks_free);
+	g_clear_pointer(&read->reading, rs_reading_free);
+}
+
+uint64_t rs_capture_stored_size(const RsCapture *capture)
+{
+	uint64_t size = 0;
+
+	for (unsigned int i = 0; i < capture->streams->len; i++)
+		size += rs_capture_stream(capture, i)->stored_size;
+	return size;
+}
+
+void rs_driver_begin_phase(RsDriver *driver, double before, double share, uint64_t bytes)
+{
+	driver->before = before;
+	driver->share = share;
+	driver->bytes_done = 0;
+	driver->bytes_in_all = bytes;
+}
+
+bool rs_driver_may_go_on(const RsDriver *driver, GError **error)
+{
+	if (rs_cancel_triggered(driver->request->cancel))
+		return rs_fail_cancelled(error);
+	if (driver->conflict.one)
+		return rs_conflict_fail(&driver->conflict, error);
+	return driver->can_write(driver->data, error);
+}
+
+bool rs_driver_advance(RsDriver *driver, uint64_t bytes)
+{
+	const RsRequest *request = driver->request;
+
+	driver->bytes_done = MIN(driver->bytes_done + bytes, driver->bytes_in_all);
+	if (request->progress)
+		request->progress(request->progress_data,
+				  driver->before + driver->share * (double)driver->bytes_done /
+							   ((double)driver->bytes_in_all + 1));
+	return rs_driver_may_go_on(driver, NULL);
+}
+
+/* A span is delivered at its end, so a window is complete only once every CPU has ended one. */
+static void note_spans_past(Consumer *consumer, const RsBatch *batch)
+{
+	const RsWindows *windows = consumer->look.windows;
+	int64_t end = windows->items[windows->count - 1].to;
+
+	if (batch->events[batch->count - 1]->time <= end)
+		return;
+	for (size_t i = 0; i < batch->count; i++) {
+		const RsEvent *span = batch->events[i];
+
+		if (span->kind == RS_EVENT_SPAN && span->time > end &&
+		    !consumer->is_past[span->cpu]) {
+			consumer->is_past[span->cpu] = true;
+			consumer->cpus_left--;
+		}
+	}
+}
+
+static void feed_looks(const Reader *reader, const RsBatch *batch)
+{
+	for (size_t i = 0; batch->count && i < reader->count; i++) {
+		Consumer *consumer = &reader->consumers[i];
+
+		if (consumer->is_done)
+			continue;
+		consumer->look.consume(consumer->look.data, batch);
+		if (consumer->look.windows)
+			note_spans_past(consumer, batch);
+	}
+}
+
+/* Every look must resolve the stacks that precede a map before that map is applied. */
+static void deliver(void *data, const RsBatch *batch)
+{
+	const Reader *reader = data;
+	RsBatch part;
+
+	if (!reader->symbols || !(batch->kinds & RS_KIND(RS_EVENT_MAP))) {
+		feed_looks(reader, batch);
+		return;
+	}
+	part.kinds = batch->kinds;
+	part.count = 0;
+	for (size_t i = 0; i < batch->count; i++) {
+		if (batch->events[i]->kind != RS_EVENT_MAP) {
+			part.events[part.count++] = batch->events[i];
+			continue;
+		}
+		feed_looks(reader, &part);
+		part.count = 0;
+		rs_symbols_take(reader->symbols, batch->events[i]);
+	}
+	feed_looks(reader, &part);
+}
+
+static void start(void *data)
+{
+	const Reader *reader = data;
+
+	for (size_t i = 0; i < reader->count; i++)
+		if (reader->consumers[i].look.start)
+			reader->consumers[i].look.start(reader->consumers[i].look.data);
+}
+
+static void track(void *data, const RsBatch *batch)
+{
+	const Reader *reader = data;
+
+	rs_tracker_consume(reader->tracker, batch);
+	reader->driver->conflict = rs_tracker_conflict(reader->tracker);
+}
+
+static void restore_entries(void *data, const RsBatch *batch)
+{
+	rs_thresh_restore(((const Reader *)data)->driver->thresh, batch, track, data);
+}
+
+static void collect_exits(void *data, const RsBatch *batch)
+{
+	rs_thresh_collect(((const Reader *)data)->driver->thresh, batch);
+}
+
+static void discard(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const RsBatch *batch)
+{
+}
+
+static bool advance(void *data, uint64_t stored_size)
+{
+	const Reader *reader = data;
+	bool is_needed = !reader->count;
+
+	for (size_t i = 0; i < reader->count; i++) {
+		reader->consumers[i].is_done = !reader->consumers[i].cpus_left;
+		is_needed |= !reader->consumers[i].is_done;
+	}
+	return rs_driver_advance(reader->driver, stored_size) && is_needed;
+}
+
+/* Returns whether it reached the end. */
+static bool merge(Reader *reader, RsReading *reading, RsBatchFunc *consume)
+{
+	const RsRequest *request = reader->driver->request;
+
+	g_log("ringside", G_LOG_LEVEL_DEBUG, "reading the capture");
+	return rs_merge(reading, &(RsMergeOptions){ request->decoder, rs_request_jobs(request),
+						    start, consume, advance, reader });
+}
+
+static bool plan(const RsDriver *driver, RsRead *read, RsKindSet kinds, GError **error)
+{
+	const RsRequest *request = driver->request;
+	RsKindSet borrowed = (STATE_KINDS & ~driver->selected_kinds) | RS_KIND(RS_EVENT_PICKED);
+
+	rs_read_clear(read);
+	read->reading = rs_reading_new(driver->capture);
+	read->reading->earlier = driver->earlier;
+	if (!rs_plan_buffers(read->reading, &request->filter, request->offsets, request->n_offsets,
+			     error))
+		return false;
+	if (request->question.from_wakeup)
+		kinds &= ~RS_KIND(RS_EVENT_WAKING);
+	for (unsigned int i = 0; kinds && i < driver->capture->buffers->len; i++) {
+		const RsSource *source = rs_capture_buffer(driver->capture, i)->source;
+		RsBufferPlan *buffer = &read->reading->plans[i];
+
+		if (!buffer->on_timeline)
+			continue;
+		buffer->picked = driver->subscription.picked[source->index];
+		buffer->kinds = buffer->selected ? kinds : kinds & borrowed;
+	}
+	return true;
+}
+
+bool rs_driver_count(RsDriver *driver, RsRead *read, RsKindSet kinds, GError **error)
+{
+	if (!plan(driver, read, kinds, error))
+		return false;
+	merge(&(Reader){ .driver = driver }, read->reading, discard);
+	return rs_driver_may_go_on(driver, error);
+}
+
+static bool read_for(RsDriver *driver, RsRead *read, RsSymbols *symbols, const RsLook *looks,
+		     size_t count, GError **error)
+{
+	unsigned int n_cpus = driver->capture->n_cpus;
+	g_autofree Consumer *consumers = g_new(Consumer, count);
+	g_autofree bool *is_past = g_new0(bool, count *n_cpus);
+	Reader reader = { driver, consumers, count, symbols, NULL };
+	RsKindSet kinds = driver->subscription.kinds & RECORD_KINDS;
+	g_autoptr(RsTracker) tracker = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		consumers[i] = (Consumer){ looks[i], is_past + i * n_cpus, MAX(n_cpus, 1), false };
+		kinds |= looks[i].kinds | (looks[i].windows ? RS_KIND(RS_EVENT_SPAN) : 0);
+	}
+	if (!plan(driver, read, kinds | RS_KINDS_TRACKED, error))
+		return false;
+	read->tasks = rs_tasks_new(n_cpus);
+	read->health = rs_health_new();
+	reader.tracker = tracker =
+		rs_tracker_new(read->reading, read->tasks, kinds, deliver, &reader);
+	if (driver->thresh)
+		rs_thresh_rewind(driver->thresh);
+	if (merge(&reader, read->reading, driver->thresh ? restore_entries : track)) {
+		rs_tracker_finish(tracker);
+		rs_reading_add_health(read->reading, read->health);
+		rs_plan_add_health(read->reading, read->health);
+		rs_tracker_add_health(tracker, read->health);
+	}
+	return rs_driver_may_go_on(driver, error);
+}
+
+bool rs_driver_read(RsDriver *driver, RsRead *read, const RsLook *look, GError **error)
+{
+	return read_for(driver, read, NULL, look, look != NULL, error);
+}
+
+bool rs_driver_look(RsDriver *driver, RsSymbols *symbols, const RsLook *looks, size_t count,
+		    GError **error)
+{
+	g_auto(RsRead) read = { 0 };
+
+	rs_symbols_rewind(symbols);
+	return read_for(driver, &read, symbols, looks, count, error);
+}
+
+bool rs_driver_learn(RsDriver *driver, const RsRead *read, bool *is_stale, GError **error)
+{
+	g_auto(RsRead) exits = { 0 };
+
+	driver->selected_kinds = rs_reading_kinds(read->reading, true);
+	/* In inputs other than ftrace's, one type of record can yield several kinds of event. */
+	*is_stale = driver->request->filter.instances &&
+		    (driver->capture->sources->len > 1 || (rs_reading_kinds(read->reading, false) &
+							   STATE_KINDS & ~driver->selected_kinds));
+	if (driver->subscription.kinds & RS_KINDS_CALL)
+		driver->thresh = rs_thresh_new(read->reading);
+	if (!driver->thresh)
+		return true;
+	*is_stale = true;
+	if (!plan(driver, &exits, driver->subscription.kinds | RS_KINDS_TRACKED, error))
+		return false;
+	merge(&(Reader){ .driver = driver }, exits.reading, collect_exits);
+	rs_thresh_collect(driver->thresh, NULL);
+	return rs_driver_may_go_on(driver, error);
+}

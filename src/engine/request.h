@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a caller asks of the engine. */
+#pragma once
+
+#include "engine/clock_plan.h"
+#include "engine/registry.h"
+#include "engine/sort_limit.h"
+
+#define RS_MAX_JOBS 1024
+/* The merge is one thread's work, and more decoders than this only wait for it. */
+#define RS_MOST_USEFUL_JOBS 8
+
+typedef struct {
+	const char *const *tables; /* in the order wanted; ends with NULL */
+	bool skip_unanswerable; /* leave out the tables that the trace lacks events for */
+	bool skip_plugins_unanswerable; /* the same for plugins' tables alone, with a note */
+	const char *fallback; /* a table that is left out unless all of those are; may be NULL */
+	const RsPlugins *plugins; /* or NULL */
+	RsQuestion question;
+	RsFilter filter;
+	RsViewOptions view;
+	RsSymbolOptions symbols;
+	const RsOffset *offsets;
+	size_t n_offsets;
+	bool all_frames; /* storing gives Sysprof every span and sample, whatever the size */
+	bool keeps_stack_memory; /* storing keeps the registers and stack copies of samples */
+	RsDecoder decoder;
+	unsigned int jobs; /* 0: as many as help */
+	const RsCancel *cancel;
+	/* Called often on the caller's thread, and with 1 when reading is over. May be NULL. */
+	void (*progress)(void *data, double fraction);
+	void *progress_data;
+} RsRequest;
+
+static inline unsigned int rs_request_jobs(const RsRequest *request)
+{
+	return request->jobs ? request->jobs : MIN(g_get_num_processors(), RS_MOST_USEFUL_JOBS);
+}
