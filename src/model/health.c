@@ -50,7 +50,7 @@ RsHealth *rs_health_new(void)
 RsHealthNote *rs_health_add(RsHealth *health, RsHealthKind kind, int cpu, int64_t count,
 			    const char *format, ...)
 {
-	RsHealthNote note = { kind, cpu, count, NULL, false };
+	RsHealthNote note = { .kind = kind, .cpu = cpu, .count = count };
 	unsigned int place = health->len;
 	va_list args;
 
@@ -67,9 +67,11 @@ void rs_health_add_all(RsHealth *health, const RsHealth *from)
 {
 	for (unsigned int i = 0; i < from->len; i++) {
 		const RsHealthNote *note = rs_health_note(from, i);
+		RsHealthNote *copy = rs_health_add(health, note->kind, note->cpu, note->count, "%s",
+						   note->detail);
 
-		rs_health_add(health, note->kind, note->cpu, note->count, "%s", note->detail)
-			->may_be_more = note->may_be_more;
+		copy->may_be_more = note->may_be_more;
+		copy->blindness = note->blindness;
 	}
 }
 

@@ -23,6 +23,12 @@ typedef enum {
 	RS_HEALTH_FILTER,
 } RsHealthKind;
 
+/* What a note says that the trace cannot show, where a verdict of `check` depends on it. */
+typedef enum {
+	RS_MISSES_ARRIVALS = 1, /* the switches to the tasks that perf followed */
+	RS_MISSES_SHORT_CALLS, /* those under tracing_thresh */
+} RsBlindness;
+
 #define RS_ANY_CPU (-1)
 #define RS_NO_COUNT (-1)
 
@@ -32,6 +38,7 @@ typedef struct {
 	int64_t count;
 	char *detail;
 	bool may_be_more; /* than `count` */
+	RsBlindness blindness;
 } RsHealthNote;
 
 /* RsHealthNote items, gravest kind first, and within a kind in the order of their arrival. */

@@ -264,10 +264,14 @@ void rs_thresh_restore(RsThresh *thresh, const RsBatch *batch, RsBatchFunc *deli
 
 void rs_thresh_add_health(const RsThresh *thresh, RsHealth *health)
 {
-	rs_health_add(
+	RsHealthNote *note = rs_health_add(
 		health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
 		thresh->calls->len ?
-			RS_SHORT_CALLS_ARE_MISSING :
+			"there are function exits but no entries, as with tracing_thresh, so "
+			"shorter calls are missing and count in their callers' own time" :
 			"there are function exits but neither entries nor durations, so every "
 			"call is partial");
+
+	if (thresh->calls->len)
+		note->blindness = RS_MISSES_SHORT_CALLS;
 }

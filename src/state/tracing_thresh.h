@@ -14,11 +14,6 @@
  */
 #define RS_EVENT_THRESH RS_EVENT_SWITCHED
 
-/* Its note in `health`. */
-#define RS_SHORT_CALLS_ARE_MISSING \
-	"there are function exits but no entries, as with tracing_thresh, so shorter calls are " \
-	"missing and count in their callers' own time"
-
 typedef struct RsThresh RsThresh;
 
 /* After a whole read. NULL unless a buffer has function exits and not one entry. */

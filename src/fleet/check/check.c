@@ -43,22 +43,22 @@ typedef struct {
 } Budget;
 
 /* Why keeping the limits proves nothing, or NULL. For g_free(). */
-static char *find_doubt(const Budget *budget, const RsBudgetRule *rule,
-			const RsEvaluator *evaluator, const RsEvaluation *evaluation)
+static char *find_doubt(const Budget *budget, const RsBudgetRule *rule, const RsTraceLoss *trace,
+			const RsEvaluation *evaluation)
 {
 	const RsLimit *loss = rs_rule_limit(rule, RS_OF_LOSS);
-	double lost = (double)evaluator->loss.lost /
-		      (double)MAX(evaluator->loss.lost + evaluator->loss.events, 1);
+	double lost =
+		(double)trace->loss.lost / (double)MAX(trace->loss.lost + trace->loss.events, 1);
 
-	if (evaluator->health->len && rs_health_is_damage(rs_health_note(evaluator->health, 0)))
-		return g_strdup(rs_health_note(evaluator->health, 0)->detail);
-	if (budget->is_strict && evaluator->loss.has_loss)
+	if (trace->health->len && rs_health_is_damage(rs_health_note(trace->health, 0)))
+		return g_strdup(rs_health_note(trace->health, 0)->detail);
+	if (budget->is_strict && trace->loss.has_loss)
 		return g_strdup("events were lost, which --strict does not allow");
-	if (loss && loss->amount != RS_ANY_LOSS && evaluator->loss.is_uncounted)
+	if (loss && loss->amount != RS_ANY_LOSS && trace->loss.is_uncounted)
 		return g_strdup("the trace does not say how many events it lost in all");
 	if (evaluation->doubt)
 		return g_strdup(evaluation->doubt);
-	if (evaluator->loss.has_loss && evaluator->allows_loss)
+	if (trace->loss.has_loss && trace->allows_loss)
 		return NULL;
 	if (lost > MOST_MISSING)
 		return g_strdup_printf(
@@ -70,10 +70,10 @@ static char *find_doubt(const Budget *budget, const RsBudgetRule *rule,
 	return NULL;
 }
 
-static void emit_verdict(const Budget *budget, const RsBudgetRule *rule,
-			 const RsEvaluator *evaluator, const RsEvaluation *evaluation, RsSink *sink)
+static void emit_verdict(const Budget *budget, const RsBudgetRule *rule, const RsTraceLoss *trace,
+			 const RsEvaluation *evaluation, RsSink *sink)
 {
-	g_autofree char *doubt = find_doubt(budget, rule, evaluator, evaluation);
+	g_autofree char *doubt = find_doubt(budget, rule, trace, evaluation);
 	const char *verdict = "pass", *detail = evaluation->kept->str;
 	g_autofree char *both = NULL;
 
@@ -96,30 +96,19 @@ static bool check_trace(const RsCapture *capture, const RsRequest *request, RsSi
 			RsHealth *health, void *data, GError **error)
 {
 	const Budget *budget = data;
-	RsEvaluation *evaluations;
-	RsRequest inventory = *request;
-	RsEvaluator evaluator;
-	bool done;
+	g_autofree RsEvaluation *evaluations = g_new0(RsEvaluation, budget->rules->len);
+	RsTraceLoss trace = { .health = health };
+	bool done = rs_evaluate_rules(&(RsQuery){ *request, sink, health, NULL }, capture,
+				      budget->rules, &trace, evaluations, error);
 
-	inventory.tables = (const char *const[]){ "sources", "health", NULL };
-	if (!rs_analyse(capture, &inventory, sink, health, error))
-		return false;
-	evaluations = g_new0(RsEvaluation, budget->rules->len);
-	done = rs_evaluator_init(&evaluator, capture, request, health, budget->rules, error);
-	sink->begin(sink, &rs_violations_table);
-	for (unsigned int i = 0; done && i < budget->rules->len; i++)
-		done = rs_evaluate_rule(&evaluator, budget->rules->pdata[i], sink, &evaluations[i],
-					error);
-	sink->end(sink, 0);
 	sink->begin(sink, &rs_rules_table);
 	for (unsigned int i = 0; i < budget->rules->len; i++) {
 		if (done)
-			emit_verdict(budget, budget->rules->pdata[i], &evaluator, &evaluations[i],
+			emit_verdict(budget, budget->rules->pdata[i], &trace, &evaluations[i],
 				     sink);
 		rs_evaluation_clear(&evaluations[i]);
 	}
 	sink->end(sink, 0);
-	g_free(evaluations);
 	return done;
 }
 

@@ -2,84 +2,124 @@
 #include "fleet/check/evaluate.h"
 
 #include "base/text.h"
+#include "fleet/check/check.h"
 #include "fleet/sql/table_sink.h"
-#include "import/common/per_task.h"
-#include "state/tracing_thresh.h"
 
 #define OF_LONGEST "The longest: "
 #define MOST_EXPLAINED 1000 /* keys of one rule */
 #define MOST_SPELT_OUT 10 /* in a rule's detail; `violations` has all */
 
+#define TABLES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* The queries that a rule may need. Their tables all go to the rule's own database. */
+typedef enum {
+	LATENCIES,
+	CPU_TIME,
+	SAMPLES,
+	DELAYS,
+	EVENT_COUNT,
+	MEASURES
+} Measure;
+
+static const char *const *const tables_of[MEASURES] = {
+	[LATENCIES] = TABLES("latency", "blind_spots"),
+	[CPU_TIME] = TABLES("cpus", "tasks", "blind_spots"),
+	[SAMPLES] = TABLES("functions", "edges"),
+	[DELAYS] = TABLES("delays"),
+	[EVENT_COUNT] = TABLES("sources"),
+};
+
+/* One rule, on one trace. */
 typedef struct {
-	const RsEvaluator *evaluator;
+	const RsQuery *base;
+	const char *path;
+	const RsTraceLoss *trace;
 	const RsBudgetRule *rule;
-	RsDatabase *db;
-	RsSink *violations;
 	RsEvaluation *evaluation;
+	RsFilter task;
+	const char *keys[2];
+	RsDatabase *db;
+	RsTableSink loader;
+	RsHealth *health[MEASURES];
+	GError *lacks[MEASURES]; /* set where the trace lacks the events */
 	unsigned int n_broken;
-	bool misses_cpu_events, misses_short_calls;
 } Trial;
 
-static bool tells_of(const RsHealth *health, const char *phrase)
+static void init_trial(Trial *trial)
+{
+	if (trial->rule->task)
+		rs_filter_add_task(&trial->task, trial->rule->task);
+	trial->keys[0] = trial->rule->key;
+	trial->db = rs_db_open(NULL, true);
+	rs_db_run(trial->db, "BEGIN");
+	rs_table_sink_init(&trial->loader, trial->db, NULL);
+	for (Measure measure = 0; measure < MEASURES; measure++)
+		trial->health[measure] = rs_health_new();
+	trial->evaluation->kept = g_string_new(NULL);
+	trial->evaluation->broken = g_string_new(NULL);
+}
+
+static void clear_trial(Trial *trial)
+{
+	for (Measure measure = 0; measure < MEASURES; measure++) {
+		g_array_unref(trial->health[measure]);
+		g_clear_error(&trial->lacks[measure]);
+	}
+	rs_table_sink_clear(&trial->loader);
+	rs_db_close(trial->db);
+	rs_filter_clear(&trial->task);
+}
+
+/* Adds a query about the rule's task, and returns its options for the caller to complete. */
+static RsQuestion *ask(GArray *queries, Trial *trial, Measure measure)
+{
+	RsQuery query = { trial->base->request, &trial->loader.sink, trial->health[measure],
+			  &trial->lacks[measure] };
+
+	query.request.filter.tasks = trial->task.tasks;
+	query.request.tables = tables_of[measure];
+	query.request.skip_unanswerable = false;
+	for (const char *const *table = tables_of[measure]; *table; table++)
+		rs_db_provide_table(trial->db, rs_find_table(NULL, *table, NULL), false);
+	g_array_append_val(queries, query);
+	return &g_array_index(queries, RsQuery, queries->len - 1).request.question;
+}
+
+static RsQuestion *ask_about_cases(GArray *queries, Trial *trial, Measure measure)
+{
+	RsQuestion *question = ask(queries, trial, measure);
+
+	question->latency.kinds = trial->rule->kind;
+	question->latency.wants_every_kind = false;
+	question->latency.keys = trial->rule->key ? trial->keys : NULL;
+	return question;
+}
+
+static bool misses(const RsHealth *health, RsBlindness blindness)
 {
 	for (unsigned int i = 0; i < health->len; i++)
-		if (rs_health_note(health, i)->kind == RS_HEALTH_NOT_RECORDED &&
-		    strstr(rs_health_note(health, i)->detail, phrase))
+		if (rs_health_note(health, i)->blindness == blindness)
 			return true;
 	return false;
 }
 
-/* Without the trace's path, which its row has. For g_free(). */
-static char *as_one_line(const char *message, const char *path)
+/* As one line, and without the trace's path, which its row has. NULL, or for g_free(). */
+static char *describe_lack(const Trial *trial, Measure measure)
 {
-	GString *line = g_string_new(rs_without_path(message, path));
+	GString *line;
 
+	if (!trial->lacks[measure])
+		return NULL;
+	line = g_string_new(rs_without_path(trial->lacks[measure]->message, trial->path));
 	g_string_replace(line, ".\n", ". ", 0);
 	g_string_replace(line, "\n", ". ", 0);
 	return g_string_free(line, FALSE);
 }
 
-/* Computes tables for the rule's task. Lacking the events is no error, and sets `lack`. */
-static bool compute(Trial *trial, const char *const *tables, const RsQuestion *question,
-		    char **lack, GError **error)
+static void note_unmatched(const Trial *trial, Measure measure, const char *what)
 {
-	g_autoptr(GArray) health = rs_health_new();
-	g_auto(RsFilter) task = { 0 };
-	RsRequest request = *trial->evaluator->request;
-	g_autoptr(GError) failure = NULL;
-	g_auto(RsTableSink) loader = { 0 };
-
-	if (trial->rule && trial->rule->task)
-		rs_filter_add_task(&task, trial->rule->task);
-	request.filter.tasks = task.tasks;
-	request.tables = tables;
-	request.question = *question;
-	request.skip_unanswerable = false;
-	for (; *tables; tables++)
-		rs_db_provide_table(trial->db, rs_find_table(NULL, *tables, NULL), false);
-	rs_table_sink_init(&loader, trial->db, NULL);
-	if (!rs_analyse(trial->evaluator->capture, &request, &loader.sink, health, &failure) &&
-	    failure->code != RS_ERROR_MISSING) {
-		g_propagate_error(error, g_steal_pointer(&failure));
-		return false;
-	}
-	for (unsigned int i = 0; i < health->len; i++)
-		trial->misses_cpu_events |=
-			rs_health_note(health, i)->kind == RS_HEALTH_INCONSISTENT ||
-			(rs_health_note(health, i)->kind == RS_HEALTH_NOT_RECORDED &&
-			 rs_health_note(health, i)->cpu != RS_ANY_CPU);
-	trial->misses_short_calls |= !g_strcmp0(question->latency.kinds, "function") &&
-				     tells_of(health, RS_SHORT_CALLS_ARE_MISSING);
-	if (failure && !*lack)
-		*lack = as_one_line(failure->message,
-				    rs_capture_source(trial->evaluator->capture, 0)->path);
-	return rs_db_is_sound(trial->db, error);
-}
-
-#define TABLES(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
-static void note_unmatched(const Trial *trial, const char *what)
-{
+	if (!trial->evaluation->unmatched)
+		trial->evaluation->unmatched = describe_lack(trial, measure);
 	if (!trial->evaluation->unmatched)
 		trial->evaluation->unmatched = g_strdup_printf("it matches no %s", what);
 }
@@ -127,7 +167,7 @@ static void note_broken(Trial *trial, const RsLimit *limit, const RsLimit *value
 	bool is_time = limit->metric->subject == RS_OF_LATENCY;
 	GString *broken = trial->evaluation->broken;
 
-	RS_ROW(trial->violations, rs_text(trial->rule->name), rs_text(limit->metric->name),
+	RS_ROW(trial->base->sink, rs_text(trial->rule->name), rs_text(limit->metric->name),
 	       rs_text(key), tid, rs_number_if(is_time, limit->amount),
 	       rs_number_if(is_time, value->amount), as_number(limit), as_number(value),
 	       rs_text(cause));
@@ -175,8 +215,9 @@ enum {
 };
 
 /* For g_free(). */
-static char *explain(const Trial *trial, const RsLimit *limit, RsStatement *row, const char *lack)
+static char *explain(const Trial *trial, const RsLimit *limit, RsStatement *row)
 {
+	g_autofree char *lack = describe_lack(trial, DELAYS);
 	g_autofree char *sentence =
 		rs_db_text(trial->db,
 			   "SELECT summary FROM delays WHERE key IS %Q AND dur_ns = %lld ORDER BY "
@@ -201,7 +242,7 @@ static char *explain(const Trial *trial, const RsLimit *limit, RsStatement *row,
 	return g_string_free(text, FALSE);
 }
 
-static void judge_latency_limit(Trial *trial, const RsLimit *limit, const char *lack)
+static void judge_latency_limit(Trial *trial, const RsLimit *limit)
 {
 	g_autofree char *expression = expression_of(limit->metric);
 	g_autoptr(RsStatement) rows = rs_db_select(
@@ -211,14 +252,16 @@ static void judge_latency_limit(Trial *trial, const RsLimit *limit, const char *
 		"coalesce(max_ns, unfinished_max_ns) NOT NULL ORDER BY value DESC, rowid",
 		expression);
 	RsStatistic statistic = limit->metric->statistic;
+	bool misses_short_calls = g_str_equal(trial->rule->kind, "function") &&
+				  misses(trial->health[LATENCIES], RS_MISSES_SHORT_CALLS);
 	bool may_be_less =
-		trial->misses_short_calls && (statistic == RS_MEAN || statistic == RS_PERCENTILE);
+		misses_short_calls && (statistic == RS_MEAN || statistic == RS_PERCENTILE);
 
-	if (trial->misses_short_calls && statistic == RS_TOTAL)
+	if (misses_short_calls && statistic == RS_TOTAL)
 		note_doubt(trial, rs_doubt_short_calls(limit));
-	if (!trial->evaluator->allows_loss)
+	if (!trial->trace->allows_loss)
 		note_doubt(trial, rs_doubt_missing_cases(trial->db, trial->rule, limit,
-							 &trial->evaluator->loss));
+							 &trial->trace->loss));
 	note_doubt(trial, rs_doubt_unfinished_cases(trial->db, limit));
 	for (bool is_worst = true; rs_db_next(trial->db, rows); is_worst = false) {
 		RsLimit value = { .metric = limit->metric,
@@ -234,32 +277,20 @@ static void judge_latency_limit(Trial *trial, const RsLimit *limit, const char *
 			note_doubt(trial, rs_doubt_short_calls(limit));
 			return;
 		}
-		cause = explain(trial, limit, rows, lack);
+		cause = explain(trial, limit, rows);
 		note_broken(trial, limit, &value, rs_db_column(rows, KEY),
 			    rs_db_cell(rows, TID, RS_COLUMN_ID), cause);
 	}
 }
 
-static bool judge_latencies(Trial *trial, GError **error)
+/* Asks why the longest case of each key that breaks a limit took so long. */
+static void ask_for_causes(GArray *queries, Trial *trial)
 {
 	const RsBudgetRule *rule = trial->rule;
 	const RsLimit *limits = (const RsLimit *)(void *)rule->limits->data;
-	RsQuestion question = trial->evaluator->request->question;
-	const char *keys[] = { rule->key, NULL };
-	g_autofree char *lack = NULL;
 	int64_t shortest = INT64_MAX;
+	RsQuestion *question;
 
-	question.latency.kinds = rule->kind;
-	question.latency.wants_every_kind = false;
-	question.latency.keys = rule->key ? keys : NULL;
-	if (!compute(trial, TABLES("latency", "blind_spots"), &question,
-		     &trial->evaluation->unmatched, error))
-		return false;
-	if (!rs_db_number(trial->db,
-			  "SELECT count(coalesce(max_ns, unfinished_max_ns)) FROM latency"))
-		note_unmatched(trial, "case that the trace can measure");
-	trial->evaluation->missing = rs_db_real(
-		trial->db, "SELECT 1.0 * sum(excluded) / sum(excluded + count) FROM latency");
 	for (const RsLimit *limit = limits; limit < limits + rule->limits->len; limit++) {
 		g_autofree char *expression = NULL;
 		int64_t least;
@@ -272,15 +303,26 @@ static bool judge_latencies(Trial *trial, GError **error)
 				     expression, (long long)limit->amount);
 		shortest = least ? MIN(shortest, least) : shortest;
 	}
-	question.why.worst_of_each = question.latency.has_over = true;
-	question.latency.over = shortest - 1;
-	question.why.delays = MOST_EXPLAINED;
-	if (shortest < INT64_MAX && !compute(trial, TABLES("delays"), &question, &lack, error))
-		return false;
-	for (const RsLimit *limit = limits; limit < limits + rule->limits->len; limit++)
-		if (limit->metric->subject == RS_OF_LATENCY)
-			judge_latency_limit(trial, limit, lack);
-	return true;
+	if (shortest == INT64_MAX)
+		return;
+	question = ask_about_cases(queries, trial, DELAYS);
+	question->why.worst_of_each = question->latency.has_over = true;
+	question->latency.over = shortest - 1;
+	question->why.delays = MOST_EXPLAINED;
+}
+
+static void judge_latencies(Trial *trial)
+{
+	const GArray *limits = trial->rule->limits;
+
+	if (!rs_db_number(trial->db,
+			  "SELECT count(coalesce(max_ns, unfinished_max_ns)) FROM latency"))
+		note_unmatched(trial, LATENCIES, "case that the trace can measure");
+	trial->evaluation->missing = rs_db_real(
+		trial->db, "SELECT 1.0 * sum(excluded) / sum(excluded + count) FROM latency");
+	for (unsigned int i = 0; i < limits->len && !trial->lacks[LATENCIES]; i++)
+		if (g_array_index(limits, RsLimit, i).metric->subject == RS_OF_LATENCY)
+			judge_latency_limit(trial, &g_array_index(limits, RsLimit, i));
 }
 
 /* "NAME 40%, NAME 30%." from rows of a name and a share. For g_free(). */
@@ -294,27 +336,31 @@ static char *list_largest(RsDatabase *db, const char *lead, RsStatement *rows)
 	return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
-static bool shows_every_run(const Trial *trial)
+static bool misses_cpu_events(const RsHealth *health)
 {
-	return !trial->misses_cpu_events &&
-	       !tells_of(trial->evaluator->health, RS_ARRIVALS_ARE_MISSING);
+	for (unsigned int i = 0; i < health->len; i++) {
+		const RsHealthNote *note = rs_health_note(health, i);
+
+		if (note->kind == RS_HEALTH_INCONSISTENT ||
+		    (note->kind == RS_HEALTH_NOT_RECORDED && note->cpu != RS_ANY_CPU))
+			return true;
+	}
+	return false;
 }
 
-static bool judge_cpu(Trial *trial, const RsLimit *limit, GError **error)
+static void judge_cpu(Trial *trial, const RsLimit *limit)
 {
 	RsDatabase *db = trial->db;
-	RsQuestion question = trial->evaluator->request->question;
+	bool has_holes = misses_cpu_events(trial->health[LATENCIES]) ||
+			 misses_cpu_events(trial->health[CPU_TIME]);
+	bool shows_every_run = !has_holes && !misses(trial->trace->health, RS_MISSES_ARRIVALS);
 	RsLimit value = { .metric = limit->metric };
 	g_autoptr(RsStatement) tasks = NULL;
 	g_autofree char *cause = NULL;
 
-	question.latency.kinds = "wakeup";
-	if (!compute(trial, TABLES("cpus", "tasks", "blind_spots"), &question,
-		     &trial->evaluation->unmatched, error))
-		return false;
 	if (!rs_db_number(db, "SELECT count(run_ns) FROM tasks WHERE tid")) {
-		note_unmatched(trial, "task that the trace can measure");
-		return true;
+		note_unmatched(trial, CPU_TIME, "task that the trace can measure");
+		return;
 	}
 	/* Where loss is allowed, the time that is known stands for all of it. */
 	if (trial->rule->task)
@@ -323,38 +369,31 @@ static bool judge_cpu(Trial *trial, const RsLimit *limit, GError **error)
 	else
 		value.share = rs_db_real(
 			db, "SELECT total(busy_ns) / total(busy_ns + idle_ns + %s) FROM cpus",
-			trial->evaluator->allows_loss ? "0" : "unknown_ns");
-	if (!trial->evaluator->allows_loss)
-		note_doubt(trial,
-			   rs_doubt_cpu_share(db, limit, trial->rule->task, shows_every_run(trial),
-					      &trial->evaluator->loss));
-	if (trial->evaluator->loss.has_loss || trial->misses_cpu_events)
+			trial->trace->allows_loss ? "0" : "unknown_ns");
+	if (!trial->trace->allows_loss)
+		note_doubt(trial, rs_doubt_cpu_share(db, limit, trial->rule->task, shows_every_run,
+						     &trial->trace->loss));
+	if (trial->trace->loss.has_loss || has_holes)
 		trial->evaluation->missing =
 			MAX(trial->evaluation->missing,
 			    rs_db_real(db, "SELECT 1.0 * sum(unknown_ns) / sum(busy_ns + idle_ns + "
 					   "unknown_ns) FROM cpus"));
 	if (value.share <= limit->share) {
 		note_kept(trial, limit, &value);
-		return true;
+		return;
 	}
 	tasks = rs_db_select(db, "SELECT coalesce(comm, tid), 1.0 * sum(run_ns) / (SELECT "
 				 "sum(run_ns) FROM tasks WHERE tid) AS share "
 				 "FROM tasks WHERE tid GROUP BY 1 ORDER BY share DESC, 1 LIMIT 3");
 	cause = list_largest(db, "The time went to", tasks);
 	note_broken(trial, limit, &value, trial->rule->task, (RsCell){ .known = false }, cause);
-	return true;
 }
 
-static bool judge_samples(Trial *trial, const RsLimit *limit, GError **error)
+static void judge_samples(Trial *trial, const RsLimit *limit)
 {
-	RsQuestion question = trial->evaluator->request->question;
 	RsLimit worst = { .metric = limit->metric, .share = -1 };
 	g_autoptr(RsStatement) rows = NULL;
 
-	question.callgraph.source = RS_STACKS_FROM_SAMPLES;
-	if (!compute(trial, TABLES("functions", "edges"), &question, &trial->evaluation->unmatched,
-		     error))
-		return false;
 	rows = rs_db_select(trial->db,
 			    "SELECT function, 1.0 * total / (SELECT sum(self) FROM functions), "
 			    "self, total FROM functions ORDER BY total DESC, rowid");
@@ -381,24 +420,22 @@ static bool judge_samples(Trial *trial, const RsLimit *limit, GError **error)
 		note_broken(trial, limit, &value, function, (RsCell){ .known = false }, cause);
 	}
 	if (worst.share < 0)
-		note_unmatched(trial, "function that has samples");
+		note_unmatched(trial, SAMPLES, "function that has samples");
 	else if (worst.share <= limit->share)
 		note_kept(trial, limit, &worst);
-	if (worst.share >= 0 && !trial->evaluator->allows_loss)
-		note_doubt(trial,
-			   rs_doubt_sample_share(worst.share, limit, &trial->evaluator->loss));
-	return true;
+	if (worst.share >= 0 && !trial->trace->allows_loss)
+		note_doubt(trial, rs_doubt_sample_share(worst.share, limit, &trial->trace->loss));
 }
 
 static void judge_loss(Trial *trial, const RsLimit *limit)
 {
-	const RsEvaluator *evaluator = trial->evaluator;
-	RsLimit value = { .metric = limit->metric, .amount = evaluator->loss.lost };
+	const RsTraceLoss *trace = trial->trace;
+	RsLimit value = { .metric = limit->metric, .amount = trace->loss.lost };
 	const RsHealthNote *largest = NULL;
 	g_autofree char *cause = NULL;
 
-	for (unsigned int i = 0; i < evaluator->health->len; i++) {
-		const RsHealthNote *note = rs_health_note(evaluator->health, i);
+	for (unsigned int i = 0; i < trace->health->len; i++) {
+		const RsHealthNote *note = rs_health_note(trace->health, i);
 
 		if (note->kind == RS_HEALTH_LOST_EVENTS &&
 		    (!largest || note->count > largest->count))
@@ -414,60 +451,102 @@ static void judge_loss(Trial *trial, const RsLimit *limit)
 	note_broken(trial, limit, &value, NULL, (RsCell){ .known = false }, cause);
 }
 
-bool rs_evaluator_init(RsEvaluator *evaluator, const RsCapture *capture, const RsRequest *request,
-		       const RsHealth *health, const GPtrArray *rules, GError **error)
+static void sum_loss(RsTraceLoss *trace, const GPtrArray *rules)
 {
-	g_autoptr(RsDatabase) db = NULL;
-	g_autofree char *lack = NULL;
+	const RsHealth *health = trace->health;
 
-	*evaluator = (RsEvaluator){ .capture = capture, .request = request, .health = health };
 	for (unsigned int i = 0; i < rules->len; i++) {
 		const RsLimit *limit = rs_rule_limit(rules->pdata[i], RS_OF_LOSS);
 
-		evaluator->allows_loss |= limit && limit->amount;
+		trace->allows_loss |= limit && limit->amount;
 	}
 	for (unsigned int i = 0; i < health->len; i++) {
 		const RsHealthNote *note = rs_health_note(health, i);
 
 		if (note->kind != RS_HEALTH_LOST_EVENTS)
 			continue;
-		evaluator->loss.has_loss = true;
-		evaluator->loss.is_uncounted |= note->count == RS_NO_COUNT || note->may_be_more;
-		evaluator->loss.lost += CLAMP(note->count, 1, INT64_MAX / 2 - evaluator->loss.lost);
+		trace->loss.has_loss = true;
+		trace->loss.is_uncounted |= note->count == RS_NO_COUNT || note->may_be_more;
+		trace->loss.lost += CLAMP(note->count, 1, INT64_MAX / 2 - trace->loss.lost);
 	}
-	if (!evaluator->loss.has_loss)
-		return true;
-	db = rs_db_open(NULL, true);
-	if (!compute(&(Trial){ .evaluator = evaluator, .db = db }, TABLES("sources"),
-		     &request->question, &lack, error))
-		return false;
-	evaluator->loss.events = rs_db_number(db, "SELECT sum(events) FROM sources");
-	return true;
 }
 
-bool rs_evaluate_rule(const RsEvaluator *evaluator, const RsBudgetRule *rule, RsSink *violations,
-		      RsEvaluation *evaluation, GError **error)
+static void ask_for_measures(GArray *queries, Trial *trial)
 {
-	const RsLimit *cpu = rs_rule_limit(rule, RS_OF_CPU),
-		      *samples = rs_rule_limit(rule, RS_OF_SAMPLES);
-	g_autoptr(RsDatabase) db = rs_db_open(NULL, true);
-	Trial trial = { evaluator, rule, db, violations, evaluation, 0, false, false };
+	if (rs_rule_limit(trial->rule, RS_OF_LATENCY))
+		ask_about_cases(queries, trial, LATENCIES);
+	if (rs_rule_limit(trial->rule, RS_OF_CPU))
+		ask(queries, trial, CPU_TIME)->latency.kinds = "wakeup";
+	if (rs_rule_limit(trial->rule, RS_OF_SAMPLES))
+		ask(queries, trial, SAMPLES)->callgraph.source = RS_STACKS_FROM_SAMPLES;
+}
 
-	*evaluation = (RsEvaluation){ .kept = g_string_new(NULL), .broken = g_string_new(NULL) };
-	rs_db_run(db, "BEGIN");
-	if ((rs_rule_limit(rule, RS_OF_LATENCY) && !judge_latencies(&trial, error)) ||
-	    (cpu && !judge_cpu(&trial, cpu, error)) ||
-	    (samples && !judge_samples(&trial, samples, error)))
+static bool judge(Trial *trial, GError **error)
+{
+	const RsLimit *cpu = rs_rule_limit(trial->rule, RS_OF_CPU);
+	const RsLimit *samples = rs_rule_limit(trial->rule, RS_OF_SAMPLES);
+	const RsLimit *loss = rs_rule_limit(trial->rule, RS_OF_LOSS);
+
+	if (rs_rule_limit(trial->rule, RS_OF_LATENCY))
+		judge_latencies(trial);
+	if (cpu)
+		judge_cpu(trial, cpu);
+	if (samples)
+		judge_samples(trial, samples);
+	if (loss)
+		judge_loss(trial, loss);
+	return rs_db_is_sound(trial->db, error);
+}
+
+static bool measure_all(const RsCapture *capture, Trial *trials, unsigned int count, GError **error)
+{
+	g_autoptr(GArray) first = g_array_new(FALSE, FALSE, sizeof(RsQuery));
+	g_autoptr(GArray) second = g_array_new(FALSE, FALSE, sizeof(RsQuery));
+	RsQuery inventory = *trials->base;
+
+	inventory.request.tables = TABLES("sources", "health");
+	g_array_append_val(first, inventory);
+	for (unsigned int i = 0; i < count; i++)
+		ask_for_measures(first, &trials[i]);
+	ask(first, trials, EVENT_COUNT);
+	if (!rs_analyse_queries(capture, (RsQuery *)(void *)first->data, first->len, error))
 		return false;
-	if (rs_rule_limit(rule, RS_OF_LOSS))
-		judge_loss(&trial, rs_rule_limit(rule, RS_OF_LOSS));
-	return rs_db_is_sound(db, error);
+	for (unsigned int i = 0; i < count; i++)
+		ask_for_causes(second, &trials[i]);
+	return !second->len ||
+	       rs_analyse_queries(capture, (RsQuery *)(void *)second->data, second->len, error);
+}
+
+bool rs_evaluate_rules(const RsQuery *base, const RsCapture *capture, const GPtrArray *rules,
+		       RsTraceLoss *trace, RsEvaluation *evaluations, GError **error)
+{
+	g_autofree Trial *trials = g_new(Trial, rules->len);
+	bool done;
+
+	for (unsigned int i = 0; i < rules->len; i++) {
+		trials[i] = (Trial){ .base = base,
+				     .path = rs_capture_source(capture, 0)->path,
+				     .trace = trace,
+				     .rule = rules->pdata[i],
+				     .evaluation = &evaluations[i] };
+		init_trial(&trials[i]);
+	}
+	done = measure_all(capture, trials, rules->len, error);
+	if (done) {
+		sum_loss(trace, rules);
+		trace->loss.events = rs_db_number(trials->db, "SELECT sum(events) FROM sources");
+		base->sink->begin(base->sink, &rs_violations_table);
+		for (unsigned int i = 0; done && i < rules->len; i++)
+			done = judge(&trials[i], error);
+		base->sink->end(base->sink, 0);
+	}
+	for (unsigned int i = 0; i < rules->len; i++)
+		clear_trial(&trials[i]);
+	return done;
 }
 
 void rs_evaluation_clear(RsEvaluation *evaluation)
 {
-	if (!evaluation->kept)
-		return;
 	g_string_free(evaluation->kept, TRUE);
 	g_string_free(evaluation->broken, TRUE);
 	g_free(evaluation->unmatched);

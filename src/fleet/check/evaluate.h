@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Measures what one rule limits in one trace, and finds the cause of each violation. */
+/* Measures what the rules limit in one trace, and finds the cause of each violation. */
 #pragma once
 
 #include "engine/run.h"
 #include "fleet/check/doubts.h"
 
 typedef struct {
-	const RsCapture *capture;
-	const RsRequest *request;
 	const RsHealth *health;
 	RsLoss loss;
 	bool allows_loss; /* the budget has a lost_events above 0 */
-} RsEvaluator;
+} RsTraceLoss;
 
 typedef struct {
 	GString *kept, *broken; /* the limits, in words */
@@ -20,10 +18,10 @@ typedef struct {
 	double missing; /* the largest part of something measured that loss spoils */
 } RsEvaluation;
 
-bool rs_evaluator_init(RsEvaluator *evaluator, const RsCapture *capture, const RsRequest *request,
-		       const RsHealth *health, const GPtrArray *rules, GError **error);
-
-/* Adds rows to the open table `violations`. Clear the judgement even on failure. */
-bool rs_evaluate_rule(const RsEvaluator *evaluator, const RsBudgetRule *rule, RsSink *violations,
-		      RsEvaluation *evaluation, GError **error);
+/*
+ * Emits the tables `sources`, `health` and `violations`, and fills one evaluation for each rule.
+ * One analysis measures for all the rules, and a second explains the latencies that broke any.
+ */
+bool rs_evaluate_rules(const RsQuery *base, const RsCapture *capture, const GPtrArray *rules,
+		       RsTraceLoss *trace, RsEvaluation *evaluations, GError **error);
 void rs_evaluation_clear(RsEvaluation *evaluation);

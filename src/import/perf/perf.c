@@ -71,10 +71,10 @@ static Perf *new_perf(RsCapture *capture, const char *path)
 	return perf;
 }
 
-static void note(const Perf *perf, RsHealthKind kind, const char *detail)
+static RsHealthNote *note(const Perf *perf, RsHealthKind kind, const char *detail)
 {
-	rs_health_add(perf->ftrace->capture->health, kind, RS_ANY_CPU, RS_NO_COUNT, "%s: %s",
-		      perf->ftrace->source->path, detail);
+	return rs_health_add(perf->ftrace->capture->health, kind, RS_ANY_CPU, RS_NO_COUNT, "%s: %s",
+			     perf->ftrace->source->path, detail);
 }
 
 /* Reads an offset and a size, and returns a reader of that part of the file. */
@@ -380,7 +380,8 @@ static bool add_stream(Perf *perf, const char *form, GError **error)
 						   "",
 				perf->version ? perf->version : "");
 	if (perf->follows_tasks && perf->has_switch_tracepoint && !perf->has_switch_records)
-		note(perf, RS_HEALTH_NOT_RECORDED, RS_ARRIVALS_ARE_MISSING);
+		note(perf, RS_HEALTH_NOT_RECORDED, RS_ARRIVALS_ARE_MISSING)->blindness =
+			RS_MISSES_ARRIVALS;
 	if (perf->release)
 		source->kernel = g_strjoin(" ", "Linux", perf->release, perf->arch, NULL);
 	buffer->clock_is_perf_default = buffer->clock_is_time && !first->has_clock;

@@ -274,7 +274,8 @@ static void add_health(const Text *text, RsHealth *health)
 		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
 			      "%s: " RS_ARRIVALS_ARE_MISSING
 			      ", and give perf script --show-switch-events",
-			      path);
+			      path)
+			->blindness = RS_MISSES_ARRIVALS;
 	name_unknown_runners(text, health);
 }
 
