@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "symbols/binary_parts.h"
+#include "symbols/binary.h"
 
 #include "symbols/demangle.h"
 #include "symbols/elf_plt.h"
-#include "symbols/elf_search.h"
-#include "symbols/unwind_cfi.h"
-
-#define DELETED_SUFFIX " (deleted)"
 
 typedef struct {
 	uint64_t offset, address, size;
@@ -144,13 +140,6 @@ RsBinary *rs_binary_find(const RsSearchPaths *paths, const char *path, const RsB
 	return elf ? load(where, path, elf) : NULL;
 }
 
-char *rs_binary_plain_path(const char *path)
-{
-	bool is_deleted = g_str_has_suffix(path, DELETED_SUFFIX);
-
-	return g_strndup(path, strlen(path) - (is_deleted ? strlen(DELETED_SUFFIX) : 0));
-}
-
 RsBinary *rs_binary_open(const RsSearchPaths *paths, const char *path, GError **error)
 {
 	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
@@ -163,7 +152,8 @@ void rs_binary_free(RsBinary *binary)
 {
 	if (!binary)
 		return;
-	rs_frame_table_free(binary->frames);
+	if (binary->unwind_cache)
+		binary->free_unwind_cache(binary->unwind_cache);
 	g_strfreev(binary->debug_dirs);
 	g_free(binary->symfs);
 	g_array_unref(binary->plt);

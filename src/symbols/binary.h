@@ -2,26 +2,27 @@
 /* One ELF binary that was traced: where to find it, and what its functions are called. */
 #pragma once
 
-#include <glib.h>
-
 #include "base/audience.h"
-#include "model/sample.h"
+#include "symbols/elf_search.h"
+#include "symbols/elf_symbols.h"
 
-/* Where the user says to look. Start it zeroed. The lists end with NULL. */
 typedef struct {
-	const char *symfs;
-	const char *const *path_maps; /* "FROM=TO" */
-	const char *const *debug_dirs;
-} RsSearchPaths;
-
-typedef enum {
-	RS_BINARY_NOT_FOUND,
-	RS_BINARY_WRONG_BUILD, /* a file of that name has another build id */
-	RS_BINARY_UNPROVEN, /* the host has a file of that name, but the trace has no build id */
-	RS_BINARY_UNREADABLE,
-} RsBinaryProblem;
-
-typedef struct RsBinary RsBinary;
+	char *path; /* as the trace has it */
+	RsElfOrigin origin;
+	char *debug_path; /* of the file that gave its symbols, if that is another */
+	RsBuildId build_id;
+	RsArch arch;
+	bool is_big_endian, is_debug_only;
+	GArray *segments;
+	RsElfSymbols symbols;
+	GArray *plt;
+	/* Copied, because a debug file may be needed only when unwinding begins. */
+	char *symfs;
+	char **debug_dirs;
+	/* The unwinder caches its rules here, so that they last as long as the binary. */
+	void *unwind_cache;
+	GDestroyNotify free_unwind_cache;
+} RsBinary;
 
 /*
  * Finds and loads what the trace calls `path`, which may be "[vdso]". A file under the user's paths
@@ -29,9 +30,6 @@ typedef struct RsBinary RsBinary;
  */
 RsBinary *rs_binary_find(const RsSearchPaths *paths, const char *path, const RsBuildId *build_id,
 			 RsBinaryProblem *problem);
-
-/* A copy without the " (deleted)" that the kernel adds to a removed file's path. For g_free(). */
-char *rs_binary_plain_path(const char *path);
 
 /* A file that the user names, such as vmlinux. */
 RsBinary *rs_binary_open(const RsSearchPaths *paths, const char *path, GError **error);
@@ -52,3 +50,15 @@ char *rs_binary_function_at(RsBinary *binary, uint64_t address);
 
 /* Any symbol, by its exact name: vmlinux's _text, say. */
 bool rs_binary_find_symbol(RsBinary *binary, const char *name, uint64_t *address);
+
+/* NULL if there is no debug file that is `useful`. `elf` is the binary itself, opened. */
+RsElf *rs_binary_open_debug_file(const RsBinary *binary, const RsElf *elf,
+				 bool (*useful)(const RsElf *debug));
+
+bool rs_binary_is_code(const RsBinary *binary, uint64_t address);
+
+/* Returns the bytes read: none if there is only a debug file. */
+size_t rs_binary_read_code(const RsBinary *binary, uint64_t address, uint8_t *into, size_t size);
+
+/* Where callers enter the function or the PLT entry that holds an address. */
+bool rs_binary_entry_of(const RsBinary *binary, uint64_t address, uint64_t *entry);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
+#define DELETED_SUFFIX " (deleted)"
 
 /* After .build-id/ab/rest: the packages' layout, then that of perf's cache. */
 static const char *const build_id_endings[] = { "", ".debug", "/elf", "/vdso", "/debug" };
@@ -182,6 +183,13 @@ static void try_host_vdso(Search *search)
 		note_problem(search, RS_BINARY_UNPROVEN);
 	else if (!search->binary && (vdso = rs_elf_open_host_vdso()))
 		consider(search, vdso);
+}
+
+char *rs_binary_plain_path(const char *path)
+{
+	bool is_deleted = g_str_has_suffix(path, DELETED_SUFFIX);
+
+	return g_strndup(path, strlen(path) - (is_deleted ? strlen(DELETED_SUFFIX) : 0));
 }
 
 RsElf *rs_search_binary(const RsSearchPaths *paths, const char *path, const RsBuildId *build_id,

@@ -2,7 +2,7 @@
 /* Whether a symbol list or a vmlinux is that of the traced kernel, and where it lay. */
 #pragma once
 
-#include "symbols/binary_parts.h"
+#include "symbols/binary.h"
 #include "symbols/kallsyms.h"
 
 /* What perf recorded of the kernel's place. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/unwind.h"
 
-#include "symbols/binary_parts.h"
 #include "symbols/unwind_cfi.h"
 
 /* A frame pointer further than this above the stack pointer is taken for ordinary data. */

@@ -5,7 +5,7 @@
 #include <dwarf.h>
 
 #include "base/map.h"
-#include "symbols/binary_parts.h"
+#include "symbols/unwind_prologue.h"
 
 #define NO_RULES UINT32_MAX
 #define UNTRACKED_REGISTER UINT8_MAX
@@ -23,16 +23,16 @@ typedef struct {
 	Dwarf_CFI *cfi;
 } Source;
 
-struct RsFrameTable {
+typedef struct {
 	Source eh_frame, debug_frame;
 	RsMap at_calls, at_interruptions; /* from an address to an index into `rules`, plus one */
 	GPtrArray *rules;
 	GHashTable *ids; /* most addresses share their rules with many others */
-};
+} FrameTable;
 
-static RsFrameTable *new_table(void)
+static FrameTable *new_table(void)
 {
-	RsFrameTable *table = g_new0(RsFrameTable, 1);
+	FrameTable *table = g_new0(FrameTable, 1);
 
 	rs_map_init(&table->at_calls);
 	rs_map_init(&table->at_interruptions);
@@ -51,10 +51,10 @@ static void clear_source(Source *source)
 	rs_elf_free(source->elf);
 }
 
-void rs_frame_table_free(RsFrameTable *table)
+static void free_table(void *data)
 {
-	if (!table)
-		return;
+	FrameTable *table = data;
+
 	g_hash_table_unref(table->ids);
 	g_ptr_array_unref(table->rules);
 	rs_map_clear(&table->at_calls);
@@ -211,7 +211,7 @@ static void read_rules(Dwarf_Frame *frame, const RsAbi *abi, RsFrameRules *rules
 	}
 }
 
-static uint32_t keep(RsFrameTable *table, const RsFrameRules *rules)
+static uint32_t keep(FrameTable *table, const RsFrameRules *rules)
 {
 	size_t size = offsetof(RsFrameRules, saved) + rules->n_saved * sizeof(RsCfiRule);
 	g_autoptr(GBytes) key = g_bytes_new(rules, size);
@@ -226,7 +226,7 @@ static uint32_t keep(RsFrameTable *table, const RsFrameRules *rules)
 
 static uint32_t work_out(const RsBinary *binary, uint64_t address, bool was_interrupted)
 {
-	RsFrameTable *table = binary->frames;
+	FrameTable *table = binary->unwind_cache;
 	Dwarf_Frame *frame = find_frame(binary, &table->eh_frame, open_eh_frame, address);
 	RsFrameRules rules;
 
@@ -243,16 +243,19 @@ static uint32_t work_out(const RsBinary *binary, uint64_t address, bool was_inte
 
 const RsFrameRules *rs_frame_rules_at(RsBinary *binary, uint64_t address, bool was_interrupted)
 {
+	FrameTable *table = binary->unwind_cache;
 	RsMap *known;
 	uint32_t id;
 
-	if (!binary->frames)
-		binary->frames = new_table();
-	known = was_interrupted ? &binary->frames->at_interruptions : &binary->frames->at_calls;
+	if (!table) {
+		binary->unwind_cache = table = new_table();
+		binary->free_unwind_cache = free_table;
+	}
+	known = was_interrupted ? &table->at_interruptions : &table->at_calls;
 	id = rs_map_find(known, address);
 	if (!id) {
 		id = work_out(binary, address, was_interrupted);
 		rs_map_add(known, address, id);
 	}
-	return id == NO_RULES ? NULL : binary->frames->rules->pdata[id - 1];
+	return id == NO_RULES ? NULL : table->rules->pdata[id - 1];
 }

@@ -3,8 +3,7 @@
  * At a function's first instructions and at its return, the frame pointer is the caller's, and a
  * walk from it would leave the caller out. Without call-frame information, the code tells.
  */
-#include "symbols/binary_parts.h"
-#include "symbols/unwind_cfi.h"
+#include "symbols/unwind_prologue.h"
 
 #define LONGEST_PROLOGUE 64
 #define ENDBR_SIZE 4

@@ -31,6 +31,25 @@ typedef struct {
 	bool swap;
 } RsStackCopy;
 
+/* An expression, or else a register plus an offset. Rules are compared as bytes. */
+typedef struct {
+	const Dwarf_Op *ops;
+	uint64_t offset;
+	uint8_t n_ops;
+	uint8_t base, target;
+	bool is_address; /* the value is on the stack there */
+} RsCfiRule;
+
+typedef struct {
+	bool is_last; /* there is no caller, or no way to it */
+	bool is_signal; /* the "caller" was interrupted, and made no call */
+	bool loses_sp; /* the CFA is only a lower bound */
+	uint8_t n_saved;
+	uint64_t unchanged; /* a bit for each register */
+	RsCfiRule cfa, return_address;
+	RsCfiRule saved[RS_MOST_REGISTERS];
+} RsFrameRules;
+
 /* NULL for RS_ARCH_OTHER. */
 const RsAbi *rs_abi_of(RsArch arch);
 
