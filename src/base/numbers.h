@@ -13,6 +13,23 @@
 /* -1, 0 or 1, for sorting. Like MIN(), it evaluates its arguments twice. */
 #define RS_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/*
+ * Binary search: the first index `i` below `count` for which `holds` is true, or else `count`. It
+ * must be false up to some index and true from there on. bsearch() finds only exact matches.
+ */
+#define RS_BISECT(i, count, holds) \
+	({ \
+		size_t low_ = 0, high_ = (count); \
+		while (low_ < high_) { \
+			size_t i = low_ + (high_ - low_) / 2; \
+			if (holds) \
+				high_ = i; \
+			else \
+				low_ = i + 1; \
+		} \
+		low_; \
+	})
+
 RS_HOT_INLINE uint16_t rs_load16(const uint8_t *at, bool swap)
 {
 	uint16_t value;

@@ -202,17 +202,9 @@ uint32_t rs_selection_set_tasks(RsSelection *selection, const RsFilter *filter,
 
 const RsWindow *rs_selection_window_from(const RsSelection *selection, int64_t time)
 {
-	size_t low = 0, high = selection->n_windows;
+	size_t first = RS_BISECT(i, selection->n_windows, selection->windows[i].to > time);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (selection->windows[middle].to > time)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low < selection->n_windows ? &selection->windows[low] : NULL;
+	return first < selection->n_windows ? &selection->windows[first] : NULL;
 }
 
 int64_t rs_selection_overlap_windows(const RsSelection *selection, int64_t from, int64_t to)

@@ -34,15 +34,7 @@ void rs_windows_add(RsWindows *windows, int64_t from, int64_t to)
 
 bool rs_windows_meet(const RsWindows *windows, int64_t start, int64_t end)
 {
-	uint32_t low = 0, high = windows->count;
+	size_t first = RS_BISECT(i, windows->count, windows->items[i].to >= start);
 
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (windows->items[middle].to < start)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < windows->count && windows->items[low].from <= end;
+	return first < windows->count && windows->items[first].from <= end;
 }

@@ -81,19 +81,13 @@ void rs_recorded_names_sort(RsRecordedNames *names)
 const char *rs_recorded_names_find(const RsRecordedNames *names, int32_t pid, uint64_t address)
 {
 	const Function wanted = { .pid = pid, .start = address }, *found;
-	size_t low = 0, high = names ? names->functions->len : 0;
+	size_t next = RS_BISECT(
+		i, names ? names->functions->len : 0,
+		compare_starts(&g_array_index(names->functions, Function, i), &wanted) > 0);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (compare_starts(&g_array_index(names->functions, Function, middle), &wanted) > 0)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	if (!low)
+	if (!next)
 		return NULL;
-	found = &g_array_index(names->functions, Function, low - 1);
+	found = &g_array_index(names->functions, Function, next - 1);
 	return found->pid == pid && address < found->end ? found->name : NULL;
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/address_space.h"
 
+#include "base/numbers.h"
+
 struct RsSpace {
 	unsigned int references;
 	GArray *ranges;
@@ -29,17 +31,7 @@ static RsMappedRange *range_at(const RsSpace *space, unsigned int index)
 /* The index of the first range that reaches the address or lies above it. */
 static unsigned int first_reaching(const RsSpace *space, uint64_t address)
 {
-	unsigned int low = 0, high = space->ranges->len;
-
-	while (low < high) {
-		unsigned int middle = (low + high) / 2;
-
-		if (range_at(space, middle)->last >= address)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return RS_BISECT(i, space->ranges->len, range_at(space, i)->last >= address);
 }
 
 static RsSpace *make_private(RsSpace *space)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/elf_symbols.h"
 
+#include "base/numbers.h"
+
 /* Names may share one huge string, which would make sorting them quadratic. */
 #define COMPARED_LENGTH 1024
 
@@ -201,19 +203,12 @@ bool rs_elf_symbols_entry(const RsElfSymbols *symbols, uint64_t address, uint64_
 {
 	const RsRange *range = rs_ranges_find(symbols->functions, address);
 	const Symbol *all = (const Symbol *)(void *)symbols->symbols->data;
-	size_t low = 0, high = symbols->symbols->len;
+	size_t next;
 
 	/* The cold part of a function is jumped to, with the frame already made. */
 	if (!range || strstr(range->name, ".cold"))
 		return false;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (all[middle].address > range->start)
-			high = middle;
-		else
-			low = middle + 1;
-	}
+	next = RS_BISECT(i, symbols->symbols->len, all[i].address > range->start);
 	*entry = range->start;
-	return low && all[low - 1].address == range->start && all[low - 1].is_function;
+	return next && all[next - 1].address == range->start && all[next - 1].is_function;
 }

@@ -78,17 +78,7 @@ static int compare_addresses(const void *a, const void *b, G_GNUC_UNUSED void *d
 /* The index of the first symbol above an address. */
 static size_t first_above(const Symbol *symbols, size_t count, uint64_t address)
 {
-	size_t low = 0, high = count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (symbols[middle].address > address)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return RS_BISECT(i, count, symbols[i].address > address);
 }
 
 /*

@@ -80,18 +80,8 @@ void rs_ranges_flatten(GArray *ranges)
 
 const RsRange *rs_ranges_find(const GArray *ranges, uint64_t address)
 {
-	size_t low = 0, high = ranges->len;
+	const RsRange *all = (const RsRange *)(const void *)ranges->data;
+	size_t first = RS_BISECT(i, ranges->len, all[i].end > address);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		const RsRange *range = &g_array_index(ranges, RsRange, middle);
-
-		if (address < range->start)
-			high = middle;
-		else if (address >= range->end)
-			low = middle + 1;
-		else
-			return range;
-	}
-	return NULL;
+	return first < ranges->len && all[first].start <= address ? &all[first] : NULL;
 }

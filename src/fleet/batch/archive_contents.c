@@ -37,20 +37,11 @@ void rs_contents_order(RsUnpacked *unpacked)
 
 static void add_with_prefix(GPtrArray *members, const RsUnpacked *unpacked, const char *prefix)
 {
-	unsigned int low = 0, high = unpacked->members->len;
+	size_t count = unpacked->members->len;
 
-	while (low < high) {
-		unsigned int middle = low + (high - low) / 2;
-
-		if (strcmp(member_at(unpacked, middle)->path, prefix) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < unpacked->members->len &&
-	       g_str_has_prefix(member_at(unpacked, low)->path, prefix);
-	     low++)
-		g_ptr_array_add(members, member_at(unpacked, low));
+	for (size_t at = RS_BISECT(i, count, strcmp(member_at(unpacked, i)->path, prefix) >= 0);
+	     at < count && g_str_has_prefix(member_at(unpacked, at)->path, prefix); at++)
+		g_ptr_array_add(members, member_at(unpacked, at));
 }
 
 /* A directory's files start with its path, and so do the leftovers of a trace.dat. */

@@ -94,20 +94,13 @@ static uint64_t drift(const Shift *before, const Shift *after, uint64_t time)
 static uint64_t shift_time(const GArray *shifts, bool interpolate, uint64_t time)
 {
 	const Shift *all = (const Shift *)(void *)shifts->data;
-	unsigned int low = 0, high = shifts->len - 1;
+	size_t low;
 
 	if (shifts->len < 2)
 		return shifts->len ? time + all->offset : time;
-	while (high - low > 1) {
-		unsigned int middle = (low + high) / 2;
-
-		if (all[middle].time <= time)
-			low = middle;
-		else
-			high = middle;
-	}
+	low = RS_BISECT(i, shifts->len - 2, all[i + 1].time > time);
 	return rs_multiply_shift(time, all[low].scaling, (unsigned int)all[low].fraction_bits) +
-	       all[low].offset + (interpolate ? drift(&all[low], &all[high], time) : 0);
+	       all[low].offset + (interpolate ? drift(&all[low], &all[low + 1], time) : 0);
 }
 
 uint64_t rs_timebase_convert(const RsTimebase *timebase, unsigned int cpu, uint64_t time)

@@ -106,17 +106,11 @@ static void load(const Uftrace *uftrace, UftraceModule *module)
 /* The last item whose first member, an address, is not above this one. NULL if there is none. */
 static const void *find_below(GArray *items, uint64_t address)
 {
-	size_t item_size = g_array_get_element_size(items), low = 0, high = items->len;
+	size_t item_size = g_array_get_element_size(items);
+	size_t next = RS_BISECT(i, items->len,
+				G_STRUCT_MEMBER(uint64_t, items->data, i * item_size) > address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (G_STRUCT_MEMBER(uint64_t, items->data, middle * item_size) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? items->data + (low - 1) * item_size : NULL;
+	return next ? items->data + (next - 1) * item_size : NULL;
 }
 
 static const UftraceSymbol *find_symbol(const Uftrace *uftrace, const UftraceMapping *mapping,

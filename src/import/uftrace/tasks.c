@@ -133,17 +133,9 @@ static UftraceTask *task_of(Uftrace *uftrace, int32_t tid)
 static unsigned int count_up_to(GArray *items, size_t offset, int64_t time)
 {
 	size_t item_size = g_array_get_element_size(items);
-	unsigned int low = 0, high = items->len;
 
-	while (low < high) {
-		unsigned int middle = low + (high - low) / 2;
-
-		if (G_STRUCT_MEMBER(int64_t, items->data + middle * item_size, offset) <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return RS_BISECT(i, items->len,
+			 G_STRUCT_MEMBER(int64_t, items->data + i * item_size, offset) > time);
 }
 
 UftraceScope rs_uftrace_scope(const UftraceTask *task, int64_t time)
