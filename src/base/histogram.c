@@ -94,16 +94,24 @@ void rs_histogram_merge(RsHistogram *into, const RsHistogram *from)
 			add_to_bucket(into, bucket, count_in(from, bucket));
 }
 
-/* Turns ranks, which rise, into their buckets. Counting the list costs far less than sorting it. */
+/* Counting the list costs far less than sorting it. Only buckets from min to max are filled in. */
+static void count_list(const RsHistogram *histogram, uint16_t *listed)
+{
+	unsigned int first = bucket_of(histogram->min), last = bucket_of(histogram->max);
+
+	memset(listed + first, 0, (last - first + 1) * sizeof(*listed));
+	for (size_t i = 0; !histogram->octaves && i < histogram->count; i++)
+		listed[histogram->list[i]]++;
+}
+
+/* Replaces each of the ascending ranks with its bucket. */
 static void find_buckets(const RsHistogram *histogram, uint64_t *ranks, size_t count)
 {
 	unsigned int first = bucket_of(histogram->min), last = bucket_of(histogram->max);
 	uint16_t listed[OCTAVES * SUB_BUCKETS];
 	uint64_t passed = 0;
 
-	memset(listed + first, 0, (last - first + 1) * sizeof(*listed));
-	for (size_t i = 0; !histogram->octaves && i < histogram->count; i++)
-		listed[histogram->list[i]]++;
+	count_list(histogram, listed);
 	for (unsigned int bucket = first; count && bucket <= last; bucket++) {
 		passed += histogram->octaves ? count_in(histogram, bucket) : listed[bucket];
 		for (; count && *ranks <= passed; count--)
@@ -132,49 +140,22 @@ void rs_histogram_percentiles(const RsHistogram *histogram, const unsigned int *
 	}
 }
 
-static int compare_buckets(const void *a, const void *b)
-{
-	return *(const uint16_t *)a - *(const uint16_t *)b;
-}
-
-static void list_bucket(const RsHistogram *histogram, unsigned int bucket, uint64_t count,
-			RsBucketFunc *take, void *data)
-{
-	count -= (bucket == bucket_of(histogram->min)) +
-		 (uint64_t)(bucket == bucket_of(histogram->max));
-	if (count)
-		take(data, CLAMP(middle_of(bucket), histogram->min, histogram->max), count);
-}
-
-static void list_octaves(const RsHistogram *histogram, RsBucketFunc *take, void *data)
-{
-	for (unsigned int bucket = 0; bucket < OCTAVES * SUB_BUCKETS; bucket++)
-		if (count_in(histogram, bucket))
-			list_bucket(histogram, bucket, count_in(histogram, bucket), take, data);
-}
-
-static void list_sorted(const RsHistogram *histogram, RsBucketFunc *take, void *data)
-{
-	uint16_t sorted[LONGEST_LIST];
-
-	memcpy(sorted, histogram->list, histogram->count * sizeof(*sorted));
-	qsort(sorted, histogram->count, sizeof(*sorted), compare_buckets);
-	for (size_t first = 0, end = 0; first < histogram->count; first = end) {
-		while (end < histogram->count && sorted[end] == sorted[first])
-			end++;
-		list_bucket(histogram, sorted[first], end - first, take, data);
-	}
-}
-
 void rs_histogram_list(const RsHistogram *histogram, RsBucketFunc *take, void *data)
 {
+	unsigned int first = bucket_of(histogram->min), last = bucket_of(histogram->max);
+	uint16_t listed[OCTAVES * SUB_BUCKETS];
+
 	if (histogram->count)
 		take(data, histogram->min, 1);
 	if (histogram->count < 2)
 		return;
-	if (histogram->octaves)
-		list_octaves(histogram, take, data);
-	else
-		list_sorted(histogram, take, data);
+	count_list(histogram, listed);
+	for (unsigned int bucket = first; bucket <= last; bucket++) {
+		uint64_t count = histogram->octaves ? count_in(histogram, bucket) : listed[bucket];
+
+		count -= (uint64_t)(bucket == first) + (bucket == last);
+		if (count)
+			take(data, CLAMP(middle_of(bucket), histogram->min, histogram->max), count);
+	}
 	take(data, histogram->max, 1);
 }

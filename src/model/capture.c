@@ -51,11 +51,6 @@ static void free_buffer(void *data)
 	g_free(buffer);
 }
 
-static void free_file(void *file)
-{
-	rs_file_free(file);
-}
-
 RsCapture *rs_capture_new(void)
 {
 	RsCapture *capture = g_new0(RsCapture, 1);
@@ -63,7 +58,7 @@ RsCapture *rs_capture_new(void)
 	capture->sources = g_ptr_array_new_with_free_func(free_source);
 	capture->buffers = g_ptr_array_new_with_free_func(free_buffer);
 	capture->streams = g_ptr_array_new_with_free_func(g_free);
-	capture->files = g_ptr_array_new_with_free_func(free_file);
+	capture->files = g_ptr_array_new_with_free_func((GDestroyNotify)rs_file_free);
 	capture->file_ids = g_array_new(FALSE, FALSE, sizeof(FileId));
 	capture->noted = rs_members_new();
 	capture->health = rs_health_new();

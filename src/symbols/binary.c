@@ -165,11 +165,6 @@ void rs_binary_free(RsBinary *binary)
 	g_free(binary);
 }
 
-const RsBuildId *rs_binary_build_id(const RsBinary *binary)
-{
-	return &binary->build_id;
-}
-
 void rs_binary_narrow_audience(const RsBinary *binary, RsAudience *audience)
 {
 	rs_audience_narrow(audience, binary->origin.path);

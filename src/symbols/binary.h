@@ -37,8 +37,6 @@ RsBinary *rs_binary_open(const RsSearchPaths *paths, const char *path, GError **
 void rs_binary_free(RsBinary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsBinary, rs_binary_free)
 
-const RsBuildId *rs_binary_build_id(const RsBinary *binary);
-
 /* By the files that its names come from. */
 void rs_binary_narrow_audience(const RsBinary *binary, RsAudience *audience);
 

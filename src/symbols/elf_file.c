@@ -147,24 +147,18 @@ RsElf *rs_elf_open_host_vdso(void)
 	return begin(NULL, g_bytes_new(header, size));
 }
 
+/* Only the pages that the decoder fills are ever touched. */
 static GBytes *unpack_xz(const Elf_Data *packed)
 {
-	g_autoptr(GByteArray) plain = g_byte_array_new();
-	lzma_stream stream = LZMA_STREAM_INIT;
-	lzma_ret result = lzma_stream_decoder(&stream, LZMA_MEMORY_LIMIT, 0);
+	g_autofree uint8_t *plain = g_try_malloc(LARGEST_EMBEDDED);
+	uint64_t limit = LZMA_MEMORY_LIMIT;
+	size_t used = 0, size = 0;
 
-	stream.next_in = packed->d_buf;
-	stream.avail_in = packed->d_size;
-	while (result == LZMA_OK && stream.total_out < LARGEST_EMBEDDED) {
-		g_byte_array_set_size(plain, stream.total_out + CHUNK_SIZE);
-		stream.next_out = plain->data + stream.total_out;
-		stream.avail_out = CHUNK_SIZE;
-		result = lzma_code(&stream, LZMA_FINISH);
-	}
-	g_byte_array_set_size(plain, stream.total_out);
-	lzma_end(&stream);
-	return result == LZMA_STREAM_END ? g_byte_array_free_to_bytes(g_steal_pointer(&plain)) :
-					   NULL;
+	if (!plain ||
+	    lzma_stream_buffer_decode(&limit, 0, NULL, packed->d_buf, &used, packed->d_size, plain,
+				      &size, LARGEST_EMBEDDED) != LZMA_OK)
+		return NULL;
+	return g_bytes_new_take(g_realloc(g_steal_pointer(&plain), size), size);
 }
 
 static Elf_Data *data_named(const RsElf *elf, const char *name)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/jit_map.h"
 
+#include <errno.h>
+
 #include "base/text.h"
 #include "symbols/ranges.h"
 
@@ -12,17 +14,12 @@ struct RsJitMap {
 /* Takes the blanks after the number too. Some runtimes write "0x", and some do not. */
 static bool take_hex(char **text, uint64_t *number)
 {
-	char *at = *text;
+	char *at;
 
-	if (at[0] == '0' && g_ascii_tolower(at[1]) == 'x')
-		at += 2;
-	if (!g_ascii_isxdigit(*at))
+	errno = 0;
+	*number = g_ascii_strtoull(*text, &at, 16);
+	if (errno || !g_ascii_isxdigit(**text))
 		return false;
-	for (*number = 0; g_ascii_isxdigit(*at); at++) {
-		if (*number >> 60)
-			return false;
-		*number = *number << 4 | (uint64_t)g_ascii_xdigit_value(*at);
-	}
 	*text = at + strspn(at, " \t");
 	return *text != at;
 }

@@ -265,9 +265,8 @@ static const char *place_vmlinux(RsKernel *kernel, RsBinary *vmlinux)
 	static const char *const anchors[] = { "_stext", "_text" };
 	RsKernelText text = kernel->text;
 
-	kernel->vmlinux_is_proven = kernel->build_id.size && rs_binary_build_id(vmlinux)->size;
-	if (kernel->vmlinux_is_proven &&
-	    !rs_build_id_equal(&kernel->build_id, rs_binary_build_id(vmlinux)))
+	kernel->vmlinux_is_proven = kernel->build_id.size && vmlinux->build_id.size;
+	if (kernel->vmlinux_is_proven && !rs_build_id_equal(&kernel->build_id, &vmlinux->build_id))
 		return "--vmlinux is not used: its build id is not the traced kernel's";
 	if (kernel->vmlinux_is_proven)
 		text.size = 0;

@@ -22,7 +22,7 @@ static void every_layout_is_read(void)
 		image_function(image, "imported", 0, 0);
 		binary = image_load(image, "app");
 
-		expect(!memcmp(rs_binary_build_id(binary), &id, sizeof(id)));
+		expect(!memcmp(&binary->build_id, &id, sizeof(id)));
 		expect(rs_binary_address_at(binary, 0x1018, &address));
 		expect_int(address, T + 0x18);
 		expect(!rs_binary_address_at(binary, 0x800, &address));
