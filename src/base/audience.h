@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Who can read every one of some files, and so may read a copy of them. */
+/* Tracks who may read all of a set of files, so that a copy is no more readable than they are. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,16 +11,19 @@ typedef enum {
 	RS_AUDIENCE_OWNER,
 } RsAudienceKind;
 
-/* Start it zeroed, or with `home`. */
+/* Start it zeroed, or with only `home` set. */
 typedef struct {
 	RsAudienceKind kind;
 	gid_t group;
-	/* The copy's directory, resolved, or NULL. What closes it off needs no counting. */
+	/*
+	 * The copy's real directory, or NULL. Directories above it guard the copy too, so they are
+	 * skipped.
+	 */
 	const char *home;
 } RsAudience;
 
-/* Takes in a file and the directories above it. "-" is standard input. Either may be NULL. */
+/* Narrows the audience by a file and its directories. "-" is stdin. Either argument may be NULL. */
 void rs_audience_narrow(RsAudience *audience, const char *path);
 
-/* `mode`, without the bits that would open the file `fd` to anyone else. */
+/* Returns `mode` without the bits that would open the file `fd` to anyone else. */
 mode_t rs_audience_limit(const RsAudience *audience, int fd, mode_t mode);

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * An input file, read with pread(). Mapping it would count its pages as our memory, and a file
- * that shrank would raise SIGBUS.
+ * base/ holds the helpers that know nothing about traces: files and bounded readers (file.h,
+ * reader.h, inflate.h), containers (map.h, heap.h, names.h, histogram.h, spill.h), text and numbers
+ * (text.h, digits.h, numbers.h), errors (fail.h) and the limits on input (limits.h). Use GLib
+ * first. Each container that has a GLib counterpart says why it is here.
+ *
+ * An RsFile is an input file, read with pread(). With mmap() its pages would count as our memory,
+ * and a file that shrank would raise SIGBUS.
  */
 #pragma once
 
@@ -26,13 +31,13 @@ RsFile *rs_file_open(const char *path, GError **error);
 /* Also takes "-" and pipes, which it copies to a temporary file that has no name. */
 RsFile *rs_file_open_or_spool(const char *path, const RsCancel *cancel, GError **error);
 
-/* The same, but a FIFO fails unless a writer opens it in time. A slow writer is waited for. */
+/* Like rs_file_open_or_spool(), but fails if no writer opens a FIFO in time. */
 RsFile *rs_file_open_unattended(const char *path, gint64 patience_us, GError **error);
 
 /* An empty file that has no name. Whoever writes to it sets its size. `name` is for messages. */
 RsFile *rs_file_new_temporary(const char *name, GError **error);
 
-/* A part of a file, as a file of its own. It is cut to what the whole has. */
+/* Returns part of a file as a file of its own, clamped to the size of the whole. */
 RsFile *rs_file_slice(const RsFile *whole, uint64_t start, uint64_t size, const char *name,
 		      GError **error);
 
@@ -42,10 +47,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsFile, rs_file_free)
 /* Returns the bytes read: fewer than asked at the end of the file or on an error. Thread-safe. */
 size_t rs_file_read(const RsFile *file, uint64_t offset, void *into, size_t size);
 
-/* The whole content with a NUL after it, whatever size the file claims. NULL past the limit. */
+/* Reads the whole file, whatever size it claims, and adds a NUL. NULL if it exceeds `limit`. */
 char *rs_file_read_text(const RsFile *file, size_t limit, size_t *size);
 
-/* Other programs need the file system too, so its last part is left to them. Sets errno. */
+/* False, with errno set, if the file system is nearly full: other programs need it too. */
 bool rs_file_may_grow(const RsFile *file);
 
 /* False, with errno set, if not everything was written. */

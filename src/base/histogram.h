@@ -24,12 +24,12 @@ void rs_histogram_clear(RsHistogram *histogram);
 void rs_histogram_add(RsHistogram *histogram, int64_t value);
 void rs_histogram_merge(RsHistogram *into, const RsHistogram *from);
 
-/* Shortest first. The minimum and the maximum come exactly, and by themselves. */
+/* Lists the buckets in ascending order. The minimum and maximum are listed apart, and exactly. */
 typedef void RsBucketFunc(void *data, int64_t value, uint64_t count);
 void rs_histogram_list(const RsHistogram *histogram, RsBucketFunc *take, void *data);
 
 #define RS_MOST_PERCENTILES 8
 
-/* The nearest-rank percentiles, for rising thousandths. They mean nothing if it is empty. */
+/* Finds nearest-rank percentiles for ascending `thousandths`. The histogram must not be empty. */
 void rs_histogram_percentiles(const RsHistogram *histogram, const unsigned int *thousandths,
 			      int64_t *values, size_t count);

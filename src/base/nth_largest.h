@@ -3,5 +3,7 @@
 
 #include <glib.h>
 
-/* The least size that no more than `most` of these doubles reach; 0 if all may. It sorts them. */
+/*
+ * Sorts an array of doubles. Returns the lowest threshold that keeps at most `most` of them, or 0.
+ */
 double rs_cutoff(GArray *sizes, unsigned int most);

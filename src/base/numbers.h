@@ -77,7 +77,7 @@ uint64_t rs_multiply_shift(uint64_t value, uint64_t factor, unsigned int shift);
 /* g_realloc(), and for megabytes asks for huge pages, which save page faults and TLB misses. */
 void *rs_realloc_large(void *memory, size_t size);
 
-/* The same for memory that is all filled at once, which is worth aligning. For g_free(). */
+/* Allocates memory that will be filled at once, aligned for huge pages. For g_free(). */
 void *rs_alloc_large(size_t size);
 
 /* Makes a zero-filled array hold at least `count` items, and returns it. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/read_ahead.h"
 
-/* Not GMutex, which ThreadSanitizer cannot see. */
+/* ThreadSanitizer cannot see GLib's locks, which rules out GMutex and GAsyncQueue. */
 #include <pthread.h>
 #include <stdint.h>
 

@@ -10,7 +10,7 @@ typedef struct RsReadAhead RsReadAhead;
 /* The next item, or NULL after the last. */
 typedef void *RsMakeItemFunc(void *data);
 
-/* Without a thread, or if there can be no more, each item is made when it is asked for. */
+/* If `has_thread` is false or no thread can be started, each item is made on demand. */
 RsReadAhead *rs_read_ahead_new(RsMakeItemFunc *make, void *data, bool has_thread);
 
 /* Also frees the items that were not taken. */

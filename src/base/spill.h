@@ -19,7 +19,7 @@ void rs_spill_clear(RsSpill *spill);
 /* Room for one item, valid until the next call. */
 void *rs_spill_add(RsSpill *spill);
 
-/* False if any item has been lost, in writing or in reading. */
+/* False if a write or a read has failed, so that items are missing. */
 bool rs_spill_is_whole(const RsSpill *spill, GError **error);
 
 typedef struct {

@@ -42,7 +42,7 @@ void rs_append_part(GString *out, int64_t ns, int64_t whole)
 	g_string_append_printf(out, " (%.0f%%)", 100 * (double)ns / (double)MAX(whole, 1));
 }
 
-/* Quotes cannot hold what has to be shown escaped, but every shell's printf can make it. */
+/* Control characters must not be printed even in quotes, so the shell's printf produces them. */
 static void append_printed_word(GString *out, const char *word)
 {
 	g_string_append(out, "\"$(printf '");

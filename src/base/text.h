@@ -20,7 +20,7 @@ void rs_append_part(GString *out, int64_t ns, int64_t whole);
 /* With thousands separators. */
 void rs_append_count(GString *out, int64_t count);
 
-/* With just the digits that it takes to read the same number back. */
+/* Prints enough digits for the number to be read back exactly. */
 void rs_append_real(GString *out, double value);
 
 /* Whether a character can move a terminal's cursor, or reorder the text around it. */
@@ -29,10 +29,13 @@ bool rs_is_control(gunichar character);
 /* Escapes control characters and bytes that are not UTF-8. */
 void rs_append_escaped(GString *out, const char *text);
 
-/* In quotes, unless it needs none. */
+/* Quotes a word for the shell, unless it needs no quotes. */
 void rs_append_shell_word(GString *out, const char *word);
 
-/* "1.5ms", exactly. A bare number has `default_unit` nanoseconds; if that is 0, it must be "0". */
+/*
+ * Parses a duration such as "1.5ms" without rounding. A bare number counts in `default_unit`
+ * nanoseconds; if that is 0, the only bare number allowed is 0.
+ */
 bool rs_parse_duration(const char *text, int64_t default_unit, int64_t *ns);
 
 /* The text after `prefix`, or NULL if it does not start so. */

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Appends a space and the word, with %XX for what would be taken for something else. */
+/* Appends a space and the word, with spaces and other special bytes escaped as %XX. */
 void rs_append_word(GString *line, const char *word);
 
 /* Cuts the next word out of a writable line, and advances. NULL at the end, or for a bad escape. */

@@ -1,7 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A capture: what is known about a set of inputs before their events are read. It holds no events,
- * and once the importers have filled it, only storing it changes it.
+ * model/ holds the types that importers, the tracker, passes and writers share.
+ *
+ *   capture.h  the inputs: each source has buffers, and each buffer has a stream per CPU
+ *   stream.h   how an importer delivers a stream's events, a block at a time
+ *   event.h    the one event type, and the batches in which passes receive it
+ *   scan.h     the plan and the statistics of one read
+ *   tasks.h, filter.h, health.h  the tasks seen, the user's filters, and notes on lost data
+ *
+ * A capture is what is known about the inputs before their events are read. It holds no events.
+ * Once the importers have filled it in, only `import` changes it.
  */
 #pragma once
 
@@ -22,13 +30,13 @@ typedef enum {
 
 typedef struct {
 	char *system, *name;
-	char *format; /* its text, or NULL if its records are no tracepoint's */
+	char *format; /* the format file's text; NULL if the type is no tracepoint */
 	RsEventKind kind;
 	char *problem; /* why its records cannot be decoded, or NULL */
 	RsField text[2]; /* SWITCH: the previous and next tasks' names; else the subject's */
 	RsField repeats; /* CALL_HIT: how many calls the record stands for; absent means one */
 	RsField stack; /* STACK: the first frame, which the others follow */
-	RsField printed; /* its own text, if the input was text */
+	RsField printed; /* the event's text as printed, if the input was text */
 	bool is_user_stack;
 	bool is_sampled; /* each record also comes as a TRACEPOINT_SAMPLE */
 	RsWeightKind weight; /* what its samples weigh */
@@ -60,10 +68,10 @@ struct RsSource {
 	char *variant; /* the format's version, compression and layout, for people */
 	char *kernel; /* its uname, or NULL */
 	unsigned int n_cpus;
-	unsigned int long_size; /* these two are the kernel's, if there are formats */
+	unsigned int long_size; /* this and the next describe the kernel, if there are formats */
 	bool big_endian;
 	GArray *types; /* RsEventType */
-	/* RsNamedField items, of a type that has a format. A record may be too short for them. */
+	/* Lists a type's fields as RsNamedField items. A record may be too short to hold them. */
 	GArray *(*list_fields)(const RsSource *source, const RsEventType *type);
 	GHashTable *saved_names; /* tid to name, as the kernel remembered them at the end */
 	GHashTable *saved_pids; /* tid to pid, likewise */
@@ -116,8 +124,8 @@ typedef struct {
 	GPtrArray *files;
 	GArray *file_ids;
 	RsSymbolCache *findings; /* of the stored captures among the inputs, or NULL */
-	GArray *noted; /* RsMember: the files that are no source's yet */
-	RsVfs *place; /* while an input's members stand in for the disk */
+	GArray *noted; /* RsMember: files that no source has claimed yet */
+	RsVfs *place; /* set while files are read from an archive instead of the disk */
 } RsCapture;
 
 RsCapture *rs_capture_new(void);
@@ -131,10 +139,12 @@ RsBuffer *rs_capture_add_buffer(RsCapture *capture, const RsSource *source, cons
 /* Returns the type's index, or -1 if the source has too many. */
 int rs_source_add_type(RsSource *source, const char *system, const char *name, RsEventKind kind);
 
-/* Takes a stream of all CPUs, and adds one for each CPU after it, for its events to name. */
+/*
+ * Takes a stream that mixes all CPUs, and adds an empty stream per CPU for its events to refer to.
+ */
 bool rs_capture_add_shared_stream(RsCapture *capture, RsStream *stream, GError **error);
 
-/* How many of the capture's streams a stream's events can name: itself, and those after it. */
+/* How many streams this stream's events can refer to: itself and those right after it. */
 static inline unsigned int rs_stream_places(const RsStream *stream)
 {
 	return stream->cpu == RS_NO_CPU ? 1 + MAX(stream->buffer->source->n_cpus, 1) : 1;
@@ -146,7 +156,7 @@ bool rs_capture_add_stream(RsCapture *capture, RsStream *stream, GError **error)
 /* Notes that a file is part of the input, so that no output replaces it. */
 void rs_capture_note_file(RsCapture *capture, const RsFile *file);
 
-/* The same, and keeps it open for as long as the capture lasts. Passes NULL through. */
+/* Notes the file, and keeps it open for as long as the capture lasts. Passes NULL through. */
 const RsFile *rs_capture_keep_file(RsCapture *capture, RsFile *file);
 
 bool rs_capture_has_file(const RsCapture *capture, const struct stat *status);
@@ -176,7 +186,7 @@ static inline const RsSource *rs_event_source(const RsCapture *capture, const Rs
 	return rs_capture_stream(capture, event->stream)->buffer->source;
 }
 
-/* Of a buffer that has windows: the first that ends after `time`, or NULL. */
+/* Returns the first window that ends after `time`, or NULL. The buffer must have windows. */
 const RsWindow *rs_buffer_window_from(const RsBuffer *buffer, int64_t time);
 bool rs_buffer_has_time(const RsBuffer *buffer, int64_t time);
 

@@ -22,20 +22,21 @@ typedef enum {
 	RS_EVENT_CALL_HIT, /* a call with no exit or depth: the plain function tracer */
 	RS_EVENT_STACK, /* ftrace's kernel_stack or user_stack */
 	RS_EVENT_SAMPLE,
-	RS_EVENT_TRACEPOINT_SAMPLE, /* a perf tracepoint's stack; it comes as its kind too */
+	/* A perf tracepoint's stack; the record also comes as its kind. */
+	RS_EVENT_TRACEPOINT_SAMPLE,
 	RS_EVENT_ALLOCATION,
 	RS_EVENT_MAP,
-	RS_EVENT_MARK, /* dated at its start. These four have an RsLabels payload */
-	RS_EVENT_SLICE, /* a mark that says who held a CPU, again, at its end */
+	RS_EVENT_MARK, /* timed at its start; this and the next three have an RsLabels payload */
+	RS_EVENT_SLICE, /* a mark that says who held a CPU, repeated at its end */
 	RS_EVENT_COUNTER,
 	RS_EVENT_LOG,
 	RS_EVENT_MARKER, /* text written to trace_marker, in the type's first `text` field */
 	RS_EVENT_FREQUENCY, /* a counter in kHz, whose id is a CPU */
 	RS_EVENT_MIGRATE,
 	RS_EVENT_SUSPEND, /* a step of suspend or resume begins or ends */
-	RS_EVENT_PICKED, /* of a type that has no kind, but that a pass has asked for */
+	RS_EVENT_PICKED, /* a record whose type has no kind, but which a pass asked for */
 
-	/* The shape of the streams. The tracker gets these without a subscription. */
+	/* Boundaries and gaps in the streams. The tracker gets these without subscribing. */
 	RS_EVENT_LOSS,
 	RS_EVENT_BLOCK_END, /* for the merge alone */
 	RS_EVENT_BUFFER_END,
@@ -116,7 +117,7 @@ enum {
 	RS_EVENT_PARTIAL = 1 << 0, /* an interval cut by the trace's edge or by loss */
 	RS_EVENT_UNSURE = 1 << 1, /* an interval that missing events make meaningless */
 	RS_EVENT_SWITCHED = 1 << 2, /* a span that ends at a sched_switch */
-	RS_EVENT_SECOND = 1 << 3, /* its record has yielded another event, which counts for it */
+	RS_EVENT_SECOND = 1 << 3, /* a second event from one record; only the first is counted */
 	RS_EVENT_AFTER_GAP = 1 << 4, /* the task's call records before this one may be lost */
 	RS_EVENT_POSTPONED = 1 << 5, /* it happened before its input's start, and was moved there */
 	RS_EVENT_IN_HARDIRQ = 1 << 6, /* these two say where the kernel wrote the record */
@@ -175,15 +176,15 @@ struct RsEvent {
 	};
 	union {
 		uint32_t size; /* of the payload */
-		int32_t span_tid; /* SPAN, which has none: the task's tid then */
+		int32_t span_tid; /* SPAN has no payload: the task's tid at that time */
 	};
 	union {
 		int32_t tid; /* from the importer: who was running, or RS_NO_TID */
-		RsTaskId task; /* what the tracker turns that into; for an interval, its subject */
+		RsTaskId task; /* the tid's task, from the tracker; for an interval, its subject */
 	};
 	union {
 		uint16_t type; /* an index into the source's types */
-		int16_t end_prio; /* SPAN, which has none: the priority that its switch-out shows */
+		int16_t end_prio; /* SPAN has no type: the priority at its switch-out */
 	};
 	uint16_t stream;
 	uint16_t cpu; /* RS_NO_CPU only for samples, user calls, maps, lifetimes and the like */
@@ -211,8 +212,8 @@ struct RsEvent {
 		struct {
 			uint64_t address;
 			uint32_t depth;
-			uint16_t kept; /* with AFTER_GAP: so many outer calls are still open */
-			bool is_user; /* its task wrote it down, so no CPU's gap can hide one */
+			uint16_t kept; /* with AFTER_GAP: how many outer calls are still open */
+			bool is_user; /* recorded in user space, so a gap on a CPU cannot hide it */
 		} call;
 		struct {
 			uint64_t address, return_address;
@@ -222,9 +223,9 @@ struct RsEvent {
 			int32_t pid;
 			union {
 				uint32_t n_frames; /* STACK: in the type's `stack` field */
-				uint32_t resolved; /* what the resolver turns that into */
+				uint32_t resolved; /* index of the resolved frames, from symbols/ */
 			};
-		} sample; /* but for STACK, the payload is an RsSample */
+		} sample; /* except for STACK, the payload is an RsSample */
 		struct {
 			int32_t pid, parent_pid;
 			uint8_t change; /* an RsMapChange; the payload is an RsMapping */
@@ -234,7 +235,8 @@ struct RsEvent {
 		} mark;
 		struct {
 			int64_t whole_since; /* when the latest gap ends */
-			uint32_t suspends; /* differs between records that have one between them */
+			/* Counts suspends, to tell whether one lies between two records. */
+			uint32_t suspends;
 			RsTaskId process; /* the leader of the one that atrace's PID names, or 0 */
 		} marker; /* from the tracker */
 		struct {
@@ -262,7 +264,7 @@ struct RsEvent {
 					*/
 			int16_t prio;
 			uint8_t state; /* SPAN: how it ended. OFF_CPU: how it was spent */
-			bool lacks_wake : 1; /* unsure only of where sleep turns into wait */
+			bool lacks_wake : 1; /* the only doubt is when the task was woken */
 			bool was_frozen : 1; /* OFF_CPU: a sleep that began like a preemption */
 		} interval;
 	};
@@ -276,7 +278,7 @@ static inline bool rs_loss_is_suspend(const RsEvent *loss)
 	return loss->flags & RS_EVENT_SECOND;
 }
 
-/* Innermost last: a hard interrupt can strike in a soft one. */
+/* Ordered by nesting: a hardirq can interrupt a softirq. */
 typedef enum {
 	RS_IN_TASK,
 	RS_IN_SOFTIRQ,
@@ -307,7 +309,7 @@ RS_HOT_INLINE bool rs_batch_ends_with_run(const RsBatch *batch, size_t end, size
 		       (length - 1) * sizeof(RsEvent);
 }
 
-/* Copies out the events of some kinds. It has no branch to mispredict, as a test of each would. */
+/* Copies out the events of some kinds, without a branch per event that could be mispredicted. */
 static inline size_t rs_batch_select(const RsBatch *batch, RsKindSet kinds,
 				     const RsEvent **selected)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Filters, as the user gives them, and the selection that they come to for one capture. */
+/* The user's filters (RsFilter), and what they select in one capture (RsSelection). */
 #pragma once
 
 #include "model/tasks.h"
@@ -32,7 +32,7 @@ bool rs_name_matches(const char *pattern, const char *name);
 
 /* Start it zeroed: that selects everything. */
 typedef struct {
-	RsWindow *windows; /* in order, and apart */
+	RsWindow *windows; /* sorted and disjoint */
 	size_t n_windows;
 	bool has_windows;
 	const bool *cpus;
@@ -42,10 +42,10 @@ typedef struct {
 
 void rs_selection_clear(RsSelection *selection);
 
-/* Takes the filter's CPUs, and its windows for a trace that begins at `start`. */
+/* Applies the filter's CPUs and time windows, for a trace that begins at `start`. */
 void rs_selection_set_place(RsSelection *selection, const RsFilter *filter, int64_t start);
 
-/* Takes the filter's tasks, given all those of a finished reading. Returns how many match. */
+/* Applies the filter's tasks to those of a finished read. Returns how many match. */
 uint32_t rs_selection_set_tasks(RsSelection *selection, const RsFilter *filter,
 				const RsTasks *tasks);
 

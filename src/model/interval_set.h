@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The stretches of a trace that hold delays. Their number is bounded, unlike that of delays. */
+/* A set of time windows that cover the delays. Close windows merge, so that memory is bounded. */
 #pragma once
 
 #include "model/event.h"
 
 /* Start it zeroed. Both ends of a window belong to it. */
 typedef struct {
-	RsWindow *items; /* in order, and apart */
+	RsWindow *items; /* sorted and disjoint */
 	uint32_t count, capacity;
 	int64_t least_gap; /* windows that are closer than this become one */
 	uint32_t reached; /* how many start no later than the time last asked about */
@@ -14,13 +14,13 @@ typedef struct {
 
 void rs_windows_clear(RsWindows *windows);
 
-/* It costs least in the order of their ends. */
+/* Add windows in the order of their ends where possible: that is cheapest. */
 void rs_windows_add(RsWindows *windows, int64_t from, int64_t to);
 
-/* Whether an interval touches any. */
+/* Whether an interval touches any window. */
 bool rs_windows_meet(const RsWindows *windows, int64_t start, int64_t end);
 
-/* The same, faster, if the ends asked about never go back. */
+/* A faster rs_windows_meet(), for callers whose `end` never decreases. */
 RS_HOT_INLINE bool rs_windows_touch(RsWindows *windows, int64_t start, int64_t end)
 {
 	while (windows->reached < windows->count && windows->items[windows->reached].from <= end)

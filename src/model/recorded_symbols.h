@@ -8,7 +8,7 @@
 
 typedef struct RsRecordedNames RsRecordedNames;
 
-/* Takes the memory that the names lie in. */
+/* Takes ownership of `texts`, which the names point into. */
 RsRecordedNames *rs_recorded_names_new(char *texts);
 void rs_recorded_names_free(RsRecordedNames *names);
 

@@ -23,7 +23,7 @@ typedef enum {
 	RS_MAP_USER, /* code in a process */
 	RS_MAP_KERNEL, /* the kernel's text or a module's */
 	RS_MAP_KERNEL_SYMBOL, /* code made at run time, such as BPF; the path is its name */
-	RS_MAP_OVERLAY, /* a container's directory; its place on the host follows the path's NUL */
+	RS_MAP_OVERLAY, /* a container's directory; its host path follows the path's NUL */
 	/* These two have no payload. */
 	RS_MAP_INHERIT, /* a fork */
 	RS_MAP_RESET, /* an exec */

@@ -5,10 +5,10 @@
 #include "model/capture.h"
 
 typedef struct {
-	bool selected; /* its events count as results, not just as state */
+	bool selected; /* its events count in results, and do not only update state */
 	bool on_timeline; /* if not, its clock differs, and its records are only counted */
 	RsKindSet kinds; /* the records to decode */
-	const uint32_t *picked; /* NULL, or the further types of its source to hand on */
+	const uint32_t *picked; /* NULL, or the extra types of its source to deliver */
 	int64_t offset; /* from its clock to the timeline's */
 } RsBufferPlan;
 

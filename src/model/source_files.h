@@ -6,7 +6,7 @@
 
 typedef struct {
 	char *path;
-	const RsFile *holder; /* NULL if the file has been closed, and goes by its path */
+	const RsFile *holder; /* the open file that holds it; NULL to open it by its path */
 	uint64_t start, size; /* in the holder */
 } RsMember;
 

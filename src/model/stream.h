@@ -15,7 +15,7 @@ typedef struct RsBuffer RsBuffer;
 typedef struct RsStream RsStream;
 
 typedef enum {
-	RS_DECODER_AUTO, /* the checking walk for the host's own layout, else kbuffer */
+	RS_DECODER_AUTO, /* our own page decoder for the host's layout, else kbuffer */
 	RS_DECODER_WALK,
 	RS_DECODER_KBUFFER,
 } RsDecoder;
@@ -53,7 +53,7 @@ static inline RsEvent *rs_block_events(const RsBlock *block)
 
 void rs_block_clear(RsBlock *block);
 
-/* What a decoding thread lends to whichever stream it is working on. */
+/* A decoding thread's buffers, used for whichever stream it is working on. */
 typedef struct {
 	RsInflater inflater;
 	RsScratch packed, records;
@@ -77,9 +77,9 @@ typedef struct {
 	uint64_t gaps; /* places where the kernel lost events */
 	uint64_t uncounted_gaps; /* those where it did not say how many */
 	int64_t lost_events;
-	bool gaps_are_guessed; /* they are all the places where it can have */
-	int64_t trimmed_events; /* the kernel gave them out, but the input lacks them */
-	uint64_t steps_back; /* of the clock */
+	bool gaps_are_guessed; /* the gaps mark every place where events may have been lost */
+	int64_t trimmed_events; /* the kernel delivered them, but the input lacks them */
+	uint64_t steps_back; /* times that the clock went backwards */
 	uint64_t damaged_places;
 	const char *first_damage; /* static text */
 	bool truncated;
@@ -106,8 +106,8 @@ typedef struct {
 	RsKindSet kinds;
 	RsDecoder decoder;
 	size_t block_size; /* roughly how much input a block should hold */
-	size_t largest_block; /* what the input may not make it exceed by much */
-	/* NULL, or for each type that is to come as RS_EVENT_PICKED: the bytes needed, not 0. */
+	size_t largest_block; /* a hard limit on a block's size, give or take a little */
+	/* NULL, or per type: the least record size if it is wanted as RS_EVENT_PICKED, else 0. */
 	const uint32_t *picked;
 	bool has_spare_thread; /* there are more jobs than streams */
 } RsStreamOptions;
@@ -127,7 +127,9 @@ struct RsStream {
 	uint16_t index; /* in the capture */
 	uint16_t cpu; /* RS_NO_CPU for a shared stream */
 	uint64_t stored_size;
-	/* For a CPU of a shared stream, which has no size of its own to show it. */
+	/*
+	 * Set for a CPU of a shared stream that has no records, since it has no size to show that.
+	 */
 	bool is_empty;
 	bool is_untraced; /* the recorder was told to leave it out */
 };

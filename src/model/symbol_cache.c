@@ -12,7 +12,7 @@
 #define SAMPLE_LINE 'U'
 
 struct RsSymbolCache {
-	GPtrArray *names; /* RsCachedSymbol, in the order of their finding */
+	GPtrArray *names; /* RsCachedSymbol, in the order added */
 	GHashTable *names_by_key;
 	GStringChunk *texts;
 	GPtrArray *stacks; /* GBytes, each kept once */
@@ -201,7 +201,7 @@ static bool read_name(RsSymbolCache *findings, RsCachedKind kind, char *line,
 	return true;
 }
 
-/* `numbers` goes from this text's stack numbers to those of the findings. */
+/* `numbers` maps this text's stack numbers to the cache's. */
 static bool read_stack(RsSymbolCache *findings, char *line, GArray *numbers)
 {
 	uint64_t frames[RS_MAX_DEPTH];

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * What the resolver found with the help of files outside the trace. `import` stores it, so that the
- * capture needs none of those files. Documentation/import.md describes its text.
+ * The names and stacks that were resolved with files outside the trace. `import` stores them, so
+ * that the capture needs none of those files. Documentation/import.md describes the text format.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ typedef enum {
 	RS_FOUND_BINARY = 'B', /* the binary itself could be used */
 } RsCachedKind;
 
-/* Zero what the kind does not go by. */
+/* Members that the kind does not use must be zero. */
 typedef struct {
 	RsCachedKind kind;
 	int source; /* its index, plus one */
@@ -36,7 +36,7 @@ RsSymbolCache *rs_symbol_cache_new(void);
 void rs_symbol_cache_free(RsSymbolCache *findings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSymbolCache, rs_symbol_cache_free)
 
-/* These four take NULL for `findings`, which holds nothing and keeps nothing. */
+/* These four accept a NULL cache, which finds nothing and stores nothing. */
 void rs_symbol_cache_add(RsSymbolCache *findings, RsSymbolCacheKey key, const char *name,
 			 const char *module);
 const RsCachedSymbol *rs_symbol_cache_find(const RsSymbolCache *findings, RsSymbolCacheKey key);
@@ -45,7 +45,7 @@ void rs_symbol_cache_add_stack(RsSymbolCache *findings, uint64_t hash, const uin
 /* `frames` has room for RS_MAX_DEPTH. Returns 0 for a sample that is not known. */
 size_t rs_symbol_cache_find_stack(const RsSymbolCache *findings, uint64_t hash, uint64_t *frames);
 
-/* What a sample's unwinding is stored under. Stored captures depend on its value. */
+/* The key for a sample's unwound stack. It is stored in captures, so it must never change. */
 uint64_t rs_symbol_cache_hash(int32_t pid, const RsSample *sample);
 
 /* These hand out the text a line at a time. */

@@ -24,5 +24,5 @@ void rs_named_code_free(RsNamedCode *code);
 uint64_t rs_named_code_add(RsNamedCode *code, const char *name, size_t length, const char *module,
 			   size_t module_length);
 
-/* NULL for a real address, or if `code` is NULL. An address less one finds the same. */
+/* NULL for a real address, or if `code` is NULL. Return addresses, less one, are found too. */
 const RsNamedFunction *rs_named_code_find(const RsNamedCode *code, uint64_t address);

@@ -38,13 +38,13 @@ typedef enum {
 	RS_FRAME_FILE_CHUNK,
 	RS_FRAME_ALLOCATION,
 	RS_FRAME_OVERLAY,
-	/* Known by name only. */
+	/* These are recognised but not decoded. */
 	RS_FRAME_TRACE,
 	RS_FRAME_DBUS_MESSAGE,
 	RS_FRAME_TYPES
 } RsFrameType;
 
-/* All of a timestamp or an exit. A process's command line follows it. */
+/* The header of every frame. A timestamp or an exit has no body; a process has its command line. */
 typedef struct {
 	uint16_t size;
 	int16_t cpu;
@@ -54,7 +54,7 @@ typedef struct {
 	uint8_t padding[7];
 } RsFrame;
 
-/* The bodies. What follows each is in its comment. */
+/* The frames' bodies. The comment on each says what follows it in the frame. */
 
 /* Addresses, innermost first. */
 typedef struct {
@@ -90,7 +90,7 @@ typedef struct {
 } RsFrameCounter;
 
 typedef struct {
-	uint32_t ids[8]; /* 0 in an unused place */
+	uint32_t ids[8]; /* 0 in an unused slot */
 	uint64_t values[8];
 } RsFrameValues;
 
@@ -129,7 +129,7 @@ typedef struct {
 	uint16_t n_addresses, padding;
 } RsFrameAllocation;
 
-/* The place on the host, a NUL, the place in the container, a NUL. */
+/* The path on the host, a NUL, the path in the container, a NUL. */
 typedef struct {
 	uint8_t layer, padding[3];
 	uint16_t source_length, destination_length;

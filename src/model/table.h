@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the library itself needs of tables, besides what it publishes. */
+/* Internal additions to the public table API. */
 #pragma once
 
 #include <ringside/table.h>
 
-/* Of a table for text alone, whose rows are sentences. */
+/* The columns of a table that appears only in text output, with one sentence per row. */
 extern const RsColumn rs_sentence_columns[1];
 
 static inline bool rs_column_is_text(const RsColumn *column)
@@ -17,7 +17,7 @@ static inline RsColumnType rs_cell_type(const RsColumn *column, const RsCell *ce
 	return cell->type ? (RsColumnType)cell->type : column->type;
 }
 
-/* Whether more of it is the more interesting, unlike a name, an id or a time. */
+/* Whether the column is a quantity to rank rows by, unlike a name, an id or a time. */
 static inline bool rs_column_is_amount(const RsColumn *column)
 {
 	return column->type == RS_COLUMN_COUNT || column->type == RS_COLUMN_DURATION ||

@@ -49,13 +49,15 @@ static inline const char *rs_task_name(const RsTasks *tasks, RsTaskId task)
 	return rs_names_get(tasks->names, tasks->items[task].name);
 }
 
-/* Where the process is unknown, all that is sure is that a pid is its leader's tid. */
+/* The pid, or the tid if the process is unknown: for a thread group leader the two are equal. */
 static inline int32_t rs_task_pid_or_tid(const RsTask *task)
 {
 	return task->pid == RS_NO_PID ? task->tid : task->pid;
 }
 
-/* For a second look: a file that has changed since the first may hold tasks that it did not. */
+/*
+ * Guards a later read: the file may have changed, and hold tasks that the first read did not see.
+ */
 RS_HOT_INLINE bool rs_tasks_know(const RsTasks *tasks, const RsEvent *event)
 {
 	if (RS_KIND(event->kind) & (RS_KINDS_WAKE | RS_KIND(RS_EVENT_MIGRATE)))

@@ -61,7 +61,7 @@ static inline int64_t rs_activity_end(const RsActivity *activity)
 	return activity->start + activity->duration;
 }
 
-/* Of a task that is not a CPU's idle one. */
+/* Whether the row has a task other than a CPU's idle task. */
 static inline bool rs_activity_has_thread(const RsActivity *activity)
 {
 	return activity->task && activity->tid > 0;

@@ -84,7 +84,7 @@ static bool is_joint(char character)
 	return character && strchr("/-._", character);
 }
 
-/* As a commit is of a path, or a bus address of a device's name. */
+/* Whether the digits are part of a name, like a commit id in a path or a device's bus address. */
 static bool is_part_of_name(const Run *run)
 {
 	return (run->start > run->text &&
@@ -100,7 +100,7 @@ static bool follows(const Run *run, const char *lead)
 	       !memcmp(run->start - length, lead, length);
 }
 
-/* Errors and flags of all ones are no addresses, and nor are programs' own on x86 and arm64. */
+/* Excludes error codes, masks of all ones, and user-space addresses on x86 and arm64. */
 static bool may_be_low_address(uint64_t value)
 {
 	return value >= LOWEST_ADDRESS && (value > UINT32_MAX || value < UINT32_MAX - MAX_ERRNO) &&
@@ -113,7 +113,9 @@ static bool is_known_pointer(const RsAddressMask *mask, uint64_t value)
 	       (value >> 63 ? value < (uint64_t)-MAX_ERRNO : may_be_low_address(value));
 }
 
-/* In a stack, or as the value of a field like call_site, even digits alone are an address. */
+/*
+ * In a stack, or after a field name like call_site, a number without hex letters is an address too.
+ */
 static bool stands_for_address(const Run *run)
 {
 	return follows(run, "=> ") || (follows(run, "<") && *run->end == '>') ||
@@ -133,7 +135,7 @@ static bool is_hex_address(const RsAddressMask *mask, const Run *run)
 		return run->value < (uint64_t)-MAX_ERRNO &&
 		       (has_prefix || run->value >> 56 == 0xff ||
 			(has_letter && !is_part_of_name(run)));
-	/* A text that was cut to a length may end with the digits that KASLR chooses. */
+	/* Truncated text may end in a partial address that still shows the KASLR offset. */
 	if (!*run->end && length > NARROW_DIGITS && !g_ascii_strncasecmp(run->digits, "ffff", 4))
 		return true;
 	/* A perf of 32 bits records only the low half of a 64-bit kernel's frames. */
@@ -151,7 +153,7 @@ static bool is_hex_address(const RsAddressMask *mask, const Run *run)
 	       (follows(run, "=") && !follows(run, "name=") && !follows(run, "comm="));
 }
 
-/* In decimal only known pointers and the usual ranges count: x86's text, and maps of all memory. */
+/* A decimal number is masked only if it is a known pointer, or in x86's text or a linear map. */
 static bool is_decimal_address(const RsAddressMask *mask, int64_t value)
 {
 	return is_known_pointer(mask, (uint64_t)value) ||
@@ -194,7 +196,7 @@ static bool find_address(const RsAddressMask *mask, Run *run)
 		run->value = read_hex(run->digits, run->end);
 		return is_hex_address(mask, run);
 	}
-	/* A word that ends or starts with such a letter may have run into it. */
+	/* The address may adjoin a word that starts or ends with a letter from a to f. */
 	for (const char *at = run->digits; run->end - at >= WIDE_DIGITS; at++) {
 		if (g_ascii_strncasecmp(at, "ffff", 4))
 			continue;

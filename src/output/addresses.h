@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Takes kernel addresses out of what gets attached to public bugs. Each becomes "address#N", in the
- * order of first sight, so that equal ones stay equal and no bit of KASLR's offset remains.
+ * Masks kernel addresses in formats that get attached to public bug reports. Each becomes
+ * "address#N", numbered as first seen, so equal addresses stay equal and the KASLR offset is
+ * hidden.
  */
 #pragma once
 
@@ -9,7 +10,7 @@
 #include "model/capture.h"
 
 typedef struct {
-	bool only_top_half; /* otherwise the kernel may be of 32 bits, or s390's */
+	bool only_top_half; /* false for 32-bit and s390 kernels, and if unknown */
 	const RsMap *pointers; /* values that events held as addresses; may be NULL */
 	RsMap numbers;
 	GString *texts[RS_MAX_COLUMNS];

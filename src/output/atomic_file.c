@@ -39,7 +39,9 @@ static char *follow_links(const char *path)
 	return target;
 }
 
-/* The umask and the directory's default ACL decide that, so an empty file is made to see. */
+/*
+ * A new file's mode depends on the umask and the default ACL, so create an empty one to learn it.
+ */
 static bool find_new_mode(const char *pattern, mode_t *mode)
 {
 	g_autofree char *path = g_strdup(pattern);
@@ -71,7 +73,7 @@ static bool open_beside(RsAtomicFile *destination, const struct stat *existing)
 	return destination->fd >= 0;
 }
 
-/* A name such as /dev/stdout can stand for a file that the shell has opened, and must keep. */
+/* A name such as /dev/stdout may be a file that the shell has open, which must not be replaced. */
 static bool names_a_descriptor(const char *path)
 {
 	return g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/") ||
@@ -130,7 +132,7 @@ bool rs_atomic_file_is_marked(int fd)
 	       g_str_equal(found, mark);
 }
 
-/* Some file systems have no modes, and some nothing to sync. */
+/* Some file systems support neither fchmod() nor fsync(). */
 static bool finish(const RsAtomicFile *destination)
 {
 	return (!fchmod(destination->fd, destination->mode) || errno == EPERM ||

@@ -11,25 +11,25 @@ typedef struct {
 	char *path;
 	char *temporary; /* what is being written; NULL for a device or a pipe */
 	char *target; /* what that will replace: the path, with symbolic links followed */
-	mode_t mode; /* that it gets in the end: the replaced file's, or a new file's */
+	mode_t mode; /* the final mode: the replaced file's, or a new file's */
 } RsAtomicFile;
 
 /* Until it is committed, only its owner can open it. */
 RsAtomicFile *rs_atomic_file_open(const char *path, GError **error);
 
 /*
- * Marks the finished file as a result, which can be made again, where the file system has extended
- * attributes. Any change to the file voids the mark.
+ * Marks the finished file as Ringside's output, and so safe to overwrite, if the file system has
+ * extended attributes. Any change to the file invalidates the mark.
  */
 void rs_atomic_file_mark(const RsAtomicFile *destination);
 bool rs_atomic_file_is_marked(int fd);
 
-/* Puts the file on the disk, and then in its place. */
+/* Syncs the file, and renames it to its path. */
 bool rs_atomic_file_commit(RsAtomicFile *destination, GError **error);
 
 /* Removes the file unless it was committed. */
 void rs_atomic_file_free(RsAtomicFile *destination);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsAtomicFile, rs_atomic_file_free)
 
-/* Makes a new name outlast a crash, as far as the directory allows. */
+/* Syncs the directory, where possible, so that a new name survives a crash. */
 void rs_sync_directory_of(const char *path);

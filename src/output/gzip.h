@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A gzip stream, made a piece at a time. */
+/* Compresses to memory with zlib, a piece at a time. zlib's gzwrite() can only write to a file. */
 #pragma once
 
 #include <glib.h>

@@ -5,7 +5,7 @@
 #include "model/health.h"
 
 /*
- * Lines: first one that sums it all up, then the gravest notes. There are none if nothing is
- * missing, or `health` is NULL. For g_strfreev().
+ * Returns a summary line and then the most serious notes, for g_strfreev(). The list is empty if
+ * nothing is missing or `health` is NULL.
  */
 char **rs_describe_losses(const RsHealth *health);

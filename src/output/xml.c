@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-/* XML has no way to write most control characters, nor the last two of the plane. */
+/* XML cannot represent most control characters, nor U+FFFE and U+FFFF. */
 void rs_append_xml_characters(GString *out, const char *text, size_t most)
 {
 	g_autoptr(GString) visible = g_string_new(NULL);

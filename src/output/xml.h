@@ -5,10 +5,10 @@
 #include <glib.h>
 
 /*
- * Only characters that XML has, and no markup escaped yet. `most` is at least 1, and counts the "…"
- * that marks a cut.
+ * Escapes the characters that XML cannot hold, but not markup. Cuts the text to `most` characters,
+ * which must be at least 1 and includes the "…" that marks a cut.
  */
 void rs_append_xml_characters(GString *out, const char *text, size_t most);
 
-/* As content, or as the value of an attribute. NULL is empty. */
+/* Escapes text for use as content or as an attribute's value. NULL is taken as empty. */
 void rs_append_xml_text(GString *out, const char *text);

@@ -11,7 +11,7 @@ typedef struct {
 	void *module;
 } RsMappedRange;
 
-/* Counted, because a child shares its parent's until either changes. */
+/* Reference-counted and copied on write, because a forked child shares its parent's maps. */
 typedef struct RsSpace RsSpace;
 
 RsSpace *rs_space_ref(RsSpace *space);

@@ -9,7 +9,7 @@
 typedef struct {
 	char *path; /* as the trace has it */
 	RsElfOrigin origin;
-	char *debug_path; /* of the file that gave its symbols, if that is another */
+	char *debug_path; /* the separate debug file that gave its symbols, or NULL */
 	RsBuildId build_id;
 	RsArch arch;
 	bool is_big_endian, is_debug_only;
@@ -25,28 +25,28 @@ typedef struct {
 } RsBinary;
 
 /*
- * Finds and loads what the trace calls `path`, which may be "[vdso]". A file under the user's paths
- * is taken unless its build id differs; one of the host's own only if its build id is the same.
+ * Finds and loads the file that the trace calls `path`, which may be "[vdso]". A file under the
+ * user's paths is accepted unless its build id differs. One of the host's needs a matching id.
  */
 RsBinary *rs_binary_find(const RsSearchPaths *paths, const char *path, const RsBuildId *build_id,
 			 RsBinaryProblem *problem);
 
-/* A file that the user names, such as vmlinux. */
+/* Opens a file that the user names, such as vmlinux. */
 RsBinary *rs_binary_open(const RsSearchPaths *paths, const char *path, GError **error);
 
 void rs_binary_free(RsBinary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsBinary, rs_binary_free)
 
-/* By the files that its names come from. */
+/* Narrows the audience by the files that the binary's symbols come from. */
 void rs_binary_narrow_audience(const RsBinary *binary, RsAudience *audience);
 
-/* From an offset in the file to the address that the binary's own tables use. */
+/* Converts a file offset to the address that the binary's own tables use. */
 bool rs_binary_address_at(const RsBinary *binary, uint64_t offset, uint64_t *address);
 
 /* The function that surely holds the address, demangled, for g_free(). NULL if there is none. */
 char *rs_binary_function_at(RsBinary *binary, uint64_t address);
 
-/* Any symbol, by its exact name: vmlinux's _text, say. */
+/* Finds any symbol by its exact name, such as vmlinux's _text. */
 bool rs_binary_find_symbol(RsBinary *binary, const char *name, uint64_t *address);
 
 /* NULL if there is no debug file that is `useful`. `elf` is the binary itself, opened. */

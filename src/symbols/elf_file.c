@@ -32,7 +32,10 @@ static bool find_build_id(Elf_Data *notes, RsBuildId *id)
 	return false;
 }
 
-/* Sections first: the program headers of a debug file may describe the binary instead. */
+/*
+ * Sections come first, since a debug file's program headers may describe the binary instead.
+ * dwelf_elf_gnu_build_id() sets no limit on the notes that it reads from an untrusted file.
+ */
 static void read_build_id(RsElf *elf)
 {
 	RsElfSection section = { 0 };
@@ -97,7 +100,7 @@ static RsFile *open_regular(const char *path, GError **error)
 {
 	struct stat status;
 
-	/* Merely opening a device can set it going. */
+	/* Opening a device can have side effects. */
 	if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
 		rs_set_error(error, RS_ERROR_INPUT, "%s: not a regular file", path);
 		return NULL;

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "model/sample.h"
 
-/* What it takes to open the same file again, so that no descriptor need stay open. */
+/* Identifies a file so that it can be reopened, and no descriptor has to stay open. */
 typedef struct {
 	char *path; /* NULL if it is in memory */
 	GBytes *memory;

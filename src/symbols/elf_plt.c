@@ -55,7 +55,7 @@ static const char *name_of_target(const Plt *plt, const DynamicSymbols *dynamic,
 		return dynamic->names && gelf_getsym(dynamic->entries, (int)index, &symbol) ?
 			       dynamic->names + MIN(symbol.st_name, dynamic->names_size) :
 			       NULL;
-	/* An indirect function goes by the name of the code that chooses it. */
+	/* An IFUNC is named after its resolver. */
 	chooser = is_lazy ? rs_ranges_find(plt->symbols->functions, relocation->r_addend) : NULL;
 	return chooser && chooser->start == (uint64_t)relocation->r_addend ? chooser->name : NULL;
 }
@@ -93,7 +93,7 @@ static void add_entry(Plt *plt, uint64_t address, uint64_t size, uint64_t slot)
 		rs_ranges_add(plt->entries, address, size, plt->names->pdata[id - 1]);
 }
 
-/* Zero, which is no instruction that matters here, beyond the end. */
+/* Returns 0 past the end, which matches none of the instructions that we look for. */
 static uint32_t word_at(const Code *code, size_t at, bool is_big)
 {
 	return at + 4 <= code->size ? rs_load32(code->bytes + at, is_big != RS_HOST_IS_BIG) : 0;

@@ -24,7 +24,7 @@ static bool is_zero_from(const RsBuildId *id, size_t start)
 	return true;
 }
 
-/* An absolute path without "..", which therefore stays inside any directory put before it. */
+/* Returns an absolute path without "..", so that it stays inside any directory put before it. */
 static char *confine(const char *path)
 {
 	g_autofree char *absolute = g_strconcat("/", path + strspn(path, "/"), NULL);
@@ -134,7 +134,7 @@ static void note_problem(Search *search, RsBinaryProblem problem)
 		search->problem = problem;
 }
 
-/* Takes the file. */
+/* Takes ownership of `elf`. */
 static void consider(Search *search, RsElf *elf)
 {
 	if (search->build_id->size && !rs_build_id_equal(search->build_id, &elf->build_id))
@@ -159,7 +159,7 @@ static void try_place(Search *search, const char *place)
 		note_problem(search, RS_BINARY_UNREADABLE);
 }
 
-/* Takes the list. */
+/* Frees the list. */
 static void try_places(Search *search, GPtrArray *places)
 {
 	for (guint i = 0; i < places->len; i++)
@@ -242,7 +242,7 @@ static GPtrArray *places_of_link(const RsSearchPaths *paths, const char *path, c
 	return places;
 }
 
-/* Takes the list. With a CRC to prove it, a debug file needs no build id. */
+/* Frees the list. A debug file whose CRC matches needs no build id. */
 static RsElf *first_debug_file(GPtrArray *list, const RsBuildId *id, const uint32_t *crc,
 			       bool (*useful)(const RsElf *debug))
 {

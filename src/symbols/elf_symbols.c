@@ -133,7 +133,7 @@ static int count_underscores(const char *name)
 	return count;
 }
 
-/* By address, and the best of several names last. */
+/* Sorts by address. Of several names for one address, the preferred one comes last. */
 static int compare_symbols(const void *a, const void *b)
 {
 	const Symbol *first = a, *second = b;
@@ -205,7 +205,7 @@ bool rs_elf_symbols_entry(const RsElfSymbols *symbols, uint64_t address, uint64_
 	const Symbol *all = (const Symbol *)(void *)symbols->symbols->data;
 	size_t next;
 
-	/* The cold part of a function is jumped to, with the frame already made. */
+	/* A function's .cold part is entered by a jump, after the frame has been set up. */
 	if (!range || strstr(range->name, ".cold"))
 		return false;
 	next = RS_BISECT(i, symbols->symbols->len, all[i].address > range->start);

@@ -31,7 +31,7 @@ RsFunctionId rs_functions_add(RsFunctions *functions, const char *name, const ch
 			      bool is_label);
 RsFunctionId rs_functions_add_address(RsFunctions *functions, uint64_t address, const char *module);
 
-/* Calls a function after an address, once its name has turned out to be wrong. */
+/* Renames a function to its address, once its name has turned out to be wrong. */
 void rs_functions_withdraw_name(RsFunctions *functions, RsFunctionId id, uint64_t address);
 
 static inline RsFrameRole rs_functions_role(const RsFunctions *functions, RsFunctionId id)

@@ -12,7 +12,7 @@
 #define LARGEST_LAST_FUNCTION (16 << 10)
 #define USUAL_LINE 32 /* or longer */
 
-/* Small, since touching new memory is much of what a list of 100,000 costs. */
+/* Kept small, because page faults are much of the cost of loading 100,000 symbols. */
 typedef struct {
 	uint64_t address;
 	uint32_t name; /* these two are offsets into the text */
@@ -64,7 +64,7 @@ static bool parse_line(const char *text, char *line, Symbol *symbol)
 	*symbol = (Symbol){ address, (uint32_t)(name - text),
 			    module ? (uint32_t)(module + 1 - text) : 0,
 			    (type == 't' || type == 'w') && !ends_text(name) };
-	/* Absolute values are no places, and arm's mapping symbols no functions. */
+	/* Absolute symbols are not addresses, and arm's mapping symbols are not functions. */
 	return type != 'a' && *name && *name != '$';
 }
 
@@ -82,8 +82,8 @@ static size_t first_above(const Symbol *symbols, size_t count, uint64_t address)
 }
 
 /*
- * The kernel's own symbols come first and in order, and can mostly stay. The sort is stable: of
- * several names for one address, the kernel prints the first.
+ * The kernel's own symbols come first and are already sorted, so only the tail needs sorting. The
+ * sort is stable because, of several names for one address, the kernel prints the first.
  */
 static void sort(Symbol *symbols, size_t count)
 {
@@ -190,7 +190,7 @@ static GHashTable *index_functions(const RsKallsyms *kallsyms)
 	return functions;
 }
 
-/* Code that the kernel makes as it runs comes and goes within one boot. */
+/* BPF programs and trampolines come and go within one boot, so they prove nothing. */
 static bool is_comparable(const RsKallsyms *kallsyms, const Symbol *symbol, uint64_t slide)
 {
 	const char *module = kallsyms->text + symbol->module;

@@ -9,10 +9,10 @@
 #define TEXT_MAP "[kernel.kallsyms]"
 #define LONGEST_NOTES 65536
 #define BUILD_ID_NOTE 3
-/* A traced call's address is that of its hook, which at most a prologue comes before. */
+/* A traced call's address is that of its fentry hook, at most a prologue into the function. */
 #define LONGEST_PROLOGUE 64
 
-/* A name from symbols that nothing ties to the trace. */
+/* A name from symbols that are not known to belong to the traced kernel. */
 typedef struct {
 	RsFunctionId function;
 	uint64_t address;
@@ -32,12 +32,12 @@ struct RsKernel {
 
 	RsKallsyms *kallsyms; /* NULL until it is needed */
 	uint64_t slide; /* from the list's addresses to the trace's */
-	bool has_own_place; /* for the last boot: the input's list has been moved to it */
-	uint64_t own_slide; /* by so much */
+	bool has_own_place; /* the input's list has been relocated to the previous boot */
+	uint64_t own_slide; /* the size of that relocation */
 	RsBinary *vmlinux; /* the user's, if it may be used */
 	uint64_t vmlinux_slide;
 	bool vmlinux_is_proven; /* by its build id */
-	GArray *guesses; /* Guess items, while only the trace's addresses can test the symbols */
+	GArray *guesses; /* Guess items; NULL unless the symbols are unverified */
 
 	const char *list_path, *list_remark, *vmlinux_remark;
 	const char *damaged_list;
@@ -141,7 +141,7 @@ static bool host_runs(const RsBuildId *wanted)
 	return rs_build_id_equal(wanted, &own);
 }
 
-/* perf keeps a copy in its cache; and the kernel that is running here may be the traced one. */
+/* Reads kallsyms from perf's build-id cache, or from the running kernel if it is the same build. */
 static char *read_by_build_id(const RsKernel *kernel)
 {
 	const char *const *directories = kernel->options->paths.debug_dirs;
@@ -165,7 +165,7 @@ static char *read_by_build_id(const RsKernel *kernel)
 	}
 }
 
-/* Inputs that share a timeline come from one boot, so another's list does as well as its own. */
+/* Inputs that share a timeline come from one boot, so any input's kallsyms will do. */
 static const RsSource *find_source_with_list(const RsKernel *kernel)
 {
 	const RsSource *source = kernel->source;
@@ -202,7 +202,9 @@ static void load_inputs_list(RsKernel *kernel)
 	set_list(kernel, text ? rs_kallsyms_new(text) : NULL,
 		 (source ? source : kernel->source)->path, 0);
 	fits = rs_fit_list(&kernel->text, kernel->kallsyms, &kernel->slide);
-	/* Inputs of one boot have no slide between them, so this list may be any kernel's. */
+	/*
+	 * A borrowed list that needs a slide is from another boot, and perhaps from another kernel.
+	 */
 	if (source && source != kernel->source && (kernel->slide || !fits))
 		set_list(kernel, NULL, NULL, 0);
 }
@@ -213,7 +215,9 @@ static bool lists_anchor(const RsKernel *kernel, const RsKallsyms *list)
 	       rs_kallsyms_address_of(list, kernel->text.anchor, &(uint64_t){ 0 });
 }
 
-/* The input's list is this boot's, so it is of use only if it can be moved to the last one. */
+/*
+ * The input's kallsyms is from the boot that saved it, so it must be relocated to the previous one.
+ */
 static void move_to_last_boot(RsKernel *kernel)
 {
 	const RsLastBoot *boot = kernel->last_boot;
@@ -230,14 +234,14 @@ static void move_to_last_boot(RsKernel *kernel)
 		set_list(kernel, NULL, NULL, 0);
 }
 
-/* Another boot's list fits the kernel after the slide, but modules move on their own. */
+/* A slide makes another boot's list fit the kernel, but not its modules, which move separately. */
 static bool lists_modules(const RsKernel *kernel)
 {
 	/* Without KASLR, nothing tells the last boot's list from this one's. */
 	return !kernel->slide && (!kernel->last_boot || kernel->own_slide);
 }
 
-/* The input's own list is the measure. One that agrees with it may still have more names. */
+/* The user's list must agree with the input's own, and replaces it only if it adds something. */
 static void load_users_list(RsKernel *kernel, const RsFile *file)
 {
 	char *text = rs_file_read_text(file, RS_MAX_SECTION_SIZE, NULL);
@@ -348,7 +352,7 @@ static RsFunctionId add_found(const RsKernel *kernel, RsFunctions *functions, Rs
 	return rs_functions_add(functions, name, module, false);
 }
 
-/* From the list and vmlinux. 0 if neither has it. */
+/* Looks in kallsyms and vmlinux. Returns 0 if neither has the address. */
 static RsFunctionId find_in_symbols(const RsKernel *kernel, RsFunctions *functions,
 				    RsSymbolCacheKey key, const RsMappedRange *mapped)
 {
@@ -378,7 +382,7 @@ RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_
 	RsSymbolCacheKey key = { .kind = RS_FOUND_IN_KERNEL,
 				 .source = (int)kernel->source->index + 1,
 				 .address = address };
-	/* What `import` found may have been for this boot's addresses. */
+	/* The stored names may be for the addresses of the boot that saved the trace. */
 	const RsCachedSymbol *stored =
 		kernel->last_boot ? NULL : rs_symbol_cache_find(kernel->capture->findings, key);
 	const RsNamedFunction *named = rs_named_code_find(kernel->source->named_code, address);

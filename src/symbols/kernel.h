@@ -21,11 +21,11 @@ void rs_kernel_set_last_boot(RsKernel *kernel, const RsLastBoot *boot);
 /* Forgets the code that was made at run time. */
 void rs_kernel_rewind(RsKernel *kernel);
 
-/* A return address is looked up minus one. One without a name is called after itself. */
+/* A return address is looked up minus one. An address without a symbol is named "0x...". */
 RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_t shown,
 			       bool is_return);
 
-/* From its list alone: the function that holds `address`, and its start. Or NULL. */
+/* Looks in kallsyms only. Returns the function that holds `address` and its start, or NULL. */
 const char *rs_kernel_find_symbol(RsKernel *kernel, uint64_t address, uint64_t *start);
 
 /* Moves a constant string's address to where printk_formats has it. False if that is unknown. */

@@ -32,7 +32,7 @@ bool rs_fit_list(const RsKernelText *text, const RsKallsyms *list, uint64_t *sli
 	*slide = start ? text->start - start : 0;
 	if (start)
 		return has_size(text, start, listed_at(list, "_etext"), listed_at(list, "_edata"));
-	/* It cannot be moved, so it must lie in the right place already. */
+	/* Without the anchor there is no slide, so the list must fit as it is. */
 	start = text->anchor ? listed_at(list, "_stext") : 0;
 	return !start || start - text->start < LONGEST_HEAD;
 }

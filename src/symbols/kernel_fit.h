@@ -5,7 +5,7 @@
 #include "symbols/binary.h"
 #include "symbols/kallsyms.h"
 
-/* What perf recorded of the kernel's place. */
+/* Where perf recorded that the kernel's text was loaded. */
 typedef struct {
 	const char *anchor; /* the symbol that it starts with, or NULL if nothing is known */
 	uint64_t start, size;

@@ -8,9 +8,9 @@
 #include "symbols/binary.h"
 
 typedef struct {
-	const RsFile *kallsyms; /* these two outrank the inputs' own lists */
+	const RsFile *kallsyms; /* this and the next take precedence over the inputs' own lists */
 	RsBinary *vmlinux;
 	RsSearchPaths paths;
 	RsSymbolCache *findings; /* collects what is found, if it is not NULL */
-	RsAudience *audience; /* narrowed by each file that gives names, likewise */
+	RsAudience *audience; /* if not NULL, narrowed by each file that gives names */
 } RsSymbolOptions;

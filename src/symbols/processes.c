@@ -116,7 +116,9 @@ static bool is_anonymous(const char *path)
 	return !*path;
 }
 
-/* Of a container's layers, the first that has the file; or else the first that could. */
+/*
+ * Returns the path in the first container layer that has the file, or else in the first that fits.
+ */
 static char *find_on_host(const RsProcess *process, const char *path)
 {
 	const char *symfs = process->owner->options->paths.symfs;
@@ -243,7 +245,7 @@ RsBinary *rs_process_locate(void *data, uint64_t address, uint64_t *in_binary)
 		       NULL;
 }
 
-/* For g_free(). `in_process` is the same place as `offset`. */
+/* For g_free(). `in_process` is the run-time address that corresponds to `offset`. */
 static char *name_in_module(const RsProcess *process, const RsSource *source,
 			    const RsModule *module, uint64_t offset, uint64_t in_process)
 {
@@ -291,7 +293,7 @@ static RsFunctionId resolve_in_module(const RsProcess *process, const RsSource *
 	return id;
 }
 
-/* No build id can vouch for such a file, so the host's /tmp is used only if the user names it. */
+/* A JIT map has no build id to check, so the host's /tmp is used only through --symfs. */
 static RsJitMap *load_jit_map(const RsProcess *process, const RsSource *source)
 {
 	const char *symfs = process->owner->options->paths.symfs;
@@ -336,7 +338,7 @@ static RsFunctionId resolve_unmapped(RsProcess *process, const RsSource *source,
 	const char *name = g_hash_table_lookup(source->jit_names, &address);
 	RsFunctionId id;
 
-	/* A capture's own JIT addresses are tokens, not places, so nothing is taken off. */
+	/* Sysprof's JIT addresses are tokens, so a return address is not decremented. */
 	if (name)
 		return rs_functions_add(functions, name, JIT_MODULE, false);
 	if (!process->jit_map) {

@@ -13,16 +13,16 @@
 
 /* A file that was mapped as code. */
 typedef struct {
-	char *path, *name; /* as the process saw it, and its last part */
+	char *path, *name; /* the path that the process saw, and its basename */
 	char *host_path; /* through the process's overlays */
-	char *identity; /* what findings know it by, the same on any machine */
+	char *identity; /* its key in the symbol cache, the same on any machine */
 	RsBuildId build_id;
 	bool was_found; /* when the capture was stored */
 	bool searched;
 	RsBinary *binary; /* NULL if it has not been searched for, or cannot be used */
 	RsBinaryProblem problem;
 	RsMap functions; /* by offset */
-	uint64_t samples; /* that were taken in it */
+	uint64_t samples; /* whose innermost frame is in this module */
 	int64_t unresolved; /* distinct addresses */
 } RsModule;
 
@@ -43,8 +43,8 @@ void rs_processes_map(RsProcesses *processes, const RsEvent *event);
 RsProcess *rs_processes_find(RsProcesses *processes, int32_t pid);
 
 /*
- * From the binary that is mapped there, or else from a JIT map. `found` gets the map or NULL. It is
- * tried first, so start each stack with NULL.
+ * Names an address from the binary mapped there, or else from a JIT map. `found` caches the last
+ * mapping between calls, so set it to NULL at the start of each stack.
  */
 RsFunctionId rs_process_resolve(RsProcess *process, const RsSource *source, uint64_t address,
 				bool is_return, const RsMappedRange **found);

@@ -6,7 +6,7 @@
 #include "base/heap.h"
 #include "base/numbers.h"
 
-/* A range's place in the heap of those that have begun, where the one added last comes first. */
+/* An entry in the heap of open ranges, whose top is the range that was added last. */
 typedef struct {
 	RsHeapItem item;
 	const RsRange *range;

@@ -68,14 +68,14 @@ RsFunctionId rs_symbols_resolve_new(RsSymbols *symbols, unsigned int source, uin
 	RsFunctionId id = rs_kernel_resolve(symbols->kernels[source], &symbols->functions, address,
 					    is_return);
 
-	/* Nothing calls from the padding: an interrupt struck at a function's first byte. */
+	/* Padding makes no calls, so an interrupt arrived at a function's first byte. */
 	if (is_return && is_padding(rs_symbols_get(symbols, id)->name))
 		return rs_symbols_in_kernel(symbols, source, address, false);
 	rs_map_add(&symbols->kernel_addresses[source], address - is_return, id);
 	return id;
 }
 
-/* The resolving of one event's stack. */
+/* The state while one event's stack is resolved. */
 typedef struct {
 	RsSymbols *symbols;
 	const RsSource *source;
@@ -136,7 +136,7 @@ static void add_frame(Walk *walk, uint64_t context, uint64_t address, bool is_re
 	append(symbols, id);
 }
 
-/* A stored result stands, unless binaries that the user gives now lead further. */
+/* Uses the stored stack, unless the binaries that the user now gives unwind further. */
 static size_t unwind(const Walk *walk, const RsSample *sample, uint64_t *frames)
 {
 	const RsSymbolOptions *options = walk->symbols->options;
@@ -201,7 +201,7 @@ const RsFunctionId *rs_skip_tracer_frames(const RsSymbols *symbols, const RsFunc
 	     i++) {
 		RsFrameRole role = rs_functions_role(&symbols->functions, frames[i]);
 
-		/* An interrupt may have struck the tracer at work on another event. */
+		/* The interrupt may have arrived while the tracer was recording another event. */
 		if (role == RS_FRAME_INTERRUPT_ENTRY)
 			break;
 		if (role == RS_FRAME_TRACER)
@@ -210,7 +210,9 @@ const RsFunctionId *rs_skip_tracer_frames(const RsSymbols *symbols, const RsFunc
 	return *first == symbols->kernel_label ? first + 1 : first;
 }
 
-/* The stack of an event ends where the event is. A timed sample in the tracer is its real cost. */
+/*
+ * Strips the tracer's frames from a tracepoint's stack. Timer samples keep them as real overhead.
+ */
 static uint32_t first_shown(const Walk *walk, const RsEvent *event)
 {
 	const RsFunctionId *frames = walk->symbols->frames, *first;

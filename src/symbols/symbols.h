@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The one resolver: from (time, pid, address) to a function, through the kernel's symbols, ELF
- * binaries and JIT maps. It sees each batch before the passes do, so time is its place in the
- * stream.
+ * symbols/ turns addresses into functions. The resolver in this file sees each batch before the
+ * passes do, so it knows what was mapped where at the time of each event.
+ *
+ *   kernel.h     kernel addresses, from kallsyms or vmlinux, allowing for KASLR
+ *   processes.h  user addresses: follows each process's maps to a binary or a JIT map
+ *   binary.h     one ELF file's symbols and PLT; elf_search.h finds the file
+ *   unwind.h     user stacks from sampled registers and a copy of the stack
+ *   functions.h  the result: a dense id for each function
  */
 #pragma once
 
@@ -19,18 +24,18 @@ typedef struct {
 	RsFunctions functions;
 	RsFunctionId kernel_label, interrupt_label, trampoline;
 	RsKernel **kernels; /* for each source */
-	RsMap *kernel_addresses; /* likewise */
+	RsMap *kernel_addresses; /* for each source, a cache from address to function */
 	RsProcesses *processes;
 	RsFunctionId *frames; /* of the current batch */
 	uint32_t n_frames, frame_capacity;
 	uint64_t samples;
 } RsSymbols;
 
-/* The options outlast it. */
+/* The options must outlive the resolver. */
 RsSymbols *rs_symbols_new(const RsCapture *capture, const RsSymbolOptions *options);
 void rs_symbols_free(RsSymbols *symbols);
 
-/* Call it once the reading is planned: its timeline may be that of the boot before. */
+/* Call this once the read is planned, since the timeline may come from the previous boot. */
 void rs_symbols_choose_boot(RsSymbols *symbols, const RsReading *reading);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSymbols, rs_symbols_free)
 
@@ -40,7 +45,7 @@ void rs_symbols_consume(RsSymbols *symbols, const RsBatch *batch, RsKindSet kind
 /* The same for one event. Its frames last until the next call. */
 void rs_symbols_take(RsSymbols *symbols, RsEvent *event);
 
-/* Readies it for another read from the start. Functions keep their ids. */
+/* Prepares for another read from the start. Functions keep their ids. */
 void rs_symbols_rewind(RsSymbols *symbols);
 
 /* Innermost first, up to a 0. The label "[kernel]" follows the kernel's frames. */

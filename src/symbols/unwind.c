@@ -13,7 +13,7 @@ typedef struct {
 	uint64_t pc;
 	uint64_t floor; /* the stack pointer, or a lower bound where that is not known */
 	bool was_interrupted; /* so `pc` is no return address */
-	bool is_doubtful; /* unless a binary shows that there is code at `pc` */
+	bool is_doubtful; /* `pc` is trusted only if a binary has code there */
 	RsBinary *binary;
 	uint64_t in_binary;
 } Frame;
@@ -126,7 +126,7 @@ static bool step_by_rules(const Walk *walk, const RsFrameRules *rules, Frame *fr
 	caller->was_interrupted = rules->is_signal;
 	caller->is_doubtful = false;
 
-	/* Only a leaf can do without stack. All else must climb, so the walk cannot loop. */
+	/* The stack pointer must rise, except in a leaf, so the walk cannot loop. */
 	return caller->floor > frame->floor ||
 	       (caller->floor == frame->floor && frame->was_interrupted && !rules->is_signal);
 }
@@ -164,14 +164,16 @@ static bool step(const Walk *walk, Frame *frame, Frame *caller)
 		rules = rs_frame_rules_at(frame->binary, frame->in_binary, frame->was_interrupted);
 	if (rules && rules->is_last)
 		return false;
-	/* Rules are of no use when an earlier step has lost the register that they start from. */
+	/*
+	 * The rules cannot be used if an earlier step lost the register that the CFA is based on.
+	 */
 	if (rules && (rules->cfa.ops || rules->cfa.base > RS_CFA ||
 		      frame->registers.known & RS_BIT(rules->cfa.base)))
 		return step_by_rules(walk, rules, frame, caller);
 	return step_by_frame_pointer(walk, frame, caller);
 }
 
-/* Locates the caller's code. False if its address is not to be believed. */
+/* Locates the caller's code. False if its address is implausible. */
 static bool settle(const Walk *walk, Frame *caller)
 {
 	locate_frame(walk, caller);
@@ -221,7 +223,10 @@ size_t rs_unwind(const RsSample *sample, RsLocateFunc *locate, void *data, uint6
 
 		if (!step(&walk, frame, caller) || !settle(&walk, caller))
 			break;
-		/* Whoever names it takes one off, so what a signal interrupted must be one more. */
+		/*
+		 * The resolver subtracts one from each caller, so add one where a signal
+		 * interrupted.
+		 */
 		frames[count++] = caller->pc + caller->was_interrupted;
 		frame = caller;
 	}

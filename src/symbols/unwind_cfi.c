@@ -134,7 +134,7 @@ static uint8_t tracked(uint64_t number)
 	return number < RS_MOST_REGISTERS ? number : UNTRACKED_REGISTER;
 }
 
-/* libdw gives every rule as an expression. Those that match no pattern here, it keeps for us. */
+/* libdw gives every rule as an expression. The common forms are reduced to register plus offset. */
 static bool compile(const Dwarf_Op *ops, size_t n_ops, RsCfiRule *rule)
 {
 	if (n_ops == 1 && (ops[0].atom == DW_OP_bregx || ops[0].atom == DW_OP_regx)) {

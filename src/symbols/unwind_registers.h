@@ -72,7 +72,7 @@ RS_HOT_INLINE uint64_t rs_stack_wrap(const RsStackCopy *stack, uint64_t value)
 	return stack->word_size == 4 ? (uint32_t)value : value;
 }
 
-/* The only way to the copy's bytes. */
+/* All reads of the stack copy go through this bounds check. */
 RS_HOT_INLINE bool rs_stack_read(const RsStackCopy *stack, uint64_t address, uint64_t *value)
 {
 	uint64_t at = address - stack->start;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The tokens of a print format or a filter. After a failure the text seems to end, so a parser
- * checks once.
+ * Splits a print format or a filter into tokens. After a failure the text appears to end, so a
+ * parser needs to check for failure only once.
  */
 #pragma once
 
@@ -21,7 +21,7 @@ void rs_scanner_fail(RsScanner *scanner, const char *problem);
 
 const char *rs_scanner_printf(RsScanner *scanner, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Steps over these very characters, if they are next. */
+/* Consumes `token` if it comes next. */
 bool rs_scanner_take(RsScanner *scanner, const char *token);
 void rs_scanner_expect(RsScanner *scanner, const char *token);
 

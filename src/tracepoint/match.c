@@ -22,7 +22,7 @@ bool rs_type_matches(const RsEventType *type, const char *events)
 		const char *colon;
 
 		end = strchrnul(word, ' ');
-		/* Each of thousands of types meets each word. */
+		/* A quick rejection, since each word is tried on thousands of types. */
 		if (*word != *type->system && *word != *type->name && *word != '*')
 			continue;
 		colon = memchr(word, ':', (size_t)(end - word));

@@ -9,8 +9,8 @@
 #include "tracepoint/subscription.h"
 
 struct RsHook {
-	RsHook *next; /* on the same type, in the order of their adding */
-	int role; /* these two are the owner's */
+	RsHook *next; /* the next hook on the same type, in the order added */
+	int role; /* this and the next are for the caller's use */
 	const void *data;
 	uint32_t number; /* among all the hooks */
 	const RsSource *source;
@@ -45,7 +45,7 @@ void rs_probes_keep_selected(RsProbes *probes, const RsReading *reading);
 
 void rs_probes_subscribe(const RsProbes *probes, RsSubscription *subscription);
 
-/* Takes an RS_EVENT_BUFFER_END, after which another buffer may speak for those CPUs. */
+/* Handles an RS_EVENT_BUFFER_END, after which another buffer's records count for those CPUs. */
 void rs_probes_end_buffer(RsProbes *probes, const RsEvent *event);
 
 /* The first hook on an event, or NULL. The record holds the fields of them all. */
@@ -79,10 +79,10 @@ RS_HOT_INLINE int64_t rs_hook_number(const RsHook *hook, size_t field, const RsE
 		       (int64_t)rs_field_unsigned(&hook->fields[field], event->payload);
 }
 
-/* When something began that ends at the record, and whose length in units of `unit_ns` it holds. */
+/* The start of an interval that ends at the record. The field holds its length in `unit_ns`. */
 int64_t rs_hook_start(const RsHook *hook, size_t field, int64_t unit_ns, const RsEvent *event);
 
 void rs_hook_append_text(GString *out, const RsHook *hook, size_t field, const RsEvent *event);
 
-/* Stands for the values of some fields, of either sort. */
+/* A 64-bit hash of the values of some fields, whether numbers or strings. */
 uint64_t rs_hook_digest(const RsHook *hook, size_t first, size_t count, const RsEvent *event);

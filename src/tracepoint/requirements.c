@@ -134,7 +134,10 @@ bool rs_need_is_met(const RsNeed *need, const RsReading *reading, GError **error
 		in_trace &=
 			(!need->groups[i] || (present & need->groups[i])) &&
 			(!need->types[i] || rs_reading_has_types(reading, need->types[i], true));
-	/* Traced calls outrank the other sources of a call graph, which then do not matter. */
+	/*
+	 * A call graph prefers traced calls, so the formats of its other sources then do not
+	 * matter.
+	 */
 	if (!formats_are_sound(present & all & RS_KINDS_CALL ? RS_KINDS_CALL : all, reading, error))
 		return false;
 	if (!in_trace)

@@ -9,7 +9,7 @@ typedef struct {
 	const char *answers; /* what `info` says that it tells, or NULL */
 	RsKindSet groups[2]; /* at least one kind from each group that is not empty */
 	const char *events, *record; /* for the message: their names, and how to get them */
-	const char *types[2]; /* and one from each of these lists, written as a probe has them */
+	const char *types[2]; /* and one type from each of these lists, in a probe's syntax */
 } RsNeed;
 
 extern const RsNeed rs_need_sched, rs_need_latency, rs_need_latency_from_wakeup;
@@ -18,7 +18,7 @@ extern const RsNeed rs_need_allocations, rs_need_hot_functions, rs_need_off_cpu,
 
 #define RS_RECORD_SCHED "trace-cmd record -e sched -e task COMMAND"
 #define RS_RECORD_CALLS "trace-cmd record -p function_graph -F COMMAND"
-/* -i passes over irq_vectors, which only x86 has. */
+/* -i makes trace-cmd ignore missing events: only x86 has irq_vectors. */
 #define RS_RECORD_WHY "trace-cmd record -i -e sched -e irq -e irq_vectors -e timer COMMAND"
 
 /* After a reading: whether it had records of these types, in any instance or in selected ones. */

@@ -8,16 +8,16 @@
 #include "output/writer.h"
 #include "output/xml.h"
 
-/* More cannot be read, and take dot minutes to lay out. */
+/* A larger graph is unreadable, and takes dot minutes to lay out. */
 #define MOST_NODES 80
 #define MOST_EDGES 200
-/* Lighter nodes are clutter, and are drawn only to make up the fewest. */
+/* Lighter nodes are clutter, and are drawn only to reach the minimum number of nodes. */
 #define LEAST_SHARE 0.005
 #define FEWEST_NODES 20
 #define LONGEST_NAME 60
 #define CAPTION_WIDTH 120
 
-/* A node, which has no caller, or an edge. */
+/* An edge of the graph, or a node if `caller` is 0. */
 typedef struct {
 	RsFunctionId caller, function;
 	int64_t total, self, left_out;
@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
 	uint32_t node, edge; /* parts, or 0 */
-	uint32_t nearest; /* the node here, or else above */
+	uint32_t nearest; /* this frame's node, or else its nearest caller's */
 } Step;
 
 typedef struct {
@@ -133,8 +133,8 @@ static void append_share(const Dot *dot, const char *lead, int64_t weight)
 }
 
 /*
- * The more of the work is its own, the larger and darker it is. An inverted tree leaves all weight
- * at the outermost callers, so it does not tell what is their own.
+ * A node grows and darkens with its self weight. An inverted tree puts all weight on the outermost
+ * callers, so it has no self weights to show.
  */
 static void write_node(const Dot *dot, const Part *node)
 {
@@ -177,7 +177,7 @@ static void write_edge(const Dot *dot, const Part *edge)
 			       edge->total, 1 + (int)(99 * share), 1 + (int)(5 * share));
 }
 
-/* Of equals, the one met first is the caller, which keeps the graph in one piece. */
+/* Ties go to the node seen first, which is the caller. That keeps the graph connected. */
 static int heaviest_first(const void *a, const void *b)
 {
 	const Part *first = *(Part *const *)a, *second = *(Part *const *)b;

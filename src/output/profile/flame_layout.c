@@ -3,14 +3,14 @@
 
 #include "base/nth_largest.h"
 
-/* About a tenth of a pixel: narrower frames than can be seen are worth zooming into. */
+/* About a tenth of a pixel. Frames too narrow to see are kept, because the reader can zoom in. */
 #define LEAST_SHARE 0.0001
 /* About 2 MB, which a browser still redraws at once. */
 #define MOST_FRAMES 10000
 
 typedef struct {
 	double start; /* of the next child */
-	double before, after; /* what is left for it */
+	double before, after; /* the weight that remains for its children */
 } Room;
 
 void rs_flame_init(RsFlame *flame, const RsTable *table)
@@ -38,7 +38,7 @@ static double weight_in(const RsCell *cells, int column)
 						      (double)cells[column].number;
 }
 
-/* By a tenth, so that it is seldom needed. */
+/* Drops the narrowest frames down to a tenth below the limit, so that it seldom has to run. */
 static void thin_out(RsFlame *flame)
 {
 	g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(double));
@@ -67,7 +67,7 @@ void rs_flame_take(RsFlame *flame, const RsCell *cells)
 	if (frame.depth) {
 		Room *room = &g_array_index(flame->room, Room, frame.depth - 1);
 
-		/* Whatever a store says, children fit in their parent, and never outlast it. */
+		/* Rows from a database are untrusted, so clamp each child to its parent. */
 		frame.before = MIN(frame.before, room->before);
 		frame.after = MIN(frame.after, room->after);
 		frame.start = room->start;

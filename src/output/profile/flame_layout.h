@@ -21,7 +21,7 @@ typedef struct {
 } RsFlame;
 
 void rs_flame_init(RsFlame *flame, const RsTable *table);
-/* It takes a zeroed one too. */
+/* It is safe on a zeroed struct. */
 void rs_flame_clear(RsFlame *flame);
 
 void rs_flame_take(RsFlame *flame, const RsCell *cells);
@@ -36,7 +36,7 @@ static inline const RsFlameFrame *rs_flame_frame(const RsFlame *flame, unsigned 
 	return &g_array_index(flame->frames, RsFlameFrame, index);
 }
 
-/* Both sides together, so that a frame that has vanished is as wide as one that is new. */
+/* The sum of before and after, so that a frame that vanished is as wide as one that is new. */
 static inline double rs_flame_size(const RsFlameFrame *frame)
 {
 	return frame->before + frame->after;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A flame graph that is whole without its script. The script, in web/flame, is the same in every
- * file: it learns the tree from the frames' elements.
+ * A flame graph in SVG, which is readable without its script. The script, in web/flame, is the same
+ * in every file: it rebuilds the tree from the frames' elements.
  */
 #include "base/text.h"
 #include "output/profile/caption.h"
@@ -75,7 +75,7 @@ static unsigned int tint_of(const Svg *svg, const char *module)
 	return tint;
 }
 
-/* The modules with the widest frames get them. */
+/* Gives the colours to the modules with the widest frames. */
 static void choose_tints(Svg *svg)
 {
 	for (unsigned int tint = 0; tint < TINTS; tint++) {
@@ -331,7 +331,10 @@ static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
 	g_string_append(out, "</g>\n");
 	if (flame->left_out && flame->frames->len)
 		write_omission(svg, bottom + FOOTER - 14);
-	/* It comes last so that, kept in view, it covers the frames. */
+	/*
+	 * The header comes last, so that it covers the frames when it stays in view during
+	 * scrolling.
+	 */
 	write_header(svg, caption->str);
 	g_string_append_printf(out,
 			       "<script><![CDATA[\n\"use strict\";\n{\n%s}\n]]></script>\n</svg>\n",

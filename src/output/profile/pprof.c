@@ -46,7 +46,7 @@ typedef struct {
 	GArray *tasks; /* for each depth: the string that names the task so far, or 0 */
 } Pprof;
 
-/* Its index in the table of strings. pprof prints them as they are, so they are made harmless. */
+/* Returns the text's index in the string table. pprof prints strings raw, so they are escaped. */
 static uint32_t string_for(Pprof *pprof, const char *text)
 {
 	uint32_t index;
@@ -138,7 +138,7 @@ static void write_sample_type(Pprof *pprof)
 	rs_proto_close(pprof->plain, message);
 }
 
-/* Its id. It claims to have its functions, or pprof would look for the binary on its own host. */
+/* Returns the mapping's id. It sets has_functions, or pprof would look for the binary locally. */
 static uint32_t mapping_for(Pprof *pprof, GHashTable *written, const char *module)
 {
 	uint32_t file = string_for(pprof, module), id = file + 1;
@@ -154,13 +154,13 @@ static uint32_t mapping_for(Pprof *pprof, GHashTable *written, const char *modul
 	return id;
 }
 
-/* Each has one location, with the same id. */
+/* Each function has one location, with the same id. */
 static void write_functions(Pprof *pprof)
 {
 	g_autoptr(GHashTable) mappings = g_hash_table_new(NULL, NULL);
 	GString *out = pprof->plain;
 
-	/* The first would be taken for the main program, which a whole machine does not have. */
+	/* pprof takes the first mapping for the main program, which a system-wide profile lacks. */
 	mapping_for(pprof, mappings, NULL);
 	for (RsFunctionId id = 1; id < rs_stacks_end(&pprof->stacks); id++) {
 		const RsFunction *function = rs_stacks_function(&pprof->stacks, id);

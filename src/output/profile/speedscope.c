@@ -107,7 +107,7 @@ static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
 
 	if (stacks->event)
 		g_string_append_printf(name, " of %s", stacks->event);
-	/* The viewer shows no other text of a file above its graphs. */
+	/* The name is the only text from the file that speedscope shows above its graphs. */
 	if (*losses)
 		g_string_append_printf(name, ". %s", *losses);
 	close_down_to(scope, 0);

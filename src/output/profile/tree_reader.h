@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Follows the rows of `tree` or `tree_changes`. It keeps the functions, and one path. */
+/*
+ * output/profile/ holds the formats for call trees: flame graphs, folded stacks, pprof, speedscope
+ * and dot. They receive the rows of `tree` or `tree_changes` in depth-first order, each with its
+ * depth, and none keeps the whole tree.
+ *
+ * RsStacks follows those rows for them. It keeps the functions seen so far, and the path from the
+ * root to the latest row.
+ */
 #pragma once
 
 #include "model/table.h"
@@ -19,7 +26,7 @@ typedef struct {
 } RsStacks;
 
 void rs_stacks_init(RsStacks *stacks, const RsTable *table);
-/* It takes a zeroed one too. */
+/* It is safe on a zeroed struct. */
 void rs_stacks_clear(RsStacks *stacks);
 
 void rs_stacks_take(RsStacks *stacks, const RsCell *cells);
@@ -35,7 +42,7 @@ static inline RsFunctionId rs_stacks_end(const RsStacks *stacks)
 	return stacks->functions.items->len;
 }
 
-/* For 0, the root. */
+/* Id 0 gives the root. */
 const RsFunction *rs_stacks_function(const RsStacks *stacks, RsFunctionId id);
 
 /* The root and the label "[kernel]" call nothing: in a graph they would join unrelated stacks. */
@@ -43,7 +50,7 @@ bool rs_stacks_is_divider(const RsStacks *stacks, RsFunctionId id);
 
 bool rs_stacks_unit_is(const RsStacks *stacks, const char *unit);
 
-/* For a person: "38.4 ms", "1,200 samples". */
+/* Appends a weight with its unit: "38.4 ms", "1,200 samples". */
 void rs_stacks_append_weight(const RsStacks *stacks, GString *out, double weight);
 
 /* The same, and then " (12.5%)". */

@@ -11,7 +11,7 @@ static bool is_plain(const char *text)
 	return !*text;
 }
 
-/* A file reaches a terminal too, by cat. Only its tabs and line ends do no harm there. */
+/* A file may be shown with cat, so escape all control characters but tabs and line ends. */
 static char *make_safe(const char *text, bool is_terminal)
 {
 	g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -54,7 +54,7 @@ static void append_field(RsWriter *writer, const char *text)
 		g_string_append_c(out, '"');
 }
 
-/* Without cells, the line of column names. */
+/* Writes the header line if `cells` is NULL. */
 static void row(RsWriter *writer, const RsCell *cells)
 {
 	GString *out = writer->out.text;

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Tables for a person. Rows are held back until the widths of their columns are known. */
+/*
+ * output/table/ holds the formats that take any table (text, CSV, JSON and JSON Lines), and JUnit.
+ *
+ * This file writes text. It buffers rows until it knows the widths of their columns; a streamed
+ * table is measured by its first rows only. text_layout.c decides which columns fit the line, and
+ * text_draw.c draws cells, bars and wrapped prose.
+ */
 #include "base/text.h"
 #include "base/digits.h"
 #include "output/table/text_draw.h"
 #include "output/table/text_layout.h"
 
-#define ROWS_TO_MEASURE 4096 /* of a table that flows */
+#define ROWS_TO_MEASURE 4096 /* of a streamed table */
 #define SLACK_WHEN_FLOWING 2
 #define INDENT 2
 #define ROOM_FOR_NAME 26
@@ -29,7 +35,7 @@ typedef struct {
 	GString *scratch;
 	const char *last_prose; /* in the chunk */
 	RsColumnLayout columns[RS_MAX_COLUMNS];
-	unsigned int spare; /* of the line, for a later row's text that is wider than its column */
+	unsigned int spare; /* unused width, for later rows that overflow a column */
 	bool laid_out;
 	bool folds; /* the tree is too deep for the line */
 } Text;
@@ -263,7 +269,7 @@ static void measure(RsColumnLayout *layout, const RsColumn *column, const RsCell
 	layout->has_nonzero |= cell->known && column->rank == RS_UNLESS_ZERO && cell->number;
 }
 
-/* A note about every CPU is spelt out once. */
+/* A note that repeats for every CPU is printed in full only once. */
 static const char *unless_repeated(Text *text, const char *prose)
 {
 	if (!g_strcmp0(prose, text->last_prose))

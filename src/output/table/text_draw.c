@@ -26,7 +26,7 @@ unsigned int rs_text_width(const char *text)
 	return width;
 }
 
-/* The end of the longest start of the text that fits. */
+/* Returns the end of the longest prefix that fits in `width`. */
 static const char *advance(const char *text, unsigned int width)
 {
 	for (; *text && width_at(text) <= width; text = g_utf8_next_char(text))

@@ -28,5 +28,5 @@ void rs_draw_bar(GString *out, const RsStyle *style, double fraction, double dou
 /* The cursor is at `indent`, where each further line starts too. */
 void rs_draw_wrapped(GString *out, const char *text, unsigned int indent, unsigned int width);
 
-/* The same for a shell's command: it breaks only between words, with backslashes. */
+/* Wraps a shell command, breaking it only between words and with backslashes. */
 void rs_draw_command(GString *out, const char *text, unsigned int indent, unsigned int width);

@@ -8,7 +8,7 @@
 #define RS_GUTTER 2
 
 typedef struct {
-	unsigned int width; /* first of its widest cell, then as laid out; 0 if it is left out */
+	unsigned int width; /* on entry its widest cell; then its width, or 0 if it is left out */
 	bool has_value, has_nonzero;
 } RsColumnLayout;
 

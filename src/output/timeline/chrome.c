@@ -18,7 +18,7 @@
 /* Above any real pid, and round, so that the real one still shows in a sum. */
 #define MADE_UP 10000000
 #define MACHINE_PID MADE_UP
-/* The first thread beside a lane. The storeys of deep calls follow. */
+/* The first extra thread beside a lane holds samples. Those for deep calls follow it. */
 #define SAMPLES_BESIDE 1
 
 typedef enum {
@@ -40,7 +40,7 @@ typedef struct {
 	int64_t pid, tid;
 } Place;
 
-/* An arrow from a wake-up, which the span that starts at `until` takes up. */
+/* A flow arrow from a wake-up to the span that starts at `until`. */
 typedef struct {
 	uint64_t id;
 	int64_t until;
@@ -103,7 +103,7 @@ static void clear(RsWriter *writer)
 	g_free(chrome->stacks);
 }
 
-/* From integers, since a double cannot hold every nanosecond. */
+/* Formats with integer arithmetic, since a double cannot hold every nanosecond. */
 static void append_microseconds(GString *out, const char *lead, int64_t ns)
 {
 	uint64_t size = ns < 0 ? -(uint64_t)ns : (uint64_t)ns;
@@ -190,7 +190,7 @@ static void close_with_details(Chrome *chrome, const RsActivity *activity)
 	close_event(chrome);
 }
 
-/* True the first time that it is asked. */
+/* True only on the first call for this lane. */
 static bool is_new(Chrome *chrome, Place place, RsTaskId task)
 {
 	uint64_t key = rs_digest_add((uint64_t)place.pid << 32 | (uint32_t)place.tid, task);
@@ -384,14 +384,14 @@ static void write_slice(Chrome *chrome, Place place, const char *category,
 static void write_nested(Chrome *chrome, RsChromeNest *nest, Lane lane, RsActivity activity)
 {
 	const char *category = lane == LANE_OWN ? "call" : "marker";
-	uint32_t storey = (nest->depth - 1) / RS_STOREY_DEPTH;
+	uint32_t tier = (nest->depth - 1) / RS_TRACK_DEPTH;
 	Place place = task_lane(chrome, &activity, lane);
 	size_t text;
 
-	if (storey) {
+	if (tier) {
 		g_string_printf(chrome->scratch, "%ss from depth %u", category,
-				storey * RS_STOREY_DEPTH);
-		place = lane_beside(chrome, &activity, lane, SAMPLES_BESIDE + storey,
+				tier * RS_TRACK_DEPTH);
+		place = lane_beside(chrome, &activity, lane, SAMPLES_BESIDE + tier,
 				    chrome->scratch->str);
 	}
 	text = chrome->out->len;

@@ -15,7 +15,7 @@ typedef struct RsOpenSlice RsOpenSlice;
 typedef struct {
 	RsOpenSlice *open;
 	uint32_t depth, capacity;
-	int64_t reached, drawn_to; /* the latest time, as it was and as it is drawn */
+	int64_t reached, drawn_to; /* the latest time, as recorded and as drawn */
 } RsChromeNest;
 
 void rs_chrome_nest_clear(RsChromeNest *nest);

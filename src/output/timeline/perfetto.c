@@ -8,7 +8,7 @@
 #include "output/timeline/slice_limits.h"
 #include "output/writer.h"
 
-/* Beyond these, each further mark that overlaps gets a track that is used once. */
+/* Past this many lanes, each further overlapping mark gets a track of its own. */
 #define MOST_LANES 64
 
 /* Tracks are numbered from 1, and the number is the uuid. */
@@ -332,13 +332,13 @@ static void write_slice(Perfetto *perfetto, Track track, const RsActivity *activ
 static Track find_nested_track(Perfetto *perfetto, Track thread, bool is_call, uint32_t depth,
 			       const RsActivity *activity)
 {
-	uint32_t lowest = depth - depth % RS_STOREY_DEPTH;
+	uint32_t lowest = depth - depth % RS_TRACK_DEPTH;
 	const char *name = !is_call ? "Markers" : thread ? "Calls" : "calls";
-	char storey[32];
+	char deep_name[32];
 
 	if (lowest) {
-		g_snprintf(storey, sizeof(storey), "%s from depth %u", name, lowest);
-		name = storey;
+		g_snprintf(deep_name, sizeof(deep_name), "%s from depth %u", name, lowest);
+		name = deep_name;
 	}
 	if (is_call && !thread)
 		return find_cpu_track(perfetto, "Idle tasks", name, HOLDS_NESTED, activity);

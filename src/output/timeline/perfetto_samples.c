@@ -55,7 +55,7 @@ void rs_perfetto_samples_free(RsPerfettoSamples *samples)
 	g_free(samples);
 }
 
-/* The keys are numbered from 1, as they first come. */
+/* Numbers the keys from 1, in the order first seen. */
 static uint32_t number_of(RsMap *map, uint64_t key)
 {
 	if (!rs_map_find(map, key))
@@ -82,7 +82,7 @@ void rs_perfetto_add_frame(RsPerfettoSamples *samples, const RsActivity *frame)
 	};
 }
 
-/* True the first time that it is asked. */
+/* True only on the first call for this entry. */
 static bool is_new(RsPerfettoSamples *samples, uint32_t sequence, unsigned int field, uint32_t id)
 {
 	uint32_t before = samples->written.count;
@@ -110,7 +110,7 @@ static void intern_function(RsPerfettoSamples *samples, uint32_t sequence, const
 	rs_proto_number(out, ENTRY_IID, frame->function);
 	rs_proto_number(out, FRAME_FUNCTION_NAME, frame->function);
 	rs_proto_number(out, FRAME_MAPPING, frame->module);
-	/* It is required, and no two functions of a module may share one. */
+	/* Perfetto requires rel_pc, and merges the functions of a module that share one. */
 	rs_proto_number(out, FRAME_REL_PC, frame->function);
 	rs_proto_close(out, entry);
 }

@@ -29,7 +29,7 @@ static const uint16_t state_bits[] = {
 	[RS_STATE_PARKED] = 0x200,  [RS_STATE_IDLE] = 0x402,
 };
 
-/* Without a task, it is the idle one if its tid is 0, and otherwise stands for unknown time. */
+/* What runs on a CPU. If `task` is 0, tid 0 is the idle task and any other marks unknown time. */
 typedef struct {
 	RsTaskId task;
 	int32_t tid;
@@ -51,12 +51,12 @@ typedef struct {
 
 typedef struct {
 	bool is_held;
-	bool has_state; /* it is final */
+	bool has_state; /* `state` is final */
 	int64_t time;
 	uint16_t cpu;
 	Runner prev, next;
 	RsTaskState state;
-	Waking waking; /* of `prev` at the same time; only the order on one CPU puts it second */
+	Waking waking; /* a wake-up of `prev` at the same time, to be written after this */
 } Switch;
 
 typedef struct {
@@ -66,16 +66,16 @@ typedef struct {
 	bool overlaps; /* its latest span does not end last */
 	bool is_off_cpu; /* since a span on `cpu` */
 	uint16_t cpu;
-	int64_t known_until; /* the rows since then leave no hole up to here */
-	Switch out; /* it lacks only its state */
+	int64_t known_until; /* the rows since that span are contiguous up to here */
+	Switch out; /* held back until its state is known */
 	Waking waking;
 } Thread;
 
 typedef struct {
 	GString *events;
-	Switch out; /* it lacks at least the next task */
+	Switch out; /* held back until the next task is known */
 	End last_end;
-	bool awaits_span; /* of its last run only the start is known, from the end of a wait */
+	bool awaits_span; /* a wait has ended here, but the span's row has not come */
 	bool has_loss;
 } Cpu;
 
@@ -108,7 +108,7 @@ void rs_perfetto_kernel_free(RsPerfettoKernel *kernel)
 	g_free(kernel);
 }
 
-/* This may move the others. */
+/* This may reallocate the array, which invalidates other Cpu pointers. */
 static Cpu *add_cpu(RsPerfettoKernel *kernel, uint16_t number)
 {
 	RS_RESERVE(kernel->cpus, kernel->cpu_capacity, number + 1U);
@@ -149,7 +149,7 @@ static OpenEvent open_event(RsPerfettoKernel *kernel, uint16_t cpu, int64_t time
 	open.event = rs_proto_open(open.out, BUNDLE_EVENT);
 	rs_proto_number(open.out, FTRACE_TIMESTAMP, time);
 	rs_proto_number(open.out, FTRACE_PID, MAX(tid, 0));
-	/* The wake-up is the interrupt's, and not that of the task which it landed on. */
+	/* Attribute the wake-up to the interrupt, and not to the task that it interrupted. */
 	if (tid == RS_NO_TID)
 		rs_proto_number(open.out, FTRACE_COMMON_FLAGS, FLAG_HARDIRQ);
 	open.body = rs_proto_open(open.out, field);
@@ -202,7 +202,7 @@ static void write_switch(RsPerfettoKernel *kernel, const Switch *change)
 		write_waking(kernel, &change->waking);
 }
 
-/* The thread's latest switch-out, while its state is open. */
+/* Returns the thread's latest switch-out, whose state is not final yet. */
 static Switch *held_switch(RsPerfettoKernel *kernel, Thread *thread)
 {
 	return thread->out.is_held ? &thread->out : &kernel->cpus[thread->cpu].out;
@@ -214,8 +214,8 @@ static bool waking_leads_to(const Thread *thread, int64_t time)
 }
 
 /*
- * Its time off CPU ends, which is drawn `delay` later. Writes what was held back, as far as the
- * rows bear it out.
+ * Ends the thread's time off CPU at `time`, drawn `delay` later. Writes the switch-out and the
+ * wake-up that were held back, with an unknown state if the rows leave a hole.
  */
 static void settle(RsPerfettoKernel *kernel, Thread *thread, int64_t time, int64_t delay)
 {
@@ -266,7 +266,7 @@ static Runner add_runner(RsPerfettoKernel *kernel, const RsActivity *activity)
 	return (Runner){ activity->task, activity->tid, activity->prio };
 }
 
-/* How much later to draw `time`, for it to come `space` after an end that it really follows. */
+/* Returns the shift that draws `time` at least `space` after an end that really precedes it. */
 static int64_t delay_after(End end, int64_t time, int64_t space)
 {
 	return time >= end.real ? MAX(end.drawn + space - time, 0) : 0;
@@ -335,7 +335,7 @@ static void switch_in(RsPerfettoKernel *kernel, uint16_t number, Runner runner, 
 	Thread *thread = &kernel->threads[runner.task];
 	int64_t delay = MAX(delay_on_cpu(cpu, time), delay_on_thread(thread, time));
 
-	/* After a wait of no length, only the order on one CPU puts the wake-up first. */
+	/* After a zero-length wait, the wake-up sorts first only if it is on the same CPU. */
 	if (thread->waking.time == time)
 		thread->waking.cpu = number;
 	settle(kernel, thread, time, delay);
@@ -343,7 +343,7 @@ static void switch_in(RsPerfettoKernel *kernel, uint16_t number, Runner runner, 
 	note_end(thread, cpu->last_end);
 }
 
-/* The idle task needs no span: it has whatever lies between two others. */
+/* The idle task's spans are skipped, since it fills whatever lies between two others. */
 static void take_span(RsPerfettoKernel *kernel, const RsActivity *span)
 {
 	Cpu *cpu = add_cpu(kernel, span->cpu);
@@ -404,7 +404,7 @@ static void take_time_off_cpu(RsPerfettoKernel *kernel, const RsActivity *interv
 				   .target_cpu = interval->cpu,
 				   .waker_tid = interval->has_waker ? interval->waker_tid : 0,
 				   .woken = runner };
-	/* A whole wait proves a switch-in, even if the span is unknown or its row comes late. */
+	/* A complete wait proves a switch-in, even if the span is unknown or its row comes late. */
 	if (!interval->is_partial && interval->cpu != RS_NO_CPU) {
 		add_cpu(kernel, interval->cpu);
 		switch_in(kernel, interval->cpu, runner, rs_activity_end(interval));

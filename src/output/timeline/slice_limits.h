@@ -1,23 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Perfetto nests at most 255 or 512 slices on a track, by its version, and drops or spoils the
- * rest. It also nests the slices of no length that share a time. Both timeline formats keep below
- * that.
+ * output/timeline/ exports the table `activity` to trace viewers. perfetto.c writes Perfetto's
+ * protobuf, with perfetto_sched.c for CPU tracks and thread states and perfetto_samples.c for
+ * stacks. chrome.c writes Chrome's JSON. Both stream: they hold back only what is still open.
+ *
+ * Perfetto nests at most 255 or 512 slices on a track, depending on its version, and drops or
+ * corrupts the rest. It also nests zero-length slices that share a timestamp. Both formats use the
+ * limits in this file to stay below that.
  */
 #pragma once
 
 #include <stdint.h>
 
-/* Deeper calls and markers go on to a further track, a storey of as many again. */
-#define RS_STOREY_DEPTH 200
+/* Deeper calls and markers continue on a further track, which holds as many levels again. */
+#define RS_TRACK_DEPTH 200
 
 #define RS_PILE_SLOTS 1024
 
-/* How many slices of no length the latest times have had. Start it zeroed. */
+/* Counts the zero-length slices at recent timestamps. Start it zeroed. */
 typedef struct {
 	uint64_t keys[RS_PILE_SLOTS];
 	uint32_t counts[RS_PILE_SLOTS];
 } RsPiles;
 
-/* Where to draw a slice of no length: at its time, or once that is crowded, a little later. */
+/* Returns the time at which to draw a zero-length slice: a little later if `time` is crowded. */
 int64_t rs_piles_place(RsPiles *piles, uint64_t track, int64_t time);

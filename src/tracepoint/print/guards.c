@@ -70,7 +70,10 @@ void rs_guards_register(struct tep_handle *tep)
 	add(tep, "rs_refuse", refuse, 1);
 	add(tep, "rs_letter", print_letter, 1);
 	add(tep, "rs_string_at", print_string_at, 1);
-	/* A plugin may be missing, and the parser's ways out of an error are not safe. */
+	/*
+	 * Register stand-ins, since a plugin may be missing and libtraceevent's error paths are
+	 * unsafe.
+	 */
 	for (const char *const *name = plugin_functions; *name; name++)
 		add(tep, *name, refuse, 1);
 	add(tep, "scsi_trace_parse_cdb", refuse, 3);

@@ -20,7 +20,7 @@ static bool can_declare(const RsNamedField *named)
 	       !(is_common(named) && named->is_text);
 }
 
-/* The declared count says more than the name of an unknown type. */
+/* The declared length of an array gives its item size, even if the item type is unknown. */
 static void correct_item_size(RsNamedField *named, const char *format)
 {
 	g_autofree char *start = g_strdup_printf(" %s[", named->name);

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* An event's format, written anew so that libtraceevent can parse and run it safely. */
+/*
+ * tracepoint/print/ lets libtraceevent print records from an untrusted trace. libtraceevent trusts
+ * a format and its records: it divides by zero and reads past their ends. So it never sees the
+ * original format. rewrite.c generates a new one, translate.c turns each argument into a safe
+ * subset of C, and guards.c checks divisors, indexes and lengths as a record is printed. printk.c
+ * decodes trace_printk() records without libtraceevent.
+ */
 #pragma once
 
 #include "model/capture.h"
