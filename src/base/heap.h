@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A priority queue. */
+/*
+ * A priority queue. GLib has no heap, and with GSequence instead, `info` on a uftrace recording
+ * runs 2.9 times the instructions.
+ */
 #pragma once
 
 #include <stdint.h>

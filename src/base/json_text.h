@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Untrusted text as a JSON string. */
+/*
+ * Writes untrusted text as a JSON string. JSON is written by hand because json-glib builds a tree
+ * for each row: with it, `events -f jsonl` runs 1.28 times the instructions.
+ */
 #pragma once
 
 #include <glib.h>

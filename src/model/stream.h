@@ -106,7 +106,7 @@ typedef struct {
 	RsKindSet kinds;
 	RsDecoder decoder;
 	size_t block_size; /* roughly how much input a block should hold */
-	size_t largest_block; /* a hard limit on a block's size, give or take a little */
+	size_t largest_block; /* no input may make a block much larger than this */
 	/* NULL, or per type: the least record size if it is wanted as RS_EVENT_PICKED, else 0. */
 	const uint32_t *picked;
 	bool has_spare_thread; /* there are more jobs than streams */
@@ -127,9 +127,7 @@ struct RsStream {
 	uint16_t index; /* in the capture */
 	uint16_t cpu; /* RS_NO_CPU for a shared stream */
 	uint64_t stored_size;
-	/*
-	 * Set for a CPU of a shared stream that has no records, since it has no size to show that.
-	 */
+	/* This CPU of a shared stream has no records. Its size cannot show that. */
 	bool is_empty;
 	bool is_untraced; /* the recorder was told to leave it out */
 };

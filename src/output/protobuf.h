@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The wire format of Protocol Buffers, as far as writing needs it. */
+/*
+ * Writes the wire format of Protocol Buffers. protobuf-c packs only complete messages, from
+ * generated structs, whereas these writers append to a message as its rows arrive.
+ */
 #pragma once
 
 #include <glib.h>
