@@ -455,15 +455,15 @@ RS_HOT_INLINE Moment advance(const RsCallStacks *stacks, RsCallStack *stack, con
 }
 
 /*
- * Gives a stretch to the task's innermost call, as that part or, for RS_PARTS, as none. A task
+ * Gives a stretch to the task's innermost call, as that part or, for RS_AWAYS, as none. A task
  * still writes a few records after its sched_switch, and is running until the last of them.
  */
-static void add_part(RsCallStacks *stacks, RsTaskId task, RsPart part, int64_t start, int64_t end)
+static void add_part(RsCallStacks *stacks, RsTaskId task, RsAway part, int64_t start, int64_t end)
 {
 	RsCallStack *stack = task < stacks->capacity ? &stacks->stacks[task] : NULL;
 	RsCallParts *parts;
 
-	if (!stack || stack->count <= 1 || (part == RS_PART_IRQ && top_of(stack)->level))
+	if (!stack || stack->count <= 1 || (part == RS_AWAY_IRQ && top_of(stack)->level))
 		return;
 	start = MAX(MAX(start, stack->parts_until),
 		    stacks->clips ? stack->last_time : stack->clock);
@@ -472,19 +472,19 @@ static void add_part(RsCallStacks *stacks, RsTaskId task, RsPart part, int64_t s
 	stack->parts_until = end;
 	parts = parts_of(stack, top_of(stack));
 	rs_accumulate(&parts->away, end - start);
-	if (part != RS_PARTS)
+	if (part != RS_AWAYS)
 		rs_accumulate(&parts->in[part], end - start);
-	if (part != RS_PARTS && (!stacks->clips || stack->on_selected_cpu))
+	if (part != RS_AWAYS && (!stacks->clips || stack->on_selected_cpu))
 		rs_accumulate(&rs_tree_away(&stacks->profile->tree, top_of(stack)->node)->in[part],
 			      rs_selection_overlap(stacks->context->selection, start, end));
 }
 
-static RsPart part_of(const RsEvent *interval)
+static RsAway part_of(const RsEvent *interval)
 {
 	if (!interval->interval.lacks_wake &&
 	    (interval->kind == RS_EVENT_WAIT || rs_state_is_runnable(interval->interval.state)))
-		return RS_PART_RUNNABLE;
-	return interval->interval.state == RS_STATE_BLOCKED ? RS_PART_BLOCKED : RS_PART_SLEEP;
+		return RS_AWAY_RUNNABLE;
+	return interval->interval.state == RS_STATE_BLOCKED ? RS_AWAY_BLOCKED : RS_AWAY_SLEEP;
 }
 
 static void take_other(RsCallStacks *stacks, const RsEvent *event)
@@ -492,11 +492,11 @@ static void take_other(RsCallStacks *stacks, const RsEvent *event)
 	bool is_sure = !(event->flags & RS_EVENT_UNSURE);
 
 	if (event->kind == RS_EVENT_INTERRUPT) {
-		add_part(stacks, event->task, RS_PART_IRQ, event->interval.start, event->time);
+		add_part(stacks, event->task, RS_AWAY_IRQ, event->interval.start, event->time);
 	} else if (event->kind == RS_EVENT_SPAN && is_sure &&
 		   event->task != rs_idle_task(event->cpu)) {
 		/* The idle task never waits, but neither is it at work meanwhile. */
-		add_part(stacks, rs_idle_task(event->cpu), RS_PARTS, event->interval.start,
+		add_part(stacks, rs_idle_task(event->cpu), RS_AWAYS, event->interval.start,
 			 event->time);
 	} else if ((event->kind == RS_EVENT_WAIT || event->kind == RS_EVENT_OFF_CPU) &&
 		   (is_sure || event->interval.lacks_wake)) {

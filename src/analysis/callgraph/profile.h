@@ -18,17 +18,8 @@ typedef struct {
 	uint64_t calls, partial_calls;
 } RsFunctionTotals;
 
-/* What a traced call's time can be, besides running. */
-typedef enum {
-	RS_PART_RUNNABLE = RS_AWAY_RUNNABLE,
-	RS_PART_SLEEP = RS_AWAY_SLEEP,
-	RS_PART_BLOCKED = RS_AWAY_BLOCKED,
-	RS_PART_IRQ = RS_AWAY_IRQ,
-	RS_PARTS
-} RsPart;
-
 typedef struct {
-	int64_t in[RS_PARTS]; /* of its total */
+	int64_t in[RS_AWAYS]; /* of its total */
 	int64_t away; /* of its self time: what was not spent running it */
 } RsFunctionParts;
 

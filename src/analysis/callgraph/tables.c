@@ -213,7 +213,7 @@ static void emit_functions(const RsProfileView *view, RsSink *sink)
 		if (!(totals->calls || totals->partial_calls || totals->total) ||
 		    function->is_label || totals->total < least || (shown && !shown[id]))
 			continue;
-		for (size_t part = 0; part < RS_PARTS; part++)
+		for (size_t part = 0; part < RS_AWAYS; part++)
 			run -= parts.in[part];
 		RS_ROW(sink, rs_text(function->name),
 		       rs_text(with_modules ? function->module : NULL), unit_cell(view),
@@ -223,10 +223,10 @@ static void emit_functions(const RsProfileView *view, RsSink *sink)
 		       calls_cell(view, totals->partial_calls), rs_number_if(timed, totals->min),
 		       rs_number_if(timed, totals->max),
 		       rs_number_if(split, totals->self - parts.away), rs_number_if(split, run),
-		       rs_number_if(has_parts(profile), parts.in[RS_PART_IRQ]),
-		       rs_number_if(split, parts.in[RS_PART_RUNNABLE]),
-		       rs_number_if(split, parts.in[RS_PART_SLEEP]),
-		       rs_number_if(split, parts.in[RS_PART_BLOCKED]),
+		       rs_number_if(has_parts(profile), parts.in[RS_AWAY_IRQ]),
+		       rs_number_if(split, parts.in[RS_AWAY_RUNNABLE]),
+		       rs_number_if(split, parts.in[RS_AWAY_SLEEP]),
+		       rs_number_if(split, parts.in[RS_AWAY_BLOCKED]),
 		       rs_number_if(split, parts.in[RS_AWAY_UNKNOWN]));
 	}
 	g_free(shown);
