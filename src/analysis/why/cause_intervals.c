@@ -68,7 +68,8 @@ RsCauseIntervals *rs_cause_intervals_new(const RsContext *context, RsCauseInterv
 	*intervals = (RsCauseIntervals){ .context = context, .take = take, .data = data };
 	bind(intervals, context->capture);
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++)
-		rs_key_set_init(&intervals->keys[kind], &intervals->by_cause[kind], NULL);
+		rs_key_set_init(&intervals->keys[kind], &intervals->by_cause[kind],
+				rs_causes[kind].keys);
 	intervals->pairs =
 		rs_pairs_new(context, &intervals->kinds, intervals->keys, take_pair, intervals);
 	return intervals;

@@ -217,8 +217,9 @@ const RsCauseClass rs_causes[] = {
 		.keep = keep_request,
 		.during = RS_AWAITS_IO,
 		.claim = claim_sleep,
-		.findings = FINDINGS({ "io_wait", rs_say_state,
-				       .words = { " was blocked on I/O for ", " answered" } }),
+		.findings = FINDINGS(
+			{ "io_wait", rs_say_state,
+			  .words = { " was blocked on I/O for ", ", until ", " answered" } }),
 		.meaning = "blocked on I/O",
 		.colour = "blocked",
 		.legend_order = 5,
@@ -227,8 +228,9 @@ const RsCauseClass rs_causes[] = {
 		.name = "timer",
 		.during = RS_TIMER_IS_DUE | RS_SLEEPS,
 		.claim = claim_timer,
-		.findings = FINDINGS(
-			{ "timer", say_timer, .words = { " slept on a timer for ", " fired" } }),
+		.findings =
+			FINDINGS({ "timer", say_timer,
+				   .words = { " slept on a timer for ", ", until ", " fired" } }),
 		.before_comm = "a timer of ",
 		.without_comm = "a timer of a task",
 		.meaning = "timer",

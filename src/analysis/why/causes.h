@@ -38,7 +38,7 @@ typedef struct RsSentence RsSentence;
 typedef struct {
 	const char *name;
 	void (*say)(const RsSentence *sentence);
-	const char *words[2]; /* for `say` */
+	const char *words[3]; /* for `say` */
 	/* How much of a cause's time counts for this finding. NULL counts all of it. */
 	int64_t (*share)(const RsCause *cause);
 	/* It is a special case of the finding with this name, and needs over half of the delay. */
@@ -59,6 +59,7 @@ typedef struct {
 	/* Its intervals, if it has any, are the interrupts of this level or these event pairs. */
 	RsLevel level;
 	const RsPairRule *pairs; /* an interval's `detail` is the pair's key */
+	const char *const *keys; /* globs for the keys to keep; NULL keeps all */
 	RsCauseScope scope;
 	/* May complete an interval from these fields of its last record, or return false to drop
 	 * it. */

@@ -208,8 +208,8 @@ void rs_say_state(const RsSentence *sentence)
 	}
 	say_subject(sentence, sentence->largest->key.task);
 	rs_say_time(sentence, words[0], sentence->largest_share);
-	say_detail(sentence, ", until ");
-	say(sentence, sentence->largest->key.detail ? words[1] : "");
+	say_detail(sentence, words[1]);
+	say(sentence, sentence->largest->key.detail ? words[2] : "");
 }
 
 void rs_say_unknown(const RsSentence *sentence)

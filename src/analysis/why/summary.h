@@ -20,7 +20,7 @@ void rs_say_time(const RsSentence *sentence, const char *lead, int64_t length);
 
 /* "TASK held CPU 1 for 5 ms", or "3 WORDS[0] held the CPU for 5 ms". */
 void rs_say_holders(const RsSentence *sentence);
-/* "TASK WORDS[0] 5 ms, until DETAIL WORDS[1]". */
+/* "TASK WORDS[0] 5 ms WORDS[1] DETAIL WORDS[2]". */
 void rs_say_state(const RsSentence *sentence);
 void rs_say_interrupts(const RsSentence *sentence);
 void rs_say_work(const RsSentence *sentence);
