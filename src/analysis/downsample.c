@@ -6,7 +6,7 @@
 
 #define FIRST_STEP_NS 1024
 
-static void free_strip(void *track)
+static void free_track(void *track)
 {
 	g_free(((RsTrack *)track)->items);
 	g_free(track);
@@ -22,7 +22,7 @@ RsTrack *rs_downsampler_add_strip(RsDownsampler *downsampler, bool has_values)
 	RsTrack *track = g_new0(RsTrack, 1);
 
 	if (!downsampler->tracks)
-		downsampler->tracks = g_ptr_array_new_with_free_func(free_strip);
+		downsampler->tracks = g_ptr_array_new_with_free_func(free_track);
 	track->has_values = has_values;
 	g_ptr_array_add(downsampler->tracks, track);
 	return track;
@@ -74,7 +74,7 @@ static void merge(const RsTrack *track, RsSegment *into, const RsSegment *other)
 	}
 }
 
-/* The strip has room for it. */
+/* The caller has made room in the track. */
 static void append(RsDownsampler *downsampler, RsTrack *track, RsSegment segment)
 {
 	RsSegment *last = track->count ? &track->items[track->count - 1] : NULL;
@@ -113,7 +113,7 @@ void rs_downsampler_finish(RsDownsampler *downsampler)
 		track->count = 0;
 		for (uint32_t item = 0; item < count; item++)
 			append(downsampler, track, track->items[item]);
-		/* A task that was busy once would keep its room to the end. */
+		/* Otherwise a task that was busy once would keep its memory to the end. */
 		if (track->count < track->capacity / 2) {
 			track->capacity = track->count + track->count / 4;
 			track->items = g_renew(RsSegment, track->items, track->capacity);
@@ -147,7 +147,7 @@ static void add(RsDownsampler *downsampler, RsTrack *track, RsSegment segment)
 	append(downsampler, track, segment);
 	if (G_LIKELY(downsampler->count <= downsampler->budget))
 		return;
-	/* Room to spare, or the next few segments would cost another round. */
+	/* Going well below the budget keeps the next few segments from costing another round. */
 	while (downsampler->count > downsampler->budget / 8 * 7 &&
 	       (step = step_of_fullest(downsampler))) {
 		*step = *step ? 2 * *step : FIRST_STEP_NS;

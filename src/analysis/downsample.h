@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Strips of time that hold a bounded number of segments together, however long the trace is. Each
- * segment is in a zone. When there are too many, the fullest zone doubles its step, and merges the
- * segments that are shorter than a step and start within the same one.
+ * Tracks of segments that stay within one budget together, however long the trace is. Each segment
+ * is in a zone. When there are too many, the fullest zone doubles its step, and merges the segments
+ * that are shorter than a step and start within the same one.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 
 typedef uint8_t RsDetailLevel;
 
-/* The strip's owner gives these their meaning. */
+/* The track's owner gives these their meaning. */
 typedef struct {
 	RsTaskId task;
 	uint32_t text;
@@ -44,7 +44,7 @@ typedef struct {
 			RsSegmentLabel label;
 		};
 		struct {
-			double low, high, last; /* in a strip of values */
+			double low, high, last; /* in a track of values */
 			int64_t known_until; /* from then on, `last` may have changed unseen */
 		};
 	};
@@ -71,10 +71,10 @@ typedef struct {
 
 void rs_downsampler_clear(RsDownsampler *downsampler);
 
-/* The sheet keeps it. */
+/* The downsampler owns the track. */
 RsTrack *rs_downsampler_add_strip(RsDownsampler *downsampler, bool has_values);
 
-/* These take any order, but cost least in that of their starts. */
+/* Segments may come in any order, but are cheapest in the order of their starts. */
 void rs_downsampler_add(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
 			RsWindow time, RsSegmentLabel label);
 void rs_downsampler_add_cut(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
@@ -82,8 +82,8 @@ void rs_downsampler_add_cut(RsDownsampler *downsampler, RsTrack *track, RsDetail
 void rs_downsampler_add_value(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
 			      int64_t time, double value);
 
-/* The latest value of a strip, if it has one, is not known to hold after `time`. */
+/* Notes that the track's latest value, if it has one, is not known to hold after `time`. */
 void rs_track_doubt_value(RsTrack *track, int64_t time);
 
-/* Puts each strip in the order of its starts. */
+/* Sorts each track by start. */
 void rs_downsampler_finish(RsDownsampler *downsampler);

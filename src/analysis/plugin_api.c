@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The functions of <ringside/plugin.h> that the built-in passes have no need of. */
+/* The functions of <ringside/plugin.h> that only plugins use. */
 #include "analysis/pass.h"
 #include "tracepoint/match.h"
 

@@ -144,7 +144,9 @@ static void flow_span(Sched *sched, const RsEvent *span)
 	const RsSelection *selection = sched->context->selection;
 	const RsWindow *window;
 
-	/* At the very edge of what is known, a span says nothing. */
+	/*
+	 * A partial span of no length lies at the edge of the trace or of a gap, and says nothing.
+	 */
 	if ((span->flags & RS_EVENT_PARTIAL) && span->time == span->interval.start)
 		return;
 	if (!selection->has_windows) {
@@ -199,7 +201,7 @@ static void take_off_cpu(Sched *sched, const RsEvent *event)
 	if (!rs_selection_has_task(selection, event->task) ||
 	    !rs_selection_has_cpu(selection, event->cpu))
 		return;
-	/* Its switch-out has been counted as a preemption. */
+	/* A frozen task slept, but its switch-out was counted as a preemption. */
 	task->preemptions -= event->interval.was_frozen &&
 			     rs_selection_has_time(selection, event->interval.start);
 	if (event->flags & RS_EVENT_UNSURE)

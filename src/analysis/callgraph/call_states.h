@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * How the open calls of one task have spent their time, other than running. Few calls ever sleep or
- * are interrupted, so this stands beside the stack, and is touched only for those.
+ * How an open call has spent its time, other than running. Few calls sleep or are interrupted, so
+ * this is kept apart from the stack's frames, and only touched for those.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 typedef struct {
 	int64_t in[RS_AWAYS]; /* the call's own, and those of its closed callees */
 	int64_t counted[RS_AWAYS]; /* already added to the function by inner calls of it */
-	int64_t away; /* of its self time */
+	int64_t away; /* the part of its self time in which it did not run */
 } RsCallParts;
 
 static inline void rs_parts_add(int64_t *sums, const int64_t *parts)
@@ -19,7 +19,9 @@ static inline void rs_parts_add(int64_t *sums, const int64_t *parts)
 		rs_accumulate(&sums[part], parts[part]);
 }
 
-/* To the frame that an interrupt landed on, all of it that was on a CPU is interrupt. */
+/*
+ * For the frame that an interrupt struck, all of the interrupt's time on a CPU is interrupt time.
+ */
 static inline void rs_parts_end_interrupt(int64_t *parts, int64_t length)
 {
 	parts[RS_AWAY_IRQ] = MAX(0, length - parts[RS_AWAY_RUNNABLE] - parts[RS_AWAY_SLEEP] -

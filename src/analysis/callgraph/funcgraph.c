@@ -137,7 +137,7 @@ static void push_placeholder(RsCallStacks *stacks, RsCallStack *stack, FrameKind
 	*push(stack) = frame;
 }
 
-/* A placeholder that began inside an interrupt stands for what it landed on, once that is over. */
+/* A placeholder that began inside an interrupt stands for the interrupted code once it is over. */
 static void outlast_interrupt(RsCallStacks *stacks, RsCallStack *stack, const RsEvent *event)
 {
 	Frame *top = top_of(stack);
@@ -162,7 +162,7 @@ static Frame *find_open(const RsCallStack *stack, RsFunctionId function)
 	return NULL;
 }
 
-/* Tells that call how much of its time is counted already. */
+/* Tells the nearest open call of the function how much of its time is already counted. */
 static void note_recursion(RsCallStack *stack, RsFunctionId function, int64_t counted)
 {
 	Frame *outer = find_open(stack, function);
@@ -171,7 +171,7 @@ static void note_recursion(RsCallStack *stack, RsFunctionId function, int64_t co
 		outer->in_recursion += counted;
 }
 
-/* Hands the parts of a frame that has been taken off to those below it. */
+/* Adds a popped frame's time away to the frames below it. */
 static void pass_parts(RsCallStacks *stacks, RsCallStack *stack, Frame *frame, int64_t length,
 		       bool is_complete)
 {
@@ -455,8 +455,8 @@ RS_HOT_INLINE Moment advance(const RsCallStacks *stacks, RsCallStack *stack, con
 }
 
 /*
- * Gives a stretch to the task's innermost call, as that part or, for RS_AWAYS, as none. A task
- * still writes a few records after its sched_switch, and is running until the last of them.
+ * Counts a time for the task's innermost call as that way of being away; RS_AWAYS is none of them.
+ * A task writes a few records after its sched_switch, and is running until the last of them.
  */
 static void add_part(RsCallStacks *stacks, RsTaskId task, RsAway part, int64_t start, int64_t end)
 {
@@ -495,7 +495,7 @@ static void take_other(RsCallStacks *stacks, const RsEvent *event)
 		add_part(stacks, event->task, RS_AWAY_IRQ, event->interval.start, event->time);
 	} else if (event->kind == RS_EVENT_SPAN && is_sure &&
 		   event->task != rs_idle_task(event->cpu)) {
-		/* The idle task never waits, but neither is it at work meanwhile. */
+		/* The idle task never waits, but it does not run while another task has its CPU. */
 		add_part(stacks, rs_idle_task(event->cpu), RS_AWAYS, event->interval.start,
 			 event->time);
 	} else if ((event->kind == RS_EVENT_WAIT || event->kind == RS_EVENT_OFF_CPU) &&

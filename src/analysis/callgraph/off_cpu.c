@@ -3,9 +3,9 @@
 
 #include "analysis/stacks/switch_stacks.h"
 
-/* Since a task's latest switch-out. */
+/* The time since a task's latest switch-out. */
 typedef struct {
-	int64_t length; /* what is selected of it */
+	int64_t length; /* the selected part of it */
 	bool is_open, is_spoilt;
 	bool is_selected;
 } Absence;

@@ -14,5 +14,5 @@ void rs_off_cpu_free(RsOffCpu *off_cpu);
 
 void rs_off_cpu_consume(RsOffCpu *off_cpu, const RsBatch *batch);
 
-/* The profile stays its own. */
+/* The profile still belongs to `off_cpu`. */
 RsProfile *rs_off_cpu_finish(RsOffCpu *off_cpu);

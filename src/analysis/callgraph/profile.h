@@ -1,5 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One kind of stack, added up: a tree for each task, and the figures of each function. */
+/*
+ * A profile is one kind of stack, added up: a call tree for each task, and totals for each
+ * function.
+ *
+ * The `callgraph` pass (callgraph.c) builds a profile from each kind of record, and shows one of
+ * them. funcgraph.c pairs function entries with their exits, samples.c adds up sampled stacks and
+ * allocations, and off_cpu.c weighs the stack of each switch-out by the time that the task was
+ * away. After the read, rs_profile_finish() merges the tasks by name. Inverted trees, and trees of
+ * callers or callees, are further roots in the same forest. tables.c turns a profile into rows.
+ */
 #pragma once
 
 #include "analysis/stacks/call_tree.h"
@@ -29,7 +38,7 @@ typedef struct {
 	uint32_t task_capacity;
 	RsFunctionTotals *functions;
 	uint32_t function_capacity;
-	RsFunctionParts *parts; /* it may end before `functions` does */
+	RsFunctionParts *parts; /* indexed like `functions`, but may be shorter */
 	uint32_t part_capacity;
 	bool knows_states; /* the trace has the scheduler's switches */
 
@@ -53,7 +62,7 @@ RS_HOT_INLINE RsFunctionTotals *rs_profile_function(RsProfile *profile, RsFuncti
 /* Except for timed calls, the functions' totals are worked out from the tree. */
 void rs_profile_finish(RsProfile *profile, const RsTasks *tasks, RsSymbols *symbols);
 
-/* Puts each function's module in its place, and merges neighbours that are then the same. */
+/* Replaces each function by its module, and merges neighbours that are then the same. */
 void rs_profile_group_by_module(RsProfile *profile, RsSymbols *symbols);
 
 /* A new tree in the same forest, from the innermost frames out to the tasks. */
@@ -70,5 +79,5 @@ typedef struct {
 	uint32_t open; /* while they are added up: how often it is on the current path */
 } RsEdge;
 
-/* RsEdge items. */
+/* Returns RsEdge items. */
 GArray *rs_profile_edges(const RsProfile *profile, const RsSymbols *symbols);

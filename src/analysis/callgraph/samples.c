@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/callgraph/samples.h"
 
-#define STACKS "stacks" /* kernel_stack and user_stack are two halves of one thing */
+#define STACKS "stacks" /* kernel_stack and user_stack records count as one event */
 
 /* A kernel_stack record, which a user_stack record may yet complete. */
 typedef struct {

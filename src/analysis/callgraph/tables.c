@@ -303,7 +303,7 @@ static void emit_node(TreeWalk *walk, RsNodeId id, int64_t parent_row, unsigned 
 	RsNodeAway away = { 0 }, pruned_away = { 0 };
 
 	add_away(view, id, &away);
-	/* Upside down, all of the weight is left at the tasks, which tells a person nothing. */
+	/* In an inverted tree all self weight is at the tasks, which tells a reader nothing. */
 	self.known &= !(omits_redundant && (view->options->callers || view->options->inverted));
 	RS_FOR_CHILDREN (child, &view->profile->tree, id) {
 		if (!is_shown(walk, &nodes[child], depth + 1)) {

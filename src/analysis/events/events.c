@@ -7,7 +7,7 @@ typedef struct {
 	RsEventRows rows;
 	RsRecordFeed *feed;
 	RsEventChoice *choice;
-	RsEventFields *fields; /* at most one of these two, as the form demands */
+	RsEventFields *fields; /* a form uses at most one of this and the next */
 	RsEventLines *lines;
 } EventList;
 

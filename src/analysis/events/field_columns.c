@@ -7,11 +7,12 @@
 #define OBJECT_NAME "fields"
 
 struct RsEventFields {
-	GHashTable *places; /* an RsEventType pointer to each field's column, or 0 for the object */
+	GHashTable
+		*places; /* for each type, each field's column, or 0 if it goes into the object */
 	GStringChunk *names;
 	GString *object;
-	unsigned int first, end; /* of the columns that were added */
-	bool has_object; /* as the last of them */
+	unsigned int first, end; /* the range of the columns that were added */
+	bool has_object; /* the last of them is the object `fields` */
 };
 
 static unsigned int find_column(const GArray *columns, const char *name)
@@ -24,10 +25,10 @@ static unsigned int find_column(const GArray *columns, const char *name)
 	return index;
 }
 
-/* Types share the column of a name, and each cell says what it holds. */
+/* Fields of one name share a column across types, so each cell carries its own type. */
 static uint8_t place_field(RsEventFields *fields, GArray *columns, const RsNamedField *named)
 {
-	/* The prefix is doubled where a field has it already, so that no two come to one name. */
+	/* A name that already starts with the prefix gets it again, so that names stay unique. */
 	bool is_taken = find_column(columns, named->name) < fields->first ||
 			g_str_equal(named->name, OBJECT_NAME) ||
 			g_str_has_prefix(named->name, "field_");

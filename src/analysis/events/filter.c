@@ -126,7 +126,7 @@ static bool is_true(Value value)
 	return value.known && value.bits;
 }
 
-/* A number stands for the kernel function that it lies in. NULL if there is no text. */
+/* A number is read as the name of the kernel function that holds it. NULL if there is no text. */
 static const char *text_of(const RsExpr *node, const RsNamedField *bound, const RsRecord *record)
 {
 	RsCell cell;

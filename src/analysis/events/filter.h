@@ -17,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsEventFilter, rs_event_filter_free)
 /* The fields that the filter reads, among a type's. For g_free(). NULL if no record can pass. */
 RsNamedField *rs_event_filter_bind(RsEventFilter *filter, const GArray *fields);
 
-/* After the binding of every type: fails on a field that none has, or that none has of its sort. */
+/* Call it after binding every type. It fails on a field that no type has, as a number or text. */
 bool rs_event_filter_check(const RsEventFilter *filter, GError **error);
 
 bool rs_event_filter_passes(const RsEventFilter *filter, const RsNamedField *bound,

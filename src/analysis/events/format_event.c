@@ -8,7 +8,7 @@
 #include "tracepoint/print/guards.h"
 #include "tracepoint/print/rewrite.h"
 
-/* Zeros after a record end its last string, and take the reads of a fixed size near its end. */
+/* Zeros after a record end its last string, and make fixed-size reads near its end safe. */
 #define PADDING 256
 
 typedef struct {
@@ -256,7 +256,7 @@ static void append_frames(const RsEventText *printer, const RsRecord *record)
 	}
 }
 
-/* An input that was text has kept each event's own, but for that of stacks. */
+/* A text input keeps each event's original text, except for stacks. */
 static void write_kept(const RsEventText *printer, const RsRecord *record)
 {
 	const RsEvent *event = record->event;

@@ -40,7 +40,7 @@ static bool is_picked(const char *types, const RsEventType *type)
 void rs_subscribe_to_type(RsSubscription *subscription, const RsSource *source, unsigned int type)
 {
 	rs_subscription_pick(subscription, source, type, 0);
-	/* These are decoded in any case, and so do not come as picked. */
+	/* These kinds are always decoded, so they do not come as RS_EVENT_PICKED. */
 	subscription->kinds |= RS_KIND(RS_EVENT_PICKED) |
 			       (RS_KIND(rs_source_type(source, type)->kind) & RS_KINDS_TRACKED);
 }

@@ -262,7 +262,7 @@ static void send_complete_lines(RsEventLines *lines)
 		line->cells[RS_EVENT_COLUMNS] = rs_text(line->line->str);
 		rs_event_rows_send(lines->rows, line->cells);
 	}
-	/* Most of the ring is then never touched. */
+	/* Starting again at the front leaves most of the ring untouched. */
 	if (!lines->count)
 		lines->first = 0;
 }

@@ -1,5 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What every form of the table `events` shares: its first columns, and the way of its rows. */
+/*
+ * The table `events` lists tracepoint records. This header has what all of its forms share: the
+ * first columns, the limit on rows, and the text.
+ *
+ * events.c is the pass. select.c chooses records by type, by task (tid_lookup.c) and by a filter on
+ * their fields (filter.c). records.c reads a record's fields, also for the library's callers. A row
+ * is then text from the event's print format (format_event.c), a line as `trace-cmd report` prints
+ * it (report_lines.c), or typed fields (field_columns.c). Rows are sent during the read, and never
+ * held. marker_tables.c is a pass of its own, for marks, counters, logs and files.
+ */
 #pragma once
 
 #include "analysis/events/format_event.h"
@@ -24,10 +33,10 @@ void rs_event_rows_clear(RsEventRows *rows);
 /* Counts a row. False if it lies beyond those that are wanted, and need not be made. */
 bool rs_event_rows_admit(RsEventRows *rows);
 
-/* Fills the cells before the text. They last as long as the context. */
+/* Fills the cells before the text. Their strings last as long as the context. */
 void rs_event_rows_describe(const RsRecord *record, RsCell *cells);
 
-/* It lasts until the next call, and may start with blanks. */
+/* The record's text. It lasts until the next call, and may start with blanks. */
 char *rs_event_rows_text(RsEventRows *rows, const RsRecord *record);
 
 void rs_event_rows_send(RsEventRows *rows, const RsCell *cells);

@@ -124,7 +124,7 @@ static void subscribe_to_source(RsSubscription *subscription, const RsSource *so
 
 	for (unsigned int type = 0; type < source->types->len; type++)
 		has_followers |= types[type].follows;
-	/* Whose a stack is depends on the records that are not chosen, too. */
+	/* The record that a stack belongs to may be one that is not chosen, so all are needed. */
 	for (unsigned int type = 0; type < source->types->len; type++)
 		if (types[type].is_chosen ||
 		    (has_followers && rs_source_type(source, type)->format))
@@ -149,7 +149,7 @@ bool rs_event_choice_subscribe(const RsQuestion *question, RsSubscription *subsc
 
 RsEventChoice *rs_event_choice_new(const RsContext *context)
 {
-	/* Subscribing has shown that this succeeds. */
+	/* This cannot fail, because it succeeded while subscribing. */
 	RsEventChoice *choice = choose(context->question, context->capture, NULL);
 
 	g_assert(choice);

@@ -17,10 +17,10 @@ void rs_event_choice_free(RsEventChoice *choice);
 bool rs_event_choice_has_type(const RsEventChoice *choice, const RsSource *source,
 			      unsigned int type);
 
-/* Takes each event in turn, before it is asked about. */
+/* Call it on each event, in order, before rs_event_choice_take(). */
 void rs_event_choice_follow(RsEventChoice *choice, const RsEvent *event);
 
-/* Whether it is chosen. Takes each record once, in turn. */
+/* Whether a record is chosen. Call it once for each record, in order. */
 bool rs_event_choice_take(RsEventChoice *choice, const RsRecord *record);
 
 /* Notes the names that select no record. */

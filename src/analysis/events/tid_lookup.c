@@ -4,8 +4,8 @@
 #include "base/map.h"
 
 typedef struct {
-	RsTaskId first, next; /* among the owners of its tid */
-	RsTaskId current; /* kept in the first */
+	RsTaskId first, next; /* in the list of the tasks that had its tid */
+	RsTaskId current; /* the present owner of the tid; only the first task holds it */
 	bool has_appeared;
 } Owner;
 
@@ -73,7 +73,7 @@ void rs_named_tasks_follow(RsNamedTasks *named, const RsEvent *event)
 	} else if (event->kind == RS_EVENT_FORK) {
 		const Owner *old = &named->owners[rs_named_tasks_find(named, event->life.tid)];
 
-		/* One birth can have two events, and the child does not appear between them. */
+		/* A fork can give two events, between which the child does not appear. */
 		if (old->has_appeared && old->next)
 			named->owners[old->first].current = old->next;
 	}

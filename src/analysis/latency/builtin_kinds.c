@@ -147,7 +147,10 @@ const RsLatencyKind rs_latency_kinds[] = {
 		.name = "syscall",
 		.title = "Time in system calls",
 		.key_heading = "System call",
-		/* Not by number: rt_sigreturn and execve can return under another. */
+		/*
+		 * Calls are not paired by number, because rt_sigreturn and execve can return under
+		 * another.
+		 */
 		.rules = RULES({ "raw_syscalls:sys_enter", "raw_syscalls:sys_exit",
 				 .named_by = { "id" }, rs_key_syscall, .trait = trait_of_syscall },
 			       { "syscalls:sys_enter_*", "syscalls:sys_exit_*",

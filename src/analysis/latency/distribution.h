@@ -9,7 +9,7 @@
 #define RS_BANDS (1 + 3 * 19)
 #define RS_PERIODS 400
 
-/* Cases of whose lengths only a bound is known. */
+/* Cases whose length has only a bound. */
 typedef struct {
 	uint64_t count;
 	int64_t max, sum;
@@ -18,11 +18,11 @@ typedef struct {
 typedef struct {
 	RsHistogram histogram;
 	int64_t max_at;
-	RsUnmeasured excluded; /* by the most that each could have lasted */
+	RsUnmeasured excluded; /* with the longest that each could have lasted */
 	uint64_t n_open; /* more excluded ones, whose bound is the trace's end */
 	int64_t first_open;
-	RsUnmeasured unfinished; /* by the least */
-	RsTaskId task; /* of every case, or 0 if they have several */
+	RsUnmeasured unfinished; /* with the shortest that each can have lasted */
+	RsTaskId task; /* the task of all the cases, or 0 if there are several */
 	int16_t prio;
 	bool is_used;
 } RsStatistics;

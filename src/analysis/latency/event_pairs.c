@@ -27,7 +27,7 @@ typedef struct {
 	RsKeyTrait trait;
 } Key;
 
-/* The latest few of some sort of opening, which may have ended since. */
+/* The latest few open intervals of some sort. They may have ended since. */
 typedef struct {
 	struct {
 		uint64_t id;
@@ -53,9 +53,10 @@ struct RsPairs {
 	RsOpenEnds ends;
 	RsMap elusive; /* the kinds and keys of which an end went missing outside any gap */
 	Recent requeued, execs;
-	RsTaskId last_to_exec; /* the other family's end may be yet to come */
+	RsTaskId last_to_exec; /* its exit in the other family of system call events may still come
+				*/
 
-	/* Records are whole since these times. */
+	/* No records are missing since these times. */
 	int64_t *streams_since, *buffers_since;
 	TaskCalls *calls;
 	uint32_t task_capacity;
@@ -265,7 +266,7 @@ static void yield(const RsPairs *pairs, const RsCase *found)
 		pairs->take(pairs->data, found);
 }
 
-/* Its end is missing. With no bound, `latest` is RS_AFTER_ALL_TIME. */
+/* Excludes a case whose end is missing. `latest` is RS_AFTER_ALL_TIME if nothing bounds it. */
 static void exclude(const RsPairs *pairs, const RsOpenInterval *opening, int64_t latest)
 {
 	RsCase found = case_of(pairs, opening, latest);
@@ -356,7 +357,7 @@ static uint64_t elusive_id(const RsPairs *pairs, const RsOpenInterval *opening)
 	return (uint64_t)kind_of(starter_of(pairs, opening)) << 32 | opening->key;
 }
 
-/* Takes a start while another is open. False if the other is over, and gives up its place. */
+/* Handles a start while another is open. Returns false if the new one replaces the old. */
 static bool take_repeat(RsPairs *pairs, RsOpenInterval *opening, const RsHook *hook,
 			const RsEvent *event, uint32_t key)
 {
@@ -522,7 +523,7 @@ static int64_t measured_start(const RsHook *hook, const RsEvent *event)
 	return rs_hook_start(hook, 0, rule->is_in_microseconds ? 1000 : 1, event);
 }
 
-/* A tracer has measured it already. */
+/* Takes a record in which a tracer gives the length. */
 static void take_measured(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 {
 	RsCase found = { .start = measured_start(hook, event),

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Makes cases of records, by the rules of the chosen kinds. */
+/* Pairs records into cases, by the rules of the chosen kinds. */
 #pragma once
 
 #include "analysis/latency/interval.h"

@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The kinds of latency. Each is a description, which cases.c and pairs.c carry out. */
+/*
+ * The kinds of latency. A case is one interval of a kind, and its key is what it is counted under.
+ *
+ * Each kind is an entry in builtin_kinds.c, or is made from --pair or by a plugin (user_kinds.c).
+ * measure.c finds the cases: it takes waits, sleeps, timers and markers from the shared state, and
+ * has event_pairs.c pair any other events by the kind's rules. open_ends.c decides what became of a
+ * case without an end. The `latency` pass adds the cases up (distribution.c, tables.c), and `why`
+ * explains the worst of them. blind_spots.c bounds the cases that a gap may hide altogether.
+ */
 #pragma once
 
 #include "analysis/latency/key_names.h"
@@ -10,7 +18,7 @@
 typedef enum {
 	RS_SAME_TASK,
 	RS_SAME_TASK_AND_CPU, /* only a gap on that CPU can spoil it */
-	RS_SAME_CALL_STACK, /* the tracker says when a gap does */
+	RS_SAME_CALL_STACK, /* the tracker says which gaps spoil it */
 	RS_SAME_CPU,
 	RS_ANYWHERE,
 } RsScope;
@@ -37,7 +45,7 @@ typedef enum {
 } RsKeyTrait;
 
 typedef struct {
-	/* Events, as a probe has them. Without a start, `by[0]` is the length. */
+	/* Events, spelt as in a probe. If there is no start, the field `by[0]` holds the length. */
 	const char *start, *end;
 	const char *resume; /* after this, the next start goes on with the same case */
 	const char *by[RS_PAIRING_FIELDS];
@@ -52,7 +60,8 @@ typedef struct {
 	/* These may be NULL. */
 	RsExtent (*locate)(const RsHook *hook, const RsEvent *event); /* in place of `by` */
 	RsKeyTrait (*trait)(const char *key);
-	/* Whether a start can lie inside another with the same `by`. Interrupts then count apart.
+	/*
+	 * Whether a start can nest in another with the same `by`. Interrupt levels then pair apart.
 	 */
 	bool (*is_inner)(const RsHook *hook, const RsEvent *event);
 } RsPairRule;
@@ -74,11 +83,11 @@ typedef struct {
 	char key_separator; /* --key also matches what is on either side of it */
 	/* For "TASK lead 5 ms trail TIME". NULL gives "TASK spent 5 ms in the KIND KEY". */
 	const char *lead, *trail;
-	const char *noun; /* in place of its name there, or NULL */
+	const char *noun; /* replaces the name in that sentence; may be NULL */
 	RsCaseOrigin origin;
 	const RsPairRule *rules; /* up to one without an end */
 	bool starts_when_due; /* at the time for which a timer was set */
-	bool has_no_task; /* its cases only land on one */
+	bool has_no_task; /* the task that a case interrupts does not own it */
 	RsNeed need;
 } RsLatencyKind;
 
@@ -106,8 +115,8 @@ typedef struct {
 	const RsLatencyKind *items[RS_MAX_KINDS];
 	unsigned int count;
 	bool is_optional; /* those that the trace cannot answer are left out, not refused */
-	bool names_sleep; /* --kind does, and so asks for idle tasks' last sleeps too */
-	bool has_only_hangs; /* of the sleeps: the long D sleeps that never ended */
+	bool names_sleep; /* --kind names it, so idle tasks' last sleeps count too */
+	bool has_only_hangs; /* the only sleeps wanted are long D sleeps that never ended */
 	RsMadeKind pair;
 } RsLatencyKinds;
 
@@ -129,6 +138,6 @@ bool rs_kind_is_answered(const RsLatencyKind *kind, const RsQuestion *question,
 /* The kinds that a reading answers, with commas between. For g_free(). */
 char *rs_kinds_list_answered(const RsQuestion *question, const RsReading *reading);
 
-/* In kind_list.c. Ends with one that has no name. */
+/* In builtin_kinds.c. The last kind has no name. */
 extern const RsLatencyKind rs_latency_kinds[];
 extern const RsPairRule rs_block_rules[];

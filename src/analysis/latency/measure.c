@@ -128,7 +128,7 @@ static void flush(RsCaseFinder *cases)
 	cases->n_found = 0;
 }
 
-/* Where the next case goes. Copying one that has just been written would stall. */
+/* A case is built in place, because copying one that was just written stalls the CPU. */
 RS_HOT_INLINE RsCase *draft_of(RsCaseFinder *cases)
 {
 	return &cases->found[cases->n_found];
@@ -299,7 +299,7 @@ RS_HOT_INLINE void take_wait(RsCaseFinder *cases, const RsEvent *wait)
 		offer(cases, &found);
 }
 
-/* Every idle daemon ends a trace asleep. */
+/* Every idle daemon ends a trace asleep, so most unfinished sleeps do not count. */
 static bool last_sleep_counts(const RsCaseFinder *cases, const RsEvent *sleep)
 {
 	bool is_blocked = sleep->interval.state == RS_STATE_BLOCKED;

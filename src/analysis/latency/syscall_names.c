@@ -15,7 +15,7 @@ struct RsSyscalls {
 	Naming *namings; /* for each source */
 };
 
-/* Three signs of a family, surest first, and its tables for kernels of 32 and 64 bits. */
+/* Three ways to recognise an architecture, surest first, and its 32-bit and 64-bit tables. */
 static const struct Family {
 	const char *machines[2]; /* the end of uname */
 	const char *system; /* of events that only it has */

@@ -189,7 +189,7 @@ static int64_t longest_of(const RsStatistics *statistics)
 	return MAX(statistics->histogram.max, statistics->unfinished.max);
 }
 
-/* A person needs it only if it outlasts the maximum. */
+/* Text shows the longest unfinished case only if it exceeds the maximum. */
 static RsCell unfinished_cell(const Rows *rows, const RsStatistics *statistics)
 {
 	return rs_number_if(rows->latencies->context->question->latency.omits_redundant ?

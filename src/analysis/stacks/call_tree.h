@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A forest of call paths. Nodes live in one array, and a child is found by hashing. */
+/*
+ * A forest of call paths, which is how every pass keeps stacks.
+ *
+ * The nodes live in one array, and a child is found by hashing its parent and its function. A node
+ * is therefore also a whole stack: its function, under those of its ancestors. `callgraph` adds
+ * weights to the nodes, and settles the tree before it is shown. stack_table.h uses a tree only to
+ * store each stack once, switch_stacks.h finds the stack at which each task left its CPU, and
+ * kernel_frames.h recognises interrupts and the scheduler in a stack.
+ */
 #pragma once
 
 #include "symbols/symbols.h"
@@ -17,9 +25,10 @@ typedef struct {
 	RsNodeId parent;
 	RsFunctionId function; /* 0 for a root */
 	RsNodeId next_in_bucket, first_child, next_sibling;
-	RsNodeId successor : 26; /* a hint: the node that was entered next, the last time */
+	RsNodeId
+		successor : 26; /* a hint: the node that came next when this one was last entered */
 	unsigned int n_attached : 4; /* children, up to one more than RS_NEAR_CHILDREN */
-	bool is_far : 1; /* it came after those */
+	bool is_far : 1; /* it is not among the near children of its parent */
 	bool recursive : 1; /* an ancestor has the same function */
 	int64_t total;
 	uint64_t calls, partial_calls;
@@ -45,7 +54,10 @@ typedef struct {
 	RsNodeId free_nodes;
 	RsNodeId *buckets;
 	uint32_t mask;
-	/* Beside the nodes, but may end earlier. Of their self time; once summed, of all. */
+	/*
+	 * Indexed like the nodes, but may be shorter. It covers only self time until
+	 * rs_tree_sum_parts().
+	 */
 	RsNodeAway *away;
 	uint32_t away_capacity;
 } RsCallTree;
@@ -57,7 +69,7 @@ typedef struct {
 void rs_tree_init(RsCallTree *tree);
 void rs_tree_clear(RsCallTree *tree);
 
-/* A node that is nobody's child. Recursion is still judged as if it hung under `above`, if any. */
+/* Adds a node without a parent. Its recursion is judged as if it were under `above`, if given. */
 RsNodeId rs_tree_add_root(RsCallTree *tree, RsNodeId above);
 
 RsNodeId rs_tree_add_child(RsCallTree *tree, RsNodeId parent, RsFunctionId function);
@@ -155,8 +167,8 @@ static inline RsNodeAway *rs_tree_away(RsCallTree *tree, RsNodeId node)
 }
 
 /*
- * In a settled tree, adds the children's time away to their parents'. To the frames above
- * `interrupt_label`, all that ran under it is interrupt.
+ * In a settled tree, adds the children's time away to their parents'. For the frames above
+ * `interrupt_label`, everything that ran under it is interrupt time.
  */
 void rs_tree_sum_parts(RsCallTree *tree, RsNodeId root, RsFunctionId interrupt_label);
 
@@ -165,10 +177,10 @@ int64_t rs_tree_self(const RsCallTree *tree, RsNodeId node);
 
 /* What the nodes' weights are, before they are settled. */
 typedef enum {
-	RS_WEIGH_TOTALS, /* totals, which include the children's */
+	RS_WEIGH_TOTALS, /* totals that include the children's */
 	RS_WEIGH_OWN, /* totals that do not */
-	RS_WEIGH_CALLS, /* calls */
+	RS_WEIGH_CALLS,
 } RsWeighing;
 
-/* Readies it for output: drops empty nodes, completes the totals, puts heavy children first. */
+/* Prepares a tree for output: drops empty nodes, completes the totals, and sorts by weight. */
 void rs_tree_settle(RsCallTree *tree, RsNodeId root, const RsSymbols *symbols, RsWeighing weighing);

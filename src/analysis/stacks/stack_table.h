@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Stacks kept once, and known by the node of their innermost frame. 0 is no stack. */
+/* Stores each stack once. Its id is the node of its innermost frame, and 0 is no stack. */
 #pragma once
 
 #include "analysis/stacks/call_tree.h"

@@ -27,7 +27,7 @@ static const RsEventType *type_of(const RsSwitchStacks *switches, const RsEvent 
 	return rs_source_type(rs_event_source(switches->capture, event), event->type);
 }
 
-/* With or without modifiers: "cs:k". */
+/* The name may have modifiers, as in "cs:k". */
 static bool counts_switches(const char *name)
 {
 	size_t length = strcspn(name, ":/");

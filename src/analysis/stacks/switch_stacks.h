@@ -12,7 +12,7 @@ typedef struct {
 } RsTaskStacks;
 
 typedef struct {
-	RsTaskId task; /* that left last */
+	RsTaskId task; /* the task that last left this CPU */
 	bool has_kernel, has_user;
 } RsLeaver;
 
@@ -32,7 +32,7 @@ void rs_switch_stacks_take_span(RsSwitchStacks *switches, const RsEvent *span);
 /* Whether a stack record or a sample is that of a switch. It need not be resolved yet. */
 bool rs_switch_stacks_claims(const RsSwitchStacks *switches, const RsEvent *event);
 
-/* Takes one that it claims, once it is resolved. */
+/* Adds a stack that rs_switch_stacks_claims() accepted. It must be resolved by now. */
 void rs_switch_stacks_add(RsSwitchStacks *switches, const RsEvent *event);
 
 static inline RsNodeId rs_switch_stack_of(const RsSwitchStacks *switches, RsTaskId task)
