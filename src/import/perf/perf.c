@@ -234,7 +234,7 @@ static bool read_header_records(Perf *perf, GError **error)
 		rs_fail(error, RS_ERROR_INPUT, "it lists no events: it is cut short or damaged"));
 }
 
-/* For a file whose header does not say. */
+/* Counts the CPUs from the records, for a file whose header does not say. */
 static unsigned int count_cpus(const Perf *perf)
 {
 	unsigned int count = 0;
@@ -333,7 +333,7 @@ static bool add_types(Perf *perf, GError **error)
 		if (!add_attr_type(perf, i, error))
 			return false;
 	for (unsigned int i = 0; i < PERF_KERNEL_TYPES; i++) {
-		/* The tracepoint says more, but a task's own misses its arrivals. */
+		/* sched_switch says more than SWITCH, but misses a followed task's arrivals. */
 		bool switches = (perf->has_switch_tracepoint ?
 					 i == PERF_SWITCH && perf->follows_tasks :
 					 i == PERF_SWITCH || i == PERF_SWITCH_CPU_WIDE) &&

@@ -12,7 +12,7 @@
 #define TELLING_RUN 8 /* lines; fewer may be a quotation, or chance */
 #define PAGE_SNIFF_SIZE (16 << 20) /* systrace's viewer comes before the trace */
 
-/* What outlasts the import. */
+/* The streams need these after the import. */
 typedef struct {
 	RsEventSpool *spool;
 	RsSchema schema;
@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
 	Text text;
 	bool has_begun, is_page;
-	bool is_outside; /* of the part of a page that holds the trace */
+	bool is_outside; /* of the HTML element that holds the trace */
 	bool is_sure; /* that this part is a trace, and no list of processes */
 	uint64_t n_understood; /* lines of events and of their stacks */
 } Import;
