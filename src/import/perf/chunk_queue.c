@@ -6,13 +6,13 @@
 
 #include "base/read_ahead.h"
 
-#define MOST_WAITING (128 << 10) /* pieces: gigabytes of a real file */
+#define MOST_WAITING (128 << 10) /* chunks: gigabytes of a real file */
 #define MOST_UNPACKED (24 << 20) /* in memory; more goes to a temporary file */
 #define MUCH_UNPACKED (16 << 20) /* above this, trust a chunk's `likely` */
 #define DISK_BLOCK 4096 /* the unit of FALLOC_FL_PUNCH_HOLE */
 
-struct PerfPieces {
-	PerfScout *scout;
+struct PerfChunkQueue {
+	PerfScanner *scanner;
 	RsReadAhead *ahead;
 	GTree *waiting; /* as keys, earliest first */
 	int64_t promised; /* nothing earlier is still to be found */
@@ -20,44 +20,44 @@ struct PerfPieces {
 	bool is_broken; /* a gap may start at any CPU's last record, so `promised` stays */
 
 	size_t unpacked_size; /* in memory */
-	RsFile *shelf;
+	RsFile *spill;
 	PerfExtent lent; /* the part of the spill file that holds the chunk taken last */
-	bool shelf_failed;
+	bool spill_failed;
 };
 
-static int compare_pieces(const void *a, const void *b, G_GNUC_UNUSED void *data)
+static int compare_chunks(const void *a, const void *b, G_GNUC_UNUSED void *data)
 {
-	const PerfPiece *first = a, *second = b;
+	const PerfChunk *first = a, *second = b;
 
 	if (first->earliest != second->earliest)
 		return first->earliest < second->earliest ? -1 : 1;
 	return RS_COMPARE(first->rank, second->rank);
 }
 
-static void *scout_further(void *scout)
+static void *scan_further(void *scanner)
 {
-	return rs_perf_scout_next(scout);
+	return rs_perf_scanner_next(scanner);
 }
 
-PerfPieces *rs_perf_pieces_new(const Perf *perf, bool has_thread)
+PerfChunkQueue *rs_perf_queue_new(const Perf *perf, bool has_thread)
 {
-	PerfPieces *pieces = g_new0(PerfPieces, 1);
+	PerfChunkQueue *queue = g_new0(PerfChunkQueue, 1);
 
-	pieces->scout = rs_perf_scout_new(perf);
-	pieces->ahead = rs_read_ahead_new(scout_further, pieces->scout, has_thread);
-	pieces->waiting = g_tree_new_full(compare_pieces, NULL, rs_perf_piece_free, NULL);
-	pieces->promised = RS_BEFORE_ALL_TIME;
-	pieces->is_unfinished = perf->is_unfinished;
-	return pieces;
+	queue->scanner = rs_perf_scanner_new(perf);
+	queue->ahead = rs_read_ahead_new(scan_further, queue->scanner, has_thread);
+	queue->waiting = g_tree_new_full(compare_chunks, NULL, rs_perf_chunk_free, NULL);
+	queue->promised = RS_BEFORE_ALL_TIME;
+	queue->is_unfinished = perf->is_unfinished;
+	return queue;
 }
 
-void rs_perf_pieces_free(PerfPieces *pieces)
+void rs_perf_queue_free(PerfChunkQueue *queue)
 {
-	rs_read_ahead_free(pieces->ahead, (GDestroyNotify)g_ptr_array_unref);
-	rs_perf_scout_free(pieces->scout);
-	g_tree_unref(pieces->waiting);
-	g_clear_pointer(&pieces->shelf, rs_file_free);
-	g_free(pieces);
+	rs_read_ahead_free(queue->ahead, (GDestroyNotify)g_ptr_array_unref);
+	rs_perf_scanner_free(queue->scanner);
+	g_tree_unref(queue->waiting);
+	g_clear_pointer(&queue->spill, rs_file_free);
+	g_free(queue);
 }
 
 static uint64_t in_whole_blocks(uint64_t size)
@@ -66,84 +66,84 @@ static uint64_t in_whole_blocks(uint64_t size)
 }
 
 /* A compressed file cannot be read again from the middle, so excess chunks go to a file. */
-static bool shelve(PerfPieces *pieces, PerfPiece *piece)
+static bool spill_chunk(PerfChunkQueue *queue, PerfChunk *chunk)
 {
-	size_t size = perf_piece_size(piece);
+	size_t size = perf_chunk_size(chunk);
 	uint64_t start;
 
-	if (!pieces->shelf)
-		pieces->shelf = rs_file_new_temporary(piece->extent.file->path, NULL);
-	if (!pieces->shelf || !rs_file_may_grow(pieces->shelf))
+	if (!queue->spill)
+		queue->spill = rs_file_new_temporary(chunk->extent.file->path, NULL);
+	if (!queue->spill || !rs_file_may_grow(queue->spill))
 		return false;
-	start = in_whole_blocks(pieces->shelf->size);
-	if (pwrite(pieces->shelf->fd, piece->unpacked, size, (off_t)start) != (ssize_t)size)
+	start = in_whole_blocks(queue->spill->size);
+	if (pwrite(queue->spill->fd, chunk->unpacked, size, (off_t)start) != (ssize_t)size)
 		return false;
-	pieces->shelf->size = start + size;
-	piece->extent = (PerfExtent){ pieces->shelf, start, start + size };
-	g_clear_pointer(&piece->unpacked, g_free);
+	queue->spill->size = start + size;
+	chunk->extent = (PerfExtent){ queue->spill, start, start + size };
+	g_clear_pointer(&chunk->unpacked, g_free);
 	return true;
 }
 
-static void keep(PerfPieces *pieces, PerfPiece *piece)
+static void keep(PerfChunkQueue *queue, PerfChunk *chunk)
 {
-	if (piece->unpacked && pieces->unpacked_size >= MOST_UNPACKED && !pieces->shelf_failed)
-		pieces->shelf_failed = !shelve(pieces, piece);
-	if (piece->unpacked)
-		pieces->unpacked_size += perf_piece_size(piece);
-	if (!pieces->is_broken)
-		pieces->promised = MAX(pieces->promised, piece->before.promised);
-	if (pieces->unpacked_size >= MUCH_UNPACKED)
-		pieces->promised = MAX(pieces->promised, piece->likely);
-	pieces->is_broken |=
-		piece->truncated || piece->damage || (piece->is_last && pieces->is_unfinished);
-	g_tree_insert(pieces->waiting, piece, NULL);
+	if (chunk->unpacked && queue->unpacked_size >= MOST_UNPACKED && !queue->spill_failed)
+		queue->spill_failed = !spill_chunk(queue, chunk);
+	if (chunk->unpacked)
+		queue->unpacked_size += perf_chunk_size(chunk);
+	if (!queue->is_broken)
+		queue->promised = MAX(queue->promised, chunk->before.promised);
+	if (queue->unpacked_size >= MUCH_UNPACKED)
+		queue->promised = MAX(queue->promised, chunk->likely);
+	queue->is_broken |=
+		chunk->truncated || chunk->damage || (chunk->is_last && queue->is_unfinished);
+	g_tree_insert(queue->waiting, chunk, NULL);
 }
 
-static PerfPiece *earliest(const PerfPieces *pieces)
+static PerfChunk *earliest(const PerfChunkQueue *queue)
 {
-	GTreeNode *first = g_tree_node_first(pieces->waiting);
+	GTreeNode *first = g_tree_node_first(queue->waiting);
 
 	return first ? g_tree_node_key(first) : NULL;
 }
 
-bool rs_perf_pieces_prepare(PerfPieces *pieces)
+bool rs_perf_queue_prepare(PerfChunkQueue *queue)
 {
-	const PerfPiece *next = earliest(pieces);
+	const PerfChunk *next = earliest(queue);
 	g_autoptr(GPtrArray) found = NULL;
 
-	if (pieces->has_all || (next && next->earliest <= pieces->promised) ||
-	    g_tree_nnodes(pieces->waiting) >= MOST_WAITING ||
-	    (pieces->shelf_failed && pieces->unpacked_size >= MOST_UNPACKED))
+	if (queue->has_all || (next && next->earliest <= queue->promised) ||
+	    g_tree_nnodes(queue->waiting) >= MOST_WAITING ||
+	    (queue->spill_failed && queue->unpacked_size >= MOST_UNPACKED))
 		return true;
-	found = rs_read_ahead_next(pieces->ahead);
-	pieces->has_all = !found;
+	found = rs_read_ahead_next(queue->ahead);
+	queue->has_all = !found;
 	if (found) {
 		g_ptr_array_set_free_func(found, NULL);
 		for (unsigned int i = 0; i < found->len; i++)
-			keep(pieces, found->pdata[i]);
+			keep(queue, found->pdata[i]);
 	}
-	if (pieces->has_all && !pieces->is_broken)
-		pieces->promised = RS_AFTER_ALL_TIME;
+	if (queue->has_all && !queue->is_broken)
+		queue->promised = RS_AFTER_ALL_TIME;
 	return false;
 }
 
-PerfPiece *rs_perf_pieces_take(PerfPieces *pieces, int64_t *settled)
+PerfChunk *rs_perf_queue_take(PerfChunkQueue *queue, int64_t *settled)
 {
-	PerfPiece *piece = earliest(pieces);
+	PerfChunk *chunk = earliest(queue);
 
 	/* If the file system cannot punch holes, the spill file merely grows. */
-	if (pieces->lent.file)
-		fallocate(pieces->shelf->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-			  (off_t)pieces->lent.start,
-			  (off_t)in_whole_blocks(pieces->lent.end - pieces->lent.start));
-	pieces->lent.file = NULL;
-	if (!piece)
+	if (queue->lent.file)
+		fallocate(queue->spill->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+			  (off_t)queue->lent.start,
+			  (off_t)in_whole_blocks(queue->lent.end - queue->lent.start));
+	queue->lent.file = NULL;
+	if (!chunk)
 		return NULL;
-	g_tree_steal(pieces->waiting, piece);
-	if (piece->unpacked)
-		pieces->unpacked_size -= perf_piece_size(piece);
-	else if (piece->extent.file == pieces->shelf)
-		pieces->lent = piece->extent;
-	*settled = MIN(pieces->promised, MAX(piece->earliest, RS_BEFORE_ALL_TIME + 1) - 1);
-	return piece;
+	g_tree_steal(queue->waiting, chunk);
+	if (chunk->unpacked)
+		queue->unpacked_size -= perf_chunk_size(chunk);
+	else if (chunk->extent.file == queue->spill)
+		queue->lent = chunk->extent;
+	*settled = MIN(queue->promised, MAX(chunk->earliest, RS_BEFORE_ALL_TIME + 1) - 1);
+	return chunk;
 }

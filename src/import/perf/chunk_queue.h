@@ -17,40 +17,40 @@ typedef struct {
 	uint8_t *unpacked; /* NULL, or those records, and the extent gives only their size */
 	uint64_t stored_size; /* the bytes of input that it accounts for */
 
-	/* A file's last piece has no records, and says how the file ends. */
+	/* A file's last chunk has no records, and says how the file ends. */
 	bool is_last, truncated;
 	const char *damage;
-} PerfPiece;
+} PerfChunk;
 
-static inline size_t perf_piece_size(const PerfPiece *piece)
+static inline size_t perf_chunk_size(const PerfChunk *chunk)
 {
-	return (size_t)(piece->extent.end - piece->extent.start);
+	return (size_t)(chunk->extent.end - chunk->extent.start);
 }
 
-void rs_perf_piece_free(void *piece);
+void rs_perf_chunk_free(void *chunk);
 
 /* chunk_scan.c: cuts the chunks, so that each CPU's keep their order when sorted by time. */
 
-typedef struct PerfScout PerfScout;
+typedef struct PerfScanner PerfScanner;
 
-PerfScout *rs_perf_scout_new(const Perf *perf);
-void rs_perf_scout_free(PerfScout *scout);
+PerfScanner *rs_perf_scanner_new(const Perf *perf);
+void rs_perf_scanner_free(PerfScanner *scanner);
 
-/* The next few pieces, in an array that owns them. NULL after the last. */
-GPtrArray *rs_perf_scout_next(PerfScout *scout);
+/* The next few chunks, in an array that owns them. NULL after the last. */
+GPtrArray *rs_perf_scanner_next(PerfScanner *scanner);
 
 /* chunk_queue.c: keeps them until it is their turn. */
 
-typedef struct PerfPieces PerfPieces;
+typedef struct PerfChunkQueue PerfChunkQueue;
 
-PerfPieces *rs_perf_pieces_new(const Perf *perf, bool has_thread);
-void rs_perf_pieces_free(PerfPieces *pieces);
+PerfChunkQueue *rs_perf_queue_new(const Perf *perf, bool has_thread);
+void rs_perf_queue_free(PerfChunkQueue *queue);
 
 /* Returns true if the earliest chunk is known. Otherwise it has scanned further; call it again. */
-bool rs_perf_pieces_prepare(PerfPieces *pieces);
+bool rs_perf_queue_prepare(PerfChunkQueue *queue);
 
 /*
- * The earliest piece, which the caller frees, or NULL after the last. Neither it nor any other has
+ * The earliest chunk, which the caller frees, or NULL after the last. Neither it nor any other has
  * an event up to `settled`.
  */
-PerfPiece *rs_perf_pieces_take(PerfPieces *pieces, int64_t *settled);
+PerfChunk *rs_perf_queue_take(PerfChunkQueue *queue, int64_t *settled);

@@ -13,7 +13,7 @@ typedef struct {
 	uint8_t head_size : 7, has_chain : 1;
 } Cut;
 
-struct PerfShortCuts {
+struct PerfFastPath {
 	const Perf *perf;
 	uint64_t first_id, n_ids; /* the kernel numbers the events that perf opens in turn */
 	Cut by_id[];
@@ -31,11 +31,11 @@ static Cut cut_for(const Perf *perf, const PerfAttr *attr, const RsStreamOptions
 		      (attr->sample_type & PERF_HAS_CALLCHAIN) != 0 };
 }
 
-PerfShortCuts *rs_perf_short_cuts_new(const Perf *perf, const RsStreamOptions *options)
+PerfFastPath *rs_perf_fast_path_new(const Perf *perf, const RsStreamOptions *options)
 {
 	const RsMap *ids = &perf->attrs_by_id;
 	uint64_t first = UINT64_MAX, last = 0;
-	PerfShortCuts *cuts;
+	PerfFastPath *cuts;
 
 	if (options->kinds & (RS_KIND(RS_EVENT_GENERIC) | RS_KIND(RS_EVENT_TRACEPOINT_SAMPLE)) ||
 	    (perf->follows_tasks && perf->has_switch_tracepoint))
@@ -49,7 +49,7 @@ PerfShortCuts *rs_perf_short_cuts_new(const Perf *perf, const RsStreamOptions *o
 	if (first > last || last - first >= MOST_IDS)
 		return NULL;
 	cuts = g_malloc0(sizeof(*cuts) + (size_t)(last - first + 1) * sizeof(Cut));
-	*cuts = (PerfShortCuts){ perf, first, last - first + 1 };
+	*cuts = (PerfFastPath){ perf, first, last - first + 1 };
 	for (uint64_t i = 0; i < cuts->n_ids; i++) {
 		uint32_t number = perf->sample_id_at < 0 ? 1 : rs_map_find(ids, first + i);
 
@@ -60,35 +60,34 @@ PerfShortCuts *rs_perf_short_cuts_new(const Perf *perf, const RsStreamOptions *o
 }
 
 /* The tracepoint's record in the next sample, or NULL if that does not hold all of it. */
-RS_HOT_INLINE const uint8_t *find_raw(const PerfStretch *stretch, Cut cut, uint32_t *raw_size)
+RS_HOT_INLINE const uint8_t *find_raw(const PerfRun *run, Cut cut, uint32_t *raw_size)
 {
-	size_t at = PERF_HEADER_SIZE + (size_t)cut.head_size, size = stretch->next_size;
+	size_t at = PERF_HEADER_SIZE + (size_t)cut.head_size, size = run->next_size;
 
 	if (cut.has_chain) {
-		if (at + 8 > size || rs_load64(stretch->at + at, false) > size)
+		if (at + 8 > size || rs_load64(run->at + at, false) > size)
 			return NULL;
-		at += 8 + 8 * (size_t)rs_load64(stretch->at + at, false);
+		at += 8 + 8 * (size_t)rs_load64(run->at + at, false);
 	}
 	if (!cut.min_size || at + 4 > size)
 		return NULL;
-	*raw_size = rs_load32(stretch->at + at, false);
-	return *raw_size >= cut.min_size && *raw_size <= size - at - 4 ? stretch->at + at + 4 :
-									 NULL;
+	*raw_size = rs_load32(run->at + at, false);
+	return *raw_size >= cut.min_size && *raw_size <= size - at - 4 ? run->at + at + 4 : NULL;
 }
 
-uint64_t rs_perf_take_plain_samples(const PerfShortCuts *cuts, PerfStretch *stretch,
-				    uint16_t stream, RsReorder *reorder, uint64_t *type_counts,
+uint64_t rs_perf_take_plain_samples(const PerfFastPath *cuts, PerfRun *run, uint16_t stream,
+				    RsReorder *reorder, uint64_t *type_counts,
 				    RsStreamStats *cpu_stats)
 {
 	const RsSchema *schema = &cuts->perf->ftrace->schema;
 	const RsCommonFields common = schema->common;
 	const int id_at = cuts->perf->sample_id_at;
-	PerfStretch walk = *stretch; /* a copy can stay in registers */
+	PerfRun walk = *run; /* a copy can stay in registers */
 	uint64_t count = 0;
 
 	if (id_at >= walk.head.size)
 		return 0;
-	for (; perf_stretch_has_next(&walk); perf_stretch_pass(&walk), count++) {
+	for (; perf_run_has_next(&walk); perf_run_pass(&walk), count++) {
 		const uint8_t *body = walk.at + PERF_HEADER_SIZE, *raw;
 		uint64_t index = id_at < 0 ? 0 : rs_load64(body + id_at, false) - cuts->first_id;
 		Cut cut = index < cuts->n_ids ? cuts->by_id[index] : (Cut){ 0 };
@@ -122,6 +121,6 @@ uint64_t rs_perf_take_plain_samples(const PerfShortCuts *cuts, PerfStretch *stre
 		type_counts[cut.type]++;
 		rs_stats_note_writer(cpu_stats, tid);
 	}
-	*stretch = walk;
+	*run = walk;
 	return count;
 }

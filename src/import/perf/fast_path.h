@@ -15,63 +15,61 @@ typedef struct {
 
 	size_t next_size; /* from perf_stretch_has_next(), with the header */
 	uint64_t next_time;
-} PerfStretch;
+} PerfRun;
 
 /* Starts after the cursor's last record, whose stamp is given. False if it cannot apply. */
-RS_HOT_INLINE bool perf_stretch_begin(PerfStretch *stretch, const Perf *perf,
-				      const PerfCursor *cursor, const PerfPlace *place)
+RS_HOT_INLINE bool perf_run_begin(PerfRun *run, const Perf *perf, const PerfCursor *cursor,
+				  const PerfStamp *stamp)
 {
-	*stretch = (PerfStretch){ .at = cursor->outer.bytes + cursor->outer.at,
-				  .end = cursor->outer.bytes + cursor->outer.end,
-				  .head = perf->common_head,
-				  .cpu = place->cpu,
-				  .time = place->time };
-	return stretch->head.size && !perf->swap && !cursor->inner.bytes &&
-	       place->timing == PERF_TIMED && (stretch->head.cpu < 0) == (place->cpu == RS_NO_CPU);
+	*run = (PerfRun){ .at = cursor->outer.bytes + cursor->outer.at,
+			  .end = cursor->outer.bytes + cursor->outer.end,
+			  .head = perf->common_head,
+			  .cpu = stamp->cpu,
+			  .time = stamp->time };
+	return run->head.size && !perf->swap && !cursor->inner.bytes &&
+	       stamp->timing == PERF_TIMED && (run->head.cpu < 0) == (stamp->cpu == RS_NO_CPU);
 }
 
-RS_HOT_INLINE bool perf_stretch_has_next(PerfStretch *stretch)
+RS_HOT_INLINE bool perf_run_has_next(PerfRun *run)
 {
-	size_t left = (size_t)(stretch->end - stretch->at);
-	size_t least = PERF_HEADER_SIZE + (size_t)stretch->head.size;
+	size_t left = (size_t)(run->end - run->at);
+	size_t least = PERF_HEADER_SIZE + (size_t)run->head.size;
 	const uint8_t *body;
 
-	if (left < least || rs_load32(stretch->at, false) != PERF_SAMPLE)
+	if (left < least || rs_load32(run->at, false) != PERF_SAMPLE)
 		return false;
-	body = stretch->at + PERF_HEADER_SIZE;
-	stretch->next_size = rs_load16(stretch->at + 6, false);
-	stretch->next_time = rs_load64(body + stretch->head.time, false);
-	return stretch->next_size >= least && stretch->next_size <= left &&
-	       stretch->next_time >= stretch->time && stretch->next_time < RS_MAX_TIME &&
-	       (stretch->head.cpu < 0 ||
-		rs_load32(body + stretch->head.cpu, false) == stretch->cpu);
+	body = run->at + PERF_HEADER_SIZE;
+	run->next_size = rs_load16(run->at + 6, false);
+	run->next_time = rs_load64(body + run->head.time, false);
+	return run->next_size >= least && run->next_size <= left && run->next_time >= run->time &&
+	       run->next_time < RS_MAX_TIME &&
+	       (run->head.cpu < 0 || rs_load32(body + run->head.cpu, false) == run->cpu);
 }
 
-RS_HOT_INLINE void perf_stretch_pass(PerfStretch *stretch)
+RS_HOT_INLINE void perf_run_pass(PerfRun *run)
 {
-	stretch->at += stretch->next_size;
-	stretch->time = stretch->next_time;
+	run->at += run->next_size;
+	run->time = run->next_time;
 }
 
 /* Moves the cursor and the progress past what was passed, and returns its size. */
-RS_HOT_INLINE size_t perf_stretch_end(const PerfStretch *stretch, PerfCursor *cursor,
-				      PerfProgress *progress)
+RS_HOT_INLINE size_t perf_run_end(const PerfRun *run, PerfCursor *cursor, PerfProgress *progress)
 {
-	size_t size = (size_t)(stretch->at - cursor->outer.bytes) - cursor->outer.at;
+	size_t size = (size_t)(run->at - cursor->outer.bytes) - cursor->outer.at;
 
 	cursor->outer.at += size;
-	perf_progress_advance(progress, &(PerfPlace){ stretch->time, stretch->cpu, PERF_TIMED });
+	perf_progress_advance(progress, &(PerfStamp){ run->time, run->cpu, PERF_TIMED });
 	return size;
 }
 
 /* fast_path.c: decodes a run of tracepoints whose stacks are not wanted. */
 
-typedef struct PerfShortCuts PerfShortCuts;
+typedef struct PerfFastPath PerfFastPath;
 
 /* Returns NULL if the file or the options rule out the fast path. For g_free(). */
-PerfShortCuts *rs_perf_short_cuts_new(const Perf *perf, const RsStreamOptions *options);
+PerfFastPath *rs_perf_fast_path_new(const Perf *perf, const RsStreamOptions *options);
 
 /* Turns as many samples as it can into events of this stream, and returns their number. */
-uint64_t rs_perf_take_plain_samples(const PerfShortCuts *cuts, PerfStretch *stretch,
-				    uint16_t stream, RsReorder *reorder, uint64_t *type_counts,
+uint64_t rs_perf_take_plain_samples(const PerfFastPath *cuts, PerfRun *run, uint16_t stream,
+				    RsReorder *reorder, uint64_t *type_counts,
 				    RsStreamStats *cpu_stats);

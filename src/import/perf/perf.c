@@ -13,7 +13,7 @@
 #define FEATURE_HOSTNAME 3
 #define FEATURE_CPUS 7
 #define FEATURE_DIRECTORY 24
-#define IDS_PLACE_SIZE 16
+#define SECTION_SIZE 16
 
 static bool probe_file(const RsFile *file)
 {
@@ -78,23 +78,24 @@ static RsHealthNote *note(const Perf *perf, RsHealthKind kind, const char *detai
 }
 
 /* Reads an offset and a size, and returns a reader of that part of the file. */
-static RsReader follow(RsReader *place)
+static RsReader follow(RsReader *section)
 {
-	RsReader reader = rs_reader_of_file(place->file, rs_reader_number(place, 8), place->swap);
-	uint64_t size = rs_reader_number(place, 8);
+	RsReader reader =
+		rs_reader_of_file(section->file, rs_reader_number(section, 8), section->swap);
+	uint64_t size = rs_reader_number(section, 8);
 
-	reader.overran = place->overran;
+	reader.overran = section->overran;
 	return rs_reader_slice(&reader, size);
 }
 
 static bool read_attrs(Perf *perf, RsReader *attrs, uint64_t entry_size, GError **error)
 {
-	if (entry_size <= IDS_PLACE_SIZE || !rs_reader_left(attrs))
+	if (entry_size <= SECTION_SIZE || !rs_reader_left(attrs))
 		return rs_fail(error, RS_ERROR_INPUT,
 			       "it lists no events: it is cut short, or perf was stopped before it "
 			       "wrote them");
 	while (rs_reader_left(attrs)) {
-		RsReader attr = rs_reader_slice(attrs, entry_size - IDS_PLACE_SIZE),
+		RsReader attr = rs_reader_slice(attrs, entry_size - SECTION_SIZE),
 			 ids = follow(attrs);
 
 		if (!rs_perf_add_attr(perf, &attr, &ids, error))
@@ -126,14 +127,14 @@ static void read_android_records(const Perf *perf, const PerfExtent *data, PerfA
 static void read_features(Perf *perf, const uint8_t *bitmap, const PerfExtent *data,
 			  PerfAndroid *android)
 {
-	RsReader places = rs_reader_of_file(data->file, data->end, perf->swap);
+	RsReader sections = rs_reader_of_file(data->file, data->end, perf->swap);
 
 	for (unsigned int bit = 0; bit < FEATURE_BITS; bit++) {
 		RsReader feature;
 
 		if (!has_feature(perf, bitmap, bit))
 			continue;
-		feature = follow(&places);
+		feature = follow(&sections);
 		if (feature.overran) {
 			note(perf, RS_HEALTH_TRUNCATED,
 			     "it is cut short in the part that holds build ids and tracepoints' "
@@ -246,7 +247,7 @@ static unsigned int count_cpus(const Perf *perf)
 		rs_perf_cursor_init(&cursor, &g_array_index(perf->extents, PerfExtent, i),
 				    perf->swap, true);
 		while (rs_perf_cursor_next(&cursor, &record)) {
-			uint32_t cpu = rs_perf_read_place(perf, &record).cpu;
+			uint32_t cpu = rs_perf_read_stamp(perf, &record).cpu;
 
 			if (cpu < RS_MAX_CPUS)
 				count = MAX(count, cpu + 1);

@@ -185,12 +185,12 @@ typedef struct {
 	uint64_t time; /* 0 unless it is PERF_TIMED */
 	uint32_t cpu; /* RS_NO_CPU if it is not given */
 	PerfTiming timing;
-} PerfPlace;
+} PerfStamp;
 
 typedef struct {
 	const PerfAttr *attr;
 	int32_t pid, tid;
-	PerfPlace place;
+	PerfStamp stamp;
 
 	/* Of samples alone. The arrays are in the file's byte order. */
 	uint64_t ip, period;
@@ -213,11 +213,11 @@ bool rs_perf_read_sample(const Perf *perf, const PerfRecord *record, PerfFields 
 bool rs_perf_read_sample_id(const Perf *perf, PerfRecord *record, PerfFields *fields);
 
 /* A record that cannot be read has neither time nor CPU. */
-PerfPlace rs_perf_read_place(const Perf *perf, const PerfRecord *record);
+PerfStamp rs_perf_read_stamp(const Perf *perf, const PerfRecord *record);
 
-RS_HOT_INLINE bool perf_place_is_possible(const PerfPlace *place, unsigned int n_cpus)
+RS_HOT_INLINE bool perf_stamp_is_possible(const PerfStamp *stamp, unsigned int n_cpus)
 {
-	return (place->cpu < n_cpus || place->cpu == RS_NO_CPU) && place->time < RS_MAX_TIME;
+	return (stamp->cpu < n_cpus || stamp->cpu == RS_NO_CPU) && stamp->time < RS_MAX_TIME;
 }
 
 /* How far a walk in the order of one file has come. */
@@ -228,13 +228,13 @@ typedef struct {
 } PerfProgress;
 
 /* Returns the record's time. An untimed record gets the last time; a synthesized one is first. */
-RS_HOT_INLINE int64_t perf_progress_advance(PerfProgress *progress, const PerfPlace *place)
+RS_HOT_INLINE int64_t perf_progress_advance(PerfProgress *progress, const PerfStamp *stamp)
 {
-	if (G_LIKELY(place->timing == PERF_TIMED))
-		progress->reached = (int64_t)place->time;
-	else if (place->timing == PERF_MADE_UP)
+	if (G_LIKELY(stamp->timing == PERF_TIMED))
+		progress->reached = (int64_t)stamp->time;
+	else if (stamp->timing == PERF_MADE_UP)
 		return RS_BEFORE_ALL_TIME;
-	else if (place->timing == PERF_UNTIMED_SAMPLE)
+	else if (stamp->timing == PERF_UNTIMED_SAMPLE)
 		progress->reached = MAX(progress->reached, 0);
 	progress->latest = MAX(progress->latest, progress->reached);
 	return progress->reached;

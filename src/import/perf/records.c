@@ -354,7 +354,7 @@ static void take_lost_samples(Step *step)
 
 	if (step->misc & MISC_FILTERED)
 		return;
-	if (step->fields.place.timing == PERF_TIMED)
+	if (step->fields.stamp.timing == PERF_TIMED)
 		step->reader->lost_samples += count;
 	else
 		step->reader->lost_in_all += count;
@@ -386,34 +386,34 @@ static bool set_stream(Step *step)
 {
 	const PerfFields *fields = &step->fields;
 	PerfReader *reader = step->reader;
-	bool has_cpu = fields->place.cpu != RS_NO_CPU;
+	bool has_cpu = fields->stamp.cpu != RS_NO_CPU;
 
-	if (!perf_place_is_possible(&fields->place, reader->n_cpus))
+	if (!perf_stamp_is_possible(&fields->stamp, reader->n_cpus))
 		return false;
-	step->event.time = perf_progress_advance(&reader->progress, &fields->place);
+	step->event.time = perf_progress_advance(&reader->progress, &fields->stamp);
 	step->event.tid = fields->tid;
-	step->event.cpu = (uint16_t)fields->place.cpu;
+	step->event.cpu = (uint16_t)fields->stamp.cpu;
 	step->event.stream =
-		(uint16_t)(reader->stream->index + (has_cpu ? 1 + fields->place.cpu : 0));
+		(uint16_t)(reader->stream->index + (has_cpu ? 1 + fields->stamp.cpu : 0));
 	return true;
 }
 
 /* Takes the samples after the current one through the fast path. */
-static void take_short_cut(Step *step)
+static void take_fast_path(Step *step)
 {
 	PerfReader *reader = step->reader;
-	PerfStretch stretch;
+	PerfRun run;
 	uint64_t count;
 
-	if (!reader->short_cuts || rs_reorder_is_late(reader->reorder, step->event.time) ||
-	    !perf_stretch_begin(&stretch, reader->perf, &reader->cursor, &step->fields.place))
+	if (!reader->fast_path || rs_reorder_is_late(reader->reorder, step->event.time) ||
+	    !perf_run_begin(&run, reader->perf, &reader->cursor, &step->fields.stamp))
 		return;
-	count = rs_perf_take_plain_samples(reader->short_cuts, &stretch, step->event.stream,
+	count = rs_perf_take_plain_samples(reader->fast_path, &run, step->event.stream,
 					   reader->reorder, reader->stats->type_counts,
 					   stats_of(step));
 	if (!count)
 		return;
-	perf_stretch_end(&stretch, &reader->cursor, &reader->progress);
+	perf_run_end(&run, &reader->cursor, &reader->progress);
 	reader->stats->samples += count;
 	stats_of(step)->records += count;
 	step->event.time = reader->progress.reached;
@@ -454,6 +454,6 @@ bool rs_perf_take_record(PerfReader *reader, PerfRecord *record)
 	if (!step.counted && wants(&step, RS_EVENT_GENERIC))
 		add(&step, &step.event, RS_EVENT_GENERIC, 0);
 	if (sound && is_sample && step.fields.attr->has_format)
-		take_short_cut(&step);
+		take_fast_path(&step);
 	return sound;
 }

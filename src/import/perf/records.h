@@ -20,9 +20,9 @@ typedef struct {
 	RsStreamStats *stats;
 	RsReorder *reorder;
 	PerfDeferred *deferred;
-	PerfPieces *pieces;
+	PerfChunkQueue *queue;
 	PerfCursor cursor;
-	PerfShortCuts *short_cuts; /* or NULL */
+	PerfFastPath *fast_path; /* or NULL */
 	PerfCpu *cpus;
 	unsigned int n_cpus;
 	PerfProgress progress;

@@ -138,11 +138,11 @@ RS_HOT_INLINE void read_shared(const uint8_t *start, const PerfLayout *layout, b
 		fields->tid = id_at(start + layout->tid + 4, swap);
 	}
 	if (layout->time >= 0) {
-		fields->place.timing = PERF_TIMED;
-		fields->place.time = rs_load64(start + layout->time, swap);
+		fields->stamp.timing = PERF_TIMED;
+		fields->stamp.time = rs_load64(start + layout->time, swap);
 	}
 	if (layout->cpu >= 0 && rs_load32(start + layout->cpu, swap) != UINT32_MAX)
-		fields->place.cpu = rs_load32(start + layout->cpu, swap);
+		fields->stamp.cpu = rs_load32(start + layout->cpu, swap);
 }
 
 static void skip_counter_values(Scanner *scanner, uint64_t format)
@@ -182,7 +182,7 @@ RS_HOT_INLINE void start_fields(PerfFields *fields, const PerfAttr *attr, PerfTi
 	fields->attr = attr;
 	fields->pid = RS_NO_PID;
 	fields->tid = RS_NO_TID;
-	fields->place = (PerfPlace){ 0, RS_NO_CPU, timing };
+	fields->stamp = (PerfStamp){ 0, RS_NO_CPU, timing };
 	fields->is_deferred = false;
 	fields->ip = fields->period = fields->register_abi = fields->cookie = 0;
 	fields->frames = fields->raw = fields->registers = fields->stack = NULL;
@@ -252,8 +252,8 @@ bool rs_perf_read_sample(const Perf *perf, const PerfRecord *record, PerfFields 
 	if (G_UNLIKELY(attr->is_off_cpu) && fields->raw && !scanner.overran)
 		read_off_cpu_data(perf, fields);
 	/* The sums that perf adds at the end belong to no moment or CPU. */
-	if (G_UNLIKELY(fields->place.time >= OFF_CPU_TIMES) && attr->is_off_cpu)
-		fields->place = (PerfPlace){ 0, RS_NO_CPU, PERF_UNTIMED_SAMPLE };
+	if (G_UNLIKELY(fields->stamp.time >= OFF_CPU_TIMES) && attr->is_off_cpu)
+		fields->stamp = (PerfStamp){ 0, RS_NO_CPU, PERF_UNTIMED_SAMPLE };
 	return !scanner.overran;
 }
 
@@ -272,13 +272,13 @@ bool rs_perf_read_sample_id(const Perf *perf, PerfRecord *record, PerfFields *fi
 		return false;
 	record->size -= attr->tail.size;
 	read_shared(record->body + record->size, &attr->tail, perf->swap, fields);
-	if (fields->place.timing == PERF_TIMED &&
-	    (!fields->place.time || fields->place.time == UINT64_MAX))
-		fields->place = (PerfPlace){ 0, RS_NO_CPU, PERF_MADE_UP };
+	if (fields->stamp.timing == PERF_TIMED &&
+	    (!fields->stamp.time || fields->stamp.time == UINT64_MAX))
+		fields->stamp = (PerfStamp){ 0, RS_NO_CPU, PERF_MADE_UP };
 	return true;
 }
 
-PerfPlace rs_perf_read_place(const Perf *perf, const PerfRecord *record)
+PerfStamp rs_perf_read_stamp(const Perf *perf, const PerfRecord *record)
 {
 	PerfRecord shortened = *record;
 	PerfFields fields;
@@ -287,7 +287,7 @@ PerfPlace rs_perf_read_place(const Perf *perf, const PerfRecord *record)
 			       record->type < PERF_KERNEL_TYPES &&
 				       rs_perf_read_sample_id(perf, &shortened, &fields);
 
-	return is_read ? fields.place : (PerfPlace){ 0, RS_NO_CPU, PERF_UNTIMED };
+	return is_read ? fields.stamp : (PerfStamp){ 0, RS_NO_CPU, PERF_UNTIMED };
 }
 
 size_t rs_perf_sample_size(const PerfFields *fields)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The stream of a perf.data: it reads the pieces in turn, and sorts their events. */
+/* The stream of a perf.data: it reads the chunks in turn, and sorts their events. */
 #include "import/perf/records.h"
 
 #define LEAST_FOR_THREAD (4 << 20)
@@ -18,26 +18,26 @@ static void note_end(PerfReader *reader, bool truncated, const char *damage)
 /* A damaged record's gap ends at the next timed record, or the latest time if that steps back. */
 static bool end_gaps_at(PerfReader *reader, const PerfRecord *next)
 {
-	PerfPlace place = rs_perf_read_place(reader->perf, next);
+	PerfStamp stamp = rs_perf_read_stamp(reader->perf, next);
 
-	if (place.timing != PERF_TIMED || !perf_place_is_possible(&place, reader->n_cpus))
+	if (stamp.timing != PERF_TIMED || !perf_stamp_is_possible(&stamp, reader->n_cpus))
 		return false;
-	rs_perf_add_gaps(reader, (int64_t)place.time < reader->progress.reached ?
+	rs_perf_add_gaps(reader, (int64_t)stamp.time < reader->progress.reached ?
 					 reader->progress.latest :
-					 (int64_t)place.time);
+					 (int64_t)stamp.time);
 	return true;
 }
 
-static void read_piece(PerfReader *reader, const PerfPiece *piece)
+static void read_chunk(PerfReader *reader, const PerfChunk *chunk)
 {
 	PerfCursor *cursor = &reader->cursor;
 	bool is_in_gap = false;
 	PerfRecord record;
 
-	reader->progress = piece->before;
-	reader->stored_size += piece->stored_size;
-	rs_reorder_set_rank(reader->reorder, piece->rank);
-	rs_perf_cursor_move(cursor, &piece->extent, piece->unpacked);
+	reader->progress = chunk->before;
+	reader->stored_size += chunk->stored_size;
+	rs_reorder_set_rank(reader->reorder, chunk->rank);
+	rs_perf_cursor_move(cursor, &chunk->extent, chunk->unpacked);
 	while (rs_perf_cursor_next(cursor, &record)) {
 		is_in_gap = is_in_gap && !end_gaps_at(reader, &record);
 		if (record.type >= PERF_KERNEL_TYPES) {
@@ -52,8 +52,8 @@ static void read_piece(PerfReader *reader, const PerfPiece *piece)
 	reader->has_changed = cursor->truncated || cursor->damage;
 	if (reader->has_changed)
 		note_end(reader, cursor->truncated, cursor->damage);
-	else if (piece->is_last)
-		note_end(reader, piece->truncated, piece->damage);
+	else if (chunk->is_last)
+		note_end(reader, chunk->truncated, chunk->damage);
 }
 
 static void finish(PerfReader *reader)
@@ -87,24 +87,24 @@ static void note_missing_files(PerfReader *reader)
 static bool read_more(void *data)
 {
 	PerfReader *reader = data;
-	PerfPiece *piece;
+	PerfChunk *chunk;
 	int64_t settled;
 
-	if (!rs_perf_pieces_prepare(reader->pieces)) {
+	if (!rs_perf_queue_prepare(reader->queue)) {
 		rs_reorder_pause(reader->reorder);
 		return true;
 	}
-	piece = reader->has_changed ? NULL : rs_perf_pieces_take(reader->pieces, &settled);
-	if (!piece) {
+	chunk = reader->has_changed ? NULL : rs_perf_queue_take(reader->queue, &settled);
+	if (!chunk) {
 		finish(reader);
 		return false;
 	}
 	/* A sample that waits for its user frames gets as long as the rounds allow. */
 	if (rs_perf_deferred_holds_any(reader->deferred))
-		settled = MIN(settled, piece->before.promised);
+		settled = MIN(settled, chunk->before.promised);
 	rs_reorder_settle(reader->reorder, settled);
-	read_piece(reader, piece);
-	rs_perf_piece_free(piece);
+	read_chunk(reader, chunk);
+	rs_perf_chunk_free(chunk);
 	if (reader->stored_size >= MOST_FOR_BLOCK)
 		rs_reorder_pause(reader->reorder);
 	return true;
@@ -122,8 +122,8 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 				.options = *options,
 				.stats = stats,
 				.reorder = rs_reorder_new(stats, read_more, reader),
-				.pieces = rs_perf_pieces_new(perf, has_thread),
-				.short_cuts = rs_perf_short_cuts_new(perf, options),
+				.queue = rs_perf_queue_new(perf, has_thread),
+				.fast_path = rs_perf_fast_path_new(perf, options),
 				.cpus = g_new(PerfCpu, stream->buffer->source->n_cpus),
 				.n_cpus = stream->buffer->source->n_cpus };
 	reader->deferred = rs_perf_deferred_new(reader->reorder);
@@ -152,10 +152,10 @@ static void close_reader(void *data)
 	PerfReader *reader = data;
 
 	rs_perf_cursor_clear(&reader->cursor);
-	rs_perf_pieces_free(reader->pieces);
+	rs_perf_queue_free(reader->queue);
 	rs_perf_deferred_free(reader->deferred);
 	rs_reorder_free(reader->reorder);
-	g_free(reader->short_cuts);
+	g_free(reader->fast_path);
 	rs_followed_clear(&reader->followed);
 	g_free(reader->cpus);
 	g_free(reader);

@@ -23,7 +23,7 @@ bool rs_perf_has_user_state(const RsStream *stream)
 	return false;
 }
 
-uint64_t rs_perf_lean_type(uint64_t sample_type)
+uint64_t rs_perf_stripped_type(uint64_t sample_type)
 {
 	return sample_type & USER_STATE ? sample_type | PERF_HAS_CALLCHAIN : sample_type;
 }
@@ -98,8 +98,8 @@ static void rewrite(const Perf *perf, const PerfRecord *record, const PerfFields
 	append_span(body, fields->rest, find_end(record, fields));
 }
 
-void rs_perf_lean_sample(const Perf *perf, const PerfRecord *record, const RsSymbolCache *stacks,
-			 GByteArray *body)
+void rs_perf_strip_sample(const Perf *perf, const PerfRecord *record, const RsSymbolCache *stacks,
+			  GByteArray *body)
 {
 	g_autoptr(GArray) chain = NULL;
 	size_t kept = record->size;

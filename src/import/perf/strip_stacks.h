@@ -8,8 +8,8 @@
 bool rs_perf_has_user_state(const RsStream *stream);
 
 /* Returns an attr's sample_type without the user's registers and stack. */
-uint64_t rs_perf_lean_type(uint64_t sample_type);
+uint64_t rs_perf_stripped_type(uint64_t sample_type);
 
 /* Fills `body` with the stripped sample. `stacks` has what was unwound. */
-void rs_perf_lean_sample(const Perf *perf, const PerfRecord *record, const RsSymbolCache *stacks,
-			 GByteArray *body);
+void rs_perf_strip_sample(const Perf *perf, const PerfRecord *record, const RsSymbolCache *stacks,
+			  GByteArray *body);

@@ -6,10 +6,10 @@
 #include "import/perf/strip_stacks.h"
 
 /* In the file's header. */
-#define ATTRS_PLACE 16 /* the size of one, and their offset */
-#define DATA_PLACE 40 /* the data's offset and size */
+#define ATTRS_AT 16 /* the size of one, and their offset */
+#define DATA_AT 40 /* the data's offset and size */
 
-#define SAMPLE_TYPE_PLACE 24 /* in an attr */
+#define SAMPLE_TYPE_AT 24 /* in an attr */
 #define LONGEST_FEATURE_TABLE 4096
 #define LAST_OWN_TYPE 127 /* of the records that perf makes, with room for new ones */
 #define FIRST_ANDROID_TYPE 32769
@@ -28,15 +28,15 @@ typedef struct {
 
 static bool is_needed(const Copy *copy, const PerfRecord *record)
 {
-	PerfPlace place;
+	PerfStamp stamp;
 
 	if (!copy->trimmer->order->cuts || !copy->stream->stream.buffer->windows ||
 	    (record->type != PERF_SAMPLE && record->type != PERF_SWITCH &&
 	     record->type != PERF_SWITCH_CPU_WIDE))
 		return true;
-	place = rs_perf_read_place(copy->perf, record);
-	return place.timing != PERF_TIMED ||
-	       rs_buffer_has_time(copy->stream->stream.buffer, (int64_t)place.time);
+	stamp = rs_perf_read_stamp(copy->perf, record);
+	return stamp.timing != PERF_TIMED ||
+	       rs_buffer_has_time(copy->stream->stream.buffer, (int64_t)stamp.time);
 }
 
 static void put_header(const Copy *copy, uint32_t type, uint16_t misc, uint64_t size)
@@ -54,18 +54,18 @@ static bool may_hide_stack(uint32_t type)
 	return type > LAST_OWN_TYPE || (type >= PERF_KERNEL_TYPES && type < PERF_ATTR);
 }
 
-static void make_attr_lean(const Copy *copy, const PerfRecord *record)
+static void strip_attr(const Copy *copy, const PerfRecord *record)
 {
 	uint64_t type =
-		rs_perf_lean_type(rs_load64(record->body + SAMPLE_TYPE_PLACE, copy->perf->swap));
+		rs_perf_stripped_type(rs_load64(record->body + SAMPLE_TYPE_AT, copy->perf->swap));
 
 	type = copy->perf->swap ? GUINT64_SWAP_LE_BE(type) : type;
 	g_byte_array_append(g_byte_array_set_size(copy->body, 0), record->body,
 			    (guint)record->size);
-	memcpy(copy->body->data + SAMPLE_TYPE_PLACE, &type, sizeof(type));
+	memcpy(copy->body->data + SAMPLE_TYPE_AT, &type, sizeof(type));
 }
 
-static void make_lean(Copy *copy, PerfRecord *record)
+static void strip(Copy *copy, PerfRecord *record)
 {
 	GByteArray *body = copy->body;
 
@@ -75,9 +75,9 @@ static void make_lean(Copy *copy, PerfRecord *record)
 		return;
 	}
 	if (record->type == PERF_SAMPLE)
-		rs_perf_lean_sample(copy->perf, record, copy->stacks, body);
-	else if (record->type == PERF_ATTR && record->size >= SAMPLE_TYPE_PLACE + 8)
-		make_attr_lean(copy, record);
+		rs_perf_strip_sample(copy->perf, record, copy->stacks, body);
+	else if (record->type == PERF_ATTR && record->size >= SAMPLE_TYPE_AT + 8)
+		strip_attr(copy, record);
 	else
 		return;
 	if (body->len == record->size &&
@@ -99,7 +99,7 @@ static void put_records(Copy *copy)
 		if (!is_needed(copy, &record) || cursor.truncated)
 			continue;
 		if (copy->stacks)
-			make_lean(copy, &record);
+			strip(copy, &record);
 		/* The size of simpleperf's long records, which have no body, counts the trailer. */
 		put_header(copy, record.type, record.misc,
 			   PERF_HEADER_SIZE + (record.size ? record.size : record.trailer_size));
@@ -117,9 +117,9 @@ static void put_records(Copy *copy)
 	rs_perf_cursor_clear(&cursor);
 }
 
-static void put_data_place(const Copy *copy, uint64_t start, uint64_t size)
+static void put_data_section(const Copy *copy, uint64_t start, uint64_t size)
 {
-	rs_trimmer_seek(copy->trimmer, DATA_PLACE);
+	rs_trimmer_seek(copy->trimmer, DATA_AT);
 	rs_trimmer_put_number(copy->trimmer, start, 8, copy->perf->swap);
 	rs_trimmer_put_number(copy->trimmer, size, 8, copy->perf->swap);
 }
@@ -154,21 +154,22 @@ static void move_data(Copy *copy)
 	put_records(copy);
 	size = rs_trimmer_tell(trimmer) - start;
 	put_feature_table(copy);
-	put_data_place(copy, start, size);
+	put_data_section(copy, start, size);
 }
 
-static void make_header_lean(Copy *copy)
+static void strip_header(Copy *copy)
 {
-	RsReader header = rs_reader_of_file(copy->trimmer->from, ATTRS_PLACE, copy->perf->swap);
+	RsReader header = rs_reader_of_file(copy->trimmer->from, ATTRS_AT, copy->perf->swap);
 	uint64_t entry_size = rs_reader_number(&header, 8), first = rs_reader_number(&header, 8);
 
 	for (unsigned int i = 0; i < copy->perf->attrs->len; i++) {
 		uint64_t type = perf_attr(copy->perf, i)->sample_type;
 
-		if (rs_perf_lean_type(type) == type)
+		if (rs_perf_stripped_type(type) == type)
 			continue;
-		rs_trimmer_seek(copy->trimmer, first + i * entry_size + SAMPLE_TYPE_PLACE);
-		rs_trimmer_put_number(copy->trimmer, rs_perf_lean_type(type), 8, copy->perf->swap);
+		rs_trimmer_seek(copy->trimmer, first + i * entry_size + SAMPLE_TYPE_AT);
+		rs_trimmer_put_number(copy->trimmer, rs_perf_stripped_type(type), 8,
+				      copy->perf->swap);
 		copy->has_changed = true;
 	}
 }
@@ -186,11 +187,11 @@ static void copy_file(Copy *copy)
 		move_data(copy);
 	} else {
 		put_records(copy);
-		put_data_place(copy, extent->start,
-			       rs_trimmer_tell(trimmer) - extent->start + PERF_HEADER_SIZE);
+		put_data_section(copy, extent->start,
+				 rs_trimmer_tell(trimmer) - extent->start + PERF_HEADER_SIZE);
 	}
 	if (has_header && copy->stacks)
-		make_header_lean(copy);
+		strip_header(copy);
 }
 
 bool rs_trim_perf(RsTrimmer *trimmer, const RsStream *base)

@@ -79,7 +79,7 @@ static void take_chunk(RsSyscapIndex *index, const RsFrameView *frame)
 			 RS_LAST_CHUNK(frame->swap != RS_HOST_IS_BIG);
 }
 
-static void take_place(RsSyscapIndex *index, const RsFrameView *frame)
+static void add_to_runs(RsSyscapIndex *index, const RsFrameView *frame)
 {
 	RsSyscapRun *run = index->runs->len ?
 				   &g_array_index(index->runs, RsSyscapRun, index->runs->len - 1) :
@@ -108,7 +108,7 @@ static void take_place(RsSyscapIndex *index, const RsFrameView *frame)
 
 static void take_frame(RsSyscapIndex *index, const RsFrameView *frame)
 {
-	take_place(index, frame);
+	add_to_runs(index, frame);
 	if (frame->head.type == RS_FRAME_JIT_MAP)
 		take_jit_map(index, frame);
 	else if (frame->head.type == RS_FRAME_COUNTER_DEFINITION)

@@ -211,7 +211,7 @@ static bool is_foreign(const Text *text, const char *own)
 }
 
 /* Directly below an event, less evidence is needed that a line was an event too. */
-static bool follows_as_debris(const Text *text, const char *line, unsigned int parts)
+static bool follows_as_remnant(const Text *text, const char *line, unsigned int parts)
 {
 	return text->event_line + 1 == text->line_number &&
 	       (text->is_unfinished || is_lone_task(line) || (parts && !is_prose(line)));
@@ -219,31 +219,31 @@ static bool follows_as_debris(const Text *text, const char *line, unsigned int p
 
 void rs_text_step_over(Text *text, const char *line)
 {
-	TextHeading heading = TEXT_NO_HEADING;
-	const char *own = text->dialect == TEXT_PERF ? NULL : rs_text_scan_heading(line, &heading);
-	bool has_heading = own || (text->dialect == TEXT_PERF &&
-				   rs_text_scan_perf_heading(line, &heading) && heading.clock);
+	TextPrefix prefix = TEXT_NO_PREFIX;
+	const char *own = text->dialect == TEXT_PERF ? NULL : rs_text_scan_prefix(line, &prefix);
+	bool has_prefix = own || (text->dialect == TEXT_PERF &&
+				  rs_text_scan_perf_prefix(line, &prefix) && prefix.clock);
 	bool has_begun = rs_event_spool_count(text->spool) || text->stack.kind;
 	unsigned int parts = count_parts(line);
 	bool is_harmless = !has_begun || (!parts && is_chatter(text, line));
 
 	text->n_unread++;
 	if (own && is_foreign(text, own) && !text->is_unfinished) {
-		rs_text_tally(text, &text->strange);
-	} else if (has_heading && !rs_text_is_spliced(line)) {
-		rs_text_note_unreadable(text, &heading);
+		rs_text_count_line(text, &text->unrelated);
+	} else if (has_prefix && !rs_text_is_spliced(line)) {
+		rs_text_note_unreadable(text, &prefix);
 	} else if (text->broken_line && text->broken_line + 1 == text->line_number &&
 		   !find_stamp(line) && !has_task(line) && !has_controls(line)) {
 		/* This is the rest of a wrapped line, whose start gave the CPU. */
 		text->broken_line++;
 	} else if (parts >= 2U + is_prose(line) || (has_begun && has_controls(line)) ||
-		   (!is_harmless && follows_as_debris(text, line, parts))) {
+		   (!is_harmless && follows_as_remnant(text, line, parts))) {
 		rs_text_note_unreadable(text, NULL);
 	} else if (is_harmless) {
 		text->open_line += text->open_line + 1 == text->line_number;
-		rs_text_tally(text, &text->strange);
+		rs_text_count_line(text, &text->unrelated);
 	} else {
-		rs_text_tally(text, &text->doubtful);
+		rs_text_count_line(text, &text->doubtful);
 		rs_text_note_break(text, false);
 	}
 }

@@ -30,7 +30,7 @@
 #define WORK "work:p function:f?", { "work struct {work}: function {function}", "work struct {work}" }
 #define SINCE "start {} duration {duration} ns"
 
-static const RsEventPattern shapes[] = {
+static const RsEventPattern known_events[] = {
 	{ "sched", "sched_switch", SWITCH_FIELDS,
 	  { PREVIOUS " ==> " NEXT,
 	    PREVIOUS " " NEXT,
@@ -113,9 +113,9 @@ const RsEventPattern *rs_event_pattern_find(const char *name, const char *text)
 		"irq_vectors", NULL, "vector:d", { "vector={vector}" }
 	};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
-		if (g_str_equal(shapes[i].name, name))
-			return &shapes[i];
+	for (size_t i = 0; i < G_N_ELEMENTS(known_events); i++)
+		if (g_str_equal(known_events[i].name, name))
+			return &known_events[i];
 	return g_str_has_prefix(text, "vector=") && (g_str_has_suffix(name, "_entry") ||
 						     g_str_has_suffix(name, "_exit")) ?
 		       &vector :
@@ -124,8 +124,8 @@ const RsEventPattern *rs_event_pattern_find(const char *name, const char *text)
 
 bool rs_event_pattern_starts_with(const char *start)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
-		if (g_str_has_prefix(shapes[i].name, start))
+	for (size_t i = 0; i < G_N_ELEMENTS(known_events); i++)
+		if (g_str_has_prefix(known_events[i].name, start))
 			return true;
 	return g_str_has_prefix(marker.name, start);
 }
@@ -147,7 +147,8 @@ const RsEventPattern *rs_event_pattern_next_alike(const char *name, const RsEven
 	if (after == &marker || g_str_equal(name, "sched_process_wait"))
 		return NULL;
 	/* The tracers' own records are left out: their names are short, and most text fits them. */
-	for (after = after ? after + 1 : shapes; after < shapes + G_N_ELEMENTS(shapes); after++)
+	for (after = after ? after + 1 : known_events;
+	     after < known_events + G_N_ELEMENTS(known_events); after++)
 		if (!g_str_equal(after->system, "ftrace") && are_alike(name, after->name))
 			return after;
 	return are_alike(name, marker.name) ? &marker : NULL;

@@ -5,35 +5,35 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define RS_SHAPE_PATTERNS 7
+#define RS_MAX_PATTERNS 7
 
 /*
- * `fields` lists NAME:SORT, with '?' after one that may be absent. Each of `patterns` is tried on
+ * `fields` lists NAME:KIND, with '?' after one that may be absent. Each of `patterns` is tried on
  * the start of the text, and then NAME=VALUE pairs in any order. In a pattern, {NAME} is a field,
  * {} is anything, and a space is any blanks.
  */
 typedef struct {
 	const char *system, *name;
 	const char *fields;
-	const char *patterns[RS_SHAPE_PATTERNS];
+	const char *patterns[RS_MAX_PATTERNS];
 } RsEventPattern;
 
 typedef enum {
-	RS_SORT_TEXT = 's',
-	RS_SORT_INTEGER = 'd',
-	RS_SORT_TID = 't',
-	RS_SORT_HEX = 'x',
-	RS_SORT_POINTER = 'p', /* hex, or 0 where the kernel would not print it yet */
-	RS_SORT_FUNCTION = 'f',
-	RS_SORT_STATE = 'S',
-	RS_SORT_DEVICE = 'D',
-	RS_SORT_LOCK = 'L', /* contention_begin's flags */
-	RS_SORT_CONTEXT = 'C', /* timerlat's */
-	RS_SORT_BEGINS = 'B', /* suspend_resume's "begin" or "end" */
-	RS_SORT_ANY = '*', /* of a field that no pattern lists: a number if it always is one */
-} RsFieldSort;
+	RS_VALUE_TEXT = 's',
+	RS_VALUE_INTEGER = 'd',
+	RS_VALUE_TID = 't',
+	RS_VALUE_HEX = 'x',
+	RS_VALUE_POINTER = 'p', /* hex, or 0 where the kernel would not print it yet */
+	RS_VALUE_FUNCTION = 'f',
+	RS_VALUE_STATE = 'S',
+	RS_VALUE_DEVICE = 'D',
+	RS_VALUE_LOCK = 'L', /* contention_begin's flags */
+	RS_VALUE_CONTEXT = 'C', /* timerlat's */
+	RS_VALUE_BEGINS = 'B', /* suspend_resume's "begin" or "end" */
+	RS_VALUE_ANY = '*', /* of a field that no pattern lists: a number if it always is one */
+} RsValueKind;
 
-/* The print format that gives the meaning of RS_SORT_STATE's numbers. */
+/* The print format that gives the meaning of RS_VALUE_STATE's numbers. */
 extern const char rs_event_pattern_states[];
 
 /* Returns NULL for an unknown event. `text` is that of one of its records. */

@@ -38,7 +38,7 @@ struct RsEventSpool {
 	uint64_t count;
 	int64_t latest, disorder; /* the most that an event lies before an earlier one */
 	GArray *losses;
-	RsMap runners; /* by CPU: the tid plus one */
+	RsMap current_tids; /* by CPU: the tid plus one */
 	GError *error;
 };
 
@@ -59,7 +59,7 @@ RsEventSpool *rs_event_spool_new(const char *path)
 	*spool = (RsEventSpool){ .path = g_strdup(path),
 				 .newest = g_malloc(MOST_IN_MEMORY),
 				 .losses = g_array_new(FALSE, FALSE, sizeof(Loss)) };
-	rs_map_init(&spool->runners);
+	rs_map_init(&spool->current_tids);
 	return spool;
 }
 
@@ -68,7 +68,7 @@ void rs_event_spool_free(RsEventSpool *spool)
 	rs_file_free(spool->file);
 	g_free(spool->newest);
 	g_array_unref(spool->losses);
-	rs_map_clear(&spool->runners);
+	rs_map_clear(&spool->current_tids);
 	g_clear_error(&spool->error);
 	g_free(spool->path);
 	g_free(spool);
@@ -130,10 +130,10 @@ void rs_event_spool_add_loss(RsEventSpool *spool, const RsEvent *loss, uint64_t 
 	g_array_append_vals(spool->losses, &(Loss){ position, *loss, is_kernels }, 1);
 }
 
-void rs_event_spool_name_runner(RsEventSpool *spool, unsigned int cpu, int32_t tid)
+void rs_event_spool_name_current(RsEventSpool *spool, unsigned int cpu, int32_t tid)
 {
-	if (!rs_map_find(&spool->runners, cpu))
-		rs_map_add(&spool->runners, cpu, (uint32_t)tid + 1);
+	if (!rs_map_find(&spool->current_tids, cpu))
+		rs_map_add(&spool->current_tids, cpu, (uint32_t)tid + 1);
 }
 
 bool rs_event_spool_is_whole(const RsEventSpool *spool, GError **error)
@@ -213,7 +213,8 @@ static bool decode(Reader *reader, RsEvent *event)
 	if (event->kind == RS_EVENT_KINDS || event->kind == RS_EVENT_GENERIC)
 		return false;
 	if (event->tid == RS_NO_TID)
-		event->tid = (int32_t)rs_map_find(&reader->stream->spool->runners, event->cpu) - 1;
+		event->tid =
+			(int32_t)rs_map_find(&reader->stream->spool->current_tids, event->cpu) - 1;
 	result = rs_decoder_decode(decoder, &schema->states, event);
 	if (result == RS_RECORD_IMPOSSIBLE)
 		rs_stats_note_damage(reader->stats, RS_IMPOSSIBLE_RECORD);

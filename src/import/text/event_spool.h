@@ -34,7 +34,7 @@ void rs_event_spool_add_loss(RsEventSpool *spool, const RsEvent *loss, uint64_t 
 			     bool is_kernels);
 
 /* Gives a task to those records of a CPU that were added without one. */
-void rs_event_spool_name_runner(RsEventSpool *spool, unsigned int cpu, int32_t tid);
+void rs_event_spool_name_current(RsEventSpool *spool, unsigned int cpu, int32_t tid);
 
 /* False once the temporary file has failed. */
 bool rs_event_spool_is_whole(const RsEventSpool *spool, GError **error);

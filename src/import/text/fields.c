@@ -18,13 +18,13 @@ static int find_field(const RsTextLayout *layout, RsStringView name)
 	return NO_FIELD;
 }
 
-static int add_field(RsTextLayout *layout, RsStringView name, RsFieldSort sort, bool is_optional)
+static int add_field(RsTextLayout *layout, RsStringView name, RsValueKind kind, bool is_optional)
 {
 	RsTextField *field = &layout->fields[layout->count];
 
 	if (layout->count == RS_TEXT_FIELDS || name.length >= sizeof(field->name))
 		return NO_FIELD;
-	*field = (RsTextField){ .length = name.length, .sort = sort, .is_optional = is_optional };
+	*field = (RsTextField){ .length = name.length, .kind = kind, .is_optional = is_optional };
 	memcpy(field->name, name.start, name.length);
 	/* A wake-up succeeded unless it says otherwise. */
 	field->is_one_if_absent = rs_string_view_is(name, "success");
@@ -35,12 +35,12 @@ static void compile(const RsTextLayout *layout, const char *at, RsPattern *patte
 {
 	for (int field = NO_FIELD;;) {
 		const char *open = strchrnul(at, '{'), *close = strchrnul(open, '}');
-		RsFieldSort sort = field >= 0	     ? layout->fields[field].sort :
-				   field == ANYTHING ? RS_SORT_TEXT :
-						       RS_SORT_ANY;
+		RsValueKind kind = field >= 0	     ? layout->fields[field].kind :
+				   field == ANYTHING ? RS_VALUE_TEXT :
+						       RS_VALUE_ANY;
 
 		pattern->steps[pattern->count++] =
-			(RsPatternStep){ field, sort, rs_span(at, open) };
+			(RsPatternStep){ field, kind, rs_span(at, open) };
 		if (!*open)
 			return;
 		field = close == open + 1 ? ANYTHING : find_field(layout, rs_span(open + 1, close));
@@ -48,18 +48,18 @@ static void compile(const RsTextLayout *layout, const char *at, RsPattern *patte
 	}
 }
 
-void rs_text_layout_init(RsTextLayout *layout, const RsEventPattern *shape)
+void rs_text_layout_init(RsTextLayout *layout, const RsEventPattern *known)
 {
 	*layout = (RsTextLayout){ 0 };
-	if (!shape)
+	if (!known)
 		return;
-	for (const char *at = shape->fields; *at; at = rs_scan_blanks(rs_scan_token(at))) {
+	for (const char *at = known->fields; *at; at = rs_scan_blanks(rs_scan_token(at))) {
 		const char *colon = rs_scan_word(at);
 
-		add_field(layout, rs_span(at, colon), (RsFieldSort)colon[1], colon[2] == '?');
+		add_field(layout, rs_span(at, colon), (RsValueKind)colon[1], colon[2] == '?');
 	}
-	layout->patterns = g_new0(RsPattern, RS_SHAPE_PATTERNS);
-	for (const char *const *text = shape->patterns; *text; text++)
+	layout->patterns = g_new0(RsPattern, RS_MAX_PATTERNS);
+	for (const char *const *text = known->patterns; *text; text++)
 		compile(layout, *text, &layout->patterns[layout->n_patterns++]);
 }
 
@@ -198,7 +198,7 @@ static const char *scan_function_field(const char *at, RsNamedCode *code, uint64
 	return rs_scan_text(at, " (0x") ? rs_scan_text(rs_scan_hex(at + 2, &unused), ")") : at;
 }
 
-static const char *scan_value(RsFieldSort sort, const char *at, RsNamedCode *code, uint64_t *number)
+static const char *scan_value(RsValueKind kind, const char *at, RsNamedCode *code, uint64_t *number)
 {
 	static const char *const locks[] = {
 		"SPIN", "READ", "WRITE", "RT", "PERCPU", "MUTEX", NULL
@@ -206,25 +206,25 @@ static const char *scan_value(RsFieldSort sort, const char *at, RsNamedCode *cod
 	static const char *const contexts[] = { "irq", "thread", "user", NULL };
 
 	at = rs_scan_blanks(at);
-	switch (sort) {
-	case RS_SORT_TID:
+	switch (kind) {
+	case RS_VALUE_TID:
 		at = rs_scan_integer(at, number);
 		return at && *number <= RS_MAX_TID ? at : NULL;
-	case RS_SORT_POINTER:
+	case RS_VALUE_POINTER:
 		return *at == '(' ? scan_hidden_pointer(at, number) : rs_scan_hex(at, number);
-	case RS_SORT_HEX:
+	case RS_VALUE_HEX:
 		return rs_scan_hex(at, number);
-	case RS_SORT_FUNCTION:
+	case RS_VALUE_FUNCTION:
 		return scan_function_field(at, code, number);
-	case RS_SORT_STATE:
+	case RS_VALUE_STATE:
 		return scan_state(at, number);
-	case RS_SORT_DEVICE:
+	case RS_VALUE_DEVICE:
 		return scan_device(at, number);
-	case RS_SORT_LOCK:
+	case RS_VALUE_LOCK:
 		return scan_names(at, locks, true, number);
-	case RS_SORT_CONTEXT:
+	case RS_VALUE_CONTEXT:
 		return scan_names(at, contexts, false, number);
-	case RS_SORT_BEGINS:
+	case RS_VALUE_BEGINS:
 		*number = rs_scan_text(at, "begin") != NULL;
 		return rs_is_digit(*at) ? rs_scan_integer(at, number) :
 					  rs_scan_text(at, *number ? "begin" : "end");
@@ -234,10 +234,10 @@ static const char *scan_value(RsFieldSort sort, const char *at, RsNamedCode *cod
 }
 
 /* A number that runs into other characters is garbled. A function's name can have any suffix. */
-RS_HOT_INLINE bool ends_value(RsFieldSort sort, const char *at)
+RS_HOT_INLINE bool ends_value(RsValueKind kind, const char *at)
 {
 	return !*at || rs_is_blank(*at) || (*at == ',' && !rs_is_word(at[1])) ||
-	       sort == RS_SORT_FUNCTION;
+	       kind == RS_VALUE_FUNCTION;
 }
 
 typedef struct {
@@ -293,9 +293,9 @@ static bool match(Match *search, const RsPatternStep *step, const char *at)
 	uint32_t found = 0;
 
 	for (; step < search->end; step++) {
-		RsFieldSort sort = step->sort;
+		RsValueKind kind = step->kind;
 
-		if (sort == RS_SORT_TEXT) {
+		if (kind == RS_VALUE_TEXT) {
 			if (!match_text(search, step, at))
 				return false;
 			break;
@@ -303,11 +303,11 @@ static bool match(Match *search, const RsPatternStep *step, const char *at)
 		if (step->field != NO_FIELD) {
 			uint64_t *number = &search->values->numbers[step->field];
 
-			at = sort == RS_SORT_INTEGER && rs_is_digit(*at) ?
+			at = kind == RS_VALUE_INTEGER && rs_is_digit(*at) ?
 				     rs_scan_integer(at, number) :
-				     scan_value(sort, at, search->code, number);
+				     scan_value(kind, at, search->code, number);
 			found |= 1U << step->field;
-			if (at && !step->after.length && !ends_value(sort, at))
+			if (at && !step->after.length && !ends_value(kind, at))
 				return false;
 		}
 		at = at ? scan_words(at, step->after) : NULL;
@@ -339,29 +339,29 @@ static void take_pair(RsTextLayout *layout, RsStringView key, RsStringView value
 	int index = find_field(layout, key);
 	uint64_t signed_number = 0;
 	const char *end;
-	RsFieldSort sort;
+	RsValueKind kind;
 
 	if (index == NO_FIELD && !layout->is_settled && !rs_scan_text(key.start, "common_"))
-		index = add_field(layout, key, RS_SORT_ANY, true);
+		index = add_field(layout, key, RS_VALUE_ANY, true);
 	if (index == NO_FIELD || values->found >> index & 1)
 		return;
-	sort = layout->fields[index].sort;
-	end = sort == RS_SORT_TEXT ? value.start :
-				     scan_value(sort, value.start, code, &values->numbers[index]);
+	kind = layout->fields[index].kind;
+	end = kind == RS_VALUE_TEXT ? value.start :
+				      scan_value(kind, value.start, code, &values->numbers[index]);
 	/* The kernel's option `fields` adds the value with its sign: "prio=0xffffffff (-1)". */
-	if ((sort == RS_SORT_INTEGER || sort == RS_SORT_ANY) && rs_scan_text(end, " (") &&
+	if ((kind == RS_VALUE_INTEGER || kind == RS_VALUE_ANY) && rs_scan_text(end, " (") &&
 	    rs_scan_text(rs_scan_integer(end + 2, &signed_number), ")") ==
 		    value.start + value.length) {
 		values->numbers[index] = signed_number;
 		end = value.start + value.length;
 	}
-	if (end && sort != RS_SORT_TEXT && sort != RS_SORT_ANY &&
-	    (!ends_value(sort, end) ||
+	if (end && kind != RS_VALUE_TEXT && kind != RS_VALUE_ANY &&
+	    (!ends_value(kind, end) ||
 	     (end < value.start + value.length && value.start[value.length] &&
-	      rs_is_digit(end[1]) && sort != RS_SORT_FUNCTION)))
+	      rs_is_digit(end[1]) && kind != RS_VALUE_FUNCTION)))
 		end = NULL;
 	values->texts[index] = value;
-	values->found |= (uint32_t)(end || sort == RS_SORT_ANY) << index;
+	values->found |= (uint32_t)(end || kind == RS_VALUE_ANY) << index;
 	/* A remark may follow a number: "vec=1 [action=TIMER]", "runtime=42 [ns]". */
 	if (end && end <= value.start + value.length &&
 	    (end == value.start + value.length || rs_scan_text(end, " [")))
@@ -407,14 +407,14 @@ bool rs_text_read_fields(RsTextLayout *layout, const char *text, RsNamedCode *co
 	return read_pairs(layout, text, code, values);
 }
 
-static bool fits(const RsEventPattern *shape, const char *text)
+static bool fits(const RsEventPattern *known, const char *text)
 {
 	RsNamedCode *code = rs_named_code_new();
 	RsTextLayout layout;
 	RsTextValues values;
 	bool is_read;
 
-	rs_text_layout_init(&layout, shape);
+	rs_text_layout_init(&layout, known);
 	is_read = rs_text_read_fields(&layout, text, code, &values);
 	rs_text_layout_clear(&layout);
 	rs_named_code_free(code);
@@ -423,9 +423,9 @@ static bool fits(const RsEventPattern *shape, const char *text)
 
 bool rs_text_is_misspelt(const char *name, const char *text)
 {
-	for (const RsEventPattern *shape = NULL;
-	     (shape = rs_event_pattern_next_alike(name, shape));)
-		if (fits(shape, text))
+	for (const RsEventPattern *known = NULL;
+	     (known = rs_event_pattern_next_alike(name, known));)
+		if (fits(known, text))
 			return true;
 	/* Only the scheduler's switches and wake-ups are worded like these. */
 	return g_regex_match_simple(" ==> next_comm=|\\] [A-Z|+]+ ==> .*:\\d+ \\[-?\\d+\\]$|:\\d+ "

@@ -12,14 +12,14 @@
 typedef struct {
 	char name[48];
 	size_t length;
-	RsFieldSort sort;
+	RsValueKind kind;
 	bool is_optional, is_one_if_absent;
 } RsTextField;
 
 /* A step matches a field, any text or nothing, and then the words in `after`. */
 typedef struct {
 	int field;
-	RsFieldSort sort;
+	RsValueKind kind;
 	RsStringView after;
 } RsPatternStep;
 
@@ -43,7 +43,7 @@ typedef struct {
 } RsTextValues;
 
 /* The pattern may be NULL. */
-void rs_text_layout_init(RsTextLayout *layout, const RsEventPattern *shape);
+void rs_text_layout_init(RsTextLayout *layout, const RsEventPattern *known);
 void rs_text_layout_clear(RsTextLayout *layout);
 
 /* False if a field that is needed is missing or makes no sense. */

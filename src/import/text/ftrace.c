@@ -5,9 +5,9 @@
 #define LONGEST_EVENT_NAME 128
 #define LONGEST_INSTANCE 256
 
-static bool add_event(Text *text, const TextHeading *heading, const char *name, const char *own)
+static bool add_event(Text *text, const TextPrefix *prefix, const char *name, const char *own)
 {
-	rs_text_add_event(text, heading, (RsStringView){ 0 }, rs_string_view_of(name), own);
+	rs_text_add_event(text, prefix, (RsStringView){ 0 }, rs_string_view_of(name), own);
 	return true;
 }
 
@@ -43,23 +43,23 @@ static bool read_frame(Text *text, const char *line)
 	return true;
 }
 
-static bool begin_stack(Text *text, const TextHeading *heading, TextStackKind kind, const char *own)
+static bool begin_stack(Text *text, const TextPrefix *prefix, TextStackKind kind, const char *own)
 {
-	rs_text_begin_stack(text, heading, kind);
+	rs_text_begin_stack(text, prefix, kind);
 	read_frame(text, own);
 	return true;
 }
 
 /* trace-cmd report -R prints the bytes of the array, which are taken to be a 64-bit PC's. */
-static bool read_raw_stack(Text *text, const TextHeading *heading, TextStackKind kind,
+static bool read_raw_stack(Text *text, const TextPrefix *prefix, TextStackKind kind,
 			   const char *own)
 {
 	const char *at = rs_scan_text(strstr(own, "caller=ARRAY["), "caller=ARRAY[");
 	uint64_t left = RS_MAX_DEPTH, frame = 0, byte;
 
-	rs_text_begin_stack(text, heading, kind);
+	rs_text_begin_stack(text, prefix, kind);
 	rs_scan_decimal(rs_scan_text(own, "size="), &left);
-	rs_scan_tid(rs_scan_text(own, "tgid="), &text->stack.heading.pid);
+	rs_scan_tid(rs_scan_text(own, "tgid="), &text->stack.prefix.pid);
 	for (unsigned int i = 1; left && (at = rs_scan_hex(at, &byte)); i++) {
 		frame = frame >> 8 | byte << 56;
 		at = rs_scan_text(at, ", ");
@@ -72,7 +72,7 @@ static bool read_raw_stack(Text *text, const TextHeading *heading, TextStackKind
 }
 
 /* "sys_read(fd: 3)" and "sys_read -> 0x1". */
-static bool read_system_call(Text *text, const TextHeading *heading, RsStringView word,
+static bool read_system_call(Text *text, const TextPrefix *prefix, RsStringView word,
 			     const char *own)
 {
 	const char *end = word.start + word.length, *call = rs_scan_text(word.start, "sys_");
@@ -85,7 +85,7 @@ static bool read_system_call(Text *text, const TextHeading *heading, RsStringVie
 		return false;
 	g_snprintf(name, sizeof(name), "sys_%s_%.*s", is_exit ? "exit" : "enter", (int)(end - call),
 		   call);
-	return add_event(text, heading, name, own);
+	return add_event(text, prefix, name, own);
 }
 
 /* The function that writes markers has no name in old kernels, and a suffix with LTO. */
@@ -112,23 +112,23 @@ static bool is_broken_marker(const char *own)
 	return !g_ascii_isupper(*own) || (strchr("BSFC", *own) && *end != '|');
 }
 
-static bool read_named(Text *text, TextHeading *heading, RsStringView name, const char *whole,
+static bool read_named(Text *text, TextPrefix *prefix, RsStringView name, const char *whole,
 		       const char *own)
 {
 	bool is_user = rs_string_view_is(name, "user_stack");
 
 	if (rs_string_view_is(name, "funcgraph_entry") ||
 	    rs_string_view_is(name, "fgraph_retaddr_entry"))
-		return rs_text_read_graph_event(text, heading, false, own);
+		return rs_text_read_graph_event(text, prefix, false, own);
 	if (rs_string_view_is(name, "funcgraph_exit"))
-		return rs_text_read_graph_event(text, heading, true, own);
-	rs_text_follow_calls(text, heading);
+		return rs_text_read_graph_event(text, prefix, true, own);
+	rs_text_follow_calls(text, prefix);
 	if (is_user || rs_string_view_is(name, "kernel_stack"))
 		return (strstr(own, "caller=ARRAY[") ? read_raw_stack : begin_stack)(
-			text, heading, is_user ? TEXT_USER_STACK : TEXT_KERNEL_STACK, own);
+			text, prefix, is_user ? TEXT_USER_STACK : TEXT_KERNEL_STACK, own);
 	if (is_marker(name, own))
-		return !is_broken_marker(own) && add_event(text, heading, "print", whole);
-	rs_text_add_event(text, heading, (RsStringView){ 0 }, name, own);
+		return !is_broken_marker(own) && add_event(text, prefix, "print", whole);
+	rs_text_add_event(text, prefix, (RsStringView){ 0 }, name, own);
 	return true;
 }
 
@@ -152,7 +152,7 @@ static bool is_bare_function(Text *text, const char *own)
 }
 
 /* The tracers' own lines have no event name, so it is inferred from their form. */
-static const char *name_of_shape(Text *text, const char *own, const char *word_end)
+static const char *infer_name(Text *text, const char *own, const char *word_end)
 {
 	uint64_t unused;
 
@@ -171,7 +171,7 @@ static const char *name_of_shape(Text *text, const char *own, const char *word_e
 	return word_end > own && is_bare_function(text, own) ? "function" : NULL;
 }
 
-bool rs_text_read_ftrace_event(Text *text, TextHeading *heading, const char *own)
+bool rs_text_read_ftrace_event(Text *text, TextPrefix *prefix, const char *own)
 {
 	const char *end = rs_scan_word(own), *name, *module_end, *address_end;
 	uint64_t unused;
@@ -193,17 +193,17 @@ bool rs_text_read_ftrace_event(Text *text, TextHeading *heading, const char *own
 		return false;
 	if (word.length && *end == ':' && (!end[1] || rs_is_blank(end[1])) &&
 	    !(rs_is_digit(*own) && rs_is_digit(*rs_scan_blanks(end + 1))))
-		return read_named(text, heading, word, own, rs_scan_padding(end + 1));
-	rs_text_follow_calls(text, heading);
+		return read_named(text, prefix, word, own, rs_scan_padding(end + 1));
+	rs_text_follow_calls(text, prefix);
 	if (rs_scan_text(own, "<stack trace"))
-		return begin_stack(text, heading, TEXT_KERNEL_STACK, own);
+		return begin_stack(text, prefix, TEXT_KERNEL_STACK, own);
 	if (rs_scan_text(own, "<user stack trace"))
-		return begin_stack(text, heading, TEXT_USER_STACK, own);
-	if (read_system_call(text, heading, word, own))
+		return begin_stack(text, prefix, TEXT_USER_STACK, own);
+	if (read_system_call(text, prefix, word, own))
 		return true;
-	name = name_of_shape(text, own, end);
+	name = infer_name(text, own, end);
 	/* The latency tracers write a function of address 0 where they have none. */
-	return name && (g_str_equal(own, "0") || add_event(text, heading, name, own));
+	return name && (g_str_equal(own, "0") || add_event(text, prefix, name, own));
 }
 
 /* The kernel's "CPU:1 [LOST 12 EVENTS]", and trace-cmd's "CPU:1 [12 EVENTS DROPPED]". */
@@ -237,7 +237,7 @@ static bool holds_cut_line(RsStringView comm)
 
 bool rs_text_read_ftrace(Text *text, const char *line)
 {
-	TextHeading heading = TEXT_NO_HEADING;
+	TextPrefix prefix = TEXT_NO_PREFIX;
 	const char *own;
 
 	if (text->stack.kind && read_frame(text, line))
@@ -245,19 +245,19 @@ bool rs_text_read_ftrace(Text *text, const char *line)
 	/* A marker inside function_graph's columns could pass for a line's prefix. */
 	if (text->has_graph_lines && rs_text_read_graph(text, line))
 		return true;
-	own = rs_text_scan_heading(line, &heading);
+	own = rs_text_scan_prefix(line, &prefix);
 	if (!own)
 		return (!text->has_graph_lines && rs_text_read_graph(text, line)) ||
 		       read_loss(text, line);
 	/* This is a time in seconds that has lost its decimal point. */
-	if (G_UNLIKELY(heading.clock == TEXT_COUNTS) && text->clocks == 1U << TEXT_SECONDS &&
-	    !heading.instance.length && text->instances->len == 1)
+	if (G_UNLIKELY(prefix.clock == TEXT_COUNTS) && text->clocks == 1U << TEXT_SECONDS &&
+	    !prefix.instance.length && text->instances->len == 1)
 		return false;
-	if (G_UNLIKELY(heading.comm.length > TEXT_COMM_WIDTH) && holds_cut_line(heading.comm)) {
+	if (G_UNLIKELY(prefix.comm.length > TEXT_COMM_WIDTH) && holds_cut_line(prefix.comm)) {
 		rs_text_note_unreadable(text, NULL);
-		heading.comm.length = 0;
+		prefix.comm.length = 0;
 	}
-	heading.has_flags &= !text->has_blank_flags;
+	prefix.has_flags &= !text->has_blank_flags;
 	rs_text_end_stack(text);
-	return rs_text_read_ftrace_event(text, &heading, own);
+	return rs_text_read_ftrace_event(text, &prefix, own);
 }

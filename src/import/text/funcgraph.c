@@ -6,7 +6,7 @@
 #define INDENT 2
 
 typedef struct {
-	TextHeading heading;
+	TextPrefix prefix;
 	int64_t duration; /* or TEXT_NO_DURATION */
 	const char *rest;
 	unsigned int margin; /* the blanks that `rest` starts with at depth 0 */
@@ -33,8 +33,8 @@ static bool read_duration(RsStringView cell, Columns *columns)
 	}
 	if (!at || rs_scan_padding(at) != end)
 		return false;
-	columns->heading.flags |= flags;
-	columns->heading.has_flags |= rest != NULL;
+	columns->prefix.flags |= flags;
+	columns->prefix.has_flags |= rest != NULL;
 	columns->duration = duration;
 	return true;
 }
@@ -55,7 +55,7 @@ static void pass_column(Columns *columns, const char *rest, unsigned int margin)
 
 static void read_times(Columns *columns)
 {
-	TextHeading *heading = &columns->heading;
+	TextPrefix *prefix = &columns->prefix;
 	const char *at = rs_scan_padding(columns->rest), *end;
 	int64_t time = 0;
 
@@ -64,8 +64,8 @@ static void read_times(Columns *columns)
 		return;
 	end = rs_scan_text(rs_scan_blanks(rs_scan_time(at, RS_IN_SECONDS, &time)), "|");
 	if (end && memchr(at, '.', (size_t)(end - at))) {
-		heading->time = time;
-		heading->clock = TEXT_SECONDS;
+		prefix->time = time;
+		prefix->clock = TEXT_SECONDS;
 		pass_column(columns, end, 2);
 		at = rs_scan_padding(end);
 	}
@@ -73,9 +73,9 @@ static void read_times(Columns *columns)
 	end = rs_scan_text(rs_scan_time(at, RS_IN_US, &time), " us |");
 	if (!end || !find_bar(end))
 		return;
-	if (!heading->clock) {
-		heading->time = time;
-		heading->clock = TEXT_SINCE_START;
+	if (!prefix->clock) {
+		prefix->time = time;
+		prefix->clock = TEXT_SINCE_START;
 	}
 	pass_column(columns, end, 2);
 }
@@ -89,7 +89,7 @@ static void read_columns(Columns *columns)
 	read_times(columns);
 	end = rs_scan_text(rs_scan_decimal(rs_scan_padding(columns->rest), &cpu), ")");
 	if (end) {
-		columns->heading.cpu = cpu;
+		columns->prefix.cpu = cpu;
 		pass_column(columns, end, 1);
 	}
 	/* The task's column, and that of the flags, come before the duration's. */
@@ -103,9 +103,9 @@ static void read_columns(Columns *columns)
 			return;
 		}
 		if (rs_scan_blanks(rs_text_scan_flags(at, &flags)) == bar) {
-			columns->heading.flags = flags;
-			columns->heading.has_flags = true;
-		} else if (!rs_text_split_task(rs_span(at, bar), &columns->heading)) {
+			columns->prefix.flags = flags;
+			columns->prefix.has_flags = true;
+		} else if (!rs_text_split_task(rs_span(at, bar), &columns->prefix)) {
 			return;
 		}
 		pass_column(columns, bar + 1, 1);
@@ -118,7 +118,7 @@ static bool runs_on(const char *tail)
 	return *tail && strpbrk(tail, "|{};");
 }
 
-static bool read_exit(Text *text, TextHeading *heading, TextCall *call)
+static bool read_exit(Text *text, TextPrefix *prefix, TextCall *call)
 {
 	const char *comment = call->own[1] ? strstr(call->own, "/*") : NULL;
 	const char *at = rs_scan_blanks(rs_scan_text(comment, "/*"));
@@ -126,7 +126,7 @@ static bool read_exit(Text *text, TextHeading *heading, TextCall *call)
 	if (at && (!strstr(at, "*/") || rs_scan_text(at, "ret=") ||
 		   !rs_scan_function(at, text->source->named_code, &call->function)))
 		call->function = 0;
-	rs_text_leave(text, heading, call);
+	rs_text_leave(text, prefix, call);
 	return true;
 }
 
@@ -142,7 +142,7 @@ static bool read_call(Text *text, Columns *columns)
 		return false;
 	call.depth = (unsigned int)(indent / INDENT);
 	if (*own == '}')
-		return !runs_on(own + 1) && read_exit(text, &columns->heading, &call);
+		return !runs_on(own + 1) && read_exit(text, &columns->prefix, &call);
 	at = rs_scan_text(rs_scan_function(own, text->source->named_code, &call.function), "(");
 	while (at && !rs_scan_text(at, ");") && !rs_scan_text(at, ") {"))
 		at = *at ? strchr(at + 1, ')') : NULL;
@@ -151,12 +151,12 @@ static bool read_call(Text *text, Columns *columns)
 	call.is_leaf = at[1] == ';';
 	if (runs_on(at + strlen(call.is_leaf ? ");" : ") {")))
 		return false;
-	rs_text_enter(text, &columns->heading, &call);
+	rs_text_enter(text, &columns->prefix, &call);
 	return true;
 }
 
 /* Other events come as comments. */
-static bool read_comment(Text *text, TextHeading *heading, const char *start)
+static bool read_comment(Text *text, TextPrefix *prefix, const char *start)
 {
 	RsStringView inner = rs_string_view_of(start);
 	GString *own = g_string_truncate(text->comment, 0);
@@ -171,25 +171,25 @@ static bool read_comment(Text *text, TextHeading *heading, const char *start)
 	/* Markers, and trace_printk(), come without the name of who wrote them. */
 	if (own->len > 1 && start[1] != '|' &&
 	    (strchr(own->str, ':') || *start == '<' || rs_scan_text(start, "sys_")) &&
-	    rs_text_read_ftrace_event(text, heading, rs_with_slack(own)))
+	    rs_text_read_ftrace_event(text, prefix, rs_with_slack(own)))
 		return true;
 	return rs_text_read_ftrace_event(
-		text, heading, rs_with_slack(g_string_prepend(own, "tracing_mark_write: ")));
+		text, prefix, rs_with_slack(g_string_prepend(own, "tracing_mark_write: ")));
 }
 
 /* Without a column for the task, a banner shows each change: "0)  sh-12  =>  dd-34". */
 static bool read_banner(Text *text, const Columns *columns, TextCpu *cpu)
 {
 	const char *arrow = columns->columns ? strstr(columns->rest, " => ") : NULL;
-	TextHeading before = columns->heading, after = before;
+	TextPrefix before = columns->prefix, after = before;
 
 	if (!arrow || !rs_text_split_task(rs_span(columns->rest, arrow), &before) ||
 	    !rs_text_split_task(rs_string_view_of(arrow + 4), &after))
 		return false;
-	if (!cpu->knows_runner)
-		rs_text_name_runner(text, cpu, before.tid);
-	cpu->knows_runner = true;
-	cpu->runner = after.tid;
+	if (!cpu->knows_current)
+		rs_text_name_current(text, cpu, before.tid);
+	cpu->knows_current = true;
+	cpu->current = after.tid;
 	rs_text_save_task(text, &before);
 	rs_text_save_task(text, &after);
 	return true;
@@ -198,14 +198,14 @@ static bool read_banner(Text *text, const Columns *columns, TextCpu *cpu)
 static bool read_rest(Text *text, Columns *columns, TextCpu *cpu)
 {
 	const char *own = rs_scan_padding(columns->rest);
-	TextHeading *heading = &columns->heading;
+	TextPrefix *prefix = &columns->prefix;
 
 	if (columns->arrow || rs_scan_text(own, "=====") || rs_scan_text(own, "<====")) {
 		cpu->context.hard = columns->arrow > 0 || *own == '=';
 		return true;
 	}
-	if (heading->tid == RS_NO_TID && cpu->knows_runner)
-		heading->tid = cpu->runner;
+	if (prefix->tid == RS_NO_TID && cpu->knows_current)
+		prefix->tid = cpu->current;
 	if (text->stack.kind)
 		rs_text_end_stack(text);
 	/* Every record has the same columns, so one with fewer has lost its start. */
@@ -219,15 +219,13 @@ static bool read_rest(Text *text, Columns *columns, TextCpu *cpu)
 	}
 	text->graph_columns = columns->columns;
 	if (rs_scan_text(own, "/*"))
-		return read_comment(text, heading, rs_scan_blanks(own + 2));
+		return read_comment(text, prefix, rs_scan_blanks(own + 2));
 	return read_call(text, columns) || read_banner(text, columns, cpu);
 }
 
 bool rs_text_read_graph(Text *text, const char *line)
 {
-	Columns columns = { .heading = TEXT_NO_HEADING,
-			    .duration = TEXT_NO_DURATION,
-			    .rest = line };
+	Columns columns = { .prefix = TEXT_NO_PREFIX, .duration = TEXT_NO_DURATION, .rest = line };
 	const char *own;
 	TextCpu *cpu;
 
@@ -243,10 +241,10 @@ bool rs_text_read_graph(Text *text, const char *line)
 	}
 	/* A numbered list, or "| f();" in a program's output, must not pass for a record. */
 	if (!text->has_graph_lines && columns.columns == 1 &&
-	    (columns.heading.cpu >= RS_MAX_CPUS || !strpbrk(columns.rest, "{};*>") ||
+	    (columns.prefix.cpu >= RS_MAX_CPUS || !strpbrk(columns.rest, "{};*>") ||
 	     strspn(columns.rest, " ") < columns.margin))
 		return false;
-	cpu = rs_text_cpu(text, columns.heading.instance, columns.heading.cpu);
+	cpu = rs_text_cpu(text, columns.prefix.instance, columns.prefix.cpu);
 	if (!cpu || !read_rest(text, &columns, cpu))
 		return false;
 	text->has_graph_lines = true;
@@ -258,7 +256,7 @@ static bool find_number(const char *own, const char *key, uint64_t *number)
 	return rs_scan_integer(rs_scan_text(strstr(own, key), key), number);
 }
 
-static bool read_raw_call(Text *text, TextHeading *heading, bool is_exit, const char *own)
+static bool read_raw_call(Text *text, TextPrefix *prefix, bool is_exit, const char *own)
 {
 	TextCall call = { .duration = TEXT_NO_DURATION, .own = own };
 	uint64_t depth, entered, left;
@@ -270,17 +268,17 @@ static bool read_raw_call(Text *text, TextHeading *heading, bool is_exit, const 
 	if (find_number(own, " calltime=", &entered) && find_number(own, " rettime=", &left) &&
 	    left - entered < RS_MAX_TIME)
 		call.duration = (int64_t)(left - entered);
-	(is_exit ? rs_text_leave : rs_text_enter)(text, heading, &call);
+	(is_exit ? rs_text_leave : rs_text_enter)(text, prefix, &call);
 	return true;
 }
 
-bool rs_text_read_graph_event(Text *text, TextHeading *heading, bool is_exit, const char *own)
+bool rs_text_read_graph_event(Text *text, TextPrefix *prefix, bool is_exit, const char *own)
 {
-	Columns columns = { .heading = *heading, .duration = TEXT_NO_DURATION };
+	Columns columns = { .prefix = *prefix, .duration = TEXT_NO_DURATION };
 	const char *bar = find_bar(own);
 
 	if (rs_scan_text(own, "func="))
-		return read_raw_call(text, heading, is_exit, own);
+		return read_raw_call(text, prefix, is_exit, own);
 	if (!bar || !read_duration(rs_span(own, bar), &columns))
 		return false;
 	pass_column(&columns, bar + 1, 2);

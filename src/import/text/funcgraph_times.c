@@ -65,13 +65,13 @@ static void *key_of(int32_t tid, const TextCpu *cpu)
 	return GINT_TO_POINTER(tid > 0 ? tid : tid - 2 * cpu->number);
 }
 
-void rs_text_name_runner(Text *text, TextCpu *cpu, int32_t tid)
+void rs_text_name_current(Text *text, TextCpu *cpu, int32_t tid)
 {
 	GHashTable *stacks = calls_of(text)->stacks;
 	void *stack = NULL;
 
-	rs_event_spool_name_runner(text->spool, cpu->number, tid);
-	cpu->lacks_runner = false;
+	rs_event_spool_name_current(text->spool, cpu->number, tid);
+	cpu->lacks_current = false;
 	if (!g_hash_table_contains(stacks, key_of(tid, cpu)) &&
 	    g_hash_table_steal_extended(stacks, key_of(RS_NO_TID, cpu), NULL, &stack))
 		g_hash_table_insert(stacks, key_of(tid, cpu), stack);
@@ -94,7 +94,7 @@ static Stack *stack_of(Text *text, TextCpu *cpu, int32_t tid)
 		stack->height = 0;
 	stack->cpu = (unsigned int)(cpu - &g_array_index(text->cpus, TextCpu, 0));
 	stack->gaps = cpu->losses + text->breaks.count;
-	cpu->lacks_runner |= tid == RS_NO_TID;
+	cpu->lacks_current |= tid == RS_NO_TID;
 	return stack;
 }
 
@@ -109,14 +109,13 @@ static int64_t not_before(int64_t time, int64_t floor)
 	return floor > time && floor - time <= SLACK_NS ? floor : time;
 }
 
-void rs_text_follow_calls(Text *text, TextHeading *heading)
+void rs_text_follow_calls(Text *text, TextPrefix *prefix)
 {
-	const TextCpu *cpu =
-		text->calls ? rs_text_cpu(text, heading->instance, heading->cpu) : NULL;
+	const TextCpu *cpu = text->calls ? rs_text_cpu(text, prefix->instance, prefix->cpu) : NULL;
 
 	if (cpu)
-		heading->time =
-			heading->clock ? not_before(heading->time, cpu->time) : text->calls->latest;
+		prefix->time =
+			prefix->clock ? not_before(prefix->time, cpu->time) : text->calls->latest;
 }
 
 static void advance(Text *text, Stack *stack, int64_t time)
@@ -125,13 +124,13 @@ static void advance(Text *text, Stack *stack, int64_t time)
 	text->calls->latest = MAX(text->calls->latest, time);
 }
 
-static void add_exit(Text *text, const TextHeading *heading, const TextCall *call,
-		     uint64_t function, const char *own)
+static void add_exit(Text *text, const TextPrefix *prefix, const TextCall *call, uint64_t function,
+		     const char *own)
 {
-	uint64_t values[] = { function, call->depth, (uint64_t)(heading->time - call->duration),
-			      (uint64_t)heading->time };
+	uint64_t values[] = { function, call->depth, (uint64_t)(prefix->time - call->duration),
+			      (uint64_t)prefix->time };
 
-	rs_text_add_call(text, heading, true, own, values,
+	rs_text_add_call(text, prefix, true, own, values,
 			 call->duration == TEXT_NO_DURATION ? 2 : 4);
 }
 
@@ -165,46 +164,46 @@ static const Frame *pop(Stack *stack, const TextCall *call)
 	return NULL;
 }
 
-void rs_text_enter(Text *text, TextHeading *heading, const TextCall *call)
+void rs_text_enter(Text *text, TextPrefix *prefix, const TextCall *call)
 {
-	TextCpu *cpu = rs_text_cpu(text, heading->instance, heading->cpu);
-	Stack *stack = cpu ? stack_of(text, cpu, heading->tid) : NULL;
+	TextCpu *cpu = rs_text_cpu(text, prefix->instance, prefix->cpu);
+	Stack *stack = cpu ? stack_of(text, cpu, prefix->tid) : NULL;
 
 	if (!stack)
 		return;
 	text->calls->has_entries = true;
 	drop_deeper(stack, call->depth);
 	/* Without timestamps each task keeps its own time inside a call, so that durations hold. */
-	if (!heading->clock)
-		heading->time = stack->height ? stack->time : MAX(stack->time, text->calls->latest);
-	else if (heading->clock != TEXT_COUNTS)
-		heading->time = not_before(not_before(heading->time, cpu->time), stack->time);
-	rs_text_add_call(text, heading, false, call->own,
+	if (!prefix->clock)
+		prefix->time = stack->height ? stack->time : MAX(stack->time, text->calls->latest);
+	else if (prefix->clock != TEXT_COUNTS)
+		prefix->time = not_before(not_before(prefix->time, cpu->time), stack->time);
+	rs_text_add_call(text, prefix, false, call->own,
 			 (const uint64_t[]){ call->function, call->depth }, 2);
 	text->has_durations |= call->duration != TEXT_NO_DURATION;
 	if (call->is_leaf) {
-		if (call->duration != TEXT_NO_DURATION && heading->clock != TEXT_COUNTS)
-			heading->time = add_times(heading->time, call->duration);
-		add_exit(text, heading, call, call->function, "}");
+		if (call->duration != TEXT_NO_DURATION && prefix->clock != TEXT_COUNTS)
+			prefix->time = add_times(prefix->time, call->duration);
+		add_exit(text, prefix, call, call->function, "}");
 	} else {
-		push(stack, (Frame){ call->function, heading->time, call->depth });
+		push(stack, (Frame){ call->function, prefix->time, call->depth });
 	}
-	advance(text, stack, heading->time);
+	advance(text, stack, prefix->time);
 }
 
-static int64_t time_of_exit(const TextHeading *heading, const TextCall *call, const Frame *entry,
+static int64_t time_of_exit(const TextPrefix *prefix, const TextCall *call, const Frame *entry,
 			    int64_t floor)
 {
 	int64_t end = entry && call->duration != TEXT_NO_DURATION ?
 			      add_times(entry->start, call->duration) :
 			      -1;
 
-	if (!heading->clock)
+	if (!prefix->clock)
 		return MAX(end, floor);
-	if (heading->clock == TEXT_COUNTS)
-		return heading->time;
+	if (prefix->clock == TEXT_COUNTS)
+		return prefix->time;
 	/* With the option nosleep-time, a duration is less than the time that passed. */
-	return not_before(end >= 0 && ABS(end - heading->time) <= SLACK_NS ? end : heading->time,
+	return not_before(end >= 0 && ABS(end - prefix->time) <= SLACK_NS ? end : prefix->time,
 			  floor);
 }
 
@@ -222,10 +221,10 @@ static Frame guess_entry(Text *text, Stack *stack, const TextCall *call)
 	return frame;
 }
 
-void rs_text_leave(Text *text, TextHeading *heading, const TextCall *call)
+void rs_text_leave(Text *text, TextPrefix *prefix, const TextCall *call)
 {
-	TextCpu *cpu = rs_text_cpu(text, heading->instance, heading->cpu);
-	Stack *stack = cpu ? stack_of(text, cpu, heading->tid) : NULL;
+	TextCpu *cpu = rs_text_cpu(text, prefix->instance, prefix->cpu);
+	Stack *stack = cpu ? stack_of(text, cpu, prefix->tid) : NULL;
 	const Frame *entry = stack ? pop(stack, call) : NULL;
 	uint64_t function = call->function;
 	Frame guessed;
@@ -233,13 +232,13 @@ void rs_text_leave(Text *text, TextHeading *heading, const TextCall *call)
 	if (!stack)
 		return;
 	function = entry ? entry->function : function ? function : text->calls->unknown;
-	if (!heading->clock && !text->calls->has_entries) {
+	if (!prefix->clock && !text->calls->has_entries) {
 		guessed = guess_entry(text, stack, call);
 		entry = &guessed;
 	}
-	heading->time = time_of_exit(heading, call, entry,
-				     heading->clock ? MAX(stack->time, cpu->time) : stack->time);
-	add_exit(text, heading, call, function, call->own);
+	prefix->time = time_of_exit(prefix, call, entry,
+				    prefix->clock ? MAX(stack->time, cpu->time) : stack->time);
+	add_exit(text, prefix, call, function, call->own);
 	text->has_durations |= call->duration != TEXT_NO_DURATION;
-	advance(text, stack, heading->time);
+	advance(text, stack, prefix->time);
 }

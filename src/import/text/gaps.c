@@ -28,17 +28,17 @@ void rs_text_note_break(Text *text, bool is_sure)
 		text->breaks.sure = text->breaks.count;
 }
 
-void rs_text_note_unreadable(Text *text, const TextHeading *heading)
+void rs_text_note_unreadable(Text *text, const TextPrefix *prefix)
 {
 	TextCpu *cpu;
 
-	rs_text_tally(text, &text->unreadable);
-	if (!heading || heading->cpu >= RS_MAX_CPUS) {
+	rs_text_count_line(text, &text->unreadable);
+	if (!prefix || prefix->cpu >= RS_MAX_CPUS) {
 		rs_text_note_break(text, true);
 		return;
 	}
 	rs_text_end_stack(text);
-	cpu = rs_text_cpu(text, heading->instance, heading->cpu);
+	cpu = rs_text_cpu(text, prefix->instance, prefix->cpu);
 	if (!cpu)
 		return;
 	cpu->has_gap = true;
@@ -46,7 +46,7 @@ void rs_text_note_unreadable(Text *text, const TextHeading *heading)
 	text->broken_line = text->line_number;
 }
 
-static void move_tally(TextTally *from, TextTally *to)
+static void move_lines(TextLineCount *from, TextLineCount *to)
 {
 	if (from->count && (!to->count || from->first_line < to->first_line))
 		to->first_line = from->first_line;
@@ -56,7 +56,7 @@ static void move_tally(TextTally *from, TextTally *to)
 
 void rs_text_drop_doubts(Text *text)
 {
-	move_tally(&text->doubtful, &text->strange);
+	move_lines(&text->doubtful, &text->unrelated);
 	text->breaks.count = MAX(text->breaks.sure, text->breaks.passed);
 }
 
@@ -96,7 +96,7 @@ void rs_text_end_run(Text *text, TextCpu *cpu)
 void rs_text_close_gap(Text *text, TextCpu *cpu, int64_t time)
 {
 	if (text->breaks.passed != text->breaks.count) {
-		move_tally(&text->doubtful, &text->unreadable);
+		move_lines(&text->doubtful, &text->unreadable);
 		text->breaks.passed = text->breaks.count;
 		text->breaks.passed_at = time;
 	}

@@ -52,7 +52,7 @@ static void read_comment(Text *text, const char *line)
 	text->has_header |= text->tracer != NULL;
 }
 
-bool rs_text_read_remark(Text *text, const char *line)
+bool rs_text_read_header(Text *text, const char *line)
 {
 	static const char *const starts[] = {
 		"version = ", "Dumping ftrace buffer", "(ftrace buffer empty)",
@@ -63,7 +63,7 @@ bool rs_text_read_remark(Text *text, const char *line)
 
 	if (*start == '#') {
 		/* An event's line whose start is garbled, or that someone has struck out. */
-		if (rs_text_scan_heading(start, &(TextHeading)TEXT_NO_HEADING))
+		if (rs_text_scan_prefix(start, &(TextPrefix)TEXT_NO_PREFIX))
 			return false;
 		read_comment(text, start);
 		return true;
@@ -72,7 +72,7 @@ bool rs_text_read_remark(Text *text, const char *line)
 		return true;
 	/* perf script's warning: "Processed 9 events and lost 2 chunks!". */
 	if (rs_scan_text(start, "Processed ") && strstr(start, " and lost ")) {
-		rs_text_tally(text, &text->unplaced_losses);
+		rs_text_count_line(text, &text->unplaced_losses);
 		return true;
 	}
 	/* trace-cmd report names each file, if it has several. */

@@ -44,16 +44,15 @@ static bool may_end_in_perf_name(const char *line, size_t length)
 static bool continues(const Text *text, const char *next)
 {
 	const GString *held = text->joined;
-	TextHeading heading = TEXT_NO_HEADING;
-	bool has_heading = text->dialect == TEXT_PERF ?
-				   rs_text_scan_perf_heading(next, &heading) :
-				   rs_text_scan_heading(next, &heading) != NULL;
+	TextPrefix prefix = TEXT_NO_PREFIX;
+	bool has_prefix = text->dialect == TEXT_PERF ? rs_text_scan_perf_prefix(next, &prefix) :
+						       rs_text_scan_prefix(next, &prefix) != NULL;
 
 	if (is_start_of_column(held->str, held->len))
-		return has_heading &&
-		       held->len + 1 + (size_t)(heading.comm.start - next) + heading.comm.length ==
+		return has_prefix &&
+		       held->len + 1 + (size_t)(prefix.comm.start - next) + prefix.comm.length ==
 			       TEXT_COMM_WIDTH;
-	return *next && !has_heading && !rs_is_blank(*next) && *next != '#' &&
+	return *next && !has_prefix && !rs_is_blank(*next) && *next != '#' &&
 	       !rs_scan_text(next, "CPU:") && !rs_scan_text(next, "=> ");
 }
 

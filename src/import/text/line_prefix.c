@@ -35,7 +35,7 @@ const char *rs_text_scan_flags(const char *at, uint8_t *flags)
 	return at - start >= 3 && at - start <= MOST_FLAGS ? at : NULL;
 }
 
-static const char *scan_stamp(const char *at, TextHeading *heading)
+static const char *scan_stamp(const char *at, TextPrefix *prefix)
 {
 	const char *end = at;
 
@@ -44,16 +44,16 @@ static const char *scan_stamp(const char *at, TextHeading *heading)
 	while (rs_is_digit(*end))
 		end++;
 	if (*end == '.') {
-		heading->clock = TEXT_SECONDS;
-		end = rs_scan_time(at, RS_IN_SECONDS, &heading->time);
+		prefix->clock = TEXT_SECONDS;
+		end = rs_scan_time(at, RS_IN_SECONDS, &prefix->time);
 	} else if (rs_scan_text(end, "us")) {
-		heading->clock = TEXT_SINCE_START;
-		end = rs_scan_text(rs_scan_time(at, RS_IN_US, &heading->time), "us");
+		prefix->clock = TEXT_SINCE_START;
+		end = rs_scan_text(rs_scan_time(at, RS_IN_US, &prefix->time), "us");
 		/* A mark for a long delay. */
 		end = end && *end && *end != ':' ? end + 1 : end;
 	} else {
-		heading->clock = TEXT_COUNTS;
-		end = rs_scan_time(at, RS_IN_NS, &heading->time);
+		prefix->clock = TEXT_COUNTS;
+		end = rs_scan_time(at, RS_IN_NS, &prefix->time);
 	}
 	return rs_scan_text(end, ":");
 }
@@ -69,86 +69,86 @@ static const char *scan_process(const char *at, int32_t *pid)
 	return rs_scan_blanks(rs_scan_text(at, ")"));
 }
 
-static const char *scan_after_name(const char *at, TextHeading *heading, size_t *comm_width)
+static const char *scan_after_name(const char *at, TextPrefix *prefix, size_t *comm_width)
 {
-	at = rs_scan_tid(at, &heading->tid);
-	at = at && rs_is_blank(*at) ? scan_process(rs_scan_padding(at), &heading->pid) : NULL;
+	at = rs_scan_tid(at, &prefix->tid);
+	at = at && rs_is_blank(*at) ? scan_process(rs_scan_padding(at), &prefix->pid) : NULL;
 	if (!at)
 		return NULL;
 	*comm_width = *at == '[' ? TEXT_COMM_WIDTH : SHORT_COMM_WIDTH;
 	if (*at == '[')
-		at = rs_scan_blanks(rs_scan_text(rs_scan_decimal(at + 1, &heading->cpu), "]"));
+		at = rs_scan_blanks(rs_scan_text(rs_scan_decimal(at + 1, &prefix->cpu), "]"));
 	else
-		at = rs_scan_blanks(rs_scan_decimal(at, &heading->cpu));
+		at = rs_scan_blanks(rs_scan_decimal(at, &prefix->cpu));
 	/* From 4.13, for some releases, the process came after the CPU. */
 	if (G_UNLIKELY(at && *at == '('))
-		at = scan_process(at, &heading->pid);
-	heading->flags = 0;
-	heading->has_flags = at && !rs_is_digit(*at);
+		at = scan_process(at, &prefix->pid);
+	prefix->flags = 0;
+	prefix->has_flags = at && !rs_is_digit(*at);
 	/* The latency format always has flags. This is perf's "worker-1 4242 1.000000:". */
-	if (!heading->has_flags && *comm_width == SHORT_COMM_WIDTH)
+	if (!prefix->has_flags && *comm_width == SHORT_COMM_WIDTH)
 		return NULL;
-	if (heading->has_flags)
-		at = rs_scan_blanks(rs_text_scan_flags(at, &heading->flags));
-	return scan_stamp(at, heading);
+	if (prefix->has_flags)
+		at = rs_scan_blanks(rs_text_scan_flags(at, &prefix->flags));
+	return scan_stamp(at, prefix);
 }
 
 /* With the option `verbose`: "NAME TID CPU FLAGS PREEMPT INDEX [STAMP] 0.123ms (+0.004ms):". */
-static const char *scan_verbose(const char *line, TextHeading *heading)
+static const char *scan_verbose(const char *line, TextPrefix *prefix)
 {
 	const char *at =
 		strnlen(line, TEXT_COMM_WIDTH) == TEXT_COMM_WIDTH ? line + TEXT_COMM_WIDTH : NULL;
 	uint64_t flags = 0, unused;
 
-	at = rs_scan_tid(rs_scan_blanks(at), &heading->tid);
-	at = rs_scan_decimal(rs_scan_blanks(at), &heading->cpu);
+	at = rs_scan_tid(rs_scan_blanks(at), &prefix->tid);
+	at = rs_scan_decimal(rs_scan_blanks(at), &prefix->cpu);
 	at = rs_scan_decimal(rs_scan_blanks(at), &flags);
 	at = rs_scan_hex(rs_scan_blanks(rs_scan_hex(rs_scan_blanks(at), &unused)), &unused);
 	at = rs_scan_text(rs_scan_hex(rs_scan_text(at, " ["), &unused), "] ");
-	at = rs_scan_text(rs_scan_time(at, RS_IN_MS, &heading->time), "ms (+");
+	at = rs_scan_text(rs_scan_time(at, RS_IN_MS, &prefix->time), "ms (+");
 	at = at ? rs_scan_text(strchr(at, ')'), "):") : NULL;
 	if (!at)
 		return NULL;
-	heading->comm =
+	prefix->comm =
 		rs_span(MIN(rs_scan_blanks(line), line + TEXT_COMM_WIDTH), line + TEXT_COMM_WIDTH);
-	heading->flags = flags_of(flags);
-	heading->has_flags = true;
-	heading->clock = TEXT_SINCE_START;
+	prefix->flags = flags_of(flags);
+	prefix->has_flags = true;
+	prefix->clock = TEXT_SINCE_START;
 	return rs_scan_blanks(at);
 }
 
 /* trace-cmd puts "INSTANCE: " before the name's column. A name's own colon is inside it. */
-static void split_lead(const char *line, const char *dash, size_t width, TextHeading *heading)
+static void split_lead(const char *line, const char *dash, size_t width, TextPrefix *prefix)
 {
 	const char *start = rs_scan_padding(line);
 
 	if ((size_t)(dash - start) > width + 2 && rs_scan_text(dash - width - 2, ": ")) {
-		heading->instance = rs_span(start, dash - width - 2);
+		prefix->instance = rs_span(start, dash - width - 2);
 		start = rs_scan_blanks(dash - width);
 	}
-	heading->comm = rs_span(start, dash);
+	prefix->comm = rs_span(start, dash);
 }
 
-const char *rs_text_scan_heading(const char *line, TextHeading *heading)
+const char *rs_text_scan_prefix(const char *line, TextPrefix *prefix)
 {
 	size_t width = 0;
 
 	/* A name can hold anything, so each dash is tried until the rest makes sense. */
 	for (const char *dash = line; (dash = strchr(dash, '-')) && dash - line < LONGEST_LEAD;
 	     dash++) {
-		const char *rest = rs_scan_blanks(scan_after_name(dash + 1, heading, &width));
+		const char *rest = rs_scan_blanks(scan_after_name(dash + 1, prefix, &width));
 
 		if (!rest)
 			continue;
-		split_lead(line, dash, width, heading);
+		split_lead(line, dash, width, prefix);
 		/* trace-cmd report --ts-diff */
 		return rs_scan_text(rest, "(+") ? rs_scan_blanks(rs_scan_token(rest)) : rest;
 	}
-	*heading = (TextHeading)TEXT_NO_HEADING;
-	return scan_verbose(line, heading);
+	*prefix = (TextPrefix)TEXT_NO_PREFIX;
+	return scan_verbose(line, prefix);
 }
 
-bool rs_text_split_task(RsStringView cell, TextHeading *heading)
+bool rs_text_split_task(RsStringView cell, TextPrefix *prefix)
 {
 	const char *dash = memrchr(cell.start, '-', cell.length);
 	int32_t tid = RS_NO_TID;
@@ -156,7 +156,7 @@ bool rs_text_split_task(RsStringView cell, TextHeading *heading)
 
 	if (!end || end < cell.start + cell.length)
 		return false;
-	heading->comm = rs_span(rs_scan_blanks(cell.start), dash);
-	heading->tid = tid;
+	prefix->comm = rs_span(rs_scan_blanks(cell.start), dash);
+	prefix->tid = tid;
 	return true;
 }

@@ -113,7 +113,7 @@ static const char *skip_log_prefix(const char *line, size_t length)
 	end = g_ascii_isupper(*line) || rs_is_digit(*line) ?
 		      memmem(line, length, tag, strlen(tag)) :
 		      NULL;
-	/* The date has no brackets, unlike the heading of a marker that holds these words. */
+	/* The date has no brackets, unlike the prefix of a marker that holds these words. */
 	return end && !memchr(line, '[', (size_t)(end - line)) ? end + strlen(tag) : NULL;
 }
 

@@ -12,7 +12,7 @@
 #define FIRST_KERNEL_ADDRESS (UINT64_C(0xff) << 56)
 
 typedef struct {
-	TextHeading heading;
+	TextPrefix prefix;
 	uint64_t period; /* or 0 */
 	RsStringView event;
 	const char *rest;
@@ -25,22 +25,22 @@ static const char *scan_id(const char *at, int32_t *id)
 	return rs_scan_text(at, "-1") ? at + 2 : rs_scan_tid(at, id);
 }
 
-static const char *scan_place(const char *at, TextHeading *heading)
+static const char *scan_place(const char *at, TextPrefix *prefix)
 {
 	const char *rest;
 
-	heading->pid = RS_NO_PID;
-	heading->cpu = TEXT_NO_CPU;
-	at = scan_id(at, &heading->tid);
+	prefix->pid = RS_NO_PID;
+	prefix->cpu = TEXT_NO_CPU;
+	at = scan_id(at, &prefix->tid);
 	if (at && *at == '/') {
-		heading->pid = heading->tid;
-		at = scan_id(at + 1, &heading->tid);
+		prefix->pid = prefix->tid;
+		at = scan_id(at + 1, &prefix->tid);
 	}
 	at = at && rs_is_blank(*at) ? rs_scan_blanks(at) : NULL;
 	if (at && *at == '[') {
 		rest = rs_scan_text(at, "[-01");
 		at = rs_scan_blanks(
-			rs_scan_text(rest ? rest : rs_scan_decimal(at + 1, &heading->cpu), "]"));
+			rs_scan_text(rest ? rest : rs_scan_decimal(at + 1, &prefix->cpu), "]"));
 	}
 	/* The field `misc`. */
 	return at && *at && strchr("KUHGg", *at) && rs_is_blank(at[1]) ? rs_scan_blanks(at + 1) :
@@ -64,11 +64,11 @@ static bool read_after_name(const char *at, Sample *sample)
 {
 	const char *rest, *end;
 
-	at = scan_place(at, &sample->heading);
+	at = scan_place(at, &sample->prefix);
 	if (!at)
 		return false;
-	rest = scan_stamp(at, &sample->heading.time);
-	sample->heading.clock = rest ? TEXT_SECONDS : TEXT_NO_TIME;
+	rest = scan_stamp(at, &sample->prefix.time);
+	sample->prefix.clock = rest ? TEXT_SECONDS : TEXT_NO_TIME;
 	at = rest ? rs_scan_blanks(rest) : at;
 	sample->rest = at;
 	rest = rs_scan_decimal(at, &sample->period);
@@ -89,18 +89,18 @@ static bool read_after_name(const char *at, Sample *sample)
 		sample->period = 0;
 	else
 		sample->rest = at;
-	return sample->heading.clock;
+	return sample->prefix.clock;
 }
 
 /* A name can hold blanks and numbers, so each word is tried as the tid. */
-static bool read_heading(const char *line, Sample *sample)
+static bool read_prefix(const char *line, Sample *sample)
 {
 	const char *start = rs_scan_blanks(line), *end = start;
 
 	for (const char *at = start; *at && end - start <= LONGEST_COMM; at = rs_scan_blanks(end)) {
 		if (read_after_name(at, sample)) {
 			/* ":123" stands for a name that perf does not know. */
-			sample->heading.comm = rs_span(start, *start == ':' ? start : end);
+			sample->prefix.comm = rs_span(start, *start == ':' ? start : end);
 			return true;
 		}
 		end = rs_scan_token(at);
@@ -108,12 +108,12 @@ static bool read_heading(const char *line, Sample *sample)
 	return false;
 }
 
-bool rs_text_scan_perf_heading(const char *line, TextHeading *heading)
+bool rs_text_scan_perf_prefix(const char *line, TextPrefix *prefix)
 {
-	Sample sample = { .heading = TEXT_NO_HEADING };
-	bool is_found = read_heading(line, &sample);
+	Sample sample = { .prefix = TEXT_NO_PREFIX };
+	bool is_found = read_prefix(line, &sample);
 
-	*heading = sample.heading;
+	*prefix = sample.prefix;
 	return is_found;
 }
 
@@ -169,7 +169,7 @@ static bool read_frame(Text *text, const char *line)
 	if (!at || (*at && *at != ' '))
 		return false;
 	/* Without a timestamp, only a padded address and a name show that this is perf's text. */
-	if (text->dialect != TEXT_PERF && !text->stack.heading.clock &&
+	if (text->dialect != TEXT_PERF && !text->stack.prefix.clock &&
 	    (at - line < ADDRESS_WIDTH || address < LOWEST_CODE || !*at ||
 	     rs_scan_token(rs_scan_blanks(at))[-1] == ':'))
 		return false;
@@ -224,7 +224,7 @@ static const char *find_system_end(RsStringView event)
 /* Early versions of perf print no system. A sample has an address where a tracepoint has fields. */
 static bool is_bare_tracepoint(const Sample *sample)
 {
-	return sample->heading.clock && sample->event.length && !sample->period &&
+	return sample->prefix.clock && sample->event.length && !sample->period &&
 	       *rs_scan_word(sample->rest) == '=';
 }
 
@@ -232,23 +232,23 @@ static void read_record(Text *text, const Sample *sample)
 {
 	uint64_t count = 0;
 
-	if (rs_string_view_is(sample->event, "PERF_RECORD_SWITCH") && sample->heading.clock &&
-	    sample->heading.cpu != TEXT_NO_CPU && sample->heading.tid > 0) {
+	if (rs_string_view_is(sample->event, "PERF_RECORD_SWITCH") && sample->prefix.clock &&
+	    sample->prefix.cpu != TEXT_NO_CPU && sample->prefix.tid > 0) {
 		int type = find_sample_type(text, sample, RS_EVENT_SWITCH);
 
 		if (type != TEXT_NO_TYPE)
-			rs_text_read_own_switch(text, &sample->heading, type, sample->rest);
+			rs_text_read_own_switch(text, &sample->prefix, type, sample->rest);
 		text->dialect = TEXT_PERF;
 	}
 	if (!rs_string_view_is(sample->event, "PERF_RECORD_LOST"))
 		return;
-	if (sample->heading.cpu == TEXT_NO_CPU) {
-		rs_text_tally(text, &text->unplaced_losses);
+	if (sample->prefix.cpu == TEXT_NO_CPU) {
+		rs_text_count_line(text, &text->unplaced_losses);
 		rs_text_note_break(text, true);
 		return;
 	}
 	rs_scan_decimal(rs_scan_text(sample->rest, "lost "), &count);
-	rs_text_note_loss(text, (RsStringView){ 0 }, sample->heading.cpu, count);
+	rs_text_note_loss(text, (RsStringView){ 0 }, sample->prefix.cpu, count);
 }
 
 static void begin_sample(Text *text, Sample *sample)
@@ -257,21 +257,21 @@ static void begin_sample(Text *text, Sample *sample)
 	bool is_tracepoint = colon || is_bare_tracepoint(sample);
 	int type;
 
-	if (!sample->heading.clock)
-		sample->heading.time = (int64_t)text->line_number;
+	if (!sample->prefix.clock)
+		sample->prefix.time = (int64_t)text->line_number;
 	if (colon)
 		type = rs_text_add_event(
-			text, &sample->heading, rs_span(sample->event.start, colon),
+			text, &sample->prefix, rs_span(sample->event.start, colon),
 			rs_span(colon + 1, sample->event.start + sample->event.length),
 			sample->rest);
 	else if (is_tracepoint)
-		type = rs_text_add_event(text, &sample->heading, (RsStringView){ 0 }, sample->event,
+		type = rs_text_add_event(text, &sample->prefix, (RsStringView){ 0 }, sample->event,
 					 sample->rest);
 	else
 		type = find_sample_type(text, sample, RS_EVENT_SAMPLE);
 	if (type == TEXT_NO_TYPE)
 		return;
-	rs_text_begin_stack(text, &sample->heading,
+	rs_text_begin_stack(text, &sample->prefix,
 			    is_tracepoint ? TEXT_TRACEPOINT_SAMPLE : TEXT_SAMPLE);
 	text->stack.type = (unsigned int)type;
 	text->stack.weight =
@@ -298,22 +298,22 @@ static bool read_below(Text *text, const char *line)
 
 bool rs_text_read_perf(Text *text, const char *line)
 {
-	Sample sample = { .heading = TEXT_NO_HEADING };
+	Sample sample = { .prefix = TEXT_NO_PREFIX };
 	bool is_open =
 		text->stack.kind == TEXT_SAMPLE || text->stack.kind == TEXT_TRACEPOINT_SAMPLE;
 
 	if (is_open && *line == '\t' && read_frame(text, line))
 		return true;
-	sample.heading.time = text->stack.heading.time;
-	if (!read_heading(line, &sample))
+	sample.prefix.time = text->stack.prefix.time;
+	if (!read_prefix(line, &sample))
 		return is_open && read_below(text, line);
 	if (text->is_unfinished && !*sample.rest)
 		return false;
 	/* perf names the event in every line or in none, and likewise gives the time. */
 	if (text->types->len &&
-	    (!sample.event.length || (!sample.heading.clock && text->clocks == 1U << TEXT_SECONDS)))
+	    (!sample.event.length || (!sample.prefix.clock && text->clocks == 1U << TEXT_SECONDS)))
 		return false;
-	if (!sample.heading.clock &&
+	if (!sample.prefix.clock &&
 	    (find_system_end(sample.event) || rs_scan_text(sample.event.start, "PERF_RECORD_")) &&
 	    text->dialect != TEXT_PERF)
 		return false;

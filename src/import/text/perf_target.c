@@ -36,20 +36,20 @@ void rs_text_note_switch(Text *text, TextCpu *cpu, const TextType *type, const R
 	cpu->arrived = target->has_arrivals ? 0 : find_tid(type, values, "next_pid");
 }
 
-void rs_text_read_own_switch(Text *text, const TextHeading *heading, int type, const char *own)
+void rs_text_read_own_switch(Text *text, const TextPrefix *prefix, int type, const char *own)
 {
-	TextCpu *cpu = rs_text_cpu(text, heading->instance, heading->cpu);
+	TextCpu *cpu = rs_text_cpu(text, prefix->instance, prefix->cpu);
 	bool is_in = rs_scan_text(own, "IN");
 
 	/* If the task's sched_switch came first, its own record adds nothing. */
-	if (!cpu || (!is_in && cpu->arrived != heading->tid))
+	if (!cpu || (!is_in && cpu->arrived != prefix->tid))
 		return;
 	/* The task before has exited, which the text does not show. */
 	if (is_in && cpu->arrived && text->target.has_arrivals)
 		rs_text_end_run(text, cpu);
 	text->target.has_arrivals = true;
-	cpu->arrived = is_in ? heading->tid : 0;
-	rs_text_add_switch(text, heading, type,
+	cpu->arrived = is_in ? prefix->tid : 0;
+	rs_text_add_switch(text, prefix, type,
 			   is_in		  ? RS_STATE_UNKNOWN :
 			   strstr(own, "preempt") ? RS_STATE_RUNNABLE :
 						    RS_STATE_SLEEPING);

@@ -24,10 +24,10 @@ typedef struct {
 		TEXT_SINCE_START, /* the latency format */
 		TEXT_COUNTS,
 	} clock;
-} TextHeading;
+} TextPrefix;
 
 #define TEXT_NO_CPU UINT64_MAX
-#define TEXT_NO_HEADING \
+#define TEXT_NO_PREFIX \
 	{ \
 		.tid = RS_NO_TID, .pid = RS_NO_PID \
 	}
@@ -101,8 +101,8 @@ typedef struct {
 	uint64_t breaks_at_switch;
 
 	/* For function_graph, which may say these things only when they change. */
-	bool knows_runner, lacks_runner;
-	int32_t runner; /* the task that the latest banner switched to */
+	bool knows_current, lacks_current;
+	int32_t current; /* the task that the latest banner switched to */
 	int32_t caller; /* the task of its latest call, and that task's open ones */
 	struct TextOpenCalls *calls;
 } TextCpu;
@@ -118,7 +118,7 @@ typedef struct {
 
 typedef struct {
 	uint64_t count, first_line;
-} TextTally;
+} TextLineCount;
 
 /* A break is an unreadable line of no known CPU, so a record of any CPU may be missing there. */
 typedef struct {
@@ -139,7 +139,7 @@ typedef enum {
 /* A stack that further lines may add to. */
 typedef struct {
 	TextStackKind kind;
-	TextHeading heading; /* its string views are stale */
+	TextPrefix prefix; /* its string views are stale */
 	unsigned int buffer, type;
 	int64_t weight;
 	uint64_t context;
@@ -209,27 +209,27 @@ typedef struct {
 	bool has_wrapped;
 	TextBreaks breaks;
 	uint64_t n_unread; /* lines that are neither events nor headers */
-	TextTally strange; /* lines that are no part of the trace */
-	TextTally unreadable; /* lines of the trace that are damaged */
-	TextTally doubtful; /* unreadable if a record follows, and else unrelated */
-	TextTally hidden; /* events whose pointers the kernel has hidden */
-	TextTally unplaced_losses; /* perf's, which name no CPU */
+	TextLineCount unrelated; /* lines that are no part of the trace */
+	TextLineCount unreadable; /* lines of the trace that are damaged */
+	TextLineCount doubtful; /* unreadable if a record follows, and else unrelated */
+	TextLineCount hidden; /* events whose pointers the kernel has hidden */
+	TextLineCount unplaced_losses; /* perf's, which name no CPU */
 } Text;
 
-static inline void rs_text_tally(const Text *text, TextTally *tally)
+static inline void rs_text_count_line(const Text *text, TextLineCount *lines)
 {
-	if (!tally->count++)
-		tally->first_line = text->line_number;
+	if (!lines->count++)
+		lines->first_line = text->line_number;
 }
 
 /* join_lines.c. Returns NULL at the end. */
 const char *rs_text_next_line(Text *text);
 
 /* line_prefix.c. These return the rest of the line, or NULL. */
-const char *rs_text_scan_heading(const char *line, TextHeading *heading);
+const char *rs_text_scan_prefix(const char *line, TextPrefix *prefix);
 const char *rs_text_scan_flags(const char *at, uint8_t *flags);
 /* "NAME-TID", with blanks round it. */
-bool rs_text_split_task(RsStringView cell, TextHeading *heading);
+bool rs_text_split_task(RsStringView cell, TextPrefix *prefix);
 
 /* irq_context.c */
 TextRole rs_text_find_role(const char *system, const char *name);
@@ -239,19 +239,19 @@ uint8_t rs_text_infer_flags(TextContext *context, TextRole role, int32_t tid);
 #define TEXT_NO_TYPE (-1)
 
 /* An empty system is guessed. Returns the type. */
-int rs_text_add_event(Text *text, const TextHeading *heading, RsStringView system,
-		      RsStringView name, const char *own);
+int rs_text_add_event(Text *text, const TextPrefix *prefix, RsStringView system, RsStringView name,
+		      const char *own);
 /* The numbers are the values of the first fields in the event's pattern. */
-void rs_text_add_call(Text *text, const TextHeading *heading, bool is_exit, const char *own,
+void rs_text_add_call(Text *text, const TextPrefix *prefix, bool is_exit, const char *own,
 		      const uint64_t *numbers, unsigned int count);
-void rs_text_begin_stack(Text *text, const TextHeading *heading, TextStackKind kind);
+void rs_text_begin_stack(Text *text, const TextPrefix *prefix, TextStackKind kind);
 void rs_text_add_frame(Text *text, uint64_t frame);
 void rs_text_end_stack(Text *text);
 /* Adds half a switch: the line's task arrives if the state is RS_STATE_UNKNOWN, or else leaves. */
-void rs_text_add_switch(Text *text, const TextHeading *heading, int type, RsTaskState state);
+void rs_text_add_switch(Text *text, const TextPrefix *prefix, int type, RsTaskState state);
 /* Valid until the next call. NULL past a limit. */
 TextCpu *rs_text_cpu(Text *text, RsStringView instance, uint64_t cpu);
-void rs_text_save_task(Text *text, const TextHeading *heading);
+void rs_text_save_task(Text *text, const TextPrefix *prefix);
 bool rs_text_has_room_for_type(Text *text);
 void rs_text_free_type(void *data);
 
@@ -260,7 +260,7 @@ RsEvent rs_text_make_loss(const TextCpu *cpu, int64_t from, int64_t until, uint6
 void rs_text_note_loss(Text *text, RsStringView instance, uint64_t number, uint64_t count);
 void rs_text_note_break(Text *text, bool is_sure);
 /* Makes the current line a gap on the CPU that it names, or with NULL on all CPUs. */
-void rs_text_note_unreadable(Text *text, const TextHeading *heading);
+void rs_text_note_unreadable(Text *text, const TextPrefix *prefix);
 /* Once the trace has ended, the doubtful lines count as unrelated to it. */
 void rs_text_drop_doubts(Text *text);
 /* Call it at the first record after a gap or a break. The CPU may be NULL. */
@@ -276,7 +276,7 @@ void rs_text_apply_stats(Text *text, RsHealth *health);
 /* perf_target.c: whether perf watched whole CPUs, or followed certain tasks. */
 void rs_text_note_switch(Text *text, TextCpu *cpu, const TextType *type,
 			 const RsTextValues *values);
-void rs_text_read_own_switch(Text *text, const TextHeading *heading, int type, const char *own);
+void rs_text_read_own_switch(Text *text, const TextPrefix *prefix, int type, const char *own);
 void rs_text_find_target(Text *text);
 
 /* broken_lines.c */
@@ -295,12 +295,12 @@ bool rs_text_bind(Text *text, RsSchema *schema, GError **error);
 
 /* ftrace.c, funcgraph.c, headers.c and perf_script.c. False for a line of another kind. */
 bool rs_text_read_ftrace(Text *text, const char *line);
-bool rs_text_read_ftrace_event(Text *text, TextHeading *heading, const char *own);
+bool rs_text_read_ftrace_event(Text *text, TextPrefix *prefix, const char *own);
 bool rs_text_read_graph(Text *text, const char *line);
-bool rs_text_read_graph_event(Text *text, TextHeading *heading, bool is_exit, const char *own);
-bool rs_text_read_remark(Text *text, const char *line);
+bool rs_text_read_graph_event(Text *text, TextPrefix *prefix, bool is_exit, const char *own);
+bool rs_text_read_header(Text *text, const char *line);
 bool rs_text_read_perf(Text *text, const char *line);
-bool rs_text_scan_perf_heading(const char *line, TextHeading *heading);
+bool rs_text_scan_perf_prefix(const char *line, TextPrefix *prefix);
 
 /* funcgraph_times.c */
 #define TEXT_NO_DURATION (-1)
@@ -313,10 +313,10 @@ typedef struct {
 	const char *own;
 } TextCall;
 
-void rs_text_enter(Text *text, TextHeading *heading, const TextCall *call);
-void rs_text_leave(Text *text, TextHeading *heading, const TextCall *call);
+void rs_text_enter(Text *text, TextPrefix *prefix, const TextCall *call);
+void rs_text_leave(Text *text, TextPrefix *prefix, const TextCall *call);
 /* Says whose the calls were that a CPU had before its first banner. */
-void rs_text_name_runner(Text *text, TextCpu *cpu, int32_t tid);
+void rs_text_name_current(Text *text, TextCpu *cpu, int32_t tid);
 /* Keeps an event after the calls before it, whose durations are finer than the timestamps. */
-void rs_text_follow_calls(Text *text, TextHeading *heading);
+void rs_text_follow_calls(Text *text, TextPrefix *prefix);
 void rs_text_free_calls(TextCalls *calls);

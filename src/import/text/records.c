@@ -24,23 +24,23 @@ void rs_text_free_type(void *data)
 static TextType *make_type(RsStringView system, RsStringView name, const char *own, bool is_opaque)
 {
 	TextType *type = g_new0(TextType, 1);
-	const RsEventPattern *shape;
+	const RsEventPattern *known;
 	const char *guess;
 
 	type->name = g_strndup(name.start, name.length);
-	shape = is_opaque ? NULL : rs_event_pattern_find(type->name, own);
-	if (shape && system.length && !rs_string_view_is(system, shape->system))
-		shape = NULL;
-	guess = shape ? shape->system : rs_event_pattern_guess_system(type->name);
+	known = is_opaque ? NULL : rs_event_pattern_find(type->name, own);
+	if (known && system.length && !rs_string_view_is(system, known->system))
+		known = NULL;
+	guess = known ? known->system : rs_event_pattern_guess_system(type->name);
 	if (is_opaque || (!system.length && !guess))
 		type->system = g_strdup(UNKNOWN_SYSTEM);
 	else
 		type->system =
 			system.length ? g_strndup(system.start, system.length) : g_strdup(guess);
 	type->role = rs_text_find_role(type->system, type->name);
-	type->is_misspelt = !is_opaque && !shape && rs_text_is_misspelt(type->name, own);
+	type->is_misspelt = !is_opaque && !known && rs_text_is_misspelt(type->name, own);
 	type->is_printk = rs_string_view_is(name, "bprint") || rs_string_view_is(name, "bputs");
-	rs_text_layout_init(&type->layout, shape);
+	rs_text_layout_init(&type->layout, known);
 	return type;
 }
 
@@ -128,21 +128,21 @@ TextCpu *rs_text_cpu(Text *text, RsStringView instance, uint64_t cpu)
 }
 
 /* The kernel prints each task's name from saved_cmdlines, so this rebuilds that list. */
-void rs_text_save_task(Text *text, const TextHeading *heading)
+void rs_text_save_task(Text *text, const TextPrefix *prefix)
 {
-	TextSavedTask *saved = &text->saved[heading->tid & (TEXT_SAVED_TASKS - 1)];
-	void *tid = GINT_TO_POINTER(heading->tid);
-	RsStringView comm = heading->comm;
+	TextSavedTask *saved = &text->saved[prefix->tid & (TEXT_SAVED_TASKS - 1)];
+	void *tid = GINT_TO_POINTER(prefix->tid);
+	RsStringView comm = prefix->comm;
 
-	if (heading->tid <= 0 || (!comm.length && heading->pid <= 0) ||
-	    (saved->tid == heading->tid && saved->pid == heading->pid &&
+	if (prefix->tid <= 0 || (!comm.length && prefix->pid <= 0) ||
+	    (saved->tid == prefix->tid && saved->pid == prefix->pid &&
 	     saved->length == comm.length &&
 	     (!comm.length ||
 	      !memcmp(saved->comm, comm.start, MIN(comm.length, sizeof(saved->comm))))))
 		return;
-	*saved = (TextSavedTask){ .tid = heading->tid, .pid = heading->pid, .length = comm.length };
-	if (heading->pid > 0)
-		g_hash_table_insert(text->source->saved_pids, tid, GINT_TO_POINTER(heading->pid));
+	*saved = (TextSavedTask){ .tid = prefix->tid, .pid = prefix->pid, .length = comm.length };
+	if (prefix->pid > 0)
+		g_hash_table_insert(text->source->saved_pids, tid, GINT_TO_POINTER(prefix->pid));
 	if (!comm.length)
 		return;
 	memcpy(saved->comm, comm.start, MIN(comm.length, sizeof(saved->comm)));
@@ -153,31 +153,31 @@ void rs_text_save_task(Text *text, const TextHeading *heading)
 }
 
 /* Returns the room for the payload, or NULL past a limit. */
-RS_HOT_INLINE void *add(Text *text, const TextHeading *heading, unsigned int buffer, TextRole role,
+RS_HOT_INLINE void *add(Text *text, const TextPrefix *prefix, unsigned int buffer, TextRole role,
 			RsEvent *event)
 {
-	bool has_cpu = heading->cpu != TEXT_NO_CPU;
-	TextCpu *cpu = has_cpu ? find_cpu(text, buffer, heading->cpu) : NULL;
+	bool has_cpu = prefix->cpu != TEXT_NO_CPU;
+	TextCpu *cpu = has_cpu ? find_cpu(text, buffer, prefix->cpu) : NULL;
 
 	if (has_cpu && !cpu)
 		return NULL;
 	if (G_UNLIKELY(cpu ? cpu->has_gap || cpu->breaks != text->breaks.count :
 			     text->breaks.passed != text->breaks.count) &&
-	    !heading->is_unreadable)
-		rs_text_close_gap(text, cpu, heading->time);
-	event->time = heading->time;
-	event->tid = heading->tid;
-	event->flags |= heading->has_flags || !cpu ?
-				heading->flags :
-				rs_text_infer_flags(&cpu->context, role, heading->tid);
-	text->has_unflagged_wakes |= !heading->has_flags && role == TEXT_WAKES;
+	    !prefix->is_unreadable)
+		rs_text_close_gap(text, cpu, prefix->time);
+	event->time = prefix->time;
+	event->tid = prefix->tid;
+	event->flags |= prefix->has_flags || !cpu ?
+				prefix->flags :
+				rs_text_infer_flags(&cpu->context, role, prefix->tid);
+	text->has_unflagged_wakes |= !prefix->has_flags && role == TEXT_WAKES;
 	event->stream = (uint16_t)buffer;
 	event->cpu = cpu ? cpu->number : RS_NO_CPU;
-	text->clocks |= 1U << heading->clock;
-	if (cpu && !heading->is_unreadable) {
-		cpu->first_time = cpu->records++ ? cpu->first_time : heading->time;
+	text->clocks |= 1U << prefix->clock;
+	if (cpu && !prefix->is_unreadable) {
+		cpu->first_time = cpu->records++ ? cpu->first_time : prefix->time;
 		cpu->position = rs_event_spool_count(text->spool) + 1;
-		cpu->time = heading->time;
+		cpu->time = prefix->time;
 	}
 	return rs_event_spool_add(text->spool, event);
 }
@@ -192,7 +192,7 @@ static uint32_t place_of(size_t offset, size_t length)
 	return (uint32_t)(length << 16 | offset);
 }
 
-static void write_record(Text *text, const TextHeading *heading, int index, const char *own,
+static void write_record(Text *text, const TextPrefix *prefix, int index, const char *own,
 			 const RsTextValues *values, bool has_texts)
 {
 	TextType *type = text->types->pdata[index];
@@ -200,7 +200,7 @@ static void write_record(Text *text, const TextHeading *heading, int index, cons
 	size_t length = strnlen(own, LONGEST_TEXT);
 	RsEvent event = { .type = (uint16_t)index, .size = (uint32_t)(fixed + length) };
 	TextStart *start =
-		add(text, heading, find_instance(text, heading->instance), type->role, &event);
+		add(text, prefix, find_instance(text, prefix->instance), type->role, &event);
 	TextSlot *slots;
 
 	if (!start)
@@ -215,10 +215,10 @@ static void write_record(Text *text, const TextHeading *heading, int index, cons
 		slots[i] = (TextSlot){ field->is_one_if_absent, NOWHERE };
 		if (!(values->found >> i & 1))
 			continue;
-		if (field->sort != RS_SORT_TEXT &&
-		    (field->sort != RS_SORT_ANY || values->numeric >> i & 1))
+		if (field->kind != RS_VALUE_TEXT &&
+		    (field->kind != RS_VALUE_ANY || values->numeric >> i & 1))
 			slots[i].number = values->numbers[i];
-		if (!has_texts || (field->sort != RS_SORT_TEXT && field->sort != RS_SORT_ANY))
+		if (!has_texts || (field->kind != RS_VALUE_TEXT && field->kind != RS_VALUE_ANY))
 			continue;
 		offset = MIN((size_t)(values->texts[i].start - own), length);
 		slots[i].text =
@@ -228,7 +228,7 @@ static void write_record(Text *text, const TextHeading *heading, int index, cons
 	type->layout.is_settled = true;
 	type->found |= values->found;
 	type->not_numeric |= ~values->numeric;
-	rs_text_save_task(text, heading);
+	rs_text_save_task(text, prefix);
 }
 
 /* Until it has gathered enough entropy, the kernel prints words in place of pointers. */
@@ -237,12 +237,12 @@ static bool hides_pointers(const char *own)
 	return strstr(own, "ptrval") != NULL;
 }
 
-int rs_text_add_event(Text *text, const TextHeading *heading, RsStringView system,
-		      RsStringView name, const char *own)
+int rs_text_add_event(Text *text, const TextPrefix *prefix, RsStringView system, RsStringView name,
+		      const char *own)
 {
-	bool is_opaque = heading->clock == TEXT_NO_TIME || heading->cpu == TEXT_NO_CPU;
+	bool is_opaque = prefix->clock == TEXT_NO_TIME || prefix->cpu == TEXT_NO_CPU;
 	int index = find_type(text, system, name, own, is_opaque);
-	TextHeading placed = *heading;
+	TextPrefix placed = *prefix;
 	RsTextValues values;
 	TextType *type;
 
@@ -254,9 +254,9 @@ int rs_text_add_event(Text *text, const TextHeading *heading, RsStringView syste
 		    !rs_text_read_fields(&type->layout, own, text->source->named_code, &values))) {
 		placed.is_unreadable = type->is_misspelt || !hides_pointers(own);
 		if (placed.is_unreadable)
-			rs_text_note_unreadable(text, text->is_unfinished ? NULL : heading);
+			rs_text_note_unreadable(text, text->is_unfinished ? NULL : prefix);
 		else
-			rs_text_tally(text, &text->hidden);
+			rs_text_count_line(text, &text->hidden);
 		/* The event is still listed, under an opaque type, which accepts any text. */
 		index = text->is_unfinished ? TEXT_NO_TYPE :
 					      find_type(text, system, name, own, true);
@@ -268,7 +268,7 @@ int rs_text_add_event(Text *text, const TextHeading *heading, RsStringView syste
 		text->open_line = text->line_number;
 		text->is_printk = type->is_printk;
 	}
-	placed.cpu = heading->cpu == TEXT_NO_CPU ? 0 : heading->cpu;
+	placed.cpu = prefix->cpu == TEXT_NO_CPU ? 0 : prefix->cpu;
 	write_record(text, &placed, index, own, &values, true);
 	if (type->role == TEXT_SWITCHES && system.length && text->dialect != TEXT_FTRACE &&
 	    !text->target.has_idle && !text->error)
@@ -277,7 +277,7 @@ int rs_text_add_event(Text *text, const TextHeading *heading, RsStringView syste
 	return placed.is_unreadable ? TEXT_NO_TYPE : index;
 }
 
-void rs_text_add_call(Text *text, const TextHeading *heading, bool is_exit, const char *own,
+void rs_text_add_call(Text *text, const TextPrefix *prefix, bool is_exit, const char *own,
 		      const uint64_t *numbers, unsigned int count)
 {
 	int index =
@@ -292,27 +292,27 @@ void rs_text_add_call(Text *text, const TextHeading *heading, bool is_exit, cons
 	values.found = values.numeric = (1U << count) - 1;
 	memcpy(values.numbers, numbers, count * sizeof(*numbers));
 	if (index != TEXT_NO_TYPE)
-		write_record(text, heading, index, own, &values, false);
+		write_record(text, prefix, index, own, &values, false);
 }
 
-void rs_text_add_switch(Text *text, const TextHeading *heading, int type, RsTaskState state)
+void rs_text_add_switch(Text *text, const TextPrefix *prefix, int type, RsTaskState state)
 {
 	RsEvent event = { .kind = RS_EVENT_SWITCH, .type = (uint16_t)type, .sample.weight = state };
 
-	add(text, heading, 0, TEXT_NO_ROLE, &event);
-	rs_text_save_task(text, heading);
+	add(text, prefix, 0, TEXT_NO_ROLE, &event);
+	rs_text_save_task(text, prefix);
 }
 
-void rs_text_begin_stack(Text *text, const TextHeading *heading, TextStackKind kind)
+void rs_text_begin_stack(Text *text, const TextPrefix *prefix, TextStackKind kind)
 {
 	TextStack *stack = &text->stack;
 
 	stack->kind = kind;
-	stack->heading = *heading;
-	stack->buffer = find_instance(text, heading->instance);
+	stack->prefix = *prefix;
+	stack->buffer = find_instance(text, prefix->instance);
 	stack->count = 0;
 	stack->context = 0;
-	rs_text_save_task(text, heading);
+	rs_text_save_task(text, prefix);
 }
 
 void rs_text_add_frame(Text *text, uint64_t frame)
@@ -335,12 +335,12 @@ static void write_stack(Text *text, const TextStack *stack)
 
 	if (index == TEXT_NO_TYPE)
 		return;
-	record = add(text, &stack->heading, stack->buffer, TEXT_NO_ROLE, &event);
+	record = add(text, &stack->prefix, stack->buffer, TEXT_NO_ROLE, &event);
 	if (!record)
 		return;
 	type = text->types->pdata[index];
 	type->is_stack = true;
-	*record = (TextStackRecord){ start_of(&event), (uint32_t)stack->heading.pid };
+	*record = (TextStackRecord){ start_of(&event), (uint32_t)stack->prefix.pid };
 	memcpy(record->frames, stack->frames, size);
 }
 
@@ -352,8 +352,8 @@ static void write_sample(Text *text, const TextStack *stack)
 			  .flags = is_own ? 0 : RS_EVENT_SECOND,
 			  .type = (uint16_t)stack->type,
 			  .size = (uint32_t)(sizeof(RsSample) + size),
-			  .sample = { .weight = stack->weight, .pid = stack->heading.pid } };
-	RsSample *sample = add(text, &stack->heading, stack->buffer, TEXT_NO_ROLE, &event);
+			  .sample = { .weight = stack->weight, .pid = stack->prefix.pid } };
+	RsSample *sample = add(text, &stack->prefix, stack->buffer, TEXT_NO_ROLE, &event);
 
 	if (!sample)
 		return;
@@ -370,12 +370,12 @@ void rs_text_end_stack(Text *text)
 	if (stack->kind == TEXT_KERNEL_STACK || stack->kind == TEXT_USER_STACK) {
 		write_stack(text, stack);
 	} else if (stack->kind != TEXT_NO_STACK &&
-		   (stack->heading.clock != TEXT_NO_TIME || stack->count)) {
+		   (stack->prefix.clock != TEXT_NO_TIME || stack->count)) {
 		/* Without a time, only its frames tell a sample from any other words. */
 		write_sample(text, stack);
 	} else if (stack->kind == TEXT_SAMPLE) {
 		text->n_unread++;
-		rs_text_tally(text, &text->strange);
+		rs_text_count_line(text, &text->unrelated);
 	}
 	stack->kind = TEXT_NO_STACK;
 }

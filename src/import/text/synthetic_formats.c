@@ -14,15 +14,15 @@ static void append_own_fields(GString *format, const TextType *type)
 	for (unsigned int i = 0; i < type->layout.count; i++) {
 		const RsTextField *field = &type->layout.fields[i];
 		size_t offset = sizeof(TextStart) + i * sizeof(TextSlot);
-		bool is_address = field->sort == RS_SORT_HEX || field->sort == RS_SORT_POINTER ||
-				  field->sort == RS_SORT_FUNCTION;
+		bool is_address = field->kind == RS_VALUE_HEX || field->kind == RS_VALUE_POINTER ||
+				  field->kind == RS_VALUE_FUNCTION;
 
 		/* The function tracer's decoder needs parent_ip, even if it was never printed. */
 		if (field->is_optional && !(type->found >> i & 1) &&
 		    !g_str_equal(field->name, "parent_ip"))
 			continue;
-		if (field->sort == RS_SORT_TEXT ||
-		    (field->sort == RS_SORT_ANY && type->not_numeric >> i & 1))
+		if (field->kind == RS_VALUE_TEXT ||
+		    (field->kind == RS_VALUE_ANY && type->not_numeric >> i & 1))
 			append_field(format, "__data_loc char[]", field->name,
 				     offset + offsetof(TextSlot, text), 4, false);
 		else

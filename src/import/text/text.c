@@ -107,7 +107,7 @@ static bool read_event(Text *text, const char *line)
 	}
 	if (text->dialect == TEXT_FTRACE || text->tracer || !rs_text_read_perf(text, line))
 		return false;
-	if (text->stack.heading.clock || text->stack.count)
+	if (text->stack.prefix.clock || text->stack.count)
 		text->dialect = TEXT_PERF;
 	return true;
 }
@@ -158,7 +158,7 @@ static void read_line(Import *import, const char *line)
 		if (G_UNLIKELY(text->is_unfinished) && text->unreadable.count == unreadable &&
 		    text->dialect && !rs_text_ends_whole(line))
 			rs_text_note_unreadable(text, NULL);
-	} else if (rs_text_read_remark(text, line)) {
+	} else if (rs_text_read_header(text, line)) {
 		import->is_sure |= *line == '#';
 	} else if (import->is_page && strstr(line, "</script>")) {
 		import->is_outside = true;
@@ -207,7 +207,7 @@ static bool read_lines(Import *import, RsHealth *health, const RsCancel *cancel,
 }
 
 /* Calls need a task, so those of a CPU that never shows one get a tid that no machine reaches. */
-static void name_unknown_runners(const Text *text, RsHealth *health)
+static void name_unknown_tasks(const Text *text, RsHealth *health)
 {
 	int64_t count = 0;
 
@@ -215,10 +215,10 @@ static void name_unknown_runners(const Text *text, RsHealth *health)
 		const TextCpu *cpu = &g_array_index(text->cpus, TextCpu, i);
 		int32_t tid = RS_MAX_TID - cpu->number;
 
-		if (!cpu->lacks_runner)
+		if (!cpu->lacks_current)
 			continue;
 		count++;
-		rs_event_spool_name_runner(text->spool, cpu->number, tid);
+		rs_event_spool_name_current(text->spool, cpu->number, tid);
 		g_hash_table_insert(text->source->saved_names, GINT_TO_POINTER(tid),
 				    g_strdup("unknown"));
 	}
@@ -229,13 +229,13 @@ static void name_unknown_runners(const Text *text, RsHealth *health)
 			      text->source->path);
 }
 
-static void add_tally(const Text *text, RsHealth *health, RsHealthKind kind, const TextTally *tally,
-		      const char *what)
+static void note_lines(const Text *text, RsHealth *health, RsHealthKind kind,
+		       const TextLineCount *lines, const char *what)
 {
-	if (tally->count)
-		rs_health_add(health, kind, RS_ANY_CPU, (int64_t)tally->count,
+	if (lines->count)
+		rs_health_add(health, kind, RS_ANY_CPU, (int64_t)lines->count,
 			      "%s: %s; the first is line %" PRIu64, text->source->path, what,
-			      tally->first_line);
+			      lines->first_line);
 }
 
 static void add_health(const Text *text, RsHealth *health)
@@ -245,18 +245,18 @@ static void add_health(const Text *text, RsHealth *health)
 	if (text->lines.offset + 1 < text->lines.file->size)
 		rs_health_add(health, RS_HEALTH_TRUNCATED, RS_ANY_CPU, RS_NO_COUNT,
 			      "%s: it could not be read to its end", path);
-	add_tally(text, health, RS_HEALTH_LOST_EVENTS, &text->unreadable,
-		  "lines of events are wrapped, cut or garbled, and nothing is measured across "
-		  "them");
+	note_lines(text, health, RS_HEALTH_LOST_EVENTS, &text->unreadable,
+		   "lines of events are wrapped, cut or garbled, and nothing is measured across "
+		   "them");
 	if (text->unplaced_losses.count)
 		rs_health_add(health, RS_HEALTH_LOST_EVENTS, RS_ANY_CPU, RS_NO_COUNT,
 			      "%s: perf says that it lost events, first in line %" PRIu64
 			      "; a larger buffer (perf record -m) helps",
 			      path, text->unplaced_losses.first_line);
-	add_tally(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->strange,
-		  "lines that are not understood were stepped over");
-	add_tally(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->hidden,
-		  "events whose pointers are hidden are only listed");
+	note_lines(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->unrelated,
+		   "lines that are not understood were stepped over");
+	note_lines(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->hidden,
+		   "events whose pointers are hidden are only listed");
 	if (text->clocks & 1 << TEXT_NO_TIME && text->has_durations)
 		rs_health_add(
 			health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
@@ -276,7 +276,7 @@ static void add_health(const Text *text, RsHealth *health)
 			      ", and give perf script --show-switch-events",
 			      path)
 			->blindness = RS_MISSES_ARRIVALS;
-	name_unknown_runners(text, health);
+	name_unknown_tasks(text, health);
 }
 
 static const char *name_clock(const Text *text)

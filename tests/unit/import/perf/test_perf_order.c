@@ -130,27 +130,27 @@ static void sorted_directory_is_not_put_on_disk(void)
 		RECORDING(.form = PERF_AS_DIRECTORY, .compression = RECORD_COMPRESSED,
 			  .more_fields = STACK_COPIES);
 	g_autoptr(RsCapture) capture = NULL;
-	PerfPieces *pieces;
+	PerfChunkQueue *queue;
 	uint64_t size = 0;
 	int64_t settled;
 
 	for (uint64_t i = 1; i <= 2 * SAMPLES; i++)
 		perf_sample_with(perf, AT(10 * i, 10, i % 200 == 1), &large_sample);
 	capture = import_file(perf_save(perf, "perf.data"));
-	pieces = rs_perf_pieces_new(rs_capture_source(capture, 0)->importer_data, false);
-	for (PerfPiece *piece;; rs_perf_piece_free(piece)) {
-		while (!rs_perf_pieces_prepare(pieces))
+	queue = rs_perf_queue_new(rs_capture_source(capture, 0)->importer_data, false);
+	for (PerfChunk *chunk;; rs_perf_chunk_free(chunk)) {
+		while (!rs_perf_queue_prepare(queue))
 			continue;
-		piece = rs_perf_pieces_take(pieces, &settled);
-		if (!piece)
+		chunk = rs_perf_queue_take(queue, &settled);
+		if (!chunk)
 			break;
-		size += piece->unpacked ? perf_piece_size(piece) : 0;
+		size += chunk->unpacked ? perf_chunk_size(chunk) : 0;
 	}
 	expect(size > 2 * SAMPLES * sizeof(stack));
-	rs_perf_pieces_free(pieces);
+	rs_perf_queue_free(queue);
 }
 
-/* perf record --overwrite. There are more records than there may be pieces. */
+/* perf record --overwrite. There are more records than there may be chunks. */
 static void cpus_written_backwards(void)
 {
 	g_autoptr(Recording) perf = RECORDING(.fewer_fields = PERF_SAMPLE_CALLCHAIN);
@@ -213,7 +213,7 @@ static void any_rounds_give_what_trace_dat_does(void)
 }
 
 /* Asking for the tracepoints' stacks rules the short cut out. */
-static void short_cut_changes_nothing_in_a_damaged_file(void)
+static void fast_path_changes_nothing_in_a_damaged_file(void)
 {
 	for (unsigned int seed = 0; seed < 100; seed++) {
 		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -297,7 +297,7 @@ int main(int argc, char **argv)
 		TEST(cpus_written_backwards),
 		TEST(impossible_record_costs_only_the_time_around_it),
 		TEST(any_rounds_give_what_trace_dat_does),
-		TEST(short_cut_changes_nothing_in_a_damaged_file),
+		TEST(fast_path_changes_nothing_in_a_damaged_file),
 		TEST(gap_is_in_its_place_in_a_long_round),
 	};
 
