@@ -152,8 +152,8 @@ static void draw_back_to(GPtrArray *open, const RsHistoryEntry *entry)
 	}
 }
 
-bool rs_timelines_draw(RsAsciiChart *const *charts, size_t count, RsHistory *history,
-		       unsigned int n_cpus, GError **error)
+bool rs_ascii_charts_draw(RsAsciiChart *const *charts, size_t count, RsHistory *history,
+			  unsigned int n_cpus, GError **error)
 {
 	GPtrArray *open = g_ptr_array_new_with_free_func(close_canvas);
 	g_autofree RsHistoryEntry *runs = g_new0(RsHistoryEntry, n_cpus);

@@ -28,5 +28,5 @@ typedef struct {
 void rs_ascii_chart_plan(RsAsciiChart *chart, const RsExplanation *explanation, uint16_t also);
 
 /* Fills the lanes of planned charts, which must be sorted with the latest end first. */
-bool rs_timelines_draw(RsAsciiChart *const *charts, size_t count, RsHistory *history,
-		       unsigned int n_cpus, GError **error);
+bool rs_ascii_charts_draw(RsAsciiChart *const *charts, size_t count, RsHistory *history,
+			  unsigned int n_cpus, GError **error);

@@ -45,7 +45,7 @@ const char *rs_why_remedy(const RsWhy *why, RsRemark remark)
 /* 2 if the task ran there both before and after the delay, 1 if on one side only. */
 static int evidence_for(const RsWhy *why, const RsCase *delay, const RsShare *idle)
 {
-	const RsWindow *period = rs_cpus_used_find(&why->visits, idle->task, idle->place);
+	const RsWindow *period = rs_cpus_used_find(&why->cpus_used, idle->task, idle->place);
 
 	return period ? 1 + (period->from <= delay->end && period->to >= delay->start) : 0;
 }
@@ -78,7 +78,7 @@ static void note_idle_cpu(Notes *notes)
 	const RsCase *delay = &notes->explanation->delay;
 	const RsShare *idle = rs_why_idle_cpu(notes->why, notes->explanation);
 	const RsWindow *period =
-		idle ? rs_cpus_used_find(&notes->why->visits, idle->task, idle->place) : NULL;
+		idle ? rs_cpus_used_find(&notes->why->cpus_used, idle->task, idle->place) : NULL;
 	bool is_allowed = idle && evidence_for(notes->why, delay, idle) == 2;
 
 	if (!idle)

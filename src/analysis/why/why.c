@@ -123,7 +123,7 @@ static void take_cases(void *data, const RsCase *cases, size_t count)
 				&state->chosen_delays, found,
 				found->prio != RS_NO_PRIO ?
 					found->prio :
-					rs_cpus_used_prio(&state->why.visits, found->task));
+					rs_cpus_used_prio(&state->why.cpus_used, found->task));
 		else if (state->longest)
 			keep_longest(state->longest, found);
 		else if (state->why.lists)
@@ -164,7 +164,7 @@ static void *begin(const RsContext *context)
 	choose_kinds(&why->kinds, question, NULL);
 	why->cases = rs_case_finder_new(context, &why->kinds, true, take_cases, state);
 	why->sums_over = question->latency.has_over ? question->latency.over : DEFAULT_SUMS_OVER_NS;
-	rs_cpus_used_init(&why->visits);
+	rs_cpus_used_init(&why->cpus_used);
 	state->why.lists = wants_any(question, TABLES(LIST_TABLES));
 	state->sums = wants_any(question, TABLES(SUM_TABLES));
 	/* One more shows that there are more. */
@@ -197,7 +197,7 @@ static void destroy(void *data)
 		rs_explanation_clear(&why->sums[i]);
 	g_free(why->delays);
 	rs_history_clear(&why->history);
-	rs_cpus_used_clear(&why->visits);
+	rs_cpus_used_clear(&why->cpus_used);
 	rs_case_finder_free(why->cases);
 	rs_kinds_clear(&why->kinds);
 	g_free(state);
@@ -207,7 +207,7 @@ static void consume(void *data, const RsBatch *batch)
 {
 	RsWhy *why = data;
 
-	rs_cpus_used_consume(&why->visits, batch);
+	rs_cpus_used_consume(&why->cpus_used, batch);
 	rs_case_finder_consume(why->cases, batch);
 }
 
@@ -292,7 +292,7 @@ typedef struct {
 	RsSpillCursor cursor;
 	const RsCase *spilled; /* the cursor's latest, unless it has been handed out */
 	GArray *late;
-	RsCauseTotals *tallies[RS_MAX_KINDS];
+	RsCauseTotals *totals[RS_MAX_KINDS];
 } Orders;
 
 static RsWalkOrder order_for(const RsWhy *why, const RsCase *delay, RsExplanation *explanation,
@@ -335,16 +335,16 @@ static bool next_summed(void *data, RsWalkOrder *order)
 
 	if (!delay)
 		return false;
-	if (!orders->tallies[delay->kind])
-		orders->tallies[delay->kind] = rs_cause_totals_new();
+	if (!orders->totals[delay->kind])
+		orders->totals[delay->kind] = rs_cause_totals_new();
 	*order = order_for(orders->why, delay, &orders->why->sums[delay->kind],
-			   orders->tallies[delay->kind]);
+			   orders->totals[delay->kind]);
 	return true;
 }
 
-static bool draw_timelines(RsWhy *why, const GPtrArray *delays, GError **error)
+static bool draw_charts(RsWhy *why, const GPtrArray *delays, GError **error)
 {
-	g_autofree RsAsciiChart **timelines = g_new(RsAsciiChart *, delays->len);
+	g_autofree RsAsciiChart **charts = g_new(RsAsciiChart *, delays->len);
 
 	for (unsigned int i = 0; i < delays->len; i++) {
 		RsDelay *delay = delays->pdata[i];
@@ -352,13 +352,13 @@ static bool draw_timelines(RsWhy *why, const GPtrArray *delays, GError **error)
 
 		rs_ascii_chart_plan(
 			&delay->timeline, &delay->explanation,
-			idle && rs_cpus_used_find(&why->visits, idle->task, idle->place) ?
+			idle && rs_cpus_used_find(&why->cpus_used, idle->task, idle->place) ?
 				(uint16_t)idle->place :
 				RS_NO_CPU);
-		timelines[i] = &delay->timeline;
+		charts[i] = &delay->timeline;
 	}
-	return rs_timelines_draw(timelines, delays->len, &why->history,
-				 why->context->capture->n_cpus, error);
+	return rs_ascii_charts_draw(charts, delays->len, &why->history,
+				    why->context->capture->n_cpus, error);
 }
 
 static bool explain_listed(RsWhy *why, GError **error)
@@ -370,7 +370,7 @@ static bool explain_listed(RsWhy *why, GError **error)
 
 	return rs_walk(why->context, &why->history, next_listed,
 		       &(Orders){ .why = why, .delays = delays }, error) &&
-	       (!draws || draw_timelines(why, delays, error));
+	       (!draws || draw_charts(why, delays, error));
 }
 
 static int first_ending_first(const void *a, const void *b)
@@ -390,8 +390,8 @@ static bool explain_summed(Why *state, GError **error)
 	       rs_spill_is_whole(&state->summed, error);
 	rs_spill_close(&orders.cursor);
 	for (unsigned int i = 0; i < why->kinds.count; i++)
-		if (orders.tallies[i])
-			rs_cause_totals_finish(orders.tallies[i], &why->history.stacks,
+		if (orders.totals[i])
+			rs_cause_totals_finish(orders.totals[i], &why->history.stacks,
 					       &why->sums[i]);
 	return done;
 }

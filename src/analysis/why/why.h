@@ -17,7 +17,7 @@ typedef struct RsWhy {
 	const RsContext *context;
 	RsLatencyKinds kinds;
 	RsCaseFinder *cases;
-	RsCpusUsed visits;
+	RsCpusUsed cpus_used;
 	RsHistory history;
 
 	bool lists; /* a table of single delays was asked for, so they are explained */
