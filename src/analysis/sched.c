@@ -144,9 +144,7 @@ static void flow_span(Sched *sched, const RsEvent *span)
 	const RsSelection *selection = sched->context->selection;
 	const RsWindow *window;
 
-	/*
-	 * A partial span of no length lies at the edge of the trace or of a gap, and says nothing.
-	 */
+	/* A partial span of no length lies at the edge of the trace or a gap, and is no row. */
 	if ((span->flags & RS_EVENT_PARTIAL) && span->time == span->interval.start)
 		return;
 	if (!selection->has_windows) {

@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The tables of `info`: what the inputs hold, and which questions they can answer. */
+/*
+ * The `info` pass lists what the inputs hold, and which commands they can answer.
+ *
+ * Nearly everything comes from the capture and from the counts that every read keeps, so the pass
+ * subscribes to few events. It looks at each record only to count events under a filter, and at
+ * samples and maps only to list missing binaries. A command counts as answerable if its requirement
+ * is met, which is the test that the command itself makes. next_steps.c suggests commands from what
+ * `why` found.
+ */
 #include "analysis/info/next_steps.h"
 #include "analysis/latency/kinds.h"
 #include "analysis/pass.h"
@@ -109,7 +117,7 @@ static const RsTable commands_table = {
 	.fixed_order = true,
 };
 
-/* The decoders count every record anyway, so only a filter makes it worth seeing each. */
+/* The decoders count every record anyway, so records are counted here only under a filter. */
 static bool counts_each(const RsQuestion *question, bool filtered)
 {
 	return filtered && rs_question_wants(question, &counts_table);
@@ -170,7 +178,7 @@ static void consume(void *state, const RsBatch *batch)
 	}
 }
 
-/* `info` reads the symbols although it names nothing: they are part of what can be trusted. */
+/* `info` names no function, but loads the symbols so that it can report their problems. */
 static void finish(void *state)
 {
 	const RsContext *context = ((Inventory *)state)->context;

@@ -20,13 +20,13 @@ static const RsProbe idle_probe = { "power:cpu_idle", { "state", "cpu_id" } };
 /* A task's present wait for a CPU. */
 typedef struct {
 	int64_t moved; /* when it joined its queue */
-	uint16_t queue; /* RS_NO_CPU while only sched_waking has spoken */
+	uint16_t queue; /* RS_NO_CPU until sched_wakeup or a migration names it */
 	bool is_waiting;
 } Queueing;
 
 typedef struct {
-	uint32_t idle_state; /* as a detail: the last one in this span */
-	RsEvent waking; /* while the waker may still choose a queue; else it has no task */
+	uint32_t idle_state; /* the last one in this span, as a detail */
+	RsEvent waking; /* the last sched_waking, while it may still choose a queue */
 	int64_t idle_until; /* the end of its last idle span */
 	int64_t stray_exit; /* when it last left an interrupt whose entry is missing */
 } Cpu;
@@ -85,7 +85,7 @@ void rs_history_clear(RsHistory *history)
 	g_free(history->last_ends);
 }
 
-/* Where a clock steps back, the time is a gap anyway. */
+/* Entries must stay in order. Where the clock steps back, the time is a gap anyway. */
 RS_HOT_INLINE bool matters(RsHistoryRecorder *recorder, int64_t start, int64_t end)
 {
 	return end >= recorder->last_end && rs_windows_touch(recorder->windows, start, end);
@@ -295,7 +295,7 @@ RS_HOT_INLINE void take_interval(RsHistoryRecorder *recorder, const RsEvent *int
 	entry.moved = CLAMP(task->moved, entry.start, entry.end);
 	entry.first_cpu = RS_NO_CPU;
 	if (is_unfinished && task->queue != RS_NO_CPU) {
-		/* No switch-in says where it is. */
+		/* It never ran again, so only its run queue shows its CPU. */
 		entry.cpu = task->queue;
 	} else if (task->queue != RS_NO_CPU && task->queue != interval->cpu &&
 		   interval->cpu != RS_NO_CPU && !recorder->has_moves) {
@@ -325,8 +325,8 @@ RS_HOT_INLINE void take_wake(RsHistoryRecorder *recorder, const RsEvent *wake)
 }
 
 /*
- * The move that a waker makes only chooses the queue that the task first joins. Without
- * sched_wakeup, only its haste tells it from the waker's pulling the task over as it goes idle.
+ * A migration during a wake-up only chooses the first run queue. Without sched_wakeup, only its
+ * closeness to sched_waking tells it from a later pull by the waker's CPU as that goes idle.
  */
 static bool is_placement(const RsEvent *waking, const RsEvent *move)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The second look of `why`: it writes down what every task and CPU did inside the windows. */
+/* Records what every task and CPU did during the delays, while the trace is read again. */
 #pragma once
 
 #include "analysis/pass.h"
@@ -8,14 +8,14 @@
 #include "base/spill.h"
 #include "model/interval_set.h"
 
-/* What is left when the look is over. */
 typedef struct {
 	RsSpill entries; /* in the order of their ends */
 	RsStackSet stacks;
 	RsNames *details;
 	uint32_t n_tasks;
-	int64_t *last_ends; /* for each task, that of its last stretch */
-	unsigned int interval_activities; /* in which its causes' intervals can claim time */
+	int64_t *last_ends; /* for each task, the end of its last run, wait or sleep */
+	unsigned int
+		interval_activities; /* the RsActivity bits that its intervals' causes can claim */
 } RsHistory;
 
 typedef struct RsHistoryRecorder RsHistoryRecorder;

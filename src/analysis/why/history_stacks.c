@@ -110,7 +110,7 @@ static void take_call(RsHistoryStacks *stacks, const RsEvent *event)
 	shadow->source = rs_event_source(stacks->context->capture, event)->index;
 }
 
-/* A sample of no more than an address says little, unless it stands for time. */
+/* A stack of just one address says little, unless it is a sample of time. */
 static bool is_telling(const RsHistoryStacks *stacks, const RsEvent *event)
 {
 	const RsSource *source = rs_event_source(stacks->context->capture, event);
@@ -136,7 +136,10 @@ static void yield_stack(RsHistoryStacks *stacks, const RsEvent *event, RsStackOr
 		stacks->take(stacks->data, entry);
 }
 
-/* An event's stack shows where it was. Only what an interrupt struck there is like a sample. */
+/*
+ * An event's stack is biased to where that event fires. Only the code that an interrupt struck is
+ * as fair as a sample.
+ */
 static void take_event_stack(RsHistoryStacks *stacks, const RsEvent *event,
 			     const RsFunctionId *frames)
 {

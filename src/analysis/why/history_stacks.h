@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The stacks in a history: of samples, of stack records, of traced calls, and of tasks at rest. */
+/* The stacks in a history: of samples, stack records, traced calls and sleeping tasks. */
 #pragma once
 
 #include "analysis/pass.h"
@@ -11,7 +11,7 @@
 
 typedef struct RsHistoryStacks RsHistoryStacks;
 
-/* Resolving a stack is costly, so it is asked first whether the time matters. */
+/* Resolving a stack is costly, so the owner is first asked whether its time matters. */
 typedef bool RsMattersFunc(void *data, int64_t start, int64_t end);
 typedef void RsStackFunc(void *data, RsHistoryEntry entry);
 

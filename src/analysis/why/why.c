@@ -11,7 +11,7 @@
 #define DEFAULT_KINDS "wakeup,preempt,timer,marker,sleep"
 #define DEFAULT_DELAYS 10
 #define DEFAULT_SUMS_OVER_NS 1000000
-#define PIECES_IN_ALL 50000 /* of the courses */
+#define PIECES_IN_ALL 50000 /* in the table `course` */
 #define LEAST_PIECES 64
 /* Times are printed in whole microseconds, so one that is pasted may fall just before its delay. */
 #define AT_SLACK_NS 999
@@ -21,12 +21,12 @@ typedef struct {
 	bool sums;
 	RsWorst worst;
 	RsReportSelection chosen_delays;
-	GArray *longest; /* RsCase items by key, of the one kind that such a question has */
+	GArray *longest; /* the longest RsCase of each key, if the question asks for that */
 	RsSpill summed; /* RsCase items, in the order of their ends */
 	int64_t summed_until;
-	GArray *summed_late; /* RsCase items that came after their turn, as the trace ended */
+	GArray *summed_late; /* unfinished RsCase items, which come out of order at the end */
 	RsWindows windows;
-	/* A victim may be off its CPU at its delay's end, and is then known only later. */
+	/* A victim may be off its CPU when its delay ends, and its state is then reported later. */
 	bool needs_all;
 	RsHistoryRecorder *recorder;
 } Why;
@@ -167,7 +167,7 @@ static void *begin(const RsContext *context)
 	rs_cpus_used_init(&why->cpus_used);
 	state->why.lists = wants_any(question, TABLES(LIST_TABLES));
 	state->sums = wants_any(question, TABLES(SUM_TABLES));
-	/* One more shows that there are more. */
+	/* Keeping one more than is wanted shows whether there are more. */
 	rs_worst_init(&state->worst, MAX(delays_wanted(question), delays_wanted(question) + 1));
 	if (question->why.worst_of_each)
 		state->longest = g_array_new(FALSE, TRUE, sizeof(RsCase));
@@ -290,7 +290,7 @@ typedef struct {
 	GPtrArray *delays;
 	unsigned int next;
 	RsSpillCursor cursor;
-	const RsCase *spilled; /* the cursor's latest, unless it has been handed out */
+	const RsCase *spilled; /* the spill's latest case, until it has been handed out */
 	GArray *late;
 	RsCauseTotals *totals[RS_MAX_KINDS];
 } Orders;
@@ -314,7 +314,7 @@ static bool next_listed(void *data, RsWalkOrder *order)
 	return delay;
 }
 
-/* Merges the late ones, of which `next` are left, with those in the spill. */
+/* Takes the case that ends last, from the spill or from the `next` late ones that remain. */
 static const RsCase *take_last_ending(Orders *orders)
 {
 	const RsCase *late =

@@ -1,5 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the pass behind `why` has found, for the parts that put it into words and tables. */
+/*
+ * The `why` pass explains the worst delays. This header has its results.
+ *
+ * The first read chooses the delays (why.c). The trace is then read again, and history.c records
+ * what every task and CPU did during them. critical_path.h walks that history backwards along the
+ * chain of wakers, and claim.c asks the rules in causes.c whose each piece of time is. The pieces
+ * add up to an explanation (cause_totals.c), from which finding.c chooses one word and summary.c
+ * writes one sentence. tables.c, text_report.c and ascii_chart.c show the results.
+ *
+ * To add a cause, add one entry to the table in causes.c.
+ */
 #pragma once
 
 #include "analysis/latency/measure.h"
@@ -30,18 +40,18 @@ typedef struct RsWhy {
 
 bool rs_why_sees_interrupts(const RsWhy *why);
 
-/* In why_words.c. */
+/* In summary.c. */
 void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *explanation);
 void rs_why_append_detail(const RsWhy *why, GString *out, RsCauseKey key);
 void rs_why_append_waker(const RsWhy *why, GString *out, const RsHistoryEntry *sleep);
 
-/* In why_notes.c. */
+/* In notes.c. */
 typedef struct {
 	const char *kind, *text;
 	RsTaskId task;
 	uint16_t cpu;
 	int64_t length; /* negative if it has none */
-	bool is_minor; /* a person can do without it */
+	bool is_minor; /* text leaves it out */
 	const char *remedy; /* the part of its text that other delays may share, or NULL */
 } RsNote;
 
@@ -52,10 +62,10 @@ void rs_why_list_notes(const RsWhy *why, const RsExplanation *explanation, RsNot
 /* What to record so that a cause with this remark is known. NULL if nothing would help. */
 const char *rs_why_remedy(const RsWhy *why, RsRemark remark);
 
-/* The other CPU that sat idle for longest, one that the task is known to use first. May be NULL. */
+/* The other CPU that was idle for longest, preferring one that the task has used. May be NULL. */
 const RsShare *rs_why_idle_cpu(const RsWhy *why, const RsExplanation *explanation);
 
-/* In why_tables.c, and for a person in why_story.c. */
+/* In tables.c, and as prose in text_report.c. */
 extern const RsTable rs_delays_table, rs_causes_table, rs_chain_table, rs_notes_table;
 extern const RsTable rs_ascii_chart_table, rs_cause_sequence_table, rs_summary_table,
 	rs_summary_totals_table;
