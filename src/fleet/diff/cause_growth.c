@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "fleet/diff/cause_growth.h"
 
+#include "analysis/latency/kinds.h"
 #include "analysis/why/finding.h"
 #include "base/text.h"
 #include "fleet/batch/store_identity.h"
 
 #define MOST_RUNS 8 /* of a side, to read again */
 #define BY_CAUSE "WHERE cause NOT NULL GROUP BY 1, 2, 3"
-
-static GHashTable *causes_new(void)
-{
-	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-}
 
 /* A cause's name for people, which is the same in every run. */
 static char *name_cause(const char *name, const char *comm, const char *detail)
@@ -40,56 +36,117 @@ static void take_causes(GHashTable *causes, RsDatabase *db, RsStatement *taken)
 	}
 }
 
-/* The side's traces that have such cases, and are still as they were. */
-static GPtrArray *find_again(RsFinder *finder, GHashTable *locations, RsDatabase *store,
-			     const char *kind, const char *key)
+/* Every growth has the same tables, so this sink adds the growth's index to their names. */
+typedef struct {
+	RsSink sink, *target;
+	size_t index;
+	RsTable table;
+	char name[32];
+} Renamer;
+
+static void begin(RsSink *sink, const RsTable *table)
 {
-	g_autoptr(RsStatement) rows = rs_db_select(
-		store,
-		"SELECT DISTINCT trace FROM buckets WHERE kind = %Q AND name = %Q ORDER BY 1", kind,
-		key);
-	GPtrArray *files = g_ptr_array_new();
+	Renamer *renamer = (Renamer *)sink;
 
-	while (g_hash_table_size(locations) < MOST_RUNS && rs_db_next(store, rows)) {
-		RsFound *found = rs_store_identity_find_again(store, rs_db_column(rows, 0), finder,
-							      locations);
-
-		if (found && !g_ptr_array_find(files, found, NULL))
-			g_ptr_array_add(files, found);
-	}
-	return files;
+	g_snprintf(renamer->name, sizeof(renamer->name), "%s%zu", table->name, renamer->index);
+	renamer->table = *table;
+	renamer->table.name = renamer->name;
+	renamer->target->begin(renamer->target, &renamer->table);
 }
 
-static void explain_all(GHashTable *causes, RsDatabase *store, const RsWorkers *workers,
-			const char *kind, const char *key)
+static void row(RsSink *sink, const RsCell *cells)
 {
-	g_autoptr(RsDatabase) scratch = rs_results_open(NULL, true, NULL);
+	((Renamer *)sink)->target->row(((Renamer *)sink)->target, cells);
+}
+
+static void end(RsSink *sink, uint64_t rows_left_out)
+{
+	((Renamer *)sink)->target->end(((Renamer *)sink)->target, rows_left_out);
+}
+
+static bool sum_causes(const RsCapture *capture, const RsRequest *request, RsSink *sink,
+		       RsHealth *health, void *data, GError **error)
+{
+	static const char *const tables[] = { "summary", "summary_totals", NULL };
+	RsQuery queries[RS_MOST_GROWTHS + 1] = { { *request, sink, health, NULL } };
+	Renamer renamers[RS_MOST_GROWTHS];
+	const RsGrowth *growths = data;
+	size_t count = 1;
+
+	for (size_t i = 0; growths[i].kind; i++) {
+		RsRequest *asked = &queries[count].request;
+		g_auto(RsLatencyKinds) kinds = { 0 };
+
+		renamers[i] = (Renamer){ { begin, row, end, false }, sink, .index = i };
+		queries[count] = (RsQuery){ *request, &renamers[i].sink, health, NULL };
+		asked->tables = tables;
+		asked->skip_unanswerable = true;
+		asked->question.more_kinds = request->plugins ? request->plugins->kinds : NULL;
+		asked->question.latency.kinds = growths[i].kind;
+		asked->question.latency.keys = growths[i].keys;
+		asked->question.latency.has_over = true;
+		/* A store may hold the kinds of a plugin that is not loaded now. */
+		count += rs_kinds_choose(&kinds, &asked->question, NULL, NULL);
+	}
+	return rs_analyse_queries(capture, queries, count, error);
+}
+
+/* Reads again those of a side's traces that have such cases, and that have not changed. */
+static RsDatabase *explain_side(RsDatabase *store, const RsWorkers *workers, RsGrowth *growths)
+{
+	g_autoptr(RsDatabase) results = rs_results_open(NULL, true, NULL);
 	g_autoptr(GHashTable) locations =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	RsBatchOrder order = { .workers = *workers, .options = "", .locations = locations };
+	g_autoptr(GPtrArray) files = g_ptr_array_new();
 	RsRequest request = *workers->request;
-	const char *keys[] = { key, NULL };
-	g_autoptr(GPtrArray) traces = NULL;
 	g_auto(RsFinder) finder = { 0 };
 	RsBatchCounts counts;
 
 	rs_finder_init(&finder, 0, 0);
-	traces = find_again(&finder, locations, store, kind, key);
-	request.tables = (const char *const[]){ "sources", "summary", "summary_totals", NULL };
-	request.question.latency.kinds = kind;
-	request.question.latency.keys = keys;
-	request.question.latency.has_over = true;
+	for (const RsGrowth *growth = growths; growth->kind; growth++) {
+		g_autoptr(RsStatement) rows =
+			rs_db_select(store,
+				     "SELECT DISTINCT trace FROM buckets WHERE kind = %Q AND name "
+				     "= %Q ORDER BY 1",
+				     growth->kind, growth->keys[0]);
+
+		for (unsigned int runs = 0; runs < MOST_RUNS && rs_db_next(store, rows);) {
+			RsFound *found = rs_store_identity_find_again(store, rs_db_column(rows, 0),
+								      &finder, locations);
+
+			runs += found != NULL;
+			if (found && !g_ptr_array_find(files, found, NULL))
+				g_ptr_array_add(files, found);
+		}
+	}
+	request.tables = (const char *const[]){ "sources", NULL };
 	order.workers.request = &request;
-	if (scratch && rs_batch_run(scratch, &order, traces, &counts, NULL))
-		take_causes(causes, scratch,
-			    rs_db_select(scratch,
-					 "SELECT cause, c.comm, detail, "
-					 "total(dur_ns) / (SELECT sum(delays) FROM "
-					 "(SELECT max(delays) AS delays FROM summary_totals GROUP "
-					 "BY trace)) FROM summary AS c " BY_CAUSE));
+	order.workers.work = sum_causes;
+	order.workers.work_data = growths;
+	return results && rs_batch_run(results, &order, files, &counts, NULL) ?
+		       g_steal_pointer(&results) :
+		       NULL;
 }
 
-static void recall_worst(GHashTable *causes, RsDatabase *store, const char *kind, const char *key)
+static GHashTable *read_sums(RsDatabase *results, int index)
+{
+	GHashTable *causes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_autofree char *table = g_strdup_printf("summary%d", index);
+
+	if (results && rs_db_has_table(results, table))
+		take_causes(
+			causes, results,
+			rs_db_select(results,
+				     "SELECT cause, c.comm, detail, "
+				     "total(dur_ns) / (SELECT sum(delays) FROM "
+				     "(SELECT max(delays) AS delays FROM summary_totals%d GROUP "
+				     "BY trace)) FROM %s AS c " BY_CAUSE,
+				     index, table));
+	return causes;
+}
+
+static void recall_worst(GHashTable *causes, RsDatabase *store, const RsGrowth *growth)
 {
 	g_hash_table_remove_all(causes);
 	if (rs_db_has_table(store, "delays") && rs_db_has_table(store, "causes"))
@@ -102,7 +159,7 @@ static void recall_worst(GHashTable *causes, RsDatabase *store, const char *kind
 				"SELECT cause, c.comm, detail, "
 				"total(dur_ns) / (SELECT count(*) FROM chosen) FROM causes AS c "
 				"JOIN chosen ON chosen.trace = c.trace AND id = delay " BY_CAUSE,
-				kind, key));
+				growth->kind, growth->keys[0]));
 }
 
 /* The cause that gained the most, or NULL. */
@@ -141,21 +198,17 @@ static bool is_mostly_unknown(GHashTable *causes)
 	return unknown && *unknown > all / 2;
 }
 
-char *rs_name_growth(RsDatabase *const stores[RS_SIDES], const RsWorkers *workers, const char *kind,
-		     const char *key)
+static char *name_growth(RsDatabase *const stores[RS_SIDES], const RsGrowth *growth,
+			 GHashTable *before, GHashTable *after)
 {
-	g_autoptr(GHashTable) before = causes_new(), after = causes_new();
 	const char *cause;
-	bool has_all;
+	bool has_all = g_hash_table_size(before) && g_hash_table_size(after);
 	double from, to;
 	GString *text;
 
-	explain_all(before, stores[RS_BEFORE], workers, kind, key);
-	explain_all(after, stores[RS_AFTER], workers, kind, key);
-	has_all = g_hash_table_size(before) && g_hash_table_size(after);
 	if (!has_all) {
-		recall_worst(before, stores[RS_BEFORE], kind, key);
-		recall_worst(after, stores[RS_AFTER], kind, key);
+		recall_worst(before, stores[RS_BEFORE], growth);
+		recall_worst(after, stores[RS_AFTER], growth);
 	}
 	if (is_mostly_unknown(before) || is_mostly_unknown(after))
 		return g_strdup_printf("Which cause grew is unknown: the recording %s lacks the "
@@ -178,4 +231,17 @@ char *rs_name_growth(RsDatabase *const stores[RS_SIDES], const RsWorkers *worker
 	g_string_append(text, has_all || !g_hash_table_size(before) ? " in a mean case." :
 								      " in the worst cases.");
 	return g_string_free(text, FALSE);
+}
+
+void rs_name_growths(RsDatabase *const stores[RS_SIDES], const RsWorkers *workers,
+		     RsGrowth *growths)
+{
+	g_autoptr(RsDatabase) earlier = explain_side(stores[RS_BEFORE], workers, growths);
+	g_autoptr(RsDatabase) later = explain_side(stores[RS_AFTER], workers, growths);
+
+	for (int i = 0; growths[i].kind; i++) {
+		g_autoptr(GHashTable) before = read_sums(earlier, i), after = read_sums(later, i);
+
+		growths[i].sentence = name_growth(stores, &growths[i], before, after);
+	}
 }

@@ -5,6 +5,14 @@
 #include "fleet/batch/batch.h"
 #include "fleet/diff/metrics.h"
 
-/* A sentence, or NULL if the sides cannot tell. For g_free(). */
-char *rs_name_growth(RsDatabase *const stores[RS_SIDES], const RsWorkers *workers, const char *kind,
-		     const char *key);
+#define RS_MOST_GROWTHS 10
+
+/* A latency that rose. */
+typedef struct {
+	const char *kind, *keys[2]; /* one key, and NULL */
+	char *sentence; /* NULL if the sides cannot tell; for g_free() */
+} RsGrowth;
+
+/* Fills the sentences, with one analysis of each trace for all of them. No kind ends the list. */
+void rs_name_growths(RsDatabase *const stores[RS_SIDES], const RsWorkers *workers,
+		     RsGrowth *growths);

@@ -9,7 +9,6 @@
 
 #define LARGE_CHANGE 0.1
 #define FALSE_ALARMS 0.001 /* for the comparison as a whole, however many figures it has */
-#define MOST_EXPLAINED 10
 #define TIME_SLICE_NS 4000000
 #define STRAY_STALLS 5
 #define STRAY_STALLS_ON_CPU 20 /* all that a hypervisor takes counts as some task's */
@@ -51,13 +50,13 @@ typedef struct {
 	double before, after, chance, effect;
 	bool is_significant;
 	bool is_in_doubt; /* what was not measured could undo its fall */
-	const char *growth; /* or NULL */
+	const RsGrowth *growth; /* or NULL */
 } Change;
 
 struct RsChanges {
 	RsFigures *figures;
 	GArray *items;
-	GHashTable *growths;
+	RsGrowth growths[RS_MOST_GROWTHS + 1];
 	double limit;
 };
 
@@ -129,18 +128,18 @@ static void explain_rises(RsChanges *changes, RsDatabase *const stores[RS_SIDES]
 	for (unsigned int i = 0; i < changes->items->len; i++) {
 		Change *change = &g_array_index(changes->items, Change, i);
 		const RsFigure *figure = change->figure;
-		g_autofree char *id = NULL;
+		RsGrowth *growth = changes->growths;
 
 		if (!is_rise(change) || !is_latency(figure))
 			continue;
-		id = g_strjoin("\n", figure->kind, figure->key, NULL);
-		if (!g_hash_table_contains(changes->growths, id) &&
-		    g_hash_table_size(changes->growths) < MOST_EXPLAINED)
-			g_hash_table_insert(
-				changes->growths, g_strdup(id),
-				rs_name_growth(stores, workers, figure->kind, figure->key));
-		change->growth = g_hash_table_lookup(changes->growths, id);
+		while (growth->kind && !(g_str_equal(growth->kind, figure->kind) &&
+					 g_str_equal(growth->keys[0], figure->key)))
+			growth++;
+		if (growth < changes->growths + RS_MOST_GROWTHS)
+			*growth = (RsGrowth){ figure->kind, { figure->key }, NULL };
+		change->growth = growth;
 	}
+	rs_name_growths(stores, workers, changes->growths);
 }
 
 RsChanges *rs_changes_new(RsDatabase *const stores[RS_SIDES], const RsWorkers *workers,
@@ -151,9 +150,7 @@ RsChanges *rs_changes_new(RsDatabase *const stores[RS_SIDES], const RsWorkers *w
 	g_autoptr(GPtrArray) shared = NULL;
 
 	*changes = (RsChanges){ rs_figures_new(&workers->request->question),
-				g_array_new(FALSE, FALSE, sizeof(Change)),
-				g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-				limit };
+				g_array_new(FALSE, FALSE, sizeof(Change)), .limit = limit };
 	for (RsSide side = RS_BEFORE; side < RS_SIDES; side++)
 		rs_figures_add_side(changes->figures, side, stores[side]);
 	if (!rs_db_is_sound(stores[RS_BEFORE], error) || !rs_db_is_sound(stores[RS_AFTER], error)) {
@@ -183,7 +180,8 @@ void rs_changes_free(RsChanges *changes)
 {
 	rs_figures_free(changes->figures);
 	g_array_unref(changes->items);
-	g_hash_table_unref(changes->growths);
+	for (RsGrowth *growth = changes->growths; growth->kind; growth++)
+		g_free(growth->sentence);
 	g_free(changes);
 }
 
@@ -222,6 +220,7 @@ static char *name_metric(const RsFigure *figure)
 static const char *summarise(GString *text, const Change *change, const char *metric)
 {
 	const RsFigure *figure = change->figure;
+	const char *growth = change->growth ? change->growth->sentence : NULL;
 
 	g_string_printf(text, "%s of %s %s from ", metric, figure->key,
 			!change->is_significant ? "went" : (is_rise(change) ? "rose" : "fell"));
@@ -232,8 +231,7 @@ static const char *summarise(GString *text, const Change *change, const char *me
 	else if (!change->is_significant)
 		g_string_append(text, change->chance < FALSE_ALARMS ? ", which is small" :
 								      ", which may be noise");
-	g_string_append_printf(text, ".%s%s", change->growth ? " " : "",
-			       change->growth ? change->growth : "");
+	g_string_append_printf(text, ".%s%s", growth ? " " : "", growth ? growth : "");
 	return text->str;
 }
 

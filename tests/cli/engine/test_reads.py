@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""How many times each command reads its input, and that sharing a read changes no answer."""
+import shutil
+
+from harness import ROOT, TestCase, run, table
+from samples import CALLS, HOG, RAW
+
+CALM, HOGGED = (ROOT / f"tests/data/{name}.dat" for name in ("calm", "hogged"))
+KEPT = ["max=10s", "kind=sleep\nmean=10s", "cpu_share=100%", "task=rt-hog\ncpu_share=100%"]
+BROKEN = ["task=rt-victim\nmax=1us", "kind=sleep\nmax=1us", "key=rt-*\np50=1ns\ncpu_share=1%"]
+
+
+def reads(*args, **options):
+    return run(*args, env={"G_MESSAGES_DEBUG": "ringside"}, **options).stderr.count(
+        "reading the capture")
+
+
+class Reads(TestCase):
+    def check(self, rules):
+        text = "".join(f"[{' '.join(rule.split())}]\n{rule}\n" for rule in rules)
+        return "check", HOG, "--budget", self.file_with(text.encode(), "budget.ini")
+
+    def test_commands(self):
+        page = "-f", "html", "-o", self.scratch() / "report.html"
+        # A task's name adds a survey, and explaining delays and drawing the timeline a look each.
+        for count, *args in ((1, "info", HOG), (1, "latency", HOG), (1, "callgraph", CALLS),
+                             (2, "latency", HOG, "--task", "rt-victim"), (2, "events", HOG),
+                             (2, "why", HOG), (2, "report", HOG), (3, "report", HOG, *page),
+                             (4, "report", HOG, *page, "--task", "rt-victim", "--instance", "top"),
+                             (2, "import", HOG, "-o", self.scratch() / "hog.syscap")):
+            with self.subTest(args):
+                self.assertEqual(reads(*args), count)
+
+    def test_an_instance_that_holds_the_scheduler_events_needs_one_survey(self):
+        both = shutil.copytree(RAW, self.scratch() / "raw")
+        shutil.copytree(RAW / "per_cpu", both / "instances/audio/per_cpu")
+        self.assertEqual(reads("sched", both, "--instance", "audio", "--task", "*"), 2)
+
+    def test_flowing_tables_share_the_survey(self):
+        sql = "select (select count(*) from spans), (select count(*) from marks)"
+        self.assertEqual(reads("query", sql, HOG, "--task", "rt-hog"), 3)
+
+    def test_more_rules_cost_no_more_reads(self):
+        self.assertEqual(reads(*self.check(KEPT[:3])), 1)
+        self.assertEqual(reads(*self.check(KEPT)), 2)
+        # Explaining what broke takes a survey, a main read and one look.
+        self.assertEqual(reads(*self.check(KEPT + BROKEN), status=1), 5)
+
+    def test_rules_that_share_reads_get_the_verdicts_that_they_get_alone(self):
+        alone = [row for rule in KEPT + BROKEN
+                 for row in table("rules", *self.check([rule]), status=int(rule in BROKEN))]
+        self.assertEqual(table("rules", *self.check(KEPT + BROKEN), status=1), alone)
+
+    def test_diff_explains_every_rise_in_one_analysis_of_each_trace(self):
+        # For each side: its figures, and then a survey, a main read and one look.
+        self.assertEqual(reads("diff", CALM, HOGGED), 8)
