@@ -123,7 +123,7 @@ bool rs_plan_keep_offsets(RsCapture *capture, const RsOffset *offsets, size_t n_
 	return true;
 }
 
-/* The first input that is not moved; but a dated one, since others can be converted to it. */
+/* Picks the first input without an offset, but prefers a dated clock: others convert to it. */
 static const RsBuffer *choose_reference(const RsCapture *capture, const Input *inputs)
 {
 	const RsBuffer *best = rs_capture_buffer(capture, 0);

@@ -5,7 +5,7 @@
 #include "model/filter.h"
 #include "model/scan.h"
 
-/* The user's word for how far an input's clock is behind the others'. */
+/* From --offset: how far an input's clock is behind the others'. */
 typedef struct {
 	const char *path; /* NULL for the last input */
 	int64_t ns;

@@ -21,7 +21,7 @@ typedef struct {
 	RsStreamStats *stats;
 	unsigned int n_stats;
 	RsBlock blocks[MOST_BLOCKS];
-	/* The rest is under the feeder's lock. These count blocks from the stream's start. */
+	/* The pool's lock guards the rest. These count blocks from the stream's start. */
 	uint64_t filled, taken, released;
 	int64_t reached; /* the time up to which it is filled */
 	bool busy, ended;
@@ -35,7 +35,7 @@ struct RsDecodePool {
 	unsigned int idle_workers;
 	bool taker_waits, stopping;
 	GPtrArray *workers;
-	RsWorkspace workspace; /* the taker's */
+	RsWorkspace workspace; /* for the thread that takes the blocks */
 };
 
 static bool can_fill(const RsDecodePool *pool, const StreamQueue *queue)
@@ -202,7 +202,7 @@ RsBlock *rs_decode_pool_next(RsDecodePool *pool, unsigned int stream)
 
 	pthread_mutex_lock(&pool->lock);
 	queue->released = queue->taken;
-	/* Waking a thread is dear, so it waits until there are several blocks to fill. */
+	/* Waking a thread is costly, so wait until there are several blocks to fill. */
 	if (pool->idle_workers && queue->filled - queue->released <= pool->depth / 2)
 		pthread_cond_signal(&pool->has_room);
 	while (queue->filled == queue->taken) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Refuses inputs that say of themselves that they come from different machines or boots. */
+/* Refuses inputs whose headers show that they come from different machines or boots. */
 #pragma once
 
 #include "model/capture.h"

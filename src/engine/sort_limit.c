@@ -32,7 +32,7 @@ static int ranking_column(const RsSortLimit *view, const RsTable *table)
 	return -1;
 }
 
-/* Unlike a ranking's, its first rows matter no more than the rest. */
+/* In a listing, unlike a ranking, the first rows matter no more than the rest. */
 static bool is_listing(const RsTable *table)
 {
 	return table->flows || (table->limit == RS_LIMIT_TEXT && !table->ranked_by);

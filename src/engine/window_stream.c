@@ -51,7 +51,7 @@ static void close_clip(void *data)
 	g_free(clip);
 }
 
-/* Moves a time into the stretch from the first window to the last. */
+/* Clamps a time between the start of the first window and the end of the last. */
 static int64_t confine(const Clip *clip, int64_t time)
 {
 	if (time == RS_BEFORE_ALL_TIME || time == RS_AFTER_ALL_TIME)

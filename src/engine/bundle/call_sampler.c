@@ -57,7 +57,7 @@ static bool admit(RsCallSampler *sampler, int rank, uint32_t origin)
 	return rank == sampler->rank && origin == sampler->origin;
 }
 
-/* Comes right after a pick, which is dropped if it is an odd one. */
+/* Drops every other sample and doubles the period. Call it right after taking a sample. */
 static void halve(RsCallSampler *sampler)
 {
 	RsPick *picks = (RsPick *)(void *)sampler->picks->data;
@@ -73,7 +73,7 @@ static void halve(RsCallSampler *sampler)
 	sampler->period = MIN(2 * sampler->period, (uint64_t)RS_MAX_TIME);
 }
 
-/* The weight is spread over the time that ends at the pick's. */
+/* Takes a sample for each period in `weight`, spread over the time up to `pick`. */
 static void add_picks(RsCallSampler *sampler, RsPick pick, uint64_t weight)
 {
 	int64_t end = pick.time;
@@ -175,7 +175,9 @@ void rs_call_sampler_take(RsCallSampler *sampler, const RsEvent *event)
 	if (event->kind >= RS_EVENT_LOSS)
 		return;
 	source = rs_event_source(symbols->capture, event)->index;
-	/* Every address is looked up, picked or not, so that its name is among the findings. */
+	/*
+	 * Every address is looked up, sampled or not, so that its name gets into the symbol cache.
+	 */
 	if (kind & RS_KINDS_CALL) {
 		RsFunctionId function =
 			rs_symbols_in_kernel(symbols, source, event->call.address, false);

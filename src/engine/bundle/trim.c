@@ -45,7 +45,7 @@ static void cut_buffer(RsBuffer *buffer, const RsReading *reading, const RsSelec
 	}
 }
 
-/* The importers piece a broken file together from what lies in it, and its flaws must show. */
+/* A broken file is stored whole, so that reading it again shows the same damage. */
 static bool has_broken_file(const RsCapture *capture, const RsReading *whole)
 {
 	for (unsigned int i = 0; i < capture->health->len; i++)

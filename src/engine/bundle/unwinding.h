@@ -5,8 +5,8 @@
 #include "engine/driver.h"
 
 /*
- * Adds the stacks to the options' findings. Notes in `health` the binaries that were missed, since
- * without the stack memory they come too late.
+ * Adds the stacks to the options' symbol cache. Notes the missing binaries in `health`, since the
+ * samples cannot be unwound again without their stack memory.
  */
 bool rs_unwind_capture(RsDriver *driver, const RsSymbolOptions *options, RsHealth *health,
 		       GError **error);

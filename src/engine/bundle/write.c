@@ -41,7 +41,7 @@ typedef struct {
 	RsDriver driver;
 	RsRead read;
 	RsTrimOrder shrinking;
-	RsSymbolOptions options; /* with the findings */
+	RsSymbolOptions options; /* with the symbol cache */
 	RsSymbols *symbols;
 	RsFrameRation ration;
 	RsSysprofFrames *frames;

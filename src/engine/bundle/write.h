@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The library's entry for `import`: writes a capture as one self-contained Sysprof capture. */
+/*
+ * `import` writes a capture as one self-contained Sysprof file. A first read finds the trace's
+ * extent, and trim.c cuts it to the windows of --time. If samples carry stack memory, a second read
+ * unwinds them (unwinding.c). The sources are then embedded, compressed; Ringside reads only those.
+ * A last read writes ordinary frames for Sysprof to show (sysprof_frames.c), and caches the name of
+ * every address, so that the file needs no binaries.
+ */
 #pragma once
 
 #include "engine/run.h"

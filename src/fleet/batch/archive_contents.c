@@ -44,7 +44,7 @@ static void add_with_prefix(GPtrArray *members, const RsUnpacked *unpacked, cons
 		g_ptr_array_add(members, member_at(unpacked, at));
 }
 
-/* A directory's files start with its path, and so do the leftovers of a trace.dat. */
+/* The files of a directory start with its path, and so do the leftovers of a trace.dat. */
 GPtrArray *rs_contents_members(const RsUnpacked *unpacked, const char *path)
 {
 	GPtrArray *members = g_ptr_array_new();
@@ -89,7 +89,7 @@ static RsHit *find_holder(GHashTable *by_path, const char *path)
 	return hit;
 }
 
-/* Those of an archive come before those of its members, which its row then stands for. */
+/* An archive's flaws sort before its members' flaws, so that one row stands for them all. */
 static int compare_flaws(const void *a, const void *b)
 {
 	return strcmp(((const RsUnpackFlaw *)a)->path, ((const RsUnpackFlaw *)b)->path);
@@ -102,7 +102,7 @@ GPtrArray *rs_contents_list(const RsCapture *capture, const RsUnpacked *unpacked
 	GPtrArray *hits = g_ptr_array_new_with_free_func(rs_hit_free);
 
 	rs_search_archive(capture, root, all);
-	/* Each CPU's leftovers name the same output. */
+	/* The leftover files of every CPU name the same output, so keep only one hit. */
 	for (unsigned int i = 0; i < all->len; i++) {
 		const RsHit *hit = all->pdata[i];
 		RsHit *copy;

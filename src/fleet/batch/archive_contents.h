@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Divides an unpacked archive into its traces, and says which of its flaws each must bear. */
+/* Divides an unpacked archive into traces, and says which flaws in it affect each one. */
 #pragma once
 
 #include "import/search.h"
 #include "import/unpack/unpack.h"
 
-/* Sorts the members, and renames each that a later one of its name would hide. It comes first. */
+/* Call this first. It sorts the members, and renames any that a later namesake would hide. */
 void rs_contents_order(RsUnpacked *unpacked);
 
-/* RsHit pointers, also for each flaw that may have cost a trace. The capture has entered it. */
+/*
+ * Returns an RsHit for each trace, and for each flaw that may have cost one. The capture must have
+ * entered the archive.
+ */
 GPtrArray *rs_contents_list(const RsCapture *capture, const RsUnpacked *unpacked, const char *root);
 
 /* RsMember pointers: all that the trace at `path` may need, or with NULL all. */
@@ -16,5 +19,5 @@ GPtrArray *rs_contents_members(const RsUnpacked *unpacked, const char *path);
 
 bool rs_contents_flaw_reaches(const RsCapture *capture, const RsUnpackFlaw *flaw, const char *path);
 
-/* Of a file that could not be unpacked whole, and whose first `size` bytes are no trace's. */
+/* Whether a file that was unpacked only in part, and starts like no trace, may yet hold one. */
 bool rs_contents_may_hide_trace(const RsUnpackFlaw *flaw, uint64_t size);

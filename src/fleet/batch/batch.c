@@ -39,11 +39,10 @@ struct Batch {
 	RsBatchCounts *counts;
 	gint64 begun_us;
 	GQueue due; /* RsFound */
-	GQueue inputs; /* taken in order, so that it is the first of two copies that names the row
-			*/
+	GQueue inputs; /* Input; taken in order, so the first of two copies names the row */
 	GQueue ready; /* Reading */
 	GHashTable *readings; /* the set of all that are ready or running, which it owns */
-	GHashTable *by_digest; /* some of the same */
+	GHashTable *by_digest; /* those of the readings that have a digest */
 	GHashTable *counted; /* the set of rows that this run has met */
 	unsigned int done;
 };
@@ -149,7 +148,7 @@ static bool has_status(RsDatabase *store, const char *row, const char *status)
 	return rs_db_number(store, "SELECT status = %Q FROM traces WHERE path = %Q", status, row);
 }
 
-/* A row that need not be computed again, or NULL. A flaw may have gone with any change. */
+/* Returns a row that is up to date, or NULL. A file that changed may no longer be damaged. */
 static char *find_current(const Batch *batch, const RsRecording *recording, bool may_have_changed)
 {
 	RsDatabase *store = batch->store;
@@ -169,7 +168,7 @@ static void keep_row(Batch *batch, const RsRecording *recording, const char *row
 	label_and_count(batch, recording, row, false);
 }
 
-/* False unless the file is as it was, and all that it holds is in the store. */
+/* Returns false unless the file is unchanged and all its traces are in the store. */
 static bool resume(Batch *batch, RsFound *found)
 {
 	g_autoptr(GPtrArray) recordings = rs_store_identity_recall(batch->store, found);
@@ -234,14 +233,17 @@ static bool run_reading(void *data, unsigned int threads, FILE *report, RsHealth
 			       rs_analyse_each(capture, &request, &spool.sink, health, error);
 }
 
-/* Its rows would be stored under the digest of other content. A directory may hold the store. */
+/*
+ * A changed file's rows would get the wrong digest. Directories are exempt, since the store itself
+ * may lie in one.
+ */
 static bool has_changed_since_survey(const Batch *batch, const RsFound *found)
 {
 	return batch->order->is_kept && !found->is_stream && !found->is_directory &&
 	       !rs_found_is_unchanged(found);
 }
 
-/* False if it is to be read once more, for old tables that its row turns out to have. */
+/* Returns false if the trace must be read again, because its row has other, outdated tables. */
 static bool enter_tables(Reading *reading, const RsOutcome *outcome, FILE *tables)
 {
 	Batch *batch = reading->batch;
@@ -375,7 +377,7 @@ static bool take_survey(void *data, const RsOutcome *outcome, FILE *report, GErr
 	       rs_fail(error, RS_ERROR_OUTPUT, "cannot read a temporary file back");
 }
 
-/* Gives a chore only if the input needs a survey. */
+/* Fills `chore` only if the input needs a survey. */
 static bool open_input(Batch *batch, RsFound *found, RsChore *chore, GError **error)
 {
 	Input *input = g_new(Input, 1);

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Brings a store up to date with some traces. */
+/*
+ * A batch brings a store up to date with some traces. find_traces.c lists the files. survey.c
+ * unpacks a file and computes the digest of each trace in it. Unless the store already has that
+ * trace, a worker process analyses it (workers.c) and passes the tables back through a temporary
+ * file (table_spool.c). Only the parent writes to the store (store_entry.c), so a crash or a hang
+ * costs one trace. store_identity.c matches traces to rows, store_upgrade.c does so for stores from
+ * 0.1.0, and merge.c joins stores. `check` and `diff` run on a batch too.
+ */
 #pragma once
 
 #include "fleet/batch/find_traces.h"
@@ -21,13 +28,14 @@ typedef struct {
 } RsBatchOrder;
 
 typedef struct {
-	unsigned int traces,
-		copies; /* a trace that was met before is a copy, and counts as no more */
+	unsigned int traces, copies; /* a copy of an earlier trace counts only here */
 	unsigned int analysed, unchanged, unlabelled, failed_before;
 	unsigned int by_status[RS_TRACE_FAILED + 1];
 } RsBatchCounts;
 
-/* `traces` has RsFound pointers. A trace is stored whole or not at all. One that fails is no error.
+/*
+ * `traces` has RsFound pointers. Each trace is stored whole or not at all, and a trace that fails
+ * does not fail the batch.
  */
 bool rs_batch_run(RsDatabase *store, const RsBatchOrder *order, const GPtrArray *traces,
 		  RsBatchCounts *counts, GError **error);

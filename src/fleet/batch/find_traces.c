@@ -47,7 +47,7 @@ void rs_finder_clear(RsFinder *finder)
 	g_clear_pointer(&finder->traces, g_ptr_array_unref);
 }
 
-/* No two names come out the same, as they would with one mark for all bad bytes. */
+/* Bad bytes are escaped, not replaced, so that different names stay different. */
 static void append_name(GString *out, const char *name)
 {
 	bool is_plain = g_utf8_validate(name, -1, NULL);
@@ -166,7 +166,7 @@ bool rs_found_is_unchanged(const RsFound *found)
 	return is_same;
 }
 
-/* A directory is one trace by any path, and a file by any path to its directory. For g_free(). */
+/* Resolves links in the directory, so that two paths to one trace compare equal. For g_free(). */
 static char *locate(const char *path)
 {
 	g_autofree char *directory = g_path_get_dirname(path), *name = g_path_get_basename(path);
@@ -219,7 +219,7 @@ static void push_traces_among_pages(GPtrArray *stack, const char *path)
 			g_free(g_ptr_array_steal_index(stack, i));
 }
 
-/* Of anything but a directory to search. NULL for what is passed over. */
+/* Examines one path without searching in it. Returns NULL if it is to be skipped. */
 static RsHit *look_at(const char *path, bool *is_packed)
 {
 	g_autoptr(RsFile) file = NULL;

@@ -16,8 +16,7 @@ typedef struct {
 	char *problem; /* why it cannot be read, or NULL if it is worth trying */
 	bool is_missing, is_directory, is_stream;
 	bool is_packed; /* it may turn out to hold many traces, or none */
-	bool is_expected; /* it gets a row even if it holds no trace, as when the user has named it
-			   */
+	bool is_expected; /* the user named it, so it gets a row even if it is no trace */
 	bool is_passed_over; /* it has turned out to hold none */
 } RsFound;
 

@@ -18,7 +18,7 @@ static RsColumnType type_declared(const char *declared)
 	return !g_strcmp0(declared, "REAL") ? RS_COLUMN_REAL : RS_COLUMN_ID;
 }
 
-/* Whatever its columns are: it may be a plugin's, or a later release's. The first is `trace`. */
+/* Copies any columns after `trace`, since the table may be a plugin's or a later release's. */
 static void copy_table(const Copy *copy, const char *name)
 {
 	g_autoptr(RsStatement) rows =
@@ -45,7 +45,7 @@ static void copy_table(const Copy *copy, const char *name)
 	loader.sink.end(&loader.sink, 0);
 }
 
-/* Only what `into` lacks or has from an older release: two stores may hold different tables. */
+/* Two stores may hold different tables, so this copies each that `into` lacks or has outdated. */
 static void copy_results(const Copy *copy)
 {
 	g_autoptr(RsStatement) labels = rs_db_select(
@@ -100,7 +100,7 @@ static void copy_trace_row(const Copy *copy, RsStatement *row)
 	rs_db_next(copy->into, insert);
 }
 
-/* A row of the very same file, where it failed in one store or in both. */
+/* Finds the row of the same file, if reading it failed in either store. */
 static char *find_failure(const Copy *copy, RsStatement *row, bool has_failed)
 {
 	const char *location = rs_db_column(row, LOCATION);
@@ -116,7 +116,7 @@ static char *find_failure(const Copy *copy, RsStatement *row, bool has_failed)
 			  sqlite3_column_int64(row, MODIFIED));
 }
 
-/* The same trace's row, or NULL. What one store holds as two rows stays two. */
+/* Finds the same trace's row, or NULL. Two rows of one store are never merged into one. */
 static char *find_twin(const Copy *copy, RsStatement *row, bool has_failed)
 {
 	const char *digest = rs_db_column(row, DIGEST);

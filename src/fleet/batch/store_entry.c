@@ -130,7 +130,7 @@ typedef struct {
 	const char *row;
 } Labelling;
 
-/* Last night's traces keep last night's commit. */
+/* A label that a row already has is kept, so that an old trace keeps its old commit. */
 static void add_label(void *data, const char *key, const char *value)
 {
 	const Labelling *labelling = data;

@@ -11,7 +11,7 @@ bool rs_entry_is_current(RsDatabase *store, const RsBatchOrder *order, const cha
 /* The order's tables, and those of the row that are out of date. `row` may be NULL. */
 GStrv rs_entry_list_tables(RsDatabase *store, const RsBatchOrder *order, const char *row);
 
-/* The row that it has already, for g_free(); or NULL. `tables` is NULL if it failed. */
+/* Returns the recording's row, for g_free(), or NULL. `tables` is NULL if reading it failed. */
 char *rs_entry_find(RsDatabase *store, const RsBatchOrder *order, const RsRecording *recording,
 		    FILE *tables);
 
@@ -23,6 +23,6 @@ char *rs_entry_write(RsDatabase *store, const RsBatchOrder *order, const RsRecor
 /* The outcome's message without the trace's name, which the row has. NULL if OK. For g_free(). */
 char *rs_entry_message(const RsRecording *recording, const RsOutcome *outcome);
 
-/* Adds those that the row lacks. False if the order's pattern does not match. */
+/* Adds the labels that the row lacks. False if the order's pattern does not match. */
 bool rs_entry_label(RsDatabase *store, const RsBatchOrder *order, const RsRecording *recording,
 		    const char *row);

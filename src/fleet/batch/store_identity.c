@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "fleet/batch/store_identity.h"
 
-/* The file itself or a member of it. It takes the file's location three times. '0' follows '/'. */
+/* Matches a file or its members, and takes its location three times. In ASCII '0' follows '/'. */
 #define IN_FILE "(location = %Q OR (location > %Q || '/' AND location < %Q || '0'))"
 #define LOOKS_THE_SAME "(size = %lld AND modified_ns = %lld)"
 
@@ -38,7 +38,7 @@ void rs_store_identity_note(RsDatabase *store, const RsFound *found, const GPtrA
 	}
 }
 
-/* The statement gives paths. `merge` must learn that they are gone, from the table `replaced`. */
+/* Removes the rows that the statement lists, and notes them in `replaced` for `merge`. */
 static void forget_all(RsDatabase *store, RsStatement *taken)
 {
 	g_autoptr(GPtrArray) paths = rs_db_texts(store, taken);

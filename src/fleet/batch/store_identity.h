@@ -1,34 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which row of a store is which recording's. Rows go by their `path`, which is for g_free(). */
+/* Matches recordings to the rows of a store. A row is named by its `path`, for g_free(). */
 #pragma once
 
 #include "fleet/batch/survey.h"
 #include "fleet/sql/store.h"
 
-/* What the file held when it was last read, as RsRecording pointers. NULL if it may have changed.
- */
+/* The RsRecording pointers from the file's last survey. NULL if it may have changed. */
 GPtrArray *rs_store_identity_recall(RsDatabase *store, const RsFound *found);
 
-/* Notes what it holds now. */
+/* Records which traces the file holds now. */
 void rs_store_identity_note(RsDatabase *store, const RsFound *found, const GPtrArray *recordings);
 
-/* Removes the file's damaged and failed rows that are of nothing that has been noted in it. */
+/* Removes the file's damaged and failed rows that match none of the traces it holds now. */
 void rs_store_identity_prune(RsDatabase *store, const RsFound *found);
 
 /* The row of a trace with this content, or NULL. */
 char *rs_store_identity_find(RsDatabase *store, const RsRecording *recording);
 
-/* The row that this very recording has from failing, or NULL. */
+/* The row from an earlier failure to read this recording, or NULL. */
 char *rs_store_identity_find_failure(RsDatabase *store, const RsRecording *recording);
 
-/* Whether it has given rows before, as far as can be told without digests: its file is gone or
- * looks as it did. */
+/*
+ * Whether the recording has rows already, judged without a digest: its file is gone, or has the
+ * same size and time.
+ */
 bool rs_store_identity_has_read(RsDatabase *store, const RsRecording *recording);
 
 /* Removes the rows that the recording replaces, other than `own`, which may be NULL. */
 void rs_store_identity_make_way(RsDatabase *store, const RsRecording *recording, const char *own);
 
-/* Records where the row's trace is, unless the place that the row has still holds it. */
+/* Records the trace's new location, unless it is still at the old one too. */
 void rs_store_identity_follow(RsDatabase *store, const RsRecording *recording, const char *row);
 
 /*

@@ -155,7 +155,7 @@ char *rs_upgrade_find_row(RsDatabase *store, RsDatabase *from, const char *row, 
 	return find_twin(store, &marks, has_digest, false, others);
 }
 
-/* The rows of an archive's traces: by their place if it is as it was, or else by their events. */
+/* Finds an archive's traces: by location if it is unchanged, or else by their events. */
 static GPtrArray *find_heirs(RsDatabase *store, const Marks *archive)
 {
 	g_autoptr(GPtrArray) heirs = rs_db_texts(

@@ -10,7 +10,7 @@
 #include "fleet/batch/survey.h"
 #include "fleet/sql/store.h"
 
-/* Whether a row at the recording's place has yet to be told from it, which takes its tables. */
+/* Whether an old row has the recording's location. Only its tables can show if it is the same. */
 bool rs_upgrade_is_pending(RsDatabase *store, const RsRecording *recording);
 
 /* These give the `path` of the same trace in `store`, for g_free(); or NULL. */
@@ -22,5 +22,5 @@ char *rs_upgrade_find_recording(RsDatabase *store, const RsRecording *recording,
 char *rs_upgrade_find_row(RsDatabase *store, RsDatabase *from, const char *row, bool has_digest,
 			  GHashTable *others);
 
-/* An archive's row gives its labels to its traces and goes, once each has a row of its own. */
+/* Once each trace in an archive has a row, moves the labels there and drops the archive's row. */
 void rs_upgrade_split_archives(RsDatabase *store);

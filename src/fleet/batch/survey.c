@@ -179,7 +179,7 @@ static void survey_archive(Survey *survey, const RsFile *file)
 	hits = rs_contents_list(survey->capture, survey->unpacked, root);
 	for (unsigned int i = 0; i < hits->len; i++)
 		report_hit(survey, hits->pdata[i], hits->len == 1);
-	/* It may hold loose pages. If not, the importer says best what it does hold. */
+	/* The archive may hold loose page files. If not, the importer gives the best message. */
 	if (!hits->len && survey->found->is_expected) {
 		g_autofree char *digest = survey->wants_digests ? rs_digest_file(file) : NULL;
 
@@ -248,7 +248,7 @@ static bool survey_packed(Survey *survey, const RsFile *file, GError **error)
 	return true;
 }
 
-/* What comes through a pipe goes to the start of the scratch file, where others can reach it. */
+/* Copies a pipe's data to the scratch file, so that other workers can read it. */
 static RsFile *keep_stream(RsFile *scratch, const char *path, GError **error)
 {
 	g_autoptr(RsFile) file = rs_file_open_unattended(path, WRITER_PATIENCE_US, error);

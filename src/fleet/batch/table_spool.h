@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Tables on their way from a worker to its parent, which is the same program, in a file. */
+/* Passes tables from a worker to its parent in a file. Both are the same program. */
 #pragma once
 
 #include <stdio.h>

@@ -95,7 +95,7 @@ static void add_directory(GChecksum *sum, const RsCapture *capture, const char *
 				g_ptr_array_add(queue, g_steal_pointer(&name));
 		}
 	}
-	/* Two runs that recorded nothing are still two. */
+	/* Two empty recordings must still get different digests. */
 	if (!has_records)
 		add_text(sum, absolute);
 }

@@ -173,7 +173,7 @@ static bool run_all(Pool *pool, const sigset_t *child_ended, GError **error)
 	for (;;) {
 		bool is_busy = false;
 
-		/* One that ends may give work to several. */
+		/* Collect first, since one survey that ends may give work to several slots. */
 		for (Slot *slot = pool->slots; slot < end; slot++)
 			if (!tend(pool, slot, error))
 				return false;
@@ -210,7 +210,7 @@ bool rs_pool_run(const RsWorkers *workers, const RsChores *chores, GError **erro
 	pool.slots = g_new0(Slot, pool.n_slots);
 	for (unsigned int i = 0; i < pool.n_slots; i++)
 		pool.slots[i].report = &reports[i];
-	/* Ignored, as it may be inherited, it would take the workers' statuses with it. */
+	/* If SIGCHLD was inherited as ignored, the kernel would discard the workers' statuses. */
 	(void)signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&child_ended);
 	sigaddset(&child_ended, SIGCHLD);

@@ -53,8 +53,7 @@ typedef struct {
 
 /* Both are called in the parent, and stop the work if they fail. */
 typedef struct {
-	/* Leaves `chore` blank if there is none for now. The work ends when none is running either.
-	 */
+	/* Leaves `chore` blank if none is ready. The work ends once none is running either. */
 	bool (*next)(void *data, RsChore *chore, GError **error);
 	bool (*tick)(void *data, GError **error); /* at least twice a second */
 	void *data;

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Holds traces to a budget. */
+/*
+ * `check` holds traces to a budget. budget.c parses the rules. Each trace goes to a worker of a
+ * batch, where evaluate.c turns the rules into queries, loads their tables into SQLite, and
+ * compares the figures with the limits. A limit that is kept may still be broken by events that
+ * were lost, so doubts.c works out the worst that they could hide. check.c then gives each rule its
+ * verdict: pass, fail, unjudged or unmatched.
+ */
 #pragma once
 
 #include "fleet/batch/batch.h"

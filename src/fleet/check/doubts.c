@@ -57,7 +57,7 @@ static bool may_break(const RsLimit *limit, RsStatement *row, const Unmeasured *
 	       !has_room_for(limit, count + over, sqlite3_column_double(row, MOST_OVER) + over);
 }
 
-/* Nothing bounds a gap before the first record or after the last, or loss that has no place. */
+/* A gap at either end of the trace has no known length, and neither has loss without a time. */
 static bool is_unbounded(RsDatabase *db, const RsLoss *loss)
 {
 	return loss->has_loss && rs_db_number(db, "SELECT open_ended OR NOT gaps FROM blind_spots");

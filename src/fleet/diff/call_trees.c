@@ -194,7 +194,7 @@ RsTreeChanges *rs_tree_changes_new(RsDatabase *const stores[RS_SIDES],
 	return NULL;
 }
 
-/* Of both sides together, so that what has vanished is kept like what is new. */
+/* The size on both sides together, so that a vanished node is kept just as a new one is. */
 static double size_of(const RsTreeChanges *changes, RsNodeId node)
 {
 	const int64_t *sums = changes->sums[node].of;
@@ -219,7 +219,7 @@ static int largest_first(const void *a, const void *b, void *changes)
 	return strcmp(function_of(changes, first)->name, function_of(changes, second)->name);
 }
 
-/* A few samples in many runs make a fraction that matters; that of a nanosecond does not. */
+/* A mean count of samples keeps its fraction, but a mean time is rounded to nanoseconds. */
 static RsCell mean_cell(const RsTreeChanges *changes, RsNodeId node, RsSide side)
 {
 	int64_t sum = changes->sums[node].of[side], runs = changes->runs[side];

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What changed between the runs in two stores. */
+/*
+ * `diff` compares the runs in two stores; traces are first put into temporary ones. metrics.c takes
+ * figures from each run, such as a task's mean wake-up latency. significance.c tests whether a
+ * figure differs between the sides by more than their runs differ among themselves, and diff.c
+ * ranks the changes by their effect. For the latencies that rose, cause_growth.c reads the traces
+ * again to name the cause that grew. histograms.c and call_trees.c set the sides' histograms and
+ * call trees next to each other.
+ */
 #pragma once
 
 #include "fleet/batch/workers.h"

@@ -99,7 +99,7 @@ double rs_figure_ceiling(const RsFigure *figure, RsSide side)
 	return rs_figure_value(figure, side) + figure->doubt[side] / figure->series[side].runs;
 }
 
-/* Rather than a wait, which depends on what else is going on. */
+/* Whether the kind measures work. The others are waits, which depend on what else runs. */
 static bool is_work(const char *kind)
 {
 	return !g_strcmp0(kind, "function") || !g_strcmp0(kind, "marker");
@@ -142,7 +142,7 @@ static double quantile(const Cases *cases, double fraction)
 	return bucket->length;
 }
 
-/* Long waits come in bursts, so that their number overstates what they tell. */
+/* Long waits come in bursts, so they count as fewer independent cases than there are. */
 static double scarcity_of(const Cases *cases)
 {
 	if (!is_work(cases->kind))
@@ -150,7 +150,7 @@ static double scarcity_of(const Cases *cases)
 	return cases->count < LEAST_FOR_SPREAD ? 1 / cases->count : 0;
 }
 
-/* With the unmeasured cases ranked above all others. */
+/* The quantile if every unmeasured case were longer than all the measured ones. */
 static double highest_quantile(const Cases *cases, double fraction)
 {
 	double shifted = fraction * (cases->count + cases->unmeasured.count) / cases->count;
@@ -323,7 +323,7 @@ static void add_amounts(RsFigures *figures, RsSide side, RsDatabase *store,
 	}
 }
 
-/* One long stretch on a CPU is no small sample, so a millisecond counts as a part too. */
+/* One long span is no small sample, so each millisecond counts as an independent part too. */
 #define CPU_ROWS \
 	"SELECT trace, NULL, comm, %s, sum(switches) + total(run_ns) / 1e6, %s FROM tasks JOIN " \
 	"(SELECT trace, max(busy_ns + idle_ns + unknown_ns) AS dur_ns FROM cpus GROUP BY trace) " \

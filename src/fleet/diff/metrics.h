@@ -15,7 +15,7 @@ typedef enum {
 typedef struct {
 	const char *name;
 	bool is_time; /* or else a share */
-	double least_change; /* that counts as large. It is added before the logarithm is taken */
+	double least_change; /* that counts as large; it is added before the logarithm */
 	double usual_spread;
 	bool is_zero_if_absent; /* a task that is not there takes no time, but has no latency */
 } RsMeasure;
@@ -50,5 +50,5 @@ double rs_figure_value(const RsFigure *figure, RsSide side);
 /* The most that it can be, with what was not measured at its worst. May be infinite. */
 double rs_figure_ceiling(const RsFigure *figure, RsSide side);
 
-/* Between the logarithms of two runs of one workload: a standard deviation. */
+/* The usual standard deviation of the figure's logarithm between runs of one workload. */
 double rs_figure_usual_spread(const RsFigure *figure);

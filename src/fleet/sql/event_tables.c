@@ -180,7 +180,7 @@ static void note_pointer(RsMap *pointers, uint64_t value)
 		rs_map_add(pointers, value, 1);
 }
 
-/* Where the kernel has 32 bits or is s390's, nothing else tells an address from a count. */
+/* On 32-bit kernels and s390, only the field's type tells an address from a count. */
 static void note_pointers(RsMap *pointers, const RsRecord *record)
 {
 	for (unsigned int i = 0; i < record->fields->len; i++) {

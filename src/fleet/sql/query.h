@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A user's SQL, over a store or over the tables of a capture. */
+/*
+ * SQL runs on SQLite, through the thin wrapper in sqlite.c. A store (store.c) is one database with
+ * the tables of many traces, and a query on it runs as it is. A query on a capture starts with an
+ * empty database: query.c prepares the statement, creates each table that SQLite says is missing,
+ * and then fills them all in one analysis. table_sink.c loads the passes' tables, event_tables.c
+ * gives each type of event a table, and percentile.c adds an aggregate.
+ */
 #pragma once
 
 #include "engine/run.h"
 #include "fleet/sql/sqlite.h"
 
-/* Their rows are for rs_query_emit(). A fault in the SQL is an error of usage. */
+/* Both return a statement for rs_query_emit(). A fault in the SQL is an error of usage. */
 RsStatement *rs_query_store(RsDatabase *store, const char *sql, GError **error);
 
 /*
@@ -23,6 +29,6 @@ bool rs_query_declare_all(RsDatabase *db, const RsCapture *capture, const RsRequ
 /* A row for each table and view, with its columns. */
 extern const char rs_schema_sql[];
 
-/* As a table of this name. */
+/* Emits the rows as a table of this name. */
 bool rs_query_emit(RsDatabase *db, RsStatement *rows, const char *name, const char *title,
 		   RsSink *sink, GError **error);

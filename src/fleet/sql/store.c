@@ -129,7 +129,7 @@ int64_t rs_results_version(RsDatabase *store)
 	return rs_db_number(store, "PRAGMA user_version");
 }
 
-/* It looks only once it has the lock, since another run may be doing the same. */
+/* The schema is checked under the write lock, since another run may be creating it too. */
 static void prepare_to_write(RsDatabase *store)
 {
 	rs_db_run(store, "BEGIN IMMEDIATE");
@@ -221,7 +221,7 @@ int64_t rs_results_count_outdated(RsDatabase *store)
 			    rs_results_version(store) == 1 ? "0" : "revision", RS_FIGURES_REVISION);
 }
 
-/* Whether the name led there too, from another directory. Else its holder has moved since. */
+/* Whether `name`, from another directory, also leads to its holder. If not, that one has moved. */
 static bool leads_elsewhere(const char *name, const char *location, const char *holder)
 {
 	while (g_str_has_prefix(name, "../"))

@@ -121,7 +121,7 @@ void rs_table_sink_clear(RsTableSink *loader)
 	g_clear_pointer(&loader->ended, g_hash_table_unref);
 }
 
-/* A command's own text shows some columns in its titles, which rows of many traces do not have. */
+/* Some columns normally appear only in a title. With many traces they need a heading. */
 static RsColumn as_stored(const RsColumn *column, bool is_last)
 {
 	RsColumn stored = *column;
