@@ -16,7 +16,9 @@ static bool is_fault_of_sql(const RsDatabase *db)
 {
 	int code = sqlite3_errcode(db->sqlite);
 
-	return code == SQLITE_ERROR || code == SQLITE_MISMATCH || code == SQLITE_TOOBIG;
+	/* SQLite blames a schema that it has not read yet for an unknown column. */
+	return code == SQLITE_ERROR || code == SQLITE_SCHEMA || code == SQLITE_MISMATCH ||
+	       code == SQLITE_TOOBIG;
 }
 
 static bool complain(RsDatabase *db, GError **error)

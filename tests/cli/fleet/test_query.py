@@ -112,6 +112,10 @@ class Stores(ArchiveCase):
         self.assertFails(2, ["--cpu", "store"], "query", "select 1", self.store, "--cpu", 1)
         self.assertEqual((self.store.read_bytes(), other.exists()), (before, False))
 
+    def test_an_unknown_column_is_wrong_usage(self):
+        batch(self.store, HOG)
+        self.assertFails(2, ["no such column"], "query", "select x", self.store)
+
     def answers(self, directory, source):
         return {path.stem: table("result", "query", "--file", path, source)
                 for path in (QUERIES / directory).glob("*.sql")}
