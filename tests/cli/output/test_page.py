@@ -16,10 +16,14 @@ sys.path.append(str(ROOT / "scripts"))
 from lengthen import lengthen  # noqa: E402
 
 
+def stored_in(page):
+    [packed] = re.findall(r'id="data">([A-Za-z0-9+/=]*)</script>', page)
+    return json.loads(gzip.decompress(base64.b64decode(packed)))
+
+
 def unpack(page):
     """{name: rows}, with times on the trace's clock."""
-    [packed] = re.findall(r'id="data">([A-Za-z0-9+/=]*)</script>', page)
-    stored = json.loads(gzip.decompress(base64.b64decode(packed)))
+    stored = stored_in(page)
 
     def values(item):
         if item["type"] != "time":
@@ -152,6 +156,15 @@ class OtherCommands(TestCase):
 
 
 class Course(TestCase):
+    def test_each_cause_has_words_and_a_colour_that_the_style_defines(self):
+        page = run("why", DISK, "-f", "html").stdout
+        causes = stored_in(page)["causes"]
+        self.assertLessEqual(set(column(unpack(page)["causes"], "cause")),
+                             set(column(causes, "name")))
+        for cause in causes:
+            self.assertNotIn(cause["meaning"], ("", "(null)"))
+            self.assertRegex(page, rf"\.paint-{cause['colour']} ?{{")
+
     def test_its_pieces_fill_each_delay_and_add_up_to_its_causes(self):
         for path in HOG, DISK, CONTEND:
             with self.subTest(path.name):
