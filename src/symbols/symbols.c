@@ -285,10 +285,13 @@ void rs_symbols_consume(RsSymbols *symbols, const RsBatch *batch, RsKindSet kind
 		take(symbols, batch->events[i], kinds);
 }
 
-void rs_symbols_take(RsSymbols *symbols, RsEvent *event)
+RsEvent rs_symbols_take(RsSymbols *symbols, const RsEvent *event)
 {
+	RsEvent resolved = *event;
+
 	symbols->n_frames = 0;
-	take(symbols, event, RS_KINDS_WITH_STACK);
+	take(symbols, &resolved, RS_KINDS_WITH_STACK);
+	return resolved;
 }
 
 void rs_symbols_rewind(RsSymbols *symbols)

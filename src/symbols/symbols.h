@@ -42,8 +42,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSymbols, rs_symbols_free)
 /* Follows the batch's maps, and resolves the stack of each event that has one and is of `kinds`. */
 void rs_symbols_consume(RsSymbols *symbols, const RsBatch *batch, RsKindSet kinds);
 
-/* The same for one event. Its frames last until the next call. */
-void rs_symbols_take(RsSymbols *symbols, RsEvent *event);
+/*
+ * The same for one event. It returns a resolved copy, since several looks may share the event.
+ * The frames last until the next call.
+ */
+RsEvent rs_symbols_take(RsSymbols *symbols, const RsEvent *event);
 
 /* Prepares for another read from the start. Functions keep their ids. */
 void rs_symbols_rewind(RsSymbols *symbols);

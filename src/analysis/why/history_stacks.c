@@ -159,10 +159,12 @@ static void take_stack(RsHistoryStacks *stacks, RsEvent *event)
 	bool is_switch = rs_switch_stacks_claims(&stacks->switches, event);
 	bool tells = is_telling(stacks, event);
 	bool matters = tells && stacks->matters(stacks->data, event->time, event->time);
+	RsEvent resolved;
 
 	if (!matters && !(is_switch && (tells || event->kind == RS_EVENT_STACK)))
 		return;
-	rs_symbols_take(symbols, event);
+	resolved = rs_symbols_take(symbols, event);
+	event = &resolved;
 	if (is_switch)
 		rs_switch_stacks_add(&stacks->switches, event);
 	else if (event->kind == RS_EVENT_SAMPLE)

@@ -8,6 +8,19 @@ from samples import CALLS, HOG, RAW
 CALM, HOGGED = (ROOT / f"tests/data/{name}.dat" for name in ("calm", "hogged"))
 KEPT = ["max=10s", "kind=sleep\nmean=10s", "cpu_share=100%", "task=rt-hog\ncpu_share=100%"]
 BROKEN = ["task=rt-victim\nmax=1us", "kind=sleep\nmax=1us", "key=rt-*\np50=1ns\ncpu_share=1%"]
+SLEEP_WITH_STACK = b"""\
+# tracer: nop
+<idle>-0 [000] d..2. 1.000000: sched_switch: prev_comm=swapper/0 prev_pid=0 prev_prio=120 \
+prev_state=R ==> next_comm=app next_pid=7 next_prio=120
+app-7 [000] d..2. 1.001000: sched_switch: prev_comm=app prev_pid=7 prev_prio=120 \
+prev_state=S ==> next_comm=swapper/0 next_pid=0 next_prio=120
+app-7 [000] d..2. 1.001001: <stack trace>
+ => __schedule
+ => schedule
+ => pipe_read
+ => vfs_read
+<idle>-0 [000] d.h2. 1.500000: sched_waking: comm=other pid=8 prio=120 target_cpu=000
+"""
 
 
 def reads(*args, **options):
@@ -16,9 +29,9 @@ def reads(*args, **options):
 
 
 class Reads(TestCase):
-    def check(self, rules):
+    def check(self, rules, trace=HOG):
         text = "".join(f"[{' '.join(rule.split())}]\n{rule}\n" for rule in rules)
-        return "check", HOG, "--budget", self.file_with(text.encode(), "budget.ini")
+        return "check", trace, "--budget", self.file_with(text.encode(), "budget.ini")
 
     def test_commands(self):
         page = "-f", "html", "-o", self.scratch() / "report.html"
@@ -50,6 +63,13 @@ class Reads(TestCase):
         alone = [row for rule in KEPT + BROKEN
                  for row in table("rules", *self.check([rule]), status=int(rule in BROKEN))]
         self.assertEqual(table("rules", *self.check(KEPT + BROKEN), status=1), alone)
+
+    def test_each_look_in_a_shared_read_gets_the_stacks(self):
+        rules = "kind=sleep\ntask=app\nmax=1us", "kind=sleep\ntask=app\nmax=2us"
+        trace = self.file_with(SLEEP_WITH_STACK, "trace.txt")
+        first, second = table("violations", *self.check(rules, trace), status=1)
+        for row in first, second:
+            self.assertIn("in pipe_read < vfs_read", row["summary"])
 
     def test_diff_explains_every_rise_in_one_analysis_of_each_trace(self):
         # For each side: its figures, and then a survey, a main read and one look.
