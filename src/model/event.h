@@ -53,6 +53,9 @@ typedef enum {
 	RS_EVENT_FLAGGED_INTERRUPT, /* the same, where only the flags of traced calls show it */
 	RS_EVENT_IRQ_CONTEXT, /* precedes each sample and stack, and names the interrupt it was in
 			       */
+	RS_EVENT_MARKER_START, /* of a nested marker. This and the next have an RsMark payload */
+	RS_EVENT_MARK_INTERVAL, /* a pair of markers, an instant, or a capture's own mark */
+	RS_EVENT_VALUE, /* of any counter; the payload is an RsCounterValue */
 
 	RS_EVENT_KINDS
 } RsEventKind;
@@ -266,6 +269,7 @@ struct RsEvent {
 			uint8_t state; /* SPAN: how it ended. OFF_CPU: how it was spent */
 			bool lacks_wake : 1; /* the only doubt is when the task was woken */
 			bool was_frozen : 1; /* OFF_CPU: a sleep that began like a preemption */
+			bool in_marker : 1; /* a last sleep, inside a marker that is still open */
 		} interval;
 	};
 };

@@ -11,12 +11,14 @@ typedef struct {
 	RsBatch batch;
 	RsEvent derived[RS_BATCH_SIZE];
 	RsWaker wakers[RS_BATCH_SIZE]; /* each belongs to the derived event with the same index */
+	GStringChunk *texts; /* those that the batch's payloads point to */
 } RsBatchBuilder;
 
 static inline void rs_builder_flush(RsBatchBuilder *builder)
 {
 	if (builder->batch.count)
 		builder->deliver(builder->deliver_data, &builder->batch);
+	g_string_chunk_clear(builder->texts);
 	builder->batch.count = 0;
 	builder->batch.kinds = 0;
 }

@@ -25,6 +25,23 @@ typedef struct {
 	GList link;
 } Cookie;
 
+struct RsMarkers {
+	RsBatchBuilder *builder;
+	RsOpenEnds ends;
+	const RsTasks *tasks; /* only once the read is over */
+	int64_t now; /* these two are those of the record in hand */
+	uint16_t stream;
+	GPtrArray *open; /* for each task, NULL or the markers that it has begun */
+	GHashTable *asynchronous; /* the same for each cookie's digest */
+	GQueue order; /* of the cookies, by when they came into use */
+	uint32_t n_asynchronous;
+	GString *text;
+	union {
+		RsMark mark;
+		RsCounterValue value;
+	} payloads[RS_BATCH_SIZE]; /* each belongs to the event with the same index in the batch */
+};
+
 static void clear_begun(void *begun)
 {
 	g_free(((Begun *)begun)->name);
@@ -42,27 +59,76 @@ static void free_cookie(void *cookie)
 	g_free(cookie);
 }
 
-void rs_markers_clear(RsMarkers *markers_)
+RsMarkers *rs_markers_new(const RsReading *reading, RsBatchBuilder *builder)
 {
-	g_clear_pointer(&markers_->open, g_ptr_array_unref);
-	g_clear_pointer(&markers_->asynchronous, g_hash_table_unref);
-	if (markers_->text)
-		g_string_free(markers_->text, TRUE);
+	RsMarkers *markers = g_new0(RsMarkers, 1);
+
+	markers->builder = builder;
+	rs_open_ends_init(&markers->ends, reading);
+	markers->open = g_ptr_array_new_with_free_func(free_stack);
+	markers->asynchronous =
+		g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_cookie);
+	markers->text = g_string_new(NULL);
+	return markers;
 }
 
-static void yield_mark(const RsMarkers *markers_, const RsMark *mark)
+void rs_markers_free(RsMarkers *markers)
 {
-	if (markers_->take_mark)
-		markers_->take_mark(markers_->data, mark);
+	rs_open_ends_clear(&markers->ends);
+	g_ptr_array_unref(markers->open);
+	g_hash_table_unref(markers->asynchronous);
+	g_string_free(markers->text, TRUE);
+	g_free(markers);
 }
 
-static void yield_value(const RsMarkers *markers_, const RsEvent *event, RsCounterValue value)
+/* Adds an event, and returns the room for its payload. */
+static void *send(RsMarkers *markers, RsEventKind kind, RsTaskId task, uint16_t cpu)
 {
+	RsEvent *event = rs_builder_add(markers->builder, kind);
+	void *payload = &markers->payloads[markers->builder->batch.count - 1];
+
+	*event = (RsEvent){ .time = markers->now,
+			    .payload = payload,
+			    .task = task,
+			    .stream = markers->stream,
+			    .cpu = cpu,
+			    .kind = kind };
+	return payload;
+}
+
+/* Makes the texts last as long as the batch. */
+static void keep_labels(RsMarkers *markers, RsLabels *labels)
+{
+	labels->name = g_string_chunk_insert(markers->builder->texts, labels->name);
+	if (*labels->text)
+		labels->text = g_string_chunk_insert(markers->builder->texts, labels->text);
+	else
+		labels->text = "";
+}
+
+static void yield_mark(RsMarkers *markers, RsEventKind kind, const RsMark *mark)
+{
+	RsMark *sent;
+
+	if (!rs_builder_wants(markers->builder, kind))
+		return;
+	sent = send(markers, kind, mark->task, mark->cpu);
+	*sent = *mark;
+	keep_labels(markers, &sent->labels);
+}
+
+static void yield_value(RsMarkers *markers, const RsEvent *event, RsCounterValue value)
+{
+	RsCounterValue *sent;
+
+	if (!rs_builder_wants(markers->builder, RS_EVENT_VALUE))
+		return;
 	value.time = event->time;
 	value.task = event->task;
 	value.cpu = event->cpu;
-	if (markers_->take_value)
-		markers_->take_value(markers_->data, &value);
+	sent = send(markers, RS_EVENT_VALUE, event->task, event->cpu);
+	*sent = value;
+	keep_labels(markers, &sent->labels);
 }
 
 static GArray *new_stack(void)
@@ -73,23 +139,23 @@ static GArray *new_stack(void)
 	return stack;
 }
 
-static GArray *stack_of(RsMarkers *markers_, RsTaskId task)
+static GArray *stack_of(RsMarkers *markers, RsTaskId task)
 {
-	if (!markers_->open)
-		markers_->open = g_ptr_array_new_with_free_func(free_stack);
-	if (task >= markers_->open->len)
-		g_ptr_array_set_size(markers_->open, (int)task + 1);
-	if (!markers_->open->pdata[task])
-		markers_->open->pdata[task] = new_stack();
-	return markers_->open->pdata[task];
+	if (task >= markers->open->len)
+		g_ptr_array_set_size(markers->open, (int)task + 1);
+	if (!markers->open->pdata[task])
+		markers->open->pdata[task] = new_stack();
+	return markers->open->pdata[task];
 }
 
-bool rs_markers_is_inside(const RsMarkers *markers_, RsTaskId task, int64_t since)
+bool rs_markers_is_inside(const RsMarkers *markers, RsTaskId task, int64_t now)
 {
-	const GPtrArray *open = markers_->open;
-	const GArray *stack = open && task < open->len ? open->pdata[task] : NULL;
+	const GPtrArray *open = markers->open;
+	const GArray *stack = task < open->len ? open->pdata[task] : NULL;
 
-	return stack && stack->len && g_array_index(stack, Begun, stack->len - 1).start >= since;
+	return stack && stack->len &&
+	       g_array_index(stack, Begun, stack->len - 1).start >=
+		       rs_gaps_whole_since(&markers->ends.all, now);
 }
 
 static RsMark mark_of(const Begun *begun)
@@ -100,43 +166,49 @@ static RsMark mark_of(const Begun *begun)
 			 .task = begun->task,
 			 .cpu = begun->cpu,
 			 .is_nested = begun->is_nested,
-			 .stream = begun->stream,
 			 .process = begun->process,
-			 .latest_end = RS_AFTER_ALL_TIME };
+			 .open_end = RS_END_UNBOUNDED };
 }
 
-static void drop_outermost(RsMarkers *markers_, GArray *stack, bool is_cut)
+/* During the read, only a gap or a limit drops a marker, and nothing is known of its end. */
+static void drop_outermost(RsMarkers *markers, GArray *stack)
 {
-	RsMark mark = mark_of(&g_array_index(stack, Begun, 0));
+	const Begun *begun = &g_array_index(stack, Begun, 0);
+	RsMark mark = mark_of(begun);
 
-	mark.is_cut = is_cut;
-	yield_mark(markers_, &mark);
-	markers_->n_asynchronous -= !mark.is_nested;
+	/* Any thread may end an asynchronous marker, so it can last as long as its process. */
+	if (markers->tasks)
+		mark.open_end = rs_open_ends_find(
+			&markers->ends, mark.start, begun->stream,
+			mark.is_nested ? RS_BY_ITS_TASK : RS_BY_ANY_TASK,
+			rs_task_death(markers->tasks, mark.is_nested ? mark.task : mark.process));
+	yield_mark(markers, RS_EVENT_MARK_INTERVAL, &mark);
+	markers->n_asynchronous -= !mark.is_nested;
 	g_array_remove_index(stack, 0);
 }
 
-static void end_innermost(RsMarkers *markers_, GArray *stack, const RsEvent *end)
+static void end_innermost(RsMarkers *markers, GArray *stack, const RsEvent *end)
 {
 	const Begun *begun = &g_array_index(stack, Begun, stack->len - 1);
 	RsMark mark = mark_of(begun);
 
-	mark.is_cut = begun->suspends != end->marker.suspends || end->time < begun->start;
-	mark.duration = mark.is_cut ? NO_END : end->time - begun->start;
-	mark.latest_end = MAX(end->time, begun->start);
+	if (begun->suspends == end->marker.suspends && end->time >= begun->start)
+		mark.duration = end->time - begun->start;
+	mark.open_end.time = MAX(end->time, begun->start);
 	mark.finisher = end->task;
-	yield_mark(markers_, &mark);
-	markers_->n_asynchronous -= !mark.is_nested;
+	yield_mark(markers, RS_EVENT_MARK_INTERVAL, &mark);
+	markers->n_asynchronous -= !mark.is_nested;
 	g_array_set_size(stack, stack->len - 1);
 }
 
 /* A gap may hide starts as well as ends, so no later end is known to be that of one before it. */
-static void cut_at_gap(RsMarkers *markers_, GArray *stack, const RsEvent *event)
+static void cut_at_gap(RsMarkers *markers, GArray *stack, const RsEvent *event)
 {
 	while (stack->len && g_array_index(stack, Begun, 0).start < event->marker.whole_since)
-		drop_outermost(markers_, stack, true);
+		drop_outermost(markers, stack);
 }
 
-static void begin(RsMarkers *markers_, GArray *stack, const RsEvent *event, const char *name,
+static void begin(RsMarkers *markers, GArray *stack, const RsEvent *event, const char *name,
 		  bool is_nested)
 {
 	Begun begun = { .name = g_strdup(name),
@@ -150,54 +222,50 @@ static void begin(RsMarkers *markers_, GArray *stack, const RsEvent *event, cons
 	RsMark mark = mark_of(&begun);
 
 	if (stack->len == RS_MAX_DEPTH)
-		drop_outermost(markers_, stack, true);
-	if (is_nested && markers_->take_start)
-		markers_->take_start(markers_->data, &mark);
-	markers_->n_asynchronous += !is_nested;
+		drop_outermost(markers, stack);
+	if (is_nested)
+		yield_mark(markers, RS_EVENT_MARKER_START, &mark);
+	markers->n_asynchronous += !is_nested;
 	g_array_append_val(stack, begun);
 }
 
-static void take_edge(RsMarkers *markers_, const RsEvent *event, const char *name)
+static void take_edge(RsMarkers *markers, const RsEvent *event, const char *name)
 {
-	GArray *stack = stack_of(markers_, event->task);
+	GArray *stack = stack_of(markers, event->task);
 
-	cut_at_gap(markers_, stack, event);
+	cut_at_gap(markers, stack, event);
 	if (name)
-		begin(markers_, stack, event, name, true);
+		begin(markers, stack, event, name, true);
 	else if (stack->len)
-		end_innermost(markers_, stack, event);
+		end_innermost(markers, stack, event);
 }
 
-static Cookie *find_cookie(RsMarkers *markers_, uint64_t id)
+static Cookie *find_cookie(RsMarkers *markers, uint64_t id)
 {
-	Cookie *cookie;
+	Cookie *cookie = g_hash_table_lookup(markers->asynchronous, &id);
 
-	if (!markers_->asynchronous)
-		markers_->asynchronous =
-			g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_cookie);
-	cookie = g_hash_table_lookup(markers_->asynchronous, &id);
 	if (cookie)
 		return cookie;
 	cookie = g_new(Cookie, 1);
 	*cookie = (Cookie){ id, new_stack(), { .data = cookie } };
-	g_hash_table_insert(markers_->asynchronous, &cookie->id, cookie);
-	g_queue_push_tail_link(&markers_->order, &cookie->link);
+	g_hash_table_insert(markers->asynchronous, &cookie->id, cookie);
+	g_queue_push_tail_link(&markers->order, &cookie->link);
 	return cookie;
 }
 
-static void drop_cookie(RsMarkers *markers_, Cookie *cookie, bool is_cut)
+static void drop_cookie(RsMarkers *markers, Cookie *cookie)
 {
 	while (cookie->stack->len)
-		drop_outermost(markers_, cookie->stack, is_cut);
-	g_queue_unlink(&markers_->order, &cookie->link);
-	g_hash_table_remove(markers_->asynchronous, &cookie->id);
+		drop_outermost(markers, cookie->stack);
+	g_queue_unlink(&markers->order, &cookie->link);
+	g_hash_table_remove(markers->asynchronous, &cookie->id);
 }
 
 /*
  * S|PID|NAME|COOKIE ends at F|PID|NAME|COOKIE, and G|PID|TRACK|NAME|COOKIE at H|PID|TRACK|COOKIE,
  * from any thread. `rest` follows the pid. False if a field is missing.
  */
-static bool take_asynchronous(RsMarkers *markers_, const RsEvent *event, char *text, char *rest)
+static bool take_asynchronous(RsMarkers *markers, const RsEvent *event, char *text, char *rest)
 {
 	bool has_track = *text == 'G' || *text == 'H', begins = *text == 'S' || *text == 'G';
 	char *last = strrchr(rest, '|'), *lane_end = has_track ? strchr(rest, '|') : last;
@@ -206,47 +274,48 @@ static bool take_asynchronous(RsMarkers *markers_, const RsEvent *event, char *t
 
 	if (!last || (*text == 'G' && lane_end == last))
 		return false;
-	if (begins && markers_->n_asynchronous == RS_MAX_OPENINGS)
-		drop_cookie(markers_, markers_->order.head->data, true);
+	if (begins && markers->n_asynchronous == RS_MAX_OPENINGS)
+		drop_cookie(markers, markers->order.head->data);
 	id = rs_digest_add_text(has_track, text + 1, (size_t)(lane_end - text - 1));
-	cookie = find_cookie(markers_, rs_digest_add_text(id, last, strlen(last)));
-	cut_at_gap(markers_, cookie->stack, event);
+	cookie = find_cookie(markers, rs_digest_add_text(id, last, strlen(last)));
+	cut_at_gap(markers, cookie->stack, event);
 	*last = '\0';
 	/* Android repeats the S of a wake lock that is already held. Only G nests. */
 	if (begins && (has_track || !cookie->stack->len))
-		begin(markers_, cookie->stack, event, has_track ? lane_end + 1 : rest, false);
+		begin(markers, cookie->stack, event, has_track ? lane_end + 1 : rest, false);
 	else if (!begins && cookie->stack->len)
-		end_innermost(markers_, cookie->stack, event);
+		end_innermost(markers, cookie->stack, event);
 	if (!cookie->stack->len)
-		drop_cookie(markers_, cookie, false);
+		drop_cookie(markers, cookie);
 	return true;
 }
 
-static void yield_instant(const RsMarkers *markers_, const RsEvent *event, const char *name,
+static void yield_instant(RsMarkers *markers, const RsEvent *event, const char *name,
 			  const char *message, RsTaskId process)
 {
-	yield_mark(markers_, &(RsMark){ .labels = { MARKER_GROUP, name, message },
-					.start = event->time,
-					.task = event->task,
-					.cpu = event->cpu,
-					.is_instant = true,
-					.process = process });
+	yield_mark(markers, RS_EVENT_MARK_INTERVAL,
+		   &(RsMark){ .labels = { MARKER_GROUP, name, message },
+			      .start = event->time,
+			      .task = event->task,
+			      .cpu = event->cpu,
+			      .is_instant = true,
+			      .process = process });
 }
 
 /* "TRACK|NAME" */
-static bool take_instant_on_track(const RsMarkers *markers_, const RsEvent *event, char *text)
+static bool take_instant_on_track(RsMarkers *markers, const RsEvent *event, char *text)
 {
 	char *bar = strchr(text, '|');
 
 	if (!bar)
 		return false;
 	*bar = '\0';
-	yield_instant(markers_, event, bar + 1, text, event->marker.process);
+	yield_instant(markers, event, bar + 1, text, event->marker.process);
 	return true;
 }
 
 /* "NAME|VALUE", and in newer versions of atrace "|CATEGORY". */
-static bool take_count(const RsMarkers *markers_, const RsEvent *event, char *text)
+static bool take_count(RsMarkers *markers, const RsEvent *event, char *text)
 {
 	RsCounterValue value = { .labels = { MARKER_GROUP, text, "" },
 				 .process = event->marker.process };
@@ -261,33 +330,33 @@ static bool take_count(const RsMarkers *markers_, const RsEvent *event, char *te
 	if (end == bar + 1 || (*end && *end != '|'))
 		return false;
 	*bar = '\0';
-	yield_value(markers_, event, value);
+	yield_value(markers, event, value);
 	return true;
 }
 
 /* False if the text is none of atrace's. */
-static bool take_atrace(RsMarkers *markers_, const RsEvent *event, char *text)
+static bool take_atrace(RsMarkers *markers, const RsEvent *event, char *text)
 {
 	RsAtraceHead head = rs_atrace_head(text, strlen(text));
 	char *rest = text + head.length;
 
 	switch (head.phase) {
 	case 'B':
-		take_edge(markers_, event, rest);
+		take_edge(markers, event, rest);
 		return true;
 	case 'C':
-		return take_count(markers_, event, rest);
+		return take_count(markers, event, rest);
 	case 'I':
-		yield_instant(markers_, event, rest, "", 0);
+		yield_instant(markers, event, rest, "", 0);
 		return true;
 	case 'N':
-		return take_instant_on_track(markers_, event, rest);
+		return take_instant_on_track(markers, event, rest);
 	default:
-		return head.phase && take_asynchronous(markers_, event, text, rest);
+		return head.phase && take_asynchronous(markers, event, text, rest);
 	}
 }
 
-static void take_marker(RsMarkers *markers_, const RsEvent *event, const RsEventType *type)
+static void take_marker(RsMarkers *markers, const RsEvent *event, const RsEventType *type)
 {
 	size_t size;
 	const char *raw = rs_field_text(&type->text[0], event->payload, event->size, &size);
@@ -295,58 +364,64 @@ static void take_marker(RsMarkers *markers_, const RsEvent *event, const RsEvent
 
 	if (!raw)
 		return;
-	if (!markers_->text)
-		markers_->text = g_string_new(NULL);
-	g_string_truncate(markers_->text, 0);
-	text = g_strchomp(
-		g_string_append_len(markers_->text, raw, (gssize)strnlen(raw, size))->str);
+	g_string_truncate(markers->text, 0);
+	text = g_strchomp(g_string_append_len(markers->text, raw, (gssize)strnlen(raw, size))->str);
 	if (*text == 'E' && (!text[1] || text[1] == '|'))
-		take_edge(markers_, event, NULL);
-	else if (!take_atrace(markers_, event, text))
-		yield_instant(markers_, event, "print", text, 0);
+		take_edge(markers, event, NULL);
+	else if (!take_atrace(markers, event, text))
+		yield_instant(markers, event, "print", text, 0);
 }
 
-static void take_frequency(const RsMarkers *markers_, const RsEvent *event)
+static void take_frequency(RsMarkers *markers, const RsEvent *event)
 {
 	char name[24];
 
 	g_snprintf(name, sizeof(name), "CPU %u", event->counter.id);
-	yield_value(markers_, event,
+	yield_value(markers, event,
 		    (RsCounterValue){ .labels = { "Frequency", name, "kHz" },
+				      .is_frequency = true,
 				      .integer = event->counter.integer });
 }
 
-static const RsEventType *type_of(const RsMarkers *markers_, const RsEvent *event)
+static const RsEventType *type_of(const RsMarkers *markers, const RsEvent *event)
 {
-	return rs_source_type(rs_event_source(markers_->capture, event), event->type);
+	return rs_source_type(rs_event_source(markers->ends.reading->capture, event), event->type);
 }
 
-void rs_markers_take(RsMarkers *markers_, const RsEvent *event)
+void rs_markers_take(RsMarkers *markers, const RsEvent *event)
 {
+	markers->now = event->time;
+	markers->stream = event->stream;
 	if (event->kind == RS_EVENT_MARK)
-		yield_mark(markers_, &(RsMark){ rs_event_labels(event), event->time,
-						event->mark.duration, event->task, event->cpu,
-						type_of(markers_, event)->kind == RS_EVENT_SLICE,
-						.is_instant = !event->mark.duration });
+		yield_mark(markers, RS_EVENT_MARK_INTERVAL,
+			   &(RsMark){ rs_event_labels(event), event->time, event->mark.duration,
+				      event->task, event->cpu,
+				      type_of(markers, event)->kind == RS_EVENT_SLICE,
+				      .is_instant = !event->mark.duration });
 	else if (event->kind == RS_EVENT_COUNTER)
-		yield_value(markers_, event,
+		yield_value(markers, event,
 			    (RsCounterValue){ .labels = rs_event_labels(event),
 					      .is_real = event->counter.is_real,
 					      .integer = event->counter.integer });
 	else if (event->kind == RS_EVENT_MARKER)
-		take_marker(markers_, event, type_of(markers_, event));
+		take_marker(markers, event, type_of(markers, event));
 	else if (event->kind == RS_EVENT_FREQUENCY)
-		take_frequency(markers_, event);
+		take_frequency(markers, event);
+	else
+		rs_open_ends_take(&markers->ends, event);
 }
 
-void rs_markers_finish(RsMarkers *markers_)
+void rs_markers_finish(RsMarkers *markers, const RsTasks *tasks, const RsHealth *health)
 {
-	for (RsTaskId task = 0; markers_->open && task < markers_->open->len; task++) {
-		GArray *stack = markers_->open->pdata[task];
+	markers->tasks = tasks;
+	markers->now = markers->ends.reading->end;
+	rs_open_ends_finish(&markers->ends, health);
+	for (RsTaskId task = 0; task < markers->open->len; task++) {
+		GArray *stack = markers->open->pdata[task];
 
 		while (stack && stack->len)
-			drop_outermost(markers_, stack, false);
+			drop_outermost(markers, stack);
 	}
-	while (markers_->order.head)
-		drop_cookie(markers_, markers_->order.head->data, false);
+	while (markers->order.head)
+		drop_cookie(markers, markers->order.head->data);
 }

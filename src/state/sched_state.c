@@ -10,6 +10,7 @@
 #define LACKS_WAKE (1U << 8)
 #define WAS_FROZEN (1U << 9)
 #define HAS_WAKER (1U << 10)
+#define IN_MARKER (1U << 11)
 
 typedef enum {
 	UNSEEN, /* never met, lost track of, or dead */
@@ -124,7 +125,8 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 			      .prio = task->prio,
 			      .state = task->state,
 			      .lacks_wake = (flags & LACKS_WAKE) && end >= task->since,
-			      .was_frozen = flags & WAS_FROZEN },
+			      .was_frozen = flags & WAS_FROZEN,
+			      .in_marker = flags & IN_MARKER },
 	};
 	if (scheduler->wakers && ((flags & HAS_WAKER) || task->phase == WOKEN)) {
 		builder->wakers[builder->batch.count - 1] = scheduler->wakers[id];
@@ -231,7 +233,7 @@ RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTas
 		.kind = RS_EVENT_SPAN,
 		.flags = (uint8_t)flags,
 		.interval = { MIN(cpu->since, end), scheduler->tasks->items[task].name, cpu->prio,
-			      state, false, false },
+			      state, false, false, false },
 	};
 }
 
@@ -543,7 +545,7 @@ static bool may_have_moved_on(const RsScheduler *scheduler, const RsTaskSchedule
 	       (!task->has_switched || !scheduler->shows_arrivals || task->phase == ASLEEP);
 }
 
-void rs_scheduler_finish(RsScheduler *scheduler)
+void rs_scheduler_finish(RsScheduler *scheduler, const RsMarkers *markers)
 {
 	uint32_t count = MIN(scheduler->capacity, scheduler->tasks->count);
 	/* A gap that starts with the last record, as a cut does, hides nothing before it. */
@@ -561,13 +563,14 @@ void rs_scheduler_finish(RsScheduler *scheduler)
 			(task->phase == WOKEN && task->lacks_waking) ||
 			(scheduler->last_mismatch != RS_BEFORE_ALL_TIME && !task->passes_filter) ||
 			(task->phase == ASLEEP && !scheduler->wake_kinds);
+		bool in_marker = markers && rs_markers_is_inside(markers, id, scheduler->end);
 
 		if (task->phase != UNSEEN && task->phase != RUNNING &&
 		    task->since <= scheduler->end)
-			yield_phase(scheduler,
-				    task->phase == WOKEN ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
-				    task->cpu, scheduler->end,
-				    RS_EVENT_PARTIAL | unsure_if(unsure));
+			yield_phase(
+				scheduler, task->phase == WOKEN ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU,
+				id, task->cpu, scheduler->end,
+				RS_EVENT_PARTIAL | unsure_if(unsure) | (in_marker ? IN_MARKER : 0));
 	}
 }
 

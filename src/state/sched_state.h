@@ -6,6 +6,7 @@
 #include "state/batch_builder.h"
 #include "state/coverage.h"
 #include "state/irq_state.h"
+#include "state/markers.h"
 
 typedef struct {
 	RsTaskId current; /* 0 before the first switch, and after a gap */
@@ -63,7 +64,7 @@ void rs_scheduler_note_loss(RsScheduler *scheduler, const RsEvent *loss);
 /* The CPU's switches stop at this time, because of loss or because their buffer ends. */
 void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int number, int64_t time);
 
-/* Yields what the tasks that are off CPU were doing at the end. */
-void rs_scheduler_finish(RsScheduler *scheduler);
+/* Yields what the tasks that are off CPU were doing at the end. `markers` may be NULL. */
+void rs_scheduler_finish(RsScheduler *scheduler, const RsMarkers *markers);
 
 void rs_scheduler_add_health(const RsScheduler *scheduler, RsHealth *health);

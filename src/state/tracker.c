@@ -9,6 +9,7 @@
 #include "state/task_identity.h"
 #include "state/tracing_thresh.h"
 
+#define KINDS_STACK (RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_STACK))
 #define PREFETCH_DISTANCE 8
 #define LONG_RUN 16 /* of one stream's events, which is worth a loop of its own */
 
@@ -26,6 +27,8 @@ struct RsTracker {
 	RsSuspends suspends;
 	RsInterrupts *interrupts; /* NULL unless a pass needs them */
 	uint8_t irq_flags; /* a traced call with one of these matters to the interrupts */
+	RsMarkers *markers; /* NULL unless a pass needs them */
+	RsKindSet followed; /* the records that the interrupts or the markers take */
 	RsSameRun *same_run; /* NULL for a single input */
 	RsTaskId *last_callers; /* for each CPU; 0 after a switch or a gap */
 	LastCall *last_calls;
@@ -47,12 +50,18 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 	tracker->builder.wanted = wanted;
 	tracker->builder.deliver = deliver;
 	tracker->builder.deliver_data = data;
+	tracker->builder.texts = g_string_chunk_new(4096);
 	tracker->last_callers = g_new0(RsTaskId, reading->capture->n_cpus);
 	rs_coverage_init(&tracker->coverage, reading);
 	rs_identity_init(&tracker->identity, reading->capture, tasks);
 	if (wanted & RS_KINDS_FROM_INTERRUPTS) {
 		tracker->interrupts = rs_interrupts_new(reading, &tracker->builder);
 		tracker->irq_flags = rs_interrupts_call_flags(tracker->interrupts);
+		tracker->followed |= RS_KIND(RS_EVENT_PICKED) | KINDS_STACK;
+	}
+	if (wanted & RS_KINDS_ANNOTATION & RS_KINDS_ON_DEMAND) {
+		tracker->markers = rs_markers_new(reading, &tracker->builder);
+		tracker->followed |= RS_KINDS_ANNOTATION;
 	}
 	rs_scheduler_init(&tracker->scheduler, &tracker->coverage, tasks, &tracker->builder,
 			  tracker->interrupts);
@@ -68,6 +77,8 @@ void rs_tracker_free(RsTracker *tracker)
 		return;
 	g_clear_pointer(&tracker->same_run, rs_same_run_free);
 	g_clear_pointer(&tracker->interrupts, rs_interrupts_free);
+	g_clear_pointer(&tracker->markers, rs_markers_free);
+	g_string_chunk_free(tracker->builder.texts);
 	rs_suspends_clear(&tracker->suspends);
 	rs_scheduler_clear(&tracker->scheduler);
 	rs_identity_clear(&tracker->identity);
@@ -170,6 +181,14 @@ static void note_sole_task(RsTracker *tracker, const RsStream *stream, int64_t e
 			(RsWindow){ rs_coverage_whole_since(&tracker->coverage, &first), end });
 }
 
+static void tell_followers(RsTracker *tracker, const RsEvent *gap)
+{
+	if (tracker->interrupts)
+		rs_interrupts_take_break(tracker->interrupts, gap);
+	if (tracker->markers)
+		rs_markers_take(tracker->markers, gap);
+}
+
 static void end_buffer(RsTracker *tracker, const RsEvent *event)
 {
 	const RsCapture *capture = tracker->coverage.reading->capture;
@@ -187,8 +206,7 @@ static void end_buffer(RsTracker *tracker, const RsEvent *event)
 			note_sole_task(tracker, stream, event->time);
 		lose_stream(tracker, stream, event->time);
 	}
-	if (tracker->interrupts)
-		rs_interrupts_take_break(tracker->interrupts, event);
+	tell_followers(tracker, event);
 	rs_coverage_end_buffer(&tracker->coverage, buffer->index, event->time);
 	if (tracker->coverage.seams > seams)
 		tracker->seam = MAX(tracker->seam, event->time + 1);
@@ -198,8 +216,7 @@ static void take_loss(RsTracker *tracker, const RsEvent *loss)
 {
 	lose_stream(tracker, rs_capture_stream(tracker->coverage.reading->capture, loss->stream),
 		    loss->time);
-	if (tracker->interrupts)
-		rs_interrupts_take_break(tracker->interrupts, loss);
+	tell_followers(tracker, loss);
 	rs_gaps_add(&tracker->gaps, loss);
 	rs_scheduler_note_loss(&tracker->scheduler, loss);
 	rs_coverage_note_loss(&tracker->coverage, loss);
@@ -256,16 +273,15 @@ RS_HOT_INLINE void take_wake(RsTracker *tracker, RsEvent *event, bool is_forward
 		rs_builder_forward(&tracker->builder, event);
 }
 
-/* Runs the followers that need to know the record's task. What they send precedes the record. */
-RS_HOT_INLINE void forward(RsTracker *tracker, RsEvent *event)
+/* The followers need to know the record's task. What they send precedes the record. */
+static void follow(RsTracker *tracker, RsEvent *event)
 {
-	event->task = rs_identity_find(&tracker->identity, event->tid, event);
-	if (tracker->interrupts && event->kind == RS_EVENT_PICKED)
+	if (event->kind == RS_EVENT_PICKED)
 		rs_interrupts_take_picked(tracker->interrupts, event);
-	else if (tracker->interrupts &&
-		 (RS_KIND(event->kind) & (RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_STACK))))
+	else if (RS_KIND(event->kind) & KINDS_STACK)
 		rs_interrupts_take_stack(tracker->interrupts, event);
-	rs_builder_forward(&tracker->builder, event);
+	else
+		rs_markers_take(tracker->markers, event);
 }
 
 RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
@@ -357,15 +373,33 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 			continue;
 		}
 		take_state(tracker, event);
-		if (forwarded & RS_KIND(event->kind))
-			forward(tracker, event);
+		if (!(forwarded & RS_KIND(event->kind)))
+			continue;
+		event->task = rs_identity_find(&tracker->identity, event->tid, event);
+		if (tracker->followed & RS_KIND(event->kind))
+			follow(tracker, event);
+		rs_builder_forward(builder, event);
 	}
 	rs_builder_flush(builder);
 }
 
+/* The notes on a read show which CPUs and tasks a filter left out, and so which ends it hid. */
+static void finish_markers(RsTracker *tracker)
+{
+	const RsReading *reading = tracker->coverage.reading;
+	g_autoptr(GArray) health = rs_health_new();
+
+	rs_health_add_all(health, reading->capture->health);
+	rs_reading_add_health(reading, health);
+	rs_tracker_add_health(tracker, health);
+	rs_markers_finish(tracker->markers, tracker->identity.tasks, health);
+}
+
 void rs_tracker_finish(RsTracker *tracker)
 {
-	rs_scheduler_finish(&tracker->scheduler);
+	rs_scheduler_finish(&tracker->scheduler, tracker->markers);
+	if (tracker->markers)
+		finish_markers(tracker);
 	rs_builder_flush(&tracker->builder);
 }
 

@@ -7,8 +7,7 @@
 
 typedef struct {
 	const RsContext *context;
-	RsMarkers markers_;
-	bool wants_logs;
+	bool wants_marks, wants_values, wants_logs;
 	bool flowing;
 } Events;
 
@@ -99,9 +98,8 @@ static RsCell pid_cell(const Events *events, RsTaskId task, RsTaskId process)
 	return rs_number_if(pid != RS_NO_PID, pid);
 }
 
-static void flow_mark(void *data, const RsMark *mark)
+static void flow_mark(Events *events, const RsMark *mark)
 {
-	Events *events = data;
 	const RsSelection *selection = events->context->selection;
 	bool in_time = rs_selection_has_time(selection, mark->start) ||
 		       (mark->duration > 0 &&
@@ -116,9 +114,8 @@ static void flow_mark(void *data, const RsMark *mark)
 		       pid_cell(events, mark->task, mark->process));
 }
 
-static void flow_value(void *data, const RsCounterValue *value)
+static void flow_value(Events *events, const RsCounterValue *value)
 {
-	Events *events = data;
 	double real = value->is_real ? value->real : (double)value->integer;
 	RsSink *sink = rs_selection_has_time(events->context->selection, value->time) ?
 			       admit(events, &counters_table, value->task, value->cpu) :
@@ -162,20 +159,9 @@ static void *begin(const RsContext *context)
 
 	events->context = context;
 	events->wants_logs = rs_question_wants(context->question, &logs_table);
-	events->markers_ = (RsMarkers){
-		.capture = context->capture,
-		.take_mark = rs_question_wants(context->question, &marks_table) ? flow_mark : NULL,
-		.take_value =
-			rs_question_wants(context->question, &counters_table) ? flow_value : NULL,
-		.data = events,
-	};
+	events->wants_marks = rs_question_wants(context->question, &marks_table);
+	events->wants_values = rs_question_wants(context->question, &counters_table);
 	return events;
-}
-
-static void destroy(void *state)
-{
-	rs_markers_clear(&((Events *)state)->markers_);
-	g_free(state);
 }
 
 static void consume(void *state, const RsBatch *batch)
@@ -183,16 +169,15 @@ static void consume(void *state, const RsBatch *batch)
 	Events *events = state;
 
 	for (size_t i = 0; i < batch->count; i++) {
-		if (batch->events[i]->kind != RS_EVENT_LOG)
-			rs_markers_take(&events->markers_, batch->events[i]);
-		else if (events->wants_logs)
-			flow_log(events, batch->events[i]);
-	}
-}
+		const RsEvent *event = batch->events[i];
 
-static void finish(void *state)
-{
-	rs_markers_finish(&((Events *)state)->markers_);
+		if (event->kind == RS_EVENT_MARK_INTERVAL && events->wants_marks)
+			flow_mark(events, rs_event_mark(event));
+		else if (event->kind == RS_EVENT_VALUE && events->wants_values)
+			flow_value(events, rs_event_value(event));
+		else if (event->kind == RS_EVENT_LOG && events->wants_logs)
+			flow_log(events, event);
+	}
 }
 
 static void emit_files(const RsSource *source, RsSink *sink)
@@ -224,7 +209,6 @@ const RsPassClass rs_marker_tables_pass = {
 	.subscribe = subscribe,
 	.begin = begin,
 	.consume = consume,
-	.finish = finish,
 	.emit = emit,
-	.destroy = destroy,
+	.destroy = g_free,
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/latency/event_pairs.h"
 
-#include "analysis/latency/open_ends.h"
 #include "state/open_intervals.h"
 #include "state/tracing_thresh.h"
 
@@ -133,7 +132,7 @@ RsPairs *rs_pairs_new(const RsContext *context, const RsLatencyKinds *kinds, RsK
 	rs_probes_keep_selected(&pairs->probes, context->reading);
 	rs_map_init(&pairs->cached_keys);
 	rs_map_init(&pairs->elusive);
-	rs_open_ends_init(&pairs->ends, context);
+	rs_open_ends_init(&pairs->ends, context->reading);
 	return pairs;
 }
 
@@ -273,7 +272,7 @@ static void exclude(const RsPairs *pairs, const RsOpenInterval *opening, int64_t
 
 	found.status = RS_CASE_EXCLUDED;
 	if (latest == RS_AFTER_ALL_TIME)
-		rs_case_leave_open(&found);
+		rs_case_set_end(&found, RS_END_UNBOUNDED);
 	for (unsigned int i = 0; i <= opening->others; i++)
 		yield(pairs, &found);
 }
@@ -604,6 +603,7 @@ static void close_open(const RsPairs *pairs, const RsOpenInterval *opening, bool
 {
 	const RsPairRule *rule = rule_of(pairs, opening);
 	RsCase found = case_of(pairs, opening, opening->start);
+	RsEndPlace place = place_of_end(pairs, opening);
 	RsDeath death = { 0 };
 
 	if (opening->maybe_end) {
@@ -619,12 +619,13 @@ static void close_open(const RsPairs *pairs, const RsOpenInterval *opening, bool
 	if (death.is_known && ((rule->scope == RS_SAME_CALL_STACK && death.time < opening->start) ||
 			       g_str_equal(rule->start, rule->end)))
 		return;
-	if (rs_map_find(&pairs->elusive, elusive_id(pairs, opening)) ||
+	if (found.status == RS_CASE_EXCLUDED ||
+	    rs_map_find(&pairs->elusive, elusive_id(pairs, opening)) ||
 	    (rule->scope == RS_SAME_CALL_STACK && calls_broke(pairs, opening)) ||
 	    (death.is_final && pairs->kinds->items[found.kind]->has_no_task))
-		found.status = RS_CASE_EXCLUDED;
-	rs_open_ends_close(&pairs->ends, &found, opening->stream, place_of_end(pairs, opening),
-			   death);
+		place = RS_OUT_OF_SIGHT;
+	rs_case_set_end(&found, rs_open_ends_find(&pairs->ends, found.start, opening->stream, place,
+						  death));
 	if (opening->may_exit && found.status == RS_CASE_WHOLE)
 		return;
 	for (unsigned int i = 0; i <= opening->others; i++)
@@ -636,7 +637,7 @@ void rs_pairs_finish(RsPairs *pairs)
 	bool has_switches =
 		rs_reading_kinds(pairs->context->reading, false) & RS_KIND(RS_EVENT_SWITCH);
 
-	rs_open_ends_finish(&pairs->ends);
+	rs_open_ends_finish(&pairs->ends, pairs->context->health);
 	for (uint32_t i = 0; i < pairs->open.n_slots; i++)
 		if (pairs->open.slots[i].is_used)
 			close_open(pairs, &pairs->open.slots[i], has_switches);

@@ -2,12 +2,12 @@
 /* One interval of some kind of latency. */
 #pragma once
 
-#include "model/event.h"
+#include "state/open_ends.h"
 
 typedef enum {
-	RS_CASE_WHOLE,
-	RS_CASE_EXCLUDED, /* missing events spoil it */
-	RS_CASE_UNFINISHED, /* the end of the trace cuts it off */
+	RS_CASE_WHOLE = RS_END_IS_KNOWN,
+	RS_CASE_EXCLUDED = RS_END_IS_HIDDEN, /* missing events spoil it */
+	RS_CASE_UNFINISHED = RS_END_NOT_REACHED, /* the end of the trace cuts it off */
 } RsCaseStatus;
 
 typedef struct {
@@ -28,6 +28,13 @@ typedef struct {
 static inline int64_t rs_case_length(const RsCase *found)
 {
 	return found->end - found->start;
+}
+
+static inline void rs_case_set_end(RsCase *found, RsEnd end)
+{
+	found->status = (uint8_t)end.kind;
+	found->may_go_on = end.time == RS_AFTER_ALL_TIME;
+	found->end = found->may_go_on ? found->start : end.time;
 }
 
 typedef void RsCaseFunc(void *data, const RsCase *found);

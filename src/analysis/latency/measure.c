@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/latency/measure.h"
 
-#include "analysis/latency/open_ends.h"
 #include "base/heap.h"
 #include "state/irq_state.h"
 #include "state/markers.h"
@@ -27,10 +26,7 @@ struct RsCaseFinder {
 
 	RsPairs *pairs;
 	RsKindSet for_intervals, for_pairs, for_marks;
-	RsMarkers markers_;
-	RsOpenEnds ends; /* of the markers */
 	RsHeap early;
-	int64_t now;
 	bool keeps_order;
 
 	bool spots_own_timers;
@@ -91,7 +87,7 @@ static RsKindSet intervals_for(const RsLatencyKinds *kinds)
 
 static RsKindSet marks_for(const RsLatencyKinds *kinds)
 {
-	return has_origin(kinds, RS_FROM_MARKS) ? RS_KINDS_MARK | RS_KINDS_BREAK : 0;
+	return has_origin(kinds, RS_FROM_MARKS) ? RS_KINDS_MARK : 0;
 }
 
 void rs_case_finder_subscribe(const RsLatencyKinds *kinds, const RsQuestion *question, bool for_why,
@@ -159,9 +155,9 @@ static void take_pair(void *data, const RsCase *found)
 	offer(data, found);
 }
 
-static void take_mark(void *data, const RsMark *mark)
+static void take_mark(RsCaseFinder *cases, const RsEvent *event)
 {
-	RsCaseFinder *cases = data;
+	const RsMark *mark = rs_event_mark(event);
 	int kind = cases->by_origin[RS_FROM_MARKS];
 	RsCase found = { .start = mark->start,
 			 .end = mark->start + MAX(mark->duration, 0),
@@ -175,8 +171,8 @@ static void take_mark(void *data, const RsMark *mark)
 		return;
 	found.key = rs_key_set_add(&cases->keys[kind], mark->labels.name);
 	if (mark->duration < 0)
-		found = rs_open_ends_close_marker(&cases->ends, mark, found);
-	if (found.key && found.end > cases->now && cases->keeps_order)
+		rs_case_set_end(&found, mark->open_end);
+	if (found.key && found.end > event->time && cases->keeps_order)
 		rs_heap_add(&cases->early,
 			    g_memdup2(&(EarlyCase){ { found.end }, found }, sizeof(EarlyCase)));
 	else if (found.key)
@@ -227,10 +223,7 @@ RsCaseFinder *rs_case_finder_new(const RsContext *context, const RsLatencyKinds 
 	cases->for_intervals = intervals_for(kinds);
 	cases->pairs = rs_pairs_new(context, kinds, cases->keys, take_pair, cases);
 	cases->for_pairs = rs_pairs_kinds(cases->pairs);
-	cases->markers_ =
-		(RsMarkers){ .capture = context->capture, .take_mark = take_mark, .data = cases };
-	cases->for_marks = marks_for(kinds);
-	rs_open_ends_init(&cases->ends, context);
+	cases->for_marks = marks_for(kinds) & RS_KIND(RS_EVENT_MARK_INTERVAL);
 	cases->spots_own_timers = spots_own_timers(kinds, for_why);
 	return cases;
 }
@@ -245,8 +238,6 @@ void rs_case_finder_free(RsCaseFinder *cases)
 	for (unsigned int i = 0; i < cases->kinds->count; i++)
 		rs_key_set_clear(&cases->keys[i]);
 	rs_pairs_free(cases->pairs);
-	rs_markers_clear(&cases->markers_);
-	rs_open_ends_clear(&cases->ends);
 	g_free(cases->tasks_by_key);
 	g_free(cases);
 }
@@ -307,8 +298,7 @@ static bool last_sleep_counts(const RsCaseFinder *cases, const RsEvent *sleep)
 	if (cases->kinds->has_only_hangs)
 		return is_blocked && sleep->time - sleep->interval.start >= SHORTEST_HANG_NS;
 	return is_blocked || cases->kinds->names_sleep ||
-	       rs_markers_is_inside(&cases->markers_, sleep->task,
-				    rs_gaps_whole_since(&cases->ends.all, sleep->time));
+	       (cases->for_marks && sleep->interval.in_marker);
 }
 
 RS_HOT_INLINE bool sleep_counts(const RsCaseFinder *cases, const RsEvent *sleep)
@@ -348,20 +338,6 @@ RS_HOT_INLINE void take_off_cpu(RsCaseFinder *cases, const RsEvent *interval)
 	offer_draft(cases);
 }
 
-static void take_record(RsCaseFinder *cases, const RsEvent *event)
-{
-	RsKindSet kind = RS_KIND(event->kind);
-
-	if (kind & cases->for_pairs)
-		rs_pairs_take(cases->pairs, event);
-	if (kind & cases->for_marks & RS_KINDS_BREAK) {
-		rs_open_ends_take(&cases->ends, event);
-	} else if (kind & cases->for_marks) {
-		cases->now = event->time;
-		rs_markers_take(&cases->markers_, event);
-	}
-}
-
 void rs_case_finder_consume(RsCaseFinder *cases, const RsBatch *batch)
 {
 	const RsEvent *selected[RS_BATCH_SIZE];
@@ -377,8 +353,10 @@ void rs_case_finder_consume(RsCaseFinder *cases, const RsBatch *batch)
 			take_wait(cases, event);
 		else if (event->kind == RS_EVENT_OFF_CPU)
 			take_off_cpu(cases, event);
+		else if (event->kind == RS_EVENT_MARK_INTERVAL)
+			take_mark(cases, event);
 		else
-			take_record(cases, event);
+			rs_pairs_take(cases->pairs, event);
 	}
 	flush(cases);
 }
@@ -386,9 +364,6 @@ void rs_case_finder_consume(RsCaseFinder *cases, const RsBatch *batch)
 void rs_case_finder_finish(RsCaseFinder *cases)
 {
 	release_early(cases, RS_AFTER_ALL_TIME);
-	cases->now = RS_AFTER_ALL_TIME;
-	rs_open_ends_finish(&cases->ends);
-	rs_markers_finish(&cases->markers_);
 	rs_pairs_finish(cases->pairs);
 	flush(cases);
 }

@@ -43,7 +43,6 @@ typedef struct {
 	RsActivityRows rows;
 	RsSliceStacks calls, markers;
 	RsActivityCounters counters;
-	RsMarkers markers_;
 	RsProbes idle;
 	RsCallTree stacks;
 	RsNodeId root;
@@ -68,8 +67,8 @@ static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *
 	rs_probes_clear(&idle);
 	rs_interrupts_subscribe(subscription,
 				RS_KIND(RS_EVENT_INTERRUPT) | RS_KIND(RS_EVENT_WAKER));
-	subscription->kinds |=
-		KINDS_DRAWN | RS_KINDS_INTERVAL | RS_KINDS_BREAK | RS_KIND(RS_EVENT_MAP);
+	subscription->kinds |= KINDS_DRAWN | RS_KINDS_INTERVAL | RS_KINDS_BREAK |
+			       RS_KIND(RS_EVENT_MARKER_START) | RS_KIND(RS_EVENT_MAP);
 	subscription->needs_last_names = true;
 	return true;
 }
@@ -117,20 +116,16 @@ static void send_labelled(Activity *activity, RsActivity row, RsLabels labels, R
 		rs_activity_send_pieces(&activity->rows, &row);
 }
 
-static void start_marker(void *data, const RsMark *mark)
+static void start_marker(Activity *activity, const RsMark *mark)
 {
-	Activity *activity = data;
-
 	rs_slice_stacks_push(&activity->markers, mark->task, mark->cpu, mark->start,
 			     mark->labels.name);
 	if (mark->start < activity->marker_gap_end)
 		rs_slice_stacks_cut(&activity->markers, mark->task);
 }
 
-static void take_mark(void *data, const RsMark *mark)
+static void take_mark(Activity *activity, const RsMark *mark)
 {
-	Activity *activity = data;
-
 	if (mark->is_nested && mark->duration < 0)
 		rs_slice_stacks_cut(&activity->markers, mark->task);
 	else if (mark->is_nested)
@@ -147,9 +142,8 @@ static void take_mark(void *data, const RsMark *mark)
 			      mark->labels, mark->process);
 }
 
-static void take_value(void *data, const RsCounterValue *value)
+static void take_value(Activity *activity, const RsCounterValue *value)
 {
-	Activity *activity = data;
 	double real = value->is_real ? value->real : (double)value->integer;
 
 	if (isfinite(real) &&
@@ -176,11 +170,6 @@ static void *begin(const RsContext *context)
 	activity->markers = (RsSliceStacks){ rows, .start_kind = RS_ACTIVITY_MARKER_START,
 					     .kind = RS_ACTIVITY_MARKER };
 	rs_activity_counters_init(&activity->counters, rows);
-	activity->markers_ = (RsMarkers){ .capture = context->capture,
-					  .take_mark = take_mark,
-					  .take_value = take_value,
-					  .data = activity,
-					  .take_start = start_marker };
 	init_idle_probe(&activity->idle, context->capture);
 	rs_tree_init(&activity->stacks);
 	activity->root = rs_tree_add_root(&activity->stacks, 0);
@@ -199,7 +188,6 @@ static void destroy(void *state)
 	rs_slice_stacks_clear(&activity->calls);
 	rs_slice_stacks_clear(&activity->markers);
 	rs_activity_counters_clear(&activity->counters);
-	rs_markers_clear(&activity->markers_);
 	rs_probes_clear(&activity->idle);
 	rs_tree_clear(&activity->stacks);
 	g_free(activity->known_until);
@@ -452,8 +440,12 @@ static void take(Activity *activity, const RsEvent *event)
 	else if (event->kind == RS_EVENT_FREQUENCY)
 		take_cpu_value(activity, RS_ACTIVITY_FREQUENCY, event->time, event->counter.id,
 			       event->counter.integer);
-	else if (kind & RS_KINDS_ANNOTATION)
-		rs_markers_take(&activity->markers_, event);
+	else if (event->kind == RS_EVENT_MARKER_START)
+		start_marker(activity, rs_event_mark(event));
+	else if (event->kind == RS_EVENT_MARK_INTERVAL)
+		take_mark(activity, rs_event_mark(event));
+	else if (event->kind == RS_EVENT_VALUE && !rs_event_value(event)->is_frequency)
+		take_value(activity, rs_event_value(event));
 	else if (event->kind == RS_EVENT_LOG)
 		take_log(activity, event);
 	else if (event->kind == RS_EVENT_LOSS)
@@ -479,7 +471,6 @@ static void finish(void *state)
 
 	rs_slice_stacks_cut_all(&activity->calls, NULL);
 	rs_slice_stacks_cut_all(&activity->markers, &context->reading->end);
-	rs_markers_finish(&activity->markers_);
 	rs_activity_counters_finish(&activity->counters);
 	for (uint16_t cpu = 0; has_spans && cpu < context->capture->n_cpus; cpu++)
 		know_from(activity, cpu, context->reading->end);

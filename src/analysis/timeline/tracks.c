@@ -7,7 +7,6 @@
 
 #include <math.h>
 
-#include "analysis/latency/open_ends.h"
 #include "analysis/timeline/detail_budget.h"
 #include "state/irq_state.h"
 #include "state/markers.h"
@@ -48,14 +47,11 @@ typedef struct {
 	uint32_t task_capacity;
 	int64_t *known_until; /* for each CPU */
 	Buffer *buffers;
-	unsigned int buffer; /* of the annotation at hand */
 	RsLane *counters[MOST_NAMED_LANES];
 	RsWindow extent;
 	RsSuspends suspends;
 	GArray *suspended; /* RsWindow items, in order; the last may have no end yet */
 	RsDetailBudget detail_budget;
-	RsMarkers markers_;
-	RsOpenEnds ends;
 	uint32_t last_text;
 	int64_t unnamed; /* labels whose texts were not kept */
 	int64_t unlisted; /* values of counters that have no lane */
@@ -106,8 +102,6 @@ static void destroy(void *state)
 	rs_suspends_clear(&builder->suspends);
 	g_array_unref(builder->suspended);
 	rs_detail_budget_clear(&builder->detail_budget);
-	rs_markers_clear(&builder->markers_);
-	rs_open_ends_clear(&builder->ends);
 	g_free(builder->known_until);
 	g_free(builder->buffers);
 	g_free(builder->tasks);
@@ -274,22 +268,18 @@ static void take_interrupt(Builder *builder, const RsEvent *interrupt)
 		    WHOLE);
 }
 
-/* How long a marker without an end is known to have stayed open. A gap could hide its end. */
-static int64_t open_until(const Builder *builder, const RsMark *mark)
+/* How long a mark is known to have lasted. Nothing is known of one whose end may be hidden. */
+static int64_t known_end(const RsMark *mark)
 {
-	RsCase found =
-		rs_open_ends_close_marker(&builder->ends, mark, (RsCase){ .start = mark->start });
-
-	return found.status == RS_CASE_EXCLUDED ? mark->start : found.end;
+	if (mark->duration >= 0)
+		return mark->start + mark->duration;
+	return mark->open_end.kind == RS_END_IS_HIDDEN ? mark->start : mark->open_end.time;
 }
 
-static void take_mark(void *data, const RsMark *mark)
+static void take_mark(Builder *builder, const RsMark *mark)
 {
-	Builder *builder = data;
-	bool has_end = mark->duration >= 0;
-	RsWindow time = { mark->start,
-			  has_end ? mark->start + mark->duration : open_until(builder, mark) };
-	RsCuts cuts = { .end = has_end ? RS_NOT_CUT : RS_CUT_UNSEEN };
+	RsWindow time = { mark->start, known_end(mark) };
+	RsCuts cuts = { .end = mark->duration >= 0 ? RS_NOT_CUT : RS_CUT_UNSEEN };
 	RsSegmentLabel owner = { mark->task, 0, RS_NO_CPU };
 	g_autofree char *text = NULL;
 
@@ -325,9 +315,14 @@ static void replace_value(RsSegment *segment, double value)
 	segment->low = segment->high = segment->last = value;
 }
 
-static void take_value(void *data, const RsCounterValue *value)
+static unsigned int buffer_of(const Builder *builder, const RsEvent *event)
 {
-	Builder *builder = data;
+	return rs_capture_stream(builder->lanes.context->capture, event->stream)->buffer->index;
+}
+
+static void take_value(Builder *builder, const RsEvent *event)
+{
+	const RsCounterValue *value = rs_event_value(event);
 	const RsTasks *tasks = builder->lanes.context->tasks;
 	double real = value->is_real ? value->real : (double)value->integer;
 	/* The last value from before the extent still holds at its start. */
@@ -355,20 +350,9 @@ static void take_value(void *data, const RsCounterValue *value)
 		rs_downsampler_add_value(lane->downsampler, lane->track,
 					 zone_of(builder, lane, (RsWindow){ time, time }), time,
 					 real);
-	lane->buffer = builder->buffer;
+	lane->buffer = buffer_of(builder, event);
 	if (value->time < builder->buffers[lane->buffer].gap_end)
 		doubt_value(builder, lane, value->time);
-}
-
-static unsigned int buffer_of(const Builder *builder, const RsEvent *event)
-{
-	return rs_capture_stream(builder->lanes.context->capture, event->stream)->buffer->index;
-}
-
-static void take_annotation(Builder *builder, const RsEvent *event)
-{
-	builder->buffer = buffer_of(builder, event);
-	rs_markers_take(&builder->markers_, event);
 }
 
 static RsWindow *suspend_at(const Builder *builder, unsigned int index)
@@ -400,7 +384,6 @@ static void take_break(Builder *builder, const RsEvent *event)
 	unsigned int index = buffer_of(builder, event);
 	Buffer *buffer = &builder->buffers[index];
 
-	rs_open_ends_take(&builder->ends, event);
 	if (event->kind == RS_EVENT_LOSS)
 		buffer->gap_end = MAX(buffer->gap_end, event->loss.until);
 	if (event->kind == RS_EVENT_LOSS && rs_loss_is_suspend(event))
@@ -425,7 +408,6 @@ static bool begin_look(void *state, const void *results, G_GNUC_UNUSED const RsW
 	if (!context->reading->clock_is_time || builder->extent.from >= builder->extent.to)
 		return false;
 	RS_RESERVE(builder->tasks, builder->task_capacity, context->tasks->count);
-	rs_open_ends_init(&builder->ends, context);
 	choose_busiest(builder);
 	choose_actors(builder, why);
 	rs_detail_budget_init(&builder->detail_budget, why);
@@ -435,10 +417,6 @@ static bool begin_look(void *state, const void *results, G_GNUC_UNUSED const RsW
 	}
 	draw(builder, RS_LANE_EXTENT, NO_LABEL,
 	     (RsWindow){ context->reading->start, context->reading->end }, NO_LABEL, WHOLE);
-	builder->markers_ = (RsMarkers){ .capture = context->capture,
-					 .take_mark = take_mark,
-					 .take_value = take_value,
-					 .data = builder };
 	return true;
 }
 
@@ -520,8 +498,10 @@ static void look(void *state, const RsBatch *batch)
 			take_interval(builder, event);
 		else if ((kind & RS_KINDS_INTERRUPT) && !(event->flags & RS_EVENT_UNSURE))
 			take_interrupt(builder, event);
-		else if (kind & RS_KINDS_ANNOTATION)
-			take_annotation(builder, event);
+		else if (event->kind == RS_EVENT_MARK_INTERVAL)
+			take_mark(builder, rs_event_mark(event));
+		else if (event->kind == RS_EVENT_VALUE)
+			take_value(builder, event);
 		else if (kind & RS_KINDS_BREAK)
 			take_break(builder, event);
 		else if (event->kind == RS_EVENT_SUSPEND &&
@@ -544,8 +524,6 @@ static bool finish_look(void *state, G_GNUC_UNUSED GError **error)
 	const RsContext *context = builder->lanes.context;
 	bool has_spans = rs_need_is_met(&rs_need_sched, context->reading, NULL);
 
-	rs_open_ends_finish(&builder->ends);
-	rs_markers_finish(&builder->markers_);
 	for (uint16_t cpu = 0; cpu < context->capture->n_cpus; cpu++) {
 		/* Without switches, the space between a CPU's interrupts would look idle. */
 		if (!has_spans && !has_lanes(builder, cpu))

@@ -12,7 +12,6 @@ struct RsSysprofFrames {
 	const RsReading *reading;
 	const RsTasks *tasks;
 	RsSymbols *symbols;
-	RsMarkers markers_;
 	RsCallSampler sampler;
 	RsFrameRation ration;
 	uint64_t samples_seen;
@@ -43,12 +42,6 @@ static void write_mark(RsSysprofFrames *frames, const RsMark *mark)
 	rs_syscap_write_text(frames->writer,
 			     head_of(frames, RS_FRAME_MARK, mark->start, mark->cpu, mark->task),
 			     &body, sizeof(body), mark->labels.text);
-}
-
-static void take_mark(void *frames, const RsMark *mark)
-{
-	if (!mark->is_slice)
-		write_mark(frames, mark);
 }
 
 static void take_span(RsSysprofFrames *frames, const RsEvent *span)
@@ -97,9 +90,8 @@ static uint32_t counter_id(RsSysprofFrames *frames, const RsCounterValue *value)
 	return id;
 }
 
-static void take_value(void *data, const RsCounterValue *value)
+static void take_value(RsSysprofFrames *frames, const RsCounterValue *value)
 {
-	RsSysprofFrames *frames = data;
 	RsFrameValues values = { { counter_id(frames, value) }, { (uint64_t)value->integer } };
 
 	if (values.ids[0])
@@ -195,10 +187,6 @@ RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *
 		.tasks = tasks,
 		.symbols = symbols,
 		.ration = *ration,
-		.markers_ = { .capture = reading->capture,
-			      .take_mark = take_mark,
-			      .take_value = take_value,
-			      .data = frames },
 		.counter_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.counter_key = g_string_new(NULL),
 	};
@@ -210,7 +198,6 @@ void rs_sysprof_frames_free(RsSysprofFrames *frames)
 {
 	if (!frames)
 		return;
-	rs_markers_clear(&frames->markers_);
 	rs_call_sampler_clear(&frames->sampler);
 	g_hash_table_unref(frames->counter_ids);
 	g_string_free(frames->counter_key, TRUE);
@@ -231,9 +218,11 @@ void rs_sysprof_frames_consume(RsSysprofFrames *frames, const RsBatch *batch)
 			write_stack(frames, event, rs_symbols_frames(frames->symbols, event));
 		else if (event->kind == RS_EVENT_LOG)
 			take_log(frames, event);
-		else if (RS_KIND(event->kind) & RS_KINDS_ANNOTATION)
-			rs_markers_take(&frames->markers_, event);
-		else
+		else if (event->kind == RS_EVENT_MARK_INTERVAL && !rs_event_mark(event)->is_slice)
+			write_mark(frames, rs_event_mark(event));
+		else if (event->kind == RS_EVENT_VALUE)
+			take_value(frames, rs_event_value(event));
+		else if (!(RS_KIND(event->kind) & RS_KINDS_ANNOTATION))
 			rs_call_sampler_take(&frames->sampler, event);
 	}
 }
@@ -275,7 +264,6 @@ static void write_processes(RsSysprofFrames *frames)
 
 void rs_sysprof_frames_finish(RsSysprofFrames *frames)
 {
-	rs_markers_finish(&frames->markers_);
 	if (!frames->sampled)
 		write_picks(frames);
 	write_processes(frames);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/latency/open_ends.h"
+#include "state/open_ends.h"
 
-void rs_open_ends_init(RsOpenEnds *ends, const RsContext *context)
+void rs_open_ends_init(RsOpenEnds *ends, const RsReading *reading)
 {
-	const RsCapture *capture = context->capture;
+	const RsCapture *capture = reading->capture;
 
-	*ends = (RsOpenEnds){ .context = context,
+	*ends = (RsOpenEnds){ .reading = reading,
 			      .all = RS_NO_GAPS,
 			      .streams = g_new(RsGaps, capture->streams->len),
 			      .buffers = g_new(RsOpenBuffer, capture->buffers->len) };
@@ -23,7 +23,7 @@ void rs_open_ends_clear(RsOpenEnds *ends)
 
 static const RsBuffer *buffer_of(const RsOpenEnds *ends, unsigned int stream)
 {
-	return rs_capture_stream(ends->context->capture, stream)->buffer;
+	return rs_capture_stream(ends->reading->capture, stream)->buffer;
 }
 
 void rs_open_ends_take(RsOpenEnds *ends, const RsEvent *event)
@@ -40,10 +40,8 @@ void rs_open_ends_take(RsOpenEnds *ends, const RsEvent *event)
 	}
 }
 
-void rs_open_ends_finish(RsOpenEnds *ends)
+void rs_open_ends_finish(RsOpenEnds *ends, const RsHealth *health)
 {
-	const RsHealth *health = ends->context->health;
-
 	for (unsigned int i = 0; i < health->len; i++) {
 		const RsHealthNote *note = rs_health_note(health, i);
 
@@ -55,46 +53,27 @@ void rs_open_ends_finish(RsOpenEnds *ends)
 
 static bool may_be_filtered_out(const RsOpenEnds *ends, unsigned int stream, RsEndPlace place)
 {
-	return (place == RS_BY_ITS_TASK && ends->lacks_cpus) ||
+	return place == RS_OUT_OF_SIGHT || (place == RS_BY_ITS_TASK && ends->lacks_cpus) ||
 	       (place == RS_BY_ANY_TASK &&
 		(ends->lacks_cpus || ends->lacks_tasks || buffer_of(ends, stream)->follows_tasks));
 }
 
-void rs_open_ends_close(const RsOpenEnds *ends, RsCase *found, unsigned int stream,
+RsEnd rs_open_ends_find(const RsOpenEnds *ends, int64_t start, unsigned int stream,
 			RsEndPlace place, RsDeath death)
 {
 	const RsOpenBuffer *buffer = &ends->buffers[buffer_of(ends, stream)->index];
 	const RsGaps *gaps = place == RS_ON_ITS_CPU ? &ends->streams[stream] : &buffer->gaps;
-	int64_t last = buffer->has_ended ? buffer->end : ends->context->reading->end;
-	bool has_died = death.is_known && death.time >= found->start;
+	int64_t last = buffer->has_ended ? buffer->end : ends->reading->end;
+	bool has_died = death.is_known && death.time >= start;
 	bool ends_there = has_died && death.time <= last;
 	int64_t whole_since = rs_gaps_whole_since(gaps, last);
 
 	if (ends_there)
 		whole_since = MIN(gaps->end, death.whole_since);
-	found->end = MAX(ends_there ? death.time : last, found->start);
-	if (found->status != RS_CASE_EXCLUDED && !may_be_filtered_out(ends, stream, place) &&
-	    (place == RS_BY_ITSELF || whole_since <= found->start)) {
-		found->status = ends_there ? RS_CASE_WHOLE : RS_CASE_UNFINISHED;
-		return;
-	}
-	found->status = RS_CASE_EXCLUDED;
-	found->end = has_died ? death.time : MAX(ends->context->reading->end, found->start);
-}
-
-/* Any thread may end an asynchronous marker, so it can last as long as its process. */
-RsCase rs_open_ends_close_marker(const RsOpenEnds *ends, const RsMark *mark, RsCase found)
-{
-	if (!mark->is_cut) {
-		rs_open_ends_close(ends, &found, mark->stream,
-				   mark->is_nested ? RS_BY_ITS_TASK : RS_BY_ANY_TASK,
-				   rs_task_death(ends->context->tasks,
-						 mark->is_nested ? mark->task : mark->process));
-	} else if (mark->latest_end == RS_AFTER_ALL_TIME) {
-		rs_case_leave_open(&found);
-	} else {
-		found.end = mark->latest_end;
-		found.status = RS_CASE_EXCLUDED;
-	}
-	return found;
+	if (may_be_filtered_out(ends, stream, place) ||
+	    (place != RS_BY_ITSELF && whole_since > start))
+		return (RsEnd){ has_died ? death.time : MAX(ends->reading->end, start),
+				RS_END_IS_HIDDEN };
+	return ends_there ? (RsEnd){ death.time, RS_END_IS_KNOWN } :
+			    (RsEnd){ MAX(last, start), RS_END_NOT_REACHED };
 }
