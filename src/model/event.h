@@ -56,6 +56,9 @@ typedef enum {
 	RS_EVENT_MARKER_START, /* of a nested marker. This and the next have an RsMark payload */
 	RS_EVENT_MARK_INTERVAL, /* a pair of markers, an instant, or a capture's own mark */
 	RS_EVENT_VALUE, /* of any counter; the payload is an RsCounterValue */
+	RS_EVENT_CPU_UNKNOWN, /* time on a CPU that no span covers; subscribe to this and the next
+			       */
+	RS_EVENT_CPU_SUSPENDED, /* the same, while the machine was suspended */
 
 	RS_EVENT_KINDS
 } RsEventKind;
@@ -80,6 +83,7 @@ _Static_assert(RS_EVENT_KINDS <= 8 * sizeof(RsKindSet), "each kind needs a bit")
 #define RS_KINDS_WITH_WAKER \
 	(RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU) | RS_KIND(RS_EVENT_FIRST_SLEEP))
 #define RS_KINDS_INTERRUPT (RS_KIND(RS_EVENT_INTERRUPT) | RS_KIND(RS_EVENT_FLAGGED_INTERRUPT))
+#define RS_KINDS_NO_SPAN (RS_KIND(RS_EVENT_CPU_UNKNOWN) | RS_KIND(RS_EVENT_CPU_SUSPENDED))
 #define RS_KINDS_SAMPLE (RS_KIND(RS_EVENT_SAMPLE) | RS_KIND(RS_EVENT_TRACEPOINT_SAMPLE))
 
 /* How a task left its CPU, the same for every kernel. */

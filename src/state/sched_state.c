@@ -58,7 +58,7 @@ static void note_untraced(RsScheduler *scheduler, unsigned int cpu)
 }
 
 void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
-		       RsBatchBuilder *builder, RsInterrupts *interrupts)
+		       RsBatchBuilder *builder)
 {
 	const RsCapture *capture = coverage->reading->capture;
 	unsigned int n_cpus = capture->n_cpus;
@@ -66,7 +66,6 @@ void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const
 	*scheduler = (RsScheduler){ .coverage = coverage,
 				    .tasks = tasks,
 				    .builder = builder,
-				    .interrupts = interrupts,
 				    .n_cpus = n_cpus,
 				    .cpus = g_new0(RsCpuSchedule, n_cpus),
 				    .may_have_waking = may_decode_waking(coverage->reading),
@@ -114,6 +113,10 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 
 	if (!rs_builder_wants(builder, kind))
 		return;
+	/* The exports need each CPU's events in order, and a whole wait ends at a switch there. */
+	if (G_UNLIKELY(scheduler->unknown) && kind == RS_EVENT_WAIT &&
+	    !(flags & (RS_EVENT_PARTIAL | RS_EVENT_UNSURE)) && end >= task->since)
+		rs_unknown_time_cover(scheduler->unknown, cpu, (RsWindow){ end, end });
 	interval = rs_builder_add(builder, kind);
 	*interval = (RsEvent){
 		.time = end,
@@ -218,13 +221,13 @@ RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTas
 			      int64_t end, RsTaskState state, int16_t end_prio, unsigned int flags)
 {
 	const RsCpuSchedule *cpu = &scheduler->cpus[number];
+	RsEvent *span;
 
 	flags |= (cpu->since_switch ? 0 : RS_EVENT_PARTIAL) | unsure_if(end < cpu->since);
-	if (scheduler->interrupts)
-		rs_interrupts_end_span(scheduler->interrupts, number, task, end, flags);
-	if (!rs_builder_wants(scheduler->builder, RS_EVENT_SPAN))
+	span = rs_scheduler_add_span(scheduler, number, task, (RsWindow){ cpu->since, end }, flags);
+	if (!span)
 		return;
-	*rs_builder_add(scheduler->builder, RS_EVENT_SPAN) = (RsEvent){
+	*span = (RsEvent){
 		.time = end,
 		.span_tid = scheduler->tasks->items[task].tid,
 		.end_prio = end_prio,

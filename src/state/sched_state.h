@@ -7,6 +7,7 @@
 #include "state/coverage.h"
 #include "state/irq_state.h"
 #include "state/markers.h"
+#include "state/unknown_time.h"
 
 typedef struct {
 	RsTaskId current; /* 0 before the first switch, and after a gap */
@@ -28,7 +29,9 @@ typedef struct {
 	const RsCoverage *coverage;
 	const RsTasks *tasks;
 	RsBatchBuilder *builder;
-	RsInterrupts *interrupts; /* NULL unless they are followed */
+	/* The tracker sets these two if they are followed. */
+	RsInterrupts *interrupts;
+	RsUnknownTime *unknown;
 	unsigned int n_cpus;
 	RsCpuSchedule *cpus;
 	RsTaskSchedule *states;
@@ -47,8 +50,25 @@ typedef struct {
 } RsScheduler;
 
 void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
-		       RsBatchBuilder *builder, RsInterrupts *interrupts);
+		       RsBatchBuilder *builder);
 void rs_scheduler_clear(RsScheduler *scheduler);
+
+/*
+ * Tells the followers of a span, so that what they send precedes it. Returns the room for its
+ * event, or NULL if spans are not wanted.
+ */
+RS_HOT_INLINE RsEvent *rs_scheduler_add_span(RsScheduler *scheduler, unsigned int cpu,
+					     RsTaskId task, RsWindow time, unsigned int flags)
+{
+	if (scheduler->interrupts)
+		rs_interrupts_end_span(scheduler->interrupts, cpu, task, time.to, flags);
+	if (G_UNLIKELY(scheduler->unknown) && task && !(flags & RS_EVENT_UNSURE) &&
+	    (time.from < time.to || !(flags & RS_EVENT_PARTIAL)))
+		rs_unknown_time_cover(scheduler->unknown, cpu, time);
+	return rs_builder_wants(scheduler->builder, RS_EVENT_SPAN) ?
+		       rs_builder_add(scheduler->builder, RS_EVENT_SPAN) :
+		       NULL;
+}
 
 void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev,
 			 RsTaskId next);

@@ -8,7 +8,9 @@ bool rs_slice_to_span(RsScheduler *scheduler, RsIdentity *identity, const RsEven
 	RsCpuSchedule *cpu = &scheduler->cpus[slice->cpu];
 	int64_t start = slice->time - slice->mark.duration;
 	bool is_whole = start >= cpu->since;
+	uint8_t flags = is_whole ? 0 : RS_EVENT_PARTIAL;
 	RsTasks *tasks = identity->tasks;
+	RsEvent *span;
 	RsTaskId task;
 	uint32_t name;
 
@@ -21,17 +23,20 @@ bool rs_slice_to_span(RsScheduler *scheduler, RsIdentity *identity, const RsEven
 	/* The mark has a thread's name, but may have its process's id. */
 	if (task && !tasks->items[task].name)
 		tasks->items[task].name = name;
-	if (rs_builder_wants(scheduler->builder, RS_EVENT_SPAN))
-		*rs_builder_add(scheduler->builder, RS_EVENT_SPAN) = (RsEvent){
+	start = MAX(start, cpu->since);
+	span = rs_scheduler_add_span(scheduler, slice->cpu, task, (RsWindow){ start, slice->time },
+				     flags);
+	if (span)
+		*span = (RsEvent){
 			.time = slice->time,
 			.span_tid = slice->tid,
 			.end_prio = RS_NO_PRIO,
 			.task = task,
 			.cpu = slice->cpu,
 			.kind = RS_EVENT_SPAN,
-			.flags = is_whole ? 0 : RS_EVENT_PARTIAL,
-			.interval = { MAX(start, cpu->since), name, RS_NO_PRIO, RS_STATE_UNKNOWN,
-				      false, false },
+			.flags = flags,
+			.interval = { start, name, RS_NO_PRIO, RS_STATE_UNKNOWN, false, false,
+				      false },
 		};
 	cpu->since = slice->time;
 	return is_whole;

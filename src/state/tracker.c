@@ -25,9 +25,11 @@ struct RsTracker {
 	RsIdentity identity;
 	RsScheduler scheduler;
 	RsSuspends suspends;
-	RsInterrupts *interrupts; /* NULL unless a pass needs them */
+	/* Each of these three followers is NULL unless a pass needs it. */
+	RsInterrupts *interrupts;
+	RsMarkers *markers;
+	RsUnknownTime *unknown;
 	uint8_t irq_flags; /* a traced call with one of these matters to the interrupts */
-	RsMarkers *markers; /* NULL unless a pass needs them */
 	RsKindSet followed; /* the records that the interrupts or the markers take */
 	RsSameRun *same_run; /* NULL for a single input */
 	RsTaskId *last_callers; /* for each CPU; 0 after a switch or a gap */
@@ -63,8 +65,11 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 		tracker->markers = rs_markers_new(reading, &tracker->builder);
 		tracker->followed |= RS_KINDS_ANNOTATION;
 	}
-	rs_scheduler_init(&tracker->scheduler, &tracker->coverage, tasks, &tracker->builder,
-			  tracker->interrupts);
+	if (wanted & RS_KINDS_NO_SPAN)
+		tracker->unknown = rs_unknown_time_new(reading, &tracker->builder);
+	rs_scheduler_init(&tracker->scheduler, &tracker->coverage, tasks, &tracker->builder);
+	tracker->scheduler.interrupts = tracker->interrupts;
+	tracker->scheduler.unknown = tracker->unknown;
 	rs_suspends_init(&tracker->suspends, reading->capture);
 	if (reading->capture->sources->len > 1)
 		tracker->same_run = rs_same_run_new(reading->capture);
@@ -78,6 +83,7 @@ void rs_tracker_free(RsTracker *tracker)
 	g_clear_pointer(&tracker->same_run, rs_same_run_free);
 	g_clear_pointer(&tracker->interrupts, rs_interrupts_free);
 	g_clear_pointer(&tracker->markers, rs_markers_free);
+	g_clear_pointer(&tracker->unknown, rs_unknown_time_free);
 	g_string_chunk_free(tracker->builder.texts);
 	rs_suspends_clear(&tracker->suspends);
 	rs_scheduler_clear(&tracker->scheduler);
@@ -187,6 +193,9 @@ static void tell_followers(RsTracker *tracker, const RsEvent *gap)
 		rs_interrupts_take_break(tracker->interrupts, gap);
 	if (tracker->markers)
 		rs_markers_take(tracker->markers, gap);
+	/* A resume may be among what is missing. */
+	if (tracker->unknown && !(gap->kind == RS_EVENT_LOSS && rs_loss_is_suspend(gap)))
+		rs_unknown_time_set_suspended(tracker->unknown, gap->time, false);
 }
 
 static void end_buffer(RsTracker *tracker, const RsEvent *event)
@@ -319,6 +328,9 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 		event->marker.process = rs_atrace_identify(&tracker->identity, event);
 	} else if (event->kind == RS_EVENT_SUSPEND && rs_suspends_take(&tracker->suspends, event)) {
 		cut_at_suspend(tracker, event->time);
+		if (tracker->unknown)
+			rs_unknown_time_set_suspended(tracker->unknown, event->time,
+						      event->suspend.begins);
 	}
 }
 
@@ -400,6 +412,8 @@ void rs_tracker_finish(RsTracker *tracker)
 	rs_scheduler_finish(&tracker->scheduler, tracker->markers);
 	if (tracker->markers)
 		finish_markers(tracker);
+	if (tracker->unknown)
+		rs_unknown_time_finish(tracker->unknown);
 	rs_builder_flush(&tracker->builder);
 }
 

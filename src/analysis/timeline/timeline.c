@@ -39,14 +39,13 @@ static const RsProbe idle_probe = { "power:cpu_idle", { "state", "cpu_id" } };
 
 typedef struct {
 	const RsContext *context;
-	bool has_answer;
+	bool has_answer, has_spans;
 	RsActivityRows rows;
 	RsSliceStacks calls, markers;
 	RsActivityCounters counters;
 	RsProbes idle;
 	RsCallTree stacks;
 	RsNodeId root;
-	int64_t *known_until; /* for each CPU */
 	int64_t marker_gap_end;
 	unsigned int ended_buffers;
 } Activity;
@@ -67,7 +66,7 @@ static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *
 	rs_probes_clear(&idle);
 	rs_interrupts_subscribe(subscription,
 				RS_KIND(RS_EVENT_INTERRUPT) | RS_KIND(RS_EVENT_WAKER));
-	subscription->kinds |= KINDS_DRAWN | RS_KINDS_INTERVAL | RS_KINDS_BREAK |
+	subscription->kinds |= KINDS_DRAWN | RS_KINDS_INTERVAL | RS_KINDS_NO_SPAN | RS_KINDS_BREAK |
 			       RS_KIND(RS_EVENT_MARKER_START) | RS_KIND(RS_EVENT_MAP);
 	subscription->needs_last_names = true;
 	return true;
@@ -164,6 +163,7 @@ static void *begin(const RsContext *context)
 
 	activity->context = context;
 	activity->has_answer = can_answer(context->question, context->last_reading, NULL);
+	activity->has_spans = rs_need_is_met(&rs_need_sched, context->last_reading, NULL);
 	rs_activity_rows_init(rows, context);
 	activity->calls = (RsSliceStacks){ rows, .start_kind = RS_ACTIVITY_CALL_START,
 					   .kind = RS_ACTIVITY_CALL };
@@ -173,9 +173,6 @@ static void *begin(const RsContext *context)
 	init_idle_probe(&activity->idle, context->capture);
 	rs_tree_init(&activity->stacks);
 	activity->root = rs_tree_add_root(&activity->stacks, 0);
-	activity->known_until = g_new(int64_t, context->capture->n_cpus);
-	for (unsigned int cpu = 0; cpu < context->capture->n_cpus; cpu++)
-		activity->known_until[cpu] = context->reading->start;
 	activity->marker_gap_end = RS_BEFORE_ALL_TIME;
 	return activity;
 }
@@ -190,36 +187,31 @@ static void destroy(void *state)
 	rs_activity_counters_clear(&activity->counters);
 	rs_probes_clear(&activity->idle);
 	rs_tree_clear(&activity->stacks);
-	g_free(activity->known_until);
 	g_free(activity);
 }
 
 /* A gap bears on every task, so --task keeps it. */
-static void send_gap(Activity *activity, RsActivityKind kind, uint16_t cpu, RsWindow time,
-		     uint64_t records)
+static void send_gap(Activity *activity, const RsEvent *gap)
 {
+	bool is_loss = gap->kind == RS_EVENT_LOSS;
+	RsWindow time = is_loss ? (RsWindow){ gap->time, gap->loss.until } :
+				  (RsWindow){ gap->interval.start, gap->time };
+	uint64_t records = is_loss ? gap->loss.count : 0;
+	uint16_t cpu = gap->cpu;
+
 	time.from = MAX(time.from, activity->context->reading->start);
 	time.to = MIN(time.to, activity->context->last_reading->end);
 	if (time.from <= time.to &&
 	    (cpu == RS_NO_CPU || rs_selection_has_cpu(activity->context->selection, cpu)))
 		rs_activity_send_pieces(
 			&activity->rows,
-			&(RsActivity){ .kind = kind,
+			&(RsActivity){ .kind = is_loss ? RS_ACTIVITY_LOSS : RS_ACTIVITY_UNKNOWN,
 				       .start = time.from,
 				       .duration = time.to - time.from,
 				       .cpu = cpu,
-				       .name = kind == RS_ACTIVITY_LOSS ? "lost events" : "unknown",
+				       .name = is_loss ? "lost events" : "unknown",
 				       .has_value = records,
 				       .value = (double)records });
-}
-
-static void know_from(Activity *activity, uint16_t cpu, int64_t time)
-{
-	if (activity->known_until[cpu] >= time)
-		return;
-	send_gap(activity, RS_ACTIVITY_UNKNOWN, cpu, (RsWindow){ activity->known_until[cpu], time },
-		 0);
-	activity->known_until[cpu] = time;
 }
 
 static RsActivity row_of_interval(RsActivityKind kind, const RsEvent *interval)
@@ -241,8 +233,6 @@ static void take_span(Activity *activity, const RsEvent *span)
 
 	if ((span->flags & RS_EVENT_UNSURE) || !span->task || (row.is_partial && !row.duration))
 		return;
-	know_from(activity, span->cpu, row.start);
-	activity->known_until[span->cpu] = MAX(activity->known_until[span->cpu], span->time);
 	activity->rows.tids[span->task] = span->span_tid;
 	row.name = rs_names_get(activity->context->tasks->names, span->interval.name);
 	rs_activity_offer(&activity->rows, &row);
@@ -278,9 +268,6 @@ static void take_time_off_cpu(Activity *activity, const RsEvent *interval)
 
 	if ((interval->flags & RS_EVENT_UNSURE) && !interval->interval.lacks_wake)
 		return;
-	/* Writers take a CPU's rows in order, and this one ends at a switch there. */
-	if (is_wait && !row.is_partial && row.cpu != RS_NO_CPU)
-		know_from(activity, row.cpu, interval->time);
 	if (is_wait && interval->waker)
 		add_waker(activity, &row, interval->waker);
 	rs_activity_offer(&activity->rows, &row);
@@ -404,8 +391,7 @@ static void take_loss(Activity *activity, const RsEvent *loss)
 		return;
 	rs_activity_counters_lose(&activity->counters, loss);
 	activity->marker_gap_end = MAX(activity->marker_gap_end, loss->loss.until);
-	send_gap(activity, RS_ACTIVITY_LOSS, loss->cpu, (RsWindow){ loss->time, loss->loss.until },
-		 loss->loss.count);
+	send_gap(activity, loss);
 }
 
 /* With no other buffer under way, the time until the next begins is a gap too. */
@@ -433,6 +419,8 @@ static void take(Activity *activity, const RsEvent *event)
 		take_time_off_cpu(activity, event);
 	else if (event->kind == RS_EVENT_INTERRUPT)
 		take_interrupt(activity, event);
+	else if ((kind & RS_KINDS_NO_SPAN) && activity->has_spans)
+		send_gap(activity, event);
 	else if (event->kind == RS_EVENT_PICKED)
 		take_picked(activity, event);
 	else if (kind & KINDS_STACK)
@@ -467,13 +455,10 @@ static void finish(void *state)
 {
 	Activity *activity = state;
 	const RsContext *context = activity->context;
-	bool has_spans = rs_need_is_met(&rs_need_sched, context->reading, NULL);
 
 	rs_slice_stacks_cut_all(&activity->calls, NULL);
 	rs_slice_stacks_cut_all(&activity->markers, &context->reading->end);
 	rs_activity_counters_finish(&activity->counters);
-	for (uint16_t cpu = 0; has_spans && cpu < context->capture->n_cpus; cpu++)
-		know_from(activity, cpu, context->reading->end);
 	if (context->reading->start < 0 && !context->question->relative)
 		rs_health_add(context->health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
 			      "the trace starts before time 0, and Perfetto drops what comes "

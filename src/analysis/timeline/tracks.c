@@ -10,7 +10,6 @@
 #include "analysis/timeline/detail_budget.h"
 #include "state/irq_state.h"
 #include "state/markers.h"
-#include "state/suspends.h"
 
 #define BUSIEST_TASKS 100
 #define MOST_NAMED_LANES 64 /* of marks, and of counters */
@@ -45,12 +44,10 @@ typedef struct {
 	unsigned int counts[RS_LANE_KINDS];
 	Task *tasks;
 	uint32_t task_capacity;
-	int64_t *known_until; /* for each CPU */
+	bool has_spans;
 	Buffer *buffers;
 	RsLane *counters[MOST_NAMED_LANES];
 	RsWindow extent;
-	RsSuspends suspends;
-	GArray *suspended; /* RsWindow items, in order; the last may have no end yet */
 	RsDetailBudget detail_budget;
 	uint32_t last_text;
 	int64_t unnamed; /* labels whose texts were not kept */
@@ -68,7 +65,7 @@ static void subscribe_look(RsSubscription *subscription)
 {
 	rs_interrupts_subscribe(subscription, RS_KINDS_INTERRUPT | RS_KIND(RS_EVENT_WAKER));
 	subscription->kinds |= RS_KINDS_INTERVAL | RS_KIND(RS_EVENT_SLICE) | RS_KINDS_ANNOTATION |
-			       RS_KINDS_BREAK | RS_KIND(RS_EVENT_SUSPEND);
+			       RS_KINDS_BREAK | RS_KINDS_NO_SPAN;
 }
 
 static void *begin(const RsContext *context)
@@ -81,9 +78,6 @@ static void *begin(const RsContext *context)
 		builder->downsamplers[i] =
 			(RsDownsampler){ .budget = budgets[i], .claims = rs_detail_budget_claims };
 	rs_map_init(&builder->index);
-	rs_suspends_init(&builder->suspends, context->capture);
-	builder->suspended = g_array_new(FALSE, FALSE, sizeof(RsWindow));
-	builder->known_until = g_new0(int64_t, context->capture->n_cpus);
 	builder->buffers = g_new(Buffer, context->capture->buffers->len);
 	for (unsigned int i = 0; i < context->capture->buffers->len; i++)
 		builder->buffers[i] = (Buffer){ RS_BEFORE_ALL_TIME };
@@ -99,10 +93,7 @@ static void destroy(void *state)
 	g_ptr_array_unref(builder->lanes.lanes);
 	rs_names_free(builder->lanes.texts);
 	rs_map_clear(&builder->index);
-	rs_suspends_clear(&builder->suspends);
-	g_array_unref(builder->suspended);
 	rs_detail_budget_clear(&builder->detail_budget);
-	g_free(builder->known_until);
 	g_free(builder->buffers);
 	g_free(builder->tasks);
 	g_free(builder);
@@ -355,29 +346,6 @@ static void take_value(Builder *builder, const RsEvent *event)
 		doubt_value(builder, lane, value->time);
 }
 
-static RsWindow *suspend_at(const Builder *builder, unsigned int index)
-{
-	return &g_array_index(builder->suspended, RsWindow, index);
-}
-
-static void end_suspend(const Builder *builder, int64_t time)
-{
-	RsWindow *last =
-		builder->suspended->len ? suspend_at(builder, builder->suspended->len - 1) : NULL;
-
-	if (last && last->to == RS_AFTER_ALL_TIME)
-		last->to = MAX(time, last->from);
-}
-
-static void take_suspend(Builder *builder, const RsEvent *event)
-{
-	RsWindow time = { event->time, RS_AFTER_ALL_TIME };
-
-	end_suspend(builder, event->time);
-	if (event->suspend.begins)
-		g_array_append_val(builder->suspended, time);
-}
-
 /* Any CPU can set any counter, so a gap on one hides them all. */
 static void take_break(Builder *builder, const RsEvent *event)
 {
@@ -388,8 +356,6 @@ static void take_break(Builder *builder, const RsEvent *event)
 		buffer->gap_end = MAX(buffer->gap_end, event->loss.until);
 	if (event->kind == RS_EVENT_LOSS && rs_loss_is_suspend(event))
 		return;
-	/* The resume may be among what is missing. */
-	end_suspend(builder, event->time);
 	for (unsigned int i = 0; i < builder->counts[RS_LANE_COUNTER]; i++)
 		if (builder->counters[i]->buffer == index)
 			doubt_value(builder, builder->counters[i], event->time);
@@ -411,44 +377,34 @@ static bool begin_look(void *state, const void *results, G_GNUC_UNUSED const RsW
 	choose_busiest(builder);
 	choose_actors(builder, why);
 	rs_detail_budget_init(&builder->detail_budget, why);
-	for (unsigned int cpu = 0; cpu < context->capture->n_cpus; cpu++) {
-		builder->known_until[cpu] = context->reading->start;
+	for (unsigned int cpu = 0; cpu < context->capture->n_cpus; cpu++)
 		builder->tasks[rs_idle_task(cpu)].has_lane = false;
-	}
+	builder->has_spans = rs_need_is_met(&rs_need_sched, context->reading, NULL);
 	draw(builder, RS_LANE_EXTENT, NO_LABEL,
 	     (RsWindow){ context->reading->start, context->reading->end }, NO_LABEL, WHOLE);
 	return true;
 }
 
-static void fill_until(Builder *builder, RsLaneKind kind, uint16_t cpu, int64_t time)
+/* Without switches, only a CPU that shows something is drawn. */
+static bool is_drawn(Builder *builder, uint16_t cpu)
 {
-	if (builder->known_until[cpu] >= time)
-		return;
-	draw_on_cpu(builder, kind, cpu, (RsWindow){ builder->known_until[cpu], time }, NO_LABEL,
-		    WHOLE);
-	builder->known_until[cpu] = time;
+	for (RsLaneKind kind = RS_LANE_BUSY; !builder->has_spans && kind <= RS_LANE_LOST; kind++)
+		if (find_lane(builder, kind, (RsSegmentLabel){ .cpu = cpu }, false))
+			return true;
+	return builder->has_spans;
 }
 
-/* The time that no span covers is unknown, unless the machine was suspended. */
-static void know_from(Builder *builder, uint16_t cpu, int64_t time)
+static void take_unknown(Builder *builder, const RsEvent *gap)
 {
-	unsigned int index = builder->suspended->len;
-
-	while (index && suspend_at(builder, index - 1)->to > builder->known_until[cpu])
-		index--;
-	for (; index < builder->suspended->len; index++) {
-		const RsWindow *suspend = suspend_at(builder, index);
-
-		fill_until(builder, RS_LANE_UNKNOWN, cpu, MIN(suspend->from, time));
-		fill_until(builder, RS_LANE_SUSPENDED, cpu, MIN(suspend->to, time));
-	}
-	fill_until(builder, RS_LANE_UNKNOWN, cpu, time);
+	if (is_drawn(builder, gap->cpu))
+		draw_on_cpu(builder,
+			    gap->kind == RS_EVENT_CPU_UNKNOWN ? RS_LANE_UNKNOWN : RS_LANE_SUSPENDED,
+			    gap->cpu, (RsWindow){ gap->interval.start, gap->time }, NO_LABEL,
+			    WHOLE);
 }
 
 static void take_span(Builder *builder, const RsEvent *span)
 {
-	know_from(builder, span->cpu, span->interval.start);
-	builder->known_until[span->cpu] = MAX(builder->known_until[span->cpu], span->time);
 	if (span->task == rs_idle_task(span->cpu))
 		return;
 	draw_on_cpu(builder, RS_LANE_BUSY, span->cpu,
@@ -504,35 +460,20 @@ static void look(void *state, const RsBatch *batch)
 			take_value(builder, event);
 		else if (kind & RS_KINDS_BREAK)
 			take_break(builder, event);
-		else if (event->kind == RS_EVENT_SUSPEND &&
-			 rs_suspends_take(&builder->suspends, event))
-			take_suspend(builder, event);
+		else if (kind & RS_KINDS_NO_SPAN)
+			take_unknown(builder, event);
 	}
-}
-
-static bool has_lanes(Builder *builder, uint16_t cpu)
-{
-	for (RsLaneKind kind = RS_LANE_BUSY; kind <= RS_LANE_LOST; kind++)
-		if (find_lane(builder, kind, (RsSegmentLabel){ .cpu = cpu }, false))
-			return true;
-	return false;
 }
 
 static bool finish_look(void *state, G_GNUC_UNUSED GError **error)
 {
 	Builder *builder = state;
 	const RsContext *context = builder->lanes.context;
-	bool has_spans = rs_need_is_met(&rs_need_sched, context->reading, NULL);
 
-	for (uint16_t cpu = 0; cpu < context->capture->n_cpus; cpu++) {
-		/* Without switches, the space between a CPU's interrupts would look idle. */
-		if (!has_spans && !has_lanes(builder, cpu))
-			continue;
-		know_from(builder, cpu, context->reading->end);
-		/* One that was idle throughout still has a lane. */
-		if (rs_selection_has_cpu(context->selection, cpu))
+	/* A CPU that was idle throughout still has a lane. */
+	for (uint16_t cpu = 0; cpu < context->capture->n_cpus; cpu++)
+		if (is_drawn(builder, cpu) && rs_selection_has_cpu(context->selection, cpu))
 			find_lane(builder, RS_LANE_BUSY, (RsSegmentLabel){ .cpu = cpu }, true);
-	}
 	for (size_t i = 0; i < SHEETS; i++)
 		rs_downsampler_finish(&builder->downsamplers[i]);
 	if (builder->unnamed)
