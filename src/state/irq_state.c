@@ -31,7 +31,7 @@ typedef enum {
 	NMI_NOISE,
 } Role;
 
-/* The places of the fields. The first is what an entry and its exit share. */
+/* Indexes of a probe's fields. An entry and its exit have the same TOKEN. */
 enum {
 	TOKEN,
 	NAME,
@@ -64,7 +64,7 @@ typedef struct {
 	uint64_t token;
 	Role role;
 	RsLevel level;
-	RsLevel flagged; /* what its record's flags said */
+	RsLevel flagged; /* the level that the flags of its entry gave */
 	uint32_t name;
 	/* Of a timer, as in RsWaker. */
 	bool has_due;
@@ -77,9 +77,12 @@ typedef struct {
 	RsTaskId task;
 	unsigned int count;
 	Frame frames[MOST_NESTED];
-} Nest;
+} IrqStack;
 
-/* A disk's request. It speaks for the wake-ups after it, until its CPU turns to something else. */
+/*
+ * A completed disk request is taken to cause the wake-ups that follow it, until its CPU switches
+ * tasks, or enters or leaves an interrupt.
+ */
 typedef struct {
 	bool is_fresh;
 	uint32_t disk;
@@ -88,9 +91,9 @@ typedef struct {
 } Completion;
 
 typedef struct {
-	Nest nest;
+	IrqStack stack;
 	Completion completion;
-	int64_t since; /* pieces account for the time up to here */
+	int64_t since; /* interrupt time is accounted for up to here */
 	bool knows_softirqs; /* it cannot be inside one whose entry is missing */
 	bool has_timerlat; /* its timer has fired, and has not woken its thread yet */
 	int64_t timerlat_due;
@@ -105,7 +108,7 @@ struct RsInterrupts {
 	RsProbes probes;
 	RsBatchBuilder *builder;
 	Cpu *cpus;
-	GHashTable *parked; /* nests by task: with PREEMPT_RT, a softirq can be preempted */
+	GHashTable *parked; /* stacks by task: with PREEMPT_RT, a softirq can be preempted */
 	bool has_parked;
 	bool has_exits[N_PAIRED];
 	bool has_softirq_entries;
@@ -265,9 +268,9 @@ static uint32_t name_of(RsInterrupts *interrupts, const RsHook *hook, const RsEv
 	return name;
 }
 
-static Frame *top_of(Nest *nest)
+static Frame *top_of(IrqStack *stack)
 {
-	return nest->count ? &nest->frames[nest->count - 1] : NULL;
+	return stack->count ? &stack->frames[stack->count - 1] : NULL;
 }
 
 /* Sends an interval of an interrupt. It ends at the event, and lies on the event's task. */
@@ -309,39 +312,39 @@ static void yield(RsInterrupts *interrupts, const RsEvent *event, int64_t start,
 RS_HOT_INLINE void yield_innermost(RsInterrupts *interrupts, const RsEvent *event)
 {
 	Cpu *cpu = &interrupts->cpus[event->cpu];
-	const Frame *top = top_of(&cpu->nest);
+	const Frame *top = top_of(&cpu->stack);
 
 	if (top && interrupts->has_exits[top->role])
 		yield(interrupts, event, cpu->since, top->level, top->name);
 	cpu->since = MAX(cpu->since, event->time);
 }
 
-/* Only a soft interrupt can outlast its task's time on the CPU. */
-static void hand_over(RsInterrupts *interrupts, Nest *nest, RsTaskId task)
+/* Parks the last task's interrupts and restores this task's. Only a softirq can be preempted. */
+static void switch_stacks(RsInterrupts *interrupts, IrqStack *stack, RsTaskId task)
 {
 	g_autofree void *parked = NULL;
 
-	while (nest->count &&
-	       (top_of(nest)->level == RS_IN_HARDIRQ || !interrupts->has_exits[top_of(nest)->role]))
-		nest->count--;
-	if (nest->count)
-		g_hash_table_insert(interrupts->parked, GUINT_TO_POINTER(nest->task),
-				    g_memdup2(nest, sizeof(*nest)));
-	nest->count = 0;
+	while (stack->count && (top_of(stack)->level == RS_IN_HARDIRQ ||
+				!interrupts->has_exits[top_of(stack)->role]))
+		stack->count--;
+	if (stack->count)
+		g_hash_table_insert(interrupts->parked, GUINT_TO_POINTER(stack->task),
+				    g_memdup2(stack, sizeof(*stack)));
+	stack->count = 0;
 	if (g_hash_table_steal_extended(interrupts->parked, GUINT_TO_POINTER(task), NULL, &parked))
-		*nest = *(Nest *)parked;
+		*stack = *(IrqStack *)parked;
 	interrupts->has_parked = g_hash_table_size(interrupts->parked);
 }
 
-/* The CPU's nest, as that of the event's task. */
-RS_HOT_INLINE Nest *nest_for(RsInterrupts *interrupts, const RsEvent *event)
+/* Returns the CPU's stack of interrupts, after swapping in that of the event's task. */
+RS_HOT_INLINE IrqStack *stack_for(RsInterrupts *interrupts, const RsEvent *event)
 {
-	Nest *nest = &interrupts->cpus[event->cpu].nest;
+	IrqStack *stack = &interrupts->cpus[event->cpu].stack;
 
-	if (G_UNLIKELY(nest->count || interrupts->has_parked) && nest->task != event->task)
-		hand_over(interrupts, nest, event->task);
-	nest->task = event->task;
-	return nest;
+	if (G_UNLIKELY(stack->count || interrupts->has_parked) && stack->task != event->task)
+		switch_stacks(interrupts, stack, event->task);
+	stack->task = event->task;
+	return stack;
 }
 
 /*
@@ -351,15 +354,15 @@ RS_HOT_INLINE Nest *nest_for(RsInterrupts *interrupts, const RsEvent *event)
 RS_HOT_INLINE RsLevel level_of(RsInterrupts *interrupts, const RsEvent *record)
 {
 	RsLevel level = rs_event_level(record);
-	const Nest *nest;
+	const IrqStack *stack;
 
 	if (G_LIKELY(level != RS_IN_SOFTIRQ || interrupts->trusts_softirq_flag) ||
 	    !interrupts->has_softirq_entries || !interrupts->has_exits[SOFTIRQ] ||
 	    record->cpu == RS_NO_CPU || !interrupts->cpus[record->cpu].knows_softirqs)
 		return level;
-	nest = nest_for(interrupts, record);
-	for (unsigned int i = 0; i < nest->count; i++)
-		if (nest->frames[i].level == RS_IN_SOFTIRQ)
+	stack = stack_for(interrupts, record);
+	for (unsigned int i = 0; i < stack->count; i++)
+		if (stack->frames[i].level == RS_IN_SOFTIRQ)
 			return level;
 	return RS_IN_TASK;
 }
@@ -375,18 +378,18 @@ static RsLevel correct_level(RsInterrupts *interrupts, RsEvent *record)
 
 static void leave_at_span_end(RsInterrupts *interrupts, const RsEvent *span)
 {
-	Nest *nest = nest_for(interrupts, span);
+	IrqStack *stack = stack_for(interrupts, span);
 
-	if (!nest->count)
+	if (!stack->count)
 		return;
 	/* The trace may stop inside an interrupt that never returns. */
 	if (span->flags == RS_EVENT_PARTIAL)
 		yield_innermost(interrupts, span);
 	if (span->flags != RS_EVENT_SWITCHED)
-		nest->count = 0;
-	else if (top_of(nest)->level == RS_IN_SOFTIRQ)
+		stack->count = 0;
+	else if (top_of(stack)->level == RS_IN_SOFTIRQ)
 		yield_innermost(interrupts, span);
-	hand_over(interrupts, nest, 0);
+	switch_stacks(interrupts, stack, 0);
 }
 
 void rs_interrupts_end_span(RsInterrupts *interrupts, unsigned int number, RsTaskId task,
@@ -394,13 +397,13 @@ void rs_interrupts_end_span(RsInterrupts *interrupts, unsigned int number, RsTas
 {
 	Cpu *cpu = &interrupts->cpus[number];
 
-	if (G_UNLIKELY(cpu->nest.count || interrupts->has_parked))
+	if (G_UNLIKELY(cpu->stack.count || interrupts->has_parked))
 		leave_at_span_end(interrupts, &(RsEvent){ .time = time,
 							  .task = task,
 							  .cpu = (uint16_t)number,
 							  .kind = RS_EVENT_SPAN,
 							  .flags = (uint8_t)flags });
-	cpu->nest.task = task;
+	cpu->stack.task = task;
 	cpu->since = MAX(cpu->since, time);
 	cpu->knows_softirqs |= flags & RS_EVENT_SWITCHED;
 	cpu->completion.is_fresh = false;
@@ -429,7 +432,7 @@ static RsWakerKind classify(const char *name)
 	return name && g_strv_contains(timers, name) ? RS_WOKEN_BY_TIMER : RS_WOKEN_BY_INTERRUPT;
 }
 
-/* An entry shows that the interrupts which it cannot be inside of have lost their exits. */
+/* Whether `inner` can run inside `outer`. If not, the exit of `outer` is missing. */
 static bool can_hold(const RsInterrupts *interrupts, const Frame *outer, const Frame *inner)
 {
 	if (is_timer(inner->role))
@@ -442,7 +445,7 @@ static bool can_hold(const RsInterrupts *interrupts, const Frame *outer, const F
 
 static void enter(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *event)
 {
-	Nest *nest = nest_for(interrupts, event);
+	IrqStack *stack = stack_for(interrupts, event);
 	Frame frame = { .token = (uint64_t)rs_hook_number(hook, TOKEN, event),
 			.role = hook->role,
 			.level = hook->role == SOFTIRQ ? RS_IN_SOFTIRQ : RS_IN_HARDIRQ,
@@ -451,9 +454,9 @@ static void enter(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 	const Frame *outer;
 
 	interrupts->has_softirq_entries |= frame.role == SOFTIRQ;
-	while ((outer = top_of(nest)) &&
-	       (nest->count == MOST_NESTED || !can_hold(interrupts, outer, &frame)))
-		nest->count--;
+	while ((outer = top_of(stack)) &&
+	       (stack->count == MOST_NESTED || !can_hold(interrupts, outer, &frame)))
+		stack->count--;
 	yield_innermost(interrupts, event);
 	if (is_timer(frame.role)) {
 		bool is_part = outer && outer->flagged == frame.flagged;
@@ -466,22 +469,22 @@ static void enter(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 							 rs_hook_number(hook, TIME, event), event,
 							 &frame.due, &frame.armed_by);
 	}
-	nest->frames[nest->count++] = frame;
+	stack->frames[stack->count++] = frame;
 }
 
 static void leave(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *event)
 {
-	Nest *nest = nest_for(interrupts, event);
+	IrqStack *stack = stack_for(interrupts, event);
 	uint64_t token = (uint64_t)rs_hook_number(hook, TOKEN, event);
 	Role role = hook->role - EXIT;
 
 	interrupts->has_exits[role] = true;
 	interrupts->cpus[event->cpu].knows_softirqs |= role == SOFTIRQ;
-	for (unsigned int i = nest->count; i-- > 0;) {
-		if (nest->frames[i].role == role && nest->frames[i].token == token) {
-			nest->count = i + 1;
+	for (unsigned int i = stack->count; i-- > 0;) {
+		if (stack->frames[i].role == role && stack->frames[i].token == token) {
+			stack->count = i + 1;
 			yield_innermost(interrupts, event);
-			nest->count--;
+			stack->count--;
 			return;
 		}
 	}
@@ -489,14 +492,17 @@ static void leave(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 	send(interrupts, RS_EVENT_INTERRUPT, event, event->time, 0, RS_EVENT_UNSURE);
 }
 
-/* Without exits, nothing says that an interrupt is still on, unless it wakes who set its timer. */
+/*
+ * Returns the interrupt or timer that a wake event was written in, or NULL. If exits are not
+ * recorded, only a timer that wakes the task which armed it is known to be still running.
+ */
 static const Frame *frame_of(RsInterrupts *interrupts, const RsEvent *wake, RsLevel level)
 {
-	Nest *nest = nest_for(interrupts, wake);
+	IrqStack *stack = stack_for(interrupts, wake);
 	const Frame *top;
 
-	while ((top = top_of(nest)) && top->flagged > level)
-		nest->count--;
+	while ((top = top_of(stack)) && top->flagged > level)
+		stack->count--;
 	if (!top || top->flagged != level)
 		return NULL;
 	return interrupts->has_exits[top->role] ||
@@ -554,7 +560,7 @@ void rs_interrupts_take_call(RsInterrupts *interrupts, RsEvent *event)
 	    !rs_builder_wants(interrupts->builder, RS_EVENT_FLAGGED_INTERRUPT))
 		return;
 	cpu = &interrupts->cpus[event->cpu];
-	if (level && level == cpu->call_level && !nest_for(interrupts, event)->count)
+	if (level && level == cpu->call_level && !stack_for(interrupts, event)->count)
 		yield(interrupts, event, cpu->call_time, level, 0);
 	if (!cpu->call_level)
 		cpu->call_depth = event->call.depth;
@@ -612,7 +618,7 @@ void rs_interrupts_find_waker(RsInterrupts *interrupts, const RsEvent *wake, RsW
 			    .task = wake->task,
 			    .stream = wake->stream,
 			    .cpu = wake->cpu };
-	if (cpu->nest.count || interrupts->has_parked || rs_event_level(wake))
+	if (cpu->stack.count || interrupts->has_parked || rs_event_level(wake))
 		blame_interrupt(interrupts, wake, waker);
 	if (G_LIKELY(!cpu->completion.is_fresh))
 		return;
@@ -643,7 +649,7 @@ const char *rs_waker_function_name(const RsWaker *waker, RsSymbols *symbols)
 	return rs_symbols_get(symbols, function)->name;
 }
 
-/* A sample is taken by an interrupt of its own, unless that is a hardware counter's NMI. */
+/* Whether the interrupt is the one that took the sample, and not one that it struck. */
 static bool took_sample(const RsInterrupts *interrupts, const Frame *frame, const RsEvent *sample)
 {
 	const RsSource *source = rs_event_source(interrupts->probes.capture, sample);
@@ -656,15 +662,16 @@ static bool took_sample(const RsInterrupts *interrupts, const Frame *frame, cons
 
 void rs_interrupts_take_stack(RsInterrupts *interrupts, RsEvent *event)
 {
-	const Nest *nest = event->cpu == RS_NO_CPU ? NULL : &interrupts->cpus[event->cpu].nest;
+	const IrqStack *stack =
+		event->cpu == RS_NO_CPU ? NULL : &interrupts->cpus[event->cpu].stack;
 	RsLevel level;
 	uint32_t name = 0;
 
 	if (!rs_builder_wants(interrupts->builder, RS_EVENT_IRQ_CONTEXT))
 		return;
 	level = correct_level(interrupts, event);
-	for (unsigned int i = nest && nest->task == event->task ? nest->count : 0; i-- > 0;) {
-		const Frame *frame = &nest->frames[i];
+	for (unsigned int i = stack && stack->task == event->task ? stack->count : 0; i-- > 0;) {
+		const Frame *frame = &stack->frames[i];
 
 		if (event->kind == RS_EVENT_STACK ? frame->level == level :
 						    !took_sample(interrupts, frame, event)) {

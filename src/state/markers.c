@@ -201,7 +201,7 @@ static void end_innermost(RsMarkers *markers, GArray *stack, const RsEvent *end)
 	g_array_set_size(stack, stack->len - 1);
 }
 
-/* A gap may hide starts as well as ends, so no later end is known to be that of one before it. */
+/* A gap may hide starts as well as ends, so markers that began before it cannot be paired. */
 static void cut_at_gap(RsMarkers *markers, GArray *stack, const RsEvent *event)
 {
 	while (stack->len && g_array_index(stack, Begun, 0).start < event->marker.whole_since)

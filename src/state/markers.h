@@ -23,11 +23,11 @@ typedef struct {
 	int64_t duration; /* negative if no recorded end is known to be its own */
 	RsTaskId task;
 	uint16_t cpu;
-	bool is_slice; /* it also comes as a span */
+	bool is_slice; /* a scheduler mark, which also comes as a span */
 	bool is_instant; /* it never had a length to measure */
 	RsTaskId finisher; /* who wrote its end, if that is known */
-	bool is_nested; /* in its task's other markers, from a B to an E */
-	RsTaskId process; /* the leader of the one that it belongs to, if not to its task; or 0 */
+	bool is_nested; /* a B and an E, which nest within their task */
+	RsTaskId process; /* the leader of the process that it was written for, or 0 */
 	RsEnd open_end; /* what became of one that has no duration */
 } RsMark;
 

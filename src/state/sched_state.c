@@ -6,7 +6,7 @@
 /* A wake-up races with a switch-out only while the task is already inside schedule(). */
 #define LONGEST_RACE_NS 1000000
 
-/* These go with an interval's flags, but are none of them. */
+/* These are passed along with an interval's flags, but do not fit in RsEvent's. */
 #define LACKS_WAKE (1U << 8)
 #define WAS_FROZEN (1U << 9)
 #define HAS_WAKER (1U << 10)
@@ -50,7 +50,7 @@ static bool may_decode_waking(const RsReading *reading)
 	return false;
 }
 
-/* From now on, any task may be running there. */
+/* A task has run on a CPU that has no data, so from now on any task may be running there. */
 static void note_untraced(RsScheduler *scheduler, unsigned int cpu)
 {
 	if (cpu != RS_NO_CPU && scheduler->cpus[cpu].is_silent)
@@ -103,7 +103,7 @@ RS_HOT_INLINE bool is_idle(const RsScheduler *scheduler, RsTaskId task)
 	return task <= scheduler->n_cpus;
 }
 
-/* Ends the task's phase off CPU. It is unsure, and of no length, if time ran backwards. */
+/* Sends the task's time off CPU. If the clock stepped back, it is unsure and has no length. */
 RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskId id,
 			       unsigned int cpu, int64_t end, unsigned int flags)
 {
@@ -245,7 +245,7 @@ static bool runs_on(const RsTaskSchedule *task, unsigned int cpu)
 	return task->phase == RUNNING && task->cpu == cpu;
 }
 
-/* The switch names as leaving a task that we did not see arrive. Returns the span's flags. */
+/* Handles a switch-out of a task whose switch-in is missing. Returns the span's flags. */
 static unsigned int explain_stranger(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev,
 				     RsTaskId next)
 {

@@ -78,13 +78,13 @@ RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsT
 void rs_scheduler_note_sole_task(RsScheduler *scheduler, unsigned int number, RsTaskId id,
 				 RsWindow held);
 
-/* Call it before the coverage hears of the gap. */
+/* Call it before rs_coverage_note_loss(). */
 void rs_scheduler_note_loss(RsScheduler *scheduler, const RsEvent *loss);
 
 /* The CPU's switches stop at this time, because of loss or because their buffer ends. */
 void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int number, int64_t time);
 
-/* Yields what the tasks that are off CPU were doing at the end. `markers` may be NULL. */
+/* Sends the unfinished waits and sleeps. `markers` may be NULL. */
 void rs_scheduler_finish(RsScheduler *scheduler, const RsMarkers *markers);
 
 void rs_scheduler_add_health(const RsScheduler *scheduler, RsHealth *health);

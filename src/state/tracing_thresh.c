@@ -15,7 +15,7 @@ static const RsProbe exit_probe = { "ftrace:funcgraph_exit", { "calltime", "rett
 typedef struct {
 	int64_t start, end;
 	uint64_t address;
-	uint64_t first_exit; /* of itself and its callees */
+	uint64_t first_exit; /* the number of the first exit of this call or a callee */
 	uint64_t epoch; /* the first exit since the clock last stepped back */
 	int32_t tid;
 	uint16_t depth, type, stream, cpu;

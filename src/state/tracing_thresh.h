@@ -9,8 +9,8 @@
 #include "model/scan.h"
 
 /*
- * On both ends of such a call, which no gap can spoil. The entry has no record, and the exit's CPU.
- * It shares its bit with a flag of spans.
+ * Set on the entry and the exit of such a call, which no gap can spoil. The entry has no record of
+ * its own, and takes the exit's CPU. The bit is shared with a flag that only spans have.
  */
 #define RS_EVENT_THRESH RS_EVENT_SWITCHED
 

@@ -36,7 +36,7 @@ struct RsTracker {
 	LastCall *last_calls;
 	uint32_t capacity;
 	RsGaps gaps; /* in any stream */
-	int64_t seam; /* just after the latest buffer that ended before the next began */
+	int64_t seam; /* just after the last end of a buffer that no other overlapped */
 	uint32_t suspend_cuts;
 	int64_t overlapping_slices;
 	RsBatchBuilder builder;
@@ -310,7 +310,7 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 		event->wake.task = rs_identity_find(&tracker->identity, event->wake.tid, event);
 	} else if (kind & RS_KINDS_LIFETIME) {
 		rs_identity_life_event(&tracker->identity, event, current);
-		/* A cut capture keeps the exits from outside its windows, at made-up times. */
+		/* A trimmed capture keeps the exits from outside its windows, at made-up times. */
 		if (event->kind == RS_EVENT_EXIT && !(event->flags & RS_EVENT_SECOND))
 			note_death(tracker,
 				   rs_identity_find(&tracker->identity, event->life.tid, event),
@@ -334,7 +334,7 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 	}
 }
 
-/* A switch's names lie from its byte 8 to about 47. An index, unlike a test, needs no branch. */
+/* The comms of a sched_switch lie in bytes 8 to 47. Indexing by the kind avoids a branch. */
 RS_HOT_INLINE void prefetch_names(const RsEvent *event)
 {
 	const void *const places[] = { event, event->payload };
@@ -355,7 +355,7 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 	for (size_t i = 0; i < batch->count; i++) {
 		RsEvent *event = batch->events[i];
 
-		/* A switch's names are read from its record, which another core fetched. */
+		/* A switch's comms are read from its record, which is in another core's cache. */
 		if (i + PREFETCH_DISTANCE < batch->count)
 			prefetch_names(batch->events[i + PREFETCH_DISTANCE]);
 		if (!rs_coverage_accepts(&tracker->coverage, event))

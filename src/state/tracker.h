@@ -1,7 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Stands between the merge and the passes, and holds the state that they share. It turns tids into
- * tasks, drops events that were recorded twice, and adds the scheduler's intervals to the stream.
+ * The tracker stands between the merge and the passes, and works out once what they all need. It
+ * turns tids into tasks (task_identity.c), drops events that were recorded twice (coverage.c), and
+ * follows each CPU and task through the scheduler (sched_state.c).
+ *
+ * On demand it also follows interrupts, timers and wakers (irq_state.c), markers and counters
+ * (markers.c), and the time that no span covers (unknown_time.c). Each follower adds its results to
+ * the stream as events, through batch_builder.h.
+ *
+ * A pass sees a batch only after the tracker has run through all of it, so it cannot ask the
+ * tracker about its state. Whatever a pass needs must travel in the events.
  */
 #pragma once
 

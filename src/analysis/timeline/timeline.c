@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The pass behind `export`: everything that a timeline shows, as rows that flow. A read before it
- * has found the tasks' names and processes, which a viewer must be told at once.
+ * The pass behind `export`, which streams everything that a timeline shows as rows. An earlier read
+ * has found the tasks' names and processes, because a viewer needs them from the start.
  */
 #include <math.h>
 
@@ -85,7 +85,10 @@ static bool can_answer(G_GNUC_UNUSED const RsQuestion *question, const RsReading
 		       reading->reference->source->path, reading->reference->clock);
 }
 
-/* What is written for another process, or by a thread of an unknown one, goes to its leader. */
+/*
+ * A marker goes to the leader of the process that it names, unless its writer is known to be in
+ * that process.
+ */
 static RsTaskId owner_of(const Activity *activity, RsTaskId writer, RsTaskId process)
 {
 	const RsTasks *tasks = activity->context->last_tasks;
@@ -394,7 +397,7 @@ static void take_loss(Activity *activity, const RsEvent *loss)
 	send_gap(activity, loss);
 }
 
-/* With no other buffer under way, the time until the next begins is a gap too. */
+/* If no other buffer is recording, the time until the next one starts is a gap too. */
 static void end_buffer(Activity *activity, const RsEvent *end)
 {
 	const RsContext *context = activity->context;

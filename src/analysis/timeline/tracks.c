@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The pass behind a page's timeline. The first read finds the tasks that deserve a lane. The second
- * look, which comes after that of `why`, fills the lanes, and keeps more round the delays.
+ * The pass behind the timeline of an HTML report. The first read finds the tasks that deserve a
+ * lane. The second, which comes after that of `why`, fills the lanes.
  */
 #include "analysis/timeline/tracks.h"
 
@@ -19,14 +19,14 @@
 #define WHOLE ((RsCuts){ RS_NOT_CUT, RS_NOT_CUT })
 
 enum {
-	SHEET_OF_EXTENT,
-	SHEET_OF_CPUS,
-	SHEET_OF_TASKS,
-	SHEET_OF_NAMES,
-	SHEETS
+	GROUP_OF_EXTENT,
+	GROUP_OF_CPUS,
+	GROUP_OF_TASKS,
+	GROUP_OF_NAMES,
+	N_GROUPS
 };
 
-static const uint32_t budgets[SHEETS] = { UINT32_MAX, 300000, 120000, 40000 };
+static const uint32_t budgets[N_GROUPS] = { UINT32_MAX, 300000, 120000, 40000 };
 
 typedef struct {
 	int64_t weight;
@@ -39,7 +39,7 @@ typedef struct {
 
 typedef struct {
 	RsLanes lanes;
-	RsDownsampler downsamplers[SHEETS];
+	RsDownsampler downsamplers[N_GROUPS];
 	RsMap index; /* of the lanes, by kind and owner */
 	unsigned int counts[RS_LANE_KINDS];
 	Task *tasks;
@@ -74,7 +74,7 @@ static void *begin(const RsContext *context)
 
 	builder->lanes =
 		(RsLanes){ context, g_ptr_array_new_with_free_func(g_free), rs_names_new() };
-	for (size_t i = 0; i < SHEETS; i++)
+	for (size_t i = 0; i < N_GROUPS; i++)
 		builder->downsamplers[i] =
 			(RsDownsampler){ .budget = budgets[i], .claims = rs_detail_budget_claims };
 	rs_map_init(&builder->index);
@@ -88,7 +88,7 @@ static void destroy(void *state)
 {
 	Builder *builder = state;
 
-	for (size_t i = 0; i < SHEETS; i++)
+	for (size_t i = 0; i < N_GROUPS; i++)
 		rs_downsampler_clear(&builder->downsamplers[i]);
 	g_ptr_array_unref(builder->lanes.lanes);
 	rs_names_free(builder->lanes.texts);
@@ -148,10 +148,10 @@ static void choose_actors(Builder *builder, const RsWhy *why)
 static RsDownsampler *downsampler_for(Builder *builder, RsLaneKind kind)
 {
 	if (kind >= RS_LANE_MARKS)
-		return &builder->downsamplers[SHEET_OF_NAMES];
+		return &builder->downsamplers[GROUP_OF_NAMES];
 	if (kind >= RS_LANE_RUNNING)
-		return &builder->downsamplers[SHEET_OF_TASKS];
-	return &builder->downsamplers[kind == RS_LANE_EXTENT ? SHEET_OF_EXTENT : SHEET_OF_CPUS];
+		return &builder->downsamplers[GROUP_OF_TASKS];
+	return &builder->downsamplers[kind == RS_LANE_EXTENT ? GROUP_OF_EXTENT : GROUP_OF_CPUS];
 }
 
 static RsLane *find_lane(Builder *builder, RsLaneKind kind, RsSegmentLabel owner, bool may_add)
@@ -233,7 +233,7 @@ static void draw_on_task(Builder *builder, RsLaneKind kind, const RsEvent *inter
 		     cuts_of(interval));
 }
 
-/* Marks can each have a text of their own, so only so many are kept, and more round the delays. */
+/* Each mark can have its own text, so their number is limited. Those near delays get more room. */
 static uint32_t keep_text(Builder *builder, const char *text, bool is_needed)
 {
 	uint32_t id;
@@ -292,7 +292,7 @@ static void take_mark(Builder *builder, const RsMark *mark)
 	     cuts);
 }
 
-/* A value that was doubted before the extent began is not carried into it. */
+/* The counter's value is unknown from `time` on. If that is before the extent, it is dropped. */
 static void doubt_value(const Builder *builder, const RsLane *lane, int64_t time)
 {
 	if (time < builder->extent.from)
@@ -413,7 +413,7 @@ static void take_span(Builder *builder, const RsEvent *span)
 	draw_on_task(builder, RS_LANE_RUNNING, span, (RsSegmentLabel){ .cpu = span->cpu });
 }
 
-/* The page draws an arrow from the waker's CPU, which a delivery from another CPU does not show. */
+/* The report draws an arrow from the waker's CPU, which is not known for a remote wake-up. */
 static RsSegmentLabel label_waker(Builder *builder, const RsEvent *wait)
 {
 	const RsWaker *waker = wait->waker;
@@ -474,7 +474,7 @@ static bool finish_look(void *state, G_GNUC_UNUSED GError **error)
 	for (uint16_t cpu = 0; cpu < context->capture->n_cpus; cpu++)
 		if (is_drawn(builder, cpu) && rs_selection_has_cpu(context->selection, cpu))
 			find_lane(builder, RS_LANE_BUSY, (RsSegmentLabel){ .cpu = cpu }, true);
-	for (size_t i = 0; i < SHEETS; i++)
+	for (size_t i = 0; i < N_GROUPS; i++)
 		rs_downsampler_finish(&builder->downsamplers[i]);
 	if (builder->unnamed)
 		rs_health_add(context->health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU, builder->unnamed,

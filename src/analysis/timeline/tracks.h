@@ -1,5 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The timeline of a page: lanes of CPUs, tasks, marks and counters, in a bounded size. */
+/*
+ * Two passes draw a timeline from the intervals that state/ sends: spans, waits with their wakers,
+ * interrupts, unknown time, marks and counter values.
+ *
+ * timeline.c serves `export`. It streams every interval as a row of the table `activity`, cut to
+ * the selection by rows.c. slice_stacks.c nests calls and markers, and counters.c carries a value
+ * into a window.
+ *
+ * tracks.c serves the HTML report. It downsamples the same intervals into the lanes below, whose
+ * size is bounded, and detail_budget.c keeps more detail around the worst delays.
+ */
 #pragma once
 
 #include "analysis/downsample.h"
