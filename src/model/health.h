@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What a trace cannot tell: loss, damage, and anything else that limits the results. */
+/* Notes on lost events, damage, and anything else that limits the results. */
 #pragma once
 
 #include <glib.h>
@@ -8,7 +8,7 @@
 
 #include "model/table.h"
 
-/* Gravest first. */
+/* The most serious kind comes first. */
 typedef enum {
 	RS_HEALTH_TRUNCATED,
 	RS_HEALTH_DAMAGED,
@@ -37,22 +37,22 @@ typedef struct {
 	int cpu;
 	int64_t count;
 	char *detail;
-	bool may_be_more; /* than `count` */
+	bool may_be_more; /* `count` is only a lower bound */
 	RsBlindness blindness;
 } RsHealthNote;
 
-/* RsHealthNote items, gravest kind first, and within a kind in the order of their arrival. */
+/* RsHealthNote items, sorted by kind, and within a kind in the order added. */
 typedef GArray RsHealth;
 
 extern const RsTable rs_health_table;
 
 RsHealth *rs_health_new(void);
-/* The note stays where it is until the next is added. */
+/* The returned pointer is valid until the next note is added. */
 RsHealthNote *rs_health_add(RsHealth *health, RsHealthKind kind, int cpu, int64_t count,
 			    const char *format, ...) G_GNUC_PRINTF(5, 6);
 void rs_health_add_all(RsHealth *health, const RsHealth *from);
 
-/* `is_brief` keeps only the gravest few. */
+/* With `is_brief`, only the few most serious notes are emitted. */
 void rs_health_emit(const RsHealth *health, bool is_brief, RsSink *sink);
 
 static inline bool rs_health_is_damage(const RsHealthNote *note)

@@ -10,7 +10,7 @@
 #include "output/web.h"
 #include "output/writer.h"
 
-/* Of JSON, for one table. Those that --top cuts are only listed, and the others drawn. */
+/* Limits on one table's JSON. Tables that --top cuts are only listed; the others are drawn. */
 #define MOST_BYTES_LISTED (1 << 20)
 #define MOST_BYTES_DRAWN (48 << 20)
 #define LARGEST_EXACT_NUMBER (INT64_C(1) << 53)
@@ -22,7 +22,7 @@ typedef struct {
 	int base64_state, base64_saved;
 	GString *columns[RS_MAX_COLUMNS];
 	int64_t last_times[RS_MAX_COLUMNS];
-	int64_t origin; /* the first time, from which the others count, so that doubles hold them */
+	int64_t origin; /* times are relative to this, so that doubles hold them exactly */
 	bool has_origin;
 	size_t bytes;
 	uint64_t rows_left_out;
@@ -94,7 +94,7 @@ static void append_text(Html *html, GString *out, const char *text)
 	rs_append_json_text(out, html->text->str);
 }
 
-/* For what no row holds: a table's title or an SQL column's name may spell an address too. */
+/* Headings need masking too: a table's title or an SQL column's name may contain an address. */
 static void append_heading(Html *html, const char *lead, const char *text)
 {
 	g_autoptr(GString) masked = g_string_new(NULL);
@@ -126,7 +126,7 @@ static void append_number(GString *out, RsColumnType type, const RsCell *cell)
 		g_string_append_c(out, '"');
 }
 
-/* As the difference from the one above, which packs far better. */
+/* Times are stored as differences from the previous row, which compress far better. */
 static void append_time(Html *html, size_t column, int64_t time)
 {
 	if (!html->has_origin)

@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Writers print tables. Each format is one sink; some take any table, others only their own. */
+/*
+ * output/ prints tables. A writer is a sink: it receives rows, and knows nothing of the pass that
+ * made them. Each format is one RsWriterClass.
+ *
+ *   table/     formats for any table: text, CSV, JSON; and JUnit
+ *   profile/   formats for call trees: flame graphs, folded stacks, pprof, speedscope, dot
+ *   timeline/  formats for the timeline: Perfetto and Chrome
+ *   html.c     the HTML report, which the scripts in web/page draw
+ */
 #pragma once
 
 #include "model/table.h"
@@ -27,7 +35,7 @@ typedef struct {
 	bool colour, unicode;
 	bool is_terminal;
 	const char *title; /* of a page; may be NULL */
-	const RsHealth *health; /* whole by the end of the last table; may be NULL */
+	const RsHealth *health; /* complete by the end of the last table; may be NULL */
 	bool kernel_in_top_half; /* so that lower numbers need not be taken for its addresses */
 	const RsMap *pointers; /* values that events held as addresses; may be NULL */
 	bool tree_is_inverted; /* its rows lead from functions to their callers */
@@ -39,7 +47,7 @@ typedef struct RsWriter RsWriter;
 /* What each format does. Only `size` and `row` are required. */
 typedef struct {
 	size_t size; /* of the format's own struct, which starts with an RsWriter */
-	bool hides_addresses; /* its rows and its title come without the kernel's */
+	bool hides_addresses; /* kernel addresses are masked in its rows and title */
 	void (*begin)(RsWriter *writer);
 	void (*row)(RsWriter *writer, const RsCell *cells);
 	void (*end)(RsWriter *writer, uint64_t rows_left_out);
