@@ -156,7 +156,7 @@ bool rs_ascii_charts_draw(RsAsciiChart *const *charts, size_t count, RsHistory *
 			  unsigned int n_cpus, GError **error)
 {
 	GPtrArray *open = g_ptr_array_new_with_free_func(close_canvas);
-	g_autofree RsHistoryEntry *runs = g_new0(RsHistoryEntry, n_cpus);
+	RsHistoryEntry *runs = g_new0(RsHistoryEntry, n_cpus);
 	g_auto(RsSpillCursor) cursor = { 0 };
 	const RsHistoryEntry *entry;
 	RsClaims claims;
@@ -182,5 +182,6 @@ bool rs_ascii_charts_draw(RsAsciiChart *const *charts, size_t count, RsHistory *
 		close_canvas(open_canvas(charts[next], runs, &claims));
 	g_ptr_array_unref(open);
 	rs_claims_clear(&claims);
+	g_free(runs);
 	return rs_spill_is_whole(&history->entries, error);
 }
