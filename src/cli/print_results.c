@@ -123,7 +123,7 @@ typedef struct {
 static bool emit_in_order(Job *job, RsSink *sink, void *data, GError **error)
 {
 	const Emitter *emitter = data;
-	/* The times have been put right already, and so count from 0. */
+	/* --relative has been applied already, so the start is 0. */
 	const RsReading reading = { .clock_is_time = true };
 	g_autoptr(RsSortLimit) view = rs_sort_limit_new(&job->request.view, &reading, sink);
 
@@ -151,7 +151,7 @@ int warn_of_health(const Job *job, bool strict)
 		bool decides = rs_health_is_damage(note) || (strict && is_loss);
 		const char *lead = decides ? "" : "warning: ";
 
-		/* `import` has no table to show the rest in, so one kind must not hide the next. */
+		/* `import` prints no health table, so each kind of note gets its own limit. */
 		if (job->stores && i && note->kind != rs_health_note(health, i - 1)->kind)
 			most = said + MOST_WARNINGS;
 		if (decides)
