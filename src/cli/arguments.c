@@ -105,19 +105,19 @@ static void print_help(const Job *job)
 		"ringside ", job->command_is_implied ? "[COMMAND]" : command->name, NULL);
 	g_autoptr(GOptionContext) context =
 		g_option_context_new(command->operands ? command->operands : "[INPUT...]");
-	g_autofree GOptionEntry *entries = g_new0(GOptionEntry, job->options->len + 1);
+	g_autoptr(GArray) entries = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
 	g_autofree char *help = NULL;
 
 	for (unsigned int i = 0; i < job->options->len; i++) {
 		const RsOption *option = job->options->pdata[i];
+		GOptionEntry entry = { option->name, option->letter, .description = option->help,
+				       .arg = option->value ? G_OPTION_ARG_STRING :
+							      G_OPTION_ARG_NONE,
+				       .arg_description = option->value };
 
-		entries[i] =
-			(GOptionEntry){ option->name, option->letter, .description = option->help,
-					.arg = option->value ? G_OPTION_ARG_STRING :
-							       G_OPTION_ARG_NONE,
-					.arg_description = option->value };
+		g_array_append_val(entries, entry);
 	}
-	g_option_context_add_main_entries(context, entries, NULL);
+	g_option_context_add_main_entries(context, &g_array_index(entries, GOptionEntry, 0), NULL);
 	g_set_prgname(usage);
 	if (job->command_is_implied)
 		describe_program(context);
