@@ -113,7 +113,6 @@ struct RsQuestion {
 	RsEventsOptions events;
 	RsRecordsOptions records;
 	bool from_wakeup; /* every pass ignores sched_waking */
-	bool brief_health;
 
 	/* The engine sets the rest. */
 	const char *const *tables;

@@ -27,7 +27,7 @@ bool prepare_report(Job *job, G_GNUC_UNUSED GError **error)
 	if (!is_page && !has_top)
 		question->why.delays = DELAYS_IN_REPORT;
 	if (job_writes(job, RS_FORMAT_TEXT)) {
-		question->brief_health = request->skip_unanswerable && !has_top;
+		request->view.brief_health = request->skip_unanswerable && !has_top;
 		question->sched.ranks_many_cpus = true;
 		question->why.form = RS_WHY_BRIEF;
 		question->callgraph.parts = RS_PARTS_ON_CPU_ONLY;

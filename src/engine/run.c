@@ -376,7 +376,8 @@ static bool emit_tables(const Analysis *analysis, const Run *run, bool flowing, 
 		    (!g_strcmp0(*name, request->fallback) && has_an_answer(run)))
 			continue;
 		if (pass == SIZE_MAX)
-			rs_health_emit(run->query->health, run->question.brief_health, sink);
+			rs_health_emit(run->query->health, run->query->request.view.brief_health,
+				       sink);
 		else if (run->passes[pass].state)
 			run->passes[pass].class->emit(run->passes[pass].state, table, sink);
 		if (!rs_driver_may_go_on(&analysis->driver, error))

@@ -18,6 +18,7 @@ typedef struct {
 	uint64_t top; /* 0 is all */
 	bool for_people;
 	bool lists_all; /* `top` does not cut listings */
+	bool brief_health; /* `health` has only its first notes */
 	bool relative; /* times count from the start */
 } RsViewOptions;
 
