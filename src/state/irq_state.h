@@ -42,8 +42,8 @@ void rs_interrupts_take_call(RsInterrupts *interrupts, RsEvent *event);
 void rs_interrupts_take_stack(RsInterrupts *interrupts, RsEvent *event);
 void rs_interrupts_take_break(RsInterrupts *interrupts, const RsEvent *event);
 
-/* The task stops running on the CPU. `flags` are those of its span. */
-void rs_interrupts_end_span(RsInterrupts *interrupts, unsigned int cpu, RsTaskId task, int64_t time,
-			    unsigned int flags);
+/* The task stops running on the CPU with this number. `flags` are those of its span. */
+void rs_interrupts_end_span(RsInterrupts *interrupts, unsigned int number, RsTaskId task,
+			    int64_t time, unsigned int flags);
 
 void rs_interrupts_find_waker(RsInterrupts *interrupts, const RsEvent *wake, RsWaker *waker);
