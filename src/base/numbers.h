@@ -23,9 +23,9 @@
 		while (low_ < high_) { \
 			size_t i = low_ + (high_ - low_) / 2; \
 			if (holds) \
-				high_ = i; \
+				high_ = (i); \
 			else \
-				low_ = i + 1; \
+				low_ = (i) + 1; \
 		} \
 		low_; \
 	})

@@ -153,15 +153,17 @@ RsElf *rs_elf_open_host_vdso(void)
 /* Only the pages that the decoder fills are ever touched. */
 static GBytes *unpack_xz(const Elf_Data *packed)
 {
-	g_autofree uint8_t *plain = g_try_malloc(LARGEST_EMBEDDED);
+	uint8_t *plain = g_try_malloc(LARGEST_EMBEDDED);
 	uint64_t limit = LZMA_MEMORY_LIMIT;
 	size_t used = 0, size = 0;
 
 	if (!plain ||
 	    lzma_stream_buffer_decode(&limit, 0, NULL, packed->d_buf, &used, packed->d_size, plain,
-				      &size, LARGEST_EMBEDDED) != LZMA_OK)
+				      &size, LARGEST_EMBEDDED) != LZMA_OK) {
+		g_free(plain);
 		return NULL;
-	return g_bytes_new_take(g_realloc(g_steal_pointer(&plain), size), size);
+	}
+	return g_bytes_new_take(g_realloc(plain, size), size);
 }
 
 static Elf_Data *data_named(const RsElf *elf, const char *name)
