@@ -11,7 +11,8 @@ size_t rs_decode_piece(const char *start, char *piece, size_t *size)
 
 	if (!is_big && strncmp(start, "\xff\xfe", 2) != 0)
 		return given;
-	from = wide = g_memdup2(piece, given);
+	wide = g_memdup2(piece, given);
+	from = wide;
 	converter = g_iconv_open("UTF-8", is_big ? "UTF-16BE" : "UTF-16LE");
 	if ((gintptr)converter != -1) {
 		g_iconv(converter, &from, &left, &piece, &room);

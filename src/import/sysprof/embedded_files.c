@@ -82,11 +82,13 @@ RsFile *rs_syscap_unpack(const RsSyscapIndex *index, const RsSyscapFile *embedde
 			 const RsCancel *cancel, bool *is_sound, GError **error)
 {
 	g_autoptr(RsFile) into = rs_file_new_temporary(index->file->path, error);
-	g_autofree Unpacker *unpacker = g_new0(Unpacker, 1);
 	bool is_gzip = g_str_has_suffix(embedded->path, ".gz");
+	Unpacker *unpacker;
+	int failure;
 
 	if (!into)
 		return NULL;
+	unpacker = g_new0(Unpacker, 1);
 	unpacker->into = into;
 	unpacker->limit = limit;
 	unpacker->is_compressed = is_gzip || g_str_has_suffix(embedded->path, ".zst");
@@ -95,13 +97,15 @@ RsFile *rs_syscap_unpack(const RsSyscapIndex *index, const RsSyscapFile *embedde
 	*is_sound =
 		!unpacker->failure && put_chunks(unpacker, index->file, embedded->chunks, cancel);
 	rs_decompressor_clear(&unpacker->decoder);
-	if (!unpacker->failure && ftruncate(into->fd, (off_t)into->size))
-		unpacker->failure = errno;
+	failure = unpacker->failure;
+	g_free(unpacker);
+	if (!failure && ftruncate(into->fd, (off_t)into->size))
+		failure = errno;
 	if (rs_cancel_triggered(cancel))
 		rs_set_error(error, RS_ERROR_CANCELLED, "cancelled");
-	else if (unpacker->failure)
+	else if (failure)
 		rs_set_error(error, RS_ERROR_INPUT, "%s: cannot unpack it in %s: %s",
-			     index->file->path, g_get_tmp_dir(), g_strerror(unpacker->failure));
+			     index->file->path, g_get_tmp_dir(), g_strerror(failure));
 	else
 		return g_steal_pointer(&into);
 	return NULL;
