@@ -181,13 +181,13 @@ static bool import_path(const Inputs *inputs, const char *path, GError **error)
 	if (is_directory)
 		return import_directory(&inputs->import, path, error);
 	file = rs_capture_keep_file(
-		capture, capture->place ? rs_vfs_open(capture, path, error) :
-					  rs_file_open_or_spool(
-						  path, inputs->import.options->cancel, error));
+		capture,
+		capture->vfs ? rs_vfs_open(capture, path, error) :
+			       rs_file_open_or_spool(path, inputs->import.options->cancel, error));
 	if (!file)
 		return false;
-	return !capture->place && rs_is_packed(file) ? import_packed(inputs, file, error) :
-						       import_plain(inputs, file, error);
+	return !capture->vfs && rs_is_packed(file) ? import_packed(inputs, file, error) :
+						     import_plain(inputs, file, error);
 }
 
 static bool import_page_files(RsCapture *capture, const GPtrArray *files, const char *given,

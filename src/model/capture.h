@@ -125,7 +125,7 @@ typedef struct {
 	GArray *file_ids;
 	RsSymbolCache *findings; /* of the stored captures among the inputs, or NULL */
 	GArray *noted; /* RsMember: files that no source has claimed yet */
-	RsVfs *place; /* set while files are read from an archive instead of the disk */
+	RsVfs *vfs; /* set while files are read from an archive instead of the disk */
 } RsCapture;
 
 RsCapture *rs_capture_new(void);

@@ -22,7 +22,7 @@ static void free_names(void *names)
 	g_hash_table_unref(names);
 }
 
-static void add_to_directories(RsVfs *place, const char *key)
+static void add_to_directories(RsVfs *vfs, const char *key)
 {
 	g_autofree char *path = g_strdup(key);
 
@@ -31,10 +31,10 @@ static void add_to_directories(RsVfs *place, const char *key)
 		GHashTable *names;
 
 		*slash = '\0';
-		names = g_hash_table_lookup(place->directories, directory);
+		names = g_hash_table_lookup(vfs->directories, directory);
 		if (!names) {
 			names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-			g_hash_table_insert(place->directories, g_strdup(directory), names);
+			g_hash_table_insert(vfs->directories, g_strdup(directory), names);
 		}
 		if (!g_hash_table_add(names, g_strdup(slash + 1)))
 			return;
@@ -43,41 +43,41 @@ static void add_to_directories(RsVfs *place, const char *key)
 
 void rs_vfs_enter(RsCapture *capture, const GArray *members)
 {
-	RsVfs *place = g_new0(RsVfs, 1);
+	RsVfs *vfs = g_new0(RsVfs, 1);
 
-	place->outer = capture->place;
-	capture->place = place;
-	place->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	place->directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_names);
+	vfs->outer = capture->vfs;
+	capture->vfs = vfs;
+	vfs->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	vfs->directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_names);
 	for (unsigned int i = 0; i < members->len; i++) {
 		RsMember *member = &g_array_index(members, RsMember, i);
 		char *key = key_of(member->path);
 
-		add_to_directories(place, key);
-		g_hash_table_replace(place->files, key, member);
+		add_to_directories(vfs, key);
+		g_hash_table_replace(vfs->files, key, member);
 	}
 }
 
 void rs_vfs_enter_archive(RsCapture *capture, const GArray *members, const char *root)
 {
 	rs_vfs_enter(capture, members);
-	capture->place->root = key_of(root);
+	capture->vfs->root = key_of(root);
 }
 
 void rs_vfs_leave(RsCapture *capture)
 {
-	RsVfs *place = capture->place;
+	RsVfs *vfs = capture->vfs;
 
-	capture->place = place->outer;
-	g_hash_table_unref(place->files);
-	g_hash_table_unref(place->directories);
-	g_free(place->root);
-	g_free(place);
+	capture->vfs = vfs->outer;
+	g_hash_table_unref(vfs->files);
+	g_hash_table_unref(vfs->directories);
+	g_free(vfs->root);
+	g_free(vfs);
 }
 
 bool rs_vfs_is_stored(const RsCapture *capture)
 {
-	return capture->place && !capture->place->root;
+	return capture->vfs && !capture->vfs->root;
 }
 
 bool rs_vfs_is_disk(const RsCapture *capture, const char *path)
@@ -85,10 +85,10 @@ bool rs_vfs_is_disk(const RsCapture *capture, const char *path)
 	g_autofree char *key = NULL;
 	const char *rest;
 
-	if (!capture->place || !capture->place->root)
-		return !capture->place;
+	if (!capture->vfs || !capture->vfs->root)
+		return !capture->vfs;
 	key = key_of(path);
-	rest = rs_after_prefix(key, capture->place->root);
+	rest = rs_after_prefix(key, capture->vfs->root);
 	return !rest || (*rest && *rest != '/');
 }
 
@@ -101,14 +101,14 @@ static void *look_up(GHashTable *table, const char *path)
 
 const RsMember *rs_vfs_member(const RsCapture *capture, const char *path)
 {
-	return capture->place ? look_up(capture->place->files, path) : NULL;
+	return capture->vfs ? look_up(capture->vfs->files, path) : NULL;
 }
 
 bool rs_vfs_has_directory(const RsCapture *capture, const char *path)
 {
 	if (rs_vfs_is_disk(capture, path))
 		return g_file_test(path, G_FILE_TEST_IS_DIR);
-	return look_up(capture->place->directories, path) != NULL;
+	return look_up(capture->vfs->directories, path) != NULL;
 }
 
 bool rs_vfs_has(const RsCapture *capture, const char *path)
@@ -165,7 +165,7 @@ GPtrArray *rs_vfs_list(const RsCapture *capture, const char *path)
 {
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
 	bool is_disk = rs_vfs_is_disk(capture, path);
-	GHashTable *stored = is_disk ? NULL : look_up(capture->place->directories, path);
+	GHashTable *stored = is_disk ? NULL : look_up(capture->vfs->directories, path);
 	g_autoptr(GDir) directory = is_disk ? g_dir_open(path, 0, NULL) : NULL;
 	g_autofree void **keys = stored ? g_hash_table_get_keys_as_array(stored, NULL) : NULL;
 	const char *name;

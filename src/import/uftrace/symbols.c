@@ -167,7 +167,7 @@ static const UftraceSymbol *locate(Uftrace *uftrace, const UftraceScope *scope, 
 		*module = mapping->module;
 		return find_symbol(uftrace, mapping, address);
 	}
-	/* The latest first: it may lie where one that has been closed lay. */
+	/* Try the latest library first, since it may reuse the addresses of one that was closed. */
 	for (unsigned int i = scope->n_loaded; i-- > 0;) {
 		mapping = &g_array_index(scope->session->loaded, UftraceMapping, i);
 		symbol = address >= mapping->start ? find_symbol(uftrace, mapping, address) : NULL;
