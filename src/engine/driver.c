@@ -229,18 +229,18 @@ static bool read_for(RsDriver *driver, RsRead *read, RsSymbols *symbols, const R
 		     size_t count, GError **error)
 {
 	unsigned int n_cpus = driver->capture->n_cpus;
-	g_autofree Consumer *consumers = g_new(Consumer, count);
-	g_autofree bool *is_past = g_new0(bool, count *n_cpus);
-	Reader reader = { driver, consumers, count, symbols, NULL };
+	Reader reader = { driver, NULL, count, symbols, NULL };
 	RsKindSet kinds = driver->subscription.kinds & RECORD_KINDS;
 	g_autoptr(RsTracker) tracker = NULL;
 
-	for (size_t i = 0; i < count; i++) {
-		consumers[i] = (Consumer){ looks[i], is_past + i * n_cpus, MAX(n_cpus, 1), false };
+	for (size_t i = 0; i < count; i++)
 		kinds |= looks[i].kinds | (looks[i].windows ? RS_KIND(RS_EVENT_SPAN) : 0);
-	}
 	if (!plan(driver, read, kinds | RS_KINDS_TRACKED, error))
 		return false;
+	reader.consumers = g_new(Consumer, count);
+	for (size_t i = 0; i < count; i++)
+		reader.consumers[i] =
+			(Consumer){ looks[i], g_new0(bool, n_cpus), MAX(n_cpus, 1), false };
 	read->tasks = rs_tasks_new(n_cpus);
 	read->health = rs_health_new();
 	reader.tracker = tracker =
@@ -253,6 +253,9 @@ static bool read_for(RsDriver *driver, RsRead *read, RsSymbols *symbols, const R
 		rs_plan_add_health(read->reading, read->health);
 		rs_tracker_add_health(tracker, read->health);
 	}
+	for (size_t i = 0; i < count; i++)
+		g_free(reader.consumers[i].is_past);
+	g_free(reader.consumers);
 	return rs_driver_may_go_on(driver, error);
 }
 

@@ -34,9 +34,10 @@ typedef struct {
 	RsKindSet kinds; /* theirs together */
 } Analysis;
 
-#define FOR_EACH_RUN(run, analysis) for (Run *run = (analysis)->first; run < (analysis)->end; run++)
+#define FOR_EACH_RUN(run, analysis) \
+	for (Run * (run) = (analysis)->first; (run) < (analysis)->end; (run)++)
 #define FOR_EACH_PASS(pass, run) \
-	for (Pass *pass = (run)->passes; pass < (run)->passes + (run)->n_passes; pass++)
+	for (Pass * (pass) = (run)->passes; (pass) < (run)->passes + (run)->n_passes; (pass)++)
 
 static void init_run(Run *run, const RsQuery *query, const RsCapture *capture)
 {
@@ -468,11 +469,11 @@ bool rs_analyse_each(const RsCapture *capture, const RsRequest *request, RsSink 
 		     RsHealth *health, GError **error)
 {
 	size_t n_tables = g_strv_length((char **)request->tables), n_rest = 0, count = 0;
-	g_autofree const char **rest = g_new0(const char *, n_tables + 1);
-	g_autofree const char **alone = g_new0(const char *, 2 * n_tables);
-	g_autofree RsQuery *queries = g_new(RsQuery, n_tables + 1);
+	const char **rest = g_new0(const char *, n_tables + 1);
+	const char **alone = g_new0(const char *, 2 * n_tables);
+	RsQuery *queries = g_new(RsQuery, n_tables + 1);
 	g_autoptr(GArray) repeated = rs_health_new();
-	bool has_flow = false;
+	bool has_flow = false, done;
 
 	for (const char *const *name = request->tables; *name; name++) {
 		const RsTable *table = rs_find_table(request->plugins, *name, NULL);
@@ -489,5 +490,9 @@ bool rs_analyse_each(const RsCapture *capture, const RsRequest *request, RsSink 
 	}
 	queries[count] = (RsQuery){ *request, sink, health, NULL };
 	queries[count].request.tables = rest;
-	return rs_analyse_queries(capture, queries, count + 1, error);
+	done = rs_analyse_queries(capture, queries, count + 1, error);
+	g_free(queries);
+	g_free(alone);
+	g_free(rest);
+	return done;
 }
