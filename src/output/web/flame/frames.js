@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The tree behind the elements that svg.c wrote, and their places at any zoom.
+// The tree behind the elements that flame_svg.c wrote, and their layout at any zoom.
 
 /**
  * @typedef {object} Frame

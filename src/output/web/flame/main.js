@@ -136,7 +136,7 @@ function followKeys(graph, input) {
     } else if (key.startsWith("Arrow")) {
       const frame = graph.neighbour(key);
 
-      // Enter is now for the frame.
+      // Drop the focus, so that Enter acts on the frame.
       if (target instanceof HTMLElement) target.blur();
       graph.point(frame);
       bringIntoView(frame.box);
@@ -188,6 +188,6 @@ function enliven(frames) {
   fitWindow();
 }
 
-// Pasted into a page, it stays a picture.
+// If the SVG is pasted into an HTML page, it gets no controls.
 if (picture instanceof SVGSVGElement && byId("frames").firstElementChild)
   enliven(readFrames(byId("frames")));

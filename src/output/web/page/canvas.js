@@ -79,7 +79,7 @@ export class Brush {
   }
 
   /**
-   * As much of it as fits.
+   * Draws as much of the text as fits.
    * @param {string} colour
    * @param {string} text
    * @param {number} x
@@ -129,7 +129,7 @@ export function keepDrawn(canvas, keys, draw) {
 export const TINTS = 8;
 
 /**
- * One of the colours that only tell neighbours apart, always the same for a name.
+ * A colour that only tells neighbours apart. A name always gets the same one.
  * @param {string} name
  */
 export function tintOf(name) {

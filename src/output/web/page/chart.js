@@ -14,7 +14,7 @@ import { formatAmount, formatDuration, formatRoundDuration, formatShare } from "
 const CHART = { height: 200, left: 56, right: 14, top: 10, bottom: 24 };
 
 /**
- * Whole powers of ten, round the values.
+ * An axis from the power of ten below the values to the one above them.
  * @param {number[]} values
  * @param {(value: number) => string} format
  * @returns {Axis}
@@ -123,7 +123,7 @@ export function histogramChart(title, allBuckets, series) {
     buckets.flatMap((bucket) => [bucket.from_ns, bucket.to_ns]),
     formatRoundDuration,
   );
-  // Ten times the counts, so that a single case has a bar.
+  // The counts are multiplied by ten, so that a count of 1 still has a bar.
   const up = logAxis(
     [1, ...buckets.flatMap((bucket) => series.map(([name]) => 10 * bucket[name]))],
     (value) =>

@@ -52,7 +52,7 @@ export const data = {
 };
 
 /**
- * An empty one if the page has none of this name.
+ * Returns an empty table if the report has none of this name.
  * @param {string} name
  */
 export function tableNamed(name) {

@@ -200,7 +200,7 @@ export function onWidthChange(target, draw) {
   new ResizeObserver(() => {
     if (target.clientWidth === width) return;
     width = target.clientWidth;
-    // Drawing changes heights, which an observer may not do at once.
+    // Drawing changes heights, which is not allowed inside a ResizeObserver.
     requestAnimationFrame(draw);
   }).observe(target);
 }

@@ -84,7 +84,7 @@ class Flame {
     return this.compares && chosenOf("widths", WIDTHS) === "before" ? SUM.before : SUM.total;
   }
 
-  /** The command may have done so already. */
+  /** With --callers, the tree arrives already inverted. */
   isInverted() {
     return data.isInverted || chosenOf("direction", DIRECTIONS) === "inverted";
   }
@@ -243,7 +243,7 @@ export function flameSection() {
   if (!table.length || table.has("trace")) return null;
   const flame = new Flame(table),
     colourings = Object.keys(flame.colourings);
-  const tally = html("span", { class: "quiet", role: "status" }),
+  const matchCount = html("span", { class: "quiet", role: "status" }),
     key = html("div");
   // Sysprof's name for its samples says no more than the unit does.
   const event = table.values("event")[0]?.replace(/^sample$/, ""),
@@ -261,7 +261,7 @@ export function flameSection() {
       [root] = flame.frames,
       index = flame.weighedBy();
 
-    tally.textContent =
+    matchCount.textContent =
       matches &&
       `in ${formatShare(matchedWeight(root, matches, index) / (root.sums[index] || 1))} of all`;
     hidden.textContent = flame.compares ? describeAbsent(table) : "";
@@ -273,7 +273,7 @@ export function flameSection() {
       "div",
       "toolbar",
       flame.input,
-      tally,
+      matchCount,
       html("span", "spring"),
       flame.compares && choice("widths", "Widths", WIDTHS),
       !data.isInverted && choice("direction", "Direction", DIRECTIONS, { frame: null }),

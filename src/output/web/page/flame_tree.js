@@ -76,7 +76,7 @@ export function loadFrames(table) {
       }),
     );
   }
-  // Else what was cut off would count as its caller's own work.
+  // Pruned weight gets a frame, or it would count as its caller's self weight.
   for (const row of rows.filter(({ pruned }) => pruned)) {
     add({
       name: LEFT_OUT,
@@ -95,7 +95,7 @@ export function ownSums(frame) {
 }
 
 /**
- * An interrupt's own functions run, but to the frames that it landed on, that is interrupt.
+ * An interrupt handler's running time counts as interrupt time in the interrupted frames.
  * @param {number[]} sums
  */
 function asInterrupt(sums) {
@@ -174,7 +174,7 @@ export function lineageOf(frame) {
 }
 
 /**
- * Which child each frame on the way down is.
+ * The path from the root to a frame, as the index of each child.
  * @param {Frame} frame
  */
 export function spellPath(frame) {

@@ -71,7 +71,7 @@ export function heldUntil({ items, columns }, place) {
 }
 
 /**
- * The place in `items` of the first segment that does not end before the time.
+ * The index in `items` of the first segment that does not end before the time.
  * @param {Strip} strip
  * @param {number} time
  */
@@ -212,7 +212,7 @@ function involvedTasks(delay) {
   ];
 }
 
-/** Those that the reader has chosen; at first, those that the delays are about, and the busiest. */
+/** The tasks that the reader has pinned. By default, those in the delays and the busiest. */
 export function pinnedTasks() {
   const chosen = getState("tasks")?.split(","),
     delay = chosenDelay();

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Every table that is not only drawn, to sort and filter.
+// Shows tables that can be sorted and filtered, except those that only feed a chart.
 import { data } from "./data.js";
 import { button, choice, chosenOf, fill, html, searchBox, section } from "./dom.js";
 import {
@@ -98,7 +98,7 @@ function selectRows(table) {
   const [, minus, name] = /^(-?)(.*)$/s.exec(getState("sort") ?? "") ?? [];
   const values = table.values(name);
 
-  // What is unknown comes last either way.
+  // Unknown values come last in either direction.
   return indexes.sort(
     (a, b) =>
       Number(values[a] === null) - Number(values[b] === null) ||

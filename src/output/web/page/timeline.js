@@ -71,10 +71,10 @@ function taskChooser() {
 class Timeline {
   constructor() {
     this.canvas = html("canvas", { tabindex: 0, role: "application" });
-    this.sheet = html("div", "", this.canvas);
-    this.scroller = html("div", "scroller", this.sheet);
+    this.content = html("div", "", this.canvas);
+    this.scroller = html("div", "scroller", this.content);
     this.input = searchBox("find", "Find a task, interrupt or mark");
-    this.tally = html("span", { class: "quiet", role: "status" });
+    this.matchCount = html("span", { class: "quiet", role: "status" });
     /** @type {Track[]} */
     this.tracks = [];
     /** @type {Map<Track, number>} */
@@ -82,7 +82,7 @@ class Timeline {
     /** @type {import("./timeline_search.js").Found | null} */
     this.found = null;
     this.match = -1;
-    /** @type {import("./view.js").Stretch | null} */
+    /** @type {import("./view.js").TimeRange | null} */
     this.selection = null;
     /** @type {Hit | null} A wait under the pointer, whose waker is shown. */
     this.wait = null;
@@ -101,7 +101,7 @@ class Timeline {
     this.input.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || !this.found) return;
       this.match = showNextMatch(this.found, this.match, event.shiftKey ? -1 : 1);
-      this.showTally();
+      this.showMatchCount();
     });
     listenToTimeline(this);
   }
@@ -110,9 +110,9 @@ class Timeline {
 
   search = () => this.input.focus();
 
-  /** @param {import("./view.js").Stretch | null} stretch */
-  select(stretch) {
-    this.selection = stretch;
+  /** @param {import("./view.js").TimeRange | null} range */
+  select(range) {
+    this.selection = range;
     this.redraw();
   }
 
@@ -120,13 +120,13 @@ class Timeline {
   find(query) {
     this.found = query ? searchTimeline(query) : null;
     this.match = -1;
-    this.showTally();
+    this.showMatchCount();
   }
 
-  showTally() {
+  showMatchCount() {
     const count = formatAmount(this.found?.places.length ?? 0);
 
-    this.tally.textContent = !this.found
+    this.matchCount.textContent = !this.found
       ? ""
       : this.match < 0
         ? `${count} found`
@@ -139,7 +139,7 @@ class Timeline {
     const view = currentView();
     let top = HEAD_HEIGHT - this.scroller.scrollTop;
 
-    this.sheet.style.height = `${height}px`;
+    this.content.style.height = `${height}px`;
     this.scroller.style.height = `${brush.height}px`;
     this.tops = new Map(this.tracks.map((track) => [track, (top += track.height) - track.height]));
     const scene = {
@@ -268,7 +268,7 @@ export function timelineSection() {
       "div",
       "toolbar",
       timeline.input,
-      timeline.tally,
+      timeline.matchCount,
       html("span", "spring"),
       button("+", () => zoomView(1 / 2), { "aria-label": "Zoom in" }),
       button("−", () => zoomView(2), { "aria-label": "Zoom out" }),

@@ -12,7 +12,7 @@ import { currentView, extent, panView, showTime, zoomView } from "./view.js";
  * @property {() => number} left
  * @property {(event: MouseEvent) => void} hover
  * @property {(event: MouseEvent) => void} click
- * @property {(stretch: import("./view.js").Stretch | null) => void} select
+ * @property {(range: import("./view.js").TimeRange | null) => void} select
  * @property {() => void} search
  */
 
@@ -110,7 +110,7 @@ function turnWheel(surface, event) {
   ) {
     zoomView(Math.exp((event.deltaY * pixels) / 300), shareAt(surface, event.offsetX));
   } else {
-    // Someone who is only scrolling past must not be caught.
+    // Leave the wheel alone, so that the reader can scroll past the timeline.
     return;
   }
   event.preventDefault();

@@ -13,7 +13,7 @@ import { extent } from "./view.js";
 /**
  * @typedef {object} Scene
  * @property {import("./canvas.js").Brush} brush
- * @property {import("./view.js").Stretch} view
+ * @property {import("./view.js").TimeRange} view
  * @property {number} left Where the titles end.
  * @property {Map<Track, number>} tops Of all rows, in sight or not.
  * @property {Uint8Array | null} matches For each segment, during a search.
@@ -155,7 +155,7 @@ function paintSegment(scene, strip, item, { top, height }, [x, right]) {
 }
 
 /**
- * Calls `whole` for the wide segments. Of the others, gives each pixel's share and its main one.
+ * Calls `whole` for wide segments. For thin ones, returns each pixel's share and main segment.
  * @param {Scene} scene
  * @param {Strip} strip
  * @param {((item: number, sides: [number, number]) => void) | null} whole

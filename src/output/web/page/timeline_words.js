@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the timeline says: of the segment under the pointer, and of the detail that it lacks.
+// The timeline's text: the tooltip of a segment, and notes on the detail that was left out.
 import { tableNamed } from "./data.js";
 import { meaningOfCause, nameCause } from "./delays.js";
 import {
@@ -124,7 +124,7 @@ export function describeSegment(track, { kind, columns }, item) {
   ];
 }
 
-/** What keeps the timeline from being the whole story, other than the size of the page. */
+/** Describes what the timeline lacks for reasons other than the report's size limit. */
 function describeLimits() {
   const hasLane = (/** @type {string} */ kind) => lanes.rows.some((lane) => lane.kind === kind);
   const isShortened = tableNamed("health")

@@ -152,7 +152,7 @@ function trendChart(trend, traces) {
 }
 
 /**
- * No percentile holds a case that the trace's end cuts off, so those stand out by the maximum.
+ * Percentiles omit cases that the trace's end cuts off, so those are judged by their maximum.
  * @param {string[]} traces
  * @returns {Trend[]}
  */

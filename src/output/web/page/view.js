@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The stretch of time that the timeline shows.
+// The time range that the timeline shows.
 import { formatTime, parseTime } from "./format.js";
 import { getState, setState } from "./state.js";
 
-/** @typedef {{from: number, to: number}} Stretch */
+/** @typedef {{from: number, to: number}} TimeRange */
 
 const SHORTEST_VIEW_NS = 50;
 
-/** @type {Stretch} Of the whole timeline; empty if there is none. */
+/** @type {TimeRange} Of the whole timeline; empty if there is none. */
 export const extent = { from: 0, to: 0 };
 
 /**
@@ -21,7 +21,7 @@ function fitView(from, to) {
   return { from: start, to: start + length };
 }
 
-/** @returns {Stretch} */
+/** @returns {TimeRange} */
 export function currentView() {
   const [from, to] = (getState("view") ?? "").split(",").map(parseTime);
 
@@ -29,7 +29,7 @@ export function currentView() {
 }
 
 /**
- * In the words of --time.
+ * Formats a range as --time takes it.
  * @param {number} from
  * @param {number} to
  */
@@ -79,7 +79,7 @@ export function panView(widths) {
 }
 
 /**
- * For the other parts of the page.
+ * Lets other sections of the report bring a time range into view.
  * @param {number} start
  * @param {number} length
  */
