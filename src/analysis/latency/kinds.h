@@ -51,7 +51,7 @@ typedef struct {
 	const char *by[RS_PAIRING_FIELDS];
 	const char *end_by[RS_PAIRING_FIELDS]; /* where the end calls them something else */
 	const char *named_by[RS_NAMING_FIELDS];
-	RsKeyFunc *name;
+	RsKeyFunc *name; /* spells a case's key; required, and key_names.h has some */
 	bool key_has_cpu;
 	bool is_in_microseconds; /* the length */
 	bool is_for_thresh; /* it takes tracing_thresh's exits, from `by[0]` to `by[1]` */

@@ -38,7 +38,7 @@ typedef struct RsSentence RsSentence;
 typedef struct {
 	const char *name;
 	void (*say)(const RsSentence *sentence);
-	const char *words[3]; /* for `say` */
+	const char *words[3]; /* for `say`; rs_say_state() needs all three */
 	/* How much of a cause's time counts for this finding. NULL counts all of it. */
 	int64_t (*share)(const RsCause *cause);
 	/* It is a special case of the finding with this name, and needs over half of the delay. */

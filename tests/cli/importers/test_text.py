@@ -550,7 +550,7 @@ class EveryCommand(TextCase):
         archive = self.scratch()
         shutil.copy(RAW_TEXT, archive / "a.log")
         shutil.copy(ROOT / "README.md", archive)
-        shutil.copy(ROOT / "src/import/text.c", archive)
+        shutil.copy(ROOT / "src/import/text/text.c", archive)
         line, prose = switch("1.000000", ("a", 1), ("b", 2)), "Some words.\n" * 50
         (archive / "b.log").write_text(prose + line * 8 + prose)
         (archive / "c.log").write_text("$ cat trace\n" + line)

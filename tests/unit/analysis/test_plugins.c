@@ -13,7 +13,7 @@ static char *rows_of(const Trace *trace, const char *command)
 {
 	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
 	g_autofree char *tests = g_path_get_dirname(self);
-	g_autofree char *program = g_build_filename(tests, "..", "ringside", NULL);
+	g_autofree char *program = g_build_filename(tests, "..", "..", "ringside", NULL);
 	g_auto(GStrv) words = g_strsplit(command, " ", 0);
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_auto(GStrv) argv = NULL;
