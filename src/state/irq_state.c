@@ -159,11 +159,12 @@ RsInterrupts *rs_interrupts_new(const RsReading *reading, RsBatchBuilder *builde
 	interrupts->trusts_softirq_flag = has_exact_softirq_flag(capture);
 	interrupts->builder = builder;
 	/*
-	 * A timeline always has an earlier read. Other passes have one only with some filters,
-	 * which must not change what they measure.
+	 * Only the timelines and the history of `why` ask for these kinds, and they always have an
+	 * earlier read. Other passes have one only with some filters, which must not change what
+	 * they measure.
 	 */
-	if (reading->earlier && rs_builder_wants(builder, RS_EVENT_INTERRUPT) &&
-	    rs_builder_wants(builder, RS_EVENT_WAKER))
+	if (reading->earlier && (rs_builder_wants(builder, RS_EVENT_CPU_UNKNOWN) ||
+				 rs_builder_wants(builder, RS_EVENT_FLAGGED_INTERRUPT)))
 		foresee(interrupts, reading->earlier);
 	interrupts->cpus = g_new0(Cpu, capture->n_cpus);
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)

@@ -2,7 +2,7 @@
 """How many times each command reads its input, and that sharing a read changes no answer."""
 import shutil
 
-from harness import ROOT, TestCase, run, table
+from harness import ROOT, TestCase, run, table, tables
 from samples import CALLS, HOG, RAW
 
 CALM, HOGGED = (ROOT / f"tests/data/{name}.dat" for name in ("calm", "hogged"))
@@ -20,6 +20,17 @@ app-7 [000] d..2. 1.001001: <stack trace>
  => pipe_read
  => vfs_read
 <idle>-0 [000] d.h2. 1.500000: sched_waking: comm=other pid=8 prio=120 target_cpu=000
+"""
+# The wake-up comes before any exit of a timer, and so before a sign that exits are recorded.
+FIRST_TIMER = b"""\
+# tracer: nop
+app-7 [000] d..2. 1.001000: sched_switch: prev_comm=app prev_pid=7 prev_prio=120 \
+prev_state=S ==> next_comm=swapper/0 next_pid=0 next_prio=120
+<idle>-0 [000] ..s1. 1.100000: timer_expire_entry: timer=0x10 function=process_timeout now=1
+<idle>-0 [000] d.s2. 1.100010: sched_waking: comm=app pid=7 prio=120 target_cpu=000
+<idle>-0 [000] ..s1. 1.100020: timer_expire_exit: timer=0x10
+<idle>-0 [000] d..2. 1.100030: sched_switch: prev_comm=swapper/0 prev_pid=0 prev_prio=120 \
+prev_state=R ==> next_comm=app next_pid=7 next_prio=120
 """
 
 
@@ -52,6 +63,13 @@ class Reads(TestCase):
     def test_flowing_tables_share_the_survey(self):
         sql = "select (select count(*) from spans), (select count(*) from marks)"
         self.assertEqual(reads("query", sql, HOG, "--task", "rt-hog"), 3)
+
+    def test_a_call_graph_beside_the_delays_does_not_change_them(self):
+        args = "batch", self.file_with(FIRST_TIMER, "trace.txt"), "--task", "app"
+        alone = tables(*args, "--table", "delays")["delays"]
+        self.assertTrue(alone)
+        self.assertEqual(tables(*args, "--table", "delays", "--table", "functions")["delays"],
+                         alone)
 
     def test_more_rules_cost_no_more_reads(self):
         self.assertEqual(reads(*self.check(KEPT[:3])), 1)
