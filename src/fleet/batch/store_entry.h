@@ -8,14 +8,14 @@
 /* Whether the row has all of the order's tables, and none that this release would compute anew. */
 bool rs_entry_is_current(RsDatabase *store, const RsBatchOrder *order, const char *row);
 
-/* The order's tables, and those of the row that are out of date. `known` may be NULL. */
+/* The order's tables, and those of the row that are out of date. `row` may be NULL. */
 GStrv rs_entry_list_tables(RsDatabase *store, const RsBatchOrder *order, const char *row);
 
-/* Returns the recording's known, for g_free(), or NULL. `tables` is NULL if reading it failed. */
+/* Returns the recording's row, for g_free(), or NULL. `tables` is NULL if reading it failed. */
 char *rs_entry_find(RsDatabase *store, const RsBatchOrder *order, const RsRecording *recording,
 		    FILE *tables);
 
-/* Fills the named tables. Returns the known, which is a new one for NULL. For g_free(). */
+/* Fills the named tables. Returns the row, which is a new one if `known` is NULL. For g_free(). */
 char *rs_entry_write(RsDatabase *store, const RsBatchOrder *order, const RsRecording *recording,
 		     const char *known, const char *const *names, const RsOutcome *outcome,
 		     FILE *tables);
