@@ -116,8 +116,8 @@ test("a counter is not drawn across lost events", async (t) => {
   const path = traceOf("lost.txt", ...lines, marker(80, "C|7|queue|9"), marker(100, "C|7|queue|9"));
   const page = await openPage(t, write("html", "report", path));
   const y = 48 + 26 + 25;
-  assert.match(await tooltipAt(page, await pointAt(page, 1.01, y)), /queue: 9/);
-  assert.match(await tooltipAt(page, await pointAt(page, 1.05, y)), /queue: not known/);
+  assert.match(await tooltipAt(page, await pointAt(page, 1.01, y)), /queue \(pid 7\): 9/);
+  assert.match(await tooltipAt(page, await pointAt(page, 1.05, y)), /\(pid 7\): not known/);
   // A level fills all pixels under it, and hatching one in seven.
   const painted = await page.$eval(
     "#timeline canvas",
