@@ -161,7 +161,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TEST_SUPPORT) $(BUILD)/libringsi
 	$(LINK)
 
 check: all $(TESTS)
-	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd perf:linux-perf parallel:parallel)
+	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd perf:linux-perf parallel:parallel zstd:zstd)
 	RINGSIDE=$(BUILD)/ringside $(PYTHON) tests/run.py --cli $(TESTS)
 
 check-threads: $(filter $(addprefix %/test_,engine perf_forms perf_order perf_clocks bundle syscap \
