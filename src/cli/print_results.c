@@ -60,12 +60,15 @@ static GString *describe_causes(void)
 {
 	GString *json = g_string_new(NULL);
 
-	for (const RsCauseClass *cause = rs_causes; cause < rs_causes + rs_n_causes; cause++)
+	for (unsigned int kind = 0; kind < rs_n_causes; kind++) {
+		const RsCauseClass *cause = rs_causes[kind];
+
 		g_string_append_printf(
 			json,
 			"%s{\"name\":\"%s\",\"meaning\":\"%s\",\"colour\":\"%s\",\"order\":%d}",
 			json->len ? "," : "", cause->name, cause->meaning, cause->colour,
 			cause->legend_order);
+	}
 	return json;
 }
 

@@ -90,8 +90,8 @@ static void draw_lane(Canvas *canvas, unsigned int lane, int64_t to)
 		unsigned int kind = rs_claims_ask(canvas->claims, &piece).kind;
 
 		shade(canvas, lane, &piece,
-		      rs_causes[kind].letter ? FIRST_CAUSE + kind :
-					       sign_of_task(chart, piece.task));
+		      rs_causes[kind]->letter ? FIRST_CAUSE + kind :
+						sign_of_task(chart, piece.task));
 		canvas->now[lane] = piece.from;
 	}
 }
@@ -111,7 +111,7 @@ static Canvas *open_canvas(RsAsciiChart *chart, const RsHistoryEntry *runs, cons
 static char letter_of(unsigned int sign)
 {
 	if (sign >= FIRST_CAUSE)
-		return rs_causes[sign - FIRST_CAUSE].letter;
+		return rs_causes[sign - FIRST_CAUSE]->letter;
 	return (char)(sign < VICTIM  ? 'a' + (int)sign :
 		      sign == VICTIM ? RS_SIGN_VICTIM :
 				       RS_SIGN_OTHER);

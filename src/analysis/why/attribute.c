@@ -52,7 +52,7 @@ static void spend_on_cpu(const Walk *walk, PathCursor *cursor, RsPiece *piece)
 	key = rs_claims_ask(&walk->claims, piece);
 	cause = spend(cursor, key, piece->from, piece->run ? piece->run->prio : RS_NO_PRIO);
 	if (cpu->call.type && cpu->call.task == cpu->run.task &&
-	    (piece->run || rs_causes[key.kind].level))
+	    (piece->run || rs_causes[key.kind]->level))
 		in_call = piece->to - MAX(piece->from, cpu->call.start);
 	if (in_call > 0 && key.kind != RS_CAUSE_UNKNOWN)
 		rs_cause_totals_stack(cursor->totals, cause, RS_STACK_TRACED, cpu->call.stack,

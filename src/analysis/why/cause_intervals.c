@@ -20,10 +20,10 @@ static void bind(RsCauseIntervals *intervals, const RsCapture *capture)
 {
 	rs_probes_init(&intervals->last_records, capture);
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++) {
-		intervals->by_cause[kind].rules = rs_causes[kind].pairs;
+		intervals->by_cause[kind].rules = rs_causes[kind]->pairs;
 		intervals->kinds.items[intervals->kinds.count++] = &intervals->by_cause[kind];
-		if (rs_causes[kind].keep)
-			rs_probes_add(&intervals->last_records, &rs_causes[kind].last_record,
+		if (rs_causes[kind]->keep)
+			rs_probes_add(&intervals->last_records, &rs_causes[kind]->last_record,
 				      (int)kind, NULL);
 	}
 }
@@ -41,7 +41,7 @@ void rs_cause_intervals_subscribe(RsSubscription *subscription)
 static void take_pair(void *data, const RsCase *pair)
 {
 	RsCauseIntervals *intervals = data;
-	const RsCauseClass *cause = &rs_causes[pair->kind];
+	const RsCauseClass *cause = rs_causes[pair->kind];
 	const RsHook *hook = rs_probes_find(&intervals->last_records, intervals->record);
 	RsHistoryEntry interval = { .type = RS_HISTORY_INTERVAL,
 				    .cause = pair->kind,
@@ -69,7 +69,7 @@ RsCauseIntervals *rs_cause_intervals_new(const RsContext *context, RsCauseInterv
 	bind(intervals, context->capture);
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++)
 		rs_key_set_init(&intervals->keys[kind], &intervals->by_cause[kind],
-				rs_causes[kind].keys);
+				rs_causes[kind]->keys);
 	intervals->pairs =
 		rs_pairs_new(context, &intervals->kinds, intervals->keys, take_pair, intervals);
 	return intervals;

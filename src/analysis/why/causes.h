@@ -46,6 +46,8 @@ typedef struct {
 	const char *lead; /* comes between the delay and its causes in the sentence; may be NULL */
 } RsFinding;
 
+#define RS_FINDINGS(...) ((const RsFinding[]){ __VA_ARGS__, { .name = NULL } })
+
 /* Whose time a cause's intervals can claim. */
 typedef enum {
 	RS_OF_CPU,
@@ -83,10 +85,20 @@ typedef struct {
 
 #define RS_MAX_CAUSES 32
 
-extern const RsCauseClass rs_causes[];
+extern const RsCauseClass *const rs_causes[];
 extern const unsigned int rs_n_causes;
 
 #define RS_CAUSE_UNKNOWN (rs_n_causes - 1)
+
+/* The rule of any cause that takes exactly the time inside its intervals. */
+bool rs_claim_interval(RsPiece *piece, RsCauseKey *key);
+/* Takes all of a sleep, and names the sleeper and what woke it. */
+bool rs_claim_sleep(RsPiece *piece, RsCauseKey *key);
+
+static inline bool rs_run_is_idle(const RsHistoryEntry *run)
+{
+	return run && run->task == rs_idle_task(run->cpu);
+}
 
 /* The task was preempted on this CPU and never moved, so an idle CPU is not just waking up. */
 static inline bool rs_wait_is_held_back(const RsHistoryEntry *wait)

@@ -3,7 +3,7 @@
 
 static size_t by_scope(unsigned int kind, size_t cpu, size_t task)
 {
-	RsCauseScope scope = rs_causes[kind].scope;
+	RsCauseScope scope = rs_causes[kind]->scope;
 
 	return scope == RS_OF_CPU ? cpu : scope == RS_OF_TASK ? task : 0;
 }
@@ -33,7 +33,7 @@ uint8_t rs_cause_of_entry(const RsHistoryEntry *entry)
 
 	if (entry->type == RS_HISTORY_INTERVAL)
 		return entry->cause;
-	while (rs_causes[kind].level != MAX(entry->level, RS_IN_SOFTIRQ))
+	while (rs_causes[kind]->level != MAX(entry->level, RS_IN_SOFTIRQ))
 		kind++;
 	return kind;
 }
@@ -46,7 +46,7 @@ void rs_claims_add(RsClaims *claims, const RsHistoryEntry *interval)
 static bool ask(const RsClaims *claims, RsPiece *piece, bool last_resorts, RsCauseKey *key)
 {
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++) {
-		const RsCauseClass *cause = &rs_causes[kind];
+		const RsCauseClass *cause = rs_causes[kind];
 
 		if (!(cause->during & piece->activity) || cause->is_last_resort != last_resorts ||
 		    (cause->level && piece->is_in_task))

@@ -217,7 +217,7 @@ static void count_request(const Walk *walk, PathCursor *cursor, const RsHistoryE
 static void meet_interval(Walk *walk, const RsHistoryEntry *interval)
 {
 	for (unsigned int bit = 0; bit < RS_ACTIVITIES; bit++) {
-		if (!(rs_causes[interval->cause].during & 1U << bit))
+		if (!(rs_causes[interval->cause]->during & 1U << bit))
 			continue;
 		for (GList *link = walk->by_activity[bit].head; link; link = link->next) {
 			rs_walk_settle(walk, link->data, interval->end);

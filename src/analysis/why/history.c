@@ -157,7 +157,7 @@ static void take_cause_interval(void *data, RsHistoryEntry interval, const char 
 	if (!matters(recorder, interval.start, interval.end))
 		return;
 	interval.detail = *detail ? rs_names_add(recorder->history->details, detail, SIZE_MAX) : 0;
-	recorder->history->interval_activities |= rs_causes[interval.cause].during;
+	recorder->history->interval_activities |= rs_causes[interval.cause]->during;
 	keep(recorder, interval);
 }
 

@@ -172,7 +172,7 @@ void rs_say_interrupts(const RsSentence *sentence)
 		return;
 	g_string_append_printf(sentence->out, ", %s the %s %s on CPU %u",
 			       sentence->count > 1 ? "most of all" : "all of it",
-			       rs_causes[cause->key.kind].name, name, cause->cpu);
+			       rs_causes[cause->key.kind]->name, name, cause->cpu);
 	if (sentence->count > 1)
 		rs_append_duration(g_string_append(sentence->out, " for "), cause->length);
 }
@@ -285,7 +285,7 @@ void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *
 	g_assert(first.largest);
 	finding->say(&first);
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++) {
-		for (const RsFinding *other = rs_causes[kind].findings; other->name; other++) {
+		for (const RsFinding *other = rs_causes[kind]->findings; other->name; other++) {
 			RsSentence sentence = gather(why, explanation, other, out);
 
 			if (other != finding && !other->refines && sentence.sum > second.sum &&

@@ -154,7 +154,7 @@ static void emit_causes(const Rows *rows)
 		const RsCause *cause = rs_explanation_cause(rows->explanation, i);
 
 		rs_why_append_detail(rows->why, g_string_truncate(rows->first, 0), cause->key);
-		RS_ROW(rows->sink, rows->owner, rs_text(rs_causes[cause->key.kind].name),
+		RS_ROW(rows->sink, rows->owner, rs_text(rs_causes[cause->key.kind]->name),
 		       TASK_CELLS(rows, cause->key.task),
 		       rs_text(rows->first->len ? rows->first->str : NULL),
 		       stack_cell(rows, cause->stack), rs_number(cause->length));
@@ -214,7 +214,7 @@ static void emit_sequence(const Rows *rows)
 		rs_why_append_detail(rows->why, g_string_truncate(rows->first, 0), cause);
 		RS_ROW(rows->sink, rows->owner, rs_number(piece->start),
 		       rs_number(piece->end - piece->start), rs_number(piece->count),
-		       rs_number(piece->labelled), rs_text(rs_causes[cause.kind].name),
+		       rs_number(piece->labelled), rs_text(rs_causes[cause.kind]->name),
 		       TASK_CELLS(rows, cause.task),
 		       rs_text(rows->first->len ? rows->first->str : NULL),
 		       rs_number_if(piece->label.cpu != RS_NO_CPU, piece->label.cpu),
@@ -224,12 +224,12 @@ static void emit_sequence(const Rows *rows)
 
 static void emit_totals(const Rows *rows)
 {
-	for (const RsCauseClass *kind = rs_causes; kind < rs_causes + rs_n_causes; kind++) {
-		int64_t sum = rs_cause_time(rows->explanation, kind);
+	for (unsigned int kind = 0; kind < rs_n_causes; kind++) {
+		int64_t sum = rs_cause_time(rows->explanation, rs_causes[kind]);
 
 		if (sum)
 			RS_ROW(rows->sink, rows->owner, rs_number(rows->why->sums_over),
-			       rs_count(rows->explanation->count), rs_text(kind->name),
+			       rs_count(rows->explanation->count), rs_text(rs_causes[kind]->name),
 			       rs_number(sum));
 	}
 }

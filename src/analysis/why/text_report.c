@@ -111,9 +111,9 @@ static void tell_group(Report *report, const RsCommGroup *group)
 		key.task = 0;
 	}
 	append_who(report, report->text, key);
-	if (rs_causes[key.kind].without_detail && !report->text->len)
-		g_string_append(report->text, rs_causes[key.kind].without_detail);
-	tell_share(report, rs_causes[key.kind].name, group->length);
+	if (rs_causes[key.kind]->without_detail && !report->text->len)
+		g_string_append(report->text, rs_causes[key.kind]->without_detail);
+	tell_share(report, rs_causes[key.kind]->name, group->length);
 }
 
 /*
@@ -155,7 +155,7 @@ static void tell_stacks(Report *report)
 
 		if (!cause->stack || cause->length <= explanation->length / LEAST_TOLD_DIVISOR)
 			continue;
-		g_string_printf(report->text, "%s ", rs_causes[cause->key.kind].name);
+		g_string_printf(report->text, "%s ", rs_causes[cause->key.kind]->name);
 		append_who(report, report->text, cause->key);
 		rs_stack_set_append_brief(&report->why->history.stacks,
 					  g_string_append(report->text, " in "), cause->stack,
@@ -264,9 +264,9 @@ static void tell_timeline(Report *report, const RsAsciiChart *timeline)
 		explain_sign(report, timeline, (char)('a' + i), timeline->lettered[i], "");
 	explain_sign(report, timeline, RS_SIGN_OTHER, 0, "others");
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++)
-		if (rs_causes[kind].letter)
-			explain_sign(report, timeline, rs_causes[kind].letter, 0,
-				     rs_causes[kind].name);
+		if (rs_causes[kind]->letter)
+			explain_sign(report, timeline, rs_causes[kind]->letter, 0,
+				     rs_causes[kind]->name);
 	BEGIN_PART(report, remark_columns, .is_tight = true);
 	indent = g_strnfill(width, ' ');
 	RS_ROW(report->sink, rs_text(indent), rs_text(report->text->str));
@@ -343,12 +343,12 @@ static void tell_sum(Report *report, const RsLatencyKind *kind)
 	BEGIN_PART(report, rs_sentence_columns, .title = g_string_append(title, " in all")->str);
 	blank_text(report);
 	for (unsigned int cause = 0; cause < rs_n_causes; cause++) {
-		int64_t length = rs_cause_time(sum, &rs_causes[cause]);
+		int64_t length = rs_cause_time(sum, rs_causes[cause]);
 
 		if (!length)
 			continue;
 		g_string_append_printf(report->text, "%s%s ", report->text->len ? ", " : "",
-				       rs_causes[cause].name);
+				       rs_causes[cause]->name);
 		rs_append_part(report->text, length, sum->length);
 	}
 	tell_text(report);

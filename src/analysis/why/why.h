@@ -8,7 +8,7 @@
  * add up to an explanation (cause_totals.c), from which finding.c chooses one word and summary.c
  * writes one sentence. tables.c, text_report.c and ascii_chart.c show the results.
  *
- * To add a cause, add one entry to the table in causes.c.
+ * To add a cause, write a file like cause_idle.c, and list it in the table in causes.c.
  */
 #pragma once
 
