@@ -141,7 +141,7 @@ const Command commands[] = {
 			"  ringside why trace.dat perf.data --kind marker --key request --top 1\n"
 			"  ringside why trace.dat --at 11.69\n"
 			"  ringside why trace.dat --summary --over 500us\n",
-		.tables = { "delays", "causes", "chain", "notes" },
+		.tables = { "delays", "causes", "chain", "notes", "evidence" },
 		.text_tables = { "delays" },
 		.page_tables = { "sources", "course", TIMELINE },
 		.on_request = { "timeline", "course", "summary", "summary_totals" },

@@ -2,6 +2,7 @@
 /* Gives each piece of a cursor's time to its cause. */
 #include "analysis/why/cause_sequence.h"
 #include "analysis/why/critical_path_private.h"
+#include "analysis/why/evidence.h"
 
 RsPiece rs_walk_piece(const PathCursor *cursor, int64_t from)
 {
@@ -18,11 +19,12 @@ static int64_t weighed(const PathCursor *cursor, int64_t length)
 	return __builtin_mul_overflow(length, cursor->weight, &length) ? INT64_MAX : length;
 }
 
-/* Gives the time from `from` to the cursor's time to a cause, and moves the cursor back. */
-static RsCause *spend(PathCursor *cursor, RsCauseKey key, int64_t from, int16_t prio)
+/* Gives a piece to a cause, and moves the cursor back to its start. */
+static RsCause *spend(PathCursor *cursor, RsCauseKey key, const RsPiece *piece)
 {
 	RsCause *cause = rs_cause_totals_cause(cursor->totals, key);
-	int64_t length = cursor->now - from;
+	int64_t from = piece->from, length = cursor->now - from;
+	int16_t prio = piece->run ? piece->run->prio : RS_NO_PRIO;
 
 	rs_accumulate(&cause->length, weighed(cursor, length));
 	if (prio != RS_NO_PRIO && cursor->prio != RS_NO_PRIO && prio != cursor->prio)
@@ -32,6 +34,8 @@ static RsCause *spend(PathCursor *cursor, RsCauseKey key, int64_t from, int16_t 
 		cause->waiter = last_task(cursor);
 		cause->cpu = cursor->entry.cpu;
 		cause->prio = prio;
+		if (!cursor->order.shared)
+			rs_evidence_keep(cursor->order.explanation, key, piece);
 	}
 	if (cursor->order.explanation->sequence)
 		rs_cause_sequence_add(cursor->order.explanation->sequence,
@@ -50,7 +54,7 @@ static void spend_on_cpu(const Walk *walk, PathCursor *cursor, RsPiece *piece)
 
 	piece->run = rs_entry_covers(&cpu->run, piece->to) ? &cpu->run : NULL;
 	key = rs_claims_ask(&walk->claims, piece);
-	cause = spend(cursor, key, piece->from, piece->run ? piece->run->prio : RS_NO_PRIO);
+	cause = spend(cursor, key, piece);
 	if (cpu->call.type && cpu->call.task == cpu->run.task &&
 	    (piece->run || rs_causes[key.kind]->level))
 		in_call = piece->to - MAX(piece->from, cpu->call.start);
@@ -62,7 +66,7 @@ static void spend_on_cpu(const Walk *walk, PathCursor *cursor, RsPiece *piece)
 static void spend_off_cpu(const Walk *walk, PathCursor *cursor, RsPiece *piece)
 {
 	RsCauseKey key = rs_claims_ask(&walk->claims, piece);
-	const RsCause *cause = spend(cursor, key, piece->from, RS_NO_PRIO);
+	const RsCause *cause = spend(cursor, key, piece);
 
 	if (cursor->entry.stack)
 		rs_cause_totals_stack(cursor->totals, cause, RS_STACK_AT_REST, cursor->entry.stack,

@@ -3,6 +3,12 @@
 
 #include "analysis/latency/event_pairs.h"
 
+typedef struct {
+	const RsFollower *follower;
+	void *state;
+	RsIntervalSink sink;
+} Following;
+
 /* Each cause is paired as a kind of latency with the same index. */
 struct RsCauseIntervals {
 	RsLatencyKind by_cause[RS_MAX_CAUSES];
@@ -14,6 +20,8 @@ struct RsCauseIntervals {
 	const RsContext *context;
 	RsCauseIntervalFunc *take;
 	void *data;
+	Following following[RS_MAX_CAUSES];
+	unsigned int n_following;
 };
 
 static void bind(RsCauseIntervals *intervals, const RsCapture *capture)
@@ -36,6 +44,43 @@ void rs_cause_intervals_subscribe(RsSubscription *subscription)
 	rs_pairs_subscribe(&intervals->kinds, subscription);
 	rs_probes_subscribe(&intervals->last_records, subscription);
 	rs_probes_clear(&intervals->last_records);
+	for (unsigned int kind = 0; kind < rs_n_causes; kind++) {
+		const RsFollower *follower = rs_causes[kind]->follower;
+
+		if (follower)
+			subscription->kinds |= follower->kinds & ~RS_KIND(RS_EVENT_PICKED);
+		if (follower && follower->subscribe)
+			follower->subscribe(subscription);
+	}
+}
+
+static void start_follower(RsCauseIntervals *intervals, unsigned int kind)
+{
+	Following *next = &intervals->following[intervals->n_following];
+
+	next->follower = rs_causes[kind]->follower;
+	next->sink = (RsIntervalSink){ intervals->take, intervals->data, (uint8_t)kind };
+	next->state = next->follower->begin(intervals->context, &next->sink);
+	intervals->n_following += next->state != NULL;
+}
+
+RsKindSet rs_cause_intervals_followed(const RsCauseIntervals *intervals)
+{
+	RsKindSet kinds = 0;
+
+	for (unsigned int i = 0; i < intervals->n_following; i++)
+		kinds |= intervals->following[i].follower->kinds;
+	return kinds;
+}
+
+void rs_cause_intervals_follow(RsCauseIntervals *intervals, const RsEvent *event)
+{
+	for (unsigned int i = 0; i < intervals->n_following; i++) {
+		const Following *each = &intervals->following[i];
+
+		if (each->follower->kinds & RS_KIND(event->kind))
+			each->follower->take(each->state, event);
+	}
 }
 
 static void take_pair(void *data, const RsCase *pair)
@@ -72,11 +117,16 @@ RsCauseIntervals *rs_cause_intervals_new(const RsContext *context, RsCauseInterv
 				rs_causes[kind]->keys);
 	intervals->pairs =
 		rs_pairs_new(context, &intervals->kinds, intervals->keys, take_pair, intervals);
+	for (unsigned int kind = 0; kind < rs_n_causes; kind++)
+		if (rs_causes[kind]->follower)
+			start_follower(intervals, kind);
 	return intervals;
 }
 
 void rs_cause_intervals_free(RsCauseIntervals *intervals)
 {
+	for (unsigned int i = 0; i < intervals->n_following; i++)
+		intervals->following[i].follower->end(intervals->following[i].state);
 	rs_pairs_free(intervals->pairs);
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++)
 		rs_key_set_clear(&intervals->keys[kind]);

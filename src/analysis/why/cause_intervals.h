@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Pairs the events that the causes name into intervals for the history. */
+/* Makes the causes' intervals for the history, from their pairs of events and their followers. */
 #pragma once
 
 #include "analysis/why/causes.h"
@@ -13,4 +13,9 @@ RsCauseIntervals *rs_cause_intervals_new(const RsContext *context, RsCauseInterv
 					 void *data);
 void rs_cause_intervals_free(RsCauseIntervals *intervals);
 
+/* The kinds of event that rs_cause_intervals_follow() wants. */
+RsKindSet rs_cause_intervals_followed(const RsCauseIntervals *intervals);
+void rs_cause_intervals_follow(RsCauseIntervals *intervals, const RsEvent *event);
+
+/* Takes a picked record or a break. */
 void rs_cause_intervals_take(RsCauseIntervals *intervals, const RsEvent *record);

@@ -14,6 +14,11 @@ static int64_t share_of_inversion(const RsCause *cause)
 	return cause->is_in_chain || cause->is_victim ? 0 : cause->below;
 }
 
+static bool has_most(const RsSentence *sentence)
+{
+	return sentence->sum > sentence->explanation->length / 2;
+}
+
 static int64_t share_of_preemption(const RsCause *cause)
 {
 	return cause->above;
@@ -33,6 +38,8 @@ const RsCauseClass rs_task_cause = {
 				  rs_say_holders,
 				  { "tasks of lower priority" },
 				  .share = share_of_inversion,
+				  .rank = RS_RANK_INVERSION,
+				  .applies = has_most,
 				  .refines = "cpu_contention",
 				  .lead = ", in a priority inversion: " },
 				{ "preempted",

@@ -241,6 +241,7 @@ void rs_cause_totals_finish(RsCauseTotals *totals, RsStackSet *stacks, RsExplana
 void rs_explanation_clear(RsExplanation *explanation)
 {
 	g_clear_pointer(&explanation->causes, g_array_unref);
+	g_clear_pointer(&explanation->proofs, g_array_unref);
 	g_clear_pointer(&explanation->chain, g_array_unref);
 	g_clear_pointer(&explanation->sequence, rs_cause_sequence_free);
 	g_clear_pointer(&explanation->cpus, g_array_unref);

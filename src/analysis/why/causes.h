@@ -33,17 +33,43 @@ typedef struct {
 } RsPiece;
 
 typedef struct RsSentence RsSentence;
+typedef struct RsEvidence RsEvidence;
+
+/* The findings that are tried before the largest cause's, in this order. */
+typedef enum {
+	RS_RANK_NONE,
+	RS_RANK_POLICY, /* throttled, memory and timer_slack */
+	RS_RANK_OVERRUN,
+	RS_RANK_INVERSION,
+	RS_RANK_NOT_PREEMPTED,
+	RS_RANKS
+} RsRank;
 
 /* The one word for what made a delay. */
-typedef struct {
+typedef struct RsFinding {
 	const char *name;
 	void (*say)(const RsSentence *sentence);
 	const char *words[3]; /* for `say`; rs_say_state() needs all three */
 	/* How much of a cause's time counts for this finding. NULL counts all of it. */
 	int64_t (*share)(const RsCause *cause);
-	/* It is a special case of the finding with this name, and needs over half of the delay. */
-	const char *refines;
 	const char *lead; /* comes between the delay and its causes in the sentence; may be NULL */
+
+	/* A ranked finding is chosen if `applies` says so or, without that, if it is the largest.
+	 */
+	RsRank rank;
+	bool (*applies)(const RsSentence *sentence);
+	/* It is a special case of the finding with this name, whose time it shares. */
+	const char *refines;
+
+	/* One sentence on what to change, or what to record next. `advise` words it from the delay.
+	 */
+	const char *advice;
+	void (*advise)(const RsSentence *sentence);
+	/*
+	 * If another explanation fits too, appends a sentence that names it and says what to record
+	 * to tell the two apart. The finding is then only likely. May be NULL.
+	 */
+	void (*doubt)(const RsSentence *sentence);
 } RsFinding;
 
 #define RS_FINDINGS(...) ((const RsFinding[]){ __VA_ARGS__, { .name = NULL } })
@@ -55,11 +81,37 @@ typedef enum {
 	RS_OF_MACHINE
 } RsCauseScope;
 
+/* Takes a cause's intervals. Each must end at the time of the event that is being handled. */
+typedef struct {
+	void (*add)(void *data, RsHistoryEntry interval, const char *detail);
+	void *data;
+	uint8_t cause;
+} RsIntervalSink;
+
+static inline void rs_interval_sink_add(const RsIntervalSink *sink, RsHistoryEntry interval,
+					const char *detail)
+{
+	interval.type = RS_HISTORY_INTERVAL;
+	interval.cause = sink->cause;
+	sink->add(sink->data, interval, detail);
+}
+
+/* Finds a cause's intervals where pairs of events are not enough. */
+typedef struct {
+	RsKindSet kinds; /* `take` sees each event of these kinds, before the history does */
+	void (*subscribe)(RsSubscription *subscription); /* for picked records; may be NULL */
+	/* Returns NULL if the trace has nothing for it. The sink lasts until `end`. */
+	void *(*begin)(const RsContext *context, const RsIntervalSink *sink);
+	void (*take)(void *state, const RsEvent *event);
+	void (*end)(void *state);
+} RsFollower;
+
 typedef struct {
 	const char *name;
 
-	/* Its intervals, if it has any, are the interrupts of this level or these event pairs. */
+	/* Its intervals, if any, are the interrupts of this level, a follower's, or event pairs. */
 	RsLevel level;
+	const RsFollower *follower;
 	const RsPairRule *pairs; /* an interval's `detail` is the pair's key */
 	const char *const *keys; /* globs for the keys to keep; NULL keeps all */
 	RsCauseScope scope;
@@ -73,6 +125,9 @@ typedef struct {
 	RsActivity during;
 	bool (*claim)(RsPiece *piece, RsCauseKey *key);
 	bool is_last_resort;
+
+	/* Adds the records behind its longest piece to the evidence. NULL adds the usual ones. */
+	void (*prove)(RsEvidence *evidence, const RsProof *proof);
 
 	const RsFinding *findings; /* up to one without a name; causes may share the array */
 	const char *without_detail; /* what text says if it has neither a task nor a detail */

@@ -221,7 +221,8 @@ static void meet_interval(Walk *walk, const RsHistoryEntry *interval)
 			continue;
 		for (GList *link = walk->by_activity[bit].head; link; link = link->next) {
 			rs_walk_settle(walk, link->data, interval->end);
-			if (interval->disk >= 0)
+			if (rs_causes[interval->cause]->during == RS_AWAITS_IO &&
+			    interval->disk >= 0)
 				count_request(walk, link->data, interval);
 		}
 	}

@@ -43,6 +43,14 @@ typedef struct {
 	int16_t prio;
 } RsCause;
 
+/* The longest piece of one kind of cause, with the entries from which its rule decided. */
+typedef struct {
+	RsCauseKey key;
+	int64_t from, to;
+	RsHistoryEntry entry; /* the run, wait or sleep of the last task of the chain */
+	RsHistoryEntry run, interval; /* each has no type if there was none */
+} RsProof;
+
 /* The sleeps of one task that one waker ended. */
 typedef struct {
 	RsHistoryEntry longest; /* the longest of them, cut to the delay */
@@ -65,13 +73,16 @@ typedef struct {
 	uint64_t count; /* of delays */
 	uint64_t unfinished; /* of those */
 
+	const struct RsFinding *finding; /* NULL for many delays together, and so is `proofs` */
 	GArray *causes; /* RsCause, largest first */
+	GArray *proofs; /* RsProof, one for each kind of cause that took any time */
 	GArray *chain; /* RsLink, from the victim on, along the sleeps that took longest */
 	struct RsCauseSequence *sequence; /* NULL unless it is wanted */
 	/* RsShare items, largest first. */
 	GArray *cpus; /* how long the delay depended on each CPU */
 	GArray *idle_cpus; /* how long each other CPU sat idle while that task waited */
 	GArray *requests; /* those that the awaited disk completed meanwhile, by issuer */
+	uint32_t blocked_on; /* what the victim slept on: a name in the history's details, or 0 */
 	uint32_t idle_state; /* the idle state that `idle_state_cpu` left for the last wake-up */
 	uint16_t idle_state_cpu;
 } RsExplanation;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/why/finding.h"
+#include "analysis/why/summary.h"
 
 const RsCauseClass *rs_cause_named(const char *name)
 {
@@ -27,17 +27,27 @@ int64_t rs_finding_share(const RsCause *cause, const RsFinding *finding)
 	return 0;
 }
 
-static int64_t sum_of(const RsExplanation *explanation, const RsFinding *finding)
+RsSentence rs_sentence_of(const RsWhy *why, const RsExplanation *explanation,
+			  const RsFinding *finding, GString *out)
 {
-	int64_t sum = 0;
+	RsSentence sentence = { why, explanation, finding, .out = out };
 
-	for (unsigned int i = 0; i < explanation->causes->len; i++)
-		sum += rs_finding_share(rs_explanation_cause(explanation, i), finding);
-	return sum;
+	for (unsigned int i = 0; i < explanation->causes->len; i++) {
+		const RsCause *cause = rs_explanation_cause(explanation, i);
+		int64_t share = rs_finding_share(cause, finding);
+
+		sentence.sum += share;
+		sentence.count += share > 0;
+		if (share > sentence.largest_share) {
+			sentence.largest = cause;
+			sentence.largest_share = share;
+		}
+	}
+	return sentence;
 }
 
 /* The largest kind of cause is chosen first, and then the largest of its findings. */
-const RsFinding *rs_finding_of(const RsExplanation *explanation)
+static const RsFinding *find_largest(const RsWhy *why, const RsExplanation *explanation)
 {
 	const RsFinding *best = rs_causes[RS_CAUSE_UNKNOWN]->findings;
 	int64_t largest = 0;
@@ -47,12 +57,11 @@ const RsFinding *rs_finding_of(const RsExplanation *explanation)
 		int64_t total = 0, most = 0;
 
 		for (const RsFinding *each = rs_causes[kind]->findings; each->name; each++) {
-			int64_t sum = sum_of(explanation, each);
+			int64_t sum;
 
-			if (each->refines && sum > explanation->length / 2)
-				return each;
 			if (each->refines)
 				continue;
+			sum = rs_sentence_of(why, explanation, each, NULL).sum;
 			total += sum;
 			chief = sum >= most ? each : chief;
 			most = MAX(most, sum);
@@ -61,4 +70,25 @@ const RsFinding *rs_finding_of(const RsExplanation *explanation)
 		largest = MAX(largest, total);
 	}
 	return best;
+}
+
+static bool applies(const RsWhy *why, const RsExplanation *explanation, const RsFinding *finding)
+{
+	RsSentence sentence = rs_sentence_of(why, explanation, finding, NULL);
+
+	return sentence.largest && finding->applies(&sentence);
+}
+
+const RsFinding *rs_finding_choose(const RsWhy *why, const RsExplanation *explanation)
+{
+	const RsFinding *largest = find_largest(why, explanation);
+
+	for (RsRank rank = RS_RANK_NONE + 1; rank < RS_RANKS; rank++)
+		for (unsigned int kind = 0; kind < rs_n_causes; kind++)
+			for (const RsFinding *each = rs_causes[kind]->findings; each->name; each++)
+				if (each->rank == rank &&
+				    (each->applies ? applies(why, explanation, each) :
+						     each == largest))
+					return each;
+	return largest;
 }

@@ -9,7 +9,8 @@ const RsCauseClass *rs_cause_named(const char *name);
 
 int64_t rs_cause_time(const RsExplanation *explanation, const RsCauseClass *kind);
 
-const RsFinding *rs_finding_of(const RsExplanation *explanation);
+struct RsWhy;
+const RsFinding *rs_finding_choose(const struct RsWhy *why, const RsExplanation *explanation);
 
 /* How much of a cause's time counts for a finding. */
 int64_t rs_finding_share(const RsCause *cause, const RsFinding *finding);

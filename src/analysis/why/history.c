@@ -383,12 +383,16 @@ static void take_record(RsHistoryRecorder *recorder, const RsEvent *event)
 
 void rs_history_recorder_consume(RsHistoryRecorder *recorder, const RsBatch *batch)
 {
+	RsKindSet followed = rs_cause_intervals_followed(recorder->cause_intervals);
+
 	for (size_t i = 0; i < batch->count; i++) {
 		RsEvent *event = batch->events[i];
 		RsKindSet kind = RS_KIND(event->kind);
 
 		if (G_UNLIKELY(!rs_tasks_know(recorder->context->tasks, event)))
 			continue;
+		if (kind & followed)
+			rs_cause_intervals_follow(recorder->cause_intervals, event);
 		if (event->kind == RS_EVENT_SPAN) {
 			take_span(recorder, event);
 		} else if (kind & RS_KINDS_WITH_WAKER) {

@@ -45,26 +45,7 @@ void rs_why_append_waker(const RsWhy *why, GString *out, const RsHistoryEntry *s
 		g_string_append_printf(out, " (%s)", detail);
 }
 
-static RsSentence gather(const RsWhy *why, const RsExplanation *explanation,
-			 const RsFinding *finding, GString *out)
-{
-	RsSentence sentence = { why, explanation, finding, .out = out };
-
-	for (unsigned int i = 0; i < explanation->causes->len; i++) {
-		const RsCause *cause = rs_explanation_cause(explanation, i);
-		int64_t share = rs_finding_share(cause, finding);
-
-		sentence.sum += share;
-		sentence.count += share > 0;
-		if (share > sentence.largest_share) {
-			sentence.largest = cause;
-			sentence.largest_share = share;
-		}
-	}
-	return sentence;
-}
-
-static bool is_mostly_one(const RsSentence *sentence)
+bool rs_is_mostly_one(const RsSentence *sentence)
 {
 	return sentence->largest_share >= sentence->sum - sentence->sum / 4;
 }
@@ -74,7 +55,7 @@ static void say(const RsSentence *sentence, const char *words)
 	g_string_append(sentence->out, words);
 }
 
-static void say_task(const RsSentence *sentence, RsTaskId task, int16_t prio)
+void rs_say_task(const RsSentence *sentence, RsTaskId task, int16_t prio)
 {
 	rs_append_task(sentence->out, sentence->why->context->tasks, task);
 	if (prio != RS_NO_PRIO)
@@ -86,18 +67,17 @@ void rs_say_time(const RsSentence *sentence, const char *lead, int64_t length)
 	rs_append_part(g_string_append(sentence->out, lead), length, sentence->explanation->length);
 }
 
-/* Says "it" for the victim, and names any other task of the chain. */
-static void say_subject(const RsSentence *sentence, RsTaskId task)
+void rs_say_subject(const RsSentence *sentence, RsTaskId task)
 {
 	if (task == sentence->explanation->victim) {
 		say(sentence, "it");
 		return;
 	}
-	say_task(sentence, task, RS_NO_PRIO);
+	rs_say_task(sentence, task, RS_NO_PRIO);
 	say(sentence, ", which it was waiting for,");
 }
 
-static void say_stack(const RsSentence *sentence)
+void rs_say_stack(const RsSentence *sentence)
 {
 	if (sentence->largest->stack)
 		rs_stack_set_append_brief(&sentence->why->history.stacks,
@@ -131,7 +111,7 @@ static void say_chief(const RsSentence *sentence)
 		rs_append_duration(sentence->out, pool->length);
 		return;
 	}
-	say_task(sentence, sentence->largest->key.task, sentence->largest->prio);
+	rs_say_task(sentence, sentence->largest->key.task, sentence->largest->prio);
 	rs_append_duration(g_string_append(sentence->out, " for "), sentence->largest_share);
 }
 
@@ -140,8 +120,8 @@ void rs_say_holders(const RsSentence *sentence)
 	const RsCause *cause = sentence->largest;
 	bool kept_victim = cause->waiter == sentence->explanation->victim;
 
-	if (is_mostly_one(sentence))
-		say_task(sentence, cause->key.task, cause->prio);
+	if (rs_is_mostly_one(sentence))
+		rs_say_task(sentence, cause->key.task, cause->prio);
 	else
 		g_string_append_printf(sentence->out, "%u %s", sentence->count,
 				       sentence->finding->words[0]);
@@ -149,13 +129,13 @@ void rs_say_holders(const RsSentence *sentence)
 		say(sentence, " held");
 	} else {
 		say(sentence, " kept ");
-		say_subject(sentence, cause->waiter);
+		rs_say_subject(sentence, cause->waiter);
 		say(sentence, " off");
 	}
-	if (is_mostly_one(sentence)) {
+	if (rs_is_mostly_one(sentence)) {
 		g_string_append_printf(sentence->out, " CPU %u", cause->cpu);
 		rs_say_time(sentence, " for ", sentence->largest_share);
-		say_stack(sentence);
+		rs_say_stack(sentence);
 		return;
 	}
 	rs_say_time(sentence, " the CPU for ", sentence->sum);
@@ -181,8 +161,8 @@ void rs_say_work(const RsSentence *sentence)
 {
 	RsTaskId task = sentence->largest->key.task;
 
-	if (is_mostly_one(sentence)) {
-		say_subject(sentence, task);
+	if (rs_is_mostly_one(sentence)) {
+		rs_say_subject(sentence, task);
 		rs_say_time(sentence,
 			    task == sentence->explanation->victim ? " was at work itself for " :
 								    " was at work for ",
@@ -194,19 +174,19 @@ void rs_say_work(const RsSentence *sentence)
 		say_chief(sentence);
 		return;
 	}
-	say_stack(sentence);
+	rs_say_stack(sentence);
 }
 
 void rs_say_state(const RsSentence *sentence)
 {
 	const char *const *words = sentence->finding->words;
 
-	if (!is_mostly_one(sentence)) {
+	if (!rs_is_mostly_one(sentence)) {
 		say(sentence, "its chain of wakers");
 		rs_say_time(sentence, words[0], sentence->sum);
 		return;
 	}
-	say_subject(sentence, sentence->largest->key.task);
+	rs_say_subject(sentence, sentence->largest->key.task);
 	rs_say_time(sentence, words[0], sentence->largest_share);
 	say_detail(sentence, words[1]);
 	say(sentence, sentence->largest->key.detail ? words[2] : "");
@@ -215,10 +195,10 @@ void rs_say_state(const RsSentence *sentence)
 void rs_say_unknown(const RsSentence *sentence)
 {
 	/* Only a wake-up would say what it was waiting for, so its stack is all that there is. */
-	if (sentence->largest->key.remark == RS_REMARK_NOT_WOKEN && is_mostly_one(sentence)) {
-		say_subject(sentence, sentence->largest->key.task);
+	if (sentence->largest->key.remark == RS_REMARK_NOT_WOKEN && rs_is_mostly_one(sentence)) {
+		rs_say_subject(sentence, sentence->largest->key.task);
 		rs_say_time(sentence, " had not been woken for ", sentence->largest_share);
-		say_stack(sentence);
+		rs_say_stack(sentence);
 		return;
 	}
 	rs_say_time(sentence, "the trace does not explain ", sentence->sum);
@@ -255,7 +235,7 @@ static void say_delay(const RsWhy *why, GString *out, const RsExplanation *expla
 	const RsLatencyKind *kind = why->kinds.items[delay->kind];
 	RsSentence sentence = { why, explanation, .out = out };
 
-	say_task(&sentence, explanation->victim, explanation->prio);
+	rs_say_task(&sentence, explanation->victim, explanation->prio);
 	g_string_append_printf(out, " %s ", lead_of(kind, explanation));
 	rs_append_duration(g_string_append(out, explanation->unfinished ? "at least " : ""),
 			   explanation->length);
@@ -276,8 +256,8 @@ static void say_delay(const RsWhy *why, GString *out, const RsExplanation *expla
 
 void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *explanation)
 {
-	const RsFinding *finding = rs_finding_of(explanation);
-	RsSentence first = gather(why, explanation, finding, out), second = { .sum = 0 };
+	const RsFinding *finding = explanation->finding;
+	RsSentence first = rs_sentence_of(why, explanation, finding, out), second = { .sum = 0 };
 
 	say_delay(why, out, explanation);
 	g_string_append(out, finding->lead ? finding->lead : ": ");
@@ -286,7 +266,7 @@ void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *
 	finding->say(&first);
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++) {
 		for (const RsFinding *other = rs_causes[kind]->findings; other->name; other++) {
-			RsSentence sentence = gather(why, explanation, other, out);
+			RsSentence sentence = rs_sentence_of(why, explanation, other, out);
 
 			if (other != finding && !other->refines && sentence.sum > second.sum &&
 			    g_strcmp0(other->name, finding->refines) != 0)
@@ -298,4 +278,28 @@ void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *
 		second.finding->say(&second);
 	}
 	g_string_append_c(out, '.');
+	if (!rs_why_is_sure(why, explanation)) {
+		g_string_append_c(out, ' ');
+		finding->doubt(&first);
+	}
+}
+
+bool rs_why_is_sure(const RsWhy *why, const RsExplanation *explanation)
+{
+	g_autoptr(GString) doubt = g_string_new(NULL);
+	RsSentence sentence = rs_sentence_of(why, explanation, explanation->finding, doubt);
+
+	if (explanation->finding->doubt)
+		explanation->finding->doubt(&sentence);
+	return !doubt->len;
+}
+
+void rs_why_append_advice(const RsWhy *why, GString *out, const RsExplanation *explanation)
+{
+	RsSentence sentence = rs_sentence_of(why, explanation, explanation->finding, out);
+
+	if (explanation->finding->advise)
+		explanation->finding->advise(&sentence);
+	else if (explanation->finding->advice)
+		g_string_append(out, explanation->finding->advice);
 }

@@ -15,6 +15,19 @@ struct RsSentence {
 	GString *out;
 };
 
+/* Gathers a finding's causes. `out` may be NULL if nothing is to be said. */
+RsSentence rs_sentence_of(const RsWhy *why, const RsExplanation *explanation,
+			  const RsFinding *finding, GString *out);
+
+/* Whether the largest cause has three quarters of the finding's time. */
+bool rs_is_mostly_one(const RsSentence *sentence);
+
+/* `prio` may be RS_NO_PRIO. */
+void rs_say_task(const RsSentence *sentence, RsTaskId task, int16_t prio);
+/* Says "it" for the victim, and names any other task of the chain. */
+void rs_say_subject(const RsSentence *sentence, RsTaskId task);
+/* " in FUNCTIONS", if the largest cause has a stack. */
+void rs_say_stack(const RsSentence *sentence);
 /* Appends `lead`, the length, and its share of the delay. */
 void rs_say_time(const RsSentence *sentence, const char *lead, int64_t length);
 

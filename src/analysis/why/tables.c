@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The tables of `why`. */
 #include "analysis/why/cause_sequence.h"
-#include "analysis/why/why.h"
+#include "analysis/why/evidence.h"
 
 /* clang-format off */
 #define TASK_COLUMNS \
@@ -29,6 +29,16 @@ static const RsColumn delay_columns[] = {
 	{ "finding", RS_COLUMN_TEXT, NULL, RS_KEEP },
 	{ "summary", RS_COLUMN_PROSE, NULL, RS_KEEP },
 	{ "unfinished", RS_COLUMN_BOOLEAN, NULL, RS_KEEP },
+	{ "certainty", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "blocked_on", RS_COLUMN_TEXT, NULL, RS_KEEP },
+	{ "advice", RS_COLUMN_PROSE, NULL, RS_KEEP },
+};
+
+static const RsColumn evidence_columns[] = {
+	{ "delay", RS_COLUMN_ID, "Delay", RS_KEEP },
+	{ "time_ns", RS_COLUMN_TIME, "Time", RS_KEEP },
+	{ "cpu", RS_COLUMN_ID, "CPU", RS_KEEP },
+	{ "text", RS_COLUMN_PROSE, "Text", RS_KEEP },
 };
 
 static const RsColumn cause_columns[] = {
@@ -103,6 +113,7 @@ const RsTable rs_delays_table = TABLE("delays", "Delays", delay_columns);
 const RsTable rs_causes_table = TABLE("causes", "Causes", cause_columns);
 const RsTable rs_chain_table = TABLE("chain", "Chains of wakers", chain_columns);
 const RsTable rs_notes_table = TABLE("notes", "Notes", note_columns);
+const RsTable rs_evidence_table = TABLE("evidence", "Evidence", evidence_columns);
 const RsTable rs_ascii_chart_table = TABLE("timeline", "Timelines", timeline_columns);
 const RsTable rs_cause_sequence_table = TABLE("course", "Causes in their order", sequence_columns);
 const RsTable rs_summary_totals_table = TABLE("summary_totals", "Time by cause", total_columns);
@@ -136,7 +147,9 @@ static void emit_delay(const Rows *rows)
 {
 	const RsExplanation *explanation = rows->explanation;
 	const RsCase *delay = &explanation->delay;
+	g_autoptr(GString) advice = g_string_new(NULL);
 
+	rs_why_append_advice(rows->why, advice, explanation);
 	rs_case_finder_append_key(rows->why->cases, g_string_truncate(rows->first, 0), delay->kind,
 				  delay->key);
 	rs_why_append_summary(rows->why, g_string_truncate(rows->second, 0), explanation);
@@ -144,8 +157,24 @@ static void emit_delay(const Rows *rows)
 	       rs_text(rows->first->str), TASK_CELLS(rows, explanation->victim),
 	       rs_prio_cell(explanation->prio), rs_number_if(delay->cpu != RS_NO_CPU, delay->cpu),
 	       rs_number(delay->start), rs_number(explanation->length),
-	       rs_text(rs_finding_of(explanation)->name), rs_text(rows->second->str),
-	       rs_number(delay->status == RS_CASE_UNFINISHED));
+	       rs_text(explanation->finding->name), rs_text(rows->second->str),
+	       rs_number(delay->status == RS_CASE_UNFINISHED),
+	       rs_text(rs_why_is_sure(rows->why, explanation) ? "shown" : "likely"),
+	       rs_text(rs_names_get(rows->why->history.details, explanation->blocked_on)),
+	       rs_text(advice->len ? advice->str : NULL));
+}
+
+static void emit_evidence(const Rows *rows)
+{
+	g_auto(RsEvidence) evidence = { 0 };
+
+	rs_evidence_init(&evidence, rows->why, rows->explanation);
+	for (unsigned int i = 0; i < evidence.rows->len; i++) {
+		const RsEvidenceRow *row = &g_array_index(evidence.rows, RsEvidenceRow, i);
+
+		RS_ROW(rows->sink, rows->owner, rs_number(row->time),
+		       rs_number_if(row->cpu != RS_NO_CPU, row->cpu), rs_text(row->text->str));
+	}
 }
 
 static void emit_causes(const Rows *rows)
@@ -257,6 +286,8 @@ static void emit_delays(Rows *rows, const RsTable *table)
 			emit_chain(rows);
 		else if (table == &rs_cause_sequence_table)
 			emit_sequence(rows);
+		else if (table == &rs_evidence_table)
+			emit_evidence(rows);
 		else if (table == &rs_notes_table)
 			rs_why_list_notes(rows->why, rows->explanation, emit_note, rows);
 		else

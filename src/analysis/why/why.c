@@ -146,7 +146,7 @@ static bool wants_any(const RsQuestion *question, const RsTable *const *tables)
 #define TABLES(...) ((const RsTable *const[]){ __VA_ARGS__, NULL })
 #define LIST_TABLES \
 	&rs_delays_table, &rs_causes_table, &rs_chain_table, &rs_notes_table, \
-		&rs_ascii_chart_table, &rs_cause_sequence_table
+		&rs_ascii_chart_table, &rs_cause_sequence_table, &rs_evidence_table
 #define SUM_TABLES &rs_summary_table, &rs_summary_totals_table
 
 static uint64_t delays_wanted(const RsQuestion *question)
@@ -368,9 +368,12 @@ static bool explain_listed(RsWhy *why, GError **error)
 	bool draws = rs_question_wants(question, &rs_ascii_chart_table) ||
 		     question->why.form == RS_WHY_PROSE;
 
-	return rs_walk(why->context, &why->history, next_listed,
-		       &(Orders){ .why = why, .delays = delays }, error) &&
-	       (!draws || draw_charts(why, delays, error));
+	if (!rs_walk(why->context, &why->history, next_listed,
+		     &(Orders){ .why = why, .delays = delays }, error))
+		return false;
+	for (RsDelay *delay = why->delays; delay < why->delays + why->n_delays; delay++)
+		delay->explanation.finding = rs_finding_choose(why, &delay->explanation);
+	return !draws || draw_charts(why, delays, error);
 }
 
 static int first_ending_first(const void *a, const void *b)

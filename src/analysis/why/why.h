@@ -42,6 +42,8 @@ bool rs_why_sees_interrupts(const RsWhy *why);
 
 /* In summary.c. */
 void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *explanation);
+bool rs_why_is_sure(const RsWhy *why, const RsExplanation *explanation);
+void rs_why_append_advice(const RsWhy *why, GString *out, const RsExplanation *explanation);
 void rs_why_append_detail(const RsWhy *why, GString *out, RsCauseKey key);
 void rs_why_append_waker(const RsWhy *why, GString *out, const RsHistoryEntry *sleep);
 
@@ -68,7 +70,7 @@ const RsShare *rs_why_idle_cpu(const RsWhy *why, const RsExplanation *explanatio
 /* In tables.c, and as prose in text_report.c. */
 extern const RsTable rs_delays_table, rs_causes_table, rs_chain_table, rs_notes_table;
 extern const RsTable rs_ascii_chart_table, rs_cause_sequence_table, rs_summary_table,
-	rs_summary_totals_table;
+	rs_summary_totals_table, rs_evidence_table;
 
 void rs_why_emit(const RsWhy *why, const RsTable *table, RsSink *sink);
 void rs_why_tell_delays(const RsWhy *why, RsSink *sink);
