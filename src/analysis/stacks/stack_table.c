@@ -39,6 +39,27 @@ static const RsFunction *function_at(const RsStackSet *stacks, RsNodeId stack)
 	return rs_symbols_get(stacks->symbols, stacks->tree.nodes[stack].function);
 }
 
+bool rs_function_is_among(const char *function, const char *names)
+{
+	size_t length = strcspn(function, ".+ ");
+
+	while (*names) {
+		size_t next = strcspn(names, " ");
+
+		if (next == length && !memcmp(names, function, length))
+			return true;
+		names += next + (names[next] == ' ');
+	}
+	return false;
+}
+
+RsNodeId rs_stack_set_find(const RsStackSet *stacks, RsNodeId stack, const char *names)
+{
+	while (stack && !rs_function_is_among(function_at(stacks, stack)->name, names))
+		stack = outer_of(stacks, stack);
+	return stack;
+}
+
 void rs_stack_set_append_folded(const RsStackSet *stacks, GString *out, RsNodeId stack)
 {
 	size_t start;

@@ -20,6 +20,13 @@ RsNodeId rs_stack_set_add(RsStackSet *stacks, RsNodeId outer, const RsFunctionId
 RsNodeId rs_stack_set_copy(const RsStackSet *stacks, RsNodeId stack, RsCallTree *tree,
 			   RsNodeId under);
 
+/* Whether a function has one of these names, which spaces divide. ".isra.0" and the like may
+ * follow. */
+bool rs_function_is_among(const char *function, const char *names);
+
+/* The innermost frame of a stack, which may be 0, that has one of these names; or 0. */
+RsNodeId rs_stack_set_find(const RsStackSet *stacks, RsNodeId stack, const char *names);
+
 /* "outer;inner", as a folded stack has it. */
 void rs_stack_set_append_folded(const RsStackSet *stacks, GString *out, RsNodeId stack);
 
