@@ -19,6 +19,43 @@ static int64_t weighed(const PathCursor *cursor, int64_t length)
 	return __builtin_mul_overflow(length, cursor->weight, &length) ? INT64_MAX : length;
 }
 
+static void weigh_priorities(const PathCursor *cursor, RsCause *cause, const RsPiece *piece)
+{
+	const RsHistoryEntry *run = piece->run;
+	int64_t length = piece->to - piece->from;
+
+	if (!run || run->task != cause->key.task || run->task == piece->task ||
+	    cursor->prio == RS_NO_PRIO)
+		return;
+	if (rs_prio_outranks(run->prio, cursor->prio))
+		rs_accumulate(&cause->above, length);
+	if (!rs_prio_outranks(cursor->prio, run->prio))
+		return;
+	if (cursor->depth > 1 && piece->activity == RS_WAITS)
+		rs_accumulate(&cause->below, length);
+	/* A task that was switched out for a lower one was not waiting to preempt it. */
+	else if (cursor->depth == 1 && piece->entry->ending != RS_ENDED_BY_PREEMPTION)
+		rs_accumulate(&cause->kept, length);
+}
+
+static void count_stretch(RsCause *cause, const RsPiece *piece)
+{
+	const RsHistoryEntry *interval = piece->interval;
+
+	if (!cause->stretches || cause->stretch.from != piece->to) {
+		cause->stretches++;
+		cause->stretch.to = piece->to;
+	}
+	cause->stretch.from = piece->from;
+	cause->longest_stretch = MAX(cause->longest_stretch, cause->stretch.to - piece->from);
+	if (!rs_entry_covers(interval, piece->to) ||
+	    (cause->intervals && cause->interval_start == interval->start))
+		return;
+	cause->intervals++;
+	cause->interval_start = interval->start;
+	cause->longest_interval = MAX(cause->longest_interval, interval->end - interval->start);
+}
+
 /* Gives a piece to a cause, and moves the cursor back to its start. */
 static RsCause *spend(PathCursor *cursor, RsCauseKey key, const RsPiece *piece)
 {
@@ -27,8 +64,10 @@ static RsCause *spend(PathCursor *cursor, RsCauseKey key, const RsPiece *piece)
 	int16_t prio = piece->run ? piece->run->prio : RS_NO_PRIO;
 
 	rs_accumulate(&cause->length, weighed(cursor, length));
-	if (prio != RS_NO_PRIO && cursor->prio != RS_NO_PRIO && prio != cursor->prio)
-		rs_accumulate(prio < cursor->prio ? &cause->above : &cause->below, length);
+	if (!cursor->order.shared) {
+		weigh_priorities(cursor, cause, piece);
+		count_stretch(cause, piece);
+	}
 	if (length > cause->longest) {
 		cause->longest = length;
 		cause->waiter = last_task(cursor);

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The cause `task`: another task held the CPU. */
+#include "analysis/why/evidence.h"
 #include "analysis/why/summary.h"
+
+#define MANY_SWITCHES 10
+/* The fair scheduler lets no single task keep a CPU from another for this long at equal weights. */
+#define LONGEST_FAIR_TURN_NS 25000000
 
 static bool claim_task(RsPiece *piece, RsCauseKey *key)
 {
@@ -9,9 +14,27 @@ static bool claim_task(RsPiece *piece, RsCauseKey *key)
 	return key->task && key->task != piece->task;
 }
 
-static int64_t share_of_inversion(const RsCause *cause)
+static void say(const RsSentence *sentence, const char *words)
 {
-	return cause->is_in_chain || cause->is_victim ? 0 : cause->below;
+	g_string_append(sentence->out, words);
+}
+
+static void name(const RsSentence *sentence, const char *before, RsTaskId task, const char *after)
+{
+	say(sentence, before);
+	rs_say_task(sentence, task, RS_NO_PRIO);
+	say(sentence, after);
+}
+
+static bool is_of(const RsCause *cause, const char *kind)
+{
+	return g_str_equal(rs_causes[cause->key.kind]->name, kind);
+}
+
+static bool sees_timers(const RsSentence *sentence)
+{
+	return rs_reading_has_types(sentence->why->context->reading, "timer:hrtimer_expire_entry",
+				    false);
 }
 
 static bool has_most(const RsSentence *sentence)
@@ -19,14 +42,128 @@ static bool has_most(const RsSentence *sentence)
 	return sentence->sum > sentence->explanation->length / 2;
 }
 
+static void doubt_queue(const RsSentence *sentence)
+{
+	if (sentence->largest->key.remark == RS_REMARK_NO_QUEUE)
+		say(sentence, "The wait may have been on another CPU, behind other tasks; record "
+			      "sched_migrate_task to tell.");
+}
+
+static int64_t share_of_inversion(const RsCause *cause)
+{
+	return cause->is_in_chain || cause->is_victim ? 0 : cause->below;
+}
+
+static void advise_on_inversion(const RsSentence *sentence)
+{
+	name(sentence, "Let ", sentence->largest->waiter, " run at the priority of ");
+	name(sentence, "", sentence->explanation->victim,
+	     " while that waits for it; if they share a lock, make it a PTHREAD_PRIO_INHERIT "
+	     "mutex.");
+}
+
+/* A wait that long is more than the time that a switch takes. */
+static bool outlasts_switch(const RsSentence *sentence, int64_t length)
+{
+	int64_t usual = rs_switch_time_usual(&sentence->why->switch_time);
+
+	return length > (usual ? MANY_SWITCHES * usual : RS_LONGEST_SWITCH_NS);
+}
+
+static int64_t share_of_keeping(const RsCause *cause)
+{
+	return cause->kept;
+}
+
+static bool was_not_preempted(const RsSentence *sentence)
+{
+	return has_most(sentence) && outlasts_switch(sentence, sentence->sum) &&
+	       (is_of(sentence->largest, "task") || is_of(sentence->largest, "timer"));
+}
+
+static void say_not_preempted(const RsSentence *sentence)
+{
+	rs_say_holders(sentence);
+	if (rs_is_mostly_one(sentence))
+		say(sentence, ", despite its lower priority");
+}
+
+static void doubt_not_preempted(const RsSentence *sentence)
+{
+	if (is_of(sentence->largest, "timer"))
+		say(sentence,
+		    "Interrupts were probably off, but firmware or a virtual machine's host "
+		    "that stalls the CPU looks the same; record -e preemptirq to tell.");
+	else if (!sees_timers(sentence))
+		say(sentence, "Real-time throttling looks the same; record -e timer to tell.");
+	else if (!rs_why_sees_interrupts(sentence->why))
+		say(sentence, "Interrupts may have taken that time; record -e irq -e irq_vectors "
+			      "to tell.");
+	else
+		doubt_queue(sentence);
+}
+
+static void advise_on_not_preempted(const RsSentence *sentence)
+{
+	name(sentence, "Keep ", sentence->largest->key.task,
+	     " off this CPU, or record -e preemptirq to see where it has interrupts or preemption "
+	     "off; a kernel that is not preemptible needs preempt=full.");
+}
+
 static int64_t share_of_preemption(const RsCause *cause)
 {
 	return cause->above;
 }
 
+static void advise_on_preemption(const RsSentence *sentence)
+{
+	name(sentence, "Give ", sentence->largest->waiter, " a higher priority than ");
+	name(sentence, "", sentence->largest->key.task, ", or give them different CPUs.");
+}
+
 static int64_t share_of_contention(const RsCause *cause)
 {
 	return cause->length - cause->above;
+}
+
+static bool is_only_a_switch(const RsSentence *sentence)
+{
+	return sentence->largest->kept && !outlasts_switch(sentence, sentence->sum);
+}
+
+static void doubt_contention(const RsSentence *sentence)
+{
+	const RsCause *cause = sentence->largest;
+	const RsProof *proof = rs_explanation_proof(sentence->explanation, cause->key.kind);
+	bool waiter_is_real_time = rs_prio_is_real_time(proof->entry.prio);
+
+	if (waiter_is_real_time && proof->entry.prio < proof->run.prio &&
+	    proof->entry.ending == RS_ENDED_BY_PREEMPTION)
+		say(sentence,
+		    "A real-time task gives way to a lower one only if it is throttled or "
+		    "is being moved; record -e sched -e timer to tell.");
+	else if (!waiter_is_real_time && !sees_timers(sentence) &&
+		 MIN(proof->entry.end - proof->entry.start, cause->length) > LONGEST_FAIR_TURN_NS)
+		say(sentence, "A cgroup that has used up its cpu.max looks the same; record "
+			      "-e timer to tell.");
+	else
+		doubt_queue(sentence);
+}
+
+static void advise_on_contention(const RsSentence *sentence)
+{
+	const RsCause *cause = sentence->largest;
+	const RsProof *proof = rs_explanation_proof(sentence->explanation, cause->key.kind);
+
+	if (is_only_a_switch(sentence))
+		say(sentence, "Nothing needs changing: a switch can take this long in this trace.");
+	else if (rs_prio_is_real_time(proof->entry.prio))
+		advise_on_preemption(sentence);
+	else
+		name(sentence, "Give ", cause->waiter,
+		     " more CPUs to run on, a lower nice value or a real-time priority, or run "
+		     "less "
+		     "beside it.");
 }
 
 const RsCauseClass rs_task_cause = {
@@ -38,18 +175,35 @@ const RsCauseClass rs_task_cause = {
 				  rs_say_holders,
 				  { "tasks of lower priority" },
 				  .share = share_of_inversion,
+				  .is_of_any_cause = true,
 				  .rank = RS_RANK_INVERSION,
 				  .applies = has_most,
 				  .refines = "cpu_contention",
-				  .lead = ", in a priority inversion: " },
+				  .lead = ", in a priority inversion: ",
+				  .advise = advise_on_inversion,
+				  .doubt = doubt_queue },
+				{ "not_preempted",
+				  say_not_preempted,
+				  { "tasks of lower priority" },
+				  .share = share_of_keeping,
+				  .is_of_any_cause = true,
+				  .rank = RS_RANK_NOT_PREEMPTED,
+				  .applies = was_not_preempted,
+				  .refines = "cpu_contention",
+				  .advise = advise_on_not_preempted,
+				  .doubt = doubt_not_preempted },
 				{ "preempted",
 				  rs_say_holders,
 				  { "tasks of higher priority" },
-				  .share = share_of_preemption },
+				  .share = share_of_preemption,
+				  .advise = advise_on_preemption,
+				  .doubt = doubt_queue },
 				{ "cpu_contention",
 				  rs_say_holders,
 				  { "other tasks" },
-				  .share = share_of_contention }),
+				  .share = share_of_contention,
+				  .advise = advise_on_contention,
+				  .doubt = doubt_contention }),
 	.before_comm = "waiting for the CPU behind ",
 	.without_comm = "waiting for the CPU behind a task",
 	.meaning = "behind another task",

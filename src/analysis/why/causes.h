@@ -5,6 +5,7 @@
 #include "analysis/latency/kinds.h"
 #include "analysis/pass.h"
 #include "analysis/why/explanation.h"
+#include "analysis/why/report_selection.h"
 
 /* What the task that a delay depends on is doing. These are bits, so that they form sets. */
 typedef enum {
@@ -52,6 +53,9 @@ typedef struct RsFinding {
 	const char *words[3]; /* for `say`; rs_say_state() needs all three */
 	/* How much of a cause's time counts for this finding. NULL counts all of it. */
 	int64_t (*share)(const RsCause *cause);
+	bool is_of_any_cause; /* `share` is also asked about the causes that do not list it */
+	/* What text calls it, where the name would overstate a small case. May be NULL. */
+	const char *(*title)(const RsSentence *sentence);
 	const char *lead; /* comes between the delay and its causes in the sentence; may be NULL */
 
 	/* A ranked finding is chosen if `applies` says so or, without that, if it is the largest.
@@ -149,6 +153,12 @@ extern const unsigned int rs_n_causes;
 bool rs_claim_interval(RsPiece *piece, RsCauseKey *key);
 /* Takes all of a sleep, and names the sleeper and what woke it. */
 bool rs_claim_sleep(RsPiece *piece, RsCauseKey *key);
+
+/* Nice values only weigh tasks against each other, so all fair tasks rank alike. */
+static inline bool rs_prio_outranks(int16_t prio, int16_t other)
+{
+	return rs_prio_is_real_time(prio) && prio < other;
+}
 
 static inline bool rs_run_is_idle(const RsHistoryEntry *run)
 {

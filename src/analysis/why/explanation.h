@@ -32,7 +32,16 @@ typedef struct {
 typedef struct {
 	RsCauseKey key;
 	int64_t length;
-	int64_t above, below; /* of that: at a higher priority than the victim's, and a lower */
+	/* The parts of that in which its task held the CPU: */
+	int64_t above; /* at a higher priority than the victim's */
+	int64_t below; /* at a lower one, against a task that the victim was waiting for */
+	int64_t kept; /* at a lower one, against the victim, which had been woken or was due */
+	uint64_t stretches; /* of time without a break */
+	int64_t longest_stretch;
+	RsWindow stretch; /* the earliest */
+	uint64_t
+		intervals; /* of its own kind, such as an interrupt's parts between nested events */
+	int64_t longest_interval, interval_start;
 	RsNodeId stack;
 	bool is_victim, is_in_chain; /* its task */
 

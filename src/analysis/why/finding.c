@@ -21,6 +21,8 @@ int64_t rs_cause_time(const RsExplanation *explanation, const RsCauseClass *kind
 
 int64_t rs_finding_share(const RsCause *cause, const RsFinding *finding)
 {
+	if (finding->is_of_any_cause)
+		return finding->share(cause);
 	for (const RsFinding *own = rs_causes[cause->key.kind]->findings; own->name; own++)
 		if (own == finding)
 			return finding->share ? finding->share(cause) : cause->length;

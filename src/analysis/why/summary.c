@@ -142,21 +142,6 @@ void rs_say_holders(const RsSentence *sentence)
 	say_chief(sentence);
 }
 
-void rs_say_interrupts(const RsSentence *sentence)
-{
-	const RsCause *cause = sentence->largest;
-	const char *name = detail_text(sentence->why, cause->key.detail);
-
-	rs_say_time(sentence, "interrupts took ", sentence->sum);
-	if (!name)
-		return;
-	g_string_append_printf(sentence->out, ", %s the %s %s on CPU %u",
-			       sentence->count > 1 ? "most of all" : "all of it",
-			       rs_causes[cause->key.kind]->name, name, cause->cpu);
-	if (sentence->count > 1)
-		rs_append_duration(g_string_append(sentence->out, " for "), cause->length);
-}
-
 void rs_say_work(const RsSentence *sentence)
 {
 	RsTaskId task = sentence->largest->key.task;
@@ -282,6 +267,14 @@ void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *
 		g_string_append_c(out, ' ');
 		finding->doubt(&first);
 	}
+}
+
+const char *rs_why_title(const RsWhy *why, const RsExplanation *explanation)
+{
+	const RsFinding *finding = explanation->finding;
+	RsSentence sentence = rs_sentence_of(why, explanation, finding, NULL);
+
+	return finding->title ? finding->title(&sentence) : finding->name;
 }
 
 bool rs_why_is_sure(const RsWhy *why, const RsExplanation *explanation)

@@ -35,6 +35,5 @@ void rs_say_time(const RsSentence *sentence, const char *lead, int64_t length);
 void rs_say_holders(const RsSentence *sentence);
 /* "TASK WORDS[0] 5 ms WORDS[1] DETAIL WORDS[2]". */
 void rs_say_state(const RsSentence *sentence);
-void rs_say_interrupts(const RsSentence *sentence);
 void rs_say_work(const RsSentence *sentence);
 void rs_say_unknown(const RsSentence *sentence);

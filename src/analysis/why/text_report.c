@@ -282,7 +282,7 @@ static void tell_delay(Report *report, unsigned int index)
 	rs_append_duration(title, delay->explanation.length);
 	g_string_append_printf(title, " %s: %s",
 			       report->why->kinds.items[delay->explanation.delay.kind]->name,
-			       delay->explanation.finding->name);
+			       rs_why_title(report->why, &delay->explanation));
 	BEGIN_PART(report, rs_sentence_columns, .title = title->str);
 	rs_why_append_summary(report->why, blank_text(report), report->explanation);
 	tell_text(report);

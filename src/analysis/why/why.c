@@ -47,7 +47,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 	if (!choose_kinds(&kinds, question, error))
 		return false;
 	rs_case_finder_subscribe(&kinds, question, true, subscription);
-	subscription->kinds |= RS_KIND(RS_EVENT_SPAN);
+	subscription->kinds |= RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_WAIT);
 	return true;
 }
 
@@ -208,6 +208,7 @@ static void consume(void *data, const RsBatch *batch)
 	RsWhy *why = data;
 
 	rs_cpus_used_consume(&why->cpus_used, batch);
+	rs_switch_time_consume(&why->switch_time, batch);
 	rs_case_finder_consume(why->cases, batch);
 }
 

@@ -17,6 +17,7 @@
 #include "analysis/why/cpus_used.h"
 #include "analysis/why/finding.h"
 #include "analysis/why/history.h"
+#include "analysis/why/switch_time.h"
 
 typedef struct {
 	RsExplanation explanation;
@@ -28,6 +29,7 @@ typedef struct RsWhy {
 	RsLatencyKinds kinds;
 	RsCaseFinder *cases;
 	RsCpusUsed cpus_used;
+	RsSwitchTime switch_time;
 	RsHistory history;
 
 	bool lists; /* a table of single delays was asked for, so they are explained */
@@ -42,6 +44,8 @@ bool rs_why_sees_interrupts(const RsWhy *why);
 
 /* In summary.c. */
 void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *explanation);
+/* The finding as text words it. */
+const char *rs_why_title(const RsWhy *why, const RsExplanation *explanation);
 bool rs_why_is_sure(const RsWhy *why, const RsExplanation *explanation);
 void rs_why_append_advice(const RsWhy *why, GString *out, const RsExplanation *explanation);
 void rs_why_append_detail(const RsWhy *why, GString *out, RsCauseKey key);

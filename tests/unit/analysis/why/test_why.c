@@ -33,8 +33,9 @@ static void the_holder_decides_the_finding(void)
 	} cases[] = {
 		{ 10, false, "preempted" },
 		{ 50, false, "cpu_contention" },
-		{ 90, false, "priority_inversion" },
-		{ 90, true, "cpu_contention" }, /* the victim's waker is part of the chain */
+		/* The victim waited for no task, and no longer than a switch takes. */
+		{ 90, false, "cpu_contention" },
+		{ 90, true, "cpu_contention" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

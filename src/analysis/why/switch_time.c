@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/why/switch_time.h"
+
+#include "analysis/why/report_selection.h"
+
+void rs_switch_time_consume(RsSwitchTime *times, const RsBatch *batch)
+{
+	const RsEvent *waits[RS_BATCH_SIZE];
+	size_t count = rs_batch_select(batch, RS_KIND(RS_EVENT_WAIT), waits);
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t length = (uint64_t)waits[i]->time - (uint64_t)waits[i]->interval.start;
+
+		if (length <= RS_LONGEST_SWITCH_NS && !waits[i]->flags)
+			times->waits[rs_prio_is_real_time(waits[i]->interval.prio)]
+				    [length / RS_SWITCH_STEP_NS]++;
+	}
+}
+
+static int64_t median_of(const uint64_t *waits, size_t steps)
+{
+	uint64_t total = 0, passed = 0;
+	size_t step = 0;
+
+	for (size_t i = 0; i < steps; i++)
+		total += waits[i];
+	while (2 * passed < total)
+		passed += waits[step++];
+	return (int64_t)step * RS_SWITCH_STEP_NS;
+}
+
+int64_t rs_switch_time_usual(const RsSwitchTime *times)
+{
+	int64_t real_time = median_of(times->waits[1], G_N_ELEMENTS(times->waits[1]));
+
+	return real_time ? real_time : median_of(times->waits[0], G_N_ELEMENTS(times->waits[0]));
+}
