@@ -32,11 +32,11 @@ typedef enum {
 	RS_PARTS_ON_CPU_ONLY, /* one table, ranked by the time on the CPU */
 } RsPartsForm;
 
-/* What the tables `delays` and `summary` hold. */
+/* What the tables `delays`, `findings` and `summary` hold. */
 typedef enum {
 	RS_WHY_ROWS,
 	RS_WHY_PROSE, /* sentences and a chart */
-	RS_WHY_BRIEF, /* a few sentences */
+	RS_WHY_BRIEF, /* only the findings that stand out */
 } RsWhyForm;
 
 typedef struct {

@@ -46,13 +46,13 @@ const Command commands[] = {
 			    "  ringside report trace.dat -o report.html\n"
 			    "  ringside report trace.dat --time +1s,+2s --relative\n"
 			    "  ringside report trace.dat perf.data --offset perf.data=-250us\n",
-		.tables = { "sources", "cpus", "tasks", "totals", "worst", "delays", "causes",
-			    "functions", "event_counts", "commands" },
+		.tables = { "sources", "findings", "cpus", "tasks", "totals", "worst", "delays",
+			    "causes", "longest", "functions", "event_counts", "commands" },
 		.page_tables = { "properties", "latency", "histogram", "over_time", "tree", "chain",
-				 "notes", "course", TIMELINE, "next" },
+				 "notes", "evidence", "course", TIMELINE, "next" },
 		.on_request = { "next" },
-		.text_tables = { "sources", "health", "delays", "cpus", "tasks", "functions",
-				 "event_counts", "next" },
+		.text_tables = { "findings", "longest", "sources", "health", "cpus", "tasks",
+				 "functions", "event_counts", "next" },
 		.text_rows = 5,
 	},
 	{
@@ -143,8 +143,8 @@ const Command commands[] = {
 			"  ringside why trace.dat --summary --over 500us\n",
 		.tables = { "delays", "causes", "chain", "notes", "evidence" },
 		.text_tables = { "delays" },
-		.page_tables = { "sources", "course", TIMELINE },
-		.on_request = { "timeline", "course", "summary", "summary_totals" },
+		.page_tables = { "sources", "findings", "course", TIMELINE },
+		.on_request = { "findings", "timeline", "course", "summary", "summary_totals" },
 		.text_rows = 10,
 	},
 	{

@@ -29,7 +29,8 @@ bool prepare_report(Job *job, G_GNUC_UNUSED GError **error)
 	if (job_writes(job, RS_FORMAT_TEXT)) {
 		request->view.brief_health = request->skip_unanswerable && !has_top;
 		question->sched.ranks_many_cpus = true;
-		question->why.form = RS_WHY_BRIEF;
+		question->why.form =
+			has_top || job_value(job, "table") ? RS_WHY_PROSE : RS_WHY_BRIEF;
 		question->callgraph.parts = RS_PARTS_ON_CPU_ONLY;
 	}
 	return true;

@@ -69,6 +69,14 @@ RS_HOT_INLINE bool rs_tasks_know(const RsTasks *tasks, const RsEvent *event)
 	return event->task < tasks->count || (RS_KIND(event->kind) & RS_KINDS_BREAK);
 }
 
+#define RS_FIRST_NORMAL_PRIO 100
+
+/* SCHED_FIFO's 99 is 0 to the kernel, and SCHED_DEADLINE is -1. */
+RS_HOT_INLINE bool rs_prio_is_real_time(int16_t prio)
+{
+	return prio != RS_NO_PRIO && prio < RS_FIRST_NORMAL_PRIO;
+}
+
 static inline RsCell rs_prio_cell(int16_t prio)
 {
 	return rs_number_if(prio != RS_NO_PRIO, prio);

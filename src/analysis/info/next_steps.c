@@ -2,7 +2,7 @@
 #include "analysis/info/next_steps.h"
 
 #include "analysis/latency/kinds.h"
-#include "analysis/why/report_selection.h"
+#include "analysis/why/task_roles.h"
 #include "base/text.h"
 
 static const RsColumn columns[] = {
@@ -61,7 +61,8 @@ static int32_t most_urgent(const RsWhy *why)
 	for (unsigned int i = 0; i < why->n_delays; i++) {
 		const RsCase *delay = &why->delays[i].explanation.delay;
 
-		if (rs_case_is_urgent(delay, tasks) && (!best || delay->prio < best->prio))
+		if (rs_prio_is_real_time(delay->prio) && !rs_task_role(tasks, delay->task) &&
+		    (!best || delay->prio < best->prio))
 			best = delay;
 	}
 	return best ? tasks->items[best->task].tid : 0;

@@ -117,6 +117,8 @@ typedef struct {
 	bool is_optional; /* those that the trace cannot answer are left out, not refused */
 	bool names_sleep; /* --kind names it, so idle tasks' last sleeps count too */
 	bool has_only_hangs; /* the only sleeps wanted are long D sleeps that never ended */
+	bool has_stalls; /* beside those: long D sleeps, and real-time tasks' sleeps on other tasks
+			  */
 	RsMadeKind pair;
 } RsLatencyKinds;
 

@@ -7,6 +7,7 @@
 
 #define NOT_CHOSEN (-1)
 #define SHORTEST_HANG_NS 100000000 /* a shorter D sleep is most likely ordinary I/O */
+#define SHORTEST_STALL_NS 1000000
 
 /* Sysprof's marks come at their starts. */
 typedef struct {
@@ -70,7 +71,7 @@ static bool follows_timers(const RsLatencyKinds *kinds, bool for_why, const RsCa
 	int timers = find_origin(kinds, RS_FROM_TIMERS);
 
 	return (timers != NOT_CHOSEN && has_type(capture, kinds->items[timers]->need.types[0])) ||
-	       spots_own_timers(kinds, for_why);
+	       spots_own_timers(kinds, for_why) || kinds->has_stalls;
 }
 
 static RsKindSet intervals_for(const RsLatencyKinds *kinds)
@@ -301,10 +302,20 @@ static bool last_sleep_counts(const RsCaseFinder *cases, const RsEvent *sleep)
 	       (cases->for_marks && sleep->interval.in_marker);
 }
 
+RS_HOT_INLINE bool is_stall(const RsEvent *sleep)
+{
+	if (rs_prio_is_real_time(sleep->interval.prio) && sleep->waker &&
+	    sleep->waker->kind == RS_WOKEN_BY_TASK)
+		return true;
+	return sleep->interval.state == RS_STATE_BLOCKED &&
+	       sleep->time - sleep->interval.start >= SHORTEST_STALL_NS;
+}
+
 RS_HOT_INLINE bool sleep_counts(const RsCaseFinder *cases, const RsEvent *sleep)
 {
-	return G_UNLIKELY(sleep->flags == RS_EVENT_PARTIAL) ? last_sleep_counts(cases, sleep) :
-							      !cases->kinds->has_only_hangs;
+	if (G_UNLIKELY(sleep->flags == RS_EVENT_PARTIAL))
+		return last_sleep_counts(cases, sleep);
+	return !cases->kinds->has_only_hangs || (cases->kinds->has_stalls && is_stall(sleep));
 }
 
 /* A timer that is not known to be another's is taken for the task's own: most are. */

@@ -5,7 +5,6 @@
 #include "analysis/latency/kinds.h"
 #include "analysis/pass.h"
 #include "analysis/why/explanation.h"
-#include "analysis/why/report_selection.h"
 
 /* What the task that a delay depends on is doing. These are bits, so that they form sets. */
 typedef enum {

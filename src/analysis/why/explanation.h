@@ -96,6 +96,13 @@ typedef struct {
 	uint16_t idle_state_cpu;
 } RsExplanation;
 
+/* Whether the victim's longest sleep was a D sleep. */
+static inline bool rs_explanation_is_blocked(const RsExplanation *explanation)
+{
+	return explanation->chain->len &&
+	       g_array_index(explanation->chain, RsLink, 0).longest.state == RS_STATE_BLOCKED;
+}
+
 static inline const RsCause *rs_explanation_cause(const RsExplanation *explanation,
 						  unsigned int index)
 {

@@ -193,8 +193,7 @@ void rs_say_unknown(const RsSentence *sentence)
 
 static bool is_blocked(const RsLatencyKind *kind, const RsExplanation *explanation)
 {
-	return kind->origin == RS_FROM_SLEEPS && explanation->chain->len &&
-	       g_array_index(explanation->chain, RsLink, 0).longest.state == RS_STATE_BLOCKED;
+	return kind->origin == RS_FROM_SLEEPS && rs_explanation_is_blocked(explanation);
 }
 
 static const char *name_state(const RsLatencyKind *kind, const RsExplanation *explanation)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/switch_time.h"
 
-#include "analysis/why/report_selection.h"
+#include "model/tasks.h"
 
 void rs_switch_time_consume(RsSwitchTime *times, const RsBatch *batch)
 {

@@ -2,6 +2,7 @@
 /* The tables of `why`. */
 #include "analysis/why/cause_sequence.h"
 #include "analysis/why/evidence.h"
+#include "analysis/why/faults.h"
 
 /* clang-format off */
 #define TASK_COLUMNS \
@@ -32,6 +33,18 @@ static const RsColumn delay_columns[] = {
 	{ "certainty", RS_COLUMN_TEXT, NULL, RS_KEEP },
 	{ "blocked_on", RS_COLUMN_TEXT, NULL, RS_KEEP },
 	{ "advice", RS_COLUMN_PROSE, NULL, RS_KEEP },
+};
+
+static const RsColumn finding_columns[] = {
+	{ "comm", RS_COLUMN_TEXT, "Task", RS_KEEP },
+	{ "kind", RS_COLUMN_TEXT, "Kind", RS_KEEP },
+	{ "finding", RS_COLUMN_TEXT, "Finding", RS_KEEP },
+	{ "cause", RS_COLUMN_TEXT, "Cause", RS_KEEP },
+	{ "count", RS_COLUMN_COUNT, "Count", RS_KEEP },
+	{ "sum_ns", RS_COLUMN_DURATION, "Total", RS_KEEP },
+	{ "max_ns", RS_COLUMN_DURATION, "Max", RS_KEEP },
+	{ "delay", RS_COLUMN_ID, NULL, RS_KEEP },
+	{ "summary", RS_COLUMN_PROSE, NULL, RS_KEEP },
 };
 
 static const RsColumn evidence_columns[] = {
@@ -113,6 +126,7 @@ const RsTable rs_delays_table = TABLE("delays", "Delays", delay_columns);
 const RsTable rs_causes_table = TABLE("causes", "Causes", cause_columns);
 const RsTable rs_chain_table = TABLE("chain", "Chains of wakers", chain_columns);
 const RsTable rs_notes_table = TABLE("notes", "Notes", note_columns);
+const RsTable rs_findings_table = TABLE("findings", "Findings", finding_columns);
 const RsTable rs_evidence_table = TABLE("evidence", "Evidence", evidence_columns);
 const RsTable rs_ascii_chart_table = TABLE("timeline", "Timelines", timeline_columns);
 const RsTable rs_cause_sequence_table = TABLE("course", "Causes in their order", sequence_columns);
@@ -295,6 +309,25 @@ static void emit_delays(Rows *rows, const RsTable *table)
 	}
 }
 
+static void emit_faults(const Rows *rows)
+{
+	const RsWhy *why = rows->why;
+
+	for (unsigned int i = 0; why->faults && i < why->faults->len; i++) {
+		const RsFault *fault = &g_array_index(why->faults, RsFault, i);
+		const RsExplanation *explanation = &why->delays[fault->delay].explanation;
+
+		rs_why_append_summary(why, g_string_truncate(rows->first, 0), explanation);
+		rs_fault_append_reach(why, rows->first, fault);
+		RS_ROW(rows->sink, rs_text(rs_task_name(why->context->tasks, explanation->victim)),
+		       rs_text(why->kinds.items[explanation->delay.kind]->name),
+		       rs_text(explanation->finding->name),
+		       rs_text(rs_causes[fault->cause->key.kind]->name), rs_count(fault->count),
+		       rs_number(fault->sum), rs_number(fault->max), rs_number(fault->delay + 1),
+		       rs_text(rows->first->str));
+	}
+}
+
 void rs_why_emit(const RsWhy *why, const RsTable *table, RsSink *sink)
 {
 	g_autoptr(GString) first = g_string_new(NULL);
@@ -304,6 +337,8 @@ void rs_why_emit(const RsWhy *why, const RsTable *table, RsSink *sink)
 	sink->begin(sink, table);
 	if (table == &rs_summary_table || table == &rs_summary_totals_table)
 		emit_sums(&rows, table);
+	else if (table == &rs_findings_table)
+		emit_faults(&rows);
 	else
 		emit_delays(&rows, table);
 	sink->end(sink, 0);

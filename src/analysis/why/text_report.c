@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* `why` for a person: each delay as a few small tables that belong together. */
+#include "analysis/why/evidence.h"
+#include "analysis/why/faults.h"
 #include "analysis/why/group_by_comm.h"
 #include "analysis/why/why.h"
 #include "base/text.h"
@@ -10,6 +12,7 @@
 #define MOST_STACKS 3
 #define FRAMES_SHOWN 8
 #define LEAST_TOLD_DIVISOR 20
+#define LEAST_SCORE_DIVISOR 30
 
 static const RsColumn cause_columns[] = {
 	{ NULL, RS_COLUMN_TEXT, "", RS_KEEP },	   { NULL, RS_COLUMN_TEXT, "", RS_KEEP },
@@ -33,7 +36,7 @@ typedef struct {
 	const RsExplanation *explanation;
 	GString *text;
 	RsTable table;
-	GHashTable *remedies; /* those that have been printed */
+	GHashTable *remedies; /* those that have been printed, and the advice */
 	bool is_open;
 	const char *label; /* of the last remark */
 } Report;
@@ -225,9 +228,35 @@ static void tell_note(void *data, const RsNote *note)
 	Report *report = data;
 
 	if (note->is_minor ||
-	    (note->remedy && !g_hash_table_add(report->remedies, (void *)note->remedy)))
+	    (note->remedy && !g_hash_table_add(report->remedies, g_strdup(note->remedy))))
 		return;
 	tell_remark(report, "Notes", note->text);
+}
+
+static void tell_evidence(Report *report)
+{
+	const RsContext *context = report->why->context;
+	g_auto(RsEvidence) evidence = { 0 };
+
+	rs_evidence_init(&evidence, report->why, report->explanation);
+	for (unsigned int i = 0; i < evidence.rows->len; i++) {
+		const RsEvidenceRow *row = &g_array_index(evidence.rows, RsEvidenceRow, i);
+
+		rs_append_seconds(
+			blank_text(report),
+			row->time - (context->question->relative ? context->reading->start : 0));
+		if (row->cpu != RS_NO_CPU)
+			g_string_append_printf(report->text, " CPU %u", row->cpu);
+		g_string_append_printf(report->text, ": %s", row->text->str);
+		tell_remark(report, "Proof", report->text->str);
+	}
+}
+
+/* Returns whether there is advice that has not been given before. */
+static bool word_advice(const Report *report)
+{
+	rs_why_append_advice(report->why, blank_text(report), report->explanation);
+	return report->text->len && g_hash_table_add(report->remedies, g_strdup(report->text->str));
 }
 
 static void explain_sign(const Report *report, const RsAsciiChart *timeline, char sign,
@@ -272,6 +301,13 @@ static void tell_timeline(Report *report, const RsAsciiChart *timeline)
 	RS_ROW(report->sink, rs_text(indent), rs_text(report->text->str));
 }
 
+static void append_finding(const Report *report, GString *out)
+{
+	g_string_append_printf(out, "%s%s",
+			       rs_why_is_sure(report->why, report->explanation) ? "" : "likely ",
+			       rs_why_title(report->why, report->explanation));
+}
+
 static void tell_delay(Report *report, unsigned int index)
 {
 	const RsDelay *delay = &report->why->delays[index];
@@ -280,9 +316,9 @@ static void tell_delay(Report *report, unsigned int index)
 	g_string_printf(title, "%u. %s", index + 1,
 			delay->explanation.unfinished ? "At least " : "");
 	rs_append_duration(title, delay->explanation.length);
-	g_string_append_printf(title, " %s: %s",
-			       report->why->kinds.items[delay->explanation.delay.kind]->name,
-			       rs_why_title(report->why, &delay->explanation));
+	g_string_append_printf(
+		title, " %s: ", report->why->kinds.items[delay->explanation.delay.kind]->name);
+	append_finding(report, title);
 	BEGIN_PART(report, rs_sentence_columns, .title = title->str);
 	rs_why_append_summary(report->why, blank_text(report), report->explanation);
 	tell_text(report);
@@ -290,24 +326,19 @@ static void tell_delay(Report *report, unsigned int index)
 	tell_stacks(report);
 	tell_chain(report);
 	rs_why_list_notes(report->why, report->explanation, tell_note, report);
+	if (!index)
+		tell_evidence(report);
+	if (word_advice(report))
+		tell_remark(report, "Advice", report->text->str);
 	tell_timeline(report, &delay->timeline);
 	end_part(report);
-}
-
-static void tell_in_brief(Report *report, unsigned int index)
-{
-	BEGIN_PART(report, rs_sentence_columns,
-		   .title = index ? NULL : "Worst delays, real-time tasks first");
-	rs_why_append_summary(report->why, blank_text(report), report->explanation);
-	tell_text(report);
-	if (!index)
-		tell_causes(report, CAUSES_IN_REPORT, true);
 }
 
 void rs_why_tell_delays(const RsWhy *why, RsSink *sink)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_autoptr(GHashTable) remedies = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) remedies =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	Report report = { why, sink, .text = text, .remedies = remedies };
 
 	if (!why->n_delays)
@@ -315,13 +346,80 @@ void rs_why_tell_delays(const RsWhy *why, RsSink *sink)
 			   .when_empty = "No delay is selected.");
 	for (unsigned int i = 0; i < why->n_delays && !sink->failed; i++) {
 		report.explanation = &why->delays[i].explanation;
-		(why->context->question->why.form == RS_WHY_BRIEF ? tell_in_brief :
-								    tell_delay)(&report, i);
+		tell_delay(&report, i);
 	}
 	if (why->has_more) {
 		BEGIN_PART(&report, rs_sentence_columns, .is_tight = false);
 		g_string_printf(text, "(top %u; --top N shows more)", why->n_delays);
 		tell_text(&report);
+	}
+	end_part(&report);
+}
+
+static void tell_fault(Report *report, const RsFault *fault, unsigned int index)
+{
+	const char *name = rs_task_name(report->why->context->tasks, report->explanation->victim);
+	g_autoptr(GString) title = g_string_new(NULL);
+
+	g_string_printf(title, "%u. %s: ", index + 1, name ? name : "A task");
+	append_finding(report, title);
+	g_string_append(title, report->explanation->unfinished ? ", at least " :
+			       fault->count > 1		       ? ", up to " :
+								 ", ");
+	rs_append_duration(title, fault->max);
+	BEGIN_PART(report, rs_sentence_columns, .title = title->str);
+	rs_why_append_summary(report->why, blank_text(report), report->explanation);
+	rs_fault_append_reach(report->why, report->text, fault);
+	tell_text(report);
+	if (!index)
+		tell_causes(report, CAUSES_IN_REPORT, true);
+}
+
+/* On the first screen, a fault that is small beside the first takes no place of its own. */
+static unsigned int count_shown(const RsWhy *why)
+{
+	unsigned int count = why->faults ? why->faults->len : 0;
+
+	for (unsigned int i = 1; why->context->question->why.form == RS_WHY_BRIEF && i < count;
+	     i++) {
+		const RsFault *first = &g_array_index(why->faults, RsFault, 0), *fault = first + i;
+
+		if (!rs_fault_stands_out(fault) ||
+		    fault->score < first->score / LEAST_SCORE_DIVISOR ||
+		    (fault->is_background && fault->max < 2 * first->max))
+			return i;
+	}
+	return count;
+}
+
+void rs_why_tell_faults(const RsWhy *why, RsSink *sink)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(GHashTable) given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	Report report = { why, sink, .text = text, .remedies = given };
+	unsigned int count = count_shown(why);
+
+	if (!count || !rs_fault_stands_out(&g_array_index(why->faults, RsFault, 0))) {
+		BEGIN_PART(&report, rs_sentence_columns, .title = "Findings");
+		RS_ROW(sink, rs_text(count ? "No delay stands out. This one comes nearest." :
+					     "No delay was found."));
+	}
+	for (unsigned int i = 0; i < count; i++) {
+		const RsFault *fault = &g_array_index(why->faults, RsFault, i);
+
+		report.explanation = &why->delays[fault->delay].explanation;
+		tell_fault(&report, fault, i);
+	}
+	for (unsigned int i = 0; i < count; i++) {
+		const RsFault *fault = &g_array_index(why->faults, RsFault, i);
+		g_autofree char *number = g_strdup_printf("%u.", i + 1);
+
+		report.explanation = &why->delays[fault->delay].explanation;
+		if (!rs_fault_stands_out(fault) || !word_advice(&report))
+			continue;
+		if (g_hash_table_size(given) == 1)
+			BEGIN_PART(&report, remark_columns, .title = "What to do");
+		RS_ROW(sink, rs_text(number), rs_text(text->str));
 	}
 	end_part(&report);
 }

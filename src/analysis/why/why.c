@@ -5,7 +5,8 @@
 #include "analysis/latency/distribution.h"
 #include "analysis/why/cause_sequence.h"
 #include "analysis/why/critical_path.h"
-#include "analysis/why/report_selection.h"
+#include "analysis/why/faults.h"
+#include "analysis/why/suspects.h"
 #include "base/fail.h"
 
 #define DEFAULT_KINDS "wakeup,preempt,timer,marker,sleep"
@@ -20,7 +21,7 @@ typedef struct {
 	RsWhy why; /* first, so that the pass's state is also one of these */
 	bool sums;
 	RsWorst worst;
-	RsReportSelection chosen_delays;
+	RsSuspects *suspects; /* for a report */
 	GArray *longest; /* the longest RsCase of each key, if the question asks for that */
 	RsSpill summed; /* RsCase items, in the order of their ends */
 	int64_t summed_until;
@@ -37,6 +38,7 @@ static bool choose_kinds(RsLatencyKinds *kinds, const RsQuestion *question, GErr
 		return false;
 	kinds->has_only_hangs = !question->latency.kinds && !question->latency.pair &&
 				(!question->names_tasks || question->why.triages);
+	kinds->has_stalls = kinds->has_only_hangs && question->why.triages;
 	return true;
 }
 
@@ -113,14 +115,13 @@ static void keep_longest(GArray *longest, const RsCase *found)
 static void take_cases(void *data, const RsCase *cases, size_t count)
 {
 	Why *state = data;
-	bool triages = state->why.context->question->why.triages;
 
 	for (const RsCase *found = cases; found < cases + count; found++) {
 		if (!is_candidate(state, found))
 			continue;
-		if (triages)
-			rs_report_selection_add(
-				&state->chosen_delays, found,
+		if (state->suspects)
+			rs_suspects_add(
+				state->suspects, found,
 				found->prio != RS_NO_PRIO ?
 					found->prio :
 					rs_cpus_used_prio(&state->why.cpus_used, found->task));
@@ -146,7 +147,8 @@ static bool wants_any(const RsQuestion *question, const RsTable *const *tables)
 #define TABLES(...) ((const RsTable *const[]){ __VA_ARGS__, NULL })
 #define LIST_TABLES \
 	&rs_delays_table, &rs_causes_table, &rs_chain_table, &rs_notes_table, \
-		&rs_ascii_chart_table, &rs_cause_sequence_table, &rs_evidence_table
+		&rs_ascii_chart_table, &rs_cause_sequence_table, &rs_evidence_table, \
+		&rs_findings_table
 #define SUM_TABLES &rs_summary_table, &rs_summary_totals_table
 
 static uint64_t delays_wanted(const RsQuestion *question)
@@ -169,6 +171,8 @@ static void *begin(const RsContext *context)
 	state->sums = wants_any(question, TABLES(SUM_TABLES));
 	/* Keeping one more than is wanted shows whether there are more. */
 	rs_worst_init(&state->worst, MAX(delays_wanted(question), delays_wanted(question) + 1));
+	if (question->why.triages)
+		state->suspects = rs_suspects_new(context, &why->kinds);
 	if (question->why.worst_of_each)
 		state->longest = g_array_new(FALSE, TRUE, sizeof(RsCase));
 	rs_spill_init(&state->summed, sizeof(RsCase));
@@ -188,7 +192,8 @@ static void destroy(void *data)
 	rs_windows_clear(&state->windows);
 	rs_spill_clear(&state->summed);
 	g_array_unref(state->summed_late);
-	rs_report_selection_clear(&state->chosen_delays);
+	rs_suspects_free(state->suspects);
+	g_clear_pointer(&why->faults, g_array_unref);
 	rs_worst_clear(&state->worst);
 	g_clear_pointer(&state->longest, g_array_unref);
 	for (unsigned int i = 0; i < why->n_delays; i++)
@@ -212,32 +217,50 @@ static void consume(void *data, const RsBatch *batch)
 	rs_case_finder_consume(why->cases, batch);
 }
 
+static void take_suspects(Why *state, uint64_t wanted)
+{
+	g_autoptr(GArray) suspects = rs_suspects_choose(state->suspects, wanted);
+	RsWhy *why = &state->why;
+
+	g_clear_pointer(&state->suspects, rs_suspects_free);
+	why->n_delays = suspects->len;
+	why->delays = g_new0(RsDelay, why->n_delays);
+	for (unsigned int i = 0; i < why->n_delays; i++) {
+		why->delays[i].explanation.delay = g_array_index(suspects, RsSuspect, i).delay;
+		why->delays[i].usual = g_array_index(suspects, RsSuspect, i).usual;
+	}
+}
+
+static void take_worst(Why *state, uint64_t wanted)
+{
+	RsWhy *why = &state->why;
+	GArray *chosen = state->worst.cases;
+
+	for (unsigned int key = 0; state->longest && key < state->longest->len; key++)
+		if (g_array_index(state->longest, RsCase, key).key)
+			rs_worst_add(&state->worst, &g_array_index(state->longest, RsCase, key));
+	rs_worst_sort(&state->worst);
+	rs_case_finder_add_health(why->cases, why->context->health);
+	why->has_more = chosen->len > wanted;
+	why->n_delays = (unsigned int)MIN(chosen->len, wanted);
+	why->delays = g_new0(RsDelay, why->n_delays);
+	for (unsigned int i = 0; i < why->n_delays; i++)
+		why->delays[i].explanation.delay = g_array_index(chosen, RsCase, i);
+}
+
 static void finish(void *data)
 {
 	Why *state = data;
 	RsWhy *why = &state->why;
 	const RsContext *context = why->context;
 	uint64_t wanted = delays_wanted(context->question);
-	GArray *chosen = state->worst.cases;
+	bool has_course = rs_question_wants(context->question, &rs_cause_sequence_table);
 
 	rs_case_finder_finish(why->cases);
-	for (unsigned int key = 0; state->longest && key < state->longest->len; key++)
-		if (g_array_index(state->longest, RsCase, key).key)
-			rs_worst_add(&state->worst, &g_array_index(state->longest, RsCase, key));
-	rs_worst_sort(&state->worst);
-	if (context->question->why.triages)
-		rs_report_selection_choose(&state->chosen_delays, context->tasks, wanted, chosen);
-	else
-		rs_case_finder_add_health(why->cases, context->health);
-	why->has_more = chosen->len > wanted;
-	why->n_delays = (unsigned int)MIN(chosen->len, wanted);
-	why->delays = g_new0(RsDelay, why->n_delays);
-	for (unsigned int i = 0; i < why->n_delays; i++) {
-		why->delays[i].explanation.delay = g_array_index(chosen, RsCase, i);
-		if (rs_question_wants(context->question, &rs_cause_sequence_table))
-			why->delays[i].explanation.sequence = rs_cause_sequence_new(
-				MAX(PIECES_IN_ALL / why->n_delays, LEAST_PIECES));
-	}
+	(state->suspects ? take_suspects : take_worst)(state, wanted);
+	for (unsigned int i = 0; has_course && i < why->n_delays; i++)
+		why->delays[i].explanation.sequence = rs_cause_sequence_new(
+			MAX(PIECES_IN_ALL / MIN(why->n_delays, wanted), LEAST_PIECES));
 	if (why->n_delays || state->windows.count)
 		return;
 	rs_case_finder_note_none(why->cases);
@@ -343,8 +366,9 @@ static bool next_summed(void *data, RsWalkOrder *order)
 	return true;
 }
 
-static bool draw_charts(RsWhy *why, const GPtrArray *delays, GError **error)
+static bool draw_charts(RsWhy *why, GError **error)
 {
+	g_autoptr(GPtrArray) delays = sort_by_end(why);
 	g_autofree RsAsciiChart **charts = g_new(RsAsciiChart *, delays->len);
 
 	for (unsigned int i = 0; i < delays->len; i++) {
@@ -374,7 +398,11 @@ static bool explain_listed(RsWhy *why, GError **error)
 		return false;
 	for (RsDelay *delay = why->delays; delay < why->delays + why->n_delays; delay++)
 		delay->explanation.finding = rs_finding_choose(why, &delay->explanation);
-	return !draws || draw_charts(why, delays, error);
+	if (question->why.triages || rs_question_wants(question, &rs_findings_table))
+		why->faults = rs_faults_find(why);
+	if (question->why.triages)
+		rs_faults_keep_first(why, delays_wanted(question));
+	return !draws || draw_charts(why, error);
 }
 
 static int first_ending_first(const void *a, const void *b)
@@ -463,10 +491,13 @@ static bool finish_look(void *data, GError **error)
 static void emit(void *data, const RsTable *table, RsSink *sink)
 {
 	const RsWhy *why = data;
+	bool is_text = why->context->question->why.form != RS_WHY_ROWS;
 
-	if (table == &rs_delays_table && why->context->question->why.form != RS_WHY_ROWS)
+	if (table == &rs_delays_table && is_text)
 		rs_why_tell_delays(why, sink);
-	else if (table == &rs_summary_table && why->context->question->why.form != RS_WHY_ROWS)
+	else if (table == &rs_findings_table && is_text)
+		rs_why_tell_faults(why, sink);
+	else if (table == &rs_summary_table && is_text)
 		rs_why_tell_sums(why, sink);
 	else
 		rs_why_emit(why, table, sink);

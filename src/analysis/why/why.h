@@ -6,7 +6,8 @@
  * what every task and CPU did during them. critical_path.h walks that history backwards along the
  * chain of wakers, and claim.c asks the rules in causes.c whose each piece of time is. The pieces
  * add up to an explanation (cause_totals.c), from which finding.c chooses one word and summary.c
- * writes one sentence. tables.c, text_report.c and ascii_chart.c show the results.
+ * writes one sentence. tables.c, text_report.c and ascii_chart.c show the results. For a report,
+ * suspects.c chooses the delays, and faults.c groups and ranks them afterwards.
  *
  * To add a cause, write a file like cause_idle.c, and list it in the table in causes.c.
  */
@@ -22,6 +23,7 @@
 typedef struct {
 	RsExplanation explanation;
 	RsAsciiChart timeline;
+	int64_t usual; /* its task's usual length for such a case, or 0 if that is not known */
 } RsDelay;
 
 typedef struct RsWhy {
@@ -36,6 +38,7 @@ typedef struct RsWhy {
 	RsDelay *delays; /* in the order to show */
 	unsigned int n_delays;
 	bool has_more;
+	GArray *faults; /* RsFault items; NULL unless they are wanted */
 	RsExplanation sums[RS_MAX_KINDS]; /* for each kind; without causes if it had no delay */
 	int64_t sums_over;
 } RsWhy;
@@ -74,8 +77,9 @@ const RsShare *rs_why_idle_cpu(const RsWhy *why, const RsExplanation *explanatio
 /* In tables.c, and as prose in text_report.c. */
 extern const RsTable rs_delays_table, rs_causes_table, rs_chain_table, rs_notes_table;
 extern const RsTable rs_ascii_chart_table, rs_cause_sequence_table, rs_summary_table,
-	rs_summary_totals_table, rs_evidence_table;
+	rs_summary_totals_table, rs_evidence_table, rs_findings_table;
 
 void rs_why_emit(const RsWhy *why, const RsTable *table, RsSink *sink);
 void rs_why_tell_delays(const RsWhy *why, RsSink *sink);
+void rs_why_tell_faults(const RsWhy *why, RsSink *sink);
 void rs_why_tell_sums(const RsWhy *why, RsSink *sink);

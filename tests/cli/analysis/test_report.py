@@ -28,9 +28,9 @@ class Overview(TestCase):
         self.assertRegex(run("report", HOG).stdout, rf"rt-victim:.* {worst / 1e6:.1f} ms")
 
     def test_real_time_tasks_come_before_longer_delays(self):
-        first, *others = tables("report", STORM)["delays"]
+        first = tables("report", STORM)["delays"][0]
         self.assertEqual((first["comm"], first["finding"]), ("control", "irq_storm"))
-        self.assertGreater(max(delay["dur_ns"] for delay in others), first["dur_ns"])
+        self.assertGreater(max(wait.duration for wait in oracle(STORM).waits()), first["dur_ns"])
 
     def test_the_only_delay_shown_is_the_longest_of_a_real_time_task(self):
         worst = max(wait.duration for wait in oracle(HOG).waits())
@@ -59,7 +59,7 @@ class Overview(TestCase):
         irq, stopper = ("irq/9-acpi", 30, 49), ("migration/0", 10, 0)
         self.assertEqual(self.urgent_task(irq, stopper, ("fifo-99", 20, 0)), 20)
         self.assertEqual(self.urgent_task(irq, ("deadline", 21, -1)), 21)
-        self.assertEqual(self.urgent_task(irq, stopper), 30)
+        self.assertIsNone(self.urgent_task(irq, stopper))
         self.assertIsNone(self.urgent_task(stopper, ("normal", 40, 120)))
 
     def test_it_fits_two_screens(self):
