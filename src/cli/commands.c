@@ -143,7 +143,7 @@ const Command commands[] = {
 			"  ringside why trace.dat --summary --over 500us\n",
 		.tables = { "delays", "causes", "chain", "notes", "evidence" },
 		.text_tables = { "delays" },
-		.page_tables = { "sources", "findings", "course", TIMELINE },
+		.page_tables = { "sources", "course", TIMELINE },
 		.on_request = { "findings", "timeline", "course", "summary", "summary_totals" },
 		.text_rows = 10,
 	},

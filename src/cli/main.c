@@ -38,7 +38,7 @@ static int complain(const GError *error, const Job *job)
 
 		if (rs_health_is_damage(note) || note->kind == RS_HEALTH_UNSUPPORTED ||
 		    note->kind == RS_HEALTH_UNKNOWN_EVENTS ||
-		    (note->kind == RS_HEALTH_CLOCK && !rs_health_is_routine(note)))
+		    (note->kind == RS_HEALTH_CLOCK && note->cpu == RS_ANY_CPU))
 			terminal_say("%s", note->detail);
 	}
 	return EXIT_UNUSABLE;

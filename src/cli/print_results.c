@@ -161,16 +161,23 @@ int warn_of_health(const Job *job, bool strict)
 			status = EXIT_DAMAGED;
 		else if (is_loss ? is_seen : has_table)
 			continue;
-		if (rs_health_is_routine(note) || said++ >= most)
+		if (i && g_str_equal(note->detail, note[-1].detail))
+			continue;
+		if (said++ >= most)
 			unsaid++;
 		else if (note->cpu == RS_ANY_CPU || rs_health_is_damage(note))
 			terminal_say("%s%s", lead, note->detail);
 		else
-			terminal_say("%sCPU %d: %s", lead, note->cpu, note->detail);
+			terminal_say("%sCPU %d%s: %s", lead, note->cpu,
+				     i + 1 < health->len &&
+						     g_str_equal(note->detail, note[1].detail) ?
+					     " and others" :
+					     "",
+				     note->detail);
 	}
 	if (unsaid)
-		terminal_say("%u %snote%s on the trace: see --table health", unsaid,
-			     said ? "more " : "", rs_plural(unsaid));
+		terminal_say("%u more note%s on the trace: see --table health", unsaid,
+			     rs_plural(unsaid));
 	if (status == EXIT_DAMAGED)
 		terminal_say("the results cover what could be read");
 	return status;

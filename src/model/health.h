@@ -60,13 +60,6 @@ static inline bool rs_health_is_damage(const RsHealthNote *note)
 	return note->kind == RS_HEALTH_TRUNCATED || note->kind == RS_HEALTH_DAMAGED;
 }
 
-/* Many real traces have some of these, and the tables already show what they cost. */
-static inline bool rs_health_is_routine(const RsHealthNote *note)
-{
-	return note->kind == RS_HEALTH_INCONSISTENT ||
-	       (note->kind == RS_HEALTH_CLOCK && note->cpu != RS_ANY_CPU);
-}
-
 static inline const RsHealthNote *rs_health_note(const RsHealth *health, unsigned int index)
 {
 	return &g_array_index(health, RsHealthNote, index);

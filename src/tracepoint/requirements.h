@@ -19,7 +19,7 @@ extern const RsNeed rs_need_allocations, rs_need_hot_functions, rs_need_off_cpu,
 #define RS_RECORD_SCHED "trace-cmd record -e sched -e task COMMAND"
 #define RS_RECORD_CALLS "trace-cmd record -p function_graph -F COMMAND"
 /* -i makes trace-cmd ignore missing events: only x86 has irq_vectors. */
-#define RS_RECORD_WHY "trace-cmd record -i -e sched -e irq -e irq_vectors -e timer COMMAND"
+#define RS_RECORD_WHY "trace-cmd record -i -e sched -e irq -e irq_vectors -e timer -e task COMMAND"
 
 /* After a reading: whether it had records of these types, in any instance or in selected ones. */
 bool rs_reading_has_types(const RsReading *reading, const char *events, bool selected_only);

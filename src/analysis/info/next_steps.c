@@ -2,6 +2,7 @@
 #include "analysis/info/next_steps.h"
 
 #include "analysis/latency/kinds.h"
+#include "analysis/why/faults.h"
 #include "analysis/why/task_roles.h"
 #include "base/text.h"
 
@@ -61,6 +62,8 @@ static int32_t most_urgent(const RsWhy *why)
 	for (unsigned int i = 0; i < why->n_delays; i++) {
 		const RsCase *delay = &why->delays[i].explanation.delay;
 
+		if (i && !rs_fault_stands_out(&g_array_index(why->faults, RsFault, i)))
+			break;
 		if (rs_prio_is_real_time(delay->prio) && !rs_task_role(tasks, delay->task) &&
 		    (!best || delay->prio < best->prio))
 			best = delay;

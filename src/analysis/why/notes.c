@@ -25,7 +25,7 @@ const char *rs_why_remedy(const RsWhy *why, RsRemark remark)
 	case RS_REMARK_NO_RECORD:
 		return "it needs every switch of every CPU, with no -F, -P or -M and nothing lost; "
 		       "record with: trace-cmd record -b 50000 -i -e sched -e irq -e irq_vectors "
-		       "-e timer COMMAND";
+		       "-e timer -e task COMMAND";
 	case RS_REMARK_NO_WAKE:
 	case RS_REMARK_NO_WAKER:
 		return "it needs sched_waking; record with: " RS_RECORD_WHY;

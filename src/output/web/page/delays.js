@@ -2,12 +2,20 @@
 // The worst delays, and the explanation of the chosen one.
 import { data, groupBy, tableNamed } from "./data.js";
 import { button, fill, html, legend, section, stackedBar } from "./dom.js";
-import { formatCount, formatDuration, formatName, formatShare, formatTask } from "./format.js";
+import {
+  formatCount,
+  formatDuration,
+  formatName,
+  formatShare,
+  formatTask,
+  formatTime,
+} from "./format.js";
 import { getState, setState, watchState } from "./state.js";
 import { viewAround } from "./view.js";
 
 /** @typedef {import("./data.js").Row} Row */
-/** @typedef {Row & {causes: Row[], chain: Row[], notes: Row[], course: Row[]}} Delay */
+/** @typedef {Row & {causes: Row[], chain: Row[], notes: Row[], course: Row[], evidence: Row[],
+ *   fault: Row | undefined}} Delay */
 
 const DELAYS_SHOWN = 3;
 const CAUSES_SHOWN = 6;
@@ -16,7 +24,8 @@ const CAUSES_SHOWN = 6;
 export const delays = [];
 
 export function loadDelays() {
-  const [causes, chain, notes, course] = ["causes", "chain", "notes", "course"].map((name) =>
+  const parts = ["causes", "chain", "notes", "course", "evidence", "findings"];
+  const [causes, chain, notes, course, evidence, faults] = parts.map((name) =>
     groupBy(tableNamed(name).rows(), (row) => row.delay),
   );
 
@@ -28,6 +37,8 @@ export function loadDelays() {
       chain: chain.get(row.id) ?? [],
       notes: notes.get(row.id) ?? [],
       course: course.get(row.id) ?? [],
+      evidence: evidence.get(row.id) ?? [],
+      fault: faults.get(row.id)?.[0],
     });
   }
 }
@@ -76,6 +87,11 @@ export function meaningOfCause(cause) {
 }
 
 /** @param {Delay} delay */
+function nameFinding(delay) {
+  return `${delay.certainty === "likely" ? "likely " : ""}${formatName(delay.finding)}`;
+}
+
+/** @param {Delay} delay */
 function delayCard(delay) {
   const kinds = [...groupBy(delay.causes, (cause) => cause.cause)];
   const card = button(
@@ -90,9 +106,9 @@ function delayCard(delay) {
         "span",
         "story",
         delay.unfinished && [html("span", "tag grave", "unfinished"), " "],
-        html("span", "tag", formatName(delay.finding)),
+        html("span", "tag", nameFinding(delay)),
         " ",
-        delay.summary,
+        delay.fault?.summary ?? delay.summary,
       ),
       stackedBar(
         kinds.map(([kind, causes]) => [
@@ -165,6 +181,15 @@ function describeWaker(link) {
   }.`;
 }
 
+/** @param {Delay} delay */
+function evidenceList(delay) {
+  const rows = delay.evidence.map((row) =>
+    html("li", "", `${formatTime(row.time_ns)}${row.cpu == null ? "" : ` CPU ${row.cpu}`}: ${row.text}`),
+  );
+
+  return html("details", "evidence", html("summary", "", "Evidence"), html("ul", "quiet", rows));
+}
+
 export function explanationPanel() {
   const panel = html("div", { id: "explanation", "aria-live": "polite" });
 
@@ -178,7 +203,7 @@ export function explanationPanel() {
         html(
           "div",
           "toolbar",
-          html("strong", "", `Delay ${delay.id} of ${delays.length}: ${formatName(delay.finding)}`),
+          html("strong", "", `Delay ${delay.id} of ${delays.length}: ${nameFinding(delay)}`),
           button("‹ Previous", () => chooseNextDelay(-1)),
           button("Next ›", () => chooseNextDelay(1)),
           button("Close", () => setState({ delay: null })),
@@ -198,6 +223,8 @@ export function explanationPanel() {
                 (text) => html("li", "", text),
               ),
             ),
+            delay.advice && html("p", "advice", html("strong", "", "What to do: "), delay.advice),
+            evidenceList(delay),
           ),
           causeTable(delay),
         ),
@@ -215,7 +242,7 @@ export function findingsSection(explains) {
   return cards.length
     ? section(
         "findings",
-        "Worst delays",
+        delays.every((delay) => delay.fault) ? "Findings" : "Worst delays",
         cards.slice(0, DELAYS_SHOWN),
         cards.length > DELAYS_SHOWN &&
           html(

@@ -1,0 +1,189 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What `report` opens with, on schedules that are written here."""
+from harness import TestCase, column, pick, run, table, tables
+
+FIFO_90, FIFO_50, FIFO_10, NORMAL = 9, 49, 89, 120
+US, MS = 1000, 1_000_000
+
+
+class Cpu:
+    """ftrace's text of one CPU. Times are in microseconds, and the clock only runs forwards."""
+
+    def __init__(self, prios):
+        self.prios = {"idle": NORMAL, **prios}
+        self.current, self.now, self.text = "idle", 0, bytearray(b"# tracer: nop\n")
+
+    def tid(self, task):
+        return list(self.prios).index(task)
+
+    def event(self, name, fields, flags="d..2."):
+        self.text += (f"{self.current}-{self.tid(self.current)} [000] {flags} "
+                      f"{1 + self.now / 1e6:.6f}: {name}: {fields}\n").encode()
+
+    def switch(self, state, task):
+        self.event("sched_switch",
+                   f"prev_comm={self.current} prev_pid={self.tid(self.current)} "
+                   f"prev_prio={self.prios[self.current]} prev_state={state} ==> "
+                   f"next_comm={task} next_pid={self.tid(task)} next_prio={self.prios[task]}")
+        self.current = task
+
+    def wake(self, task, flags="d.h2."):
+        """From an interrupt, unless the flags say otherwise."""
+        self.event("sched_waking",
+                   f"comm={task} pid={self.tid(task)} prio={self.prios[task]} target_cpu=000",
+                   flags)
+
+    def runs(self, length):
+        self.now += length
+
+    def burst(self, holder, length, *victims):
+        """The victims are woken just after the holder starts, and run once it has ended."""
+        self.runs(1000)
+        self.wake(holder)
+        self.runs(5)
+        self.switch("R", holder)
+        for victim in victims:
+            self.wake(victim)
+        self.runs(length)
+        for task in *victims, "idle":
+            self.switch("S", task)
+            self.runs(10)
+        return self
+
+    def findings(self, *options):
+        return table("findings", "report", "-", *options, feed=self.text)
+
+    def screen(self):
+        return run("report", "-", feed=self.text).stdout.split("\nTrace\n")[0]
+
+
+class Ranking(TestCase):
+    def test_one_fault_is_one_row(self):
+        cpu = Cpu({"hog": FIFO_90, "audio": FIFO_50, "shell": NORMAL, "kworker/0:1": NORMAL})
+        for length in 30_000, 40_000, 20_000:
+            cpu.burst("hog", length, "audio", "shell", "kworker/0:1")
+        rows = [row for row in cpu.findings("--top", 10) if row["max_ns"] > MS]
+        self.assertEqual(
+            pick(rows, "comm", "kind", "finding", "cause", "count", "sum_ns", "max_ns"),
+            [("audio", "wakeup", "preempted", "task", 3, 90 * MS, 40 * MS)])
+        self.assertIn("at least 3 times, for 90.0 ms in all. It also delayed shell:3.",
+                      rows[0]["summary"])
+
+    def test_each_row_names_its_delay(self):
+        cpu = Cpu({"hog": FIFO_90, "gpu": FIFO_90, "audio": FIFO_50})
+        cpu.burst("gpu", 9000, "audio").burst("hog", 30_000, "audio")
+        found = tables("report", "-", feed=cpu.text)
+        delays = {row["id"]: row["dur_ns"] for row in found["delays"]}
+        self.assertEqual([delays[row["delay"]] for row in found["findings"][:2]], [30 * MS, 9 * MS])
+
+    def test_the_recorder_and_housekeeping_rank_below_the_workload(self):
+        for other, prio in ("trace-cmd", NORMAL), ("rcuc/0", FIFO_10), ("watchdogd", FIFO_50):
+            cpu = Cpu({"hog": FIFO_90, "gpu": FIFO_90, "shell": NORMAL, other: prio})
+            cpu.burst("hog", 30_000, other).burst("gpu", 20_000, "shell")
+            self.assertEqual(column(cpu.findings()[:2], "comm"), ["shell", other])
+            self.assertNotIn(other, cpu.screen())
+
+    def test_a_real_time_task_outranks_a_longer_delay(self):
+        cpu = Cpu({"hog": FIFO_90, "gpu": FIFO_90, "audio": FIFO_50, "shell": NORMAL})
+        cpu.burst("hog", 20_000, "shell").burst("gpu", 5000, "audio")
+        self.assertEqual(column(cpu.findings()[:2], "comm"), ["audio", "shell"])
+
+    def test_an_unusual_delay_outranks_a_longer_one_that_is_usual(self):
+        cpu = Cpu({"hog": FIFO_90, "gpu": FIFO_90, "batch": NORMAL, "shell": NORMAL})
+        for _ in range(8):
+            cpu.burst("hog", 30_000, "batch").burst("gpu", 50, "shell")
+        cpu.burst("gpu", 15_000, "shell")
+        self.assertEqual(pick(cpu.findings()[:2], "comm", "count"), [("shell", 1), ("batch", 8)])
+
+    def test_a_delay_that_recurs_outranks_a_single_one(self):
+        cpu = Cpu({"hog": FIFO_90, "gpu": FIFO_90, "once": NORMAL, "often": NORMAL})
+        cpu.burst("hog", 22_000, "once").burst("gpu", 20_000, "often").burst("gpu", 20_000, "often")
+        self.assertEqual(column(cpu.findings()[:2], "comm"), ["often", "once"])
+
+    def test_a_quiet_trace_says_so(self):
+        cpu = Cpu({"hog": FIFO_90, "watchdogd": FIFO_50}).burst("hog", 27, "watchdogd")
+        self.assertIn("No delay stands out.", cpu.screen())
+        self.assertNotIn("What to do", cpu.screen())
+
+    def test_a_crowd_does_not_push_out_a_quiet_task(self):
+        crowd = {f"worker{i}": NORMAL for i in range(500)}
+        cpu = Cpu({"hog": FIFO_90, "gpu": FIFO_90, "audio": FIFO_50, **crowd})
+        cpu.burst("gpu", 3000, "audio")
+        for turn in range(20):
+            cpu.burst("hog", 5000 + turn, *crowd)
+        self.assertEqual(pick(cpu.findings()[:1], "comm", "max_ns"), [("audio", 3 * MS)])
+
+    def test_advice_follows_the_findings(self):
+        cpu = Cpu({"hog": FIFO_90, "audio": FIFO_50}).burst("hog", 30_000, "audio")
+        self.assertRegex(cpu.screen(),
+                         r"(?s)\A1\. audio: preempted, 30.0 ms\n.*\nWhat to do\n.*hog")
+
+
+class RealTimeSleeps(TestCase):
+    def sleeper(self):
+        cpu = Cpu({"high": FIFO_90, "mid": FIFO_50, "low": FIFO_10})
+        cpu.wake("low")
+        cpu.switch("R", "low")
+        cpu.runs(100)
+        cpu.wake("high")
+        cpu.switch("R+", "high")
+        cpu.runs(100)
+        cpu.switch("S", "low")
+        cpu.runs(100)
+        return cpu
+
+    def hand_back(self, cpu):
+        cpu.runs(100)
+        cpu.wake("high", "d..2.")
+        cpu.switch("R+", "high")
+        cpu.runs(100)
+        cpu.switch("S", "low")
+        return cpu.findings()
+
+    def test_an_inversion_is_the_sleeper_s_fault(self):
+        cpu = self.sleeper()
+        cpu.wake("mid")
+        cpu.switch("R+", "mid")
+        cpu.runs(80_000)
+        cpu.switch("S", "low")
+        rows = [row for row in self.hand_back(cpu) if row["max_ns"] > MS]
+        self.assertEqual(pick(rows, "comm", "kind", "finding", "max_ns"),
+                         [("high", "sleep", "priority_inversion", 80_200 * US)])
+
+    def test_waiting_for_work_is_no_fault(self):
+        cpu = self.sleeper()
+        cpu.switch("S", "idle")
+        cpu.runs(500_000)
+        cpu.wake("low")
+        cpu.switch("R", "low")
+        self.assertEqual([row for row in self.hand_back(cpu) if row["max_ns"] > MS], [])
+
+
+class WithoutAScheduler(TestCase):
+    def test_it_opens_with_what_the_trace_measures(self):
+        cpu = Cpu({"player": NORMAL})
+        cpu.current = "player"
+        for length in 4000, 48_000:
+            cpu.event("tracing_mark_write", "B|1|decode")
+            cpu.runs(length)
+            cpu.event("tracing_mark_write", "E|1")
+        cpu.event("irq_handler_entry", "irq=4 name=uart0", "d.h1.")
+        cpu.runs(1500)
+        cpu.event("irq_handler_exit", "irq=4 ret=handled", "d.h1.")
+        self.assertEqual(
+            pick(table("longest", "report", "-", feed=cpu.text), "kind", "key", "count",
+                 "dur_ns"), [("marker", "decode", 2, 48 * MS), ("irq", "uart0", 1, 1500 * US)])
+        self.assertRegex(cpu.screen(), r"\ALongest cases\n.*\n  marker +decode .* 48.0 ms\n")
+
+    def test_a_trace_with_a_scheduler_has_no_such_table(self):
+        cpu = Cpu({"hog": FIFO_90, "audio": FIFO_50}).burst("hog", 30_000, "audio")
+        self.assertNotIn("longest", tables("report", "-", feed=cpu.text))
+
+
+class Notes(TestCase):
+    def test_a_note_that_bears_on_the_figures_is_printed_beside_csv(self):
+        cpu = Cpu({"hog": FIFO_90, "audio": FIFO_50}).burst("hog", 30_000, "audio")
+        cpu.current = "audio"
+        cpu.switch("S", "idle")
+        self.assertIn("leaves the CPU without having arrived",
+                      run("sched", "-", "-f", "csv", feed=cpu.text).stderr)
