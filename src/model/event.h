@@ -159,18 +159,32 @@ typedef enum {
 	RS_WOKEN_FROM_AFAR, /* the event is the delivery of a wake-up that began on another CPU */
 } RsWakerKind;
 
+/* Whose act a softirq is. */
+typedef enum {
+	RS_RAISER_UNKNOWN,
+	RS_RAISER_TASK,
+	RS_RAISER_NO_TASK,
+} RsRaiser;
+
 /* Who or what woke a task. */
 typedef struct {
-	int64_t due; /* when the timer should have fired, on the trace's clock */
+	union {
+		int64_t due; /* when the timer should have fired, on the trace's clock */
+		int64_t raised_at;
+	};
 	uint64_t function; /* the timer's, or 0 */
 	const char *interrupt; /* its name, or NULL; it lasts as long as the read */
 	RsTaskId task; /* that was running where the wake event was written */
-	RsTaskId armed_by; /* the task that set the timer, or 0 */
+	union {
+		RsTaskId armed_by; /* the task that set the timer, or 0 */
+		RsTaskId raised_by; /* with RS_RAISER_TASK */
+	};
 	uint32_t disk; /* the device that had just completed a request on that CPU */
 	uint16_t stream, cpu; /* of the wake event */
 	uint8_t kind; /* an RsWakerKind */
 	uint8_t level; /* an RsLevel */
-	bool has_disk, has_due;
+	uint8_t raiser; /* an RsRaiser, if a softirq woke it */
+	bool has_disk : 1, has_due : 1;
 } RsWaker;
 
 struct RsEvent {

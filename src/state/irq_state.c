@@ -5,7 +5,9 @@
 
 #include "base/map.h"
 #include "base/names.h"
+#include "model/tasks.h"
 #include "state/hrtimers.h"
+#include "state/softirq_raises.h"
 #include "tracepoint/requirements.h"
 
 #define MOST_NESTED 6
@@ -29,12 +31,17 @@ typedef enum {
 	HARD_NOISE,
 	SOFT_NOISE,
 	NMI_NOISE,
+	RAISE,
+	CALL_QUEUED,
+	CALL_BEGINS,
+	CALL_ENDS,
 } Role;
 
 /* Indexes of a probe's fields. An entry and its exit have the same TOKEN. */
 enum {
 	TOKEN,
 	NAME,
+	TARGET = NAME,
 	TIME,
 	FUNCTION
 };
@@ -58,6 +65,10 @@ static const RsProbe probes_by_role[] = {
 	[HARD_NOISE] = { "osnoise:irq_noise", { "vector", "?desc", "duration" } },
 	[SOFT_NOISE] = { "osnoise:softirq_noise", { "vector", NULL, "duration" } },
 	[NMI_NOISE] = { "osnoise:nmi_noise", { NULL, NULL, "duration" } },
+	[RAISE] = { "irq:softirq_raise", { "vec" } },
+	[CALL_QUEUED] = { "csd:csd_queue_cpu", { "csd", [TARGET] = "cpu" } },
+	[CALL_BEGINS] = { "csd:csd_function_entry", { "csd" } },
+	[CALL_ENDS] = { "csd:csd_function_exit", { "csd" } },
 };
 
 typedef struct {
@@ -66,6 +77,7 @@ typedef struct {
 	RsLevel level;
 	RsLevel flagged; /* the level that the flags of its entry gave */
 	uint32_t name;
+	RsRaise raise; /* of a softirq */
 	/* Of a timer, as in RsWaker. */
 	bool has_due;
 	RsTaskId armed_by;
@@ -102,6 +114,8 @@ typedef struct {
 	RsLevel call_level;
 	uint32_t call_depth; /* of the interrupt's outermost function */
 	int64_t call_time;
+
+	RsSoftirqRaises raises;
 } Cpu;
 
 struct RsInterrupts {
@@ -404,10 +418,12 @@ void rs_interrupts_end_span(RsInterrupts *interrupts, unsigned int number, RsTas
 							  .cpu = (uint16_t)number,
 							  .kind = RS_EVENT_SPAN,
 							  .flags = (uint8_t)flags });
+	if (G_UNLIKELY(cpu->raises.mask) && task != rs_idle_task(number))
+		rs_softirq_note_run(&cpu->raises, task);
 	cpu->stack.task = task;
 	cpu->since = MAX(cpu->since, time);
 	cpu->knows_softirqs |= flags & RS_EVENT_SWITCHED;
-	cpu->completion.is_fresh = false;
+	cpu->completion.is_fresh = cpu->raises.is_in_call = false;
 	cpu->call_level = RS_IN_TASK;
 }
 
@@ -459,6 +475,12 @@ static void enter(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 	       (stack->count == MOST_NESTED || !can_hold(interrupts, outer, &frame)))
 		stack->count--;
 	yield_innermost(interrupts, event);
+	if (frame.role == SOFTIRQ)
+		frame.raise = rs_softirq_begin(&interrupts->cpus[event->cpu].raises, frame.token);
+	/* A device can add work to a softirq that is under way, without raising it again. */
+	if (G_UNLIKELY(outer) && outer->raise.by == RS_RAISER_TASK && frame.role == HANDLER &&
+	    classify(rs_names_get(interrupts->names, frame.name)) != RS_WOKEN_BY_TIMER)
+		top_of(stack)->raise.by = RS_RAISER_UNKNOWN;
 	if (is_timer(frame.role)) {
 		bool is_part = outer && outer->flagged == frame.flagged;
 
@@ -512,6 +534,43 @@ static const Frame *frame_of(RsInterrupts *interrupts, const RsEvent *wake, RsLe
 		       NULL;
 }
 
+/* Whose act a record is. What a softirq does is its own raiser's act. */
+static RsRaise find_actor(RsInterrupts *interrupts, const RsEvent *record)
+{
+	const RsSoftirqRaises *raises = &interrupts->cpus[record->cpu].raises;
+	RsLevel level = level_of(interrupts, record);
+	const Frame *top = top_of(stack_for(interrupts, record));
+
+	if (raises->is_in_call)
+		return (RsRaise){ record->time, raises->sender.task, RS_RAISER_TASK };
+	if (level == RS_IN_HARDIRQ || (level && top && top->role != SOFTIRQ) ||
+	    (!level && record->task == rs_idle_task(record->cpu)))
+		return (RsRaise){ .by = RS_RAISER_NO_TASK };
+	if (level && (!top || !interrupts->has_exits[SOFTIRQ]))
+		return (RsRaise){ .by = RS_RAISER_UNKNOWN };
+	if (level && top->raise.task != record->task)
+		return top->raise;
+	return (RsRaise){ record->time, record->task, level ? top->raise.by : RS_RAISER_TASK };
+}
+
+/* Follows a task's softirq to the CPU that RPS steers its packets to. */
+static void take_remote_call(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *event)
+{
+	uint64_t csd = (uint64_t)rs_hook_number(hook, TOKEN, event);
+	uint64_t target = (uint64_t)rs_hook_number(hook, TARGET, event);
+	RsSoftirqRaises *raises = &interrupts->cpus[event->cpu].raises;
+
+	if (hook->role != CALL_QUEUED) {
+		raises->is_in_call = hook->role == CALL_BEGINS && csd && csd == raises->csd &&
+				     raises->sender.by == RS_RAISER_TASK;
+		raises->csd = csd == raises->csd ? 0 : raises->csd;
+	} else if (target < interrupts->probes.capture->n_cpus &&
+		   level_of(interrupts, event) == RS_IN_SOFTIRQ) {
+		interrupts->cpus[target].raises.sender = find_actor(interrupts, event);
+		interrupts->cpus[target].raises.csd = csd;
+	}
+}
+
 void rs_interrupts_take_picked(RsInterrupts *interrupts, const RsEvent *event)
 {
 	const RsHook *hook = rs_probes_find(&interrupts->probes, event);
@@ -534,6 +593,10 @@ void rs_interrupts_take_picked(RsInterrupts *interrupts, const RsEvent *event)
 	} else if (hook->role == DISK) {
 		cpu->completion = (Completion){ true, (uint32_t)token, event->task,
 						level_of(interrupts, event) };
+	} else if (hook->role == RAISE) {
+		rs_softirq_raise(&cpu->raises, token, find_actor(interrupts, event));
+	} else if (hook->role >= CALL_QUEUED && hook->role <= CALL_ENDS) {
+		take_remote_call(interrupts, hook, event);
 	} else if (hook->role == TIMERLAT) {
 		cpu->has_timerlat = token == TIMERLAT_IN_IRQ;
 		cpu->timerlat_due = rs_hook_start(hook, TIME, 1, event);
@@ -607,6 +670,11 @@ static void blame_interrupt(RsInterrupts *interrupts, const RsEvent *wake, RsWak
 		waker->due = frame->due;
 	} else if (level) {
 		waker->kind = RS_WOKEN_BY_INTERRUPT;
+	}
+	if (frame && frame->role == SOFTIRQ && waker->kind == RS_WOKEN_BY_INTERRUPT) {
+		waker->raiser = frame->raise.by;
+		waker->raised_by = frame->raise.task;
+		waker->raised_at = frame->raise.time;
 	}
 }
 

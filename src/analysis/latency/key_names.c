@@ -95,7 +95,7 @@ void rs_key_function(GString *out, const RsKeySource *from)
 	g_string_append(out, rs_symbols_get(from->symbols, function)->name);
 }
 
-static const char *name_lock_type(int64_t flags)
+const char *rs_lock_type_name(int64_t flags)
 {
 	if (flags & LOCK_IS_MUTEX)
 		return "mutex";
@@ -115,7 +115,7 @@ bool rs_lock_is_spinlock(const RsHook *hook, const RsEvent *event)
 
 void rs_key_lock(GString *out, const RsKeySource *from)
 {
-	g_string_append_printf(out, "%s 0x%" PRIx64, name_lock_type(number(from, SECOND)),
+	g_string_append_printf(out, "%s 0x%" PRIx64, rs_lock_type_name(number(from, SECOND)),
 			       (uint64_t)number(from, FIRST));
 }
 

@@ -26,5 +26,9 @@ RsKeyFunc rs_key_irq_noise, rs_key_softirq_noise, rs_key_thread_noise, rs_key_nm
 /* "254,0", from the kernel's own form. */
 void rs_append_device(GString *out, uint32_t device);
 
+/* Such as "mutex", from contention_begin's flags. Only those in RS_LOCK_FLAGS count. */
+#define RS_LOCK_FLAGS 0x3f
+const char *rs_lock_type_name(int64_t flags);
+
 /* For a contention_begin, whose naming fields are those of rs_key_lock(). */
 bool rs_lock_is_spinlock(const RsHook *hook, const RsEvent *event);

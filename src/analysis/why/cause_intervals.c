@@ -18,6 +18,7 @@ struct RsCauseIntervals {
 	RsPairs *pairs;
 	const RsEvent *record; /* the one that is being paired */
 	const RsContext *context;
+	const RsCpusUsed *cpus_used;
 	RsCauseIntervalFunc *take;
 	void *data;
 	Following following[RS_MAX_CAUSES];
@@ -59,7 +60,8 @@ static void start_follower(RsCauseIntervals *intervals, unsigned int kind)
 	Following *next = &intervals->following[intervals->n_following];
 
 	next->follower = rs_causes[kind]->follower;
-	next->sink = (RsIntervalSink){ intervals->take, intervals->data, (uint8_t)kind };
+	next->sink = (RsIntervalSink){ intervals->take, intervals->data, (uint8_t)kind,
+				       intervals->cpus_used };
 	next->state = next->follower->begin(intervals->context, &next->sink);
 	intervals->n_following += next->state != NULL;
 }
@@ -105,12 +107,14 @@ static void take_pair(void *data, const RsCase *pair)
 				rs_names_get(intervals->keys[pair->kind].names, pair->key));
 }
 
-RsCauseIntervals *rs_cause_intervals_new(const RsContext *context, RsCauseIntervalFunc *take,
-					 void *data)
+RsCauseIntervals *rs_cause_intervals_new(const RsContext *context, const RsCpusUsed *cpus_used,
+					 RsCauseIntervalFunc *take, void *data)
 {
 	RsCauseIntervals *intervals = g_new(RsCauseIntervals, 1);
 
-	*intervals = (RsCauseIntervals){ .context = context, .take = take, .data = data };
+	*intervals = (RsCauseIntervals){
+		.context = context, .cpus_used = cpus_used, .take = take, .data = data
+	};
 	bind(intervals, context->capture);
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++)
 		rs_key_set_init(&intervals->keys[kind], &intervals->by_cause[kind],

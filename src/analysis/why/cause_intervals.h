@@ -9,8 +9,8 @@ typedef void RsCauseIntervalFunc(void *data, RsHistoryEntry interval, const char
 
 void rs_cause_intervals_subscribe(RsSubscription *subscription);
 
-RsCauseIntervals *rs_cause_intervals_new(const RsContext *context, RsCauseIntervalFunc *take,
-					 void *data);
+RsCauseIntervals *rs_cause_intervals_new(const RsContext *context, const RsCpusUsed *cpus_used,
+					 RsCauseIntervalFunc *take, void *data);
 void rs_cause_intervals_free(RsCauseIntervals *intervals);
 
 /* The kinds of event that rs_cause_intervals_follow() wants. */

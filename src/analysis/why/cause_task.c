@@ -117,6 +117,8 @@ static int64_t share_of_preemption(const RsCause *cause)
 
 static void advise_on_preemption(const RsSentence *sentence)
 {
+	if (rs_advise_on_affinity(sentence))
+		return;
 	name(sentence, "Give ", sentence->largest->waiter, " a higher priority than ");
 	name(sentence, "", sentence->largest->key.task, ", or give them different CPUs.");
 }
@@ -159,7 +161,7 @@ static void advise_on_contention(const RsSentence *sentence)
 		say(sentence, "Nothing needs changing: a switch can take this long in this trace.");
 	else if (rs_prio_is_real_time(proof->entry.prio))
 		advise_on_preemption(sentence);
-	else
+	else if (!rs_advise_on_affinity(sentence))
 		name(sentence, "Give ", cause->waiter,
 		     " more CPUs to run on, a lower nice value or a real-time priority, or run "
 		     "less "

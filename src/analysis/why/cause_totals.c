@@ -121,8 +121,8 @@ static int by_cause_and_origin(const void *a, const void *b)
 }
 
 /* This uses the nodes' totals as scratch space, and leaves them zero again. */
-static RsNodeId find_heaviest(RsStackSet *stacks, const StackWeight *weights, size_t count,
-			      int64_t length)
+static void find_heaviest(RsStackSet *stacks, const StackWeight *weights, size_t count,
+			  RsCause *cause)
 {
 	bool weighs_time =
 		weights->origin == RS_STACK_TRACED || weights->origin == RS_STACK_AT_REST;
@@ -138,18 +138,22 @@ static RsNodeId find_heaviest(RsStackSet *stacks, const StackWeight *weights, si
 		RS_FOR_CHILDREN (child, &stacks->tree, best)
 			heaviest = nodes[child].total > nodes[heaviest].total ? child : heaviest;
 		if (!heaviest || nodes[heaviest].total < rs_tree_self(&stacks->tree, best) ||
-		    nodes[heaviest].total < (weighs_time ? length : nodes[stacks->root].total) /
-						    LEAST_STACK_DIVISOR)
+		    nodes[heaviest].total <
+			    (weighs_time ? cause->length : nodes[stacks->root].total) /
+				    LEAST_STACK_DIVISOR)
 			break;
 		best = heaviest;
 	}
-	for (size_t i = 0; i < count; i++)
-		for (RsNodeId node = weights[i].stack; node; node = nodes[node].parent)
-			nodes[node].total = 0;
 	while (best != stacks->root &&
 	       rs_symbols_get(stacks->symbols, nodes[best].function)->is_label)
 		best = nodes[best].parent;
-	return best == stacks->root ? 0 : best;
+	cause->stack = best == stacks->root ? 0 : best;
+	cause->stack_origin = weights->origin;
+	cause->in_stack = nodes[best].total;
+	cause->in_all_stacks = nodes[stacks->root].total;
+	for (size_t i = 0; i < count; i++)
+		for (RsNodeId node = weights[i].stack; node; node = nodes[node].parent)
+			nodes[node].total = 0;
 }
 
 static void choose_stacks(RsCauseTotals *totals, RsStackSet *stacks)
@@ -165,7 +169,7 @@ static void choose_stacks(RsCauseTotals *totals, RsStackSet *stacks)
 		     end < list->len && !by_cause_and_origin(weights, weights + (end - first));)
 			end++;
 		if (!cause->stack)
-			cause->stack = find_heaviest(stacks, weights, end - first, cause->length);
+			find_heaviest(stacks, weights, end - first, cause);
 	}
 }
 
@@ -232,6 +236,8 @@ void rs_cause_totals_finish(RsCauseTotals *totals, RsStackSet *stacks, RsExplana
 	explanation->cpus = totals->lists[RS_SHARES_OF_CPUS];
 	explanation->idle_cpus = totals->lists[RS_SHARES_OF_IDLE_CPUS];
 	explanation->requests = totals->lists[RS_SHARES_OF_REQUESTS];
+	explanation->handles = totals->lists[RS_SHARES_OF_HANDLES];
+	explanation->sites = totals->lists[RS_SHARES_OF_SITES];
 	g_array_unref(totals->lists[STACKS]);
 	g_array_unref(totals->lists[LINKS]);
 	rs_map_clear(&totals->index);
@@ -247,4 +253,6 @@ void rs_explanation_clear(RsExplanation *explanation)
 	g_clear_pointer(&explanation->cpus, g_array_unref);
 	g_clear_pointer(&explanation->idle_cpus, g_array_unref);
 	g_clear_pointer(&explanation->requests, g_array_unref);
+	g_clear_pointer(&explanation->handles, g_array_unref);
+	g_clear_pointer(&explanation->sites, g_array_unref);
 }

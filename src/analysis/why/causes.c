@@ -9,6 +9,7 @@ extern const RsCauseClass rs_idle_cause;
 extern const RsCauseClass rs_running_cause;
 extern const RsCauseClass rs_io_cause;
 extern const RsCauseClass rs_timer_cause;
+extern const RsCauseClass rs_blocked_cause;
 extern const RsCauseClass rs_unknown_cause;
 
 /*
@@ -24,6 +25,7 @@ const RsCauseClass *const rs_causes[] = {
 	&rs_running_cause,
 	&rs_io_cause,
 	&rs_timer_cause,
+	&rs_blocked_cause,
 	&rs_unknown_cause,
 };
 /* clang-format on */

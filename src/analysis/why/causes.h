@@ -4,6 +4,7 @@
 
 #include "analysis/latency/kinds.h"
 #include "analysis/pass.h"
+#include "analysis/why/cpus_used.h"
 #include "analysis/why/explanation.h"
 
 /* What the task that a delay depends on is doing. These are bits, so that they form sets. */
@@ -89,6 +90,7 @@ typedef struct {
 	void (*add)(void *data, RsHistoryEntry interval, const char *detail);
 	void *data;
 	uint8_t cause;
+	const RsCpusUsed *cpus_used; /* from the first read */
 } RsIntervalSink;
 
 static inline void rs_interval_sink_add(const RsIntervalSink *sink, RsHistoryEntry interval,

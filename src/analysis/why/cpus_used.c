@@ -11,6 +11,7 @@ void rs_cpus_used_clear(RsCpusUsed *used)
 {
 	g_free(used->tasks);
 	g_free(used->periods);
+	g_free(used->highest_khz);
 	rs_map_clear(&used->index);
 }
 
@@ -31,11 +32,26 @@ static void arrive(RsCpusUsed *used, RsLastCpu *task, const RsEvent *span)
 	rs_map_add(&used->index, key_of(span->task, span->cpu), task->period);
 }
 
+static void take_frequencies(RsCpusUsed *used, const RsBatch *batch)
+{
+	for (size_t i = 0; i < batch->count; i++) {
+		const RsEvent *event = batch->events[i];
+		uint32_t cpu = event->counter.id;
+
+		if (event->kind != RS_EVENT_FREQUENCY || cpu >= RS_NO_CPU)
+			continue;
+		RS_RESERVE(used->highest_khz, used->khz_capacity, cpu + 1);
+		used->highest_khz[cpu] = MAX(used->highest_khz[cpu], rs_event_khz(event));
+	}
+}
+
 void rs_cpus_used_consume(RsCpusUsed *used, const RsBatch *batch)
 {
 	const RsEvent *spans[RS_BATCH_SIZE];
 	size_t count = rs_batch_select(batch, RS_KIND(RS_EVENT_SPAN), spans);
 
+	if (batch->kinds & RS_KIND(RS_EVENT_FREQUENCY))
+		take_frequencies(used, batch);
 	for (size_t i = 0; i < count; i++) {
 		const RsEvent *span = spans[i];
 		RsLastCpu *task;

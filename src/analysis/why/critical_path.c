@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/critical_path_private.h"
+#include "analysis/why/sleep_clues.h"
+#include "analysis/why/sleep_sites.h"
 #include "base/fail.h"
 
 #define ENTRIES_BETWEEN_CHECKS 65536
+#define LEAST_SITE_DIVISOR 10 /* `blocked_on` needs this share of the delay */
 
 static GQueue *watchers_of(Walk *walk, const PathCursor *cursor)
 {
@@ -14,12 +17,31 @@ static GQueue *peers_of(Walk *walk, const PathCursor *cursor)
 	return &walk->by_activity[__builtin_ctz(cursor->activity)];
 }
 
+/* Drops the sites that took little time, and names the others. */
+static void name_sites(const Walk *walk, RsExplanation *explanation)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+	GArray *sites = explanation->sites;
+
+	while (sites->len && g_array_index(sites, RsShare, sites->len - 1).amount <=
+				     explanation->length / LEAST_SITE_DIVISOR)
+		g_array_set_size(sites, sites->len - 1);
+	for (unsigned int i = 0; i < sites->len; i++)
+		g_string_append_printf(
+			names, "%s%s", i ? ", " : "",
+			rs_sleep_site((RsSiteId)g_array_index(sites, RsShare, i).place)->name);
+	if (sites->len)
+		explanation->blocked_on =
+			rs_names_add(walk->history->details, names->str, SIZE_MAX);
+}
+
 static void free_cursor(Walk *walk, PathCursor *cursor)
 {
 	if (!cursor->order.shared) {
 		cursor->order.explanation->prio = cursor->prio;
 		rs_cause_totals_finish(cursor->totals, &walk->history->stacks,
 				       cursor->order.explanation);
+		name_sites(walk, cursor->order.explanation);
 	}
 	g_free(cursor->chain);
 	g_free(cursor->idle_before);
@@ -229,6 +251,20 @@ static void meet_interval(Walk *walk, const RsHistoryEntry *interval)
 	rs_claims_add(&walk->claims, interval);
 }
 
+/* Counts them for the delays that are waiting for this commit. */
+static void meet_handles(const Walk *walk, const RsHistoryEntry *handles)
+{
+	for (GList *link = walk->by_activity[__builtin_ctz(RS_RUNS)].head; link;
+	     link = link->next) {
+		const PathCursor *cursor = link->data;
+
+		if (!cursor->order.shared && last_task(cursor) == handles->waker &&
+		    handles->task != cursor->chain[0].task)
+			rs_cause_totals_share(cursor->totals, RS_SHARES_OF_HANDLES, handles->task,
+					      handles->detail, handles->count);
+	}
+}
+
 static void meet(Walk *walk, const RsHistoryEntry *entry)
 {
 	RsHistoryEntry *task = &walk->task_entries[entry->task];
@@ -243,6 +279,17 @@ static void meet(Walk *walk, const RsHistoryEntry *entry)
 		/* A task can be first seen in a wake event while it has been running all along. */
 		if (task->type != RS_HISTORY_RUN || task->start >= entry->end)
 			*task = *entry;
+		if (G_UNLIKELY(walk->reasons) && task->type == RS_HISTORY_SLEEP &&
+		    walk->reasons[entry->task].type)
+			rs_sleep_add_reason(task, &walk->reasons[entry->task]);
+		break;
+	case RS_HISTORY_REASON:
+		if (!walk->reasons)
+			walk->reasons = g_new0(RsHistoryEntry, walk->tasks->count);
+		walk->reasons[entry->task] = *entry;
+		break;
+	case RS_HISTORY_HANDLES:
+		meet_handles(walk, entry);
 		break;
 	case RS_HISTORY_MOVE:
 		if (task->type == RS_HISTORY_WAIT && task->start < entry->end &&
@@ -292,6 +339,7 @@ bool rs_walk(const RsContext *context, RsHistory *history, RsNextOrderFunc *next
 	go_back_to(&walk, RS_BEFORE_ALL_TIME);
 	rs_heap_clear(&walk.cursors);
 	g_free(walk.task_entries);
+	g_free(walk.reasons);
 	g_free(walk.followed_in);
 	g_free(walk.cpus);
 	rs_claims_clear(&walk.claims);

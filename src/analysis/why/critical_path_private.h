@@ -48,6 +48,7 @@ typedef struct {
 	const RsTasks *tasks;
 	RsHistory *history;
 	RsHistoryEntry *task_entries; /* for each task, the entry that was read last */
+	RsHistoryEntry *reasons; /* the same for RS_HISTORY_REASON; NULL before the first */
 	uint64_t round; /* goes up each time that a chain is extended */
 	uint64_t *followed_in; /* for each task, the last round that passed it */
 	Cpu *cpus;

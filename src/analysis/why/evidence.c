@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/evidence.h"
 
-#include "analysis/why/summary.h"
+#include "analysis/why/sleep_words.h"
 #include "base/text.h"
 
 static RsProof *find_proof(const RsExplanation *explanation, unsigned int kind)
@@ -76,6 +76,7 @@ void rs_evidence_add_entry(RsEvidence *evidence, const RsHistoryEntry *entry)
 	} else if (entry->type == RS_HISTORY_SLEEP) {
 		add_span(evidence, entry, RS_NO_CPU,
 			 entry->state == RS_STATE_BLOCKED ? "is in a D sleep" : "sleeps");
+		rs_evidence_add_site(evidence, entry);
 		if (is_woken)
 			add_wake(evidence, entry->end, entry->cpu, entry);
 	}

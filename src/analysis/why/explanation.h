@@ -43,6 +43,9 @@ typedef struct {
 		intervals; /* of its own kind, such as an interrupt's parts between nested events */
 	int64_t longest_interval, interval_start;
 	RsNodeId stack;
+	uint8_t stack_origin; /* an RsStackOrigin */
+	/* The weight of that stack, and of all from its origin: a time, or a count of stacks. */
+	int64_t in_stack, in_all_stacks;
 	bool is_victim, is_in_chain; /* its task */
 
 	/* These describe its longest unbroken piece. */
@@ -91,6 +94,8 @@ typedef struct {
 	GArray *cpus; /* how long the delay depended on each CPU */
 	GArray *idle_cpus; /* how long each other CPU sat idle while that task waited */
 	GArray *requests; /* those that the awaited disk completed meanwhile, by issuer */
+	GArray *handles; /* in the transactions whose commit it waited for, by task and device */
+	GArray *sites; /* how long the victim slept on each RsSiteId in `blocked_on` */
 	uint32_t blocked_on; /* what the victim slept on: a name in the history's details, or 0 */
 	uint32_t idle_state; /* the idle state that `idle_state_cpu` left for the last wake-up */
 	uint16_t idle_state_cpu;

@@ -3,6 +3,8 @@
 
 #include "analysis/why/cause_intervals.h"
 #include "analysis/why/history_stacks.h"
+#include "analysis/why/journal_users.h"
+#include "analysis/why/sleep_clues.h"
 #include "state/irq_state.h"
 
 #define IDLE_EXIT UINT32_MAX
@@ -36,6 +38,8 @@ struct RsHistoryRecorder {
 	RsHistory *history;
 	RsWindows *windows;
 	RsHistoryStacks *stacks;
+	RsSleepClues *clues;
+	RsJournalUsers *journal_users;
 	RsProbes idle_probes;
 	RsCauseIntervals *cause_intervals;
 
@@ -56,6 +60,8 @@ void rs_history_subscribe(RsSubscription *subscription)
 	rs_interrupts_subscribe(subscription,
 				RS_KINDS_FROM_INTERRUPTS | RS_KIND(RS_EVENT_FIRST_SLEEP));
 	rs_cause_intervals_subscribe(subscription);
+	rs_sleep_clues_subscribe(subscription);
+	rs_journal_users_subscribe(subscription);
 	rs_probes_init(&probes, subscription->capture);
 	rs_probes_add(&probes, &idle_probe, 0, NULL);
 	rs_probes_subscribe(&probes, subscription);
@@ -150,6 +156,21 @@ static void take_stack(void *data, RsHistoryEntry entry)
 	keep(recorder, entry);
 }
 
+/* A reason counts whenever its sleep was kept, so it may lie outside the windows. */
+static void take_reason(void *data, RsHistoryEntry reason)
+{
+	RsHistoryRecorder *recorder = data;
+
+	reason.end = MAX(reason.end, recorder->last_end);
+	keep(recorder, reason);
+}
+
+static void take_handles(void *data, RsHistoryEntry handles)
+{
+	if (matters(data, handles.start, handles.end))
+		keep(data, handles);
+}
+
 static void take_cause_interval(void *data, RsHistoryEntry interval, const char *detail)
 {
 	RsHistoryRecorder *recorder = data;
@@ -161,8 +182,8 @@ static void take_cause_interval(void *data, RsHistoryEntry interval, const char 
 	keep(recorder, interval);
 }
 
-RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, RsHistory *history,
-					   RsWindows *windows)
+RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, const RsCpusUsed *cpus_used,
+					   RsHistory *history, RsWindows *windows)
 {
 	const RsCapture *capture = context->capture;
 	RsHistoryRecorder *recorder = g_new0(RsHistoryRecorder, 1);
@@ -172,9 +193,12 @@ RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, RsHistory *
 	recorder->windows = windows;
 	recorder->stacks =
 		rs_history_stacks_new(context, &history->stacks, wants_stack, take_stack, recorder);
+	recorder->clues = rs_sleep_clues_new(context, &history->stacks, take_reason, recorder);
+	recorder->journal_users = rs_journal_users_new(capture, take_handles, recorder);
 	rs_probes_init(&recorder->idle_probes, capture);
 	rs_probes_add(&recorder->idle_probes, &idle_probe, 0, NULL);
-	recorder->cause_intervals = rs_cause_intervals_new(context, take_cause_interval, recorder);
+	recorder->cause_intervals =
+		rs_cause_intervals_new(context, cpus_used, take_cause_interval, recorder);
 	recorder->tasks = g_new0(Queueing, context->tasks->count);
 	recorder->cpus = g_new0(Cpu, capture->n_cpus);
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
@@ -191,6 +215,8 @@ void rs_history_recorder_free(RsHistoryRecorder *recorder)
 	if (!recorder)
 		return;
 	rs_history_stacks_free(recorder->stacks);
+	rs_sleep_clues_free(recorder->clues);
+	rs_journal_users_free(recorder->journal_users);
 	rs_probes_clear(&recorder->idle_probes);
 	rs_cause_intervals_free(recorder->cause_intervals);
 	g_free(recorder->tasks);
@@ -217,6 +243,8 @@ RS_HOT_INLINE void take_span(RsHistoryRecorder *recorder, const RsEvent *span)
 	bool is_runnable = rs_state_is_runnable(span->interval.state);
 
 	rs_history_stacks_take_span(recorder->stacks, span);
+	if (!is_runnable)
+		rs_sleep_clues_begin_sleep(recorder->clues, span);
 	if (!(span->flags & RS_EVENT_UNSURE) &&
 	    matters(recorder, span->interval.start, span->time)) {
 		RsHistoryEntry run = entry_of(RS_HISTORY_RUN, span);
@@ -238,6 +266,12 @@ RS_HOT_INLINE void take_span(RsHistoryRecorder *recorder, const RsEvent *span)
 	};
 }
 
+/* Once a disk has answered, it does not matter whose softirq passed the answer on. */
+static bool is_act_of_raiser(const RsWaker *waker, RsTaskId sleeper)
+{
+	return waker->raiser == RS_RAISER_TASK && waker->raised_by != sleeper && !waker->has_disk;
+}
+
 static void add_waker(RsHistoryRecorder *recorder, RsHistoryEntry *entry, const RsWaker *waker)
 {
 	GString *text = g_string_truncate(recorder->text, 0);
@@ -245,12 +279,16 @@ static void add_waker(RsHistoryRecorder *recorder, RsHistoryEntry *entry, const 
 	if (waker->kind == RS_WOKEN_BY_TIMER && waker->function)
 		g_string_append(text, rs_waker_function_name(waker, recorder->context->symbols));
 	else if (waker->has_disk)
-		rs_append_device(g_string_append(text, "disk "), waker->disk);
+		rs_append_device(g_string_append(text, RS_DISK_DETAIL), waker->disk);
 	else if (waker->interrupt)
 		g_string_append(text, waker->interrupt);
 	entry->detail = add_detail(recorder);
 	entry->ending = waker->kind;
 	entry->waker = waker->kind == RS_WOKEN_BY_TASK ? waker->task : 0;
+	if (is_act_of_raiser(waker, entry->task)) {
+		entry->ending = RS_ENDED_BY_TASK;
+		entry->waker = waker->raised_by;
+	}
 }
 
 static void keep_sleep(RsHistoryRecorder *recorder, RsHistoryEntry sleep, const RsWaker *waker)
@@ -258,10 +296,17 @@ static void keep_sleep(RsHistoryRecorder *recorder, RsHistoryEntry sleep, const 
 	sleep.disk = waker && waker->has_disk ? (int64_t)waker->disk : -1;
 	if (waker) {
 		sleep.cpu = waker->cpu;
-		if (waker->level == RS_IN_SOFTIRQ && waker->task != rs_idle_task(waker->cpu))
+		if (sleep.waker && sleep.waker != waker->task) {
 			sleep.host = waker->task;
+			sleep.raised_at = waker->raised_at;
+		} else if (waker->level == RS_IN_SOFTIRQ && waker->raiser == RS_RAISER_UNKNOWN &&
+			   waker->task != rs_idle_task(waker->cpu)) {
+			sleep.host = waker->task;
+		}
 	}
 	sleep.stack = rs_history_stacks_at_rest(recorder->stacks, sleep.task);
+	rs_sleep_clues_describe(recorder->clues, &sleep,
+				rs_history_stacks_has_switch(recorder->stacks, sleep.task), waker);
 	keep(recorder, sleep);
 }
 
@@ -277,6 +322,8 @@ RS_HOT_INLINE void take_interval(RsHistoryRecorder *recorder, const RsEvent *int
 	RsHistoryEntry entry;
 
 	task->is_waiting = false;
+	if (is_sleep)
+		rs_sleep_clues_end_sleep(recorder->clues, interval);
 	if (((interval->flags & RS_EVENT_UNSURE) && !interval->interval.lacks_wake) ||
 	    !matters(recorder, interval->interval.start, end))
 		return;
@@ -375,6 +422,8 @@ static void take_record(RsHistoryRecorder *recorder, const RsEvent *event)
 	const RsHook *hook = rs_probes_find(&recorder->idle_probes, event);
 
 	rs_cause_intervals_take(recorder->cause_intervals, event);
+	rs_sleep_clues_take(recorder->clues, event);
+	rs_journal_users_take(recorder->journal_users, event);
 	if (hook)
 		take_idle(recorder, hook, event);
 	if (event->kind == RS_EVENT_BUFFER_END)

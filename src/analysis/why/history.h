@@ -4,6 +4,7 @@
 
 #include "analysis/pass.h"
 #include "analysis/stacks/stack_table.h"
+#include "analysis/why/cpus_used.h"
 #include "analysis/why/history_entry.h"
 #include "base/spill.h"
 #include "model/interval_set.h"
@@ -25,8 +26,8 @@ void rs_history_subscribe(RsSubscription *subscription);
 void rs_history_init(RsHistory *history, const RsContext *context);
 void rs_history_clear(RsHistory *history);
 
-RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, RsHistory *history,
-					   RsWindows *windows);
+RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, const RsCpusUsed *cpus_used,
+					   RsHistory *history, RsWindows *windows);
 void rs_history_recorder_free(RsHistoryRecorder *recorder);
 
 void rs_history_recorder_consume(RsHistoryRecorder *recorder, const RsBatch *batch);

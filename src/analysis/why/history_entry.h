@@ -16,6 +16,9 @@ typedef enum {
 	RS_HISTORY_CALL, /* the task was in this traced call */
 	RS_HISTORY_STACK, /* a sample or a stack record, inside the interrupt `detail` if any */
 	RS_HISTORY_INTERVAL, /* a pair of the events that `cause` names */
+	/* These come after the sleep that they say more about. */
+	RS_HISTORY_REASON, /* sched_blocked_reason, for the task's sleep that began at `start` */
+	RS_HISTORY_HANDLES, /* the task had `count` in the transaction that `waker` has committed */
 } RsHistoryEntryType;
 
 /* How a sleep ended, or a wait began. The first are those of RsWakerKind. */
@@ -28,6 +31,15 @@ typedef enum {
 	RS_ENDED_BY_PREEMPTION,
 	RS_NOT_ENDED, /* a sleep that goes on when the trace ends */
 } RsEnding;
+
+#define RS_DISK_DETAIL "disk " /* starts the detail of a sleep that a disk ended */
+
+/* What the trace shows of a D sleep. */
+typedef enum {
+	RS_MAY_BE_IO,
+	RS_IS_IO,
+	RS_NOT_IO
+} RsIoSign;
 
 /* Where a cause's stack comes from, best first. */
 typedef enum {
@@ -44,16 +56,30 @@ typedef struct {
 	union {
 		int64_t moved;
 		int64_t disk; /* SLEEP: the device whose interrupt ended it, or -1 */
+		int64_t raised_at; /* SLEEP with a `waker` and a `host`: when the host took over */
+		int64_t count;
 	};
 	RsTaskId task, waker;
-	RsTaskId host; /* SLEEP: the task that the softirq which ended it ran on top of, or 0 */
+	union {
+		/*
+		 * SLEEP: the task that ran the softirq which ended it, if `waker` raised that or
+		 * the trace does not show who did; else 0.
+		 */
+		RsTaskId host;
+		uint32_t function; /* in a piece of a D sleep: where it stopped, as a detail */
+	};
 	uint32_t detail; /* a name in the history's details, or 0 */
 	uint32_t stack;
 	uint16_t cpu;
-	/*
-	 * WAIT: its earlier CPU, if it moved without a record at or after `moved`; else RS_NO_CPU.
-	 */
-	uint16_t first_cpu;
+	union {
+		/* WAIT: its CPU before a move without a record, at or after `moved`; or RS_NO_CPU.
+		 */
+		uint16_t first_cpu;
+		struct {
+			uint8_t site; /* an RsSiteId */
+			uint8_t io; /* an RsIoSign */
+		}; /* SLEEP and REASON */
+	};
 	int16_t prio;
 	uint8_t type;
 	union {

@@ -188,6 +188,11 @@ void rs_history_stacks_take_span(RsHistoryStacks *stacks, const RsEvent *span)
 		yield_call(stacks, &stacks->shadows[span->task], span);
 }
 
+bool rs_history_stacks_has_switch(const RsHistoryStacks *stacks, RsTaskId task)
+{
+	return rs_switch_stack_of(&stacks->switches, task);
+}
+
 RsNodeId rs_history_stacks_at_rest(RsHistoryStacks *stacks, RsTaskId task)
 {
 	RsNodeId stack = rs_switch_stack_of(&stacks->switches, task);

@@ -22,5 +22,8 @@ void rs_history_stacks_free(RsHistoryStacks *stacks);
 void rs_history_stacks_take(RsHistoryStacks *stacks, RsEvent *event);
 void rs_history_stacks_take_span(RsHistoryStacks *stacks, const RsEvent *span);
 
+/* Whether the stack at rest was taken at the switch-out, and is not made of traced calls. */
+bool rs_history_stacks_has_switch(const RsHistoryStacks *stacks, RsTaskId task);
+
 /* Where a task that is off its CPU stopped, or 0. */
 RsNodeId rs_history_stacks_at_rest(RsHistoryStacks *stacks, RsTaskId task);

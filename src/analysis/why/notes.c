@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What else is worth knowing about a delay: idle CPUs, a busy disk, what to record next time. */
-#include "analysis/why/why.h"
+#include "analysis/why/sleep_words.h"
 #include "base/text.h"
 
 #define LEAST_DIVISOR 5 /* a note needs this share of the delay behind it */
@@ -73,6 +73,35 @@ static void give(Notes *notes, const char *kind, RsTaskId task, unsigned int cpu
 	g_string_truncate(notes->text, 0);
 }
 
+/* An idle CPU is no help to a task that is throttled, or to a kernel thread of one CPU. */
+static bool could_have_used(const RsWhy *why, const RsExplanation *explanation, const RsShare *idle)
+{
+	const char *name = rs_task_name(why->context->tasks, idle->task);
+	const char *slash = name ? strchr(name, '/') : NULL;
+
+	return rs_cause_time(explanation, rs_cause_named("task")) >
+		       explanation->length / LEAST_DIVISOR &&
+	       (!slash || !g_ascii_isdigit(slash[1]));
+}
+
+bool rs_advise_on_affinity(const RsSentence *sentence)
+{
+	const RsShare *idle = rs_why_idle_cpu(sentence->why, sentence->explanation);
+
+	if (!idle || idle->amount < sentence->sum / 2 ||
+	    !could_have_used(sentence->why, sentence->explanation, idle) ||
+	    evidence_for(sentence->why, &sentence->explanation->delay, idle) == 2)
+		return false;
+	g_string_append_printf(sentence->out,
+			       "CPU %u was idle meanwhile: if the affinity or cpuset of ",
+			       idle->place);
+	rs_say_task(sentence, idle->task, RS_NO_PRIO);
+	g_string_append(sentence->out, " keeps it off that CPU, widen it, or move ");
+	rs_say_task(sentence, sentence->largest->key.task, RS_NO_PRIO);
+	g_string_append(sentence->out, " there.");
+	return true;
+}
+
 static void note_idle_cpu(Notes *notes)
 {
 	const RsCase *delay = &notes->explanation->delay;
@@ -98,7 +127,7 @@ static void note_idle_cpu(Notes *notes)
 	else
 		g_string_append(notes->text,
 				" waited. It never ran there, so its affinity may rule that out.");
-	notes->is_minor = !period;
+	notes->is_minor = !is_allowed && !could_have_used(notes->why, notes->explanation, idle);
 	give(notes, is_allowed ? "idle_cpu" : "other_idle_cpu", idle->task, idle->place,
 	     idle->amount);
 }
@@ -117,18 +146,13 @@ static void note_idle_state(Notes *notes)
 	give(notes, "idle_state", 0, explanation->idle_state_cpu, -1);
 }
 
-static void note_requests(Notes *notes)
+/* Lists the tasks with most on the first share's device, and gives the note. */
+static void give_rivals(Notes *notes, const char *kind, const GArray *shares)
 {
-	const GArray *requests = notes->explanation->requests;
-	const RsShare *first = (const RsShare *)(const void *)requests->data;
+	const RsShare *first = &g_array_index(shares, RsShare, 0);
 	unsigned int named = 0;
 
-	if (!requests->len || rs_cause_time(notes->explanation, rs_cause_named("io")) <=
-				      notes->explanation->length / LEAST_DIVISOR)
-		return;
-	rs_append_device(g_string_assign(notes->text, "Meanwhile disk "), first->place);
-	g_string_append(notes->text, " completed requests that other tasks had issued: ");
-	for (const RsShare *share = first; share < first + requests->len && named < MOST_ISSUERS;
+	for (const RsShare *share = first; share < first + shares->len && named < MOST_ISSUERS;
 	     share++) {
 		if (share->place != first->place)
 			continue;
@@ -137,7 +161,47 @@ static void note_requests(Notes *notes)
 			       share->task);
 	}
 	g_string_append_c(notes->text, '.');
-	give(notes, "disk", first->task, RS_NO_CPU, -1);
+	give(notes, kind, first->task, RS_NO_CPU, -1);
+}
+
+static void note_requests(Notes *notes)
+{
+	const GArray *requests = notes->explanation->requests;
+
+	if (!requests->len || rs_cause_time(notes->explanation, rs_cause_named("io")) <=
+				      notes->explanation->length / LEAST_DIVISOR)
+		return;
+	rs_append_device(g_string_assign(notes->text, "Meanwhile disk "),
+			 g_array_index(requests, RsShare, 0).place);
+	g_string_append(notes->text, " completed requests that other tasks had issued: ");
+	give_rivals(notes, "disk", requests);
+}
+
+static void note_handles(Notes *notes)
+{
+	const GArray *handles = notes->explanation->handles;
+
+	if (!handles->len)
+		return;
+	rs_append_device(g_string_assign(notes->text, "The commit on "),
+			 g_array_index(handles, RsShare, 0).place);
+	g_string_append(notes->text, " also wrote out other tasks' changes, counted in handles: ");
+	give_rivals(notes, "journal", handles);
+}
+
+static void note_blind_sleep(Notes *notes)
+{
+	static const char remedy[] = "stacks would show where; add: " RS_RECORD_STACKS;
+	const RsLink *blind = rs_find_blind_sleep(notes->explanation);
+
+	if (!blind)
+		return;
+	rs_append_task(notes->text, notes->why->context->tasks, blind->longest.task);
+	rs_append_duration(g_string_append(notes->text, " was blocked for "), blind->length);
+	g_string_append_printf(notes->text, ", and %s", remedy);
+	notes->remedy = remedy;
+	give(notes, "stacks", blind->longest.task, RS_NO_CPU, blind->length);
+	notes->remedy = NULL;
 }
 
 static void note_host(Notes *notes)
@@ -196,6 +260,8 @@ void rs_why_list_notes(const RsWhy *why, const RsExplanation *explanation, RsNot
 	note_idle_cpu(&notes);
 	note_idle_state(&notes);
 	note_requests(&notes);
+	note_handles(&notes);
 	note_host(&notes);
+	note_blind_sleep(&notes);
 	note_remarks(&notes);
 }

@@ -3,9 +3,12 @@
 #include "analysis/why/summary.h"
 
 #include "analysis/why/group_by_comm.h"
+#include "analysis/why/sleep_words.h"
 #include "base/text.h"
 
 #define FRAMES_IN_SENTENCE 3
+#define NEARLY_ALL_DIVISOR 20
+#define FEWEST_SAMPLES 10 /* to speak for all of the time */
 #define LEAST_SECOND_DIVISOR 10 /* a second group of causes is named from this share on */
 
 static const char *detail_text(const RsWhy *why, uint32_t detail)
@@ -77,12 +80,45 @@ void rs_say_subject(const RsSentence *sentence, RsTaskId task)
 	say(sentence, ", which it was waiting for,");
 }
 
+static bool is_nearly_all(int64_t part, int64_t whole)
+{
+	return part >= whole - whole / NEARLY_ALL_DIVISOR;
+}
+
+/* The words that put no more of the sentence's time in the stack than the trace shows there. */
+static void say_how_much(const RsSentence *sentence)
+{
+	const RsCause *cause = sentence->largest;
+	int64_t share = sentence->largest_share;
+	/* If the sentence is about a part of the cause, the stack may be from the other part. */
+	int64_t least = cause->in_stack - MAX(cause->length - share, 0);
+	bool is_timed =
+		cause->stack_origin == RS_STACK_TRACED || cause->stack_origin == RS_STACK_AT_REST;
+
+	if (cause->stack_origin == RS_STACK_RECORDED || (is_timed && least <= 0)) {
+		say(sentence, ", and was seen");
+	} else if (is_timed && !is_nearly_all(least, share)) {
+		rs_append_duration(g_string_append(sentence->out, ", "), least);
+		say(sentence, " of it");
+	} else if (!is_timed && (cause->in_stack < FEWEST_SAMPLES ||
+				 !is_nearly_all(cause->in_stack, cause->in_all_stacks) ||
+				 !is_nearly_all(cause->length, share))) {
+		g_string_append_printf(sentence->out,
+				       ", with %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " %s%s",
+				       cause->in_stack, cause->in_all_stacks,
+				       cause->stack_origin == RS_STACK_SAMPLED ? "sample" : "stack",
+				       rs_plural((uint64_t)cause->in_all_stacks));
+	}
+}
+
 void rs_say_stack(const RsSentence *sentence)
 {
-	if (sentence->largest->stack)
-		rs_stack_set_append_brief(&sentence->why->history.stacks,
-					  g_string_append(sentence->out, " in "),
-					  sentence->largest->stack, FRAMES_IN_SENTENCE);
+	if (!sentence->largest->stack)
+		return;
+	say_how_much(sentence);
+	rs_stack_set_append_brief(&sentence->why->history.stacks,
+				  g_string_append(sentence->out, " in "), sentence->largest->stack,
+				  FRAMES_IN_SENTENCE);
 }
 
 static void say_detail(const RsSentence *sentence, const char *lead)
@@ -93,8 +129,7 @@ static void say_detail(const RsSentence *sentence, const char *lead)
 		rs_why_append_detail(sentence->why, g_string_append(sentence->out, lead), *key);
 }
 
-/* Names the pool of threads that had most of the time, or else the largest task. */
-static void say_chief(const RsSentence *sentence)
+void rs_say_chief(const RsSentence *sentence)
 {
 	const RsTasks *tasks = sentence->why->context->tasks;
 	g_autoptr(GArray) pools = rs_group_by_comm(sentence->explanation, tasks);
@@ -139,27 +174,7 @@ void rs_say_holders(const RsSentence *sentence)
 		return;
 	}
 	rs_say_time(sentence, " the CPU for ", sentence->sum);
-	say_chief(sentence);
-}
-
-void rs_say_work(const RsSentence *sentence)
-{
-	RsTaskId task = sentence->largest->key.task;
-
-	if (rs_is_mostly_one(sentence)) {
-		rs_say_subject(sentence, task);
-		rs_say_time(sentence,
-			    task == sentence->explanation->victim ? " was at work itself for " :
-								    " was at work for ",
-			    sentence->largest_share);
-	} else {
-		g_string_append_printf(sentence->out, "%u tasks that it was waiting for",
-				       sentence->count);
-		rs_say_time(sentence, " were at work for ", sentence->sum);
-		say_chief(sentence);
-		return;
-	}
-	rs_say_stack(sentence);
+	rs_say_chief(sentence);
 }
 
 void rs_say_state(const RsSentence *sentence)
@@ -233,6 +248,7 @@ static void say_delay(const RsWhy *why, GString *out, const RsExplanation *expla
 	rs_append_seconds(out, delay->start - (why->context->question->relative ?
 						       why->context->reading->start :
 						       0));
+	rs_say_blocked_on(&sentence);
 	if (explanation->unfinished)
 		g_string_append_printf(out, ", and was still %s when the trace ended",
 				       name_state(kind, explanation));

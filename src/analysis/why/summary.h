@@ -26,14 +26,18 @@ bool rs_is_mostly_one(const RsSentence *sentence);
 void rs_say_task(const RsSentence *sentence, RsTaskId task, int16_t prio);
 /* Says "it" for the victim, and names any other task of the chain. */
 void rs_say_subject(const RsSentence *sentence, RsTaskId task);
-/* " in FUNCTIONS", if the largest cause has a stack. */
+/* ", most of all" the pool of threads that had most of the time, or else the largest task. */
+void rs_say_chief(const RsSentence *sentence);
+/* " in FUNCTIONS" if the largest cause has a stack, after how much of its time was there. */
 void rs_say_stack(const RsSentence *sentence);
 /* Appends `lead`, the length, and its share of the delay. */
 void rs_say_time(const RsSentence *sentence, const char *lead, int64_t length);
+
+/* In notes.c. Gives advice and returns true, if affinity may have kept a task off an idle CPU. */
+bool rs_advise_on_affinity(const RsSentence *sentence);
 
 /* "TASK held CPU 1 for 5 ms", or "3 WORDS[0] held the CPU for 5 ms". */
 void rs_say_holders(const RsSentence *sentence);
 /* "TASK WORDS[0] 5 ms WORDS[1] DETAIL WORDS[2]". */
 void rs_say_state(const RsSentence *sentence);
-void rs_say_work(const RsSentence *sentence);
 void rs_say_unknown(const RsSentence *sentence);

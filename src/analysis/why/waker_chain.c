@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Follows a cursor's chain of wakers, and finds what its last task was doing. */
 #include "analysis/why/critical_path_private.h"
+#include "analysis/why/sleep_sites.h"
 
 /* Notes the idle CPUs and the idle state. Summed delays do without these. */
 static void describe_wait(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *wait)
@@ -40,6 +41,57 @@ static const RsHistoryEntry *find_blocked(const Walk *walk, const PathCursor *cu
 	return sleep;
 }
 
+/* The sleep in the chain, if any, for which the tasks after it only bring the news. */
+static const RsHistoryEntry *find_served(const PathCursor *cursor)
+{
+	for (uint32_t depth = 0; depth + 1 < cursor->depth; depth++) {
+		const RsHistoryEntry *sleep = &cursor->chain[depth].sleep;
+
+		if (sleep->state == RS_STATE_BLOCKED && sleep->site &&
+		    rs_sleep_site(sleep->site)->has_messenger)
+			return sleep;
+	}
+	return NULL;
+}
+
+static int64_t disk_of(const RsHistoryEntry *sleep)
+{
+	return sleep->waker && sleep->host ? -1 : sleep->disk;
+}
+
+/* A disk that has just answered outweighs a stack without io_schedule(), but not a known site. */
+static bool awaits_io(const RsHistoryEntry *blocked, const RsHistoryEntry *last)
+{
+	if (blocked->io == RS_IS_IO)
+		return true;
+	if (blocked->site && rs_sleep_site(blocked->site)->io == RS_NOT_IO)
+		return false;
+	return last->ending == RS_ENDED_BY_INTERRUPT &&
+	       (blocked->io == RS_MAY_BE_IO || blocked->disk >= 0);
+}
+
+/* `last` is the sleep at the end of the chain, which may be `blocked` itself. */
+static void enter_blocked(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *blocked,
+			  const RsHistoryEntry *last)
+{
+	RsHistoryEntry *entry = &cursor->entry;
+	const char *function;
+
+	*entry = *blocked;
+	entry->detail = blocked->detail ? blocked->detail : last->detail;
+	entry->disk = MAX(disk_of(blocked), disk_of(last));
+	if (awaits_io(entry, last))
+		cursor->activity = RS_AWAITS_IO;
+	if (cursor->activity == RS_AWAITS_IO || entry->io != RS_NOT_IO)
+		return;
+	function = rs_sleeping_function(&walk->history->stacks, entry->stack);
+	if (!function && entry->site)
+		function = rs_sleep_site(entry->site)->name;
+	entry->function =
+		function ? rs_names_add(walk->history->details, function, strcspn(function, ".")) :
+			   0;
+}
+
 /* These three set the cursor's activity, and return the time at which it began. */
 static int64_t enter_wait(const Walk *walk, PathCursor *cursor)
 {
@@ -65,6 +117,7 @@ static int64_t enter_wait(const Walk *walk, PathCursor *cursor)
 
 		woken.end = woken.start;
 		woken.state = RS_STATE_UNKNOWN;
+		woken.site = woken.io = 0;
 		rs_cause_totals_link(cursor->totals, &woken);
 	}
 	return MAX(wait->start, wait->moved);
@@ -77,12 +130,13 @@ static int64_t enter_sleep(const Walk *walk, PathCursor *cursor, const RsHistory
 	cursor->activity = RS_SLEEPS;
 	if (sleep->ending == RS_ENDED_BY_TIMER && cursor->order.is_timer) {
 		cursor->activity = RS_TIMER_IS_DUE;
-	} else if (sleep->ending == RS_ENDED_BY_INTERRUPT &&
-		   (blocked = find_blocked(walk, cursor, sleep))) {
-		cursor->activity = RS_AWAITS_IO;
-		cursor->entry = *blocked;
-		cursor->entry.detail = blocked->detail ? blocked->detail : sleep->detail;
-		cursor->entry.disk = MAX(blocked->disk, sleep->disk);
+	} else if ((blocked = find_served(cursor)) ||
+		   (sleep->ending == RS_ENDED_BY_INTERRUPT &&
+		    (blocked = find_blocked(walk, cursor, sleep)))) {
+		enter_blocked(walk, cursor, blocked, sleep);
+	} else if (sleep->state == RS_STATE_BLOCKED && sleep->ending != RS_ENDED_BY_TIMER &&
+		   sleep->ending != RS_NOT_ENDED) {
+		enter_blocked(walk, cursor, sleep, sleep);
 	}
 	return sleep->start;
 }
@@ -117,6 +171,14 @@ static bool can_follow(const Walk *walk, const PathCursor *cursor, const RsHisto
 	       cursor->depth < walk->tasks->count;
 }
 
+static void count_sleep(const PathCursor *cursor, const RsHistoryEntry *cut)
+{
+	rs_cause_totals_link(cursor->totals, cut);
+	if (cursor->depth == 1 && cut->site)
+		rs_cause_totals_share(cursor->totals, RS_SHARES_OF_SITES, cut->task, cut->site,
+				      cut->end - cut->start);
+}
+
 /* Follows sleeps to their wakers. Returns the entry of the task at the end of the chain. */
 const RsHistoryEntry *rs_walk_extend_chain(const Walk *walk, PathCursor *cursor)
 {
@@ -135,11 +197,16 @@ const RsHistoryEntry *rs_walk_extend_chain(const Walk *walk, PathCursor *cursor)
 			return entry;
 		cut.start = MAX(entry->start, level->from);
 		cut.end = cursor->now;
+		/* Once a task has raised a softirq, the wait is for the task that runs it. */
+		if (entry->waker && entry->host && entry->raised_at < cursor->now) {
+			cut.start = MAX(cut.start, entry->raised_at);
+			cut.waker = entry->host;
+		}
 		if (!cursor->order.shared)
-			rs_cause_totals_link(cursor->totals, &cut);
-		if (!can_follow(walk, cursor, entry))
+			count_sleep(cursor, &cut);
+		if (!can_follow(walk, cursor, &cut))
 			return entry;
 		cursor->chain[cursor->depth - 1].sleep = *entry;
-		rs_walk_push(cursor, entry->waker, cut.start);
+		rs_walk_push(cursor, cut.waker, cut.start);
 	}
 }

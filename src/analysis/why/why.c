@@ -6,6 +6,7 @@
 #include "analysis/why/cause_sequence.h"
 #include "analysis/why/critical_path.h"
 #include "analysis/why/faults.h"
+#include "analysis/why/sleep_clues.h"
 #include "analysis/why/suspects.h"
 #include "base/fail.h"
 
@@ -49,7 +50,8 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 	if (!choose_kinds(&kinds, question, error))
 		return false;
 	rs_case_finder_subscribe(&kinds, question, true, subscription);
-	subscription->kinds |= RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_WAIT);
+	subscription->kinds |=
+		RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_FREQUENCY) | RS_KIND(RS_EVENT_WAIT);
 	return true;
 }
 
@@ -299,7 +301,9 @@ static bool begin_look(void *data, G_GNUC_UNUSED const void *results, const RsWi
 	if (!state->windows.count)
 		return false;
 	rs_history_init(&why->history, why->context);
-	state->recorder = rs_history_recorder_new(why->context, &why->history, &state->windows);
+	state->recorder = rs_history_recorder_new(why->context, &why->cpus_used, &why->history,
+						  &state->windows);
+	state->needs_all |= rs_sleep_clues_come_late(why->context->reading);
 	*windows = state->needs_all ? NULL : &state->windows;
 	return true;
 }
