@@ -23,6 +23,8 @@ Trace *kernel_trace_new(const TraceConfig *config)
 		{ "block", "block_rq_issue", REQUEST },
 		{ "block", "block_rq_requeue", REQUEST },
 		{ "block", "block_rq_complete", REQUEST },
+		{ "vmscan", "mm_vmscan_direct_reclaim_begin", "int order" },
+		{ "vmscan", "mm_vmscan_direct_reclaim_end", "unsigned long nr_reclaimed" },
 		{ "power", "cpu_idle", "unsigned int state;unsigned int cpu_id" },
 		{ "ftrace", "print", "unsigned long ip;char buf[64]" },
 	};

@@ -32,6 +32,8 @@ typedef struct {
 	/* Of a sleep, once it is over: the task that ended it, or else the interrupt. */
 	int waker;
 	Interrupt woken_in;
+	bool is_throttled; /* it is queued, but may not run */
+	bool reclaims;
 } TaskState;
 
 typedef struct {
@@ -43,6 +45,8 @@ typedef struct {
 	Trace *trace;
 	unsigned int n_cpus;
 	GRand *random;
+	bool lacks_memory; /* in random steps, tasks enter and leave reclaim */
+	int last_limited; /* the tasks up to this one have used up their runtime */
 	MachineState now;
 	GArray *past; /* a state for each tick from the first on; what is done at a tick holds from
 			 it */
@@ -59,9 +63,20 @@ void machine_switch(Machine *machine, unsigned int cpu, uint64_t state, int next
 void machine_wake(Machine *machine, unsigned int cpu, int tid, unsigned int target);
 void machine_enter(Machine *machine, unsigned int cpu, Interrupt interrupt);
 void machine_leave(Machine *machine, unsigned int cpu);
+/* The CPU's task enters direct reclaim, or leaves it. */
+void machine_toggle_reclaim(Machine *machine, unsigned int cpu);
+/* An expiry of a timer with this function, which lets all throttled tasks run again. Two ticks. */
+void machine_refill(Machine *machine, unsigned int cpu, const char *function);
 
 /* Random steps among the tasks up to `last_tid`. It ends with no task running or runnable. */
 void machine_play(Machine *machine, unsigned int steps, int last_tid, bool loses_events);
+
+/*
+ * The same, but the tasks up to `last_limited` are throttled halfway through. They stay so until
+ * the others have gone to sleep, the CPUs have idled, and that timer has expired.
+ */
+void machine_play_throttled(Machine *machine, unsigned int steps, int last_tid, bool loses_events,
+			    int last_limited, const char *function);
 
 /* The cause of one tick of a task's delay, as "cause tid", straight from the definition. */
 void machine_blame(const Machine *machine, int tid, uint64_t time, char *cause, size_t size);

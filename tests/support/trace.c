@@ -210,14 +210,14 @@ const char *trace_name(Trace *trace, int tid)
 
 void trace_set_prio(Trace *trace, int tid, int prio)
 {
-	g_hash_table_insert(trace->prios, GINT_TO_POINTER(tid), GINT_TO_POINTER(prio + 1));
+	g_hash_table_insert(trace->prios, GINT_TO_POINTER(tid), GINT_TO_POINTER(prio + 2));
 }
 
 int trace_prio(const Trace *trace, int tid)
 {
 	int kept = GPOINTER_TO_INT(g_hash_table_lookup(trace->prios, GINT_TO_POINTER(tid)));
 
-	return kept ? kept - 1 : USUAL_PRIO;
+	return kept ? kept - 2 : USUAL_PRIO;
 }
 
 Ring *trace_ring(const Trace *trace, unsigned int cpu)

@@ -172,6 +172,8 @@ static Key key_of(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 
 	if (G_LIKELY(cached))
 		return (Key){ (cached - 1) / TRAITS, (cached - 1) % TRAITS };
+	if (!rule->name)
+		return (Key){ event->task, RS_KEY_RETURNS };
 	rule->name(g_string_truncate(pairs->name, 0),
 		   &(RsKeySource){ hook, event, pairs->context->symbols, pairs->syscalls });
 	key.key = rs_key_set_add(&pairs->keys[kind_of(hook)], pairs->name->str);

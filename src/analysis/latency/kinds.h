@@ -51,7 +51,7 @@ typedef struct {
 	const char *by[RS_PAIRING_FIELDS];
 	const char *end_by[RS_PAIRING_FIELDS]; /* where the end calls them something else */
 	const char *named_by[RS_NAMING_FIELDS];
-	RsKeyFunc *name; /* spells a case's key; required, and key_names.h has some */
+	RsKeyFunc *name; /* spells a case's key, unless that is its task; see key_names.h */
 	bool key_has_cpu;
 	bool is_in_microseconds; /* the length */
 	bool is_for_thresh; /* it takes tracing_thresh's exits, from `by[0]` to `by[1]` */
@@ -87,13 +87,14 @@ typedef struct {
 	RsCaseOrigin origin;
 	const RsPairRule *rules; /* up to one without an end */
 	bool starts_when_due; /* at the time for which a timer was set */
+	bool pairs_by_task; /* its rules name no key, because that is the task */
 	bool has_no_task; /* the task that a case interrupts does not own it */
 	RsNeed need;
 } RsLatencyKind;
 
 static inline bool rs_kind_is_by_task(const RsLatencyKind *kind)
 {
-	return kind->origin >= RS_FROM_WAITS;
+	return kind->origin >= RS_FROM_WAITS || kind->pairs_by_task;
 }
 
 /* A kind that is described at run time. It points into itself, and must not be moved. */

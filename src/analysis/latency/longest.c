@@ -43,7 +43,7 @@ static void choose_kinds(RsLatencyKinds *kinds, const RsQuestion *question)
 	const RsLatencyKind *kind;
 
 	for (size_t i = 0; (kind = rs_kind_at(question, i)); i++)
-		if (!rs_kind_is_by_task(kind) && !g_str_equal(kind->name, "function"))
+		if (kind->origin < RS_FROM_WAITS && !g_str_equal(kind->name, "function"))
 			kinds->items[kinds->count++] = kind;
 	kinds->is_optional = true;
 }

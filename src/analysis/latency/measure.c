@@ -99,7 +99,8 @@ void rs_case_finder_subscribe(const RsLatencyKinds *kinds, const RsQuestion *que
 		rs_interrupts_subscribe(subscription,
 					RS_KIND(RS_EVENT_WAKER) | RS_KIND(RS_EVENT_MAP));
 	subscription->kinds |= intervals_for(kinds) | marks_for(kinds);
-	subscription->needs_last_names |= question->latency.keys && intervals_for(kinds);
+	for (unsigned int i = 0; question->latency.keys && i < kinds->count; i++)
+		subscription->needs_last_names |= rs_kind_is_by_task(kinds->items[i]);
 }
 
 void rs_append_task(GString *out, const RsTasks *tasks, RsTaskId task)
@@ -151,9 +152,19 @@ static void offer(RsCaseFinder *cases, const RsCase *found)
 	offer_draft(cases);
 }
 
+RS_HOT_INLINE bool is_selected_by_key(const RsCaseFinder *cases, RsTaskId task)
+{
+	return G_LIKELY(!cases->tasks_by_key) ||
+	       (task < cases->context->last_tasks->count && cases->tasks_by_key[task]);
+}
+
 static void take_pair(void *data, const RsCase *found)
 {
-	offer(data, found);
+	RsCaseFinder *cases = data;
+
+	if (!cases->kinds->items[found->kind]->pairs_by_task ||
+	    is_selected_by_key(cases, found->key))
+		offer(cases, found);
 }
 
 static void take_mark(RsCaseFinder *cases, const RsEvent *event)
@@ -254,9 +265,7 @@ RS_HOT_INLINE bool describe_interval(const RsCaseFinder *cases, RsCaseOrigin ori
 {
 	RsTaskId task = interval->task;
 
-	if (cases->by_origin[origin] == NOT_CHOSEN ||
-	    (G_UNLIKELY(cases->tasks_by_key) &&
-	     (task >= cases->context->last_tasks->count || !cases->tasks_by_key[task])))
+	if (cases->by_origin[origin] == NOT_CHOSEN || !is_selected_by_key(cases, task))
 		return false;
 	*found = (RsCase){ .start = interval->interval.start,
 			   .end = interval->time,
@@ -330,7 +339,12 @@ static bool is_own_timer(const RsCaseFinder *cases, const RsEvent *sleep)
 
 	if (waker->kind != RS_WOKEN_BY_TIMER)
 		return false;
-	if (!waker->function || waker->armed_by == sleep->task)
+	if (waker->armed_by == sleep->task)
+		return true;
+	/* The kernel imposes such a timeout, as it does on a task over its memory limits. */
+	if (sleep->interval.state == RS_STATE_BLOCKED)
+		return false;
+	if (!waker->function)
 		return true;
 	name = rs_waker_function_name(waker, cases->context->symbols);
 	return g_strv_contains(sleepers, name) || g_str_has_prefix(name, "0x");

@@ -67,14 +67,14 @@ static RsCause *spend(PathCursor *cursor, RsCauseKey key, const RsPiece *piece)
 	if (!cursor->order.shared) {
 		weigh_priorities(cursor, cause, piece);
 		count_stretch(cause, piece);
+		if (length > cause->longest || piece->stretch.from < piece->stretch.to)
+			rs_evidence_keep(cursor->order.explanation, key, piece);
 	}
 	if (length > cause->longest) {
 		cause->longest = length;
 		cause->waiter = last_task(cursor);
 		cause->cpu = cursor->entry.cpu;
 		cause->prio = prio;
-		if (!cursor->order.shared)
-			rs_evidence_keep(cursor->order.explanation, key, piece);
 	}
 	if (cursor->order.explanation->sequence)
 		rs_cause_sequence_add(cursor->order.explanation->sequence,
@@ -104,9 +104,10 @@ static void spend_on_cpu(const Walk *walk, PathCursor *cursor, RsPiece *piece)
 
 static void spend_off_cpu(const Walk *walk, PathCursor *cursor, RsPiece *piece)
 {
-	RsCauseKey key = rs_claims_ask(&walk->claims, piece);
-	const RsCause *cause = spend(cursor, key, piece);
+	const RsCause *cause;
 
+	piece->history = walk->history;
+	cause = spend(cursor, rs_claims_ask(&walk->claims, piece), piece);
 	if (cursor->entry.stack)
 		rs_cause_totals_stack(cursor->totals, cause, RS_STACK_AT_REST, cursor->entry.stack,
 				      piece->to - piece->from);

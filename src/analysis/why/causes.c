@@ -2,10 +2,12 @@
 /* The table of causes. Each is defined in a file cause_NAME.c. */
 #include "analysis/why/causes.h"
 
+extern const RsCauseClass rs_throttled_cause;
 extern const RsCauseClass rs_task_cause;
 extern const RsCauseClass rs_hardirq_cause;
 extern const RsCauseClass rs_softirq_cause;
 extern const RsCauseClass rs_idle_cause;
+extern const RsCauseClass rs_memory_cause;
 extern const RsCauseClass rs_running_cause;
 extern const RsCauseClass rs_io_cause;
 extern const RsCauseClass rs_timer_cause;
@@ -18,10 +20,12 @@ extern const RsCauseClass rs_unknown_cause;
  */
 /* clang-format off */
 const RsCauseClass *const rs_causes[] = {
+	&rs_throttled_cause,
 	&rs_task_cause,
 	&rs_hardirq_cause,
 	&rs_softirq_cause,
 	&rs_idle_cause,
+	&rs_memory_cause,
 	&rs_running_cause,
 	&rs_io_cause,
 	&rs_timer_cause,

@@ -6,6 +6,7 @@
 #include "analysis/pass.h"
 #include "analysis/why/cpus_used.h"
 #include "analysis/why/explanation.h"
+#include "analysis/why/history.h"
 
 /* What the task that a delay depends on is doing. These are bits, so that they form sets. */
 typedef enum {
@@ -29,6 +30,10 @@ typedef struct {
 	const RsHistoryEntry *run; /* what held the CPU; NULL if unknown, or if no CPU matters */
 	/* The asked cause's first interval to end at or after `to`. It has no type if none does. */
 	const RsHistoryEntry *interval;
+	const RsHistory *history; /* off a CPU: it has the entry's stack, and the details */
+	/* A rule may name the stretch that the piece is part of. The longest is then the proof. */
+	RsWindow stretch;
+	bool may_be_throttled; /* the rule of `throttled` says no, but cannot rule it out */
 	bool is_summed; /* many delays are being added up */
 	bool is_in_task; /* it is known to lie in no interrupt */
 } RsPiece;

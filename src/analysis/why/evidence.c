@@ -17,14 +17,26 @@ const RsProof *rs_explanation_proof(const RsExplanation *explanation, unsigned i
 	return find_proof(explanation, kind);
 }
 
+/* Of two pieces of one stretch, the one with the longer run on its CPU says more. */
+static bool proves_more(const RsProof *kept, RsWindow time, const RsPiece *piece)
+{
+	if (kept->from == time.from && kept->to == time.to && piece->run)
+		return piece->run->end - piece->run->start > kept->run.end - kept->run.start;
+	return time.to - time.from > kept->to - kept->from;
+}
+
 void rs_evidence_keep(RsExplanation *explanation, RsCauseKey key, const RsPiece *piece)
 {
 	RsProof *kept = find_proof(explanation, key.kind);
+	RsWindow time = piece->stretch.from < piece->stretch.to ?
+				piece->stretch :
+				(RsWindow){ piece->from, piece->to };
 	RsProof proof;
 
-	if (kept && kept->to - kept->from >= piece->to - piece->from)
+	if (kept && !proves_more(kept, time, piece))
 		return;
-	proof = (RsProof){ key, piece->from, piece->to, .entry = *piece->entry };
+	proof = (RsProof){ key, time.from, time.to, .entry = *piece->entry };
+	proof.may_be_throttled = piece->may_be_throttled;
 	if (piece->run)
 		proof.run = *piece->run;
 	if (rs_entry_covers(piece->interval, piece->to))

@@ -61,6 +61,7 @@ typedef struct {
 	int64_t from, to;
 	RsHistoryEntry entry; /* the run, wait or sleep of the last task of the chain */
 	RsHistoryEntry run, interval; /* each has no type if there was none */
+	bool may_be_throttled; /* as in RsPiece */
 } RsProof;
 
 /* The sleeps of one task that one waker ended. */

@@ -54,6 +54,9 @@ const RsShare *rs_why_idle_cpu(const RsWhy *why, const RsExplanation *explanatio
 {
 	const RsShare *best = NULL;
 
+	/* A limit is what kept the task waiting then, and not the lack of a CPU. */
+	if (rs_cause_time(explanation, rs_cause_named("throttled")) > explanation->length / 2)
+		return NULL;
 	for (unsigned int i = 0; i < explanation->idle_cpus->len; i++) {
 		const RsShare *idle = &g_array_index(explanation->idle_cpus, RsShare, i);
 
@@ -230,13 +233,6 @@ static void note_remarks(Notes *notes)
 	for (unsigned int i = 0; i < explanation->causes->len; i++)
 		sums[rs_explanation_cause(explanation, i)->key.remark] +=
 			rs_explanation_cause(explanation, i)->length;
-	if (sums[RS_REMARK_HELD_BACK] > explanation->length / LEAST_DIVISOR) {
-		g_string_assign(notes->text,
-				"The CPU idled while a preempted task was runnable. The scheduler "
-				"does that when it throttles one: look at cpu.max and "
-				"sched_rt_runtime_us.");
-		give(notes, "throttled", 0, RS_NO_CPU, sums[RS_REMARK_HELD_BACK]);
-	}
 	for (RsRemark remark = 0; remark < RS_REMARKS; remark++) {
 		const char *remedy = sums[remark] ? rs_why_remedy(notes->why, remark) : NULL;
 

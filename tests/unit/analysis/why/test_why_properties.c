@@ -6,6 +6,7 @@
 #define SEEDS 24
 #define STEPS 900
 #define RANDOM_TASKS 7
+#define LIMITED_TASKS 3
 #define PLANTED_TICKS 3000
 #define EVERY_DELAY \
 	QUERY("delays causes summary_totals", \
@@ -59,17 +60,30 @@ static GHashTable *true_causes(const Machine *machine, const Delays *delays)
 	return sums;
 }
 
-/* With loss, any of the time may be unknown, but none may be given to a wrong cause. */
-static void check_causes(unsigned int seed, bool loses_events)
+/* Takes a row's time from what is true. Where the start of reclaim is lost, it passes for work. */
+static void use_up(GHashTable *left, const char *cause, int64_t length, bool loses_events)
 {
-	g_autoptr(Machine) machine = machine_new(1 + seed % MACHINE_CPUS, seed);
+	int64_t excess = length - GPOINTER_TO_INT(g_hash_table_lookup(left, cause));
+	g_autoptr(GString) other = g_string_new(cause);
+
+	add_time(left, cause, -length + MAX(excess, 0));
+	if (excess > 0 && loses_events &&
+	    (g_string_replace(other, "running", "memory", 1) ||
+	     g_string_replace(other, "timer", "memory", 1)))
+		use_up(left, other->str, excess, false);
+	else
+		expect(excess <= 0);
+}
+
+/* With loss, any of the time may be unknown, but none may be given to a wrong cause. */
+static void check_causes(const Machine *machine, unsigned int seed, bool loses_events)
+{
 	g_autoptr(Result) result = NULL;
 	g_autoptr(GHashTable) left = NULL;
 	g_auto(Delays) delays = { 0 };
 	g_auto(GStrv) rows = NULL;
 
 	set_case("seed %u", seed);
-	machine_play(machine, STEPS, RANDOM_TASKS, loses_events);
 	result = analyse(machine->trace, EVERY_DELAY);
 	delays = delays_of(result);
 	left = true_causes(machine, &delays);
@@ -82,8 +96,7 @@ static void check_causes(unsigned int seed, bool loses_events)
 		if (loses_events && strstr(*row, "unknown"))
 			continue;
 		set_case("seed %u, cause %s", seed, *row);
-		add_time(left, *row, -g_ascii_strtoll(space + 1, NULL, 10));
-		expect(GPOINTER_TO_INT(g_hash_table_lookup(left, *row)) >= 0);
+		use_up(left, *row, g_ascii_strtoll(space + 1, NULL, 10), loses_events);
 	}
 	for (unsigned int i = 0; i < delays.tids->len; i++) {
 		char selector[32];
@@ -94,14 +107,58 @@ static void check_causes(unsigned int seed, bool loses_events)
 	}
 	expect_int(result_sum(result, "summary_totals", "dur_ns"),
 		   result_sum(result, "delays", "dur_ns"));
-	expect_int(result_sum(result, "summary_totals cause=task", "dur_ns"),
-		   result_sum(result, "causes cause=task", "dur_ns"));
+	for (const char *const *cause =
+		     (const char *const[]){ "task", "throttled", "memory", NULL };
+	     *cause; cause++) {
+		g_autofree char *summed = g_strconcat("summary_totals cause=", *cause, NULL);
+		g_autofree char *listed = g_strconcat("causes cause=", *cause, NULL);
+
+		expect_int(result_sum(result, summed, "dur_ns"),
+			   result_sum(result, listed, "dur_ns"));
+	}
+	if (machine->lacks_memory && !loses_events)
+		expect(result_sum(result, "causes cause=memory", "dur_ns") > 0 &&
+		       result_sum(result, "causes cause=throttled", "dur_ns") > 0);
+}
+
+static void check_random_schedule(unsigned int seed, bool loses_events)
+{
+	g_autoptr(Machine) machine = machine_new(1 + seed % MACHINE_CPUS, seed);
+
+	machine_play(machine, STEPS, RANDOM_TASKS, loses_events);
+	check_causes(machine, seed, loses_events);
+}
+
+static void check_limited_schedule(unsigned int seed, bool loses_events)
+{
+	static const struct {
+		int prio;
+		const char *timer;
+	} limits[] = { { 120, "sched_cfs_period_timer" },
+		       { 50, "sched_rt_period_timer" },
+		       { -1, "dl_task_timer" } };
+	g_autoptr(Machine) machine = machine_new(1 + seed % MACHINE_CPUS, seed);
+	size_t limit = seed / MACHINE_CPUS % G_N_ELEMENTS(limits);
+
+	machine->lacks_memory = true;
+	for (int tid = 1; tid <= LIMITED_TASKS; tid++)
+		trace_set_prio(machine->trace, tid, limits[limit].prio);
+	for (unsigned int period = 0; period < 2; period++)
+		machine_play_throttled(machine, STEPS / 2, RANDOM_TASKS, loses_events,
+				       LIMITED_TASKS, limits[limit].timer);
+	check_causes(machine, seed, loses_events);
 }
 
 static void every_tick_has_its_true_cause(void)
 {
 	for (unsigned int seed = 0; seed < SEEDS; seed++)
-		check_causes(seed, false);
+		check_random_schedule(seed, false);
+}
+
+static void throttling_and_reclaim_are_exact(void)
+{
+	for (unsigned int seed = 0; seed < SEEDS; seed++)
+		check_limited_schedule(seed, false);
 }
 
 typedef enum {
@@ -195,8 +252,10 @@ static void a_planted_cause_is_found(void)
 
 static void loss_makes_nothing_up(void)
 {
-	for (unsigned int seed = 0; seed < SEEDS; seed++)
-		check_causes(seed, true);
+	for (unsigned int seed = 0; seed < SEEDS; seed++) {
+		check_random_schedule(seed, true);
+		check_limited_schedule(seed, true);
+	}
 }
 
 /* Far more stretches than fit in memory, so they go through the temporary file. */
@@ -221,9 +280,8 @@ static void a_long_delay_on_a_busy_cpu(void)
 int main(int argc, char **argv)
 {
 	static const Test tests[] = {
-		TEST(every_tick_has_its_true_cause),
-		TEST(a_planted_cause_is_found),
-		TEST(loss_makes_nothing_up),
+		TEST(every_tick_has_its_true_cause), TEST(throttling_and_reclaim_are_exact),
+		TEST(a_planted_cause_is_found),	     TEST(loss_makes_nothing_up),
 		TEST(a_long_delay_on_a_busy_cpu),
 	};
 

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The latest expiries of the timers with which the scheduler gives runtime back. */
+#pragma once
+
+#include "analysis/pass.h"
+#include "state/open_intervals.h"
+#include "tracepoint/match.h"
+
+typedef enum {
+	RS_CFS_TIMER, /* each cgroup with a quota has its own */
+	RS_RT_TIMER,
+	RS_DL_TIMER, /* a deadline task's, or a CPU's fair server's */
+	RS_BANDWIDTH_TIMERS
+} RsBandwidthTimer;
+
+typedef struct {
+	int64_t start, end; /* `end` is RS_AFTER_ALL_TIME until its function returns */
+	int64_t late; /* 0 if its arming was not seen */
+	int64_t armed_at;
+	uint64_t address;
+	RsTaskId armed_on; /* the task that was running then, or 0 */
+	uint16_t cpu;
+	bool was_armed_in_task; /* and not in an interrupt */
+	bool is_slack; /* the CFS timer that hands out what idle CPUs have returned */
+} RsExpiry;
+
+#define RS_RECENT_EXPIRIES 256
+
+typedef struct {
+	RsExpiry items[RS_RECENT_EXPIRIES];
+	uint64_t count;
+} RsExpiries;
+
+typedef struct {
+	const RsContext *context;
+	RsProbes probes;
+	RsOpenIntervals armed; /* by address */
+	RsExpiries expiries[RS_BANDWIDTH_TIMERS];
+	RsExpiry **under_way; /* for each CPU; may be NULL */
+	uint8_t *roles; /* by function; 0 until its name has been looked at */
+	uint32_t role_capacity;
+	bool has_expiries, has_exits;
+	bool lacks_names;
+} RsBandwidthTimers;
+
+void rs_bandwidth_timers_subscribe(RsSubscription *subscription);
+void rs_bandwidth_timers_init(RsBandwidthTimers *timers, const RsContext *context);
+void rs_bandwidth_timers_clear(RsBandwidthTimers *timers);
+
+/* Takes a picked record or a break. */
+void rs_bandwidth_timers_take(RsBandwidthTimers *timers, const RsEvent *event);
+
+/* Whether an expiry of one of these timers would have been recognised. */
+static inline bool rs_bandwidth_timers_are_visible(const RsBandwidthTimers *timers)
+{
+	return timers->has_expiries && !timers->lacks_names;
+}
+
+/* Whether one of this sort is armed and has not expired. If `task` is not 0, while that one ran. */
+bool rs_bandwidth_timer_is_pending(const RsBandwidthTimers *timers, RsBandwidthTimer sort,
+				   RsTaskId task);
+
+/* The latest has the age 0. NULL if it is not kept. */
+static inline const RsExpiry *rs_recent_expiry(const RsBandwidthTimers *timers,
+					       RsBandwidthTimer sort, uint64_t age)
+{
+	const RsExpiries *list = &timers->expiries[sort];
+
+	return age < MIN(list->count, RS_RECENT_EXPIRIES) ?
+		       &list->items[(list->count - 1 - age) % RS_RECENT_EXPIRIES] :
+		       NULL;
+}

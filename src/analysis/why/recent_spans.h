@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The latest spans of one CPU, so that a wait can be judged by what ran in its place. */
+#pragma once
+
+#include "model/event.h"
+
+/* The scheduler's classes, highest first. */
+typedef enum {
+	RS_CLASS_DEADLINE,
+	RS_CLASS_RT,
+	RS_CLASS_FAIR, /* also a task whose priority is not recorded */
+	RS_CLASS_IDLE,
+} RsSchedClass;
+
+static inline RsSchedClass rs_class_of_prio(int16_t prio)
+{
+	if (prio == RS_NO_PRIO || prio >= 100)
+		return RS_CLASS_FAIR;
+	return prio < 0 ? RS_CLASS_DEADLINE : RS_CLASS_RT;
+}
+
+typedef struct {
+	int64_t start, end;
+	RsTaskId task;
+	int16_t prio;
+	uint8_t class; /* an RsSchedClass */
+	bool follows_switch : 1; /* the scheduler chose it at `start` */
+	bool ends_in_switch : 1;
+	bool went_to_sleep : 1;
+	bool was_put_aside : 1; /* it was still a runnable real-time task when it left */
+} RsSpan;
+
+#define RS_RECENT_SPANS 2048
+
+/* Start it zeroed. */
+typedef struct {
+	RsSpan *items;
+	uint32_t capacity;
+	uint64_t count; /* of all that were added */
+} RsRecentSpans;
+
+void rs_recent_spans_clear(RsRecentSpans *spans);
+void rs_recent_spans_add(RsRecentSpans *spans, const RsEvent *span);
+
+/* The latest has the age 0. NULL if it is not kept. */
+static inline const RsSpan *rs_recent_span(const RsRecentSpans *spans, uint64_t age)
+{
+	return age < MIN(spans->count, RS_RECENT_SPANS) ?
+		       &spans->items[(spans->count - 1 - age) % RS_RECENT_SPANS] :
+		       NULL;
+}
+
+static inline int64_t rs_span_overlap(const RsSpan *span, RsWindow window)
+{
+	return MAX(MIN(span->end, window.to) - MAX(span->start, window.from), 0);
+}
+
+/* How long classes below this one had the CPU. */
+int64_t rs_recent_time_below(const RsRecentSpans *spans, RsWindow window, RsSchedClass class);
+
+/* How a CPU's time went, as seen by a task of the fair class that was waiting for it. */
+typedef struct {
+	int64_t idle, fair;
+	/* Of `fair`: that of the tasks which got more than their weight entitles them to. */
+	int64_t overstayed;
+	int64_t overstayed_by_lighter; /* of that */
+	bool overstayer_slept; /* the window ends because one of them gave up the CPU */
+} RsFairShares;
+
+/* `last_run` is the length of the waiting task's last span, which the others may make up for. */
+RsFairShares rs_recent_fair_shares(const RsRecentSpans *spans, RsWindow window, int16_t prio,
+				   int64_t last_run);
