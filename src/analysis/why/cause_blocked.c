@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The cause `blocked`: a D sleep that is shown not to be I/O, and that leads to no other task. */
+#include "analysis/why/evidence.h"
 #include "analysis/why/sleep_words.h"
 
 static bool claim_blocked(RsPiece *piece, RsCauseKey *key)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The cause `io`: a D sleep that the trace shows to be I/O, or else that a device ended. */
+#include "analysis/why/evidence.h"
 #include "analysis/why/sleep_words.h"
 #include "base/text.h"
 
@@ -35,6 +36,17 @@ static bool shows_disk(const RsSentence *sentence)
 			on_disks += rs_finding_share(cause, sentence->finding);
 	}
 	return on_disks > sentence->sum / 2;
+}
+
+static void say_io(const RsSentence *sentence)
+{
+	static const RsFinding guess = { .words = { " was blocked, probably on I/O, for ",
+						    ", until ", " answered" } };
+	RsSentence hedged = *sentence;
+
+	hedged.finding = &guess;
+	rs_say_state(shows_disk(sentence) || longest_sleep(sentence)->io == RS_IS_IO ? sentence :
+										       &hedged);
 }
 
 static void doubt_io(const RsSentence *sentence)
@@ -121,7 +133,7 @@ const RsCauseClass rs_io_cause = {
 	.during = RS_AWAITS_IO,
 	.claim = rs_claim_sleep,
 	.prove = prove_io,
-	.findings = RS_FINDINGS({ "io_wait", rs_say_state,
+	.findings = RS_FINDINGS({ "io_wait", say_io,
 				  .words = { " was blocked on I/O for ", ", until ", " answered" },
 				  .advise = advise_on_io, .doubt = doubt_io }),
 	.meaning = "blocked on I/O",

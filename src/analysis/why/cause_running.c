@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The cause `running`: the victim, or a task that it was waiting for, was at work. */
+#include "analysis/why/evidence.h"
 #include "analysis/why/sleep_words.h"
 #include "analysis/why/slow_cpus.h"
 #include "base/text.h"
@@ -41,7 +42,7 @@ static int64_t share_of_victim(const RsCause *cause)
 static Work find_chief_work(const RsSentence *sentence, unsigned int *n_tasks)
 {
 	g_autoptr(GHashTable) works = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	Work chief = { .length = 0 };
+	Work chief = { .largest = sentence->largest };
 
 	for (unsigned int i = 0; i < sentence->explanation->causes->len; i++) {
 		const RsCause *cause = rs_explanation_cause(sentence->explanation, i);

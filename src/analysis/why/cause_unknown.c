@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The cause `unknown`, which takes the time that no other rule claims. */
+#include "analysis/why/evidence.h"
 #include "analysis/why/sleep_words.h"
 
 static bool claim_unknown(RsPiece *piece, RsCauseKey *key)

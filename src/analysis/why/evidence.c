@@ -73,6 +73,8 @@ static void add_span(RsEvidence *evidence, const RsHistoryEntry *entry, uint16_t
 
 	g_string_append_printf(text, " %s for the next ", verb);
 	rs_append_duration(text, entry->end - entry->start);
+	if (entry->type == RS_HISTORY_SLEEP)
+		rs_append_sleep_site(evidence->why, text, entry);
 }
 
 void rs_evidence_add_entry(RsEvidence *evidence, const RsHistoryEntry *entry)
@@ -88,7 +90,6 @@ void rs_evidence_add_entry(RsEvidence *evidence, const RsHistoryEntry *entry)
 	} else if (entry->type == RS_HISTORY_SLEEP) {
 		add_span(evidence, entry, RS_NO_CPU,
 			 entry->state == RS_STATE_BLOCKED ? "is in a D sleep" : "sleeps");
-		rs_evidence_add_site(evidence, entry);
 		if (is_woken)
 			add_wake(evidence, entry->end, entry->cpu, entry);
 	}

@@ -99,9 +99,9 @@ bool rs_advise_on_affinity(const RsSentence *sentence)
 			       "CPU %u was idle meanwhile: if the affinity or cpuset of ",
 			       idle->place);
 	rs_say_task(sentence, idle->task, RS_NO_PRIO);
-	g_string_append(sentence->out, " keeps it off that CPU, widen it, or move ");
+	g_string_append(sentence->out, " keeps it off that CPU, widen it, or else run ");
 	rs_say_task(sentence, sentence->largest->key.task, RS_NO_PRIO);
-	g_string_append(sentence->out, " there.");
+	g_string_append(sentence->out, " elsewhere or at a lower priority.");
 	return true;
 }
 

@@ -31,7 +31,7 @@ static const RsProbe probes_by_role[] = {
 	[LOCK_END] = { "lock:contention_end", { "lock_addr" } },
 	[MMAP_BEGIN] = { "mmap_lock_start_locking", { NULL } },
 	[MMAP_END] = { "mmap_lock_acquire_returned", { NULL } },
-	[REASON] = { "sched_blocked_reason", { "pid", "io_wait|iowait", "caller" } },
+	[REASON] = { "sched_blocked_reason", { "pid", "io_wait|iowait", "?caller" } },
 };
 
 /* What a system call sleeps on, in the states S and D. */

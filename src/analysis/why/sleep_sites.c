@@ -17,7 +17,7 @@
  * locks, and those before the places from which they are reached, such as a page fault.
  */
 static const RsSleepSite sites[] = {
-	{ NULL },
+	{ .name = NULL },
 	{ "mmap_lock", "for mmap_lock", RS_NOT_IO,
 	  .functions = "mmap_read_lock mmap_read_lock_killable mmap_write_lock "
 		       "mmap_write_lock_killable",
@@ -27,8 +27,8 @@ static const RsSleepSite sites[] = {
 		  "do_mprotect_pkey __do_sys_brk __se_sys_brk __x64_sys_brk __arm64_sys_brk "
 		  "sys_brk SyS_brk __do_sys_mremap do_mremap do_madvise madvise_lock "
 		  "__mm_populate do_mlock __access_remote_vm",
-	  .advice = "Another thread holds the process's mmap_lock: have it map, unmap and "
-		    "populate memory less often, or in smaller pieces." },
+	  .advice = "Have the task that holds this process's mmap_lock map, unmap, populate or "
+		    "collapse memory less often, or in smaller pieces." },
 	{ "spinlock", "for a spinlock", RS_NOT_IO,
 	  .functions = "schedule_rtlock rtlock_slowlock_locked rt_spin_lock "
 		       "rt_spin_lock_slowlock rt_read_lock rt_write_lock",
@@ -53,7 +53,7 @@ static const RsSleepSite sites[] = {
 	  .wakers = "rcuc/ rcuop/ rcuos/ rcu_preempt rcu_sched rcu_exp_", .softirq = "RCU",
 	  .advice = "Move the call that waits for a grace period off this path, or shorten the "
 		    "wait with /sys/kernel/rcu_expedited." },
-	{ "jbd2 commit", "for a jbd2 commit",
+	{ "jbd2 commit", "for a jbd2 commit", RS_IS_IO,
 	  .functions = "jbd2_log_wait_commit jbd2_complete_transaction wait_transaction_locked "
 		       "wait_transaction_switching __jbd2_log_wait_for_space",
 	  .wakers = "jbd2/",
@@ -75,7 +75,7 @@ static const RsSleepSite sites[] = {
 	{ "block request slot", "for a block request slot", RS_IS_IO,
 	  .functions = "blk_mq_get_tag rq_qos_wait get_request",
 	  .advice = "The disk's queue is full or throttled: limit the other tasks that use it." },
-	{ "writeback", "for writeback",
+	{ "writeback", "for writeback", RS_IS_IO,
 	  .functions = "folio_wait_writeback wait_on_page_writeback __filemap_fdatawait_range "
 		       "wb_wait_for_completion",
 	  .advice = "Sync less often, or keep other writers off this disk." },
@@ -87,6 +87,11 @@ static const RsSleepSite sites[] = {
 	  .functions = "handle_mm_fault __handle_mm_fault filemap_fault do_swap_page",
 	  .advice = "Touch the memory beforehand and keep it there with mlock(), or give the "
 		    "task more memory." },
+	{ "direct I/O", "for direct I/O",
+	  .functions = "__blkdev_direct_IO_simple __blkdev_direct_IO blkdev_direct_IO "
+		       "__iomap_dio_rw iomap_dio_rw dio_await_completion __blockdev_direct_IO" },
+	{ "file read", "for a file read",
+	  .functions = "filemap_read filemap_get_pages generic_file_buffered_read" },
 	{ "fsync", "in fsync",
 	  .functions = "vfs_fsync_range do_fsync ext4_sync_file xfs_file_fsync",
 	  .blocking_syscalls = "fsync fdatasync" },
@@ -120,7 +125,7 @@ static const RsSleepSite sites[] = {
 	  .syscalls = "wait4 waitid waitpid", .blocking_syscalls = "vfork" },
 };
 
-#define FOR_SITES(site) for (RsSiteId site = 1; (site) < G_N_ELEMENTS(sites); (site)++)
+static const RsSiteId n_sites = G_N_ELEMENTS(sites);
 
 /* How the names of the functions that any wait goes through begin, after their underscores. */
 static const char *const means_of_waiting[] = {
@@ -159,9 +164,9 @@ static bool is_listed(const char *name, const char *list)
 
 RsSiteId rs_site_named(const char *name)
 {
-	FOR_SITES(site)
-	if (g_str_equal(sites[site].name, name))
-		return site;
+	for (RsSiteId site = 1; site < n_sites; site++)
+		if (g_str_equal(sites[site].name, name))
+			return site;
 	return 0;
 }
 
@@ -201,25 +206,25 @@ RsSiteId rs_site_of_stack(const RsStackSet *stacks, RsNodeId stack)
 					   rs_sleeping_function(stacks, stack) :
 					   NULL;
 
-	FOR_SITES(site)
-	if (is_listed(rwsem_caller, sites[site].rwsem_callers) ||
-	    rs_stack_set_find(stacks, stack, sites[site].functions))
-		return site;
+	for (RsSiteId site = 1; site < n_sites; site++)
+		if (is_listed(rwsem_caller, sites[site].rwsem_callers) ||
+		    rs_stack_set_find(stacks, stack, sites[site].functions))
+			return site;
 	return 0;
 }
 
 RsSiteId rs_site_of_syscall(const char *name, bool is_blocked)
 {
-	FOR_SITES(site)
-	if (is_listed(name, is_blocked ? sites[site].blocking_syscalls : sites[site].syscalls))
-		return site;
+	for (RsSiteId site = 1; site < n_sites; site++)
+		if (is_listed(name,
+			      is_blocked ? sites[site].blocking_syscalls : sites[site].syscalls))
+			return site;
 	return 0;
 }
 
 RsSiteId rs_site_of_waker(const char *thread)
 {
-	FOR_SITES(site)
-	{
+	for (RsSiteId site = 1; site < n_sites; site++) {
 		for (const char *at = sites[site].wakers; thread && at && *at;) {
 			size_t length = strcspn(at, " ");
 
@@ -233,9 +238,9 @@ RsSiteId rs_site_of_waker(const char *thread)
 
 RsSiteId rs_site_of_softirq(const char *name)
 {
-	FOR_SITES(site)
-	if (is_listed(name, sites[site].softirq))
-		return site;
+	for (RsSiteId site = 1; site < n_sites; site++)
+		if (is_listed(name, sites[site].softirq))
+			return site;
 	return 0;
 }
 

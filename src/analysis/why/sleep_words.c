@@ -7,7 +7,6 @@
 #define LEAST_BLIND_DIVISOR 5
 #define SHORTEST_BLIND_NS 1000000
 #define SITES_IN_SENTENCE 2
-#define FRAMES_IN_EVIDENCE 6
 
 static const RsSleepSite *site_of(const RsShare *share)
 {
@@ -70,18 +69,12 @@ bool rs_advise_stacks(const RsSentence *sentence)
 	return true;
 }
 
-void rs_evidence_add_site(RsEvidence *evidence, const RsHistoryEntry *sleep)
+void rs_append_sleep_site(const RsWhy *why, GString *out, const RsHistoryEntry *sleep)
 {
-	GString *text;
+	const char *function = rs_sleeping_function(&why->history.stacks, sleep->stack);
 
-	if (!sleep->stack && !sleep->site)
-		return;
-	text = rs_evidence_add(evidence, sleep->start, RS_NO_CPU, sleep->task);
 	if (sleep->site)
-		g_string_append_printf(text, " waits %s", rs_sleep_site(sleep->site)->phrase);
-	if (sleep->stack)
-		rs_stack_set_append_brief(
-			&evidence->why->history.stacks,
-			g_string_append(text, sleep->site ? ", in " : " stops in "), sleep->stack,
-			FRAMES_IN_EVIDENCE);
+		g_string_append_printf(out, ", waiting %s", rs_sleep_site(sleep->site)->phrase);
+	if (function)
+		g_string_append_printf(out, ", in %s", function);
 }

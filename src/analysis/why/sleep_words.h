@@ -2,7 +2,6 @@
 /* What a sentence, its advice and its evidence say about the sleeps in a delay. */
 #pragma once
 
-#include "analysis/why/evidence.h"
 #include "analysis/why/summary.h"
 
 #define RS_RECORD_STACKS "-e sched_switch -R stacktrace"
@@ -17,5 +16,5 @@ const RsLink *rs_find_blind_sleep(const RsExplanation *explanation);
 bool rs_advise_on_site(const RsSentence *sentence); /* of the victim, for most of the delay */
 bool rs_advise_stacks(const RsSentence *sentence);
 
-/* Adds a row that says where a sleep stopped, if that is known. */
-void rs_evidence_add_site(RsEvidence *evidence, const RsHistoryEntry *sleep);
+/* ", waiting on a futex, in futex_wait", as far as that is known. */
+void rs_append_sleep_site(const RsWhy *why, GString *out, const RsHistoryEntry *sleep);

@@ -47,7 +47,7 @@ static const RsEventPattern known_events[] = {
 	{ "sched", "sched_process_exec", "filename:s pid:t old_pid:t?", { NULL } },
 	{ "sched", "sched_process_exit", "comm:s pid:t prio:d",
 	  { "comm={comm} pid={pid} prio={prio}" } },
-	{ "sched", "sched_blocked_reason", "pid:d iowait:d? io_wait:d? caller:f", { NULL } },
+	{ "sched", "sched_blocked_reason", "pid:d iowait:d? io_wait:d? caller:f?", { NULL } },
 	{ "task", "task_newtask", "pid:t comm:s clone_flags:x", { NULL } },
 	{ "task", "task_rename", "pid:t? oldcomm:s newcomm:s", { NULL } },
 	{ "power", "cpu_frequency", "state:d cpu_id:d", { NULL } },
@@ -152,8 +152,9 @@ static bool are_alike(const char *one, const char *other)
 
 const RsEventPattern *rs_event_pattern_next_alike(const char *name, const RsEventPattern *after)
 {
-	/* sched_process_wait is a real event, not a garbled sched_process_exit. */
-	if (after == &marker || g_str_equal(name, "sched_process_wait"))
+	/* These are real events, not a garbled sched_process_exit or jbd2_handle_start. */
+	if (after == &marker || g_str_equal(name, "sched_process_wait") ||
+	    g_str_equal(name, "jbd2_handle_stats"))
 		return NULL;
 	/* The tracers' own records are left out: their names are short, and most text fits them. */
 	for (after = after ? after + 1 : known_events;
