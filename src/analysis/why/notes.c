@@ -81,9 +81,11 @@ static bool could_have_used(const RsWhy *why, const RsExplanation *explanation, 
 {
 	const char *name = rs_task_name(why->context->tasks, idle->task);
 	const char *slash = name ? strchr(name, '/') : NULL;
+	int64_t displaced = rs_cause_time(explanation, rs_cause_named("task")) +
+			    rs_cause_time(explanation, rs_cause_named("hardirq")) +
+			    rs_cause_time(explanation, rs_cause_named("softirq"));
 
-	return rs_cause_time(explanation, rs_cause_named("task")) >
-		       explanation->length / LEAST_DIVISOR &&
+	return displaced > explanation->length / LEAST_DIVISOR &&
 	       (!slash || !g_ascii_isdigit(slash[1]));
 }
 
