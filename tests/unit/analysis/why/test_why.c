@@ -444,7 +444,7 @@ static void a_boost_hides_no_longer_delay_from_a_report(void)
 	emit_switch(trace, 0, 50 * MS + 5, OTHER, ASLEEP, VICTIM);
 	result = analyse(trace, QUERY("delays", .request.question = { .why.triages = true,
 								      .why.delays = 3 }));
-	expect_rows(result, "delays", "prio dur_ns", "49 5; 120 3000000");
+	expect_rows(result, "delays", "prio dur_ns", "120 3000000");
 }
 
 static void a_report_puts_real_time_first(void)
@@ -454,10 +454,10 @@ static void a_report_puts_real_time_first(void)
 
 	trace_set_prio(trace, WAKER, 9);
 	wake_for(trace, 0, 50 * MS, WAKER, 0);
-	emit_switch(trace, 0, 50 * MS + 7, VICTIM, ASLEEP, WAKER);
+	emit_switch(trace, 0, 51 * MS, VICTIM, ASLEEP, WAKER);
 	result = analyse(trace, QUERY("delays", .request.question = { .why.triages = true,
 								      .why.delays = 3 }));
-	expect_rows(result, "delays", "id tid dur_ns", "1 2 7; 2 1 3000000");
+	expect_rows(result, "delays", "id tid dur_ns", "1 2 1000000; 2 1 3000000");
 }
 
 int main(int argc, char **argv)
