@@ -3,6 +3,7 @@
 
 #define LEAST_STANDSTILL_NS 1000000
 #define LONGEST_STANDSTILL_NS 100000000 /* a larger difference is that of another clock base */
+#define MOST_LATE_NS (INT64_C(1) << 56)
 
 void rs_timers_init(RsTimers *timers, const RsCapture *capture)
 {
@@ -19,8 +20,8 @@ void rs_timers_note_gap(RsTimers *timers, int64_t until)
 	timers->gap_end = MAX(timers->gap_end, until);
 }
 
-void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t expires, const RsEvent *record,
-		   RsLevel level)
+void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t softexpires, int64_t expires,
+		   const RsEvent *record, RsLevel level)
 {
 	RsOpenInterval *armed = rs_open_intervals_find(&timers->armed, timer);
 
@@ -29,7 +30,8 @@ void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t expires, const RsEv
 		rs_open_intervals_drop_older(&timers->armed, NULL, NULL);
 	armed = armed ? armed : rs_open_intervals_add(&timers->armed, timer);
 	armed->start = record->time;
-	armed->value = expires;
+	armed->value = rs_timer_asked(softexpires, expires);
+	armed->maybe_end = expires;
 	armed->task = level == RS_IN_TASK ? record->task : 0;
 }
 
@@ -63,23 +65,29 @@ static int64_t staleness(RsTimers *timers, int64_t now, const RsEvent *record)
 	return least;
 }
 
+static int64_t lateness(int64_t now, int64_t time)
+{
+	return now > time ? (int64_t)MIN((uint64_t)now - (uint64_t)time, (uint64_t)MOST_LATE_NS) :
+			    0;
+}
+
 bool rs_timers_expire(RsTimers *timers, uint64_t timer, int64_t now, const RsEvent *record,
-		      int64_t *due, RsTaskId *armed_by)
+		      RsExpiry *expiry)
 {
 	RsOpenInterval *armed = rs_open_intervals_find(&timers->armed, timer);
-	int64_t stale = staleness(timers, now, record);
+	int64_t fired = record->time + staleness(timers, now, record);
 	bool is_known = armed && armed->start >= timers->gap_end && armed->start <= record->time;
 
 	if (is_known) {
-		/*
-		 * Slack can make a timer fire early. One set for the past is late only since it was
-		 * armed.
-		 */
-		uint64_t late = now > armed->value ? (uint64_t)now - (uint64_t)armed->value : 0;
+		int64_t age = record->time - armed->start, late = lateness(now, armed->value);
 
-		*due = record->time + stale -
-		       (int64_t)MIN(late, (uint64_t)(record->time - armed->start));
-		*armed_by = armed->task;
+		*expiry =
+			(RsExpiry){ .asked = armed->value,
+				    .asked_for = fired - late,
+				    .armed_at = armed->start,
+				    .due = fired - MIN(late, age),
+				    .slack_end = fired - MIN(lateness(now, armed->maybe_end), age),
+				    .armed_by = armed->task };
 	}
 	if (armed)
 		rs_open_intervals_remove(&timers->armed, armed);

@@ -7,8 +7,20 @@
 
 #define RS_TIMER_LEADS 15
 
+/* A timer that is firing. All but `asked` are on the trace's clock. */
 typedef struct {
-	RsOpenIntervals armed; /* their values are their expiries, each on its own clock */
+	int64_t asked; /* its `softexpires` */
+	int64_t asked_for; /* the same moment; if the timer was set for the past, before `armed_at`
+			    */
+	int64_t armed_at;
+	int64_t due; /* the later of those two */
+	int64_t slack_end; /* the kernel was free to leave it unfired from `due` until then */
+	RsTaskId armed_by; /* 0 if an interrupt set it */
+} RsExpiry;
+
+typedef struct {
+	/* Each `value` is a softexpires and each `maybe_end` an expires, on the timer's clock. */
+	RsOpenIntervals armed;
 	const RsCapture *capture;
 	int64_t gap_end;
 	/* How far the trace's clock was ahead of the timers' at the latest expiries. */
@@ -21,9 +33,15 @@ void rs_timers_init(RsTimers *timers, const RsCapture *capture);
 void rs_timers_clear(RsTimers *timers);
 
 void rs_timers_note_gap(RsTimers *timers, int64_t until);
-void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t expires, const RsEvent *record,
-		   RsLevel level);
+/* `softexpires` is 0 if the record lacks it. */
+void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t softexpires, int64_t expires,
+		   const RsEvent *record, RsLevel level);
 
-/* False if its arming was not seen. `due` is on the trace's clock; `armed_by` may become 0. */
+/* False if its arming was not seen. */
 bool rs_timers_expire(RsTimers *timers, uint64_t timer, int64_t now, const RsEvent *record,
-		      int64_t *due, RsTaskId *armed_by);
+		      RsExpiry *expiry);
+
+static inline int64_t rs_timer_asked(int64_t softexpires, int64_t expires)
+{
+	return softexpires > 0 && softexpires < expires ? softexpires : expires;
+}

@@ -43,7 +43,8 @@ enum {
 	NAME,
 	TARGET = NAME,
 	TIME,
-	FUNCTION
+	FUNCTION,
+	SOFT_TIME
 };
 
 static const RsProbe probes_by_role[] = {
@@ -59,7 +60,7 @@ static const RsProbe probes_by_role[] = {
 	[EXIT + HRTIMER] = { "timer:hrtimer_expire_exit", { "hrtimer" } },
 	[WHEEL_TIMER] = { "timer:timer_expire_entry", { "timer", NULL, NULL, "?function" } },
 	[EXIT + WHEEL_TIMER] = { "timer:timer_expire_exit", { "timer" } },
-	[ARMING] = { "timer:hrtimer_start", { "hrtimer", NULL, "expires" } },
+	[ARMING] = { "timer:hrtimer_start", { "hrtimer", NULL, "expires", NULL, "?softexpires" } },
 	[DISK] = { "block:block_rq_complete", { "dev" } },
 	[TIMERLAT] = { "ftrace:timerlat", { "context", NULL, "timer_latency" } },
 	[HARD_NOISE] = { "osnoise:irq_noise", { "vector", "?desc", "duration" } },
@@ -80,8 +81,7 @@ typedef struct {
 	RsRaise raise; /* of a softirq */
 	/* Of a timer, as in RsWaker. */
 	bool has_due;
-	RsTaskId armed_by;
-	int64_t due;
+	RsExpiry expiry;
 	uint64_t function;
 } Frame;
 
@@ -490,7 +490,7 @@ static void enter(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 		if (frame.role == HRTIMER)
 			frame.has_due = rs_timers_expire(&interrupts->timers, frame.token,
 							 rs_hook_number(hook, TIME, event), event,
-							 &frame.due, &frame.armed_by);
+							 &frame.expiry);
 	}
 	stack->frames[stack->count++] = frame;
 }
@@ -528,8 +528,8 @@ static const Frame *frame_of(RsInterrupts *interrupts, const RsEvent *wake, RsLe
 		stack->count--;
 	if (!top || top->flagged != level)
 		return NULL;
-	return interrupts->has_exits[top->role] ||
-			       (level && top->armed_by && top->armed_by == wake->wake.task) ?
+	return interrupts->has_exits[top->role] || (level && top->expiry.armed_by &&
+						    top->expiry.armed_by == wake->wake.task) ?
 		       top :
 		       NULL;
 }
@@ -588,7 +588,8 @@ void rs_interrupts_take_picked(RsInterrupts *interrupts, const RsEvent *event)
 	} else if (hook->role < ARMING) {
 		leave(interrupts, hook, event);
 	} else if (hook->role == ARMING) {
-		rs_timers_arm(&interrupts->timers, token, rs_hook_number(hook, TIME, event), event,
+		rs_timers_arm(&interrupts->timers, token, rs_hook_number(hook, SOFT_TIME, event),
+			      rs_hook_number(hook, TIME, event), event,
 			      level_of(interrupts, event));
 	} else if (hook->role == DISK) {
 		cpu->completion = (Completion){ true, (uint32_t)token, event->task,
@@ -665,9 +666,9 @@ static void blame_interrupt(RsInterrupts *interrupts, const RsEvent *wake, RsWak
 		waker->kind = is_timer(frame->role) ? RS_WOKEN_BY_TIMER : classify(name);
 		waker->interrupt = name;
 		waker->function = frame->function;
-		waker->armed_by = frame->armed_by;
+		waker->armed_by = frame->expiry.armed_by;
 		waker->has_due = frame->has_due;
-		waker->due = frame->due;
+		waker->due = frame->expiry.due;
 	} else if (level) {
 		waker->kind = RS_WOKEN_BY_INTERRUPT;
 	}

@@ -8,6 +8,13 @@
 #define RECORD(what) "trace-cmd record " what " COMMAND"
 #define NEEDS_RECORDS(kind, description, record, ...) \
 	.need = { "--kind " kind, NULL, { 0 }, description, record, { __VA_ARGS__ } }
+#define NEEDS_JOBS(kind) \
+	.need = { .command = "--kind " kind, \
+		  .groups = { SWITCHES, RS_KINDS_WAKE }, \
+		  .events = "hrtimer_start, hrtimer_expire_entry and _exit, sched_waking and " \
+			    "sched_switch", \
+		  .record = RECORD("-e sched -e timer"), \
+		  .types = { "timer:hrtimer_start", "timer:hrtimer_expire_entry" } }
 
 enum {
 	DEVICE,
@@ -116,6 +123,23 @@ const RsLatencyKind rs_latency_kinds[] = {
 			  .record = RECORD("-e sched -e timer"),
 			  .types = { "timer:hrtimer_start ftrace:timerlat",
 				     "timer:hrtimer_expire_entry ftrace:timerlat" } },
+	},
+	{
+		.name = "response",
+		.title = "Response time of periodic jobs",
+		.lead = "took",
+		.trail = "for the job that was due at",
+		.origin = RS_FROM_JOBS,
+		.starts_when_due = true,
+		NEEDS_JOBS("response"),
+	},
+	{
+		.name = "period",
+		.title = "Time between periodic jobs",
+		.lead = "went",
+		.trail = "without a new job after the one that started at",
+		.origin = RS_FROM_JOB_STARTS,
+		NEEDS_JOBS("period"),
 	},
 	{
 		.name = "irq",

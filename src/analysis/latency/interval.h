@@ -15,6 +15,7 @@ typedef struct {
 	RsTaskId task;
 	RsTaskId finisher; /* the task that ended it, if that may be another; else 0 */
 	uint32_t key; /* its task, or a name in its kind's keys */
+	uint32_t overrun; /* for rs_case_finder_overrun(), or 0 */
 	uint16_t cpu;
 	int16_t prio;
 	uint8_t kind; /* an index into the chosen kinds */

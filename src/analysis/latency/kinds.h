@@ -74,6 +74,8 @@ typedef enum {
 	RS_FROM_PREEMPTIONS,
 	RS_FROM_SLEEPS,
 	RS_FROM_TIMERS,
+	RS_FROM_JOBS, /* of periodic tasks, which series.h finds */
+	RS_FROM_JOB_STARTS,
 	RS_ORIGINS
 } RsCaseOrigin;
 

@@ -26,6 +26,8 @@ struct RsCaseFinder {
 	bool *tasks_by_key; /* NULL, or whether --key selects each task */
 
 	RsPairs *pairs;
+	RsActivations *activations; /* this and the next are NULL unless jobs are followed */
+	RsSeriesFinder *series;
 	RsKindSet for_intervals, for_pairs, for_marks;
 	RsHeap early;
 	bool keeps_order;
@@ -66,12 +68,20 @@ static bool spots_own_timers(const RsLatencyKinds *kinds, bool for_why)
 	return for_why && has_origin(kinds, RS_FROM_SLEEPS) && !kinds->has_only_hangs;
 }
 
+static bool follows_jobs(const RsLatencyKinds *kinds, const RsCapture *capture)
+{
+	return (has_origin(kinds, RS_FROM_TIMERS) || has_origin(kinds, RS_FROM_JOBS) ||
+		has_origin(kinds, RS_FROM_JOB_STARTS)) &&
+	       has_type(capture, "timer:hrtimer_start");
+}
+
 static bool follows_timers(const RsLatencyKinds *kinds, bool for_why, const RsCapture *capture)
 {
 	int timers = find_origin(kinds, RS_FROM_TIMERS);
 
 	return (timers != NOT_CHOSEN && has_type(capture, kinds->items[timers]->need.types[0])) ||
-	       spots_own_timers(kinds, for_why) || kinds->has_stalls;
+	       follows_jobs(kinds, capture) || spots_own_timers(kinds, for_why) ||
+	       kinds->has_stalls;
 }
 
 static RsKindSet intervals_for(const RsLatencyKinds *kinds)
@@ -98,6 +108,8 @@ void rs_case_finder_subscribe(const RsLatencyKinds *kinds, const RsQuestion *que
 	if (follows_timers(kinds, for_why, subscription->capture))
 		rs_interrupts_subscribe(subscription,
 					RS_KIND(RS_EVENT_WAKER) | RS_KIND(RS_EVENT_MAP));
+	if (follows_jobs(kinds, subscription->capture))
+		rs_activations_subscribe(subscription);
 	subscription->kinds |= intervals_for(kinds) | marks_for(kinds);
 	for (unsigned int i = 0; question->latency.keys && i < kinds->count; i++)
 		subscription->needs_last_names |= rs_kind_is_by_task(kinds->items[i]);
@@ -167,6 +179,23 @@ static void take_pair(void *data, const RsCase *found)
 		offer(cases, found);
 }
 
+static void take_job(void *data, const RsJobCase *job)
+{
+	RsCaseFinder *cases = data;
+
+	if (cases->by_origin[job->origin] == NOT_CHOSEN ||
+	    !is_selected_by_key(cases, job->found.task))
+		return;
+	*draft_of(cases) = job->found;
+	draft_of(cases)->kind = (uint8_t)cases->by_origin[job->origin];
+	offer_draft(cases);
+}
+
+const RsOverrun *rs_case_finder_overrun(const RsCaseFinder *cases, const RsCase *found)
+{
+	return rs_series_finder_overrun(cases->series, found);
+}
+
 static void take_mark(RsCaseFinder *cases, const RsEvent *event)
 {
 	const RsMark *mark = rs_event_mark(event);
@@ -232,6 +261,11 @@ RsCaseFinder *rs_case_finder_new(const RsContext *context, const RsLatencyKinds 
 		    !cases->tasks_by_key)
 			select_tasks_by_key(cases, &cases->keys[i]);
 	}
+	if (follows_jobs(kinds, context->capture)) {
+		cases->series = rs_series_finder_new(for_why, take_job, cases);
+		cases->activations =
+			rs_activations_new(context, rs_series_finder_sink(cases->series));
+	}
 	cases->for_intervals = intervals_for(kinds);
 	cases->pairs = rs_pairs_new(context, kinds, cases->keys, take_pair, cases);
 	cases->for_pairs = rs_pairs_kinds(cases->pairs);
@@ -250,6 +284,8 @@ void rs_case_finder_free(RsCaseFinder *cases)
 	for (unsigned int i = 0; i < cases->kinds->count; i++)
 		rs_key_set_clear(&cases->keys[i]);
 	rs_pairs_free(cases->pairs);
+	g_clear_pointer(&cases->activations, rs_activations_free);
+	g_clear_pointer(&cases->series, rs_series_finder_free);
 	g_free(cases->tasks_by_key);
 	g_free(cases);
 }
@@ -280,13 +316,14 @@ RS_HOT_INLINE bool describe_interval(const RsCaseFinder *cases, RsCaseOrigin ori
 	return true;
 }
 
-RS_HOT_INLINE void take_wait(RsCaseFinder *cases, const RsEvent *wait)
+/* The case of an overdue timer comes later, from its task's series. */
+RS_HOT_INLINE void take_wait(RsCaseFinder *cases, const RsEvent *wait, bool is_overdue)
 {
 	RsCase found;
 	bool is_timed = G_UNLIKELY(wait->waker && wait->waker->has_due) &&
 			describe_interval(cases, RS_FROM_TIMERS, wait, &found);
 
-	if (is_timed) {
+	if (is_timed && !is_overdue) {
 		found.start = MIN(wait->waker->due, found.start);
 		offer(cases, &found);
 	}
@@ -366,16 +403,24 @@ RS_HOT_INLINE void take_off_cpu(RsCaseFinder *cases, const RsEvent *interval)
 void rs_case_finder_consume(RsCaseFinder *cases, const RsBatch *batch)
 {
 	const RsEvent *selected[RS_BATCH_SIZE];
-	size_t count = rs_batch_select(
-		batch, cases->for_intervals | cases->for_pairs | cases->for_marks, selected);
+	RsKindSet own = cases->for_intervals | cases->for_pairs | cases->for_marks;
+	RsKindSet for_jobs =
+		cases->activations ? rs_activations_kinds(cases->activations, batch) : 0;
+	size_t count = rs_batch_select(batch, own | for_jobs, selected);
 
 	for (size_t i = 0; i < count; i++) {
 		const RsEvent *event = selected[i];
+		bool is_overdue = false;
 
+		if (G_UNLIKELY(for_jobs & RS_KIND(event->kind))) {
+			is_overdue = rs_activations_take(cases->activations, event);
+			if (!(own & RS_KIND(event->kind)))
+				continue;
+		}
 		if (G_UNLIKELY(cases->early.count))
 			release_early(cases, event->time);
 		if (event->kind == RS_EVENT_WAIT)
-			take_wait(cases, event);
+			take_wait(cases, event, is_overdue);
 		else if (event->kind == RS_EVENT_OFF_CPU)
 			take_off_cpu(cases, event);
 		else if (event->kind == RS_EVENT_MARK_INTERVAL)
@@ -390,6 +435,8 @@ void rs_case_finder_finish(RsCaseFinder *cases)
 {
 	release_early(cases, RS_AFTER_ALL_TIME);
 	rs_pairs_finish(cases->pairs);
+	if (cases->activations)
+		rs_activations_finish(cases->activations);
 	flush(cases);
 }
 

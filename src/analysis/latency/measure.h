@@ -3,13 +3,14 @@
 #pragma once
 
 #include "analysis/latency/event_pairs.h"
+#include "analysis/latency/series.h"
 
 typedef struct RsCaseFinder RsCaseFinder;
 
 typedef void RsCasesFunc(void *data, const RsCase *cases, size_t count);
 
 /* With `for_why`, sleeps say if they are timed, and cases come sorted by their ends, but for
- * those that were open when the trace ended. */
+ * those of periodic jobs and those that were open when the trace ended. */
 void rs_case_finder_subscribe(const RsLatencyKinds *kinds, const RsQuestion *question, bool for_why,
 			      RsSubscription *subscription);
 RsCaseFinder *rs_case_finder_new(const RsContext *context, const RsLatencyKinds *kinds,
@@ -28,6 +29,9 @@ void rs_case_finder_add_health(const RsCaseFinder *cases, RsHealth *health);
 
 /* Notes that --key may be why nothing was found. */
 void rs_case_finder_note_none(const RsCaseFinder *cases);
+
+/* NULL unless the finder is for `why`, and the case went mostly to its task's earlier job. */
+const RsOverrun *rs_case_finder_overrun(const RsCaseFinder *cases, const RsCase *found);
 
 /* A task's key is "NAME:TID". */
 void rs_case_finder_append_key(const RsCaseFinder *cases, GString *out, unsigned int kind,

@@ -3,6 +3,7 @@
 #include "analysis/why/causes.h"
 
 extern const RsCauseClass rs_throttled_cause;
+extern const RsCauseClass rs_slack_cause;
 extern const RsCauseClass rs_task_cause;
 extern const RsCauseClass rs_hardirq_cause;
 extern const RsCauseClass rs_softirq_cause;
@@ -21,6 +22,7 @@ extern const RsCauseClass rs_unknown_cause;
 /* clang-format off */
 const RsCauseClass *const rs_causes[] = {
 	&rs_throttled_cause,
+	&rs_slack_cause,
 	&rs_task_cause,
 	&rs_hardirq_cause,
 	&rs_softirq_cause,

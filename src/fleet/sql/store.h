@@ -10,7 +10,7 @@
  * Raise this with any change that corrects a stored figure, or finds other traces in a file.
  * `batch` computes rows of a lower revision again.
  */
-#define RS_FIGURES_REVISION 1
+#define RS_FIGURES_REVISION 2
 
 /* Whether it is a file of SQLite's, whatever it holds. */
 bool rs_is_database(const char *path);

@@ -120,7 +120,8 @@ class Timers(TestCase):
 class Options(TestCase):
     def test_all_is_what_the_trace_has(self):
         self.assertEqual(column(table("totals", "latency", DISK, "--kind", "all"), "kind"),
-                         "wakeup preempt sleep timer irq softirq block marker".split())
+                         "wakeup preempt sleep timer response period irq softirq block marker"
+                         .split())
 
     def test_over(self):
         self.assertSameItems(column(table("worst", "latency", HOG, "--over", "1ms"), "dur_ns"),

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/latency/rhythm.h"
+
+/* Equal steps to the nanosecond are no accident, but steps that are only alike may be. */
+#define STEPS_FOR_ABSOLUTE 3
+#define STEPS_FOR_RELATIVE 5
+#define ALIKE_TO_BEGIN 16 /* they differ by no more than this fraction */
+#define ALIKE_TO_GO_ON 4
+
+int64_t rs_whole_periods(int64_t from, int64_t to, int64_t period, bool is_exact)
+{
+	int64_t margin = is_exact ? 0 : period / ALIKE_TO_BEGIN, step = to - from + margin;
+
+	return step >= 0 && step % period <= 2 * margin ? step / period : -1;
+}
+
+static int64_t periods_between(const RsActivation *from, const RsActivation *to, int64_t period)
+{
+	return from->function == to->function ?
+		       rs_whole_periods(from->asked, to->asked, period, !to->is_yield) :
+		       -1;
+}
+
+static bool is_alike(int64_t length, int64_t usual, int fraction)
+{
+	return length > 0 && usual > 0 && ABS(length - usual) <= usual / fraction;
+}
+
+/* A timeout that was cut short says that the task waits for something else. */
+static int64_t nap_of(const RsActivation *activation)
+{
+	return activation->has_timeout ? 0 : activation->release - activation->armed_at;
+}
+
+bool rs_rhythm_continues(const RsRhythm *rhythm, const RsActivation *last, const RsActivation *next)
+{
+	if (rhythm->period)
+		return periods_between(last, next, rhythm->period) > 0;
+	return next->function == rhythm->function &&
+	       (is_alike(nap_of(next), rhythm->nap, ALIKE_TO_GO_ON) ||
+		is_alike(next->asked - last->asked, rhythm->step, ALIKE_TO_GO_ON));
+}
+
+/* A job may sleep on other timers, so the members need not be neighbours. */
+static int find_absolute(const RsActivation *items, int count, int64_t period, int steps_needed)
+{
+	int first = count - 1, steps = 0;
+
+	for (int i = first - 1; i >= 0; i--) {
+		int64_t periods = periods_between(&items[i], &items[first], period);
+
+		steps += periods == 1;
+		first = periods > 0 ? i : first;
+	}
+	return steps >= steps_needed ? first : -1;
+}
+
+static int find_relative(const RsActivation *items, int count, RsRhythm *found)
+{
+	const RsActivation *last = &items[count - 1];
+	bool naps_agree = true, steps_agree = true;
+	int first = count - 1 - STEPS_FOR_RELATIVE;
+
+	if (first < 0)
+		return -1;
+	*found = (RsRhythm){ last->function, 0, last->asked - last[-1].asked, nap_of(last) };
+	for (int i = first; i < count - 1; i++) {
+		if (items[i].function != last->function)
+			return -1;
+		naps_agree &= is_alike(nap_of(&items[i]), found->nap, ALIKE_TO_BEGIN);
+		steps_agree &=
+			is_alike(items[i + 1].asked - items[i].asked, found->step, ALIKE_TO_BEGIN);
+	}
+	if (!naps_agree && !steps_agree)
+		return -1;
+	while (first && items[first - 1].function == last->function &&
+	       (rs_rhythm_continues(found, &items[first - 1], &items[first]) &&
+		is_alike(nap_of(&items[first - 1]), found->nap, ALIKE_TO_GO_ON)))
+		first--;
+	return first;
+}
+
+int rs_rhythm_find(const RsActivation *items, int count, const RsRhythm *known, RsRhythm *found)
+{
+	const RsActivation *last = &items[count - 1];
+
+	for (int i = count - 2; i >= 0; i--) {
+		int64_t period = last->asked - items[i].asked;
+		/* A loop that starts afresh after an overrun need not prove its period again. */
+		int needed = period == known->period ? 1 : STEPS_FOR_ABSOLUTE;
+		int first = period > 0 ? find_absolute(items, count, period, needed) : -1;
+
+		if (first >= 0) {
+			*found = (RsRhythm){ last->function, period, period, 0 };
+			return first;
+		}
+	}
+	return find_relative(items, count, found);
+}
