@@ -145,7 +145,7 @@ static void doubt_contention(const RsSentence *sentence)
 		    "A real-time task gives way to a lower one only if it is throttled or "
 		    "is being moved; record -e sched -e timer to tell.");
 	else if (proof->may_be_throttled)
-		say(sentence, "It got the CPU soon after a cgroup's quota was refilled, so cpu.max "
+		say(sentence, "A cgroup's quota was refilled during that wait, so cpu.max "
 			      "fits too; record nr_throttled in its cgroup's cpu.stat to tell.");
 	else if (!waiter_is_real_time && !sees_timers(sentence) &&
 		 MIN(proof->entry.end - proof->entry.start, cause->length) > LONGEST_FAIR_TURN_NS)

@@ -31,20 +31,29 @@ typedef struct {
 } RsSpan;
 
 #define RS_RECENT_SPANS 2048
+#define RS_RECENT_STALLS 32
 
 /* Start it zeroed. */
 typedef struct {
 	RsSpan *items;
 	uint32_t capacity;
 	uint64_t count; /* of all that were added */
+	RsSpan open; /* under way, if it has a task; its `end` is RS_AFTER_ALL_TIME */
+	RsWindow stalls[RS_RECENT_STALLS]; /* its latest long hard interrupts, in any order */
+	unsigned int next_stall;
 } RsRecentSpans;
 
 void rs_recent_spans_clear(RsRecentSpans *spans);
 void rs_recent_spans_add(RsRecentSpans *spans, const RsEvent *span);
+/* Takes the wait that ends as a task arrives. A task that moves away may leave before it does. */
+void rs_recent_spans_open(RsRecentSpans *spans, const RsEvent *wait);
+void rs_recent_spans_add_interrupt(RsRecentSpans *spans, const RsEvent *interrupt);
 
 /* The latest has the age 0. NULL if it is not kept. */
 static inline const RsSpan *rs_recent_span(const RsRecentSpans *spans, uint64_t age)
 {
+	if (spans->open.task && !age--)
+		return &spans->open;
 	return age < MIN(spans->count, RS_RECENT_SPANS) ?
 		       &spans->items[(spans->count - 1 - age) % RS_RECENT_SPANS] :
 		       NULL;
@@ -52,11 +61,16 @@ static inline const RsSpan *rs_recent_span(const RsRecentSpans *spans, uint64_t 
 
 static inline int64_t rs_span_overlap(const RsSpan *span, RsWindow window)
 {
-	return MAX(MIN(span->end, window.to) - MAX(span->start, window.from), 0);
+	int64_t from = MAX(span->start, window.from), to = MIN(span->end, window.to);
+
+	return from < to ? to - from : 0;
 }
 
 /* How long classes below this one had the CPU. */
 int64_t rs_recent_time_below(const RsRecentSpans *spans, RsWindow window, RsSchedClass class);
+
+/* How long the CPU was stuck in long interrupts, which is also how a host's stalls look. */
+int64_t rs_recent_time_stuck(const RsRecentSpans *spans, RsWindow window);
 
 /* How a CPU's time went, as seen by a task of the fair class that was waiting for it. */
 typedef struct {

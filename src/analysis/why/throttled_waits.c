@@ -61,9 +61,13 @@ static RsWindow after(const RsExpiry *expiry, RsWindow window)
 	return (RsWindow){ MIN(expiry->end, window.to), window.to };
 }
 
-static bool was_on_time(const RsExpiry *expiry, RsWindow window)
+/* Whether the CPU was able to switch before the expiry, as far as the trace shows. */
+static bool was_responsive(const RsQueuedTask *wait, const RsExpiry *expiry, RsWindow window)
 {
-	return expiry->start > window.from && expiry->late <= (expiry->start - window.from) / 4;
+	RsWindow lead = { window.from, expiry->start };
+
+	return length_of(lead) > 0 && expiry->late <= length_of(lead) / 4 &&
+	       rs_recent_time_stuck(wait->spans, lead) <= length_of(lead) / 2;
 }
 
 static bool conclude(const Judge *judge, RsWindow time, RsThrottleDoubt doubt, RsThrottleSign sign,
@@ -199,15 +203,52 @@ static bool judge_quota_without_timer(const Judge *judge)
 	shares = shares_in(wait, wait->time);
 	return is_most(shares.overstayed_by_lighter, length_of(wait->time)) &&
 	       !shares.overstayer_slept &&
+	       rs_recent_time_stuck(wait->spans, wait->time) <= length_of(wait->time) / 2 &&
 	       conclude(judge, wait->time, RS_OR_OUTWEIGHED, RS_SIGN_NONE, NULL);
+}
+
+/* An idle CPU shows no sign of life, so only a punctual timer tells it from a stalled one. */
+static RsThrottleDoubt doubt_refill(const RsExpiry *refill, RsWindow time, const RsFairShares *held,
+				    const RsFairShares *since)
+{
+	if (since->overstayed ||
+	    !is_most(held->idle + held->overstayed_by_lighter, length_of(time)))
+		return held->overstayed ? RS_OR_OUTWEIGHED : RS_OR_COINCIDENCE;
+	if (held->idle > held->overstayed &&
+	    (length_of(time) < LEAST_SURE_WITHOUT_SWITCH_NS || !refill->armed_on ||
+	     refill->late > length_of(time) / 10))
+		return RS_OR_COINCIDENCE;
+	return RS_SURELY_THROTTLED;
+}
+
+/* The CPU never went idle in front of the task, so its return has to point to the refill. */
+static bool judge_quota_by_refill(const Judge *judge, const RsExpiry *refill)
+{
+	const RsQueuedTask *wait = judge->wait;
+	RsWindow time = before(refill, wait->time);
+	RsFairShares held = shares_in(wait, time),
+		     since = shares_in(wait, after(refill, wait->time));
+	bool was_denied = held.idle + held.overstayed >= PROMPT_NS &&
+			  is_most(held.idle + held.overstayed, held.idle + held.fair);
+	bool may_follow = was_responsive(wait, refill, wait->time) &&
+			  !is_most(since.overstayed, since.fair) &&
+			  since.idle <= length_of(time) / 8;
+
+	if (shares_in(wait, wait->time).overstayer_slept)
+		return false;
+	/* An unthrottled task does not preempt, so it may still wait for the end of a slice. */
+	if (was_denied && may_follow && since.fair <= length_of(time) / 2)
+		return conclude_quota(judge, refill, doubt_refill(refill, time, &held, &since));
+	return held.fair >= LEAST_SURE_WITHOUT_SWITCH_NS &&
+	       (was_denied || (may_follow && since.fair <= held.fair)) &&
+	       conclude_quota(judge, refill, RS_ONLY_SUSPECTED);
 }
 
 static bool judge_quota(const Judge *judge)
 {
 	const RsQueuedTask *wait = judge->wait;
-	RsWindow idling = find_passed_over(wait, wait->time, RS_CLASS_FAIR), time;
+	RsWindow idling = find_passed_over(wait, wait->time, RS_CLASS_FAIR);
 	const RsExpiry *refill = last_expiry(judge, RS_CFS_TIMER, wait->time);
-	RsFairShares held, since;
 
 	if (length_of(idling))
 		return judge_quota_by_idling(judge, idling);
@@ -215,25 +256,7 @@ static bool judge_quota(const Judge *judge)
 		return false;
 	if (!refill || wait->is_unfinished)
 		return judge_quota_without_timer(judge);
-	refill = first_refill_that_sufficed(judge, refill);
-	time = before(refill, wait->time);
-	held = shares_in(wait, time);
-	since = shares_in(wait, after(refill, wait->time));
-	/* An unthrottled task does not preempt, so it may still wait for the end of a slice. */
-	if (!was_on_time(refill, wait->time) || since.overstayed ||
-	    since.fair > held.fair + held.idle || since.idle > length_of(time) / 8 ||
-	    shares_in(wait, wait->time).overstayer_slept)
-		return false;
-	if (since.fair > length_of(time) / 2 || held.idle + held.overstayed < PROMPT_NS ||
-	    !is_most(held.idle + held.overstayed, held.idle + held.fair))
-		return held.fair >= LEAST_SURE_WITHOUT_SWITCH_NS &&
-		       conclude_quota(judge, refill, RS_ONLY_SUSPECTED);
-	if (!is_most(held.idle + held.overstayed_by_lighter, length_of(time)))
-		return conclude_quota(judge, refill,
-				      held.overstayed ? RS_OR_OUTWEIGHED : RS_OR_COINCIDENCE);
-	return conclude_quota(judge, refill,
-			      length_of(time) < LEAST_SURE_WITHOUT_SWITCH_NS ? RS_OR_COINCIDENCE :
-									       RS_SURELY_THROTTLED);
+	return judge_quota_by_refill(judge, first_refill_that_sufficed(judge, refill));
 }
 
 /* An unbroken time in which a CPU ran no real-time or deadline task. */
@@ -275,7 +298,7 @@ static bool judge_lull(const Judge *judge, const Lull *lull)
 		if (is_passed_over || lull->displaced)
 			return conclude(judge, before(refill, time), RS_SURELY_THROTTLED,
 					RS_SIGN_RT_PERIOD, refill);
-		return length_of(time) >= PROMPT_NS && was_on_time(refill, time) &&
+		return length_of(time) >= PROMPT_NS && was_responsive(wait, refill, time) &&
 		       length_of(after(refill, time)) <= length_of(time) / 8 &&
 		       conclude(judge, before(refill, time), RS_OR_COINCIDENCE, RS_SIGN_RT_PERIOD,
 				refill);
@@ -345,7 +368,7 @@ static bool judge_deadline(const Judge *judge)
 						RS_OR_YIELDED :
 						RS_SURELY_THROTTLED,
 					RS_SIGN_DL_TIMER, refill);
-		return length_of(time) >= PROMPT_NS && was_on_time(refill, time) &&
+		return length_of(time) >= PROMPT_NS && was_responsive(wait, refill, time) &&
 		       is_most(time_below_deadline(wait, time), length_of(time)) &&
 		       conclude(judge, time, RS_OR_COINCIDENCE, RS_SIGN_DL_TIMER, refill);
 	}

@@ -264,13 +264,17 @@ static void take_sleep(Throttling *state, const RsEvent *sleep)
 
 static void take_interval(Throttling *state, const RsEvent *interval)
 {
-	if ((interval->flags & RS_EVENT_UNSURE) && !interval->interval.lacks_wake)
+	if ((interval->flags & RS_EVENT_UNSURE) && !interval->interval.lacks_wake) {
 		state->tasks[interval->task].sign = RS_SIGN_NONE;
-	else if (interval->interval.lacks_wake || (interval->kind == RS_EVENT_OFF_CPU &&
-						   !rs_state_is_runnable(interval->interval.state)))
+	} else if (interval->interval.lacks_wake ||
+		   (interval->kind == RS_EVENT_OFF_CPU &&
+		    !rs_state_is_runnable(interval->interval.state))) {
 		take_sleep(state, interval);
-	else
+	} else {
 		take_wait(state, interval);
+		if (!interval->flags)
+			rs_recent_spans_open(&state->cpus[interval->cpu], interval);
+	}
 	state->tasks[interval->task].is_waiting = false;
 }
 
@@ -296,6 +300,8 @@ static void take(void *data, const RsEvent *event)
 		take_interval(data, event);
 	else if (kind & RS_KINDS_WAKE)
 		take_wake(data, event);
+	else if (event->kind == RS_EVENT_INTERRUPT)
+		rs_recent_spans_add_interrupt(&((Throttling *)data)->cpus[event->cpu], event);
 	else if (event->kind == RS_EVENT_MIGRATE)
 		take_move(data, event);
 	else
@@ -304,7 +310,7 @@ static void take(void *data, const RsEvent *event)
 
 const RsFollower rs_throttling_follower = {
 	.kinds = RS_KINDS_INTERVAL | RS_KINDS_WAKE | RS_KINDS_BREAK | RS_KIND(RS_EVENT_MIGRATE) |
-		 RS_KIND(RS_EVENT_PICKED),
+		 RS_KIND(RS_EVENT_INTERRUPT) | RS_KIND(RS_EVENT_PICKED),
 	.subscribe = subscribe,
 	.begin = begin,
 	.take = take,

@@ -46,7 +46,7 @@ typedef enum {
 	RS_OR_COINCIDENCE, /* the CPU may have been slow to switch */
 	RS_OR_YIELDED,
 	RS_OR_OTHER_SLEEP,
-	RS_ONLY_SUSPECTED, /* a refill ended a wait that fair sharing explains as well */
+	RS_ONLY_SUSPECTED, /* a refill fell into a wait that fair sharing explains as well */
 } RsThrottleDoubt;
 
 typedef struct {

@@ -133,6 +133,23 @@ class Quota(Case):
             delay = machine.expire(80, CFS, cpu=0).switch(81.5, "R", "victim").worst()
             self.assertEqual(self.time_of(delay, "throttled"), length)
 
+    def test_a_cpu_that_is_stuck_in_an_interrupt(self):
+        machine = Machine().arm(1, CFS, 80).switch(4, "S", "idle").wake(10, "victim", cpu=1)
+        machine.event(12, "local_timer_entry", "vector=236", flags="d.h1.").expire(80, CFS)
+        machine.event(81, "local_timer_exit", "vector=236", flags="d.h1.")
+        self.assertNotThrottled(machine.switch(81.5, "R", "victim").worst())
+
+    def test_a_task_woken_for_an_idle_cpu_needs_a_punctual_timer_to_be_sure(self):
+        for due, certainty in (80, "shown"), (70, "likely"), (None, "likely"):
+            machine = Machine().arm(1, CFS, due) if due else Machine()
+            machine.switch(4, "S", "idle").wake(10, "victim", cpu=1).expire(80, CFS)
+            self.assertThrottled(machine.switch(81, "R", "victim").worst(), "cpu.max", 71,
+                                 certainty)
+
+    def test_a_long_wait_that_goes_on_after_a_refill_is_in_doubt(self):
+        delay = self.behind("other", 40, 82).worst()
+        self.assertEqual((delay["finding"], delay["certainty"]), ("cpu_contention", "likely"))
+
     def test_earlier_expiries_do_not_end_it(self):
         machine = Machine().switch(4, "R", "idle").expire(50, CFS).expire(100, CFS, length=9)
         self.assertThrottled(machine.switch(110, "R", "victim").worst(), "cpu.max", 105)
@@ -165,6 +182,12 @@ class Quota(Case):
 
     def test_it_can_be_pulled_to_another_cpu_once_it_may_run(self):
         machine = Machine().switch(4, "R", "idle").expire(50, CFS).switch(51, "R", "other")
+        machine.event(52, "sched_migrate_task", "comm=victim pid=1 prio=120 orig_cpu=0 dest_cpu=1",
+                      cpu=1)
+        self.assertThrottled(machine.switch(52, "R", "victim", cpu=1).worst(), "cpu.max", 47)
+
+    def test_it_can_be_pulled_away_from_a_bystander_that_runs_on(self):
+        machine = Machine(other=NICE_19).wake(1, "other").switch(4, "R", "other").expire(50, CFS)
         machine.event(52, "sched_migrate_task", "comm=victim pid=1 prio=120 orig_cpu=0 dest_cpu=1",
                       cpu=1)
         self.assertThrottled(machine.switch(52, "R", "victim", cpu=1).worst(), "cpu.max", 47)
