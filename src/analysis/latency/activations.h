@@ -68,15 +68,15 @@ typedef struct RsActivations RsActivations;
 
 void rs_activations_subscribe(RsSubscription *subscription);
 RsActivations *rs_activations_new(const RsContext *context, RsActivationSink sink);
-void rs_activations_free(RsActivations *activations);
+void rs_activations_free(RsActivations *all);
 
 /* The events of this batch that it must be given. There are hardly any until a timer is armed. */
-RsKindSet rs_activations_kinds(RsActivations *activations, const RsBatch *batch);
+RsKindSet rs_activations_kinds(RsActivations *all, const RsBatch *batch);
 
 /*
  * Returns true for a wait after a timer that was set for the past. How late that timer was depends
  * on whether it is part of a series, so its case is left to the sink.
  */
-bool rs_activations_take(RsActivations *activations, const RsEvent *event);
+bool rs_activations_take(RsActivations *all, const RsEvent *event);
 
-void rs_activations_finish(RsActivations *activations);
+void rs_activations_finish(RsActivations *all);

@@ -34,6 +34,8 @@ static int64_t nap_of(const RsActivation *activation)
 
 bool rs_rhythm_continues(const RsRhythm *rhythm, const RsActivation *last, const RsActivation *next)
 {
+	if (last->is_yield && next->is_yield)
+		return true;
 	if (rhythm->period)
 		return periods_between(last, next, rhythm->period) > 0;
 	return next->function == rhythm->function &&
@@ -80,10 +82,24 @@ static int find_relative(const RsActivation *items, int count, RsRhythm *found)
 	return first;
 }
 
+/* Each yield ends a job. A deadline task that is throttled skips periods, but never shortens one. */
+static int find_yields(const RsActivation *items, int count, RsRhythm *found)
+{
+	int first = count - 1;
+	int64_t period = INT64_MAX;
+
+	for (; first && items[first - 1].is_yield && items[first - 1].asked < items[first].asked; first--)
+		period = MIN(period, items[first].asked - items[first - 1].asked);
+	*found = (RsRhythm){ items[first].function, period, period, 0 };
+	return count - 1 - first >= STEPS_FOR_ABSOLUTE ? first : -1;
+}
+
 int rs_rhythm_find(const RsActivation *items, int count, const RsRhythm *known, RsRhythm *found)
 {
 	const RsActivation *last = &items[count - 1];
 
+	if (last->is_yield)
+		return find_yields(items, count, found);
 	for (int i = count - 2; i >= 0; i--) {
 		int64_t period = last->asked - items[i].asked;
 		/* A loop that starts afresh after an overrun need not prove its period again. */

@@ -226,6 +226,7 @@ static void take_queue(RsSeriesFinder *finder, Series *series, int from)
 /*
  * A run of equal steps is the period. That makes a relative series absolute, and follows a task
  * that slows down to a multiple of its period. Releases that it was too busy for are no such thing.
+ * A deadline task's period is its shortest step.
  */
 static void follow_steps(Series *series, const RsActivation *next)
 {
@@ -234,7 +235,7 @@ static void follow_steps(Series *series, const RsActivation *next)
 
 	series->equal_steps = step == series->last_step && was_free ? series->equal_steps + 1 : 0;
 	series->last_step = step;
-	if (series->equal_steps >= 2 && step > 0)
+	if (step > 0 && (next->is_yield ? step < series->rhythm.period / 4 * 3 : series->equal_steps >= 2))
 		series->rhythm = (RsRhythm){ next->function, step, step, 0 };
 }
 

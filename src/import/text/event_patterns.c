@@ -64,7 +64,7 @@ static const RsEventPattern known_events[] = {
 	{ "ipi", "ipi_entry", "reason:s", { "({reason})" } },
 	{ "ipi", "ipi_exit", "reason:s", { "({reason})" } },
 	/* Timers whose addresses are hidden cannot be told apart, so their starts must not count. */
-	{ "timer", "hrtimer_start", "hrtimer:x function:f expires:d", { NULL } },
+	{ "timer", "hrtimer_start", "hrtimer:x function:f expires:d softexpires:d?", { NULL } },
 	{ "timer", "hrtimer_expire_entry", "hrtimer:p now:d function:f?", { NULL } },
 	{ "timer", "hrtimer_expire_exit", "hrtimer:p", { NULL } },
 	{ "timer", "timer_expire_entry", "timer:p function:f?", { NULL } },
