@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The built-in kinds of latency. */
-#include "analysis/latency/kinds.h"
+#include "analysis/latency/case_followers.h"
 #include "base/map.h"
 
 #define SWITCHES RS_KIND(RS_EVENT_SWITCH)
@@ -76,6 +76,14 @@ static RsKeyTrait trait_of_function(const char *name)
 	return IS_AMONG(name, "do_exit", "do_group_exit", "do_task_dead", "kthread_exit") ?
 		       RS_KEY_EXITS :
 		       RS_KEY_RETURNS;
+}
+
+/* As dev_printk() names it. A device without a driver, bus or class has only its own name. */
+static void name_device(GString *out, const RsKeySource *from)
+{
+	rs_hook_append_text(out, from->hook, RS_PAIRING_FIELDS, from->event);
+	rs_hook_append_text(g_string_append(out, out->len ? " " : ""), from->hook,
+			    RS_PAIRING_FIELDS + 1, from->event);
 }
 
 const RsLatencyKind rs_latency_kinds[] = {
@@ -265,6 +273,20 @@ const RsLatencyKind rs_latency_kinds[] = {
 			  .groups = { RS_KIND(RS_EVENT_CALL_EXIT) },
 			  .events = "funcgraph_entry and funcgraph_exit",
 			  .record = RS_RECORD_CALLS },
+	},
+	{
+		.name = "suspend",
+		.noun = "suspend or resume step",
+		.title = "Time in suspend and resume",
+		.key_heading = "Device or phase",
+		.key_separator = ' ',
+		.rules = RULES({ "power:device_pm_callback_start", "power:device_pm_callback_end",
+				 .by = { "device" }, .named_by = { "?driver", "device" },
+				 name_device }),
+		.follower = &rs_suspend_phase_follower,
+		NEEDS_RECORDS("suspend", "device_pm_callback_start and _end, or suspend_resume",
+			      RECORD("-e 'device_pm_callback_*' -e suspend_resume"),
+			      "power:device_pm_callback_start power:suspend_resume"),
 	},
 	{
 		.name = "timerlat",

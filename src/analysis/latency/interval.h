@@ -22,6 +22,7 @@ typedef struct {
 	uint8_t status;
 	/* A wake-up that is part of a timer's latency, or a sleep that its own timer ended. */
 	bool is_timed;
+	bool is_phase; /* its kind's other cases lie inside such ones */
 	bool may_go_on; /* excluded, and bounded not by `end` but by the trace's, which is not known
 			   yet */
 } RsCase;

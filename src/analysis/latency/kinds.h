@@ -4,7 +4,8 @@
  *
  * Each kind is an entry in builtin_kinds.c, or is made from --pair or by a plugin (user_kinds.c).
  * measure.c finds the cases: it takes waits, sleeps, timers and markers from the shared state, and
- * has event_pairs.c pair any other events by the kind's rules. open_ends.c decides what became of a
+ * has event_pairs.c pair any other events by the kind's rules, or leaves them to one of the
+ * case_followers.h. open_ends.c decides what became of a
  * case without an end. The `latency` pass adds the cases up (distribution.c, tables.c), and `why`
  * explains the worst of them. blind_spots.c bounds the cases that a gap may hide altogether.
  */
@@ -88,6 +89,8 @@ typedef struct {
 	const char *noun; /* replaces the name in that sentence; may be NULL */
 	RsCaseOrigin origin;
 	const RsPairRule *rules; /* up to one without an end */
+	const struct RsCaseFollower *follower; /* finds cases that no rule can; may be NULL */
+	bool is_command; /* a case covers its task's threads and descendants too */
 	bool starts_when_due; /* at the time for which a timer was set */
 	bool pairs_by_task; /* its rules name no key, because that is the task */
 	bool has_no_task; /* the task that a case interrupts does not own it */

@@ -4,6 +4,7 @@
 #include "base/fail.h"
 
 #define KEYS_OF_A_KIND 3
+#define KEYS_INSIDE_PHASES 5
 
 static const RsColumn columns[] = {
 	{ "kind", RS_COLUMN_TEXT, "Kind", RS_KEEP },
@@ -138,6 +139,14 @@ static int longest_first(const void *a, const void *b)
 							    rs_case_length(&first->longest));
 }
 
+static bool has_phases(const GArray *keys)
+{
+	for (unsigned int i = 0; i < keys->len; i++)
+		if (g_array_index(keys, Key, i).longest.is_phase)
+			return true;
+	return false;
+}
+
 static void emit(void *data, const RsTable *table, RsSink *sink)
 {
 	const Longest *state = data;
@@ -146,14 +155,19 @@ static void emit(void *data, const RsTable *table, RsSink *sink)
 	sink->begin(sink, table);
 	for (unsigned int kind = 0; state->cases && kind < state->kinds.count; kind++) {
 		GArray *keys = state->keys[kind];
+		/* Phases are longer than what lies inside them, and must not crowd that out. */
+		int phases = KEYS_OF_A_KIND;
+		int others = has_phases(keys) ? KEYS_INSIDE_PHASES : KEYS_OF_A_KIND;
 
 		g_array_sort(keys, longest_first);
-		for (unsigned int i = 0; i < MIN(keys->len, KEYS_OF_A_KIND); i++) {
+		for (unsigned int i = 0; i < keys->len; i++) {
 			const Key *key = &g_array_index(keys, Key, i);
 			const RsCase *found = &key->longest;
 
 			if (!key->count)
 				break;
+			if ((found->is_phase ? phases-- : others--) <= 0)
+				continue;
 			rs_case_finder_append_key(state->cases, g_string_truncate(name, 0), kind,
 						  found->key);
 			RS_ROW(sink, rs_text(state->kinds.items[kind]->name), rs_text(name->str),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/latency/measure.h"
 
+#include "analysis/latency/case_followers.h"
 #include "base/heap.h"
 #include "state/irq_state.h"
 #include "state/markers.h"
@@ -28,7 +29,8 @@ struct RsCaseFinder {
 	RsPairs *pairs;
 	RsActivations *activations; /* this and the next are NULL unless jobs are followed */
 	RsSeriesFinder *series;
-	RsKindSet for_intervals, for_pairs, for_marks;
+	RsCaseFollowers followers;
+	RsKindSet for_intervals, for_pairs, for_marks, for_followers;
 	RsHeap early;
 	bool keeps_order;
 
@@ -110,7 +112,8 @@ void rs_case_finder_subscribe(const RsLatencyKinds *kinds, const RsQuestion *que
 					RS_KIND(RS_EVENT_WAKER) | RS_KIND(RS_EVENT_MAP));
 	if (follows_jobs(kinds, subscription->capture))
 		rs_activations_subscribe(subscription);
-	subscription->kinds |= intervals_for(kinds) | marks_for(kinds);
+	subscription->kinds |=
+		intervals_for(kinds) | marks_for(kinds) | rs_case_followers_kinds(kinds);
 	for (unsigned int i = 0; question->latency.keys && i < kinds->count; i++)
 		subscription->needs_last_names |= rs_kind_is_by_task(kinds->items[i]);
 }
@@ -269,6 +272,8 @@ RsCaseFinder *rs_case_finder_new(const RsContext *context, const RsLatencyKinds 
 	cases->for_intervals = intervals_for(kinds);
 	cases->pairs = rs_pairs_new(context, kinds, cases->keys, take_pair, cases);
 	cases->for_pairs = rs_pairs_kinds(cases->pairs);
+	rs_case_followers_init(&cases->followers, context, kinds, cases->keys, take_pair, cases);
+	cases->for_followers = rs_case_followers_kinds(kinds);
 	cases->for_marks = marks_for(kinds) & RS_KIND(RS_EVENT_MARK_INTERVAL);
 	cases->spots_own_timers = spots_own_timers(kinds, for_why);
 	return cases;
@@ -284,6 +289,7 @@ void rs_case_finder_free(RsCaseFinder *cases)
 	for (unsigned int i = 0; i < cases->kinds->count; i++)
 		rs_key_set_clear(&cases->keys[i]);
 	rs_pairs_free(cases->pairs);
+	rs_case_followers_clear(&cases->followers);
 	g_clear_pointer(&cases->activations, rs_activations_free);
 	g_clear_pointer(&cases->series, rs_series_finder_free);
 	g_free(cases->tasks_by_key);
@@ -400,10 +406,18 @@ RS_HOT_INLINE void take_off_cpu(RsCaseFinder *cases, const RsEvent *interval)
 	offer_draft(cases);
 }
 
+RS_HOT_INLINE void take_record(RsCaseFinder *cases, const RsEvent *event)
+{
+	if (G_UNLIKELY(cases->for_followers & RS_KIND(event->kind)))
+		rs_case_followers_take(&cases->followers, event);
+	rs_pairs_take(cases->pairs, event);
+}
+
 void rs_case_finder_consume(RsCaseFinder *cases, const RsBatch *batch)
 {
 	const RsEvent *selected[RS_BATCH_SIZE];
-	RsKindSet own = cases->for_intervals | cases->for_pairs | cases->for_marks;
+	RsKindSet own =
+		cases->for_intervals | cases->for_pairs | cases->for_marks | cases->for_followers;
 	RsKindSet for_jobs =
 		cases->activations ? rs_activations_kinds(cases->activations, batch) : 0;
 	size_t count = rs_batch_select(batch, own | for_jobs, selected);
@@ -426,7 +440,7 @@ void rs_case_finder_consume(RsCaseFinder *cases, const RsBatch *batch)
 		else if (event->kind == RS_EVENT_MARK_INTERVAL)
 			take_mark(cases, event);
 		else
-			rs_pairs_take(cases->pairs, event);
+			take_record(cases, event);
 	}
 	flush(cases);
 }
@@ -435,6 +449,7 @@ void rs_case_finder_finish(RsCaseFinder *cases)
 {
 	release_early(cases, RS_AFTER_ALL_TIME);
 	rs_pairs_finish(cases->pairs);
+	rs_case_followers_finish(&cases->followers);
 	if (cases->activations)
 		rs_activations_finish(cases->activations);
 	flush(cases);
@@ -443,6 +458,7 @@ void rs_case_finder_finish(RsCaseFinder *cases)
 void rs_case_finder_add_health(const RsCaseFinder *cases, RsHealth *health)
 {
 	rs_pairs_add_health(cases->pairs, health);
+	rs_case_followers_add_health(&cases->followers, health);
 	for (unsigned int i = 0; i < cases->kinds->count; i++)
 		if (cases->keys[i].count > RS_MAX_KEYS)
 			rs_health_add(

@@ -28,6 +28,7 @@
 #define ANSWER "dev:D sector:d nr_sector:d rwbs:s error:d?", \
 	{ "{dev} {rwbs} ({}) {sector} + {nr_sector} {}[{error}]" }
 #define WORK "work:p function:f?", { "work struct {work}: function {function}", "work struct {work}" }
+#define CALLBACK "{parent}, {pm_ops}[{event}]"
 #define SINCE "start {} duration {duration} ns"
 
 static const RsEventPattern known_events[] = {
@@ -45,14 +46,19 @@ static const RsEventPattern known_events[] = {
 	{ "sched", "sched_process_fork", "parent_comm:s parent_pid:t child_comm:s child_pid:t",
 	  { "comm={parent_comm} pid={parent_pid} child_comm={child_comm} child_pid={child_pid}" } },
 	{ "sched", "sched_process_exec", "filename:s pid:t old_pid:t?", { NULL } },
-	{ "sched", "sched_process_exit", "comm:s pid:t prio:d",
-	  { "comm={comm} pid={pid} prio={prio}" } },
+	{ "sched", "sched_process_exit", "comm:s pid:t prio:d group_dead:s?",
+	  { "comm={comm} pid={pid} prio={prio} group_dead={group_dead}",
+	    "comm={comm} pid={pid} prio={prio}" } },
 	{ "sched", "sched_blocked_reason", "pid:d iowait:d? io_wait:d? caller:f?", { NULL } },
 	{ "task", "task_newtask", "pid:t comm:s clone_flags:x", { NULL } },
 	{ "task", "task_rename", "pid:t? oldcomm:s newcomm:s", { NULL } },
 	{ "power", "cpu_frequency", "state:d cpu_id:d", { NULL } },
 	{ "power", "cpu_idle", "state:d cpu_id:d", { NULL } },
 	{ "power", "suspend_resume", "action:s val:d start:B", { "{action}[{val}] {start}" } },
+	{ "power", "device_pm_callback_start", "device:s driver:s? parent:s? pm_ops:s? event:s?",
+	  { "{driver} {device}, parent: " CALLBACK, "{device}, parent: " CALLBACK } },
+	{ "power", "device_pm_callback_end", "device:s driver:s? error:d",
+	  { "{driver} {device}, err={error}", "{device}, err={error}" } },
 	{ "irq", "irq_handler_entry", "irq:d name:s?", { NULL } },
 	{ "irq", "irq_handler_exit", "irq:d", { NULL } },
 	{ "irq", "softirq_raise", SOFTIRQ },

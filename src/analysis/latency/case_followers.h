@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds the cases of the kinds for which pairs of records are not enough. */
+#pragma once
+
+#include "analysis/latency/interval.h"
+#include "analysis/latency/key_set.h"
+#include "analysis/pass.h"
+
+/* Where a follower's cases go. Each must end at the time of the event that is being handled. */
+typedef struct {
+	const RsContext *context;
+	RsKeySet *keys;
+	RsCaseFunc *take;
+	void *data;
+	uint8_t kind;
+	bool is_named; /* the question asks for this kind, and not for whatever the trace has */
+} RsCaseSink;
+
+/* A case whose key is 0 is not selected. */
+static inline void rs_case_sink_add(const RsCaseSink *sink, RsCase found)
+{
+	found.kind = sink->kind;
+	if (found.key)
+		sink->take(sink->data, &found);
+}
+
+typedef struct RsCaseFollower {
+	RsKindSet kinds; /* `take` sees each event of these kinds */
+	void *(*begin)(const RsCaseSink *sink); /* the sink lasts until `destroy` */
+	void (*take)(void *state, const RsEvent *event);
+	void (*finish)(void *state); /* hands on the cases that are still open */
+	void (*add_health)(const void *state, RsHealth *health); /* may be NULL */
+	void (*destroy)(void *state);
+} RsCaseFollower;
+
+extern const RsCaseFollower rs_suspend_phase_follower;
+
+/* The followers of the chosen kinds. It must not be moved. */
+typedef struct {
+	struct {
+		const RsCaseFollower *class;
+		void *state;
+		RsCaseSink sink;
+	} items[RS_MAX_KINDS];
+	unsigned int count;
+} RsCaseFollowers;
+
+RsKindSet rs_case_followers_kinds(const RsLatencyKinds *kinds);
+
+/* `keys` has a set for each kind. */
+void rs_case_followers_init(RsCaseFollowers *followers, const RsContext *context,
+			    const RsLatencyKinds *kinds, RsKeySet *keys, RsCaseFunc *take,
+			    void *data);
+void rs_case_followers_clear(RsCaseFollowers *followers);
+
+void rs_case_followers_take(RsCaseFollowers *followers, const RsEvent *event);
+void rs_case_followers_finish(RsCaseFollowers *followers);
+void rs_case_followers_add_health(const RsCaseFollowers *followers, RsHealth *health);
