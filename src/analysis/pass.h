@@ -41,7 +41,8 @@ struct RsSecondLook {
 
 extern const RsPassClass rs_info_pass, rs_sched_pass, rs_latency_pass, rs_callgraph_pass;
 extern const RsPassClass rs_marker_tables_pass, rs_events_pass, rs_why_pass, rs_records_pass;
-extern const RsPassClass rs_activity_pass, rs_lanes_pass, rs_blind_spots_pass, rs_longest_pass;
+extern const RsPassClass rs_activity_pass, rs_lanes_pass, rs_blind_spots_pass, rs_periodic_pass,
+	rs_longest_pass;
 
 /* From the first selected moment to the last. The end is known only after the read. */
 static inline RsWindow rs_selected_time(const RsContext *context)

@@ -124,7 +124,7 @@ const Command commands[] = {
 		.tables = { "latency", "totals", "histogram", "worst" },
 		.text_tables = { "totals", "histogram", "latency", "worst" },
 		.page_tables = { "sources", "over_time" },
-		.on_request = { "over_time", "buckets" },
+		.on_request = { "over_time", "periodic", "buckets" },
 		.text_rows = 10,
 	},
 	{

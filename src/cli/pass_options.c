@@ -96,6 +96,9 @@ bool prepare_latency(Job *job, G_GNUC_UNUSED GError **error)
 		g_ptr_array_insert(job->usual_tables, 0, (void *)"over_time");
 	else if (is_text && kinds && (strchr(kinds, ',') || g_str_equal(kinds, "all")))
 		replace_tables(job, RS_WORDS("totals", "latency"));
+	if (is_text && !over_time && kinds &&
+	    g_regex_match_simple("(^|,)(response|period)(,|$)", kinds, 0, 0))
+		g_ptr_array_insert(job->usual_tables, 0, (void *)"periodic");
 	return true;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The cause `timer`: a sleep that a timer ended, or a timer that fired late. */
 #include "analysis/why/evidence.h"
-#include "analysis/why/summary.h"
+#include "analysis/why/overrun.h"
 #include "base/text.h"
 
 static bool claim_timer(RsPiece *piece, RsCauseKey *key)
@@ -85,9 +85,13 @@ const RsCauseClass rs_timer_cause = {
 	.during = RS_TIMER_IS_DUE | RS_SLEEPS,
 	.claim = claim_timer,
 	.prove = prove_timer,
-	.findings = RS_FINDINGS({ "timer", say_timer,
-				  .words = { " slept on a timer for ", ", until ", " fired" },
-				  .advise = advise_timer, .doubt = doubt_timer }),
+	.findings = RS_FINDINGS(
+		{ "timer", say_timer, .words = { " slept on a timer for ", ", until ", " fired" },
+		  .advise = advise_timer, .doubt = doubt_timer },
+		{ "overrun", rs_overrun_say, .share = rs_overrun_share, .is_of_any_cause = true,
+		  .names_all_causes = true, .rank = RS_RANK_OVERRUN, .applies = rs_overrun_applies,
+		  .refines = "own_work", .advise = rs_overrun_advise, .doubt = rs_overrun_doubt,
+		  .prove = rs_overrun_prove }),
 	.before_comm = "a timer of ",
 	.without_comm = "a timer of a task",
 	.meaning = "timer",

@@ -61,6 +61,7 @@ typedef struct RsFinding {
 	bool is_of_any_cause; /* `share` is also asked about the causes that do not list it */
 	/* What text calls it, where the name would overstate a small case. May be NULL. */
 	const char *(*title)(const RsSentence *sentence);
+	bool names_all_causes; /* so the sentence adds no second one after `say` */
 	const char *lead; /* comes between the delay and its causes in the sentence; may be NULL */
 
 	/* A ranked finding is chosen if `applies` says so or, without that, if it is the largest.
@@ -79,6 +80,8 @@ typedef struct RsFinding {
 	 * to tell the two apart. The finding is then only likely. May be NULL.
 	 */
 	void (*doubt)(const RsSentence *sentence);
+	/* Collects its evidence. NULL leaves that to its largest cause. */
+	void (*prove)(RsEvidence *evidence);
 } RsFinding;
 
 #define RS_FINDINGS(...) ((const RsFinding[]){ __VA_ARGS__, { .name = NULL } })

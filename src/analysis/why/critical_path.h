@@ -34,7 +34,7 @@
 typedef struct {
 	RsExplanation *explanation;
 	RsCase delay;
-	bool is_timer; /* it starts when a timer was due */
+	int64_t due_until; /* a timer's sleep that begins no later than this is past its due time */
 	/* If set, the causes are added to these totals, and the explanation gets only counts. */
 	RsCauseTotals *shared;
 } RsWalkOrder;

@@ -133,6 +133,11 @@ void rs_evidence_init(RsEvidence *evidence, const RsWhy *why, const RsExplanatio
 	*evidence =
 		(RsEvidence){ why, explanation, g_array_new(FALSE, FALSE, sizeof(RsEvidenceRow)) };
 	g_array_set_clear_func(evidence->rows, clear_row);
+	if (explanation->finding->prove) {
+		explanation->finding->prove(evidence);
+		g_array_sort(evidence->rows, earliest_first);
+		return;
+	}
 	if (explanation->chain->len && proof->entry.task != explanation->victim)
 		rs_evidence_add_entry(evidence,
 				      &g_array_index(explanation->chain, RsLink, 0).longest);

@@ -78,8 +78,10 @@ typedef struct {
 	int64_t amount;
 } RsShare;
 
-typedef struct {
+typedef struct RsExplanation {
 	RsCase delay;
+	const struct RsExplanation *earlier_job; /* the one behind an overrun, or NULL */
+	bool is_earlier_job;
 	RsTaskId victim;
 	int16_t prio;
 	int64_t length;

@@ -215,6 +215,8 @@ static const char *name_state(const RsLatencyKind *kind, const RsExplanation *ex
 {
 	if (kind->origin == RS_FROM_SLEEPS)
 		return is_blocked(kind, explanation) ? "blocked" : "asleep";
+	if (kind->origin == RS_FROM_JOBS || explanation->delay.overrun)
+		return "busy";
 	return rs_kind_is_by_task(kind) ? "waiting" : "in it";
 }
 
@@ -223,7 +225,7 @@ static const char *lead_of(const RsLatencyKind *kind, const RsExplanation *expla
 	if (is_blocked(kind, explanation))
 		return "was blocked for";
 	/* The usual lead says that the task ran, and it has not. */
-	if (explanation->unfinished && kind->starts_when_due)
+	if (explanation->unfinished && kind->starts_when_due && kind->origin != RS_FROM_JOBS)
 		return "waited";
 	return kind->lead ? kind->lead : "spent";
 }
@@ -238,7 +240,10 @@ static void say_delay(const RsWhy *why, GString *out, const RsExplanation *expla
 	g_string_append_printf(out, " %s ", lead_of(kind, explanation));
 	rs_append_duration(g_string_append(out, explanation->unfinished ? "at least " : ""),
 			   explanation->length);
-	if (kind->trail) {
+	/* A task that overran may never have slept, so no timer need have woken it. */
+	if (delay->overrun && kind->origin == RS_FROM_TIMERS) {
+		g_string_append(out, " after its next job was due at ");
+	} else if (kind->trail) {
 		g_string_append_printf(out, " %s ", kind->trail);
 	} else {
 		g_string_append_printf(out, " in the %s \"", kind->noun ? kind->noun : kind->name);
@@ -254,16 +259,16 @@ static void say_delay(const RsWhy *why, GString *out, const RsExplanation *expla
 				       name_state(kind, explanation));
 }
 
-void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *explanation)
+void rs_say_causes(const RsWhy *why, GString *out, const RsExplanation *explanation)
 {
 	const RsFinding *finding = explanation->finding;
 	RsSentence first = rs_sentence_of(why, explanation, finding, out), second = { .sum = 0 };
 
-	say_delay(why, out, explanation);
-	g_string_append(out, finding->lead ? finding->lead : ": ");
 	/* A delay has a length, so its finding has a cause. */
 	g_assert(first.largest);
 	finding->say(&first);
+	if (finding->names_all_causes)
+		return;
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++) {
 		for (const RsFinding *other = rs_causes[kind]->findings; other->name; other++) {
 			RsSentence sentence = rs_sentence_of(why, explanation, other, out);
@@ -277,6 +282,16 @@ void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *
 		g_string_append(out, "; ");
 		second.finding->say(&second);
 	}
+}
+
+void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *explanation)
+{
+	const RsFinding *finding = explanation->finding;
+	RsSentence first = rs_sentence_of(why, explanation, finding, out);
+
+	say_delay(why, out, explanation);
+	g_string_append(out, finding->lead ? finding->lead : ": ");
+	rs_say_causes(why, out, explanation);
 	g_string_append_c(out, '.');
 	if (!rs_why_is_sure(why, explanation)) {
 		g_string_append_c(out, ' ');

@@ -22,6 +22,9 @@ RsSentence rs_sentence_of(const RsWhy *why, const RsExplanation *explanation,
 /* Whether the largest cause has three quarters of the finding's time. */
 bool rs_is_mostly_one(const RsSentence *sentence);
 
+/* The finding's clause, and that of the second largest group of causes. */
+void rs_say_causes(const RsWhy *why, GString *out, const RsExplanation *explanation);
+
 /* `prio` may be RS_NO_PRIO. */
 void rs_say_task(const RsSentence *sentence, RsTaskId task, int16_t prio);
 /* Says "it" for the victim, and names any other task of the chain. */

@@ -128,7 +128,7 @@ static int64_t enter_sleep(const Walk *walk, PathCursor *cursor, const RsHistory
 	const RsHistoryEntry *blocked;
 
 	cursor->activity = RS_SLEEPS;
-	if (sleep->ending == RS_ENDED_BY_TIMER && cursor->order.is_timer) {
+	if (sleep->ending == RS_ENDED_BY_TIMER && sleep->start <= cursor->order.due_until) {
 		cursor->activity = RS_TIMER_IS_DUE;
 	} else if ((blocked = find_served(cursor)) ||
 		   (sleep->ending == RS_ENDED_BY_INTERRUPT &&

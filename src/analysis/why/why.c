@@ -6,6 +6,7 @@
 #include "analysis/why/cause_sequence.h"
 #include "analysis/why/critical_path.h"
 #include "analysis/why/faults.h"
+#include "analysis/why/overrun.h"
 #include "analysis/why/sleep_clues.h"
 #include "analysis/why/suspects.h"
 #include "base/fail.h"
@@ -203,6 +204,7 @@ static void destroy(void *data)
 	for (unsigned int i = 0; i < why->kinds.count; i++)
 		rs_explanation_clear(&why->sums[i]);
 	g_free(why->delays);
+	g_clear_pointer(&why->earlier_jobs, g_ptr_array_unref);
 	rs_history_clear(&why->history);
 	rs_cpus_used_clear(&why->cpus_used);
 	rs_case_finder_free(why->cases);
@@ -286,6 +288,7 @@ static GPtrArray *sort_by_end(const RsWhy *why)
 
 	for (unsigned int i = 0; i < why->n_delays; i++)
 		g_ptr_array_add(delays, &why->delays[i]);
+	g_ptr_array_extend(delays, why->earlier_jobs, NULL, NULL);
 	g_ptr_array_sort(delays, last_ending_first);
 	return delays;
 }
@@ -294,8 +297,10 @@ static bool begin_look(void *data, G_GNUC_UNUSED const void *results, const RsWi
 {
 	Why *state = data;
 	RsWhy *why = &state->why;
-	g_autoptr(GPtrArray) delays = sort_by_end(why);
+	g_autoptr(GPtrArray) delays = NULL;
 
+	rs_overrun_add_jobs(why);
+	delays = sort_by_end(why);
 	for (unsigned int i = delays->len; i-- > 0;)
 		add_window(state, &((RsDelay *)delays->pdata[i])->explanation.delay);
 	if (!state->windows.count)
@@ -323,11 +328,21 @@ typedef struct {
 	RsCauseTotals *totals[RS_MAX_KINDS];
 } Orders;
 
+/* A job may sleep on timers of its own after the one that released it. */
+static int64_t due_until(const RsLatencyKind *kind, const RsCase *delay, bool is_earlier_job)
+{
+	if (!kind->starts_when_due || delay->overrun)
+		return RS_BEFORE_ALL_TIME;
+	return is_earlier_job || kind->origin == RS_FROM_JOBS ? delay->start : RS_AFTER_ALL_TIME;
+}
+
 static RsWalkOrder order_for(const RsWhy *why, const RsCase *delay, RsExplanation *explanation,
 			     RsCauseTotals *shared)
 {
-	return (RsWalkOrder){ explanation, *delay, why->kinds.items[delay->kind]->starts_when_due,
-			      shared };
+	return (RsWalkOrder){
+		explanation, *delay,
+		due_until(why->kinds.items[delay->kind], delay, explanation->is_earlier_job), shared
+	};
 }
 
 static bool next_listed(void *data, RsWalkOrder *order)

@@ -37,6 +37,7 @@ typedef struct RsWhy {
 	bool lists; /* a table of single delays was asked for, so they are explained */
 	RsDelay *delays; /* in the order to show */
 	unsigned int n_delays;
+	GPtrArray *earlier_jobs; /* more RsDelay items, which overrun.h has explained too */
 	bool has_more;
 	GArray *faults; /* RsFault items; NULL unless they are wanted */
 	RsExplanation sums[RS_MAX_KINDS]; /* for each kind; without causes if it had no delay */
