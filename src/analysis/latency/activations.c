@@ -232,10 +232,12 @@ static void settle_unfired(RsActivations *all, Task *task, int64_t now)
 
 static int64_t estimate_release(const RsActivations *all, const Task *task, int64_t asked)
 {
+	/* An earlier time than its last may be on another of the kernel's clocks. */
+	bool has_own_lead = task->was_activated && asked >= task->woken.activation.asked;
 	int64_t release;
 
-	if ((!task->was_activated && !all->has_lead) ||
-	    __builtin_add_overflow(asked, task->was_activated ? task->lead : all->monotonic_lead,
+	if ((!has_own_lead && !all->has_lead) ||
+	    __builtin_add_overflow(asked, has_own_lead ? task->lead : all->monotonic_lead,
 				   &release) ||
 	    release < -LATEST_ASKED_NS / 2)
 		return RS_AFTER_ALL_TIME;
@@ -384,12 +386,13 @@ static bool take_time_on_queue(RsActivations *all, Task *task, const RsEvent *wa
 		activation->start = wait->time;
 		activation->cpu = wait->cpu;
 		activation->has_wait = is_timed;
+		activation->owes_case = is_timed && rs_activation_was_overdue(activation);
 		if (wait->flags)
 			activation->status = wait->flags == RS_EVENT_PARTIAL ? RS_CASE_UNFINISHED :
 									       RS_CASE_EXCLUDED;
 	}
 	send_woken(all, task);
-	return is_first && is_timed && rs_activation_was_overdue(activation);
+	return is_first && activation->owes_case;
 }
 
 static bool take_interval(RsActivations *all, const RsEvent *interval)

@@ -35,6 +35,7 @@ typedef struct {
 	uint8_t status; /* an RsCaseStatus: whether `start` is known */
 	bool has_timeout;
 	bool has_wait; /* the timer woke it from a sleep, which gives a case of the kind `timer` */
+	bool owes_case; /* it was overdue, so that case is left to the sink */
 	bool is_yield; /* `asked` is converted from the scheduler's clock, and so is not exact */
 } RsActivation;
 

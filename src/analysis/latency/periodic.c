@@ -9,6 +9,7 @@ typedef struct {
 	int64_t period; /* the latest that it had in an absolute series, or 0 */
 	int64_t most_late, longest_unfinished;
 	int64_t excluded, overruns, missed;
+	int64_t absolute_lead; /* how many more of its jobs were absolute than relative */
 	int16_t prio;
 	bool is_used, has_start;
 } Task;
@@ -73,6 +74,7 @@ static void take_response(Task *task, const RsJobCase *job)
 	int64_t length = rs_case_length(&job->found);
 
 	task->period = job->period ? job->period : task->period;
+	task->absolute_lead += job->period ? 1 : -1;
 	task->has_start |= job->lateness >= 0;
 	task->most_late = MAX(task->most_late, job->lateness);
 	if (job->found.status == RS_CASE_EXCLUDED) {
@@ -164,19 +166,20 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 	sink->begin(sink, table);
 	for (RsTaskId id = 0; id < periodic->capacity; id++) {
 		const Task *task = &periodic->tasks[id];
+		bool is_absolute = task->absolute_lead > 0;
 
 		if (!task->is_used)
 			continue;
 		RS_ROW(sink, RS_TASK_CELLS(periodic->context->tasks, id), rs_prio_cell(task->prio),
-		       rs_text(task->period ? "absolute" : "relative"),
-		       task->period ? rs_number(task->period) : median_cell(&task->periods),
+		       rs_text(is_absolute ? "absolute" : "relative"),
+		       is_absolute ? rs_number(task->period) : median_cell(&task->periods),
 		       rs_count(task->responses.count), rs_number(task->excluded),
 		       rs_number_if(task->has_start, task->most_late),
 		       median_cell(&task->responses),
 		       rs_number_if(task->responses.count, task->responses.max),
 		       rs_number_if(task->longest_unfinished, task->longest_unfinished),
-		       rs_number_if(task->period, task->overruns),
-		       rs_number_if(task->period, task->missed));
+		       rs_number_if(is_absolute, task->overruns),
+		       rs_number_if(is_absolute, task->missed));
 	}
 	sink->end(sink, 0);
 }

@@ -6,10 +6,13 @@
 #define STEPS_FOR_RELATIVE 5
 #define ALIKE_TO_BEGIN 16 /* they differ by no more than this fraction */
 #define ALIKE_TO_GO_ON 4
+#define ROUNDING_NS 8 /* a period such as 1/60 s is no whole number of nanoseconds */
 
 int64_t rs_whole_periods(int64_t from, int64_t to, int64_t period, bool is_exact)
 {
-	int64_t margin = is_exact ? 0 : period / ALIKE_TO_BEGIN, step = to - from + margin;
+	int64_t margin = is_exact ? MIN(ROUNDING_NS, period / ALIKE_TO_BEGIN) :
+				    period / ALIKE_TO_BEGIN,
+		step = to - from + margin;
 
 	return step >= 0 && step % period <= 2 * margin ? step / period : -1;
 }
@@ -41,6 +44,15 @@ bool rs_rhythm_continues(const RsRhythm *rhythm, const RsActivation *last, const
 	return next->function == rhythm->function &&
 	       (is_alike(nap_of(next), rhythm->nap, ALIKE_TO_GO_ON) ||
 		is_alike(next->asked - last->asked, rhythm->step, ALIKE_TO_GO_ON));
+}
+
+/* On a quiet machine, a few relative sleeps can come round in equal steps by chance. */
+void rs_rhythm_follow_drift(RsRhythm *rhythm, const RsActivation *last, const RsActivation *next)
+{
+	if (rhythm->period && !rs_rhythm_continues(rhythm, last, next) &&
+	    next->function == rhythm->function &&
+	    is_alike(next->asked - last->asked, rhythm->period, ALIKE_TO_BEGIN))
+		*rhythm = (RsRhythm){ rhythm->function, 0, rhythm->step, nap_of(next) };
 }
 
 /* A job may sleep on other timers, so the members need not be neighbours. */
@@ -82,13 +94,15 @@ static int find_relative(const RsActivation *items, int count, RsRhythm *found)
 	return first;
 }
 
-/* Each yield ends a job. A deadline task that is throttled skips periods, but never shortens one. */
+/* Each yield ends a job. A deadline task that is throttled skips periods, but never shortens one.
+ */
 static int find_yields(const RsActivation *items, int count, RsRhythm *found)
 {
 	int first = count - 1;
 	int64_t period = INT64_MAX;
 
-	for (; first && items[first - 1].is_yield && items[first - 1].asked < items[first].asked; first--)
+	for (; first && items[first - 1].is_yield && items[first - 1].asked < items[first].asked;
+	     first--)
 		period = MIN(period, items[first].asked - items[first - 1].asked);
 	*found = (RsRhythm){ items[first].function, period, period, 0 };
 	return count - 1 - first >= STEPS_FOR_ABSOLUTE ? first : -1;

@@ -18,6 +18,9 @@ int64_t rs_whole_periods(int64_t from, int64_t to, int64_t period, bool is_exact
 bool rs_rhythm_continues(const RsRhythm *rhythm, const RsActivation *last,
 			 const RsActivation *next);
 
+/* Makes an absolute series relative if `next` is only about a period after `last`. */
+void rs_rhythm_follow_drift(RsRhythm *rhythm, const RsActivation *last, const RsActivation *next);
+
 /*
  * Looks for a series that ends with the last of these activations. `known` is the task's earlier
  * rhythm, or zeroed. Returns the index at which the series starts, or -1.

@@ -6,6 +6,8 @@
 #define QUEUE_LENGTH 10
 #define MOST_MISFITS 2 /* in a row, after which a relative series is over */
 #define PAUSE_STEPS 10 /* a relative series that sleeps for longer than this may have stopped */
+#define IDLE_DIVISOR 4 /* an event loop that sleeps for this part of a period may be between jobs \
+			*/
 #define MOST_OVERRUNS (1 << 20)
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
 	/* The longest job since the task last kept up, if `is_behind`, and its latest record. */
 	RsOverrun culprit;
 	bool is_behind;
+	int64_t busy_since; /* when the first of those jobs started */
 	uint32_t overrun;
 
 	int count;
@@ -72,11 +75,19 @@ static RsJobCase case_of(RsCaseOrigin origin, const RsActivation *job, int64_t s
 				       .status = (uint8_t)status } };
 }
 
-/* A case is an overrun if most of it had passed before its job was free to run. */
+/*
+ * Whether earlier jobs were under way for most of this time. While the first of them was still
+ * waiting to start, the task was late for some other reason.
+ */
+static bool went_to_earlier_jobs(const Series *series, int64_t from, int64_t to)
+{
+	return series->is_behind &&
+	       series->free_from - MAX(from, series->busy_since) > (to - from) / 2;
+}
+
 static void give(const RsSeriesFinder *finder, const Series *series, RsJobCase job)
 {
-	if (series && series->is_behind && job.origin != RS_FROM_JOB_STARTS &&
-	    series->free_from - job.found.start > rs_case_length(&job.found) / 2)
+	if (series && went_to_earlier_jobs(series, job.found.start, job.found.end))
 		job.found.overrun = series->overrun;
 	finder->take(finder->data, &job);
 }
@@ -86,6 +97,8 @@ static void fall_behind(RsSeriesFinder *finder, Series *series, RsOverrun overru
 {
 	const RsWindow *longest = &series->culprit.job;
 
+	if (!series->is_behind)
+		series->busy_since = series->job.start;
 	if (!series->is_behind || overrun.job.to - overrun.job.from > longest->to - longest->from)
 		series->culprit = overrun;
 	else if (series->culprit.is_previous)
@@ -121,7 +134,7 @@ static RsCaseStatus spoil_if(bool is_spoilt, RsCaseStatus status)
 /* A timer that is not part of a series is late only from when it was armed. */
 static void give_one_off(const RsSeriesFinder *finder, const RsActivation *activation)
 {
-	if (activation->has_wait && rs_activation_was_overdue(activation))
+	if (activation->owes_case)
 		give(finder, NULL,
 		     case_of(RS_FROM_TIMERS, activation, activation->armed_at, activation->start,
 			     activation->status));
@@ -158,9 +171,11 @@ static void close_job(RsSeriesFinder *finder, Series *series, const RsActivation
 	int64_t end = end_of_job(series, next), period = series->rhythm.period;
 	int64_t periods = is_in_rhythm ? periods_to(series, next->asked) : -1;
 	int64_t passed = period ? (end - job->release) / period : 0;
-	bool slept = may_have_paused(series, next->longest_sleep);
+	bool was_idle =
+		!rs_activation_was_overdue(next) && next->longest_sleep > period / IDLE_DIVISOR;
 	bool is_spoilt = !series->is_in_rhythm || job->status != RS_CASE_WHOLE ||
-			 next->whole_since > job->release || (slept && periods <= 0);
+			 next->whole_since > job->release ||
+			 (periods <= 0 && may_have_paused(series, next->longest_sleep));
 
 	give_response(finder, series, is_spoilt ? next->previous_end : end,
 		      spoil_if(is_spoilt, RS_CASE_WHOLE),
@@ -169,8 +184,9 @@ static void close_job(RsSeriesFinder *finder, Series *series, const RsActivation
 	     case_of(RS_FROM_JOB_STARTS, job, job->start, next->start,
 		     spoil_if(is_spoilt || !is_in_rhythm, next->status)));
 	if (!is_spoilt && periods > 0 && end > next->release)
-		fall_behind(finder, series,
-			    (RsOverrun){ { series->free_from, end }, period, true, slept, false });
+		fall_behind(
+			finder, series,
+			(RsOverrun){ { series->free_from, end }, period, true, was_idle, false });
 	else
 		series->is_behind = false;
 	series->free_from = series->is_behind ? end : next->release;
@@ -189,7 +205,7 @@ static void begin_job(RsSeriesFinder *finder, Series *series, const RsActivation
 	series->is_in_rhythm = is_in_rhythm;
 	if (!is_in_rhythm)
 		give_one_off(finder, next);
-	else if (!next->is_yield && (!next->has_wait || rs_activation_was_overdue(next)))
+	else if (!next->is_yield && (!next->has_wait || next->owes_case))
 		give(finder, series,
 		     case_of(RS_FROM_TIMERS, next, next->release, next->start,
 			     spoil_if(next->whole_since > next->release, next->status)));
@@ -202,6 +218,13 @@ static void give_up(RsSeriesFinder *finder, Series *series, int count)
 		begin_job(finder, series, &series->queue[i], false);
 	series->count -= count;
 	memmove(series->queue, series->queue + count, (size_t)series->count * sizeof(RsActivation));
+}
+
+/* A relative series has no schedule to be behind. */
+static void forgive_lateness(const RsRhythm *rhythm, RsActivation *activation)
+{
+	if (!rhythm->period)
+		activation->release = MAX(activation->release, activation->armed_at);
 }
 
 /* In an absolute series, a timer off the grid is a sleep inside a job. */
@@ -217,6 +240,7 @@ static void take_queue(RsSeriesFinder *finder, Series *series, int from)
 			give_one_off(finder, next);
 			continue;
 		}
+		forgive_lateness(&series->rhythm, next);
 		begin_job(finder, series, next, true);
 		longest_sleep = 0;
 	}
@@ -235,7 +259,8 @@ static void follow_steps(Series *series, const RsActivation *next)
 
 	series->equal_steps = step == series->last_step && was_free ? series->equal_steps + 1 : 0;
 	series->last_step = step;
-	if (step > 0 && (next->is_yield ? step < series->rhythm.period / 4 * 3 : series->equal_steps >= 2))
+	if (step > 0 &&
+	    (next->is_yield ? step < series->rhythm.period / 4 * 3 : series->equal_steps >= 2))
 		series->rhythm = (RsRhythm){ next->function, step, step, 0 };
 }
 
@@ -253,6 +278,8 @@ static void take_activation(void *data, const RsActivation *next)
 	if (series->count == QUEUE_LENGTH)
 		give_up(finder, series, 1);
 	series->queue[series->count++] = *next;
+	if (series->is_in_rhythm && series->count == 1)
+		rs_rhythm_follow_drift(&series->rhythm, &series->job, next);
 	if (series->is_in_rhythm && (series->rhythm.period || series->count <= MOST_MISFITS + 1) &&
 	    rs_rhythm_continues(&series->rhythm, &series->job, next)) {
 		follow_steps(series, next);
@@ -260,6 +287,7 @@ static void take_activation(void *data, const RsActivation *next)
 	} else if ((first = rs_rhythm_find(series->queue, series->count, &series->rhythm,
 					   &found)) >= 0) {
 		give_up(finder, series, first);
+		forgive_lateness(&found, series->queue);
 		begin_job(finder, series, series->queue, true);
 		series->rhythm = found;
 		take_queue(finder, series, 1);
@@ -281,6 +309,8 @@ static void give_overdue_release(RsSeriesFinder *finder, Series *series, const R
 			    (RsOverrun){
 				    { series->free_from, last->time }, period, true, false, true });
 	series->free_from = last->time;
+	if (!went_to_earlier_jobs(series, job->release + period, last->time))
+		status = RS_CASE_EXCLUDED;
 	give(finder, series,
 	     case_of(RS_FROM_TIMERS, job, job->release + period, last->time, status));
 }

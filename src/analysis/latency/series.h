@@ -17,7 +17,7 @@ typedef struct {
 	RsWindow job; /* from when it was free to run */
 	int64_t period;
 	bool is_previous; /* no other job lies between it and the late one */
-	bool slept; /* for over a period, so the task may have had nothing to do */
+	bool was_idle; /* it slept, so it may have finished and then taken up other work */
 	bool is_unfinished;
 } RsOverrun;
 

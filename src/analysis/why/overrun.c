@@ -84,11 +84,11 @@ void rs_overrun_doubt(const RsSentence *sentence)
 			sentence->out,
 			"The task may instead have left its loop; record for longer, or put "
 			"markers round each job, to tell.");
-	else if (overrun->slept)
+	else if (overrun->was_idle)
 		g_string_append(
 			sentence->out,
-			"The task may instead have paused its loop, since it slept for over "
-			"a period; put markers round each job to tell.");
+			"Since it slept meanwhile, it may instead have finished that job and "
+			"taken up other work; put markers round each job to tell.");
 	else if (job.finding->doubt)
 		job.finding->doubt(&of_job);
 }

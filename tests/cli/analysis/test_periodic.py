@@ -216,6 +216,16 @@ class Series(TestCase):
         self.assertEqual(machine.lengths("response"), [job + 10 for job in jobs])
         self.assertEqual(machine.periodic("series", "overruns"), [("relative", None)])
 
+    def test_relative_sleeps_whose_steps_agree_by_chance(self):
+        machine = Machine()
+        jobs = (1000,) * 4 + (1003, 997, 1002, 998) * 3
+        for job in jobs:
+            machine.sleep_until(machine.now + 5000)
+            machine.work(job)
+        machine.sleep_until(machine.now + 5000)
+        self.assertEqual(machine.lengths("response"), [job + 10 for job in jobs])
+        self.assertEqual(machine.periodic("series"), [("relative",)])
+
     def test_irregular_sleeps_are_no_series(self):
         machine = Machine()
         for nap in 5000, 9000, 3100, 7700, 4200, 12_000, 6100, 2500, 8300, 5500, 10_400, 3700:
@@ -251,6 +261,18 @@ class Overruns(TestCase):
         self.assertEqual(delay["finding"], "overrun")
         self.assertIn("slept on a timer for 23.5 ms", delay["summary"])
 
+    def test_a_job_that_only_started_late_did_not_overrun(self):
+        machine = Machine().loop(*[500] * 5)
+        machine.arm(6 * PERIOD)
+        machine.switch("S", "hog")
+        machine.now = 6 * PERIOD
+        machine.fire()
+        machine.now += 35_000
+        machine.switch("S", "loop")
+        machine.loop(*[500] * 5, first=7 * PERIOD).rest()
+        delays = machine.table("delays", "why", "--kind", "timer", "--over", "1ms")
+        self.assertEqual(column(delays, "finding"), ["preempted"] * 4)
+
     def test_the_long_job_itself_is_its_own_work(self):
         self.assertEqual(self.after(35_000).worst("response")["finding"], "own_work")
 
@@ -284,6 +306,14 @@ class Budgets(TestCase):
                                           ("stuck", stuck, 4)):
                 with self.subTest(kind=kind, name=name):
                     self.check(machine, kind, status)
+
+
+class Diff(TestCase):
+    def test_longer_jobs_show(self):
+        before, after = (self.file_with(Machine().loop(*[job] * 30).rest().text.encode(), name)
+                         for job, name in ((2000, "before.txt"), (6000, "after.txt")))
+        changes = table("changes", "diff", before, after, "--kind", "response")
+        self.assertIn((2010 * US, 6010 * US), [(row["before"], row["after"]) for row in changes])
 
 
 class IdleExit(TestCase):
