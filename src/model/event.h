@@ -226,7 +226,10 @@ struct RsEvent {
 		} wake; /* also MIGRATE */
 		struct {
 			int32_t tid;
-			int32_t old_tid; /* EXEC: the caller's tid before it took its leader's */
+			union {
+				int32_t old_tid; /* EXEC: its tid before it took its leader's */
+				RsTaskId task; /* the tid's task, from the tracker */
+			};
 			int32_t pid; /* or RS_NO_PID */
 			uint8_t fork_kind;
 		} life;

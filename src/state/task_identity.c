@@ -229,14 +229,17 @@ static void take_exec(RsIdentity *identity, const RsEvent *event, RsTaskId curre
 				     event->life.tid);
 }
 
-void rs_identity_life_event(RsIdentity *identity, const RsEvent *event, RsTaskId current)
+void rs_identity_life_event(RsIdentity *identity, RsEvent *event, RsTaskId current)
 {
 	RsTaskId id;
 
-	if (!event->life.tid)
+	if (!event->life.tid) {
+		event->life.task = 0;
 		return;
+	}
 	if (event->kind == RS_EVENT_EXEC) {
 		take_exec(identity, event, current);
+		event->life.task = rs_identity_find(identity, event->life.tid, event);
 		return;
 	}
 	if (event->kind == RS_EVENT_FORK) {
@@ -250,6 +253,7 @@ void rs_identity_life_event(RsIdentity *identity, const RsEvent *event, RsTaskId
 		else
 			id = find_living(identity, event->life.tid, event);
 	}
+	event->life.task = id;
 	identity->lives[id].exiting |= event->kind == RS_EVENT_EXIT;
 	rs_identity_note_pid(identity, id, event->life.pid);
 	take_name(identity, id, names_in(identity, event), event);

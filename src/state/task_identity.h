@@ -68,5 +68,5 @@ void rs_identity_switch(RsIdentity *identity, const RsEvent *event, RsTaskId cur
 /* The task that a wake event names. */
 RsTaskId rs_identity_woken(RsIdentity *identity, const RsEvent *event);
 
-/* Takes a fork, exec, exit or rename. */
-void rs_identity_life_event(RsIdentity *identity, const RsEvent *event, RsTaskId current);
+/* Takes a fork, exec, exit or rename, and fills in the task that it is about. */
+void rs_identity_life_event(RsIdentity *identity, RsEvent *event, RsTaskId current);
