@@ -35,6 +35,11 @@ void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t softexpires, int64_
 	armed->task = level == RS_IN_TASK ? record->task : 0;
 }
 
+void rs_timers_tag(RsTimers *timers, uint64_t timer, uint32_t tag)
+{
+	rs_open_intervals_find(&timers->armed, timer)->key = tag;
+}
+
 /*
  * The `global` clock can stand still, which makes a timestamp too early. The timer's own `now`
  * shows that: the trace's clock is then less far ahead of it than usual. If it was further ahead at
@@ -87,7 +92,8 @@ bool rs_timers_expire(RsTimers *timers, uint64_t timer, int64_t now, const RsEve
 				    .armed_at = armed->start,
 				    .due = fired - MIN(late, age),
 				    .slack_end = fired - MIN(lateness(now, armed->maybe_end), age),
-				    .armed_by = armed->task };
+				    .armed_by = armed->task,
+				    .tag = armed->key };
 	}
 	if (armed)
 		rs_open_intervals_remove(&timers->armed, armed);

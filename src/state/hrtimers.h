@@ -16,6 +16,7 @@ typedef struct {
 	int64_t due; /* the later of those two */
 	int64_t slack_end; /* the kernel was free to leave it unfired from `due` until then */
 	RsTaskId armed_by; /* 0 if an interrupt set it */
+	uint32_t tag;
 } RsExpiry;
 
 typedef struct {
@@ -36,6 +37,9 @@ void rs_timers_note_gap(RsTimers *timers, int64_t until);
 /* `softexpires` is 0 if the record lacks it. */
 void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t softexpires, int64_t expires,
 		   const RsEvent *record, RsLevel level);
+
+/* Notes a number for the expiry of a timer that has just been armed. */
+void rs_timers_tag(RsTimers *timers, uint64_t timer, uint32_t tag);
 
 /* False if its arming was not seen. */
 bool rs_timers_expire(RsTimers *timers, uint64_t timer, int64_t now, const RsEvent *record,

@@ -24,7 +24,7 @@ enum {
 
 static const RsProbe probes_by_role[] = {
 	[ARMING] = { "timer:hrtimer_start", { "hrtimer", "?function", "expires", "?softexpires" } },
-	[EXPIRY] = { "timer:hrtimer_expire_entry", { "hrtimer", "?function", "now" } },
+	[EXPIRY] = { "timer:hrtimer_expire_entry", { "hrtimer", NULL, "now" } },
 	[EXPIRY_END] = { "timer:hrtimer_expire_exit", { "hrtimer" } },
 	[YIELD] = { "syscalls:sys_enter_sched_yield", { NULL } },
 };
@@ -73,7 +73,7 @@ struct RsActivations {
 	int64_t monotonic_lead;
 	bool has_lead;
 	/* Those that have woken the task that armed them, unlike the scheduler's own timers. */
-	uint64_t waking_functions[MOST_WAKING_FUNCTIONS];
+	uint32_t waking_functions[MOST_WAKING_FUNCTIONS];
 	unsigned int n_waking_functions;
 };
 
@@ -154,7 +154,7 @@ static Task *writer_of(RsActivations *all, const RsEvent *record)
 	return all->tasks[record->task];
 }
 
-static bool is_waking_function(const RsActivations *all, uint64_t function)
+static bool is_waking_function(const RsActivations *all, uint32_t function)
 {
 	for (unsigned int i = 0; i < all->n_waking_functions; i++)
 		if (all->waking_functions[i] == function)
@@ -256,12 +256,13 @@ static void take_arming(RsActivations *all, const RsHook *hook, const RsEvent *r
 	if (!task)
 		return;
 	new.activation =
-		(RsActivation){ .function = (uint64_t)rs_hook_number(hook, FUNCTION, record),
+		(RsActivation){ .function = (uint32_t)rs_hook_number(hook, FUNCTION, record),
 				.asked = asked,
 				.release = estimate_release(all, task, asked),
 				.armed_at = record->time,
 				.task = record->task,
 				.cpu = record->cpu };
+	rs_timers_tag(&all->timers, new.timer, new.activation.function);
 	if (task->is_yielding) {
 		task->is_yielding = false;
 		task->yield = new;
@@ -307,7 +308,7 @@ static void take_expiry(RsActivations *all, const RsHook *hook, const RsEvent *r
 		return;
 	*cpu = (Cpu){ expiry.armed_by, record->task, rs_event_level(record) };
 	leave_unanswered(all, task);
-	task->fired = (Candidate){ { .function = (uint64_t)rs_hook_number(hook, FUNCTION, record),
+	task->fired = (Candidate){ { .function = expiry.tag,
 				     .asked = expiry.asked,
 				     .release = expiry.asked_for,
 				     .armed_at = expiry.armed_at,
@@ -315,11 +316,7 @@ static void take_expiry(RsActivations *all, const RsHook *hook, const RsEvent *r
 				     .cpu = record->cpu },
 				   timer,
 				   true };
-	/* Older kernels name the function only in hrtimer_start. */
-	if (task->armed.is_set && task->armed.timer == timer) {
-		task->fired.activation.function = task->armed.activation.function;
-		task->armed.is_set = false;
-	}
+	task->armed.is_set &= task->armed.timer != timer;
 	task->timeout.is_set &= task->timeout.timer != timer ||
 				task->timeout.activation.armed_at != expiry.armed_at;
 	if (task->yield.is_set && task->yield.timer == timer) {
@@ -331,7 +328,7 @@ static void take_expiry(RsActivations *all, const RsHook *hook, const RsEvent *r
 
 static void wake_by_timer(RsActivations *all, Task *task, int64_t asleep_since, int64_t time)
 {
-	uint64_t function = task->fired.activation.function;
+	uint32_t function = task->fired.activation.function;
 
 	if (!is_waking_function(all, function) && all->n_waking_functions < MOST_WAKING_FUNCTIONS)
 		all->waking_functions[all->n_waking_functions++] = function;

@@ -16,7 +16,7 @@
 #include "analysis/pass.h"
 
 typedef struct {
-	uint64_t function; /* the timer's */
+	uint32_t function; /* the low bits of the timer's, as hrtimer_start gives it */
 	int64_t asked; /* on the timer's clock, where a series is exact */
 	int64_t release; /* the same moment on the trace's clock */
 	int64_t armed_at;

@@ -5,7 +5,7 @@
 #include "analysis/latency/activations.h"
 
 typedef struct {
-	uint64_t function;
+	uint32_t function;
 	int64_t period; /* of an absolute series; else 0 */
 	int64_t step; /* its usual time from one release to the next */
 	int64_t nap; /* in a relative series, the usual length of its sleep; else 0 */

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from harness import COMMANDS, ROOT, TestCase, run, tables
-from samples import INPUT_FOR
+from samples import INPUT_FOR, STORM
 
 ALL_COMMANDS = (*COMMANDS, "events", "import", "export", "query", "batch", "merge", "diff", "check",
                 "snapshot")
@@ -58,8 +58,10 @@ class Help(TestCase):
             with self.subTest(command):
                 paragraph = re.search(r"Tables:(.*?)\n\n", help_of(command), re.S)[1]
                 listed = re.findall(r"\w+", paragraph)
+                # The table `periodic` needs timer events.
+                path = STORM if command == "latency" else INPUT_FOR[command]
                 self.assertSameItems(
-                    list(tables(command, INPUT_FOR[command], "--table", ",".join(listed))), listed)
+                    list(tables(command, path, "--table", ",".join(listed))), listed)
 
     def test_version(self):
         self.assertRegex(run("--version").stdout, r"\Aringside \d+\.\d+\S*\n\Z")
