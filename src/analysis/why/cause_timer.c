@@ -40,11 +40,8 @@ static void doubt_timer(const RsSentence *sentence)
 	if (!fired_late(sentence))
 		return;
 	if (!cause->key.task) {
-		g_string_append_printf(
-			out,
-			"CPU %u may have been slow to leave idle, or a hypervisor or firmware may "
-			"have had it; record with -e cpu_idle, and try the hwlat tracer, to tell.",
-			cause->cpu);
+		g_string_append_printf(out, "Idle exit or a hypervisor may be why; %s to tell.",
+				       cause->key.detail ? "run hwlat" : "record -e cpu_idle");
 		return;
 	}
 	rs_say_task(sentence, cause->key.task, RS_NO_PRIO);
@@ -62,9 +59,7 @@ static void advise_timer(const RsSentence *sentence)
 		advice = "Keep other work off this CPU; on PREEMPT_RT, also give the sleeper a "
 			 "real-time policy, so that its timer does not wait for a softirq thread.";
 	else if (fired_late(sentence))
-		advice = "Hold /dev/cpu_dma_latency at 0 to keep the CPU out of deep idle states; "
-			 "in "
-			 "a guest, give the virtual CPU a host CPU of its own.";
+		advice = "Hold /dev/cpu_dma_latency at 0; in a guest, give the CPU a host core.";
 	g_string_append(sentence->out, advice);
 }
 
