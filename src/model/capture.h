@@ -61,6 +61,21 @@ typedef struct RsImporterClass RsImporterClass;
 
 /* One input. */
 typedef struct RsSource RsSource;
+typedef enum {
+	RS_NO_SECTION,
+	RS_IRQS_OFF,
+	RS_PREEMPT_OFF,
+} RsSectionType;
+
+/* What the irqsoff and wake-up tracers say on top of their text. The first such header counts. */
+typedef struct {
+	bool is_there, is_complete;
+	RsSectionType section;
+	int64_t length;
+	uint16_t cpu;
+	char function[128]; /* that began the section */
+} RsLatencyHeader;
+
 struct RsSource {
 	unsigned int index;
 	char *path;
@@ -81,6 +96,7 @@ struct RsSource {
 	RsNamedCode *named_code; /* or NULL */
 	GArray *embedded_files; /* RsEmbeddedFile */
 	RsMachine machine;
+	RsLatencyHeader latency_header;
 	RsSourceFiles origin;
 	const RsImporterClass *importer;
 	void *importer_data;

@@ -446,6 +446,15 @@ size_t rs_kernel_count_symbols(RsKernel *kernel)
 	return rs_kallsyms_count(kernel->kallsyms);
 }
 
+bool rs_kernel_find_text(RsKernel *kernel, uint64_t *address)
+{
+	load(kernel);
+	if (!rs_kallsyms_address_of(kernel->kallsyms, "_stext", address))
+		return false;
+	*address += kernel->slide;
+	return true;
+}
+
 bool rs_kernel_has_symbol(RsKernel *kernel, const char *name)
 {
 	uint64_t address;

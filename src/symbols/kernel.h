@@ -31,6 +31,9 @@ const char *rs_kernel_find_symbol(RsKernel *kernel, uint64_t address, uint64_t *
 /* Moves a constant string's address to where printk_formats has it. False if that is unknown. */
 bool rs_kernel_place_string(RsKernel *kernel, uint64_t *address);
 
+/* Where _stext was. False if that is unknown. */
+bool rs_kernel_find_text(RsKernel *kernel, uint64_t *address);
+
 /* Whether its list has a symbol of this name. */
 bool rs_kernel_has_symbol(RsKernel *kernel, const char *name);
 

@@ -86,6 +86,8 @@ const RsNeed rs_need_why = {
 	.groups = { SWITCHES },
 	.events = "sched_switch",
 	.record = RS_RECORD_WHY,
+	.or_types = "ftrace:timerlat osnoise:sample_threshold ftrace:hwlat preemptirq:*_enable",
+	.or_sections = 1 << RS_IRQS_OFF | 1 << RS_PREEMPT_OFF,
 };
 
 bool rs_reading_has_types(const RsReading *reading, const char *events, bool selected_only)
@@ -123,6 +125,16 @@ static bool formats_are_sound(RsKindSet kinds, const RsReading *reading, GError 
 	return true;
 }
 
+static bool has_substitute(const RsNeed *need, const RsReading *reading)
+{
+	for (unsigned int i = 0; i < reading->capture->sources->len; i++)
+		if (need->or_sections >>
+			    rs_capture_source(reading->capture, i)->latency_header.section &
+		    1)
+			return true;
+	return need->or_types && rs_reading_has_types(reading, need->or_types, true);
+}
+
 bool rs_need_is_met(const RsNeed *need, const RsReading *reading, GError **error)
 {
 	const RsCapture *capture = reading->capture;
@@ -140,6 +152,8 @@ bool rs_need_is_met(const RsNeed *need, const RsReading *reading, GError **error
 	 */
 	if (!formats_are_sound(present & all & RS_KINDS_CALL ? RS_KINDS_CALL : all, reading, error))
 		return false;
+	if (!in_trace && has_substitute(need, reading))
+		return true;
 	if (!in_trace)
 		return rs_fail(
 			error, RS_ERROR_MISSING,

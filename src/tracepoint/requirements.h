@@ -10,6 +10,9 @@ typedef struct {
 	RsKindSet groups[2]; /* at least one kind from each group that is not empty */
 	const char *events, *record; /* for the message: their names, and how to get them */
 	const char *types[2]; /* and one type from each of these lists, in a probe's syntax */
+	/* Any of these types will do instead, and so will a tracer's section of any of these. */
+	const char *or_types;
+	unsigned int or_sections; /* a bit for each RsSectionType */
 } RsNeed;
 
 extern const RsNeed rs_need_sched, rs_need_latency, rs_need_latency_from_wakeup;

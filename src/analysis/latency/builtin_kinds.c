@@ -7,7 +7,7 @@
 #define RULES(...) ((const RsPairRule[]){ __VA_ARGS__, { .end = NULL } })
 #define RECORD(what) "trace-cmd record " what " COMMAND"
 #define NEEDS_RECORDS(kind, description, record, ...) \
-	.need = { "--kind " kind, NULL, { 0 }, description, record, { __VA_ARGS__ } }
+	.need = { "--kind " kind, NULL, { 0 }, description, record, .types = { __VA_ARGS__ } }
 #define NEEDS_JOBS(kind) \
 	.need = { .command = "--kind " kind, \
 		  .groups = { SWITCHES, RS_KINDS_WAKE }, \
@@ -292,6 +292,9 @@ const RsLatencyKind rs_latency_kinds[] = {
 		.name = "timerlat",
 		.title = "Timer latency, as timerlat measured it",
 		.key_heading = "Context:CPU",
+		.lead = "waited",
+		.trail = "after its timer was due at",
+		.is_of_tracer = true,
 		.starts_when_due = true,
 		.key_separator = ':',
 		.has_no_task = true,
@@ -304,6 +307,9 @@ const RsLatencyKind rs_latency_kinds[] = {
 		.name = "osnoise",
 		.title = "Noise, as osnoise measured it",
 		.key_heading = "Measure:CPU",
+		.lead = "lost",
+		.trail = "to noise from",
+		.is_of_tracer = true,
 		.key_separator = ':',
 		.has_no_task = true,
 		.rules = RULES({ NULL, "ftrace:osnoise", .by = { "noise" },
@@ -333,6 +339,50 @@ const RsLatencyKind rs_latency_kinds[] = {
 				 .name = rs_key_nmi_noise }),
 		NEEDS_RECORDS("noise", "irq_noise, softirq_noise, thread_noise or nmi_noise",
 			      RECORD("-p osnoise -e osnoise"), "osnoise:*_noise"),
+	},
+	{
+		.name = "hwlat",
+		.title = "Hardware latency, as hwlat measured it",
+		.key_heading = "On CPU",
+		.lead = "lost",
+		.trail = "at one stroke, at or before",
+		.is_of_tracer = true,
+		.has_no_task = true,
+		.rules = RULES({ NULL, "ftrace:hwlat", .by = { "duration", "outer_duration" },
+				 .name = rs_key_cpu, .key_has_cpu = true,
+				 .is_in_microseconds = true, .takes_longer = true }),
+		NEEDS_RECORDS("hwlat", "hwlat", RECORD("-p hwlat"), "ftrace:hwlat"),
+	},
+	{
+		.name = "irqsoff",
+		.title = "Time with interrupts off",
+		.key_heading = "Function",
+		.lead = "spent",
+		.trail = "in a critical section from",
+		.follower = &rs_irqs_off_follower,
+		.is_section = true,
+		.is_of_tracer = true,
+		.need = { .command = "--kind irqsoff",
+			  .events = "irq_disable and irq_enable, or the irqsoff tracer's text",
+			  .record = RECORD("-e preemptirq"),
+			  .types = { "preemptirq:irq_disable", "preemptirq:irq_enable" },
+			  .or_sections = 1 << RS_IRQS_OFF },
+	},
+	{
+		.name = "preemptoff",
+		.title = "Time with preemption off",
+		.key_heading = "Function",
+		.lead = "spent",
+		.trail = "in a critical section from",
+		.follower = &rs_preempt_off_follower,
+		.is_section = true,
+		.is_of_tracer = true,
+		.need = { .command = "--kind preemptoff",
+			  .events = "preempt_disable and preempt_enable, or the preemptoff "
+				    "tracer's text",
+			  .record = RECORD("-e preemptirq"),
+			  .types = { "preemptirq:preempt_disable", "preemptirq:preempt_enable" },
+			  .or_sections = 1 << RS_PREEMPT_OFF },
 	},
 	{ .name = NULL },
 };

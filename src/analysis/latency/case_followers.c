@@ -1,12 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/latency/case_followers.h"
 
-RsKindSet rs_case_followers_kinds(const RsLatencyKinds *kinds)
+void rs_case_followers_subscribe(const RsLatencyKinds *kinds, RsSubscription *subscription)
+{
+	for (unsigned int i = 0; i < kinds->count; i++) {
+		const RsCaseFollower *class = kinds->items[i]->follower;
+
+		if (class && class->subscribe)
+			class->subscribe(subscription);
+		else if (class)
+			subscription->kinds |= class->kinds;
+	}
+}
+
+RsKindSet rs_case_followers_kinds(const RsCaseFollowers *followers)
 {
 	RsKindSet followed = 0;
 
-	for (unsigned int i = 0; i < kinds->count; i++)
-		followed |= kinds->items[i]->follower ? kinds->items[i]->follower->kinds : 0;
+	for (unsigned int i = 0; i < followers->count; i++)
+		followed |= followers->items[i].class->kinds;
 	return followed;
 }
 
@@ -25,7 +37,8 @@ void rs_case_followers_init(RsCaseFollowers *followers, const RsContext *context
 			context, &keys[i], take, data, (uint8_t)i, !kinds->is_optional
 		};
 		followers->items[followers->count].class = class;
-		followers->items[followers->count++].state = class->begin(sink);
+		followers->items[followers->count].state = class->begin(sink);
+		followers->count += followers->items[followers->count].state != NULL;
 	}
 }
 
@@ -45,7 +58,8 @@ void rs_case_followers_take(RsCaseFollowers *followers, const RsEvent *event)
 void rs_case_followers_finish(RsCaseFollowers *followers)
 {
 	for (unsigned int i = 0; i < followers->count; i++)
-		followers->items[i].class->finish(followers->items[i].state);
+		if (followers->items[i].class->finish)
+			followers->items[i].class->finish(followers->items[i].state);
 }
 
 void rs_case_followers_add_health(const RsCaseFollowers *followers, RsHealth *health)

@@ -26,13 +26,16 @@ static inline void rs_case_sink_add(const RsCaseSink *sink, RsCase found)
 
 typedef struct RsCaseFollower {
 	RsKindSet kinds; /* `take` sees each event of these kinds */
-	void *(*begin)(const RsCaseSink *sink); /* the sink lasts until `destroy` */
+	void (*subscribe)(RsSubscription *subscription); /* NULL subscribes to all of those */
+	/* Returns NULL if the trace has nothing for it. The sink lasts until `destroy`. */
+	void *(*begin)(const RsCaseSink *sink);
 	void (*take)(void *state, const RsEvent *event);
-	void (*finish)(void *state); /* hands on the cases that are still open */
+	void (*finish)(void *state); /* hands on the cases that are still open; may be NULL */
 	void (*add_health)(const void *state, RsHealth *health); /* may be NULL */
 	void (*destroy)(void *state);
 } RsCaseFollower;
 
+extern const RsCaseFollower rs_irqs_off_follower, rs_preempt_off_follower;
 extern const RsCaseFollower rs_suspend_phase_follower;
 
 /* The followers of the chosen kinds. It must not be moved. */
@@ -45,7 +48,8 @@ typedef struct {
 	unsigned int count;
 } RsCaseFollowers;
 
-RsKindSet rs_case_followers_kinds(const RsLatencyKinds *kinds);
+void rs_case_followers_subscribe(const RsLatencyKinds *kinds, RsSubscription *subscription);
+RsKindSet rs_case_followers_kinds(const RsCaseFollowers *followers);
 
 /* `keys` has a set for each kind. */
 void rs_case_followers_init(RsCaseFollowers *followers, const RsContext *context,

@@ -517,11 +517,13 @@ static void end(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 static int64_t measured_start(const RsHook *hook, const RsEvent *event)
 {
 	const RsPairRule *rule = hook->data;
+	int64_t unit = rule->is_in_microseconds ? 1000 : 1;
 
 	if (rule->is_for_thresh)
 		return event->time - (int64_t)((uint64_t)rs_hook_number(hook, 1, event) -
 					       (uint64_t)rs_hook_number(hook, 0, event));
-	return rs_hook_start(hook, 0, rule->is_in_microseconds ? 1000 : 1, event);
+	return MIN(rs_hook_start(hook, 0, unit, event),
+		   rs_hook_start(hook, rule->takes_longer, unit, event));
 }
 
 /* Takes a record in which a tracer gives the length. */

@@ -147,6 +147,11 @@ static void append_with_cpu(GString *out, const char *name, const RsKeySource *f
 	g_string_append_printf(out, "%s:%u", name, from->event->cpu);
 }
 
+void rs_key_cpu(GString *out, const RsKeySource *from)
+{
+	g_string_append_printf(out, "%u", from->event->cpu);
+}
+
 void rs_key_timerlat(GString *out, const RsKeySource *from)
 {
 	int64_t context = number(from, FIRST);

@@ -20,7 +20,8 @@ typedef void RsKeyFunc(GString *out, const RsKeySource *from);
 
 RsKeyFunc rs_key_irq, rs_key_vector, rs_key_softirq, rs_key_syscall, rs_key_request;
 RsKeyFunc rs_key_function, rs_key_lock, rs_key_value;
-RsKeyFunc rs_key_timerlat, rs_key_period_noise, rs_key_longest_noise, rs_key_sample_noise;
+RsKeyFunc rs_key_cpu, rs_key_timerlat, rs_key_period_noise, rs_key_longest_noise,
+	rs_key_sample_noise;
 RsKeyFunc rs_key_irq_noise, rs_key_softirq_noise, rs_key_thread_noise, rs_key_nmi_noise;
 
 /* "254,0", from the kernel's own form. */

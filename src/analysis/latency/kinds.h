@@ -55,6 +55,7 @@ typedef struct {
 	RsKeyFunc *name; /* spells a case's key, unless that is its task; see key_names.h */
 	bool key_has_cpu;
 	bool is_in_microseconds; /* the length */
+	bool takes_longer; /* `by[1]` holds another length */
 	bool is_for_thresh; /* it takes tracing_thresh's exits, from `by[0]` to `by[1]` */
 	RsScope scope;
 	RsRepeat repeat;
@@ -93,6 +94,8 @@ typedef struct {
 	bool is_command; /* a case covers its task's threads and descendants too */
 	bool starts_when_due; /* at the time for which a timer was set */
 	bool pairs_by_task; /* its rules name no key, because that is the task */
+	bool is_section; /* of sections.h: its task runs throughout */
+	bool is_of_tracer; /* `why` takes it where there are no switches; see tracer_delays.h */
 	bool has_no_task; /* the task that a case interrupts does not own it */
 	RsNeed need;
 } RsLatencyKind;

@@ -112,8 +112,8 @@ void rs_case_finder_subscribe(const RsLatencyKinds *kinds, const RsQuestion *que
 					RS_KIND(RS_EVENT_WAKER) | RS_KIND(RS_EVENT_MAP));
 	if (follows_jobs(kinds, subscription->capture))
 		rs_activations_subscribe(subscription);
-	subscription->kinds |=
-		intervals_for(kinds) | marks_for(kinds) | rs_case_followers_kinds(kinds);
+	rs_case_followers_subscribe(kinds, subscription);
+	subscription->kinds |= intervals_for(kinds) | marks_for(kinds);
 	for (unsigned int i = 0; question->latency.keys && i < kinds->count; i++)
 		subscription->needs_last_names |= rs_kind_is_by_task(kinds->items[i]);
 }
@@ -273,7 +273,7 @@ RsCaseFinder *rs_case_finder_new(const RsContext *context, const RsLatencyKinds 
 	cases->pairs = rs_pairs_new(context, kinds, cases->keys, take_pair, cases);
 	cases->for_pairs = rs_pairs_kinds(cases->pairs);
 	rs_case_followers_init(&cases->followers, context, kinds, cases->keys, take_pair, cases);
-	cases->for_followers = rs_case_followers_kinds(kinds);
+	cases->for_followers = rs_case_followers_kinds(&cases->followers);
 	cases->for_marks = marks_for(kinds) & RS_KIND(RS_EVENT_MARK_INTERVAL);
 	cases->spots_own_timers = spots_own_timers(kinds, for_why);
 	return cases;
@@ -442,6 +442,14 @@ void rs_case_finder_consume(RsCaseFinder *cases, const RsBatch *batch)
 		else
 			take_record(cases, event);
 	}
+	flush(cases);
+}
+
+void rs_case_finder_offer(RsCaseFinder *cases, RsCase found, const char *key)
+{
+	found.key = rs_key_set_add(&cases->keys[found.kind], key);
+	if (found.key)
+		offer(cases, &found);
 	flush(cases);
 }
 

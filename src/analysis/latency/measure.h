@@ -27,6 +27,9 @@ void rs_case_finder_finish(RsCaseFinder *cases);
 
 void rs_case_finder_add_health(const RsCaseFinder *cases, RsHealth *health);
 
+/* Offers a case that the caller has found, with the key of this name. */
+void rs_case_finder_offer(RsCaseFinder *cases, RsCase found, const char *key);
+
 /* Notes that --key may be why nothing was found. */
 void rs_case_finder_note_none(const RsCaseFinder *cases);
 

@@ -27,7 +27,7 @@ static const RsNeed need = {
 	{ RS_KIND(RS_EVENT_SWITCH) | KINDS_DRAWN },
 	"sched_switch, interrupts, traced calls, markers, counters or samples",
 	RS_RECORD_WHY,
-	{ NULL },
+	.types = { NULL },
 };
 
 enum {

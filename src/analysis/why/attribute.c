@@ -19,17 +19,25 @@ static int64_t weighed(const PathCursor *cursor, int64_t length)
 	return __builtin_mul_overflow(length, cursor->weight, &length) ? INT64_MAX : length;
 }
 
+static RsStanding standing_of(const RsHistoryEntry *run, int16_t prio)
+{
+	if (run->prio == RS_NO_PRIO || prio == RS_NO_PRIO)
+		return run->standing;
+	if (rs_prio_outranks(run->prio, prio))
+		return RS_STANDS_ABOVE;
+	return rs_prio_outranks(prio, run->prio) ? RS_STANDS_BELOW : RS_STANDS_UNKNOWN;
+}
+
 static void weigh_priorities(const PathCursor *cursor, RsCause *cause, const RsPiece *piece)
 {
 	const RsHistoryEntry *run = piece->run;
 	int64_t length = piece->to - piece->from;
 
-	if (!run || run->task != cause->key.task || run->task == piece->task ||
-	    cursor->prio == RS_NO_PRIO)
+	if (!run || run->task != cause->key.task || run->task == piece->task)
 		return;
-	if (rs_prio_outranks(run->prio, cursor->prio))
+	if (standing_of(run, cursor->prio) == RS_STANDS_ABOVE)
 		rs_accumulate(&cause->above, length);
-	if (!rs_prio_outranks(cursor->prio, run->prio))
+	if (standing_of(run, cursor->prio) != RS_STANDS_BELOW)
 		return;
 	if (cursor->depth > 1 && piece->activity == RS_WAITS)
 		rs_accumulate(&cause->below, length);
@@ -94,6 +102,11 @@ static void spend_on_cpu(const Walk *walk, PathCursor *cursor, RsPiece *piece)
 	piece->run = rs_entry_covers(&cpu->run, piece->to) ? &cpu->run : NULL;
 	key = rs_claims_ask(&walk->claims, piece);
 	cause = spend(cursor, key, piece);
+	/* It is one stack, so it counts with the cause's first piece only. */
+	if (G_UNLIKELY(rs_entry_covers(&cpu->late_stack, piece->to)) &&
+	    cpu->late_stack.task == key.task && cause->length == piece->to - piece->from)
+		rs_cause_totals_stack(cursor->totals, cause, cpu->late_stack.origin,
+				      cpu->late_stack.stack, 1);
 	if (cpu->call.type && cpu->call.task == cpu->run.task &&
 	    (piece->run || rs_causes[key.kind]->level))
 		in_call = piece->to - MAX(piece->from, cpu->call.start);

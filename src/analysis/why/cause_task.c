@@ -3,6 +3,7 @@
 #include "analysis/why/evidence.h"
 #include "analysis/why/summary.h"
 
+#define FEW_SWITCHES 3
 #define MANY_SWITCHES 10
 /* The fair scheduler lets no single task keep a CPU from another for this long at equal weights. */
 #define LONGEST_FAIR_TURN_NS 25000000
@@ -37,6 +38,11 @@ static bool sees_timers(const RsSentence *sentence)
 				    false);
 }
 
+static bool lacks_priorities(const RsSentence *sentence)
+{
+	return sentence->largest->prio == RS_NO_PRIO;
+}
+
 static bool has_most(const RsSentence *sentence)
 {
 	return sentence->sum > sentence->explanation->length / 2;
@@ -62,8 +68,7 @@ static void advise_on_inversion(const RsSentence *sentence)
 	     "mutex.");
 }
 
-/* A wait that long is more than the time that a switch takes. */
-static bool outlasts_switch(const RsSentence *sentence, int64_t length)
+bool rs_outlasts_switch(const RsSentence *sentence, int64_t length)
 {
 	int64_t usual = rs_switch_time_usual(&sentence->why->switch_time);
 
@@ -77,12 +82,18 @@ static int64_t share_of_keeping(const RsCause *cause)
 
 static bool was_not_preempted(const RsSentence *sentence)
 {
-	return has_most(sentence) && outlasts_switch(sentence, sentence->sum) &&
+	return has_most(sentence) && rs_outlasts_switch(sentence, sentence->sum) &&
 	       (is_of(sentence->largest, "task") || is_of(sentence->largest, "timer"));
 }
 
 static void say_not_preempted(const RsSentence *sentence)
 {
+	if (is_of(sentence->largest, "timer")) {
+		rs_say_time(sentence, "the timer's interrupt came ", sentence->largest_share);
+		name(sentence, " late, while ", sentence->largest->key.task, " ran");
+		rs_say_stack(sentence);
+		return;
+	}
 	rs_say_holders(sentence);
 	if (rs_is_mostly_one(sentence))
 		say(sentence, ", despite its lower priority");
@@ -93,6 +104,10 @@ static void doubt_not_preempted(const RsSentence *sentence)
 	if (is_of(sentence->largest, "timer"))
 		say(sentence,
 		    "Interrupts were probably off, but firmware or a virtual machine's host "
+		    "that stalls the CPU looks the same; record -e preemptirq to tell.");
+	else if (lacks_priorities(sentence))
+		say(sentence,
+		    "Preemption was probably off, but firmware or a virtual machine's host "
 		    "that stalls the CPU looks the same; record -e preemptirq to tell.");
 	else if (!sees_timers(sentence))
 		say(sentence, "Real-time throttling looks the same; record -e timer to tell.");
@@ -115,6 +130,15 @@ static int64_t share_of_preemption(const RsCause *cause)
 	return cause->above;
 }
 
+static void doubt_preemption(const RsSentence *sentence)
+{
+	if (lacks_priorities(sentence))
+		say(sentence, "The trace has no priorities, and an equal one fits too; record "
+			      "-e sched to tell.");
+	else
+		doubt_queue(sentence);
+}
+
 static void advise_on_preemption(const RsSentence *sentence)
 {
 	if (rs_advise_on_affinity(sentence))
@@ -130,7 +154,8 @@ static int64_t share_of_contention(const RsCause *cause)
 
 static bool is_only_a_switch(const RsSentence *sentence)
 {
-	return sentence->largest->kept && !outlasts_switch(sentence, sentence->sum);
+	return sentence->largest->kept &&
+	       sentence->sum <= FEW_SWITCHES * rs_switch_time_usual(&sentence->why->switch_time);
 }
 
 static void doubt_contention(const RsSentence *sentence)
@@ -139,11 +164,19 @@ static void doubt_contention(const RsSentence *sentence)
 	const RsProof *proof = rs_explanation_proof(sentence->explanation, cause->key.kind);
 	bool waiter_is_real_time = rs_prio_is_real_time(proof->entry.prio);
 
-	if (waiter_is_real_time && proof->entry.prio < proof->run.prio &&
-	    proof->entry.ending == RS_ENDED_BY_PREEMPTION)
+	if (lacks_priorities(sentence) && !cause->kept)
+		say(sentence,
+		    "The trace has no priorities, so preemption fits too; record -e sched "
+		    "to tell.");
+	else if (waiter_is_real_time && proof->entry.prio < proof->run.prio &&
+		 proof->entry.ending == RS_ENDED_BY_PREEMPTION)
 		say(sentence,
 		    "A real-time task gives way to a lower one only if it is throttled or "
 		    "is being moved; record -e sched -e timer to tell.");
+	else if (cause->kept && !is_only_a_switch(sentence))
+		say(sentence,
+		    "The holder has the lower priority, so a short time with preemption off "
+		    "fits too; record -e preemptirq to tell.");
 	else if (proof->may_be_throttled)
 		say(sentence, "A cgroup's quota was refilled during that wait, so cpu.max "
 			      "fits too; record nr_throttled in its cgroup's cpu.stat to tell.");
@@ -162,13 +195,14 @@ static void advise_on_contention(const RsSentence *sentence)
 
 	if (is_only_a_switch(sentence))
 		say(sentence, "Nothing needs changing: a switch can take this long in this trace.");
-	else if (rs_prio_is_real_time(proof->entry.prio))
+	else if (cause->kept)
+		advise_on_not_preempted(sentence);
+	else if (rs_prio_is_real_time(proof->entry.prio) || lacks_priorities(sentence))
 		advise_on_preemption(sentence);
 	else if (!rs_advise_on_affinity(sentence))
 		name(sentence, "Give ", cause->waiter,
 		     " more CPUs to run on, a lower nice value or a real-time priority, or run "
-		     "less "
-		     "beside it.");
+		     "less beside it.");
 }
 
 const RsCauseClass rs_task_cause = {
@@ -202,7 +236,7 @@ const RsCauseClass rs_task_cause = {
 				  { "tasks of higher priority" },
 				  .share = share_of_preemption,
 				  .advise = advise_on_preemption,
-				  .doubt = doubt_queue },
+				  .doubt = doubt_preemption },
 				{ "cpu_contention",
 				  rs_say_holders,
 				  { "other tasks" },

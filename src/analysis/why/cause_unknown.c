@@ -9,10 +9,14 @@ static bool claim_unknown(RsPiece *piece, RsCauseKey *key)
 					    [RS_ENDED_BY_INTERRUPT] = RS_REMARK_INTERRUPT,
 					    [RS_ENDED_FROM_AFAR] = RS_REMARK_NO_WAKER,
 					    [RS_ENDED_UNRECORDED] = RS_REMARK_NO_WAKE,
-					    [RS_NOT_ENDED] = RS_REMARK_NOT_WOKEN };
+					    [RS_NOT_ENDED] = RS_REMARK_NOT_WOKEN,
+					    [RS_MEASURED] = RS_REMARK_NO_NOISE,
+					    [RS_STALLED] = RS_REMARK_STALL };
 
 	if (piece->activity != RS_SLEEPS) {
-		key->remark = RS_REMARK_NO_RECORD;
+		key->remark = piece->activity == RS_WAITS && piece->entry->ending >= RS_MEASURED ?
+				      remarks[piece->entry->ending] :
+				      RS_REMARK_NO_RECORD;
 		return true;
 	}
 	key->remark = remarks[piece->entry->ending];
@@ -27,6 +31,10 @@ static void advise_on_unknown(const RsSentence *sentence)
 
 	if (remedy)
 		g_string_append_printf(sentence->out, "To explain this, %s", remedy);
+	else if (remark == RS_REMARK_STALL)
+		g_string_append(sentence->out,
+				"Look for SMIs and firmware's power management, or, in a "
+				"virtual machine, give this CPU a core of its own on the host.");
 	else if (rs_advise_stacks(sentence))
 		return;
 	else if (remark == RS_REMARK_NOT_WOKEN)

@@ -7,6 +7,8 @@ extern const RsCauseClass rs_slack_cause;
 extern const RsCauseClass rs_task_cause;
 extern const RsCauseClass rs_hardirq_cause;
 extern const RsCauseClass rs_softirq_cause;
+extern const RsCauseClass rs_irqs_off_cause;
+extern const RsCauseClass rs_preempt_off_cause;
 extern const RsCauseClass rs_idle_cause;
 extern const RsCauseClass rs_memory_cause;
 extern const RsCauseClass rs_running_cause;
@@ -26,6 +28,8 @@ const RsCauseClass *const rs_causes[] = {
 	&rs_task_cause,
 	&rs_hardirq_cause,
 	&rs_softirq_cause,
+	&rs_irqs_off_cause,
+	&rs_preempt_off_cause,
 	&rs_idle_cause,
 	&rs_memory_cause,
 	&rs_running_cause,

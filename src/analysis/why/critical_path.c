@@ -189,6 +189,8 @@ static void meet_on_cpu(Walk *walk, const RsHistoryEntry *entry)
 		cpu->run = *entry;
 	} else if (entry->type == RS_HISTORY_CALL) {
 		cpu->call = *entry;
+	} else if (entry->type == RS_HISTORY_LATE_STACK) {
+		cpu->late_stack = *entry;
 	} else {
 		rs_claims_add(&walk->claims, entry);
 	}

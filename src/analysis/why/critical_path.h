@@ -37,6 +37,7 @@ typedef struct {
 	int64_t due_until; /* a timer's sleep that begins no later than this is past its due time */
 	/* If set, the causes are added to these totals, and the explanation gets only counts. */
 	RsCauseTotals *shared;
+	unsigned int activity; /* the victim's RsActivity throughout, if a tracer says so; or 0 */
 } RsWalkOrder;
 
 /* Gives the next delay, latest end first. Returns false after the last. */

@@ -39,7 +39,7 @@ struct PathCursor {
  * too.
  */
 typedef struct {
-	RsHistoryEntry run, call;
+	RsHistoryEntry run, call, late_stack;
 	int64_t idle_after; /* the idle time of the runs after `run` */
 	GQueue watchers;
 } Cpu;

@@ -86,7 +86,8 @@ void rs_evidence_add_entry(RsEvidence *evidence, const RsHistoryEntry *entry)
 	} else if (entry->type == RS_HISTORY_WAIT) {
 		if (is_woken)
 			add_wake(evidence, entry->start, RS_NO_CPU, entry);
-		add_span(evidence, entry, entry->cpu, "is runnable");
+		add_span(evidence, entry, entry->cpu,
+			 entry->ending >= RS_MEASURED ? "is held up" : "is runnable");
 	} else if (entry->type == RS_HISTORY_SLEEP) {
 		add_span(evidence, entry, RS_NO_CPU,
 			 entry->state == RS_STATE_BLOCKED ? "is in a D sleep" : "sleeps");

@@ -14,6 +14,8 @@ typedef enum {
 	RS_REMARK_NO_QUEUE, /* the waiting task may still have been queued on another CPU */
 	/* Why it is unknown. */
 	RS_REMARK_NO_RECORD,
+	RS_REMARK_NO_NOISE, /* osnoise's events are missing */
+	RS_REMARK_STALL, /* they are there, and none covers it */
 	RS_REMARK_NO_WAKE,
 	RS_REMARK_NO_WAKER,
 	RS_REMARK_NOT_WOKEN, /* by the end of the trace */

@@ -5,6 +5,7 @@
 #include "analysis/why/history_stacks.h"
 #include "analysis/why/journal_users.h"
 #include "analysis/why/sleep_clues.h"
+#include "analysis/why/tracer_history.h"
 #include "state/irq_state.h"
 
 #define IDLE_EXIT UINT32_MAX
@@ -40,6 +41,7 @@ struct RsHistoryRecorder {
 	RsHistoryStacks *stacks;
 	RsSleepClues *clues;
 	RsJournalUsers *journal_users;
+	RsTracerHistory *tracers; /* or NULL */
 	RsProbes idle_probes;
 	RsCauseIntervals *cause_intervals;
 
@@ -62,6 +64,7 @@ void rs_history_subscribe(RsSubscription *subscription)
 	rs_cause_intervals_subscribe(subscription);
 	rs_sleep_clues_subscribe(subscription);
 	rs_journal_users_subscribe(subscription);
+	rs_tracer_history_subscribe(subscription);
 	rs_probes_init(&probes, subscription->capture);
 	rs_probes_add(&probes, &idle_probe, 0, NULL);
 	rs_probes_subscribe(&probes, subscription);
@@ -165,10 +168,10 @@ static void take_reason(void *data, RsHistoryEntry reason)
 	keep(recorder, reason);
 }
 
-static void take_handles(void *data, RsHistoryEntry handles)
+static void take_entry(void *data, RsHistoryEntry entry)
 {
-	if (matters(data, handles.start, handles.end))
-		keep(data, handles);
+	if (matters(data, entry.start, entry.end))
+		keep(data, entry);
 }
 
 static void take_cause_interval(void *data, RsHistoryEntry interval, const char *detail)
@@ -194,7 +197,9 @@ RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, const RsCpu
 	recorder->stacks =
 		rs_history_stacks_new(context, &history->stacks, wants_stack, take_stack, recorder);
 	recorder->clues = rs_sleep_clues_new(context, &history->stacks, take_reason, recorder);
-	recorder->journal_users = rs_journal_users_new(capture, take_handles, recorder);
+	recorder->journal_users = rs_journal_users_new(capture, take_entry, recorder);
+	recorder->tracers = rs_tracer_history_new(context, history->tracer_delays, &history->stacks,
+						  take_entry, recorder);
 	rs_probes_init(&recorder->idle_probes, capture);
 	rs_probes_add(&recorder->idle_probes, &idle_probe, 0, NULL);
 	recorder->cause_intervals =
@@ -217,6 +222,7 @@ void rs_history_recorder_free(RsHistoryRecorder *recorder)
 	rs_history_stacks_free(recorder->stacks);
 	rs_sleep_clues_free(recorder->clues);
 	rs_journal_users_free(recorder->journal_users);
+	g_clear_pointer(&recorder->tracers, rs_tracer_history_free);
 	rs_probes_clear(&recorder->idle_probes);
 	rs_cause_intervals_free(recorder->cause_intervals);
 	g_free(recorder->tasks);
@@ -442,6 +448,8 @@ void rs_history_recorder_consume(RsHistoryRecorder *recorder, const RsBatch *bat
 			continue;
 		if (kind & followed)
 			rs_cause_intervals_follow(recorder->cause_intervals, event);
+		if (G_UNLIKELY(recorder->tracers) && (kind & RS_KINDS_FOR_TRACER_HISTORY))
+			rs_tracer_history_take(recorder->tracers, event);
 		if (event->kind == RS_EVENT_SPAN) {
 			take_span(recorder, event);
 		} else if (kind & RS_KINDS_WITH_WAKER) {

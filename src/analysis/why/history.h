@@ -13,6 +13,7 @@ typedef struct {
 	RsSpill entries; /* in the order of their ends */
 	RsStackSet stacks;
 	RsNames *details;
+	const struct RsTracerDelays *tracer_delays; /* from the first read */
 	uint32_t n_tasks;
 	int64_t *last_ends; /* for each task, the end of its last run, wait or sleep */
 	unsigned int

@@ -16,6 +16,7 @@ typedef enum {
 	RS_HISTORY_CALL, /* the task was in this traced call */
 	RS_HISTORY_STACK, /* a sample or a stack record, inside the interrupt `detail` if any */
 	RS_HISTORY_INTERVAL, /* a pair of the events that `cause` names */
+	RS_HISTORY_LATE_STACK, /* a tracer wrote it afterwards, for the task's run since `start` */
 	/* These come after the sleep that they say more about. */
 	RS_HISTORY_REASON, /* sched_blocked_reason, for the task's sleep that began at `start` */
 	RS_HISTORY_HANDLES, /* the task had `count` in the transaction that `waker` has committed */
@@ -30,7 +31,16 @@ typedef enum {
 	RS_ENDED_UNRECORDED,
 	RS_ENDED_BY_PREEMPTION,
 	RS_NOT_ENDED, /* a sleep that goes on when the trace ends */
+	RS_MEASURED, /* only a tracer's figure shows this run or wait */
+	RS_STALLED, /* the same, and the tracer would have seen any task or interrupt in it */
 } RsEnding;
+
+/* Where priorities are not known: how the task on a CPU ranks against the one that waits. */
+typedef enum {
+	RS_STANDS_UNKNOWN,
+	RS_STANDS_ABOVE, /* or level with it */
+	RS_STANDS_BELOW,
+} RsStanding;
 
 #define RS_DISK_DETAIL "disk " /* starts the detail of a sleep that a disk ended */
 
@@ -84,7 +94,8 @@ typedef struct {
 	uint8_t type;
 	union {
 		uint8_t ending;
-		uint8_t origin; /* STACK */
+		uint8_t standing; /* RUN */
+		uint8_t origin; /* STACK and LATE_STACK */
 		uint8_t cause; /* INTERVAL */
 	};
 	union {

@@ -26,6 +26,8 @@ const char *rs_why_remedy(const RsWhy *why, RsRemark remark)
 		return "it needs every switch of every CPU, with no -F, -P or -M and nothing lost; "
 		       "record with: trace-cmd record -b 50000 -i -e sched -e irq -e irq_vectors "
 		       "-e timer -e task COMMAND";
+	case RS_REMARK_NO_NOISE:
+		return "it needs the tracer's events; record again with -e osnoise";
 	case RS_REMARK_NO_WAKE:
 	case RS_REMARK_NO_WAKER:
 		return "it needs sched_waking; record with: " RS_RECORD_WHY;

@@ -22,6 +22,8 @@ void rs_why_append_detail(const RsWhy *why, GString *out, RsCauseKey key)
 		[RS_REMARK_LATE] = "fired late",
 		[RS_REMARK_HELD_BACK] = "after a preemption",
 		[RS_REMARK_NO_RECORD] = "no record of the task or its CPU",
+		[RS_REMARK_NO_NOISE] = "the sources of noise are not recorded",
+		[RS_REMARK_STALL] = "no task or interrupt",
 		[RS_REMARK_NO_WAKE] = "its wake-up is not recorded",
 		[RS_REMARK_NO_WAKER] = "its waker is not recorded",
 		[RS_REMARK_NOT_WOKEN] = "not woken before the trace ended",
@@ -201,6 +203,12 @@ void rs_say_unknown(const RsSentence *sentence)
 		rs_say_stack(sentence);
 		return;
 	}
+	if (sentence->largest->key.remark == RS_REMARK_STALL) {
+		rs_say_time(sentence, "no task or interrupt accounts for ",
+			    sentence->largest_share);
+		say(sentence, ", which points to hardware, firmware or a hypervisor");
+		return;
+	}
 	rs_say_time(sentence, "the trace does not explain ", sentence->sum);
 	say_detail(sentence, " (");
 	say(sentence, ")");
@@ -217,7 +225,7 @@ static const char *name_state(const RsLatencyKind *kind, const RsExplanation *ex
 		return is_blocked(kind, explanation) ? "blocked" : "asleep";
 	if (kind->origin == RS_FROM_JOBS || explanation->delay.overrun)
 		return "busy";
-	return rs_kind_is_by_task(kind) ? "waiting" : "in it";
+	return rs_kind_is_by_task(kind) || kind->starts_when_due ? "waiting" : "in it";
 }
 
 static const char *lead_of(const RsLatencyKind *kind, const RsExplanation *explanation)
@@ -274,6 +282,7 @@ void rs_say_causes(const RsWhy *why, GString *out, const RsExplanation *explanat
 			RsSentence sentence = rs_sentence_of(why, explanation, other, out);
 
 			if (other != finding && !other->refines && sentence.sum > second.sum &&
+			    (!finding->is_of_any_cause || sentence.largest != first.largest) &&
 			    g_strcmp0(other->name, finding->refines) != 0)
 				second = sentence;
 		}

@@ -25,6 +25,9 @@ bool rs_is_mostly_one(const RsSentence *sentence);
 /* The finding's clause, and that of the second largest group of causes. */
 void rs_say_causes(const RsWhy *why, GString *out, const RsExplanation *explanation);
 
+/* In cause_task.c: whether a wait this long is far more than a switch takes in this trace. */
+bool rs_outlasts_switch(const RsSentence *sentence, int64_t length);
+
 /* `prio` may be RS_NO_PRIO. */
 void rs_say_task(const RsSentence *sentence, RsTaskId task, int16_t prio);
 /* Says "it" for the victim, and names any other task of the chain. */

@@ -11,9 +11,9 @@ void rs_switch_time_consume(RsSwitchTime *times, const RsBatch *batch)
 	for (size_t i = 0; i < count; i++) {
 		uint64_t length = (uint64_t)waits[i]->time - (uint64_t)waits[i]->interval.start;
 
-		if (length <= RS_LONGEST_SWITCH_NS && !waits[i]->flags)
-			times->waits[rs_prio_is_real_time(waits[i]->interval.prio)]
-				    [length / RS_SWITCH_STEP_NS]++;
+		if (!waits[i]->flags)
+			rs_switch_time_add(times, length,
+					   rs_prio_is_real_time(waits[i]->interval.prio));
 	}
 }
 
@@ -24,7 +24,8 @@ static int64_t median_of(const uint64_t *waits, size_t steps)
 
 	for (size_t i = 0; i < steps; i++)
 		total += waits[i];
-	while (2 * passed < total)
+	/* A lone wait may be the very delay that is to be judged. */
+	while (total > 1 && 2 * passed < total)
 		passed += waits[step++];
 	return (int64_t)step * RS_SWITCH_STEP_NS;
 }

@@ -12,6 +12,12 @@ typedef struct {
 	uint64_t waits[2][RS_LONGEST_SWITCH_NS / RS_SWITCH_STEP_NS + 1];
 } RsSwitchTime;
 
+RS_HOT_INLINE void rs_switch_time_add(RsSwitchTime *times, uint64_t length, bool is_real_time)
+{
+	if (length <= RS_LONGEST_SWITCH_NS)
+		times->waits[is_real_time][length / RS_SWITCH_STEP_NS]++;
+}
+
 void rs_switch_time_consume(RsSwitchTime *times, const RsBatch *batch);
 
 /* The median, of real-time tasks if there are any. 0 if the trace shows no switch. */

@@ -141,8 +141,27 @@ static int64_t enter_sleep(const Walk *walk, PathCursor *cursor, const RsHistory
 	return sleep->start;
 }
 
+static int64_t enter_measured(PathCursor *cursor)
+{
+	const RsCase *delay = &cursor->order.delay;
+	bool runs = cursor->order.activity == RS_RUNS;
+
+	cursor->activity = cursor->order.activity;
+	cursor->entry = (RsHistoryEntry){ .type = runs ? RS_HISTORY_RUN : RS_HISTORY_SLEEP,
+					  .start = delay->start,
+					  .end = delay->end,
+					  .disk = -1,
+					  .task = last_task(cursor),
+					  .cpu = delay->cpu,
+					  .prio = RS_NO_PRIO,
+					  .ending = runs ? RS_MEASURED : RS_ENDED_BY_TIMER };
+	return delay->start;
+}
+
 int64_t rs_walk_enter(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *entry)
 {
+	if (G_UNLIKELY(cursor->order.activity))
+		return enter_measured(cursor);
 	cursor->activity = RS_NOT_SEEN;
 	if (!rs_entry_covers(entry, cursor->now)) {
 		cursor->entry = (RsHistoryEntry){ .cpu = RS_NO_CPU };

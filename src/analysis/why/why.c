@@ -9,9 +9,10 @@
 #include "analysis/why/overrun.h"
 #include "analysis/why/sleep_clues.h"
 #include "analysis/why/suspects.h"
+#include "analysis/why/tracer_history.h"
 #include "base/fail.h"
 
-#define DEFAULT_KINDS "wakeup,preempt,timer,marker,sleep"
+#define DEFAULT_KINDS "wakeup,preempt,timer,marker,sleep," RS_TRACER_KINDS
 #define DEFAULT_DELAYS 10
 #define DEFAULT_SUMS_OVER_NS 1000000
 #define PIECES_IN_ALL 50000 /* in the table `course` */
@@ -51,6 +52,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 	if (!choose_kinds(&kinds, question, error))
 		return false;
 	rs_case_finder_subscribe(&kinds, question, true, subscription);
+	rs_tracer_delays_subscribe(subscription);
 	subscription->kinds |=
 		RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_FREQUENCY) | RS_KIND(RS_EVENT_WAIT);
 	return true;
@@ -115,25 +117,37 @@ static void keep_longest(GArray *longest, const RsCase *found)
 		*kept = *found;
 }
 
+RS_HOT_INLINE void admit(Why *state, const RsCase *found)
+{
+	if (!is_candidate(state, found))
+		return;
+	if (state->suspects)
+		rs_suspects_add(state->suspects, found,
+				found->prio != RS_NO_PRIO ?
+					found->prio :
+					rs_cpus_used_prio(&state->why.cpus_used, found->task));
+	else if (state->longest)
+		keep_longest(state->longest, found);
+	else if (state->why.lists)
+		rs_worst_add(&state->worst, found);
+	if (state->sums && rs_case_length(found) > state->why.sums_over)
+		add_to_sums(state, found);
+}
+
+static void take_tracer_delay(void *state, const RsCase *found)
+{
+	admit(state, found);
+}
+
 static void take_cases(void *data, const RsCase *cases, size_t count)
 {
 	Why *state = data;
 
 	for (const RsCase *found = cases; found < cases + count; found++) {
-		if (!is_candidate(state, found))
-			continue;
-		if (state->suspects)
-			rs_suspects_add(
-				state->suspects, found,
-				found->prio != RS_NO_PRIO ?
-					found->prio :
-					rs_cpus_used_prio(&state->why.cpus_used, found->task));
-		else if (state->longest)
-			keep_longest(state->longest, found);
-		else if (state->why.lists)
-			rs_worst_add(&state->worst, found);
-		if (state->sums && rs_case_length(found) > state->why.sums_over)
-			add_to_sums(state, found);
+		if (G_UNLIKELY(state->why.kinds.items[found->kind]->is_of_tracer))
+			rs_tracer_delays_add(state->why.tracer_delays, state->why.cases, found);
+		else
+			admit(state, found);
 	}
 	if (!state->sums)
 		rs_case_finder_raise_bar(state->why.cases, state->worst.to_beat);
@@ -168,6 +182,8 @@ static void *begin(const RsContext *context)
 	why->context = context;
 	choose_kinds(&why->kinds, question, NULL);
 	why->cases = rs_case_finder_new(context, &why->kinds, true, take_cases, state);
+	why->tracer_delays = rs_tracer_delays_new(context, &why->kinds, &why->switch_time,
+						  take_tracer_delay, state);
 	why->sums_over = question->latency.has_over ? question->latency.over : DEFAULT_SUMS_OVER_NS;
 	rs_cpus_used_init(&why->cpus_used);
 	state->why.lists = wants_any(question, TABLES(LIST_TABLES));
@@ -207,6 +223,7 @@ static void destroy(void *data)
 	g_clear_pointer(&why->earlier_jobs, g_ptr_array_unref);
 	rs_history_clear(&why->history);
 	rs_cpus_used_clear(&why->cpus_used);
+	rs_tracer_delays_free(why->tracer_delays);
 	rs_case_finder_free(why->cases);
 	rs_kinds_clear(&why->kinds);
 	g_free(state);
@@ -218,6 +235,7 @@ static void consume(void *data, const RsBatch *batch)
 
 	rs_cpus_used_consume(&why->cpus_used, batch);
 	rs_switch_time_consume(&why->switch_time, batch);
+	rs_tracer_delays_consume(why->tracer_delays, batch);
 	rs_case_finder_consume(why->cases, batch);
 }
 
@@ -261,6 +279,7 @@ static void finish(void *data)
 	bool has_course = rs_question_wants(context->question, &rs_cause_sequence_table);
 
 	rs_case_finder_finish(why->cases);
+	rs_tracer_delays_finish(why->tracer_delays, why->cases);
 	(state->suspects ? take_suspects : take_worst)(state, wanted);
 	for (unsigned int i = 0; has_course && i < why->n_delays; i++)
 		why->delays[i].explanation.sequence = rs_cause_sequence_new(
@@ -305,7 +324,10 @@ static bool begin_look(void *data, G_GNUC_UNUSED const void *results, const RsWi
 		add_window(state, &((RsDelay *)delays->pdata[i])->explanation.delay);
 	if (!state->windows.count)
 		return false;
+	/* A tracer writes its stack after the delay. */
+	state->needs_all |= rs_reading_has_latency_tracer(why->context->reading);
 	rs_history_init(&why->history, why->context);
+	why->history.tracer_delays = why->tracer_delays;
 	state->recorder = rs_history_recorder_new(why->context, &why->cpus_used, &why->history,
 						  &state->windows);
 	state->needs_all |= rs_sleep_clues_come_late(why->context->reading);
@@ -341,7 +363,8 @@ static RsWalkOrder order_for(const RsWhy *why, const RsCase *delay, RsExplanatio
 {
 	return (RsWalkOrder){
 		explanation, *delay,
-		due_until(why->kinds.items[delay->kind], delay, explanation->is_earlier_job), shared
+		due_until(why->kinds.items[delay->kind], delay, explanation->is_earlier_job),
+		shared, .activity = rs_tracer_delay_activity(why->tracer_delays, delay)
 	};
 }
 
@@ -477,7 +500,8 @@ static void note_what_to_record(const RsWhy *why)
 	for (unsigned int i = 0; i < remedies->len; i++)
 		rs_health_add(context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
 			      "some time is not explained: %s", (const char *)remedies->pdata[i]);
-	if (!rs_why_sees_interrupts(why))
+	if (!rs_why_sees_interrupts(why) &&
+	    (why->cpus_used.count || !rs_reading_has_latency_tracer(context->reading)))
 		rs_health_add(
 			context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
 			"without interrupt events, an interrupt's time counts for the task that it "

@@ -19,6 +19,7 @@
 #include "analysis/why/finding.h"
 #include "analysis/why/history.h"
 #include "analysis/why/switch_time.h"
+#include "analysis/why/tracer_delays.h"
 
 typedef struct {
 	RsExplanation explanation;
@@ -32,6 +33,7 @@ typedef struct RsWhy {
 	RsCaseFinder *cases;
 	RsCpusUsed cpus_used;
 	RsSwitchTime switch_time;
+	RsTracerDelays *tracer_delays;
 	RsHistory history;
 
 	bool lists; /* a table of single delays was asked for, so they are explained */

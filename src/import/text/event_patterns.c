@@ -29,6 +29,7 @@
 	{ "{dev} {rwbs} ({}) {sector} + {nr_sector} {}[{error}]" }
 #define WORK "work:p function:f?", { "work struct {work}: function {function}", "work struct {work}" }
 #define CALLBACK "{parent}, {pm_ops}[{event}]"
+#define SECTION "caller:f? parent:f? caller_offs:d? parent_offs:d?", { NULL }
 #define SINCE "start {} duration {duration} ns"
 
 static const RsEventPattern known_events[] = {
@@ -94,7 +95,16 @@ static const RsEventPattern known_events[] = {
 	{ "osnoise", "softirq_noise", "duration:d vector:d", { "{}:{vector} " SINCE } },
 	{ "osnoise", "thread_noise", "comm:s duration:d pid:t", { "{comm}:{pid} " SINCE } },
 	{ "osnoise", "nmi_noise", "duration:d", { SINCE } },
-	{ "osnoise", "sample_threshold", "duration:d", { SINCE } },
+	{ "osnoise", "sample_threshold", "duration:d interference:d?",
+	  { SINCE " interference {interference}", SINCE } },
+	{ "preemptirq", "irq_disable", SECTION },
+	{ "preemptirq", "irq_enable", SECTION },
+	{ "preemptirq", "preempt_disable", SECTION },
+	{ "preemptirq", "preempt_enable", SECTION },
+	{ "ftrace", "hwlat", "seqnum:d duration:d outer_duration:d",
+	  { "#{seqnum} inner/outer(us): {duration}/{outer_duration}",
+	    "#{seqnum} inner/outer(us):{duration}/{outer_duration}",
+	    "cnt:{seqnum} {}inner:{duration} outer:{outer_duration}" } },
 	{ "ftrace", "timerlat", "seqnum:d context:C timer_latency:d",
 	  { "#{seqnum} context {context} timer_latency {timer_latency}",
 	    "seq:{seqnum} context:{context} timer_latency:{timer_latency}" } },

@@ -23,6 +23,34 @@ static void note_cpus(Text *text, const char *at)
 		text->source->n_cpus = MAX(text->source->n_cpus, (unsigned int)count);
 }
 
+/* "# irqsoff latency trace v1.1.5", "# latency: 16 us, #4/4, CPU#1", "#  => started at: f". */
+static void read_latency_header(Text *text, const char *line)
+{
+	RsLatencyHeader *header = &text->source->latency_header;
+	const char *function = after(line, "=> started at: ");
+	uint64_t length = 0, cpu = 0;
+
+	if (strstr(line, " latency trace v")) {
+		header->is_complete = header->is_there;
+		header->is_there = true;
+		text->section = rs_scan_text(line, "# irqsoff ") ? RS_IRQS_OFF :
+				rs_scan_text(line, "# preempt")	 ? RS_PREEMPT_OFF :
+								   RS_NO_SECTION;
+	}
+	if (header->is_complete)
+		return;
+	if (rs_scan_text(rs_scan_decimal(rs_scan_text(line, "# latency: "), &length), " us") &&
+	    rs_scan_decimal(after(line, " CPU#"), &cpu) && cpu < RS_MAX_CPUS &&
+	    length < RS_MAX_TIME / 1000) {
+		header->section = text->section;
+		header->length = (int64_t)length * 1000;
+		header->cpu = (uint16_t)cpu;
+	}
+	if (function)
+		g_strlcpy(header->function, function,
+			  MIN(strcspn(function, "+ \t\r") + 1, sizeof(header->function)));
+}
+
 static void read_comment(Text *text, const char *line)
 {
 	const char *counts = after(line, "entries-written: ");
@@ -44,6 +72,7 @@ static void read_comment(Text *text, const char *line)
 		text->has_wrapped = true;
 		rs_text_note_loss(text, (RsStringView){ 0 }, cpu, 0);
 	}
+	read_latency_header(text, line);
 	note_cpus(text, after(line, "#P:"));
 	keep_word(&text->tracer, rs_scan_text(line, "# tracer: "));
 	keep_word(&text->release, strstr(line, " latency trace v") ? after(line, " on ") : NULL);

@@ -8,7 +8,7 @@
 
 static uint8_t flags_of(uint64_t raw)
 {
-	return (uint8_t)((raw & RS_KERNEL_CONTEXT_BITS) << 3);
+	return (uint8_t)((raw << 3) & (RS_KERNEL_CONTEXT_BITS << 3 | TEXT_NEED_RESCHED));
 }
 
 /* Kernels differ in the number and order of these letters, but agree on their meanings. */
@@ -31,6 +31,9 @@ const char *rs_text_scan_flags(const char *at, uint8_t *flags)
 			*flags |= RS_EVENT_IN_HARDIRQ;
 		if (*at == 's' || *at == 'H')
 			*flags |= RS_EVENT_IN_SOFTIRQ;
+		/* In the first column, 'b' means that bottom halves are off. */
+		if (at == start + 1 && (*at == 'n' || *at == 'N' || *at == 'b' || *at == 'B'))
+			*flags |= TEXT_NEED_RESCHED;
 	}
 	return at - start >= 3 && at - start <= MOST_FLAGS ? at : NULL;
 }

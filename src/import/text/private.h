@@ -9,12 +9,15 @@
 
 #define TEXT_COMM_WIDTH 16 /* of the column for a task's name */
 
+/* It goes only into the record, where it lands on the kernel's own bit. */
+#define TEXT_NEED_RESCHED (0x04 << 3)
+
 /* The columns before an event's own text. */
 typedef struct {
 	RsStringView instance, comm;
 	int32_t tid, pid;
 	uint64_t cpu;
-	uint8_t flags; /* RS_EVENT_IN_HARDIRQ and RS_EVENT_IN_SOFTIRQ */
+	uint8_t flags; /* RS_EVENT_IN_HARDIRQ, RS_EVENT_IN_SOFTIRQ and TEXT_NEED_RESCHED */
 	bool has_flags;
 	bool is_unreadable; /* its event cannot be read, so it lies inside a gap */
 	int64_t time;
@@ -201,6 +204,7 @@ typedef struct {
 	bool has_header;
 	bool has_blank_flags; /* Perfetto's, which say nothing */
 	char *tracer, *release, *arch; /* from the comments on top */
+	RsSectionType section; /* what that tracer measures */
 	uint64_t overwritten;
 	char *stats_instance; /* of the statistics that follow; NULL for the top one */
 	uint64_t stats_cpu; /* likewise, plus one */

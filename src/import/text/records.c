@@ -168,7 +168,7 @@ RS_HOT_INLINE void *add(Text *text, const TextPrefix *prefix, unsigned int buffe
 	event->time = prefix->time;
 	event->tid = prefix->tid;
 	event->flags |= prefix->has_flags || !cpu ?
-				prefix->flags :
+				prefix->flags & ~TEXT_NEED_RESCHED :
 				rs_text_infer_flags(&cpu->context, role, prefix->tid);
 	text->has_unflagged_wakes |= !prefix->has_flags && role == TEXT_WAKES;
 	event->stream = (uint16_t)buffer;
@@ -206,6 +206,7 @@ static void write_record(Text *text, const TextPrefix *prefix, int index, const 
 	if (!start)
 		return;
 	*start = start_of(&event);
+	start->flags |= (prefix->flags & TEXT_NEED_RESCHED) >> 3;
 	start->text = place_of(fixed, length);
 	slots = (TextSlot *)(start + 1);
 	for (unsigned int i = 0; i < type->layout.count; i++) {
