@@ -82,8 +82,13 @@ static int64_t share_of_keeping(const RsCause *cause)
 
 static bool was_not_preempted(const RsSentence *sentence)
 {
+	/* With these events, a timer that is late in no section was not held off by the task. */
+	bool may_hold_timers = !rs_reading_has_types(sentence->why->context->reading,
+						     "preemptirq:irq_enable", false);
+
 	return has_most(sentence) && rs_outlasts_switch(sentence, sentence->sum) &&
-	       (is_of(sentence->largest, "task") || is_of(sentence->largest, "timer"));
+	       (is_of(sentence->largest, "task") ||
+		(is_of(sentence->largest, "timer") && may_hold_timers));
 }
 
 static void say_not_preempted(const RsSentence *sentence)
@@ -101,19 +106,20 @@ static void say_not_preempted(const RsSentence *sentence)
 
 static void doubt_not_preempted(const RsSentence *sentence)
 {
-	if (is_of(sentence->largest, "timer"))
-		say(sentence,
-		    "Interrupts were probably off, but firmware or a virtual machine's host "
-		    "that stalls the CPU looks the same; record -e preemptirq to tell.");
-	else if (lacks_priorities(sentence))
-		say(sentence,
-		    "Preemption was probably off, but firmware or a virtual machine's host "
-		    "that stalls the CPU looks the same; record -e preemptirq to tell.");
-	else if (!sees_timers(sentence))
+	const RsCause *cause = sentence->largest;
+
+	if (is_of(cause, "timer"))
+		say(sentence, "Either that task had interrupts off, or firmware or a hypervisor "
+			      "stalled the CPU; record -e preemptirq to tell.");
+	else if (!lacks_priorities(sentence) && !sees_timers(sentence))
 		say(sentence, "Real-time throttling looks the same; record -e timer to tell.");
 	else if (!rs_why_sees_interrupts(sentence->why))
 		say(sentence, "Interrupts may have taken that time; record -e irq -e irq_vectors "
 			      "to tell.");
+	/* Interrupts that keep coming show that the CPU was running. */
+	else if (cause->longest_stretch > cause->length / 2 || lacks_priorities(sentence))
+		say(sentence, "Firmware or a hypervisor that stalls the CPU looks the same; record "
+			      "-e preemptirq to tell.");
 	else
 		doubt_queue(sentence);
 }

@@ -5,6 +5,8 @@
 
 /* Records are written a little late, so the IRQ's and the thread's disagree on the due time. */
 #define DUE_MARGIN_NS 250000
+/* Once it has the CPU, timerlat's thread only reads the clock. */
+#define LONGEST_RETURN_NS 500000
 #define MOST_NESTED_INTERRUPTS 16384
 
 /* These are the same in every record of every kernel. */
@@ -126,7 +128,8 @@ static void add(const RsTracerHistory *history, RsHistoryEntry entry, const RsEv
 	entry.end = record->time;
 	entry.cpu = record->cpu;
 	entry.prio = RS_NO_PRIO;
-	entry.first_cpu = RS_NO_CPU;
+	if (entry.type == RS_HISTORY_WAIT)
+		entry.first_cpu = RS_NO_CPU;
 	entry.moved = entry.type == RS_HISTORY_SLEEP ? -1 : entry.start;
 	if (!history->has_switches && entry.task && entry.start < entry.end)
 		history->take(history->data, entry);
@@ -181,8 +184,10 @@ static void take_timer(const RsTracerHistory *history, Cpu *cpu, int64_t due, co
 
 static void take_thread(const RsTracerHistory *history, Cpu *cpu, const RsEvent *record)
 {
-	if (cpu->phase == AFTER_SWITCH)
+	if (cpu->phase == AFTER_SWITCH && record->time - cpu->since <= LONGEST_RETURN_NS)
 		add_run(history, cpu->since, RS_STANDS_UNKNOWN, record);
+	else if (cpu->phase == AFTER_SWITCH)
+		add_wait(history, record->task, cpu->since, RS_STALLED, record);
 	else if (cpu->phase != BETWEEN_PERIODS)
 		add_wait(history, record->task, cpu->since, RS_MEASURED, record);
 	move_on(cpu, record->time);
@@ -286,7 +291,7 @@ static const RsFunctionId *find_frame(const RsTracerHistory *history, const RsFu
 	return NULL;
 }
 
-/* Where the task could at last be preempted. NULL if it went to sleep, which says little. */
+/* Where the task could at last be preempted. NULL if it gave the CPU up itself. */
 static const RsFunctionId *find_preemption(const RsTracerHistory *history,
 					   const RsFunctionId *frames)
 {
@@ -322,7 +327,11 @@ static void take_stack(const RsTracerHistory *history, const RsEvent *event)
 		entry.start = cpu->due;
 		frames = rs_find_interrupted_frames(symbols, frames);
 	} else if (find_frame(history, frames, "probe_wakeup_sched_switch")) {
-		frames = find_preemption(history, frames);
+		const RsFunctionId *preempted = find_preemption(history, frames);
+
+		/* The place where a task went to sleep says less about where it ran. */
+		entry.origin = preempted ? entry.origin : RS_STACK_RECORDED;
+		frames = preempted ? preempted : find_frame(history, frames, "schedule");
 	} else if (!source->latency_header.section) {
 		return;
 	}

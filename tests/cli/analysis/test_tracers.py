@@ -87,6 +87,16 @@ class Timerlat(TestCase):
             self.assertEqual(causes(delay), [("timer", "gpu", "fired late", 3_000_000)])
             self.assertIn("poll_chip", delay["causes"][0]["stack"])
 
+    def test_a_stall_is_not_the_threads_work_or_a_sleep_on_anything(self):
+        late = (timerlat("<idle>-0", 5000, "irq", 3000)
+                + noise("<idle>-0", 5010, "thread", "swapper/0:0", 10)
+                + timerlat(THREAD, 9010, "thread", 7010, "....."))
+        delay = why(self.USUAL + late)
+        self.assertEqual(pick(delay["causes"], "cause", "dur_ns"),
+                         [("unknown", 4_000_000), ("timer", 3_000_000), ("idle", 10_000)])
+        self.assertIsNone(delay["blocked_on"])
+        self.assertNotIn("of it waiting", delay["summary"])
+
     def test_an_irq_is_no_delay_beside_its_thread(self):
         rows = table("delays", "why", "-", feed=self.USUAL.encode())
         self.assertEqual(column(rows, "key"), ["thread:0"] * 2)
@@ -187,6 +197,25 @@ class Sections(TestCase):
                 + begins + "CPU:0 [LOST 5 EVENTS]\n" + ends)
         self.assertEqual(cases(text, "preemptoff"), [("flush", 7000)])
 
+    def test_a_late_timer_is_put_down_to_the_section_that_covers_it(self):
+        def late(*records):
+            timer = "hrtimer=aa11 function=hrtimer_wakeup"
+            return why(
+                line("servo-1", 0, f"hrtimer_start: {timer} expires=1001000000 "
+                                   "softexpires=1001000000")
+                + switch(10, "servo-1", 9, "S", "log-2", 120) + "".join(records)
+                + line("log-2", 9000, f"hrtimer_expire_entry: {timer} now=1009000000", "d.h1.")
+                + line("log-2", 9001, "sched_waking: comm=servo pid=1 prio=9 target_cpu=000",
+                       "d.h1.")
+                + line("log-2", 9002, "hrtimer_expire_exit: hrtimer=aa11", "d.h1.")
+                + switch(9003, "log-2", 120, "R+", "servo-1", 9))
+
+        delay = late(section("log-2", 100, 8999))
+        self.assertEqual((causes(delay)[0], delay["finding"], delay["certainty"]),
+                         (("irqs_off", "log", "flush", 7_999_000), "not_preempted", "shown"))
+        self.assertEqual(pick([late()], "finding", "certainty"), [("not_preempted", "likely")])
+        self.assertEqual(late(section("log-2", 100, 200))["finding"], "timer")
+
     def test_a_section_explains_a_wait_only_if_the_holder_is_lower(self):
         begins, ends = section("log-2", 50, 5100, "preempt").splitlines(keepends=True)
         for prio, first, finding in (
@@ -201,15 +230,15 @@ class Sections(TestCase):
 
 
 class WakeUp(TestCase):
-    def stack_of_holder(self, *frames):
+    def summary_with(self, *frames):
         text = (header("wakeup_rt", 1800)
                 + "  churner-3      1dn.h4.    1us :      3:120:R   + [001]     7:  9:R servo\n"
                   "  churner-3      1d...3. 1801us :      3:120:R ==> [001]     7:  9:R servo\n"
                   "  churner-3      1d...3. 1809us : <stack trace>\n"
                 + stack("__ftrace_trace_stack", "probe_wakeup_sched_switch", "__schedule", *frames))
-        return why(text)["causes"][0]["stack"]
+        return why(text)["summary"]
 
     def test_the_last_stack_says_where_the_holder_gave_way(self):
-        self.assertRegex(self.stack_of_holder("preempt_schedule", "sweep", "madvise"),
-                         r"madvise;sweep\Z")
-        self.assertIsNone(self.stack_of_holder("schedule", "do_nanosleep"))
+        self.assertIn("sample in sweep < madvise",
+                      self.summary_with("preempt_schedule", "sweep", "madvise"))
+        self.assertIn("was seen in do_nanosleep", self.summary_with("schedule", "do_nanosleep"))
