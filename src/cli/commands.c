@@ -144,7 +144,8 @@ const Command commands[] = {
 		.tables = { "delays", "causes", "chain", "notes", "evidence" },
 		.text_tables = { "delays" },
 		.page_tables = { "sources", "course", TIMELINE },
-		.on_request = { "findings", "timeline", "course", "summary", "summary_totals" },
+		.on_request = { "findings", "timeline", "course", "path", "summary",
+				"summary_totals" },
 		.text_rows = 10,
 	},
 	{

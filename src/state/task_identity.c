@@ -240,6 +240,7 @@ void rs_identity_life_event(RsIdentity *identity, RsEvent *event, RsTaskId curre
 	if (event->kind == RS_EVENT_EXEC) {
 		take_exec(identity, event, current);
 		event->life.task = rs_identity_find(identity, event->life.tid, event);
+		identity->lives[event->life.task].newborn = false;
 		return;
 	}
 	if (event->kind == RS_EVENT_FORK) {

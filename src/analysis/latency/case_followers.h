@@ -36,7 +36,7 @@ typedef struct RsCaseFollower {
 } RsCaseFollower;
 
 extern const RsCaseFollower rs_irqs_off_follower, rs_preempt_off_follower;
-extern const RsCaseFollower rs_suspend_phase_follower;
+extern const RsCaseFollower rs_process_follower, rs_suspend_phase_follower;
 
 /* The followers of the chosen kinds. It must not be moved. */
 typedef struct {

@@ -2,6 +2,7 @@
 #include "analysis/why/cause_totals.h"
 
 #include "analysis/why/cause_sequence.h"
+#include "analysis/why/path.h"
 
 /* A stack is followed inwards for as long as it holds this share of its cause. */
 #define LEAST_STACK_DIVISOR 4
@@ -231,6 +232,8 @@ void rs_cause_totals_finish(RsCauseTotals *totals, RsStackSet *stacks, RsExplana
 
 	if (explanation->sequence)
 		rs_cause_sequence_finish(explanation->sequence);
+	if (explanation->path)
+		rs_path_finish(explanation->path);
 	explanation->causes = causes;
 	explanation->chain = follow_chain(totals->lists[LINKS], explanation);
 	explanation->cpus = totals->lists[RS_SHARES_OF_CPUS];
@@ -250,6 +253,7 @@ void rs_explanation_clear(RsExplanation *explanation)
 	g_clear_pointer(&explanation->proofs, g_array_unref);
 	g_clear_pointer(&explanation->chain, g_array_unref);
 	g_clear_pointer(&explanation->sequence, rs_cause_sequence_free);
+	g_clear_pointer(&explanation->path, rs_path_free);
 	g_clear_pointer(&explanation->cpus, g_array_unref);
 	g_clear_pointer(&explanation->idle_cpus, g_array_unref);
 	g_clear_pointer(&explanation->requests, g_array_unref);

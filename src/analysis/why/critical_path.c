@@ -106,6 +106,8 @@ static void begin_activity(Walk *walk, PathCursor *cursor)
 	walk->round++;
 	until = rs_walk_enter(walk, cursor, rs_walk_extend_chain(walk, cursor));
 	until = MAX(until, cursor->chain[cursor->depth - 1].from);
+	if (cursor->order.explanation->path)
+		rs_command_note_path(walk, cursor, until);
 	g_queue_push_tail_link(peers_of(walk, cursor), &cursor->activity_link);
 	/* A cause with intervals of its own may treat two waits for one CPU differently. */
 	if (cursor->activity == RS_WAITS && cursor->order.shared &&
@@ -147,7 +149,9 @@ static void start_cursor(Walk *walk, const RsWalkOrder *order)
 	cursor->link.data = cursor->activity_link.data = cursor;
 	cursor->weight = 1;
 	rs_walk_push(cursor, rs_case_victim(&order->delay), order->delay.start);
-	explanation->victim = order->shared ? 0 : last_task(cursor);
+	if (order->lineage)
+		rs_command_begin(cursor);
+	explanation->victim = order->shared ? 0 : cursor->chain[0].task;
 	explanation->count++;
 	explanation->unfinished += order->delay.status == RS_CASE_UNFINISHED;
 	rs_accumulate(&explanation->length, rs_case_length(&order->delay));

@@ -30,6 +30,7 @@
 
 #include "analysis/why/cause_totals.h"
 #include "analysis/why/history.h"
+#include "analysis/why/lineage.h"
 
 typedef struct {
 	RsExplanation *explanation;
@@ -37,6 +38,7 @@ typedef struct {
 	int64_t due_until; /* a timer's sleep that begins no later than this is past its due time */
 	/* If set, the causes are added to these totals, and the explanation gets only counts. */
 	RsCauseTotals *shared;
+	const RsLineage *lineage; /* set if the delay is a command's; see command_chain.c */
 	unsigned int activity; /* the victim's RsActivity throughout, if a tracer says so; or 0 */
 } RsWalkOrder;
 

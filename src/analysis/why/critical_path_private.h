@@ -22,6 +22,7 @@ struct PathCursor {
 	int64_t now; /* the time after this has its causes */
 	Level *chain;
 	uint32_t depth, capacity;
+	uint32_t holder; /* for a command: the level of the task that has its path */
 
 	RsActivity activity; /* of the last task of the chain */
 	RsHistoryEntry entry; /* the run, wait or sleep that the activity comes from */
@@ -77,6 +78,12 @@ RsPiece rs_walk_piece(const PathCursor *cursor, int64_t from);
 void rs_walk_settle(const Walk *walk, PathCursor *cursor, int64_t to);
 int64_t rs_walk_idle_since(const Walk *walk, const Cpu *cpu, int64_t time);
 void rs_walk_note_idle_cpus(const Walk *walk, PathCursor *cursor, bool is_over);
+
+/* In command_chain.c, for an order with a lineage. */
+void rs_command_begin(PathCursor *cursor);
+void rs_command_pass_fork(PathCursor *cursor);
+bool rs_command_hands_over(PathCursor *cursor, const RsHistoryEntry *sleep);
+void rs_command_note_path(const Walk *walk, const PathCursor *cursor, int64_t from);
 
 /* In waker_chain.c. */
 int64_t rs_walk_enter(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *entry);

@@ -95,6 +95,7 @@ typedef struct RsExplanation {
 	GArray *proofs; /* RsProof, one for each kind of cause that took any time */
 	GArray *chain; /* RsLink, from the victim on, along the sleeps that took longest */
 	struct RsCauseSequence *sequence; /* NULL unless it is wanted */
+	struct RsPath *path; /* NULL unless the delay is a command's */
 	/* RsShare items, largest first. */
 	GArray *cpus; /* how long the delay depended on each CPU */
 	GArray *idle_cpus; /* how long each other CPU sat idle while that task waited */

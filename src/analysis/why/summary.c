@@ -225,6 +225,8 @@ static const char *name_state(const RsLatencyKind *kind, const RsExplanation *ex
 		return is_blocked(kind, explanation) ? "blocked" : "asleep";
 	if (kind->origin == RS_FROM_JOBS || explanation->delay.overrun)
 		return "busy";
+	if (kind->is_command)
+		return "alive";
 	return rs_kind_is_by_task(kind) || kind->starts_when_due ? "waiting" : "in it";
 }
 

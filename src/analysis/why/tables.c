@@ -3,6 +3,7 @@
 #include "analysis/why/cause_sequence.h"
 #include "analysis/why/evidence.h"
 #include "analysis/why/faults.h"
+#include "analysis/why/path.h"
 
 /* clang-format off */
 #define TASK_COLUMNS \
@@ -104,6 +105,15 @@ static const RsColumn sequence_columns[] = {
 	{ "waiter_tid", RS_COLUMN_ID, "Waiting", RS_IF_WIDE },
 };
 
+static const RsColumn path_columns[] = {
+	{ "delay", RS_COLUMN_ID, "Delay", RS_KEEP },
+	{ "start_ns", RS_COLUMN_TIME, "Start", RS_KEEP },
+	{ "dur_ns", RS_COLUMN_DURATION, "Length", RS_KEEP },
+	TASK_COLUMNS,
+	{ "own_ns", RS_COLUMN_DURATION, "Its own", RS_IF_ROOM },
+	{ "hops", RS_COLUMN_COUNT, "Hops", RS_IF_ROOM },
+};
+
 static const RsColumn summary_columns[] = {
 	{ "kind", RS_COLUMN_TEXT, NULL, RS_KEEP },
 	CAUSE_COLUMNS,
@@ -130,6 +140,7 @@ const RsTable rs_findings_table = TABLE("findings", "Findings", finding_columns)
 const RsTable rs_evidence_table = TABLE("evidence", "Evidence", evidence_columns);
 const RsTable rs_ascii_chart_table = TABLE("timeline", "Timelines", timeline_columns);
 const RsTable rs_cause_sequence_table = TABLE("course", "Causes in their order", sequence_columns);
+const RsTable rs_path_table = TABLE("path", "Critical paths", path_columns);
 const RsTable rs_summary_totals_table = TABLE("summary_totals", "Time by cause", total_columns);
 const RsTable rs_summary_table = {
 	.name = "summary",
@@ -265,6 +276,23 @@ static void emit_sequence(const Rows *rows)
 	}
 }
 
+static void emit_path(const Rows *rows)
+{
+	const RsPath *path = rows->explanation->path;
+
+	for (unsigned int i = path ? path->steps->len : 0; i-- > 0;) {
+		const RsPathStep *step = &g_array_index(path->steps, RsPathStep, i);
+		const RsTask *task = &path->tasks->items[step->task];
+
+		RS_ROW(rows->sink, rows->owner, rs_number(step->time.from),
+		       rs_number(step->time.to - step->time.from),
+		       rs_number_if(step->task, task->tid),
+		       rs_number_if(step->task && task->pid != RS_NO_PID, task->pid),
+		       rs_text(rs_names_get(path->tasks->names, step->name)),
+		       rs_number_if(step->task || step->name, step->own), rs_count(step->hops));
+	}
+}
+
 static void emit_totals(const Rows *rows)
 {
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++) {
@@ -300,6 +328,8 @@ static void emit_delays(Rows *rows, const RsTable *table)
 			emit_chain(rows);
 		else if (table == &rs_cause_sequence_table)
 			emit_sequence(rows);
+		else if (table == &rs_path_table)
+			emit_path(rows);
 		else if (table == &rs_evidence_table)
 			emit_evidence(rows);
 		else if (table == &rs_notes_table)

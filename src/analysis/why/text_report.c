@@ -3,6 +3,7 @@
 #include "analysis/why/evidence.h"
 #include "analysis/why/faults.h"
 #include "analysis/why/group_by_comm.h"
+#include "analysis/why/path.h"
 #include "analysis/why/why.h"
 #include "base/text.h"
 
@@ -223,6 +224,12 @@ static void tell_chain(Report *report)
 	}
 }
 
+static void tell_path(Report *report)
+{
+	rs_path_append_brief(report->explanation->path, blank_text(report));
+	tell_remark(report, "Path", report->text->str);
+}
+
 static void tell_note(void *data, const RsNote *note)
 {
 	Report *report = data;
@@ -322,9 +329,12 @@ static void tell_delay(Report *report, unsigned int index)
 	BEGIN_PART(report, rs_sentence_columns, .title = title->str);
 	rs_why_append_summary(report->why, blank_text(report), report->explanation);
 	tell_text(report);
+	if (delay->explanation.path)
+		tell_path(report);
 	tell_causes(report, CAUSES_IN_FULL, false);
 	tell_stacks(report);
-	tell_chain(report);
+	if (!delay->explanation.path)
+		tell_chain(report);
 	rs_why_list_notes(report->why, report->explanation, tell_note, report);
 	if (!index)
 		tell_evidence(report);

@@ -201,6 +201,8 @@ static void count_sleep(const PathCursor *cursor, const RsHistoryEntry *cut)
 /* Follows sleeps to their wakers. Returns the entry of the task at the end of the chain. */
 const RsHistoryEntry *rs_walk_extend_chain(const Walk *walk, PathCursor *cursor)
 {
+	if (cursor->order.lineage)
+		rs_command_pass_fork(cursor);
 	while (cursor->chain[cursor->depth - 1].from >= cursor->now)
 		cursor->depth--;
 	for (;;) {
@@ -225,6 +227,9 @@ const RsHistoryEntry *rs_walk_extend_chain(const Walk *walk, PathCursor *cursor)
 			count_sleep(cursor, &cut);
 		if (!can_follow(walk, cursor, &cut))
 			return entry;
+		if (cursor->order.lineage && cut.waker == entry->waker &&
+		    rs_command_hands_over(cursor, entry))
+			continue;
 		cursor->chain[cursor->depth - 1].sleep = *entry;
 		rs_walk_push(cursor, cut.waker, cut.start);
 	}

@@ -7,6 +7,7 @@
 #include "analysis/why/critical_path.h"
 #include "analysis/why/faults.h"
 #include "analysis/why/overrun.h"
+#include "analysis/why/path.h"
 #include "analysis/why/sleep_clues.h"
 #include "analysis/why/suspects.h"
 #include "analysis/why/tracer_history.h"
@@ -17,6 +18,7 @@
 #define DEFAULT_SUMS_OVER_NS 1000000
 #define PIECES_IN_ALL 50000 /* in the table `course` */
 #define LEAST_PIECES 64
+#define MOST_STEPS 1000 /* in the path of one command */
 /* Times are printed in whole microseconds, so one that is pasted may fall just before its delay. */
 #define AT_SLACK_NS 999
 
@@ -165,7 +167,7 @@ static bool wants_any(const RsQuestion *question, const RsTable *const *tables)
 #define LIST_TABLES \
 	&rs_delays_table, &rs_causes_table, &rs_chain_table, &rs_notes_table, \
 		&rs_ascii_chart_table, &rs_cause_sequence_table, &rs_evidence_table, \
-		&rs_findings_table
+		&rs_findings_table, &rs_path_table
 #define SUM_TABLES &rs_summary_table, &rs_summary_totals_table
 
 static uint64_t delays_wanted(const RsQuestion *question)
@@ -222,6 +224,7 @@ static void destroy(void *data)
 	g_free(why->delays);
 	g_clear_pointer(&why->earlier_jobs, g_ptr_array_unref);
 	rs_history_clear(&why->history);
+	rs_lineage_clear(&why->lineage);
 	rs_cpus_used_clear(&why->cpus_used);
 	rs_tracer_delays_free(why->tracer_delays);
 	rs_case_finder_free(why->cases);
@@ -236,6 +239,7 @@ static void consume(void *data, const RsBatch *batch)
 	rs_cpus_used_consume(&why->cpus_used, batch);
 	rs_switch_time_consume(&why->switch_time, batch);
 	rs_tracer_delays_consume(why->tracer_delays, batch);
+	rs_lineage_consume(&why->lineage, batch);
 	rs_case_finder_consume(why->cases, batch);
 }
 
@@ -284,6 +288,14 @@ static void finish(void *data)
 	for (unsigned int i = 0; has_course && i < why->n_delays; i++)
 		why->delays[i].explanation.sequence = rs_cause_sequence_new(
 			MAX(PIECES_IN_ALL / MIN(why->n_delays, wanted), LEAST_PIECES));
+	rs_lineage_finish(&why->lineage, context->tasks->count);
+	for (unsigned int i = 0; i < why->n_delays; i++) {
+		RsExplanation *explanation = &why->delays[i].explanation;
+
+		if (why->kinds.items[explanation->delay.kind]->is_command)
+			explanation->path = rs_path_new(
+				context->tasks, rs_case_length(&explanation->delay) / MOST_STEPS);
+	}
 	if (why->n_delays || state->windows.count)
 		return;
 	rs_case_finder_note_none(why->cases);
@@ -362,9 +374,12 @@ static RsWalkOrder order_for(const RsWhy *why, const RsCase *delay, RsExplanatio
 			     RsCauseTotals *shared)
 {
 	return (RsWalkOrder){
-		explanation, *delay,
+		explanation,
+		*delay,
 		due_until(why->kinds.items[delay->kind], delay, explanation->is_earlier_job),
-		shared, .activity = rs_tracer_delay_activity(why->tracer_delays, delay)
+		shared,
+		.activity = rs_tracer_delay_activity(why->tracer_delays, delay),
+		.lineage = why->kinds.items[delay->kind]->is_command ? &why->lineage : NULL
 	};
 }
 

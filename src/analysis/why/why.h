@@ -18,6 +18,7 @@
 #include "analysis/why/cpus_used.h"
 #include "analysis/why/finding.h"
 #include "analysis/why/history.h"
+#include "analysis/why/lineage.h"
 #include "analysis/why/switch_time.h"
 #include "analysis/why/tracer_delays.h"
 
@@ -34,6 +35,7 @@ typedef struct RsWhy {
 	RsCpusUsed cpus_used;
 	RsSwitchTime switch_time;
 	RsTracerDelays *tracer_delays;
+	RsLineage lineage;
 	RsHistory history;
 
 	bool lists; /* a table of single delays was asked for, so they are explained */
@@ -80,7 +82,7 @@ const RsShare *rs_why_idle_cpu(const RsWhy *why, const RsExplanation *explanatio
 /* In tables.c, and as prose in text_report.c. */
 extern const RsTable rs_delays_table, rs_causes_table, rs_chain_table, rs_notes_table;
 extern const RsTable rs_ascii_chart_table, rs_cause_sequence_table, rs_summary_table,
-	rs_summary_totals_table, rs_evidence_table, rs_findings_table;
+	rs_summary_totals_table, rs_evidence_table, rs_findings_table, rs_path_table;
 
 void rs_why_emit(const RsWhy *why, const RsTable *table, RsSink *sink);
 void rs_why_tell_delays(const RsWhy *why, RsSink *sink);

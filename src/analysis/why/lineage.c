@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/why/lineage.h"
+
+void rs_lineage_clear(RsLineage *lineage)
+{
+	g_free(lineage->births);
+}
+
+void rs_lineage_consume(RsLineage *lineage, const RsBatch *batch)
+{
+	for (size_t i = 0; (batch->kinds & RS_KIND(RS_EVENT_FORK)) && i < batch->count; i++) {
+		const RsEvent *fork = batch->events[i];
+
+		/* Ids are given out in order, so this also rules out a loop. */
+		if (fork->kind != RS_EVENT_FORK || fork->task >= fork->life.task)
+			continue;
+		RS_RESERVE(lineage->births, lineage->capacity, fork->life.task + 1);
+		if (!lineage->births[fork->life.task].parent)
+			lineage->births[fork->life.task] =
+				(RsBirth){ .time = fork->time, .parent = fork->task };
+	}
+}
+
+void rs_lineage_finish(RsLineage *lineage, uint32_t n_tasks)
+{
+	RsBirth *births;
+
+	RS_RESERVE(lineage->births, lineage->capacity, n_tasks);
+	births = lineage->births;
+	/* A parent comes before its children, and task 0 stands above all that have none. */
+	for (RsTaskId task = 0; task < n_tasks; task++)
+		births[task].size = 1;
+	for (RsTaskId task = n_tasks; --task > 0;) {
+		births[task].place = births[births[task].parent].size;
+		births[births[task].parent].size += births[task].size;
+	}
+	for (RsTaskId task = 1; task < n_tasks; task++)
+		births[task].place += births[births[task].parent].place;
+}
