@@ -185,6 +185,7 @@ typedef struct {
 	uint8_t level; /* an RsLevel */
 	uint8_t raiser; /* an RsRaiser, if a softirq woke it */
 	bool has_disk : 1, has_due : 1;
+	bool follows_interrupt; /* a hard interrupt had only just ended on that CPU */
 } RsWaker;
 
 struct RsEvent {

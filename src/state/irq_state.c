@@ -10,6 +10,7 @@
 #include "state/softirq_raises.h"
 #include "tracepoint/requirements.h"
 
+#define IRQ_EXIT_NS 50000 /* irq_exit() takes less, even in an emulator */
 #define MOST_NESTED 6
 #define MOST_NAMES 65536
 #define TIMERLAT_IN_IRQ 0
@@ -105,6 +106,7 @@ typedef struct {
 typedef struct {
 	IrqStack stack;
 	Completion completion;
+	int64_t hard_exit; /* the end of its last hard interrupt in this span, or 0 */
 	int64_t since; /* interrupt time is accounted for up to here */
 	bool knows_softirqs; /* it cannot be inside one whose entry is missing */
 	bool has_timerlat; /* its timer has fired, and has not woken its thread yet */
@@ -421,6 +423,7 @@ void rs_interrupts_end_span(RsInterrupts *interrupts, unsigned int number, RsTas
 	if (G_UNLIKELY(cpu->raises.mask) && task != rs_idle_task(number))
 		rs_softirq_note_run(&cpu->raises, task);
 	cpu->stack.task = task;
+	cpu->hard_exit = 0;
 	cpu->since = MAX(cpu->since, time);
 	cpu->knows_softirqs |= flags & RS_EVENT_SWITCHED;
 	cpu->completion.is_fresh = cpu->raises.is_in_call = false;
@@ -507,7 +510,8 @@ static void leave(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 		if (stack->frames[i].role == role && stack->frames[i].token == token) {
 			stack->count = i + 1;
 			yield_innermost(interrupts, event);
-			stack->count--;
+			if (stack->frames[--stack->count].level == RS_IN_HARDIRQ)
+				interrupts->cpus[event->cpu].hard_exit = event->time;
 			return;
 		}
 	}
@@ -687,7 +691,9 @@ void rs_interrupts_find_waker(RsInterrupts *interrupts, const RsEvent *wake, RsW
 	*waker = (RsWaker){ .kind = is_idle ? RS_WOKEN_FROM_AFAR : RS_WOKEN_BY_TASK,
 			    .task = wake->task,
 			    .stream = wake->stream,
-			    .cpu = wake->cpu };
+			    .cpu = wake->cpu,
+			    .follows_interrupt =
+				    cpu->hard_exit && wake->time - cpu->hard_exit < IRQ_EXIT_NS };
 	if (cpu->stack.count || interrupts->has_parked || rs_event_level(wake))
 		blame_interrupt(interrupts, wake, waker);
 	if (G_LIKELY(!cpu->completion.is_fresh))

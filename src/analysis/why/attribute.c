@@ -32,12 +32,15 @@ static void weigh_priorities(const PathCursor *cursor, RsCause *cause, const RsP
 {
 	const RsHistoryEntry *run = piece->run;
 	int64_t length = piece->to - piece->from;
+	/* The victim may have had another priority then than at the end of its delay. */
+	int16_t prio = cursor->depth > 1 ? cursor->chain[0].sleep.prio : piece->entry->prio;
 
+	prio = prio == RS_NO_PRIO ? cursor->prio : prio;
 	if (!run || run->task != cause->key.task || run->task == piece->task)
 		return;
-	if (standing_of(run, cursor->prio) == RS_STANDS_ABOVE)
+	if (standing_of(run, prio) == RS_STANDS_ABOVE)
 		rs_accumulate(&cause->above, length);
-	if (standing_of(run, cursor->prio) != RS_STANDS_BELOW)
+	if (standing_of(run, prio) != RS_STANDS_BELOW)
 		return;
 	if (cursor->depth > 1 && piece->activity == RS_WAITS)
 		rs_accumulate(&cause->below, length);

@@ -55,11 +55,16 @@ static void advise_timer(const RsSentence *sentence)
 	const char *advice = "The sleep was asked for, so shorten it or wait for the event itself; "
 			     "record with -e sched_switch -R stacktrace to see who asked.";
 
-	if (fired_late(sentence) && sentence->largest->key.task)
+	if (!fired_late(sentence) && !sentence->largest->is_victim) {
+		rs_say_task(sentence, sentence->largest->key.task, RS_NO_PRIO);
+		advice = " should not sleep while another task depends on it; record with -e "
+			 "sched_switch -R stacktrace to see where both stopped.";
+	} else if (fired_late(sentence) && sentence->largest->key.task) {
 		advice = "Keep other work off this CPU; on PREEMPT_RT, also give the sleeper a "
 			 "real-time policy, so that its timer does not wait for a softirq thread.";
-	else if (fired_late(sentence))
+	} else if (fired_late(sentence)) {
 		advice = "Hold /dev/cpu_dma_latency at 0; in a guest, give the CPU a host core.";
+	}
 	g_string_append(sentence->out, advice);
 }
 

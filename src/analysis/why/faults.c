@@ -11,7 +11,7 @@
 
 /* A score is a length in nanoseconds, times its weight and its surprise. */
 #define LEAST_NOTABLE_SCORE 1e7
-#define SURPRISE_OF_RANKED 8 /* throttling or an inversion is news, however often it comes */
+#define SURPRISE_OF_RANKED 12 /* throttling or an inversion is news, however often it comes */
 #define LEAST_SURPRISE_OF_SLEEP 2
 #define RECURRENCE_DIVISOR 10 /* a delay under this part of the longest is no recurrence */
 #define MOST_BYSTANDERS 3
@@ -37,14 +37,17 @@ static double score_of(const RsWhy *why, const RsDelay *delay, const RsSentence 
 	double weight = rs_case_weight(&explanation->delay, kind);
 	double surprise = rs_surprise(explanation->length, delay->usual);
 	RsActivity during = rs_causes[sentence->largest->key.kind]->during;
+	bool may_be_idle = kind->origin == RS_FROM_SLEEPS && why->context->question->why.triages &&
+			   !rs_explanation_is_blocked(explanation);
 
+	if (may_be_idle && rs_task_role(why->context->tasks, explanation->victim))
+		return 0;
 	if (explanation->finding->rank)
 		return (double)sentence->sum * MAX(weight, 2) * SURPRISE_OF_RANKED;
 	/* Work that takes about as long as it always does is no fault. */
 	if (during == RS_RUNS && sentence->largest->is_victim && surprise < 1)
-		return MIN((double)explanation->length, LEAST_NOTABLE_SCORE / 2);
-	if (kind->origin != RS_FROM_SLEEPS || !why->context->question->why.triages ||
-	    rs_explanation_is_blocked(explanation))
+		return MIN((double)explanation->length, LEAST_NOTABLE_SCORE) / 8;
+	if (!may_be_idle)
 		return (double)explanation->length * weight * surprise;
 	/* A task also sleeps when it has nothing to do. Then its waker sleeps or works as usual. */
 	if ((during & RS_SLEEPS) || (during == RS_RUNS && surprise < LEAST_SURPRISE_OF_SLEEP))
@@ -59,9 +62,10 @@ static Judged judge_delay(const RsWhy *why, const RsDelay *delay)
 	const RsTask *tasks = why->context->tasks->items;
 	RsCauseKey key = sentence.largest->key;
 
-	/* Among equals, it is chance who had the longest turn. */
-	if (g_str_equal(explanation->finding->name, "cpu_contention"))
-		key.task = 0;
+	/* It is chance who had the longest turn among equals, or who ran while a timer was late. */
+	if (g_str_equal(explanation->finding->name, "cpu_contention") ||
+	    key.remark == RS_REMARK_LATE)
+		key = (RsCauseKey){ .kind = key.kind };
 	return (Judged){ .explanation = explanation,
 			 .cause = sentence.largest,
 			 .name = tasks[explanation->victim].name,
@@ -189,15 +193,26 @@ static int most_important_first(const void *a, const void *b)
 						   RS_COMPARE(second->score, first->score);
 }
 
-/* Whether the same culprit, or the same finding of the same task, was at work at the same time. */
+static bool have_one_source(const Judged *first, const Judged *second)
+{
+	const RsFinding *finding = first->explanation->finding;
+	RsCauseKey a = first->cause->key, b = second->cause->key;
+
+	if (finding == second->explanation->finding &&
+	    first->explanation->victim == second->explanation->victim)
+		return true;
+	/* One limit stops a whole group of tasks. */
+	if (finding->rank == RS_RANK_POLICY || second->explanation->finding->rank == RS_RANK_POLICY)
+		return a.kind == b.kind && a.detail == b.detail;
+	return first->culprit == second->culprit || (a.task && a.task == b.task);
+}
+
 static bool is_part_of(const Judge *judge, const Judged *delay, const RsFault *fault)
 {
 	for (unsigned int i = 0; i < fault->delays->len; i++) {
 		const Judged *other = member(judge, fault, i);
-		bool is_alike = other->explanation->victim == delay->explanation->victim &&
-				other->explanation->finding == delay->explanation->finding;
 
-		if ((is_alike || other->culprit == delay->culprit) && overlap(other, delay))
+		if (have_one_source(other, delay) && overlap(other, delay))
 			return true;
 	}
 	return false;
@@ -205,7 +220,8 @@ static bool is_part_of(const Judge *judge, const Judged *delay, const RsFault *f
 
 static void add_bystander(const Judge *judge, RsFault *fault, const Judged *delay)
 {
-	bool is_named = delay->name == judge->delays[fault->delay].name;
+	bool is_named = delay->name == judge->delays[fault->delay].name ||
+			delay->explanation->victim == fault->cause->key.task;
 
 	for (unsigned int i = 0; i < fault->bystanders->len; i++)
 		is_named |= judge->why->context->tasks

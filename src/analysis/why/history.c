@@ -278,6 +278,16 @@ static bool is_act_of_raiser(const RsWaker *waker, RsTaskId sleeper)
 	return waker->raiser == RS_RAISER_TASK && waker->raised_by != sleeper && !waker->has_disk;
 }
 
+/* irq_exit() wakes a softirq thread when the flags already say that the interrupt is over. */
+static bool is_woken_at_irq_exit(const RsTasks *tasks, RsTaskId task, const RsWaker *waker)
+{
+	const char *name = rs_task_name(tasks, task);
+
+	return name && !waker->level &&
+	       (g_str_has_prefix(name, "ktimers/") ||
+		(waker->follows_interrupt && g_str_has_prefix(name, "ksoftirqd/")));
+}
+
 static void add_waker(RsHistoryRecorder *recorder, RsHistoryEntry *entry, const RsWaker *waker)
 {
 	GString *text = g_string_truncate(recorder->text, 0);
@@ -294,6 +304,9 @@ static void add_waker(RsHistoryRecorder *recorder, RsHistoryEntry *entry, const 
 	if (is_act_of_raiser(waker, entry->task)) {
 		entry->ending = RS_ENDED_BY_TASK;
 		entry->waker = waker->raised_by;
+	} else if (is_woken_at_irq_exit(recorder->context->tasks, entry->task, waker)) {
+		entry->ending = RS_ENDED_BY_INTERRUPT;
+		entry->waker = 0;
 	}
 }
 

@@ -371,7 +371,9 @@ static void tell_fault(Report *report, const RsFault *fault, unsigned int index)
 	const char *name = rs_task_name(report->why->context->tasks, report->explanation->victim);
 	g_autoptr(GString) title = g_string_new(NULL);
 
-	g_string_printf(title, "%u. %s: ", index + 1, name ? name : "A task");
+	g_string_printf(title, "%u. %s: ", index + 1,
+			name ? name :
+			       report->why->kinds.items[report->explanation->delay.kind]->name);
 	append_finding(report, title);
 	g_string_append(title, report->explanation->unfinished ? ", at least " :
 			       fault->count > 1		       ? ", up to " :

@@ -159,6 +159,44 @@ class RealTimeSleeps(TestCase):
         self.assertEqual([row for row in self.hand_back(cpu) if row["max_ns"] > MS], [])
 
 
+class Wakers(TestCase):
+    def woken_by(self, thread, after):
+        cpu = Cpu({"shell": NORMAL, thread: FIFO_10})
+        cpu.switch("R", thread)
+        cpu.runs(10)
+        cpu.switch("S", "shell")
+        cpu.runs(5000)
+        cpu.event("local_timer_entry", "vector=236", "d.h1.")
+        cpu.event("local_timer_exit", "vector=236", "d.h1.")
+        cpu.runs(after)
+        cpu.wake(thread, "d..2.")
+        cpu.switch("R+", thread)
+        return table("chain", "why", "-", "--task", thread, "--kind", "sleep",
+                     feed=cpu.text)[0]["woken_by"]
+
+    def test_a_softirq_thread_that_irq_exit_wakes_was_not_waiting_for_the_task_under_it(self):
+        self.assertEqual(self.woken_by("ksoftirqd/0", 3), "interrupt")
+        self.assertEqual(self.woken_by("ktimers/0", 3), "interrupt")
+        self.assertEqual(self.woken_by("ksoftirqd/0", 900), "task")
+        self.assertEqual(self.woken_by("worker", 3), "task")
+
+    def test_the_priority_during_the_wait_decides(self):
+        cpu = Cpu({"servo": FIFO_90, "planner": FIFO_50})
+        cpu.switch("R", "servo")
+        cpu.event("tracing_mark_write", "B|1|request")
+        cpu.wake("planner", "d..2.")
+        cpu.prios["servo"] = FIFO_10
+        cpu.runs(10)
+        cpu.switch("R+", "planner")
+        cpu.runs(40_000)
+        cpu.switch("S", "servo")
+        cpu.prios["servo"] = FIFO_90
+        cpu.runs(10)
+        cpu.event("tracing_mark_write", "E|1")
+        cpu.switch("S", "idle")
+        self.assertEqual(column(cpu.findings()[:1], "finding"), ["preempted"])
+
+
 class WithoutAScheduler(TestCase):
     def test_it_opens_with_what_the_trace_measures(self):
         cpu = Cpu({"player": NORMAL})
