@@ -282,11 +282,11 @@ const RsLatencyKind rs_latency_kinds[] = {
 		.trail = "from its start at",
 		.follower = &rs_process_follower,
 		.is_command = true,
-		.need = { .command = "--kind process",
-			  .groups = { RS_KIND(RS_EVENT_FORK) | RS_KIND(RS_EVENT_EXEC),
-				      RS_KIND(RS_EVENT_EXIT) },
-			  .events = "sched_process_exec or _fork, and sched_process_exit",
-			  .record = RS_RECORD_SCHED },
+		NEEDS_RECORDS("process", "sched_process_exec or _fork, and sched_process_exit",
+			      RS_RECORD_SCHED,
+			      "sched:sched_process_exec sched:sched_process_fork task:task_newtask "
+			      "perf:FORK",
+			      "sched:sched_process_exit perf:EXIT"),
 	},
 	{
 		.name = "suspend",

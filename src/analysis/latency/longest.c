@@ -60,11 +60,20 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 	return true;
 }
 
+/* perf adds forks and exits to every profile, and they are not what was asked for. */
+static bool was_asked_for(const RsLatencyKind *kind, const RsReading *reading)
+{
+	return !kind->is_command || rs_reading_has_types(reading, "sched:sched_process_exit", true);
+}
+
 static bool can_answer(const RsQuestion *question, const RsReading *reading, GError **error)
 {
-	RsLatencyKinds kinds = { 0 };
+	RsLatencyKinds all = { 0 }, kinds = { .is_optional = true };
 
-	choose_kinds(&kinds, question);
+	choose_kinds(&all, question);
+	for (unsigned int i = 0; i < all.count; i++)
+		if (was_asked_for(all.items[i], reading))
+			kinds.items[kinds.count++] = all.items[i];
 	if (rs_need_is_met(&rs_need_sched, reading, NULL))
 		return rs_fail(error, RS_ERROR_MISSING,
 			       "the table longest is for traces without scheduler events\n"
@@ -159,6 +168,8 @@ static void emit(void *data, const RsTable *table, RsSink *sink)
 		int phases = KEYS_OF_A_KIND;
 		int others = has_phases(keys) ? KEYS_INSIDE_PHASES : KEYS_OF_A_KIND;
 
+		if (!was_asked_for(state->kinds.items[kind], state->context->reading))
+			continue;
 		g_array_sort(keys, longest_first);
 		for (unsigned int i = 0; i < keys->len; i++) {
 			const Key *key = &g_array_index(keys, Key, i);

@@ -174,6 +174,11 @@ class Cases(TestCase):
         machine = Machine().exists(2, "kthreadd").at(1).fork(2, 101).spawn(101, 102, "modprobe")
         self.assertEqual(machine.at(4).exit(102).at(9).exit(101).cases(), [("modprobe", 1, 3)])
 
+    def test_a_report_without_switches_opens_with_them(self):
+        machine = Machine(without=["sched_switch"]).at(1).spawn(SHELL, 101, "cc").at(8).exit(101)
+        rows = table("longest", "report", "-", feed=machine.text())
+        self.assertEqual(pick(rows, "key", "dur_ns"), [("cc", 7 * MS)])
+
     def test_a_budget(self):
         trace = self.file_with(Machine().at(1).spawn(SHELL, 101, "cc").at(21).exit(101).text())
         for limit, status in (19, 1), (21, 0):
@@ -289,3 +294,10 @@ class Recording(TestCase):
                          ["codegen", "cc-big", "link"])
         self.assertEqual(column(steps, "start_ns") + [delay["start_ns"] + delay["dur_ns"]],
                          [delay["start_ns"]] + [row["start_ns"] + row["dur_ns"] for row in steps])
+
+    def test_perfs_own_records_of_forks_and_exits(self):
+        """The times are those that `perf script --ns --show-task-events` prints."""
+        rows = table("worst", "latency", ROOT / "tests/data/sched.data.xz", "--kind", "process")
+        lengths = keyed(rows, "key", "dur_ns")
+        self.assertEqual(lengths["second-owner"], 132_475_180_163 - 132_463_948_721)
+        self.assertNotIn("pi-mid", lengths)  # a thread
