@@ -12,10 +12,11 @@
 typedef struct {
 	char *name;
 	int64_t start;
+	int64_t *next_gap; /* a reference to what RsMarkers had when it began */
 	RsTaskId task, process;
 	uint32_t suspends;
 	uint16_t cpu, stream;
-	bool is_nested;
+	bool is_nested, began_in_gap;
 } Begun;
 
 /* The asynchronous markers that are open under one cookie. */
@@ -28,7 +29,10 @@ typedef struct {
 struct RsMarkers {
 	RsBatchBuilder *builder;
 	RsOpenEnds ends;
-	const RsTasks *tasks; /* only once the read is over */
+	const RsTasks *tasks;
+	bool is_read_over;
+	/* A GRcBox with RS_AFTER_ALL_TIME, in which the next gap or suspend leaves its start. */
+	int64_t *next_gap;
 	int64_t now; /* these two are those of the record in hand */
 	uint16_t stream;
 	GPtrArray *open; /* for each task, NULL or the markers that it has begun */
@@ -45,6 +49,7 @@ struct RsMarkers {
 static void clear_begun(void *begun)
 {
 	g_free(((Begun *)begun)->name);
+	g_rc_box_release(((Begun *)begun)->next_gap);
 }
 
 static void free_stack(void *stack)
@@ -59,11 +64,19 @@ static void free_cookie(void *cookie)
 	g_free(cookie);
 }
 
-RsMarkers *rs_markers_new(const RsReading *reading, RsBatchBuilder *builder)
+static void await_gap(RsMarkers *markers)
+{
+	markers->next_gap = g_rc_box_new(int64_t);
+	*markers->next_gap = RS_AFTER_ALL_TIME;
+}
+
+RsMarkers *rs_markers_new(const RsReading *reading, const RsTasks *tasks, RsBatchBuilder *builder)
 {
 	RsMarkers *markers = g_new0(RsMarkers, 1);
 
 	markers->builder = builder;
+	markers->tasks = tasks;
+	await_gap(markers);
 	rs_open_ends_init(&markers->ends, reading);
 	markers->open = g_ptr_array_new_with_free_func(free_stack);
 	markers->asynchronous =
@@ -75,6 +88,7 @@ RsMarkers *rs_markers_new(const RsReading *reading, RsBatchBuilder *builder)
 void rs_markers_free(RsMarkers *markers)
 {
 	rs_open_ends_clear(&markers->ends);
+	g_rc_box_release(markers->next_gap);
 	g_ptr_array_unref(markers->open);
 	g_hash_table_unref(markers->asynchronous);
 	g_string_free(markers->text, TRUE);
@@ -114,6 +128,8 @@ static void yield_mark(RsMarkers *markers, RsEventKind kind, const RsMark *mark)
 		return;
 	sent = send(markers, kind, mark->task, mark->cpu);
 	*sent = *mark;
+	if (mark->duration >= 0)
+		sent->known_until = mark->start + mark->duration;
 	keep_labels(markers, &sent->labels);
 }
 
@@ -167,7 +183,31 @@ static RsMark mark_of(const Begun *begun)
 			 .cpu = begun->cpu,
 			 .is_nested = begun->is_nested,
 			 .process = begun->process,
-			 .open_end = RS_END_UNBOUNDED };
+			 .open_end = RS_END_UNBOUNDED,
+			 .known_until = begun->start };
+}
+
+static RsEndPlace place_of_end(const Begun *begun)
+{
+	return begun->is_nested ? RS_BY_ITS_TASK : RS_BY_ANY_TASK;
+}
+
+/* Any thread may end an asynchronous marker, so it can last as long as its process. */
+static RsDeath death_of_owner(const RsMarkers *markers, const Begun *begun)
+{
+	return rs_task_death(markers->tasks, begun->is_nested ? begun->task : begun->process);
+}
+
+/* Any task may have moved to a CPU that lost events, and ended its markers there. */
+static int64_t last_seen_open(const RsMarkers *markers, const Begun *begun)
+{
+	int64_t time = rs_open_ends_seen_until(&markers->ends, begun->stream, place_of_end(begun));
+	RsDeath death = death_of_owner(markers, begun);
+
+	if (death.is_known && death.time >= begun->start)
+		time = MIN(time, death.time);
+	time = MIN(time, MIN(*begun->next_gap, markers->now));
+	return begun->began_in_gap ? begun->start : MAX(time, begun->start);
 }
 
 /* During the read, only a gap or a limit drops a marker, and nothing is known of its end. */
@@ -176,12 +216,11 @@ static void drop_outermost(RsMarkers *markers, GArray *stack)
 	const Begun *begun = &g_array_index(stack, Begun, 0);
 	RsMark mark = mark_of(begun);
 
-	/* Any thread may end an asynchronous marker, so it can last as long as its process. */
-	if (markers->tasks)
-		mark.open_end = rs_open_ends_find(
-			&markers->ends, mark.start, begun->stream,
-			mark.is_nested ? RS_BY_ITS_TASK : RS_BY_ANY_TASK,
-			rs_task_death(markers->tasks, mark.is_nested ? mark.task : mark.process));
+	mark.known_until = last_seen_open(markers, begun);
+	if (markers->is_read_over)
+		mark.open_end =
+			rs_open_ends_find(&markers->ends, mark.start, begun->stream,
+					  place_of_end(begun), death_of_owner(markers, begun));
 	yield_mark(markers, RS_EVENT_MARK_INTERVAL, &mark);
 	markers->n_asynchronous -= !mark.is_nested;
 	g_array_remove_index(stack, 0);
@@ -194,6 +233,8 @@ static void end_innermost(RsMarkers *markers, GArray *stack, const RsEvent *end)
 
 	if (begun->suspends == end->marker.suspends && end->time >= begun->start)
 		mark.duration = end->time - begun->start;
+	else
+		mark.known_until = last_seen_open(markers, begun);
 	mark.open_end.time = MAX(end->time, begun->start);
 	mark.finisher = end->task;
 	yield_mark(markers, RS_EVENT_MARK_INTERVAL, &mark);
@@ -213,16 +254,20 @@ static void begin(RsMarkers *markers, GArray *stack, const RsEvent *event, const
 {
 	Begun begun = { .name = g_strdup(name),
 			.start = event->time,
+			.next_gap = g_rc_box_acquire(markers->next_gap),
 			.task = event->task,
 			.process = event->marker.process,
 			.suspends = event->marker.suspends,
 			.cpu = event->cpu,
 			.stream = event->stream,
-			.is_nested = is_nested };
+			.is_nested = is_nested,
+			.began_in_gap = event->time < markers->ends.all.end };
 	RsMark mark = mark_of(&begun);
 
 	if (stack->len == RS_MAX_DEPTH)
 		drop_outermost(markers, stack);
+	mark.outer_cut = stack->len ? *g_array_index(stack, Begun, stack->len - 1).next_gap :
+				      RS_AFTER_ALL_TIME;
 	if (is_nested)
 		yield_mark(markers, RS_EVENT_MARKER_START, &mark);
 	markers->n_asynchronous += !is_nested;
@@ -388,6 +433,16 @@ static const RsEventType *type_of(const RsMarkers *markers, const RsEvent *event
 	return rs_source_type(rs_event_source(markers->ends.reading->capture, event), event->type);
 }
 
+static void take_break(RsMarkers *markers, const RsEvent *event)
+{
+	rs_open_ends_take(&markers->ends, event);
+	if (event->kind != RS_EVENT_LOSS)
+		return;
+	*markers->next_gap = event->time;
+	g_rc_box_release(markers->next_gap);
+	await_gap(markers);
+}
+
 void rs_markers_take(RsMarkers *markers, const RsEvent *event)
 {
 	markers->now = event->time;
@@ -408,12 +463,12 @@ void rs_markers_take(RsMarkers *markers, const RsEvent *event)
 	else if (event->kind == RS_EVENT_FREQUENCY)
 		take_frequency(markers, event);
 	else
-		rs_open_ends_take(&markers->ends, event);
+		take_break(markers, event);
 }
 
-void rs_markers_finish(RsMarkers *markers, const RsTasks *tasks, const RsHealth *health)
+void rs_markers_finish(RsMarkers *markers, const RsHealth *health)
 {
-	markers->tasks = tasks;
+	markers->is_read_over = true;
 	markers->now = markers->ends.reading->end;
 	rs_open_ends_finish(&markers->ends, health);
 	for (RsTaskId task = 0; task < markers->open->len; task++) {

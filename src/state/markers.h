@@ -30,6 +30,9 @@ typedef struct {
 	bool is_nested; /* a B and an E, which nest within their task */
 	RsTaskId process; /* the leader of the process that it was written for, or 0 */
 	RsEnd open_end; /* what became of one that has no duration */
+	int64_t known_until; /* its end, or the last moment at which it is known to be open */
+	/* MARKER_START: when a suspend or gap cut the markers around it, or RS_AFTER_ALL_TIME. */
+	int64_t outer_cut;
 } RsMark;
 
 typedef struct {
@@ -59,7 +62,7 @@ static inline const RsCounterValue *rs_event_value(const RsEvent *event)
 /* The rest is for the tracker. */
 typedef struct RsMarkers RsMarkers;
 
-RsMarkers *rs_markers_new(const RsReading *reading, RsBatchBuilder *builder);
+RsMarkers *rs_markers_new(const RsReading *reading, const RsTasks *tasks, RsBatchBuilder *builder);
 void rs_markers_free(RsMarkers *markers);
 
 /* Takes a record of RS_KINDS_ANNOTATION, or a break. A pair of markers is sent at its end. */
@@ -69,4 +72,4 @@ void rs_markers_take(RsMarkers *markers, const RsEvent *event);
 bool rs_markers_is_inside(const RsMarkers *markers, RsTaskId task, int64_t now);
 
 /* Sends the markers that never ended. */
-void rs_markers_finish(RsMarkers *markers, const RsTasks *tasks, const RsHealth *health);
+void rs_markers_finish(RsMarkers *markers, const RsHealth *health);

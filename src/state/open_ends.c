@@ -58,6 +58,15 @@ static bool may_be_filtered_out(const RsOpenEnds *ends, unsigned int stream, RsE
 		(ends->lacks_cpus || ends->lacks_tasks || buffer_of(ends, stream)->follows_tasks));
 }
 
+int64_t rs_open_ends_seen_until(const RsOpenEnds *ends, unsigned int stream, RsEndPlace place)
+{
+	const RsOpenBuffer *buffer = &ends->buffers[buffer_of(ends, stream)->index];
+
+	if (may_be_filtered_out(ends, stream, place))
+		return RS_BEFORE_ALL_TIME;
+	return buffer->has_ended ? buffer->end : RS_AFTER_ALL_TIME;
+}
+
 RsEnd rs_open_ends_find(const RsOpenEnds *ends, int64_t start, unsigned int stream,
 			RsEndPlace place, RsDeath death)
 {

@@ -54,6 +54,9 @@ void rs_open_ends_take(RsOpenEnds *ends, const RsEvent *event);
 /* Call it after the read, with the read's notes, and before rs_open_ends_find(). */
 void rs_open_ends_finish(RsOpenEnds *ends, const RsHealth *health);
 
+/* Until when an end would have been recorded, gaps aside. It may be before or after all time. */
+int64_t rs_open_ends_seen_until(const RsOpenEnds *ends, unsigned int stream, RsEndPlace place);
+
 /* `death` is that of the task which the interval cannot outlive. */
 RsEnd rs_open_ends_find(const RsOpenEnds *ends, int64_t start, unsigned int stream,
 			RsEndPlace place, RsDeath death);

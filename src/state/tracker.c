@@ -62,7 +62,7 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 		tracker->followed |= RS_KIND(RS_EVENT_PICKED) | KINDS_STACK;
 	}
 	if (wanted & RS_KINDS_ANNOTATION & RS_KINDS_ON_DEMAND) {
-		tracker->markers = rs_markers_new(reading, &tracker->builder);
+		tracker->markers = rs_markers_new(reading, tasks, &tracker->builder);
 		tracker->followed |= RS_KINDS_ANNOTATION;
 	}
 	if (wanted & RS_KINDS_NO_SPAN)
@@ -404,7 +404,7 @@ static void finish_markers(RsTracker *tracker)
 	rs_health_add_all(health, reading->capture->health);
 	rs_reading_add_health(reading, health);
 	rs_tracker_add_health(tracker, health);
-	rs_markers_finish(tracker->markers, tracker->identity.tasks, health);
+	rs_markers_finish(tracker->markers, health);
 }
 
 void rs_tracker_finish(RsTracker *tracker)

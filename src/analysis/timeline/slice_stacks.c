@@ -19,7 +19,6 @@ struct RsSliceStack {
 	uint32_t announced; /* how many of the frames have started in the window */
 	const RsWindow *window;
 	int64_t last_time;
-	bool is_used;
 };
 
 void rs_slice_stacks_clear(RsSliceStacks *stacks)
@@ -30,7 +29,6 @@ void rs_slice_stacks_clear(RsSliceStacks *stacks)
 		g_free(stacks->by_task[task].frames);
 	}
 	g_free(stacks->by_task);
-	g_free(stacks->used);
 }
 
 static RsSliceStack *stack_of(RsSliceStacks *stacks, RsTaskId task)
@@ -104,11 +102,6 @@ static void push(RsSliceStacks *stacks, RsTaskId task, Frame frame)
 
 	if (stack->count == 2 * RS_MAX_DEPTH)
 		rs_slice_stacks_cut(stacks, task);
-	if (!stack->is_used) {
-		RS_RESERVE(stacks->used, stacks->used_capacity, stacks->n_used + 1);
-		stacks->used[stacks->n_used++] = task;
-		stack->is_used = true;
-	}
 	advance(stacks, task, frame.start);
 	frame.start = stack->last_time;
 	frame.is_selected = rs_activity_is_selected(stacks->rows, task, frame.cpu);
@@ -139,18 +132,14 @@ void rs_slice_stacks_cut(RsSliceStacks *stacks, RsTaskId task)
 		drop(stacks, task, true);
 }
 
-void rs_slice_stacks_cut_all(RsSliceStacks *stacks, const int64_t *time)
+void rs_slice_stacks_cut_at(RsSliceStacks *stacks, RsTaskId task, int64_t time)
 {
-	for (uint32_t i = 0; i < stacks->n_used; i++) {
-		RsDeath death = rs_task_death(stacks->rows->context->last_tasks, stacks->used[i]);
+	const RsSliceStack *stack = stack_of(stacks, task);
 
-		if (time)
-			advance(stacks, stacks->used[i],
-				death.is_known ? MIN(*time, death.time) : *time);
-		rs_slice_stacks_cut(stacks, stacks->used[i]);
-		stacks->by_task[stacks->used[i]].is_used = false;
-	}
-	stacks->n_used = 0;
+	if (!stack->count || stack->frames[0].start > time)
+		return;
+	advance(stacks, task, time);
+	rs_slice_stacks_cut(stacks, task);
 }
 
 /* Whether the record shows that the innermost call's exit is missing. */

@@ -15,8 +15,6 @@ typedef struct {
 	RsActivityKind start_kind, kind;
 	RsSliceStack *by_task;
 	uint32_t capacity;
-	RsTaskId *used; /* the tasks that have pushed since rs_slice_stacks_cut_all() */
-	uint32_t n_used, used_capacity;
 } RsSliceStacks;
 
 void rs_slice_stacks_clear(RsSliceStacks *stacks);
@@ -31,8 +29,8 @@ void rs_slice_stacks_pop(RsSliceStacks *stacks, RsTaskId task, int64_t time);
 /* Ends the task's open slices as partial, at the last time that it pushed or popped. */
 void rs_slice_stacks_cut(RsSliceStacks *stacks, RsTaskId task);
 
-/* Does that for every task. If `time` is given, they end then, or at the task's death. */
-void rs_slice_stacks_cut_all(RsSliceStacks *stacks, const int64_t *time);
+/* The same, but they last at least until `time`. It does nothing if they all began after that. */
+void rs_slice_stacks_cut_at(RsSliceStacks *stacks, RsTaskId task, int64_t time);
 
 /* Takes a function's entry or exit. The name is not copied, so it must outlast the stacks. */
 void rs_slice_stacks_take_call(RsSliceStacks *stacks, const RsEvent *event, const char *name);

@@ -46,8 +46,6 @@ typedef struct {
 	RsProbes idle;
 	RsCallTree stacks;
 	RsNodeId root;
-	int64_t marker_gap_end;
-	unsigned int ended_buffers;
 } Activity;
 
 static void init_idle_probe(RsProbes *probes, const RsCapture *capture)
@@ -64,8 +62,7 @@ static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *
 	init_idle_probe(&idle, subscription->capture);
 	rs_probes_subscribe(&idle, subscription);
 	rs_probes_clear(&idle);
-	rs_interrupts_subscribe(subscription,
-				RS_KIND(RS_EVENT_INTERRUPT) | RS_KIND(RS_EVENT_WAKER));
+	rs_interrupts_subscribe(subscription, RS_KINDS_INTERRUPT | RS_KIND(RS_EVENT_WAKER));
 	subscription->kinds |= KINDS_DRAWN | RS_KINDS_INTERVAL | RS_KINDS_NO_SPAN | RS_KINDS_BREAK |
 			       RS_KIND(RS_EVENT_MARKER_START) | RS_KIND(RS_EVENT_MAP);
 	subscription->needs_last_names = true;
@@ -120,24 +117,24 @@ static void send_labelled(Activity *activity, RsActivity row, RsLabels labels, R
 
 static void start_marker(Activity *activity, const RsMark *mark)
 {
+	if (mark->outer_cut != RS_AFTER_ALL_TIME)
+		rs_slice_stacks_cut_at(&activity->markers, mark->task, mark->outer_cut);
 	rs_slice_stacks_push(&activity->markers, mark->task, mark->cpu, mark->start,
 			     mark->labels.name);
-	if (mark->start < activity->marker_gap_end)
-		rs_slice_stacks_cut(&activity->markers, mark->task);
 }
 
 static void take_mark(Activity *activity, const RsMark *mark)
 {
 	if (mark->is_nested && mark->duration < 0)
-		rs_slice_stacks_cut(&activity->markers, mark->task);
+		rs_slice_stacks_cut_at(&activity->markers, mark->task, mark->known_until);
 	else if (mark->is_nested)
-		rs_slice_stacks_pop(&activity->markers, mark->task, mark->start + mark->duration);
+		rs_slice_stacks_pop(&activity->markers, mark->task, mark->known_until);
 	else if (!mark->is_slice)
 		send_labelled(activity,
 			      (RsActivity){ .kind = mark->is_instant ? RS_ACTIVITY_INSTANT :
 								       RS_ACTIVITY_MARK,
 					    .start = mark->start,
-					    .duration = MAX(mark->duration, 0),
+					    .duration = mark->known_until - mark->start,
 					    .is_partial = mark->duration < 0,
 					    .cpu = mark->cpu,
 					    .task = mark->task },
@@ -176,7 +173,6 @@ static void *begin(const RsContext *context)
 	init_idle_probe(&activity->idle, context->capture);
 	rs_tree_init(&activity->stacks);
 	activity->root = rs_tree_add_root(&activity->stacks, 0);
-	activity->marker_gap_end = RS_BEFORE_ALL_TIME;
 	return activity;
 }
 
@@ -386,28 +382,10 @@ static void take_log(Activity *activity, const RsEvent *event)
 		      (RsLabels){ "Logs", labels.group, labels.text }, 0);
 }
 
-/* Any task may have moved to the CPU that lost events, and ended its markers there. */
 static void take_loss(Activity *activity, const RsEvent *loss)
 {
-	rs_slice_stacks_cut_all(&activity->markers, &loss->time);
-	if (rs_loss_is_suspend(loss))
-		return;
 	rs_activity_counters_lose(&activity->counters, loss);
-	activity->marker_gap_end = MAX(activity->marker_gap_end, loss->loss.until);
 	send_gap(activity, loss);
-}
-
-/* If no other buffer is recording, the time until the next one starts is a gap too. */
-static void end_buffer(Activity *activity, const RsEvent *end)
-{
-	const RsContext *context = activity->context;
-	unsigned int begun = 0;
-
-	rs_probes_end_buffer(&activity->idle, end);
-	for (unsigned int i = 0; i < context->capture->buffers->len; i++)
-		begun += context->reading->buffer_starts[i] <= end->time;
-	if (++activity->ended_buffers >= begun)
-		rs_slice_stacks_cut_all(&activity->markers, &end->time);
 }
 
 static void take(Activity *activity, const RsEvent *event)
@@ -420,7 +398,7 @@ static void take(Activity *activity, const RsEvent *event)
 		take_span(activity, event);
 	else if (kind & RS_KINDS_INTERVAL)
 		take_time_off_cpu(activity, event);
-	else if (event->kind == RS_EVENT_INTERRUPT)
+	else if (kind & RS_KINDS_INTERRUPT)
 		take_interrupt(activity, event);
 	else if ((kind & RS_KINDS_NO_SPAN) && activity->has_spans)
 		send_gap(activity, event);
@@ -439,10 +417,10 @@ static void take(Activity *activity, const RsEvent *event)
 		take_value(activity, rs_event_value(event));
 	else if (event->kind == RS_EVENT_LOG)
 		take_log(activity, event);
-	else if (event->kind == RS_EVENT_LOSS)
+	else if (event->kind == RS_EVENT_LOSS && !rs_loss_is_suspend(event))
 		take_loss(activity, event);
 	else if (event->kind == RS_EVENT_BUFFER_END)
-		end_buffer(activity, event);
+		rs_probes_end_buffer(&activity->idle, event);
 }
 
 static void consume(void *state, const RsBatch *batch)
@@ -459,8 +437,8 @@ static void finish(void *state)
 	Activity *activity = state;
 	const RsContext *context = activity->context;
 
-	rs_slice_stacks_cut_all(&activity->calls, NULL);
-	rs_slice_stacks_cut_all(&activity->markers, &context->reading->end);
+	for (RsTaskId task = 0; task < activity->calls.capacity; task++)
+		rs_slice_stacks_cut(&activity->calls, task);
 	rs_activity_counters_finish(&activity->counters);
 	if (context->reading->start < 0 && !context->question->relative)
 		rs_health_add(context->health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,

@@ -259,17 +259,9 @@ static void take_interrupt(Builder *builder, const RsEvent *interrupt)
 		    WHOLE);
 }
 
-/* How long a mark is known to have lasted. Nothing is known of one whose end may be hidden. */
-static int64_t known_end(const RsMark *mark)
-{
-	if (mark->duration >= 0)
-		return mark->start + mark->duration;
-	return mark->open_end.kind == RS_END_IS_HIDDEN ? mark->start : mark->open_end.time;
-}
-
 static void take_mark(Builder *builder, const RsMark *mark)
 {
-	RsWindow time = { mark->start, known_end(mark) };
+	RsWindow time = { mark->start, mark->known_until };
 	RsCuts cuts = { .end = mark->duration >= 0 ? RS_NOT_CUT : RS_CUT_UNSEEN };
 	RsSegmentLabel owner = { mark->task, 0, RS_NO_CPU };
 	g_autofree char *text = NULL;
@@ -418,11 +410,12 @@ static RsSegmentLabel label_waker(Builder *builder, const RsEvent *wait)
 {
 	const RsWaker *waker = wait->waker;
 
-	if (!waker || waker->kind == RS_WOKEN_FROM_AFAR || !builder->tasks[wait->task].has_lane)
+	if (!waker || !builder->tasks[wait->task].has_lane)
 		return NO_LABEL;
 	if (waker->kind == RS_WOKEN_BY_TASK)
 		return (RsSegmentLabel){ waker->task, 0, waker->cpu };
-	return (RsSegmentLabel){ 0, keep_text(builder, rs_waker_name(waker), true), waker->cpu };
+	return (RsSegmentLabel){ 0, keep_text(builder, rs_waker_name(waker), true),
+				 waker->kind == RS_WOKEN_FROM_AFAR ? RS_NO_CPU : waker->cpu };
 }
 
 static void take_interval(Builder *builder, const RsEvent *interval)

@@ -5,7 +5,7 @@
 #include "engine/bundle/call_sampler.h"
 
 #define MOST_COUNTERS 65535
-#define LONGEST_STACK (2 * RS_MAX_DEPTH + 2) /* with a label after each frame, and a marker */
+#define LONGEST_STACK (2 * RS_MAX_DEPTH + 2) /* a label may follow each frame */
 
 struct RsSysprofFrames {
 	RsSyscapWriter *writer;
@@ -17,8 +17,8 @@ struct RsSysprofFrames {
 	uint64_t samples_seen;
 	GHashTable *counter_ids;
 	GString *counter_key;
-	const RsEventType *sampled; /* Sysprof would add all samples up, so it gets one event's */
-	bool *is_named; /* for each function: a JIT map has it */
+	const RsEventType *sampled; /* the only event whose samples are written */
+	bool *is_named; /* for each function, whether its name has been written */
 	uint32_t capacity;
 };
 
@@ -31,6 +31,7 @@ static RsFrame head_of(const RsSysprofFrames *frames, RsFrameType type, int64_t 
 			  .type = type };
 }
 
+/* Sysprof cannot show that a length is only a lower bound, so a mark without an end gets none. */
 static void write_mark(RsSysprofFrames *frames, const RsMark *mark)
 {
 	RsFrameMark body = { .duration = MAX(mark->duration, 0) };
@@ -52,6 +53,7 @@ static void take_span(RsSysprofFrames *frames, const RsEvent *span)
 
 	if (!span->span_tid || (span->flags & (RS_EVENT_PARTIAL | RS_EVENT_UNSURE)))
 		return;
+	/* In a long trace, keep only the spans that cross a multiple of the period. */
 	if (period && span->interval.start / period == span->time / period)
 		return;
 	g_snprintf(cpu, sizeof(cpu), "CPU %u", span->cpu);
@@ -62,7 +64,8 @@ static void take_span(RsSysprofFrames *frames, const RsEvent *span)
 				      .cpu = span->cpu });
 }
 
-/* Defines the counter if it is new. 0 if there are too many. */
+/* Returns the counter's id, after writing its definition if it is new, or 0 if there are too many.
+ */
 static uint32_t counter_id(RsSysprofFrames *frames, const RsCounterValue *value)
 {
 	RsFrameCounter counter = { .is_real = value->is_real };
@@ -113,7 +116,10 @@ static void take_log(RsSysprofFrames *frames, const RsEvent *event)
 			     &body, sizeof(body), labels.text);
 }
 
-/* Each function gets a JIT address, whose name Sysprof shows without any binary. */
+/*
+ * Gives the function a made-up address, and names that in a JIT map when it is first used. Sysprof
+ * then shows the name without needing the binary.
+ */
 static uint64_t address_of(RsSysprofFrames *frames, RsFunctionId function)
 {
 	uint64_t address = RS_JIT_TOKENS | function;
@@ -132,7 +138,7 @@ static uint64_t address_of(RsSysprofFrames *frames, RsFunctionId function)
 	return address;
 }
 
-/* The event gives the time, the place, the task, and for an allocation its address and size. */
+/* Writes an allocation or a sample, with the event's time, CPU and task. */
 static void write_stack(RsSysprofFrames *frames, const RsEvent *event, const RsFunctionId *stack)
 {
 	int32_t tid = event->task ? frames->tasks->items[event->task].tid : -1;
@@ -140,7 +146,8 @@ static void write_stack(RsSysprofFrames *frames, const RsEvent *event, const RsF
 	uint64_t addresses[LONGEST_STACK];
 	uint16_t count = 0;
 
-	/* Sysprof looks in JIT maps for user-space addresses alone. */
+	/* Sysprof looks up only user-space addresses in JIT maps, so mark the whole stack as such.
+	 */
 	if (*stack)
 		addresses[count++] = RS_CONTEXT_USER;
 	for (; *stack && count < LONGEST_STACK; stack++)
@@ -165,11 +172,12 @@ static void take_sample(RsSysprofFrames *frames, const RsEvent *event)
 	const RsEventType *type =
 		rs_source_type(rs_event_source(frames->reading->capture, event), event->type);
 
+	/* Sysprof would add up the samples of different events, so keep only the first event. */
 	if (!frames->sampled)
 		frames->sampled = type;
 	if (type != frames->sampled && !g_str_equal(type->name, frames->sampled->name))
 		return;
-	/* Hashed, since a plain stride would keep picking the same CPUs. */
+	/* CPUs are sampled in turn, so every Nth sample could always be from the same CPU. */
 	if (!frames->ration.sample_stride ||
 	    rs_hash64(frames->samples_seen++) % frames->ration.sample_stride == 0)
 		write_stack(frames, event, rs_symbols_frames(frames->symbols, event));
@@ -227,6 +235,7 @@ void rs_sysprof_frames_consume(RsSysprofFrames *frames, const RsBatch *batch)
 	}
 }
 
+/* Writes samples made from traced calls or stack records, for a trace that has no real ones. */
 static void write_picks(RsSysprofFrames *frames)
 {
 	const RsCallSampler *sampler = &frames->sampler;
@@ -246,7 +255,10 @@ static void write_picks(RsSysprofFrames *frames)
 	}
 }
 
-/* A thread gets one too: its frames went by its tid until its process was known. */
+/*
+ * Names each process, and each thread too: a frame has the thread's tid in place of a pid if it was
+ * written before the thread's process was known.
+ */
 static void write_processes(RsSysprofFrames *frames)
 {
 	const RsTasks *tasks = frames->tasks;

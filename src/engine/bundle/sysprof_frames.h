@@ -17,8 +17,8 @@ typedef struct RsSysprofFrames RsSysprofFrames;
 
 /* Sysprof needs its frames uncompressed, so a long trace gets only some. Zero keeps all. */
 typedef struct {
-	uint64_t call_bytes; /* for the samples that stand for traced calls; never zero */
-	int64_t span_period; /* only the spans that hold a multiple of this time */
+	uint64_t call_bytes; /* the room for samples made from traced calls; never zero */
+	int64_t span_period; /* only spans that cross a multiple of this time are written */
 	uint64_t sample_stride; /* about one sample in so many */
 } RsFrameRation;
 
@@ -28,6 +28,6 @@ RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *
 void rs_sysprof_frames_free(RsSysprofFrames *frames);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSysprofFrames, rs_sysprof_frames_free)
 
-/* The resolver has seen the batch. */
+/* The batch must have been through rs_symbols_consume(). */
 void rs_sysprof_frames_consume(RsSysprofFrames *frames, const RsBatch *batch);
 void rs_sysprof_frames_finish(RsSysprofFrames *frames);

@@ -67,6 +67,7 @@ function describeLabel(kind, segment) {
 
   if (kind === "running") return `on CPU ${segment.cpu}`;
   if (kind !== "runnable") return subject;
+  if (segment.cpu === null) return subject && `woken by ${subject}`;
   return subject && `woken by ${subject} on CPU ${segment.cpu}`;
 }
 

@@ -83,6 +83,55 @@ static void marker_ends_with_its_input_unless_another_goes_on(void)
 	expect_rows(result, "activity kind=marker", PIECES, "frame 100 200 1");
 }
 
+static void report_and_export_agree_on_open_markers(void)
+{
+	g_autoptr(Trace) trace = KERNEL_TRACE();
+	g_autoptr(Result) report = NULL;
+	g_autoptr(Result) export = NULL;
+
+	trace->running[0] = 10;
+	emit_marker(trace, 0, 100, "B|10|frame");
+	emit_marker(trace, 0, 110, "S|10|load|1");
+	emit_tick(trace, 0, 150);
+	lose_records(trace, 0);
+	emit_marker(trace, 0, 400, "S|10|save|2");
+	emit_tick(trace, 0, 500);
+	export = analyse(trace, QUERY("activity"));
+	expect_rows(export, "activity kind=marker", PIECES, "frame 100 50 1");
+	expect_rows(export, "activity kind=mark", PIECES, "load 110 40 1; save 400 100 1");
+	report = analyse(trace, QUERY("segments"));
+	expect_rows(report, "segments cut_end=unseen", "name start_ns dur_ns",
+		    "frame 100 50; load 110 40; save 400 100");
+}
+
+static void flags_of_calls_show_an_interrupt(void)
+{
+	g_autoptr(Trace) trace = TRACE();
+	g_autoptr(Result) result = NULL;
+
+	trace->running[0] = 10;
+	emit_entry(trace, 0, 100, "outer", 0);
+	trace->flags = IN_HARDIRQ;
+	emit_call(trace, 0, 120, 150, "inner", 1);
+	trace->flags = 0;
+	emit_return(trace, 0, 200, "outer", 0);
+	result = analyse(trace, QUERY("activity"));
+	expect_rows(result, "activity kind=interrupt", PIECES, "hardirq 120 30 0");
+}
+
+static void report_labels_a_wake_up_from_another_cpu(void)
+{
+	g_autoptr(Trace) trace = TRACE();
+	g_autoptr(Result) result = NULL;
+
+	emit_switch(trace, 0, 100, IDLE, RUNNABLE, 10);
+	emit_switch(trace, 0, 200, 10, ASLEEP, IDLE);
+	emit_wakeup(trace, 0, 300, 10);
+	emit_switch(trace, 0, 350, IDLE, RUNNABLE, 10);
+	result = analyse(trace, QUERY("segments"));
+	expect_rows(result, "segments start_ns=300", "dur_ns name cpu", "50 another CPU -");
+}
+
 static void call_without_an_exit_ends_at_its_last_record(void)
 {
 	g_autoptr(Trace) trace = TRACE();
@@ -121,6 +170,9 @@ int main(int argc, char **argv)
 		TEST(calls_and_markers_end_where_a_gap_begins),
 		TEST(marker_begun_in_another_cpus_gap_has_no_length),
 		TEST(marker_ends_with_its_input_unless_another_goes_on),
+		TEST(report_and_export_agree_on_open_markers),
+		TEST(flags_of_calls_show_an_interrupt),
+		TEST(report_labels_a_wake_up_from_another_cpu),
 		TEST(call_without_an_exit_ends_at_its_last_record),
 		TEST(frequency_holds_into_a_window),
 	};
