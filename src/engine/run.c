@@ -238,17 +238,14 @@ static void feed_passes(void *data, const RsBatch *batch)
 static bool read_main(Analysis *analysis, GError **error)
 {
 	RsLook look = { .start = start_passes, .consume = feed_passes, .data = analysis };
-	bool may_start_over = !analysis->survey.reading && !analysis->main.reading;
 	bool is_stale = false;
 
-	FOR_EACH_RUN (run, analysis) {
+	FOR_EACH_RUN (run, analysis)
 		look.kinds |= run->kinds;
-		may_start_over &= !run->flows;
-	}
 	analysis->kinds = look.kinds;
 	analysis->driver.earlier = analysis->survey.tasks ? analysis->survey.reading : NULL;
 	if (!rs_driver_read(&analysis->driver, &analysis->main, &look, error) ||
-	    (may_start_over &&
+	    (!analysis->survey.reading &&
 	     !rs_driver_learn(&analysis->driver, &analysis->main, &is_stale, error)))
 		return false;
 	if (!is_stale)
@@ -408,7 +405,7 @@ static bool prepare(Analysis *analysis, GError **error)
 {
 	RsDriver *driver = &analysis->driver;
 	unsigned int reads = 0, most_looks = 0;
-	bool surveys;
+	bool surveys = driver->request->filter.instances, flows = false;
 
 	FOR_EACH_RUN (run, analysis) {
 		unsigned int looks = 0;
@@ -419,8 +416,11 @@ static bool prepare(Analysis *analysis, GError **error)
 			looks += pass->look_kinds != 0;
 		most_looks = MAX(most_looks, looks);
 		reads += run->flows || run == analysis->end - 1;
+		flows |= run->flows;
 	}
-	surveys = driver->subscription.needs_last_names || driver->request->filter.instances;
+	/* Once rows have flowed, it is too late to start over for calls without entries. */
+	surveys |= driver->subscription.needs_last_names ||
+		   (flows && (driver->subscription.kinds & RS_KINDS_CALL));
 	rs_driver_begin_phase(driver, 0, 1,
 			      (surveys + reads + most_looks) *
 				      rs_capture_stored_size(driver->capture));
@@ -461,38 +461,44 @@ bool rs_analyse_queries(const RsCapture *capture, const RsQuery *queries, size_t
 bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink, RsHealth *health,
 		GError **error)
 {
-	return rs_analyse_queries(capture, &(RsQuery){ *request, sink, health, NULL }, 1, error);
+	return rs_analyse_queries(capture, &(RsQuery){ *request, sink, .health = health }, 1, error);
 }
 
-/* Each flowing table after the first becomes a query of its own, whose notes would only repeat. */
+/*
+ * For `activity`, the tracker learns from the survey which interrupts have exits. That changes some
+ * wakers, so the other tables would not be what they are without it.
+ */
+static bool needs_own_read(const RsRequest *request, size_t pass)
+{
+	return rs_pass_at(request->plugins, pass) == &rs_activity_pass && request->tables[1];
+}
+
+/* A flowing table that cannot join the rest is a query of its own, whose notes would only repeat. */
 bool rs_analyse_each(const RsCapture *capture, const RsRequest *request, RsSink *sink,
 		     RsHealth *health, GError **error)
 {
 	size_t n_tables = g_strv_length((char **)request->tables), n_rest = 0, count = 0;
-	const char **rest = g_new0(const char *, n_tables + 1);
-	const char **alone = g_new0(const char *, 2 * n_tables);
-	RsQuery *queries = g_new(RsQuery, n_tables + 1);
+	g_autofree const char **rest = g_new0(const char *, n_tables + 1);
+	g_autofree const char **alone = g_new0(const char *, 2 * n_tables);
+	g_autofree RsQuery *queries = g_new(RsQuery, n_tables + 1);
 	g_autoptr(GArray) repeated = rs_health_new();
-	bool has_flow = false, done;
+	bool has_flow = false;
 
 	for (const char *const *name = request->tables; *name; name++) {
-		const RsTable *table = rs_find_table(request->plugins, *name, NULL);
+		size_t pass;
+		const RsTable *table = rs_find_table(request->plugins, *name, &pass);
 
-		if (has_flow && table && table->flows) {
+		if (table && table->flows && (has_flow || needs_own_read(request, pass))) {
 			alone[2 * count] = *name;
-			queries[count] = (RsQuery){ *request, sink, repeated, NULL };
+			queries[count] = (RsQuery){ *request, sink, .health = repeated };
 			queries[count].request.tables = &alone[2 * count];
 			count++;
 		} else {
 			rest[n_rest++] = *name;
+			has_flow |= table && table->flows;
 		}
-		has_flow |= table && table->flows;
 	}
-	queries[count] = (RsQuery){ *request, sink, health, NULL };
+	queries[count] = (RsQuery){ *request, sink, .health = health };
 	queries[count].request.tables = rest;
-	done = rs_analyse_queries(capture, queries, count + 1, error);
-	g_free(queries);
-	g_free(alone);
-	g_free(rest);
-	return done;
+	return rs_analyse_queries(capture, queries, count + 1, error);
 }

@@ -32,6 +32,12 @@ prev_state=S ==> next_comm=swapper/0 next_pid=0 next_prio=120
 <idle>-0 [000] d..2. 1.100030: sched_switch: prev_comm=swapper/0 prev_pid=0 prev_prio=120 \
 prev_state=R ==> next_comm=app next_pid=7 next_prio=120
 """
+# With tracing_thresh, the kernel records no entries.
+ONLY_EXITS = b"""\
+# tracer: function_graph
+1.000100 |   0)  app-7  | + 50.000 us   |    } /* inner */
+1.000200 |   0)  app-7  | ! 180.000 us  |  } /* outer */
+"""
 
 
 def reads(*args, **options):
@@ -70,6 +76,20 @@ class Reads(TestCase):
         self.assertTrue(alone)
         self.assertEqual(tables(*args, "--table", "delays", "--table", "functions")["delays"],
                          alone)
+
+    def test_no_table_changes_another(self):
+        def rows(names, *args):
+            return tables("batch", *args, "--table", ",".join(names))
+
+        names = "delays causes latency tasks functions".split()
+        for args in ((self.file_with(FIRST_TIMER, "timer.txt"), "--task", "app"),
+                     (self.file_with(ONLY_EXITS, "thresh.txt"),), (HOG,)):
+            alone = {name: rows([name], *args)[name] for name in names}
+            self.assertTrue(alone["delays"] or alone["functions"])
+            for others in ["activity"], ["events"], ["spans"], ["marks", "activity", "spans"]:
+                with self.subTest(trace=args[0].name, beside=others):
+                    beside = rows(others + names, *args)
+                    self.assertEqual({name: beside[name] for name in names}, alone)
 
     def test_more_rules_cost_no_more_reads(self):
         self.assertEqual(reads(*self.check(KEPT[:3])), 1)
