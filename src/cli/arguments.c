@@ -156,7 +156,8 @@ bool parse_arguments(Job *job, char **argv, GError **error)
 		options_ended = g_str_equal(word, "--");
 		if (options_ended)
 			continue;
-		if (g_strv_contains(RS_WORDS("-h", "-?", "--help", "--help-all"), word)) {
+		if (strchr("h?", word[1]) ||
+		    g_strv_contains(RS_WORDS("--help", "--help-all"), word)) {
 			print_help(job);
 			exit(EXIT_DONE);
 		}

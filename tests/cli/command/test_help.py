@@ -26,6 +26,9 @@ def offered_options():
 
 
 class Help(TestCase):
+    def test_h_may_be_joined_with_other_letters(self):
+        self.assertEqual(run("why", "-hx").stdout, help_of("why"))
+
     def test_lists_every_command(self):
         self.assertSameItems(re.findall(r"^  (\w+)  ", help_of(), re.M), ALL_COMMANDS)
 
