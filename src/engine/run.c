@@ -118,6 +118,12 @@ static void drop_pass(Pass *pass)
 	g_clear_pointer(&pass->state, pass->class->destroy);
 }
 
+static void drop_passes(Run *run)
+{
+	FOR_EACH_PASS (pass, run)
+		drop_pass(pass);
+}
+
 /* Drops the passes that have no answer, or fails. */
 static bool check_needs(Run *run, const RsReading *reading, GError **error)
 {
@@ -137,8 +143,7 @@ static bool check_needs(Run *run, const RsReading *reading, GError **error)
 				      RS_NO_COUNT, "%s", g_strdelimit(lack->message, "\n", ' '));
 		} else if (!query->request.skip_unanswerable) {
 			run->has_failed = query->lack && lack->code == RS_ERROR_MISSING;
-			FOR_EACH_PASS (other, run)
-				drop_pass(other);
+			drop_passes(run);
 			rs_set_error(run->has_failed ? query->lack : error, lack->code, "%s",
 				     lack->message);
 			return run->has_failed;
@@ -335,24 +340,6 @@ static bool look_again(Analysis *analysis, GError **error)
 	return true;
 }
 
-static bool run_passes(Analysis *analysis, GError **error)
-{
-	if (!read_main(analysis, error))
-		return false;
-	FOR_EACH_RUN (run, analysis) {
-		add_health(analysis, run);
-		if (!check_needs(run, analysis->main.reading, error))
-			return false;
-		FOR_EACH_PASS (pass, run)
-			if (pass->state && pass->class->finish)
-				pass->class->finish(pass->state);
-	}
-	if (!look_again(analysis, error))
-		return false;
-	rs_symbols_add_health(analysis->symbols, analysis->end[-1].query->health);
-	return true;
-}
-
 static bool has_an_answer(const Run *run)
 {
 	for (size_t i = 0; i < run->n_passes; i++)
@@ -382,6 +369,55 @@ static bool emit_tables(const Analysis *analysis, const Run *run, bool flowing, 
 			return false;
 	}
 	return true;
+}
+
+/* Takes the runs from the end of the main read to their last table. */
+static bool answer(Analysis *analysis, bool is_last, GError **error)
+{
+	const RsRequest *request = analysis->driver.request;
+
+	FOR_EACH_RUN (run, analysis) {
+		const RsQuery *query = run->query;
+
+		add_health(analysis, run);
+		if (query->follow_up && !query->follow_up(query->data, &run->question))
+			drop_passes(run);
+		if (!check_needs(run, analysis->main.reading, error))
+			return false;
+		FOR_EACH_PASS (pass, run)
+			if (pass->state && pass->class->finish)
+				pass->class->finish(pass->state);
+	}
+	if (!look_again(analysis, error))
+		return false;
+	rs_symbols_add_health(analysis->symbols, analysis->end[-1].query->health);
+	if (is_last && request->progress)
+		request->progress(request->progress_data, 1);
+	FOR_EACH_RUN (run, analysis) {
+		if (!emit_tables(analysis, run, true, error) ||
+		    !emit_tables(analysis, run, false, error))
+			return false;
+		drop_passes(run);
+	}
+	return true;
+}
+
+/* The runs share one main read. Those that follow up on the others are answered after them. */
+static bool run_group(Analysis *analysis, bool is_last, GError **error)
+{
+	Run *first = analysis->first, *end = analysis->end, *later = first;
+	bool done = read_main(analysis, error);
+
+	while (later < end && !later->query->follow_up)
+		later++;
+	analysis->end = later;
+	done = done && answer(analysis, is_last && later == end, error);
+	analysis->first = later;
+	analysis->end = end;
+	done = done && (later == end || answer(analysis, is_last, error));
+	analysis->first = first;
+	stop_passes(analysis);
+	return done;
 }
 
 static bool can_write(void *data, GError **error)
@@ -439,17 +475,12 @@ bool rs_analyse_queries(const RsCapture *capture, const RsQuery *queries, size_t
 	for (size_t i = 0; i < count; i++)
 		init_run(&runs[i], &queries[i], capture);
 	done = prepare(&analysis, error);
-	do {
+	for (; done && analysis.first < runs + count; analysis.first = analysis.end) {
 		analysis.end = end_of_group(analysis.first, runs + count);
-		done = done && run_passes(&analysis, error);
-		if (request->progress && (!done || analysis.end == runs + count))
-			request->progress(request->progress_data, 1);
-		FOR_EACH_RUN (run, &analysis)
-			done = done && emit_tables(&analysis, run, true, error) &&
-			       emit_tables(&analysis, run, false, error);
-		stop_passes(&analysis);
-		analysis.first = analysis.end;
-	} while (done && analysis.end < runs + count);
+		done = run_group(&analysis, analysis.end == runs + count, error);
+	}
+	if (!done && request->progress)
+		request->progress(request->progress_data, 1);
 	for (size_t i = 0; i < count; i++)
 		g_array_unref(runs[i].first_notes);
 	rs_read_clear(&analysis.survey);
@@ -461,7 +492,8 @@ bool rs_analyse_queries(const RsCapture *capture, const RsQuery *queries, size_t
 bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink, RsHealth *health,
 		GError **error)
 {
-	return rs_analyse_queries(capture, &(RsQuery){ *request, sink, .health = health }, 1, error);
+	return rs_analyse_queries(capture, &(RsQuery){ *request, sink, .health = health }, 1,
+				  error);
 }
 
 /*
@@ -473,16 +505,17 @@ static bool needs_own_read(const RsRequest *request, size_t pass)
 	return rs_pass_at(request->plugins, pass) == &rs_activity_pass && request->tables[1];
 }
 
-/* A flowing table that cannot join the rest is a query of its own, whose notes would only repeat. */
+/* A flowing table that cannot join the rest is a query of its own, whose notes would only repeat.
+ */
 bool rs_analyse_each(const RsCapture *capture, const RsRequest *request, RsSink *sink,
 		     RsHealth *health, GError **error)
 {
 	size_t n_tables = g_strv_length((char **)request->tables), n_rest = 0, count = 0;
-	g_autofree const char **rest = g_new0(const char *, n_tables + 1);
-	g_autofree const char **alone = g_new0(const char *, 2 * n_tables);
-	g_autofree RsQuery *queries = g_new(RsQuery, n_tables + 1);
+	const char **rest = g_new0(const char *, n_tables + 1);
+	const char **alone = g_new0(const char *, 2 * n_tables);
+	RsQuery *queries = g_new(RsQuery, n_tables + 1);
 	g_autoptr(GArray) repeated = rs_health_new();
-	bool has_flow = false;
+	bool has_flow = false, done;
 
 	for (const char *const *name = request->tables; *name; name++) {
 		size_t pass;
@@ -500,5 +533,9 @@ bool rs_analyse_each(const RsCapture *capture, const RsRequest *request, RsSink 
 	}
 	queries[count] = (RsQuery){ *request, sink, .health = health };
 	queries[count].request.tables = rest;
-	return rs_analyse_queries(capture, queries, count + 1, error);
+	done = rs_analyse_queries(capture, queries, count + 1, error);
+	g_free(queries);
+	g_free(alone);
+	g_free(rest);
+	return done;
 }

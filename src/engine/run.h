@@ -31,6 +31,13 @@ typedef struct {
 	RsSink *sink;
 	RsHealth *health;
 	GError **lack; /* if not NULL, it takes an RS_ERROR_MISSING, and the other queries go on */
+	/*
+	 * A query with this function shares the main read, but finishes only after those without
+	 * have emitted their tables, and so comes after them in the list. The function returns
+	 * whether it is still needed, and may lower the number of delays to explain.
+	 */
+	bool (*follow_up)(void *data, RsQuestion *question);
+	void *data;
 } RsQuery;
 
 /*

@@ -50,6 +50,7 @@ static void *begin(const RsContext *context)
 
 	latencies->context = context;
 	rs_kinds_choose(&latencies->kinds, question, default_kinds(question), NULL);
+	latencies->distributions = g_new0(RsDistribution, latencies->kinds.count);
 	latencies->cases =
 		rs_case_finder_new(context, &latencies->kinds, false, take_cases, latencies);
 	for (unsigned int i = 0; i < latencies->kinds.count; i++) {
@@ -67,6 +68,7 @@ static void destroy(void *state)
 
 	for (unsigned int i = 0; i < latencies->kinds.count; i++)
 		rs_distribution_clear(&latencies->distributions[i]);
+	g_free(latencies->distributions);
 	rs_case_finder_free(latencies->cases);
 	rs_kinds_clear(&latencies->kinds);
 	g_free(latencies);

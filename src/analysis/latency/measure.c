@@ -6,6 +6,7 @@
 #include "state/markers.h"
 
 #define NOT_CHOSEN (-1)
+#define CASES_AT_ONCE 128 /* few, since `check` has two finders for each rule */
 #define SHORTEST_HANG_NS 100000000 /* a shorter D sleep is most likely ordinary I/O */
 
 /* Sysprof's marks come at their starts. */
@@ -32,7 +33,7 @@ struct RsCaseFinder {
 	bool spots_own_timers;
 
 	size_t n_found;
-	RsCase found[RS_BATCH_SIZE];
+	RsCase found[CASES_AT_ONCE];
 };
 
 static int find_origin(const RsLatencyKinds *kinds, RsCaseOrigin origin)
@@ -140,7 +141,7 @@ RS_HOT_INLINE void offer_draft(RsCaseFinder *cases)
 	    !rs_selection_has_cpu(selection, found->cpu) ||
 	    !rs_selection_has_time(selection, found->start))
 		return;
-	if (G_UNLIKELY(++cases->n_found == RS_BATCH_SIZE))
+	if (G_UNLIKELY(++cases->n_found == CASES_AT_ONCE))
 		flush(cases);
 }
 

@@ -9,7 +9,7 @@ typedef struct {
 	const RsContext *context;
 	RsLatencyKinds kinds;
 	RsCaseFinder *cases;
-	RsDistribution distributions[RS_MAX_KINDS];
+	RsDistribution *distributions; /* for each kind */
 	unsigned int n_periods[RS_MAX_KINDS];
 	bool is_shown[RS_MAX_KINDS];
 } RsLatencies;

@@ -2,98 +2,11 @@
 #include "fleet/check/evaluate.h"
 
 #include "base/text.h"
-#include "fleet/check/check.h"
-#include "fleet/sql/table_sink.h"
 
 #define OF_LONGEST "The longest: "
-#define MOST_EXPLAINED 1000 /* keys of one rule */
 #define MOST_SPELT_OUT 10 /* in a rule's detail; `violations` has all */
-
-#define TABLES(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
-/* The queries that a rule may need. Their tables all go to the rule's own database. */
-typedef enum {
-	LATENCIES,
-	CPU_TIME,
-	SAMPLES,
-	DELAYS,
-	EVENT_COUNT,
-	MEASURES
-} Measure;
-
-static const char *const *const tables_of[MEASURES] = {
-	[LATENCIES] = TABLES("latency", "blind_spots"),
-	[CPU_TIME] = TABLES("cpus", "tasks", "blind_spots"),
-	[SAMPLES] = TABLES("functions", "edges"),
-	[DELAYS] = TABLES("delays"),
-	[EVENT_COUNT] = TABLES("sources"),
-};
-
-/* One rule, on one trace. */
-typedef struct {
-	const RsQuery *base;
-	const char *path;
-	const RsTraceLoss *trace;
-	const RsBudgetRule *rule;
-	RsEvaluation *evaluation;
-	RsFilter task;
-	const char *keys[2];
-	RsDatabase *db;
-	RsTableSink loader;
-	RsHealth *health[MEASURES];
-	GError *lacks[MEASURES]; /* set where the trace lacks the events */
-	unsigned int n_broken;
-} Trial;
-
-static void init_trial(Trial *trial)
-{
-	if (trial->rule->task)
-		rs_filter_add_task(&trial->task, trial->rule->task);
-	trial->keys[0] = trial->rule->key;
-	trial->db = rs_db_open(NULL, true);
-	rs_db_run(trial->db, "BEGIN");
-	rs_table_sink_init(&trial->loader, trial->db, NULL);
-	for (Measure measure = 0; measure < MEASURES; measure++)
-		trial->health[measure] = rs_health_new();
-	trial->evaluation->kept = g_string_new(NULL);
-	trial->evaluation->broken = g_string_new(NULL);
-}
-
-static void clear_trial(Trial *trial)
-{
-	for (Measure measure = 0; measure < MEASURES; measure++) {
-		g_array_unref(trial->health[measure]);
-		g_clear_error(&trial->lacks[measure]);
-	}
-	rs_table_sink_clear(&trial->loader);
-	rs_db_close(trial->db);
-	rs_filter_clear(&trial->task);
-}
-
-/* Adds a query about the rule's task, and returns its options for the caller to complete. */
-static RsQuestion *ask(GArray *queries, Trial *trial, Measure measure)
-{
-	RsQuery query = { trial->base->request, &trial->loader.sink, trial->health[measure],
-			  &trial->lacks[measure] };
-
-	query.request.filter.tasks = trial->task.tasks;
-	query.request.tables = tables_of[measure];
-	query.request.skip_unanswerable = false;
-	for (const char *const *table = tables_of[measure]; *table; table++)
-		rs_db_provide_table(trial->db, rs_find_table(NULL, *table, NULL), false);
-	g_array_append_val(queries, query);
-	return &g_array_index(queries, RsQuery, queries->len - 1).request.question;
-}
-
-static RsQuestion *ask_about_cases(GArray *queries, Trial *trial, Measure measure)
-{
-	RsQuestion *question = ask(queries, trial, measure);
-
-	question->latency.kinds = trial->rule->kind;
-	question->latency.wants_every_kind = false;
-	question->latency.keys = trial->rule->key ? trial->keys : NULL;
-	return question;
-}
+/* With a larger part of the events or the cases missing, the worst may well be among them. */
+#define MOST_MISSING 0.1
 
 static bool misses(const RsHealth *health, RsBlindness blindness)
 {
@@ -104,33 +17,33 @@ static bool misses(const RsHealth *health, RsBlindness blindness)
 }
 
 /* As one line, and without the trace's path, which its row has. NULL, or for g_free(). */
-static char *describe_lack(const Trial *trial, Measure measure)
+static char *describe_lack(const RsTrial *trial, RsRuleMeasure measure)
 {
 	GString *line;
 
 	if (!trial->lacks[measure])
 		return NULL;
-	line = g_string_new(rs_without_path(trial->lacks[measure]->message, trial->path));
+	line = g_string_new(rs_without_path(trial->lacks[measure]->message, trial->trace->path));
 	g_string_replace(line, ".\n", ". ", 0);
 	g_string_replace(line, "\n", ". ", 0);
 	return g_string_free(line, FALSE);
 }
 
-static void note_unmatched(const Trial *trial, Measure measure, const char *what)
+static void note_unmatched(RsTrial *trial, RsRuleMeasure measure, const char *what)
 {
-	if (!trial->evaluation->unmatched)
-		trial->evaluation->unmatched = describe_lack(trial, measure);
-	if (!trial->evaluation->unmatched)
-		trial->evaluation->unmatched = g_strdup_printf("it matches no %s", what);
+	if (!trial->unmatched)
+		trial->unmatched = describe_lack(trial, measure);
+	if (!trial->unmatched)
+		trial->unmatched = g_strdup_printf("it matches no %s", what);
 }
 
 /* Takes the reason, which may be NULL. */
-static void note_doubt(const Trial *trial, char *reason)
+static void note_doubt(RsTrial *trial, char *reason)
 {
-	if (trial->evaluation->doubt)
+	if (trial->doubt)
 		g_free(reason);
 	else
-		trial->evaluation->doubt = reason;
+		trial->doubt = reason;
 }
 
 static void append_value(GString *out, const RsLimit *limit)
@@ -145,9 +58,9 @@ static void append_value(GString *out, const RsLimit *limit)
 		g_string_append_printf(out, "%.3g%%", 100 * limit->share);
 }
 
-static void note_kept(const Trial *trial, const RsLimit *limit, const RsLimit *value)
+static void note_kept(const RsTrial *trial, const RsLimit *limit, const RsLimit *value)
 {
-	GString *kept = trial->evaluation->kept;
+	GString *kept = trial->kept;
 
 	g_string_append_printf(kept, "%s%s ", kept->len ? "; " : "", limit->metric->name);
 	append_value(kept, value);
@@ -161,13 +74,13 @@ static RsCell as_number(const RsLimit *limit)
 								 limit->share);
 }
 
-static void note_broken(Trial *trial, const RsLimit *limit, const RsLimit *value, const char *key,
+static void note_broken(RsTrial *trial, const RsLimit *limit, const RsLimit *value, const char *key,
 			RsCell tid, const char *cause)
 {
 	bool is_time = limit->metric->subject == RS_OF_LATENCY;
-	GString *broken = trial->evaluation->broken;
+	GString *broken = trial->broken;
 
-	RS_ROW(trial->base->sink, rs_text(trial->rule->name), rs_text(limit->metric->name),
+	RS_ROW(trial->trace->sink, rs_text(trial->rule->name), rs_text(limit->metric->name),
 	       rs_text(key), tid, rs_number_if(is_time, limit->amount),
 	       rs_number_if(is_time, value->amount), as_number(limit), as_number(value),
 	       rs_text(cause));
@@ -215,11 +128,11 @@ enum {
 };
 
 /* For g_free(). */
-static char *explain(const Trial *trial, const RsLimit *limit, RsStatement *row)
+static char *explain(const RsTrial *trial, const RsLimit *limit, RsStatement *row)
 {
-	g_autofree char *lack = describe_lack(trial, DELAYS);
+	g_autofree char *lack = describe_lack(trial, RS_MEASURE_DELAYS);
 	g_autofree char *sentence =
-		rs_db_text(trial->db,
+		rs_db_text(trial->trace->db,
 			   "SELECT summary FROM delays WHERE key IS %Q AND dur_ns = %lld ORDER BY "
 			   "start_ns = %lld DESC",
 			   rs_db_column(row, KEY), sqlite3_column_int64(row, LONGEST),
@@ -242,28 +155,29 @@ static char *explain(const Trial *trial, const RsLimit *limit, RsStatement *row)
 	return g_string_free(text, FALSE);
 }
 
-static void judge_latency_limit(Trial *trial, const RsLimit *limit)
+static void judge_latency_limit(RsTrial *trial, const RsLimit *limit)
 {
 	g_autofree char *expression = expression_of(limit->metric);
 	g_autoptr(RsStatement) rows = rs_db_select(
-		trial->db,
+		trial->trace->db,
 		"SELECT key, tid, %s AS value, " LONGEST_SQL ", max_at_ns, "
 		"unfinished_max_ns > coalesce(max_ns, -1) FROM latency WHERE "
 		"coalesce(max_ns, unfinished_max_ns) NOT NULL ORDER BY value DESC, rowid",
 		expression);
 	RsStatistic statistic = limit->metric->statistic;
-	bool misses_short_calls = g_str_equal(trial->rule->kind, "function") &&
-				  misses(trial->health[LATENCIES], RS_MISSES_SHORT_CALLS);
+	bool misses_short_calls =
+		g_str_equal(trial->rule->kind, "function") &&
+		misses(trial->health[RS_MEASURE_LATENCIES], RS_MISSES_SHORT_CALLS);
 	bool may_be_less =
 		misses_short_calls && (statistic == RS_MEAN || statistic == RS_PERCENTILE);
 
 	if (misses_short_calls && statistic == RS_TOTAL)
 		note_doubt(trial, rs_doubt_short_calls(limit));
 	if (!trial->trace->allows_loss)
-		note_doubt(trial, rs_doubt_missing_cases(trial->db, trial->rule, limit,
+		note_doubt(trial, rs_doubt_missing_cases(trial->trace->db, trial->rule, limit,
 							 &trial->trace->loss));
-	note_doubt(trial, rs_doubt_unfinished_cases(trial->db, limit));
-	for (bool is_worst = true; rs_db_next(trial->db, rows); is_worst = false) {
+	note_doubt(trial, rs_doubt_unfinished_cases(trial->trace->db, limit));
+	for (bool is_worst = true; rs_db_next(trial->trace->db, rows); is_worst = false) {
 		RsLimit value = { .metric = limit->metric,
 				  .amount = sqlite3_column_int64(rows, VALUE) };
 		g_autofree char *cause = NULL;
@@ -283,44 +197,41 @@ static void judge_latency_limit(Trial *trial, const RsLimit *limit)
 	}
 }
 
-/* Asks why the longest case of each key that breaks a limit took so long. */
-static void ask_for_causes(GArray *queries, Trial *trial)
+int64_t rs_trial_count_culprits(const RsTrial *trial)
 {
 	const RsBudgetRule *rule = trial->rule;
-	const RsLimit *limits = (const RsLimit *)(void *)rule->limits->data;
-	int64_t shortest = INT64_MAX;
-	RsQuestion *question;
+	int64_t count = 0;
 
-	for (const RsLimit *limit = limits; limit < limits + rule->limits->len; limit++) {
+	for (unsigned int i = 0; i < rule->limits->len; i++) {
+		const RsLimit *limit = &g_array_index(rule->limits, RsLimit, i);
 		g_autofree char *expression = NULL;
-		int64_t least;
+		int64_t needed;
 
 		if (limit->metric->subject != RS_OF_LATENCY)
 			continue;
 		expression = expression_of(limit->metric);
-		least = rs_db_number(trial->db,
-				     "SELECT min(" LONGEST_SQL ") FROM latency WHERE %s > %lld",
-				     expression, (long long)limit->amount);
-		shortest = least ? MIN(shortest, least) : shortest;
+		needed = rs_db_number(
+			trial->trace->db,
+			"WITH own AS (SELECT " LONGEST_SQL " AS longest, %s AS value "
+			"FROM latency WHERE trace = %Q) SELECT count(*) FROM own WHERE "
+			"longest >= (SELECT min(longest) FROM own WHERE value > %lld)",
+			expression, rule->name, (long long)limit->amount);
+		count = MAX(count, needed);
 	}
-	if (shortest == INT64_MAX)
-		return;
-	question = ask_about_cases(queries, trial, DELAYS);
-	question->why.worst_of_each = question->latency.has_over = true;
-	question->latency.over = shortest - 1;
-	question->why.delays = MOST_EXPLAINED;
+	return count;
 }
 
-static void judge_latencies(Trial *trial)
+static void judge_latencies(RsTrial *trial)
 {
 	const GArray *limits = trial->rule->limits;
 
-	if (!rs_db_number(trial->db,
+	if (!rs_db_number(trial->trace->db,
 			  "SELECT count(coalesce(max_ns, unfinished_max_ns)) FROM latency"))
-		note_unmatched(trial, LATENCIES, "case that the trace can measure");
-	trial->evaluation->missing = rs_db_real(
-		trial->db, "SELECT 1.0 * sum(excluded) / sum(excluded + count) FROM latency");
-	for (unsigned int i = 0; i < limits->len && !trial->lacks[LATENCIES]; i++)
+		note_unmatched(trial, RS_MEASURE_LATENCIES, "case that the trace can measure");
+	trial->missing =
+		rs_db_real(trial->trace->db,
+			   "SELECT 1.0 * sum(excluded) / sum(excluded + count) FROM latency");
+	for (unsigned int i = 0; i < limits->len && !trial->lacks[RS_MEASURE_LATENCIES]; i++)
 		if (g_array_index(limits, RsLimit, i).metric->subject == RS_OF_LATENCY)
 			judge_latency_limit(trial, &g_array_index(limits, RsLimit, i));
 }
@@ -348,18 +259,18 @@ static bool misses_cpu_events(const RsHealth *health)
 	return false;
 }
 
-static void judge_cpu(Trial *trial, const RsLimit *limit)
+static void judge_cpu(RsTrial *trial, const RsLimit *limit)
 {
-	RsDatabase *db = trial->db;
-	bool has_holes = misses_cpu_events(trial->health[LATENCIES]) ||
-			 misses_cpu_events(trial->health[CPU_TIME]);
+	RsDatabase *db = trial->trace->db;
+	bool has_holes = misses_cpu_events(trial->health[RS_MEASURE_LATENCIES]) ||
+			 misses_cpu_events(trial->health[RS_MEASURE_CPU_TIME]);
 	bool shows_every_run = !has_holes && !misses(trial->trace->health, RS_MISSES_ARRIVALS);
 	RsLimit value = { .metric = limit->metric };
 	g_autoptr(RsStatement) tasks = NULL;
 	g_autofree char *cause = NULL;
 
 	if (!rs_db_number(db, "SELECT count(run_ns) FROM tasks WHERE tid")) {
-		note_unmatched(trial, CPU_TIME, "task that the trace can measure");
+		note_unmatched(trial, RS_MEASURE_CPU_TIME, "task that the trace can measure");
 		return;
 	}
 	/* Where loss is allowed, the time that is known stands for all of it. */
@@ -374,8 +285,8 @@ static void judge_cpu(Trial *trial, const RsLimit *limit)
 		note_doubt(trial, rs_doubt_cpu_share(db, limit, trial->rule->task, shows_every_run,
 						     &trial->trace->loss));
 	if (trial->trace->loss.has_loss || has_holes)
-		trial->evaluation->missing =
-			MAX(trial->evaluation->missing,
+		trial->missing =
+			MAX(trial->missing,
 			    rs_db_real(db, "SELECT 1.0 * sum(unknown_ns) / sum(busy_ns + idle_ns + "
 					   "unknown_ns) FROM cpus"));
 	if (value.share <= limit->share) {
@@ -389,15 +300,15 @@ static void judge_cpu(Trial *trial, const RsLimit *limit)
 	note_broken(trial, limit, &value, trial->rule->task, (RsCell){ .known = false }, cause);
 }
 
-static void judge_samples(Trial *trial, const RsLimit *limit)
+static void judge_samples(RsTrial *trial, const RsLimit *limit)
 {
 	RsLimit worst = { .metric = limit->metric, .share = -1 };
 	g_autoptr(RsStatement) rows = NULL;
 
-	rows = rs_db_select(trial->db,
+	rows = rs_db_select(trial->trace->db,
 			    "SELECT function, 1.0 * total / (SELECT sum(self) FROM functions), "
 			    "self, total FROM functions ORDER BY total DESC, rowid");
-	while (rs_db_next(trial->db, rows)) {
+	while (rs_db_next(trial->trace->db, rows)) {
 		RsLimit value = { .metric = limit->metric,
 				  .share = sqlite3_column_double(rows, 1) };
 		const char *function = rs_db_column(rows, 0);
@@ -409,27 +320,27 @@ static void judge_samples(Trial *trial, const RsLimit *limit)
 		worst.share = MAX(worst.share, value.share);
 		if (value.share <= limit->share)
 			break;
-		parts = rs_db_select(trial->db,
+		parts = rs_db_select(trial->trace->db,
 				     "SELECT name, 1.0 * weight / %lld FROM "
 				     "(SELECT 'itself' AS name, %lld AS weight UNION ALL "
 				     "SELECT callee, total FROM edges WHERE caller = %Q) "
 				     "WHERE weight ORDER BY weight DESC, name LIMIT 3",
 				     sqlite3_column_int64(rows, 3), sqlite3_column_int64(rows, 2),
 				     function);
-		cause = list_largest(trial->db, "Its samples are in", parts);
+		cause = list_largest(trial->trace->db, "Its samples are in", parts);
 		note_broken(trial, limit, &value, function, (RsCell){ .known = false }, cause);
 	}
 	if (worst.share < 0)
-		note_unmatched(trial, SAMPLES, "function that has samples");
+		note_unmatched(trial, RS_MEASURE_SAMPLES, "function that has samples");
 	else if (worst.share <= limit->share)
 		note_kept(trial, limit, &worst);
 	if (worst.share >= 0 && !trial->trace->allows_loss)
 		note_doubt(trial, rs_doubt_sample_share(worst.share, limit, &trial->trace->loss));
 }
 
-static void judge_loss(Trial *trial, const RsLimit *limit)
+static void judge_loss(RsTrial *trial, const RsLimit *limit)
 {
-	const RsTraceLoss *trace = trial->trace;
+	const RsCheckedTrace *trace = trial->trace;
 	RsLimit value = { .metric = limit->metric, .amount = trace->loss.lost };
 	const RsHealthNote *largest = NULL;
 	g_autofree char *cause = NULL;
@@ -451,37 +362,7 @@ static void judge_loss(Trial *trial, const RsLimit *limit)
 	note_broken(trial, limit, &value, NULL, (RsCell){ .known = false }, cause);
 }
 
-static void sum_loss(RsTraceLoss *trace, const GPtrArray *rules)
-{
-	const RsHealth *health = trace->health;
-
-	for (unsigned int i = 0; i < rules->len; i++) {
-		const RsLimit *limit = rs_rule_limit(rules->pdata[i], RS_OF_LOSS);
-
-		trace->allows_loss |= limit && limit->amount;
-	}
-	for (unsigned int i = 0; i < health->len; i++) {
-		const RsHealthNote *note = rs_health_note(health, i);
-
-		if (note->kind != RS_HEALTH_LOST_EVENTS)
-			continue;
-		trace->loss.has_loss = true;
-		trace->loss.is_uncounted |= note->count == RS_NO_COUNT || note->may_be_more;
-		trace->loss.lost += CLAMP(note->count, 1, INT64_MAX / 2 - trace->loss.lost);
-	}
-}
-
-static void ask_for_measures(GArray *queries, Trial *trial)
-{
-	if (rs_rule_limit(trial->rule, RS_OF_LATENCY))
-		ask_about_cases(queries, trial, LATENCIES);
-	if (rs_rule_limit(trial->rule, RS_OF_CPU))
-		ask(queries, trial, CPU_TIME)->latency.kinds = "wakeup";
-	if (rs_rule_limit(trial->rule, RS_OF_SAMPLES))
-		ask(queries, trial, SAMPLES)->callgraph.source = RS_STACKS_FROM_SAMPLES;
-}
-
-static bool judge(Trial *trial, GError **error)
+void rs_trial_judge(RsTrial *trial)
 {
 	const RsLimit *cpu = rs_rule_limit(trial->rule, RS_OF_CPU);
 	const RsLimit *samples = rs_rule_limit(trial->rule, RS_OF_SAMPLES);
@@ -495,60 +376,53 @@ static bool judge(Trial *trial, GError **error)
 		judge_samples(trial, samples);
 	if (loss)
 		judge_loss(trial, loss);
-	return rs_db_is_sound(trial->db, error);
 }
 
-static bool measure_all(const RsCapture *capture, Trial *trials, unsigned int count, GError **error)
+/* Why keeping the limits proves nothing, or NULL. For g_free(). */
+static char *find_doubt(const RsTrial *trial)
 {
-	g_autoptr(GArray) first = g_array_new(FALSE, FALSE, sizeof(RsQuery));
-	g_autoptr(GArray) second = g_array_new(FALSE, FALSE, sizeof(RsQuery));
-	RsQuery inventory = *trials->base;
+	const RsCheckedTrace *trace = trial->trace;
+	const RsLimit *loss = rs_rule_limit(trial->rule, RS_OF_LOSS);
+	double lost =
+		(double)trace->loss.lost / (double)MAX(trace->loss.lost + trace->loss.events, 1);
 
-	inventory.request.tables = TABLES("sources", "health");
-	g_array_append_val(first, inventory);
-	for (unsigned int i = 0; i < count; i++)
-		ask_for_measures(first, &trials[i]);
-	ask(first, trials, EVENT_COUNT);
-	if (!rs_analyse_queries(capture, (RsQuery *)(void *)first->data, first->len, error))
-		return false;
-	for (unsigned int i = 0; i < count; i++)
-		ask_for_causes(second, &trials[i]);
-	return !second->len ||
-	       rs_analyse_queries(capture, (RsQuery *)(void *)second->data, second->len, error);
+	if (trace->health->len && rs_health_is_damage(rs_health_note(trace->health, 0)))
+		return g_strdup(rs_health_note(trace->health, 0)->detail);
+	if (trace->is_strict && trace->loss.has_loss)
+		return g_strdup("events were lost, which --strict does not allow");
+	if (loss && loss->amount != RS_ANY_LOSS && trace->loss.is_uncounted)
+		return g_strdup("the trace does not say how many events it lost in all");
+	if (trial->doubt)
+		return g_strdup(trial->doubt);
+	if (trace->loss.has_loss && trace->allows_loss)
+		return NULL;
+	if (lost > MOST_MISSING)
+		return g_strdup_printf(
+			"%.0f%% of the events were lost; a rule with lost_events can allow that",
+			100 * lost);
+	if (trial->missing > MOST_MISSING)
+		return g_strdup_printf("missing events spoil %.0f%% of what it measures",
+				       100 * trial->missing);
+	return NULL;
 }
 
-bool rs_evaluate_rules(const RsQuery *base, const RsCapture *capture, const GPtrArray *rules,
-		       RsTraceLoss *trace, RsEvaluation *evaluations, GError **error)
+void rs_trial_emit_verdict(const RsTrial *trial)
 {
-	g_autofree Trial *trials = g_new(Trial, rules->len);
-	bool done;
+	g_autofree char *doubt = find_doubt(trial);
+	const char *verdict = "pass", *detail = trial->kept->str;
+	g_autofree char *both = NULL;
 
-	for (unsigned int i = 0; i < rules->len; i++) {
-		trials[i] = (Trial){ .base = base,
-				     .path = rs_capture_source(capture, 0)->path,
-				     .trace = trace,
-				     .rule = rules->pdata[i],
-				     .evaluation = &evaluations[i] };
-		init_trial(&trials[i]);
+	if (trial->broken->len) {
+		verdict = "fail";
+		detail = trial->broken->str;
+	} else if (doubt) {
+		/* What the rule is about may be among the missing events. */
+		verdict = "unjudged";
+		both = g_strjoin("; ", doubt, trial->unmatched, NULL);
+		detail = both;
+	} else if (trial->unmatched) {
+		verdict = "unmatched";
+		detail = trial->unmatched;
 	}
-	done = measure_all(capture, trials, rules->len, error);
-	if (done) {
-		sum_loss(trace, rules);
-		trace->loss.events = rs_db_number(trials->db, "SELECT sum(events) FROM sources");
-		base->sink->begin(base->sink, &rs_violations_table);
-		for (unsigned int i = 0; done && i < rules->len; i++)
-			done = judge(&trials[i], error);
-		base->sink->end(base->sink, 0);
-	}
-	for (unsigned int i = 0; i < rules->len; i++)
-		clear_trial(&trials[i]);
-	return done;
-}
-
-void rs_evaluation_clear(RsEvaluation *evaluation)
-{
-	g_string_free(evaluation->kept, TRUE);
-	g_string_free(evaluation->broken, TRUE);
-	g_free(evaluation->unmatched);
-	g_free(evaluation->doubt);
+	RS_ROW(trial->trace->sink, rs_text(trial->rule->name), rs_text(verdict), rs_text(detail));
 }

@@ -68,7 +68,7 @@ static bool sum_causes(const RsCapture *capture, const RsRequest *request, RsSin
 		       RsHealth *health, void *data, GError **error)
 {
 	static const char *const tables[] = { "summary", "summary_totals", NULL };
-	RsQuery queries[RS_MOST_GROWTHS + 1] = { { *request, sink, health, NULL } };
+	RsQuery queries[RS_MOST_GROWTHS + 1] = { { *request, sink, .health = health } };
 	Renamer renamers[RS_MOST_GROWTHS];
 	const RsGrowth *growths = data;
 	size_t count = 1;
@@ -78,7 +78,7 @@ static bool sum_causes(const RsCapture *capture, const RsRequest *request, RsSin
 		g_auto(RsLatencyKinds) kinds = { 0 };
 
 		renamers[i] = (Renamer){ { begin, row, end, false }, sink, .index = i };
-		queries[count] = (RsQuery){ *request, &renamers[i].sink, health, NULL };
+		queries[count] = (RsQuery){ *request, &renamers[i].sink, .health = health };
 		asked->tables = tables;
 		asked->skip_unanswerable = true;
 		asked->question.more_kinds = request->plugins ? request->plugins->kinds : NULL;

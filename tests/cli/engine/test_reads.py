@@ -94,8 +94,13 @@ class Reads(TestCase):
     def test_more_rules_cost_no_more_reads(self):
         self.assertEqual(reads(*self.check(KEPT[:3])), 1)
         self.assertEqual(reads(*self.check(KEPT)), 2)
-        # Explaining what broke takes a survey, a main read and one look.
-        self.assertEqual(reads(*self.check(KEPT + BROKEN), status=1), 5)
+        # One look explains all that broke.
+        self.assertEqual(reads(*self.check(KEPT[:3] + BROKEN[1:2]), status=1), 2)
+        self.assertEqual(reads(*self.check(KEPT + BROKEN), status=1), 3)
+
+    def test_a_percentile_that_is_kept_needs_no_look(self):
+        self.assertEqual(reads(*self.check(["task=rt-victim\np50=10ms"])), 2)
+        self.assertEqual(reads(*self.check(["task=rt-victim\nmax=10ms"]), status=1), 3)
 
     def test_rules_that_share_reads_get_the_verdicts_that_they_get_alone(self):
         alone = [row for rule in KEPT + BROKEN
