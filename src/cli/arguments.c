@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/arguments.h"
-
+/* Splits the command line into the command, its options and its operands. */
 #include "analysis/latency/kinds.h"
 #include "base/fail.h"
+#include "cli/job.h"
 #include "output/table/text_draw.h"
 
 #define HELP_WIDTH 76
@@ -15,39 +15,36 @@ static bool takes(const Job *job, const char *name)
 	return false;
 }
 
-static void append_names(GString *text, const char *const *names)
+/* Adds a paragraph with the names of both lists. */
+static void append_list(GString *text, const char *lead, const char *const *names,
+			const char *const *more)
 {
-	for (; *names; names++)
-		g_string_append_printf(text, " %s,", *names);
+	g_autofree char *first = g_strjoinv(", ", (char **)names);
+	g_autofree char *rest = g_strjoinv(", ", (char **)more);
+	g_autofree char *line = g_strconcat(lead, first, *rest ? ", " : "", rest, NULL);
+
+	rs_draw_wrapped(text, line, 2, HELP_WIDTH);
+	g_string_append(text, "\n\n");
 }
 
 static void describe_command(GOptionContext *context, const Job *job)
 {
 	const Command *command = job->command;
-	g_autoptr(GString) tables = g_string_new("Tables:");
 	g_autoptr(GString) text = g_string_new(NULL);
+	g_auto(GStrv) formats = list_formats(command);
+	const char *kinds[RS_MAX_KINDS + 1] = { 0 }, *others[MAX_TABLES + 1] = { 0 };
 
-	append_names(tables, command->tables);
-	append_names(tables, command->on_request);
-	if (takes(job, "kind")) {
-		g_autoptr(GString) kinds = g_string_new("Kinds:");
-
-		for (const RsLatencyKind *kind = rs_latency_kinds; kind->name; kind++)
-			g_string_append_printf(kinds, " %s%s", kind->name, kind[1].name ? "," : "");
-		rs_draw_wrapped(text, kinds->str, 2, HELP_WIDTH);
-		g_string_append(text, "\n\n");
-	}
-	if (takes(job, "format")) {
-		g_autoptr(GString) formats = g_string_new("Formats:");
-
-		append_formats(formats, command);
-		rs_draw_wrapped(text, formats->str, 2, HELP_WIDTH);
-		g_string_append(text, "\n\n");
-	}
-	if (*command->tables) {
-		rs_draw_wrapped(text, g_string_append(tables, " health")->str, 2, HELP_WIDTH);
-		g_string_append(text, "\n\n");
-	}
+	for (size_t i = 0; rs_latency_kinds[i].name; i++)
+		kinds[i] = rs_latency_kinds[i].name;
+	memcpy(others, command->on_request, sizeof(command->on_request));
+	others[g_strv_length((char **)others)] = "health";
+	if (takes(job, "kind"))
+		append_list(text, "Kinds: ", kinds, RS_WORDS(NULL));
+	if (takes(job, "format"))
+		append_list(text, "Formats: ", (const char *const *)formats,
+			    RS_WORDS(command->stores));
+	if (*command->tables)
+		append_list(text, "Tables: ", command->tables, others);
 	g_string_append_printf(text, "Examples:\n%s", command->examples);
 	g_option_context_set_summary(context, command->summary);
 	g_option_context_set_description(context, text->str);

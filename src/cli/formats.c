@@ -14,61 +14,57 @@ static const Format formats[] = {
 	{ RS_FORMAT_JSON_LINES, "jsonl", { ".jsonl", ".ndjson" }, .holds_one_table = true },
 	{ RS_FORMAT_CSV, "csv", { ".csv" }, .holds_one_table = true },
 	{ RS_FORMAT_HTML, "html", .extensions = { ".html", ".htm" } },
-	{ RS_FORMAT_FOLDED, "folded", { ".folded" }, .uses = { { "callgraph", { "tree" } } } },
+	{ RS_FORMAT_FOLDED, "folded", { ".folded" }, .uses = { { "callgraph", "tree" } } },
 	{ RS_FORMAT_SVG,
 	  "svg",
 	  { ".svg" },
-	  .uses = { { "callgraph", { "tree" } }, { "diff", { "tree_changes" } } } },
+	  .uses = { { "callgraph", "tree" }, { "diff", "tree_changes" } } },
 	{ RS_FORMAT_PPROF,
 	  "pprof",
 	  { ".pprof", ".pb.gz", ".pprof.gz" },
 	  .is_binary = true,
-	  .uses = { { "callgraph", { "tree" } } } },
+	  .uses = { { "callgraph", "tree" } } },
 	{ RS_FORMAT_SPEEDSCOPE,
 	  "speedscope",
 	  { ".speedscope.json", ".speedscope" },
-	  .uses = { { "callgraph", { "tree" } } } },
-	{ RS_FORMAT_DOT, "dot", { ".dot", ".gv" }, .uses = { { "callgraph", { "tree" } } } },
+	  .uses = { { "callgraph", "tree" } } },
+	{ RS_FORMAT_DOT, "dot", { ".dot", ".gv" }, .uses = { { "callgraph", "tree" } } },
 	{ RS_FORMAT_PERFETTO,
 	  "perfetto",
 	  { ".pftrace", ".perfetto-trace", ".perfetto" },
 	  .is_binary = true,
-	  .uses = { { "export", { "activity" } } } },
-	{ RS_FORMAT_CHROME, "chrome", { ".json" }, .uses = { { "export", { "activity" } } } },
-	{ RS_FORMAT_JUNIT, "junit", { ".xml", ".junit" }, .uses = { { "check", { "rules" } } } },
+	  .uses = { { "export", "activity" } } },
+	{ RS_FORMAT_CHROME, "chrome", { ".json" }, .uses = { { "export", "activity" } } },
+	{ RS_FORMAT_JUNIT, "junit", { ".xml", ".junit" }, .uses = { { "check", "rules" } } },
 };
 
 #define FOR_FORMATS(format) \
 	for (const Format *(format) = formats; (format) < formats + G_N_ELEMENTS(formats); \
 	     (format)++)
 
-const char *const *format_tables(const Format *format, const Command *command)
+const char *format_table(const Format *format, const Command *command)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(format->uses); i++)
 		if (!g_strcmp0(format->uses[i].command, command->name))
-			return format->uses[i].tables;
+			return format->uses[i].table;
 	return NULL;
 }
 
 static bool is_written_by(const Format *format, const Command *command)
 {
 	if (format->uses[0].command)
-		return format_tables(format, command);
+		return format_table(format, command);
 	return !command->own_formats_only;
 }
 
-void append_formats(GString *text, const Command *command)
+GStrv list_formats(const Command *command)
 {
-	const char *comma = "";
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
 
-	FOR_FORMATS (format) {
-		if (is_written_by(format, command)) {
-			g_string_append_printf(text, "%s %s", comma, format->name);
-			comma = ",";
-		}
-	}
-	if (command->stores)
-		g_string_append_printf(text, ", %s", command->stores);
+	FOR_FORMATS (format)
+		if (is_written_by(format, command))
+			g_strv_builder_add(names, format->name);
+	return g_strv_builder_end(names);
 }
 
 static bool has_extension(const char *path, const char *const *extensions)
@@ -118,19 +114,14 @@ static const Format *refuse(const Format *format, const Command *command, GError
 const Format *choose_format(const Command *command, const char *name, const char *output,
 			    GError **error)
 {
-	const Format *found = find_format(command, name, output), *usual = NULL;
-	const char *names[G_N_ELEMENTS(formats) + 1] = { 0 };
-	size_t count = 0;
+	const Format *found = find_format(command, name, output);
+	g_auto(GStrv) names = list_formats(command);
 
 	if (found)
 		return is_written_by(found, command) ? found : refuse(found, command, error);
-	FOR_FORMATS (format) {
-		if (!is_written_by(format, command))
-			continue;
-		usual = usual ? usual : format;
-		names[count++] = format->name;
-	}
-	return !name || rs_choose("--format", name, names, error) >= 0 ? usual : NULL;
+	if (name && rs_choose("--format", name, (const char *const *)names, error) < 0)
+		return NULL;
+	return find_format(command, *names, NULL);
 }
 
 /* Extensions of other kinds of file, which would mislead as the name of our output. */

@@ -5,18 +5,15 @@
 #include "cli/commands.h"
 #include "output/writer.h"
 
-#define MOST_FORMAT_TABLES 4
-
 typedef struct {
 	RsFormat id;
 	const char *name;
 	const char *extensions[4]; /* ends with NULL */
 	bool holds_one_table;
 	bool is_binary;
-	/* If any are listed, only these commands write it, and only from these tables. */
+	/* If any are listed, only these commands write it, and only from this table. */
 	struct {
-		const char *command;
-		const char *tables[MOST_FORMAT_TABLES];
+		const char *command, *table;
 	} uses[2];
 } Format;
 
@@ -28,11 +25,11 @@ const Format *choose_format(const Command *command, const char *name, const char
 bool check_output_name(const Command *command, const char *output, const Format *written,
 		       bool is_chosen, GError **error);
 
-/* Appends the names of the formats that the command writes, each after a space. */
-void append_formats(GString *text, const Command *command);
+/* The names of the formats that the command writes. The first is its default. */
+GStrv list_formats(const Command *command);
 
 /* Whether the path's extension is that of some format. */
 bool names_a_format(const char *path);
 
-/* The tables that the command must write it from. NULL if any will do. */
-const char *const *format_tables(const Format *format, const Command *command);
+/* The table that the command must write it from. NULL if any will do. */
+const char *format_table(const Format *format, const Command *command);

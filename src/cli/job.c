@@ -31,6 +31,7 @@ void job_clear(Job *job)
 	g_clear_pointer(&job->request.symbols.vmlinux, rs_binary_free);
 	g_free(job->sort_column);
 	g_free(job->input_options);
+	g_free(job->shaping_options);
 	g_free(job->title);
 	g_strfreev(job->event_names);
 	rs_options_free(job->taken);
@@ -48,6 +49,15 @@ const char *job_value(const Job *job, const char *name)
 	char **values = job_values(job, name);
 
 	return values ? *values : NULL;
+}
+
+GStrv job_list(const Job *job, const char *name, const char *usual)
+{
+	char **values = job_values(job, name);
+	g_autofree char *joined = values ? g_strjoinv(",", values) : g_strdup(usual);
+
+	/* An empty text would give no word to refuse. */
+	return g_strsplit(*joined ? joined : ",", ",", 0);
 }
 
 char *job_spell(const Job *job, const char *const *names, bool are_wanted)

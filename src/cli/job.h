@@ -37,7 +37,7 @@ struct Job {
 	GPtrArray *tables;
 	GPtrArray *usual_tables; /* those that are written unless --table names others */
 	GPtrArray *computed; /* by `batch`, whether they are printed or not */
-	char *sort_column, *input_options, *title;
+	char *sort_column, *input_options, *shaping_options, *title;
 	char **event_names;
 
 	/* What comes of it. */
@@ -58,9 +58,24 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 char **job_values(const Job *job, const char *name);
 const char *job_value(const Job *job, const char *name);
 
+/* The words between the commas of all its values, or else of `usual`. */
+GStrv job_list(const Job *job, const char *name, const char *usual);
+
 /* The given options that are named, or the others, for a shell, each after a space. For g_free().
  */
 char *job_spell(const Job *job, const char *const *names, bool are_wanted);
+
+/* In arguments.c. It initialises the job, even on failure. For --help it prints and exits. */
+bool parse_arguments(Job *job, char **argv, GError **error);
+
+/* In request.c. Every error is one of usage. */
+bool prepare_job(Job *job, GError **error);
+
+/* In overwrite.c. It refuses a recording, a store, and binary data that no command here wrote. */
+bool check_output_may_be_replaced(const Job *job, GError **error);
+
+/* In title.c. For g_free(). */
+char *make_title(const Job *job);
 
 static inline bool job_writes(const Job *job, RsFormat format)
 {

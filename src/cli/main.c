@@ -3,10 +3,7 @@
 #include <ringside/version.h>
 #include <sys/resource.h>
 
-#include "cli/arguments.h"
-#include "cli/overwrite.h"
 #include "cli/print_results.h"
-#include "cli/request.h"
 #include "cli/terminal.h"
 
 /* A raw directory keeps a file open for each CPU. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/overwrite.h"
-
+/* Guards against `-o run*.dat`, where the shell makes the first recording the output. */
 #include "base/fail.h"
 #include "cli/print_results.h"
 #include "fleet/sql/store.h"

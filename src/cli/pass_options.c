@@ -48,7 +48,7 @@ static bool split_event_names(Job *job, char **values, GError **error)
 {
 	g_autofree char *joined = g_strjoinv(",", values);
 
-	job->event_names = g_strsplit(*joined ? joined : ",", ",", 0);
+	job->event_names = job_list(job, "event", NULL);
 	for (char **name = job->event_names; *name; name++)
 		if (!*g_strstrip(*name))
 			return rs_fail(

@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "cli/terminal.h"
+#include "import/import.h"
 
 static bool find_output(const Job *job, struct stat *status)
 {
@@ -20,12 +21,18 @@ static bool refuse_output(const Job *job, GError **error)
 		       job->output ? job->output : "standard output");
 }
 
-bool check_output_is_no_input(const Job *job, const RsCapture *capture, GError **error)
+RsCapture *open_capture(Job *job, GError **error)
 {
+	g_autoptr(RsCapture) capture = rs_import(
+		job->inputs, &(RsImportOptions){ .formats = job->request.formats }, error);
 	struct stat status;
 
-	return !find_output(job, &status) || !rs_capture_has_file(capture, &status) ||
-	       refuse_output(job, error);
+	if (!capture || !rs_open_kernel_symbols(capture, &job->request, error))
+		return NULL;
+	if (!find_output(job, &status) || !rs_capture_has_file(capture, &status))
+		return g_steal_pointer(&capture);
+	refuse_output(job, error);
+	return NULL;
 }
 
 bool check_output_is_not(const Job *job, const char *input, GError **error)
@@ -69,12 +76,23 @@ static GString *describe_causes(void)
 	return json;
 }
 
+/* An analysis applies --sort and --top itself. */
+static bool emit_in_order(Job *job, RsSink *sink, EmitFunc *emit, void *data, GError **error)
+{
+	/* --relative has been applied already, so the start is 0. */
+	const RsReading reading = { .clock_is_time = true };
+	g_autoptr(RsSortLimit) view = rs_sort_limit_new(&job->request.view, &reading, sink);
+
+	return emit(job,
+		    job->command->source == TABLES_OF_CAPTURE ? sink : rs_sort_limit_sink(view),
+		    data, error);
+}
+
 static bool write_tables(Job *job, int fd, EmitFunc *emit, void *data, GError **error)
 {
 	RsStyle style = terminal_style(fd, job->colour);
 	g_autoptr(GString) causes = describe_causes();
 	g_autoptr(RsWriter) writer = NULL;
-	Progress progress;
 	int failure;
 	bool done;
 
@@ -89,9 +107,8 @@ static bool write_tables(Job *job, int fd, EmitFunc *emit, void *data, GError **
 	style.tree_is_inverted =
 		job->request.question.callgraph.inverted || job->request.question.callgraph.callers;
 	writer = rs_writer_new(job->format->id, &style, fd);
-	terminal_show_progress(&job->request, &progress, writer);
-	done = emit(job, &writer->sink, data, error);
-	job->request.progress_data = NULL;
+	terminal_show_progress(&job->request, writer);
+	done = emit_in_order(job, &writer->sink, emit, data, error);
 	failure = done ? rs_writer_finish(writer) : writer->out.error;
 	if (!failure)
 		return done;
@@ -115,27 +132,7 @@ bool present(Job *job, EmitFunc *emit, void *data, GError **error)
 	return rs_atomic_file_commit(destination, error);
 }
 
-typedef struct {
-	EmitFunc *emit;
-	void *data;
-} Emitter;
-
-static bool emit_in_order(Job *job, RsSink *sink, void *data, GError **error)
-{
-	const Emitter *emitter = data;
-	/* --relative has been applied already, so the start is 0. */
-	const RsReading reading = { .clock_is_time = true };
-	g_autoptr(RsSortLimit) view = rs_sort_limit_new(&job->request.view, &reading, sink);
-
-	return emitter->emit(job, rs_sort_limit_sink(view), emitter->data, error);
-}
-
-bool present_in_order(Job *job, EmitFunc *emit, void *data, GError **error)
-{
-	return present(job, emit_in_order, &(Emitter){ emit, data }, error);
-}
-
-int warn_of_health(const Job *job, bool strict)
+int warn_of_health(const Job *job)
 {
 	const RsHealth *health = job->health;
 	bool has_table = g_strv_contains(job->request.tables, rs_health_table.name);
@@ -148,7 +145,7 @@ int warn_of_health(const Job *job, bool strict)
 	for (unsigned int i = 0; i < health->len; i++) {
 		const RsHealthNote *note = rs_health_note(health, i);
 		bool is_loss = note->kind == RS_HEALTH_LOST_EVENTS;
-		bool decides = rs_health_is_damage(note) || (strict && is_loss);
+		bool decides = rs_health_is_damage(note) || (is_loss && job_value(job, "strict"));
 		const char *lead = decides ? "" : "warning: ";
 
 		/* `import` prints no health table, so each kind of note gets its own limit. */

@@ -13,14 +13,13 @@ RsAtomicFile *open_output(const char *path, GError **error);
 /* Writes tables. EPIPE is not a failure; it sets `pipe_closed`. */
 bool present(Job *job, EmitFunc *emit, void *data, GError **error);
 
-/* The same, but applies --sort and --top, for tables that do not come from an analysis. */
-bool present_in_order(Job *job, EmitFunc *emit, void *data, GError **error);
-
-/* These fail if the output would replace an input. `input` may be NULL. */
+/* Fails if the output would replace the input, which may be NULL. */
 bool check_output_is_not(const Job *job, const char *input, GError **error);
-bool check_output_is_no_input(const Job *job, const RsCapture *capture, GError **error);
+
+/* Opens the inputs as one capture, unless the output would replace one of them. */
+RsCapture *open_capture(Job *job, GError **error);
 
 /* Returns the exit status. Prints the notes that decide it, and those that no table shows. */
-int warn_of_health(const Job *job, bool strict);
+int warn_of_health(const Job *job);
 
 #define MOST_WARNINGS 5

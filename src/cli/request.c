@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/request.h"
-
+/* Turns the options into a request, and chooses the format and the tables. */
 #include <unistd.h>
 
 #include "analysis/latency/kinds.h"
 #include "base/fail.h"
 #include "cli/tables.h"
-#include "cli/title.h"
-
 #define DELAYS 10
 #define NODES_IN_PAGE 30000
 

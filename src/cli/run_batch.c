@@ -5,9 +5,9 @@
 #include "cli/print_results.h"
 #include "cli/tables.h"
 #include "cli/trace_list.h"
-#include "fleet/sql/table_sink.h"
 #include "import/import.h"
 
+#define MOST_COMPLAINTS 10
 #define USUAL_RUNS "sched,latency,why,functions"
 #define RUNS_FOR_A_PAGE "totals,cpus,delays"
 
@@ -33,10 +33,8 @@ static bool add_run(Job *job, const char *word, GError **error)
 bool prepare_batch(Job *job, GError **error)
 {
 	char **runs = job_values(job, "run");
-	g_autofree char *joined =
-		runs ? g_strjoinv(",", runs) :
-		       g_strdup(job_writes(job, RS_FORMAT_HTML) ? RUNS_FOR_A_PAGE : USUAL_RUNS);
-	g_auto(GStrv) words = g_strsplit(*joined ? joined : ",", ",", 0);
+	g_auto(GStrv) words = job_list(
+		job, "run", job_writes(job, RS_FORMAT_HTML) ? RUNS_FOR_A_PAGE : USUAL_RUNS);
 
 	/* The one table is then the first of --run, and not `traces`. */
 	if (runs && job->format && job->format->holds_one_table)
@@ -62,12 +60,18 @@ bool prepare_batch(Job *job, GError **error)
 static bool emit_tables(Job *job, RsSink *sink, void *store, GError **error)
 {
 	for (const char *const *name = job->request.tables; *name; name++)
-		if (g_str_equal(*name, rs_traces_table.name))
-			rs_results_emit_traces(store, sink);
-		else
-			rs_db_emit_table(store, rs_find_table(job->request.plugins, *name, NULL),
-					 job_writes(job, RS_FORMAT_TEXT), sink);
+		rs_results_emit(store, find_any_table(job, *name), job_writes(job, RS_FORMAT_TEXT),
+				sink);
 	return rs_db_is_sound(store, error);
+}
+
+static void complain_of_trace(unsigned int nth, const char *trace, const char *status,
+			      const char *message)
+{
+	if (nth <= MOST_COMPLAINTS)
+		terminal_say("%s: %s: %s", trace, status, message);
+	else if (nth == MOST_COMPLAINTS + 1)
+		terminal_say("more traces failed or are damaged; see the table traces");
 }
 
 static void tell_counts(const RsBatchCounts *counts, const RsFinder *finder)
@@ -139,7 +143,7 @@ static bool present_store(Job *job, GError **error)
 	    !check_output_is_not(job, *job->inputs, error))
 		return false;
 	store = rs_results_open(*job->inputs, false, error);
-	if (!store || !present_in_order(job, emit_tables, store, error))
+	if (!store || !present(job, emit_tables, store, error))
 		return false;
 	if (!rs_db_has_table(store, "totals"))
 		terminal_say(
@@ -156,7 +160,7 @@ bool run_batch(Job *job, GError **error)
 	g_autoptr(RsDatabase) store = NULL;
 	g_auto(RsFinder) finder = { 0 };
 	g_auto(RsLabeller) labeller = { 0 };
-	g_auto(Many) many = { 0 };
+	RsBatchOrder order;
 	RsBatchCounts counts;
 
 	if (!job->stores && (job_value(job, "label") || job_value(job, "label-from")))
@@ -164,18 +168,19 @@ bool run_batch(Job *job, GError **error)
 			       "labels are kept in a store: give -o STORE.sqlite");
 	if (job_writes(job, RS_FORMAT_HTML) && *job->inputs && rs_is_database(*job->inputs))
 		return present_store(job, error);
-	if (!many_init(&many, job, (const char *const *)job->computed->pdata, error) ||
+	if (!init_order(&order, job, (const char *const *)job->computed->pdata, error) ||
 	    !rs_labeller_init(&labeller, job_values(job, "label"), job_value(job, "label-from"),
 			      error) ||
 	    !find_traces(&finder, job, job->inputs, error))
 		return false;
-	many.order.labeller = &labeller;
-	many.order.is_kept = job->stores;
+	order.complain = complain_of_trace;
+	order.labeller = &labeller;
+	order.is_kept = job->stores;
 	store = rs_results_open(job->stores ? job->output : NULL, true, error);
 	if (store)
 		add_replaced(&finder, store, job->inputs);
-	if (!store || !rs_batch_run(store, &many.order, finder.traces, &counts, error) ||
-	    (!job->stores && !present_in_order(job, emit_tables, store, error)))
+	if (!store || !rs_batch_run(store, &order, finder.traces, &counts, error) ||
+	    (!job->stores && !present(job, emit_tables, store, error)))
 		return false;
 	if ((warn_of_loss(store) && job_value(job, "strict")) ||
 	    counts.by_status[RS_TRACE_OK] < counts.traces)

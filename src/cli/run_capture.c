@@ -8,7 +8,6 @@
 #include "cli/print_results.h"
 #include "cli/terminal.h"
 #include "engine/bundle/write.h"
-#include "engine/inputs.h"
 
 static bool analyse(Job *job, RsSink *sink, void *capture, GError **error)
 {
@@ -68,7 +67,6 @@ static bool store(Job *job, RsCapture *capture, GError **error)
 	bool is_private = destination && destination->temporary;
 	g_autofree char *home = find_home(fd);
 	RsAudience audience = { .home = home };
-	Progress progress;
 	bool done;
 
 	if (job->output && !destination)
@@ -78,11 +76,10 @@ static bool store(Job *job, RsCapture *capture, GError **error)
 	narrow_to_inputs(&audience, job, capture);
 	if (!is_private && !narrow_redirection(fd, &audience, error))
 		return false;
-	terminal_show_progress(&job->request, &progress, NULL);
+	terminal_show_progress(&job->request, NULL);
 	job->request.symbols.audience = &audience;
 	done = rs_store(capture, &job->request, fd, job->output ? job->output : "the output",
 			job->health, error);
-	job->request.progress_data = NULL;
 	job->request.symbols.audience = NULL;
 	/* Binaries are found on the way, and may have narrowed the audience further. */
 	if (is_private)
@@ -94,14 +91,12 @@ static bool store(Job *job, RsCapture *capture, GError **error)
 
 bool run_capture(Job *job, GError **error)
 {
-	g_autoptr(RsCapture) capture =
-		rs_open_inputs(job->inputs, job_value(job, "formats"), job_value(job, "kallsyms"),
-			       job_value(job, "vmlinux"), &job->request.symbols, error);
+	g_autoptr(RsCapture) capture = open_capture(job, error);
 
 	job->kernel_in_top_half = capture && rs_kernel_is_in_top_half(capture);
-	if (!capture || !check_output_is_no_input(job, capture, error) ||
+	if (!capture ||
 	    !(job->stores ? store(job, capture, error) : present(job, analyse, capture, error)))
 		return false;
-	job->status = warn_of_health(job, job_value(job, "strict"));
+	job->status = warn_of_health(job);
 	return true;
 }

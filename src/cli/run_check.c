@@ -6,7 +6,6 @@
 #include "cli/tables.h"
 #include "cli/trace_list.h"
 #include "fleet/check/check.h"
-#include "fleet/sql/table_sink.h"
 
 /* Verdicts are printed as lines, because a cause is too long for a column. */
 static void tell_verdicts(RsDatabase *store, RsSink *sink)
@@ -49,12 +48,10 @@ static bool emit_tables(Job *job, RsSink *sink, void *store, GError **error)
 	bool is_text = job_writes(job, RS_FORMAT_TEXT);
 
 	for (const char *const *name = job->request.tables; *name; name++)
-		if (g_str_equal(*name, rs_traces_table.name))
-			rs_results_emit_traces(store, sink);
-		else if (is_text && g_str_equal(*name, rs_rules_table.name))
+		if (is_text && g_str_equal(*name, rs_rules_table.name))
 			tell_verdicts(store, sink);
 		else
-			rs_db_emit_table(store, find_any_table(job, *name), is_text, sink);
+			rs_results_emit(store, find_any_table(job, *name), is_text, sink);
 	return rs_db_is_sound(store, error);
 }
 
@@ -79,21 +76,20 @@ bool run_check(Job *job, GError **error)
 	g_autoptr(RsDatabase) store = NULL;
 	g_autoptr(GPtrArray) rules = NULL;
 	g_auto(RsFinder) finder = { 0 };
-	g_auto(Many) many = { 0 };
+	RsBatchOrder order;
 	RsBatchCounts counts;
 
 	if (!job_value(job, "budget"))
 		return rs_fail(error, RS_ERROR_USAGE, "check needs --budget FILE");
 	rules = rs_budget_read(job_value(job, "budget"), &job->request.question, error);
 	if (!rules || !check_output_is_not(job, job_value(job, "budget"), error) ||
-	    !many_init(&many, job, NULL, error) || !find_traces(&finder, job, job->inputs, error))
+	    !init_order(&order, job, NULL, error) || !find_traces(&finder, job, job->inputs, error))
 		return false;
-	many.order.complain = NULL;
 	store = rs_results_open(NULL, true, error);
 	if (!store ||
-	    !rs_check_traces(store, many.order, rules, finder.traces, job_value(job, "strict"),
-			     &counts, error) ||
-	    !present_in_order(job, emit_tables, store, error))
+	    !rs_check_traces(store, order, rules, finder.traces, job_value(job, "strict"), &counts,
+			     error) ||
+	    !present(job, emit_tables, store, error))
 		return false;
 	warn_of_loss(store);
 	warn_of_passed_over(&finder);

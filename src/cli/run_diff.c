@@ -17,7 +17,8 @@ static bool parse_limit(const char *text, double *limit, GError **error)
 		       text);
 }
 
-static RsDatabase *open_side(const Job *job, const Many *many, const char *input, GError **error)
+static RsDatabase *open_side(const Job *job, const RsBatchOrder *order, const char *input,
+			     GError **error)
 {
 	g_autoptr(RsDatabase) store = NULL;
 	g_auto(RsFinder) finder = { 0 };
@@ -33,7 +34,7 @@ static RsDatabase *open_side(const Job *job, const Many *many, const char *input
 		return NULL;
 	warn_of_passed_over(&finder);
 	store = rs_results_open(NULL, true, error);
-	return store && rs_batch_run(store, &many->order, finder.traces, &counts, error) ?
+	return store && rs_batch_run(store, order, finder.traces, &counts, error) ?
 		       g_steal_pointer(&store) :
 		       NULL;
 }
@@ -151,7 +152,7 @@ static bool compare_trees(Job *job, Comparison *comparison, GError **error)
 }
 
 /* Allocations and the function tracer give no figures, but HTML can still show their trees. */
-static bool compare(Job *job, const Many *many, double limit, Comparison *comparison,
+static bool compare(Job *job, const RsBatchOrder *order, double limit, Comparison *comparison,
 		    GError **error)
 {
 	RsDatabase *const *stores = comparison->stores;
@@ -162,7 +163,7 @@ static bool compare(Job *job, const Many *many, double limit, Comparison *compar
 		note_mismatch(job, stores, "buckets", "latency");
 		note_mismatch(job, stores, "tasks", "CPU time");
 		note_mismatch(job, stores, "functions", "samples");
-		comparison->changes = rs_changes_new(stores, &many->order.workers, limit, &problem);
+		comparison->changes = rs_changes_new(stores, order, limit, &problem);
 	}
 	if (wants_trees && !compare_trees(job, comparison, error))
 		return false;
@@ -200,14 +201,12 @@ static bool emit_tables(Job *job, RsSink *sink, void *data, GError **error)
 
 bool run_diff(Job *job, GError **error)
 {
-	static const char *const usual[] = { "sources", "latency",   "buckets", "tasks",
-					     "cpus",	"functions", "health",	NULL };
-	static const char *const with_tree[] = { "sources",   "latency", "buckets", "tasks", "cpus",
-						 "functions", "tree",	 "health",  NULL };
-	bool wants_trees = asks_for(job, &rs_tree_changes_table);
+	/* The first is computed only on request. */
+	const char *const *tables = RS_WORDS("tree", "sources", "latency", "buckets", "tasks",
+					     "cpus", "functions", "health");
 	g_auto(Comparison) comparison = { 0 };
 	RsDatabase **stores = comparison.stores;
-	g_auto(Many) many = { 0 };
+	RsBatchOrder order;
 	const char *fail_above = job_value(job, "fail-above");
 	unsigned int failures;
 	double limit = -1;
@@ -217,20 +216,19 @@ bool run_diff(Job *job, GError **error)
 			       "diff takes BEFORE and AFTER: each a trace, a directory of them, or "
 			       "a store");
 	if ((fail_above && !parse_limit(fail_above, &limit, error)) ||
-	    !many_init(&many, job, wants_trees ? with_tree : usual, error))
+	    !init_order(&order, job, tables + !asks_for(job, &rs_tree_changes_table), error))
 		return false;
-	many.order.complain = NULL;
 	/* A path that was cut from one run's tree would look like a change. */
-	many.request.question.callgraph.max_nodes = 0;
+	order.request.question.callgraph.max_nodes = 0;
 	for (RsSide side = RS_BEFORE; side < RS_SIDES; side++) {
-		stores[side] = open_side(job, &many, job->inputs[side], error);
+		stores[side] = open_side(job, &order, job->inputs[side], error);
 		if (!stores[side] || !note_health(job, stores[side], job->inputs[side], error))
 			return false;
 	}
-	if (!compare(job, &many, limit, &comparison, error) ||
-	    !present_in_order(job, emit_tables, &comparison, error))
+	if (!compare(job, &order, limit, &comparison, error) ||
+	    !present(job, emit_tables, &comparison, error))
 		return false;
-	job->status = warn_of_health(job, job_value(job, "strict"));
+	job->status = warn_of_health(job);
 	failures = comparison.changes ? rs_changes_count_failures(comparison.changes) : 0;
 	if (failures) {
 		terminal_say("%u figure%s rose by more than %s", failures, rs_plural(failures),

@@ -5,7 +5,6 @@
 #include "cli/print_results.h"
 #include "cli/terminal.h"
 #include "cli/trace_list.h"
-#include "engine/inputs.h"
 #include "fleet/sql/query.h"
 #include "fleet/sql/store.h"
 
@@ -55,28 +54,25 @@ static bool ask_store(Answer *answer, Job *job, const char *sql, GError **error)
 	    !check_output_is_not(job, job->inputs[0], error))
 		return false;
 	answer->db = rs_results_open(job->inputs[0], false, error);
-	answer->rows = answer->db ? rs_query_store(answer->db, sql, error) : NULL;
+	answer->rows = answer->db ? rs_query_prepare(answer->db, sql, error) : NULL;
 	return answer->rows;
 }
 
 static bool ask_capture(Answer *answer, Job *job, const char *sql, GError **error)
 {
-	g_autoptr(RsCapture) capture =
-		rs_open_inputs(job->inputs, job_value(job, "formats"), job_value(job, "kallsyms"),
-			       job_value(job, "vmlinux"), &job->request.symbols, error);
+	g_autoptr(RsCapture) capture = open_capture(job, error);
 	RsRequest request = request_for_storing(job);
-	Progress progress;
 
-	if (!capture || !check_output_is_no_input(job, capture, error))
+	if (!capture)
 		return false;
-	terminal_show_progress(&request, &progress, NULL);
+	terminal_show_progress(&request, NULL);
 	answer->db = rs_db_open(NULL, true);
 	if (!answer->lists_schema)
 		answer->rows = rs_query_capture(
 			answer->db, sql, capture, &request, job->health,
 			job_writes(job, RS_FORMAT_HTML) ? &answer->pointers : NULL, error);
 	else if (rs_query_declare_all(answer->db, capture, &request, job->health, error))
-		answer->rows = rs_query_store(answer->db, sql, error);
+		answer->rows = rs_query_prepare(answer->db, sql, error);
 	return answer->rows;
 }
 
@@ -120,12 +116,12 @@ bool run_query(Job *job, GError **error)
 	       (answer.is_of_store ? ask_store : ask_capture)(&answer, job, sql, error);
 	if (done && answer.is_of_store)
 		note_bad_traces(job, answer.db);
-	done = done && present_in_order(job, emit, &answer, error);
+	done = done && present(job, emit, &answer, error);
 	sqlite3_finalize(answer.rows);
 	rs_db_close(answer.db);
 	job->pointers = NULL;
 	rs_map_clear(&answer.pointers);
 	if (done)
-		job->status = warn_of_health(job, job_value(job, "strict"));
+		job->status = warn_of_health(job);
 	return done;
 }

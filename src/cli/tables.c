@@ -42,17 +42,16 @@ void add_pass_tables(GPtrArray *tables, const Job *job, bool with_built_in)
 static bool add_asked_tables(Job *job, GError **error)
 {
 	g_autoptr(GPtrArray) offered = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-	g_autofree char *joined = g_strjoinv(",", job_values(job, "table"));
-	g_auto(GStrv) asked = g_strsplit(joined, ",", 0);
+	g_auto(GStrv) asked = job_list(job, "table", NULL);
 
 	if (job->command->source != TABLES_OF_COMMAND)
 		add_pass_tables(offered, job, job->command->source == TABLES_OF_STORE);
 	add_tables(offered, job->command->tables);
 	add_tables(offered, job->command->on_request);
 	add_table(offered, "health");
-	for (unsigned int i = 0; !i || asked[i]; i++) {
-		int index = rs_choose("--table", asked[i] ? asked[i] : "",
-				      (const char *const *)offered->pdata, error);
+	for (unsigned int i = 0; asked[i]; i++) {
+		int index =
+			rs_choose("--table", asked[i], (const char *const *)offered->pdata, error);
 
 		if (index < 0)
 			return false;
@@ -81,16 +80,12 @@ static bool choose_one_table(const Job *job, const char *usual, GError **error)
 		       job->format->name);
 }
 
-static bool choose_fixed_tables(const Job *job, const char *const *fixed, GError **error)
+static bool choose_fixed_table(const Job *job, const char *fixed, GError **error)
 {
-	for (unsigned int i = 0; i < job->tables->len; i++)
-		if (!g_strv_contains(fixed, job->tables->pdata[i]))
-			return rs_fail(error, RS_ERROR_USAGE,
-				       "%s is made from the table %s, and no other",
-				       job->format->name, *fixed);
-	g_ptr_array_set_size(job->tables, 0);
-	add_tables(job->tables, fixed);
-	return true;
+	add_table(job->tables, fixed);
+	return job->tables->len == 1 ||
+	       rs_fail(error, RS_ERROR_USAGE, "%s is made from the table %s, and no other",
+		       job->format->name, fixed);
 }
 
 static bool choose_sort(Job *job, const char *sort, GError **error)
@@ -135,12 +130,12 @@ static void choose_usual_tables(Job *job)
 
 bool finish_tables(Job *job, GError **error)
 {
-	const char *const *fixed = job->format ? format_tables(job->format, job->command) : NULL;
+	const char *fixed = job->format ? format_table(job->format, job->command) : NULL;
 	GPtrArray *tables = job->tables;
 	unsigned int index;
 
 	if (fixed) {
-		if (!choose_fixed_tables(job, fixed, error))
+		if (!choose_fixed_table(job, fixed, error))
 			return false;
 	} else if (job->format && job->format->holds_one_table) {
 		if (!choose_one_table(job, job->usual_tables->pdata[0], error))

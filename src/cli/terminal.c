@@ -20,6 +20,8 @@
 
 static const int fatal_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
 
+static gint64 next_update; /* of the progress line */
+
 /* The signal handler reads these. */
 static atomic_bool progress_is_shown, has_doomed_file;
 static char doomed_file[PATH_MAX];
@@ -80,22 +82,24 @@ void terminal_say(const char *format, ...)
 	rs_write_all(STDERR_FILENO, out->str, out->len);
 }
 
-static bool is_due(Progress *progress, bool is_over)
+/* The format describes how far the work is, before the bar. */
+G_GNUC_PRINTF(3, 4)
+static void draw(double fraction, bool is_over, const char *format, ...)
 {
-	gint64 now = g_get_monotonic_time();
+	g_autoptr(GString) line = NULL;
+	RsStyle style;
+	va_list args;
 
 	if (is_over)
 		erase_progress();
-	if (is_over || now < progress->next_update)
-		return false;
-	progress->next_update = now + PROGRESS_INTERVAL_US;
-	return true;
-}
-
-static void draw_bar(GString *line, double fraction)
-{
-	RsStyle style = terminal_style(STDERR_FILENO, COLOUR_NEVER);
-
+	if (is_over || g_get_monotonic_time() < next_update)
+		return;
+	next_update = g_get_monotonic_time() + PROGRESS_INTERVAL_US;
+	style = terminal_style(STDERR_FILENO, COLOUR_NEVER);
+	line = g_string_new(ERASE_LINE);
+	va_start(args, format);
+	g_string_append_vprintf(line, format, args);
+	va_end(args);
 	rs_draw_bar(line, &style, fraction, 0, PROGRESS_BAR);
 	progress_is_shown = true;
 	rs_write_all(STDERR_FILENO, line->str, line->len);
@@ -103,43 +107,28 @@ static void draw_bar(GString *line, double fraction)
 
 static void draw_progress(void *data, double fraction)
 {
-	Progress *progress = data;
-	const RsWriter *writer = progress->writer;
-	g_autoptr(GString) line = NULL;
+	const RsWriter *writer = data;
 
-	if (!is_due(progress,
-		    fraction >= 1 || (writer && writer->style.is_terminal && writer->tables)))
-		return;
-	line = g_string_new(NULL);
-	g_string_printf(line, ERASE_LINE "Reading %2d%% ", (int)(100 * fraction));
-	draw_bar(line, fraction);
+	draw(fraction, fraction >= 1 || (writer && writer->style.is_terminal && writer->tables),
+	     "Reading %2d%% ", (int)(100 * fraction));
 }
 
-static void draw_count(void *data, unsigned int done, unsigned int all)
+static void draw_count(unsigned int done, unsigned int all)
 {
-	g_autoptr(GString) line = NULL;
-
-	if (!is_due(data, done == all))
-		return;
-	line = g_string_new(NULL);
-	g_string_printf(line, ERASE_LINE "%u of %u traces ", done, all);
-	draw_bar(line, (double)done / all);
+	draw((double)done / all, done == all, "%u of %u traces ", done, all);
 }
 
-void terminal_count_traces(RsWorkers *workers, Progress *progress)
+void terminal_count_traces(RsBatchOrder *order)
 {
-	*progress = (Progress){ NULL, g_get_monotonic_time() + PROGRESS_DELAY_US };
-	workers->progress = is_capable_terminal(STDERR_FILENO) ? draw_count : NULL;
-	workers->progress_data = progress;
+	next_update = g_get_monotonic_time() + PROGRESS_DELAY_US;
+	order->progress = is_capable_terminal(STDERR_FILENO) ? draw_count : NULL;
 }
 
-void terminal_show_progress(RsRequest *request, Progress *progress, const RsWriter *writer)
+void terminal_show_progress(RsRequest *request, RsWriter *writer)
 {
-	if (!is_capable_terminal(STDERR_FILENO))
-		return;
-	*progress = (Progress){ writer, g_get_monotonic_time() + PROGRESS_DELAY_US };
-	request->progress = draw_progress;
-	request->progress_data = progress;
+	next_update = g_get_monotonic_time() + PROGRESS_DELAY_US;
+	request->progress = is_capable_terminal(STDERR_FILENO) ? draw_progress : NULL;
+	request->progress_data = writer;
 }
 
 /* Raising the signal again ends the process at once, and tells a calling shell to stop. */

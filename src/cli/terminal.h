@@ -3,23 +3,18 @@
 #pragma once
 
 #include "cli/job.h"
-#include "fleet/batch/workers.h"
+#include "fleet/batch/batch.h"
 
 RsStyle terminal_style(int fd, ColourChoice colour);
 
 /* "ringside: MESSAGE" on standard error, with control characters escaped. */
 void terminal_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-typedef struct {
-	const RsWriter *writer; /* or NULL. Progress would garble what it prints to a terminal */
-	gint64 next_update;
-} Progress;
-
-/* Makes the request show its progress, if standard error is a terminal. */
-void terminal_show_progress(RsRequest *request, Progress *progress, const RsWriter *writer);
+/* Shows progress on a terminal, until `writer` prints to one. That may be NULL. */
+void terminal_show_progress(RsRequest *request, RsWriter *writer);
 
 /* The same for many traces. */
-void terminal_count_traces(RsWorkers *workers, Progress *progress);
+void terminal_count_traces(RsBatchOrder *order);
 
 /* From now on, a signal that ends the process first removes the progress line. */
 void terminal_catch_signals(void);

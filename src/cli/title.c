@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/title.h"
-
+/* The title of a page, a picture or a profile: the command that gives its figures. */
+#include "cli/job.h"
 #include "fleet/sql/store.h"
 
 /* A store's figures were shaped by the options that batch had. */

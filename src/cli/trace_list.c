@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "cli/print_results.h"
 
-#define MOST_COMPLAINTS 10
 #define MOST_SHARDS 1000000
 
 /* The options that change what a trace's tables hold. */
@@ -26,44 +25,21 @@ RsRequest request_for_storing(const Job *job)
 	return request;
 }
 
-static void complain_of_trace(void *data, const char *trace, const char *status,
-			      const char *message)
-{
-	Many *many = data;
-
-	if (many->complaints == MOST_COMPLAINTS)
-		terminal_say("more traces failed or are damaged; see the table traces");
-	if (many->complaints++ < MOST_COMPLAINTS)
-		terminal_say("%s: %s: %s", trace, status, message);
-}
-
-bool many_init(Many *many, const Job *job, const char *const *tables, GError **error)
+bool init_order(RsBatchOrder *order, Job *job, const char *const *tables, GError **error)
 {
 	const char *timeout = job_value(job, "timeout");
-	RsWorkers *workers = &many->order.workers;
 
-	*many = (Many){ .request = request_for_storing(job),
-			.options = g_strchug(job_spell(job, shaping, true)) };
-	many->request.tables = tables;
-	many->request.skip_unanswerable = true;
-	many->order = (RsBatchOrder){ .options = many->options,
-				      .retries = job_value(job, "retry"),
-				      .may_find_none = job_value(job, "shard"),
-				      .complain = complain_of_trace,
-				      .complain_data = many };
-	*workers = (RsWorkers){ .request = &many->request,
-				.formats = job_value(job, "formats"),
-				.kallsyms = job_value(job, "kallsyms"),
-				.vmlinux = job_value(job, "vmlinux") };
-	terminal_count_traces(workers, &many->progress);
-	return !timeout || rs_parse_duration(timeout, RS_NS_PER_SECOND, &workers->timeout_ns) ||
+	job->shaping_options = g_strchug(job_spell(job, shaping, true));
+	*order = (RsBatchOrder){ .request = request_for_storing(job),
+				 .options = job->shaping_options,
+				 .retries = job_value(job, "retry"),
+				 .may_find_none = job_value(job, "shard") };
+	order->request.tables = tables;
+	order->request.skip_unanswerable = true;
+	terminal_count_traces(order);
+	return !timeout || rs_parse_duration(timeout, RS_NS_PER_SECOND, &order->timeout_ns) ||
 	       rs_fail(error, RS_ERROR_USAGE, "--timeout takes a time such as 30s, not '%s'",
 		       timeout);
-}
-
-void many_clear(Many *many)
-{
-	g_free(many->options);
 }
 
 static bool parse_shard(const char *text, guint64 *shard, guint64 *n_shards, GError **error)

@@ -6,22 +6,11 @@
 #include "cli/terminal.h"
 #include "fleet/batch/batch.h"
 
-/* It points into itself, so it must not be copied. */
-typedef struct {
-	RsRequest request;
-	RsBatchOrder order;
-	char *options;
-	Progress progress;
-	unsigned int complaints;
-} Many;
-
 /* The job's request, for rows that a program will read: all of them, in their own order. */
 RsRequest request_for_storing(const Job *job);
 
-/* `tables` is borrowed. Clear it even on failure. */
-bool many_init(Many *many, const Job *job, const char *const *tables, GError **error);
-void many_clear(Many *many);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Many, many_clear)
+/* `tables` is borrowed. */
+bool init_order(RsBatchOrder *order, Job *job, const char *const *tables, GError **error);
 
 /* Finds the --shard's traces under the inputs and in --files-from. Always clear the finder. */
 bool find_traces(RsFinder *finder, const Job *job, const char *const *inputs, GError **error);

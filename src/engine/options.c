@@ -328,6 +328,11 @@ const RsOption rs_request_options[] = {
 	{ "pid", "PID", "Only the threads of these processes", add_pids, .repeats = true },
 	{ "instance", "NAME", "Only this ftrace instance; the main is top", add_instance,
 	  .repeats = true },
+	{ "formats", "DIR", "A tracefs copy or trace.dat that explains page files", set_text,
+	  .field = FIELD(formats) },
+	{ "kallsyms", "FILE", "Kernel symbols, in place of the trace's", set_text,
+	  .field = FIELD(kallsyms) },
+	{ "vmlinux", "FILE", "The traced kernel's ELF file", set_text, .field = FIELD(vmlinux) },
 	{ "symfs", "DIR", "A copy of the traced machine's root", set_directory,
 	  .field = FIELD(symbols.paths.symfs) },
 	{ "map-path", "FROM=TO", "Look in TO for the binaries in FROM", add_path_map,
@@ -374,6 +379,22 @@ void rs_options_free(RsOptions *options)
 	g_array_unref(options->offsets);
 	g_string_chunk_free(options->texts);
 	g_free(options);
+}
+
+bool rs_open_kernel_symbols(RsCapture *capture, RsRequest *request, GError **error)
+{
+	RsSymbolOptions *symbols = &request->symbols;
+	const char *vmlinux = request->vmlinux;
+
+	if (request->kallsyms) {
+		symbols->kallsyms = rs_capture_keep_file(
+			capture, rs_file_open_or_spool(request->kallsyms, NULL, error));
+		if (!symbols->kallsyms)
+			return false;
+	}
+	if (vmlinux && rs_capture_keep_file(capture, rs_file_open(vmlinux, error)))
+		symbols->vmlinux = rs_binary_open(&symbols->paths, vmlinux, error);
+	return !vmlinux || symbols->vmlinux;
 }
 
 bool rs_options_set(RsOptions *options, const char *name, const char *value, GError **error)

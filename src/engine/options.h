@@ -30,6 +30,9 @@ extern const RsOption rs_request_options[];
 /* NULL if the table has none of this name. */
 const RsOption *rs_find_option(const RsOption *table, const char *name);
 
+/* Opens --kallsyms and --vmlinux for the capture. The caller frees `symbols.vmlinux`. */
+bool rs_open_kernel_symbols(RsCapture *capture, RsRequest *request, GError **error);
+
 #define RS_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* Returns the value's index among the choices, or -1 with an error of usage about `what`. */

@@ -20,6 +20,7 @@ typedef struct {
 	RsFilter filter;
 	RsViewOptions view;
 	RsSymbolOptions symbols;
+	const char *formats, *kallsyms, *vmlinux; /* paths, for whoever opens the inputs */
 	const RsOffset *offsets;
 	size_t n_offsets;
 	bool all_frames; /* storing gives Sysprof every span and sample, whatever the size */

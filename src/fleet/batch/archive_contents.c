@@ -97,21 +97,18 @@ static int compare_flaws(const void *a, const void *b)
 
 GPtrArray *rs_contents_list(const RsCapture *capture, const RsUnpacked *unpacked, const char *root)
 {
-	g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(rs_hit_free);
 	g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
 	GPtrArray *hits = g_ptr_array_new_with_free_func(rs_hit_free);
 
-	rs_search_archive(capture, root, all);
+	rs_search_archive(capture, root, hits);
 	/* The leftover files of every CPU name the same output, so keep only one hit. */
-	for (unsigned int i = 0; i < all->len; i++) {
-		const RsHit *hit = all->pdata[i];
-		RsHit *copy;
+	for (unsigned int i = 0; i < hits->len;) {
+		RsHit *hit = hits->pdata[i];
 
 		if (g_hash_table_contains(by_path, hit->path))
-			continue;
-		copy = rs_hit_new(hit->path, hit->problem);
-		g_ptr_array_add(hits, copy);
-		g_hash_table_insert(by_path, copy->path, copy);
+			g_ptr_array_remove_index(hits, i);
+		else
+			g_hash_table_insert(by_path, hit->path, hits->pdata[i++]);
 	}
 	g_array_sort(unpacked->flaws, compare_flaws);
 	for (unsigned int i = 0; i < unpacked->flaws->len; i++) {

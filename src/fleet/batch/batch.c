@@ -3,11 +3,9 @@
 #include "fleet/batch/batch.h"
 
 #include "base/fail.h"
-#include "engine/inputs.h"
 #include "fleet/batch/store_entry.h"
 #include "fleet/batch/store_identity.h"
 #include "fleet/batch/store_upgrade.h"
-#include "fleet/batch/table_spool.h"
 #include "fleet/sql/table_sink.h"
 
 /* A commit waits for the disk, which takes longer than a small trace does. */
@@ -102,27 +100,28 @@ static bool commit_if_due(const Batch *batch, GError **error)
 static bool tick(void *data, GError **error)
 {
 	const Batch *batch = data;
-	const RsWorkers *workers = &batch->order->workers;
+	unsigned int all = batch->done + count_left(batch);
 
-	if (workers->progress && batch->done + count_left(batch))
-		workers->progress(workers->progress_data, batch->done,
-				  batch->done + count_left(batch));
+	if (batch->order->progress && all)
+		batch->order->progress(batch->done, all);
 	return commit_if_due(batch, error);
 }
 
 static void count(Batch *batch, const char *trace, RsTraceStatus status, const char *word,
 		  const char *message)
 {
-	batch->counts->traces++;
-	batch->counts->by_status[status]++;
+	RsBatchCounts *counts = batch->counts;
+
+	counts->traces++;
+	counts->by_status[status]++;
 	if (status != RS_TRACE_OK && batch->order->complain)
-		batch->order->complain(batch->order->complain_data, trace, word, message);
+		batch->order->complain(counts->traces - counts->by_status[RS_TRACE_OK], trace, word,
+				       message);
 }
 
 static void label_and_count(Batch *batch, const RsRecording *recording, const char *trace,
 			    bool is_analysed)
 {
-	static const char *const statuses[] = RS_TRACE_STATUS_NAMES;
 	g_autoptr(RsStatement) row = NULL;
 	RsTraceStatus status = RS_TRACE_OK;
 
@@ -130,17 +129,20 @@ static void label_and_count(Batch *batch, const RsRecording *recording, const ch
 		batch->counts->copies++;
 		return;
 	}
-	batch->counts->unlabelled += !rs_entry_label(batch->store, batch->order, recording, trace);
+	if (batch->order->labeller)
+		batch->counts->unlabelled +=
+			!rs_labeller_apply(batch->order->labeller, batch->store, trace, recording);
 	row = rs_db_select(batch->store,
 			   "SELECT status, coalesce(error, '') FROM traces WHERE path = %Q", trace);
 	if (!rs_db_next(batch->store, row))
 		return;
-	while (status < RS_TRACE_FAILED && g_strcmp0(rs_db_column(row, 0), statuses[status]))
+	while (status < RS_TRACE_FAILED &&
+	       g_strcmp0(rs_db_column(row, 0), rs_trace_status_names[status]))
 		status++;
 	batch->counts->analysed += is_analysed;
 	batch->counts->unchanged += !is_analysed;
 	batch->counts->failed_before += !is_analysed && status == RS_TRACE_FAILED;
-	count(batch, trace, status, statuses[status], rs_db_column(row, 1));
+	count(batch, trace, status, rs_trace_status_names[status], rs_db_column(row, 1));
 }
 
 static bool has_status(RsDatabase *store, const char *row, const char *status)
@@ -206,8 +208,8 @@ static void enter_failure(Batch *batch, const RsRecording *recording, const RsOu
 		      "its earlier rows stay", message);
 		return;
 	}
-	row = rs_entry_write(store, batch->order, recording, known,
-			     batch->order->workers.request->tables, outcome, NULL);
+	row = rs_entry_write(store, batch->order, recording, known, batch->order->request.tables,
+			     outcome, NULL);
 	label_and_count(batch, recording, row, true);
 }
 
@@ -215,22 +217,20 @@ static bool run_reading(void *data, unsigned int threads, FILE *report, RsHealth
 			GError **error)
 {
 	const Reading *reading = data;
-	const RsWorkers *workers = &reading->batch->order->workers;
-	RsRequest request = *workers->request;
+	const RsBatchOrder *order = reading->batch->order;
+	RsRequest request = order->request;
 	g_autoptr(RsCapture) capture = rs_recording_import(
-		reading->recording, &(RsImportOptions){ .formats = workers->formats }, error);
+		reading->recording, &(RsImportOptions){ .formats = request.formats }, error);
 	RsSpool spool;
 
 	request.tables = (const char *const *)reading->tables;
 	request.jobs = threads;
-	request.progress = NULL;
 	rs_spool_init(&spool, report);
-	if (!capture || !rs_open_kernel_symbols(capture, workers->kallsyms, workers->vmlinux,
-						&request.symbols, error))
+	if (!capture || !rs_open_kernel_symbols(capture, &request, error))
 		return false;
-	return workers->work ? workers->work(capture, &request, &spool.sink, health,
-					     workers->work_data, error) :
-			       rs_analyse_each(capture, &request, &spool.sink, health, error);
+	return order->work ?
+		       order->work(capture, &request, &spool, health, order->work_data, error) :
+		       rs_analyse_each(capture, &request, &spool.sink, health, error);
 }
 
 /*
@@ -412,7 +412,7 @@ static bool next_chore(void *data, RsChore *chore, GError **error)
 			admit(batch, input);
 			input_free(g_queue_pop_head(&batch->inputs));
 		} else if (!batch->due.length ||
-			   batch->inputs.length >= rs_pool_size(&batch->order->workers)) {
+			   batch->inputs.length >= rs_pool_size(&batch->order->request)) {
 			return true;
 		} else if (!open_input(batch, g_queue_pop_head(&batch->due), chore, error)) {
 			return false;
@@ -424,7 +424,7 @@ static bool next_chore(void *data, RsChore *chore, GError **error)
 static bool run(Batch *batch, const GPtrArray *traces, GError **error)
 {
 	const RsBatchOrder *order = batch->order;
-	const RsRequest *request = order->workers.request;
+	const RsRequest *request = &order->request;
 
 	/* After each fork, every page of the cache that is written to costs a fault. */
 	rs_db_run(batch->store, "PRAGMA cache_size = -512");
@@ -444,7 +444,8 @@ static bool run(Batch *batch, const GPtrArray *traces, GError **error)
 			return false;
 	}
 	if (!commit(batch, error) ||
-	    !rs_pool_run(&order->workers, &(RsChores){ next_chore, tick, batch }, error))
+	    !rs_pool_run(&(RsWorkers){ request, order->timeout_ns, next_chore, tick, batch },
+			 error))
 		return false;
 	if (order->is_kept) {
 		begin_change(batch);

@@ -11,11 +11,17 @@
 
 #include "fleet/batch/find_traces.h"
 #include "fleet/batch/labels.h"
+#include "fleet/batch/table_spool.h"
 #include "fleet/batch/workers.h"
 #include "fleet/sql/store.h"
 
 typedef struct {
-	RsWorkers workers; /* the request's tables are those to store, and include `sources` */
+	RsRequest request; /* its tables are those to store, and include `sources` */
+	int64_t timeout_ns; /* 0 for none */
+	/* Analyses one trace, in its worker. NULL for rs_analyse_each(). */
+	bool (*work)(const RsCapture *capture, const RsRequest *request, RsSpool *spool,
+		     RsHealth *health, void *data, GError **error);
+	void *work_data;
 	const char *options; /* all that shapes the tables, to tell whether stored ones will do */
 	const RsLabeller *labeller; /* or NULL */
 	bool retries; /* the traces that failed before */
@@ -23,8 +29,9 @@ typedef struct {
 	bool may_find_none; /* as a shard may */
 	GHashTable *locations; /* the set of the only traces to read, or NULL for all */
 	/* Called for each trace that is not ok, from this run or an earlier. May be NULL. */
-	void (*complain)(void *data, const char *trace, const char *status, const char *message);
-	void *complain_data;
+	void (*complain)(unsigned int nth, const char *trace, const char *status,
+			 const char *message);
+	void (*progress)(unsigned int done, unsigned int all); /* twice a second; may be NULL */
 } RsBatchOrder;
 
 typedef struct {

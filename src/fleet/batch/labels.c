@@ -3,18 +3,6 @@
 
 #include "base/fail.h"
 
-static bool add_fixed(RsLabeller *labeller, const char *text, GError **error)
-{
-	const char *equals = strchr(text, '=');
-
-	if (!equals || equals == text || !g_utf8_validate(text, -1, NULL))
-		return rs_fail(error, RS_ERROR_USAGE, "--label takes KEY=VALUE in UTF-8, not '%s'",
-			       text);
-	g_ptr_array_add(labeller->fixed, g_strndup(text, (gsize)(equals - text)));
-	g_ptr_array_add(labeller->fixed, g_strdup(equals + 1));
-	return true;
-}
-
 static bool compile_pattern(RsLabeller *labeller, const char *pattern, GError **error)
 {
 	g_autoptr(GString) regex = g_string_new(*pattern == '/' ? "^" : "/");
@@ -48,27 +36,32 @@ static bool compile_pattern(RsLabeller *labeller, const char *pattern, GError **
 
 bool rs_labeller_init(RsLabeller *labeller, char **fixed, const char *pattern, GError **error)
 {
-	*labeller = (RsLabeller){ g_ptr_array_new_with_free_func(g_free), NULL,
-				  g_ptr_array_new_with_free_func(g_free) };
+	*labeller = (RsLabeller){ fixed, NULL, g_ptr_array_new_with_free_func(g_free) };
 	for (; fixed && *fixed; fixed++)
-		if (!add_fixed(labeller, *fixed, error))
-			return false;
+		if (!strchr(*fixed, '=') || **fixed == '=' || !g_utf8_validate(*fixed, -1, NULL))
+			return rs_fail(error, RS_ERROR_USAGE,
+				       "--label takes KEY=VALUE in UTF-8, not '%s'", *fixed);
 	return !pattern || compile_pattern(labeller, pattern, error);
 }
 
 void rs_labeller_clear(RsLabeller *labeller)
 {
-	g_clear_pointer(&labeller->fixed, g_ptr_array_unref);
 	g_clear_pointer(&labeller->pattern, g_regex_unref);
 	g_clear_pointer(&labeller->pattern_keys, g_ptr_array_unref);
 }
 
-bool rs_labeller_list(const RsLabeller *labeller, const char *path, RsLabelFunc *take, void *data)
+bool rs_labeller_apply(const RsLabeller *labeller, RsDatabase *store, const char *row,
+		       const RsRecording *recording)
 {
+	g_autofree char *file = g_canonicalize_filename(recording->found->path, NULL);
+	g_autofree char *path = g_strconcat(file, recording->member, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 
-	for (unsigned int i = 0; i < labeller->fixed->len; i += 2)
-		take(data, labeller->fixed->pdata[i], labeller->fixed->pdata[i + 1]);
+	for (char **label = labeller->fixed; label && *label; label++) {
+		g_auto(GStrv) parts = g_strsplit(*label, "=", 2);
+
+		rs_results_label(store, row, parts[0], parts[1]);
+	}
 	if (!labeller->pattern)
 		return true;
 	if (!g_regex_match(labeller->pattern, path, 0, &match))
@@ -77,7 +70,7 @@ bool rs_labeller_list(const RsLabeller *labeller, const char *path, RsLabelFunc 
 		g_autofree char *bytes = g_match_info_fetch(match, (int)i + 1);
 		g_autofree char *value = g_utf8_make_valid(bytes, -1);
 
-		take(data, labeller->pattern_keys->pdata[i], value);
+		rs_results_label(store, row, labeller->pattern_keys->pdata[i], value);
 	}
 	return true;
 }

@@ -2,11 +2,11 @@
 /* The labels that traces get in a store: the same for all, or taken from their paths. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "fleet/batch/survey.h"
+#include "fleet/sql/store.h"
 
 typedef struct {
-	GPtrArray *fixed; /* keys and values in turn */
+	char **fixed; /* each KEY=VALUE; borrowed, and may be NULL */
 	GRegex *pattern;
 	GPtrArray *pattern_keys;
 } RsLabeller;
@@ -16,7 +16,6 @@ bool rs_labeller_init(RsLabeller *labeller, char **fixed, const char *pattern, G
 void rs_labeller_clear(RsLabeller *labeller);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RsLabeller, rs_labeller_clear)
 
-typedef void RsLabelFunc(void *data, const char *key, const char *value);
-
-/* False if there is a pattern and the path does not match it. */
-bool rs_labeller_list(const RsLabeller *labeller, const char *path, RsLabelFunc *take, void *data);
+/* False if there is a pattern and the recording's path does not match it. */
+bool rs_labeller_apply(const RsLabeller *labeller, RsDatabase *store, const char *row,
+		       const RsRecording *recording);

@@ -25,9 +25,8 @@ static void copy_table(const Copy *copy, const char *name)
 		rs_db_select(copy->from, "SELECT * FROM \"%w\" WHERE trace = %Q ORDER BY rowid",
 			     name, copy->trace);
 	g_autoptr(GStringChunk) names = g_string_chunk_new(1024);
-	RsColumn columns[RS_MAX_COLUMNS];
-	RsCell cells[RS_MAX_COLUMNS];
-	RsTable table = { .name = name, .columns = columns };
+	RsColumn columns[RS_MAX_COLUMNS + 1] = { { .type = RS_COLUMN_TEXT } };
+	RsTable table = { .name = name, .columns = columns, .n_columns = 1 };
 	g_auto(RsTableSink) loader = { 0 };
 
 	for (int i = 1; i < MIN(sqlite3_column_count(rows), RS_MAX_COLUMNS + 1); i++)
@@ -36,13 +35,7 @@ static void copy_table(const Copy *copy, const char *name)
 								  sqlite3_column_name(rows, i)),
 				    .type = type_declared(sqlite3_column_decltype(rows, i)) };
 	rs_table_sink_init(&loader, copy->into, copy->renamed);
-	loader.sink.begin(&loader.sink, &table);
-	while (rs_db_next(copy->from, rows)) {
-		for (size_t i = 0; i < table.n_columns; i++)
-			cells[i] = rs_db_cell(rows, (int)i + 1, columns[i].type);
-		loader.sink.row(&loader.sink, cells);
-	}
-	loader.sink.end(&loader.sink, 0);
+	rs_db_emit_rows(copy->from, rows, &table, &loader.sink);
 }
 
 /* Two stores may hold different tables, so this copies each that `into` lacks or has outdated. */
@@ -55,8 +48,8 @@ static void copy_results(const Copy *copy)
 		copy->is_version_1 ? "0" : "revision", copy->trace);
 
 	while (rs_db_next(copy->from, labels))
-		rs_db_run(copy->into, "INSERT OR IGNORE INTO labels VALUES (%Q, %Q, %Q)",
-			  copy->renamed, rs_db_column(labels, 0), rs_db_column(labels, 1));
+		rs_results_label(copy->into, copy->renamed, rs_db_column(labels, 0),
+				 rs_db_column(labels, 1));
 	while (rs_db_next(copy->from, runs)) {
 		const char *name = rs_db_column(runs, 0);
 		int revision = sqlite3_column_int(runs, 3);
@@ -176,10 +169,8 @@ static void copy_replacements(const Copy *copy)
 		rs_db_run(copy->into, "INSERT OR IGNORE INTO replaced VALUES (%Q, %lld, %lld)",
 			  rs_db_column(rows, 0), sqlite3_column_int64(rows, 1),
 			  sqlite3_column_int64(rows, 2));
-	gone = rs_db_texts(copy->into,
-			   rs_db_select(copy->into,
-					"SELECT path FROM traces JOIN replaced USING (location, "
-					"size, modified_ns) WHERE status != 'ok'"));
+	gone = rs_db_texts(copy->into, "SELECT path FROM traces JOIN replaced USING (location, "
+				       "size, modified_ns) WHERE status != 'ok'");
 	for (unsigned int i = 0; i < gone->len; i++)
 		rs_results_forget(copy->into, gone->pdata[i], NULL);
 }

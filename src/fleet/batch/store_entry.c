@@ -10,7 +10,7 @@
 
 GStrv rs_entry_list_tables(RsDatabase *store, const RsBatchOrder *order, const char *row)
 {
-	const RsRequest *request = order->workers.request;
+	const RsRequest *request = &order->request;
 	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
 	g_autoptr(RsStatement) old =
 		row ? rs_db_select(store,
@@ -31,11 +31,11 @@ GStrv rs_entry_list_tables(RsDatabase *store, const RsBatchOrder *order, const c
 bool rs_entry_is_current(RsDatabase *store, const RsBatchOrder *order, const char *row)
 {
 	g_auto(GStrv) names = rs_entry_list_tables(store, order, row);
-	g_autoptr(GPtrArray) held = rs_db_texts(
-		store, rs_db_select(store,
-				    "SELECT name FROM runs WHERE trace = %Q AND options = %Q AND "
-				    "revision >= %d",
-				    row, order->options, RS_FIGURES_REVISION));
+	g_autoptr(GPtrArray) held =
+		rs_db_texts(store,
+			    "SELECT name FROM runs WHERE trace = %Q AND options = %Q AND "
+			    "revision >= %d",
+			    row, order->options, RS_FIGURES_REVISION);
 
 	for (char **name = names; *name; name++)
 		if (!g_ptr_array_find_with_equal_func(held, *name, g_str_equal, NULL))
@@ -88,7 +88,6 @@ char *rs_entry_write(RsDatabase *store, const RsBatchOrder *order, const RsRecor
 		     const char *known, const char *const *names, const RsOutcome *outcome,
 		     FILE *tables)
 {
-	static const char *const statuses[] = RS_TRACE_STATUS_NAMES;
 	g_autofree char *message = rs_entry_message(recording, outcome);
 	char *row;
 
@@ -112,7 +111,7 @@ char *rs_entry_write(RsDatabase *store, const RsBatchOrder *order, const RsRecor
 		  "FROM sources WHERE trace = %Q ON CONFLICT (path) DO UPDATE SET "
 		  "status = excluded.status, error = excluded.error, events = excluded.events, "
 		  "dur_ns = excluded.dur_ns, digest = excluded.digest",
-		  row, statuses[outcome->status], message, recording->location,
+		  row, rs_trace_status_names[outcome->status], message, recording->location,
 		  (long long)recording->found->size, (long long)recording->found->modified_ns,
 		  recording->digest, row);
 	if (known)
@@ -123,28 +122,4 @@ char *rs_entry_write(RsDatabase *store, const RsBatchOrder *order, const RsRecor
 			  "(SELECT location, size, modified_ns FROM traces WHERE path = %Q)",
 			  row);
 	return row;
-}
-
-typedef struct {
-	RsDatabase *store;
-	const char *row;
-} Labelling;
-
-/* A label that a row already has is kept, so that an old trace keeps its old commit. */
-static void add_label(void *data, const char *key, const char *value)
-{
-	const Labelling *labelling = data;
-
-	rs_db_run(labelling->store, "INSERT OR IGNORE INTO labels VALUES (%Q, %Q, %Q)",
-		  labelling->row, key, value);
-}
-
-bool rs_entry_label(RsDatabase *store, const RsBatchOrder *order, const RsRecording *recording,
-		    const char *row)
-{
-	g_autofree char *file = g_canonicalize_filename(recording->found->path, NULL);
-	g_autofree char *path = g_strconcat(file, recording->member, NULL);
-
-	return !order->labeller ||
-	       rs_labeller_list(order->labeller, path, add_label, &(Labelling){ store, row });
 }

@@ -22,7 +22,3 @@ char *rs_entry_write(RsDatabase *store, const RsBatchOrder *order, const RsRecor
 
 /* The outcome's message without the trace's name, which the row has. NULL if OK. For g_free(). */
 char *rs_entry_message(const RsRecording *recording, const RsOutcome *outcome);
-
-/* Adds the labels that the row lacks. False if the order's pattern does not match. */
-bool rs_entry_label(RsDatabase *store, const RsBatchOrder *order, const RsRecording *recording,
-		    const char *row);

@@ -41,7 +41,7 @@ void rs_store_identity_note(RsDatabase *store, const RsFound *found, const GPtrA
 /* Removes the rows that the statement lists, and notes them in `replaced` for `merge`. */
 static void forget_all(RsDatabase *store, RsStatement *taken)
 {
-	g_autoptr(GPtrArray) paths = rs_db_texts(store, taken);
+	g_autoptr(GPtrArray) paths = rs_db_take_texts(store, taken);
 
 	for (unsigned int i = 0; i < paths->len; i++) {
 		rs_db_run(store,

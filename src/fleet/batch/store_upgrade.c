@@ -158,14 +158,13 @@ char *rs_upgrade_find_row(RsDatabase *store, RsDatabase *from, const char *row, 
 /* Finds an archive's traces: by location if it is unchanged, or else by their events. */
 static GPtrArray *find_heirs(RsDatabase *store, const Marks *archive)
 {
-	g_autoptr(GPtrArray) heirs = rs_db_texts(
-		store,
-		rs_db_select(store,
-			     "SELECT path FROM traces WHERE location > %Q || '/' AND location "
-			     "< %Q || '0' AND size = %lld AND modified_ns = %lld AND "
-			     "status != 'failed'",
-			     archive->location, archive->location, (long long)archive->size,
-			     (long long)archive->modified_ns));
+	g_autoptr(GPtrArray) heirs =
+		rs_db_texts(store,
+			    "SELECT path FROM traces WHERE location > %Q || '/' AND location "
+			    "< %Q || '0' AND size = %lld AND modified_ns = %lld AND "
+			    "status != 'failed'",
+			    archive->location, archive->location, (long long)archive->size,
+			    (long long)archive->modified_ns);
 	g_autofree char *name = g_path_get_basename(archive->location);
 	g_autoptr(RsStatement) members = NULL;
 
@@ -197,10 +196,7 @@ static GPtrArray *find_heirs(RsDatabase *store, const Marks *archive)
 void rs_upgrade_split_archives(RsDatabase *store)
 {
 	g_autoptr(GPtrArray) rows = rs_db_texts(
-		store,
-		rs_db_select(
-			store,
-			"SELECT path FROM traces WHERE digest IS NULL AND status != 'failed'"));
+		store, "SELECT path FROM traces WHERE digest IS NULL AND status != 'failed'");
 
 	for (unsigned int i = 0; i < rows->len; i++) {
 		g_autoptr(GPtrArray) heirs = NULL;

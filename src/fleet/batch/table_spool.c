@@ -26,7 +26,8 @@ static void begin(RsSink *sink, const RsTable *table)
 	RsSpool *spool = (RsSpool *)sink;
 
 	spool->table = table;
-	put(spool, table->name, strlen(table->name) + 1);
+	put(spool, table->name, strlen(table->name));
+	put(spool, spool->suffix, strlen(spool->suffix) + 1);
 	for (const RsColumn *column = table->columns; column < table->columns + table->n_columns;
 	     column++) {
 		if (!column->name)
@@ -63,7 +64,7 @@ static void end(RsSink *sink, G_GNUC_UNUSED uint64_t rows_left_out)
 
 void rs_spool_init(RsSpool *spool, FILE *file)
 {
-	*spool = (RsSpool){ { begin, row, end, false }, file, NULL };
+	*spool = (RsSpool){ { begin, row, end, false }, .file = file };
 }
 
 typedef struct {

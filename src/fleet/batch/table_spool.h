@@ -10,6 +10,8 @@ typedef struct {
 	RsSink sink;
 	FILE *file;
 	const RsTable *table;
+	char suffix[8]; /* for the tables' names, so that several queries can have the same tables
+			 */
 } RsSpool;
 
 void rs_spool_init(RsSpool *spool, FILE *file);

@@ -8,12 +8,12 @@
 
 #define PIECE_SIZE 65536
 #define DIGITS 32
-#define DEEPEST 5 /* instances/NAME/per_cpu/cpuN/trace_pipe_raw */
 
 /* Records alone count, so that a note or a report put into the directory makes no new trace. */
 #define RECORD_FILES \
 	"/trace_pipe_raw\\z|^/(traces/cpu\\d+|data(\\.\\d+)?|(perf-cpu|kernel-cpu)?\\d+\\.dat)\\z"
-#define RECORD_DIRECTORIES "^/(traces|instances|per_cpu)(/|\\z)(?!.*/events\\z)"
+/* The deepest is instances/NAME/per_cpu/cpuN. */
+#define RECORD_DIRECTORIES "^/(traces|instances|per_cpu)(?!/.*/events\\z)(/[^/]+){0,3}\\z"
 
 static void add_number(GChecksum *sum, uint64_t number)
 {
@@ -61,15 +61,6 @@ static bool add_part(GChecksum *sum, const RsCapture *capture, const char *path,
 	return true;
 }
 
-static unsigned int count_slashes(const char *path)
-{
-	unsigned int count = 0;
-
-	for (; *path; path++)
-		count += *path == '/';
-	return count;
-}
-
 static void add_directory(GChecksum *sum, const RsCapture *capture, const char *root)
 {
 	g_autoptr(GRegex) files = g_regex_new(RECORD_FILES, G_REGEX_RAW, 0, NULL);
@@ -90,8 +81,7 @@ static void add_directory(GChecksum *sum, const RsCapture *capture, const char *
 
 			if (g_regex_match(files, name, 0, NULL))
 				has_records |= add_part(sum, capture, path, name);
-			else if (count_slashes(name) < DEEPEST &&
-				 g_regex_match(directories, name, 0, NULL))
+			else if (g_regex_match(directories, name, 0, NULL))
 				g_ptr_array_add(queue, g_steal_pointer(&name));
 		}
 	}

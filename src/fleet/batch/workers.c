@@ -13,6 +13,8 @@
 
 #define TICK_NS 100000000
 
+const char *const rs_trace_status_names[] = { "ok", "damaged", "failed" };
+
 /* In memory that a worker shares with its parent. */
 typedef struct {
 	RsOutcome outcome;
@@ -31,7 +33,6 @@ typedef struct {
 
 typedef struct {
 	const RsWorkers *workers;
-	const RsChores *chores;
 	Slot *slots;
 	unsigned int n_slots;
 	sigset_t callers_mask;
@@ -72,7 +73,7 @@ static bool start(Pool *pool, Slot *slot, GError **error)
 	pid_t parent = getpid();
 	RsChore chore = { 0 };
 
-	if (!pool->chores->next(pool->chores->data, &chore, error))
+	if (!pool->workers->next(pool->workers->data, &chore, error))
 		return false;
 	if (!chore.run)
 		return true;
@@ -182,7 +183,7 @@ static bool run_all(Pool *pool, const sigset_t *child_ended, GError **error)
 				return false;
 			is_busy |= slot->chore.run != NULL;
 		}
-		if (!pool->chores->tick(pool->chores->data, error))
+		if (!pool->workers->tick(pool->workers->data, error))
 			return false;
 		if (!is_busy)
 			return true;
@@ -190,15 +191,15 @@ static bool run_all(Pool *pool, const sigset_t *child_ended, GError **error)
 	}
 }
 
-unsigned int rs_pool_size(const RsWorkers *workers)
+unsigned int rs_pool_size(const RsRequest *request)
 {
 	/* One more keeps the CPUs busy while the parent waits for the disk. */
-	return workers->request->jobs ? workers->request->jobs : g_get_num_processors() + 1;
+	return request->jobs ? request->jobs : g_get_num_processors() + 1;
 }
 
-bool rs_pool_run(const RsWorkers *workers, const RsChores *chores, GError **error)
+bool rs_pool_run(const RsWorkers *workers, GError **error)
 {
-	Pool pool = { .workers = workers, .chores = chores, .n_slots = rs_pool_size(workers) };
+	Pool pool = { .workers = workers, .n_slots = rs_pool_size(workers->request) };
 	size_t size = pool.n_slots * sizeof(Report);
 	Report *reports =
 		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -4,8 +4,7 @@
 
 #include <stdio.h>
 
-#include "engine/run.h"
-#include "fleet/batch/find_traces.h"
+#include "engine/options.h"
 
 typedef enum {
 	RS_TRACE_OK,
@@ -13,31 +12,13 @@ typedef enum {
 	RS_TRACE_FAILED,
 } RsTraceStatus;
 
-#define RS_TRACE_STATUS_NAMES \
-	{ \
-		"ok", "damaged", "failed" \
-	}
+extern const char *const rs_trace_status_names[];
 
 typedef struct {
 	RsTraceStatus status;
 	char message[1024]; /* unless it is OK */
 	bool was_stopped; /* from outside, which says nothing about the trace */
 } RsOutcome;
-
-typedef bool RsWorkFunc(const RsCapture *capture, const RsRequest *request, RsSink *sink,
-			RsHealth *health, void *data, GError **error);
-
-/* How traces are analysed. */
-typedef struct {
-	const RsRequest *request; /* its `jobs` are shared among the processes */
-	const char *formats, *kallsyms, *vmlinux; /* the options of these names */
-	int64_t timeout_ns; /* 0 for none */
-	RsWorkFunc *work; /* NULL for rs_analyse_each() */
-	void *work_data;
-	/* Called at least twice a second. May be NULL. */
-	void (*progress)(void *data, unsigned int done, unsigned int all);
-	void *progress_data;
-} RsWorkers;
 
 /* What one process does. */
 typedef struct {
@@ -51,16 +32,20 @@ typedef struct {
 	unsigned int company; /* how many there are to share the CPUs, with this one */
 } RsChore;
 
-/* Both are called in the parent, and stop the work if they fail. */
 typedef struct {
-	/* Leaves `chore` blank if none is ready. The work ends once none is running either. */
+	const RsRequest *request; /* its `jobs` are shared among the processes */
+	int64_t timeout_ns; /* 0 for none */
+	/*
+	 * Both are called in the parent, and stop the work if they fail. `next` leaves `chore`
+	 * blank if none is ready, and the work ends once none is running either.
+	 */
 	bool (*next)(void *data, RsChore *chore, GError **error);
 	bool (*tick)(void *data, GError **error); /* at least twice a second */
 	void *data;
-} RsChores;
+} RsWorkers;
 
 /* How many processes run at a time. */
-unsigned int rs_pool_size(const RsWorkers *workers);
+unsigned int rs_pool_size(const RsRequest *request);
 
 /* The caller must have no other threads. */
-bool rs_pool_run(const RsWorkers *workers, const RsChores *chores, GError **error);
+bool rs_pool_run(const RsWorkers *workers, GError **error);

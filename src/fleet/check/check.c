@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "fleet/check/check.h"
 
-#include "engine/options.h"
 #include "fleet/check/evaluate.h"
 
 #define MOST_EXPLAINED 1000 /* keys of one rule */
@@ -197,14 +196,14 @@ static void judge_all(const RsCheckedTrace *trace, RsTrial *trials, unsigned int
 	sink->end(sink, 0);
 }
 
-static bool check_trace(const RsCapture *capture, const RsRequest *request, RsSink *sink,
+static bool check_trace(const RsCapture *capture, const RsRequest *request, RsSpool *spool,
 			RsHealth *health, void *data, GError **error)
 {
 	const Budget *budget = data;
 	unsigned int count = budget->rules->len;
 	g_autoptr(RsDatabase) db = rs_db_open(NULL, true);
 	g_autofree RsTrial *trials = g_new(RsTrial, count);
-	RsCheckedTrace trace = { rs_capture_source(capture, 0)->path, db, sink, health,
+	RsCheckedTrace trace = { rs_capture_source(capture, 0)->path, db, &spool->sink, health,
 				 .is_strict = budget->is_strict };
 	bool done;
 
@@ -224,13 +223,11 @@ static bool check_trace(const RsCapture *capture, const RsRequest *request, RsSi
 bool rs_check_traces(RsDatabase *store, RsBatchOrder order, const GPtrArray *rules,
 		     const GPtrArray *traces, bool is_strict, RsBatchCounts *counts, GError **error)
 {
-	RsRequest request = *order.workers.request;
 	Budget budget = { rules, is_strict };
 
-	request.tables = (const char *const[]){ "sources", "health", "violations", "rules", NULL };
-	order.workers.request = &request;
-	order.workers.work = check_trace;
-	order.workers.work_data = &budget;
+	order.request.tables = RS_WORDS("sources", "health", "violations", "rules");
+	order.work = check_trace;
+	order.work_data = &budget;
 	rs_db_provide_table(store, &rs_rules_table, true);
 	if (!rs_batch_run(store, &order, traces, counts, error))
 		return false;

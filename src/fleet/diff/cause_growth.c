@@ -21,67 +21,38 @@ static char *name_cause(const char *name, const char *comm, const char *detail)
 	return g_strjoin(" ", name, detail, NULL);
 }
 
-/* Maps each cause's name to its mean time in a case. The rows are cause, comm, detail and time. */
-static void take_causes(GHashTable *causes, RsDatabase *db, RsStatement *taken)
+/* Adds to `times` each cause's mean time in a case. The rows are cause, comm, detail and time. */
+static void take_causes(RsDatabase *times, RsSide side, RsDatabase *db, RsStatement *taken)
 {
 	g_autoptr(RsStatement) rows = taken;
 
 	while (rs_db_next(db, rows)) {
-		char *name = name_cause(rs_db_column(rows, 0), rs_db_column(rows, 1),
-					rs_db_column(rows, 2));
-		const double *known = g_hash_table_lookup(causes, name);
-		double time = (known ? *known : 0) + sqlite3_column_double(rows, 3);
+		g_autofree char *name = name_cause(rs_db_column(rows, 0), rs_db_column(rows, 1),
+						   rs_db_column(rows, 2));
 
-		g_hash_table_insert(causes, name, g_memdup2(&time, sizeof(time)));
+		rs_db_run(times, "INSERT INTO times VALUES (%d, %Q, %!.17g)", side, name,
+			  sqlite3_column_double(rows, 3));
 	}
 }
 
-/* Every growth has the same tables, so this sink adds the growth's index to their names. */
-typedef struct {
-	RsSink sink, *target;
-	size_t index;
-	RsTable table;
-	char name[32];
-} Renamer;
-
-static void begin(RsSink *sink, const RsTable *table)
-{
-	Renamer *renamer = (Renamer *)sink;
-
-	g_snprintf(renamer->name, sizeof(renamer->name), "%s%zu", table->name, renamer->index);
-	renamer->table = *table;
-	renamer->table.name = renamer->name;
-	renamer->target->begin(renamer->target, &renamer->table);
-}
-
-static void row(RsSink *sink, const RsCell *cells)
-{
-	((Renamer *)sink)->target->row(((Renamer *)sink)->target, cells);
-}
-
-static void end(RsSink *sink, uint64_t rows_left_out)
-{
-	((Renamer *)sink)->target->end(((Renamer *)sink)->target, rows_left_out);
-}
-
-static bool sum_causes(const RsCapture *capture, const RsRequest *request, RsSink *sink,
+static bool sum_causes(const RsCapture *capture, const RsRequest *request, RsSpool *spool,
 		       RsHealth *health, void *data, GError **error)
 {
 	static const char *const tables[] = { "summary", "summary_totals", NULL };
-	RsQuery queries[RS_MOST_GROWTHS + 1] = { { *request, sink, .health = health } };
-	Renamer renamers[RS_MOST_GROWTHS];
+	RsQuery queries[RS_MOST_GROWTHS + 1] = { { *request, &spool->sink, .health = health } };
+	RsSpool spools[RS_MOST_GROWTHS];
 	const RsGrowth *growths = data;
 	size_t count = 1;
 
-	for (size_t i = 0; growths[i].kind; i++) {
+	for (unsigned int i = 0; growths[i].kind; i++) {
 		RsRequest *asked = &queries[count].request;
 		g_auto(RsLatencyKinds) kinds = { 0 };
 
-		renamers[i] = (Renamer){ { begin, row, end, false }, sink, .index = i };
-		queries[count] = (RsQuery){ *request, &renamers[i].sink, .health = health };
+		spools[i] = *spool;
+		g_snprintf(spools[i].suffix, sizeof(spools[i].suffix), "%u", i);
+		queries[count] = (RsQuery){ *request, &spools[i].sink, .health = health };
 		asked->tables = tables;
 		asked->skip_unanswerable = true;
-		asked->question.more_kinds = request->plugins ? request->plugins->kinds : NULL;
 		asked->question.latency.kinds = growths[i].kind;
 		asked->question.latency.keys = growths[i].keys;
 		asked->question.latency.has_over = true;
@@ -92,14 +63,19 @@ static bool sum_causes(const RsCapture *capture, const RsRequest *request, RsSin
 }
 
 /* Reads again those of a side's traces that have such cases, and that have not changed. */
-static RsDatabase *explain_side(RsDatabase *store, const RsWorkers *workers, RsGrowth *growths)
+static RsDatabase *explain_side(RsDatabase *store, const RsBatchOrder *model, RsGrowth *growths)
 {
 	g_autoptr(RsDatabase) results = rs_results_open(NULL, true, NULL);
 	g_autoptr(GHashTable) locations =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	RsBatchOrder order = { .workers = *workers, .options = "", .locations = locations };
+	RsBatchOrder order = { model->request,
+			       model->timeout_ns,
+			       sum_causes,
+			       growths,
+			       .progress = model->progress,
+			       .options = "",
+			       .locations = locations };
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
-	RsRequest request = *workers->request;
 	g_auto(RsFinder) finder = { 0 };
 	RsBatchCounts counts;
 
@@ -120,38 +96,33 @@ static RsDatabase *explain_side(RsDatabase *store, const RsWorkers *workers, RsG
 				g_ptr_array_add(files, found);
 		}
 	}
-	request.tables = (const char *const[]){ "sources", NULL };
-	order.workers.request = &request;
-	order.workers.work = sum_causes;
-	order.workers.work_data = growths;
+	order.request.tables = RS_WORDS("sources");
 	return results && rs_batch_run(results, &order, files, &counts, NULL) ?
 		       g_steal_pointer(&results) :
 		       NULL;
 }
 
-static GHashTable *read_sums(RsDatabase *results, int index)
+static void read_sums(RsDatabase *times, RsSide side, RsDatabase *results, int index)
 {
-	GHashTable *causes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	g_autofree char *table = g_strdup_printf("summary%d", index);
 
 	if (results && rs_db_has_table(results, table))
 		take_causes(
-			causes, results,
+			times, side, results,
 			rs_db_select(results,
 				     "SELECT cause, c.comm, detail, "
 				     "total(dur_ns) / (SELECT sum(delays) FROM "
 				     "(SELECT max(delays) AS delays FROM summary_totals%d GROUP "
 				     "BY trace)) FROM %s AS c " BY_CAUSE,
 				     index, table));
-	return causes;
 }
 
-static void recall_worst(GHashTable *causes, RsDatabase *store, const RsGrowth *growth)
+static void recall_worst(RsDatabase *times, RsSide side, RsDatabase *store, const RsGrowth *growth)
 {
-	g_hash_table_remove_all(causes);
+	rs_db_run(times, "DELETE FROM times WHERE side = %d", side);
 	if (rs_db_has_table(store, "delays") && rs_db_has_table(store, "causes"))
 		take_causes(
-			causes, store,
+			times, side, store,
 			rs_db_select(
 				store,
 				"WITH chosen AS (SELECT trace, id FROM delays WHERE kind = %Q AND "
@@ -162,86 +133,58 @@ static void recall_worst(GHashTable *causes, RsDatabase *store, const RsGrowth *
 				growth->kind, growth->keys[0]));
 }
 
-/* The cause that gained the most, or NULL. */
-static const char *find_largest_gain(GHashTable *before, GHashTable *after, double *from,
-				     double *to)
+/* `has_all` says that the times are from all cases, and not only from the worst. */
+static char *name_growth(RsDatabase *times, bool has_all)
 {
-	const char *largest = NULL;
-	GHashTableIter iterator;
-	void *name, *time;
-
-	*from = *to = 0;
-	g_hash_table_iter_init(&iterator, after);
-	while (g_hash_table_iter_next(&iterator, &name, &time)) {
-		const double *known = g_hash_table_lookup(before, name);
-		double earlier = known ? *known : 0;
-
-		if (*(double *)time - earlier <= *to - *from)
-			continue;
-		largest = name;
-		*from = earlier;
-		*to = *(double *)time;
-	}
-	return largest;
-}
-
-static bool is_mostly_unknown(GHashTable *causes)
-{
-	const double *unknown = g_hash_table_lookup(causes, "unknown");
-	GHashTableIter iterator;
-	double all = 0;
-	void *time;
-
-	g_hash_table_iter_init(&iterator, causes);
-	while (g_hash_table_iter_next(&iterator, NULL, &time))
-		all += *(double *)time;
-	return unknown && *unknown > all / 2;
-}
-
-static char *name_growth(RsDatabase *const stores[RS_SIDES], const RsGrowth *growth,
-			 GHashTable *before, GHashTable *after)
-{
-	const char *cause;
-	bool has_all = g_hash_table_size(before) && g_hash_table_size(after);
-	double from, to;
+	g_autofree char *blind = rs_db_text(
+		times, "SELECT iif(side, 'after', 'before') FROM times GROUP BY side HAVING "
+		       "total(ns * (name = 'unknown')) > total(ns) / 2 ORDER BY side");
+	g_autoptr(RsStatement) gain = rs_db_select(
+		times,
+		"SELECT name, total(ns * (NOT side)) AS earlier, total(ns * side) AS later "
+		"FROM times GROUP BY name HAVING later > earlier ORDER BY earlier - later, name");
+	bool has_before = rs_db_number(times, "SELECT 1 FROM times WHERE NOT side");
 	GString *text;
 
-	if (!has_all) {
-		recall_worst(before, stores[RS_BEFORE], growth);
-		recall_worst(after, stores[RS_AFTER], growth);
-	}
-	if (is_mostly_unknown(before) || is_mostly_unknown(after))
+	if (blind)
 		return g_strdup_printf("Which cause grew is unknown: the recording %s lacks the "
 				       "events to explain it.",
-				       is_mostly_unknown(before) ? "before" : "after");
-	cause = find_largest_gain(before, after, &from, &to);
-	if (!cause)
+				       blind);
+	if (!rs_db_next(times, gain))
 		return has_all ? NULL :
 				 g_strdup("Its cause is unknown: no store has it, and the traces "
 					  "are gone or lack the events.");
 	text = g_string_new(NULL);
-	if (!g_hash_table_size(before)) {
-		g_string_printf(text, "The largest cause of its worst cases is now %s, ", cause);
+	if (!has_before) {
+		g_string_printf(text, "The largest cause of its worst cases is now %s, ",
+				rs_db_column(gain, 0));
 	} else {
-		g_string_printf(text, "The cause that grew most is %s, from ", cause);
-		rs_append_duration(text, (int64_t)from);
+		g_string_printf(text, "The cause that grew most is %s, from ",
+				rs_db_column(gain, 0));
+		rs_append_duration(text, sqlite3_column_int64(gain, 1));
 		g_string_append(text, " to ");
 	}
-	rs_append_duration(text, (int64_t)to);
-	g_string_append(text, has_all || !g_hash_table_size(before) ? " in a mean case." :
-								      " in the worst cases.");
+	rs_append_duration(text, sqlite3_column_int64(gain, 2));
+	g_string_append(text, has_all || !has_before ? " in a mean case." : " in the worst cases.");
 	return g_string_free(text, FALSE);
 }
 
-void rs_name_growths(RsDatabase *const stores[RS_SIDES], const RsWorkers *workers,
+void rs_name_growths(RsDatabase *const stores[RS_SIDES], const RsBatchOrder *model,
 		     RsGrowth *growths)
 {
-	g_autoptr(RsDatabase) earlier = explain_side(stores[RS_BEFORE], workers, growths);
-	g_autoptr(RsDatabase) later = explain_side(stores[RS_AFTER], workers, growths);
+	g_autoptr(RsDatabase) earlier = explain_side(stores[RS_BEFORE], model, growths);
+	g_autoptr(RsDatabase) later = explain_side(stores[RS_AFTER], model, growths);
 
 	for (int i = 0; growths[i].kind; i++) {
-		g_autoptr(GHashTable) before = read_sums(earlier, i), after = read_sums(later, i);
+		g_autoptr(RsDatabase) times = rs_db_open(NULL, true);
+		bool has_all;
 
-		growths[i].sentence = name_growth(stores, &growths[i], before, after);
+		rs_db_run(times, "CREATE TABLE times (side, name, ns)");
+		read_sums(times, RS_BEFORE, earlier, i);
+		read_sums(times, RS_AFTER, later, i);
+		has_all = rs_db_number(times, "SELECT count(DISTINCT side) FROM times") == RS_SIDES;
+		for (RsSide side = RS_BEFORE; !has_all && side < RS_SIDES; side++)
+			recall_worst(times, side, stores[side], &growths[i]);
+		growths[i].sentence = name_growth(times, has_all);
 	}
 }

@@ -14,5 +14,5 @@ typedef struct {
 } RsGrowth;
 
 /* Fills the sentences, with one analysis of each trace for all of them. No kind ends the list. */
-void rs_name_growths(RsDatabase *const stores[RS_SIDES], const RsWorkers *workers,
+void rs_name_growths(RsDatabase *const stores[RS_SIDES], const RsBatchOrder *model,
 		     RsGrowth *growths);

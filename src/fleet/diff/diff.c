@@ -54,7 +54,7 @@ typedef struct {
 } Change;
 
 struct RsChanges {
-	RsFigures *figures;
+	GPtrArray *figures;
 	GArray *items;
 	RsGrowth growths[RS_MOST_GROWTHS + 1];
 	double limit;
@@ -123,7 +123,7 @@ static bool is_rise(const Change *change)
 }
 
 static void explain_rises(RsChanges *changes, RsDatabase *const stores[RS_SIDES],
-			  const RsWorkers *workers)
+			  const RsBatchOrder *order)
 {
 	for (unsigned int i = 0; i < changes->items->len; i++) {
 		Change *change = &g_array_index(changes->items, Change, i);
@@ -139,32 +139,27 @@ static void explain_rises(RsChanges *changes, RsDatabase *const stores[RS_SIDES]
 			*growth = (RsGrowth){ figure->kind, { figure->key }, NULL };
 		change->growth = growth;
 	}
-	rs_name_growths(stores, workers, changes->growths);
+	rs_name_growths(stores, order, changes->growths);
 }
 
-RsChanges *rs_changes_new(RsDatabase *const stores[RS_SIDES], const RsWorkers *workers,
+RsChanges *rs_changes_new(RsDatabase *const stores[RS_SIDES], const RsBatchOrder *order,
 			  double limit, GError **error)
 {
-	RsChanges *changes = g_new(RsChanges, 1);
 	double stall = fmin(usual_stall(stores[RS_BEFORE]), usual_stall(stores[RS_AFTER]));
-	g_autoptr(GPtrArray) shared = NULL;
+	g_autoptr(GPtrArray) shared = rs_figures_list(&order->request.question, stores);
+	RsChanges *changes;
 
-	*changes = (RsChanges){ rs_figures_new(&workers->request->question),
-				g_array_new(FALSE, FALSE, sizeof(Change)), .limit = limit };
-	for (RsSide side = RS_BEFORE; side < RS_SIDES; side++)
-		rs_figures_add_side(changes->figures, side, stores[side]);
-	if (!rs_db_is_sound(stores[RS_BEFORE], error) || !rs_db_is_sound(stores[RS_AFTER], error)) {
-		rs_changes_free(changes);
+	if (!rs_db_is_sound(stores[RS_BEFORE], error) || !rs_db_is_sound(stores[RS_AFTER], error))
 		return NULL;
-	}
-	shared = rs_figures_list(changes->figures);
 	if (!shared->len) {
 		rs_set_error(error, RS_ERROR_MISSING,
 			     "the two sides have no latency, CPU time or sampled event in common\n"
 			     "Record both with: trace-cmd record -e sched");
-		rs_changes_free(changes);
 		return NULL;
 	}
+	changes = g_new(RsChanges, 1);
+	*changes = (RsChanges){ g_ptr_array_ref(shared), g_array_new(FALSE, FALSE, sizeof(Change)),
+				.limit = limit };
 	for (unsigned int i = 0; i < shared->len; i++) {
 		Change change = assess(shared->pdata[i], shared->len,
 				       limit < 0 ? LARGE_CHANGE : MIN(limit, LARGE_CHANGE), stall);
@@ -172,13 +167,13 @@ RsChanges *rs_changes_new(RsDatabase *const stores[RS_SIDES], const RsWorkers *w
 		g_array_append_val(changes->items, change);
 	}
 	g_array_sort(changes->items, by_effect);
-	explain_rises(changes, stores, workers);
+	explain_rises(changes, stores, order);
 	return changes;
 }
 
 void rs_changes_free(RsChanges *changes)
 {
-	rs_figures_free(changes->figures);
+	g_ptr_array_unref(changes->figures);
 	g_array_unref(changes->items);
 	for (RsGrowth *growth = changes->growths; growth->kind; growth++)
 		g_free(growth->sentence);

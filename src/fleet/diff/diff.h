@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "fleet/batch/workers.h"
+#include "fleet/batch/batch.h"
 #include "fleet/diff/metrics.h"
 
 typedef struct RsChanges RsChanges;
@@ -17,10 +17,10 @@ typedef struct RsChanges RsChanges;
 extern const RsTable rs_changes_table;
 
 /*
- * `limit` is the rise that fails the comparison, as a fraction; negative for none. The workers'
- * question chooses kinds and keys, and they read traces again to find the causes that grew.
+ * `limit` is the rise that fails the comparison, as a fraction; negative for none. The order's
+ * question chooses kinds and keys, and its traces are read again to find the causes that grew.
  */
-RsChanges *rs_changes_new(RsDatabase *const stores[RS_SIDES], const RsWorkers *workers,
+RsChanges *rs_changes_new(RsDatabase *const stores[RS_SIDES], const RsBatchOrder *order,
 			  double limit, GError **error);
 void rs_changes_free(RsChanges *changes);
 

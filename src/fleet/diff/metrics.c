@@ -18,11 +18,11 @@ static const RsMeasure cpu_share = { "cpu_share", false, 0.01, 0.2, true };
 static const RsMeasure self_share = { "sample_self_share", false, 0.01, 0.1, true };
 static const RsMeasure total_share = { "sample_share", false, 0.01, 0.1, true };
 
-struct RsFigures {
+typedef struct {
 	const RsQuestion *question;
 	GHashTable *items;
 	GHashTable *runs; /* by measure and kind: an RsFigure that is 0 in every run */
-};
+} RsFigures;
 
 bool rs_figures_cover(const RsQuestion *question, const char *kind, const char *key)
 {
@@ -43,24 +43,6 @@ static void free_figure(void *data)
 	g_free(figure->kind);
 	g_free(figure->key);
 	g_free(figure);
-}
-
-RsFigures *rs_figures_new(const RsQuestion *question)
-{
-	RsFigures *figures = g_new(RsFigures, 1);
-
-	*figures =
-		(RsFigures){ question,
-			     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_figure),
-			     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_figure) };
-	return figures;
-}
-
-void rs_figures_free(RsFigures *figures)
-{
-	g_hash_table_unref(figures->items);
-	g_hash_table_unref(figures->runs);
-	g_free(figures);
 }
 
 static RsFigure *figure_for(GHashTable *table, const RsMeasure *measure, const char *kind,
@@ -338,7 +320,7 @@ static void add_amounts(RsFigures *figures, RsSide side, RsDatabase *store,
 	"WHERE samples AND event NOT NULL AND function NOT GLOB '0x*' " \
 	"GROUP BY trace, function ORDER BY trace"
 
-void rs_figures_add_side(RsFigures *figures, RsSide side, RsDatabase *store)
+static void add_side(RsFigures *figures, RsSide side, RsDatabase *store)
 {
 	add_latencies(figures, side, store);
 	if (figures->question->latency.kinds || figures->question->latency.keys)
@@ -370,21 +352,29 @@ static void add_absences(RsFigures *figures, RsFigure *figure, RsSide side)
 		add_run(figure, side, 0, 0, 0, all->weight[side] / all->series[side].runs);
 }
 
-GPtrArray *rs_figures_list(RsFigures *figures)
+GPtrArray *rs_figures_list(const RsQuestion *question, RsDatabase *const stores[RS_SIDES])
 {
-	GPtrArray *shared = g_ptr_array_new();
+	g_autoptr(GHashTable) items = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) runs =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_figure);
+	GPtrArray *shared = g_ptr_array_new_with_free_func(free_figure);
+	RsFigures figures = { question, items, runs };
 	GHashTableIter iterator;
 	void *item;
 
-	g_hash_table_iter_init(&iterator, figures->items);
+	for (RsSide side = RS_BEFORE; side < RS_SIDES; side++)
+		add_side(&figures, side, stores[side]);
+	g_hash_table_iter_init(&iterator, items);
 	while (g_hash_table_iter_next(&iterator, NULL, &item)) {
 		RsFigure *figure = item;
 
 		for (RsSide side = RS_BEFORE; figure->measure->is_zero_if_absent && side < RS_SIDES;
 		     side++)
-			add_absences(figures, figure, side);
+			add_absences(&figures, figure, side);
 		if (figure->series[RS_BEFORE].runs && figure->series[RS_AFTER].runs)
 			g_ptr_array_add(shared, figure);
+		else
+			free_figure(figure);
 	}
 	return shared;
 }

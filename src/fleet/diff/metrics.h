@@ -30,19 +30,11 @@ typedef struct {
 	double doubt[RS_SIDES]; /* the sum of what each run's unmeasured cases could add */
 } RsFigure;
 
-typedef struct RsFigures RsFigures;
-
 /* Whether --kind and --key select this latency. */
 bool rs_figures_cover(const RsQuestion *question, const char *kind, const char *key);
 
-/* The question is borrowed. With --kind or --key, only latencies are taken. */
-RsFigures *rs_figures_new(const RsQuestion *question);
-void rs_figures_free(RsFigures *figures);
-
-void rs_figures_add_side(RsFigures *figures, RsSide side, RsDatabase *store);
-
-/* RsFigure pointers: those that both sides have. Call it once. */
-GPtrArray *rs_figures_list(RsFigures *figures);
+/* RsFigure pointers: those that both sides have. With --kind or --key, only latencies. */
+GPtrArray *rs_figures_list(const RsQuestion *question, RsDatabase *const stores[RS_SIDES]);
 
 /* The geometric mean of a side's runs. */
 double rs_figure_value(const RsFigure *figure, RsSide side);

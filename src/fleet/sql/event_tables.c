@@ -2,166 +2,141 @@
 #include "fleet/sql/event_tables.h"
 
 #include "analysis/events/records.h"
+#include "fleet/sql/table_sink.h"
 #include "output/addresses.h"
 
-static const char *const common_columns[] = { "time_ns", "cpu", "tid", "comm" };
+#define N_COMMON 4
+
+/* One type of event. Several inputs can have the event, and not always with the same fields. */
+typedef struct {
+	const RsEventType *type;
+	GArray *fields;
+	RsTable table;
+	RsCell *cells;
+	RsTableSink loader;
+} Member;
 
 struct RsEventTables {
 	RsDatabase *db;
 	const RsCapture *capture;
-	GHashTable *inserts; /* an RsEventType pointer to its RsStatement pointers */
+	GPtrArray *members;
 	GString *types;
 	RsMap *pointers;
 };
+
+static void free_member(void *data)
+{
+	Member *member = data;
+
+	rs_table_sink_clear(&member->loader);
+	g_array_unref(member->fields);
+	g_free((void *)member->table.columns);
+	g_free(member->cells);
+	g_free(member);
+}
 
 RsEventTables *rs_event_tables_new(RsDatabase *db, const RsCapture *capture, RsMap *pointers)
 {
 	RsEventTables *tables = g_new(RsEventTables, 1);
 
-	*tables = (RsEventTables){ db, capture,
-				   g_hash_table_new_full(NULL, NULL, NULL,
-							 (GDestroyNotify)g_ptr_array_unref),
+	*tables = (RsEventTables){ db, capture, g_ptr_array_new_with_free_func(free_member),
 				   g_string_new(NULL), pointers };
 	return tables;
 }
 
 void rs_event_tables_free(RsEventTables *tables)
 {
-	g_hash_table_unref(tables->inserts);
+	g_ptr_array_unref(tables->members);
 	g_string_free(tables->types, TRUE);
 	g_free(tables);
 }
 
-typedef struct {
-	const RsEventType *type;
-	GArray *fields;
-} Member;
-
-static void clear_member(void *member)
+static void add_members(RsEventTables *tables, const RsSource *source, const char *name)
 {
-	g_array_unref(((Member *)member)->fields);
-}
+	for (unsigned int index = 0; index < source->types->len; index++) {
+		const RsEventType *type = rs_source_type(source, index);
+		g_autofree char *whole = g_strconcat(type->system, ":", type->name, NULL);
+		Member member = { .type = type };
 
-/* Several inputs can have the event, and not always with the same fields. */
-static GArray *find_members(const RsCapture *capture, const char *name)
-{
-	GArray *members = g_array_new(FALSE, FALSE, sizeof(Member));
-
-	g_array_set_clear_func(members, clear_member);
-	for (unsigned int i = 0; i < capture->sources->len; i++) {
-		const RsSource *source = rs_capture_source(capture, i);
-
-		for (unsigned int index = 0; index < source->types->len; index++) {
-			const RsEventType *type = rs_source_type(source, index);
-			g_autofree char *whole = g_strconcat(type->system, ":", type->name, NULL);
-
-			if (type->format &&
-			    !g_ascii_strcasecmp(name, strchr(name, ':') ? whole : type->name))
-				g_array_append_vals(
-					members,
-					&(Member){ type, rs_list_own_fields(source, type) }, 1);
-		}
+		if (!type->format ||
+		    g_ascii_strcasecmp(name, strchr(name, ':') ? whole : type->name))
+			continue;
+		member.fields = rs_list_own_fields(source, type);
+		g_ptr_array_add(tables->members, g_memdup2(&member, sizeof(member)));
+		g_string_append_printf(tables->types, "%s%s", tables->types->len ? " " : "", whole);
 	}
-	return members;
 }
 
-static gboolean is_same_name(const void *a, const void *b)
+/* SQL ignores the case of names. Returns the number of fields if none has this one. */
+static unsigned int find_field(const Member *member, const char *name)
 {
-	return !g_ascii_strcasecmp(a, b);
+	unsigned int i = 0;
+
+	while (i < member->fields->len &&
+	       g_ascii_strcasecmp(g_array_index(member->fields, RsNamedField, i).name, name))
+		i++;
+	return i;
 }
 
-static void free_statement(void *statement)
+static void begin_member(Member *member, RsDatabase *db, const char *name, const RsColumn *commons)
 {
-	sqlite3_finalize(statement);
-}
+	size_t count = N_COMMON + member->fields->len;
+	RsColumn *columns = g_new0(RsColumn, count);
 
-static void add_insert(RsEventTables *tables, const char *name, const char *commons,
-		       const Member *member)
-{
-	GPtrArray *inserts = g_hash_table_lookup(tables->inserts, member->type);
-	g_autoptr(GString) marks = g_string_new("?, ?, ?, ?");
-	sqlite3_str *columns = sqlite3_str_new(NULL);
-
-	sqlite3_str_appendall(columns, commons);
+	memcpy(columns, commons, N_COMMON * sizeof(*commons));
 	for (unsigned int i = 0; i < member->fields->len; i++) {
-		sqlite3_str_appendf(columns, ", \"%w\"",
-				    g_array_index(member->fields, RsNamedField, i).name);
-		g_string_append(marks, ", ?");
+		const RsNamedField *field = &g_array_index(member->fields, RsNamedField, i);
+
+		columns[N_COMMON + i].name =
+			find_field(member, field->name) == i ? field->name : NULL;
+		columns[N_COMMON + i].type = field->is_text ? RS_COLUMN_TEXT : RS_COLUMN_ID;
 	}
-	if (!inserts) {
-		inserts = g_ptr_array_new_with_free_func(free_statement);
-		g_hash_table_insert(tables->inserts, (void *)member->type, inserts);
-		g_string_append_printf(tables->types, "%s%s:%s", tables->types->len ? " " : "",
-				       member->type->system, member->type->name);
-	}
-	g_ptr_array_add(inserts, rs_db_select(tables->db, "INSERT INTO \"%w\" (%s) VALUES (%s)",
-					      name, sqlite3_str_value(columns), marks->str));
-	sqlite3_free(sqlite3_str_finish(columns));
+	member->table =
+		(RsTable){ .name = g_intern_string(name), .columns = columns, .n_columns = count };
+	member->cells = g_new(RsCell, count);
+	rs_table_sink_init(&member->loader, db, NULL);
+	member->loader.sink.begin(&member->loader.sink, &member->table);
 }
 
 bool rs_event_tables_add(RsEventTables *tables, const char *name)
 {
-	g_autoptr(GArray) members = find_members(tables->capture, name);
-	g_autoptr(GString) commons = g_string_new(NULL), typed = g_string_new(NULL);
-	g_autoptr(GPtrArray) fields = g_ptr_array_new();
-	sqlite3_str *columns;
+	RsColumn commons[N_COMMON] = { { "common_time_ns", .type = RS_COLUMN_ID },
+				       { "common_cpu", .type = RS_COLUMN_ID },
+				       { "common_tid", .type = RS_COLUMN_ID },
+				       { "common_comm", .type = RS_COLUMN_TEXT } };
+	const GPtrArray *members = tables->members;
+	unsigned int first = members->len;
 
-	if (!members->len)
-		return false;
-	columns = sqlite3_str_new(NULL);
-	for (unsigned int i = 0; i < members->len; i++) {
-		const GArray *own = g_array_index(members, Member, i).fields;
+	for (unsigned int i = 0; i < tables->capture->sources->len; i++)
+		add_members(tables, rs_capture_source(tables->capture, i), name);
+	/* A common column keeps its prefix only if a field has its name. */
+	for (RsColumn *common = commons; common < commons + N_COMMON; common++) {
+		const char *plain = common->name + strlen("common_");
+		bool is_taken = false;
 
-		for (unsigned int index = 0; index < own->len; index++) {
-			RsNamedField *field = &g_array_index(own, RsNamedField, index);
-
-			if (g_ptr_array_find_with_equal_func(fields, field->name, is_same_name,
-							     NULL))
-				continue;
-			g_ptr_array_add(fields, field->name);
-			sqlite3_str_appendf(columns, ", \"%w\" %s", field->name,
-					    field->is_text ? "TEXT" : "INTEGER");
-		}
+		for (unsigned int i = first; i < members->len; i++)
+			is_taken |= find_field(members->pdata[i], plain) <
+				    ((Member *)members->pdata[i])->fields->len;
+		common->name = is_taken ? common->name : plain;
 	}
-	for (size_t i = 0; i < G_N_ELEMENTS(common_columns); i++) {
-		const char *prefix = g_ptr_array_find_with_equal_func(fields, common_columns[i],
-								      is_same_name, NULL) ?
-					     "common_" :
-					     "";
-
-		g_string_append_printf(commons, "%s%s%s", i ? ", " : "", prefix, common_columns[i]);
-		g_string_append_printf(typed, "%s%s%s %s", i ? ", " : "", prefix, common_columns[i],
-				       g_str_equal(common_columns[i], "comm") ? "TEXT" : "INTEGER");
-	}
-	rs_db_run(tables->db, "CREATE TABLE \"%w\" (%s%s)", name, typed->str,
-		  sqlite3_str_value(columns));
-	sqlite3_free(sqlite3_str_finish(columns));
-	for (unsigned int i = 0; i < members->len; i++)
-		add_insert(tables, name, commons->str, &g_array_index(members, Member, i));
-	return true;
+	for (unsigned int i = first; i < members->len; i++)
+		begin_member(members->pdata[i], tables->db, name, commons);
+	return members->len > first;
 }
 
-static void insert_record(RsDatabase *db, RsStatement *insert, const RsRecord *record)
+static void insert_record(Member *member, const RsRecord *record)
 {
 	const RsReading *reading = record->context->reading;
 	int64_t origin = record->context->question->relative ? reading->start : 0;
-	const RsCell numbers[] = {
-		rs_number_if(reading->clock_is_time, rs_record_time(record) - origin),
-		rs_number_if(rs_record_cpu(record) != RS_NO_CPU, rs_record_cpu(record)),
-		rs_number_if(rs_record_tid(record) != RS_NO_TID, rs_record_tid(record)),
-	};
-	RsCell cell = rs_text(rs_record_comm(record));
-	int parameter = 1;
+	RsCell *cell = member->cells;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-		rs_db_bind(insert, parameter++, RS_COLUMN_ID, &numbers[i]);
-	rs_db_bind(insert, parameter++, RS_COLUMN_TEXT, &cell);
-	for (unsigned int i = 0; i < record->fields->len; i++) {
-		cell = rs_record_value(record, &g_array_index(record->fields, RsNamedField, i));
-		rs_db_bind(insert, parameter++, (RsColumnType)cell.type, &cell);
-	}
-	rs_db_next(db, insert);
-	sqlite3_reset(insert);
+	*cell++ = rs_number_if(reading->clock_is_time, rs_record_time(record) - origin);
+	*cell++ = rs_number_if(rs_record_cpu(record) != RS_NO_CPU, rs_record_cpu(record));
+	*cell++ = rs_number_if(rs_record_tid(record) != RS_NO_TID, rs_record_tid(record));
+	*cell++ = rs_text(rs_record_comm(record));
+	for (unsigned int i = 0; i < record->fields->len; i++)
+		*cell++ = rs_record_value(record, &g_array_index(record->fields, RsNamedField, i));
+	member->loader.sink.row(&member->loader.sink, member->cells);
 }
 
 /* By its name, or by the last word of its type, as in "field:void * work;". */
@@ -200,12 +175,16 @@ static void note_pointers(RsMap *pointers, const RsRecord *record)
 static bool take_record(const RsRecord *record, void *data)
 {
 	const RsEventTables *tables = data;
-	const GPtrArray *inserts = g_hash_table_lookup(tables->inserts, record->type);
 
-	for (unsigned int i = 0; inserts && i < inserts->len && !tables->db->error; i++)
-		insert_record(tables->db, inserts->pdata[i], record);
-	if (inserts && tables->pointers)
-		note_pointers(tables->pointers, record);
+	for (unsigned int i = 0; i < tables->members->len; i++) {
+		Member *member = tables->members->pdata[i];
+
+		if (member->type != record->type)
+			continue;
+		insert_record(member, record);
+		if (tables->pointers)
+			note_pointers(tables->pointers, record);
+	}
 	return !tables->db->error;
 }
 

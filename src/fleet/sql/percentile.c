@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "fleet/sql/percentile.h"
-
 #include <math.h>
 
 #include "base/numbers.h"
+#include "fleet/sql/sqlite.h"
 
 /* A double cannot hold every time of day in nanoseconds. */
 typedef struct {

@@ -5,7 +5,6 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "fleet/sql/event_tables.h"
-#include "fleet/sql/percentile.h"
 #include "fleet/sql/table_sink.h"
 
 const char rs_schema_sql[] =
@@ -35,7 +34,7 @@ static bool complain(RsDatabase *db, GError **error)
 			       "");
 }
 
-static RsStatement *prepare(RsDatabase *db, const char *sql, GError **error)
+RsStatement *rs_query_prepare(RsDatabase *db, const char *sql, GError **error)
 {
 	g_autoptr(RsStatement) first = NULL, second = NULL;
 	const char *rest = NULL;
@@ -54,12 +53,6 @@ static RsStatement *prepare(RsDatabase *db, const char *sql, GError **error)
 	else
 		return g_steal_pointer(&first);
 	return NULL;
-}
-
-RsStatement *rs_query_store(RsDatabase *store, const char *sql, GError **error)
-{
-	rs_db_add_percentile(store);
-	return prepare(store, sql, error);
 }
 
 /* The first table that the SQL names and the database lacks, or NULL. For g_free(). */
@@ -81,15 +74,14 @@ static char *find_missing(RsDatabase *db, const char *sql)
 static bool fill(RsDatabase *db, const RsCapture *capture, const RsRequest *request,
 		 RsHealth *health, GError **error)
 {
-	g_autoptr(GError) failure = NULL;
 	g_auto(RsTableSink) loader = { 0 };
 
 	rs_table_sink_init(&loader, db, NULL);
 	rs_db_run(db, "BEGIN");
-	if (!rs_analyse_each(capture, request, &loader.sink, health, &failure) && !db->error) {
-		g_propagate_error(error, g_steal_pointer(&failure));
+	if (!rs_analyse_each(capture, request, &loader.sink, health, error) && !db->error)
 		return false;
-	}
+	/* The database's own error says more than that the sink failed. */
+	g_clear_error(error);
 	rs_db_run(db, "COMMIT");
 	return rs_db_is_sound(db, error);
 }
@@ -103,7 +95,6 @@ RsStatement *rs_query_capture(RsDatabase *db, const char *sql, const RsCapture *
 	g_autoptr(RsStatement) rows = NULL;
 	RsRequest needed = *request;
 
-	rs_db_add_percentile(db);
 	for (;;) {
 		g_autofree char *name = find_missing(db, sql);
 		const RsTable *table = name ? rs_find_table(request->plugins, name, NULL) : NULL;
@@ -115,7 +106,7 @@ RsStatement *rs_query_capture(RsDatabase *db, const char *sql, const RsCapture *
 			break;
 		}
 	}
-	rows = prepare(db, sql, error);
+	rows = rs_query_prepare(db, sql, error);
 	if (rs_event_tables_ask(events, &needed.question))
 		g_ptr_array_add(names, RS_RECORDS_TABLE);
 	needed.tables = (const char *const *)names->pdata;
@@ -127,8 +118,7 @@ bool rs_query_declare_all(RsDatabase *db, const RsCapture *capture, const RsRequ
 {
 	g_autoptr(GPtrArray) tables = rs_list_tables(request->plugins, true);
 	g_autoptr(RsEventTables) events = rs_event_tables_new(db, capture, NULL);
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(RsStatement) recorded = NULL;
+	g_autoptr(GPtrArray) names = NULL;
 	RsRequest counts = *request;
 
 	for (unsigned int i = 0; i < tables->len; i++)
@@ -137,9 +127,7 @@ bool rs_query_declare_all(RsDatabase *db, const RsCapture *capture, const RsRequ
 	counts.tables = (const char *const[]){ "event_counts", NULL };
 	if (!fill(db, capture, &counts, health, error))
 		return false;
-	recorded = rs_db_select(db, "SELECT DISTINCT name FROM event_counts ORDER BY name");
-	while (rs_db_next(db, recorded))
-		g_ptr_array_add(names, g_ascii_strdown(rs_db_column(recorded, 0), -1));
+	names = rs_db_texts(db, "SELECT lower(name) FROM event_counts GROUP BY name ORDER BY name");
 	for (unsigned int i = 0; i < names->len; i++)
 		if (!rs_db_has_table(db, names->pdata[i]))
 			rs_event_tables_add(events, names->pdata[i]);

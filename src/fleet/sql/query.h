@@ -12,7 +12,7 @@
 #include "fleet/sql/sqlite.h"
 
 /* Both return a statement for rs_query_emit(). A fault in the SQL is an error of usage. */
-RsStatement *rs_query_store(RsDatabase *store, const char *sql, GError **error);
+RsStatement *rs_query_prepare(RsDatabase *db, const char *sql, GError **error);
 
 /*
  * First computes the tables that the SQL names into `db`, which is empty. `pointers` may be NULL,

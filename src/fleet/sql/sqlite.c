@@ -37,6 +37,7 @@ RsDatabase *rs_db_open(const char *path, bool to_write)
 	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	/* Otherwise a misspelt column in double quotes is taken for a text. */
 	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+	rs_db_add_percentile(db);
 	if (!to_write)
 		rs_db_run(db, "PRAGMA query_only = ON");
 	return db;
@@ -84,69 +85,50 @@ void rs_db_run(RsDatabase *db, const char *format, ...)
 	sqlite3_free(sql);
 }
 
-static RsStatement *prepare(RsDatabase *db, const char *format, va_list args)
+RsStatement *rs_db_select(RsDatabase *db, const char *format, ...)
 {
-	char *sql = sqlite3_vmprintf(format, args);
 	RsStatement *statement = NULL;
+	va_list args;
+	char *sql;
 
+	va_start(args, format);
+	sql = sqlite3_vmprintf(format, args);
+	va_end(args);
 	if (!db->error && sqlite3_prepare_v2(db->sqlite, sql, -1, &statement, NULL))
 		rs_db_note_failure(db);
 	sqlite3_free(sql);
 	return statement;
 }
 
-RsStatement *rs_db_select(RsDatabase *db, const char *format, ...)
+int64_t rs_db_take_number(RsDatabase *db, RsStatement *taken)
 {
-	RsStatement *statement;
-	va_list args;
+	g_autoptr(RsStatement) row = taken;
 
-	va_start(args, format);
-	statement = prepare(db, format, args);
-	va_end(args);
-	return statement;
+	return rs_db_next(db, row) ? sqlite3_column_int64(row, 0) : 0;
 }
 
-int64_t rs_db_number(RsDatabase *db, const char *format, ...)
+double rs_db_take_real(RsDatabase *db, RsStatement *taken)
 {
-	g_autoptr(RsStatement) statement = NULL;
-	va_list args;
+	g_autoptr(RsStatement) row = taken;
 
-	va_start(args, format);
-	statement = prepare(db, format, args);
-	va_end(args);
-	return rs_db_next(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
+	return rs_db_next(db, row) ? sqlite3_column_double(row, 0) : 0;
 }
 
-double rs_db_real(RsDatabase *db, const char *format, ...)
+char *rs_db_take_text(RsDatabase *db, RsStatement *taken)
 {
-	g_autoptr(RsStatement) statement = NULL;
-	va_list args;
+	g_autoptr(RsStatement) row = taken;
 
-	va_start(args, format);
-	statement = prepare(db, format, args);
-	va_end(args);
-	return rs_db_next(db, statement) ? sqlite3_column_double(statement, 0) : 0;
+	return rs_db_next(db, row) ? g_strdup(rs_db_column(row, 0)) : NULL;
 }
 
-char *rs_db_text(RsDatabase *db, const char *format, ...)
+GPtrArray *rs_db_take_texts(RsDatabase *db, RsStatement *taken)
 {
-	g_autoptr(RsStatement) statement = NULL;
-	va_list args;
-
-	va_start(args, format);
-	statement = prepare(db, format, args);
-	va_end(args);
-	return rs_db_next(db, statement) ? g_strdup(rs_db_column(statement, 0)) : NULL;
-}
-
-GPtrArray *rs_db_texts(RsDatabase *db, RsStatement *statement)
-{
+	g_autoptr(RsStatement) rows = taken;
 	GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
 
-	while (rs_db_next(db, statement))
-		if (rs_db_column(statement, 0))
-			g_ptr_array_add(texts, g_strdup(rs_db_column(statement, 0)));
-	sqlite3_finalize(statement);
+	while (rs_db_next(db, rows))
+		if (rs_db_column(rows, 0))
+			g_ptr_array_add(texts, g_strdup(rs_db_column(rows, 0)));
 	return texts;
 }
 
@@ -177,17 +159,15 @@ RsCell rs_db_cell(RsStatement *statement, int column, RsColumnType type)
 	return rs_number(sqlite3_column_int64(statement, column));
 }
 
-void rs_db_bind(RsStatement *statement, int parameter, RsColumnType type, const RsCell *cell)
+void rs_db_emit_rows(RsDatabase *db, RsStatement *rows, const RsTable *table, RsSink *sink)
 {
-	if (!cell->known)
-		sqlite3_bind_null(statement, parameter);
-	else if (type >= RS_COLUMN_TEXT && !g_utf8_validate(cell->text, -1, NULL))
-		sqlite3_bind_text(statement, parameter, g_utf8_make_valid(cell->text, -1), -1,
-				  g_free);
-	else if (type >= RS_COLUMN_TEXT)
-		sqlite3_bind_text(statement, parameter, cell->text, -1, SQLITE_STATIC);
-	else if (type == RS_COLUMN_REAL)
-		sqlite3_bind_double(statement, parameter, cell->fraction);
-	else
-		sqlite3_bind_int64(statement, parameter, cell->number);
+	RsCell cells[RS_MAX_COLUMNS + 1];
+
+	sink->begin(sink, table);
+	while (!sink->failed && rs_db_next(db, rows)) {
+		for (size_t i = 0; i < table->n_columns; i++)
+			cells[i] = rs_db_cell(rows, (int)i, table->columns[i].type);
+		sink->row(sink, cells);
+	}
+	sink->end(sink, 0);
 }

@@ -29,13 +29,19 @@ bool rs_db_is_sound(const RsDatabase *db, GError **error);
 /* These take SQLite's own format: %Q for a text or NULL, and "%w" for a name. */
 void rs_db_run(RsDatabase *db, const char *format, ...);
 RsStatement *rs_db_select(RsDatabase *db, const char *format, ...);
-/* The first cell of the first row: 0 or NULL if there is none. The text is for g_free(). */
-int64_t rs_db_number(RsDatabase *db, const char *format, ...);
-double rs_db_real(RsDatabase *db, const char *format, ...);
-char *rs_db_text(RsDatabase *db, const char *format, ...);
 
-/* The first cell of every row, as texts. It finalizes the statement. */
-GPtrArray *rs_db_texts(RsDatabase *db, RsStatement *statement);
+/* The first cell of the first row: 0 or NULL if there is none. The text is for g_free(). */
+#define rs_db_number(db, ...) rs_db_take_number(db, rs_db_select(db, __VA_ARGS__))
+#define rs_db_real(db, ...) rs_db_take_real(db, rs_db_select(db, __VA_ARGS__))
+#define rs_db_text(db, ...) rs_db_take_text(db, rs_db_select(db, __VA_ARGS__))
+/* The first cell of every row. */
+#define rs_db_texts(db, ...) rs_db_take_texts(db, rs_db_select(db, __VA_ARGS__))
+
+/* These finalize the statement. */
+int64_t rs_db_take_number(RsDatabase *db, RsStatement *taken);
+double rs_db_take_real(RsDatabase *db, RsStatement *taken);
+char *rs_db_take_text(RsDatabase *db, RsStatement *taken);
+GPtrArray *rs_db_take_texts(RsDatabase *db, RsStatement *taken);
 
 /* Whether there is another row. */
 bool rs_db_next(RsDatabase *db, RsStatement *statement);
@@ -50,4 +56,8 @@ static inline const char *rs_db_column(RsStatement *statement, int column)
 /* As a cell of the given type. */
 RsCell rs_db_cell(RsStatement *statement, int column, RsColumnType type);
 
-void rs_db_bind(RsStatement *statement, int parameter, RsColumnType type, const RsCell *cell);
+/* Emits the rows as this table, whose columns they must have. */
+void rs_db_emit_rows(RsDatabase *db, RsStatement *rows, const RsTable *table, RsSink *sink);
+
+/* In percentile.c. Every database has the function. */
+void rs_db_add_percentile(RsDatabase *db);

@@ -96,10 +96,9 @@ static void create_schema(RsDatabase *store)
 /* `location` was unique, and only a new table can drop that. What a user has added stays. */
 static void upgrade_version_1(RsDatabase *store)
 {
-	g_autoptr(GPtrArray) additions = rs_db_texts(
-		store,
-		rs_db_select(store, "SELECT sql FROM sqlite_master WHERE tbl_name = 'traces' "
-				    "AND type IN ('index', 'trigger')"));
+	g_autoptr(GPtrArray) additions =
+		rs_db_texts(store, "SELECT sql FROM sqlite_master WHERE tbl_name = 'traces' "
+				   "AND type IN ('index', 'trigger')");
 	g_autoptr(GPtrArray) columns = NULL;
 	g_autofree char *all = rs_db_text(
 		store,
@@ -107,10 +106,9 @@ static void upgrade_version_1(RsDatabase *store)
 
 	rs_db_run(store, "CREATE TEMP TABLE version_1 AS SELECT * FROM traces; DROP TABLE traces");
 	create_traces(store);
-	columns = rs_db_texts(
-		store, rs_db_select(store, "SELECT printf('\"%%w\" %%s', name, type) FROM "
-					   "pragma_table_info('version_1') WHERE name NOT IN "
-					   "(SELECT name FROM pragma_table_info('traces'))"));
+	columns = rs_db_texts(store, "SELECT printf('\"%%w\" %%s', name, type) FROM "
+				     "pragma_table_info('version_1') WHERE name NOT IN "
+				     "(SELECT name FROM pragma_table_info('traces'))");
 	for (unsigned int i = 0; i < columns->len; i++)
 		rs_db_run(store, "ALTER TABLE traces ADD COLUMN %s",
 			  (const char *)columns->pdata[i]);
@@ -120,8 +118,7 @@ static void upgrade_version_1(RsDatabase *store)
 		  all);
 	/* Only the first statement of a text is prepared, so a forged schema can run no other. */
 	for (unsigned int i = 0; i < additions->len; i++)
-		g_ptr_array_unref(rs_db_texts(
-			store, rs_db_select(store, "%s", (const char *)additions->pdata[i])));
+		g_ptr_array_unref(rs_db_texts(store, "%s", (const char *)additions->pdata[i]));
 }
 
 int64_t rs_results_version(RsDatabase *store)
@@ -253,6 +250,11 @@ char *rs_results_name(RsDatabase *store, const char *name, const char *location)
 	return path;
 }
 
+void rs_results_label(RsDatabase *store, const char *trace, const char *key, const char *value)
+{
+	rs_db_run(store, "INSERT OR IGNORE INTO labels VALUES (%Q, %Q, %Q)", trace, key, value);
+}
+
 void rs_results_forget(RsDatabase *store, const char *trace, const char *table)
 {
 	g_autoptr(RsStatement) runs = rs_db_select(
@@ -272,17 +274,13 @@ void rs_results_forget(RsDatabase *store, const char *trace, const char *table)
 			  trace, trace);
 }
 
-void rs_results_emit_traces(RsDatabase *store, RsSink *sink)
+void rs_results_emit(RsDatabase *store, const RsTable *table, bool for_people, RsSink *sink)
 {
-	g_autoptr(RsStatement) rows = rs_db_select(
+	g_autoptr(RsStatement) traces = rs_db_select(
 		store, "SELECT path, status, events, dur_ns, error FROM traces ORDER BY path");
-	RsCell cells[G_N_ELEMENTS(trace_columns)];
 
-	sink->begin(sink, &rs_traces_table);
-	while (!sink->failed && rs_db_next(store, rows)) {
-		for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
-			cells[i] = rs_db_cell(rows, (int)i, trace_columns[i].type);
-		sink->row(sink, cells);
-	}
-	sink->end(sink, 0);
+	if (table == &rs_traces_table)
+		rs_db_emit_rows(store, traces, table, sink);
+	else
+		rs_db_emit_table(store, table, for_people, sink);
 }

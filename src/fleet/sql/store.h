@@ -30,9 +30,13 @@ int64_t rs_results_count_outdated(RsDatabase *store);
  */
 char *rs_results_name(RsDatabase *store, const char *name, const char *location);
 
+/* A label that the trace already has is kept, so that an old trace keeps its old commit. */
+void rs_results_label(RsDatabase *store, const char *trace, const char *key, const char *value);
+
 /* Removes a trace's rows from one table, or with NULL from the whole store. */
 void rs_results_forget(RsDatabase *store, const char *trace, const char *table);
 
 extern const RsTable rs_traces_table;
 
-void rs_results_emit_traces(RsDatabase *store, RsSink *sink);
+/* Emits that table, or any other of the store's. */
+void rs_results_emit(RsDatabase *store, const RsTable *table, bool for_people, RsSink *sink);

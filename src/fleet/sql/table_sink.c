@@ -14,19 +14,26 @@ static bool has_column(RsDatabase *db, const char *table, const char *column)
 					      NULL, NULL);
 }
 
+static void append_name(GString *list, const char *name)
+{
+	char *quoted = sqlite3_mprintf(", \"%w\"", name);
+
+	g_string_append(list, quoted);
+	sqlite3_free(quoted);
+}
+
 static void create_table(RsDatabase *db, const RsTable *table, bool has_trace)
 {
-	sqlite3_str *columns = sqlite3_str_new(db->sqlite);
+	g_autoptr(GString) columns = g_string_new(has_trace ? ", trace TEXT NOT NULL" : "");
 
-	sqlite3_str_appendall(columns, has_trace ? ", trace TEXT NOT NULL" : "");
-	for (const RsColumn *column = table->columns; column < table->columns + table->n_columns;
-	     column++)
-		if (column->name)
-			sqlite3_str_appendf(columns, ", \"%w\" %s", column->name,
-					    declared_type(column->type));
+	for (size_t i = 0; i < table->n_columns; i++) {
+		if (!table->columns[i].name)
+			continue;
+		append_name(columns, table->columns[i].name);
+		g_string_append_printf(columns, " %s", declared_type(table->columns[i].type));
+	}
 	rs_db_run(db, "CREATE TABLE \"%w\" (%s)", table->name,
-		  sqlite3_str_length(columns) ? sqlite3_str_value(columns) + 2 : "");
-	sqlite3_free(sqlite3_str_finish(columns));
+		  columns->len ? columns->str + 2 : "");
 	if (has_trace)
 		rs_db_run(db, "CREATE INDEX \"%w by trace\" ON \"%w\" (trace)", table->name,
 			  table->name);
@@ -47,37 +54,42 @@ void rs_db_provide_table(RsDatabase *db, const RsTable *table, bool has_trace)
 				  column->name, declared_type(column->type));
 }
 
-/* `, "a", "b"`, for sqlite3_free(). */
-static char *list_columns(const RsTable *table)
-{
-	sqlite3_str *names = sqlite3_str_new(NULL);
-
-	for (size_t i = 0; i < table->n_columns; i++)
-		if (table->columns[i].name)
-			sqlite3_str_appendf(names, ", \"%w\"", table->columns[i].name);
-	return sqlite3_str_finish(names);
-}
-
 static void begin(RsSink *sink, const RsTable *table)
 {
 	RsTableSink *loader = (RsTableSink *)sink;
+	g_autoptr(GString) names = g_string_new(loader->trace ? ", trace" : "");
 	g_autoptr(GString) marks = g_string_new(loader->trace ? ", ?" : "");
-	char *names;
 
 	loader->table = table;
 	if (loader->only && !g_str_equal(loader->only, table->name))
 		return;
-	names = list_columns(table);
-	for (size_t i = 0; i < table->n_columns; i++)
-		g_string_append(marks, table->columns[i].name ? ", ?" : "");
+	for (size_t i = 0; i < table->n_columns; i++) {
+		if (!table->columns[i].name)
+			continue;
+		append_name(names, table->columns[i].name);
+		g_string_append(marks, ", ?");
+	}
 	rs_db_provide_table(loader->db, table, loader->trace);
-	if (names)
-		loader->insert = rs_db_select(loader->db, "INSERT INTO \"%w\" (%s%s) VALUES (%s)",
-					      table->name, loader->trace ? "trace, " : "",
-					      names + 2, marks->str + 2);
+	if (names->len)
+		loader->insert = rs_db_select(loader->db, "INSERT INTO \"%w\" (%s) VALUES (%s)",
+					      table->name, names->str + 2, marks->str + 2);
 	if (loader->insert && loader->trace)
 		sqlite3_bind_text(loader->insert, 1, loader->trace, -1, SQLITE_STATIC);
-	sqlite3_free(names);
+}
+
+static void bind_cell(RsStatement *statement, int parameter, RsColumnType type, const RsCell *cell)
+{
+	if (!cell->known)
+		sqlite3_bind_null(statement, parameter);
+	else if (type >= RS_COLUMN_TEXT && !g_utf8_validate(cell->text, -1, NULL))
+		sqlite3_bind_text(statement, parameter, g_utf8_make_valid(cell->text, -1), -1,
+				  g_free);
+	else if (type >= RS_COLUMN_TEXT)
+		sqlite3_bind_text(statement, parameter, cell->text, -1, SQLITE_STATIC);
+	else if (type == RS_COLUMN_REAL)
+		sqlite3_bind_double(statement, parameter, cell->fraction);
+	else
+		sqlite3_bind_int64(statement, parameter, cell->number);
 }
 
 static void row(RsSink *sink, const RsCell *cells)
@@ -90,8 +102,8 @@ static void row(RsSink *sink, const RsCell *cells)
 		return;
 	for (size_t i = 0; i < table->n_columns; i++)
 		if (table->columns[i].name)
-			rs_db_bind(loader->insert, parameter++,
-				   rs_cell_type(&table->columns[i], &cells[i]), &cells[i]);
+			bind_cell(loader->insert, parameter++,
+				  rs_cell_type(&table->columns[i], &cells[i]), &cells[i]);
 	rs_db_next(loader->db, loader->insert);
 	sqlite3_reset(loader->insert);
 	sink->failed = loader->db->error;
@@ -151,28 +163,21 @@ void rs_db_emit_table(RsDatabase *db, const RsTable *table, bool for_people, RsS
 			  .flows = table->flows };
 	g_autoptr(RsStatement) rows = NULL;
 	g_autoptr(GString) names = g_string_new("trace");
-	RsCell cells[RS_MAX_COLUMNS];
 
-	for (size_t i = 0; i < table->n_columns; i++)
-		if (table->columns[i].name)
-			columns[shown.n_columns++] =
-				as_stored(&table->columns[i], i + 1 == table->n_columns);
-	/* An older release's table lacks the columns that have been added since. */
-	for (size_t i = 1; i < shown.n_columns; i++) {
-		char *name = sqlite3_mprintf(", \"%w\"", columns[i].name);
+	for (size_t i = 0; i < table->n_columns; i++) {
+		const RsColumn *column = &table->columns[i];
 
-		g_string_append(names,
-				has_column(db, table->name, columns[i].name) ? name : ", NULL");
-		sqlite3_free(name);
+		if (!column->name)
+			continue;
+		columns[shown.n_columns++] = as_stored(column, i + 1 == table->n_columns);
+		/* An older release's table lacks the columns that have been added since. */
+		if (has_column(db, table->name, column->name))
+			append_name(names, column->name);
+		else
+			g_string_append(names, ", NULL");
 	}
 	if (rs_db_has_table(db, table->name))
 		rows = rs_db_select(db, "SELECT %s FROM \"%w\" ORDER BY trace, rowid", names->str,
 				    table->name);
-	sink->begin(sink, &shown);
-	while (!sink->failed && rs_db_next(db, rows)) {
-		for (size_t i = 0; i < shown.n_columns; i++)
-			cells[i] = rs_db_cell(rows, (int)i, columns[i].type);
-		sink->row(sink, cells);
-	}
-	sink->end(sink, 0);
+	rs_db_emit_rows(db, rows, &shown, sink);
 }
