@@ -160,14 +160,7 @@ static void add(RsDownsampler *downsampler, RsTrack *track, RsSegment segment)
 }
 
 void rs_downsampler_add(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
-			RsWindow time, RsSegmentLabel label)
-{
-	rs_downsampler_add_cut(downsampler, track, zone, time, label,
-			       (RsCuts){ RS_NOT_CUT, RS_NOT_CUT });
-}
-
-void rs_downsampler_add_cut(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
-			    RsWindow time, RsSegmentLabel label, RsCuts cuts)
+			RsWindow time, RsSegmentLabel label, RsCuts cuts)
 {
 	add(downsampler, track,
 	    (RsSegment){ .start = time.from,

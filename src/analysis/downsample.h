@@ -76,9 +76,7 @@ RsTrack *rs_downsampler_add_strip(RsDownsampler *downsampler, bool has_values);
 
 /* Segments may come in any order, but are cheapest in the order of their starts. */
 void rs_downsampler_add(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
-			RsWindow time, RsSegmentLabel label);
-void rs_downsampler_add_cut(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
-			    RsWindow time, RsSegmentLabel label, RsCuts cuts);
+			RsWindow time, RsSegmentLabel label, RsCuts cuts);
 void rs_downsampler_add_value(RsDownsampler *downsampler, RsTrack *track, RsDetailLevel zone,
 			      int64_t time, double value);
 

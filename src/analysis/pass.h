@@ -5,11 +5,17 @@
 #include <ringside/cancel.h>
 
 #include "analysis/options.h"
+#include "base/pool.h"
 #include "model/filter.h"
 #include "model/interval_set.h"
 #include "symbols/symbols.h"
 #include "tracepoint/requirements.h"
 #include "tracepoint/subscription.h"
+
+typedef struct {
+	RsSink *sink;
+	bool has_begun;
+} RsFlow;
 
 struct RsContext {
 	const RsQuestion *question;
@@ -22,8 +28,21 @@ struct RsContext {
 	RsSymbols *symbols;
 	RsHealth *health;
 	const RsCancel *cancel;
-	RsSink *flow; /* takes the table that flows, if that was asked for */
+	RsFlow *flow; /* takes the table that flows, if that was asked for */
+	RsPool *pool; /* a built-in pass that allocates only from this needs no `destroy` */
 };
+
+/* The sink for the rows of the table that flows, and for its end. The first call begins the table.
+ */
+static inline RsSink *rs_flow(const RsContext *context, const RsTable *table)
+{
+	RsFlow *flow = context->flow;
+
+	if (G_UNLIKELY(!flow->has_begun))
+		flow->sink->begin(flow->sink, table);
+	flow->has_begun = true;
+	return flow->sink;
+}
 
 /* What a pass does after the main read. The context stays that of the main read. */
 struct RsSecondLook {

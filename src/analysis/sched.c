@@ -22,7 +22,7 @@ typedef struct {
 	CpuTotals *cpus;
 	TaskTotals *tasks;
 	uint32_t capacity;
-	bool lists_spans, flowing;
+	bool lists_spans;
 	bool has_wakes, has_switches;
 } Sched;
 
@@ -102,35 +102,25 @@ static bool can_answer(G_GNUC_UNUSED const RsQuestion *question, const RsReading
 
 static void *begin(const RsContext *context)
 {
-	Sched *sched = g_new0(Sched, 1);
+	Sched *sched = RS_POOL_NEW(context->pool, Sched, 1);
 
 	sched->context = context;
+	rs_pool_add_growing(context->pool, &sched->tasks);
 	sched->lists_spans = rs_question_wants(context->question, &spans_table);
-	sched->cpus = g_new0(CpuTotals, context->capture->n_cpus);
+	sched->cpus = RS_POOL_NEW(context->pool, CpuTotals, context->capture->n_cpus);
 	return sched;
-}
-
-static void destroy(void *state)
-{
-	Sched *sched = state;
-
-	g_free(sched->cpus);
-	g_free(sched->tasks);
-	g_free(sched);
 }
 
 static void flow_piece(Sched *sched, const RsEvent *span, const RsWindow *window)
 {
 	const RsTasks *tasks = sched->context->tasks;
-	RsSink *sink = sched->context->flow;
 	int64_t start = MAX(span->interval.start, window->from), end = MIN(span->time, window->to);
 	bool cut = start != span->interval.start || end != span->time;
+	RsSink *sink;
 
 	if (cut && start == end)
 		return;
-	if (!sched->flowing)
-		sink->begin(sink, &spans_table);
-	sched->flowing = true;
+	sink = rs_flow(sched->context, &spans_table);
 	RS_ROW(sink, rs_number(span->cpu), rs_number(start), rs_number(end - start),
 	       rs_number_if(span->span_tid != RS_NO_TID, span->span_tid),
 	       rs_text(rs_names_get(tasks->names, span->interval.name)),
@@ -305,8 +295,10 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 		shaped.ranked_by = "busy_ns";
 		shaped.limit = RS_LIMIT_TEXT;
 	}
-	if (table != &spans_table || !sched->flowing)
-		sink->begin(sink, table == &cpus_table ? &shaped : table);
+	if (table->flows)
+		rs_flow(sched->context, table);
+	else
+		sink->begin(sink, &shaped);
 	if (table == &cpus_table)
 		emit_cpus(sched, sink);
 	else if (table == &tasks_table)
@@ -322,5 +314,4 @@ const RsPassClass rs_sched_pass = {
 	.consume = consume,
 	.finish = finish,
 	.emit = emit,
-	.destroy = destroy,
 };

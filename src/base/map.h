@@ -63,3 +63,22 @@ RS_HOT_INLINE uint32_t rs_map_find(const RsMap *map, uint64_t key)
 {
 	return rs_map_slot(map, key)->id;
 }
+
+/* Numbers the keys from 1, in the order first seen. */
+static inline uint32_t rs_map_number(RsMap *map, uint64_t key)
+{
+	uint32_t id = rs_map_find(map, key);
+
+	if (G_LIKELY(id))
+		return id;
+	rs_map_add(map, key, map->count + 1);
+	return map->count;
+}
+
+/* Uses the map as a set. True if the key was not in it yet. */
+static inline bool rs_map_insert(RsMap *map, uint64_t key)
+{
+	uint32_t before = map->count;
+
+	return rs_map_number(map, key) > before;
+}

@@ -24,6 +24,7 @@ typedef struct {
 	RsSelection selection;
 	RsContext context;
 	RsSortLimit *view;
+	RsFlow flow;
 } Run;
 
 typedef struct {
@@ -56,11 +57,19 @@ static void init_run(Run *run, const RsQuery *query, const RsCapture *capture)
 	rs_health_add_all(run->first_notes, query->health);
 }
 
+static void destroy_pass(Pass *pass)
+{
+	if (pass->state && pass->class->destroy)
+		pass->class->destroy(pass->state);
+	pass->state = NULL;
+}
+
 static void stop_passes(Analysis *analysis)
 {
 	FOR_EACH_RUN (run, analysis) {
 		FOR_EACH_PASS (pass, run)
-			g_clear_pointer(&pass->state, pass->class->destroy);
+			destroy_pass(pass);
+		g_clear_pointer(&run->context.pool, rs_pool_free);
 		g_clear_pointer(&run->view, rs_sort_limit_free);
 		rs_selection_clear(&run->selection);
 	}
@@ -115,7 +124,7 @@ static bool choose_passes(Run *run, RsSubscription *all, GError **error)
 static void drop_pass(Pass *pass)
 {
 	pass->wanted = false;
-	g_clear_pointer(&pass->state, pass->class->destroy);
+	destroy_pass(pass);
 }
 
 static void drop_passes(Run *run)
@@ -199,6 +208,7 @@ static void start_run(const Analysis *analysis, Run *run)
 	if (run->question.names_tasks)
 		select_tasks(run, analysis->survey.tasks);
 	rs_selection_set_place(&run->selection, &request->filter, reading->start);
+	run->flow = (RsFlow){ rs_sort_limit_sink(run->view), false };
 	run->context = (RsContext){
 		.question = &run->question,
 		.capture = reading->capture,
@@ -210,7 +220,8 @@ static void start_run(const Analysis *analysis, Run *run)
 		.symbols = analysis->symbols,
 		.health = run->query->health,
 		.cancel = request->cancel,
-		.flow = run->flows ? rs_sort_limit_sink(run->view) : NULL,
+		.flow = &run->flow,
+		.pool = rs_pool_new(),
 	};
 	FOR_EACH_PASS (pass, run)
 		if (pass->wanted)

@@ -176,6 +176,16 @@ static inline const RsStream *rs_capture_stream(const RsCapture *capture, unsign
 	return capture->streams->pdata[index];
 }
 
+#define RS_FOR_SOURCES(source, capture) \
+	for (const RsSource *(source) = rs_capture_source_or_null(capture, 0); (source); \
+	     (source) = rs_capture_source_or_null(capture, (source)->index + 1))
+
+static inline const RsSource *rs_capture_source_or_null(const RsCapture *capture,
+							unsigned int index)
+{
+	return index < capture->sources->len ? rs_capture_source(capture, index) : NULL;
+}
+
 static inline RsEventType *rs_source_type(const RsSource *source, unsigned int index)
 {
 	return &g_array_index(source->types, RsEventType, index);

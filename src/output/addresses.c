@@ -14,8 +14,7 @@ bool rs_kernel_is_in_top_half(const RsCapture *capture)
 	static const char *const machines[] = { "* x86_64", "* aarch64*", "* arm64", "* ppc64*",
 						"* riscv64" };
 
-	for (unsigned int i = 0; i < capture->sources->len; i++) {
-		const RsSource *source = rs_capture_source(capture, i);
+	RS_FOR_SOURCES (source, capture) {
 		/* In other formats, the layout may be the importer's guess. */
 		bool has_pages = g_str_equal(source->format, "trace.dat") ||
 				 g_str_equal(source->format, "raw");
@@ -45,32 +44,20 @@ bool rs_name_is_of_address(const char *name, size_t length)
 	return false;
 }
 
-RsAddressMask *rs_address_mask_new(bool only_top_half, const RsMap *pointers)
+RsAddressMask *rs_address_mask_new(RsPool *pool, bool only_top_half, const RsMap *pointers)
 {
-	RsAddressMask *mask = g_new0(RsAddressMask, 1);
+	RsAddressMask *mask = RS_POOL_NEW(pool, RsAddressMask, 1);
 
+	mask->pool = pool;
 	mask->only_top_half = only_top_half;
 	mask->pointers = pointers;
-	rs_map_init(&mask->numbers);
+	rs_pool_init_map(pool, &mask->numbers);
 	return mask;
-}
-
-void rs_address_mask_free(RsAddressMask *mask)
-{
-	if (!mask)
-		return;
-	for (size_t i = 0; i < RS_MAX_COLUMNS; i++)
-		if (mask->texts[i])
-			g_string_free(mask->texts[i], TRUE);
-	rs_map_clear(&mask->numbers);
-	g_free(mask);
 }
 
 static void append_number(RsAddressMask *mask, GString *out, uint64_t address)
 {
-	if (!rs_map_find(&mask->numbers, address))
-		rs_map_add(&mask->numbers, address, mask->numbers.count + 1);
-	g_string_append_printf(out, "address#%u", rs_map_find(&mask->numbers, address));
+	g_string_append_printf(out, "address#%u", rs_map_number(&mask->numbers, address));
 }
 
 /* A run of hexadecimal digits in a text. */
@@ -231,10 +218,13 @@ static bool append_masked(RsAddressMask *mask, GString *out, const char *text)
 	return copied > text;
 }
 
-void rs_address_mask_append(RsAddressMask *mask, GString *out, const char *text)
+char *rs_address_mask_text(RsAddressMask *mask, const char *text)
 {
-	if (!append_masked(mask, out, text))
-		g_string_append(out, text);
+	GString *masked = g_string_new(NULL);
+
+	if (!append_masked(mask, masked, text))
+		g_string_append(masked, text);
+	return g_string_free(masked, FALSE);
 }
 
 /* SQL and the fields of events give pointers as plain numbers. */
@@ -251,7 +241,7 @@ const RsCell *rs_address_mask_row(RsAddressMask *mask, const RsTable *table, con
 {
 	for (size_t i = 0; i < table->n_columns; i++) {
 		RsCell *cell = &mask->cells[i];
-		GString *text = mask->texts[i] ? mask->texts[i] : g_string_new(NULL);
+		GString *text = mask->texts[i] ? mask->texts[i] : rs_pool_string(mask->pool);
 
 		mask->texts[i] = text;
 		*cell = cells[i];

@@ -6,10 +6,11 @@
  */
 #pragma once
 
-#include "base/map.h"
+#include "base/pool.h"
 #include "model/capture.h"
 
 typedef struct {
+	RsPool *pool;
 	bool only_top_half; /* false for 32-bit and s390 kernels, and if unknown */
 	const RsMap *pointers; /* values that events held as addresses; may be NULL */
 	RsMap numbers;
@@ -23,11 +24,10 @@ bool rs_kernel_is_in_top_half(const RsCapture *capture);
 /* Whether a field of this name holds an address, although the kernel declares it as a number. */
 bool rs_name_is_of_address(const char *name, size_t length);
 
-RsAddressMask *rs_address_mask_new(bool only_top_half, const RsMap *pointers);
-void rs_address_mask_free(RsAddressMask *mask);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsAddressMask, rs_address_mask_free)
+RsAddressMask *rs_address_mask_new(RsPool *pool, bool only_top_half, const RsMap *pointers);
 
-void rs_address_mask_append(RsAddressMask *mask, GString *out, const char *text);
+/* For g_free(). */
+char *rs_address_mask_text(RsAddressMask *mask, const char *text);
 
 /* The row that it returns lasts until the next call. */
 const RsCell *rs_address_mask_row(RsAddressMask *mask, const RsTable *table, const RsCell *cells);

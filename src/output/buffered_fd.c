@@ -7,16 +7,6 @@
 
 #define WRITE_SIZE 65536
 
-void rs_out_init(RsOut *out, int fd)
-{
-	*out = (RsOut){ .fd = fd, .text = g_string_new(NULL) };
-}
-
-void rs_out_clear(RsOut *out)
-{
-	g_string_free(out->text, TRUE);
-}
-
 bool rs_out_flush(RsOut *out)
 {
 	if (!out->error && !rs_write_all(out->fd, out->text->str, out->text->len))

@@ -11,9 +11,6 @@ typedef struct {
 	int error; /* an errno, or 0 */
 } RsOut;
 
-void rs_out_init(RsOut *out, int fd);
-void rs_out_clear(RsOut *out);
-
 /* Writes the text if there is enough of it. Both return false after an error. */
 bool rs_out_drain(RsOut *out);
 bool rs_out_flush(RsOut *out);

@@ -9,6 +9,7 @@
 #include "output/gzip.h"
 #include "output/web.h"
 #include "output/writer.h"
+#include "output/xml.h"
 
 /* Limits on one table's JSON. Tables that --top cuts are only listed; the others are drawn. */
 #define MOST_BYTES_LISTED (1 << 20)
@@ -18,8 +19,7 @@
 typedef struct {
 	RsWriter writer;
 	RsGzip *gzip;
-	GString *json, *packed, *text;
-	int base64_state, base64_saved;
+	GString *json, *packed;
 	GString *columns[RS_MAX_COLUMNS];
 	int64_t last_times[RS_MAX_COLUMNS];
 	int64_t origin; /* times are relative to this, so that doubles hold them exactly */
@@ -45,14 +45,12 @@ static void start_page(Html *html)
 {
 	GString *out = html->writer.out.text;
 	const char *title = html->writer.style.title;
-	g_autofree char *markup = NULL;
+	g_autoptr(GString) markup = g_string_new(NULL);
 
-	html->gzip = rs_gzip_new();
-	html->json = g_string_new("{\"tables\":[");
-	html->packed = g_string_new(NULL);
-	html->text = g_string_new(NULL);
-	rs_append_escaped(html->text, title ? title : "Ringside");
-	markup = g_markup_escape_text(html->text->str, -1);
+	html->gzip = rs_gzip_new(html->writer.pool);
+	html->json = g_string_append(rs_pool_string(html->writer.pool), "{\"tables\":[");
+	html->packed = rs_pool_string(html->writer.pool);
+	rs_append_xml_text(markup, title ? title : "Ringside");
 
 	g_string_append(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
 			     "<meta http-equiv=\"Content-Security-Policy\" "
@@ -65,23 +63,7 @@ static void start_page(Html *html)
 		"<link rel=\"icon\" href=\"data:,\">\n<title>%s</title>\n<style>%s</style>\n"
 		"<body>\n<noscript>This page is drawn by its own script, which is switched off."
 		"</noscript>\n<script type=\"application/gzip;base64\" id=\"data\">",
-		markup, rs_page_style);
-}
-
-static void pack(Html *html, GString *json, bool is_last)
-{
-	GString *out = html->writer.out.text;
-	size_t end = out->len;
-
-	rs_gzip_pack(html->gzip, json, is_last, g_string_truncate(html->packed, 0));
-	g_string_set_size(out, end + html->packed->len / 3 * 4 + 12);
-	end += g_base64_encode_step((const guchar *)html->packed->str, html->packed->len, FALSE,
-				    out->str + end, &html->base64_state, &html->base64_saved);
-	if (is_last)
-		end += g_base64_encode_close(FALSE, out->str + end, &html->base64_state,
-					     &html->base64_saved);
-	g_string_truncate(out, end);
-	rs_out_drain(&html->writer.out);
+		markup->str, rs_page_style);
 }
 
 static void append_text(Html *html, GString *out, const char *text)
@@ -90,17 +72,16 @@ static void append_text(Html *html, GString *out, const char *text)
 		g_string_append(out, "null");
 		return;
 	}
-	rs_append_escaped(g_string_truncate(html->text, 0), text);
-	rs_append_json_text(out, html->text->str);
+	rs_append_escaped(g_string_truncate(html->writer.scratch, 0), text);
+	rs_append_json_text(out, html->writer.scratch->str);
 }
 
 /* Headings need masking too: a table's title or an SQL column's name may contain an address. */
 static void append_heading(Html *html, const char *lead, const char *text)
 {
-	g_autoptr(GString) masked = g_string_new(NULL);
+	g_autofree char *masked = text ? rs_address_mask_text(html->writer.mask, text) : NULL;
 
-	rs_address_mask_append(html->writer.mask, masked, text ? text : "");
-	append_text(html, g_string_append(html->json, lead), text ? masked->str : NULL);
+	append_text(html, g_string_append(html->json, lead), masked);
 }
 
 static void begin(RsWriter *writer)
@@ -112,7 +93,8 @@ static void begin(RsWriter *writer)
 	html->bytes = 0;
 	html->rows_left_out = 0;
 	for (size_t i = 0; i < writer->table->n_columns; i++)
-		html->columns[i] = writer->table->columns[i].name ? g_string_new(NULL) : NULL;
+		if (!html->columns[i])
+			html->columns[i] = rs_pool_string(writer->pool);
 }
 
 static void append_number(GString *out, RsColumnType type, const RsCell *cell)
@@ -152,7 +134,7 @@ static void row(RsWriter *writer, const RsCell *cells)
 		RsColumnType type = rs_cell_type(&table->columns[i], &cells[i]);
 		GString *out = html->columns[i];
 
-		if (!out)
+		if (!table->columns[i].name)
 			continue;
 		if (writer->rows)
 			g_string_append_c(out, ',');
@@ -206,10 +188,10 @@ static void end(RsWriter *writer, uint64_t rows_left_out)
 				       type_name(table, column->type));
 		append_heading(html, ",\"name\":", column->name);
 		append_heading(html, ",\"heading\":", column->heading);
-		pack(html, g_string_append(json, ",\"values\":["), false);
-		pack(html, html->columns[i], false);
+		rs_gzip_pack(html->gzip, g_string_append(json, ",\"values\":["), false,
+			     html->packed);
+		rs_gzip_pack(html->gzip, html->columns[i], false, html->packed);
 		g_string_append(json, "]}");
-		g_string_free(g_steal_pointer(&html->columns[i]), TRUE);
 		html->last_times[i] = 0;
 		comma = ",";
 	}
@@ -219,6 +201,7 @@ static void end(RsWriter *writer, uint64_t rows_left_out)
 static void finish(RsWriter *writer)
 {
 	Html *html = (Html *)writer;
+	g_autofree char *encoded = NULL;
 
 	if (!html->gzip)
 		start_page(html);
@@ -227,25 +210,11 @@ static void finish(RsWriter *writer)
 			       writer->style.causes ? writer->style.causes : "");
 	g_string_append_printf(html->json, ",\"inverted\":%s,\"origin\":\"%" G_GINT64_FORMAT "\"}",
 			       writer->style.tree_is_inverted ? "true" : "false", html->origin);
-	pack(html, html->json, true);
+	rs_gzip_pack(html->gzip, html->json, true, html->packed);
+	encoded = g_base64_encode((const guchar *)html->packed->str, html->packed->len);
 	g_string_append_printf(writer->out.text,
-			       "</script>\n<script type=\"module\">%s</script>\n</html>\n",
-			       rs_page_script);
-}
-
-static void clear(RsWriter *writer)
-{
-	Html *html = (Html *)writer;
-
-	if (!html->gzip)
-		return;
-	rs_gzip_free(html->gzip);
-	g_string_free(html->json, TRUE);
-	g_string_free(html->packed, TRUE);
-	g_string_free(html->text, TRUE);
-	for (size_t i = 0; i < RS_MAX_COLUMNS; i++)
-		if (html->columns[i])
-			g_string_free(html->columns[i], TRUE);
+			       "%s</script>\n<script type=\"module\">%s</script>\n</html>\n",
+			       encoded, rs_page_script);
 }
 
 const RsWriterClass rs_html_writer = {
@@ -255,5 +224,4 @@ const RsWriterClass rs_html_writer = {
 	.row = row,
 	.end = end,
 	.finish = finish,
-	.clear = clear,
 };

@@ -1,21 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/writer.h"
 
-#include "base/digits.h"
-#include "base/text.h"
 #include "output/losses.h"
-
-void rs_append_scalar(GString *out, RsColumnType type, const RsCell *cell)
-{
-	if (type == RS_COLUMN_REAL)
-		rs_append_real(out, cell->fraction);
-	else if (type == RS_COLUMN_BOOLEAN)
-		g_string_append(out, cell->number ? "true" : "false");
-	else if (type == RS_COLUMN_UNSIGNED)
-		rs_append_digits(out, (uint64_t)cell->number, 0, ' ');
-	else
-		rs_append_signed(out, cell->number);
-}
 
 static void begin_table(RsSink *sink, const RsTable *table)
 {
@@ -48,14 +34,6 @@ static void end_table(RsSink *sink, uint64_t rows_left_out)
 	writer->table = NULL;
 }
 
-static char *mask_text(RsWriter *writer, const char *text)
-{
-	GString *masked = g_string_new(NULL);
-
-	rs_address_mask_append(writer->mask, masked, text);
-	return g_string_free(masked, FALSE);
-}
-
 char **rs_writer_losses(RsWriter *writer)
 {
 	char **lines = rs_describe_losses(writer->style.health);
@@ -63,7 +41,7 @@ char **rs_writer_losses(RsWriter *writer)
 	for (char **line = lines; writer->mask && *line; line++) {
 		g_autofree char *plain = *line;
 
-		*line = mask_text(writer, plain);
+		*line = rs_address_mask_text(writer->mask, plain);
 	}
 	return lines;
 }
@@ -85,16 +63,21 @@ RsWriter *rs_writer_new(RsFormat format, const RsStyle *style, int fd)
 		[RS_FORMAT_PERFETTO] = &rs_perfetto_writer,
 		[RS_FORMAT_CHROME] = &rs_chrome_writer,
 	};
-	RsWriter *writer = g_malloc0(classes[format]->size);
+	RsPool *pool = rs_pool_new();
+	RsWriter *writer = rs_pool_add(pool, g_malloc0(classes[format]->size), g_free);
 
 	writer->sink = (RsSink){ begin_table, write_row, end_table, false };
 	writer->style = *style;
 	writer->class = classes[format];
+	writer->pool = pool;
+	writer->scratch = rs_pool_string(pool);
 	if (writer->class->hides_addresses)
-		writer->mask = rs_address_mask_new(style->kernel_in_top_half, style->pointers);
+		writer->mask =
+			rs_address_mask_new(pool, style->kernel_in_top_half, style->pointers);
 	if (writer->mask && style->title)
-		writer->style.title = writer->masked_title = mask_text(writer, style->title);
-	rs_out_init(&writer->out, fd);
+		writer->style.title =
+			rs_pool_add(pool, rs_address_mask_text(writer->mask, style->title), g_free);
+	writer->out = (RsOut){ fd, rs_pool_string(pool), 0 };
 	return writer;
 }
 
@@ -108,12 +91,6 @@ int rs_writer_finish(RsWriter *writer)
 
 void rs_writer_free(RsWriter *writer)
 {
-	if (!writer)
-		return;
-	if (writer->class->clear)
-		writer->class->clear(writer);
-	rs_out_clear(&writer->out);
-	rs_address_mask_free(writer->mask);
-	g_free(writer->masked_title);
-	g_free(writer);
+	if (writer)
+		rs_pool_free(writer->pool);
 }

@@ -52,7 +52,6 @@ typedef struct {
 	void (*row)(RsWriter *writer, const RsCell *cells);
 	void (*end)(RsWriter *writer, uint64_t rows_left_out);
 	void (*finish)(RsWriter *writer); /* after the last table */
-	void (*clear)(RsWriter *writer); /* even if no table has begun, or one has not ended */
 } RsWriterClass;
 
 struct RsWriter {
@@ -63,17 +62,15 @@ struct RsWriter {
 	unsigned int tables; /* counted after `begin` */
 	uint64_t rows; /* of the open table, counted after `row` */
 	const RsWriterClass *class;
-	RsAddressMask *mask; /* these two are NULL unless the class hides addresses */
-	char *masked_title;
+	RsAddressMask *mask; /* NULL unless the class hides addresses */
+	RsPool *pool; /* owns the writer, and whatever its format allocates */
+	GString *scratch;
 };
 
 extern const RsWriterClass rs_text_writer, rs_json_writer, rs_csv_writer, rs_folded_writer;
 extern const RsWriterClass rs_junit_writer, rs_json_lines_writer, rs_html_writer, rs_svg_writer;
 extern const RsWriterClass rs_pprof_writer, rs_speedscope_writer, rs_dot_writer;
 extern const RsWriterClass rs_perfetto_writer, rs_chrome_writer;
-
-/* A known cell that is not text, as both JSON and CSV spell it. */
-void rs_append_scalar(GString *out, RsColumnType type, const RsCell *cell);
 
 /* rs_describe_losses(), without addresses if the class hides them. For g_strfreev(). */
 char **rs_writer_losses(RsWriter *writer);

@@ -15,7 +15,6 @@ typedef struct {
 	RsSampling *sampling;
 	RsOffCpu *off_cpu; /* NULL unless that is the source */
 	RsProfileView view;
-	bool *focus;
 } Callgraph;
 
 static const RsNeed *need(const RsQuestion *question)
@@ -55,30 +54,17 @@ static bool can_answer(const RsQuestion *question, const RsReading *reading, GEr
 
 static void *begin(const RsContext *context)
 {
-	Callgraph *graph = g_new0(Callgraph, 1);
+	Callgraph *graph = RS_POOL_NEW(context->pool, Callgraph, 1);
 
 	graph->context = context;
 	graph->kinds = stack_kinds(context->question);
 	if (context->question->callgraph.source == RS_STACKS_OFF_CPU)
 		graph->off_cpu = rs_off_cpu_new(context);
 	graph->sampling = rs_sampling_new(context);
-	rs_profile_init(&graph->calls);
-	rs_profile_init(&graph->hits);
+	rs_profile_init(&graph->calls, context->pool);
+	rs_profile_init(&graph->hits, context->pool);
 	rs_call_stacks_init(&graph->stacks, context, &graph->calls);
 	return graph;
-}
-
-static void destroy(void *state)
-{
-	Callgraph *graph = state;
-
-	rs_call_stacks_clear(&graph->stacks);
-	rs_profile_clear(&graph->calls);
-	rs_profile_clear(&graph->hits);
-	rs_sampling_free(graph->sampling);
-	rs_off_cpu_free(graph->off_cpu);
-	g_free(graph->focus);
-	g_free(graph);
 }
 
 /* The plain function tracer knows one caller for each call, so its tree has two levels. */
@@ -176,16 +162,16 @@ static void focus_on(Callgraph *graph, RsProfile *profile, const char *pattern)
 {
 	const RsContext *context = graph->context;
 	uint32_t end = rs_symbols_end(context->symbols);
+	bool *focus = RS_POOL_NEW(context->pool, bool, end);
 
-	graph->view.focus = graph->focus = g_new0(bool, end);
+	graph->view.focus = focus;
 	for (RsFunctionId id = 1; id < end; id++) {
 		const RsFunction *function = rs_symbols_get(context->symbols, id);
 
-		graph->focus[id] = !function->is_label && rs_name_matches(pattern, function->name);
+		focus[id] = !function->is_label && rs_name_matches(pattern, function->name);
 	}
-	graph->view.root = (context->question->callgraph.callers ?
-				    rs_profile_callers :
-				    rs_profile_callees)(profile, graph->focus, context->symbols);
+	graph->view.root = rs_profile_focused(profile, focus, context->question->callgraph.callers,
+					      context->symbols);
 	if (!profile->tree.nodes[graph->view.root].first_child)
 		rs_health_add(context->health, RS_HEALTH_FILTER, RS_ANY_CPU, RS_NO_COUNT,
 			      "no function matches '%s'", pattern);
@@ -234,5 +220,4 @@ const RsPassClass rs_callgraph_pass = {
 	.consume = consume,
 	.finish = finish,
 	.emit = emit,
-	.destroy = destroy,
 };

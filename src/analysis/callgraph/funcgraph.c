@@ -10,7 +10,6 @@
  */
 #include "analysis/callgraph/funcgraph.h"
 
-#include "analysis/callgraph/call_states.h"
 #include "state/irq_state.h"
 
 typedef enum {
@@ -44,10 +43,20 @@ typedef struct {
 	bool entry_selected;
 } Frame;
 
+/*
+ * How an open call has spent its time, other than running. Few calls sleep or are interrupted, so
+ * this is kept apart from the stack's frames, and only touched for those.
+ */
+typedef struct {
+	int64_t in[RS_AWAYS]; /* the call's own, and those of its closed callees */
+	int64_t counted[RS_AWAYS]; /* already added to the function by inner calls of it */
+	int64_t away; /* the part of its self time in which it did not run */
+} CallParts;
+
 struct RsCallStack {
 	Frame *frames; /* the first is the base */
 	uint32_t count, capacity;
-	RsCallParts *parts; /* beside the frames that have any */
+	CallParts *parts; /* beside the frames that have any */
 	uint32_t part_capacity;
 	RsNodeId entered; /* the node of the latest entry */
 	int64_t clock, last_time;
@@ -68,6 +77,15 @@ void rs_call_stacks_subscribe(RsSubscription *subscription)
 	subscription->kinds |= RS_KINDS_CALL | RS_KINDS_INTERVAL;
 }
 
+static void free_stacks(RsCallStacks *stacks)
+{
+	for (uint32_t i = 0; i < stacks->capacity; i++) {
+		g_free(stacks->stacks[i].frames);
+		g_free(stacks->stacks[i].parts);
+	}
+	g_free(stacks->stacks);
+}
+
 void rs_call_stacks_init(RsCallStacks *stacks, const RsContext *context, RsProfile *profile)
 {
 	const RsCapture *capture = context->capture;
@@ -75,21 +93,12 @@ void rs_call_stacks_init(RsCallStacks *stacks, const RsContext *context, RsProfi
 	*stacks = (RsCallStacks){
 		.context = context,
 		.profile = profile,
-		.sources = g_new(uint16_t, capture->streams->len),
+		.sources = RS_POOL_NEW(context->pool, uint16_t, capture->streams->len),
 		.clips = context->selection->has_windows || context->selection->cpus,
 	};
 	for (unsigned int i = 0; i < capture->streams->len; i++)
 		stacks->sources[i] = (uint16_t)rs_capture_stream(capture, i)->buffer->source->index;
-}
-
-void rs_call_stacks_clear(RsCallStacks *stacks)
-{
-	for (uint32_t i = 0; i < stacks->capacity; i++) {
-		g_free(stacks->stacks[i].frames);
-		g_free(stacks->stacks[i].parts);
-	}
-	g_free(stacks->stacks);
-	g_free(stacks->sources);
+	RS_POOL_ADD(context->pool, stacks, free_stacks);
 }
 
 RS_HOT_INLINE Frame *top_of(const RsCallStack *stack)
@@ -103,15 +112,35 @@ RS_HOT_INLINE Frame *push(RsCallStack *stack)
 	return &stack->frames[stack->count++];
 }
 
-static RsCallParts *parts_of(RsCallStack *stack, Frame *frame)
+static CallParts *parts_of(RsCallStack *stack, Frame *frame)
 {
 	uint32_t index = (uint32_t)(frame - stack->frames);
 
 	RS_RESERVE(stack->parts, stack->part_capacity, index + 1);
 	if (!(frame->marks & HAS_PARTS))
-		stack->parts[index] = (RsCallParts){ 0 };
+		stack->parts[index] = (CallParts){ 0 };
 	frame->marks |= HAS_PARTS;
 	return &stack->parts[index];
+}
+
+static void add_parts(int64_t *sums, const int64_t *parts)
+{
+	for (size_t part = 0; part < RS_AWAYS; part++)
+		rs_accumulate(&sums[part], parts[part]);
+}
+
+/* For the frame that an interrupt struck, all its time on a CPU is interrupt time. */
+static void end_interrupt(int64_t *parts, int64_t length)
+{
+	parts[RS_AWAY_IRQ] = MAX(0, length - parts[RS_AWAY_RUNNABLE] - parts[RS_AWAY_SLEEP] -
+					    parts[RS_AWAY_BLOCKED]);
+}
+
+static void count_parts(RsFunctionParts *function, const CallParts *call)
+{
+	for (size_t part = 0; part < RS_AWAYS; part++)
+		function->in[part] += call->in[part] - call->counted[part];
+	rs_accumulate(&function->away, call->away);
 }
 
 /* Between a hard interrupt and the soft ones after it, records have neither flag. */
@@ -147,7 +176,7 @@ static void outlast_interrupt(RsCallStacks *stacks, RsCallStack *stack, const Rs
 		return;
 	top->node = rs_tree_name_root(&stacks->profile->tree, top->node,
 				      stacks->context->symbols->interrupt_label);
-	rs_parts_end_interrupt(parts_of(stack, top)->in, top->in_children);
+	end_interrupt(parts_of(stack, top)->in, top->in_children);
 	top->level = level_under(top - 1, event);
 	if (top->level <= top[-1].level)
 		top->marks &= ~IS_INTERRUPT;
@@ -176,19 +205,18 @@ static void pass_parts(RsCallStacks *stacks, RsCallStack *stack, Frame *frame, i
 		       bool is_complete)
 {
 	RsProfile *profile = stacks->profile;
-	RsCallParts parts = *parts_of(stack, frame);
+	CallParts parts = *parts_of(stack, frame);
 	Frame *outer = frame->function ? find_open(stack, frame->function) : NULL;
 
 	if (is_complete) {
 		RS_RESERVE(profile->parts, profile->part_capacity, frame->function + 1);
-		rs_parts_count(&profile->parts[frame->function], &parts);
+		count_parts(&profile->parts[frame->function], &parts);
 	}
 	if (outer)
-		rs_parts_add(parts_of(stack, outer)->counted,
-			     is_complete ? parts.in : parts.counted);
+		add_parts(parts_of(stack, outer)->counted, is_complete ? parts.in : parts.counted);
 	if (frame->marks & IS_INTERRUPT)
-		rs_parts_end_interrupt(parts.in, length);
-	rs_parts_add(parts_of(stack, top_of(stack))->in, parts.in);
+		end_interrupt(parts.in, length);
+	add_parts(parts_of(stack, top_of(stack))->in, parts.in);
 }
 
 static void count_partial(RsProfile *profile, RsNodeId id, int64_t length, bool selected)
@@ -461,7 +489,7 @@ RS_HOT_INLINE Moment advance(const RsCallStacks *stacks, RsCallStack *stack, con
 static void add_part(RsCallStacks *stacks, RsTaskId task, RsAway part, int64_t start, int64_t end)
 {
 	RsCallStack *stack = task < stacks->capacity ? &stacks->stacks[task] : NULL;
-	RsCallParts *parts;
+	CallParts *parts;
 
 	if (!stack || stack->count <= 1 || (part == RS_AWAY_IRQ && top_of(stack)->level))
 		return;

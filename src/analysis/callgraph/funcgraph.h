@@ -20,7 +20,6 @@ typedef struct {
 void rs_call_stacks_subscribe(RsSubscription *subscription);
 
 void rs_call_stacks_init(RsCallStacks *stacks, const RsContext *context, RsProfile *profile);
-void rs_call_stacks_clear(RsCallStacks *stacks);
 
 void rs_call_stacks_consume(RsCallStacks *stacks, const RsBatch *batch);
 

@@ -22,28 +22,20 @@ struct RsOffCpu {
 
 RsOffCpu *rs_off_cpu_new(const RsContext *context)
 {
-	RsOffCpu *off_cpu = g_new0(RsOffCpu, 1);
+	RsOffCpu *off_cpu = RS_POOL_NEW(context->pool, RsOffCpu, 1);
 
 	off_cpu->context = context;
 	rs_stack_set_init(&off_cpu->stacks, context->symbols);
 	rs_switch_stacks_init(&off_cpu->switches, context->capture, &off_cpu->stacks);
-	rs_profile_init(&off_cpu->profile);
+	RS_POOL_ADD(context->pool, &off_cpu->stacks, rs_stack_set_clear);
+	RS_POOL_ADD(context->pool, &off_cpu->switches, rs_switch_stacks_clear);
+	rs_pool_add_growing(context->pool, &off_cpu->tasks);
+	rs_profile_init(&off_cpu->profile, context->pool);
 	off_cpu->profile.unit =
 		context->question->callgraph.weigh_samples || !context->reading->clock_is_time ?
 			RS_UNIT_SAMPLES :
 			RS_UNIT_NS;
 	return off_cpu;
-}
-
-void rs_off_cpu_free(RsOffCpu *off_cpu)
-{
-	if (!off_cpu)
-		return;
-	rs_switch_stacks_clear(&off_cpu->switches);
-	rs_stack_set_clear(&off_cpu->stacks);
-	rs_profile_clear(&off_cpu->profile);
-	g_free(off_cpu->tasks);
-	g_free(off_cpu);
 }
 
 static void take_span(RsOffCpu *off_cpu, const RsEvent *span)

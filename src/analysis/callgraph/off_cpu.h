@@ -10,9 +10,7 @@ typedef struct RsOffCpu RsOffCpu;
 #define RS_KINDS_FOR_OFF_CPU (RS_KINDS_INTERVAL | RS_KIND(RS_EVENT_STACK) | RS_KINDS_SAMPLE)
 
 RsOffCpu *rs_off_cpu_new(const RsContext *context);
-void rs_off_cpu_free(RsOffCpu *off_cpu);
 
 void rs_off_cpu_consume(RsOffCpu *off_cpu, const RsBatch *batch);
 
-/* The profile still belongs to `off_cpu`. */
 RsProfile *rs_off_cpu_finish(RsOffCpu *off_cpu);

@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/callgraph/profile.h"
 
-void rs_profile_init(RsProfile *profile)
+void rs_profile_init(RsProfile *profile, RsPool *pool)
 {
 	*profile = (RsProfile){ 0 };
-	rs_tree_init(&profile->tree);
-}
-
-void rs_profile_clear(RsProfile *profile)
-{
-	rs_tree_clear(&profile->tree);
-	g_free(profile->task_roots);
-	g_free(profile->functions);
-	g_free(profile->parts);
+	rs_tree_init(RS_POOL_ADD(pool, &profile->tree, rs_tree_clear));
+	rs_pool_add_growing(pool, &profile->task_roots);
+	rs_pool_add_growing(pool, &profile->functions);
+	rs_pool_add_growing(pool, &profile->parts);
 }
 
 RsNodeId rs_profile_task_root(RsProfile *profile, RsTaskId task)
@@ -193,25 +188,15 @@ static void add_focused(RsProfile *profile, RsNodeId id, const bool *focus, AddF
 	}
 }
 
-static RsNodeId build_focused(RsProfile *profile, const bool *focus, AddFunc *add,
-			      const RsSymbols *symbols)
+RsNodeId rs_profile_focused(RsProfile *profile, const bool *focus, bool of_callers,
+			    const RsSymbols *symbols)
 {
 	RsNodeId root = rs_tree_add_root(&profile->tree, 0);
 
 	RS_FOR_CHILDREN (task, &profile->tree, profile->root)
-		add_focused(profile, task, focus, add, root);
+		add_focused(profile, task, focus, of_callers ? add_callers : add_callees, root);
 	rs_tree_settle(&profile->tree, root, symbols, RS_WEIGH_TOTALS);
 	return root;
-}
-
-RsNodeId rs_profile_callees(RsProfile *profile, const bool *focus, const RsSymbols *symbols)
-{
-	return build_focused(profile, focus, add_callees, symbols);
-}
-
-RsNodeId rs_profile_callers(RsProfile *profile, const bool *focus, const RsSymbols *symbols)
-{
-	return build_focused(profile, focus, add_callers, symbols);
 }
 
 typedef struct {
@@ -234,7 +219,7 @@ static void add_edges(EdgeWalk *walk, RsNodeId id, RsFunctionId caller)
 	RS_FOR_CHILDREN (child, tree, id) {
 		const RsNode *node = &tree->nodes[child];
 		uint64_t key = (uint64_t)caller << 32 | node->function;
-		uint32_t number = rs_map_find(&walk->indexes, key);
+		uint32_t number;
 		bool is_label = rs_symbols_get(walk->symbols, node->function)->is_label &&
 				node->function != walk->symbols->interrupt_label;
 		RsEdge *edge;
@@ -244,10 +229,8 @@ static void add_edges(EdgeWalk *walk, RsNodeId id, RsFunctionId caller)
 			continue;
 		}
 
-		if (!number) {
-			number = g_array_set_size(edges, edges->len + 1)->len;
-			rs_map_add(&walk->indexes, key, number);
-		}
+		number = rs_map_number(&walk->indexes, key);
+		g_array_set_size(edges, walk->indexes.count);
 		edge = &g_array_index(edges, RsEdge, number - 1);
 		edge->caller = caller;
 		edge->callee = node->function;

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "analysis/stacks/call_tree.h"
+#include "base/pool.h"
 #include "model/tasks.h"
 
 typedef enum {
@@ -48,8 +49,7 @@ typedef struct {
 	RsNodeId root; /* of a finished profile: its children are the tasks, merged by name */
 } RsProfile;
 
-void rs_profile_init(RsProfile *profile);
-void rs_profile_clear(RsProfile *profile);
+void rs_profile_init(RsProfile *profile, RsPool *pool);
 
 RsNodeId rs_profile_task_root(RsProfile *profile, RsTaskId task);
 
@@ -68,9 +68,10 @@ void rs_profile_group_by_module(RsProfile *profile, RsSymbols *symbols);
 /* A new tree in the same forest, from the innermost frames out to the tasks. */
 RsNodeId rs_profile_inverted(RsProfile *profile, const RsSymbols *symbols);
 
-/* New trees in the same forest, whose top nodes are the functions marked in `focus`. */
-RsNodeId rs_profile_callees(RsProfile *profile, const bool *focus, const RsSymbols *symbols);
-RsNodeId rs_profile_callers(RsProfile *profile, const bool *focus, const RsSymbols *symbols);
+/* A new tree of the callers or callees of the functions marked in `focus`, which are its top nodes.
+ */
+RsNodeId rs_profile_focused(RsProfile *profile, const bool *focus, bool of_callers,
+			    const RsSymbols *symbols);
 
 typedef struct {
 	RsFunctionId caller, callee;

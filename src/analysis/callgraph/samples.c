@@ -28,15 +28,6 @@ struct RsSampling {
 	int64_t without_cpu;
 };
 
-static void free_event(void *data)
-{
-	RsSampledEvent *event = data;
-
-	rs_profile_clear(&event->profile);
-	g_free(event->name);
-	g_free(event);
-}
-
 static guint hash_allocation(const void *data)
 {
 	return rs_hash64(((const Allocation *)data)->address);
@@ -51,26 +42,17 @@ static gboolean same_allocation(const void *a, const void *b)
 
 RsSampling *rs_sampling_new(const RsContext *context)
 {
-	RsSampling *sampling = g_new0(RsSampling, 1);
+	RsSampling *sampling = RS_POOL_NEW(context->pool, RsSampling, 1);
 
 	sampling->context = context;
-	sampling->events = g_ptr_array_new_with_free_func(free_event);
-	sampling->halves = g_new0(HalfStack, context->capture->n_cpus);
+	sampling->events = RS_POOL_ADD(context->pool, g_ptr_array_new(), g_ptr_array_unref);
+	sampling->halves = RS_POOL_NEW(context->pool, HalfStack, context->capture->n_cpus);
 	sampling->allocations =
-		g_hash_table_new_full(hash_allocation, same_allocation, g_free, NULL);
-	rs_map_init(&sampling->by_type);
+		RS_POOL_ADD(context->pool,
+			    g_hash_table_new_full(hash_allocation, same_allocation, g_free, NULL),
+			    g_hash_table_unref);
+	rs_pool_init_map(context->pool, &sampling->by_type);
 	return sampling;
-}
-
-void rs_sampling_free(RsSampling *sampling)
-{
-	for (unsigned int cpu = 0; cpu < sampling->context->capture->n_cpus; cpu++)
-		g_clear_pointer(&sampling->halves[cpu].frames, g_array_unref);
-	g_hash_table_unref(sampling->allocations);
-	g_ptr_array_unref(sampling->events);
-	rs_map_clear(&sampling->by_type);
-	g_free(sampling->halves);
-	g_free(sampling);
 }
 
 static RsProfileUnit unit_of(const RsSampling *sampling, const RsEventType *type, RsEventKind kind)
@@ -87,6 +69,7 @@ static RsProfileUnit unit_of(const RsSampling *sampling, const RsEventType *type
 /* Inputs that sampled the same event share a profile. Returns its index. */
 static unsigned int add_event(RsSampling *sampling, const RsEventType *type, RsEventKind kind)
 {
+	RsPool *pool = sampling->context->pool;
 	RsProfileUnit unit = unit_of(sampling, type, kind);
 	g_autofree char *name = kind == RS_EVENT_TRACEPOINT_SAMPLE ?
 					g_strconcat(type->system, ":", type->name, NULL) :
@@ -98,11 +81,11 @@ static unsigned int add_event(RsSampling *sampling, const RsEventType *type, RsE
 		if (event->kind == kind && event->unit == unit && g_str_equal(event->name, name))
 			return i;
 	}
-	event = g_new0(RsSampledEvent, 1);
-	event->name = g_steal_pointer(&name);
+	event = RS_POOL_NEW(pool, RsSampledEvent, 1);
+	event->name = rs_pool_add(pool, g_steal_pointer(&name), g_free);
 	event->kind = kind;
 	event->unit = unit;
-	rs_profile_init(&event->profile);
+	rs_profile_init(&event->profile, pool);
 	g_ptr_array_add(sampling->events, event);
 	return sampling->events->len - 1;
 }
@@ -156,7 +139,9 @@ static void take_stack(RsSampling *sampling, RsSampledEvent *event, const RsEven
 		if (!selected)
 			return;
 		half->frames = half->frames ? g_array_set_size(half->frames, 0) :
-					      g_array_new(TRUE, FALSE, sizeof(*frames));
+					      RS_POOL_ADD(sampling->context->pool,
+							  g_array_new(TRUE, FALSE, sizeof(*frames)),
+							  g_array_unref);
 		half->event = event;
 		half->task = record->task;
 	}

@@ -18,7 +18,6 @@ typedef struct {
 typedef struct RsSampling RsSampling;
 
 RsSampling *rs_sampling_new(const RsContext *context);
-void rs_sampling_free(RsSampling *sampling);
 
 /* Takes a sample, a stack record or an allocation. */
 void rs_sampling_take(RsSampling *sampling, const RsEvent *record);

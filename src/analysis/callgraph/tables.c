@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/callgraph/tables.h"
 
-/* A whole tree is far more than a person can read. */
-
 #define NO_CALLS "Nothing is selected, or nothing reaches --min."
 
 static const RsColumn function_columns[] = {

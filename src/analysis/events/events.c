@@ -24,32 +24,19 @@ static void *begin(const RsContext *context)
 {
 	static const RsColumn lines = { NULL, RS_COLUMN_LINES, "", RS_KEEP };
 	RsEventForm form = context->question->events.form;
-	EventList *list = g_new0(EventList, 1);
+	EventList *list = RS_POOL_NEW(context->pool, EventList, 1);
 
 	rs_event_rows_init(&list->rows, context);
 	list->feed = rs_record_feed_new(context, NULL);
 	list->choice = rs_event_choice_new(context);
 	if (form == RS_EVENTS_AS_LINES) {
-		g_array_append_val(list->rows.columns, lines);
+		list->rows.columns[list->rows.table.n_columns++] = lines;
 		list->lines = rs_event_lines_new(&list->rows);
 	} else if (form != RS_EVENTS_PLAIN) {
-		list->fields =
-			rs_event_fields_new(context->capture, list->choice,
-					    form == RS_EVENTS_WITH_COLUMNS, list->rows.columns);
+		list->fields = rs_event_fields_new(&list->rows, list->choice,
+						   form == RS_EVENTS_WITH_COLUMNS);
 	}
 	return list;
-}
-
-static void destroy(void *state)
-{
-	EventList *list = state;
-
-	rs_event_lines_free(list->lines);
-	rs_event_fields_free(list->fields);
-	rs_event_choice_free(list->choice);
-	rs_record_feed_free(list->feed);
-	rs_event_rows_clear(&list->rows);
-	g_free(list);
 }
 
 static void send_row(EventList *list, const RsRecord *record)
@@ -80,7 +67,7 @@ static void consume(void *state, const RsBatch *batch)
 {
 	EventList *list = state;
 
-	for (size_t i = 0; i < batch->count && !list->rows.context->flow->failed; i++) {
+	for (size_t i = 0; i < batch->count && !list->rows.context->flow->sink->failed; i++) {
 		const RsEvent *event = batch->events[i];
 		RsRecord record;
 
@@ -105,7 +92,9 @@ static void finish(void *state)
 
 static void emit(void *state, G_GNUC_UNUSED const RsTable *table, RsSink *sink)
 {
-	rs_event_rows_end(&((EventList *)state)->rows, sink);
+	RsEventRows *rows = &((EventList *)state)->rows;
+
+	rs_flow(rows->context, &rows->table)->end(sink, rows->left_out);
 }
 
 const RsPassClass rs_events_pass = {
@@ -115,5 +104,4 @@ const RsPassClass rs_events_pass = {
 	.consume = consume,
 	.finish = finish,
 	.emit = emit,
-	.destroy = destroy,
 };

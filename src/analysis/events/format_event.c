@@ -59,39 +59,34 @@ static void set_up_library(RsEventText *printer)
 	rs_tep_unlock();
 }
 
-RsEventText *rs_event_text_new(const RsSource *source, RsKernel *kernel)
+static void close_library(RsEventText *printer)
 {
-	RsEventText *printer = g_new(RsEventText, 1);
-
-	*printer = (RsEventText){ .source = source,
-				  .kernel = kernel,
-				  .printk = rs_printk_new(source, kernel),
-				  .tep = tep_alloc(),
-				  .formats = g_new0(Format, source->types->len),
-				  .copy = g_byte_array_new(),
-				  .text = g_string_new(NULL) };
-	trace_seq_init(&printer->printed);
-	if (printer->tep)
-		set_up_library(printer);
-	return printer;
-}
-
-void rs_event_text_free(RsEventText *printer)
-{
-	if (!printer)
-		return;
 	rs_tep_lock();
 	tep_unload_plugins(printer->plugins, printer->tep);
 	tep_free(printer->tep);
 	rs_tep_unlock();
-	for (unsigned int i = 0; i < printer->source->types->len; i++)
-		g_clear_pointer(&printer->formats[i].fields, g_array_unref);
-	g_free(printer->formats);
-	rs_printk_free(printer->printk);
-	g_byte_array_unref(printer->copy);
 	trace_seq_destroy(&printer->printed);
-	g_string_free(printer->text, TRUE);
-	g_free(printer);
+}
+
+RsEventText *rs_event_text_new(const RsRecord *record)
+{
+	const RsSource *source = record->source;
+	RsKernel *kernel = record->context->symbols->kernels[source->index];
+	RsPool *pool = record->context->pool;
+	RsEventText *printer = RS_POOL_NEW(pool, RsEventText, 1);
+
+	*printer = (RsEventText){ .source = source,
+				  .kernel = kernel,
+				  .printk = RS_POOL_ADD(pool, rs_printk_new(source, kernel),
+							rs_printk_free),
+				  .tep = tep_alloc(),
+				  .formats = RS_POOL_NEW(pool, Format, source->types->len),
+				  .copy = RS_POOL_ADD(pool, g_byte_array_new(), g_byte_array_unref),
+				  .text = rs_pool_string(pool) };
+	trace_seq_init(&printer->printed);
+	if (printer->tep)
+		set_up_library(printer);
+	return RS_POOL_ADD(pool, printer, close_library);
 }
 
 static bool parse(RsEventText *printer, const RsRecord *record, const GArray *fields)
@@ -114,7 +109,7 @@ static void prepare(RsEventText *printer, const RsRecord *record, Format *format
 {
 	GArray *fields = rs_list_printable_fields(printer->source, record->type);
 
-	format->fields = fields;
+	format->fields = RS_POOL_ADD(record->context->pool, fields, g_array_unref);
 	for (unsigned int i = 0; i < fields->len; i++) {
 		const RsField *field = &g_array_index(fields, RsNamedField, i).field;
 

@@ -6,9 +6,8 @@
 
 typedef struct RsEventText RsEventText;
 
-/* Loads the plugins. Each format is parsed when its first record comes. */
-RsEventText *rs_event_text_new(const RsSource *source, RsKernel *kernel);
-void rs_event_text_free(RsEventText *printer);
+/* For the record's input. Loads the plugins. Each format is parsed when its first record comes. */
+RsEventText *rs_event_text_new(const RsRecord *record);
 
 /* Valid UTF-8, until the next call. Raw fields if the format or the record is not safe to run. */
 char *rs_event_text(RsEventText *printer, const RsRecord *record);

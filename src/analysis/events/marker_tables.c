@@ -8,7 +8,6 @@
 typedef struct {
 	const RsContext *context;
 	bool wants_marks, wants_values, wants_logs;
-	bool flowing;
 } Events;
 
 static const RsColumn mark_columns[] = {
@@ -81,10 +80,7 @@ static RsSink *admit(Events *events, const RsTable *table, RsTaskId task, unsign
 	if (!rs_selection_has_task(context->selection, task) ||
 	    !rs_selection_has_cpu(context->selection, cpu))
 		return NULL;
-	if (!events->flowing)
-		context->flow->begin(context->flow, table);
-	events->flowing = true;
-	return context->flow;
+	return rs_flow(context, table);
 }
 
 #define PLACE_CELLS(events, task, cpu) \
@@ -155,7 +151,7 @@ static void flow_log(Events *events, const RsEvent *event)
 
 static void *begin(const RsContext *context)
 {
-	Events *events = g_new0(Events, 1);
+	Events *events = RS_POOL_NEW(context->pool, Events, 1);
 
 	events->context = context;
 	events->wants_logs = rs_question_wants(context->question, &logs_table);
@@ -180,26 +176,28 @@ static void consume(void *state, const RsBatch *batch)
 	}
 }
 
-static void emit_files(const RsSource *source, RsSink *sink)
+static void emit_files(const RsCapture *capture, RsSink *sink)
 {
-	for (unsigned int i = 0; i < source->embedded_files->len; i++) {
-		const RsEmbeddedFile *file =
-			&g_array_index(source->embedded_files, RsEmbeddedFile, i);
+	sink->begin(sink, &files_table);
+	RS_FOR_SOURCES (source, capture) {
+		for (unsigned int i = 0; i < source->embedded_files->len; i++) {
+			const RsEmbeddedFile *file =
+				&g_array_index(source->embedded_files, RsEmbeddedFile, i);
 
-		RS_ROW(sink, rs_text(source->path), rs_text(file->path), rs_count(file->size),
-		       rs_number(file->is_whole));
+			RS_ROW(sink, rs_text(source->path), rs_text(file->path),
+			       rs_count(file->size), rs_number(file->is_whole));
+		}
 	}
 }
 
 static void emit(void *state, const RsTable *table, RsSink *sink)
 {
-	const Events *events = state;
-	const RsCapture *capture = events->context->capture;
+	const RsContext *context = ((Events *)state)->context;
 
-	if (!table->flows || !events->flowing)
-		sink->begin(sink, table);
-	for (unsigned int i = 0; table == &files_table && i < capture->sources->len; i++)
-		emit_files(rs_capture_source(capture, i), sink);
+	if (table->flows)
+		rs_flow(context, table);
+	else
+		emit_files(context->capture, sink);
 	sink->end(sink, 0);
 }
 
@@ -210,5 +208,4 @@ const RsPassClass rs_marker_tables_pass = {
 	.begin = begin,
 	.consume = consume,
 	.emit = emit,
-	.destroy = g_free,
 };

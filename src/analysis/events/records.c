@@ -47,34 +47,23 @@ void rs_subscribe_to_type(RsSubscription *subscription, const RsSource *source, 
 
 RsRecordFeed *rs_record_feed_new(const RsContext *context, const char *types)
 {
-	RsRecordFeed *feed = g_new(RsRecordFeed, 1);
+	RsRecordFeed *feed = RS_POOL_NEW(context->pool, RsRecordFeed, 1);
 
 	*feed = (RsRecordFeed){ .context = context,
-				.fields = g_new(GArray **, context->capture->sources->len),
-				.texts = g_string_chunk_new(1024) };
-	for (unsigned int i = 0; i < context->capture->sources->len; i++) {
-		const RsSource *source = rs_capture_source(context->capture, i);
-
-		feed->fields[i] = g_new0(GArray *, source->types->len);
+				.fields = RS_POOL_NEW(context->pool, GArray **,
+						      context->capture->sources->len),
+				.texts = rs_pool_chunk(context->pool) };
+	RS_FOR_SOURCES (source, context->capture) {
+		feed->fields[source->index] =
+			RS_POOL_NEW(context->pool, GArray *, source->types->len);
 		for (unsigned int type = 0; type < source->types->len; type++)
 			if (is_picked(types, rs_source_type(source, type)))
-				feed->fields[i][type] =
-					rs_list_own_fields(source, rs_source_type(source, type));
+				feed->fields[source->index][type] = RS_POOL_ADD(
+					context->pool,
+					rs_list_own_fields(source, rs_source_type(source, type)),
+					g_array_unref);
 	}
 	return feed;
-}
-
-void rs_record_feed_free(RsRecordFeed *feed)
-{
-	for (unsigned int i = 0; i < feed->context->capture->sources->len; i++) {
-		for (unsigned int type = 0;
-		     type < rs_capture_source(feed->context->capture, i)->types->len; type++)
-			g_clear_pointer(&feed->fields[i][type], g_array_unref);
-		g_free(feed->fields[i]);
-	}
-	g_free(feed->fields);
-	g_string_chunk_free(feed->texts);
-	g_free(feed);
 }
 
 bool rs_record_feed_read(const RsRecordFeed *feed, const RsEvent *event, RsRecord *record)
@@ -101,20 +90,17 @@ void rs_record_feed_drop_texts(RsRecordFeed *feed)
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		      G_GNUC_UNUSED GError **error)
 {
-	for (unsigned int i = 0; i < subscription->capture->sources->len; i++) {
-		const RsSource *source = rs_capture_source(subscription->capture, i);
-
+	RS_FOR_SOURCES (source, subscription->capture)
 		for (unsigned int type = 0; type < source->types->len; type++)
 			if (is_picked(question->records.types, rs_source_type(source, type)))
 				rs_subscribe_to_type(subscription, source, type);
-	}
 	subscription->needs_last_names = true;
 	return true;
 }
 
 static void *begin(const RsContext *context)
 {
-	Records *records = g_new0(Records, 1);
+	Records *records = RS_POOL_NEW(context->pool, Records, 1);
 
 	records->feed = rs_record_feed_new(context, context->question->records.types);
 	return records;
@@ -138,12 +124,6 @@ static void consume(void *state, const RsBatch *batch)
 	rs_record_feed_drop_texts(records->feed);
 }
 
-static void destroy(void *state)
-{
-	rs_record_feed_free(((Records *)state)->feed);
-	g_free(state);
-}
-
 static void emit(G_GNUC_UNUSED void *state, G_GNUC_UNUSED const RsTable *table,
 		 G_GNUC_UNUSED RsSink *sink)
 {
@@ -155,7 +135,6 @@ const RsPassClass rs_records_pass = {
 	.begin = begin,
 	.consume = consume,
 	.emit = emit,
-	.destroy = destroy,
 };
 
 const char *rs_record_system(const RsRecord *record)

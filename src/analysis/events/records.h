@@ -22,7 +22,6 @@ typedef struct RsRecordFeed RsRecordFeed;
 
 /* `types` are spelt as a probe's are; NULL is all. */
 RsRecordFeed *rs_record_feed_new(const RsContext *context, const char *types);
-void rs_record_feed_free(RsRecordFeed *feed);
 
 /* False unless the event is a record of those types, in a selected instance. */
 bool rs_record_feed_read(const RsRecordFeed *feed, const RsEvent *event, RsRecord *record);

@@ -61,15 +61,16 @@ struct RsEventLines {
 RsEventLines *rs_event_lines_new(RsEventRows *rows)
 {
 	const RsContext *context = rows->context;
-	RsEventLines *lines = g_new(RsEventLines, 1);
+	RsEventLines *lines = RS_POOL_NEW(context->pool, RsEventLines, 1);
 
-	*lines = (RsEventLines){ .rows = rows,
-				 .context = context,
-				 .ring = g_new0(Line, MOST_WAITING),
-				 .streams = g_new0(Stream, context->capture->streams->len),
-				 .names_exits = context->question->events.names ||
-						context->question->events.filter ||
-						context->selection->has_windows };
+	*lines = (RsEventLines){
+		.rows = rows,
+		.context = context,
+		.ring = RS_POOL_NEW(context->pool, Line, MOST_WAITING),
+		.streams = RS_POOL_NEW(context->pool, Stream, context->capture->streams->len),
+		.names_exits = context->question->events.names ||
+			       context->question->events.filter || context->selection->has_windows
+	};
 	for (unsigned int i = 0; i < context->capture->buffers->len; i++) {
 		const char *name = rs_capture_buffer(context->capture, i)->name;
 
@@ -77,19 +78,6 @@ RsEventLines *rs_event_lines_new(RsEventRows *rows)
 			lines->instance_width = MAX(lines->instance_width, strlen(name) + 2);
 	}
 	return lines;
-}
-
-void rs_event_lines_free(RsEventLines *lines)
-{
-	if (!lines)
-		return;
-	for (Line *line = lines->ring; line < lines->ring + MOST_WAITING && line->line; line++) {
-		g_string_free(line->text, TRUE);
-		g_string_free(line->line, TRUE);
-	}
-	g_free(lines->ring);
-	g_free(lines->streams);
-	g_free(lines);
 }
 
 static void pad_from(GString *out, size_t start, size_t width)
@@ -310,8 +298,8 @@ static Line *begin_line(RsEventLines *lines, const RsRecord *record, const Call 
 	}
 	line = &lines->ring[(lines->first + lines->count++) % MOST_WAITING];
 	if (!line->line) {
-		line->text = g_string_new(NULL);
-		line->line = g_string_new(NULL);
+		line->text = rs_pool_string(lines->context->pool);
+		line->line = rs_pool_string(lines->context->pool);
 	}
 	line->is_shown = rs_event_rows_admit(lines->rows);
 	line->source = record->source;

@@ -8,7 +8,6 @@ typedef struct RsEventLines RsEventLines;
 
 /* The rows' last column takes the lines. */
 RsEventLines *rs_event_lines_new(RsEventRows *rows);
-void rs_event_lines_free(RsEventLines *lines);
 
 void rs_event_lines_add(RsEventLines *lines, const RsRecord *record);
 

@@ -21,21 +21,13 @@ const RsTable rs_event_rows_table = { .name = "events",
 void rs_event_rows_init(RsEventRows *rows, const RsContext *context)
 {
 	*rows = (RsEventRows){ .context = context,
-			       .columns = g_array_new(FALSE, FALSE, sizeof(RsColumn)),
 			       .table = rs_event_rows_table,
-			       .printers = g_new0(RsEventText *, context->capture->sources->len) };
-	g_array_append_vals(rows->columns, columns, G_N_ELEMENTS(columns));
+			       .printers = RS_POOL_NEW(context->pool, RsEventText *,
+						       context->capture->sources->len) };
+	rows->table.columns = memcpy(rows->columns, columns, sizeof(columns));
 	if (context->question->events.names || context->question->events.filter ||
 	    rs_selection_filters(context->selection))
 		rows->table.when_empty = "No tracepoint record is selected.";
-}
-
-void rs_event_rows_clear(RsEventRows *rows)
-{
-	for (unsigned int i = 0; i < rows->context->capture->sources->len; i++)
-		rs_event_text_free(rows->printers[i]);
-	g_free(rows->printers);
-	g_array_unref(rows->columns);
 }
 
 bool rs_event_rows_admit(RsEventRows *rows)
@@ -66,26 +58,14 @@ char *rs_event_rows_text(RsEventRows *rows, const RsRecord *record)
 	unsigned int source = record->source->index;
 
 	if (!rows->printers[source])
-		rows->printers[source] =
-			rs_event_text_new(record->source, rows->context->symbols->kernels[source]);
+		rows->printers[source] = rs_event_text_new(record);
 	return rs_event_text(rows->printers[source], record);
-}
-
-static void begin_once(RsEventRows *rows, RsSink *sink)
-{
-	if (rows->flowing)
-		return;
-	rows->flowing = true;
-	rows->table.columns = (const RsColumn *)(void *)rows->columns->data;
-	rows->table.n_columns = rows->columns->len;
-	sink->begin(sink, &rows->table);
 }
 
 void rs_event_rows_send(RsEventRows *rows, const RsCell *cells)
 {
-	RsSink *sink = rows->context->flow;
+	RsSink *sink = rs_flow(rows->context, &rows->table);
 
-	begin_once(rows, sink);
 	sink->row(sink, cells);
 }
 
@@ -94,10 +74,4 @@ void rs_event_rows_add_health(const RsEventRows *rows)
 	for (unsigned int i = 0; i < rows->context->capture->sources->len; i++)
 		if (rows->printers[i])
 			rs_event_text_add_health(rows->printers[i], rows->context->health);
-}
-
-void rs_event_rows_end(RsEventRows *rows, RsSink *sink)
-{
-	begin_once(rows, sink);
-	sink->end(sink, rows->left_out);
 }

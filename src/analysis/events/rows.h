@@ -20,15 +20,13 @@ extern const RsTable rs_event_rows_table;
 
 typedef struct {
 	const RsContext *context;
-	GArray *columns; /* RsColumn; more may be added before the first row */
 	RsTable table;
+	RsColumn columns[RS_MAX_COLUMNS]; /* the table's; more may be added before the first row */
 	RsEventText **printers; /* for each source; NULL until its first record */
 	uint64_t admitted, left_out;
-	bool flowing;
 } RsEventRows;
 
 void rs_event_rows_init(RsEventRows *rows, const RsContext *context);
-void rs_event_rows_clear(RsEventRows *rows);
 
 /* Counts a row. False if it lies beyond those that are wanted, and need not be made. */
 bool rs_event_rows_admit(RsEventRows *rows);
@@ -41,4 +39,3 @@ char *rs_event_rows_text(RsEventRows *rows, const RsRecord *record);
 
 void rs_event_rows_send(RsEventRows *rows, const RsCell *cells);
 void rs_event_rows_add_health(const RsEventRows *rows);
-void rs_event_rows_end(RsEventRows *rows, RsSink *sink);

@@ -19,15 +19,12 @@ typedef struct {
 } LatestRecords;
 
 struct RsEventChoice {
-	const RsCapture *capture;
 	const RsContext *context; /* NULL while subscribing */
 	RsEventFilter *filter; /* or NULL */
 	RsNamedTasks *named; /* NULL unless tasks are selected */
 	Type **types; /* for each source */
 	LatestRecords *latest; /* for each stream */
 };
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsEventChoice, rs_event_choice_free)
 
 /* A word alone names an event or a system, and trace-cmd's filters have a slash for the colon. */
 static bool is_called(const RsEventType *type, const char *pattern)
@@ -59,13 +56,14 @@ static RsField find_tid(const GArray *fields, const char *name)
 	return named ? named->field : (RsField){ 0 };
 }
 
-static Type choose_type(RsEventFilter *filter, const RsSource *source, const RsEventType *type)
+static Type choose_type(RsPool *pool, RsEventFilter *filter, const RsSource *source,
+			const RsEventType *type)
 {
 	g_autoptr(GArray) fields = source->list_fields(source, type);
 	RsNamedField *bound = filter ? rs_event_filter_bind(filter, fields) : NULL;
 
 	return (Type){ .is_chosen = !filter || bound,
-		       .bound = bound,
+		       .bound = rs_pool_add(pool, bound, g_free),
 		       .next_pid = find_tid(fields, "next_pid"),
 		       .pid = find_tid(fields, "pid") };
 }
@@ -78,30 +76,32 @@ static bool follows_its_record(const RsQuestion *question, const RsEventType *ty
 		(question->events.names && is_named(type, question->events.names)));
 }
 
-static RsEventChoice *choose(const RsQuestion *question, const RsCapture *capture, GError **error)
+static RsEventChoice *choose(RsPool *pool, const RsQuestion *question, const RsCapture *capture,
+			     GError **error)
 {
-	g_autoptr(RsEventChoice) choice = g_new0(RsEventChoice, 1);
+	RsEventChoice *choice = RS_POOL_NEW(pool, RsEventChoice, 1);
 	bool any_is_named = false;
 
-	choice->capture = capture;
-	choice->types = g_new0(Type *, capture->sources->len);
+	choice->types = RS_POOL_NEW(pool, Type *, capture->sources->len);
 	if (question->events.filter) {
-		choice->filter = rs_event_filter_new(question->events.filter, error);
+		choice->filter =
+			RS_POOL_ADD(pool, rs_event_filter_new(question->events.filter, error),
+				    rs_event_filter_free);
 		if (!choice->filter)
 			return NULL;
 	}
-	for (unsigned int i = 0; i < capture->sources->len; i++) {
-		const RsSource *source = rs_capture_source(capture, i);
+	RS_FOR_SOURCES (source, capture) {
+		Type *types = RS_POOL_NEW(pool, Type, source->types->len);
 
-		choice->types[i] = g_new0(Type, source->types->len);
+		choice->types[source->index] = types;
 		for (unsigned int index = 0; index < source->types->len; index++) {
 			const RsEventType *type = rs_source_type(source, index);
 
 			if (is_named(type, question->events.names)) {
 				any_is_named = true;
-				choice->types[i][index] = choose_type(choice->filter, source, type);
+				types[index] = choose_type(pool, choice->filter, source, type);
 			}
-			choice->types[i][index].follows = follows_its_record(question, type);
+			types[index].follows = follows_its_record(question, type);
 		}
 	}
 	if (question->events.names && !any_is_named) {
@@ -114,7 +114,7 @@ static RsEventChoice *choose(const RsQuestion *question, const RsCapture *captur
 	}
 	if (choice->filter && !rs_event_filter_check(choice->filter, error))
 		return NULL;
-	return g_steal_pointer(&choice);
+	return choice;
 }
 
 static void subscribe_to_source(RsSubscription *subscription, const RsSource *source,
@@ -136,12 +136,13 @@ bool rs_event_choice_subscribe(const RsQuestion *question, RsSubscription *subsc
 			       GError **error)
 {
 	const RsCapture *capture = subscription->capture;
-	g_autoptr(RsEventChoice) choice = choose(question, capture, error);
+	g_autoptr(RsPool) pool = rs_pool_new();
+	const RsEventChoice *choice = choose(pool, question, capture, error);
 
 	if (!choice)
 		return false;
-	for (unsigned int i = 0; i < capture->sources->len; i++)
-		subscribe_to_source(subscription, rs_capture_source(capture, i), choice->types[i]);
+	RS_FOR_SOURCES (source, capture)
+		subscribe_to_source(subscription, source, choice->types[source->index]);
 	subscription->kinds |= question->names_tasks ? RS_KINDS_NAMING : 0;
 	subscription->needs_last_names = true;
 	return true;
@@ -150,30 +151,14 @@ bool rs_event_choice_subscribe(const RsQuestion *question, RsSubscription *subsc
 RsEventChoice *rs_event_choice_new(const RsContext *context)
 {
 	/* This cannot fail, because it succeeded while subscribing. */
-	RsEventChoice *choice = choose(context->question, context->capture, NULL);
+	RsEventChoice *choice = choose(context->pool, context->question, context->capture, NULL);
 
 	g_assert(choice);
 	choice->context = context;
-	choice->latest = g_new0(LatestRecords, context->capture->streams->len);
+	choice->latest = RS_POOL_NEW(context->pool, LatestRecords, context->capture->streams->len);
 	if (context->selection->tasks)
-		choice->named = rs_named_tasks_new(context->last_tasks);
+		choice->named = rs_named_tasks_new(context->pool, context->last_tasks);
 	return choice;
-}
-
-void rs_event_choice_free(RsEventChoice *choice)
-{
-	for (unsigned int i = 0; i < choice->capture->sources->len; i++) {
-		const RsSource *source = rs_capture_source(choice->capture, i);
-
-		for (unsigned int type = 0; choice->types[i] && type < source->types->len; type++)
-			g_free(choice->types[i][type].bound);
-		g_free(choice->types[i]);
-	}
-	g_free(choice->types);
-	g_free(choice->latest);
-	rs_event_filter_free(choice->filter);
-	rs_named_tasks_free(choice->named);
-	g_free(choice);
 }
 
 bool rs_event_choice_has_type(const RsEventChoice *choice, const RsSource *source,
@@ -240,14 +225,11 @@ bool rs_event_choice_take(RsEventChoice *choice, const RsRecord *record)
 
 static bool was_recorded(const RsReading *reading, const char *pattern)
 {
-	for (unsigned int i = 0; i < reading->capture->sources->len; i++) {
-		const RsSource *source = rs_capture_source(reading->capture, i);
-
+	RS_FOR_SOURCES (source, reading->capture)
 		for (unsigned int type = 0; type < source->types->len; type++)
 			if (is_called(rs_source_type(source, type), pattern) &&
 			    rs_reading_type_count(reading, source, type))
 				return true;
-	}
 	return false;
 }
 

@@ -11,7 +11,6 @@ bool rs_event_choice_subscribe(const RsQuestion *question, RsSubscription *subsc
 			       GError **error);
 
 RsEventChoice *rs_event_choice_new(const RsContext *context);
-void rs_event_choice_free(RsEventChoice *choice);
 
 /* Whether the capture holds records of a type, and some of them may be chosen. */
 bool rs_event_choice_has_type(const RsEventChoice *choice, const RsSource *source,

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/events/tid_lookup.h"
 
-#include "base/map.h"
-
 typedef struct {
 	RsTaskId first, next; /* in the list of the tasks that had its tid */
 	RsTaskId current; /* the present owner of the tid; only the first task holds it */
@@ -15,13 +13,13 @@ struct RsNamedTasks {
 	uint32_t count;
 };
 
-RsNamedTasks *rs_named_tasks_new(const RsTasks *tasks)
+RsNamedTasks *rs_named_tasks_new(RsPool *pool, const RsTasks *tasks)
 {
-	RsNamedTasks *named = g_new(RsNamedTasks, 1);
-	Owner *owners = named->owners = g_new0(Owner, tasks->count);
+	RsNamedTasks *named = RS_POOL_NEW(pool, RsNamedTasks, 1);
+	Owner *owners = named->owners = RS_POOL_NEW(pool, Owner, tasks->count);
 
 	named->count = tasks->count;
-	rs_map_init(&named->first_owners);
+	rs_pool_init_map(pool, &named->first_owners);
 	for (RsTaskId task = 1; task < tasks->count; task++) {
 		int32_t tid = tasks->items[task].tid;
 		RsTaskId first;
@@ -39,15 +37,6 @@ RsNamedTasks *rs_named_tasks_new(const RsTasks *tasks)
 	for (RsTaskId task = 1; task < tasks->count; task++)
 		owners[task].current = task;
 	return named;
-}
-
-void rs_named_tasks_free(RsNamedTasks *named)
-{
-	if (!named)
-		return;
-	rs_map_clear(&named->first_owners);
-	g_free(named->owners);
-	g_free(named);
 }
 
 RsTaskId rs_named_tasks_find(const RsNamedTasks *named, int64_t tid)

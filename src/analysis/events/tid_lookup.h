@@ -2,6 +2,7 @@
 /* Which task a tid in a record's field means at that moment, where tids are used again. */
 #pragma once
 
+#include "base/pool.h"
 #include "model/tasks.h"
 
 /* The events that tell of a tid's new owner before it runs. */
@@ -10,8 +11,7 @@
 typedef struct RsNamedTasks RsNamedTasks;
 
 /* Takes all the tasks, as an earlier read left them. */
-RsNamedTasks *rs_named_tasks_new(const RsTasks *tasks);
-void rs_named_tasks_free(RsNamedTasks *named);
+RsNamedTasks *rs_named_tasks_new(RsPool *pool, const RsTasks *tasks);
 
 /* Takes each event in turn. */
 void rs_named_tasks_follow(RsNamedTasks *named, const RsEvent *event);

@@ -137,27 +137,17 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 static void *begin(const RsContext *context)
 {
 	const RsCapture *capture = context->capture;
-	Inventory *inventory = g_new0(Inventory, 1);
+	Inventory *inventory = RS_POOL_NEW(context->pool, Inventory, 1);
 
 	inventory->context = context;
 	if (counts_each(context->question, rs_selection_filters(context->selection))) {
-		inventory->filtered_counts = g_new(uint64_t *, capture->sources->len);
-		for (unsigned int i = 0; i < capture->sources->len; i++)
-			inventory->filtered_counts[i] =
-				g_new0(uint64_t, rs_capture_source(capture, i)->types->len);
+		inventory->filtered_counts =
+			RS_POOL_NEW(context->pool, uint64_t *, capture->sources->len);
+		RS_FOR_SOURCES (source, capture)
+			inventory->filtered_counts[source->index] =
+				RS_POOL_NEW(context->pool, uint64_t, source->types->len);
 	}
 	return inventory;
-}
-
-static void destroy(void *state)
-{
-	Inventory *inventory = state;
-
-	for (unsigned int i = 0;
-	     inventory->filtered_counts && i < inventory->context->capture->sources->len; i++)
-		g_free(inventory->filtered_counts[i]);
-	g_free(inventory->filtered_counts);
-	g_free(inventory);
 }
 
 static void consume(void *state, const RsBatch *batch)
@@ -382,11 +372,11 @@ static void emit(void *state, const RsTable *table, RsSink *sink)
 		return;
 	}
 	sink->begin(sink, table);
-	for (unsigned int i = 0; i < context->capture->sources->len; i++) {
+	RS_FOR_SOURCES (source, context->capture) {
 		if (table == &sources_table)
-			emit_source(context, rs_capture_source(context->capture, i), sink);
+			emit_source(context, source, sink);
 		else if (table == &properties_table)
-			emit_properties(context, rs_capture_source(context->capture, i), sink);
+			emit_properties(context, source, sink);
 	}
 	if (table == &buffers_table)
 		emit_buffers(context, sink);
@@ -409,5 +399,4 @@ const RsPassClass rs_info_pass = {
 	.finish = finish,
 	.second_look = &(const RsSecondLook){ .reads = &rs_why_pass, .begin = take_delays },
 	.emit = emit,
-	.destroy = destroy,
 };

@@ -23,8 +23,8 @@ static void append_inputs(GString *out, const RsCapture *capture)
 	bool looks_like_option = false;
 	const char *last = NULL;
 
-	for (unsigned int i = 0; i < capture->sources->len; i++) {
-		const RsSourceFiles *origin = &rs_capture_source(capture, i)->origin;
+	RS_FOR_SOURCES (source, capture) {
+		const RsSourceFiles *origin = &source->origin;
 
 		/* Loose page files are several inputs, and one source. */
 		for (unsigned int j = 0; j < origin->inputs->len; j++) {

@@ -3,17 +3,12 @@
 
 void rs_activity_counters_init(RsActivityCounters *counters, RsActivityRows *rows)
 {
-	*counters = (RsActivityCounters){ .rows = rows,
-					  .held = g_array_new(FALSE, TRUE, sizeof(RsActivity)),
-					  .texts = rs_names_new() };
-	rs_map_init(&counters->slots);
-}
+	RsPool *pool = rows->context->pool;
 
-void rs_activity_counters_clear(RsActivityCounters *counters)
-{
-	g_array_unref(counters->held);
-	rs_map_clear(&counters->slots);
-	rs_names_free(counters->texts);
+	*counters = (RsActivityCounters){ .rows = rows,
+					  .held = RS_POOL_ARRAY(pool, RsActivity),
+					  .texts = rs_pool_names(pool) };
+	rs_pool_init_map(pool, &counters->slots);
 }
 
 static const char *keep_text(RsActivityCounters *counters, const char *text, uint64_t *digest)
@@ -35,11 +30,8 @@ static RsActivity *find_held(RsActivityCounters *counters, RsActivity *value)
 	value->group = keep_text(counters, value->group, &digest);
 	value->name = keep_text(counters, value->name, &digest);
 	value->detail = keep_text(counters, value->detail, &digest);
-	slot = rs_map_find(&counters->slots, digest);
-	if (!slot) {
-		slot = g_array_set_size(counters->held, counters->held->len + 1)->len;
-		rs_map_add(&counters->slots, digest, slot);
-	}
+	slot = rs_map_number(&counters->slots, digest);
+	g_array_set_size(counters->held, counters->slots.count);
 	return &g_array_index(counters->held, RsActivity, slot - 1);
 }
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "analysis/timeline/rows.h"
-#include "base/map.h"
 
 typedef struct {
 	RsActivityRows *rows;
@@ -13,7 +12,6 @@ typedef struct {
 } RsActivityCounters;
 
 void rs_activity_counters_init(RsActivityCounters *counters, RsActivityRows *rows);
-void rs_activity_counters_clear(RsActivityCounters *counters);
 
 /* Takes a COUNTER, a FREQUENCY or an IDLE_STATE. */
 void rs_activity_counters_take(RsActivityCounters *counters, RsActivity *value);

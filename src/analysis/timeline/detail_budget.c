@@ -46,11 +46,6 @@ void rs_detail_budget_init(RsDetailBudget *detail_budget, const RsWhy *why)
 			       g_array_index(windows, RsWindow, i).to);
 }
 
-void rs_detail_budget_clear(RsDetailBudget *detail_budget)
-{
-	rs_windows_clear(&detail_budget->windows);
-}
-
 unsigned int rs_list_actors(const RsExplanation *explanation, RsTaskId actors[RS_MOST_ACTORS])
 {
 	unsigned int count = 0;

@@ -9,7 +9,7 @@
 /* Each zone's share of a downsampler's budget. rs_detail_budget_zone() gives the zones. */
 extern const uint8_t rs_detail_budget_claims[RS_ZONES];
 
-/* Start it zeroed. */
+/* Start it zeroed, and clear its windows afterwards. */
 typedef struct {
 	const RsWhy *why;
 	RsWindows windows; /* the delays, with margins */
@@ -17,7 +17,6 @@ typedef struct {
 
 /* `why` may be NULL. */
 void rs_detail_budget_init(RsDetailBudget *detail_budget, const RsWhy *why);
-void rs_detail_budget_clear(RsDetailBudget *detail_budget);
 
 /* The zone of an interval. One with no CPU or task belongs to any delay that it overlaps. */
 RsDetailLevel rs_detail_budget_zone(const RsDetailBudget *detail_budget, RsWindow time,

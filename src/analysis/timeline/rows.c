@@ -6,28 +6,11 @@ void rs_activity_rows_init(RsActivityRows *rows, const RsContext *context)
 	int64_t start = context->reading->start;
 
 	/* With tracing_thresh a call can begin before the first record, but viewers start at 0. */
-	*rows = (RsActivityRows){ .context = context,
-				  .whole = { context->question->relative ? start : MIN(start, 0),
-					     RS_AFTER_ALL_TIME },
-				  .tids = g_new0(int32_t, context->last_tasks->count) };
-}
-
-void rs_activity_rows_clear(RsActivityRows *rows)
-{
-	g_free(rows->tids);
-}
-
-static void begin_once(RsActivityRows *rows, RsSink *sink)
-{
-	if (G_UNLIKELY(!rows->has_begun))
-		sink->begin(sink, &rs_activity_table);
-	rows->has_begun = true;
-}
-
-void rs_activity_rows_end(RsActivityRows *rows, RsSink *sink)
-{
-	begin_once(rows, sink);
-	sink->end(sink, 0);
+	*rows = (RsActivityRows){
+		.context = context,
+		.whole = { context->question->relative ? start : MIN(start, 0), RS_AFTER_ALL_TIME },
+		.tids = RS_POOL_NEW(context->pool, int32_t, context->last_tasks->count)
+	};
 }
 
 const RsWindow *rs_activity_window_from(const RsActivityRows *rows, int64_t time)
@@ -57,8 +40,7 @@ void rs_activity_send(RsActivityRows *rows, RsActivity *activity)
 		activity->pid = context->last_tasks->items[activity->task].pid;
 		activity->comm = rs_task_name(context->last_tasks, activity->task);
 	}
-	begin_once(rows, context->flow);
-	rs_activity_write(activity, context->flow);
+	rs_activity_write(activity, rs_flow(context, &rs_activity_table));
 }
 
 static void send_piece(RsActivityRows *rows, RsActivity piece, const RsWindow *window)

@@ -9,12 +9,9 @@ typedef struct {
 	const RsContext *context; /* with `last_tasks` */
 	RsWindow whole;
 	int32_t *tids; /* of each task in its latest span, or 0: exec can change a thread's */
-	bool has_begun;
 } RsActivityRows;
 
 void rs_activity_rows_init(RsActivityRows *rows, const RsContext *context);
-void rs_activity_rows_clear(RsActivityRows *rows);
-void rs_activity_rows_end(RsActivityRows *rows, RsSink *sink);
 
 /* The first selected window that ends after `time`, or NULL. Without --time there is one. */
 const RsWindow *rs_activity_window_from(const RsActivityRows *rows, int64_t time);

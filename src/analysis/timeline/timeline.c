@@ -35,7 +35,7 @@ enum {
 	IDLE_CPU
 };
 
-static const RsProbe idle_probe = { "power:cpu_idle", { "state", "cpu_id" } };
+static const RsProbe idle_probes[] = { { "power:cpu_idle", { "state", "cpu_id" } }, { 0 } };
 
 typedef struct {
 	const RsContext *context;
@@ -48,20 +48,10 @@ typedef struct {
 	RsNodeId root;
 } Activity;
 
-static void init_idle_probe(RsProbes *probes, const RsCapture *capture)
-{
-	rs_probes_init(probes, capture);
-	rs_probes_add(probes, &idle_probe, 0, NULL);
-}
-
 static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *subscription,
 		      G_GNUC_UNUSED GError **error)
 {
-	RsProbes idle;
-
-	init_idle_probe(&idle, subscription->capture);
-	rs_probes_subscribe(&idle, subscription);
-	rs_probes_clear(&idle);
+	rs_subscribe(subscription, idle_probes);
 	rs_interrupts_subscribe(subscription, RS_KINDS_INTERRUPT | RS_KIND(RS_EVENT_WAKER));
 	subscription->kinds |= KINDS_DRAWN | RS_KINDS_INTERVAL | RS_KINDS_NO_SPAN | RS_KINDS_BREAK |
 			       RS_KIND(RS_EVENT_MARKER_START) | RS_KIND(RS_EVENT_MAP);
@@ -158,7 +148,7 @@ static void take_value(Activity *activity, const RsCounterValue *value)
 
 static void *begin(const RsContext *context)
 {
-	Activity *activity = g_new0(Activity, 1);
+	Activity *activity = RS_POOL_NEW(context->pool, Activity, 1);
 	RsActivityRows *rows = &activity->rows;
 
 	activity->context = context;
@@ -170,23 +160,14 @@ static void *begin(const RsContext *context)
 	activity->markers = (RsSliceStacks){ rows, .start_kind = RS_ACTIVITY_MARKER_START,
 					     .kind = RS_ACTIVITY_MARKER };
 	rs_activity_counters_init(&activity->counters, rows);
-	init_idle_probe(&activity->idle, context->capture);
-	rs_tree_init(&activity->stacks);
+	RS_POOL_ADD(context->pool, &activity->calls, rs_slice_stacks_clear);
+	RS_POOL_ADD(context->pool, &activity->markers, rs_slice_stacks_clear);
+	rs_probes_init(RS_POOL_ADD(context->pool, &activity->idle, rs_probes_clear),
+		       context->capture);
+	rs_probes_add(&activity->idle, idle_probes, 0, NULL);
+	rs_tree_init(RS_POOL_ADD(context->pool, &activity->stacks, rs_tree_clear));
 	activity->root = rs_tree_add_root(&activity->stacks, 0);
 	return activity;
-}
-
-static void destroy(void *state)
-{
-	Activity *activity = state;
-
-	rs_activity_rows_clear(&activity->rows);
-	rs_slice_stacks_clear(&activity->calls);
-	rs_slice_stacks_clear(&activity->markers);
-	rs_activity_counters_clear(&activity->counters);
-	rs_probes_clear(&activity->idle);
-	rs_tree_clear(&activity->stacks);
-	g_free(activity);
 }
 
 /* A gap bears on every task, so --task keeps it. */
@@ -446,9 +427,9 @@ static void finish(void *state)
 			      "before that; --relative moves it");
 }
 
-static void emit(void *state, G_GNUC_UNUSED const RsTable *table, RsSink *sink)
+static void emit(void *state, const RsTable *table, RsSink *sink)
 {
-	rs_activity_rows_end(&((Activity *)state)->rows, sink);
+	rs_flow(((Activity *)state)->context, table)->end(sink, 0);
 }
 
 const RsPassClass rs_activity_pass = {
@@ -459,5 +440,4 @@ const RsPassClass rs_activity_pass = {
 	.consume = consume,
 	.finish = finish,
 	.emit = emit,
-	.destroy = destroy,
 };

@@ -34,10 +34,6 @@ typedef struct {
 } Task;
 
 typedef struct {
-	int64_t gap_end;
-} Buffer;
-
-typedef struct {
 	RsLanes lanes;
 	RsDownsampler downsamplers[N_GROUPS];
 	RsMap index; /* of the lanes, by kind and owner */
@@ -45,7 +41,7 @@ typedef struct {
 	Task *tasks;
 	uint32_t task_capacity;
 	bool has_spans;
-	Buffer *buffers;
+	int64_t *gap_ends; /* for each buffer */
 	RsLane *counters[MOST_NAMED_LANES];
 	RsWindow extent;
 	RsDetailBudget detail_budget;
@@ -70,33 +66,25 @@ static void subscribe_look(RsSubscription *subscription)
 
 static void *begin(const RsContext *context)
 {
-	Builder *builder = g_new0(Builder, 1);
+	RsPool *pool = context->pool;
+	Builder *builder = RS_POOL_NEW(pool, Builder, 1);
 
-	builder->lanes =
-		(RsLanes){ context, g_ptr_array_new_with_free_func(g_free), rs_names_new() };
-	for (size_t i = 0; i < N_GROUPS; i++)
+	builder->lanes = (RsLanes){ context,
+				    RS_POOL_ADD(pool, g_ptr_array_new_with_free_func(g_free),
+						g_ptr_array_unref),
+				    rs_pool_names(pool) };
+	for (size_t i = 0; i < N_GROUPS; i++) {
 		builder->downsamplers[i] =
 			(RsDownsampler){ .budget = budgets[i], .claims = rs_detail_budget_claims };
-	rs_map_init(&builder->index);
-	builder->buffers = g_new(Buffer, context->capture->buffers->len);
+		RS_POOL_ADD(pool, &builder->downsamplers[i], rs_downsampler_clear);
+	}
+	rs_pool_init_map(pool, &builder->index);
+	rs_pool_add_growing(pool, &builder->tasks);
+	RS_POOL_ADD(pool, &builder->detail_budget.windows, rs_windows_clear);
+	builder->gap_ends = RS_POOL_NEW(pool, int64_t, context->capture->buffers->len);
 	for (unsigned int i = 0; i < context->capture->buffers->len; i++)
-		builder->buffers[i] = (Buffer){ RS_BEFORE_ALL_TIME };
+		builder->gap_ends[i] = RS_BEFORE_ALL_TIME;
 	return builder;
-}
-
-static void destroy(void *state)
-{
-	Builder *builder = state;
-
-	for (size_t i = 0; i < N_GROUPS; i++)
-		rs_downsampler_clear(&builder->downsamplers[i]);
-	g_ptr_array_unref(builder->lanes.lanes);
-	rs_names_free(builder->lanes.texts);
-	rs_map_clear(&builder->index);
-	rs_detail_budget_clear(&builder->detail_budget);
-	g_free(builder->buffers);
-	g_free(builder->tasks);
-	g_free(builder);
 }
 
 static void weigh_tasks(void *state, const RsBatch *batch)
@@ -204,8 +192,8 @@ static void draw(Builder *builder, RsLaneKind kind, RsSegmentLabel owner, RsWind
 	RsLane *lane = clip(builder, &time, &cuts) ? find_lane(builder, kind, owner, true) : NULL;
 
 	if (lane)
-		rs_downsampler_add_cut(lane->downsampler, lane->track, zone_of(builder, lane, time),
-				       time, label, cuts);
+		rs_downsampler_add(lane->downsampler, lane->track, zone_of(builder, lane, time),
+				   time, label, cuts);
 }
 
 static void draw_on_cpu(Builder *builder, RsLaneKind kind, uint16_t cpu, RsWindow time,
@@ -334,7 +322,7 @@ static void take_value(Builder *builder, const RsEvent *event)
 					 zone_of(builder, lane, (RsWindow){ time, time }), time,
 					 real);
 	lane->buffer = buffer_of(builder, event);
-	if (value->time < builder->buffers[lane->buffer].gap_end)
+	if (value->time < builder->gap_ends[lane->buffer])
 		doubt_value(builder, lane, value->time);
 }
 
@@ -342,10 +330,9 @@ static void take_value(Builder *builder, const RsEvent *event)
 static void take_break(Builder *builder, const RsEvent *event)
 {
 	unsigned int index = buffer_of(builder, event);
-	Buffer *buffer = &builder->buffers[index];
 
 	if (event->kind == RS_EVENT_LOSS)
-		buffer->gap_end = MAX(buffer->gap_end, event->loss.until);
+		builder->gap_ends[index] = MAX(builder->gap_ends[index], event->loss.until);
 	if (event->kind == RS_EVENT_LOSS && rs_loss_is_suspend(event))
 		return;
 	for (unsigned int i = 0; i < builder->counts[RS_LANE_COUNTER]; i++)
@@ -495,5 +482,4 @@ const RsPassClass rs_lanes_pass = {
 	.second_look = &(const RsSecondLook){ &rs_why_pass, subscribe_look, begin_look, look,
 					      finish_look },
 	.emit = emit,
-	.destroy = destroy,
 };

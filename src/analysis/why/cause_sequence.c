@@ -34,7 +34,7 @@ static void flush(RsCauseSequence *sequence)
 {
 	if (sequence->pending.from < sequence->pending.to)
 		rs_downsampler_add(&sequence->downsampler, sequence->pieces, 0, sequence->pending,
-				   sequence->pending_label);
+				   sequence->pending_label, (RsCuts){ 0 });
 }
 
 void rs_cause_sequence_add(RsCauseSequence *sequence, RsWindow time, RsCauseKey cause,

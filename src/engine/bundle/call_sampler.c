@@ -16,33 +16,20 @@ typedef struct {
 	uint32_t depth;
 } Call;
 
-typedef struct {
+typedef struct RsOpenCalls {
 	GArray *stack; /* Call, outermost first */
 	int64_t since;
 } Calls;
 
-static void free_calls(void *calls)
+void rs_call_sampler_init(RsCallSampler *sampler, RsPool *pool, RsSymbols *symbols, uint64_t budget)
 {
-	if (calls)
-		g_array_unref(((Calls *)calls)->stack);
-	g_free(calls);
-}
-
-void rs_call_sampler_init(RsCallSampler *sampler, RsSymbols *symbols, uint64_t budget)
-{
-	*sampler = (RsCallSampler){ .symbols = symbols,
+	*sampler = (RsCallSampler){ .pool = pool,
+				    .symbols = symbols,
 				    .budget = MAX(budget, 4 * RS_MAX_DEPTH),
-				    .picks = g_array_new(FALSE, FALSE, sizeof(RsPick)),
-				    .calls = g_ptr_array_new_with_free_func(free_calls) };
-	rs_tree_init(&sampler->tree);
+				    .picks = RS_POOL_ARRAY(pool, RsPick) };
+	rs_pool_add_growing(pool, &sampler->calls);
+	rs_tree_init(RS_POOL_ADD(pool, &sampler->tree, rs_tree_clear));
 	sampler->root = rs_tree_add_root(&sampler->tree, 0);
-}
-
-void rs_call_sampler_clear(RsCallSampler *sampler)
-{
-	rs_tree_clear(&sampler->tree);
-	g_array_unref(sampler->picks);
-	g_ptr_array_unref(sampler->calls);
 }
 
 static bool admit(RsCallSampler *sampler, int rank, uint32_t origin)
@@ -112,16 +99,10 @@ static bool is_passed_over(RsCallSampler *sampler, uint64_t weight)
 
 static Calls *calls_of(RsCallSampler *sampler, RsTaskId task)
 {
-	Calls *calls;
-
-	if (task >= sampler->calls->len)
-		g_ptr_array_set_size(sampler->calls, (int)task + 1);
-	calls = sampler->calls->pdata[task];
-	if (!calls) {
-		calls = sampler->calls->pdata[task] = g_new0(Calls, 1);
-		calls->stack = g_array_new(FALSE, FALSE, sizeof(Call));
-	}
-	return calls;
+	RS_RESERVE(sampler->calls, sampler->task_capacity, task + 1);
+	if (!sampler->calls[task].stack)
+		sampler->calls[task].stack = RS_POOL_ARRAY(sampler->pool, Call);
+	return &sampler->calls[task];
 }
 
 static void leave_calls(GArray *stack, uint32_t depth)
@@ -155,13 +136,10 @@ static void take_call(RsCallSampler *sampler, const RsEvent *event, RsFunctionId
 static void take_stack(RsCallSampler *sampler, const RsEvent *event, const RsFunctionId *frames)
 {
 	RsPick pick = begin_pick(sampler, event);
-	size_t count = 0;
 
 	if (is_passed_over(sampler, 1))
 		return;
-	while (frames[count])
-		count++;
-	while (count--)
+	for (size_t count = rs_count_frames(frames); count--;)
 		descend(sampler, &pick, frames[count]);
 	add_picks(sampler, pick, 1);
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/stacks/call_tree.h"
-#include "symbols/symbols.h"
+#include "base/pool.h"
 
 typedef struct {
 	int64_t time;
@@ -17,6 +17,7 @@ typedef struct {
 } RsPick;
 
 typedef struct {
+	RsPool *pool;
 	RsSymbols *symbols;
 	uint64_t budget, cost; /* in stack frames, and a few more for each pick */
 	RsCallTree tree;
@@ -25,11 +26,12 @@ typedef struct {
 	uint64_t period, until_next;
 	int rank; /* of the kind of record that the picks are from */
 	uint32_t origin; /* its source and type, where weights of different types do not mix */
-	GPtrArray *calls; /* for each task, NULL or the calls that it is in */
+	struct RsOpenCalls *calls; /* for each task */
+	uint32_t task_capacity;
 } RsCallSampler;
 
-void rs_call_sampler_init(RsCallSampler *sampler, RsSymbols *symbols, uint64_t budget);
-void rs_call_sampler_clear(RsCallSampler *sampler);
+void rs_call_sampler_init(RsCallSampler *sampler, RsPool *pool, RsSymbols *symbols,
+			  uint64_t budget);
 
 /*
  * Takes any event. Traced calls weigh their time, and outrank the plain function tracer, which

@@ -20,7 +20,8 @@ struct RsPacker {
 	uint8_t bytes[CHUNK_SIZE];
 };
 
-void rs_syscap_writer_init(RsSyscapWriter *writer, int fd, int64_t date, int64_t start, int64_t end)
+void rs_syscap_writer_init(RsSyscapWriter *writer, RsPool *pool, int fd, int64_t date,
+			   int64_t start, int64_t end)
 {
 	g_autoptr(GDateTime) when = g_date_time_new_from_unix_utc(date);
 	g_autofree char *text = when ? g_date_time_format_iso8601(when) : NULL;
@@ -31,7 +32,7 @@ void rs_syscap_writer_init(RsSyscapWriter *writer, int fd, int64_t date, int64_t
 				  .end = end };
 
 	RS_SET_TEXT(header.date, text ? text : "");
-	rs_out_init(&writer->out, fd);
+	writer->out = (RsOut){ fd, rs_pool_string(pool), 0 };
 	g_string_append_len(writer->out.text, (const char *)&header, sizeof(header));
 	writer->size = sizeof(header);
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/pool.h"
 #include "model/syscap_format.h"
 #include "output/buffered_fd.h"
 
@@ -13,8 +14,8 @@ typedef struct {
 } RsSyscapWriter;
 
 /* The date is in seconds since 1970. */
-void rs_syscap_writer_init(RsSyscapWriter *writer, int fd, int64_t date, int64_t start,
-			   int64_t end);
+void rs_syscap_writer_init(RsSyscapWriter *writer, RsPool *pool, int fd, int64_t date,
+			   int64_t start, int64_t end);
 
 /* The frame's size is worked out. Body and tail together must fit a frame. */
 void rs_syscap_write(RsSyscapWriter *writer, RsFrame head, const void *body, size_t body_size,

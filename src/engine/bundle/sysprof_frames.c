@@ -15,8 +15,7 @@ struct RsSysprofFrames {
 	RsCallSampler sampler;
 	RsFrameRation ration;
 	uint64_t samples_seen;
-	GHashTable *counter_ids;
-	GString *counter_key;
+	RsMap counter_ids; /* by a digest of the type, group and name */
 	const RsEventType *sampled; /* the only event whose samples are written */
 	bool *is_named; /* for each function, whether its name has been written */
 	uint32_t capacity;
@@ -69,19 +68,17 @@ static void take_span(RsSysprofFrames *frames, const RsEvent *span)
 static uint32_t counter_id(RsSysprofFrames *frames, const RsCounterValue *value)
 {
 	RsFrameCounter counter = { .is_real = value->is_real };
-	uint32_t id;
+	const char *group = value->labels.group, *name = value->labels.name;
+	uint64_t key = rs_digest_add_text(rs_digest_add_text(value->is_real, group, strlen(group)),
+					  name, strlen(name));
+	uint32_t id = rs_map_find(&frames->counter_ids, key);
 
-	g_string_printf(frames->counter_key, "%d%s\n%s", value->is_real, value->labels.group,
-			value->labels.name);
-	id = GPOINTER_TO_UINT(g_hash_table_lookup(frames->counter_ids, frames->counter_key->str));
-	if (id || g_hash_table_size(frames->counter_ids) == MOST_COUNTERS)
+	if (id || frames->counter_ids.count == MOST_COUNTERS)
 		return id;
-	id = g_hash_table_size(frames->counter_ids) + 1;
-	g_hash_table_insert(frames->counter_ids, g_strdup(frames->counter_key->str),
-			    GUINT_TO_POINTER(id));
+	id = rs_map_number(&frames->counter_ids, key);
 
-	RS_SET_TEXT(counter.category, value->labels.group);
-	RS_SET_TEXT(counter.name, value->labels.name);
+	RS_SET_TEXT(counter.category, group);
+	RS_SET_TEXT(counter.name, name);
 	RS_SET_TEXT(counter.description, value->labels.text);
 	counter.id[RS_HOST_IS_BIG ? 2 : 0] = (uint8_t)id;
 	counter.id[1] = (uint8_t)(id >> 8);
@@ -183,11 +180,11 @@ static void take_sample(RsSysprofFrames *frames, const RsEvent *event)
 		write_stack(frames, event, rs_symbols_frames(frames->symbols, event));
 }
 
-RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *reading,
-				       const RsTasks *tasks, RsSymbols *symbols,
-				       const RsFrameRation *ration)
+RsSysprofFrames *rs_sysprof_frames_new(RsPool *pool, RsSyscapWriter *writer,
+				       const RsReading *reading, const RsTasks *tasks,
+				       RsSymbols *symbols, const RsFrameRation *ration)
 {
-	RsSysprofFrames *frames = g_new(RsSysprofFrames, 1);
+	RsSysprofFrames *frames = RS_POOL_NEW(pool, RsSysprofFrames, 1);
 
 	*frames = (RsSysprofFrames){
 		.writer = writer,
@@ -195,22 +192,12 @@ RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *
 		.tasks = tasks,
 		.symbols = symbols,
 		.ration = *ration,
-		.counter_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-		.counter_key = g_string_new(NULL),
 	};
-	rs_call_sampler_init(&frames->sampler, symbols, ration->call_bytes / sizeof(uint64_t));
+	rs_pool_init_map(pool, &frames->counter_ids);
+	rs_pool_add_growing(pool, &frames->is_named);
+	rs_call_sampler_init(&frames->sampler, pool, symbols,
+			     ration->call_bytes / sizeof(uint64_t));
 	return frames;
-}
-
-void rs_sysprof_frames_free(RsSysprofFrames *frames)
-{
-	if (!frames)
-		return;
-	rs_call_sampler_clear(&frames->sampler);
-	g_hash_table_unref(frames->counter_ids);
-	g_string_free(frames->counter_key, TRUE);
-	g_free(frames->is_named);
-	g_free(frames);
 }
 
 void rs_sysprof_frames_consume(RsSysprofFrames *frames, const RsBatch *batch)

@@ -22,11 +22,9 @@ typedef struct {
 	uint64_t sample_stride; /* about one sample in so many */
 } RsFrameRation;
 
-RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *reading,
-				       const RsTasks *tasks, RsSymbols *symbols,
-				       const RsFrameRation *ration);
-void rs_sysprof_frames_free(RsSysprofFrames *frames);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSysprofFrames, rs_sysprof_frames_free)
+RsSysprofFrames *rs_sysprof_frames_new(RsPool *pool, RsSyscapWriter *writer,
+				       const RsReading *reading, const RsTasks *tasks,
+				       RsSymbols *symbols, const RsFrameRation *ration);
 
 /* The batch must have been through rs_symbols_consume(). */
 void rs_sysprof_frames_consume(RsSysprofFrames *frames, const RsBatch *batch);

@@ -34,6 +34,7 @@ typedef struct {
 	const RsRequest *request;
 	RsHealth *health;
 	const char *name;
+	RsPool *pool;
 	RsSyscapWriter writer;
 	int64_t start, end;
 	double event_bytes; /* roughly, in the sources as they are stored */
@@ -86,9 +87,7 @@ static void narrow_to_windows(Store *store, const RsReading *reading)
 
 static void count_records(Store *store, const RsReading *reading)
 {
-	for (unsigned int i = 0; i < store->capture->sources->len; i++) {
-		const RsSource *source = rs_capture_source(store->capture, i);
-
+	RS_FOR_SOURCES (source, store->capture) {
 		for (unsigned int type = 0; type < source->types->len; type++) {
 			RsEventKind kind = rs_source_type(source, type)->kind;
 
@@ -168,8 +167,8 @@ static bool pack_sources(Store *store, GError **error)
 		return rs_fail(error, RS_ERROR_INPUT,
 			       "the inputs have too many files, or too deep paths, to be stored");
 	begin_phase(store, PACK, 0);
-	for (unsigned int i = 0; i < store->capture->sources->len; i++) {
-		const RsSourceFiles *origin = &rs_capture_source(store->capture, i)->origin;
+	RS_FOR_SOURCES (source, store->capture) {
+		const RsSourceFiles *origin = &source->origin;
 
 		for (unsigned int j = 0; j < origin->members->len; j++) {
 			g_ptr_array_add(members, rs_source_files_member(origin, j));
@@ -230,7 +229,7 @@ static void start_frames(void *data)
 	Store *store = data;
 
 	rs_symbols_choose_boot(store->symbols, store->read.reading);
-	store->frames = rs_sysprof_frames_new(&store->writer, store->read.reading,
+	store->frames = rs_sysprof_frames_new(store->pool, &store->writer, store->read.reading,
 					      store->read.tasks, store->symbols, &store->ration);
 }
 
@@ -284,6 +283,7 @@ bool rs_store(RsCapture *capture, const RsRequest *request, int fd, const char *
 	RsRequest reads = *request;
 	bool done;
 
+	store.pool = rs_pool_new();
 	store.options = request->symbols;
 	store.options.findings = findings;
 	store.shrinking.cancel = request->cancel;
@@ -294,12 +294,11 @@ bool rs_store(RsCapture *capture, const RsRequest *request, int fd, const char *
 	done = survey(&store, error) && unwind(&store, error) &&
 	       rs_trim_capture(capture, &store.shrinking, error);
 	if (done) {
-		rs_syscap_writer_init(&store.writer, fd, guess_date(capture), store.start,
-				      store.end);
+		rs_syscap_writer_init(&store.writer, store.pool, fd, guess_date(capture),
+				      store.start, store.end);
 		done = pack_sources(&store, error) && derive(&store, error);
-		rs_out_clear(&store.writer.out);
 	}
-	rs_sysprof_frames_free(store.frames);
+	rs_pool_free(store.pool);
 	rs_symbols_free(store.symbols);
 	rs_read_clear(&store.read);
 	rs_driver_clear(&store.driver);

@@ -48,10 +48,10 @@ static void begin(RsWriter *writer)
 {
 	Dot *dot = (Dot *)writer;
 
-	rs_stacks_init(&dot->stacks, writer->table);
-	dot->parts = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Part)), 1);
-	dot->path = g_array_new(FALSE, FALSE, sizeof(Step));
-	rs_map_init(&dot->ids);
+	rs_stacks_init(&dot->stacks, writer);
+	dot->parts = g_array_set_size(RS_POOL_ARRAY(writer->pool, Part), 1);
+	dot->path = RS_POOL_ARRAY(writer->pool, Step);
+	rs_pool_init_map(writer->pool, &dot->ids);
 }
 
 static uint64_t key_of(RsFunctionId caller, RsFunctionId function)
@@ -61,15 +61,11 @@ static uint64_t key_of(RsFunctionId caller, RsFunctionId function)
 
 static uint32_t enter(Dot *dot, RsFunctionId caller, RsFunctionId function)
 {
-	uint32_t id = rs_map_find(&dot->ids, key_of(caller, function));
+	uint32_t id = rs_map_number(&dot->ids, key_of(caller, function));
 
-	if (!id) {
-		Part part = { .caller = caller, .function = function };
-
-		id = dot->parts->len;
-		g_array_append_val(dot->parts, part);
-		rs_map_add(&dot->ids, key_of(caller, function), id);
-	}
+	if (id == dot->parts->len)
+		g_array_append_vals(dot->parts, &(Part){ .caller = caller, .function = function },
+				    1);
 	if (!part_at(dot, id)->times_on_path++)
 		rs_accumulate(&part_at(dot, id)->total, dot->stacks.total);
 	return id;
@@ -274,23 +270,10 @@ static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
 	g_string_append(writer->out.text, "}\n");
 }
 
-static void clear(RsWriter *writer)
-{
-	Dot *dot = (Dot *)writer;
-
-	if (!dot->parts)
-		return;
-	rs_stacks_clear(&dot->stacks);
-	g_array_unref(dot->parts);
-	g_array_unref(dot->path);
-	rs_map_clear(&dot->ids);
-}
-
 const RsWriterClass rs_dot_writer = {
 	.size = sizeof(Dot),
 	.hides_addresses = true,
 	.begin = begin,
 	.row = row,
 	.end = end,
-	.clear = clear,
 };

@@ -13,21 +13,14 @@ typedef struct {
 	double before, after; /* the weight that remains for its children */
 } Room;
 
-void rs_flame_init(RsFlame *flame, const RsTable *table)
+void rs_flame_init(RsFlame *flame, const RsWriter *writer)
 {
-	rs_stacks_init(&flame->stacks, table);
-	flame->before_column = rs_table_find_column(table, "before");
+	rs_stacks_init(&flame->stacks, writer);
+	flame->before_column = rs_table_find_column(writer->table, "before");
 	flame->after_column =
-		rs_table_find_column(table, rs_flame_compares(flame) ? "after" : "total");
-	flame->frames = g_array_new(FALSE, FALSE, sizeof(RsFlameFrame));
-	flame->room = g_array_new(FALSE, TRUE, sizeof(Room));
-}
-
-void rs_flame_clear(RsFlame *flame)
-{
-	rs_stacks_clear(&flame->stacks);
-	g_clear_pointer(&flame->frames, g_array_unref);
-	g_clear_pointer(&flame->room, g_array_unref);
+		rs_table_find_column(writer->table, rs_flame_compares(flame) ? "after" : "total");
+	flame->frames = RS_POOL_ARRAY(writer->pool, RsFlameFrame);
+	flame->room = RS_POOL_ARRAY(writer->pool, Room);
 }
 
 static double weight_in(const RsCell *cells, int column)

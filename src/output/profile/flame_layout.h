@@ -20,10 +20,7 @@ typedef struct {
 	uint64_t left_out;
 } RsFlame;
 
-void rs_flame_init(RsFlame *flame, const RsTable *table);
-/* It is safe on a zeroed struct. */
-void rs_flame_clear(RsFlame *flame);
-
+void rs_flame_init(RsFlame *flame, const RsWriter *writer);
 void rs_flame_take(RsFlame *flame, const RsCell *cells);
 
 static inline bool rs_flame_compares(const RsFlame *flame)

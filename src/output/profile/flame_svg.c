@@ -53,7 +53,7 @@ typedef struct {
 
 static void begin(RsWriter *writer)
 {
-	rs_flame_init(&((Svg *)writer)->flame, writer->table);
+	rs_flame_init(&((Svg *)writer)->flame, writer);
 }
 
 static void row(RsWriter *writer, const RsCell *cells)
@@ -341,16 +341,10 @@ static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
 			       rs_flame_script);
 }
 
-static void clear(RsWriter *writer)
-{
-	rs_flame_clear(&((Svg *)writer)->flame);
-}
-
 const RsWriterClass rs_svg_writer = {
 	.size = sizeof(Svg),
 	.hides_addresses = true,
 	.begin = begin,
 	.row = row,
 	.end = end,
-	.clear = clear,
 };

@@ -22,8 +22,8 @@ static void begin(RsWriter *writer)
 	folded->pruned = rs_table_find_column(writer->table, "pruned");
 	g_assert(!folded->path && (folded->depth | folded->task | folded->name | folded->self |
 				   folded->pruned) >= 0);
-	folded->path = g_string_new(NULL);
-	folded->lengths = g_array_new(FALSE, TRUE, sizeof(size_t));
+	folded->path = rs_pool_string(writer->pool);
+	folded->lengths = RS_POOL_ARRAY(writer->pool, size_t);
 }
 
 static void row(RsWriter *writer, const RsCell *cells)
@@ -54,19 +54,8 @@ static void row(RsWriter *writer, const RsCell *cells)
 	g_string_append_c(out, '\n');
 }
 
-static void clear(RsWriter *writer)
-{
-	Folded *folded = (Folded *)writer;
-
-	if (folded->path) {
-		g_string_free(folded->path, TRUE);
-		g_array_unref(folded->lengths);
-	}
-}
-
 const RsWriterClass rs_folded_writer = {
 	.size = sizeof(Folded),
 	.begin = begin,
 	.row = row,
-	.clear = clear,
 };

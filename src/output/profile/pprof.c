@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A tree as pprof's profile.proto, gzipped. Samples go out as they come, and their names last. */
-#include "base/names.h"
 #include "base/text.h"
 #include "output/gzip.h"
 #include "output/profile/tree_reader.h"
@@ -40,7 +39,7 @@ typedef struct {
 	RsWriter writer;
 	RsStacks stacks;
 	RsGzip *gzip;
-	GString *plain, *scratch;
+	GString *plain;
 	RsNames *strings;
 	uint32_t last_string;
 	GArray *tasks; /* for each depth: the string that names the task so far, or 0 */
@@ -53,8 +52,8 @@ static uint32_t string_for(Pprof *pprof, const char *text)
 
 	if (!text || !*text)
 		return 0;
-	rs_append_escaped(g_string_truncate(pprof->scratch, 0), text);
-	index = rs_names_add(pprof->strings, pprof->scratch->str, pprof->scratch->len);
+	rs_append_escaped(g_string_truncate(pprof->writer.scratch, 0), text);
+	index = rs_names_add(pprof->strings, pprof->writer.scratch->str, SIZE_MAX);
 	pprof->last_string = MAX(pprof->last_string, index);
 	return index;
 }
@@ -71,12 +70,11 @@ static void begin(RsWriter *writer)
 {
 	Pprof *pprof = (Pprof *)writer;
 
-	rs_stacks_init(&pprof->stacks, writer->table);
-	pprof->gzip = rs_gzip_new();
-	pprof->plain = g_string_new(NULL);
-	pprof->scratch = g_string_new(NULL);
-	pprof->strings = rs_names_new();
-	pprof->tasks = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+	rs_stacks_init(&pprof->stacks, writer);
+	pprof->gzip = rs_gzip_new(writer->pool);
+	pprof->plain = rs_pool_string(writer->pool);
+	pprof->strings = rs_pool_names(writer->pool);
+	pprof->tasks = RS_POOL_ARRAY(writer->pool, uint32_t);
 }
 
 static void write_sample(Pprof *pprof, uint32_t task)
@@ -202,24 +200,9 @@ static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
 	rs_gzip_pack(pprof->gzip, pprof->plain, true, writer->out.text);
 }
 
-static void clear(RsWriter *writer)
-{
-	Pprof *pprof = (Pprof *)writer;
-
-	if (!pprof->gzip)
-		return;
-	rs_stacks_clear(&pprof->stacks);
-	rs_gzip_free(pprof->gzip);
-	g_string_free(pprof->plain, TRUE);
-	g_string_free(pprof->scratch, TRUE);
-	rs_names_free(pprof->strings);
-	g_array_unref(pprof->tasks);
-}
-
 const RsWriterClass rs_pprof_writer = {
 	.size = sizeof(Pprof),
 	.begin = begin,
 	.row = row,
 	.end = end,
-	.clear = clear,
 };

@@ -53,8 +53,8 @@ static void begin(RsWriter *writer)
 	Speedscope *scope = (Speedscope *)writer;
 	GString *out = writer->out.text;
 
-	rs_stacks_init(&scope->stacks, writer->table);
-	scope->open = g_array_new(FALSE, FALSE, sizeof(OpenFrame));
+	rs_stacks_init(&scope->stacks, writer);
+	scope->open = RS_POOL_ARRAY(writer->pool, OpenFrame);
 	g_string_append(out,
 			"{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
 			"\"exporter\":\"ringside " RS_VERSION "\",\n\"name\":");
@@ -120,18 +120,9 @@ static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
 	g_string_append(out, "]}}\n");
 }
 
-static void clear(RsWriter *writer)
-{
-	Speedscope *scope = (Speedscope *)writer;
-
-	rs_stacks_clear(&scope->stacks);
-	g_clear_pointer(&scope->open, g_array_unref);
-}
-
 const RsWriterClass rs_speedscope_writer = {
 	.size = sizeof(Speedscope),
 	.begin = begin,
 	.row = row,
 	.end = end,
-	.clear = clear,
 };

@@ -6,8 +6,10 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-void rs_stacks_init(RsStacks *stacks, const RsTable *table)
+void rs_stacks_init(RsStacks *stacks, const RsWriter *writer)
 {
+	const RsTable *table = writer->table;
+
 	g_assert(!stacks->path);
 	*stacks = (RsStacks){
 		.at = { .depth = rs_table_find_column(table, "depth"),
@@ -19,19 +21,10 @@ void rs_stacks_init(RsStacks *stacks, const RsTable *table)
 			.total = rs_table_find_column(table, "total"),
 			.self = rs_table_find_column(table, "self"),
 			.pruned = rs_table_find_column(table, "pruned") },
-		.path = g_array_new(FALSE, TRUE, sizeof(RsFunctionId)),
+		.pool = writer->pool,
+		.path = RS_POOL_ARRAY(writer->pool, RsFunctionId),
 	};
-	rs_functions_init(&stacks->functions);
-}
-
-void rs_stacks_clear(RsStacks *stacks)
-{
-	if (!stacks->path)
-		return;
-	g_array_unref(stacks->path);
-	rs_functions_clear(&stacks->functions);
-	g_free(stacks->unit);
-	g_free(stacks->event);
+	rs_functions_init(RS_POOL_ADD(writer->pool, &stacks->functions, rs_functions_clear));
 }
 
 static int64_t weight_in(const RsCell *cells, int column)
@@ -42,10 +35,12 @@ static int64_t weight_in(const RsCell *cells, int column)
 void rs_stacks_take(RsStacks *stacks, const RsCell *cells)
 {
 	if (!stacks->unit) {
-		stacks->unit = g_strdup(cells[stacks->at.unit].text);
+		stacks->unit =
+			rs_pool_add(stacks->pool, g_strdup(cells[stacks->at.unit].text), g_free);
 		/* Sysprof's name for its samples says no more than the unit does. */
 		if (g_strcmp0(cells[stacks->at.event].text, "sample"))
-			stacks->event = g_strdup(cells[stacks->at.event].text);
+			stacks->event = rs_pool_add(stacks->pool,
+						    g_strdup(cells[stacks->at.event].text), g_free);
 	}
 	stacks->depth = (unsigned int)cells[stacks->at.depth].number;
 	stacks->total = weight_in(cells, stacks->at.total);

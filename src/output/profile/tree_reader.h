@@ -9,13 +9,14 @@
  */
 #pragma once
 
-#include "model/table.h"
+#include "output/writer.h"
 #include "symbols/functions.h"
 
 typedef struct {
 	struct {
 		int depth, unit, event, function, module, comm, total, self, pruned;
 	} at; /* columns, or -1 */
+	RsPool *pool;
 	RsFunctions functions; /* the labels are tasks */
 	char *unit, *event; /* NULL until there is a row; the event may stay so */
 
@@ -25,10 +26,7 @@ typedef struct {
 	int64_t total, own, pruned; /* 0 in `tree_changes`. `own` includes `pruned` */
 } RsStacks;
 
-void rs_stacks_init(RsStacks *stacks, const RsTable *table);
-/* It is safe on a zeroed struct. */
-void rs_stacks_clear(RsStacks *stacks);
-
+void rs_stacks_init(RsStacks *stacks, const RsWriter *writer);
 void rs_stacks_take(RsStacks *stacks, const RsCell *cells);
 
 static inline RsFunctionId rs_stacks_id_at(const RsStacks *stacks, unsigned int depth)

@@ -1,34 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/table/json.h"
-
-#include "base/json_text.h"
+/* JSON, and JSON Lines, which has one table with an object on each line. */
 #include "output/writer.h"
 
 #define OPENING "{\"schema\": 1, \"tables\": {"
 
-void rs_append_json_row(GString *out, const RsTable *table, const RsCell *cells)
+static void append_object(const RsWriter *writer, const RsCell *cells)
 {
-	size_t start = g_string_append_c(out, '{')->len;
+	const RsColumn *columns = writer->table->columns;
+	GString *out = g_string_append_c(writer->out.text, '{');
 
-	for (size_t i = 0; i < table->n_columns; i++) {
-		const RsColumn *column = &table->columns[i];
-		RsColumnType type = rs_cell_type(column, &cells[i]);
-
-		if (!column->name)
-			continue;
-		if (out->len > start)
-			g_string_append_len(out, ", ", 2);
-		rs_append_json_text(out, column->name);
-		g_string_append_len(out, ": ", 2);
-		if (!cells[i].known)
-			g_string_append(out, "null");
-		else if (type == RS_COLUMN_JSON)
-			g_string_append(out, cells[i].text);
-		else if (type >= RS_COLUMN_TEXT)
-			rs_append_json_text(out, cells[i].text);
-		else
-			rs_append_scalar(out, type, &cells[i]);
-	}
+	for (size_t i = 0; i < writer->table->n_columns; i++)
+		if (columns[i].name)
+			rs_append_json_member(out, columns[i].name,
+					      rs_cell_type(&columns[i], &cells[i]), &cells[i]);
 	g_string_append_c(out, '}');
 }
 
@@ -41,7 +25,7 @@ static void begin(RsWriter *writer)
 static void row(RsWriter *writer, const RsCell *cells)
 {
 	g_string_append(writer->out.text, writer->rows ? ",\n" : "\n");
-	rs_append_json_row(writer->out.text, writer->table, cells);
+	append_object(writer, cells);
 }
 
 static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
@@ -60,4 +44,15 @@ const RsWriterClass rs_json_writer = {
 	.row = row,
 	.end = end,
 	.finish = finish,
+};
+
+static void line(RsWriter *writer, const RsCell *cells)
+{
+	append_object(writer, cells);
+	g_string_append_c(writer->out.text, '\n');
+}
+
+const RsWriterClass rs_json_lines_writer = {
+	.size = sizeof(RsWriter),
+	.row = line,
 };

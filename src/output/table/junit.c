@@ -5,7 +5,7 @@
 
 typedef struct {
 	RsWriter writer;
-	char *trace; /* of the open suite, whose counts come before its cases */
+	const char *trace; /* of the open suite, whose counts come before its cases */
 	GString *cases;
 	unsigned int tests, failures, errors;
 } Junit;
@@ -25,14 +25,14 @@ static void close_suite(Junit *junit)
 	g_string_append_printf(out,
 			       "\" tests=\"%u\" failures=\"%u\" errors=\"%u\">\n%s  </testsuite>\n",
 			       junit->tests, junit->failures, junit->errors, junit->cases->str);
-	g_clear_pointer(&junit->trace, g_free);
+	junit->trace = NULL;
 	g_string_truncate(junit->cases, 0);
 	junit->tests = junit->failures = junit->errors = 0;
 }
 
 static void begin(RsWriter *writer)
 {
-	((Junit *)writer)->cases = g_string_new(NULL);
+	((Junit *)writer)->cases = rs_pool_string(writer->pool);
 	g_string_append(writer->out.text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites "
 					  "name=\"ringside check\">\n");
 }
@@ -49,7 +49,7 @@ static void row(RsWriter *writer, const RsCell *cells)
 
 	if (g_strcmp0(trace, junit->trace)) {
 		close_suite(junit);
-		junit->trace = g_strdup(trace);
+		junit->trace = rs_pool_add(writer->pool, g_strdup(trace), g_free);
 	}
 	junit->tests++;
 	rs_append_xml_text(g_string_append(out, "    <testcase classname=\""), trace);
@@ -75,19 +75,9 @@ static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
 	g_string_append(writer->out.text, "</testsuites>\n");
 }
 
-static void clear(RsWriter *writer)
-{
-	Junit *junit = (Junit *)writer;
-
-	g_free(junit->trace);
-	if (junit->cases)
-		g_string_free(junit->cases, TRUE);
-}
-
 const RsWriterClass rs_junit_writer = {
 	.size = sizeof(Junit),
 	.begin = begin,
 	.row = row,
 	.end = end,
-	.clear = clear,
 };

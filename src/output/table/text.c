@@ -32,7 +32,6 @@ typedef struct {
 	GArray *tree_rows;
 	GArray *open_branches; /* for each depth, whether a sibling is still to come */
 	GStringChunk *chunk;
-	GString *scratch;
 	const char *last_prose; /* in the chunk */
 	RsColumnLayout columns[RS_MAX_COLUMNS];
 	unsigned int spare; /* unused width, for later rows that overflow a column */
@@ -88,7 +87,7 @@ static void draw_node(Text *text, const TreeRow *row, const char *name, unsigned
 	const RsStyle *style = &text->writer.style;
 	unsigned int levels = MAX(width > ROOM_FOR_NAME ? (width - ROOM_FOR_NAME) / INDENT : 0, 4);
 	unsigned int first = 1;
-	GString *lead = g_string_truncate(text->scratch, 0);
+	GString *lead = g_string_truncate(text->writer.scratch, 0);
 	bool *open;
 
 	g_array_set_size(text->open_branches, row->depth + 1);
@@ -229,7 +228,7 @@ static bool is_listing(const RsTable *table)
 
 static void draw_lines(Text *text, const char *lines)
 {
-	char *rest = g_string_assign(text->scratch, lines)->str;
+	char *rest = g_string_assign(text->writer.scratch, lines)->str;
 
 	for (const char *line; (line = rs_next_line(&rest));) {
 		rs_append_escaped(text->writer.out.text, line);
@@ -242,11 +241,10 @@ static void begin(RsWriter *writer)
 	Text *text = (Text *)writer;
 
 	if (!text->words) {
-		text->words = g_array_new(FALSE, FALSE, sizeof(Word));
-		text->tree_rows = g_array_new(FALSE, FALSE, sizeof(TreeRow));
-		text->open_branches = g_array_new(FALSE, TRUE, sizeof(bool));
-		text->chunk = g_string_chunk_new(4096);
-		text->scratch = g_string_new(NULL);
+		text->words = RS_POOL_ARRAY(writer->pool, Word);
+		text->tree_rows = RS_POOL_ARRAY(writer->pool, TreeRow);
+		text->open_branches = RS_POOL_ARRAY(writer->pool, bool);
+		text->chunk = rs_pool_chunk(writer->pool);
 	}
 	memset(text->columns, 0, sizeof(text->columns));
 	text->laid_out = false;
@@ -255,8 +253,8 @@ static void begin(RsWriter *writer)
 		g_string_append_c(writer->out.text, '\n');
 	if (writer->table->is_part || is_listing(writer->table))
 		return;
-	rs_append_escaped(g_string_truncate(text->scratch, 0), writer->table->title);
-	rs_draw_fitted(writer->out.text, &writer->style, RS_INK_TITLE, text->scratch->str,
+	rs_append_escaped(g_string_truncate(text->writer.scratch, 0), writer->table->title);
+	rs_draw_fitted(writer->out.text, &writer->style, RS_INK_TITLE, text->writer.scratch->str,
 		       writer->style.width);
 	g_string_append_c(writer->out.text, '\n');
 }
@@ -291,7 +289,7 @@ static void row(RsWriter *writer, const RsCell *cells)
 	}
 	for (size_t i = 0; i < table->n_columns; i++) {
 		const RsColumn *column = &table->columns[i];
-		GString *formatted = g_string_truncate(text->scratch, 0);
+		GString *formatted = g_string_truncate(text->writer.scratch, 0);
 		Word word = { 0 };
 
 		if (column->type == RS_COLUMN_DEPTH)
@@ -331,7 +329,7 @@ static void draw_note(Text *text, const char *note)
 static void end(RsWriter *writer, uint64_t rows_left_out)
 {
 	Text *text = (Text *)writer;
-	GString *note = text->scratch;
+	GString *note = text->writer.scratch;
 
 	if (!writer->rows) {
 		draw_note(text, writer->table->when_empty ? writer->table->when_empty : "None.");
@@ -357,23 +355,9 @@ static void end(RsWriter *writer, uint64_t rows_left_out)
 	draw_note(text, note->str);
 }
 
-static void clear(RsWriter *writer)
-{
-	Text *text = (Text *)writer;
-
-	if (!text->words)
-		return;
-	g_array_unref(text->words);
-	g_array_unref(text->tree_rows);
-	g_array_unref(text->open_branches);
-	g_string_chunk_free(text->chunk);
-	g_string_free(text->scratch, TRUE);
-}
-
 const RsWriterClass rs_text_writer = {
 	.size = sizeof(Text),
 	.begin = begin,
 	.row = row,
 	.end = end,
-	.clear = clear,
 };

@@ -8,7 +8,6 @@
 
 #include "base/digits.h"
 #include "base/json_text.h"
-#include "base/map.h"
 #include "base/text.h"
 #include "model/timeline_row.h"
 #include "output/timeline/chrome_nesting.h"
@@ -54,7 +53,7 @@ typedef struct {
 } Thread;
 
 typedef struct {
-	char *name;
+	const char *name;
 	uint32_t caller;
 } Frame;
 
@@ -64,7 +63,7 @@ typedef struct {
 	GString *frames; /* the members of stackFrames, which follows the events */
 	Frame *stacks; /* the same, by number */
 	uint32_t frame_capacity;
-	GString *scratch;
+	GStringChunk *names; /* of those */
 	RsPiles piles;
 	RsMap named; /* the lanes that have been given their names */
 	Thread *threads; /* for each task */
@@ -73,34 +72,25 @@ typedef struct {
 	bool has_events, has_arguments;
 } Chrome;
 
-static void begin(RsWriter *writer)
+static void free_threads(Chrome *chrome)
 {
-	Chrome *chrome = (Chrome *)writer;
-
-	chrome->out = writer->out.text;
-	chrome->frames = g_string_new(NULL);
-	chrome->scratch = g_string_new(NULL);
-	rs_map_init(&chrome->named);
-	g_string_append(chrome->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
-}
-
-static void clear(RsWriter *writer)
-{
-	Chrome *chrome = (Chrome *)writer;
-
-	if (!chrome->out)
-		return;
-	g_string_free(chrome->frames, TRUE);
-	g_string_free(chrome->scratch, TRUE);
-	rs_map_clear(&chrome->named);
 	for (uint32_t i = 0; i < chrome->thread_capacity; i++) {
 		rs_chrome_nest_clear(&chrome->threads[i].calls);
 		rs_chrome_nest_clear(&chrome->threads[i].markers);
 	}
 	g_free(chrome->threads);
-	for (uint32_t i = 0; i < chrome->frame_capacity; i++)
-		g_free(chrome->stacks[i].name);
-	g_free(chrome->stacks);
+}
+
+static void begin(RsWriter *writer)
+{
+	Chrome *chrome = RS_POOL_ADD(writer->pool, writer, free_threads);
+
+	chrome->out = writer->out.text;
+	chrome->frames = rs_pool_string(writer->pool);
+	chrome->names = rs_pool_chunk(writer->pool);
+	rs_pool_add_growing(writer->pool, &chrome->stacks);
+	rs_pool_init_map(writer->pool, &chrome->named);
+	g_string_append(chrome->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
 }
 
 /* Formats with integer arithmetic, since a double cannot hold every nanosecond. */
@@ -195,10 +185,7 @@ static bool is_new(Chrome *chrome, Place place, RsTaskId task)
 {
 	uint64_t key = rs_digest_add((uint64_t)place.pid << 32 | (uint32_t)place.tid, task);
 
-	if (G_LIKELY(rs_map_find(&chrome->named, key)))
-		return false;
-	rs_map_add(&chrome->named, key, 1);
-	return true;
+	return rs_map_insert(&chrome->named, key);
 }
 
 static void write_name(Chrome *chrome, Place place, const char *what, const char *name)
@@ -389,10 +376,10 @@ static void write_nested(Chrome *chrome, RsChromeNest *nest, Lane lane, RsActivi
 	size_t text;
 
 	if (tier) {
-		g_string_printf(chrome->scratch, "%ss from depth %u", category,
+		g_string_printf(chrome->writer.scratch, "%ss from depth %u", category,
 				tier * RS_TRACK_DEPTH);
 		place = lane_beside(chrome, &activity, lane, SAMPLES_BESIDE + tier,
-				    chrome->scratch->str);
+				    chrome->writer.scratch->str);
 	}
 	text = chrome->out->len;
 	rs_chrome_nest_end(nest, rs_activity_end(&activity), &activity.start, &activity.duration);
@@ -421,7 +408,7 @@ static void write_value(Chrome *chrome, const RsActivity *value)
 {
 	bool has_thread = rs_activity_has_thread(value);
 	Place place = has_thread ? task_lane(chrome, value, LANE_OWN) : machine(chrome);
-	GString *name = chrome->scratch;
+	GString *name = chrome->writer.scratch;
 
 	if (value->kind != RS_ACTIVITY_COUNTER)
 		g_string_printf(name, "CPU %u %s", value->cpu,
@@ -440,7 +427,8 @@ static void keep_frame(Chrome *chrome, const RsActivity *frame)
 	GString *frames = chrome->frames;
 
 	RS_RESERVE(chrome->stacks, chrome->frame_capacity, frame->frame + 1);
-	chrome->stacks[frame->frame] = (Frame){ g_strdup(frame->name), frame->caller };
+	chrome->stacks[frame->frame] =
+		(Frame){ g_string_chunk_insert_const(chrome->names, frame->name), frame->caller };
 	g_string_append_printf(frames, "%s\n\"%u\":{\"name\":", frames->len ? "," : "",
 			       frame->frame);
 	rs_append_json_text(frames, frame->name);
@@ -455,7 +443,7 @@ static void keep_frame(Chrome *chrome, const RsActivity *frame)
 static void write_stack(Chrome *chrome, const RsActivity *sample)
 {
 	Place place = lane_beside(chrome, sample, LANE_OWN, SAMPLES_BESIDE, "samples");
-	GString *stack = g_string_truncate(chrome->scratch, 0);
+	GString *stack = g_string_truncate(chrome->writer.scratch, 0);
 
 	for (uint32_t id = sample->frame; id; id = chrome->stacks[id].caller)
 		g_string_append(g_string_append(stack, stack->len ? " < " : ""),
@@ -555,5 +543,4 @@ const RsWriterClass rs_chrome_writer = {
 	.begin = begin,
 	.row = row,
 	.end = end,
-	.clear = clear,
 };

@@ -3,10 +3,7 @@
 #include "output/timeline/perfetto.h"
 
 #include "base/digits.h"
-#include "base/map.h"
-#include "base/names.h"
 #include "output/timeline/slice_limits.h"
-#include "output/writer.h"
 
 /* Past this many lanes, each further overlapping mark gets a track of its own. */
 #define MOST_LANES 64
@@ -26,12 +23,6 @@ typedef struct {
 	int64_t busy_until;
 } Lane;
 
-/* Tracks with one parent and one name, which Perfetto shows as one. */
-typedef struct {
-	Lane *lanes;
-	uint32_t count;
-} Shelf;
-
 typedef enum {
 	HOLDS_TRACKS,
 	HOLDS_NESTED,
@@ -46,13 +37,13 @@ typedef struct {
 	RsPerfettoSamples *samples;
 	Track last_track;
 	Thread *threads;
-	Shelf *shelves;
+	GArray **shelves; /* each has the Lanes with one parent and name, which Perfetto shows as
+			     one */
 	uint32_t thread_capacity, shelf_capacity;
 	RsMap shelf_places;
 	RsMap owners; /* the latest task with each tid */
 	RsNames *names; /* of slices; the id is the iid */
 	uint32_t last_name;
-	GString *scratch;
 	RsPiles piles;
 } Perfetto;
 
@@ -61,32 +52,15 @@ static void begin(RsWriter *writer)
 	Perfetto *perfetto = (Perfetto *)writer;
 	GString *out = perfetto->out = writer->out.text;
 
-	perfetto->kernel = rs_perfetto_kernel_new(out);
-	perfetto->samples = rs_perfetto_samples_new(out);
-	rs_map_init(&perfetto->shelf_places);
-	rs_map_init(&perfetto->owners);
-	perfetto->names = rs_names_new();
-	perfetto->scratch = g_string_new(NULL);
+	perfetto->kernel = rs_perfetto_kernel_new(writer);
+	perfetto->samples = rs_perfetto_samples_new(writer);
+	perfetto->names = rs_pool_names(writer->pool);
+	rs_pool_add_growing(writer->pool, &perfetto->threads);
+	rs_pool_add_growing(writer->pool, &perfetto->shelves);
+	rs_pool_init_map(writer->pool, &perfetto->shelf_places);
+	rs_pool_init_map(writer->pool, &perfetto->owners);
 	rs_proto_close(out, rs_perfetto_open_packet(out, RS_PERFETTO_MAIN_SEQUENCE, 0,
 						    SEQUENCE_STATE_CLEARED));
-}
-
-static void clear(RsWriter *writer)
-{
-	Perfetto *perfetto = (Perfetto *)writer;
-
-	if (!perfetto->out)
-		return;
-	rs_perfetto_kernel_free(perfetto->kernel);
-	rs_perfetto_samples_free(perfetto->samples);
-	for (uint32_t i = 0; i < perfetto->shelf_capacity; i++)
-		g_free(perfetto->shelves[i].lanes);
-	g_free(perfetto->shelves);
-	g_free(perfetto->threads);
-	rs_map_clear(&perfetto->shelf_places);
-	rs_map_clear(&perfetto->owners);
-	rs_names_free(perfetto->names);
-	g_string_free(perfetto->scratch, TRUE);
 }
 
 /* A packet, and the message that is all of its content. */
@@ -178,38 +152,36 @@ static Track describe_track(Perfetto *perfetto, Track parent, const char *name, 
 	return perfetto->last_track;
 }
 
-static Shelf *find_shelf(Perfetto *perfetto, uint64_t owner, const char *name, Content content)
+static GArray *find_shelf(Perfetto *perfetto, uint64_t owner, const char *name, Content content)
 {
 	uint64_t key = rs_digest_add_text(rs_digest_add(owner, content), name, strlen(name));
-	uint32_t place = rs_map_find(&perfetto->shelf_places, key);
+	uint32_t place = rs_map_number(&perfetto->shelf_places, key);
 
-	if (!place) {
-		place = perfetto->shelf_places.count + 1;
-		rs_map_add(&perfetto->shelf_places, key, place);
-		RS_RESERVE(perfetto->shelves, perfetto->shelf_capacity, place + 1);
-	}
-	return &perfetto->shelves[place];
+	RS_RESERVE(perfetto->shelves, perfetto->shelf_capacity, place + 1);
+	if (!perfetto->shelves[place])
+		perfetto->shelves[place] = RS_POOL_ARRAY(perfetto->writer.pool, Lane);
+	return perfetto->shelves[place];
 }
 
 /* A track's slices must nest, so one that may overlap others gets a lane that is free. */
 static Track find_track_of(Perfetto *perfetto, uint64_t owner, Track parent, const char *name,
 			   Content content, const RsActivity *activity)
 {
-	Shelf *shelf = find_shelf(perfetto, owner, name, content);
+	GArray *shelf = find_shelf(perfetto, owner, name, content);
 	uint32_t lane = 0;
 
-	while (content == HOLDS_OVERLAPPING && lane < shelf->count &&
-	       shelf->lanes[lane].busy_until > activity->start)
+	while (content == HOLDS_OVERLAPPING && lane < shelf->len &&
+	       g_array_index(shelf, Lane, lane).busy_until > activity->start)
 		lane++;
 	if (lane == MOST_LANES)
 		return describe_track(perfetto, parent, name, content, activity->start);
-	if (lane == shelf->count) {
-		shelf->lanes = g_renew(Lane, shelf->lanes, ++shelf->count);
-		shelf->lanes[lane].track =
-			describe_track(perfetto, parent, name, content, activity->start);
-	}
-	shelf->lanes[lane].busy_until = rs_activity_end(activity);
-	return shelf->lanes[lane].track;
+	if (lane == shelf->len)
+		g_array_append_vals(shelf,
+				    &(Lane){ .track = describe_track(perfetto, parent, name,
+								     content, activity->start) },
+				    1);
+	g_array_index(shelf, Lane, lane).busy_until = rs_activity_end(activity);
+	return g_array_index(shelf, Lane, lane).track;
 }
 
 static Track find_track(Perfetto *perfetto, Track parent, const char *name, Content content,
@@ -223,7 +195,7 @@ static Track find_cpu_track(Perfetto *perfetto, const char *heading, const char 
 			    Content content, const RsActivity *activity)
 {
 	Track parent = find_track(perfetto, 0, heading, HOLDS_TRACKS, activity);
-	GString *name = g_string_truncate(perfetto->scratch, 0);
+	GString *name = g_string_truncate(perfetto->writer.scratch, 0);
 
 	if (activity->cpu != RS_NO_CPU) {
 		rs_append_signed(g_string_append(name, "CPU "), activity->cpu);
@@ -426,5 +398,4 @@ const RsWriterClass rs_perfetto_writer = {
 	.begin = begin,
 	.row = row,
 	.end = end,
-	.clear = clear,
 };

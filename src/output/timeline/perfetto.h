@@ -5,6 +5,7 @@
 #include "model/timeline_row.h"
 #include "output/protobuf.h"
 #include "output/timeline/perfetto_fields.h"
+#include "output/writer.h"
 
 /* Each sampled event has a sequence of its own, after this one. */
 #define RS_PERFETTO_MAIN_SEQUENCE 1
@@ -35,15 +36,13 @@ static inline void rs_perfetto_intern_text(GString *out, unsigned int field, uin
 /* Spans, states, gaps and the CPUs' own counters, as the kernel's events. It takes every row. */
 typedef struct RsPerfettoKernel RsPerfettoKernel;
 
-RsPerfettoKernel *rs_perfetto_kernel_new(GString *out);
-void rs_perfetto_kernel_free(RsPerfettoKernel *kernel);
+RsPerfettoKernel *rs_perfetto_kernel_new(const RsWriter *writer);
 void rs_perfetto_kernel_take(RsPerfettoKernel *kernel, const RsActivity *activity);
 void rs_perfetto_kernel_finish(RsPerfettoKernel *kernel);
 
 /* Frames and samples. */
 typedef struct RsPerfettoSamples RsPerfettoSamples;
 
-RsPerfettoSamples *rs_perfetto_samples_new(GString *out);
-void rs_perfetto_samples_free(RsPerfettoSamples *samples);
+RsPerfettoSamples *rs_perfetto_samples_new(const RsWriter *writer);
 void rs_perfetto_add_frame(RsPerfettoSamples *samples, const RsActivity *frame);
 void rs_perfetto_add_sample(RsPerfettoSamples *samples, const RsActivity *sample);

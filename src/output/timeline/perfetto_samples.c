@@ -3,8 +3,6 @@
  * Perfetto keeps the samples of one sequence of packets apart from another's, so each event has its
  * own. What is interned holds for one sequence, and is written with the first sample that needs it.
  */
-#include "base/map.h"
-#include "base/names.h"
 #include "output/timeline/perfetto.h"
 
 #define UNKNOWN_MODULE "[unknown]"
@@ -28,39 +26,21 @@ struct RsPerfettoSamples {
 	GArray *path; /* the functions of the stack at hand, innermost first */
 };
 
-RsPerfettoSamples *rs_perfetto_samples_new(GString *out)
+RsPerfettoSamples *rs_perfetto_samples_new(const RsWriter *writer)
 {
-	RsPerfettoSamples *samples = g_new0(RsPerfettoSamples, 1);
+	RsPool *pool = writer->pool;
+	RsPerfettoSamples *samples = RS_POOL_NEW(pool, RsPerfettoSamples, 1);
 
-	samples->out = out;
-	samples->texts = rs_names_new();
-	samples->events = rs_names_new();
-	rs_map_init(&samples->functions);
-	rs_map_init(&samples->written);
-	rs_map_init(&samples->count_places);
-	samples->path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	samples->out = writer->out.text;
+	samples->texts = rs_pool_names(pool);
+	samples->events = rs_pool_names(pool);
+	samples->path = RS_POOL_ARRAY(pool, uint32_t);
+	rs_pool_init_map(pool, &samples->functions);
+	rs_pool_init_map(pool, &samples->written);
+	rs_pool_init_map(pool, &samples->count_places);
+	rs_pool_add_growing(pool, &samples->frames);
+	rs_pool_add_growing(pool, &samples->counts);
 	return samples;
-}
-
-void rs_perfetto_samples_free(RsPerfettoSamples *samples)
-{
-	rs_names_free(samples->texts);
-	rs_names_free(samples->events);
-	rs_map_clear(&samples->functions);
-	rs_map_clear(&samples->written);
-	rs_map_clear(&samples->count_places);
-	g_array_unref(samples->path);
-	g_free(samples->frames);
-	g_free(samples->counts);
-	g_free(samples);
-}
-
-/* Numbers the keys from 1, in the order first seen. */
-static uint32_t number_of(RsMap *map, uint64_t key)
-{
-	if (!rs_map_find(map, key))
-		rs_map_add(map, key, map->count + 1);
-	return rs_map_find(map, key);
 }
 
 static uint32_t keep_text(RsNames *names, const char *text, const char *instead)
@@ -76,7 +56,7 @@ void rs_perfetto_add_frame(RsPerfettoSamples *samples, const RsActivity *frame)
 	RS_RESERVE(samples->frames, samples->frame_capacity, frame->frame + 1);
 	samples->frames[frame->frame] = (Frame){
 		frame->caller,
-		number_of(&samples->functions, (uint64_t)module << 32 | name),
+		rs_map_number(&samples->functions, (uint64_t)module << 32 | name),
 		name,
 		module,
 	};
@@ -85,10 +65,8 @@ void rs_perfetto_add_frame(RsPerfettoSamples *samples, const RsActivity *frame)
 /* True only on the first call for this entry. */
 static bool is_new(RsPerfettoSamples *samples, uint32_t sequence, unsigned int field, uint32_t id)
 {
-	uint32_t before = samples->written.count;
-
-	return number_of(&samples->written, (uint64_t)sequence << 40 | (uint64_t)field << 32 | id) >
-	       before;
+	return rs_map_insert(&samples->written,
+			     (uint64_t)sequence << 40 | (uint64_t)field << 32 | id);
 }
 
 static void intern_function(RsPerfettoSamples *samples, uint32_t sequence, const Frame *frame)
@@ -154,7 +132,7 @@ static void start_sequence(GString *out, uint32_t sequence, const RsActivity *sa
 /* Perfetto wants the event's running count on the CPU, rather than a period. */
 static int64_t count_up(RsPerfettoSamples *samples, uint32_t sequence, uint16_t cpu, double weight)
 {
-	uint32_t place = number_of(&samples->count_places, (uint64_t)sequence << 16 | cpu);
+	uint32_t place = rs_map_number(&samples->count_places, (uint64_t)sequence << 16 | cpu);
 
 	RS_RESERVE(samples->counts, samples->count_capacity, place + 1);
 	rs_accumulate(&samples->counts[place], (int64_t)CLAMP(weight, 0, 0x1p62));

@@ -81,31 +81,23 @@ typedef struct {
 
 struct RsPerfettoKernel {
 	GString *out;
+	RsPool *pool;
 	Cpu *cpus;
 	Thread *threads;
 	uint32_t cpu_capacity, thread_capacity;
 	int64_t end; /* of any row: Perfetto draws the last states up to there */
 };
 
-RsPerfettoKernel *rs_perfetto_kernel_new(GString *out)
+RsPerfettoKernel *rs_perfetto_kernel_new(const RsWriter *writer)
 {
-	RsPerfettoKernel *kernel = g_new0(RsPerfettoKernel, 1);
+	RsPerfettoKernel *kernel = RS_POOL_NEW(writer->pool, RsPerfettoKernel, 1);
 
-	kernel->out = out;
+	kernel->out = writer->out.text;
+	kernel->pool = writer->pool;
+	rs_pool_add_growing(writer->pool, &kernel->cpus);
+	rs_pool_add_growing(writer->pool, &kernel->threads);
 	kernel->end = INT64_MIN;
 	return kernel;
-}
-
-void rs_perfetto_kernel_free(RsPerfettoKernel *kernel)
-{
-	for (uint32_t i = 0; i < kernel->cpu_capacity; i++)
-		if (kernel->cpus[i].events)
-			g_string_free(kernel->cpus[i].events, TRUE);
-	for (uint32_t i = 0; i < kernel->thread_capacity; i++)
-		g_free(kernel->threads[i].comm);
-	g_free(kernel->cpus);
-	g_free(kernel->threads);
-	g_free(kernel);
 }
 
 /* This may reallocate the array, which invalidates other Cpu pointers. */
@@ -113,7 +105,7 @@ static Cpu *add_cpu(RsPerfettoKernel *kernel, uint16_t number)
 {
 	RS_RESERVE(kernel->cpus, kernel->cpu_capacity, number + 1U);
 	if (!kernel->cpus[number].events)
-		kernel->cpus[number].events = g_string_new(NULL);
+		kernel->cpus[number].events = rs_pool_string(kernel->pool);
 	return &kernel->cpus[number];
 }
 
@@ -261,8 +253,8 @@ static Runner add_runner(RsPerfettoKernel *kernel, const RsActivity *activity)
 		return (Runner){ 0 };
 	RS_RESERVE(kernel->threads, kernel->thread_capacity, activity->task + 1);
 	if (!kernel->threads[activity->task].comm)
-		kernel->threads[activity->task].comm =
-			g_strdup(activity->comm ? activity->comm : "");
+		kernel->threads[activity->task].comm = rs_pool_add(
+			kernel->pool, g_strdup(activity->comm ? activity->comm : ""), g_free);
 	return (Runner){ activity->task, activity->tid, activity->prio };
 }
 

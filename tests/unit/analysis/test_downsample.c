@@ -74,7 +74,7 @@ static void check_seed(guint32 seed, bool backwards)
 		const Part *part = &parts[i % STRIPS * PER_STRIP + place];
 
 		rs_downsampler_add(&downsampler, strips[i % STRIPS], part->zone, part->time,
-				   (RsSegmentLabel){ .task = part->task });
+				   (RsSegmentLabel){ .task = part->task }, (RsCuts){ 0 });
 	}
 	rs_downsampler_finish(&downsampler);
 	expect(strips[0]->count + strips[1]->count + strips[2]->count <= BUDGET);
@@ -117,7 +117,7 @@ static void more_strips_than_the_budget_all_stay(void)
 
 	for (int64_t i = 0; i < 100; i++)
 		rs_downsampler_add(&downsampler, rs_downsampler_add_strip(&downsampler, false), 0,
-				   (RsWindow){ i, i + 1 }, (RsSegmentLabel){ 0 });
+				   (RsWindow){ i, i + 1 }, (RsSegmentLabel){ 0 }, (RsCuts){ 0 });
 	expect_int(downsampler.count, 100);
 	rs_downsampler_clear(&downsampler);
 }

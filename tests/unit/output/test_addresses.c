@@ -5,11 +5,11 @@
 
 static void expect_masked(bool only_top_half, const char *text, const char *wanted)
 {
-	g_autoptr(RsAddressMask) mask = rs_address_mask_new(only_top_half, NULL);
-	g_autoptr(GString) out = g_string_new(NULL);
+	g_autoptr(RsPool) pool = rs_pool_new();
+	g_autofree char *masked =
+		rs_address_mask_text(rs_address_mask_new(pool, only_top_half, NULL), text);
 
-	rs_address_mask_append(mask, out, text);
-	expect_text(out->str, wanted ? wanted : text);
+	expect_text(masked, wanted ? wanted : text);
 }
 
 static void the_top_half_goes_in_any_spelling(void)

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Owns the objects that last as long as one analysis or one writer, and frees them together, newest
+ * first, as the kernel's devm_*() functions do for a device. Their users then need no destructors.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "base/names.h"
+
+typedef GHookList RsPool;
+
+RsPool *rs_pool_new(void);
+void rs_pool_free(RsPool *pool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsPool, rs_pool_free)
+
+/* Returns the object, on which the pool will call `destroy`. */
+void *rs_pool_add(RsPool *pool, void *object, GDestroyNotify destroy);
+#define RS_POOL_ADD(pool, object, destroy) rs_pool_add(pool, object, (GDestroyNotify)(destroy))
+
+/* These are all zeroed or empty. An array zeroes its new items too. */
+#define RS_POOL_NEW(pool, type, count) ((type *)rs_pool_add(pool, g_new0(type, count), g_free))
+#define RS_POOL_ARRAY(pool, type) \
+	((GArray *)RS_POOL_ADD(pool, g_array_new(FALSE, TRUE, sizeof(type)), g_array_unref))
+GString *rs_pool_string(RsPool *pool);
+GStringChunk *rs_pool_chunk(RsPool *pool);
+RsNames *rs_pool_names(RsPool *pool);
+void rs_pool_init_map(RsPool *pool, RsMap *map);
+
+/* Takes the address of a pointer that RS_RESERVE() will grow, and frees what it ends up holding. */
+void rs_pool_add_growing(RsPool *pool, void *items);
