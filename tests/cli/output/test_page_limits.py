@@ -204,8 +204,8 @@ class Cuts(TextCase):
                 self.assertEqual((lane["cpu"], row["start_ns"], row["dur_ns"]) not in whole,
                                  "unseen" in (row["cut_start"], row["cut_end"]))
 
-    def test_an_open_marker_lasts_to_the_end_unless_a_gap_follows(self):
-        for gap, length in ("", 30 * MS), (Counters.LOST, 0):
+    def test_an_open_marker_lasts_until_the_end_or_a_gap(self):
+        for gap, length in ("", 30 * MS), (Counters.LOST, 10 * MS):
             path = self.trace(marker(0, "B|7|stuck"), marker(10, "C|7|n|1"), gap,
                               marker(30, "C|7|n|2"))
             self.assertEqual([(row["name"], row["dur_ns"], row["cut_end"])
