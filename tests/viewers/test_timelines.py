@@ -206,9 +206,14 @@ class Tracks(TestCase):
                  tuple(name for name in call.stack if name != INTERRUPT))
                 for call in oracle(CALLS).calls()]
 
+    def exported_calls(self, *options):
+        """All the slices but those of the interrupts that the calls' flags show."""
+        return [one for one in export(self, CALLS, *options).slices
+                if not re.fullmatch(r"CPU \d+ (hard|soft)irq", one.track or "")]
+
     def test_calls_nest_on_their_thread(self):
         self.assertSameItems(
-            [one[1:5] for one in export(self, CALLS).slices if "partial" not in one.args],
+            [one[1:5] for one in self.exported_calls() if "partial" not in one.args],
             self.calls())
 
     def test_calls_that_windows_cut_still_nest(self):
@@ -217,7 +222,7 @@ class Tracks(TestCase):
         pairs = [(start + step, start + 2 * step), (start + 3 * step, start + 40 * step)]
         self.assertSameItems(
             [(*one[1:5], "partial" in one.args)
-             for one in export(self, CALLS, *windows(*pairs)).slices],
+             for one in self.exported_calls(*windows(*pairs))],
             [(tid, *piece, stack, piece[1] != duration) for tid, start, duration, stack
              in self.calls() for piece in cut(start, duration, pairs)])
 
