@@ -133,7 +133,7 @@ static void add_parts(int64_t *sums, const int64_t *parts)
 static void end_interrupt(int64_t *parts, int64_t length)
 {
 	parts[RS_AWAY_IRQ] = MAX(0, length - parts[RS_AWAY_RUNNABLE] - parts[RS_AWAY_SLEEP] -
-					    parts[RS_AWAY_BLOCKED]);
+					    parts[RS_AWAY_BLOCKED] - parts[RS_AWAY_UNKNOWN]);
 }
 
 static void count_parts(RsFunctionParts *function, const CallParts *call)
@@ -509,6 +509,8 @@ static void add_part(RsCallStacks *stacks, RsTaskId task, RsAway part, int64_t s
 
 static RsAway part_of(const RsEvent *interval)
 {
+	if ((interval->flags & RS_EVENT_UNSURE) && !interval->interval.lacks_wake)
+		return RS_AWAY_UNKNOWN;
 	if (!interval->interval.lacks_wake &&
 	    (interval->kind == RS_EVENT_WAIT || rs_state_is_runnable(interval->interval.state)))
 		return RS_AWAY_RUNNABLE;
@@ -526,9 +528,8 @@ static void take_other(RsCallStacks *stacks, const RsEvent *event)
 		/* The idle task never waits, but it does not run while another task has its CPU. */
 		add_part(stacks, rs_idle_task(event->cpu), RS_AWAYS, event->interval.start,
 			 event->time);
-	} else if ((event->kind == RS_EVENT_WAIT || event->kind == RS_EVENT_OFF_CPU) &&
-		   (is_sure || event->interval.lacks_wake)) {
-		stacks->undivided += !is_sure;
+	} else if (event->kind == RS_EVENT_WAIT || event->kind == RS_EVENT_OFF_CPU) {
+		stacks->undivided += !is_sure && event->interval.lacks_wake;
 		add_part(stacks, event->task, part_of(event), event->interval.start, event->time);
 	}
 }

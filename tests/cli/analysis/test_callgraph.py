@@ -69,6 +69,24 @@ class Functions(TestCase):
         self.assertSameItems(pick(rows, "function", "irq_ns", "run_ns"),
                              [(name, expected[name], None) for name in column(rows, "function")])
 
+    def test_time_off_cpu_that_missing_events_spoil_is_not_running(self):
+        def switch(prev, tid, to, to_tid):
+            return (f"/* sched_switch: prev_comm={prev} prev_pid={tid} prev_prio=120 prev_state=S "
+                    f"==> next_comm={to} next_pid={to_tid} next_prio=120 */")
+
+        waking = "/* sched_waking: comm=app pid=42 prio=120 target_cpu=000 */"
+        # app is woken twice, so its run between the two wake-ups is missing.
+        lines = ((10, "app-42", "", "schedule() {"), (20, "app-42", "", switch("app", 42, "b", 43)),
+                 (100, "b-43", "", waking), (5000, "b-43", "", waking),
+                 (5100, "b-43", "", switch("b", 43, "app", 42)),
+                 (5110, "app-42", "5100.000 us", "}"))
+        text = "# tracer: function_graph\n" + "".join(
+            f"1.{time:06} |   0)  {task}  | {length:13} |  {rest}\n"
+            for time, task, length, rest in lines)
+        [row] = table("functions", "callgraph", "-", feed=text.encode())
+        self.assertEqual([row[f"{part}_ns"] for part in ("run", "sleep", "unknown", "runnable")],
+                         [20_000, 80_000, 4_900_000, 100_000])
+
     def test_edges(self):
         self.assertSameItems(pick(complete_edges(), "caller", "callee", "calls"),
                              [(*edge, count) for edge, count in expected_edges().items()])
