@@ -108,11 +108,6 @@ static bool push_entries(GPtrArray *stack, const char *path)
 	return directory;
 }
 
-static char *pop(GPtrArray *stack)
-{
-	return g_ptr_array_steal_index(stack, stack->len - 1);
-}
-
 static int64_t to_ns(struct timespec time)
 {
 	return CLAMP(time.tv_sec, 0, INT64_MAX / RS_NS_PER_SECOND - 1) * RS_NS_PER_SECOND +
@@ -127,7 +122,7 @@ static void measure(RsFound *found)
 
 	g_ptr_array_add(stack, g_strdup(found->path));
 	for (bool is_top = true; stack->len; is_top = false) {
-		g_autofree char *path = pop(stack);
+		g_autofree char *path = g_ptr_array_steal_index(stack, stack->len - 1);
 		struct stat status = { 0 };
 		bool is_input = g_str_equal(path, "-");
 
@@ -202,11 +197,6 @@ static RsFound *add_trace(RsFinder *finder, const char *path, const char *relati
 	return found;
 }
 
-static bool is_trace_directory(const char *path)
-{
-	return rs_detect_directory(&on_disk, path) != NULL;
-}
-
 static void push_traces_among_pages(GPtrArray *stack, const char *path)
 {
 	unsigned int first = stack->len;
@@ -233,7 +223,7 @@ static RsHit *look_at(const char *path, bool *is_packed)
 			       rs_hit_new(path, NULL) :
 			       NULL;
 	if (!S_ISREG(status.st_mode))
-		return S_ISDIR(status.st_mode) && is_trace_directory(path) ?
+		return S_ISDIR(status.st_mode) && rs_detect_directory(&on_disk, path) ?
 			       rs_hit_new(path, NULL) :
 			       NULL;
 	file = rs_file_open(path, NULL);
@@ -243,22 +233,17 @@ static RsHit *look_at(const char *path, bool *is_packed)
 	return *is_packed ? rs_hit_new(path, NULL) : rs_search_file(&on_disk, file);
 }
 
-static bool has_leftovers(const char *output)
-{
-	g_autoptr(GPtrArray) leftovers = rs_leftovers_find(&on_disk, output);
-
-	return leftovers;
-}
-
 static void add_named(RsFinder *finder, const char *path)
 {
 	RsFound *found = add_trace(finder, path, path);
 	g_autoptr(RsHit) hit = found && !found->is_stream ? look_at(path, &found->is_packed) : NULL;
+	g_autoptr(GPtrArray) leftovers =
+		hit && hit->problem ? rs_leftovers_find(&on_disk, path) : NULL;
 
 	if (found)
 		found->is_expected = true;
 	/* Leftovers may be beside it, and the importer tries those. */
-	if (hit && !found->problem && g_str_equal(hit->path, path) && !has_leftovers(path))
+	if (hit && !found->problem && g_str_equal(hit->path, path) && !leftovers)
 		found->problem = g_strdup(hit->problem);
 }
 
@@ -274,13 +259,13 @@ void rs_finder_add(RsFinder *finder, const char *root)
 {
 	g_autoptr(GPtrArray) stack = g_ptr_array_new();
 
-	if (!g_file_test(root, G_FILE_TEST_IS_DIR) || is_trace_directory(root) ||
+	if (!g_file_test(root, G_FILE_TEST_IS_DIR) || rs_detect_directory(&on_disk, root) ||
 	    !push_entries(stack, root))
 		add_named(finder, root);
 	if (g_file_test(root, G_FILE_TEST_IS_DIR))
 		push_traces_among_pages(stack, root);
 	while (stack->len) {
-		g_autofree char *path = pop(stack);
+		g_autofree char *path = g_ptr_array_steal_index(stack, stack->len - 1);
 		/* A link such as `latest` would count its traces twice, or lead in a circle. */
 		bool is_link = g_file_test(path, G_FILE_TEST_IS_SYMLINK), is_packed = false;
 		size_t skipped = strlen(root) + (path[strlen(root)] == '/');
@@ -291,7 +276,7 @@ void rs_finder_add(RsFinder *finder, const char *root)
 			continue;
 		if (is_link || !g_file_test(path, G_FILE_TEST_IS_DIR))
 			hit = look_at(path, &is_packed);
-		else if (is_trace_directory(path) || !push_entries(stack, path))
+		else if (rs_detect_directory(&on_disk, path) || !push_entries(stack, path))
 			hit = rs_hit_new(path, NULL);
 		else
 			continue;

@@ -119,14 +119,13 @@ static bool replay_table(Replay *replay, const char *name, RsSink *sink)
 
 bool rs_spool_replay(FILE *file, RsSink *sink)
 {
-	Replay replay = { file, g_string_chunk_new(1024), g_string_chunk_new(1024), NULL, 0 };
+	g_autoptr(GStringChunk) names = g_string_chunk_new(1024), texts = g_string_chunk_new(1024);
+	Replay replay = { file, names, texts, NULL, 0 };
 	bool is_whole = true;
 	const char *name;
 
 	while (is_whole && (name = get_text(&replay, replay.names)))
 		is_whole = replay_table(&replay, name, sink);
-	g_string_chunk_free(replay.names);
-	g_string_chunk_free(replay.texts);
 	free(replay.line);
 	return is_whole && !ferror(file);
 }
