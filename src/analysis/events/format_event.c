@@ -2,8 +2,8 @@
 #include "analysis/events/format_event.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
-#include "base/tep_lock.h"
 #include "tracepoint/fields.h"
 #include "tracepoint/print/guards.h"
 #include "tracepoint/print/rewrite.h"
@@ -32,6 +32,9 @@ struct RsEventText {
 	GString *text;
 };
 
+/* libtraceevent's parser and its plugins keep state in globals, whichever handle they work on. */
+static pthread_mutex_t tep_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static char *find_function(void *kernel, unsigned long long *address, G_GNUC_UNUSED char **module)
 {
 	uint64_t start = *address;
@@ -53,18 +56,18 @@ static void set_up_library(RsEventText *printer)
 	/* Until a name is looked up, the sched_switch plugin's list grows with each record. */
 	tep_register_comm(tep, "init", 1);
 	tep_data_comm_from_pid(tep, 1);
-	rs_tep_lock();
+	pthread_mutex_lock(&tep_lock);
 	rs_guards_register(tep);
 	printer->plugins = tep_load_plugins(tep);
-	rs_tep_unlock();
+	pthread_mutex_unlock(&tep_lock);
 }
 
 static void close_library(RsEventText *printer)
 {
-	rs_tep_lock();
+	pthread_mutex_lock(&tep_lock);
 	tep_unload_plugins(printer->plugins, printer->tep);
 	tep_free(printer->tep);
-	rs_tep_unlock();
+	pthread_mutex_unlock(&tep_lock);
 	trace_seq_destroy(&printer->printed);
 }
 
@@ -97,9 +100,9 @@ static bool parse(RsEventText *printer, const RsRecord *record, const GArray *fi
 	struct tep_event *event = NULL;
 	enum tep_errno status;
 
-	rs_tep_lock();
+	pthread_mutex_lock(&tep_lock);
 	status = tep_parse_format(printer->tep, &event, text, strlen(text), record->type->system);
-	rs_tep_unlock();
+	pthread_mutex_unlock(&tep_lock);
 	return !status && event &&
 	       !(event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISBPRINT)) &&
 	       (is_understood || event->handler);
@@ -195,9 +198,9 @@ static bool append_printed(RsEventText *printer, const Format *format, const RsR
 		return false;
 	if (format->is_bprint)
 		return append_bprint(printer, format, event);
-	rs_tep_lock();
+	pthread_mutex_lock(&tep_lock);
 	is_printed = rs_guards_print(printer->tep, printer->printk, &copy, &printer->printed);
-	rs_tep_unlock();
+	pthread_mutex_unlock(&tep_lock);
 	if (is_printed)
 		g_string_append(printer->text, printer->printed.buffer);
 	return is_printed;

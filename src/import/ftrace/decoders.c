@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/ftrace/decoders.h"
 
-#include <event-parse.h>
+#include "import/ftrace/event_format.h"
 
 #define FIELD_REACH UINT16_MAX
 
@@ -47,72 +47,67 @@ static const Description descriptions[] = {
 /* clang-format on */
 
 typedef struct {
-	struct tep_event *format;
+	const RsEventType *type;
 	bool swap;
 	unsigned int element_size; /* if not 0, an array stands for its first element */
 	uint32_t min_size;
 	char *problem; /* the first */
 } Binder;
 
-static void complain(Binder *binder, const char *name, const struct tep_format_field *found)
+static void complain(Binder *binder, const char *name, const RsFieldLine *found)
 {
 	if (binder->problem)
 		return;
 	if (found)
 		binder->problem = g_strdup_printf(
-			"the field %s of %s has an impossible size or offset (size %d, offset %d)",
-			name, binder->format->name, found->size, found->offset);
+			"the field %s of %s has an impossible size or offset (size %u, offset %u)",
+			name, binder->type->name, found->size, found->offset);
 	else
 		binder->problem = g_strdup_printf("the format of %s lacks the field %s",
-						  binder->format->name, name);
+						  binder->type->name, name);
 }
 
 static RsField bind_number(Binder *binder, const char *spec)
 {
 	const char *name = spec + (*spec == '?');
-	const struct tep_format_field *found = tep_find_any_field(binder->format, name);
+	RsFieldLine line,
+		*found = rs_format_find_line(binder->type->format, name, &line) ? &line : NULL;
 	/* Older kernels declare a stack without brackets, as a number of size 0. */
-	bool is_array = found && binder->element_size &&
-			((found->flags & TEP_FIELD_IS_ARRAY) || !found->size);
-	int size = found ? found->size : 0;
+	bool is_array = found && binder->element_size && (found->is_array || !found->size);
+	unsigned int size = found ? found->size : 0;
 
 	if (is_array)
-		size = (int)binder->element_size;
+		size = binder->element_size;
 	if (!found || (size != 1 && size != 2 && size != 4 && size != 8) ||
 	    found->offset > FIELD_REACH - size) {
 		if (found || *spec != '?')
 			complain(binder, name, found);
 		return (RsField){ 0 };
 	}
-	binder->min_size = MAX(binder->min_size, (uint32_t)(found->offset + (is_array ? 0 : size)));
+	binder->min_size = MAX(binder->min_size, found->offset + (is_array ? 0 : size));
 	return (RsField){ (uint16_t)found->offset, (uint16_t)size, RS_FIELD_INLINE, binder->swap };
 }
 
 /* A task's name is optional, since saved_cmdlines can stand in for it. */
 static RsField bind_text(Binder *binder, const char *name)
 {
-	const struct tep_format_field *found = tep_find_field(binder->format, name);
-	RsFieldStorage storage = RS_FIELD_INLINE;
+	RsFieldLine line;
 
-	if (!found)
+	if (!rs_format_find_line(binder->type->format, name, &line))
 		return (RsField){ 0 };
-	if (!found->size)
-		storage = RS_FIELD_REST;
-	else if (found->flags & TEP_FIELD_IS_DYNAMIC)
-		storage =
-			found->flags & TEP_FIELD_IS_RELATIVE ? RS_FIELD_REL_LOC : RS_FIELD_DATA_LOC;
-	if (found->offset > FIELD_REACH - found->size ||
-	    (found->size && storage != RS_FIELD_INLINE && found->size != 2 && found->size != 4)) {
-		complain(binder, name, found);
+	if (line.offset + line.size > FIELD_REACH ||
+	    (line.size && line.storage != RS_FIELD_INLINE && line.size != 2 && line.size != 4)) {
+		complain(binder, name, &line);
 		return (RsField){ 0 };
 	}
-	binder->min_size = MAX(binder->min_size, (uint32_t)(found->offset + found->size));
-	return (RsField){ (uint16_t)found->offset, (uint16_t)found->size, storage, binder->swap };
+	binder->min_size = MAX(binder->min_size, line.offset + line.size);
+	return (RsField){ (uint16_t)line.offset, (uint16_t)line.size,
+			  line.size ? line.storage : RS_FIELD_REST, binder->swap };
 }
 
-char *rs_common_fields_bind(RsCommonFields *common, struct tep_event *format, bool swap)
+char *rs_common_fields_bind(RsCommonFields *common, const RsEventType *type, bool swap)
 {
-	Binder binder = { .format = format, .swap = swap };
+	Binder binder = { .type = type, .swap = swap };
 	RsField flags = bind_number(&binder, "?common_flags");
 
 	common->flags_at = flags.offset;
@@ -132,23 +127,15 @@ static const Description *describe(const RsEventType *type)
 	return NULL;
 }
 
-bool rs_decoder_exists(const RsEventType *type)
-{
-	return describe(type) != NULL;
-}
-
-void rs_decoder_bind(RsEventDecoder *decoder, RsEventType *type, struct tep_event *format,
-		     unsigned int long_size, bool swap)
+void rs_decoder_bind(RsEventDecoder *decoder, RsEventType *type, unsigned int long_size, bool swap)
 {
 	const Description *description = describe(type);
-	bool is_stack = description->kind == RS_EVENT_STACK;
-	Binder binder = { format, swap, is_stack ? long_size : 0, decoder->min_size, NULL };
+	bool is_stack = description && description->kind == RS_EVENT_STACK;
+	Binder binder = { type, swap, is_stack ? long_size : 0, decoder->min_size, NULL };
 
-	type->kind = description->kind;
-	if (!format) {
-		type->problem = g_strdup_printf("the format of %s cannot be parsed", type->name);
+	if (!description)
 		return;
-	}
+	type->kind = description->kind;
 	for (size_t i = 0; i < RS_DECODER_FIELDS; i++)
 		if (description->numbers[i])
 			decoder->fields[i] = bind_number(&binder, description->numbers[i]);

@@ -9,8 +9,6 @@
 #include "import/ftrace/prev_state.h"
 #include "model/capture.h"
 
-struct tep_event;
-
 #define RS_DECODER_FIELDS 5
 #define RS_CLONE_THREAD 0x10000
 
@@ -84,14 +82,13 @@ _Static_assert(RS_KERNEL_CONTEXT_BITS << 3 == (RS_EVENT_IN_HARDIRQ | RS_EVENT_IN
 	       "the kernel's bits become ours by a shift");
 
 /* Returns NULL, or else a description of the problem, for g_free(). */
-char *rs_common_fields_bind(RsCommonFields *common, struct tep_event *format, bool swap);
+char *rs_common_fields_bind(RsCommonFields *common, const RsEventType *type, bool swap);
 
-/* Whether events of this type need more than the generic decoder. */
-bool rs_decoder_exists(const RsEventType *type);
-
-/* Completes both structs. On failure the decoder stays generic and `type->problem` says why. */
-void rs_decoder_bind(RsEventDecoder *decoder, RsEventType *type, struct tep_event *format,
-		     unsigned int long_size, bool swap);
+/*
+ * Completes both structs, if this type needs more than the generic decoder. On failure the decoder
+ * stays generic and `type->problem` says why.
+ */
+void rs_decoder_bind(RsEventDecoder *decoder, RsEventType *type, unsigned int long_size, bool swap);
 
 /* Returns the kind of event that a type becomes, or RS_EVENT_KINDS if it is not wanted. */
 static inline RsEventKind rs_decoder_wanted_kind(const RsEventDecoder *decoder, unsigned int type,

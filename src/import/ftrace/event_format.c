@@ -4,19 +4,11 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "base/tep_lock.h"
 #include "base/text.h"
 
 #define MAX_FIELDS 1024
 #define MAX_WORDS 16
 #define IDENTIFIER "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
-
-typedef struct {
-	RsFieldLine line;
-	char type[128];
-	RsFieldStorage storage; /* as declared: INLINE, DATA_LOC or REL_LOC */
-	bool is_array, is_signed;
-} Field;
 
 static const char *skip_blanks(const char *text)
 {
@@ -64,11 +56,11 @@ static const char *skip_brackets(const char *at, const char *end)
 }
 
 /* The last word is the name, so each word pushes the one before it into the type. */
-static bool add_word(Field *field, const char *word, size_t length)
+static bool add_word(RsFieldLine *field, const char *word, size_t length)
 {
-	char *name = field->line.name;
+	char *name = field->name;
 
-	if (length >= sizeof(field->line.name) || g_ascii_isdigit(*word))
+	if (length >= sizeof(field->name) || g_ascii_isdigit(*word))
 		return false;
 	if (g_str_equal(name, "__data_loc")) {
 		field->storage = RS_FIELD_DATA_LOC;
@@ -83,7 +75,7 @@ static bool add_word(Field *field, const char *word, size_t length)
 	return true;
 }
 
-static bool parse_declaration(const char *at, const char *end, Field *field)
+static bool parse_declaration(const char *at, const char *end, RsFieldLine *field)
 {
 	for (int words = 0; at && at < end;) {
 		size_t length = strspn(at, IDENTIFIER);
@@ -106,26 +98,26 @@ static bool parse_declaration(const char *at, const char *end, Field *field)
 	return at && *field->type;
 }
 
-static bool parse_field(const char *line, Field *field)
+static bool parse_field(const char *line, RsFieldLine *field)
 {
 	const char *start = rs_after_prefix(skip_blanks(line), "field");
 	unsigned int is_signed = 0;
 	const char *end;
 
-	*field = (Field){ .storage = RS_FIELD_INLINE };
+	*field = (RsFieldLine){ .storage = RS_FIELD_INLINE };
 	/* Some 2.6 kernels write "field special:". */
 	if (!start || *(start += strcspn(start, ":\n")) != ':')
 		return false;
 	end = start + strcspn(start, ";\n");
 	if (*end++ != ';' || !parse_declaration(start + 1, end - 1, field) ||
-	    !take_number(&end, "offset:", &field->line.offset) ||
-	    !take_number(&end, "size:", &field->line.size))
+	    !take_number(&end, "offset:", &field->offset) ||
+	    !take_number(&end, "size:", &field->size))
 		return false;
 	field->is_signed = take_number(&end, "signed:", &is_signed) && is_signed;
 	return true;
 }
 
-static bool next_field(const char **text, Field *field)
+static bool next_field(const char **text, RsFieldLine *field)
 {
 	while (**text && !rs_after_prefix(*text, "print fmt:")) {
 		const char *line = *text, *end = strchrnul(line, '\n');
@@ -139,22 +131,17 @@ static bool next_field(const char **text, Field *field)
 
 bool rs_format_find_line(const char *text, const char *name, RsFieldLine *line)
 {
-	Field field;
-
-	while (next_field(&text, &field)) {
-		if (g_str_equal(field.line.name, name)) {
-			*line = field.line;
+	while (next_field(&text, line))
+		if (g_str_equal(line->name, name))
 			return true;
-		}
-	}
 	return false;
 }
 
-static RsFieldStorage storage_of(const Field *field)
+static RsFieldStorage storage_of(const RsFieldLine *field)
 {
-	unsigned int size = field->line.size;
+	unsigned int size = field->size;
 
-	if (field->line.offset + size > UINT16_MAX)
+	if (field->offset + size > UINT16_MAX)
 		return RS_FIELD_ABSENT;
 	if (!size)
 		return RS_FIELD_REST;
@@ -166,7 +153,7 @@ static RsFieldStorage storage_of(const Field *field)
 }
 
 /* 0 for a string. An array of an unknown type counts as bytes. */
-static uint8_t item_size_of(const Field *field, unsigned int long_size)
+static uint8_t item_size_of(const RsFieldLine *field, unsigned int long_size)
 {
 	const char *type = field->type;
 
@@ -185,58 +172,19 @@ GArray *rs_format_list_fields(const RsSource *source, const RsEventType *type)
 {
 	GArray *fields = g_array_new(FALSE, FALSE, sizeof(RsNamedField));
 	const char *text = type->format;
-	Field field;
+	RsFieldLine field;
 
 	while (fields->len < MAX_FIELDS && next_field(&text, &field)) {
-		RsNamedField named = { .field = { (uint16_t)field.line.offset,
-						  (uint16_t)field.line.size, storage_of(&field),
+		RsNamedField named = { .field = { (uint16_t)field.offset, (uint16_t)field.size,
+						  storage_of(&field),
 						  source->big_endian != RS_HOST_IS_BIG },
 				       .is_signed = field.is_signed };
 
 		named.is_text = field.is_array || named.field.storage != RS_FIELD_INLINE;
 		named.item_size = named.is_text ? item_size_of(&field, source->long_size) : 0;
-		g_strlcpy(named.name, field.line.name, sizeof(named.name));
+		g_strlcpy(named.name, field.name, sizeof(named.name));
 		if (rs_field_exists(&named.field))
 			g_array_append_val(fields, named);
 	}
 	return fields;
-}
-
-static void append_field(GString *out, const Field *field)
-{
-	if (field->storage == RS_FIELD_INLINE)
-		g_string_append_printf(out, "\tfield:%s%s%s", field->type, field->line.name,
-				       field->is_array ? "[]" : "");
-	else
-		g_string_append_printf(out, "\tfield:%s %s[] %s",
-				       field->storage == RS_FIELD_DATA_LOC ? "__data_loc" :
-									     "__rel_loc",
-				       field->type, field->line.name);
-	g_string_append_printf(out, ";\toffset:%u;\tsize:%u;\tsigned:%d;\n", field->line.offset,
-			       field->line.size, field->is_signed);
-}
-
-struct tep_event *rs_format_parse(struct tep_handle *tep, const char *system, const char *text)
-{
-	g_autoptr(GString) checked = g_string_new(NULL);
-	g_autoptr(GString) own_fields = g_string_new(NULL);
-	g_autofree char *name = NULL;
-	struct tep_event *event = NULL;
-	enum tep_errno status;
-	unsigned int id;
-	Field field;
-
-	if (!rs_format_identify(text, &name, &id))
-		return NULL;
-	g_string_printf(checked, "name: %s%s\nID: %u\nformat:\n", g_ascii_isalpha(*name) ? "" : "_",
-			g_strcanon(name, IDENTIFIER, '_'), id);
-	for (int i = 0; i < MAX_FIELDS && next_field(&text, &field); i++)
-		append_field(g_str_has_prefix(field.line.name, "common_") ? checked : own_fields,
-			     &field);
-	g_string_append_printf(checked, "\n%s\nprint fmt: \"\"\n", own_fields->str);
-
-	rs_tep_lock();
-	status = tep_parse_format(tep, &event, checked->str, checked->len, system);
-	rs_tep_unlock();
-	return status ? NULL : event;
 }

@@ -1,29 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * libtraceevent crashes on damaged format text. So this checks each line, and gives the library a
- * new text made of the lines that pass.
+ * Reads the fields of an event's format, and steps over malformed lines. libtraceevent crashes on
+ * damaged format text, so it is not used for this.
  */
 #pragma once
 
-#include <event-parse.h>
 #include <glib.h>
 #include <stdbool.h>
 
 #include "model/capture.h"
 
 typedef struct {
-	char name[64];
+	char name[64], type[128];
 	unsigned int offset, size;
+	RsFieldStorage storage; /* as declared: INLINE, DATA_LOC or REL_LOC */
+	bool is_array, is_signed;
 } RsFieldLine;
 
 /* Reads the `name:` and `ID:` lines, which is all that most formats are ever needed for. */
 bool rs_format_identify(const char *text, char **name, unsigned int *id);
 
-/* Finds one field without libtraceevent: header_page has fields, but is not an event's format. */
+/* Finds one field, in an event's format or in header_page. */
 bool rs_format_find_line(const char *text, const char *name, RsFieldLine *line);
 
-/* An RsSource's `list_fields`. It needs no libtraceevent either. */
+/* An RsSource's `list_fields`. */
 GArray *rs_format_list_fields(const RsSource *source, const RsEventType *type);
-
-/* The format's fields, less any malformed ones. Its print format is left out. May be NULL. */
-struct tep_event *rs_format_parse(struct tep_handle *tep, const char *system, const char *text);

@@ -21,6 +21,6 @@ void rs_guards_register(struct tep_handle *tep);
 /* Whether this is a function of a plugin that takes one number, and is safe with any. */
 bool rs_guards_allow_function(const char *name);
 
-/* Prints the record's text. False if a guard refused it. The caller holds rs_tep_lock(). */
+/* Prints the record's text. False if a guard refused it. One thread at a time may call it. */
 bool rs_guards_print(struct tep_handle *tep, RsPrintk *printk, struct tep_record *record,
 		     struct trace_seq *out);

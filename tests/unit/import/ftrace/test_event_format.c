@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The gate that keeps damaged format text away from libtraceevent. */
+/* The reader of format text, which may be damaged. */
 #include <string.h>
 
 #include "import/ftrace/event_format.h"
@@ -14,30 +14,26 @@ static const char sound[] =
 	"\tfield:int last;\toffset:40;\tsize:4;\tsigned:1;\n\n"
 	"print fmt: \"%d\", REC->last / 0 + 1/0\n";
 
-typedef struct tep_handle Tep;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tep, tep_free)
-
-static int offset_of(struct tep_event *event, const char *name)
+static int offset_of(const char *text, const char *name)
 {
-	const struct tep_format_field *field = event ? tep_find_any_field(event, name) : NULL;
-
-	return field ? field->offset : -1;
-}
-
-static void fields_pass_the_gate(void)
-{
-	g_autoptr(Tep) tep = tep_alloc();
-	struct tep_event *event = rs_format_parse(tep, "test", sound);
 	RsFieldLine line;
 
-	g_assert_nonnull(event);
-	expect_int(event->id, 42);
-	expect_int(offset_of(event, "common_type"), 0);
-	expect_int(offset_of(event, "where"), 32);
-	expect_int(tep_find_field(event, "comm")->size, 16);
-	expect(tep_find_field(event, "path")->flags & TEP_FIELD_IS_DYNAMIC);
-	expect(tep_find_field(event, "last")->flags & TEP_FIELD_IS_SIGNED);
-	expect(rs_format_find_line(sound, "last", &line) && line.offset == 40 && line.size == 4);
+	return rs_format_find_line(text, name, &line) ? (int)line.offset : -1;
+}
+
+static void fields_are_found(void)
+{
+	g_autofree char *name = NULL;
+	RsFieldLine line;
+	unsigned int id;
+
+	expect(rs_format_identify(sound, &name, &id) && id == 42);
+	expect_int(offset_of(sound, "common_type"), 0);
+	expect_int(offset_of(sound, "where"), 32);
+	expect(rs_format_find_line(sound, "comm", &line) && line.size == 16 && line.is_array);
+	expect(rs_format_find_line(sound, "path", &line) && line.storage == RS_FIELD_DATA_LOC);
+	expect(rs_format_find_line(sound, "last", &line) && line.offset == 40 && line.size == 4 &&
+	       line.is_signed);
 	expect(!rs_format_find_line(sound, "las", &line));
 }
 
@@ -53,14 +49,11 @@ static void malformed_field_spares_the_others(void)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
 		g_autoptr(GString) text = g_string_new(sound);
-		g_autoptr(Tep) tep = tep_alloc();
-		struct tep_event *event;
 
 		set_case("%s", edits[i][1]);
 		g_string_replace(text, edits[i][0], edits[i][1], 1);
-		event = rs_format_parse(tep, "test", text->str);
-		expect_int(offset_of(event, "comm"), -1);
-		expect_int(offset_of(event, "last"), 40);
+		expect_int(offset_of(text->str, "comm"), -1);
+		expect_int(offset_of(text->str, "last"), 40);
 	}
 }
 
@@ -82,8 +75,7 @@ static void text_cut_anywhere_gives_no_wrong_offset(void)
 {
 	for (size_t length = 0; length < sizeof(sound); length++) {
 		g_autofree char *text = g_strndup(sound, length);
-		g_autoptr(Tep) tep = tep_alloc();
-		int offset = offset_of(rs_format_parse(tep, "test", text), "last");
+		int offset = offset_of(text, "last");
 
 		set_case("cut at %zu", length);
 		expect(offset == 40 || (offset == -1 && !strstr(text, "print fmt")));
@@ -99,12 +91,11 @@ static void corrupted_text_never_crashes(void)
 
 	for (int round = 0; round < rounds; round++) {
 		g_autofree char *text = g_strdup(sound);
-		g_autoptr(Tep) tep = tep_alloc();
 
 		for (int i = 0; i < 2; i++)
 			text[g_rand_int(random) % strlen(sound)] =
 				troublemakers[g_rand_int(random) % strlen(troublemakers)];
-		parsed += rs_format_parse(tep, "test", text) != NULL;
+		parsed += offset_of(text, "last") == 40;
 	}
 	expect(parsed > rounds / 2);
 }
@@ -112,7 +103,7 @@ static void corrupted_text_never_crashes(void)
 int main(int argc, char **argv)
 {
 	static const Test tests[] = {
-		TEST(fields_pass_the_gate),
+		TEST(fields_are_found),
 		TEST(malformed_field_spares_the_others),
 		TEST(formats_without_a_usable_id_are_refused),
 		TEST(text_cut_anywhere_gives_no_wrong_offset),
