@@ -75,7 +75,7 @@ PerfScanner *rs_perf_scanner_new(const Perf *perf)
 					    .progress = { none, none, none },
 					    .latest_at_last_round = none,
 					    .passed = none };
-		rs_perf_cursor_init(&scanner->walks[i].cursor, extent, perf->swap, true);
+		scanner->walks[i].cursor = rs_perf_cursor_of(extent, perf->swap, true);
 	}
 	return scanner;
 }
@@ -182,10 +182,10 @@ static void add_record(PerfScanner *scanner, const PerfRecord *record)
 
 	if (is_possible && stamp.cpu != RS_NO_CPU) {
 		/* The gap of a LOST record began at the CPU's last record. */
-		if (record->type == PERF_LOST)
+		if (record->type == PERF_RECORD_LOST)
 			earliest = MIN(earliest, scanner->cpu_times[stamp.cpu]);
-		else if (record->type == PERF_SAMPLE || record->type == PERF_SWITCH ||
-			 record->type == PERF_SWITCH_CPU_WIDE)
+		else if (record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_SWITCH ||
+			 record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 			scanner->cpu_times[stamp.cpu] = earliest;
 	}
 	if (!adjoins(scanner, record) || !fits(scanner, earliest, cpu)) {
@@ -206,7 +206,7 @@ static void add_record(PerfScanner *scanner, const PerfRecord *record)
 	}
 	scanner->chunk->extent.end += size;
 	scanner->walk->progress = after;
-	if (is_possible && record->type == PERF_SAMPLE)
+	if (is_possible && record->type == PERF_RECORD_SAMPLE)
 		add_plain_samples(scanner, &stamp);
 }
 

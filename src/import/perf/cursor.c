@@ -6,10 +6,12 @@
 #define WINDOW_SIZE (256 << 10)
 #define FIRST_PRIVATE_TYPE 32768
 
-void rs_perf_cursor_init(PerfCursor *cursor, const PerfExtent *extent, bool swap, bool unpacks)
+PerfCursor rs_perf_cursor_of(const PerfExtent *extent, bool swap, bool unpacks)
 {
-	*cursor = (PerfCursor){ .extent = *extent, .swap = swap, .unpacks = unpacks };
-	cursor->outer.bytes = cursor->room = g_malloc(WINDOW_SIZE);
+	PerfCursor cursor = { .extent = *extent, .swap = swap, .unpacks = unpacks };
+
+	cursor.outer.bytes = cursor.room = g_malloc(WINDOW_SIZE);
+	return cursor;
 }
 
 void rs_perf_cursor_clear(PerfCursor *cursor)

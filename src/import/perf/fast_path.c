@@ -2,8 +2,8 @@
 #include "import/perf/fast_path.h"
 
 #define MOST_IDS 65536
-#define NEEDED (PERF_HAS_TID | PERF_HAS_TIME | PERF_HAS_CPU | PERF_HAS_RAW)
-#define UNSUITED (PERF_HAS_READ | PERF_HAS_USER_REGISTERS)
+#define NEEDED (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW)
+#define UNSUITED (PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER)
 
 /* What depends on a sample's id, in one table entry. */
 typedef struct {
@@ -28,7 +28,7 @@ static Cut cut_for(const Perf *perf, const PerfAttr *attr, const RsStreamOptions
 	decoder = &perf->ftrace->schema.decoders[attr->event_type];
 	return (Cut){ rs_decoder_needed_size(decoder, attr->event_type, options), attr->event_type,
 		      rs_decoder_wanted_kind(decoder, attr->event_type, options), attr->head.size,
-		      (attr->sample_type & PERF_HAS_CALLCHAIN) != 0 };
+		      (attr->sample_type & PERF_SAMPLE_CALLCHAIN) != 0 };
 }
 
 PerfFastPath *rs_perf_fast_path_new(const Perf *perf, const RsStreamOptions *options)

@@ -36,7 +36,7 @@ RS_HOT_INLINE bool perf_run_has_next(PerfRun *run)
 	size_t least = PERF_HEADER_SIZE + (size_t)run->head.size;
 	const uint8_t *body;
 
-	if (left < least || rs_load32(run->at, false) != PERF_SAMPLE)
+	if (left < least || rs_load32(run->at, false) != PERF_RECORD_SAMPLE)
 		return false;
 	body = run->at + PERF_HEADER_SIZE;
 	run->next_size = rs_load16(run->at + 6, false);

@@ -80,18 +80,19 @@ bool rs_perf_add_attr(Perf *perf, RsReader *attr, RsReader *ids, GError **error)
 char *rs_perf_usual_name(const PerfAttr *attr)
 {
 	static const char *const names[2][10] = {
-		[PERF_HARDWARE] = { "cycles", "instructions", "cache-references", "cache-misses",
-				    "branches", "branch-misses", "bus-cycles",
-				    "stalled-cycles-frontend", "stalled-cycles-backend",
-				    "ref-cycles" },
-		[PERF_SOFTWARE] = { "cpu-clock", "task-clock", "page-faults", "context-switches",
-				    "cpu-migrations", "minor-faults", "major-faults",
-				    "alignment-faults", "emulation-faults", "dummy" },
+		[PERF_TYPE_HARDWARE] = { "cycles", "instructions", "cache-references",
+					 "cache-misses", "branches", "branch-misses", "bus-cycles",
+					 "stalled-cycles-frontend", "stalled-cycles-backend",
+					 "ref-cycles" },
+		[PERF_TYPE_SOFTWARE] = { "cpu-clock", "task-clock", "page-faults",
+					 "context-switches", "cpu-migrations", "minor-faults",
+					 "major-faults", "alignment-faults", "emulation-faults",
+					 "dummy" },
 	};
 
 	if (attr->type < G_N_ELEMENTS(names) && attr->config < G_N_ELEMENTS(names[0]))
 		return g_strdup(names[attr->type][attr->config]);
-	if (attr->type == PERF_TRACEPOINT)
+	if (attr->type == PERF_TYPE_TRACEPOINT)
 		return g_strdup_printf("tracepoint-%" PRIu64, attr->config);
 	return g_strdup_printf("type-%u/0x%" PRIx64, attr->type, attr->config);
 }

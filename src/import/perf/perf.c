@@ -115,13 +115,11 @@ static bool has_feature(const Perf *perf, const uint8_t *bitmap, unsigned int bi
 
 static void read_android_records(const Perf *perf, const PerfExtent *data, PerfAndroid *android)
 {
-	PerfCursor cursor;
+	g_auto(PerfCursor) cursor = rs_perf_cursor_of(data, perf->swap, true);
 	PerfRecord record;
 
-	rs_perf_cursor_init(&cursor, data, perf->swap, true);
 	while (rs_perf_cursor_next(&cursor, &record))
 		rs_perf_android_read_record(android, data->file, &record);
-	rs_perf_cursor_clear(&cursor);
 }
 
 static void read_features(Perf *perf, const uint8_t *bitmap, const PerfExtent *data,
@@ -222,14 +220,12 @@ static bool read_header_records(Perf *perf, GError **error)
 {
 	const PerfExtent *extent = &g_array_index(perf->extents, PerfExtent, 0);
 	bool sound = true;
-	PerfCursor cursor;
+	g_auto(PerfCursor) cursor = rs_perf_cursor_of(extent, perf->swap, false);
 	PerfRecord record;
 
-	rs_perf_cursor_init(&cursor, extent, perf->swap, false);
 	while (sound && rs_perf_cursor_next(&cursor, &record))
 		sound = record.type < PERF_ATTR ||
 			rs_perf_read_header_record(perf, extent->file, &record, error);
-	rs_perf_cursor_clear(&cursor);
 	return sound &&
 	       (perf->attrs->len ||
 		rs_fail(error, RS_ERROR_INPUT, "it lists no events: it is cut short or damaged"));
@@ -241,18 +237,16 @@ static unsigned int count_cpus(const Perf *perf)
 	unsigned int count = 0;
 
 	for (unsigned int i = 0; i < perf->extents->len; i++) {
-		PerfCursor cursor;
+		g_auto(PerfCursor) cursor = rs_perf_cursor_of(
+			&g_array_index(perf->extents, PerfExtent, i), perf->swap, true);
 		PerfRecord record;
 
-		rs_perf_cursor_init(&cursor, &g_array_index(perf->extents, PerfExtent, i),
-				    perf->swap, true);
 		while (rs_perf_cursor_next(&cursor, &record)) {
 			uint32_t cpu = rs_perf_read_stamp(perf, &record).cpu;
 
 			if (cpu < RS_MAX_CPUS)
 				count = MAX(count, cpu + 1);
 		}
-		rs_perf_cursor_clear(&cursor);
 	}
 	return count;
 }
@@ -270,28 +264,29 @@ static bool add_attr_type(Perf *perf, unsigned int index, GError **error)
 {
 	PerfAttr *attr = perf_attr(perf, index);
 	const char *listed = index < perf->event_names->len ? perf->event_names->pdata[index] : "";
-	unsigned int number = attr->type == PERF_TRACEPOINT && attr->config <= RS_MAX_EVENT_ID ?
-				      perf->ftrace->schema.types_by_id[attr->config] :
-				      0;
-	bool is_clock = attr->type == PERF_SOFTWARE && attr->config <= 1;
+	unsigned int number =
+		attr->type == PERF_TYPE_TRACEPOINT && attr->config <= RS_MAX_EVENT_ID ?
+			perf->ftrace->schema.types_by_id[attr->config] :
+			0;
+	bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= 1;
 	RsEventType *type;
 
 	if (!attr->name)
 		attr->name = *listed ? g_strdup(listed) : rs_perf_usual_name(attr);
-	attr->is_off_cpu =
-		attr->type == PERF_SOFTWARE && g_str_has_prefix(attr->name, PERF_OFF_CPU_EVENT);
+	attr->is_off_cpu = attr->type == PERF_TYPE_SOFTWARE &&
+			   g_str_has_prefix(attr->name, PERF_OFF_CPU_EVENT);
 	attr->arch = rs_perf_find_arch(perf, attr);
-	attr->has_format = number && (attr->sample_type & PERF_HAS_RAW);
+	attr->has_format = number && (attr->sample_type & PERF_SAMPLE_RAW);
 	attr->event_type = (uint16_t)(number - 1);
 	if (!attr->has_format &&
 	    !add_type(perf, attr->name,
-		      attr->type == PERF_TRACEPOINT ? RS_EVENT_GENERIC : RS_EVENT_SAMPLE,
+		      attr->type == PERF_TYPE_TRACEPOINT ? RS_EVENT_GENERIC : RS_EVENT_SAMPLE,
 		      &attr->event_type, error))
 		return false;
 
 	type = rs_source_type(perf->ftrace->source, attr->event_type);
-	type->is_sampled = attr->type == PERF_TRACEPOINT;
-	if ((attr->sample_type & PERF_HAS_PERIOD) || (attr->period && !attr->by_frequency))
+	type->is_sampled = attr->type == PERF_TYPE_TRACEPOINT;
+	if ((attr->sample_type & PERF_SAMPLE_PERIOD) || (attr->period && !attr->by_frequency))
 		type->weight = is_clock || attr->is_off_cpu ? RS_WEIGHT_NS : RS_WEIGHT_EVENTS;
 	perf->has_switch_tracepoint |= type->kind == RS_EVENT_SWITCH;
 	return true;
@@ -335,17 +330,18 @@ static bool add_types(Perf *perf, GError **error)
 			return false;
 	for (unsigned int i = 0; i < PERF_KERNEL_TYPES; i++) {
 		/* sched_switch says more than SWITCH, but misses a followed task's arrivals. */
-		bool switches = (perf->has_switch_tracepoint ?
-					 i == PERF_SWITCH && perf->follows_tasks :
-					 i == PERF_SWITCH || i == PERF_SWITCH_CPU_WIDE) &&
-				(perf_attr(perf, 0)->sample_type & PERF_HAS_CPU);
+		bool switches =
+			(perf->has_switch_tracepoint ?
+				 i == PERF_RECORD_SWITCH && perf->follows_tasks :
+				 i == PERF_RECORD_SWITCH || i == PERF_RECORD_SWITCH_CPU_WIDE) &&
+			(perf_attr(perf, 0)->sample_type & PERF_SAMPLE_CPU);
 
 		if (names[i] &&
 		    !add_type(perf, names[i], switches ? RS_EVENT_SWITCH : RS_EVENT_GENERIC,
 			      &perf->record_types[i], error))
 			return false;
 	}
-	rs_source_type(source, perf->record_types[PERF_COMM])->text[0] =
+	rs_source_type(source, perf->record_types[PERF_RECORD_COMM])->text[0] =
 		(RsField){ 0, PERF_COMM_SIZE, RS_FIELD_INLINE, false };
 	return true;
 }
@@ -356,7 +352,7 @@ static const char *name_clock(const PerfAttr *attr)
 		[0] = "realtime", [1] = "mono", [4] = "mono_raw", [7] = "boot", [11] = "tai"
 	};
 
-	if (!(attr->sample_type & PERF_HAS_TIME))
+	if (!(attr->sample_type & PERF_SAMPLE_TIME))
 		return "none";
 	if (!attr->has_clock)
 		return "perf";
@@ -436,7 +432,7 @@ static bool read_file(Perf *perf, const RsFile *file, const char *directory, GEr
 	rs_perf_lay_out(perf);
 	rs_perf_find_target(perf);
 	for (unsigned int i = 0; i < perf->attrs->len; i++)
-		has_cpus |= (perf_attr(perf, i)->sample_type & PERF_HAS_CPU) != 0;
+		has_cpus |= (perf_attr(perf, i)->sample_type & PERF_SAMPLE_CPU) != 0;
 	if (!source->n_cpus && has_cpus)
 		source->n_cpus = count_cpus(perf);
 	return add_types(perf, error) && add_stream(perf,

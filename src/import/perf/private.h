@@ -1,23 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <linux/perf_event.h>
+
 #include "base/map.h"
 #include "import/common/reorder.h"
 #include "import/ftrace/source.h"
 
 enum {
-	PERF_MMAP = 1,
-	PERF_LOST,
-	PERF_COMM,
-	PERF_EXIT,
-	PERF_THROTTLE,
-	PERF_FORK = 7,
-	PERF_SAMPLE = 9,
-	PERF_MMAP2,
-	PERF_LOST_SAMPLES = 13,
-	PERF_SWITCH,
-	PERF_SWITCH_CPU_WIDE,
-	PERF_KSYMBOL = 17,
+	/* Newer than some copies of the kernel's header. */
 	PERF_CALLCHAIN_DEFERRED = 22,
 	PERF_KERNEL_TYPES,
 	/* Made by perf itself. */
@@ -35,40 +26,6 @@ enum {
 	PERF_COMPRESSED2 = 83,
 };
 
-/* The bits of sample_type. */
-enum {
-	PERF_HAS_IP = 1 << 0,
-	PERF_HAS_TID = 1 << 1,
-	PERF_HAS_TIME = 1 << 2,
-	PERF_HAS_ADDR = 1 << 3,
-	PERF_HAS_READ = 1 << 4,
-	PERF_HAS_CALLCHAIN = 1 << 5,
-	PERF_HAS_ID = 1 << 6,
-	PERF_HAS_CPU = 1 << 7,
-	PERF_HAS_PERIOD = 1 << 8,
-	PERF_HAS_STREAM_ID = 1 << 9,
-	PERF_HAS_RAW = 1 << 10,
-	PERF_HAS_BRANCHES = 1 << 11,
-	PERF_HAS_USER_REGISTERS = 1 << 12,
-	PERF_HAS_USER_STACK = 1 << 13,
-	PERF_HAS_IDENTIFIER = 1 << 16,
-};
-
-enum {
-	PERF_HARDWARE,
-	PERF_SOFTWARE,
-	PERF_TRACEPOINT
-};
-
-/* The low bits of a record's `misc`. */
-enum {
-	PERF_MODE_KERNEL = 1,
-	PERF_MODE_USER,
-	PERF_MODE_HYPERVISOR,
-	PERF_MODE_MASK = 7
-};
-
-#define PERF_MAP_OF_DATA (1 << 13) /* in `misc` */
 #define PERF_MAP_OF_JIT_CODE 0x4000 /* simpleperf's, among the bits of protection */
 #define PERF_OFF_CPU_EVENT "offcpu-time"
 #define PERF_COMM_SIZE 16
@@ -158,8 +115,9 @@ typedef struct {
 	const char *damage;
 } PerfCursor;
 
-void rs_perf_cursor_init(PerfCursor *cursor, const PerfExtent *extent, bool swap, bool unpacks);
+PerfCursor rs_perf_cursor_of(const PerfExtent *extent, bool swap, bool unpacks);
 void rs_perf_cursor_clear(PerfCursor *cursor);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PerfCursor, rs_perf_cursor_clear)
 
 /* Moves to other uncompressed records: those at `bytes`, or if that is NULL those in the file. */
 void rs_perf_cursor_move(PerfCursor *cursor, const PerfExtent *extent, uint8_t *bytes);

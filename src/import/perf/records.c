@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/perf/records.h"
 
-#define MISC_FIRST (1 << 13) /* by record: an exec; made up by perf; switch out */
-#define MISC_SECOND (1 << 14) /* by record: has a build id; preempted */
 #define MISC_FILTERED (1 << 15) /* LOST_SAMPLES: --filter dropped them on purpose */
-#define KSYMBOL_REMOVED 1
 #define KERNEL_TEXT "[kernel.kallsyms]"
 
 /* The state of decoding one record. */
@@ -122,8 +119,8 @@ static bool take_tracepoint(Step *step)
 static bool take_sample(Step *step)
 {
 	const PerfFields *fields = &step->fields;
-	RsEventKind kind = fields->attr->type == PERF_TRACEPOINT ? RS_EVENT_TRACEPOINT_SAMPLE :
-								   RS_EVENT_SAMPLE;
+	RsEventKind kind = fields->attr->type == PERF_TYPE_TRACEPOINT ? RS_EVENT_TRACEPOINT_SAMPLE :
+									RS_EVENT_SAMPLE;
 	size_t size;
 	RsSample *sample;
 	RsEvent event;
@@ -198,7 +195,7 @@ static void add_mapping(Step *step, RsMapChange change, int32_t pid, const RsMap
 
 static void take_mmap(Step *step, bool is_second_form)
 {
-	unsigned int mode = step->misc & PERF_MODE_MASK;
+	unsigned int mode = step->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	int32_t pid = read_id(step);
 	RsMapping head = { 0 };
 	uint8_t identity[24];
@@ -213,15 +210,16 @@ static void take_mmap(Step *step, bool is_second_form)
 		if (rs_reader_number(&step->body, 4) & PERF_MAP_OF_JIT_CODE)
 			head.offset = head.start;
 		rs_reader_number(&step->body, 4); /* its flags */
-		head.build_id.size =
-			step->misc & MISC_SECOND ? MIN(identity[0], RS_PERF_BUILD_ID_SIZE) : 0;
+		head.build_id.size = step->misc & PERF_RECORD_MISC_MMAP_BUILD_ID ?
+					     MIN(identity[0], RS_PERF_BUILD_ID_SIZE) :
+					     0;
 		memcpy(head.build_id.bytes, identity + 4, head.build_id.size);
 	}
-	if (mode == PERF_MODE_KERNEL)
+	if (mode == PERF_RECORD_MISC_KERNEL)
 		add_mapping(step, RS_MAP_KERNEL, pid, &head);
 	/* Android's interpreted frames point into maps of data. */
-	else if (mode <= PERF_MODE_USER &&
-		 (!(step->misc & PERF_MAP_OF_DATA) || step->reader->perf->is_android))
+	else if (mode <= PERF_RECORD_MISC_USER &&
+		 (!(step->misc & PERF_RECORD_MISC_MMAP_DATA) || step->reader->perf->is_android))
 		add_mapping(step, RS_MAP_USER, pid, &head);
 }
 
@@ -231,7 +229,7 @@ static void take_kernel_symbol(Step *step)
 
 	head.length = rs_reader_number(&step->body, 4);
 	rs_reader_number(&step->body, 2); /* what made it */
-	if (!(rs_reader_number(&step->body, 2) & KSYMBOL_REMOVED))
+	if (!(rs_reader_number(&step->body, 2) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
 		add_mapping(step, RS_MAP_KERNEL_SYMBOL, RS_NO_PID, &head);
 }
 
@@ -255,7 +253,7 @@ static void take_comm(Step *step)
 
 	if (room)
 		memcpy(room, name, MIN(length, PERF_COMM_SIZE));
-	if (step->misc & MISC_FIRST)
+	if (step->misc & PERF_RECORD_MISC_COMM_EXEC)
 		add_change(step, RS_MAP_RESET, pid, RS_NO_PID);
 }
 
@@ -284,7 +282,7 @@ static void take_fork_or_exit(Step *step, bool is_fork)
 	if (!is_fork) {
 		add_life(step, &event, RS_EVENT_EXIT, pid, tid);
 		end_last_run(step, tid);
-	} else if (!time || time == UINT64_MAX || (step->misc & MISC_FIRST)) {
+	} else if (!time || time == UINT64_MAX || (step->misc & PERF_RECORD_MISC_FORK_EXEC)) {
 		/* perf makes one up for each existing task, which has maps of its own. */
 		add_life(step, &event, RS_EVENT_RENAME, pid, tid);
 	} else {
@@ -300,7 +298,7 @@ static void take_fork_or_exit(Step *step, bool is_fork)
 static void take_switch(Step *step, bool is_cpu_wide)
 {
 	const RsSource *source = step->reader->perf->ftrace->source;
-	bool is_out = step->misc & MISC_FIRST, is_repeat;
+	bool is_out = step->misc & PERF_RECORD_MISC_SWITCH_OUT, is_repeat;
 	int32_t own = step->fields.tid, other = RS_NO_TID;
 	RsEvent event = step->event;
 	PerfCpu *cpu;
@@ -323,8 +321,9 @@ static void take_switch(Step *step, bool is_cpu_wide)
 			   own == RS_NO_TID ? cpu->running :
 					      own,
 			   is_out ? other : own,
-			   !own || (step->misc & MISC_SECOND) ? RS_STATE_RUNNABLE :
-								RS_STATE_SLEEPING);
+			   !own || (step->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) ?
+				   RS_STATE_RUNNABLE :
+				   RS_STATE_SLEEPING);
 	cpu->running = event.change.next_tid;
 	cpu->follows_task = !is_cpu_wide;
 	if (wants(step, RS_EVENT_SWITCH))
@@ -362,23 +361,23 @@ static void take_lost_samples(Step *step)
 
 static bool take_other(Step *step, uint32_t type)
 {
-	if (type == PERF_MMAP || type == PERF_MMAP2)
-		take_mmap(step, type == PERF_MMAP2);
-	else if (type == PERF_COMM)
+	if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
+		take_mmap(step, type == PERF_RECORD_MMAP2);
+	else if (type == PERF_RECORD_COMM)
 		take_comm(step);
-	else if (type == PERF_FORK || type == PERF_EXIT)
-		take_fork_or_exit(step, type == PERF_FORK);
-	else if (type == PERF_SWITCH || type == PERF_SWITCH_CPU_WIDE)
-		take_switch(step, type == PERF_SWITCH_CPU_WIDE);
-	else if (type == PERF_KSYMBOL)
+	else if (type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT)
+		take_fork_or_exit(step, type == PERF_RECORD_FORK);
+	else if (type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE)
+		take_switch(step, type == PERF_RECORD_SWITCH_CPU_WIDE);
+	else if (type == PERF_RECORD_KSYMBOL)
 		take_kernel_symbol(step);
 	else if (type == PERF_CALLCHAIN_DEFERRED)
 		rs_perf_deferred_add_chain(step->reader->deferred, step->event.tid, &step->body);
-	else if (type == PERF_LOST)
+	else if (type == PERF_RECORD_LOST)
 		take_loss(step);
-	else if (type == PERF_LOST_SAMPLES)
+	else if (type == PERF_RECORD_LOST_SAMPLES)
 		take_lost_samples(step);
-	step->reader->stats->throttles += type == PERF_THROTTLE;
+	step->reader->stats->throttles += type == PERF_RECORD_THROTTLE;
 	return !step->body.overran;
 }
 
@@ -423,7 +422,7 @@ static void take_fast_path(Step *step)
 bool rs_perf_take_record(PerfReader *reader, PerfRecord *record)
 {
 	const Perf *perf = reader->perf;
-	bool is_sample = record->type == PERF_SAMPLE, sound;
+	bool is_sample = record->type == PERF_RECORD_SAMPLE, sound;
 	Step step;
 
 	/* Zeroing the whole struct would cost a tenth of the time. */

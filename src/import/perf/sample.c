@@ -3,16 +3,8 @@
 
 #include "import/perf/private.h"
 
-#define READ_TIME_ENABLED 1
-#define READ_TIME_RUNNING 2
-#define READ_ID 4
-#define READ_GROUP 8
-#define READ_LOST 16
-#define BRANCH_HARDWARE_INDEX (1 << 17)
 #define BRANCH_COUNTERS (1 << 19)
 #define BRANCH_WORDS 3
-#define ABI_32 1
-#define CONTEXT_GUEST ((uint64_t)-2048)
 #define CONTEXT_DEFERRED ((uint64_t)-640) /* what follows is a cookie, not an address */
 #define OFF_CPU_TIMES (UINT64_MAX << 32) /* from here on, so that perf sorts them last */
 #define X86_64_REGISTERS 0xff0fff
@@ -69,17 +61,18 @@ static int lay_out_fields(PerfLayout *layout, uint64_t type, bool is_sample)
 	int id, identifier;
 
 	*layout = (PerfLayout){ 0 };
-	type &= is_sample ? UINT64_MAX : ~(uint64_t)(PERF_HAS_IP | PERF_HAS_ADDR | PERF_HAS_PERIOD);
-	identifier = is_sample ? lay(layout, type, PERF_HAS_IDENTIFIER) : -1;
-	layout->ip = (int8_t)lay(layout, type, PERF_HAS_IP);
-	layout->tid = (int8_t)lay(layout, type, PERF_HAS_TID);
-	layout->time = (int8_t)lay(layout, type, PERF_HAS_TIME);
-	lay(layout, type, PERF_HAS_ADDR);
-	id = lay(layout, type, PERF_HAS_ID);
-	lay(layout, type, PERF_HAS_STREAM_ID);
-	layout->cpu = (int8_t)lay(layout, type, PERF_HAS_CPU);
-	layout->period = (int8_t)lay(layout, type, PERF_HAS_PERIOD);
-	identifier = is_sample ? identifier : lay(layout, type, PERF_HAS_IDENTIFIER);
+	type &= is_sample ? UINT64_MAX :
+			    ~(uint64_t)(PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD);
+	identifier = is_sample ? lay(layout, type, PERF_SAMPLE_IDENTIFIER) : -1;
+	layout->ip = (int8_t)lay(layout, type, PERF_SAMPLE_IP);
+	layout->tid = (int8_t)lay(layout, type, PERF_SAMPLE_TID);
+	layout->time = (int8_t)lay(layout, type, PERF_SAMPLE_TIME);
+	lay(layout, type, PERF_SAMPLE_ADDR);
+	id = lay(layout, type, PERF_SAMPLE_ID);
+	lay(layout, type, PERF_SAMPLE_STREAM_ID);
+	layout->cpu = (int8_t)lay(layout, type, PERF_SAMPLE_CPU);
+	layout->period = (int8_t)lay(layout, type, PERF_SAMPLE_PERIOD);
+	identifier = is_sample ? identifier : lay(layout, type, PERF_SAMPLE_IDENTIFIER);
 	return identifier >= 0 ? identifier : id;
 }
 
@@ -118,7 +111,7 @@ RS_HOT_INLINE const PerfAttr *find_attr(const Perf *perf, const PerfRecord *reco
 	number = rs_map_find(&perf->attrs_by_id, id);
 	/* The records that perf makes up have id 0. */
 	if (!number)
-		return record->type == PERF_SAMPLE && id ? NULL : perf_attr(perf, 0);
+		return record->type == PERF_RECORD_SAMPLE && id ? NULL : perf_attr(perf, 0);
 	return perf_attr(perf, number - 1);
 }
 
@@ -147,26 +140,28 @@ RS_HOT_INLINE void read_shared(const uint8_t *start, const PerfLayout *layout, b
 
 static void skip_counter_values(Scanner *scanner, uint64_t format)
 {
-	uint64_t count = format & READ_GROUP ? word(scanner) : 1;
+	uint64_t count = format & PERF_FORMAT_GROUP ? word(scanner) : 1;
 
-	skip(scanner, count_bits(format & (READ_TIME_ENABLED | READ_TIME_RUNNING)), 8);
-	skip(scanner, count, 8 * (1 + count_bits(format & (READ_ID | READ_LOST))));
+	skip(scanner,
+	     count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)),
+	     8);
+	skip(scanner, count, 8 * (1 + count_bits(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST))));
 }
 
 static void read_user_state(Scanner *scanner, const PerfAttr *attr, PerfFields *fields)
 {
-	if (attr->sample_type & PERF_HAS_BRANCHES) {
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK) {
 		uint64_t count = word(scanner);
 
-		skip(scanner, (attr->branch_type & BRANCH_HARDWARE_INDEX) != 0, 8);
+		skip(scanner, (attr->branch_type & PERF_SAMPLE_BRANCH_HW_INDEX) != 0, 8);
 		skip(scanner, count,
 		     8 * (BRANCH_WORDS + ((attr->branch_type & BRANCH_COUNTERS) != 0)));
 	}
 	fields->user_state = scanner->at;
-	fields->register_abi = attr->sample_type & PERF_HAS_USER_REGISTERS ? word(scanner) : 0;
+	fields->register_abi = attr->sample_type & PERF_SAMPLE_REGS_USER ? word(scanner) : 0;
 	if (fields->register_abi)
 		fields->registers = skip(scanner, count_bits(attr->register_mask), 8);
-	if (attr->sample_type & PERF_HAS_USER_STACK) {
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
 		uint64_t size = word(scanner), used;
 
 		fields->stack = skip(scanner, size, 1);
@@ -229,10 +224,10 @@ bool rs_perf_read_sample(const Perf *perf, const PerfRecord *record, PerfFields 
 		fields->period = rs_load64(record->body + attr->head.period, perf->swap);
 	else
 		fields->period = attr->by_frequency || !attr->period ? 1 : attr->period;
-	if (type & PERF_HAS_READ)
+	if (type & PERF_SAMPLE_READ)
 		skip_counter_values(&scanner, attr->read_format);
 	fields->chain = scanner.at;
-	if (type & PERF_HAS_CALLCHAIN) {
+	if (type & PERF_SAMPLE_CALLCHAIN) {
 		uint64_t count = word(&scanner);
 
 		fields->frames = skip(&scanner, count, 8);
@@ -243,11 +238,11 @@ bool rs_perf_read_sample(const Perf *perf, const PerfRecord *record, PerfFields 
 		if (fields->is_deferred)
 			fields->cookie = rs_load64(fields->frames + 8 * (count - 1), perf->swap);
 	}
-	if (type & PERF_HAS_RAW) {
+	if (type & PERF_SAMPLE_RAW) {
 		fields->raw_size = half(&scanner);
 		fields->raw = skip(&scanner, fields->raw_size, 1);
 	}
-	if (type & (PERF_HAS_USER_REGISTERS | PERF_HAS_USER_STACK))
+	if (type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
 		read_user_state(&scanner, attr, fields);
 	if (G_UNLIKELY(attr->is_off_cpu) && fields->raw && !scanner.overran)
 		read_off_cpu_data(perf, fields);
@@ -282,7 +277,7 @@ PerfStamp rs_perf_read_stamp(const Perf *perf, const PerfRecord *record)
 {
 	PerfRecord shortened = *record;
 	PerfFields fields;
-	bool is_read = record->type == PERF_SAMPLE ?
+	bool is_read = record->type == PERF_RECORD_SAMPLE ?
 			       rs_perf_read_sample(perf, record, &fields) && fields.attr :
 			       record->type < PERF_KERNEL_TYPES &&
 				       rs_perf_read_sample_id(perf, &shortened, &fields);
@@ -312,16 +307,18 @@ RsArch rs_perf_find_arch(const Perf *perf, const PerfAttr *attr)
 
 static RsArch arch_of(const PerfFields *fields)
 {
-	if (fields->register_abi != ABI_32)
+	if (fields->register_abi != PERF_SAMPLE_REGS_ABI_32)
 		return fields->attr->arch;
 	return fields->attr->arch == RS_ARCH_X86_64 ? RS_ARCH_I386 : RS_ARCH_OTHER;
 }
 
 static uint64_t context_of(uint16_t misc)
 {
-	if ((misc & PERF_MODE_MASK) >= PERF_MODE_HYPERVISOR)
-		return CONTEXT_GUEST;
-	return (misc & PERF_MODE_MASK) == PERF_MODE_KERNEL ? RS_CONTEXT_KERNEL : RS_CONTEXT_USER;
+	unsigned int mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	if (mode >= PERF_RECORD_MISC_HYPERVISOR)
+		return PERF_CONTEXT_GUEST;
+	return mode == PERF_RECORD_MISC_KERNEL ? RS_CONTEXT_KERNEL : RS_CONTEXT_USER;
 }
 
 void rs_perf_build_sample(const Perf *perf, const PerfFields *fields, uint16_t misc,

@@ -144,13 +144,14 @@ static void note_map(PerfAndroid *android, const PerfRecord *record)
 	map.start = rs_reader_number(&body, 8);
 	rs_reader_number(&body, 8); /* its length */
 	map.offset = rs_reader_number(&body, 8);
-	if (record->type == PERF_MMAP2) {
+	if (record->type == PERF_RECORD_MMAP2) {
 		rs_reader_slice(&body, 24);
 		map.is_jit = rs_reader_number(&body, 4) & PERF_MAP_OF_JIT_CODE;
 		rs_reader_number(&body, 4);
 	}
 	path = take_string(&body);
-	if (!(record->misc & PERF_MAP_OF_DATA) && !g_hash_table_contains(android->maps, path))
+	if (!(record->misc & PERF_RECORD_MISC_MMAP_DATA) &&
+	    !g_hash_table_contains(android->maps, path))
 		g_hash_table_insert(android->maps, g_strdup(path), g_memdup2(&map, sizeof(map)));
 }
 
@@ -236,7 +237,7 @@ void rs_perf_android_read_record(PerfAndroid *android, const RsFile *file, const
 	uint32_t type = record->type;
 	g_autofree char *trailer = NULL;
 
-	if (type == PERF_MMAP || type == PERF_MMAP2)
+	if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
 		note_map(android, record);
 	if (type < RECORD_KERNEL_SYMBOLS && (type != PERF_TRACING_DATA || record->trailer_size))
 		return;

@@ -127,7 +127,7 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 				.cpus = g_new(PerfCpu, stream->buffer->source->n_cpus),
 				.n_cpus = stream->buffer->source->n_cpus };
 	reader->deferred = rs_perf_deferred_new(reader->reorder);
-	rs_perf_cursor_init(&reader->cursor, &(PerfExtent){ 0 }, perf->swap, false);
+	reader->cursor = rs_perf_cursor_of(&(PerfExtent){ 0 }, perf->swap, false);
 	for (unsigned int cpu = 0; cpu < reader->n_cpus; cpu++) {
 		reader->cpus[cpu] = (PerfCpu){ RS_BEFORE_ALL_TIME, RS_NO_TID, false, RS_NO_TID };
 		/* Tasks that perf does not follow write nothing. */

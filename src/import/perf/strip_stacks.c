@@ -7,7 +7,7 @@
 
 #include "base/limits.h"
 
-#define USER_STATE (PERF_HAS_USER_REGISTERS | PERF_HAS_USER_STACK)
+#define USER_STATE (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 #define LONGEST_BODY (UINT16_MAX - PERF_HEADER_SIZE)
 /* Of the fields that follow the stack, only two take more than a word each. */
 #define FIRST_LATER_FIELD 14
@@ -25,7 +25,7 @@ bool rs_perf_has_user_state(const RsStream *stream)
 
 uint64_t rs_perf_stripped_type(uint64_t sample_type)
 {
-	return sample_type & USER_STATE ? sample_type | PERF_HAS_CALLCHAIN : sample_type;
+	return sample_type & USER_STATE ? sample_type | PERF_SAMPLE_CALLCHAIN : sample_type;
 }
 
 static void append_span(GByteArray *body, const uint8_t *from, const uint8_t *to)

@@ -21,9 +21,9 @@ static Target target_shown_by(const Perf *perf, const PerfRecord *record)
 	/* A count, and then the first thread, which is -1 for any. */
 	if (record->type == PERF_THREAD_MAP && record->size >= 16)
 		return (int32_t)rs_load64(record->body + 8, perf->swap) == -1 ? CPUS : TASKS;
-	if (record->type == PERF_SWITCH)
+	if (record->type == PERF_RECORD_SWITCH)
 		return TASKS;
-	return record->type == PERF_SWITCH_CPU_WIDE ? CPUS : UNKNOWN;
+	return record->type == PERF_RECORD_SWITCH_CPU_WIDE ? CPUS : UNKNOWN;
 }
 
 static void choose_cpu(Perf *perf, uint64_t cpu)
@@ -76,19 +76,17 @@ static void read_cpu_map(Perf *perf, const PerfRecord *record)
 static Target search_records(Perf *perf)
 {
 	Target target = UNKNOWN;
-	PerfCursor cursor;
+	g_auto(PerfCursor) cursor =
+		rs_perf_cursor_of(&g_array_index(perf->extents, PerfExtent, 0), perf->swap, true);
 	PerfRecord record;
 
-	rs_perf_cursor_init(&cursor, &g_array_index(perf->extents, PerfExtent, 0), perf->swap,
-			    true);
 	for (int i = 0; i < MOST_RECORDS && rs_perf_cursor_next(&cursor, &record); i++) {
 		if (record.type == PERF_CPU_MAP && !perf->chosen_cpus)
 			read_cpu_map(perf, &record);
 		target = target ? target : target_shown_by(perf, &record);
-		if (target && record.type == PERF_SAMPLE)
+		if (target && record.type == PERF_RECORD_SAMPLE)
 			break;
 	}
-	rs_perf_cursor_clear(&cursor);
 	return target;
 }
 

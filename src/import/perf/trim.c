@@ -31,8 +31,8 @@ static bool is_needed(const Copy *copy, const PerfRecord *record)
 	PerfStamp stamp;
 
 	if (!copy->trimmer->order->cuts || !copy->stream->stream.buffer->windows ||
-	    (record->type != PERF_SAMPLE && record->type != PERF_SWITCH &&
-	     record->type != PERF_SWITCH_CPU_WIDE))
+	    (record->type != PERF_RECORD_SAMPLE && record->type != PERF_RECORD_SWITCH &&
+	     record->type != PERF_RECORD_SWITCH_CPU_WIDE))
 		return true;
 	stamp = rs_perf_read_stamp(copy->perf, record);
 	return stamp.timing != PERF_TIMED ||
@@ -74,7 +74,7 @@ static void strip(Copy *copy, PerfRecord *record)
 		*record = (PerfRecord){ .type = record->type, .body = record->body };
 		return;
 	}
-	if (record->type == PERF_SAMPLE)
+	if (record->type == PERF_RECORD_SAMPLE)
 		rs_perf_strip_sample(copy->perf, record, copy->stacks, body);
 	else if (record->type == PERF_ATTR && record->size >= SAMPLE_TYPE_AT + 8)
 		strip_attr(copy, record);
@@ -91,10 +91,9 @@ static void strip(Copy *copy, PerfRecord *record)
 static void put_records(Copy *copy)
 {
 	RsTrimmer *trimmer = copy->trimmer;
-	PerfCursor cursor;
+	g_auto(PerfCursor) cursor = rs_perf_cursor_of(copy->extent, copy->perf->swap, true);
 	PerfRecord record;
 
-	rs_perf_cursor_init(&cursor, copy->extent, copy->perf->swap, true);
 	while (rs_trimmer_may_go_on(trimmer) && rs_perf_cursor_next(&cursor, &record)) {
 		if (!is_needed(copy, &record) || cursor.truncated)
 			continue;
@@ -112,9 +111,8 @@ static void put_records(Copy *copy)
 	if (cursor.damage)
 		put_header(copy, 0, 0, 0);
 	else if (cursor.truncated)
-		put_header(copy, PERF_SAMPLE, 0, UINT16_MAX);
+		put_header(copy, PERF_RECORD_SAMPLE, 0, UINT16_MAX);
 	copy->has_changed |= cursor.damage || cursor.truncated;
-	rs_perf_cursor_clear(&cursor);
 }
 
 static void put_data_section(const Copy *copy, uint64_t start, uint64_t size)

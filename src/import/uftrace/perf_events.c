@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* perf-cpuN.dat: perf's records of the traced tasks, each ending with a pid, a tid and a time. */
+#include <linux/perf_event.h>
+
 #include "base/reader.h"
 #include "import/common/per_task.h"
-#include "import/perf/private.h"
 #include "import/uftrace/private.h"
 
 #define HEADER_SIZE 8
 #define TRAILER_SIZE 16
 #define LARGEST_USEFUL 256
-#define SWITCHES_OUT (1 << 13)
-#define IS_PREEMPTED (1 << 14)
 
 static int32_t read_id(RsReader *reader)
 {
@@ -28,13 +27,13 @@ static void make_switch(UftracePerfCursor *cursor, int32_t prev, int32_t next, R
 static UftraceType take_life(UftracePerfCursor *cursor, uint32_t type, RsReader *body)
 {
 	RsEvent *event = &cursor->event;
-	int32_t pid = read_id(body), parent_pid = type == PERF_COMM ? pid : read_id(body);
+	int32_t pid = read_id(body), parent_pid = type == PERF_RECORD_COMM ? pid : read_id(body);
 
 	event->life.pid = pid;
 	event->life.tid = event->life.old_tid = read_id(body);
 	if (event->life.tid < 0)
 		return UFTRACE_TYPES;
-	if (type == PERF_COMM) {
+	if (type == PERF_RECORD_COMM) {
 		memset(cursor->comm, 0, sizeof(cursor->comm));
 		rs_reader_bytes(body, cursor->comm,
 				(size_t)MIN(rs_reader_left(body), sizeof(cursor->comm)));
@@ -42,7 +41,7 @@ static UftraceType take_life(UftracePerfCursor *cursor, uint32_t type, RsReader 
 		event->size = sizeof(cursor->comm);
 		return UFTRACE_COMM;
 	}
-	if (type == PERF_FORK) {
+	if (type == PERF_RECORD_FORK) {
 		event->kind = RS_EVENT_FORK;
 		event->life.fork_kind = pid == parent_pid ? RS_FORK_THREAD : RS_FORK_PROCESS;
 		return UFTRACE_FORK;
@@ -77,7 +76,7 @@ static bool take(UftracePerfCursor *cursor, uint32_t type, uint16_t misc, RsRead
 		return false;
 	}
 	cursor->event = (RsEvent){ .time = MAX((int64_t)time, before), .tid = tid };
-	if (type == PERF_LOST) {
+	if (type == PERF_RECORD_LOST) {
 		uint64_t count;
 
 		rs_reader_number(&body, 8); /* the event's id */
@@ -87,12 +86,15 @@ static bool take(UftracePerfCursor *cursor, uint32_t type, uint16_t misc, RsRead
 		make_loss(cursor, before, cursor->event.time, count);
 		return true;
 	}
-	if (type == PERF_SWITCH && tid > 0) {
-		make_switch(cursor, misc & SWITCHES_OUT ? tid : RS_NO_TID,
-			    misc & SWITCHES_OUT ? RS_NO_TID : tid,
-			    misc & IS_PREEMPTED ? RS_STATE_RUNNABLE : RS_STATE_SLEEPING);
+	if (type == PERF_RECORD_SWITCH && tid > 0) {
+		bool is_out = misc & PERF_RECORD_MISC_SWITCH_OUT;
+
+		make_switch(cursor, is_out ? tid : RS_NO_TID, is_out ? RS_NO_TID : tid,
+			    misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? RS_STATE_RUNNABLE :
+									 RS_STATE_SLEEPING);
 		own = UFTRACE_SWITCH;
-	} else if (type == PERF_COMM || type == PERF_FORK || type == PERF_EXIT) {
+	} else if (type == PERF_RECORD_COMM || type == PERF_RECORD_FORK ||
+		   type == PERF_RECORD_EXIT) {
 		own = take_life(cursor, type, &body);
 	}
 	if (own == UFTRACE_TYPES)
