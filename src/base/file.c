@@ -39,6 +39,13 @@ static RsFile *adopt(int fd, const char *path, GError **error)
 
 RsFile *rs_file_open(const char *path, GError **error)
 {
+	struct stat status;
+
+	/* Merely opening a FIFO wakes its writer, and a device may act on it. */
+	if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+		rs_set_error(error, RS_ERROR_INPUT, "%s: not a regular file", path);
+		return NULL;
+	}
 	return adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY), path, error);
 }
 
@@ -72,8 +79,16 @@ bool rs_write_all(int fd, const void *data, size_t size)
 	return true;
 }
 
+bool rs_file_append(RsFile *file, const void *data, size_t size, GError **error)
+{
+	file->size += size;
+	return rs_write_all(file->fd, data, size) ||
+	       rs_fail(error, RS_ERROR_INPUT, "%s: cannot keep a copy in %s: %s", file->path,
+		       g_get_tmp_dir(), g_strerror(errno));
+}
+
 /* A FIFO that no writer has opened is never ready, and reads as empty. */
-static bool copy_all(int from, int to, const char *name, gint64 deadline_us, const RsCancel *cancel,
+static bool copy_all(int from, RsFile *to, gint64 deadline_us, const RsCancel *cancel,
 		     GError **error)
 {
 	struct pollfd input = { .fd = from, .events = POLLIN };
@@ -88,12 +103,12 @@ static bool copy_all(int from, int to, const char *name, gint64 deadline_us, con
 		if (!size)
 			return poll(&input, 1, 0) > 0 || deadline_us == FOR_EVER ||
 			       rs_fail(error, RS_ERROR_INPUT, "%s: nothing writes to this FIFO",
-				       name);
+				       to->path);
 		if (size < 0 && errno != EINTR && errno != EAGAIN)
-			return rs_fail(error, RS_ERROR_INPUT, "%s: %s", name, g_strerror(errno));
-		if (size > 0 && !rs_write_all(to, buffer, (size_t)size))
-			return rs_fail(error, RS_ERROR_INPUT, "%s: cannot keep a copy in %s: %s",
-				       name, g_get_tmp_dir(), g_strerror(errno));
+			return rs_fail(error, RS_ERROR_INPUT, "%s: %s", to->path,
+				       g_strerror(errno));
+		if (size > 0 && !rs_file_append(to, buffer, (size_t)size, error))
+			return false;
 	}
 	return rs_fail_cancelled(error);
 }
@@ -129,14 +144,10 @@ RsFile *rs_file_slice(const RsFile *whole, uint64_t start, uint64_t size, const 
 static RsFile *spool(int from, const char *name, gint64 deadline_us, const RsCancel *cancel,
 		     GError **error)
 {
-	RsFile *copy = rs_file_new_temporary(name, error);
+	g_autoptr(RsFile) copy = rs_file_new_temporary(name, error);
 
-	if (!copy || !copy_all(from, copy->fd, name, deadline_us, cancel, error)) {
-		rs_file_free(copy);
-		return NULL;
-	}
-	copy->size = (uint64_t)lseek(copy->fd, 0, SEEK_CUR);
-	return copy;
+	return copy && copy_all(from, copy, deadline_us, cancel, error) ? g_steal_pointer(&copy) :
+									  NULL;
 }
 
 static RsFile *open_or_spool(const char *path, gint64 deadline_us, const RsCancel *cancel,

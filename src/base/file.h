@@ -2,8 +2,8 @@
 /*
  * base/ holds the helpers that know nothing about traces: files and bounded readers (file.h,
  * reader.h, inflate.h), containers (map.h, heap.h, names.h, histogram.h, spill.h), text and numbers
- * (text.h, digits.h, numbers.h), errors (fail.h) and the limits on input (limits.h). Use GLib
- * first. Each container that has a GLib counterpart says why it is here.
+ * (text.h, scan.h, digits.h, numbers.h), errors (fail.h) and the limits on input (limits.h). Use
+ * GLib first. Each container that has a GLib counterpart says why it is here.
  *
  * An RsFile is an input file, read with pread(). With mmap() its pages would count as our memory,
  * and a file that shrank would raise SIGBUS.
@@ -34,8 +34,11 @@ RsFile *rs_file_open_or_spool(const char *path, const RsCancel *cancel, GError *
 /* Like rs_file_open_or_spool(), but fails if no writer opens a FIFO in time. */
 RsFile *rs_file_open_unattended(const char *path, gint64 patience_us, GError **error);
 
-/* An empty file that has no name. Whoever writes to it sets its size. `name` is for messages. */
+/* An empty file that has no name. `name` is for messages. */
 RsFile *rs_file_new_temporary(const char *name, GError **error);
+
+/* Writes to a temporary file and adds to its size. After a failure the file is of no use. */
+bool rs_file_append(RsFile *file, const void *data, size_t size, GError **error);
 
 /* Returns part of a file as a file of its own, clamped to the size of the whole. */
 RsFile *rs_file_slice(const RsFile *whole, uint64_t start, uint64_t size, const char *name,

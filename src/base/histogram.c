@@ -94,52 +94,6 @@ void rs_histogram_merge(RsHistogram *into, const RsHistogram *from)
 			add_to_bucket(into, bucket, count_in(from, bucket));
 }
 
-/* Counting the list costs far less than sorting it. Only buckets from min to max are filled in. */
-static void count_list(const RsHistogram *histogram, uint16_t *listed)
-{
-	unsigned int first = bucket_of(histogram->min), last = bucket_of(histogram->max);
-
-	memset(listed + first, 0, (last - first + 1) * sizeof(*listed));
-	for (size_t i = 0; !histogram->octaves && i < histogram->count; i++)
-		listed[histogram->list[i]]++;
-}
-
-/* Replaces each of the ascending ranks with its bucket. */
-static void find_buckets(const RsHistogram *histogram, uint64_t *ranks, size_t count)
-{
-	unsigned int first = bucket_of(histogram->min), last = bucket_of(histogram->max);
-	uint16_t listed[OCTAVES * SUB_BUCKETS];
-	uint64_t passed = 0;
-
-	count_list(histogram, listed);
-	for (unsigned int bucket = first; count && bucket <= last; bucket++) {
-		passed += histogram->octaves ? count_in(histogram, bucket) : listed[bucket];
-		for (; count && *ranks <= passed; count--)
-			*ranks++ = bucket;
-	}
-}
-
-void rs_histogram_percentiles(const RsHistogram *histogram, const unsigned int *thousandths,
-			      int64_t *values, size_t count)
-{
-	uint64_t ranks[RS_MOST_PERCENTILES], buckets[RS_MOST_PERCENTILES];
-
-	for (size_t i = 0; i < count; i++)
-		ranks[i] = buckets[i] = (histogram->count * thousandths[i] + 999) / 1000;
-	if (histogram->count > 2)
-		find_buckets(histogram, buckets, count);
-	for (size_t i = 0; i < count; i++) {
-		int64_t middle = middle_of((unsigned int)buckets[i]);
-
-		if (ranks[i] >= histogram->count)
-			values[i] = histogram->max;
-		else if (ranks[i] <= 1)
-			values[i] = histogram->min;
-		else
-			values[i] = CLAMP(middle, histogram->min, histogram->max);
-	}
-}
-
 void rs_histogram_list(const RsHistogram *histogram, RsBucketFunc *take, void *data)
 {
 	unsigned int first = bucket_of(histogram->min), last = bucket_of(histogram->max);
@@ -147,15 +101,42 @@ void rs_histogram_list(const RsHistogram *histogram, RsBucketFunc *take, void *d
 
 	if (histogram->count)
 		take(data, histogram->min, 1);
-	if (histogram->count < 2)
-		return;
-	count_list(histogram, listed);
-	for (unsigned int bucket = first; bucket <= last; bucket++) {
+	/* Counting the list costs far less than sorting it. */
+	memset(listed + first, 0, (last - first + 1) * sizeof(*listed));
+	for (size_t i = 0; !histogram->octaves && i < histogram->count; i++)
+		listed[histogram->list[i]]++;
+	for (unsigned int bucket = first; histogram->count > 2 && bucket <= last; bucket++) {
 		uint64_t count = histogram->octaves ? count_in(histogram, bucket) : listed[bucket];
 
 		count -= (uint64_t)(bucket == first) + (bucket == last);
 		if (count)
 			take(data, CLAMP(middle_of(bucket), histogram->min, histogram->max), count);
 	}
-	take(data, histogram->max, 1);
+	if (histogram->count > 1)
+		take(data, histogram->max, 1);
+}
+
+typedef struct {
+	const unsigned int *thousandths, *end;
+	int64_t *values;
+	uint64_t passed, total;
+} Ranking;
+
+static void rank(void *data, int64_t value, uint64_t count)
+{
+	Ranking *ranking = data;
+
+	ranking->passed += count;
+	for (; ranking->thousandths < ranking->end &&
+	       ranking->total * *ranking->thousandths <= 1000 * ranking->passed;
+	     ranking->thousandths++)
+		*ranking->values++ = value;
+}
+
+void rs_histogram_percentiles(const RsHistogram *histogram, const unsigned int *thousandths,
+			      int64_t *values, size_t count)
+{
+	rs_histogram_list(
+		histogram, rank,
+		&(Ranking){ thousandths, thousandths + count, values, 0, histogram->count });
 }

@@ -28,8 +28,6 @@ void rs_histogram_merge(RsHistogram *into, const RsHistogram *from);
 typedef void RsBucketFunc(void *data, int64_t value, uint64_t count);
 void rs_histogram_list(const RsHistogram *histogram, RsBucketFunc *take, void *data);
 
-#define RS_MOST_PERCENTILES 8
-
 /* Finds nearest-rank percentiles for ascending `thousandths`. The histogram must not be empty. */
 void rs_histogram_percentiles(const RsHistogram *histogram, const unsigned int *thousandths,
 			      int64_t *values, size_t count);

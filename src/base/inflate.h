@@ -33,5 +33,10 @@ typedef struct {
 	unsigned int skip; /* plain bytes before the content */
 } RsBlob;
 
+static inline RsBlob rs_blob_of_file(const RsFile *file)
+{
+	return (RsBlob){ .file = file, .stored_size = file ? file->size : 0 };
+}
+
 /* The content with a NUL after it, for g_free(). NULL if it is damaged or over the limit. */
 char *rs_blob_load(const RsBlob *blob, size_t *size);

@@ -30,13 +30,9 @@ static void write_chunk(RsSpill *spill)
 	spill->n_newest = 0;
 	if (!spill->file && !spill->error)
 		spill->file = rs_file_new_temporary(NAME, &spill->error);
-	if (!spill->file || spill->error)
-		return;
-	if (rs_write_all(spill->file->fd, spill->newest, chunk_size(spill)))
-		spill->file->size = ++spill->n_chunks * chunk_size(spill);
-	else
-		rs_set_error(&spill->error, RS_ERROR_OUTPUT, NAME ": cannot keep a copy in %s: %s",
-			     g_get_tmp_dir(), g_strerror(errno));
+	if (!spill->error &&
+	    rs_file_append(spill->file, spill->newest, chunk_size(spill), &spill->error))
+		spill->n_chunks++;
 }
 
 void *rs_spill_add(RsSpill *spill)

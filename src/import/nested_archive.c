@@ -59,7 +59,7 @@ bool rs_packed_import_archive(const RsImport *import, const RsUnpacked *unpacked
 	g_auto(RsContents) contents = { 0 };
 	bool imported;
 
-	rs_vfs_enter_archive(capture, unpacked->members, root);
+	rs_vfs_enter(capture, unpacked->members, root);
 	if (!wanted)
 		rs_contents_find(&contents, capture, root);
 	imported = wanted ? import_one(import, wanted, error) :

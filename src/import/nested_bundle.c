@@ -120,7 +120,7 @@ static bool import_source(const Bundle *bundle, RsStoredSource *listed, const Rs
 
 	for (unsigned int i = 0; i < listed->origin.members->len; i++)
 		rs_source_files_member(&listed->origin, i)->holder = holder;
-	rs_vfs_enter(capture, listed->origin.members);
+	rs_vfs_enter(capture, listed->origin.members, NULL);
 	imported = bundle->import->import_into(
 		capture, (const char *const *)listed->origin.inputs->pdata, &options, error);
 	rs_vfs_leave(capture);

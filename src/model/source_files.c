@@ -8,7 +8,7 @@ static void clear_member(void *member)
 
 GArray *rs_members_new(void)
 {
-	GArray *members = g_array_new(FALSE, FALSE, sizeof(RsMember));
+	GArray *members = g_array_new(FALSE, TRUE, sizeof(RsMember));
 
 	g_array_set_clear_func(members, clear_member);
 	return members;

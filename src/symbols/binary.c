@@ -9,8 +9,6 @@ typedef struct {
 	bool is_code;
 } Segment;
 
-static const RsSearchPaths no_paths;
-
 /* objcopy rewrites the program headers of a debug file to fit what is left in it. */
 static bool has_lost_offsets(const RsElf *elf)
 {
@@ -134,10 +132,9 @@ static RsBinary *load(const RsSearchPaths *paths, const char *path, const RsElf 
 RsBinary *rs_binary_find(const RsSearchPaths *paths, const char *path, const RsBuildId *build_id,
 			 RsBinaryProblem *problem)
 {
-	const RsSearchPaths *where = paths ? paths : &no_paths;
-	g_autoptr(RsElf) elf = rs_search_binary(where, path, build_id, problem);
+	g_autoptr(RsElf) elf = rs_search_binary(paths, path, build_id, problem);
 
-	return elf ? load(where, path, elf) : NULL;
+	return elf ? load(paths, path, elf) : NULL;
 }
 
 RsBinary *rs_binary_open(const RsSearchPaths *paths, const char *path, GError **error)
@@ -145,7 +142,7 @@ RsBinary *rs_binary_open(const RsSearchPaths *paths, const char *path, GError **
 	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
 	g_autoptr(RsElf) elf = rs_elf_open(path, error);
 
-	return elf ? load(paths ? paths : &no_paths, absolute, elf) : NULL;
+	return elf ? load(paths, absolute, elf) : NULL;
 }
 
 void rs_binary_free(RsBinary *binary)
@@ -195,11 +192,6 @@ char *rs_binary_function_at(RsBinary *binary, uint64_t address)
 	}
 	range = rs_ranges_find(binary->symbols.functions, address);
 	return range ? rs_demangle(range->name) : NULL;
-}
-
-bool rs_binary_find_symbol(RsBinary *binary, const char *name, uint64_t *address)
-{
-	return rs_elf_symbols_find(&binary->symbols, name, address);
 }
 
 static const Segment *code_segment_of(const RsBinary *binary, uint64_t address)

@@ -46,9 +46,6 @@ bool rs_binary_address_at(const RsBinary *binary, uint64_t offset, uint64_t *add
 /* The function that surely holds the address, demangled, for g_free(). NULL if there is none. */
 char *rs_binary_function_at(RsBinary *binary, uint64_t address);
 
-/* Finds any symbol by its exact name, such as vmlinux's _text. */
-bool rs_binary_find_symbol(RsBinary *binary, const char *name, uint64_t *address);
-
 /* NULL if there is no debug file that is `useful`. `elf` is the binary itself, opened. */
 RsElf *rs_binary_open_debug_file(const RsBinary *binary, const RsElf *elf,
 				 bool (*useful)(const RsElf *debug));

@@ -96,21 +96,9 @@ static RsElf *begin(RsFile *file, GBytes *memory)
 	return elf;
 }
 
-static RsFile *open_regular(const char *path, GError **error)
-{
-	struct stat status;
-
-	/* Opening a device can have side effects. */
-	if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
-		rs_set_error(error, RS_ERROR_INPUT, "%s: not a regular file", path);
-		return NULL;
-	}
-	return rs_file_open(path, error);
-}
-
 RsElf *rs_elf_open(const char *path, GError **error)
 {
-	RsFile *file = open_regular(path, error);
+	RsFile *file = rs_file_open(path, error);
 	RsElf *elf = file ? begin(file, NULL) : NULL;
 
 	if (file && !elf)
@@ -120,7 +108,7 @@ RsElf *rs_elf_open(const char *path, GError **error)
 
 static RsFile *reopen_file(const RsElfOrigin *origin)
 {
-	g_autoptr(RsFile) file = origin->path ? open_regular(origin->path, NULL) : NULL;
+	g_autoptr(RsFile) file = origin->path ? rs_file_open(origin->path, NULL) : NULL;
 
 	if (!file || file->device != origin->device || file->inode != origin->inode ||
 	    file->size != origin->size)
@@ -166,16 +154,12 @@ static GBytes *unpack_xz(const Elf_Data *packed)
 	return g_bytes_new_take(g_realloc(plain, size), size);
 }
 
-static Elf_Data *data_named(const RsElf *elf, const char *name)
-{
-	RsElfSection section;
-
-	return rs_elf_section_named(elf, name, &section) ? rs_elf_section_data(&section) : NULL;
-}
-
 RsElf *rs_elf_open_embedded(const RsElf *elf)
 {
-	const Elf_Data *packed = data_named(elf, ".gnu_debugdata");
+	RsElfSection section;
+	const Elf_Data *packed = rs_elf_section_named(elf, ".gnu_debugdata", &section) ?
+					 rs_elf_section_data(&section) :
+					 NULL;
 	GBytes *plain = packed ? unpack_xz(packed) : NULL;
 
 	return plain ? begin(NULL, plain) : NULL;
@@ -272,21 +256,6 @@ Elf_Data *rs_elf_section_data(const RsElfSection *section)
 	Elf_Data *data = elf_getdata(section->handle, NULL);
 
 	return data && data->d_buf && data->d_size ? data : NULL;
-}
-
-const char *rs_elf_debug_link(const RsElf *elf, uint32_t *crc)
-{
-	const Elf_Data *link = data_named(elf, ".gnu_debuglink");
-	size_t crc_at;
-
-	if (!link)
-		return NULL;
-	crc_at = (strnlen(link->d_buf, link->d_size) + 4) & ~(size_t)3;
-	if (crc_at + sizeof(*crc) > link->d_size || strchr(link->d_buf, '/'))
-		return NULL;
-	*crc = rs_load32((const uint8_t *)link->d_buf + crc_at,
-			 rs_elf_is_big_endian(elf) != RS_HOST_IS_BIG);
-	return link->d_buf;
 }
 
 uint32_t rs_elf_crc(const RsElf *elf)

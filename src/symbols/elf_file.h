@@ -64,8 +64,5 @@ bool rs_elf_section_of_type(const RsElf *elf, uint32_t type, RsElfSection *secti
 /* NULL if the section is empty, or has no bytes in this file. */
 Elf_Data *rs_elf_section_data(const RsElfSection *section);
 
-/* The file name in .gnu_debuglink, which has no directory, or NULL. */
-const char *rs_elf_debug_link(const RsElf *elf, uint32_t *crc);
-
 /* The checksum that a debug link to this file would hold. */
 uint32_t rs_elf_crc(const RsElf *elf);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/elf_search.h"
 
+#include <elfutils/libdwelf.h>
+
 #include "base/text.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
@@ -270,7 +272,7 @@ RsElf *rs_search_debug_file(const RsSearchPaths *paths, const char *path, const 
 	const char *link;
 	uint32_t crc;
 
-	if (debug || !(link = rs_elf_debug_link(binary, &crc)))
+	if (debug || !(link = dwelf_elf_gnu_debuglink(binary->handle, &crc)) || strchr(link, '/'))
 		return debug;
 	return first_debug_file(places_of_link(paths, path, binary, link), id, &crc, useful);
 }

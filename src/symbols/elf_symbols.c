@@ -184,7 +184,7 @@ void rs_elf_symbols_finish(RsElfSymbols *symbols)
 	rs_ranges_flatten(symbols->functions);
 }
 
-bool rs_elf_symbols_find(const RsElfSymbols *symbols, const char *name, uint64_t *address)
+uint64_t rs_elf_symbols_find(const RsElfSymbols *symbols, const char *name)
 {
 	const Symbol *best = NULL;
 
@@ -194,9 +194,7 @@ bool rs_elf_symbols_find(const RsElfSymbols *symbols, const char *name, uint64_t
 		if (g_str_equal(symbol->name, name) && (!best || symbol->binding > best->binding))
 			best = symbol;
 	}
-	if (best)
-		*address = best->address;
-	return best;
+	return best ? best->address : 0;
 }
 
 bool rs_elf_symbols_entry(const RsElfSymbols *symbols, uint64_t address, uint64_t *entry)

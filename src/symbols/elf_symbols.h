@@ -22,7 +22,8 @@ void rs_elf_symbols_finish(RsElfSymbols *symbols);
 const char *rs_elf_symbols_keep_names(RsElfSymbols *symbols, const RsElf *elf,
 				      const RsElfSection *table, size_t *size);
 
-bool rs_elf_symbols_find(const RsElfSymbols *symbols, const char *name, uint64_t *address);
+/* The address of any symbol by its exact name, such as vmlinux's _text. 0 if there is none. */
+uint64_t rs_elf_symbols_find(const RsElfSymbols *symbols, const char *name);
 
 /* Where the function that holds an address begins, if callers enter it there. */
 bool rs_elf_symbols_entry(const RsElfSymbols *symbols, uint64_t address, uint64_t *entry);

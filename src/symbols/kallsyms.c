@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/scan.h"
 #include "base/text.h"
 
 /* The list has no sizes. An address further than this from a symbol is in unlisted code. */
@@ -32,25 +33,14 @@ static bool ends_text(const char *name)
 	return name[0] == '_' && (g_str_equal(name, "_etext") || g_str_equal(name, "_einittext"));
 }
 
-static uint64_t read_address(char **line)
-{
-	uint64_t address = 0;
-	char *at = *line;
-
-	/* The low four bits of a hex letter are nine below its value. */
-	for (; g_ascii_isxdigit(*at); at++)
-		address = address << 4 | ((*at & 15U) + 9 * ((unsigned int)*at >> 6));
-	*line = at;
-	return address;
-}
-
 /* "ADDRESS TYPE NAME", then perhaps a tab and "[MODULE]". */
 static bool parse_line(const char *text, char *line, Symbol *symbol)
 {
-	uint64_t address = read_address(&line);
 	char type, *name, *end, *module = NULL;
+	uint64_t address;
 
-	if (line[0] != ' ' || !line[1] || line[2] != ' ')
+	line = (char *)rs_scan_hex(line, &address);
+	if (!line || line[0] != ' ' || !line[1] || line[2] != ' ')
 		return false;
 	type = (char)(line[1] | ('a' - 'A'));
 	name = line + 3;
@@ -144,15 +134,12 @@ bool rs_kallsyms_is_hidden(const RsKallsyms *kallsyms)
 	return kallsyms->has_hidden && !kallsyms->count;
 }
 
-bool rs_kallsyms_address_of(const RsKallsyms *kallsyms, const char *name, uint64_t *address)
+uint64_t rs_kallsyms_address_of(const RsKallsyms *kallsyms, const char *name)
 {
-	for (size_t i = 0; i < kallsyms->count; i++) {
-		if (g_str_equal(kallsyms->text + kallsyms->symbols[i].name, name)) {
-			*address = kallsyms->symbols[i].address;
-			return true;
-		}
-	}
-	return false;
+	for (size_t i = 0; i < kallsyms->count; i++)
+		if (g_str_equal(kallsyms->text + kallsyms->symbols[i].name, name))
+			return kallsyms->symbols[i].address;
+	return 0;
 }
 
 uint64_t rs_kallsyms_start_of(const RsKallsyms *kallsyms, uint64_t address)

@@ -17,7 +17,8 @@ size_t rs_kallsyms_count(const RsKallsyms *kallsyms);
 /* Whether it lists symbols but every address is zero, as kptr_restrict makes them. */
 bool rs_kallsyms_is_hidden(const RsKallsyms *kallsyms);
 
-bool rs_kallsyms_address_of(const RsKallsyms *kallsyms, const char *name, uint64_t *address);
+/* 0 if it is not listed. */
+uint64_t rs_kallsyms_address_of(const RsKallsyms *kallsyms, const char *name);
 
 /* False unless the symbol with this index is a function, and in no module. */
 bool rs_kallsyms_kernel_function(const RsKallsyms *kallsyms, size_t index, uint64_t *address);

@@ -209,25 +209,20 @@ static void load_inputs_list(RsKernel *kernel)
 		set_list(kernel, NULL, NULL, 0);
 }
 
-static bool lists_anchor(const RsKernel *kernel, const RsKallsyms *list)
-{
-	return kernel->text.anchor &&
-	       rs_kallsyms_address_of(list, kernel->text.anchor, &(uint64_t){ 0 });
-}
-
 /*
  * The input's kallsyms is from the boot that saved it, so it must be relocated to the previous one.
  */
 static void move_to_last_boot(RsKernel *kernel)
 {
 	const RsLastBoot *boot = kernel->last_boot;
-	uint64_t now;
+	uint64_t now = rs_kallsyms_address_of(kernel->kallsyms, "_stext");
 
 	if (boot->text)
 		kernel->text = (RsKernelText){ "_text", boot->text, 0 };
-	else if (boot->moved_by && rs_kallsyms_address_of(kernel->kallsyms, "_stext", &now))
+	else if (boot->moved_by && now)
 		kernel->text = (RsKernelText){ "_stext", now - (uint64_t)boot->moved_by, 0 };
-	kernel->has_own_place = lists_anchor(kernel, kernel->kallsyms) &&
+	kernel->has_own_place = kernel->text.anchor &&
+				rs_kallsyms_address_of(kernel->kallsyms, kernel->text.anchor) &&
 				rs_fit_list(&kernel->text, kernel->kallsyms, &kernel->slide);
 	kernel->own_slide = kernel->slide;
 	if (!kernel->has_own_place)
@@ -275,7 +270,7 @@ static const char *place_vmlinux(RsKernel *kernel, RsBinary *vmlinux)
 	if (kernel->vmlinux_is_proven)
 		text.size = 0;
 	for (size_t i = 0; !text.anchor && i < G_N_ELEMENTS(anchors); i++)
-		if (rs_kallsyms_address_of(kernel->kallsyms, anchors[i], &text.start))
+		if ((text.start = rs_kallsyms_address_of(kernel->kallsyms, anchors[i])))
 			text.anchor = anchors[i];
 	if ((text.anchor && !rs_fit_vmlinux(&text, vmlinux, &kernel->vmlinux_slide)) ||
 	    (!kernel->vmlinux_is_proven &&
@@ -448,10 +443,8 @@ size_t rs_kernel_count_symbols(RsKernel *kernel)
 
 bool rs_kernel_has_symbol(RsKernel *kernel, const char *name)
 {
-	uint64_t address;
-
 	load(kernel);
-	return rs_kallsyms_address_of(kernel->kallsyms, name, &address);
+	return rs_kallsyms_address_of(kernel->kallsyms, name);
 }
 
 static const char *why_unresolved(const RsKernel *kernel)

@@ -18,39 +18,26 @@ static bool has_size(const RsKernelText *text, uint64_t start, uint64_t etext, u
 	       text->size > known + (edata ? known : known / 4);
 }
 
-static uint64_t listed_at(const RsKallsyms *list, const char *name)
-{
-	uint64_t address;
-
-	return rs_kallsyms_address_of(list, name, &address) ? address : 0;
-}
-
 bool rs_fit_list(const RsKernelText *text, const RsKallsyms *list, uint64_t *slide)
 {
-	uint64_t start = text->anchor ? listed_at(list, text->anchor) : 0;
+	uint64_t start = text->anchor ? rs_kallsyms_address_of(list, text->anchor) : 0;
 
 	*slide = start ? text->start - start : 0;
 	if (start)
-		return has_size(text, start, listed_at(list, "_etext"), listed_at(list, "_edata"));
+		return has_size(text, start, rs_kallsyms_address_of(list, "_etext"),
+				rs_kallsyms_address_of(list, "_edata"));
 	/* Without the anchor there is no slide, so the list must fit as it is. */
-	start = text->anchor ? listed_at(list, "_stext") : 0;
+	start = text->anchor ? rs_kallsyms_address_of(list, "_stext") : 0;
 	return !start || start - text->start < LONGEST_HEAD;
-}
-
-static uint64_t linked_at(RsBinary *vmlinux, const char *name)
-{
-	uint64_t address;
-
-	return rs_binary_find_symbol(vmlinux, name, &address) ? address : 0;
 }
 
 bool rs_fit_vmlinux(const RsKernelText *text, RsBinary *vmlinux, uint64_t *slide)
 {
-	uint64_t start = linked_at(vmlinux, text->anchor);
+	uint64_t start = rs_elf_symbols_find(&vmlinux->symbols, text->anchor);
 
 	*slide = text->start - start;
-	return start &&
-	       has_size(text, start, linked_at(vmlinux, "_etext"), linked_at(vmlinux, "_edata"));
+	return start && has_size(text, start, rs_elf_symbols_find(&vmlinux->symbols, "_etext"),
+				 rs_elf_symbols_find(&vmlinux->symbols, "_edata"));
 }
 
 bool rs_vmlinux_agrees(RsBinary *vmlinux, const RsKallsyms *list, uint64_t slide)

@@ -4,7 +4,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
-#include "symbols/jit_map.h"
+#include "symbols/ranges.h"
 
 #define JIT_MODULE "[jit]"
 #define MOST_OVERLAYS 1024
@@ -18,7 +18,8 @@ struct RsProcess {
 	int32_t pid;
 	RsSpace *space;
 	GArray *overlays; /* shared with its parent; NULL if there are none */
-	RsJitMap *jit_map;
+	char *jit_text;
+	GArray *jit_map; /* ranges, whose names are in that text */
 	RsMap unmapped; /* functions by address, made on first use */
 };
 
@@ -36,7 +37,8 @@ struct RsProcesses {
 static void forget_code(RsProcess *process)
 {
 	g_clear_pointer(&process->space, rs_space_unref);
-	g_clear_pointer(&process->jit_map, rs_jit_map_free);
+	g_clear_pointer(&process->jit_map, g_array_unref);
+	g_clear_pointer(&process->jit_text, g_free);
 	rs_map_clear(&process->unmapped);
 }
 
@@ -294,7 +296,7 @@ static RsFunctionId resolve_in_module(const RsProcess *process, const RsSource *
 }
 
 /* A JIT map has no build id to check, so the host's /tmp is used only through --symfs. */
-static RsJitMap *load_jit_map(const RsProcess *process, const RsSource *source)
+static char *load_jit_map(const RsProcess *process, const RsSource *source)
 {
 	const char *symfs = process->owner->options->paths.symfs;
 	g_autofree char *name = g_strdup_printf("perf-%d.map", process->pid);
@@ -310,10 +312,10 @@ static RsJitMap *load_jit_map(const RsProcess *process, const RsSource *source)
 
 		if (text) {
 			rs_audience_narrow(process->owner->options->audience, path);
-			return rs_jit_map_new(text);
+			return text;
 		}
 	}
-	return rs_jit_map_new(g_strdup(""));
+	return g_strdup("");
 }
 
 static const char *name_unmapped(const RsProcess *process, const RsSource *source, uint64_t address)
@@ -323,7 +325,8 @@ static const char *name_unmapped(const RsProcess *process, const RsSource *sourc
 				 .pid = process->pid,
 				 .address = address };
 	const RsCachedSymbol *stored = rs_symbol_cache_find(process->owner->capture->findings, key);
-	const char *name = stored ? stored->name : rs_jit_map_find(process->jit_map, address);
+	const RsRange *listed = rs_ranges_find(process->jit_map, address);
+	const char *name = stored ? stored->name : listed ? listed->name : NULL;
 
 	if (!name)
 		return rs_recorded_names_find(source->recorded_names, process->pid, address);
@@ -342,7 +345,8 @@ static RsFunctionId resolve_unmapped(RsProcess *process, const RsSource *source,
 	if (name)
 		return rs_functions_add(functions, name, JIT_MODULE, false);
 	if (!process->jit_map) {
-		process->jit_map = load_jit_map(process, source);
+		process->jit_text = load_jit_map(process, source);
+		process->jit_map = rs_ranges_of_jit_map(process->jit_text);
 		rs_map_init(&process->unmapped);
 	}
 	id = rs_map_find(&process->unmapped, address - is_return);
@@ -373,30 +377,19 @@ const GPtrArray *rs_processes_modules(const RsProcesses *processes)
 	return processes->modules;
 }
 
+static const struct {
+	const char *name, *advice;
+} problems[] = {
+	[RS_BINARY_NOT_FOUND] = { "not found", "not found; see --symfs and --map-path" },
+	[RS_BINARY_WRONG_BUILD] = { "another build", "only another build was found; see --symfs" },
+	[RS_BINARY_UNPROVEN] = { "no build id",
+				 "no build id; --symfs / trusts this machine's copy" },
+	[RS_BINARY_UNREADABLE] = { "unreadable", "the file found cannot be read as ELF" },
+};
+
 const char *rs_module_problem(const RsModule *module)
 {
-	static const char *const problems[] = {
-		[RS_BINARY_NOT_FOUND] = "not found",
-		[RS_BINARY_WRONG_BUILD] = "another build",
-		[RS_BINARY_UNPROVEN] = "no build id",
-		[RS_BINARY_UNREADABLE] = "unreadable",
-	};
-
-	return module->binary || module->was_found ? NULL : problems[module->problem];
-}
-
-static const char *advise(const RsModule *module)
-{
-	static const char *const advice[] = {
-		[RS_BINARY_NOT_FOUND] = "not found; see --symfs and --map-path",
-		[RS_BINARY_WRONG_BUILD] = "only another build was found; see --symfs",
-		[RS_BINARY_UNPROVEN] = "no build id; --symfs / trusts this machine's copy",
-		[RS_BINARY_UNREADABLE] = "the file found cannot be read as ELF",
-	};
-
-	return !rs_module_problem(module) ?
-		       "addresses without a symbol; --debug-dir DIR can add its debug file" :
-		       advice[module->problem];
+	return module->binary || module->was_found ? NULL : problems[module->problem].name;
 }
 
 void rs_processes_add_health(const RsProcesses *processes, RsHealth *health)
@@ -406,7 +399,11 @@ void rs_processes_add_health(const RsProcesses *processes, RsHealth *health)
 
 		if (module->unresolved)
 			rs_health_add(health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU, module->unresolved,
-				      "%s: %s", module->path, advise(module));
+				      "%s: %s", module->path,
+				      rs_module_problem(module) ?
+					      problems[module->problem].advice :
+					      "addresses without a symbol; --debug-dir DIR can add "
+					      "its debug file");
 	}
 	if (processes->unresolved)
 		rs_health_add(

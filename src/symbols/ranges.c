@@ -5,6 +5,7 @@
 
 #include "base/heap.h"
 #include "base/numbers.h"
+#include "base/scan.h"
 
 /* An entry in the heap of open ranges, whose top is the range that was added last. */
 typedef struct {
@@ -84,4 +85,26 @@ const RsRange *rs_ranges_find(const GArray *ranges, uint64_t address)
 	size_t first = RS_BISECT(i, ranges->len, all[i].end > address);
 
 	return first < ranges->len && all[first].start <= address ? &all[first] : NULL;
+}
+
+/* A number in hex, and the blanks that must follow it. */
+static const char *scan_column(const char *at, uint64_t *number)
+{
+	at = rs_scan_hex(at, number);
+	return at && rs_is_blank(*at) ? rs_scan_blanks(at) : NULL;
+}
+
+GArray *rs_ranges_of_jit_map(char *text)
+{
+	GArray *ranges = rs_ranges_new();
+
+	for (char *line; (line = rs_next_line(&text));) {
+		uint64_t start = 0, size = 0;
+		const char *name = scan_column(scan_column(g_strstrip(line), &start), &size);
+
+		if (name)
+			rs_ranges_add(ranges, start, size, name);
+	}
+	rs_ranges_flatten(ranges);
+	return ranges;
 }

@@ -20,3 +20,6 @@ void rs_ranges_flatten(GArray *ranges);
 
 /* In flattened ranges. NULL if none holds the address. */
 const RsRange *rs_ranges_find(const GArray *ranges, uint64_t address);
+
+/* Flattened, from a perf-PID.map with "START SIZE NAME" on each line. The names stay in `text`. */
+GArray *rs_ranges_of_jit_map(char *text);

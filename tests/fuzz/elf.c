@@ -16,7 +16,7 @@ void fuzz_elf(const uint8_t *data, size_t size)
 
 	if (!binary)
 		return;
-	rs_binary_find_symbol(binary, "_text", &address);
+	rs_elf_symbols_find(&binary->symbols, "_text");
 	for (uint64_t i = 0; i < MOST_PLACES; i++) {
 		if (!rs_binary_address_at(binary, 0x1000 + i * STEP, &address))
 			continue;

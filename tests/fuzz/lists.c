@@ -7,8 +7,8 @@
 #include "import/bundle_manifest.h"
 #include "model/filter.h"
 #include "symbols/demangle.h"
-#include "symbols/jit_map.h"
 #include "symbols/kallsyms.h"
+#include "symbols/ranges.h"
 
 #define ADDRESS UINT64_C(0xffffffff81000010)
 
@@ -16,20 +16,19 @@ static void read_kallsyms(char *text)
 {
 	RsKallsyms *kallsyms = rs_kallsyms_new(g_strdup(text));
 	const char *name, *module;
-	uint64_t address = ADDRESS;
+	uint64_t address = rs_kallsyms_address_of(kallsyms, "_stext");
 
-	rs_kallsyms_address_of(kallsyms, "_stext", &address);
-	rs_kallsyms_find(kallsyms, address, &name, &module);
+	rs_kallsyms_find(kallsyms, address ? address : ADDRESS, &name, &module);
 	rs_kallsyms_find(kallsyms, rs_kallsyms_start_of(kallsyms, UINT64_MAX), &name, &module);
 	rs_kallsyms_free(kallsyms);
 }
 
 static void read_jit_map(char *text)
 {
-	RsJitMap *map = rs_jit_map_new(g_strdup(text));
+	uint64_t address = g_ascii_strtoull(text, NULL, 16);
+	g_autoptr(GArray) map = rs_ranges_of_jit_map(text);
 
-	rs_jit_map_find(map, g_ascii_strtoull(text, NULL, 16));
-	rs_jit_map_free(map);
+	rs_ranges_find(map, address);
 }
 
 static void read_findings(char *text)

@@ -113,7 +113,7 @@ static RsCapture *import_pieces(const GArray *pieces, const RsFile *holder, cons
 
 		rs_members_add(members, path, holder, (uint64_t)(piece->data - data), piece->size);
 	}
-	rs_vfs_enter(capture, members);
+	rs_vfs_enter(capture, members, NULL);
 	imported = rs_import_into(capture, TABLES("/input"), &(RsImportOptions){ 0 }, NULL);
 	rs_vfs_leave(capture);
 	return imported ? g_steal_pointer(&capture) : NULL;

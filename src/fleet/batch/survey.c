@@ -175,7 +175,7 @@ static void survey_archive(Survey *survey, const RsFile *file)
 	g_autoptr(GPtrArray) hits = NULL;
 
 	rs_contents_order(survey->unpacked);
-	rs_vfs_enter_archive(survey->capture, survey->unpacked->members, root);
+	rs_vfs_enter(survey->capture, survey->unpacked->members, root);
 	hits = rs_contents_list(survey->capture, survey->unpacked, root);
 	for (unsigned int i = 0; i < hits->len; i++)
 		report_hit(survey, hits->pdata[i], hits->len == 1);

@@ -17,11 +17,6 @@ static char *key_of(const char *path)
 	return g_canonicalize_filename(path, "/");
 }
 
-static void free_names(void *names)
-{
-	g_hash_table_unref(names);
-}
-
 static void add_to_directories(RsVfs *vfs, const char *key)
 {
 	g_autofree char *path = g_strdup(key);
@@ -41,14 +36,16 @@ static void add_to_directories(RsVfs *vfs, const char *key)
 	}
 }
 
-void rs_vfs_enter(RsCapture *capture, const GArray *members)
+void rs_vfs_enter(RsCapture *capture, const GArray *members, const char *root)
 {
 	RsVfs *vfs = g_new0(RsVfs, 1);
 
+	vfs->root = root ? key_of(root) : NULL;
 	vfs->outer = capture->vfs;
 	capture->vfs = vfs;
 	vfs->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	vfs->directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_names);
+	vfs->directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						 (GDestroyNotify)g_hash_table_unref);
 	for (unsigned int i = 0; i < members->len; i++) {
 		RsMember *member = &g_array_index(members, RsMember, i);
 		char *key = key_of(member->path);
@@ -56,12 +53,6 @@ void rs_vfs_enter(RsCapture *capture, const GArray *members)
 		add_to_directories(vfs, key);
 		g_hash_table_replace(vfs->files, key, member);
 	}
-}
-
-void rs_vfs_enter_archive(RsCapture *capture, const GArray *members, const char *root)
-{
-	rs_vfs_enter(capture, members);
-	capture->vfs->root = key_of(root);
 }
 
 void rs_vfs_leave(RsCapture *capture)
@@ -118,17 +109,6 @@ bool rs_vfs_has(const RsCapture *capture, const char *path)
 	return rs_vfs_member(capture, path) || rs_vfs_has_directory(capture, path);
 }
 
-/* Merely opening a FIFO wakes its writer, and a device may act on it. */
-static RsFile *open_regular(const char *path, GError **error)
-{
-	struct stat status;
-
-	if (stat(path, &status) || S_ISREG(status.st_mode))
-		return rs_file_open(path, error);
-	rs_set_error(error, RS_ERROR_INPUT, "%s: not a regular file", path);
-	return NULL;
-}
-
 RsFile *rs_vfs_open(const RsCapture *capture, const char *path, GError **error)
 {
 	const RsMember *member = rs_vfs_member(capture, path);
@@ -136,7 +116,7 @@ RsFile *rs_vfs_open(const RsCapture *capture, const char *path, GError **error)
 	if (member)
 		return rs_file_slice(member->holder, member->start, member->size, path, error);
 	if (rs_vfs_is_disk(capture, path))
-		return open_regular(path, error);
+		return rs_file_open(path, error);
 	rs_set_error(error, RS_ERROR_INPUT, "%s: not among the %s files", path,
 		     rs_vfs_is_stored(capture) ? "stored" : "archived");
 	return NULL;

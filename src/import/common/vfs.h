@@ -7,11 +7,11 @@
 
 #include "model/capture.h"
 
-/* Until rs_vfs_leave(), the capture's importers see only these members. */
-void rs_vfs_enter(RsCapture *capture, const GArray *members);
-
-/* Here the members all lie under `root`, and other paths still go to the disk. */
-void rs_vfs_enter_archive(RsCapture *capture, const GArray *members, const char *root);
+/*
+ * Until rs_vfs_leave(), the capture's importers see only these members. An archive's all lie under
+ * `root`, and other paths still go to the disk. For a bundle, `root` is NULL.
+ */
+void rs_vfs_enter(RsCapture *capture, const GArray *members, const char *root);
 void rs_vfs_leave(RsCapture *capture);
 
 bool rs_vfs_is_stored(const RsCapture *capture);

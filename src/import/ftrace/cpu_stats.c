@@ -2,20 +2,9 @@
 #include "import/ftrace/cpu_stats.h"
 
 #include "base/limits.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "model/event.h"
-
-/* In seconds and microseconds. A clock that only counts gives 0. */
-static int64_t read_time(const char *value)
-{
-	char *end;
-	guint64 seconds = g_ascii_strtoull(value, &end, 10);
-	guint64 micro = *end == '.' ? g_ascii_strtoull(end + 1, NULL, 10) : G_USEC_PER_SEC;
-
-	if (seconds >= RS_MAX_TIME / RS_NS_PER_SECOND || micro >= G_USEC_PER_SEC)
-		return 0;
-	return (int64_t)(seconds * RS_NS_PER_SECOND + micro * 1000);
-}
 
 bool rs_cpu_stats_read_line(RsCpuStats *stats, const char *line)
 {
@@ -37,9 +26,10 @@ bool rs_cpu_stats_read_line(RsCpuStats *stats, const char *line)
 			return true;
 		}
 	}
-	value = rs_after_prefix(line, "oldest event ts:");
-	if (value)
-		stats->oldest = read_time(value);
+	value = rs_scan_blanks(rs_after_prefix(line, "oldest event ts:"));
+	/* A clock that only counts has no decimal point. */
+	if (rs_scan_text(rs_scan_decimal(value, &(uint64_t){ 0 }), "."))
+		rs_scan_time(value, RS_IN_SECONDS, &stats->oldest);
 	return value || rs_after_prefix(line, "now ts:") || rs_after_prefix(line, "bytes:");
 }
 

@@ -4,29 +4,24 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "base/scan.h"
 #include "base/text.h"
 
 #define MAX_FIELDS 1024
 #define MAX_WORDS 16
 #define IDENTIFIER "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
 
-static const char *skip_blanks(const char *text)
-{
-	return text + strspn(text, " \t");
-}
-
 static bool take_number(const char **text, const char *label, unsigned int *number)
 {
-	const char *digits = rs_after_prefix(skip_blanks(*text), label);
-	guint64 value;
-	char *end;
+	uint64_t value = 0;
+	const char *end =
+		rs_scan_decimal(rs_scan_blanks(rs_scan_text(rs_scan_blanks(*text), label)), &value);
 
-	if (!digits || !g_ascii_isdigit(*(digits = skip_blanks(digits))))
+	if (!end || value > RS_MAX_PAGE_SIZE || !strchr(";\r\n", *end))
 		return false;
-	value = g_ascii_strtoull(digits, &end, 10);
 	*number = (unsigned int)value;
 	*text = end + (*end == ';');
-	return value <= RS_MAX_PAGE_SIZE && strchr(";\r\n", *end);
+	return true;
 }
 
 bool rs_format_identify(const char *text, char **name, unsigned int *id)
@@ -39,7 +34,7 @@ bool rs_format_identify(const char *text, char **name, unsigned int *id)
 	rest++;
 	if (!take_number(&rest, "ID:", id) || *id > RS_MAX_EVENT_ID)
 		return false;
-	start = skip_blanks(start);
+	start = rs_scan_blanks(start);
 	*name = g_strndup(start, strcspn(start, "\r\n"));
 	return true;
 }
@@ -81,7 +76,7 @@ static bool parse_declaration(const char *at, const char *end, RsFieldLine *fiel
 		size_t length = strspn(at, IDENTIFIER);
 
 		if (rs_after_prefix(at, "__attribute__")) {
-			at = skip_brackets(skip_blanks(at + length), end);
+			at = skip_brackets(rs_scan_blanks(at + length), end);
 		} else if (length) {
 			if (++words > MAX_WORDS || !add_word(field, at, length))
 				return false;
@@ -100,7 +95,7 @@ static bool parse_declaration(const char *at, const char *end, RsFieldLine *fiel
 
 static bool parse_field(const char *line, RsFieldLine *field)
 {
-	const char *start = rs_after_prefix(skip_blanks(line), "field");
+	const char *start = rs_after_prefix(rs_scan_blanks(line), "field");
 	unsigned int is_signed = 0;
 	const char *end;
 

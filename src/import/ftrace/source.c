@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/limits.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "import/ftrace/event_format.h"
 
@@ -59,16 +60,6 @@ void rs_ftrace_read_clock(const char *text, char clock[RS_CLOCK_NAME_SIZE])
 		g_strlcpy(clock, open + 1, length + 1);
 }
 
-/* Splits "TID REST". */
-static const char *split_tid(const char *line, void **tid)
-{
-	char *rest;
-	guint64 number = g_ascii_strtoull(line, &rest, 10);
-
-	*tid = GUINT_TO_POINTER((unsigned int)number);
-	return g_ascii_isdigit(*line) && *rest == ' ' && number <= RS_MAX_TID ? rest + 1 : NULL;
-}
-
 void rs_ftrace_read_cmdlines(RsFtrace *ftrace, char *text)
 {
 	GHashTable *names = ftrace->source->saved_names;
@@ -76,17 +67,17 @@ void rs_ftrace_read_cmdlines(RsFtrace *ftrace, char *text)
 	const char *line;
 
 	while ((line = rs_next_line(&text))) {
-		void *tid;
-		const char *name = split_tid(line, &tid);
+		int32_t tid = 0;
+		const char *name = rs_scan_text(rs_scan_tid(line, &tid), " ");
 		const char *start = name ? NULL : g_hash_table_lookup(names, previous);
 
 		if (name && !g_str_equal(name, "<...>"))
-			g_hash_table_insert(names, tid, g_strdup(name));
+			g_hash_table_insert(names, GINT_TO_POINTER(tid), g_strdup(name));
 		/* The kernel does not escape a newline in a name. */
 		if (start && *line && strlen(start) + strlen(line) < RS_LONGEST_COMM)
 			g_hash_table_insert(names, previous, g_strconcat(start, "\n", line, NULL));
 		if (name)
-			previous = tid;
+			previous = GINT_TO_POINTER(tid);
 	}
 }
 
@@ -95,13 +86,11 @@ void rs_ftrace_read_tgids(RsFtrace *ftrace, char *text)
 	const char *line;
 
 	while ((line = rs_next_line(&text))) {
-		void *tid;
-		const char *rest = split_tid(line, &tid);
-		guint64 pid = rest ? g_ascii_strtoull(rest, NULL, 10) : 0;
+		int32_t tid = 0, pid = 0;
 
-		if (pid && pid <= RS_MAX_TID)
-			g_hash_table_insert(ftrace->source->saved_pids, tid,
-					    GUINT_TO_POINTER((unsigned int)pid));
+		if (rs_scan_tid(rs_scan_blanks(rs_scan_tid(line, &tid)), &pid) && pid)
+			g_hash_table_insert(ftrace->source->saved_pids, GINT_TO_POINTER(tid),
+					    GINT_TO_POINTER(pid));
 	}
 }
 

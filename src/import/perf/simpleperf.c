@@ -166,16 +166,15 @@ static void keep_kernel_symbols(const PerfAndroid *android, RsReader *body)
 		return;
 	file = rs_file_new_temporary(ftrace->source->path, NULL);
 	if (!file ||
-	    !rs_write_all(file->fd, text.memory + text.at, (size_t)rs_reader_left(&text))) {
+	    !rs_file_append(file, text.memory + text.at, (size_t)rs_reader_left(&text), NULL)) {
 		rs_health_add(ftrace->capture->health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU,
 			      RS_NO_COUNT, "%s: cannot keep its kernel symbols in %s: %s",
 			      ftrace->source->path, g_get_tmp_dir(), g_strerror(errno));
 		rs_file_free(file);
 		return;
 	}
-	file->size = rs_reader_left(&text);
 	g_ptr_array_add(ftrace->capture->files, file);
-	ftrace->source->kallsyms = (RsBlob){ .file = file, .stored_size = file->size };
+	ftrace->source->kallsyms = rs_blob_of_file(file);
 }
 
 static void read_file_record(PerfAndroid *android, RsReader *body)

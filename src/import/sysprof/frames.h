@@ -2,7 +2,7 @@
 /* Walks the frames of a Sysprof capture, and hands out those whose content fits them. */
 #pragma once
 
-#include "import/text/scan.h"
+#include "base/scan.h"
 #include "model/stream.h"
 #include "model/syscap_format.h"
 

@@ -108,7 +108,7 @@ bool rs_syscap_import(RsCapture *capture, RsSyscapIndex *index, const RsCancel *
 		read_symbols(source, index, symbols);
 	if (kallsyms) {
 		g_ptr_array_add(capture->files, kallsyms);
-		source->kallsyms = (RsBlob){ .file = kallsyms, .stored_size = kallsyms->size };
+		source->kallsyms = rs_blob_of_file(kallsyms);
 	}
 
 	stream = g_new0(RsStream, 1);

@@ -76,18 +76,11 @@ void rs_event_spool_free(RsEventSpool *spool)
 
 static void write_out(RsEventSpool *spool)
 {
-	size_t size = spool->used;
-
-	spool->used = 0;
 	if (!spool->file && !spool->error)
 		spool->file = rs_file_new_temporary(spool->path, &spool->error);
-	if (!spool->file || spool->error)
-		return;
-	if (rs_write_all(spool->file->fd, spool->newest, size))
-		spool->file->size += size;
-	else
-		rs_set_error(&spool->error, RS_ERROR_INPUT, "%s: cannot keep a copy in %s: %s",
-			     spool->path, g_get_tmp_dir(), g_strerror(errno));
+	if (!spool->error)
+		rs_file_append(spool->file, spool->newest, spool->used, &spool->error);
+	spool->used = 0;
 }
 
 void *rs_event_spool_add(RsEventSpool *spool, const RsEvent *event)

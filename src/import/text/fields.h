@@ -2,8 +2,8 @@
 /* Finds the values of an event's fields in its text. */
 #pragma once
 
+#include "base/scan.h"
 #include "import/text/event_patterns.h"
-#include "import/text/scan.h"
 #include "model/synthetic_symbols.h"
 
 #define RS_TEXT_FIELDS 32

@@ -2,7 +2,7 @@
 #include "import/text/lines.h"
 
 #include "base/encoding.h"
-#include "import/text/scan.h"
+#include "base/scan.h"
 
 #define READ_SIZE (64 << 10)
 #define ROOM (2 * READ_SIZE + 1 + RS_LINE_SLACK) /* for one decoded read */

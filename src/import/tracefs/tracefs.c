@@ -128,11 +128,9 @@ static void read_tables(Raw *raw)
 	rs_ftrace_read_cmdlines(raw->ftrace, cmdlines);
 	rs_ftrace_read_tgids(raw->ftrace, tgids);
 	if (kallsyms)
-		raw->ftrace->source->kallsyms =
-			(RsBlob){ .file = kallsyms, .stored_size = kallsyms->size };
+		raw->ftrace->source->kallsyms = rs_blob_of_file(kallsyms);
 	if (printk)
-		raw->ftrace->source->printk_formats =
-			(RsBlob){ .file = printk, .stored_size = printk->size };
+		raw->ftrace->source->printk_formats = rs_blob_of_file(printk);
 }
 
 static RawBuffer *add_buffer(Raw *raw, const char *name, const char *directory)

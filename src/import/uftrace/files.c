@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The files of a uftrace directory. */
+#include "base/scan.h"
 #include "base/text.h"
 #include "import/common/vfs.h"
 #include "import/uftrace/private.h"
@@ -61,20 +62,18 @@ GArray *rs_uftrace_list_numbers(const Uftrace *uftrace, const char *prefix, uint
 	g_hash_table_iter_init(&names, uftrace->names);
 	while (g_hash_table_iter_next(&names, &name, NULL)) {
 		const char *digits = rs_after_prefix(name, prefix);
-		uint64_t number;
-		char *end;
+		uint64_t number = 0;
+		const char *end = rs_scan_decimal(digits, &number);
 
-		if (!digits || !g_ascii_isdigit(*digits) || (*digits == '0' && digits[1] != '.'))
-			continue;
-		number = g_ascii_strtoull(digits, &end, 10);
-		if (number <= most && g_str_equal(end, ".dat"))
+		if (end && (*digits != '0' || digits[1] == '.') && number <= most &&
+		    g_str_equal(end, ".dat"))
 			g_array_append_vals(numbers, &(uint32_t){ (uint32_t)number }, 1);
 	}
 	g_array_sort(numbers, compare_numbers);
 	return numbers;
 }
 
-void rs_uftrace_find_file(Uftrace *uftrace, const char *prefix, uint32_t number, UftraceFile *file)
+void rs_uftrace_find_file(Uftrace *uftrace, const char *prefix, uint32_t number, RsMember *file)
 {
 	g_autofree char *name = g_strdup_printf("%s%u.dat", prefix, number);
 	g_autoptr(RsFile) opened = rs_uftrace_open(uftrace, name);
@@ -84,11 +83,11 @@ void rs_uftrace_find_file(Uftrace *uftrace, const char *prefix, uint32_t number,
 		return;
 	rs_capture_note_file(uftrace->ftrace->capture, opened);
 	member = rs_vfs_member(uftrace->ftrace->capture, opened->path);
-	*file = (UftraceFile){ g_strdup(opened->path), member ? member->holder : NULL,
-			       member ? member->start : 0, opened->size };
+	*file = (RsMember){ g_strdup(opened->path), member ? member->holder : NULL,
+			    member ? member->start : 0, opened->size };
 }
 
-static size_t read_file(const UftraceFile *file, uint64_t offset, void *into, size_t size)
+static size_t read_file(const RsMember *file, uint64_t offset, void *into, size_t size)
 {
 	g_autoptr(RsFile) opened = file->holder ? NULL : rs_file_open(file->path, NULL);
 
@@ -99,7 +98,7 @@ static size_t read_file(const UftraceFile *file, uint64_t offset, void *into, si
 
 const uint8_t *rs_uftrace_look(UftraceView *view, uint64_t offset, size_t size)
 {
-	const UftraceFile *file = view->file;
+	const RsMember *file = view->file;
 
 	if (G_LIKELY(offset >= view->offset && offset - view->offset + size <= view->size))
 		return view->bytes + (offset - view->offset);

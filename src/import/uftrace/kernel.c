@@ -61,7 +61,6 @@ bool rs_uftrace_read_kernel_header(Uftrace *uftrace)
 	size_t size = 0;
 	g_autofree char *text =
 		cpus->len ? rs_uftrace_read_text(uftrace, "kernel_header", &size) : NULL;
-	const RsFile *kallsyms;
 
 	if (cpus->len && !text)
 		rs_health_add(health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU, RS_NO_COUNT,
@@ -75,10 +74,8 @@ bool rs_uftrace_read_kernel_header(Uftrace *uftrace)
 			      "%s: its kernel_header is cut short", ftrace->source->path);
 	ftrace->source->n_cpus =
 		MAX(ftrace->source->n_cpus, g_array_index(cpus, uint32_t, cpus->len - 1) + 1);
-	kallsyms = rs_capture_keep_file(ftrace->capture, rs_uftrace_open(uftrace, "kallsyms"));
-	if (kallsyms)
-		ftrace->source->kallsyms =
-			(RsBlob){ .file = kallsyms, .stored_size = kallsyms->size };
+	ftrace->source->kallsyms = rs_blob_of_file(
+		rs_capture_keep_file(ftrace->capture, rs_uftrace_open(uftrace, "kallsyms")));
 	return true;
 }
 

@@ -7,13 +7,6 @@
 
 #define UFTRACE_STRING UINT32_MAX /* as a value's size: two bytes of length come first */
 
-/* A file of records. There can be more of them than descriptors, so none stays open. */
-typedef struct {
-	char *path;
-	const RsFile *holder; /* NULL on the disk */
-	uint64_t start, size;
-} UftraceFile;
-
 typedef struct {
 	uint64_t address, size; /* a size of 0 reaches up to the next symbol */
 	const char *name; /* NULL where a table marks its end */
@@ -51,7 +44,7 @@ typedef struct {
 typedef struct {
 	int32_t tid;
 	GArray *stays; /* by time */
-	UftraceFile file;
+	RsMember file;
 	int64_t first_time; /* RS_AFTER_ALL_TIME if it has no records */
 	uint32_t first_depth; /* the calls that it was in by then, as a child of fork() is */
 } UftraceTask;
@@ -108,12 +101,12 @@ char *rs_uftrace_info_value(const char *info, const char *key);
 /* The numbers N of the files "PREFIXN.dat", in order, as uint32_t. */
 GArray *rs_uftrace_list_numbers(const Uftrace *uftrace, const char *prefix, uint32_t most);
 
-/* Leaves `file` empty if it cannot be read. */
-void rs_uftrace_find_file(Uftrace *uftrace, const char *prefix, uint32_t number, UftraceFile *file);
+/* Leaves `file` empty if it cannot be read. There may be too many files to keep them open. */
+void rs_uftrace_find_file(Uftrace *uftrace, const char *prefix, uint32_t number, RsMember *file);
 
 /* A buffered view of a file. The first rs_uftrace_look() allocates it. */
 typedef struct {
-	const UftraceFile *file;
+	const RsMember *file;
 	size_t capacity, size;
 	uint64_t offset;
 	uint8_t *bytes;

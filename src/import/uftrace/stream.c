@@ -445,7 +445,7 @@ static void open_cpu(Reader *reader, uint16_t number)
 			  .cursor = { .uftrace = uftrace,
 				      .stats = stats,
 				      .view = { .file = &g_array_index(uftrace->perf_files,
-								       UftraceFile, number),
+								       RsMember, number),
 						.capacity = share },
 				      .event.time = RS_BEFORE_ALL_TIME },
 			  .cpu = number },

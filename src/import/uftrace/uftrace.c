@@ -2,6 +2,7 @@
 #include "import/uftrace/uftrace.h"
 
 #include "base/fail.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "import/common/vfs.h"
 #include "import/uftrace/private.h"
@@ -62,11 +63,6 @@ static void clear_site(void *data)
 		g_clear_pointer(&site->sizes[side], g_array_unref);
 }
 
-static void clear_file(void *file)
-{
-	g_free(((UftraceFile *)file)->path);
-}
-
 static void free_uftrace(void *data)
 {
 	Uftrace *uftrace = data;
@@ -93,10 +89,9 @@ static Uftrace *new_uftrace(RsCapture *capture, const char *path)
 		.names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.sites = g_array_new(FALSE, FALSE, sizeof(UftraceSite)),
 		.event_names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-		.perf_files = g_array_new(FALSE, TRUE, sizeof(UftraceFile)),
+		.perf_files = rs_members_new(),
 	};
 	g_array_set_clear_func(uftrace->sites, clear_site);
-	g_array_set_clear_func(uftrace->perf_files, clear_file);
 	rs_map_init(&uftrace->site_ids);
 	for (unsigned int i = 0; i < names->len; i++)
 		g_hash_table_add(uftrace->names, g_steal_pointer(&names->pdata[i]));
@@ -167,7 +162,7 @@ static void find_cpus(Uftrace *uftrace, const char *info)
 	g_array_set_size(uftrace->perf_files, source->n_cpus);
 	for (uint32_t cpu = 0; cpu < source->n_cpus; cpu++)
 		rs_uftrace_find_file(uftrace, "perf-cpu", cpu,
-				     &g_array_index(uftrace->perf_files, UftraceFile, cpu));
+				     &g_array_index(uftrace->perf_files, RsMember, cpu));
 }
 
 /* events.txt has a line "EVENT: ID PROVIDER:NAME" for each of the program's own. */
@@ -186,13 +181,13 @@ static void read_event_names(Uftrace *uftrace)
 				    GUINT_TO_POINTER(FIRST_BUILT_IN_EVENT + i),
 				    g_strdup(built_in[i]));
 	while (rest && (line = rs_next_line(&rest))) {
-		const char *number = rs_after_prefix(line, "EVENT: ");
-		char *name = line;
-		unsigned int id = number ? (unsigned int)g_ascii_strtoull(number, &name, 10) : 0;
+		uint64_t id = 0;
+		const char *name =
+			rs_scan_text(rs_scan_decimal(rs_scan_text(line, "EVENT: "), &id), " ");
 
-		if (id && *name == ' ')
+		if (name && id)
 			g_hash_table_insert(uftrace->event_names, GUINT_TO_POINTER(id),
-					    g_strdup(name + 1));
+					    g_strdup(name));
 	}
 }
 
@@ -265,7 +260,7 @@ static uint64_t size_of_records(const Uftrace *uftrace)
 	for (unsigned int i = 0; i < uftrace->recorded_tasks->len; i++)
 		size += ((const UftraceTask *)uftrace->recorded_tasks->pdata[i])->file.size;
 	for (unsigned int i = 0; i < uftrace->perf_files->len; i++)
-		size += g_array_index(uftrace->perf_files, UftraceFile, i).size;
+		size += g_array_index(uftrace->perf_files, RsMember, i).size;
 	return size;
 }
 

@@ -32,9 +32,8 @@ static void every_layout_is_read(void)
 		expect_function(binary, T + 0x2f, "work");
 		expect_function(binary, T + 0x30, NULL);
 		expect_function(binary, 0x500, NULL);
-		expect(rs_binary_find_symbol(binary, "_text", &address));
-		expect_int(address, 0x500);
-		expect(!rs_binary_find_symbol(binary, "imported", &address));
+		expect_int(rs_elf_symbols_find(&binary->symbols, "_text"), 0x500);
+		expect_int(rs_elf_symbols_find(&binary->symbols, "imported"), 0);
 	}
 }
 

@@ -59,7 +59,7 @@ static void use(const GByteArray *file, RsArch arch, GRand *random)
 	for (size_t i = 0; i < STACK_WORDS; i++)
 		thread.words[i] = g_rand_int_range(random, 0, 32) * 8 +
 				  (g_rand_boolean(random) ? SP : STACK_BIAS + IMAGE_TEXT);
-	rs_binary_find_symbol(binary, "_text", &address);
+	rs_elf_symbols_find(&binary->symbols, "_text");
 	g_free(rs_binary_function_at(binary, IMAGE_PLT));
 	for (uint64_t offset = 0x1000; offset < 0x1100; offset += 0x18) {
 		if (rs_binary_address_at(binary, offset, &address))

@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "support/suite.h"
-#include "symbols/jit_map.h"
+#include "symbols/ranges.h"
+
+static const char *name_at(const GArray *map, uint64_t address)
+{
+	const RsRange *range = rs_ranges_find(map, address);
+
+	return range ? range->name : NULL;
+}
 
 static void lines_name_their_ranges(void)
 {
@@ -26,22 +33,22 @@ static void lines_name_their_ranges(void)
 		{ 0x5000, NULL },
 		{ UINT64_MAX - 1, "wraps" },
 	};
-	RsJitMap *map = rs_jit_map_new(g_strdup(text));
+	g_autofree char *copy = g_strdup(text);
+	g_autoptr(GArray) map = rs_ranges_of_jit_map(copy);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		set_case("row %zu", i);
-		expect_text(rs_jit_map_find(map, cases[i].address), cases[i].name);
+		expect_text(name_at(map, cases[i].address), cases[i].name);
 	}
-	rs_jit_map_free(map);
 }
 
 static void later_lines_paint_over_earlier_ones(void)
 {
 	for (guint32 seed = 0; seed < 200; seed++) {
 		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-		GString *text = g_string_new(NULL);
+		g_autoptr(GString) text = g_string_new(NULL);
 		char painted[256][2] = { 0 };
-		RsJitMap *map;
+		g_autoptr(GArray) map = NULL;
 
 		set_case("seed %u", seed);
 		for (guint32 line = 0; line < seed % 26; line++) {
@@ -52,10 +59,9 @@ static void later_lines_paint_over_earlier_ones(void)
 			for (int i = start; i < start + size; i++)
 				painted[i][0] = 'a' + line;
 		}
-		map = rs_jit_map_new(g_string_free(text, FALSE));
+		map = rs_ranges_of_jit_map(text->str);
 		for (size_t i = 0; i < G_N_ELEMENTS(painted); i++)
-			expect_text(rs_jit_map_find(map, i), *painted[i] ? painted[i] : NULL);
-		rs_jit_map_free(map);
+			expect_text(name_at(map, i), *painted[i] ? painted[i] : NULL);
 	}
 }
 
