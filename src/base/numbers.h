@@ -13,6 +13,13 @@
 /* -1, 0 or 1, for sorting. Like MIN(), it evaluates its arguments twice. */
 #define RS_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Defines a function for qsort() or g_array_sort() that orders structs by one member. */
+#define RS_DEFINE_ORDER(name, Type, member) \
+	static int name(const void *a, const void *b) \
+	{ \
+		return RS_COMPARE(((const Type *)a)->member, ((const Type *)b)->member); \
+	}
+
 /*
  * Binary search: the first index `i` below `count` for which `holds` is true, or else `count`. It
  * must be false up to some index and true from there on. bsearch() finds only exact matches.
@@ -62,6 +69,11 @@ RS_HOT_INLINE uint64_t rs_load(const uint8_t *at, unsigned int size, bool swap)
 	if (size == 8)
 		return rs_load64(at, swap);
 	return size == 2 ? rs_load16(at, swap) : *at;
+}
+
+RS_HOT_INLINE uint64_t rs_round_up(uint64_t size, uint64_t unit)
+{
+	return (size + unit - 1) / unit * unit;
 }
 
 /* Adds an amount that is not negative, stopping at the largest value. */

@@ -15,9 +15,9 @@ void rs_packed_report_flaws(RsCapture *capture, const RsUnpacked *unpacked, GErr
 
 		if (!i && error && *error && (*error)->code == RS_ERROR_INPUT)
 			g_prefix_error(error, "%s: %s; ", flaw->path, flaw->detail);
-		rs_health_add(capture->health,
-			      flaw->is_cut ? RS_HEALTH_TRUNCATED : RS_HEALTH_DAMAGED, RS_ANY_CPU,
-			      RS_NO_COUNT, "%s: %s", flaw->path, flaw->detail);
+		rs_health_remark(capture->health,
+				 flaw->is_cut ? RS_HEALTH_TRUNCATED : RS_HEALTH_DAMAGED, "%s: %s",
+				 flaw->path, flaw->detail);
 	}
 }
 
@@ -67,10 +67,10 @@ bool rs_packed_import_archive(const RsImport *import, const RsUnpacked *unpacked
 	rs_vfs_leave(capture);
 
 	for (unsigned int i = 0; !wanted && i < contents.copies->len; i++)
-		rs_health_add(capture->health, RS_HEALTH_DUPLICATE, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s is passed over, as a report or an older run of the recording "
-			      "beside it; to read it, unpack it and name it",
-			      (const char *)contents.copies->pdata[i]);
+		rs_health_remark(capture->health, RS_HEALTH_DUPLICATE,
+				 "%s is passed over, as a report or an older run of the recording "
+				 "beside it; to read it, unpack it and name it",
+				 (const char *)contents.copies->pdata[i]);
 	for (unsigned int i = first_source; i < capture->sources->len; i++) {
 		RsSourceFiles *origin = &((RsSource *)capture->sources->pdata[i])->origin;
 

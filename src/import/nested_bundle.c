@@ -41,9 +41,9 @@ static bool check_version(const Bundle *bundle, GError **error)
 static void note_part(Bundle *bundle, bool is_whole, const char *what)
 {
 	bundle->lacks_part = true;
-	rs_health_add(bundle->capture->health, is_whole ? RS_HEALTH_DAMAGED : RS_HEALTH_TRUNCATED,
-		      RS_ANY_CPU, RS_NO_COUNT, "%s: its %s %s", bundle->path, what,
-		      is_whole ? "are damaged" : "are cut short");
+	rs_health_remark(bundle->capture->health,
+			 is_whole ? RS_HEALTH_DAMAGED : RS_HEALTH_TRUNCATED, "%s: its %s %s",
+			 bundle->path, what, is_whole ? "are damaged" : "are cut short");
 }
 
 /* Leaves `text` NULL if the part is absent or damaged. */
@@ -189,8 +189,8 @@ static bool open_bundle(const RsImport *import, const RsSyscapIndex *index, GErr
 	}
 	if (!read_findings(&bundle, sources_before, error))
 		return false;
-	if (!bundle.lacks_part && (index->damaged_places || index->truncated))
-		note_part(&bundle, !index->truncated, "frames for Sysprof");
+	if (!bundle.lacks_part && (index->flaws.damaged_places || index->flaws.truncated))
+		note_part(&bundle, !index->flaws.truncated, "frames for Sysprof");
 	return true;
 }
 

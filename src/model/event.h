@@ -4,6 +4,7 @@
 
 #include <ringside/plugin.h>
 
+#include "base/limits.h"
 #include "base/numbers.h"
 
 typedef enum {
@@ -144,6 +145,12 @@ typedef enum {
 #define RS_NO_PRIO INT16_MIN
 #define RS_NO_CPU UINT16_MAX
 
+/* A number from a file as a tid or a pid. RS_NO_TID if no kernel could have given it out. */
+RS_HOT_INLINE int32_t rs_as_tid(uint64_t number)
+{
+	return number <= RS_MAX_TID ? (int32_t)number : RS_NO_TID;
+}
+
 /* From `from` up to, but not including, `to`. */
 typedef struct {
 	int64_t from, to;
@@ -279,6 +286,17 @@ struct RsEvent {
 };
 
 _Static_assert(sizeof(RsEvent) <= 48, "the size of an event bounds the speed of the merge");
+
+static inline RsEvent rs_loss_event(uint16_t stream, uint16_t cpu, int64_t from, int64_t until,
+				    uint64_t count)
+{
+	return (RsEvent){ .time = from,
+			  .tid = RS_NO_TID,
+			  .stream = stream,
+			  .cpu = cpu,
+			  .kind = RS_EVENT_LOSS,
+			  .loss = { until, count } };
+}
 
 /* The tracker cuts every interval at a suspend with gaps of no length, in which nothing is lost. */
 static inline bool rs_loss_is_suspend(const RsEvent *loss)

@@ -129,12 +129,7 @@ void rs_selection_clear(RsSelection *selection)
 	*selection = (RsSelection){ 0 };
 }
 
-static int compare_windows(const void *a, const void *b)
-{
-	int64_t first = ((const RsWindow *)a)->from, second = ((const RsWindow *)b)->from;
-
-	return RS_COMPARE(first, second);
-}
+RS_DEFINE_ORDER(compare_windows, RsWindow, from)
 
 static int64_t resolve(Bound bound, int64_t start)
 {

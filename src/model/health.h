@@ -50,6 +50,10 @@ RsHealth *rs_health_new(void);
 /* The returned pointer is valid until the next note is added. */
 RsHealthNote *rs_health_add(RsHealth *health, RsHealthKind kind, int cpu, int64_t count,
 			    const char *format, ...) G_GNUC_PRINTF(5, 6);
+/* For a note that has no CPU and no count. */
+#define rs_health_remark(health, kind, ...) \
+	rs_health_add(health, kind, RS_ANY_CPU, RS_NO_COUNT, __VA_ARGS__)
+
 void rs_health_add_all(RsHealth *health, const RsHealth *from);
 
 /* With `is_brief`, only the few most serious notes are emitted. */

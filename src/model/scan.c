@@ -29,8 +29,6 @@ RsReading *rs_reading_new(const RsCapture *capture)
 
 void rs_reading_free(RsReading *reading)
 {
-	if (!reading)
-		return;
 	for (unsigned int i = 0; i < reading->capture->streams->len; i++)
 		g_free(reading->stats[i].type_counts);
 	g_free(reading->stats);

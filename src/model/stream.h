@@ -96,6 +96,14 @@ RS_HOT_INLINE void rs_stats_note_writer(RsStreamStats *stats, int32_t tid)
 	stats->has_many_writers |= tid != stats->writer;
 }
 
+/* The kernel lost `count` events in one place, or an unknown number if that is 0. */
+static inline void rs_stats_note_loss(RsStreamStats *stats, uint64_t count)
+{
+	stats->gaps++;
+	stats->uncounted_gaps += !count;
+	rs_accumulate(&stats->lost_events, (int64_t)MIN(count, INT64_MAX));
+}
+
 static inline void rs_stats_note_damage(RsStreamStats *stats, const char *what)
 {
 	if (!stats->damaged_places++)

@@ -37,11 +37,6 @@ static gboolean same_key(const void *a, const void *b)
 	       !g_strcmp0(first->binary, second->binary);
 }
 
-static void free_stack(void *stack)
-{
-	g_bytes_unref(stack);
-}
-
 RsSymbolCache *rs_symbol_cache_new(void)
 {
 	RsSymbolCache *findings = g_new(RsSymbolCache, 1);
@@ -49,7 +44,7 @@ RsSymbolCache *rs_symbol_cache_new(void)
 	findings->names = g_ptr_array_new_with_free_func(g_free);
 	findings->names_by_key = g_hash_table_new(hash_key, same_key);
 	findings->texts = g_string_chunk_new(4096);
-	findings->stacks = g_ptr_array_new_with_free_func(free_stack);
+	findings->stacks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 	findings->stack_numbers = g_hash_table_new(g_bytes_hash, g_bytes_equal);
 	rs_map_init(&findings->samples);
 	return findings;

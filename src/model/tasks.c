@@ -20,8 +20,6 @@ RsTasks *rs_tasks_new(unsigned int n_cpus)
 
 void rs_tasks_free(RsTasks *tasks)
 {
-	if (!tasks)
-		return;
 	rs_names_free(tasks->names);
 	g_free(tasks->items);
 	g_free(tasks->deaths);

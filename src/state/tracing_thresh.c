@@ -264,8 +264,8 @@ void rs_thresh_restore(RsThresh *thresh, const RsBatch *batch, RsBatchFunc *deli
 
 void rs_thresh_add_health(const RsThresh *thresh, RsHealth *health)
 {
-	RsHealthNote *note = rs_health_add(
-		health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
+	RsHealthNote *note = rs_health_remark(
+		health, RS_HEALTH_NOT_RECORDED,
 		thresh->calls->len ?
 			"there are function exits but no entries, as with tracing_thresh, so "
 			"shorter calls are missing and count in their callers' own time" :

@@ -78,8 +78,6 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 
 void rs_tracker_free(RsTracker *tracker)
 {
-	if (!tracker)
-		return;
 	g_clear_pointer(&tracker->same_run, rs_same_run_free);
 	g_clear_pointer(&tracker->interrupts, rs_interrupts_free);
 	g_clear_pointer(&tracker->markers, rs_markers_free);
@@ -239,18 +237,13 @@ static void cut_at_suspend(RsTracker *tracker, int64_t time)
 	tracker->suspend_cuts++;
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
 		const RsStream *stream = rs_capture_stream(capture, i);
-		RsEvent loss = { .time = time,
-				 .tid = RS_NO_TID,
-				 .stream = stream->index,
-				 .cpu = stream->cpu,
-				 .kind = RS_EVENT_LOSS,
-				 .flags = RS_EVENT_SECOND,
-				 .loss.until = time };
+		RsEvent loss = rs_loss_event(stream->index, stream->cpu, time, time, 0);
 
 		if (stream->cpu == RS_NO_CPU ||
 		    tracker->coverage.reading->buffer_starts[stream->buffer->index] > time ||
 		    tracker->coverage.buffer_ended[stream->buffer->index])
 			continue;
+		loss.flags = RS_EVENT_SECOND;
 		take_loss(tracker, &loss);
 		if (rs_builder_wants(&tracker->builder, RS_EVENT_LOSS))
 			*rs_builder_add(&tracker->builder, RS_EVENT_LOSS) = loss;

@@ -464,20 +464,20 @@ static const char *why_unresolved(const RsKernel *kernel)
 void rs_kernel_add_health(const RsKernel *kernel, RsHealth *health)
 {
 	if (kernel->damaged_list)
-		rs_health_add(health, RS_HEALTH_DAMAGED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: its kernel symbols cannot be read", kernel->damaged_list);
+		rs_health_remark(health, RS_HEALTH_DAMAGED, "%s: its kernel symbols cannot be read",
+				 kernel->damaged_list);
 	if (kernel->list_remark)
-		rs_health_add(health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU, RS_NO_COUNT, "%s: %s",
-			      kernel->source->path, kernel->list_remark);
+		rs_health_remark(health, RS_HEALTH_UNRESOLVED, "%s: %s", kernel->source->path,
+				 kernel->list_remark);
 	if (kernel->slide && kernel->options->kallsyms &&
 	    kernel->list_path == kernel->options->kallsyms->path)
-		rs_health_add(health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s is from another boot than %s; its names are right only if the "
-			      "kernel is the same build",
-			      kernel->list_path, kernel->source->path);
+		rs_health_remark(health, RS_HEALTH_UNRESOLVED,
+				 "%s is from another boot than %s; its names are right only if the "
+				 "kernel is the same build",
+				 kernel->list_path, kernel->source->path);
 	if (kernel->vmlinux_remark)
-		rs_health_add(health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU, RS_NO_COUNT, "%s: %s",
-			      kernel->source->path, kernel->vmlinux_remark);
+		rs_health_remark(health, RS_HEALTH_UNRESOLVED, "%s: %s", kernel->source->path,
+				 kernel->vmlinux_remark);
 	if (kernel->unresolved ||
 	    (kernel->kallsyms && !kernel->vmlinux && rs_kallsyms_is_hidden(kernel->kallsyms)))
 		rs_health_add(health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU,

@@ -26,12 +26,7 @@ void rs_ranges_add(GArray *ranges, uint64_t start, uint64_t size, const char *na
 		g_array_append_val(ranges, range);
 }
 
-static int compare_starts(const void *a, const void *b)
-{
-	const RsRange *first = ((const Ranked *)a)->range, *second = ((const Ranked *)b)->range;
-
-	return RS_COMPARE(first->start, second->start);
-}
+RS_DEFINE_ORDER(compare_starts, Ranked, range->start)
 
 static const RsRange *winner(const RsHeap *begun)
 {

@@ -12,16 +12,20 @@
 	"perf followed only certain tasks, so it shows when they left a CPU but not when they " \
 	"came back; record with --switch-events, or with -a"
 
-typedef struct {
-	RsMap tids; /* those that have left a CPU so far */
-	bool has_arrivals; /* each task's own SWITCH record tells when it comes */
-} RsFollowed;
+/*
+ * Clears a switch's next task, unless it is followed and nothing else records its arrival.
+ * `have_left` collects the tids that have left a CPU. With `has_arrivals`, each task's own SWITCH
+ * record tells when it comes.
+ */
+static inline void rs_keep_to_followed(RsEvent *change, RsMap *have_left, bool has_arrivals)
+{
+	uint32_t prev = (uint32_t)change->change.prev_tid;
 
-void rs_followed_init(RsFollowed *followed, bool has_arrivals);
-void rs_followed_clear(RsFollowed *followed);
-
-/* Clears a switch's next task, unless it is followed and nothing else records its arrival. */
-void rs_followed_trim(RsFollowed *followed, RsEvent *change);
+	if (!rs_map_find(have_left, prev))
+		rs_map_add(have_left, prev, 1);
+	if (has_arrivals || !rs_map_find(have_left, (uint32_t)change->change.next_tid))
+		change->change.next_tid = RS_NO_TID;
+}
 
 /* Fills in the switch that one of perf's own records stands for. Those have no priorities. */
 static inline void rs_set_bare_switch(RsEvent *event, int32_t prev, int32_t next, RsTaskState state)

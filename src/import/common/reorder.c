@@ -43,19 +43,14 @@ static RsEvent *event_at(const RsReorder *reorder, size_t offset)
 	return (RsEvent *)(void *)(reorder->store.bytes + offset);
 }
 
-static size_t padded(size_t size)
-{
-	return (size + 7) & ~(size_t)7;
-}
-
 static size_t entry_size(size_t payload_size)
 {
-	return padded(sizeof(RsEvent)) + padded(payload_size);
+	return rs_round_up(sizeof(RsEvent), 8) + rs_round_up(payload_size, 8);
 }
 
 static uint8_t *payload_of(RsEvent *held)
 {
-	return (uint8_t *)held + padded(sizeof(*held));
+	return (uint8_t *)held + rs_round_up(sizeof(*held), 8);
 }
 
 RsReorder *rs_reorder_new(RsStreamStats *stats, RsReadMoreFunc *read_more, void *data)
@@ -258,7 +253,7 @@ static void send(RsReorder *reorder, RsBlock *block, size_t block_size)
 		event->time = time;
 		event->flags = held->flags | (held->time < time ? RS_EVENT_POSTPONED : 0);
 		event->payload = memcpy(payload, payload_of(held), held->size);
-		payload += padded(held->size);
+		payload += rs_round_up(held->size, 8);
 		sent_up_to = MAX(sent_up_to, time);
 		event++;
 	}

@@ -116,9 +116,7 @@ typedef enum {
 
 RS_HOT_INLINE int32_t rs_read_tid(const RsField *field, const uint8_t *record)
 {
-	uint64_t tid = rs_field_unsigned(field, record);
-
-	return tid <= RS_MAX_TID ? (int32_t)tid : RS_NO_TID;
+	return rs_as_tid(rs_field_unsigned(field, record));
 }
 
 RS_HOT_INLINE int16_t rs_read_prio(const RsField *field, const uint8_t *record)

@@ -82,9 +82,7 @@ static void note_damage(Reader *reader, const char *what)
 
 static void note_loss(Reader *reader, int64_t count)
 {
-	reader->stats->gaps++;
-	reader->stats->uncounted_gaps += !count;
-	rs_accumulate(&reader->stats->lost_events, count);
+	rs_stats_note_loss(reader->stats, (uint64_t)count);
 	rs_accumulate(&reader->lost_in_gap, count);
 	reader->gap_pending = true;
 }
@@ -92,13 +90,9 @@ static void note_loss(Reader *reader, int64_t count)
 /* A loss has the time of the record before it, so that a pass knows of a gap as it begins. */
 static void write_loss(Reader *reader, RsEvent *event, int64_t until)
 {
-	*event = (RsEvent){ .time = reader->last_time,
-			    .tid = RS_NO_TID,
-			    .stream = reader->stream->stream.index,
-			    .cpu = reader->stream->stream.cpu,
-			    .kind = RS_EVENT_LOSS,
-			    .loss = { MAX(until, reader->last_time),
-				      (uint64_t)reader->lost_in_gap } };
+	*event = rs_loss_event(reader->stream->stream.index, reader->stream->stream.cpu,
+			       reader->last_time, MAX(until, reader->last_time),
+			       (uint64_t)reader->lost_in_gap);
 	reader->lost_in_gap = 0;
 	reader->gap_pending = false;
 }

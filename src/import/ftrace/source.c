@@ -182,11 +182,9 @@ static void find_state_bug(RsFtrace *ftrace)
 			break;
 	}
 	if (ftrace->schema.states.encoding == RS_STATES_SHIFTED)
-		rs_health_add(ftrace->capture->health, RS_HEALTH_INCONSISTENT, RS_ANY_CPU,
-			      RS_NO_COUNT,
-			      "%s: this kernel writes task states one bit too high; that is "
-			      "corrected, but idle kernel threads look preempted",
-			      source->path);
+		rs_ftrace_note(ftrace, RS_HEALTH_INCONSISTENT,
+			       "this kernel writes task states one bit too high; that is "
+			       "corrected, but idle kernel threads look preempted");
 }
 
 bool rs_ftrace_finish(RsFtrace *ftrace, const char *variant, GError **error)
@@ -203,12 +201,9 @@ bool rs_ftrace_finish(RsFtrace *ftrace, const char *variant, GError **error)
 	for (unsigned int i = 0; i < source->types->len; i++)
 		if (rs_source_type(source, i)->kind == RS_EVENT_SWITCH &&
 		    !ftrace->schema.states.from_format)
-			rs_health_add(
-				ftrace->capture->health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU,
-				RS_NO_COUNT,
-				"%s: the format of sched_switch does not name the task states; "
-				"only R, S and D are known",
-				source->path);
+			rs_ftrace_note(ftrace, RS_HEALTH_UNSUPPORTED,
+				       "the format of sched_switch does not name the task states; "
+				       "only R, S and D are known");
 	find_state_bug(ftrace);
 	return true;
 }

@@ -25,6 +25,11 @@ typedef struct {
 
 RsFtrace *rs_ftrace_new(RsCapture *capture, const char *path, const char *format);
 
+/* Adds a remark to the capture's health, after the source's path. */
+#define rs_ftrace_note(ftrace, kind, format, ...) \
+	rs_health_remark((ftrace)->capture->health, kind, "%s: " format, (ftrace)->source->path, \
+			 ##__VA_ARGS__)
+
 /* The source frees the struct, unless an importer replaces the source's `importer_data`. */
 void rs_ftrace_free(void *data);
 

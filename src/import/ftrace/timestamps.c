@@ -15,11 +15,6 @@ void rs_timebase_clear(RsTimebase *timebase)
 	g_clear_pointer(&timebase->shifts, g_ptr_array_unref);
 }
 
-static void free_shifts(void *shifts)
-{
-	g_array_unref(shifts);
-}
-
 static void read_member(GArray *shifts, size_t member, RsReader *option)
 {
 	for (unsigned int i = 0; i < shifts->len; i++)
@@ -27,12 +22,7 @@ static void read_member(GArray *shifts, size_t member, RsReader *option)
 			rs_reader_number(option, 8);
 }
 
-static int compare_shifts(const void *a, const void *b)
-{
-	uint64_t first = ((const Shift *)a)->time, second = ((const Shift *)b)->time;
-
-	return RS_COMPARE(first, second);
-}
+RS_DEFINE_ORDER(compare_shifts, Shift, time)
 
 static void sort_and_drop_repeats(GArray *shifts)
 {
@@ -59,7 +49,7 @@ void rs_timebase_read_shifts(RsTimebase *timebase, RsReader *option)
 	n_cpus = rs_reader_number(option, 4);
 	option->overran |= n_cpus > RS_MAX_CPUS;
 
-	timebase->shifts = g_ptr_array_new_with_free_func(free_shifts);
+	timebase->shifts = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 	while (timebase->shifts->len < n_cpus && !option->overran) {
 		uint64_t count = rs_reader_number(option, 4);
 		GArray *shifts = g_array_new(FALSE, TRUE, sizeof(Shift));

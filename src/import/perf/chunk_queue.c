@@ -60,11 +60,6 @@ void rs_perf_queue_free(PerfChunkQueue *queue)
 	g_free(queue);
 }
 
-static uint64_t in_whole_blocks(uint64_t size)
-{
-	return (size + DISK_BLOCK - 1) / DISK_BLOCK * DISK_BLOCK;
-}
-
 /* A compressed file cannot be read again from the middle, so excess chunks go to a file. */
 static bool spill_chunk(PerfChunkQueue *queue, PerfChunk *chunk)
 {
@@ -75,7 +70,7 @@ static bool spill_chunk(PerfChunkQueue *queue, PerfChunk *chunk)
 		queue->spill = rs_file_new_temporary(chunk->extent.file->path, NULL);
 	if (!queue->spill || !rs_file_may_grow(queue->spill))
 		return false;
-	start = in_whole_blocks(queue->spill->size);
+	start = rs_round_up(queue->spill->size, DISK_BLOCK);
 	if (pwrite(queue->spill->fd, chunk->unpacked, size, (off_t)start) != (ssize_t)size)
 		return false;
 	queue->spill->size = start + size;
@@ -135,7 +130,7 @@ PerfChunk *rs_perf_queue_take(PerfChunkQueue *queue, int64_t *settled)
 	if (queue->lent.file)
 		fallocate(queue->spill->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
 			  (off_t)queue->lent.start,
-			  (off_t)in_whole_blocks(queue->lent.end - queue->lent.start));
+			  (off_t)rs_round_up(queue->lent.end - queue->lent.start, DISK_BLOCK));
 	queue->lent.file = NULL;
 	if (!chunk)
 		return NULL;

@@ -171,9 +171,8 @@ void rs_perf_read_tracing_data(Perf *perf, RsReader *data)
 		return;
 	perf->has_formats = true;
 	if (!rs_tracedat_read_embedded(perf->ftrace, data, &error))
-		rs_health_add(perf->ftrace->capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU,
-			      RS_NO_COUNT, "%s: its tracepoints' formats: %s",
-			      perf->ftrace->source->path, error->message);
+		rs_ftrace_note(perf->ftrace, RS_HEALTH_DAMAGED, "its tracepoints' formats: %s",
+			       error->message);
 }
 
 static void read_cpus(Perf *perf, RsReader *feature)
@@ -235,9 +234,8 @@ void rs_perf_read_feature(Perf *perf, uint64_t id, RsReader *feature)
 		break;
 	}
 	if (feature->overran)
-		rs_health_add(perf->ftrace->capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU,
-			      RS_NO_COUNT, "%s: feature %" PRIu64 " of its header is malformed",
-			      perf->ftrace->source->path, id);
+		rs_ftrace_note(perf->ftrace, RS_HEALTH_DAMAGED,
+			       "feature %" PRIu64 " of its header is malformed", id);
 }
 
 static bool read_attr_record(Perf *perf, RsReader *body, GError **error)

@@ -71,12 +71,6 @@ static Perf *new_perf(RsCapture *capture, const char *path)
 	return perf;
 }
 
-static RsHealthNote *note(const Perf *perf, RsHealthKind kind, const char *detail)
-{
-	return rs_health_add(perf->ftrace->capture->health, kind, RS_ANY_CPU, RS_NO_COUNT, "%s: %s",
-			     perf->ftrace->source->path, detail);
-}
-
 /* Reads an offset and a size, and returns a reader of that part of the file. */
 static RsReader follow(RsReader *section)
 {
@@ -134,9 +128,10 @@ static void read_features(Perf *perf, const uint8_t *bitmap, const PerfExtent *d
 			continue;
 		feature = follow(&sections);
 		if (feature.overran) {
-			note(perf, RS_HEALTH_TRUNCATED,
-			     "it is cut short in the part that holds build ids and tracepoints' "
-			     "formats");
+			rs_ftrace_note(
+				perf->ftrace, RS_HEALTH_TRUNCATED,
+				"it is cut short in the part that holds build ids and tracepoints' "
+				"formats");
 			return;
 		}
 		if (bit >= PERF_FIRST_ANDROID_FEATURE)
@@ -163,8 +158,8 @@ static bool add_directory(Perf *perf, const char *directory, GError **error)
 		PerfExtent extent = { 0 };
 
 		if (highest && !rs_vfs_has(perf->ftrace->capture, path)) {
-			rs_health_add(perf->ftrace->capture->health, RS_HEALTH_TRUNCATED,
-				      RS_ANY_CPU, RS_NO_COUNT, "%s is missing", path);
+			rs_health_remark(perf->ftrace->capture->health, RS_HEALTH_TRUNCATED,
+					 "%s is missing", path);
 			g_array_append_val(perf->missing_files, number);
 			continue;
 		}
@@ -208,8 +203,9 @@ static bool read_file_header(Perf *perf, RsReader *header, uint64_t header_size,
 	if (size)
 		read_features(perf, bitmap, &data, android);
 	else
-		note(perf, RS_HEALTH_TRUNCATED,
-		     "perf never finished it, so it has no build ids or tracepoints' formats");
+		rs_ftrace_note(
+			perf->ftrace, RS_HEALTH_TRUNCATED,
+			"perf never finished it, so it has no build ids or tracepoints' formats");
 	rs_perf_android_finish(android);
 	return !has_feature(perf, bitmap, FEATURE_DIRECTORY) ||
 	       add_directory(perf, directory ? directory : parent, error);
@@ -377,8 +373,8 @@ static bool add_stream(Perf *perf, const char *form, GError **error)
 						   "",
 				perf->version ? perf->version : "");
 	if (perf->follows_tasks && perf->has_switch_tracepoint && !perf->has_switch_records)
-		note(perf, RS_HEALTH_NOT_RECORDED, RS_ARRIVALS_ARE_MISSING)->blindness =
-			RS_MISSES_ARRIVALS;
+		rs_ftrace_note(perf->ftrace, RS_HEALTH_NOT_RECORDED, RS_ARRIVALS_ARE_MISSING)
+			->blindness = RS_MISSES_ARRIVALS;
 	if (perf->release)
 		source->kernel = g_strjoin(" ", "Linux", perf->release, perf->arch, NULL);
 	buffer->clock_is_perf_default = buffer->clock_is_time && !first->has_clock;

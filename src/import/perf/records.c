@@ -36,11 +36,8 @@ static void *add(Step *step, RsEvent *event, RsEventKind kind, size_t size)
 
 void rs_perf_add_gap(PerfReader *reader, unsigned int cpu, int64_t until)
 {
-	RsEvent loss = { .time = MIN(reader->cpus[cpu].last_time, until),
-			 .stream = (uint16_t)(reader->stream->index + 1 + cpu),
-			 .cpu = (uint16_t)cpu,
-			 .kind = RS_EVENT_LOSS,
-			 .loss.until = until };
+	RsEvent loss = rs_loss_event((uint16_t)(reader->stream->index + 1 + cpu), (uint16_t)cpu,
+				     MIN(reader->cpus[cpu].last_time, until), until, 0);
 
 	rs_reorder_add(reader->reorder, &loss);
 	reader->cpus[cpu].running = RS_NO_TID;
@@ -75,7 +72,7 @@ static void keep_to_followed(PerfReader *reader, RsEvent *event)
 {
 	PerfCpu *cpu = &reader->cpus[event->cpu];
 
-	rs_followed_trim(&reader->followed, event);
+	rs_keep_to_followed(event, &reader->have_left, reader->perf->has_switch_records);
 	cpu->left = event->change.prev_tid;
 	cpu->running = event->change.next_tid;
 	cpu->follows_task = true;
@@ -145,9 +142,7 @@ static bool take_sample(Step *step)
 
 static int32_t read_id(Step *step)
 {
-	uint64_t id = rs_reader_number(&step->body, 4);
-
-	return id <= RS_MAX_TID ? (int32_t)id : RS_NO_TID;
+	return rs_as_tid(rs_reader_number(&step->body, 4));
 }
 
 /* The string that fills the rest of the record. */
@@ -332,14 +327,12 @@ static void take_switch(Step *step, bool is_cpu_wide)
 
 static void take_loss(Step *step)
 {
-	RsStreamStats *stats = stats_of(step);
 	uint64_t count;
 
 	rs_reader_number(&step->body, 8); /* the event's id */
 	count = rs_reader_number(&step->body, 8);
 	step->reader->lost_in_records += count;
-	stats->gaps++;
-	rs_accumulate(&stats->lost_events, (int64_t)MIN(count, INT64_MAX));
+	rs_stats_note_loss(stats_of(step), count);
 	if (step->event.cpu == RS_NO_CPU)
 		rs_perf_add_gaps(step->reader, step->reader->progress.latest);
 	else

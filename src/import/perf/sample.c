@@ -115,20 +115,13 @@ RS_HOT_INLINE const PerfAttr *find_attr(const Perf *perf, const PerfRecord *reco
 	return perf_attr(perf, number - 1);
 }
 
-RS_HOT_INLINE int32_t id_at(const uint8_t *field, bool swap)
-{
-	uint32_t id = rs_load32(field, swap);
-
-	return id <= RS_MAX_TID ? (int32_t)id : RS_NO_TID;
-}
-
 /* The fields that a sample starts with and other records end with. */
 RS_HOT_INLINE void read_shared(const uint8_t *start, const PerfLayout *layout, bool swap,
 			       PerfFields *fields)
 {
 	if (layout->tid >= 0) {
-		fields->pid = id_at(start + layout->tid, swap);
-		fields->tid = id_at(start + layout->tid + 4, swap);
+		fields->pid = rs_as_tid(rs_load32(start + layout->tid, swap));
+		fields->tid = rs_as_tid(rs_load32(start + layout->tid + 4, swap));
 	}
 	if (layout->time >= 0) {
 		fields->stamp.timing = PERF_TIMED;
@@ -197,8 +190,8 @@ static void read_off_cpu_data(const Perf *perf, PerfFields *fields)
 	frames = skip(&scanner, count, 8);
 	if (scanner.overran)
 		return;
-	fields->pid = id_at(ids, perf->swap);
-	fields->tid = id_at(ids + 4, perf->swap);
+	fields->pid = rs_as_tid(rs_load32(ids, perf->swap));
+	fields->tid = rs_as_tid(rs_load32(ids + 4, perf->swap));
 	fields->period = period;
 	fields->frames = frames;
 	fields->n_frames = (size_t)count;

@@ -83,9 +83,8 @@ void rs_perf_android_finish(PerfAndroid *android)
 	if (ftrace->source->recorded_names)
 		rs_recorded_names_sort(ftrace->source->recorded_names);
 	if (android->is_malformed)
-		rs_health_add(ftrace->capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: some of the names that simpleperf recorded are malformed",
-			      ftrace->source->path);
+		rs_ftrace_note(ftrace, RS_HEALTH_DAMAGED,
+			       "some of the names that simpleperf recorded are malformed");
 	g_hash_table_unref(android->maps);
 	g_hash_table_unref(android->files);
 	g_byte_array_unref(android->joined);
@@ -167,9 +166,9 @@ static void keep_kernel_symbols(const PerfAndroid *android, RsReader *body)
 	file = rs_file_new_temporary(ftrace->source->path, NULL);
 	if (!file ||
 	    !rs_file_append(file, text.memory + text.at, (size_t)rs_reader_left(&text), NULL)) {
-		rs_health_add(ftrace->capture->health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU,
-			      RS_NO_COUNT, "%s: cannot keep its kernel symbols in %s: %s",
-			      ftrace->source->path, g_get_tmp_dir(), g_strerror(errno));
+		rs_ftrace_note(ftrace, RS_HEALTH_UNRESOLVED,
+			       "cannot keep its kernel symbols in %s: %s", g_get_tmp_dir(),
+			       g_strerror(errno));
 		rs_file_free(file);
 		return;
 	}

@@ -65,10 +65,8 @@ static void finish(PerfReader *reader)
 	if (unplaced)
 		rs_perf_add_gaps(reader, RS_AFTER_ALL_TIME);
 	unplaced += reader->lost_in_records ? 0 : reader->lost_samples;
-	if (unplaced) {
-		reader->stats->gaps++;
-		rs_accumulate(&reader->stats->lost_events, (int64_t)MIN(unplaced, INT64_MAX));
-	}
+	if (unplaced)
+		rs_stats_note_loss(reader->stats, unplaced);
 }
 
 /* By default each CPU has a file. Where the number fits none, any CPU's records may be missing. */
@@ -133,7 +131,7 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 		/* Tasks that perf does not follow write nothing. */
 		stats[1 + cpu].has_many_writers = perf->follows_tasks;
 	}
-	rs_followed_init(&reader->followed, perf->has_switch_records);
+	rs_map_init(&reader->have_left);
 	note_missing_files(reader);
 	return reader;
 }
@@ -156,7 +154,7 @@ static void close_reader(void *data)
 	rs_perf_deferred_free(reader->deferred);
 	rs_reorder_free(reader->reorder);
 	g_free(reader->fast_path);
-	rs_followed_clear(&reader->followed);
+	rs_map_clear(&reader->have_left);
 	g_free(reader->cpus);
 	g_free(reader);
 }

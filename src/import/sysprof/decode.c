@@ -56,14 +56,9 @@ static void *yield(Decoding *decoding, RsEventKind kind, size_t size)
 
 	decoding->event.kind = kind;
 	decoding->event.size = (uint32_t)size;
-	payload = decoding->decoder->yield(decoding->decoder->data, &decoding->event);
+	payload = rs_reorder_add(decoding->decoder->reorder, &decoding->event);
 	decoding->event.flags |= RS_EVENT_SECOND;
 	return payload;
-}
-
-static int32_t as_tid(uint64_t number)
-{
-	return (uint32_t)number <= RS_MAX_TID ? (int32_t)number : RS_NO_TID;
 }
 
 /* Returns the position after its NUL. */
@@ -91,8 +86,8 @@ static void decode_stack(Decoding *decoding)
 		frame->body + (is_sample ? sizeof(RsFrameSample) : sizeof(RsFrameAllocation));
 	size_t count = is_sample ? RS_BODY_NUMBER(frame, RsFrameSample, n_addresses) :
 				   RS_BODY_NUMBER(frame, RsFrameAllocation, n_addresses);
-	int32_t tid = as_tid(is_sample ? RS_BODY_NUMBER(frame, RsFrameSample, tid) :
-					 RS_BODY_NUMBER(frame, RsFrameAllocation, tid));
+	int32_t tid = rs_as_tid(is_sample ? RS_BODY_NUMBER(frame, RsFrameSample, tid) :
+					    RS_BODY_NUMBER(frame, RsFrameAllocation, tid));
 	RsEvent *event = &decoding->event;
 	RsSample *sample;
 
@@ -186,7 +181,7 @@ static void decode_life(Decoding *decoding, RsEventKind kind)
 	const RsFrameView *frame = decoding->frame;
 	RsEvent *event = &decoding->event;
 	int32_t tid = kind == RS_EVENT_FORK ?
-			      as_tid(RS_BODY_NUMBER(frame, RsFrameFork, child_pid)) :
+			      rs_as_tid(RS_BODY_NUMBER(frame, RsFrameFork, child_pid)) :
 			      event->tid;
 
 	if (tid < 0)
@@ -309,7 +304,7 @@ void rs_syscap_decode(const RsSyscapDecoder *decoder, const RsFrameView *frame)
 	count(&decoder->stats[place], &frame->head, type);
 
 	decoding.event = (RsEvent){ .time = frame->head.time,
-				    .tid = as_tid((uint32_t)frame->head.pid),
+				    .tid = rs_as_tid((uint32_t)frame->head.pid),
 				    .type = (uint16_t)type,
 				    .stream = (uint16_t)(decoder->stream->index + place),
 				    .cpu = (uint16_t)cpu };

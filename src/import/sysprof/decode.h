@@ -2,6 +2,7 @@
 /* From the frames of a Sysprof capture to events. */
 #pragma once
 
+#include "import/common/reorder.h"
 #include "import/sysprof/index.h"
 
 /* The types' indexes. A frame type's is its number less one. */
@@ -16,9 +17,7 @@ typedef struct {
 	const RsSyscapIndex *index;
 	const RsStream *stream;
 	RsKindSet kinds;
-	/* Takes a copy of the event, and returns aligned room for its `size` bytes of payload. */
-	void *(*yield)(void *data, const RsEvent *event);
-	void *data;
+	RsReorder *reorder; /* takes the events */
 	RsStreamStats *stats;
 } RsSyscapDecoder;
 

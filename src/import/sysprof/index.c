@@ -14,10 +14,10 @@ static void free_file(void *data)
 	g_free(file);
 }
 
-void rs_syscap_index_free(RsSyscapIndex *index)
+void rs_syscap_index_free(void *data)
 {
-	if (!index)
-		return;
+	RsSyscapIndex *index = data;
+
 	g_array_unref(index->runs);
 	g_hash_table_unref(index->files_by_path);
 	g_ptr_array_unref(index->files);
@@ -121,13 +121,7 @@ static void take_frame(RsSyscapIndex *index, const RsFrameView *frame)
 				     copy_text(rs_frame_tail(frame, sizeof(RsFrameMetadata))));
 }
 
-static int compare_runs(const void *a, const void *b)
-{
-	int64_t first = ((const RsSyscapRun *)a)->earliest,
-		second = ((const RsSyscapRun *)b)->earliest;
-
-	return RS_COMPARE(first, second);
-}
+RS_DEFINE_ORDER(compare_runs, RsSyscapRun, earliest)
 
 static bool read_header(const RsFile *file, bool *swap, GError **error)
 {
@@ -175,8 +169,6 @@ RsSyscapIndex *rs_syscap_index_new(const RsFile *file, const RsCancel *cancel, G
 		take_frame(index, &frame);
 	}
 	g_array_sort(index->runs, compare_runs);
-	index->damaged_places = walk.stats.damaged_places;
-	index->first_damage = walk.stats.first_damage;
-	index->truncated = walk.stats.truncated;
+	index->flaws = walk.stats;
 	return index;
 }

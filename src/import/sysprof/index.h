@@ -37,11 +37,9 @@ typedef struct {
 	GHashTable *counters; /* an id to its RsFrameCounter */
 	GHashTable *metadata; /* an id to its value */
 	GHashTable *jit_names; /* as in RsSource */
-	uint64_t damaged_places;
-	const char *first_damage;
-	bool truncated;
+	RsStreamStats flaws; /* only damage and truncation */
 } RsSyscapIndex;
 
 RsSyscapIndex *rs_syscap_index_new(const RsFile *file, const RsCancel *cancel, GError **error);
-void rs_syscap_index_free(RsSyscapIndex *index);
+void rs_syscap_index_free(void *data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSyscapIndex, rs_syscap_index_free)

@@ -1,22 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "import/sysprof/stream.h"
+#include "import/sysprof/sysprof.h"
 
 #include "import/common/reorder.h"
 #include "import/sysprof/decode.h"
 
 typedef struct {
 	RsSyscapDecoder decoder;
-	RsReorder *reorder;
 	RsFrameWalk walk; /* of the current run */
 	unsigned int next_run;
 	size_t block_size;
 	uint64_t used; /* since the last block */
 } Reader;
-
-static void *hold(void *reorder, const RsEvent *event)
-{
-	return rs_reorder_add(reorder, event);
-}
 
 static bool read_frame(void *data)
 {
@@ -27,7 +21,7 @@ static bool read_frame(void *data)
 
 	if (rs_frame_walk_next(&reader->walk, &frame)) {
 		if (rs_frame_is_timed(frame.head.type))
-			rs_reorder_note_time(reader->reorder, frame.head.time);
+			rs_reorder_note_time(reader->decoder.reorder, frame.head.time);
 		rs_syscap_decode(&reader->decoder, &frame);
 		reader->used += frame.head.size;
 		return true;
@@ -37,7 +31,7 @@ static bool read_frame(void *data)
 	run = &g_array_index(runs, RsSyscapRun, reader->next_run++);
 	reader->walk.at = run->offset;
 	reader->walk.end = run->end;
-	rs_reorder_settle(reader->reorder, run->earliest - 1);
+	rs_reorder_settle(reader->decoder.reorder, run->earliest - 1);
 	return true;
 }
 
@@ -47,16 +41,15 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 	const RsSyscapIndex *index = stream->buffer->source->importer_data;
 	Reader *reader = g_new0(Reader, 1);
 
-	reader->reorder = rs_reorder_new(stats, read_frame, reader);
-	reader->decoder =
-		(RsSyscapDecoder){ index, stream, options->kinds, hold, reader->reorder, stats };
+	reader->decoder = (RsSyscapDecoder){ index, stream, options->kinds,
+					     rs_reorder_new(stats, read_frame, reader), stats };
 	reader->walk = (RsFrameWalk){ .file = index->file, .swap = index->swap };
 	reader->block_size = options->block_size;
 	stats->first_time = index->first_time;
 	stats->last_time = index->last_time;
-	stats->damaged_places = index->damaged_places;
-	stats->first_damage = index->first_damage;
-	stats->truncated = index->truncated;
+	stats->damaged_places = index->flaws.damaged_places;
+	stats->first_damage = index->flaws.first_damage;
+	stats->truncated = index->flaws.truncated;
 	return reader;
 }
 
@@ -65,7 +58,7 @@ static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *wo
 	Reader *reader = data;
 
 	reader->used = 0;
-	rs_reorder_fill(reader->reorder, block, reader->block_size);
+	rs_reorder_fill(reader->decoder.reorder, block, reader->block_size);
 	block->stored_size = reader->used;
 	/* The file has shrunk since it was indexed. */
 	reader->decoder.stats->truncated |= reader->walk.stats.truncated;
@@ -76,7 +69,7 @@ static void close_reader(void *data)
 	Reader *reader = data;
 
 	rs_frame_walk_clear(&reader->walk);
-	rs_reorder_free(reader->reorder);
+	rs_reorder_free(reader->decoder.reorder);
 	g_free(reader);
 }
 

@@ -4,7 +4,6 @@
 #include "base/limits.h"
 #include "import/sysprof/decode.h"
 #include "import/sysprof/embedded_files.h"
-#include "import/sysprof/stream.h"
 
 bool rs_syscap_probe(const RsFile *file)
 {
@@ -13,11 +12,6 @@ bool rs_syscap_probe(const RsFile *file)
 	rs_file_read(file, 0, magic, sizeof(magic));
 	return rs_load32(magic, false) == RS_SYSCAP_MAGIC ||
 	       rs_load32(magic, true) == RS_SYSCAP_MAGIC;
-}
-
-static void free_index(void *index)
-{
-	rs_syscap_index_free(index);
 }
 
 static void describe(RsSource *source, const RsSyscapIndex *index)
@@ -56,8 +50,8 @@ static bool unpack(RsCapture *capture, const RsSyscapIndex *index, const char *p
 		return false;
 	if (!is_sound) {
 		g_clear_pointer(file, rs_file_free);
-		rs_health_add(capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: its copy of %s cannot be unpacked", index->file->path, path);
+		rs_health_remark(capture->health, RS_HEALTH_DAMAGED,
+				 "%s: its copy of %s cannot be unpacked", index->file->path, path);
 	}
 	return true;
 }
@@ -95,7 +89,7 @@ bool rs_syscap_import(RsCapture *capture, RsSyscapIndex *index, const RsCancel *
 	RsFile *kallsyms = NULL;
 
 	source->importer_data = index;
-	source->free_importer_data = free_index;
+	source->free_importer_data = rs_syscap_index_free;
 	g_hash_table_unref(source->jit_names);
 	source->jit_names = g_hash_table_ref(index->jit_names);
 	describe(source, index);

@@ -19,3 +19,6 @@ bool rs_syscap_import(RsCapture *capture, RsSyscapIndex *index, const RsCancel *
 		      GError **error);
 
 bool rs_trim_syscap(RsTrimmer *trimmer, const RsStream *stream);
+
+/* The one stream of a capture. Its source's importer data is an RsSyscapIndex. */
+extern const RsStreamClass rs_syscap_stream_class;

@@ -31,8 +31,9 @@ bool rs_text_read_stats(Text *text, const char *line)
 
 static void add_gap(Text *text, const TextCpu *cpu, bool is_first, int64_t until, int64_t lost)
 {
-	RsEvent loss = rs_text_make_loss(cpu, is_first ? RS_BEFORE_ALL_TIME : cpu->time, until,
-					 (uint64_t)lost);
+	RsEvent loss =
+		rs_loss_event(cpu->buffer, cpu->number, is_first ? RS_BEFORE_ALL_TIME : cpu->time,
+			      until, (uint64_t)lost);
 
 	rs_event_spool_add_loss(text->spool, &loss, is_first ? 0 : cpu->position, lost > 0);
 }

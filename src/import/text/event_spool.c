@@ -49,7 +49,7 @@ static size_t head_size(const Entry *entry)
 
 static size_t room_for(const Entry *entry)
 {
-	return (head_size(entry) + entry->size + 7) & ~(size_t)7;
+	return rs_round_up(head_size(entry) + entry->size, 8);
 }
 
 RsEventSpool *rs_event_spool_new(const char *path)
@@ -135,12 +135,7 @@ bool rs_event_spool_is_whole(const RsEventSpool *spool, GError **error)
 					spool->error->message);
 }
 
-static int compare_positions(const void *a, const void *b)
-{
-	uint64_t first = ((const Loss *)a)->position, second = ((const Loss *)b)->position;
-
-	return RS_COMPARE(first, second);
-}
+RS_DEFINE_ORDER(compare_positions, Loss, position)
 
 void rs_event_spool_close(RsEventSpool *spool)
 {
@@ -157,7 +152,7 @@ typedef struct {
 	RsStreamOptions options;
 	RsStreamStats *stats;
 	RsReorder *reorder;
-	RsFollowed followed;
+	RsMap have_left; /* the tids of followed tasks */
 	uint8_t *page;
 	uint64_t offset, position, reported;
 	unsigned int next_loss;
@@ -176,7 +171,6 @@ static void send_losses(Reader *reader)
 
 	for (; reader->next_loss < losses->len; reader->next_loss++) {
 		const Loss *loss = &g_array_index(losses, Loss, reader->next_loss);
-		RsStreamStats *stats = &reader->stats[1 + loss->event.cpu];
 		RsEvent event = loss->event;
 
 		if (loss->position > reader->position)
@@ -185,11 +179,8 @@ static void send_losses(Reader *reader)
 			continue;
 		/* A wrapped buffer's first gap is counted once, for the whole stream. */
 		if (loss->is_kernels &&
-		    (loss->position || event.loss.count || !reader->stream->overwritten)) {
-			stats->gaps++;
-			stats->uncounted_gaps += !event.loss.count;
-			rs_accumulate(&stats->lost_events, (int64_t)event.loss.count);
-		}
+		    (loss->position || event.loss.count || !reader->stream->overwritten))
+			rs_stats_note_loss(&reader->stats[1 + event.cpu], event.loss.count);
 		set_stream(reader, &event);
 		rs_reorder_add(reader->reorder, &event);
 	}
@@ -212,7 +203,7 @@ static bool decode(Reader *reader, RsEvent *event)
 	if (result == RS_RECORD_IMPOSSIBLE)
 		rs_stats_note_damage(reader->stats, RS_IMPOSSIBLE_RECORD);
 	else if (event->kind == RS_EVENT_SWITCH && reader->stream->stream.buffer->follows_tasks)
-		rs_followed_trim(&reader->followed, event);
+		rs_keep_to_followed(event, &reader->have_left, reader->stream->has_arrivals);
 	return result == RS_RECORD_DECODED;
 }
 
@@ -311,7 +302,7 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 			    .options = *options,
 			    .stats = stats,
 			    .reorder = rs_reorder_new(stats, read_more, reader) };
-	rs_followed_init(&reader->followed, reader->stream->has_arrivals);
+	rs_map_init(&reader->have_left);
 	stats->lost_events = reader->stream->overwritten;
 	stats->gaps = stats->lost_events > 0;
 	return reader;
@@ -331,7 +322,7 @@ static void close_reader(void *data)
 	Reader *reader = data;
 
 	rs_reorder_free(reader->reorder);
-	rs_followed_clear(&reader->followed);
+	rs_map_clear(&reader->have_left);
 	g_free(reader->page);
 	g_free(reader);
 }

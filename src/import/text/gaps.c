@@ -60,19 +60,9 @@ void rs_text_drop_doubts(Text *text)
 	text->breaks.count = MAX(text->breaks.sure, text->breaks.passed);
 }
 
-RsEvent rs_text_make_loss(const TextCpu *cpu, int64_t from, int64_t until, uint64_t count)
-{
-	return (RsEvent){ .time = from,
-			  .tid = RS_NO_TID,
-			  .stream = cpu->buffer,
-			  .cpu = cpu->number,
-			  .kind = RS_EVENT_LOSS,
-			  .loss = { until, count } };
-}
-
 static void add_gap(Text *text, TextCpu *cpu, int64_t from, int64_t until)
 {
-	RsEvent loss = rs_text_make_loss(cpu, from, MAX(until, from), cpu->lost);
+	RsEvent loss = rs_loss_event(cpu->buffer, cpu->number, from, MAX(until, from), cpu->lost);
 
 	rs_event_spool_add_loss(text->spool, &loss, cpu->position, cpu->has_loss);
 	cpu->has_loss = cpu->has_gap = false;
@@ -88,7 +78,7 @@ static int64_t last_time_of(const TextCpu *cpu)
 
 void rs_text_end_run(Text *text, TextCpu *cpu)
 {
-	RsEvent cut = rs_text_make_loss(cpu, cpu->time, cpu->time, 0);
+	RsEvent cut = rs_loss_event(cpu->buffer, cpu->number, cpu->time, cpu->time, 0);
 
 	rs_event_spool_add_loss(text->spool, &cut, cpu->position, false);
 }

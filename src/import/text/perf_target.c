@@ -9,8 +9,7 @@ static int32_t find_tid(const TextType *type, const RsTextValues *values, const 
 {
 	for (unsigned int i = 0; i < type->layout.count; i++)
 		if (values->found >> i & 1 && g_str_equal(type->layout.fields[i].name, name))
-			return values->numbers[i] <= RS_MAX_TID ? (int32_t)values->numbers[i] :
-								  RS_NO_TID;
+			return rs_as_tid(values->numbers[i]);
 	return RS_NO_TID;
 }
 

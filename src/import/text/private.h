@@ -256,7 +256,6 @@ bool rs_text_has_room_for_type(Text *text);
 void rs_text_free_type(void *data);
 
 /* gaps.c */
-RsEvent rs_text_make_loss(const TextCpu *cpu, int64_t from, int64_t until, uint64_t count);
 void rs_text_note_loss(Text *text, RsStringView instance, uint64_t number, uint64_t count);
 void rs_text_note_break(Text *text, bool is_sure);
 /* Makes the current line a gap on the CPU that it names, or with NULL on all CPUs. */

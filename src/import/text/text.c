@@ -243,38 +243,39 @@ static void add_health(const Text *text, RsHealth *health)
 	const char *path = text->source->path;
 
 	if (text->lines.offset + 1 < text->lines.file->size)
-		rs_health_add(health, RS_HEALTH_TRUNCATED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: it could not be read to its end", path);
+		rs_health_remark(health, RS_HEALTH_TRUNCATED, "%s: it could not be read to its end",
+				 path);
 	note_lines(text, health, RS_HEALTH_LOST_EVENTS, &text->unreadable,
 		   "lines of events are wrapped, cut or garbled, and nothing is measured across "
 		   "them");
 	if (text->unplaced_losses.count)
-		rs_health_add(health, RS_HEALTH_LOST_EVENTS, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: perf says that it lost events, first in line %" PRIu64
-			      "; a larger buffer (perf record -m) helps",
-			      path, text->unplaced_losses.first_line);
+		rs_health_remark(health, RS_HEALTH_LOST_EVENTS,
+				 "%s: perf says that it lost events, first in line %" PRIu64
+				 "; a larger buffer (perf record -m) helps",
+				 path, text->unplaced_losses.first_line);
 	note_lines(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->unrelated,
 		   "lines that are not understood were stepped over");
 	note_lines(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->hidden,
 		   "events whose pointers are hidden are only listed");
 	if (text->clocks & 1 << TEXT_NO_TIME && text->has_durations)
-		rs_health_add(
-			health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
+		rs_health_remark(
+			health, RS_HEALTH_CLOCK,
 			"%s has no timestamps: calls have their durations but made-up starts, and "
 			"other events are only listed; the option funcgraph-abstime helps",
 			path);
 	if (text->has_unflagged_wakes)
-		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s has no flags, so a wake-up counts as an interrupt's only among "
-			      "that interrupt's events; %s",
-			      path,
-			      text->has_blank_flags ? "Perfetto does not keep them" :
-						      "trace-cmd report -l prints them");
+		rs_health_remark(
+			health, RS_HEALTH_NOT_RECORDED,
+			"%s has no flags, so a wake-up counts as an interrupt's only among "
+			"that interrupt's events; %s",
+			path,
+			text->has_blank_flags ? "Perfetto does not keep them" :
+						"trace-cmd report -l prints them");
 	if (text->follows_tasks && !text->target.has_arrivals)
-		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: " RS_ARRIVALS_ARE_MISSING
-			      ", and give perf script --show-switch-events",
-			      path)
+		rs_health_remark(health, RS_HEALTH_NOT_RECORDED,
+				 "%s: " RS_ARRIVALS_ARE_MISSING
+				 ", and give perf script --show-switch-events",
+				 path)
 			->blindness = RS_MISSES_ARRIVALS;
 	name_unknown_tasks(text, health);
 }

@@ -82,7 +82,9 @@ void rs_dat_note_printk_formats(Dat *dat, RsReader *reader);
 void rs_dat_read_cmdlines(Dat *dat, RsReader *reader);
 bool rs_dat_set_cpus(Dat *dat, uint64_t count, GError **error);
 bool rs_dat_fail_in(const char *part, GError **error);
-void rs_dat_note(Dat *dat, RsHealthKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+#define rs_dat_note(dat, ...) \
+	((dat)->wants_formats_only ? NULL : rs_ftrace_note((dat)->ftrace, __VA_ARGS__))
 
 /* Valid until the next is added. */
 DatBuffer *rs_dat_add_buffer(Dat *dat, const char *name);

@@ -7,11 +7,6 @@
 
 #define MAX_SECTIONS_BETWEEN 16
 
-static uint64_t align_to_page(const Dat *dat, uint64_t offset)
-{
-	return (offset + dat->page_size - 1) / dat->page_size * dat->page_size;
-}
-
 /* These two return where the CPU's data ends, or UINT64_MAX if that is past the cut. */
 static uint64_t end_of_chunks(const Dat *dat, uint64_t offset, uint64_t limit)
 {
@@ -87,7 +82,8 @@ bool rs_dat_recover_buffer(Dat *dat, uint64_t offset)
 		const DatCpuStats *listed = &g_array_index(stats->cpus, DatCpuStats, i);
 		int64_t events = listed->stats.entries + listed->stats.read;
 		DatCpu cpu = { .id = listed->id,
-			       .offset = align_to_page(dat, MIN(offset, dat->file->size)) };
+			       .offset =
+				       rs_round_up(MIN(offset, dat->file->size), dat->page_size) };
 
 		if (!events)
 			continue;

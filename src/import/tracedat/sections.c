@@ -12,20 +12,6 @@ bool rs_dat_fail_in(const char *part, GError **error)
 	return rs_fail(error, RS_ERROR_INPUT, "cut short or damaged in its %s", part);
 }
 
-void rs_dat_note(Dat *dat, RsHealthKind kind, const char *format, ...)
-{
-	g_autofree char *detail = NULL;
-	va_list args;
-
-	if (dat->wants_formats_only)
-		return;
-	va_start(args, format);
-	detail = g_strdup_vprintf(format, args);
-	va_end(args);
-	rs_health_add(dat->ftrace->capture->health, kind, RS_ANY_CPU, RS_NO_COUNT, "%s: %s",
-		      dat->file->path, detail);
-}
-
 static char *read_named_text(RsReader *reader, const char *wanted)
 {
 	char name[16];

@@ -46,8 +46,8 @@ static RsFile *open_if_present(Raw *raw, const char *directory, const char *name
 	RsFile *file = rs_vfs_open(raw->ftrace->capture, path, &error);
 
 	if (!file && exists(raw, directory, name))
-		rs_health_add(raw->ftrace->capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU,
-			      RS_NO_COUNT, "%s", error->message);
+		rs_health_remark(raw->ftrace->capture->health, RS_HEALTH_DAMAGED, "%s",
+				 error->message);
 	return file;
 }
 
@@ -177,9 +177,10 @@ static void note_if_cut(Raw *raw, RawBuffer *buffer, const char *per_cpu)
 		next.cpu += g_array_index(buffer->cpus, RawCpu, i).cpu == next.cpu;
 	g_array_append_val(buffer->cpus, next);
 	buffer->may_lack_cpus = true;
-	rs_health_add(capture->health, RS_HEALTH_TRUNCATED, RS_ANY_CPU, RS_NO_COUNT,
-		      "%s: the archive breaks off here, so CPU %u stands for any that are missing",
-		      per_cpu, (unsigned int)next.cpu);
+	rs_health_remark(
+		capture->health, RS_HEALTH_TRUNCATED,
+		"%s: the archive breaks off here, so CPU %u stands for any that are missing",
+		per_cpu, (unsigned int)next.cpu);
 }
 
 static bool read_instance(Raw *raw, const char *name, const char *directory, GError **error)
@@ -246,9 +247,10 @@ static bool note_if_unfinished(Raw *raw)
 		return false;
 	/* Reading it makes it part of what `import` stores. */
 	g_free(read_text(raw, raw->root, RS_UNFINISHED_FILE, RS_MAX_FORMAT_SIZE));
-	rs_health_add(raw->ftrace->capture->health, RS_HEALTH_TRUNCATED, RS_ANY_CPU, RS_NO_COUNT,
-		      "%s: `ringside snapshot` did not finish it, so the latest events are missing",
-		      raw->root);
+	rs_health_remark(
+		raw->ftrace->capture->health, RS_HEALTH_TRUNCATED,
+		"%s: `ringside snapshot` did not finish it, so the latest events are missing",
+		raw->root);
 	return true;
 }
 
@@ -424,11 +426,12 @@ static bool read_formats_beside(Raw *raw, const char *output, GError **error)
 			"restore -c -o formats.dat`; then give --formats formats.dat. Any "
 			"trace.dat or copy of tracefs from that kernel will also do",
 			output);
-	rs_health_add(capture->health, RS_HEALTH_TRUNCATED, RS_ANY_CPU, RS_NO_COUNT,
-		      "%s: the events are from the .cpuN files of a run that trace-cmd did not "
-		      "finish; the formats, names and clock are from this file, and are right only "
-		      "if it is of the same boot",
-		      output);
+	rs_health_remark(
+		capture->health, RS_HEALTH_TRUNCATED,
+		"%s: the events are from the .cpuN files of a run that trace-cmd did not "
+		"finish; the formats, names and clock are from this file, and are right only "
+		"if it is of the same boot",
+		output);
 	return true;
 }
 

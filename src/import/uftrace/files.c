@@ -16,8 +16,7 @@ RsFile *rs_uftrace_open(const Uftrace *uftrace, const char *name)
 		return NULL;
 	file = rs_vfs_open(capture, path, &error);
 	if (!file)
-		rs_health_add(capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU, RS_NO_COUNT, "%s",
-			      error->message);
+		rs_health_remark(capture->health, RS_HEALTH_DAMAGED, "%s", error->message);
 	return file;
 }
 
@@ -29,8 +28,8 @@ char *rs_uftrace_read_text(const Uftrace *uftrace, const char *name, size_t *siz
 	if (file)
 		rs_capture_note_file(uftrace->ftrace->capture, file);
 	if (file && !text)
-		rs_health_add(uftrace->ftrace->capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU,
-			      RS_NO_COUNT, "%s: past the limit on a table's size", file->path);
+		rs_health_remark(uftrace->ftrace->capture->health, RS_HEALTH_DAMAGED,
+				 "%s: past the limit on a table's size", file->path);
 	return text;
 }
 

@@ -56,22 +56,19 @@ static bool parse_header(RsFtrace *ftrace, char *text, size_t size)
 bool rs_uftrace_read_kernel_header(Uftrace *uftrace)
 {
 	RsFtrace *ftrace = uftrace->ftrace;
-	RsHealth *health = ftrace->capture->health;
 	g_autoptr(GArray) cpus = rs_uftrace_list_numbers(uftrace, "kernel-cpu", RS_MAX_CPUS - 1);
 	size_t size = 0;
 	g_autofree char *text =
 		cpus->len ? rs_uftrace_read_text(uftrace, "kernel_header", &size) : NULL;
 
 	if (cpus->len && !text)
-		rs_health_add(health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: the kernel's records are left out, since there is no "
-			      "kernel_header with their formats",
-			      ftrace->source->path);
+		rs_ftrace_note(ftrace, RS_HEALTH_UNSUPPORTED,
+			       "the kernel's records are left out, since there is no "
+			       "kernel_header with their formats");
 	if (!text)
 		return false;
 	if (!parse_header(ftrace, text, size) || !ftrace->source->types->len)
-		rs_health_add(health, RS_HEALTH_TRUNCATED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: its kernel_header is cut short", ftrace->source->path);
+		rs_ftrace_note(ftrace, RS_HEALTH_TRUNCATED, "its kernel_header is cut short");
 	ftrace->source->n_cpus =
 		MAX(ftrace->source->n_cpus, g_array_index(cpus, uint32_t, cpus->len - 1) + 1);
 	ftrace->source->kallsyms = rs_blob_of_file(

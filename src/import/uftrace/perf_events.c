@@ -55,9 +55,7 @@ static UftraceType take_life(UftracePerfCursor *cursor, uint32_t type, RsReader 
 
 static void make_loss(UftracePerfCursor *cursor, int64_t from, int64_t until, uint64_t count)
 {
-	cursor->event = (RsEvent){
-		.time = from, .tid = RS_NO_TID, .kind = RS_EVENT_LOSS, .loss = { until, count }
-	};
+	cursor->event = rs_loss_event(0, 0, from, until, count);
 	cursor->running = RS_NO_TID;
 }
 
@@ -81,8 +79,7 @@ static bool take(UftracePerfCursor *cursor, uint32_t type, uint16_t misc, RsRead
 
 		rs_reader_number(&body, 8); /* the event's id */
 		count = rs_reader_number(&body, 8);
-		cursor->stats->gaps++;
-		rs_accumulate(&cursor->stats->lost_events, (int64_t)MIN(count, INT64_MAX));
+		rs_stats_note_loss(cursor->stats, count);
 		make_loss(cursor, before, cursor->event.time, count);
 		return true;
 	}

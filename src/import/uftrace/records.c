@@ -67,11 +67,6 @@ static bool is_convincing(const UftraceCursor *cursor, const Raw *raw)
 	       rs_uftrace_may_be_code(&scope, raw->address);
 }
 
-static uint64_t round_up(uint64_t size, uint64_t unit)
-{
-	return (size + unit - 1) & ~(unit - 1);
-}
-
 static uint64_t counted_size(UftraceCursor *cursor, uint64_t offset)
 {
 	const uint8_t *length = rs_uftrace_look(&cursor->view, offset, sizeof(uint16_t));
@@ -88,10 +83,10 @@ static uint64_t end_of_values(UftraceCursor *cursor, const GArray *sizes)
 	for (unsigned int i = 0; i < sizes->len; i++) {
 		uint32_t size = g_array_index(sizes, uint32_t, i);
 
-		end += round_up(size == UFTRACE_STRING ? counted_size(cursor, end) : size,
-				VALUE_ALIGNMENT);
+		end += rs_round_up(size == UFTRACE_STRING ? counted_size(cursor, end) : size,
+				   VALUE_ALIGNMENT);
 	}
-	return round_up(end, ALIGNMENT);
+	return rs_round_up(end, ALIGNMENT);
 }
 
 /*
@@ -156,8 +151,8 @@ static bool take(UftraceCursor *cursor, const Raw *raw)
 	if (raw->has_data)
 		skip_data(cursor,
 			  site ? end_of_values(cursor, site->sizes[raw->type]) :
-				 round_up(cursor->offset + counted_size(cursor, cursor->offset),
-					  ALIGNMENT));
+				 rs_round_up(cursor->offset + counted_size(cursor, cursor->offset),
+					     ALIGNMENT));
 	return true;
 }
 

@@ -72,11 +72,6 @@ typedef struct {
 	size_t used;
 } Reader;
 
-static size_t padded(size_t size)
-{
-	return (size + 7) & ~(size_t)7;
-}
-
 static void queue(Reader *reader, Input *input, int64_t time)
 {
 	input->item.key = time;
@@ -86,12 +81,13 @@ static void queue(Reader *reader, Input *input, int64_t time)
 static void put(Reader *reader, const RsEvent *event)
 {
 	RsBlock *block = reader->block;
-	uint8_t *data = rs_scratch_reserve(&block->data, reader->used + padded(event->size) + 1);
+	uint8_t *data =
+		rs_scratch_reserve(&block->data, reader->used + rs_round_up(event->size, 8) + 1);
 	RsEvent *events = rs_scratch_reserve(&block->storage, (block->count + 1) * sizeof(*event));
 
 	if (event->size)
 		memcpy(data + reader->used, event->payload, event->size);
-	reader->used += padded(event->size);
+	reader->used += rs_round_up(event->size, 8);
 	events[block->count++] = *event;
 }
 
@@ -412,7 +408,7 @@ static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
 	payload = block->data.bytes;
 	for (size_t i = 0; i < block->count; i++) {
 		rs_block_events(block)[i].payload = payload;
-		payload += padded(rs_block_events(block)[i].size);
+		payload += rs_round_up(rs_block_events(block)[i].size, 8);
 	}
 	block->is_last = !reader->inputs.count;
 	if (block->is_last)

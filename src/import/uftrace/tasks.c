@@ -64,13 +64,7 @@ UftraceModule *rs_uftrace_module(Uftrace *uftrace, const char *path)
 	return module;
 }
 
-static int compare_starts(const void *a, const void *b)
-{
-	uint64_t first = ((const UftraceMapping *)a)->start,
-		 second = ((const UftraceMapping *)b)->start;
-
-	return RS_COMPARE(first, second);
-}
+RS_DEFINE_ORDER(compare_starts, UftraceMapping, start)
 
 /* A line of /proc/PID/maps. Early versions kept a line for each of a file's segments. */
 static void take_mapping(Uftrace *uftrace, GArray *mappings, char *line)
@@ -277,9 +271,7 @@ void rs_uftrace_read_tasks(Uftrace *uftrace)
 	uftrace->tasks = g_hash_table_new_full(NULL, NULL, NULL, free_task);
 	uftrace->recorded_tasks = g_ptr_array_new();
 	if (text && *text && !g_str_has_suffix(text, "\n"))
-		rs_health_add(uftrace->ftrace->capture->health, RS_HEALTH_TRUNCATED, RS_ANY_CPU,
-			      RS_NO_COUNT, "%s: its task.txt is cut short",
-			      uftrace->ftrace->source->path);
+		rs_ftrace_note(uftrace->ftrace, RS_HEALTH_TRUNCATED, "its task.txt is cut short");
 	while (text && (line = rs_next_line(&rest)))
 		take_line(uftrace, sessions, line);
 	if (!uftrace->sessions->len)

@@ -128,9 +128,7 @@ static char *read_info(Uftrace *uftrace, GError **error)
 		return NULL;
 	}
 	if (size == HEADER_SIZE || content[size - 1] != '\n')
-		rs_health_add(uftrace->ftrace->capture->health, RS_HEALTH_TRUNCATED, RS_ANY_CPU,
-			      RS_NO_COUNT, "%s: its info file is cut short",
-			      uftrace->ftrace->source->path);
+		rs_ftrace_note(uftrace->ftrace, RS_HEALTH_TRUNCATED, "its info file is cut short");
 	return g_strconcat("\n", content + HEADER_SIZE, NULL);
 }
 
