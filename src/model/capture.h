@@ -6,6 +6,7 @@
  *   stream.h   how an importer delivers a stream's events, a block at a time
  *   event.h    the one event type, and the batches in which passes receive it
  *   scan.h     the plan and the statistics of one read
+ *   owner.h    which stream's records count, where several hold the same
  *   tasks.h, filter.h, health.h  the tasks seen, the user's filters, and notes on lost data
  *
  * A capture is what is known about the inputs before their events are read. It holds no events.

@@ -61,15 +61,15 @@ bool rs_coverage_claim(RsCoverage *coverage, const RsEvent *event)
 	RsCpuCoverage *cpu = &coverage->cpus[event->cpu];
 	bool is_call = RS_KIND(event->kind) & RS_KINDS_CALL;
 	RsKindSet kinds = is_call ? RS_KINDS_CALL : RS_KIND(event->kind);
-	const RsStream **owner = &cpu->owners[is_call ? RS_EVENT_CALL_ENTRY : event->kind];
+	RsOwner *owner = &cpu->owners[is_call ? RS_EVENT_CALL_ENTRY : event->kind];
+	bool is_echo = state->refused && event->time - RS_LONGEST_ECHO_NS <= cpu->released_at;
 
-	if (*owner || (state->refused && event->time - RS_LONGEST_ECHO_NS <= cpu->released_at)) {
+	if (is_echo || !rs_owner_claim(owner, event)) {
 		state->last_refused = event->time;
 		if (!state->refused++)
-			state->refused_for = *owner;
+			state->refused_for = rs_capture_stream(capture, *owner - 1U);
 		return false;
 	}
-	*owner = stream;
 	coverage->follows_tasks |= event->kind == RS_EVENT_SWITCH && stream->buffer->follows_tasks;
 	state->accepted |= kinds;
 	if (!(*held & kinds)) {
@@ -102,28 +102,16 @@ void rs_coverage_note_loss(RsCoverage *coverage, const RsEvent *loss)
 	spread_gap(coverage, rs_capture_stream(coverage->reading->capture, loss->stream));
 }
 
-static void release(RsCoverage *coverage, const RsStream *stream, int64_t time)
-{
-	RsCpuCoverage *cpu = &coverage->cpus[stream->cpu];
-
-	for (size_t kind = 0; kind < G_N_ELEMENTS(cpu->owners); kind++) {
-		if (cpu->owners[kind] == stream) {
-			cpu->owners[kind] = NULL;
-			cpu->released_at = time;
-		}
-	}
-}
-
 void rs_coverage_end_buffer(RsCoverage *coverage, unsigned int buffer, int64_t time)
 {
 	const RsCapture *capture = coverage->reading->capture;
 	int64_t next_start = RS_AFTER_ALL_TIME;
 
 	coverage->buffer_ended[buffer] = true;
-	for (unsigned int i = 0; i < capture->streams->len; i++)
-		if (coverage->streams[i].buffer == buffer &&
-		    rs_capture_stream(capture, i)->cpu != RS_NO_CPU)
-			release(coverage, rs_capture_stream(capture, i), time);
+	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
+		for (size_t kind = 0; kind < G_N_ELEMENTS(coverage->cpus->owners); kind++)
+			if (rs_owner_release(&coverage->cpus[cpu].owners[kind], capture, buffer))
+				coverage->cpus[cpu].released_at = time;
 	for (unsigned int i = 0; i < capture->buffers->len; i++)
 		if (!coverage->buffer_ended[i])
 			next_start = MIN(next_start, coverage->reading->buffer_starts[i]);

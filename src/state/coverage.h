@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Which stream speaks for each CPU, and where records are missing.
+ * Which stream owns each CPU's scheduler events and calls (model/owner.h), and where records are
+ * missing.
  *
- * Instances and inputs can hold the same events twice, so for each CPU and kind the first stream
- * to deliver one owns it. A gap matters only in a buffer that holds the kind of record in question.
- * Gaps are announced as they begin, so an interval touches one if the latest gap ends after it
- * starts.
+ * A gap matters only in a buffer that holds the kind of record in question. Gaps are announced as
+ * they begin, so an interval touches one if the latest gap ends after it starts.
  */
 #pragma once
 
+#include "model/owner.h"
 #include "model/scan.h"
 
 #define RS_KINDS_OWNED (RS_KINDS_SCHEDULER | RS_KINDS_CALL)
@@ -25,7 +25,7 @@ typedef struct {
 } RsStreamCoverage;
 
 typedef struct {
-	const RsStream *owners[RS_EVENT_CALL_ENTRY + 1];
+	RsOwner owners[RS_EVENT_CALL_ENTRY + 1];
 	int64_t released_at; /* when an owner's buffer last ended */
 	int64_t scheduler_gap_end;
 } RsCpuCoverage;

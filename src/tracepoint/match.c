@@ -95,13 +95,13 @@ static bool bind_fields(RsHook *hook, const RsProbe *probe)
 	return true;
 }
 
-static uint16_t *owners_of(RsProbes *probes, const RsEventType *type)
+static RsOwner *owners_of(RsProbes *probes, const RsEventType *type)
 {
 	g_autofree char *name = g_strconcat(type->system, ":", type->name, NULL);
-	uint16_t *owners = g_hash_table_lookup(probes->owners, name);
+	RsOwner *owners = g_hash_table_lookup(probes->owners, name);
 
 	if (!owners) {
-		owners = g_new0(uint16_t, probes->capture->n_cpus);
+		owners = g_new0(RsOwner, probes->capture->n_cpus);
 		g_hash_table_insert(probes->owners, g_steal_pointer(&name), owners);
 	}
 	return owners;
@@ -170,12 +170,10 @@ void rs_probes_end_buffer(RsProbes *probes, const RsEvent *event)
 	const RsBuffer *buffer = rs_capture_stream(capture, event->stream)->buffer;
 
 	for (unsigned int i = 0; i < probes->hooks->len; i++) {
-		uint16_t *owners = ((RsHook *)probes->hooks->pdata[i])->owners;
+		RsOwner *owners = ((RsHook *)probes->hooks->pdata[i])->owners;
 
 		for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
-			if (owners[cpu] &&
-			    rs_capture_stream(capture, owners[cpu] - 1U)->buffer == buffer)
-				owners[cpu] = 0;
+			rs_owner_release(&owners[cpu], capture, buffer->index);
 	}
 }
 

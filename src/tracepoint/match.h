@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "model/owner.h"
 #include "model/scan.h"
 #include "tracepoint/subscription.h"
 
@@ -19,8 +20,7 @@ struct RsHook {
 	bool is_text[RS_PROBE_FIELDS], is_signed[RS_PROBE_FIELDS];
 	uint32_t min_size;
 	uint8_t kind;
-	/* For each CPU: the stream whose records of this name count, plus one. */
-	uint16_t *owners;
+	RsOwner *owners; /* of the records of this name, for each CPU */
 };
 
 struct RsProbes {
@@ -59,12 +59,10 @@ RS_HOT_INLINE const RsHook *rs_probes_find(RsProbes *probes, const RsEvent *even
 						  NULL;
 	if (!hook || hook->kind != event->kind || event->size < hook->min_size)
 		return NULL;
-	if (G_UNLIKELY(event->cpu != RS_NO_CPU && hook->owners[event->cpu] != event->stream + 1)) {
-		if (hook->owners[event->cpu]) {
-			probes->duplicates++;
-			return NULL;
-		}
-		hook->owners[event->cpu] = event->stream + 1;
+	if (event->cpu != RS_NO_CPU &&
+	    G_UNLIKELY(!rs_owner_claim(&hook->owners[event->cpu], event))) {
+		probes->duplicates++;
+		return NULL;
 	}
 	return hook;
 }
