@@ -19,3 +19,12 @@ size_t rs_decode_piece(const char *start, char *piece, size_t *size);
 
 /* Does the same for a whole file, and drops the mark. Returns false if it is broken UTF-16. */
 bool rs_decode_text(GString *text);
+
+/*
+ * Returns a trace's text as valid UTF-8: itself, or else a copy with U+FFFD for each bad byte. The
+ * copy is also left in `repaired`, for g_free().
+ */
+static inline const char *rs_as_utf8(const char *text, char **repaired)
+{
+	return g_utf8_validate(text, -1, NULL) ? text : (*repaired = g_utf8_make_valid(text, -1));
+}

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/json_text.h"
 
+#include "base/encoding.h"
 #include "base/text.h"
 
 void rs_append_json_text(GString *out, const char *text)
 {
+	g_autofree char *repaired = NULL;
+	bool is_valid = false;
+
 	g_string_append_c(out, '"');
 	while (*text) {
 		const char *start = text;
@@ -16,12 +20,10 @@ void rs_append_json_text(GString *out, const char *text)
 		if (!*text)
 			break;
 
-		character = g_utf8_get_char_validated(text, -1);
-		if (!g_unichar_validate(character)) {
-			g_string_append(out, "\\ufffd");
-			text++;
-			continue;
-		}
+		/* Most texts are plain ASCII, and never get here. */
+		text = is_valid ? text : rs_as_utf8(text, &repaired);
+		is_valid = true;
+		character = g_utf8_get_char(text);
 		if (character == '"' || character == '\\')
 			g_string_append_printf(out, "\\%c", *text);
 		else if (character <= 0xffff && rs_is_control(character))

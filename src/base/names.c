@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/encoding.h"
+
 struct RsNames {
 	GPtrArray *texts;
 	GHashTable *ids;
@@ -31,18 +33,15 @@ void rs_names_free(RsNames *names)
 uint32_t rs_names_add(RsNames *names, const char *text, size_t size)
 {
 	GString *key = g_string_truncate(names->scratch, 0);
+	g_autofree char *repaired = NULL;
 	uint32_t id;
 
 	g_string_append_len(key, text, (gssize)strnlen(text, size));
-	if (!g_utf8_validate(key->str, -1, NULL)) {
-		g_autofree char *valid = g_utf8_make_valid(key->str, -1);
-
-		g_string_assign(key, valid);
-	}
-	id = GPOINTER_TO_UINT(g_hash_table_lookup(names->ids, key->str));
+	text = rs_as_utf8(key->str, &repaired);
+	id = GPOINTER_TO_UINT(g_hash_table_lookup(names->ids, text));
 	if (!id) {
 		id = names->texts->len;
-		g_ptr_array_add(names->texts, g_strdup(key->str));
+		g_ptr_array_add(names->texts, g_strdup(text));
 		g_hash_table_insert(names->ids, names->texts->pdata[id], GUINT_TO_POINTER(id));
 	}
 	return id;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 
+#include "base/encoding.h"
 #include "tracepoint/fields.h"
 #include "tracepoint/print/guards.h"
 #include "tracepoint/print/rewrite.h"
@@ -270,16 +271,13 @@ static void write_kept(const RsEventText *printer, const RsRecord *record)
 char *rs_event_text(RsEventText *printer, const RsRecord *record)
 {
 	GString *text = g_string_truncate(printer->text, 0);
+	g_autofree char *repaired = NULL;
 
 	if (rs_field_exists(&record->type->printed))
 		write_kept(printer, record);
 	else
 		append_rendered(printer, record);
-	if (!g_utf8_validate(text->str, -1, NULL)) {
-		g_autofree char *valid = g_utf8_make_valid(text->str, -1);
-
-		g_string_assign(text, valid);
-	}
+	g_string_assign(text, rs_as_utf8(text->str, &repaired));
 	return g_strchomp(text->str);
 }
 

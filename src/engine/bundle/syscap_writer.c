@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <zstd.h>
 
+#include "base/encoding.h"
 #include "base/numbers.h"
 
 /* Old readers keep a frame's length in a signed number. */
@@ -56,13 +57,12 @@ void rs_syscap_write(RsSyscapWriter *writer, RsFrame head, const void *body, siz
 
 void rs_syscap_set_text(char *field, size_t size, const char *text)
 {
-	size_t length = strnlen(text, size - 1);
-	const char *bad;
+	g_autofree char *repaired = NULL;
+	const char *valid = rs_as_utf8(text, &repaired), *end;
 
-	memcpy(field, text, length);
-	field[length] = '\0';
-	for (char *rest = field; !g_utf8_validate(rest, -1, &bad); *rest = '?')
-		rest += bad - rest;
+	/* A text that does not fit is cut between two characters. */
+	g_utf8_validate_len(valid, strnlen(valid, size - 1), &end);
+	*(char *)mempcpy(field, valid, (size_t)(end - valid)) = '\0';
 }
 
 void rs_syscap_write_text(RsSyscapWriter *writer, RsFrame head, const void *body, size_t body_size,
