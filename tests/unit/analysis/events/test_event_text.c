@@ -42,6 +42,12 @@ static const struct {
 	{ "\"%s\", __print_hex_str(__get_dynamic_array(note), REC->a - 5)", "6865" },
 	{ "\"%d\", REC->ent.pid", "10" },
 	{ "\"%.*s %ps\", 2, REC->word, (void *)REC->where", "ab 0x10" },
+	/* C's literals. */
+	{ "\"%d %d %d %d\", 0x1F, 017, 10UL, 'A'", "31 15 10 65" },
+	{ "\"%u\", 0xffffffffffffffffULL >> 60", "15" },
+	/* C leaves a shift by the whole width undefined. Here it shifts every bit out. */
+	{ "\"%d %d %d %d\", 1 << 63 >> 63, 1 << 64, 256 >> 64, 256 >> 72", "1 0 0 0" },
+	{ "\"%s\", __print_flags(REC->a, \"|\", { 1 << 64 | 2, \"B\" }, { 1, \"A\" })", "B|A|0x4" },
 };
 
 static void print_formats_are_run(void)
@@ -75,6 +81,9 @@ static void unsafe_formats_give_raw_fields(void)
 {
 	static const char *const formats[] = {
 		"\"%d\", 1 / 0",
+		"\"%d\", 18446744073709551616",
+		"\"%d\", 0x10000000000000000",
+		"\"%d\", 1.5",
 		"\"%d\", REC->a / REC->b",
 		"\"%d\", REC->a % REC->b",
 		"\"%s\", __print_hex(REC->word, 100000000)",
@@ -117,6 +126,27 @@ static void huge_expressions_give_raw_fields(void)
 		trace = trace_with(&(TraceConfig){ 0 }, g_string_append(format, "1")->str);
 		set_case("%s", parts[i]);
 		expect_event(trace, RAW_FIELDS);
+	}
+}
+
+/* These are well formed, so only their depth can be the reason to refuse them. */
+static void nesting_is_bounded(void)
+{
+	static const struct {
+		const char *open, *close;
+	} forms[] = { { "(", ")" }, { "- -", "" }, { "(0 + ", ")" }, { "REC->b ? 0 : ", "" } };
+
+	for (size_t i = 0; i < 2 * G_N_ELEMENTS(forms); i++) {
+		g_autoptr(GString) format = g_string_new("REC->a");
+		g_autoptr(Trace) trace = NULL;
+		int depth = i % 2 ? 200 : 30;
+
+		for (int n = 0; n < depth; n++)
+			g_string_append(g_string_prepend(format, forms[i / 2].open),
+					forms[i / 2].close);
+		trace = trace_with(&(TraceConfig){ 0 }, g_string_prepend(format, "\"%d\", ")->str);
+		set_case("%d times %s", depth, forms[i / 2].open);
+		expect_event(trace, i % 2 ? RAW_FIELDS : "7");
 	}
 }
 
@@ -218,7 +248,7 @@ int main(int argc, char **argv)
 		TEST(unsafe_formats_give_raw_fields),  TEST(huge_expressions_give_raw_fields),
 		TEST(damaged_records_give_raw_fields), TEST(corrupted_formats_still_give_a_row),
 		TEST(symbols_have_names_and_offsets),  TEST(a_plugin_prints_what_the_format_cannot),
-		TEST(printk_messages_are_unpacked),
+		TEST(printk_messages_are_unpacked),    TEST(nesting_is_bounded),
 	};
 
 	return RUN_TESTS(argc, argv, "event_text", tests);
