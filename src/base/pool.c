@@ -25,6 +25,18 @@ void *rs_pool_add(RsPool *pool, void *object, GDestroyNotify destroy)
 	return object;
 }
 
+GPtrArray *rs_pool_pointers(RsPool *pool, GDestroyNotify free_item)
+{
+	return RS_POOL_ADD(pool, g_ptr_array_new_with_free_func(free_item), g_ptr_array_unref);
+}
+
+GHashTable *rs_pool_table(RsPool *pool, GHashFunc hash, GEqualFunc equal, GDestroyNotify free_key,
+			  GDestroyNotify free_value)
+{
+	return RS_POOL_ADD(pool, g_hash_table_new_full(hash, equal, free_key, free_value),
+			   g_hash_table_unref);
+}
+
 static void free_string(void *string)
 {
 	g_string_free(string, TRUE);

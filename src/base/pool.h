@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Owns the objects that last as long as one analysis or one writer, and frees them together, newest
- * first, as the kernel's devm_*() functions do for a device. Their users then need no destructors.
+ * Owns objects that share a lifetime, such as that of a capture, an analysis or a writer. It frees
+ * them together, newest first, as the kernel's devm_*() functions do for a device. Their users then
+ * need no destructors.
  */
 #pragma once
 
@@ -22,10 +23,13 @@ void *rs_pool_add(RsPool *pool, void *object, GDestroyNotify destroy);
 #define RS_POOL_NEW(pool, type, count) ((type *)rs_pool_add(pool, g_new0(type, count), g_free))
 #define RS_POOL_ARRAY(pool, type) \
 	((GArray *)RS_POOL_ADD(pool, g_array_new(FALSE, TRUE, sizeof(type)), g_array_unref))
+GPtrArray *rs_pool_pointers(RsPool *pool, GDestroyNotify free_item);
+GHashTable *rs_pool_table(RsPool *pool, GHashFunc hash, GEqualFunc equal, GDestroyNotify free_key,
+			  GDestroyNotify free_value);
 GString *rs_pool_string(RsPool *pool);
 GStringChunk *rs_pool_chunk(RsPool *pool);
 RsNames *rs_pool_names(RsPool *pool);
 void rs_pool_init_map(RsPool *pool, RsMap *map);
 
-/* Takes the address of a pointer that RS_RESERVE() will grow, and frees what it ends up holding. */
+/* Takes the address of a pointer that is set or grown later, and frees what it ends up holding. */
 void rs_pool_add_growing(RsPool *pool, void *items);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/spill.h"
 
-#include <errno.h>
-
 #include "base/fail.h"
 
 #define CHUNK_SIZE (2 << 20)

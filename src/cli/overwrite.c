@@ -24,7 +24,8 @@
 
 static bool is_import(const RsFile *file)
 {
-	g_autoptr(RsSyscapIndex) index = rs_syscap_index_new(file, NULL, NULL);
+	g_autoptr(RsPool) pool = rs_pool_new();
+	RsSyscapIndex *index = rs_syscap_index_new(pool, file, NULL, NULL);
 
 	return index && rs_is_stored(index);
 }

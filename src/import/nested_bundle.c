@@ -147,7 +147,8 @@ static bool read_findings(Bundle *bundle, unsigned int sources_before, GError **
 	if (!read_text(bundle, RS_STORED_FINDINGS, RS_MAX_SECTION_SIZE, &text, error))
 		return false;
 	if (!capture->findings)
-		capture->findings = rs_symbol_cache_new();
+		capture->findings =
+			RS_POOL_ADD(capture->pool, rs_symbol_cache_new(), rs_symbol_cache_free);
 	if (!text || !rs_symbol_cache_read(capture->findings, text, sources_before))
 		note_part(bundle, embedded && embedded->is_whole, "stored names of functions");
 	return true;
@@ -197,13 +198,13 @@ static bool open_bundle(const RsImport *import, const RsSyscapIndex *index, GErr
 static bool open_file(const RsImport *import, const RsFile *file, GError **error)
 {
 	const RsCancel *cancel = import->options->cancel;
-	g_autoptr(RsSyscapIndex) index = rs_syscap_index_new(file, cancel, error);
+	RsSyscapIndex *index = rs_syscap_index_new(import->capture->pool, file, cancel, error);
 
 	if (!index)
 		return false;
 	if (rs_is_stored(index))
 		return open_bundle(import, index, error);
-	return rs_syscap_import(import->capture, g_steal_pointer(&index), cancel, error);
+	return rs_syscap_import(import->capture, index, cancel, error);
 }
 
 const RsImporterClass rs_syscap_importer = {

@@ -19,33 +19,11 @@ static void clear_type(void *data)
 	g_free(type->problem);
 }
 
-static void free_source(void *data)
-{
-	RsSource *source = data;
-
-	if (source->importer_data)
-		source->free_importer_data(source->importer_data);
-	g_array_unref(source->types);
-	g_hash_table_unref(source->saved_names);
-	g_hash_table_unref(source->saved_pids);
-	g_hash_table_unref(source->jit_names);
-	rs_recorded_names_free(source->recorded_names);
-	rs_named_code_free(source->named_code);
-	g_array_unref(source->embedded_files);
-	g_array_unref(source->machine.guest_ids);
-	rs_source_files_clear(&source->origin);
-	g_free(source->path);
-	g_free(source->variant);
-	g_free(source->kernel);
-	g_free(source);
-}
-
 static void free_buffer(void *data)
 {
 	RsBuffer *buffer = data;
 
 	g_clear_pointer(&buffer->windows, g_array_unref);
-	g_free(buffer->last_boot);
 	g_free(buffer->name);
 	g_free(buffer->clock);
 	g_free(buffer);
@@ -53,48 +31,44 @@ static void free_buffer(void *data)
 
 RsCapture *rs_capture_new(void)
 {
-	RsCapture *capture = g_new0(RsCapture, 1);
+	RsPool *pool = rs_pool_new();
+	RsCapture *capture = RS_POOL_NEW(pool, RsCapture, 1);
 
-	capture->sources = g_ptr_array_new_with_free_func(free_source);
-	capture->buffers = g_ptr_array_new_with_free_func(free_buffer);
-	capture->streams = g_ptr_array_new_with_free_func(g_free);
-	capture->files = g_ptr_array_new_with_free_func((GDestroyNotify)rs_file_free);
-	capture->file_ids = g_array_new(FALSE, FALSE, sizeof(FileId));
-	capture->noted = rs_members_new();
-	capture->health = rs_health_new();
+	capture->pool = pool;
+	capture->sources = rs_pool_pointers(pool, NULL);
+	capture->buffers = rs_pool_pointers(pool, free_buffer);
+	capture->streams = rs_pool_pointers(pool, g_free);
+	capture->files = rs_pool_pointers(pool, (GDestroyNotify)rs_file_free);
+	capture->file_ids = RS_POOL_ARRAY(pool, FileId);
+	capture->noted = RS_POOL_ADD(pool, rs_members_new(), g_array_unref);
+	capture->health = RS_POOL_ADD(pool, rs_health_new(), g_array_unref);
 	return capture;
 }
 
 void rs_capture_free(RsCapture *capture)
 {
-	if (!capture)
-		return;
-	g_ptr_array_unref(capture->streams);
-	g_ptr_array_unref(capture->buffers);
-	g_ptr_array_unref(capture->sources);
-	g_ptr_array_unref(capture->files);
-	g_array_unref(capture->file_ids);
-	g_array_unref(capture->noted);
-	rs_symbol_cache_free(capture->findings);
-	g_array_unref(capture->health);
-	g_free(capture);
+	if (capture)
+		rs_pool_free(capture->pool);
 }
 
 RsSource *rs_capture_add_source(RsCapture *capture, const char *path, const char *format)
 {
-	RsSource *source = g_new0(RsSource, 1);
+	RsSource *source = RS_POOL_NEW(capture->pool, RsSource, 1);
 
 	source->index = capture->sources->len;
-	source->path = g_strdup(path);
+	source->path = rs_pool_add(capture->pool, g_strdup(path), g_free);
 	source->format = format;
-	source->types = g_array_new(FALSE, TRUE, sizeof(RsEventType));
+	source->types = RS_POOL_ARRAY(capture->pool, RsEventType);
 	g_array_set_clear_func(source->types, clear_type);
-	source->saved_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	source->saved_pids = g_hash_table_new(NULL, NULL);
-	source->jit_names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
-	source->embedded_files = g_array_new(FALSE, FALSE, sizeof(RsEmbeddedFile));
-	source->machine.guest_ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	rs_source_files_init(&source->origin);
+	source->saved_names = rs_pool_table(capture->pool, NULL, NULL, NULL, g_free);
+	source->saved_pids = rs_pool_table(capture->pool, NULL, NULL, NULL, NULL);
+	source->jit_names =
+		rs_pool_table(capture->pool, g_int64_hash, g_int64_equal, g_free, g_free);
+	source->embedded_files = RS_POOL_ARRAY(capture->pool, RsEmbeddedFile);
+	source->machine.guest_ids = RS_POOL_ARRAY(capture->pool, uint64_t);
+	rs_pool_add_growing(capture->pool, &source->variant);
+	rs_pool_add_growing(capture->pool, &source->kernel);
+	rs_source_files_init(RS_POOL_ADD(capture->pool, &source->origin, rs_source_files_clear));
 	g_ptr_array_add(capture->sources, source);
 	return source;
 }

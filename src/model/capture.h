@@ -14,6 +14,7 @@
  */
 #pragma once
 
+#include "base/pool.h"
 #include "model/field.h"
 #include "model/health.h"
 #include "model/recorded_symbols.h"
@@ -85,7 +86,6 @@ struct RsSource {
 	RsSourceFiles origin;
 	const RsImporterClass *importer;
 	void *importer_data;
-	GDestroyNotify free_importer_data;
 };
 
 #define RS_TOP_INSTANCE "top"
@@ -119,6 +119,7 @@ struct RsBuffer {
 typedef struct RsVfs RsVfs;
 
 typedef struct {
+	RsPool *pool; /* owns all of this, and whatever the importers keep for their streams */
 	GPtrArray *sources, *buffers, *streams;
 	unsigned int n_cpus;
 	RsHealth *health; /* what the importers noticed */

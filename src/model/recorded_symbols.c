@@ -14,32 +14,19 @@ typedef struct {
 } Function;
 
 struct RsRecordedNames {
-	char *texts;
 	GArray *functions;
 	GStringChunk *copies;
 	GHashTable *files; /* a path to its number */
 };
 
-RsRecordedNames *rs_recorded_names_new(char *texts)
+RsRecordedNames *rs_recorded_names_new(RsPool *pool)
 {
-	RsRecordedNames *names = g_new(RsRecordedNames, 1);
+	RsRecordedNames *names = RS_POOL_NEW(pool, RsRecordedNames, 1);
 
-	names->texts = texts;
-	names->functions = g_array_new(FALSE, FALSE, sizeof(Function));
-	names->copies = g_string_chunk_new(4096);
-	names->files = g_hash_table_new(g_str_hash, g_str_equal);
+	names->functions = RS_POOL_ARRAY(pool, Function);
+	names->copies = rs_pool_chunk(pool);
+	names->files = rs_pool_table(pool, g_str_hash, g_str_equal, NULL, NULL);
 	return names;
-}
-
-void rs_recorded_names_free(RsRecordedNames *names)
-{
-	if (!names)
-		return;
-	g_array_unref(names->functions);
-	g_hash_table_unref(names->files);
-	g_string_chunk_free(names->copies);
-	g_free(names->texts);
-	g_free(names);
 }
 
 void rs_recorded_names_add(RsRecordedNames *names, int32_t pid, uint64_t start, uint64_t end,

@@ -4,14 +4,15 @@
 
 #include <stdint.h>
 
+#include "base/pool.h"
+
 #define RS_KERNEL_FILE "[kernel.kallsyms]"
 
 typedef struct RsRecordedNames RsRecordedNames;
 
-/* Takes ownership of `texts`, which the names point into. */
-RsRecordedNames *rs_recorded_names_new(char *texts);
-void rs_recorded_names_free(RsRecordedNames *names);
+RsRecordedNames *rs_recorded_names_new(RsPool *pool);
 
+/* The name must last as long as the pool. */
 void rs_recorded_names_add(RsRecordedNames *names, int32_t pid, uint64_t start, uint64_t end,
 			   const char *name);
 

@@ -13,24 +13,14 @@ struct RsNamedCode {
 	RsMap ids; /* by digest: the index plus one */
 };
 
-RsNamedCode *rs_named_code_new(void)
+RsNamedCode *rs_named_code_new(RsPool *pool)
 {
-	RsNamedCode *code = g_new(RsNamedCode, 1);
+	RsNamedCode *code = RS_POOL_NEW(pool, RsNamedCode, 1);
 
-	code->functions = g_array_new(FALSE, FALSE, sizeof(RsNamedFunction));
-	code->texts = g_string_chunk_new(4096);
-	rs_map_init(&code->ids);
+	code->functions = RS_POOL_ARRAY(pool, RsNamedFunction);
+	code->texts = rs_pool_chunk(pool);
+	rs_pool_init_map(pool, &code->ids);
 	return code;
-}
-
-void rs_named_code_free(RsNamedCode *code)
-{
-	if (!code)
-		return;
-	g_array_unref(code->functions);
-	g_string_chunk_free(code->texts);
-	rs_map_clear(&code->ids);
-	g_free(code);
 }
 
 uint64_t rs_named_code_add(RsNamedCode *code, const char *name, size_t length, const char *module,

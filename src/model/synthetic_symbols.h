@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/pool.h"
+
 #define RS_KERNEL_MODULE "[kernel]"
 
 typedef struct {
@@ -17,8 +19,7 @@ typedef struct {
 
 typedef struct RsNamedCode RsNamedCode;
 
-RsNamedCode *rs_named_code_new(void);
-void rs_named_code_free(RsNamedCode *code);
+RsNamedCode *rs_named_code_new(RsPool *pool);
 
 /* One function always gets the same address. A module of length 0 is not known. */
 uint64_t rs_named_code_add(RsNamedCode *code, const char *name, size_t length, const char *module,

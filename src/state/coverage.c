@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "state/coverage.h"
 
-void rs_coverage_init(RsCoverage *coverage, const RsReading *reading)
+void rs_coverage_init(RsPool *pool, RsCoverage *coverage, const RsReading *reading)
 {
 	const RsCapture *capture = reading->capture;
 
 	*coverage = (RsCoverage){
 		.reading = reading,
-		.streams = g_new0(RsStreamCoverage, capture->streams->len),
-		.cpus = g_new0(RsCpuCoverage, capture->n_cpus),
-		.buffer_kinds = g_new0(RsKindSet, capture->buffers->len),
-		.buffer_ended = g_new0(bool, capture->buffers->len),
+		.streams = RS_POOL_NEW(pool, RsStreamCoverage, capture->streams->len),
+		.cpus = RS_POOL_NEW(pool, RsCpuCoverage, capture->n_cpus),
+		.buffer_kinds = RS_POOL_NEW(pool, RsKindSet, capture->buffers->len),
+		.buffer_ended = RS_POOL_NEW(pool, bool, capture->buffers->len),
 		.scheduler_gap_end = RS_BEFORE_ALL_TIME,
 		.call_gap_end = RS_BEFORE_ALL_TIME,
 	};
@@ -25,14 +25,6 @@ void rs_coverage_init(RsCoverage *coverage, const RsReading *reading)
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
 		coverage->cpus[cpu].released_at = coverage->cpus[cpu].scheduler_gap_end =
 			RS_BEFORE_ALL_TIME;
-}
-
-void rs_coverage_clear(RsCoverage *coverage)
-{
-	g_free(coverage->streams);
-	g_free(coverage->cpus);
-	g_free(coverage->buffer_kinds);
-	g_free(coverage->buffer_ended);
 }
 
 static void spread_gap(RsCoverage *coverage, const RsStream *stream)

@@ -41,8 +41,7 @@ typedef struct {
 	int64_t seams; /* buffers that end before the next starts */
 } RsCoverage;
 
-void rs_coverage_init(RsCoverage *coverage, const RsReading *reading);
-void rs_coverage_clear(RsCoverage *coverage);
+void rs_coverage_init(RsPool *pool, RsCoverage *coverage, const RsReading *reading);
 
 bool rs_coverage_claim(RsCoverage *coverage, const RsEvent *event);
 

@@ -70,29 +70,19 @@ static void await_gap(RsMarkers *markers)
 	*markers->next_gap = RS_AFTER_ALL_TIME;
 }
 
-RsMarkers *rs_markers_new(const RsReading *reading, const RsTasks *tasks, RsBatchBuilder *builder)
+RsMarkers *rs_markers_new(RsPool *pool, const RsReading *reading, const RsTasks *tasks,
+			  RsBatchBuilder *builder)
 {
-	RsMarkers *markers = g_new0(RsMarkers, 1);
+	RsMarkers *markers = RS_POOL_NEW(pool, RsMarkers, 1);
 
 	markers->builder = builder;
 	markers->tasks = tasks;
 	await_gap(markers);
-	rs_open_ends_init(&markers->ends, reading);
-	markers->open = g_ptr_array_new_with_free_func(free_stack);
-	markers->asynchronous =
-		g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_cookie);
-	markers->text = g_string_new(NULL);
+	rs_open_ends_init(RS_POOL_ADD(pool, &markers->ends, rs_open_ends_clear), reading);
+	markers->open = rs_pool_pointers(pool, free_stack);
+	markers->asynchronous = rs_pool_table(pool, g_int64_hash, g_int64_equal, NULL, free_cookie);
+	markers->text = rs_pool_string(pool);
 	return markers;
-}
-
-void rs_markers_free(RsMarkers *markers)
-{
-	rs_open_ends_clear(&markers->ends);
-	g_rc_box_release(markers->next_gap);
-	g_ptr_array_unref(markers->open);
-	g_hash_table_unref(markers->asynchronous);
-	g_string_free(markers->text, TRUE);
-	g_free(markers);
 }
 
 /* Adds an event, and returns the room for its payload. */

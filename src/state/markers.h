@@ -62,8 +62,8 @@ static inline const RsCounterValue *rs_event_value(const RsEvent *event)
 /* The rest is for the tracker. */
 typedef struct RsMarkers RsMarkers;
 
-RsMarkers *rs_markers_new(const RsReading *reading, const RsTasks *tasks, RsBatchBuilder *builder);
-void rs_markers_free(RsMarkers *markers);
+RsMarkers *rs_markers_new(RsPool *pool, const RsReading *reading, const RsTasks *tasks,
+			  RsBatchBuilder *builder);
 
 /* Takes a record of RS_KINDS_ANNOTATION, or a break. A pair of markers is sent at its end. */
 void rs_markers_take(RsMarkers *markers, const RsEvent *event);

@@ -29,39 +29,24 @@ typedef struct {
 } Cpu;
 
 struct RsSameRun {
-	const RsCapture *capture;
 	Witness *witnesses; /* for each stream */
 	Cpu *cpus;
 	GHashTable *misses; /* the pairs of inputs of which the first misses a switch */
 	RsConflict conflict;
 };
 
-RsSameRun *rs_same_run_new(const RsCapture *capture)
+RsSameRun *rs_same_run_new(RsPool *pool, const RsCapture *capture)
 {
-	RsSameRun *run = g_new(RsSameRun, 1);
+	RsSameRun *run = RS_POOL_NEW(pool, RsSameRun, 1);
 
-	*run = (RsSameRun){ .capture = capture,
-			    .witnesses = g_new0(Witness, capture->streams->len),
-			    .cpus = g_new(Cpu, capture->n_cpus),
-			    .misses = g_hash_table_new(NULL, NULL) };
+	*run = (RsSameRun){ .witnesses = RS_POOL_NEW(pool, Witness, capture->streams->len),
+			    .cpus = RS_POOL_NEW(pool, Cpu, capture->n_cpus),
+			    .misses = rs_pool_table(pool, NULL, NULL, NULL, NULL) };
 	for (unsigned int i = 0; i < capture->streams->len; i++)
 		run->witnesses[i].source = rs_capture_stream(capture, i)->buffer->source;
 	for (unsigned int i = 0; i < capture->n_cpus; i++)
-		run->cpus[i] =
-			(Cpu){ g_array_new(FALSE, FALSE, sizeof(Switch)), g_ptr_array_new() };
+		run->cpus[i] = (Cpu){ RS_POOL_ARRAY(pool, Switch), rs_pool_pointers(pool, NULL) };
 	return run;
-}
-
-void rs_same_run_free(RsSameRun *run)
-{
-	for (unsigned int i = 0; i < run->capture->n_cpus; i++) {
-		g_array_unref(run->cpus[i].recent);
-		g_ptr_array_unref(run->cpus[i].witnesses);
-	}
-	g_hash_table_unref(run->misses);
-	g_free(run->cpus);
-	g_free(run->witnesses);
-	g_free(run);
 }
 
 static void *pair_of(const RsSource *first, const RsSource *second)

@@ -21,8 +21,7 @@ bool rs_conflict_fail(const RsConflict *conflict, GError **error);
 
 typedef struct RsSameRun RsSameRun;
 
-RsSameRun *rs_same_run_new(const RsCapture *capture);
-void rs_same_run_free(RsSameRun *same_run);
+RsSameRun *rs_same_run_new(RsPool *pool, const RsCapture *capture);
 
 /* Takes the importers' events, before the tracker drops those that are there twice. */
 void rs_same_run_consume(RsSameRun *same_run, const RsBatch *batch);

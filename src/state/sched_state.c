@@ -57,8 +57,8 @@ static void note_untraced(RsScheduler *scheduler, unsigned int cpu)
 		scheduler->has_untraced_cpu = scheduler->cpus[cpu].is_untraced = true;
 }
 
-void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
-		       RsBatchBuilder *builder)
+void rs_scheduler_init(RsPool *pool, RsScheduler *scheduler, const RsCoverage *coverage,
+		       const RsTasks *tasks, RsBatchBuilder *builder)
 {
 	const RsCapture *capture = coverage->reading->capture;
 	unsigned int n_cpus = capture->n_cpus;
@@ -67,12 +67,14 @@ void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const
 				    .tasks = tasks,
 				    .builder = builder,
 				    .n_cpus = n_cpus,
-				    .cpus = g_new0(RsCpuSchedule, n_cpus),
+				    .cpus = RS_POOL_NEW(pool, RsCpuSchedule, n_cpus),
 				    .may_have_waking = may_decode_waking(coverage->reading),
 				    .loss_end = RS_BEFORE_ALL_TIME,
 				    .latest_gap_start = RS_BEFORE_ALL_TIME,
 				    .last_mismatch = RS_BEFORE_ALL_TIME,
 				    .end = RS_BEFORE_ALL_TIME };
+	rs_pool_add_growing(pool, &scheduler->states);
+	rs_pool_add_growing(pool, &scheduler->wakers);
 	for (unsigned int i = 0; i < n_cpus; i++) {
 		RsCpuSchedule *cpu = &scheduler->cpus[i];
 
@@ -89,13 +91,6 @@ void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const
 	for (unsigned int i = 0; i < capture->streams->len; i++)
 		if (rs_capture_stream(capture, i)->is_untraced)
 			note_untraced(scheduler, rs_capture_stream(capture, i)->cpu);
-}
-
-void rs_scheduler_clear(RsScheduler *scheduler)
-{
-	g_free(scheduler->cpus);
-	g_free(scheduler->states);
-	g_free(scheduler->wakers);
 }
 
 RS_HOT_INLINE bool is_idle(const RsScheduler *scheduler, RsTaskId task)

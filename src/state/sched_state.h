@@ -49,9 +49,8 @@ typedef struct {
 	int64_t repeated_wakes;
 } RsScheduler;
 
-void rs_scheduler_init(RsScheduler *scheduler, const RsCoverage *coverage, const RsTasks *tasks,
-		       RsBatchBuilder *builder);
-void rs_scheduler_clear(RsScheduler *scheduler);
+void rs_scheduler_init(RsPool *pool, RsScheduler *scheduler, const RsCoverage *coverage,
+		       const RsTasks *tasks, RsBatchBuilder *builder);
 
 /*
  * Tells the followers of a span, so that what they send precedes it. Returns the room for its

@@ -4,20 +4,15 @@
 /* Suspend to RAM, suspend to idle and hibernation all sleep inside this step. */
 #define ASLEEP_IN "machine_suspend"
 
-void rs_suspends_init(RsSuspends *suspends, const RsCapture *capture)
+void rs_suspends_init(RsPool *pool, RsSuspends *suspends, const RsCapture *capture)
 {
 	*suspends = (RsSuspends){
 		.capture = capture,
-		.strings = g_ptr_array_new_with_free_func((GDestroyNotify)rs_printk_free),
+		.strings = rs_pool_pointers(pool, (GDestroyNotify)rs_printk_free),
 	};
 	for (unsigned int i = 0; i < capture->sources->len; i++)
 		g_ptr_array_add(suspends->strings,
 				rs_printk_new(rs_capture_source(capture, i), NULL));
-}
-
-void rs_suspends_clear(RsSuspends *suspends)
-{
-	g_ptr_array_unref(suspends->strings);
 }
 
 /* The kernel's record points to one of its constant strings. Text holds the name itself. */

@@ -11,8 +11,7 @@ typedef struct {
 	int64_t count;
 } RsSuspends;
 
-void rs_suspends_init(RsSuspends *suspends, const RsCapture *capture);
-void rs_suspends_clear(RsSuspends *suspends);
+void rs_suspends_init(RsPool *pool, RsSuspends *suspends, const RsCapture *capture);
 
 /* Whether the machine goes down or comes back at this RS_EVENT_SUSPEND. */
 bool rs_suspends_take(RsSuspends *suspends, const RsEvent *event);

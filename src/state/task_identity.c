@@ -11,32 +11,25 @@ static void give_tid(RsIdentity *identity, int32_t tid, RsTaskId task)
 	RsTaskId **page = &identity->by_tid[tid / RS_TIDS_IN_PAGE];
 
 	if (*page == identity->no_tasks)
-		*page = g_new0(RsTaskId, RS_TIDS_IN_PAGE);
+		*page = RS_POOL_NEW(identity->pool, RsTaskId, RS_TIDS_IN_PAGE);
 	(*page)[tid % RS_TIDS_IN_PAGE] = task;
 }
 
-void rs_identity_init(RsIdentity *identity, const RsCapture *capture, RsTasks *tasks)
+void rs_identity_init(RsPool *pool, RsIdentity *identity, const RsCapture *capture, RsTasks *tasks)
 {
-	*identity = (RsIdentity){ .capture = capture,
-				  .types = g_new(const RsEventType *, capture->streams->len),
+	*identity = (RsIdentity){ .pool = pool,
+				  .capture = capture,
+				  .types = RS_POOL_NEW(pool, const RsEventType *,
+						       capture->streams->len),
 				  .tasks = tasks,
-				  .no_tasks = g_new0(RsTaskId, RS_TIDS_IN_PAGE) };
+				  .no_tasks = RS_POOL_NEW(pool, RsTaskId, RS_TIDS_IN_PAGE) };
 	for (unsigned int i = 0; i < capture->streams->len; i++)
 		identity->types[i] =
 			(const void *)rs_capture_stream(capture, i)->buffer->source->types->data;
 	for (size_t i = 0; i < G_N_ELEMENTS(identity->by_tid); i++)
 		identity->by_tid[i] = identity->no_tasks;
+	rs_pool_add_growing(pool, &identity->lives);
 	RS_RESERVE(identity->lives, identity->capacity, tasks->count);
-}
-
-void rs_identity_clear(RsIdentity *identity)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(identity->by_tid); i++)
-		if (identity->by_tid[i] != identity->no_tasks)
-			g_free(identity->by_tid[i]);
-	g_free(identity->no_tasks);
-	g_free(identity->types);
-	g_free(identity->lives);
 }
 
 /* saved_cmdlines and saved_tgids describe a tid's last owner, so an earlier one loses them. */

@@ -21,6 +21,7 @@ typedef struct {
 } RsLife;
 
 typedef struct {
+	RsPool *pool;
 	const RsCapture *capture;
 	const RsEventType **types; /* of each stream's source */
 	RsTasks *tasks;
@@ -30,8 +31,7 @@ typedef struct {
 	uint32_t capacity;
 } RsIdentity;
 
-void rs_identity_init(RsIdentity *identity, const RsCapture *capture, RsTasks *tasks);
-void rs_identity_clear(RsIdentity *identity);
+void rs_identity_init(RsPool *pool, RsIdentity *identity, const RsCapture *capture, RsTasks *tasks);
 
 /* Starts a lifetime for a tid that `event` mentions. */
 RsTaskId rs_identity_begin(RsIdentity *identity, int32_t tid, const RsEvent *event);

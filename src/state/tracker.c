@@ -21,6 +21,7 @@ typedef struct {
 } LastCall;
 
 struct RsTracker {
+	RsPool *pool;
 	RsCoverage coverage;
 	RsIdentity identity;
 	RsScheduler scheduler;
@@ -45,51 +46,44 @@ struct RsTracker {
 RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wanted,
 			  RsBatchFunc *deliver, void *data)
 {
-	RsTracker *tracker = g_new0(RsTracker, 1);
+	RsPool *pool = rs_pool_new();
+	RsTracker *tracker = RS_POOL_NEW(pool, RsTracker, 1);
 
+	tracker->pool = pool;
+	rs_pool_add_growing(pool, &tracker->last_calls);
 	tracker->gaps = RS_NO_GAPS;
 	tracker->seam = RS_BEFORE_ALL_TIME;
 	tracker->builder.wanted = wanted;
 	tracker->builder.deliver = deliver;
 	tracker->builder.deliver_data = data;
-	tracker->builder.texts = g_string_chunk_new(4096);
-	tracker->last_callers = g_new0(RsTaskId, reading->capture->n_cpus);
-	rs_coverage_init(&tracker->coverage, reading);
-	rs_identity_init(&tracker->identity, reading->capture, tasks);
+	tracker->builder.texts = RS_POOL_ADD(pool, g_string_chunk_new(4096), g_string_chunk_free);
+	tracker->last_callers = RS_POOL_NEW(pool, RsTaskId, reading->capture->n_cpus);
+	rs_coverage_init(pool, &tracker->coverage, reading);
+	rs_identity_init(pool, &tracker->identity, reading->capture, tasks);
 	if (wanted & RS_KINDS_FROM_INTERRUPTS) {
-		tracker->interrupts = rs_interrupts_new(reading, &tracker->builder);
+		tracker->interrupts = RS_POOL_ADD(
+			pool, rs_interrupts_new(reading, &tracker->builder), rs_interrupts_free);
 		tracker->irq_flags = rs_interrupts_call_flags(tracker->interrupts);
 		tracker->followed |= RS_KIND(RS_EVENT_PICKED) | KINDS_STACK;
 	}
 	if (wanted & RS_KINDS_ANNOTATION & RS_KINDS_ON_DEMAND) {
-		tracker->markers = rs_markers_new(reading, tasks, &tracker->builder);
+		tracker->markers = rs_markers_new(pool, reading, tasks, &tracker->builder);
 		tracker->followed |= RS_KINDS_ANNOTATION;
 	}
 	if (wanted & RS_KINDS_NO_SPAN)
-		tracker->unknown = rs_unknown_time_new(reading, &tracker->builder);
-	rs_scheduler_init(&tracker->scheduler, &tracker->coverage, tasks, &tracker->builder);
+		tracker->unknown = rs_unknown_time_new(pool, reading, &tracker->builder);
+	rs_scheduler_init(pool, &tracker->scheduler, &tracker->coverage, tasks, &tracker->builder);
 	tracker->scheduler.interrupts = tracker->interrupts;
 	tracker->scheduler.unknown = tracker->unknown;
-	rs_suspends_init(&tracker->suspends, reading->capture);
+	rs_suspends_init(pool, &tracker->suspends, reading->capture);
 	if (reading->capture->sources->len > 1)
-		tracker->same_run = rs_same_run_new(reading->capture);
+		tracker->same_run = rs_same_run_new(pool, reading->capture);
 	return tracker;
 }
 
 void rs_tracker_free(RsTracker *tracker)
 {
-	g_clear_pointer(&tracker->same_run, rs_same_run_free);
-	g_clear_pointer(&tracker->interrupts, rs_interrupts_free);
-	g_clear_pointer(&tracker->markers, rs_markers_free);
-	g_clear_pointer(&tracker->unknown, rs_unknown_time_free);
-	g_string_chunk_free(tracker->builder.texts);
-	rs_suspends_clear(&tracker->suspends);
-	rs_scheduler_clear(&tracker->scheduler);
-	rs_identity_clear(&tracker->identity);
-	rs_coverage_clear(&tracker->coverage);
-	g_free(tracker->last_callers);
-	g_free(tracker->last_calls);
-	g_free(tracker);
+	rs_pool_free(tracker->pool);
 }
 
 /* A task that may have left its CPU may also have run, unrecorded, in another CPU's gap. */

@@ -9,22 +9,17 @@ struct RsUnknownTime {
 	uint32_t count, capacity;
 };
 
-RsUnknownTime *rs_unknown_time_new(const RsReading *reading, RsBatchBuilder *builder)
+RsUnknownTime *rs_unknown_time_new(RsPool *pool, const RsReading *reading, RsBatchBuilder *builder)
 {
-	RsUnknownTime *unknown = g_new(RsUnknownTime, 1);
+	RsUnknownTime *unknown = RS_POOL_NEW(pool, RsUnknownTime, 1);
 
 	*unknown = (RsUnknownTime){ reading, builder,
-				    .covered_until = g_new(int64_t, reading->capture->n_cpus) };
+				    .covered_until =
+					    RS_POOL_NEW(pool, int64_t, reading->capture->n_cpus) };
 	for (unsigned int cpu = 0; cpu < reading->capture->n_cpus; cpu++)
 		unknown->covered_until[cpu] = RS_BEFORE_ALL_TIME;
+	rs_pool_add_growing(pool, &unknown->suspends);
 	return unknown;
-}
-
-void rs_unknown_time_free(RsUnknownTime *unknown)
-{
-	g_free(unknown->covered_until);
-	g_free(unknown->suspends);
-	g_free(unknown);
 }
 
 static void fill_until(RsUnknownTime *unknown, RsEventKind kind, unsigned int cpu, int64_t time)

@@ -7,8 +7,7 @@
 
 typedef struct RsUnknownTime RsUnknownTime;
 
-RsUnknownTime *rs_unknown_time_new(const RsReading *reading, RsBatchBuilder *builder);
-void rs_unknown_time_free(RsUnknownTime *unknown);
+RsUnknownTime *rs_unknown_time_new(RsPool *pool, const RsReading *reading, RsBatchBuilder *builder);
 
 /* The CPU's time is known in this window. Sends what was left uncovered before it. */
 void rs_unknown_time_cover(RsUnknownTime *unknown, unsigned int cpu, RsWindow known);

@@ -83,7 +83,8 @@ static void read_symbols(RsBinary *binary, const RsElf *elf)
 		return;
 	debug = rs_binary_open_debug_file(binary, elf, has_symtab);
 	if (debug && rs_elf_symbols_add(&binary->symbols, debug, SHT_SYMTAB)) {
-		binary->debug_path = g_strdup(debug->origin.path);
+		binary->debug_path =
+			rs_pool_add(binary->pool, g_strdup(debug->origin.path), g_free);
 		return;
 	}
 	/* MiniDebugInfo leaves out what the dynamic symbols name, so the two go together. */
@@ -106,26 +107,29 @@ static RsArch arch_of(const RsElf *elf)
 
 static RsBinary *load(const RsSearchPaths *paths, const char *path, const RsElf *elf)
 {
-	RsBinary *binary = g_new(RsBinary, 1);
+	RsPool *pool = rs_pool_new();
+	RsBinary *binary = RS_POOL_NEW(pool, RsBinary, 1);
 
 	*binary = (RsBinary){
-		.path = g_strdup(path),
+		.pool = pool,
+		.path = rs_pool_add(pool, g_strdup(path), g_free),
 		.origin = rs_elf_origin_copy(&elf->origin),
 		.build_id = elf->build_id,
 		.arch = arch_of(elf),
 		.is_big_endian = rs_elf_is_big_endian(elf),
 		.is_debug_only = elf->is_debug_only,
-		.segments = g_array_new(FALSE, FALSE, sizeof(Segment)),
-		.symfs = g_strdup(paths->symfs),
-		.debug_dirs = g_strdupv((char **)paths->debug_dirs),
+		.segments = RS_POOL_ARRAY(pool, Segment),
+		.symfs = rs_pool_add(pool, g_strdup(paths->symfs), g_free),
+		.debug_dirs = RS_POOL_ADD(pool, g_strdupv((char **)paths->debug_dirs), g_strfreev),
 	};
+	RS_POOL_ADD(pool, &binary->origin, rs_elf_origin_clear);
 	read_segments(binary, elf);
 	if (!binary->segments->len)
 		read_sections_as_segments(binary, elf);
-	rs_elf_symbols_init(&binary->symbols);
+	rs_elf_symbols_init(pool, &binary->symbols);
 	read_symbols(binary, elf);
 	rs_elf_symbols_finish(&binary->symbols);
-	binary->plt = rs_plt_read(elf, &binary->symbols);
+	binary->plt = RS_POOL_ADD(pool, rs_plt_read(elf, &binary->symbols), g_array_unref);
 	return binary;
 }
 
@@ -147,19 +151,8 @@ RsBinary *rs_binary_open(const RsSearchPaths *paths, const char *path, GError **
 
 void rs_binary_free(RsBinary *binary)
 {
-	if (!binary)
-		return;
-	if (binary->unwind_cache)
-		binary->free_unwind_cache(binary->unwind_cache);
-	g_strfreev(binary->debug_dirs);
-	g_free(binary->symfs);
-	g_array_unref(binary->plt);
-	rs_elf_symbols_clear(&binary->symbols);
-	g_array_unref(binary->segments);
-	rs_elf_origin_clear(&binary->origin);
-	g_free(binary->debug_path);
-	g_free(binary->path);
-	g_free(binary);
+	if (binary)
+		rs_pool_free(binary->pool);
 }
 
 void rs_binary_narrow_audience(const RsBinary *binary, RsAudience *audience)

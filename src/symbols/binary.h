@@ -7,6 +7,7 @@
 #include "symbols/elf_symbols.h"
 
 typedef struct {
+	RsPool *pool;
 	char *path; /* as the trace has it */
 	RsElfOrigin origin;
 	char *debug_path; /* the separate debug file that gave its symbols, or NULL */
@@ -21,7 +22,6 @@ typedef struct {
 	char **debug_dirs;
 	/* The unwinder caches its rules here, so that they last as long as the binary. */
 	void *unwind_cache;
-	GDestroyNotify free_unwind_cache;
 } RsBinary;
 
 /*

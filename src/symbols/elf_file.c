@@ -7,7 +7,6 @@
 #include <zlib.h>
 
 #include "base/fail.h"
-#include "base/numbers.h"
 
 #define CHUNK_SIZE 65536
 #define LARGEST_NOTES (1 << 20)

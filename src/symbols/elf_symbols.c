@@ -20,18 +20,11 @@ typedef struct {
 	bool is_function;
 } Symbol;
 
-void rs_elf_symbols_init(RsElfSymbols *symbols)
+void rs_elf_symbols_init(RsPool *pool, RsElfSymbols *symbols)
 {
-	symbols->symbols = g_array_new(FALSE, FALSE, sizeof(Symbol));
-	symbols->string_tables = g_ptr_array_new_with_free_func(g_free);
-	symbols->functions = rs_ranges_new();
-}
-
-void rs_elf_symbols_clear(RsElfSymbols *symbols)
-{
-	g_array_unref(symbols->symbols);
-	g_ptr_array_unref(symbols->string_tables);
-	g_array_unref(symbols->functions);
+	symbols->symbols = RS_POOL_ARRAY(pool, Symbol);
+	symbols->pool = pool;
+	symbols->functions = RS_POOL_ADD(pool, rs_ranges_new(), g_array_unref);
 }
 
 const char *rs_elf_symbols_keep_names(RsElfSymbols *symbols, const RsElf *elf,
@@ -50,8 +43,7 @@ const char *rs_elf_symbols_keep_names(RsElfSymbols *symbols, const RsElf *elf,
 	names[*size] = '\0';
 	for (char *at = names; (at = memchr(at, '@', names + *size - at));)
 		*at = '\0';
-	g_ptr_array_add(symbols->string_tables, names);
-	return names;
+	return rs_pool_add(symbols->pool, names, g_free);
 }
 
 /* Marks for disassemblers ($a, $t, $x, $d) and the assembler's own labels. */

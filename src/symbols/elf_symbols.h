@@ -2,17 +2,17 @@
 /* The symbols of one binary, copied out of its files. */
 #pragma once
 
+#include "base/pool.h"
 #include "symbols/elf_file.h"
 #include "symbols/ranges.h"
 
 typedef struct {
 	GArray *symbols;
-	GPtrArray *string_tables;
+	RsPool *pool; /* also has the string tables */
 	GArray *functions; /* of RsRange; filled by rs_elf_symbols_finish() */
 } RsElfSymbols;
 
-void rs_elf_symbols_init(RsElfSymbols *symbols);
-void rs_elf_symbols_clear(RsElfSymbols *symbols);
+void rs_elf_symbols_init(RsPool *pool, RsElfSymbols *symbols);
 
 /* Adds the file's SHT_SYMTAB or SHT_DYNSYM. False if that names no function. */
 bool rs_elf_symbols_add(RsElfSymbols *symbols, const RsElf *elf, uint32_t type);

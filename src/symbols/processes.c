@@ -64,28 +64,19 @@ static void free_module(void *data)
 	g_free(module);
 }
 
-RsProcesses *rs_processes_new(const RsCapture *capture, const RsSymbolOptions *options,
-			      RsFunctions *functions)
+RsProcesses *rs_processes_new(RsPool *pool, const RsCapture *capture,
+			      const RsSymbolOptions *options, RsFunctions *functions)
 {
-	RsProcesses *processes = g_new0(RsProcesses, 1);
+	RsProcesses *processes = RS_POOL_NEW(pool, RsProcesses, 1);
 
 	processes->capture = capture;
 	processes->options = options;
 	processes->functions = functions;
-	processes->by_pid = g_hash_table_new_full(NULL, NULL, NULL, free_process);
-	processes->modules = g_ptr_array_new_with_free_func(free_module);
-	processes->modules_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	processes->texts = g_string_chunk_new(1024);
+	processes->by_pid = rs_pool_table(pool, NULL, NULL, NULL, free_process);
+	processes->modules = rs_pool_pointers(pool, free_module);
+	processes->modules_by_key = rs_pool_table(pool, g_str_hash, g_str_equal, g_free, NULL);
+	processes->texts = rs_pool_chunk(pool);
 	return processes;
-}
-
-void rs_processes_free(RsProcesses *processes)
-{
-	g_hash_table_unref(processes->by_pid);
-	g_hash_table_unref(processes->modules_by_key);
-	g_ptr_array_unref(processes->modules);
-	g_string_chunk_free(processes->texts);
-	g_free(processes);
 }
 
 void rs_processes_rewind(RsProcesses *processes)

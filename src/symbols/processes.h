@@ -29,9 +29,8 @@ typedef struct {
 typedef struct RsProcesses RsProcesses;
 typedef struct RsProcess RsProcess;
 
-RsProcesses *rs_processes_new(const RsCapture *capture, const RsSymbolOptions *options,
-			      RsFunctions *functions);
-void rs_processes_free(RsProcesses *processes);
+RsProcesses *rs_processes_new(RsPool *pool, const RsCapture *capture,
+			      const RsSymbolOptions *options, RsFunctions *functions);
 
 /* Forgets what is mapped where, but keeps the binaries. */
 void rs_processes_rewind(RsProcesses *processes);

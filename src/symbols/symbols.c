@@ -10,40 +10,34 @@
 
 RsSymbols *rs_symbols_new(const RsCapture *capture, const RsSymbolOptions *options)
 {
-	RsSymbols *symbols = g_new0(RsSymbols, 1);
+	RsPool *pool = rs_pool_new();
+	RsSymbols *symbols = RS_POOL_NEW(pool, RsSymbols, 1);
 
+	symbols->pool = pool;
 	symbols->capture = capture;
 	symbols->options = options;
-	rs_functions_init(&symbols->functions);
+	rs_pool_add_growing(pool, &symbols->frames);
+	rs_functions_init(RS_POOL_ADD(pool, &symbols->functions, rs_functions_clear));
 	symbols->kernel_label = rs_symbols_label(symbols, RS_KERNEL_MODULE);
 	symbols->interrupt_label = rs_symbols_label(symbols, "[interrupt]");
 	symbols->trampoline =
 		rs_functions_add(&symbols->functions, "return_to_handler", RS_KERNEL_MODULE, false);
-	symbols->kernels = g_new(RsKernel *, capture->sources->len);
-	symbols->kernel_addresses = g_new(RsMap, capture->sources->len);
+	symbols->kernels = RS_POOL_NEW(pool, RsKernel *, capture->sources->len);
+	symbols->kernel_addresses = RS_POOL_NEW(pool, RsMap, capture->sources->len);
 	for (unsigned int i = 0; i < capture->sources->len; i++) {
-		symbols->kernels[i] =
-			rs_kernel_new(capture, rs_capture_source(capture, i), options);
-		rs_map_init(&symbols->kernel_addresses[i]);
+		symbols->kernels[i] = RS_POOL_ADD(
+			pool, rs_kernel_new(capture, rs_capture_source(capture, i), options),
+			rs_kernel_free);
+		rs_pool_init_map(pool, &symbols->kernel_addresses[i]);
 	}
-	symbols->processes = rs_processes_new(capture, options, &symbols->functions);
+	symbols->processes = rs_processes_new(pool, capture, options, &symbols->functions);
 	return symbols;
 }
 
 void rs_symbols_free(RsSymbols *symbols)
 {
-	if (!symbols)
-		return;
-	for (unsigned int i = 0; i < symbols->capture->sources->len; i++) {
-		rs_kernel_free(symbols->kernels[i]);
-		rs_map_clear(&symbols->kernel_addresses[i]);
-	}
-	rs_processes_free(symbols->processes);
-	rs_functions_clear(&symbols->functions);
-	g_free(symbols->kernel_addresses);
-	g_free(symbols->kernels);
-	g_free(symbols->frames);
-	g_free(symbols);
+	if (symbols)
+		rs_pool_free(symbols->pool);
 }
 
 void rs_symbols_choose_boot(RsSymbols *symbols, const RsReading *reading)

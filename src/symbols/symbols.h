@@ -19,6 +19,7 @@
 	(RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_STACK) | RS_KIND(RS_EVENT_ALLOCATION))
 
 typedef struct {
+	RsPool *pool;
 	const RsCapture *capture;
 	const RsSymbolOptions *options;
 	RsFunctions functions;

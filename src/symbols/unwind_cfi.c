@@ -30,18 +30,6 @@ typedef struct {
 	GHashTable *ids; /* most addresses share their rules with many others */
 } FrameTable;
 
-static FrameTable *new_table(void)
-{
-	FrameTable *table = g_new0(FrameTable, 1);
-
-	rs_map_init(&table->at_calls);
-	rs_map_init(&table->at_interruptions);
-	table->rules = g_ptr_array_new_with_free_func(g_free);
-	table->ids = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-					   (GDestroyNotify)g_bytes_unref, NULL);
-	return table;
-}
-
 static void clear_source(Source *source)
 {
 	if (source->dwarf)
@@ -51,17 +39,18 @@ static void clear_source(Source *source)
 	rs_elf_free(source->elf);
 }
 
-static void free_table(void *data)
+static FrameTable *new_table(RsPool *pool)
 {
-	FrameTable *table = data;
+	FrameTable *table = RS_POOL_NEW(pool, FrameTable, 1);
 
-	g_hash_table_unref(table->ids);
-	g_ptr_array_unref(table->rules);
-	rs_map_clear(&table->at_calls);
-	rs_map_clear(&table->at_interruptions);
-	clear_source(&table->eh_frame);
-	clear_source(&table->debug_frame);
-	g_free(table);
+	rs_pool_init_map(pool, &table->at_calls);
+	rs_pool_init_map(pool, &table->at_interruptions);
+	table->rules = rs_pool_pointers(pool, g_free);
+	table->ids = rs_pool_table(pool, g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+				   NULL);
+	RS_POOL_ADD(pool, &table->eh_frame, clear_source);
+	RS_POOL_ADD(pool, &table->debug_frame, clear_source);
+	return table;
 }
 
 static void open_eh_frame(const RsBinary *binary, Source *source)
@@ -247,10 +236,8 @@ const RsFrameRules *rs_frame_rules_at(RsBinary *binary, uint64_t address, bool w
 	RsMap *known;
 	uint32_t id;
 
-	if (!table) {
-		binary->unwind_cache = table = new_table();
-		binary->free_unwind_cache = free_table;
-	}
+	if (!table)
+		binary->unwind_cache = table = new_table(binary->pool);
 	known = was_interrupted ? &table->at_interruptions : &table->at_calls;
 	id = rs_map_find(known, address);
 	if (!id) {

@@ -4,7 +4,6 @@
 #include "base/limits.h"
 #include "base/scan.h"
 #include "base/text.h"
-#include "model/event.h"
 
 bool rs_cpu_stats_read_line(RsCpuStats *stats, const char *line)
 {

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "import/ftrace/source.h"
 
-RsLastBoot *rs_ftrace_read_last_boot(const char *text)
+RsLastBoot *rs_ftrace_read_last_boot(RsPool *pool, const char *text)
 {
 	g_autofree char *copy = g_strstrip(g_strdup(text));
 	const char *delta = rs_after_prefix(copy, "text delta:");
@@ -19,5 +19,5 @@ RsLastBoot *rs_ftrace_read_last_boot(const char *text)
 	/* Later kernels give "ADDRESS\t[kernel]", and then a line for each module. */
 	if (rs_after_prefix(name + strspn(name, " \t"), "[kernel]"))
 		boot.text = address;
-	return g_memdup2(&boot, sizeof(boot));
+	return rs_pool_add(pool, g_memdup2(&boot, sizeof(boot)), g_free);
 }

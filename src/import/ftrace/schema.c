@@ -6,15 +6,10 @@
 
 #define FORMATS_TO_TRY 64
 
-void rs_schema_init(RsSchema *schema)
+void rs_schema_init(RsPool *pool, RsSchema *schema)
 {
-	*schema = (RsSchema){ .types_by_id = g_new0(uint16_t, RS_MAX_EVENT_ID + 1) };
-}
-
-void rs_schema_clear(RsSchema *schema)
-{
-	g_free(schema->types_by_id);
-	g_free(schema->decoders);
+	*schema = (RsSchema){ .types_by_id = RS_POOL_NEW(pool, uint16_t, RS_MAX_EVENT_ID + 1) };
+	rs_pool_add_growing(pool, &schema->decoders);
 }
 
 void rs_schema_add(RsSchema *schema, RsSource *source, const char *system, char *text)

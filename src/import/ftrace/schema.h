@@ -11,8 +11,7 @@ typedef struct {
 	RsStateMap states;
 } RsSchema;
 
-void rs_schema_init(RsSchema *schema);
-void rs_schema_clear(RsSchema *schema);
+void rs_schema_init(RsPool *pool, RsSchema *schema);
 
 /* Takes the text, and adds a type to the source unless it has no name or no id of its own. */
 void rs_schema_add(RsSchema *schema, RsSource *source, const char *system, char *text);

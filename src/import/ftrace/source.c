@@ -12,24 +12,14 @@
 #define SNIFF_STEP 32768
 #define SNIFF_BUDGET (64 << 20)
 
-void rs_ftrace_free(void *data)
-{
-	RsFtrace *ftrace = data;
-
-	rs_schema_clear(&ftrace->schema);
-	rs_timebase_clear(&ftrace->timebase);
-	g_free(ftrace);
-}
-
 RsFtrace *rs_ftrace_new(RsCapture *capture, const char *path, const char *format)
 {
-	RsFtrace *ftrace = g_new0(RsFtrace, 1);
+	RsFtrace *ftrace = RS_POOL_NEW(capture->pool, RsFtrace, 1);
 
 	ftrace->capture = capture;
 	ftrace->source = rs_capture_add_source(capture, path, format);
-	ftrace->source->importer_data = ftrace;
-	ftrace->source->free_importer_data = rs_ftrace_free;
-	rs_schema_init(&ftrace->schema);
+	RS_POOL_ADD(capture->pool, &ftrace->timebase, rs_timebase_clear);
+	rs_schema_init(capture->pool, &ftrace->schema);
 	return ftrace;
 }
 

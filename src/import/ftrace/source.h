@@ -17,7 +17,7 @@
 
 typedef struct {
 	RsCapture *capture;
-	RsSource *source; /* owns this struct */
+	RsSource *source;
 	RsPageLayout layout;
 	RsSchema schema;
 	RsTimebase timebase;
@@ -30,9 +30,6 @@ RsFtrace *rs_ftrace_new(RsCapture *capture, const char *path, const char *format
 	rs_health_remark((ftrace)->capture->health, kind, "%s: " format, (ftrace)->source->path, \
 			 ##__VA_ARGS__)
 
-/* The source frees the struct, unless an importer replaces the source's `importer_data`. */
-void rs_ftrace_free(void *data);
-
 /* Sets the long size and page size from header_page. False if it does not give them. */
 bool rs_ftrace_read_header_page(RsPageLayout *layout, const char *text);
 
@@ -41,8 +38,8 @@ bool rs_page_size_is_possible(uint64_t size);
 /* Copies the bracketed name out of trace_clock. Leaves `clock` alone if there is none. */
 void rs_ftrace_read_clock(const char *text, char clock[RS_CLOCK_NAME_SIZE]);
 
-/* last_boot.c. NULL if the buffer is this boot's. For g_free(). */
-RsLastBoot *rs_ftrace_read_last_boot(const char *text);
+/* last_boot.c. NULL if the buffer is this boot's. */
+RsLastBoot *rs_ftrace_read_last_boot(RsPool *pool, const char *text);
 void rs_ftrace_read_cmdlines(RsFtrace *ftrace, char *text);
 void rs_ftrace_read_tgids(RsFtrace *ftrace, char *text);
 

@@ -12,7 +12,6 @@
 #define DISK_BLOCK 4096 /* the unit of FALLOC_FL_PUNCH_HOLE */
 
 struct PerfChunkQueue {
-	PerfScanner *scanner;
 	RsReadAhead *ahead;
 	GTree *waiting; /* as keys, earliest first */
 	int64_t promised; /* nothing earlier is still to be found */
@@ -39,25 +38,22 @@ static void *scan_further(void *scanner)
 	return rs_perf_scanner_next(scanner);
 }
 
-PerfChunkQueue *rs_perf_queue_new(const Perf *perf, bool has_thread)
+static void stop(PerfChunkQueue *queue)
 {
-	PerfChunkQueue *queue = g_new0(PerfChunkQueue, 1);
+	rs_read_ahead_free(queue->ahead, (GDestroyNotify)g_ptr_array_unref);
+	g_tree_unref(queue->waiting);
+	rs_file_free(queue->spill);
+}
 
-	queue->scanner = rs_perf_scanner_new(perf);
-	queue->ahead = rs_read_ahead_new(scan_further, queue->scanner, has_thread);
+PerfChunkQueue *rs_perf_queue_new(RsPool *pool, const Perf *perf, bool has_thread)
+{
+	PerfChunkQueue *queue = RS_POOL_NEW(pool, PerfChunkQueue, 1);
+
+	queue->ahead = rs_read_ahead_new(scan_further, rs_perf_scanner_new(pool, perf), has_thread);
 	queue->waiting = g_tree_new_full(compare_chunks, NULL, rs_perf_chunk_free, NULL);
 	queue->promised = RS_BEFORE_ALL_TIME;
 	queue->is_unfinished = perf->is_unfinished;
-	return queue;
-}
-
-void rs_perf_queue_free(PerfChunkQueue *queue)
-{
-	rs_read_ahead_free(queue->ahead, (GDestroyNotify)g_ptr_array_unref);
-	rs_perf_scanner_free(queue->scanner);
-	g_tree_unref(queue->waiting);
-	g_clear_pointer(&queue->spill, rs_file_free);
-	g_free(queue);
+	return RS_POOL_ADD(pool, queue, stop);
 }
 
 /* A compressed file cannot be read again from the middle, so excess chunks go to a file. */

@@ -33,8 +33,7 @@ void rs_perf_chunk_free(void *chunk);
 
 typedef struct PerfScanner PerfScanner;
 
-PerfScanner *rs_perf_scanner_new(const Perf *perf);
-void rs_perf_scanner_free(PerfScanner *scanner);
+PerfScanner *rs_perf_scanner_new(RsPool *pool, const Perf *perf);
 
 /* The next few chunks, in an array that owns them. NULL after the last. */
 GPtrArray *rs_perf_scanner_next(PerfScanner *scanner);
@@ -43,8 +42,7 @@ GPtrArray *rs_perf_scanner_next(PerfScanner *scanner);
 
 typedef struct PerfChunkQueue PerfChunkQueue;
 
-PerfChunkQueue *rs_perf_queue_new(const Perf *perf, bool has_thread);
-void rs_perf_queue_free(PerfChunkQueue *queue);
+PerfChunkQueue *rs_perf_queue_new(RsPool *pool, const Perf *perf, bool has_thread);
 
 /* Returns true if the earliest chunk is known. Otherwise it has scanned further; call it again. */
 bool rs_perf_queue_prepare(PerfChunkQueue *queue);

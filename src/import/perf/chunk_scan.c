@@ -52,21 +52,22 @@ void rs_perf_chunk_free(void *chunk)
 	g_free(chunk);
 }
 
-PerfScanner *rs_perf_scanner_new(const Perf *perf)
+PerfScanner *rs_perf_scanner_new(RsPool *pool, const Perf *perf)
 {
-	PerfScanner *scanner = g_new0(PerfScanner, 1);
+	PerfScanner *scanner = RS_POOL_NEW(pool, PerfScanner, 1);
 
+	rs_pool_add_growing(pool, &scanner->unpacked.bytes);
 	scanner->perf = perf;
 	scanner->n_cpus = perf->ftrace->source->n_cpus;
 	scanner->chunk_size =
 		CLAMP(CHUNKS_BUDGET / MAX(scanner->n_cpus, 1), SMALLEST_CHUNK, LARGEST_CHUNK);
-	scanner->cpu_times = g_new(int64_t, scanner->n_cpus);
+	scanner->cpu_times = RS_POOL_NEW(pool, int64_t, scanner->n_cpus);
 	for (unsigned int cpu = 0; cpu < scanner->n_cpus; cpu++)
 		scanner->cpu_times[cpu] = RS_BEFORE_ALL_TIME;
 	scanner->n_walks = perf->extents->len;
 	/* A directory has no rounds, and simpleperf sorts its records instead. */
 	scanner->seems_in_order = scanner->n_walks > 1 || perf->is_android;
-	scanner->walks = g_new(Walk, scanner->n_walks);
+	scanner->walks = RS_POOL_NEW(pool, Walk, scanner->n_walks);
 	for (unsigned int i = 0; i < scanner->n_walks; i++) {
 		const PerfExtent *extent = &g_array_index(perf->extents, PerfExtent, i);
 		const int64_t none = RS_BEFORE_ALL_TIME;
@@ -76,18 +77,9 @@ PerfScanner *rs_perf_scanner_new(const Perf *perf)
 					    .latest_at_last_round = none,
 					    .passed = none };
 		scanner->walks[i].cursor = rs_perf_cursor_of(extent, perf->swap, true);
+		RS_POOL_ADD(pool, &scanner->walks[i].cursor, rs_perf_cursor_clear);
 	}
 	return scanner;
-}
-
-void rs_perf_scanner_free(PerfScanner *scanner)
-{
-	for (unsigned int i = 0; i < scanner->n_walks; i++)
-		rs_perf_cursor_clear(&scanner->walks[i].cursor);
-	g_free(scanner->walks);
-	g_free(scanner->unpacked.bytes);
-	g_free(scanner->cpu_times);
-	g_free(scanner);
 }
 
 static void end_chunk(PerfScanner *scanner)

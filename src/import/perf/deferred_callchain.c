@@ -46,19 +46,14 @@ static int compare_tids(const void *a, const void *b, G_GNUC_UNUSED void *data)
 	return GPOINTER_TO_INT(a) - GPOINTER_TO_INT(b);
 }
 
-PerfDeferred *rs_perf_deferred_new(RsReorder *reorder)
+PerfDeferred *rs_perf_deferred_new(RsPool *pool, RsReorder *reorder)
 {
-	PerfDeferred *deferred = g_new0(PerfDeferred, 1);
+	PerfDeferred *deferred = RS_POOL_NEW(pool, PerfDeferred, 1);
 
 	deferred->reorder = reorder;
-	deferred->tasks = g_tree_new_full(compare_tids, NULL, NULL, free_task);
+	deferred->tasks = RS_POOL_ADD(pool, g_tree_new_full(compare_tids, NULL, NULL, free_task),
+				      g_tree_unref);
 	return deferred;
-}
-
-void rs_perf_deferred_free(PerfDeferred *deferred)
-{
-	g_tree_unref(deferred->tasks);
-	g_free(deferred);
 }
 
 static Task *find_task(PerfDeferred *deferred, int32_t tid)

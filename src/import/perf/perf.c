@@ -36,38 +36,23 @@ static void clear_attr(void *attr)
 	g_free(((PerfAttr *)attr)->name);
 }
 
-static void free_perf(void *data)
-{
-	Perf *perf = data;
-
-	rs_ftrace_free(perf->ftrace);
-	g_array_unref(perf->extents);
-	g_array_unref(perf->attrs);
-	g_array_unref(perf->missing_files);
-	g_free(perf->chosen_cpus);
-	g_ptr_array_unref(perf->event_names);
-	g_hash_table_unref(perf->build_ids);
-	rs_map_clear(&perf->attrs_by_id);
-	g_free(perf->arch);
-	g_free(perf->release);
-	g_free(perf->version);
-	g_free(perf);
-}
-
 static Perf *new_perf(RsCapture *capture, const char *path)
 {
-	Perf *perf = g_new0(Perf, 1);
+	Perf *perf = RS_POOL_NEW(capture->pool, Perf, 1);
 
 	perf->ftrace = rs_ftrace_new(capture, path, "perf.data");
 	perf->ftrace->source->importer_data = perf;
-	perf->ftrace->source->free_importer_data = free_perf;
-	perf->extents = g_array_new(FALSE, FALSE, sizeof(PerfExtent));
-	perf->attrs = g_array_new(FALSE, FALSE, sizeof(PerfAttr));
-	perf->missing_files = g_array_new(FALSE, FALSE, sizeof(unsigned int));
+	perf->extents = RS_POOL_ARRAY(capture->pool, PerfExtent);
+	perf->attrs = RS_POOL_ARRAY(capture->pool, PerfAttr);
+	perf->missing_files = RS_POOL_ARRAY(capture->pool, unsigned int);
 	g_array_set_clear_func(perf->attrs, clear_attr);
-	perf->event_names = g_ptr_array_new_with_free_func(g_free);
-	perf->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	rs_map_init(&perf->attrs_by_id);
+	perf->event_names = rs_pool_pointers(capture->pool, g_free);
+	perf->build_ids = rs_pool_table(capture->pool, g_str_hash, g_str_equal, g_free, g_free);
+	rs_pool_init_map(capture->pool, &perf->attrs_by_id);
+	rs_pool_add_growing(capture->pool, &perf->chosen_cpus);
+	rs_pool_add_growing(capture->pool, &perf->arch);
+	rs_pool_add_growing(capture->pool, &perf->release);
+	rs_pool_add_growing(capture->pool, &perf->version);
 	return perf;
 }
 

@@ -238,8 +238,7 @@ void rs_perf_android_finish(PerfAndroid *android);
 
 typedef struct PerfDeferred PerfDeferred;
 
-PerfDeferred *rs_perf_deferred_new(RsReorder *reorder);
-void rs_perf_deferred_free(PerfDeferred *deferred);
+PerfDeferred *rs_perf_deferred_new(RsPool *pool, RsReorder *reorder);
 
 /* Takes the sample. */
 void rs_perf_deferred_add_sample(PerfDeferred *deferred, const RsEvent *event, uint64_t cookie,

@@ -14,6 +14,7 @@ typedef struct {
 } PerfCpu;
 
 typedef struct {
+	RsPool *pool;
 	const Perf *perf;
 	const RsStream *stream;
 	RsStreamOptions options;

@@ -127,7 +127,8 @@ static void add_symbol(const PerfAndroid *android, const File *file, uint64_t ad
 	if (!*name)
 		return;
 	if (!source->recorded_names)
-		source->recorded_names = rs_recorded_names_new(NULL);
+		source->recorded_names =
+			rs_recorded_names_new(android->perf->ftrace->capture->pool);
 	rs_recorded_names_add_in_file(source->recorded_names,
 				      file->type <= FILE_MODULE ? RS_KERNEL_FILE : file->path,
 				      start, start + MIN(size, UINT64_MAX - start), name);

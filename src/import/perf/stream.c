@@ -113,25 +113,31 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 {
 	const Perf *perf = ((const PerfStream *)stream)->perf;
 	bool has_thread = options->has_spare_thread && stream->stored_size >= LEAST_FOR_THREAD;
-	PerfReader *reader = g_new(PerfReader, 1);
+	RsPool *pool = rs_pool_new();
+	PerfReader *reader = RS_POOL_NEW(pool, PerfReader, 1);
 
-	*reader = (PerfReader){ .perf = perf,
-				.stream = stream,
-				.options = *options,
-				.stats = stats,
-				.reorder = rs_reorder_new(stats, read_more, reader),
-				.queue = rs_perf_queue_new(perf, has_thread),
-				.fast_path = rs_perf_fast_path_new(perf, options),
-				.cpus = g_new(PerfCpu, stream->buffer->source->n_cpus),
-				.n_cpus = stream->buffer->source->n_cpus };
-	reader->deferred = rs_perf_deferred_new(reader->reorder);
+	*reader =
+		(PerfReader){ .pool = pool,
+			      .perf = perf,
+			      .stream = stream,
+			      .options = *options,
+			      .stats = stats,
+			      .reorder = RS_POOL_ADD(pool, rs_reorder_new(stats, read_more, reader),
+						     rs_reorder_free),
+			      .queue = rs_perf_queue_new(pool, perf, has_thread),
+			      .fast_path = rs_pool_add(pool, rs_perf_fast_path_new(perf, options),
+						       g_free),
+			      .cpus = RS_POOL_NEW(pool, PerfCpu, stream->buffer->source->n_cpus),
+			      .n_cpus = stream->buffer->source->n_cpus };
+	reader->deferred = rs_perf_deferred_new(pool, reader->reorder);
 	reader->cursor = rs_perf_cursor_of(&(PerfExtent){ 0 }, perf->swap, false);
+	RS_POOL_ADD(pool, &reader->cursor, rs_perf_cursor_clear);
 	for (unsigned int cpu = 0; cpu < reader->n_cpus; cpu++) {
 		reader->cpus[cpu] = (PerfCpu){ RS_BEFORE_ALL_TIME, RS_NO_TID, false, RS_NO_TID };
 		/* Tasks that perf does not follow write nothing. */
 		stats[1 + cpu].has_many_writers = perf->follows_tasks;
 	}
-	rs_map_init(&reader->have_left);
+	rs_pool_init_map(pool, &reader->have_left);
 	note_missing_files(reader);
 	return reader;
 }
@@ -145,18 +151,9 @@ static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *wo
 	block->stored_size = reader->stored_size;
 }
 
-static void close_reader(void *data)
+static void close_reader(void *reader)
 {
-	PerfReader *reader = data;
-
-	rs_perf_cursor_clear(&reader->cursor);
-	rs_perf_queue_free(reader->queue);
-	rs_perf_deferred_free(reader->deferred);
-	rs_reorder_free(reader->reorder);
-	g_free(reader->fast_path);
-	rs_map_clear(&reader->have_left);
-	g_free(reader->cpus);
-	g_free(reader);
+	rs_pool_free(((PerfReader *)reader)->pool);
 }
 
 const RsStreamClass rs_perf_stream_class = { open_reader, fill_block, close_reader };

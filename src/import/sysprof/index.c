@@ -5,28 +5,6 @@
 
 #define RUN_SIZE (64 << 10)
 
-static void free_file(void *data)
-{
-	RsSyscapFile *file = data;
-
-	g_array_unref(file->chunks);
-	g_free(file->path);
-	g_free(file);
-}
-
-void rs_syscap_index_free(void *data)
-{
-	RsSyscapIndex *index = data;
-
-	g_array_unref(index->runs);
-	g_hash_table_unref(index->files_by_path);
-	g_ptr_array_unref(index->files);
-	g_hash_table_unref(index->counters);
-	g_hash_table_unref(index->metadata);
-	g_hash_table_unref(index->jit_names);
-	g_free(index);
-}
-
 static char *copy_text(RsStringView text)
 {
 	return g_strndup(text.start, text.length);
@@ -67,9 +45,9 @@ static void take_chunk(RsSyscapIndex *index, const RsFrameView *frame)
 				(uint32_t)RS_BODY_NUMBER(frame, RsFrameFileChunk, size) };
 
 	if (!file || file->is_whole) {
-		file = g_new0(RsSyscapFile, 1);
-		file->path = g_steal_pointer(&path);
-		file->chunks = g_array_new(FALSE, FALSE, sizeof(RsSyscapChunk));
+		file = RS_POOL_NEW(index->pool, RsSyscapFile, 1);
+		file->path = rs_pool_add(index->pool, g_steal_pointer(&path), g_free);
+		file->chunks = RS_POOL_ARRAY(index->pool, RsSyscapChunk);
 		g_ptr_array_add(index->files, file);
 		g_hash_table_replace(index->files_by_path, file->path, file);
 	}
@@ -137,7 +115,8 @@ static bool read_header(const RsFile *file, bool *swap, GError **error)
 	return true;
 }
 
-RsSyscapIndex *rs_syscap_index_new(const RsFile *file, const RsCancel *cancel, GError **error)
+RsSyscapIndex *rs_syscap_index_new(RsPool *pool, const RsFile *file, const RsCancel *cancel,
+				   GError **error)
 {
 	g_auto(RsFrameWalk) walk = { .file = file,
 				     .at = sizeof(RsSyscapHeader),
@@ -147,23 +126,23 @@ RsSyscapIndex *rs_syscap_index_new(const RsFile *file, const RsCancel *cancel, G
 
 	if (!read_header(file, &walk.swap, error))
 		return NULL;
-	index = g_new(RsSyscapIndex, 1);
+	index = RS_POOL_NEW(pool, RsSyscapIndex, 1);
 	*index = (RsSyscapIndex){
+		.pool = pool,
 		.file = file,
 		.swap = walk.swap,
 		.first_time = RS_AFTER_ALL_TIME,
 		.last_time = RS_BEFORE_ALL_TIME,
-		.runs = g_array_new(FALSE, FALSE, sizeof(RsSyscapRun)),
-		.files = g_ptr_array_new_with_free_func(free_file),
-		.files_by_path = g_hash_table_new(g_str_hash, g_str_equal),
-		.counters = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-		.metadata = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-		.jit_names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
+		.runs = RS_POOL_ARRAY(pool, RsSyscapRun),
+		.files = rs_pool_pointers(pool, NULL),
+		.files_by_path = rs_pool_table(pool, g_str_hash, g_str_equal, NULL, NULL),
+		.counters = rs_pool_table(pool, NULL, NULL, NULL, g_free),
+		.metadata = rs_pool_table(pool, g_str_hash, g_str_equal, g_free, g_free),
+		.jit_names = rs_pool_table(pool, g_int64_hash, g_int64_equal, g_free, g_free),
 	};
 	while (rs_frame_walk_next(&walk, &frame)) {
 		if (rs_cancel_triggered(cancel)) {
 			rs_set_error(error, RS_ERROR_CANCELLED, "cancelled");
-			rs_syscap_index_free(index);
 			return NULL;
 		}
 		take_frame(index, &frame);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/pool.h"
 #include "import/sysprof/frames.h"
 #include "model/capture.h"
 
@@ -27,6 +28,7 @@ typedef struct {
 } RsSyscapFile;
 
 typedef struct {
+	RsPool *pool;
 	const RsFile *file;
 	bool swap;
 	unsigned int n_cpus;
@@ -40,6 +42,5 @@ typedef struct {
 	RsStreamStats flaws; /* only damage and truncation */
 } RsSyscapIndex;
 
-RsSyscapIndex *rs_syscap_index_new(const RsFile *file, const RsCancel *cancel, GError **error);
-void rs_syscap_index_free(void *data);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSyscapIndex, rs_syscap_index_free)
+RsSyscapIndex *rs_syscap_index_new(RsPool *pool, const RsFile *file, const RsCancel *cancel,
+				   GError **error);

@@ -59,9 +59,10 @@ static bool unpack(RsCapture *capture, const RsSyscapIndex *index, const char *p
 static void read_symbols(RsSource *source, const RsSyscapIndex *index, const RsFile *file)
 {
 	size_t size = 0;
-	char *content = rs_file_read_text(file, RS_MAX_SECTION_SIZE, &size);
+	char *content = rs_pool_add(index->pool,
+				    rs_file_read_text(file, RS_MAX_SECTION_SIZE, &size), g_free);
 
-	source->recorded_names = rs_recorded_names_new(content);
+	source->recorded_names = rs_recorded_names_new(index->pool);
 	for (size_t at = 0; at + sizeof(RsPackedSymbol) <= size; at += sizeof(RsPackedSymbol)) {
 		const uint8_t *symbol = (const uint8_t *)content + at;
 		uint64_t name = RS_NUMBER_AT(index, symbol, RsPackedSymbol, name_offset);
@@ -89,9 +90,7 @@ bool rs_syscap_import(RsCapture *capture, RsSyscapIndex *index, const RsCancel *
 	RsFile *kallsyms = NULL;
 
 	source->importer_data = index;
-	source->free_importer_data = rs_syscap_index_free;
-	g_hash_table_unref(source->jit_names);
-	source->jit_names = g_hash_table_ref(index->jit_names);
+	source->jit_names = index->jit_names;
 	describe(source, index);
 	rs_syscap_add_types(source);
 

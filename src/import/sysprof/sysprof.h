@@ -14,7 +14,7 @@
 
 bool rs_syscap_probe(const RsFile *file);
 
-/* Takes the index, even when it fails. */
+/* The index must be in the capture's pool. */
 bool rs_syscap_import(RsCapture *capture, RsSyscapIndex *index, const RsCancel *cancel,
 		      GError **error);
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/text/event_spool.h"
 
-#include <errno.h>
-
 #include "base/fail.h"
 #include "base/map.h"
 #include "import/common/per_task.h"
@@ -31,7 +29,8 @@ typedef struct {
 } Entry;
 
 struct RsEventSpool {
-	char *path;
+	RsPool *pool;
+	const char *path;
 	RsFile *file; /* the older events, or NULL */
 	uint8_t *newest;
 	size_t used;
@@ -52,32 +51,25 @@ static size_t room_for(const Entry *entry)
 	return rs_round_up(head_size(entry) + entry->size, 8);
 }
 
-RsEventSpool *rs_event_spool_new(const char *path)
+RsEventSpool *rs_event_spool_new(RsPool *pool, const char *path)
 {
-	RsEventSpool *spool = g_new(RsEventSpool, 1);
+	RsEventSpool *spool = RS_POOL_NEW(pool, RsEventSpool, 1);
 
-	*spool = (RsEventSpool){ .path = g_strdup(path),
-				 .newest = g_malloc(MOST_IN_MEMORY),
-				 .losses = g_array_new(FALSE, FALSE, sizeof(Loss)) };
-	rs_map_init(&spool->current_tids);
+	*spool = (RsEventSpool){ .pool = pool,
+				 .path = path,
+				 .newest = rs_pool_add(pool, g_malloc(MOST_IN_MEMORY), g_free),
+				 .losses = RS_POOL_ARRAY(pool, Loss) };
+	rs_pool_init_map(pool, &spool->current_tids);
+	RS_POOL_ADD(pool, &spool->error, g_clear_error);
 	return spool;
-}
-
-void rs_event_spool_free(RsEventSpool *spool)
-{
-	rs_file_free(spool->file);
-	g_free(spool->newest);
-	g_array_unref(spool->losses);
-	rs_map_clear(&spool->current_tids);
-	g_clear_error(&spool->error);
-	g_free(spool->path);
-	g_free(spool);
 }
 
 static void write_out(RsEventSpool *spool)
 {
 	if (!spool->file && !spool->error)
-		spool->file = rs_file_new_temporary(spool->path, &spool->error);
+		spool->file =
+			RS_POOL_ADD(spool->pool, rs_file_new_temporary(spool->path, &spool->error),
+				    rs_file_free);
 	if (!spool->error)
 		rs_file_append(spool->file, spool->newest, spool->used, &spool->error);
 	spool->used = 0;

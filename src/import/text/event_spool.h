@@ -10,8 +10,7 @@
 
 typedef struct RsEventSpool RsEventSpool;
 
-RsEventSpool *rs_event_spool_new(const char *path);
-void rs_event_spool_free(RsEventSpool *spool);
+RsEventSpool *rs_event_spool_new(RsPool *pool, const char *path);
 
 /*
  * Takes an event whose `stream` is a buffer's number, and returns aligned room for its payload. Its

@@ -48,7 +48,7 @@ static void compile(const RsTextLayout *layout, const char *at, RsPattern *patte
 	}
 }
 
-void rs_text_layout_init(RsTextLayout *layout, const RsEventPattern *known)
+void rs_text_layout_init(RsPool *pool, RsTextLayout *layout, const RsEventPattern *known)
 {
 	*layout = (RsTextLayout){ 0 };
 	if (!known)
@@ -58,14 +58,9 @@ void rs_text_layout_init(RsTextLayout *layout, const RsEventPattern *known)
 
 		add_field(layout, rs_span(at, colon), (RsValueKind)colon[1], colon[2] == '?');
 	}
-	layout->patterns = g_new0(RsPattern, RS_MAX_PATTERNS);
+	layout->patterns = RS_POOL_NEW(pool, RsPattern, RS_MAX_PATTERNS);
 	for (const char *const *text = known->patterns; *text; text++)
 		compile(layout, *text, &layout->patterns[layout->n_patterns++]);
-}
-
-void rs_text_layout_clear(RsTextLayout *layout)
-{
-	g_free(layout->patterns);
 }
 
 const char *rs_scan_function(const char *at, RsNamedCode *code, uint64_t *address)
@@ -409,16 +404,12 @@ bool rs_text_read_fields(RsTextLayout *layout, const char *text, RsNamedCode *co
 
 static bool fits(const RsEventPattern *known, const char *text)
 {
-	RsNamedCode *code = rs_named_code_new();
+	g_autoptr(RsPool) pool = rs_pool_new();
 	RsTextLayout layout;
 	RsTextValues values;
-	bool is_read;
 
-	rs_text_layout_init(&layout, known);
-	is_read = rs_text_read_fields(&layout, text, code, &values);
-	rs_text_layout_clear(&layout);
-	rs_named_code_free(code);
-	return is_read;
+	rs_text_layout_init(pool, &layout, known);
+	return rs_text_read_fields(&layout, text, rs_named_code_new(pool), &values);
 }
 
 bool rs_text_is_misspelt(const char *name, const char *text)

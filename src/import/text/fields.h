@@ -43,8 +43,7 @@ typedef struct {
 } RsTextValues;
 
 /* The pattern may be NULL. */
-void rs_text_layout_init(RsTextLayout *layout, const RsEventPattern *known);
-void rs_text_layout_clear(RsTextLayout *layout);
+void rs_text_layout_init(RsPool *pool, RsTextLayout *layout, const RsEventPattern *known);
 
 /* False if a field that is needed is missing or makes no sense. */
 bool rs_text_read_fields(RsTextLayout *layout, const char *text, RsNamedCode *code,

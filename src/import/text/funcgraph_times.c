@@ -39,20 +39,13 @@ static void free_stack(void *stack)
 	g_free(stack);
 }
 
-void rs_text_free_calls(TextCalls *calls)
-{
-	if (calls)
-		g_hash_table_unref(calls->stacks);
-	g_free(calls);
-}
-
 static TextCalls *calls_of(Text *text)
 {
 	static const char unknown[] = "[unknown]";
 
 	if (G_UNLIKELY(!text->calls)) {
-		text->calls = g_new0(TextCalls, 1);
-		text->calls->stacks = g_hash_table_new_full(NULL, NULL, NULL, free_stack);
+		text->calls = RS_POOL_NEW(text->pool, TextCalls, 1);
+		text->calls->stacks = rs_pool_table(text->pool, NULL, NULL, NULL, free_stack);
 		text->calls->unknown = rs_named_code_add(text->source->named_code, unknown,
 							 strlen(unknown), "", 0);
 	}

@@ -205,7 +205,7 @@ static int find_sample_type(Text *text, const Sample *sample, RsEventKind kind)
 		return (int)id - 1;
 	if (!rs_text_has_room_for_type(text))
 		return TEXT_NO_TYPE;
-	type.name = g_strndup(name.start, name.length);
+	type.name = rs_pool_add(text->pool, g_strndup(name.start, name.length), g_free);
 	id = g_array_append_val(text->sample_types, type)->len;
 	rs_map_add(&text->sample_type_ids, digest, id);
 	return (int)id - 1;

@@ -163,7 +163,9 @@ typedef struct {
 } TextTarget;
 
 typedef struct {
+	RsPool *pool;
 	RsSource *source;
+	RsSchema *schema;
 	RsTextLines lines;
 	GString *joined, *comment;
 	const char *next_line; /* read ahead, or NULL */
@@ -253,7 +255,6 @@ void rs_text_add_switch(Text *text, const TextPrefix *prefix, int type, RsTaskSt
 TextCpu *rs_text_cpu(Text *text, RsStringView instance, uint64_t cpu);
 void rs_text_save_task(Text *text, const TextPrefix *prefix);
 bool rs_text_has_room_for_type(Text *text);
-void rs_text_free_type(void *data);
 
 /* gaps.c */
 void rs_text_note_loss(Text *text, RsStringView instance, uint64_t number, uint64_t count);
@@ -290,7 +291,7 @@ bool rs_text_may_lack_digits(const char *line);
 bool rs_text_ends_whole(const char *line);
 
 /* synthetic_formats.c: gives the source its types. */
-bool rs_text_bind(Text *text, RsSchema *schema, GError **error);
+bool rs_text_bind(Text *text, GError **error);
 
 /* ftrace.c, funcgraph.c, headers.c and perf_script.c. False for a line of another kind. */
 bool rs_text_read_ftrace(Text *text, const char *line);
@@ -318,4 +319,3 @@ void rs_text_leave(Text *text, TextPrefix *prefix, const TextCall *call);
 void rs_text_name_current(Text *text, TextCpu *cpu, int32_t tid);
 /* Keeps an event after the calls before it, whose durations are finer than the timestamps. */
 void rs_text_follow_calls(Text *text, TextPrefix *prefix);
-void rs_text_free_calls(TextCalls *calls);

@@ -11,19 +11,10 @@
 #define NOWHERE 0xffff
 #define UNKNOWN_SYSTEM "unknown"
 
-void rs_text_free_type(void *data)
+static TextType *make_type(RsPool *pool, RsStringView system, RsStringView name, const char *own,
+			   bool is_opaque)
 {
-	TextType *type = data;
-
-	rs_text_layout_clear(&type->layout);
-	g_free(type->name);
-	g_free(type->system);
-	g_free(type);
-}
-
-static TextType *make_type(RsStringView system, RsStringView name, const char *own, bool is_opaque)
-{
-	TextType *type = g_new0(TextType, 1);
+	TextType *type = RS_POOL_NEW(pool, TextType, 1);
 	const RsEventPattern *known;
 	const char *guess;
 
@@ -40,7 +31,9 @@ static TextType *make_type(RsStringView system, RsStringView name, const char *o
 	type->role = rs_text_find_role(type->system, type->name);
 	type->is_misspelt = !is_opaque && !known && rs_text_is_misspelt(type->name, own);
 	type->is_printk = rs_string_view_is(name, "bprint") || rs_string_view_is(name, "bputs");
-	rs_text_layout_init(&type->layout, known);
+	rs_pool_add_growing(pool, &type->name);
+	rs_pool_add_growing(pool, &type->system);
+	rs_text_layout_init(pool, &type->layout, known);
 	return type;
 }
 
@@ -65,7 +58,7 @@ static int find_type(Text *text, RsStringView system, RsStringView name, const c
 		return (int)id - 1;
 	if (!rs_text_has_room_for_type(text))
 		return TEXT_NO_TYPE;
-	g_ptr_array_add(text->types, make_type(system, name, own, is_opaque));
+	g_ptr_array_add(text->types, make_type(text->pool, system, name, own, is_opaque));
 	rs_map_add(&text->type_ids, digest, text->types->len);
 	return (int)text->types->len - 1;
 }

@@ -76,7 +76,7 @@ static RsWeightKind weight_of(const char *event)
 	return is_clock ? RS_WEIGHT_NS : RS_WEIGHT_EVENTS;
 }
 
-bool rs_text_bind(Text *text, RsSchema *schema, GError **error)
+bool rs_text_bind(Text *text, GError **error)
 {
 	RsSource *source = text->source;
 
@@ -84,13 +84,13 @@ bool rs_text_bind(Text *text, RsSchema *schema, GError **error)
 		const TextType *type = text->types->pdata[i];
 		const char *adopted = adopt(text, type);
 
-		rs_schema_add(schema, source, adopted ? "sched" : type->system,
+		rs_schema_add(text->schema, source, adopted ? "sched" : type->system,
 			      describe(type, adopted ? adopted : type->name, i));
 		rs_source_type(source, i)->printed =
 			(RsField){ offsetof(TextStart, text), 4, RS_FIELD_DATA_LOC, false };
 		rs_source_type(source, i)->is_sampled = text->dialect == TEXT_PERF;
 	}
-	if (!rs_schema_bind(schema, source, sizeof(uint64_t), RS_HOST_IS_BIG, error))
+	if (!rs_schema_bind(text->schema, source, sizeof(uint64_t), RS_HOST_IS_BIG, error))
 		return false;
 	for (unsigned int i = 0; i < text->sample_types->len; i++) {
 		const TextSampleType *type = &g_array_index(text->sample_types, TextSampleType, i);

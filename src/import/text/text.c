@@ -12,12 +12,6 @@
 #define TELLING_RUN 8 /* lines; fewer may be a quotation, or chance */
 #define PAGE_SNIFF_SIZE (16 << 20) /* systrace's viewer comes before the trace */
 
-/* The streams need these after the import. */
-typedef struct {
-	RsEventSpool *spool;
-	RsSchema schema;
-} Kept;
-
 typedef struct {
 	Text text;
 	bool has_begun, is_page;
@@ -26,79 +20,40 @@ typedef struct {
 	uint64_t n_understood; /* lines of events and of their stacks */
 } Import;
 
-static void free_kept(void *data)
+/* `pool` is for the import alone, and `kept` for what the streams need afterwards. */
+static Import *start_import(RsPool *pool, RsPool *kept, RsSource *source, const RsFile *file)
 {
-	Kept *kept = data;
-
-	rs_event_spool_free(kept->spool);
-	rs_schema_clear(&kept->schema);
-	g_free(kept);
-}
-
-static void clear_sample_type(void *type)
-{
-	g_free(((TextSampleType *)type)->name);
-}
-
-static Import *start_import(RsSource *source, const RsFile *file)
-{
-	Import *import = g_new0(Import, 1);
+	Import *import = RS_POOL_NEW(pool, Import, 1);
 	Text *text = &import->text;
-	Kept *kept = g_new(Kept, 1);
 
-	if (source->importer_data)
-		source->free_importer_data(source->importer_data);
 	g_array_set_size(source->types, 0);
-	kept->spool = text->spool = rs_event_spool_new(source->path);
-	rs_schema_init(&kept->schema);
-	source->importer_data = kept;
-	source->free_importer_data = free_kept;
-	source->named_code = rs_named_code_new();
+	source->named_code = rs_named_code_new(kept);
+	text->spool = rs_event_spool_new(kept, source->path);
+	text->schema = RS_POOL_NEW(kept, RsSchema, 1);
+	rs_schema_init(kept, text->schema);
+	text->pool = pool;
 
 	text->source = source;
-	rs_text_lines_init(&text->lines, file);
-	text->joined = g_string_new(NULL);
-	text->comment = g_string_new(NULL);
-	text->types = g_ptr_array_new_with_free_func(rs_text_free_type);
-	text->sample_types = g_array_new(FALSE, FALSE, sizeof(TextSampleType));
-	g_array_set_clear_func(text->sample_types, clear_sample_type);
-	text->instances = g_ptr_array_new_with_free_func(g_free);
+	rs_text_lines_init(RS_POOL_ADD(pool, &text->lines, rs_text_lines_clear), file);
+	text->joined = rs_pool_string(pool);
+	text->comment = rs_pool_string(pool);
+	text->types = rs_pool_pointers(pool, NULL);
+	text->sample_types = RS_POOL_ARRAY(pool, TextSampleType);
+	text->instances = rs_pool_pointers(pool, g_free);
 	g_ptr_array_add(text->instances, g_strdup(""));
-	text->cpus = g_array_new(FALSE, FALSE, sizeof(TextCpu));
-	rs_map_init(&text->type_ids);
-	rs_map_init(&text->sample_type_ids);
-	rs_map_init(&text->cpu_ids);
-	rs_map_init(&text->target.have_left);
-	text->target.have_vanished = g_hash_table_new(NULL, NULL);
+	text->cpus = RS_POOL_ARRAY(pool, TextCpu);
+	rs_pool_init_map(pool, &text->type_ids);
+	rs_pool_init_map(pool, &text->sample_type_ids);
+	rs_pool_init_map(pool, &text->cpu_ids);
+	rs_pool_init_map(pool, &text->target.have_left);
+	text->target.have_vanished = rs_pool_table(pool, NULL, NULL, NULL, NULL);
+	RS_POOL_ADD(pool, &text->error, g_clear_error);
+	rs_pool_add_growing(pool, &text->stats_instance);
+	rs_pool_add_growing(pool, &text->tracer);
+	rs_pool_add_growing(pool, &text->release);
+	rs_pool_add_growing(pool, &text->arch);
 	return import;
 }
-
-static void free_import(Import *import)
-{
-	Text *text = &import->text;
-
-	rs_text_lines_clear(&text->lines);
-	g_string_free(text->joined, TRUE);
-	g_string_free(text->comment, TRUE);
-	g_ptr_array_unref(text->types);
-	g_array_unref(text->sample_types);
-	g_ptr_array_unref(text->instances);
-	g_array_unref(text->cpus);
-	rs_map_clear(&text->type_ids);
-	rs_map_clear(&text->sample_type_ids);
-	rs_map_clear(&text->cpu_ids);
-	rs_map_clear(&text->target.have_left);
-	g_hash_table_unref(text->target.have_vanished);
-	g_free(text->stats_instance);
-	rs_text_free_calls(text->calls);
-	g_clear_error(&text->error);
-	g_free(text->tracer);
-	g_free(text->release);
-	g_free(text->arch);
-	g_free(import);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Import, free_import)
-
 static bool read_event(Text *text, const char *line)
 {
 	if (text->dialect != TEXT_PERF && rs_text_read_ftrace(text, line)) {
@@ -305,7 +260,6 @@ static void mark_empty_cpus(RsCapture *capture, const Text *text, unsigned int i
 
 static bool add_streams(RsCapture *capture, const Text *text, GError **error)
 {
-	const Kept *kept = text->source->importer_data;
 	const char *clock = name_clock(text);
 
 	for (unsigned int i = 0; i < text->instances->len; i++) {
@@ -313,8 +267,8 @@ static bool add_streams(RsCapture *capture, const Text *text, GError **error)
 							 text->instances->pdata[i], clock);
 		RsEventSpoolStream stream = { .stream = { .class = &rs_event_spool_stream_class,
 							  .buffer = buffer },
-					      .spool = kept->spool,
-					      .schema = &kept->schema,
+					      .spool = text->spool,
+					      .schema = text->schema,
 					      .buffer_number = i,
 					      .has_arrivals = text->target.has_arrivals,
 					      .first_sample_type = text->types->len,
@@ -324,7 +278,7 @@ static bool add_streams(RsCapture *capture, const Text *text, GError **error)
 								     !g_str_equal(clock, "counter");
 		buffer->has_ragged_start = text->dialect == TEXT_PERF;
 		buffer->follows_tasks = text->follows_tasks;
-		stream.stream.stored_size = rs_event_spool_size(kept->spool);
+		stream.stream.stored_size = rs_event_spool_size(text->spool);
 		if (!rs_capture_add_shared_stream(capture, g_memdup2(&stream, sizeof(stream)),
 						  error)) {
 			g_prefix_error(error, "%s: ", text->source->path);
@@ -338,11 +292,11 @@ static bool add_streams(RsCapture *capture, const Text *text, GError **error)
 bool rs_text_import_into(RsCapture *capture, RsSource *source, const RsFile *file,
 			 const RsCancel *cancel, GError **error)
 {
-	g_autoptr(Import) import = start_import(source, file);
+	g_autoptr(RsPool) pool = rs_pool_new();
+	Import *import = start_import(pool, capture->pool, source, file);
 	Text *text = &import->text;
 
-	if (!read_lines(import, capture->health, cancel, error) ||
-	    !rs_text_bind(text, &((Kept *)source->importer_data)->schema, error))
+	if (!read_lines(import, capture->health, cancel, error) || !rs_text_bind(text, error))
 		return false;
 	source->variant = g_strconcat(text->dialect == TEXT_PERF ? "perf script" :
 				      import->is_page		 ? "systrace" :
@@ -372,7 +326,7 @@ bool rs_text_is_text(const RsFile *file)
 static bool probe_file(const RsFile *file)
 {
 	g_autoptr(RsCapture) scratch = NULL;
-	g_autoptr(Import) import = NULL;
+	Import *import;
 	uint64_t run_start = 0;
 	const char *line;
 	Text *text;
@@ -380,7 +334,8 @@ static bool probe_file(const RsFile *file)
 	if (!rs_text_is_text(file))
 		return false;
 	scratch = rs_capture_new();
-	import = start_import(rs_capture_add_source(scratch, file->path, "text"), file);
+	import = start_import(scratch->pool, scratch->pool,
+			      rs_capture_add_source(scratch, file->path, "text"), file);
 	text = &import->text;
 	while (!text->error &&
 	       text->lines.offset <= (import->is_page ? PAGE_SNIFF_SIZE : SNIFF_SIZE) &&

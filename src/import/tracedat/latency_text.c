@@ -80,10 +80,9 @@ bool rs_dat_has_only_text(Dat *dat)
 bool rs_dat_import_text(Dat *dat, GError **error)
 {
 	g_autoptr(RsFile) text = open_text(dat, error);
-	RsFtrace *ftrace = g_steal_pointer(&dat->ftrace);
 
 	if (!text)
 		g_prefix_error(error, "%s: ", dat->file->path);
-	return text &&
-	       rs_text_import_into(ftrace->capture, ftrace->source, text, dat->cancel, error);
+	return text && rs_text_import_into(dat->ftrace->capture, dat->ftrace->source, text,
+					   dat->cancel, error);
 }

@@ -21,7 +21,7 @@ static bool add_offset(Dat *dat, const char *text, uint64_t unit)
 static DatStats *add_stats(Dat *dat, const char *name, size_t length)
 {
 	if (dat->stats->len < RS_MAX_INSTANCES) {
-		DatStats stats = { .cpus = g_array_new(FALSE, TRUE, sizeof(DatCpuStats)) };
+		DatStats stats = { .cpus = RS_POOL_ARRAY(dat->pool, DatCpuStats) };
 
 		g_strlcpy(stats.name, name, MIN(length + 1, sizeof(stats.name)));
 		g_array_append_val(dat->stats, stats);

@@ -66,6 +66,7 @@ typedef struct {
 	uint32_t page_size;
 	uint64_t sections[DAT_IDS];
 	uint64_t text_at; /* a latency tracer's: its section, or in version 6 its start; or 0 */
+	RsPool *pool; /* of the lists below, which last only while the file is being opened */
 	GArray *buffers; /* DatBuffer */
 	GArray *stats; /* DatStats, in the order of recording */
 	GHashTable *last_boots; /* an instance's name to its last_boot_info */
@@ -104,7 +105,7 @@ bool rs_dat_read_options(Dat *dat, RsReader *reader, uint64_t *next, GError **er
 bool rs_dat_read_v6(Dat *dat, RsReader *reader, GError **error);
 bool rs_dat_read_v7(Dat *dat, RsReader *reader, GError **error);
 
-/* latency_text.c. Importing the text releases `ftrace`, and its errors name the file. */
+/* latency_text.c. The errors from importing the text name the file. */
 bool rs_dat_has_only_text(Dat *dat);
 bool rs_dat_import_text(Dat *dat, GError **error);
 

@@ -82,7 +82,7 @@ bool rs_dat_set_cpus(Dat *dat, uint64_t count, GError **error)
 
 DatBuffer *rs_dat_add_buffer(Dat *dat, const char *name)
 {
-	DatBuffer buffer = { .cpus = g_array_new(FALSE, FALSE, sizeof(DatCpu)) };
+	DatBuffer buffer = { .cpus = RS_POOL_ARRAY(dat->pool, DatCpu) };
 
 	g_strlcpy(buffer.name, name, sizeof(buffer.name));
 	g_array_append_val(dat->buffers, buffer);

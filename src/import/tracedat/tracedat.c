@@ -33,7 +33,7 @@ static RsLastBoot *find_last_boot(const Dat *dat, const char *instance)
 	g_hash_table_iter_init(&any, dat->last_boots);
 	if (!text && dat->buffers->len == 1)
 		g_hash_table_iter_next(&any, NULL, &text);
-	return text ? rs_ftrace_read_last_boot(text) : NULL;
+	return text ? rs_ftrace_read_last_boot(dat->ftrace->capture->pool, text) : NULL;
 }
 
 static uint32_t page_size_of(const Dat *dat, const DatBuffer *found)
@@ -151,28 +151,14 @@ bool rs_tracedat_read_embedded(RsFtrace *ftrace, RsReader *reader, GError **erro
 	return true;
 }
 
-static void clear_buffer(void *buffer)
-{
-	g_array_unref(((DatBuffer *)buffer)->cpus);
-}
-
-static void clear_stats(void *stats)
-{
-	g_array_unref(((DatStats *)stats)->cpus);
-}
-
 static bool read_with_lists(Dat *dat, GError **error)
 {
-	g_autoptr(GArray) buffers = g_array_new(FALSE, FALSE, sizeof(DatBuffer));
-	g_autoptr(GArray) stats = g_array_new(FALSE, FALSE, sizeof(DatStats));
-	g_autoptr(GHashTable) last_boots =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_autoptr(RsPool) pool = rs_pool_new();
 
-	g_array_set_clear_func(buffers, clear_buffer);
-	g_array_set_clear_func(stats, clear_stats);
-	dat->buffers = buffers;
-	dat->stats = stats;
-	dat->last_boots = last_boots;
+	dat->pool = pool;
+	dat->buffers = RS_POOL_ARRAY(pool, DatBuffer);
+	dat->stats = RS_POOL_ARRAY(pool, DatStats);
+	dat->last_boots = rs_pool_table(pool, g_str_hash, g_str_equal, g_free, g_free);
 	if (read_layout(dat, error)) {
 		if (dat->wants_formats_only)
 			return true;

@@ -135,13 +135,14 @@ static void read_tables(Raw *raw)
 
 static RawBuffer *add_buffer(Raw *raw, const char *name, const char *directory)
 {
+	RsPool *pool = raw->ftrace->capture->pool;
 	g_autofree char *clock = read_text(raw, directory, "trace_clock", RS_MAX_FORMAT_SIZE);
 	g_autofree char *header =
 		read_text(raw, directory, "events/header_page", RS_MAX_FORMAT_SIZE);
 	g_autofree char *boot = read_text(raw, directory, "last_boot_info", RS_MAX_FORMAT_SIZE);
-	RawBuffer buffer = { .name = g_strdup(name),
+	RawBuffer buffer = { .name = rs_pool_add(pool, g_strdup(name), g_free),
 			     .clock = "local",
-			     .last_boot = rs_ftrace_read_last_boot(boot) };
+			     .last_boot = rs_ftrace_read_last_boot(pool, boot) };
 	RsPageLayout layout = raw->ftrace->layout;
 
 	if (*raw->clock)
@@ -150,18 +151,9 @@ static RawBuffer *add_buffer(Raw *raw, const char *name, const char *directory)
 	/* An instance can have pages of its own size. */
 	rs_ftrace_read_header_page(&layout, header);
 	buffer.page_size = layout.size;
-	buffer.cpus = g_array_new(FALSE, FALSE, sizeof(RawCpu));
+	buffer.cpus = RS_POOL_ARRAY(pool, RawCpu);
 	g_array_append_val(raw->buffers, buffer);
 	return &g_array_index(raw->buffers, RawBuffer, raw->buffers->len - 1);
-}
-
-static void clear_buffer(void *data)
-{
-	RawBuffer *buffer = data;
-
-	g_free(buffer->name);
-	g_free(buffer->last_boot);
-	g_array_unref(buffer->cpus);
 }
 
 /* One more CPU, which is all gap, stands for those that the archive may have lost. */
@@ -268,7 +260,7 @@ static bool finish(Raw *raw, const char *variant, GError **error)
 		RsBuffer *buffer = rs_capture_add_buffer(ftrace->capture, ftrace->source,
 							 found->name, found->clock);
 
-		buffer->last_boot = g_steal_pointer(&found->last_boot);
+		buffer->last_boot = found->last_boot;
 		for (unsigned int j = 0; sound && j < found->cpus->len; j++) {
 			const RawCpu *cpu = &g_array_index(found->cpus, RawCpu, j);
 			RsPageExtent extent = { .file = cpu->file,
@@ -286,21 +278,13 @@ static bool finish(Raw *raw, const char *variant, GError **error)
 	return false;
 }
 
-static GArray *new_buffers(void)
-{
-	GArray *buffers = g_array_new(FALSE, FALSE, sizeof(RawBuffer));
-
-	g_array_set_clear_func(buffers, clear_buffer);
-	return buffers;
-}
-
 static bool open_directory(const RsImport *import, const char *path, GError **error)
 {
 	RsCapture *capture = import->capture;
 	const char *formats = import->options->formats;
 	g_autofree char *instances = g_build_filename(path, "instances", NULL);
 	g_autoptr(GPtrArray) names = rs_vfs_list(capture, instances);
-	g_autoptr(GArray) buffers = new_buffers();
+	GArray *buffers = RS_POOL_ARRAY(capture->pool, RawBuffer);
 	Raw raw = { rs_ftrace_new(capture, path, "raw"), path, buffers,
 		    rs_raw_is_schedviz(capture, path), "" };
 	size_t n_cpus = 0;
@@ -442,7 +426,7 @@ bool rs_raw_import_files(RsCapture *capture, const RsFile *const *files, size_t 
 	g_autofree char *root = formats && g_str_has_suffix(formats, "/events") ?
 					g_path_get_dirname(formats) :
 					g_strdup(formats ? formats : output);
-	g_autoptr(GArray) buffers = new_buffers();
+	GArray *buffers = RS_POOL_ARRAY(capture->pool, RawBuffer);
 	Raw raw = { rs_ftrace_new(capture, files[0]->path, "raw"), root, buffers, false, "" };
 
 	if (!formats && are_empty(files, n_files))

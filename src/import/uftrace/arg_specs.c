@@ -19,6 +19,7 @@ typedef struct {
 
 /* Each array has an item for entries and one for exits. */
 struct UftraceSpecs {
+	RsPool *pool;
 	GArray *rules[2];
 	GHashTable *well_known[2]; /* a function's name to its values */
 	bool is_automatic, has_globs;
@@ -31,71 +32,55 @@ typedef struct {
 	bool is_exact;
 } Value;
 
-static void clear_rule(void *data)
+static GArray *read_rules(RsPool *pool, const char *info, const char *key, bool has_globs)
 {
-	Rule *rule = data;
+	char *text = rs_pool_add(pool, rs_uftrace_info_value(info, key), g_free);
+	GArray *rules = RS_POOL_ARRAY(pool, Rule);
 
-	g_free(rule->pattern);
-	g_free(rule->values);
-	g_clear_pointer(&rule->regex, g_regex_unref);
-}
-
-static GArray *read_rules(const char *info, const char *key, bool has_globs)
-{
-	g_autofree char *text = rs_uftrace_info_value(info, key);
-	GArray *rules = g_array_new(FALSE, FALSE, sizeof(Rule));
-
-	g_array_set_clear_func(rules, clear_rule);
 	for (char *rest = text, *values; (values = strsep(&rest, ";"));) {
-		Rule rule = { .pattern = rs_demangle(strsep(&values, "@")) };
+		Rule rule = { .pattern = rs_pool_add(pool, rs_demangle(strsep(&values, "@")),
+						     g_free) };
 
-		rule.values = g_strdup(values ? values : "");
+		rule.values = values ? values : "";
 		rule.is_exact = !strpbrk(rule.pattern, ".?*+-^$|()[]{}") ||
 				g_str_has_prefix(rule.pattern, "operator ");
 		if (!rule.is_exact && !has_globs)
 			rule.regex = g_regex_new(rule.pattern, G_REGEX_RAW, 0, NULL);
+		if (rule.regex)
+			RS_POOL_ADD(pool, rule.regex, g_regex_unref);
 		g_array_append_val(rules, rule);
 	}
 	return rules;
 }
 
-static GHashTable *read_well_known(const char *info, const char *key)
+static GHashTable *read_well_known(RsPool *pool, const char *info, const char *key)
 {
-	g_autoptr(GArray) rules = read_rules(info, key, true);
-	GHashTable *table = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	const GArray *rules = read_rules(pool, info, key, true);
+	GHashTable *table = rs_pool_table(pool, g_str_hash, g_str_equal, NULL, NULL);
 
-	for (unsigned int i = 0; i < rules->len; i++) {
-		Rule *rule = &g_array_index(rules, Rule, i);
-
-		g_hash_table_insert(table, g_steal_pointer(&rule->pattern),
-				    g_steal_pointer(&rule->values));
-	}
+	for (unsigned int i = 0; i < rules->len; i++)
+		g_hash_table_insert(table, g_array_index(rules, Rule, i).pattern,
+				    g_array_index(rules, Rule, i).values);
 	return table;
 }
 
-UftraceSpecs *rs_uftrace_specs_new(const char *info, unsigned int long_size)
+UftraceSpecs *rs_uftrace_specs_new(RsPool *pool, const char *info, unsigned int long_size)
 {
 	bool has_globs = strstr(info, "\npattern_type:glob") != NULL;
+	UftraceSpecs *specs;
 
 	if (!strstr(info, "\nargspec:"))
 		return NULL;
-	return g_memdup2(&(UftraceSpecs){ { read_rules(info, "argspec:", has_globs),
-					    read_rules(info, "retspec:", has_globs) },
-					  { read_well_known(info, "argauto:"),
-					    read_well_known(info, "retauto:") },
-					  strstr(info, "\nauto-args:1") != NULL,
-					  has_globs,
-					  long_size },
-			 sizeof(UftraceSpecs));
-}
-
-void rs_uftrace_specs_free(UftraceSpecs *specs)
-{
-	for (size_t side = 0; specs && side < G_N_ELEMENTS(specs->rules); side++) {
-		g_array_unref(specs->rules[side]);
-		g_hash_table_unref(specs->well_known[side]);
-	}
-	g_free(specs);
+	specs = RS_POOL_NEW(pool, UftraceSpecs, 1);
+	*specs = (UftraceSpecs){ pool,
+				 { read_rules(pool, info, "argspec:", has_globs),
+				   read_rules(pool, info, "retspec:", has_globs) },
+				 { read_well_known(pool, info, "argauto:"),
+				   read_well_known(pool, info, "retauto:") },
+				 strstr(info, "\nauto-args:1") != NULL,
+				 has_globs,
+				 long_size };
+	return specs;
 }
 
 static bool matches(const UftraceSpecs *specs, const Rule *rule, const char *function)
@@ -185,7 +170,7 @@ GArray *rs_uftrace_value_sizes(const UftraceSpecs *specs, UftraceType side, cons
 		add_values(specs, side, values, automatic, false);
 	if (!values->len)
 		return NULL;
-	sizes = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), values->len);
+	sizes = RS_POOL_ARRAY(specs->pool, uint32_t);
 	for (unsigned int i = 0; i < values->len; i++)
 		g_array_append_val(sizes, g_array_index(values, Value, i).size);
 	return sizes;

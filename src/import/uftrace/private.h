@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
 	char *path;
 	const char *name;
-	char *text, *debug_text;
+	char *text;
 	GArray *symbols; /* by address */
 	GHashTable *specs[2]; /* from DWARF, by address: the arguments, and the return value */
 } UftraceModule;
@@ -71,6 +71,7 @@ typedef enum {
 typedef struct UftraceSpecs UftraceSpecs;
 
 typedef struct {
+	RsPool *pool; /* the capture's */
 	RsFtrace *ftrace;
 	GHashTable *names; /* of the directory's files */
 	bool swap;
@@ -126,7 +127,6 @@ bool rs_uftrace_add_cpus(Uftrace *uftrace, const RsBuffer *buffer, bool has_page
 /* tasks.c */
 
 void rs_uftrace_read_tasks(Uftrace *uftrace);
-void rs_uftrace_clear_tasks(Uftrace *uftrace);
 UftraceModule *rs_uftrace_module(Uftrace *uftrace, const char *path);
 
 /* The mappings that a task has until its next exec or dlopen(). */
@@ -149,8 +149,7 @@ bool rs_uftrace_may_be_code(const UftraceScope *scope, uint64_t address);
 /* arg_specs.c */
 
 /* From the text of `info`. NULL if no values were recorded. */
-UftraceSpecs *rs_uftrace_specs_new(const char *info, unsigned int long_size);
-void rs_uftrace_specs_free(UftraceSpecs *specs);
+UftraceSpecs *rs_uftrace_specs_new(RsPool *pool, const char *info, unsigned int long_size);
 
 /* The sizes, as uint32_t, of the values after a function's entry or exit. NULL if not known. */
 GArray *rs_uftrace_value_sizes(const UftraceSpecs *specs, UftraceType side, const char *function,

@@ -55,6 +55,7 @@ typedef struct {
 } Cpu;
 
 typedef struct {
+	RsPool *pool;
 	const Uftrace *uftrace;
 	const RsStream *stream;
 	RsStreamOptions options;
@@ -448,6 +449,9 @@ static void open_cpu(Reader *reader, uint16_t number)
 		.first_time = RS_AFTER_ALL_TIME,
 		.last_time = RS_BEFORE_ALL_TIME,
 	};
+	rs_pool_add(reader->pool, reader->cpus[number].pages.reader, rs_page_stream_class.close);
+	RS_POOL_ADD(reader->pool, &reader->cpus[number].pages.block, rs_block_clear);
+	rs_pool_add_growing(reader->pool, &reader->cpus[number].perf.cursor.view.bytes);
 }
 
 static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
@@ -456,17 +460,20 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 	const Uftrace *uftrace = ((const UftraceStream *)stream)->uftrace;
 	const GPtrArray *tasks = uftrace->recorded_tasks;
 	unsigned int n_cpus = stream->buffer->source->n_cpus;
-	Reader *reader = g_new(Reader, 1);
+	RsPool *pool = rs_pool_new();
+	Reader *reader = RS_POOL_NEW(pool, Reader, 1);
 
-	*reader = (Reader){ .uftrace = uftrace,
+	*reader = (Reader){ .pool = pool,
+			    .uftrace = uftrace,
 			    .stream = stream,
 			    .options = *options,
 			    .stats = stats,
-			    .tasks = g_new(Task, tasks->len),
-			    .cpus = g_new(Cpu, n_cpus),
+			    .tasks = RS_POOL_NEW(pool, Task, tasks->len),
+			    .cpus = RS_POOL_NEW(pool, Cpu, n_cpus),
 			    .n_cpus = n_cpus,
 			    .sent_up_to = RS_BEFORE_ALL_TIME };
-	rs_map_init(&reader->task_ids);
+	RS_POOL_ADD(pool, &reader->inputs, rs_heap_clear);
+	rs_pool_init_map(pool, &reader->task_ids);
 	for (unsigned int i = 0; i < tasks->len; i++) {
 		const UftraceTask *task = tasks->pdata[i];
 
@@ -478,32 +485,17 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 				.cpu = RS_NO_CPU,
 				.user_depth = task->first_depth };
 		rs_map_add(&reader->task_ids, (uint64_t)task->tid, i + 1);
+		rs_pool_add_growing(pool, &reader->tasks[i].cursor.view.bytes);
+		rs_pool_add_growing(pool, &reader->tasks[i].entry_times);
 	}
 	for (unsigned int cpu = 0; cpu < n_cpus; cpu++)
 		open_cpu(reader, (uint16_t)cpu);
 	return reader;
 }
 
-static void close_reader(void *data)
+static void close_reader(void *reader)
 {
-	Reader *reader = data;
-
-	for (unsigned int i = 0; i < reader->uftrace->recorded_tasks->len; i++) {
-		g_free(reader->tasks[i].cursor.view.bytes);
-		g_free(reader->tasks[i].entry_times);
-	}
-	for (unsigned int i = 0; i < reader->n_cpus; i++) {
-		Cpu *cpu = &reader->cpus[i];
-
-		rs_page_stream_class.close(cpu->pages.reader);
-		rs_block_clear(&cpu->pages.block);
-		g_free(cpu->perf.cursor.view.bytes);
-	}
-	rs_heap_clear(&reader->inputs);
-	rs_map_clear(&reader->task_ids);
-	g_free(reader->tasks);
-	g_free(reader->cpus);
-	g_free(reader);
+	rs_pool_free(((Reader *)reader)->pool);
 }
 
 const RsStreamClass rs_uftrace_stream_class = { open_reader, fill_block, close_reader };

@@ -73,12 +73,13 @@ static char *read_symbol_file(const Uftrace *uftrace, UftraceModule *module)
 static void read_debug_file(const Uftrace *uftrace, UftraceModule *module, const char *stem)
 {
 	g_autofree char *name = g_strconcat(stem, ".dbg", NULL);
-	char *rest = module->debug_text = rs_uftrace_read_text(uftrace, name, NULL), *line;
+	char *rest = rs_pool_add(uftrace->pool, rs_uftrace_read_text(uftrace, name, NULL), g_free),
+	     *line;
 	uint64_t address = 0;
 
 	for (size_t side = 0; side < G_N_ELEMENTS(module->specs); side++)
 		module->specs[side] =
-			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+			rs_pool_table(uftrace->pool, g_int64_hash, g_int64_equal, g_free, NULL);
 	while (rest && (line = rs_next_line(&rest))) {
 		if (g_str_has_prefix(line, "F: "))
 			address = g_ascii_strtoull(line + 3, NULL, 16);
@@ -91,10 +92,10 @@ static void read_debug_file(const Uftrace *uftrace, UftraceModule *module, const
 static void load(const Uftrace *uftrace, UftraceModule *module)
 {
 	g_autofree char *stem = read_symbol_file(uftrace, module);
-	char *rest = module->text, *line;
+	char *rest = rs_pool_add(uftrace->pool, module->text, g_free), *line;
 	UftraceSymbol symbol;
 
-	module->symbols = g_array_new(FALSE, FALSE, sizeof(UftraceSymbol));
+	module->symbols = RS_POOL_ARRAY(uftrace->pool, UftraceSymbol);
 	while (rest && (line = rs_next_line(&rest)))
 		if (parse_symbol(line, &symbol))
 			g_array_append_val(module->symbols, symbol);

@@ -4,46 +4,6 @@
 #include "base/text.h"
 #include "import/uftrace/private.h"
 
-static void free_module(void *data)
-{
-	UftraceModule *module = data;
-
-	g_free(module->path);
-	g_free(module->text);
-	g_free(module->debug_text);
-	g_clear_pointer(&module->symbols, g_array_unref);
-	for (size_t side = 0; side < G_N_ELEMENTS(module->specs); side++)
-		g_clear_pointer(&module->specs[side], g_hash_table_unref);
-	g_free(module);
-}
-
-static void free_session(void *data)
-{
-	UftraceSession *session = data;
-
-	g_free(session->program);
-	g_array_unref(session->mappings);
-	g_array_unref(session->loaded);
-	g_free(session);
-}
-
-static void free_task(void *data)
-{
-	UftraceTask *task = data;
-
-	g_array_unref(task->stays);
-	g_free(task->file.path);
-	g_free(task);
-}
-
-void rs_uftrace_clear_tasks(Uftrace *uftrace)
-{
-	g_clear_pointer(&uftrace->recorded_tasks, g_ptr_array_unref);
-	g_clear_pointer(&uftrace->tasks, g_hash_table_unref);
-	g_clear_pointer(&uftrace->sessions, g_ptr_array_unref);
-	g_clear_pointer(&uftrace->modules, g_hash_table_unref);
-}
-
 static const char *last_part(const char *path)
 {
 	const char *slash = strrchr(path, '/');
@@ -56,8 +16,8 @@ UftraceModule *rs_uftrace_module(Uftrace *uftrace, const char *path)
 	UftraceModule *module = g_hash_table_lookup(uftrace->modules, path);
 
 	if (!module) {
-		module = g_new0(UftraceModule, 1);
-		module->path = g_strdup(path);
+		module = RS_POOL_NEW(uftrace->pool, UftraceModule, 1);
+		module->path = rs_pool_add(uftrace->pool, g_strdup(path), g_free);
 		module->name = last_part(module->path);
 		g_hash_table_insert(uftrace->modules, module->path, module);
 	}
@@ -95,13 +55,15 @@ static UftraceSession *add_session(Uftrace *uftrace, const char *id, const char 
 {
 	g_autofree char *name = g_strdup_printf("sid-%s.map", id);
 	g_autofree char *text = rs_uftrace_read_text(uftrace, name, NULL);
-	UftraceSession *session = g_new(UftraceSession, 1);
+	UftraceSession *session = RS_POOL_NEW(uftrace->pool, UftraceSession, 1);
 	char *rest = text, *line;
 
-	*session = (UftraceSession){ uftrace->sessions->len + 1,
-				     g_strndup(last_part(program), RS_LONGEST_COMM),
-				     g_array_new(FALSE, FALSE, sizeof(UftraceMapping)),
-				     g_array_new(FALSE, FALSE, sizeof(UftraceMapping)) };
+	*session = (UftraceSession){
+		uftrace->sessions->len + 1,
+		rs_pool_add(uftrace->pool, g_strndup(last_part(program), RS_LONGEST_COMM), g_free),
+		RS_POOL_ARRAY(uftrace->pool, UftraceMapping),
+		RS_POOL_ARRAY(uftrace->pool, UftraceMapping)
+	};
 	g_ptr_array_add(uftrace->sessions, session);
 	while (text && (line = rs_next_line(&rest)))
 		take_mapping(uftrace, session->mappings, line);
@@ -114,9 +76,9 @@ static UftraceTask *task_of(Uftrace *uftrace, int32_t tid)
 	UftraceTask *task = g_hash_table_lookup(uftrace->tasks, GINT_TO_POINTER(tid));
 
 	if (!task) {
-		task = g_new(UftraceTask, 1);
+		task = RS_POOL_NEW(uftrace->pool, UftraceTask, 1);
 		*task = (UftraceTask){ .tid = tid,
-				       .stays = g_array_new(FALSE, FALSE, sizeof(UftraceStay)),
+				       .stays = RS_POOL_ARRAY(uftrace->pool, UftraceStay),
 				       .first_time = RS_AFTER_ALL_TIME };
 		g_hash_table_insert(uftrace->tasks, GINT_TO_POINTER(tid), task);
 	}
@@ -266,10 +228,10 @@ void rs_uftrace_read_tasks(Uftrace *uftrace)
 	g_autofree char *text = rs_uftrace_read_text(uftrace, "task.txt", NULL);
 	char *rest = text, *line;
 
-	uftrace->modules = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_module);
-	uftrace->sessions = g_ptr_array_new_with_free_func(free_session);
-	uftrace->tasks = g_hash_table_new_full(NULL, NULL, NULL, free_task);
-	uftrace->recorded_tasks = g_ptr_array_new();
+	uftrace->modules = rs_pool_table(uftrace->pool, g_str_hash, g_str_equal, NULL, NULL);
+	uftrace->sessions = rs_pool_pointers(uftrace->pool, NULL);
+	uftrace->tasks = rs_pool_table(uftrace->pool, NULL, NULL, NULL, NULL);
+	uftrace->recorded_tasks = rs_pool_pointers(uftrace->pool, NULL);
 	if (text && *text && !g_str_has_suffix(text, "\n"))
 		rs_ftrace_note(uftrace->ftrace, RS_HEALTH_TRUNCATED, "its task.txt is cut short");
 	while (text && (line = rs_next_line(&rest)))
@@ -285,6 +247,7 @@ void rs_uftrace_read_tasks(Uftrace *uftrace)
 		if (!task->stays->len && uftrace->sessions->len == 1)
 			add_stay(uftrace, task->tid, 0, inherit(uftrace, 0, 0));
 		rs_uftrace_find_file(uftrace, "", (uint32_t)task->tid, &task->file);
+		rs_pool_add(uftrace->pool, task->file.path, g_free);
 		g_ptr_array_add(uftrace->recorded_tasks, task);
 	}
 }

@@ -55,50 +55,23 @@ static bool probe_directory(const RsCapture *capture, const char *path)
 	return info && rs_file_read(info, 0, start, strlen(MAGIC)) && g_str_equal(start, MAGIC);
 }
 
-static void clear_site(void *data)
-{
-	UftraceSite *site = data;
-
-	for (size_t side = 0; side < G_N_ELEMENTS(site->sizes); side++)
-		g_clear_pointer(&site->sizes[side], g_array_unref);
-}
-
-static void free_uftrace(void *data)
-{
-	Uftrace *uftrace = data;
-
-	rs_uftrace_clear_tasks(uftrace);
-	rs_uftrace_specs_free(uftrace->specs);
-	g_hash_table_unref(uftrace->names);
-	g_hash_table_unref(uftrace->event_names);
-	g_array_unref(uftrace->sites);
-	g_array_unref(uftrace->perf_files);
-	rs_map_clear(&uftrace->site_ids);
-	rs_ftrace_free(uftrace->ftrace);
-	g_free(uftrace);
-}
-
 static Uftrace *new_uftrace(RsCapture *capture, const char *path)
 {
 	g_autoptr(GPtrArray) names = rs_vfs_list(capture, path);
-	Uftrace *uftrace = g_new(Uftrace, 1);
-	RsSource *source;
+	Uftrace *uftrace = RS_POOL_NEW(capture->pool, Uftrace, 1);
 
 	*uftrace = (Uftrace){
+		.pool = capture->pool,
 		.ftrace = rs_ftrace_new(capture, path, "uftrace"),
-		.names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-		.sites = g_array_new(FALSE, FALSE, sizeof(UftraceSite)),
-		.event_names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-		.perf_files = rs_members_new(),
+		.names = rs_pool_table(capture->pool, g_str_hash, g_str_equal, g_free, NULL),
+		.sites = RS_POOL_ARRAY(capture->pool, UftraceSite),
+		.event_names = rs_pool_table(capture->pool, NULL, NULL, NULL, g_free),
+		.perf_files = RS_POOL_ADD(capture->pool, rs_members_new(), g_array_unref),
 	};
-	g_array_set_clear_func(uftrace->sites, clear_site);
-	rs_map_init(&uftrace->site_ids);
+	rs_pool_init_map(capture->pool, &uftrace->site_ids);
 	for (unsigned int i = 0; i < names->len; i++)
 		g_hash_table_add(uftrace->names, g_steal_pointer(&names->pdata[i]));
-	source = uftrace->ftrace->source;
-	source->importer_data = uftrace;
-	source->free_importer_data = free_uftrace;
-	source->named_code = rs_named_code_new();
+	uftrace->ftrace->source->named_code = rs_named_code_new(capture->pool);
 	return uftrace;
 }
 
@@ -308,7 +281,7 @@ static bool read_directory(Uftrace *uftrace, const RsCancel *cancel, GError **er
 	if (!info)
 		return false;
 	uftrace->ftrace->source->kernel = rs_uftrace_info_value(info, "osinfo:kernel=");
-	uftrace->specs = rs_uftrace_specs_new(info, uftrace->long_size);
+	uftrace->specs = rs_uftrace_specs_new(uftrace->pool, info, uftrace->long_size);
 	has_pages = rs_uftrace_read_kernel_header(uftrace);
 	find_cpus(uftrace, info);
 	read_event_names(uftrace);

@@ -137,7 +137,8 @@ static void sorted_directory_is_not_put_on_disk(void)
 	for (uint64_t i = 1; i <= 2 * SAMPLES; i++)
 		perf_sample_with(perf, AT(10 * i, 10, i % 200 == 1), &large_sample);
 	capture = import_file(perf_save(perf, "perf.data"));
-	queue = rs_perf_queue_new(rs_capture_source(capture, 0)->importer_data, false);
+	queue = rs_perf_queue_new(capture->pool, rs_capture_source(capture, 0)->importer_data,
+				  false);
 	for (PerfChunk *chunk;; rs_perf_chunk_free(chunk)) {
 		while (!rs_perf_queue_prepare(queue))
 			continue;
@@ -147,7 +148,6 @@ static void sorted_directory_is_not_put_on_disk(void)
 		size += chunk->unpacked ? perf_chunk_size(chunk) : 0;
 	}
 	expect(size > 2 * SAMPLES * sizeof(stack));
-	rs_perf_queue_free(queue);
 }
 
 /* perf record --overwrite. There are more records than there may be chunks. */
