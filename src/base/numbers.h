@@ -95,6 +95,10 @@ void *rs_alloc_large(size_t size);
 /* Makes a zero-filled array hold at least `count` items, and returns it. */
 void *rs_grow(void *items, uint32_t *capacity, uint32_t count, size_t item_size);
 
+/*
+ * A growable array whose check is inlined on the per-event path. With GArray in just one of its
+ * uses, for a stack's frames, `callgraph` runs 1.03 times the instructions on a CPU profile.
+ */
 #define RS_RESERVE(items, capacity, count) \
 	do { \
 		if (G_UNLIKELY(!(items) || (count) > (capacity))) \

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "base/scan.h"
 #include "base/text.h"
 
 /* The list has no sizes. An address further than this from a symbol is in unlisted code. */
@@ -33,14 +32,26 @@ static bool ends_text(const char *name)
 	return name[0] == '_' && (g_str_equal(name, "_etext") || g_str_equal(name, "_einittext"));
 }
 
+/* Leaner than rs_scan_hex(), because this loop is most of the cost of reading the list. */
+static uint64_t read_address(char **line)
+{
+	uint64_t address = 0;
+	char *at = *line;
+
+	/* The low four bits of a hex letter are nine below its value. */
+	for (; g_ascii_isxdigit(*at); at++)
+		address = address << 4 | ((*at & 15U) + 9 * ((unsigned int)*at >> 6));
+	*line = at;
+	return address;
+}
+
 /* "ADDRESS TYPE NAME", then perhaps a tab and "[MODULE]". */
 static bool parse_line(const char *text, char *line, Symbol *symbol)
 {
+	uint64_t address = read_address(&line);
 	char type, *name, *end, *module = NULL;
-	uint64_t address;
 
-	line = (char *)rs_scan_hex(line, &address);
-	if (!line || line[0] != ' ' || !line[1] || line[2] != ' ')
+	if (line[0] != ' ' || !line[1] || line[2] != ' ')
 		return false;
 	type = (char)(line[1] | ('a' - 'A'));
 	name = line + 3;
