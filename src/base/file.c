@@ -144,10 +144,12 @@ RsFile *rs_file_slice(const RsFile *whole, uint64_t start, uint64_t size, const 
 static RsFile *spool(int from, const char *name, gint64 deadline_us, const RsCancel *cancel,
 		     GError **error)
 {
-	g_autoptr(RsFile) copy = rs_file_new_temporary(name, error);
+	RsFile *copy = rs_file_new_temporary(name, error);
 
-	return copy && copy_all(from, copy, deadline_us, cancel, error) ? g_steal_pointer(&copy) :
-									  NULL;
+	if (copy && copy_all(from, copy, deadline_us, cancel, error))
+		return copy;
+	rs_file_free(copy);
+	return NULL;
 }
 
 static RsFile *open_or_spool(const char *path, gint64 deadline_us, const RsCancel *cancel,

@@ -147,8 +147,7 @@ static bool read_findings(Bundle *bundle, unsigned int sources_before, GError **
 	if (!read_text(bundle, RS_STORED_FINDINGS, RS_MAX_SECTION_SIZE, &text, error))
 		return false;
 	if (!capture->findings)
-		capture->findings =
-			RS_POOL_ADD(capture->pool, rs_symbol_cache_new(), rs_symbol_cache_free);
+		capture->findings = rs_symbol_cache_new(capture->pool);
 	if (!text || !rs_symbol_cache_read(capture->findings, text, sources_before))
 		note_part(bundle, embedded && embedded->is_whole, "stored names of functions");
 	return true;

@@ -37,30 +37,17 @@ static gboolean same_key(const void *a, const void *b)
 	       !g_strcmp0(first->binary, second->binary);
 }
 
-RsSymbolCache *rs_symbol_cache_new(void)
+RsSymbolCache *rs_symbol_cache_new(RsPool *pool)
 {
-	RsSymbolCache *findings = g_new(RsSymbolCache, 1);
+	RsSymbolCache *findings = RS_POOL_NEW(pool, RsSymbolCache, 1);
 
-	findings->names = g_ptr_array_new_with_free_func(g_free);
-	findings->names_by_key = g_hash_table_new(hash_key, same_key);
-	findings->texts = g_string_chunk_new(4096);
-	findings->stacks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-	findings->stack_numbers = g_hash_table_new(g_bytes_hash, g_bytes_equal);
-	rs_map_init(&findings->samples);
+	findings->names = rs_pool_pointers(pool, g_free);
+	findings->names_by_key = rs_pool_table(pool, hash_key, same_key, NULL, NULL);
+	findings->texts = rs_pool_chunk(pool);
+	findings->stacks = rs_pool_pointers(pool, (GDestroyNotify)g_bytes_unref);
+	findings->stack_numbers = rs_pool_table(pool, g_bytes_hash, g_bytes_equal, NULL, NULL);
+	rs_pool_init_map(pool, &findings->samples);
 	return findings;
-}
-
-void rs_symbol_cache_free(RsSymbolCache *findings)
-{
-	if (!findings)
-		return;
-	g_hash_table_unref(findings->names_by_key);
-	g_ptr_array_unref(findings->names);
-	g_string_chunk_free(findings->texts);
-	g_hash_table_unref(findings->stack_numbers);
-	g_ptr_array_unref(findings->stacks);
-	rs_map_clear(&findings->samples);
-	g_free(findings);
 }
 
 const RsCachedSymbol *rs_symbol_cache_find(const RsSymbolCache *findings, RsSymbolCacheKey key)

@@ -7,6 +7,7 @@
 
 #include <glib.h>
 
+#include "base/pool.h"
 #include "model/sample.h"
 
 typedef enum {
@@ -32,9 +33,7 @@ typedef struct {
 
 typedef struct RsSymbolCache RsSymbolCache;
 
-RsSymbolCache *rs_symbol_cache_new(void);
-void rs_symbol_cache_free(RsSymbolCache *findings);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsSymbolCache, rs_symbol_cache_free)
+RsSymbolCache *rs_symbol_cache_new(RsPool *pool);
 
 /* These four accept a NULL cache, which finds nothing and stores nothing. */
 void rs_symbol_cache_add(RsSymbolCache *findings, RsSymbolCacheKey key, const char *name,

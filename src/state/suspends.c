@@ -8,11 +8,11 @@ void rs_suspends_init(RsPool *pool, RsSuspends *suspends, const RsCapture *captu
 {
 	*suspends = (RsSuspends){
 		.capture = capture,
-		.strings = rs_pool_pointers(pool, (GDestroyNotify)rs_printk_free),
+		.strings = rs_pool_pointers(pool, NULL),
 	};
 	for (unsigned int i = 0; i < capture->sources->len; i++)
 		g_ptr_array_add(suspends->strings,
-				rs_printk_new(rs_capture_source(capture, i), NULL));
+				rs_printk_new(pool, rs_capture_source(capture, i), NULL));
 }
 
 /* The kernel's record points to one of its constant strings. Text holds the name itself. */

@@ -33,9 +33,9 @@ static void read_jit_map(char *text)
 
 static void read_findings(char *text)
 {
-	g_autoptr(RsSymbolCache) findings = rs_symbol_cache_new();
+	g_autoptr(RsPool) pool = rs_pool_new();
 
-	rs_symbol_cache_read(findings, text, 1);
+	rs_symbol_cache_read(rs_symbol_cache_new(pool), text, 1);
 }
 
 static void read_manifest(char *text)

@@ -81,8 +81,7 @@ RsEventText *rs_event_text_new(const RsRecord *record)
 
 	*printer = (RsEventText){ .source = source,
 				  .kernel = kernel,
-				  .printk = RS_POOL_ADD(pool, rs_printk_new(source, kernel),
-							rs_printk_free),
+				  .printk = rs_printk_new(pool, source, kernel),
 				  .tep = tep_alloc(),
 				  .formats = RS_POOL_NEW(pool, Format, source->types->len),
 				  .copy = RS_POOL_ADD(pool, g_byte_array_new(), g_byte_array_unref),

@@ -279,13 +279,12 @@ bool rs_store(RsCapture *capture, const RsRequest *request, int fd, const char *
 	      RsHealth *health, GError **error)
 {
 	Store store = { .capture = capture, .request = request, .health = health, .name = name };
-	g_autoptr(RsSymbolCache) findings = rs_symbol_cache_new();
 	RsRequest reads = *request;
 	bool done;
 
 	store.pool = rs_pool_new();
 	store.options = request->symbols;
-	store.options.findings = findings;
+	store.options.findings = rs_symbol_cache_new(store.pool);
 	store.shrinking.cancel = request->cancel;
 	/* The survey moves the offsets into the sources, so a read must not add them again. */
 	reads.n_offsets = 0;

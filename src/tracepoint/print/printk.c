@@ -8,23 +8,18 @@
 #include "tracepoint/print/printf_spec.h"
 
 struct RsPrintk {
+	RsPool *pool;
 	const RsSource *source;
 	RsKernel *kernel;
 	GHashTable *strings; /* by 64-bit address; NULL until it is needed */
 };
 
-RsPrintk *rs_printk_new(const RsSource *source, RsKernel *kernel)
+RsPrintk *rs_printk_new(RsPool *pool, const RsSource *source, RsKernel *kernel)
 {
-	RsPrintk *printk = g_new(RsPrintk, 1);
+	RsPrintk *printk = RS_POOL_NEW(pool, RsPrintk, 1);
 
-	*printk = (RsPrintk){ source, kernel, NULL };
+	*printk = (RsPrintk){ pool, source, kernel, NULL };
 	return printk;
-}
-
-void rs_printk_free(RsPrintk *printk)
-{
-	g_clear_pointer(&printk->strings, g_hash_table_unref);
-	g_free(printk);
 }
 
 /* The kernel escapes only newlines, tabs and quotes. */
@@ -52,7 +47,7 @@ static void load(RsPrintk *printk)
 	g_autofree char *content = blob->file ? rs_blob_load(blob, &size) : NULL;
 	char *rest = content, *line;
 
-	printk->strings = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+	printk->strings = rs_pool_table(printk->pool, g_int64_hash, g_int64_equal, g_free, g_free);
 	while (content && (line = rs_next_line(&rest))) {
 		uint64_t address = g_ascii_strtoull(line, &line, 16);
 		const char *start = rs_after_prefix(line, " : \"");

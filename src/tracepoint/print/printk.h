@@ -8,8 +8,7 @@
 typedef struct RsPrintk RsPrintk;
 
 /* Nothing is loaded until a string is asked for. */
-RsPrintk *rs_printk_new(const RsSource *source, RsKernel *kernel);
-void rs_printk_free(RsPrintk *printk);
+RsPrintk *rs_printk_new(RsPool *pool, const RsSource *source, RsKernel *kernel);
 
 /* NULL if the trace does not list the address. */
 const char *rs_printk_string(RsPrintk *printk, uint64_t address);

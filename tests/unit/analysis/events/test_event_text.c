@@ -222,7 +222,7 @@ static void printk_messages_are_unpacked(void)
 	RsSource *source = rs_capture_add_source(capture, "trace", "test");
 	RsSymbolOptions options = { 0 };
 	RsKernel *kernel = rs_kernel_new(capture, source, &options);
-	RsPrintk *printk = rs_printk_new(source, kernel);
+	RsPrintk *printk = rs_printk_new(capture->pool, source, kernel);
 
 	source->long_size = 8;
 	source->printk_formats = (RsBlob){ .file = file, .stored_size = file->size };
@@ -237,7 +237,6 @@ static void printk_messages_are_unpacked(void)
 			size == sizeof(packed) - 1);
 	}
 	expect_text(text->str, "0x10: x -2 ab 7  |200000001\n");
-	rs_printk_free(printk);
 	rs_kernel_free(kernel);
 }
 
