@@ -95,7 +95,7 @@ static void set_windows(const Bundle *bundle, const GArray *windows, unsigned in
 			break;
 		buffer = buffers->pdata[first_buffer + item->buffer];
 		if (!buffer->windows)
-			buffer->windows = g_array_new(FALSE, FALSE, sizeof(RsWindow));
+			buffer->windows = RS_POOL_ARRAY(bundle->capture->pool, RsWindow);
 		if (item->window.from < item->window.to)
 			g_array_append_val(buffer->windows, item->window);
 		kept = MAX(kept, buffer->windows->len);

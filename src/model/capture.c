@@ -19,16 +19,6 @@ static void clear_type(void *data)
 	g_free(type->problem);
 }
 
-static void free_buffer(void *data)
-{
-	RsBuffer *buffer = data;
-
-	g_clear_pointer(&buffer->windows, g_array_unref);
-	g_free(buffer->name);
-	g_free(buffer->clock);
-	g_free(buffer);
-}
-
 RsCapture *rs_capture_new(void)
 {
 	RsPool *pool = rs_pool_new();
@@ -36,7 +26,7 @@ RsCapture *rs_capture_new(void)
 
 	capture->pool = pool;
 	capture->sources = rs_pool_pointers(pool, NULL);
-	capture->buffers = rs_pool_pointers(pool, free_buffer);
+	capture->buffers = rs_pool_pointers(pool, NULL);
 	capture->streams = rs_pool_pointers(pool, g_free);
 	capture->files = rs_pool_pointers(pool, (GDestroyNotify)rs_file_free);
 	capture->file_ids = RS_POOL_ARRAY(pool, FileId);
@@ -84,12 +74,12 @@ static bool counts_nanoseconds(const char *clock)
 RsBuffer *rs_capture_add_buffer(RsCapture *capture, const RsSource *source, const char *name,
 				const char *clock)
 {
-	RsBuffer *buffer = g_new0(RsBuffer, 1);
+	RsBuffer *buffer = RS_POOL_NEW(capture->pool, RsBuffer, 1);
 
 	buffer->index = capture->buffers->len;
 	buffer->source = source;
-	buffer->name = g_strdup(*name ? name : RS_TOP_INSTANCE);
-	buffer->clock = g_strdup(clock);
+	buffer->name = rs_pool_add(capture->pool, g_strdup(*name ? name : RS_TOP_INSTANCE), g_free);
+	buffer->clock = rs_pool_add(capture->pool, g_strdup(clock), g_free);
 	buffer->clock_is_time = counts_nanoseconds(clock);
 	g_ptr_array_add(capture->buffers, buffer);
 	capture->n_cpus = MAX(capture->n_cpus, source->n_cpus);

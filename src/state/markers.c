@@ -70,6 +70,11 @@ static void await_gap(RsMarkers *markers)
 	*markers->next_gap = RS_AFTER_ALL_TIME;
 }
 
+static void release_gap(RsMarkers *markers)
+{
+	g_rc_box_release(markers->next_gap);
+}
+
 RsMarkers *rs_markers_new(RsPool *pool, const RsReading *reading, const RsTasks *tasks,
 			  RsBatchBuilder *builder)
 {
@@ -82,7 +87,7 @@ RsMarkers *rs_markers_new(RsPool *pool, const RsReading *reading, const RsTasks 
 	markers->open = rs_pool_pointers(pool, free_stack);
 	markers->asynchronous = rs_pool_table(pool, g_int64_hash, g_int64_equal, NULL, free_cookie);
 	markers->text = rs_pool_string(pool);
-	return markers;
+	return RS_POOL_ADD(pool, markers, release_gap);
 }
 
 /* Adds an event, and returns the room for its payload. */

@@ -34,11 +34,6 @@ static char *confine(const char *path)
 	return g_canonicalize_filename(absolute, "/");
 }
 
-static GPtrArray *new_list(void)
-{
-	return g_ptr_array_new_with_free_func(g_free);
-}
-
 static void add_under(GPtrArray *list, const char *directory, const char *rest)
 {
 	if (directory && *directory)
@@ -55,7 +50,7 @@ static bool add_from_environment(GPtrArray *list, const char *variable, const ch
 
 static GPtrArray *debug_directories(const RsSearchPaths *paths)
 {
-	GPtrArray *list = new_list();
+	GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
 
 	for (const char *const *directory = paths->debug_dirs; directory && *directory; directory++)
 		add_under(list, *directory, NULL);
@@ -67,7 +62,7 @@ static GPtrArray *debug_directories(const RsSearchPaths *paths)
 static void add_places_of_hex(GPtrArray *places, const RsSearchPaths *paths, const char *hex)
 {
 	g_autoptr(GPtrArray) stores = debug_directories(paths);
-	g_autoptr(GPtrArray) caches = new_list();
+	g_autoptr(GPtrArray) caches = g_ptr_array_new_with_free_func(g_free);
 
 	if (!add_from_environment(stores, "PERF_BUILDID_DIR", NULL))
 		add_from_environment(stores, "HOME", ".debug");
@@ -92,7 +87,7 @@ static GPtrArray *places_of_build(const RsSearchPaths *paths, const RsBuildId *i
 {
 	/* An id that perf has padded is an MD5 sum or a UUID, or lld's short hash. */
 	const size_t sizes[] = { id->size, 16, 8 };
-	GPtrArray *places = new_list();
+	GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
 
 	for (size_t i = 0; id->size && i < G_N_ELEMENTS(sizes); i++) {
 		g_autofree char *hex = NULL;
@@ -122,7 +117,7 @@ static void add_mapped(GPtrArray *places, const char *map, const char *path)
 
 static GPtrArray *places_of_user(const RsSearchPaths *paths, const char *path)
 {
-	GPtrArray *places = new_list();
+	GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
 
 	for (const char *const *map = paths->path_maps; map && *map; map++)
 		add_mapped(places, *map, path);
@@ -233,7 +228,7 @@ static GPtrArray *places_of_link(const RsSearchPaths *paths, const char *path, c
 {
 	g_autoptr(GPtrArray) stores = debug_directories(paths);
 	g_autofree char *file = confine(path), *directory = g_path_get_dirname(file);
-	GPtrArray *places = new_list();
+	GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
 
 	if (binary->origin.path)
 		add_beside(places, binary->origin.path, link);

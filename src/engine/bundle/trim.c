@@ -27,9 +27,9 @@ static void cut_buffer(RsBuffer *buffer, const RsReading *reading, const RsSelec
 {
 	int64_t offset = reading->plans[buffer->index].offset;
 	RsWindow extent = extent_of(reading, buffer);
-	g_autoptr(GArray) before = buffer->windows;
+	const GArray *before = buffer->windows;
 
-	buffer->windows = g_array_new(FALSE, FALSE, sizeof(RsWindow));
+	buffer->windows = RS_POOL_ARRAY(reading->capture->pool, RsWindow);
 	for (size_t i = 0; i < selection->n_windows; i++) {
 		RsWindow asked = intersect(selection->windows[i], extent);
 

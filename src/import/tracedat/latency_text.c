@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The latency tracers leave text in a trace.dat, in place of pages. */
-#include <errno.h>
 
 #include "base/fail.h"
 #include "import/text/text.h"
@@ -22,15 +21,12 @@ static bool unpack(Dat *dat, const RsPageExtent *extent, RsFile *into, GError **
 
 	do {
 		fetch = rs_pages_fetch(extent, &cursor, &order, &piece, &workspace);
-		into->size += fetch.size;
-		if (into->size > RS_MAX_SECTION_SIZE)
+		if (into->size + fetch.size > RS_MAX_SECTION_SIZE)
 			is_written = rs_fail(error, RS_ERROR_INPUT,
 					     "its text is past the limit of %d MiB, unpacked",
 					     RS_MAX_SECTION_SIZE >> 20);
 		else
-			is_written = rs_write_all(into->fd, piece.bytes, fetch.size) ||
-				     rs_fail(error, RS_ERROR_INPUT, "cannot keep a copy in %s: %s",
-					     g_get_tmp_dir(), g_strerror(errno));
+			is_written = rs_file_append(into, piece.bytes, fetch.size, error);
 	} while (is_written && !fetch.ended && !fetch.damage);
 	if (fetch.damage)
 		rs_dat_note(dat, RS_HEALTH_DAMAGED, "in its text, %s", fetch.damage);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tracepoint/print/rewrite.h"
 
-#include "base/text.h"
 #include "tracepoint/print/printf_spec.h"
 #include "tracepoint/print/translate.h"
 
