@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/overwrite.h"
-
+/* Guards against `-o run*.dat`, where the shell makes the first recording the output. */
 #include "base/fail.h"
 #include "cli/print_results.h"
 #include "fleet/sql/store.h"
@@ -25,7 +24,8 @@
 
 static bool is_import(const RsFile *file)
 {
-	g_autoptr(RsSyscapIndex) index = rs_syscap_index_new(file, NULL, NULL);
+	g_autoptr(RsPool) pool = rs_pool_new();
+	RsSyscapIndex *index = rs_syscap_index_new(pool, file, NULL, NULL);
 
 	return index && rs_is_stored(index);
 }

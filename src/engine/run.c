@@ -24,6 +24,7 @@ typedef struct {
 	RsSelection selection;
 	RsContext context;
 	RsSortLimit *view;
+	RsFlow flow;
 } Run;
 
 typedef struct {
@@ -56,11 +57,19 @@ static void init_run(Run *run, const RsQuery *query, const RsCapture *capture)
 	rs_health_add_all(run->first_notes, query->health);
 }
 
+static void destroy_pass(Pass *pass)
+{
+	if (pass->state && pass->class->destroy)
+		pass->class->destroy(pass->state);
+	pass->state = NULL;
+}
+
 static void stop_passes(Analysis *analysis)
 {
 	FOR_EACH_RUN (run, analysis) {
 		FOR_EACH_PASS (pass, run)
-			g_clear_pointer(&pass->state, pass->class->destroy);
+			destroy_pass(pass);
+		g_clear_pointer(&run->context.pool, rs_pool_free);
 		g_clear_pointer(&run->view, rs_sort_limit_free);
 		rs_selection_clear(&run->selection);
 	}
@@ -115,7 +124,13 @@ static bool choose_passes(Run *run, RsSubscription *all, GError **error)
 static void drop_pass(Pass *pass)
 {
 	pass->wanted = false;
-	g_clear_pointer(&pass->state, pass->class->destroy);
+	destroy_pass(pass);
+}
+
+static void drop_passes(Run *run)
+{
+	FOR_EACH_PASS (pass, run)
+		drop_pass(pass);
 }
 
 /* Drops the passes that have no answer, or fails. */
@@ -137,8 +152,7 @@ static bool check_needs(Run *run, const RsReading *reading, GError **error)
 				      RS_NO_COUNT, "%s", g_strdelimit(lack->message, "\n", ' '));
 		} else if (!query->request.skip_unanswerable) {
 			run->has_failed = query->lack && lack->code == RS_ERROR_MISSING;
-			FOR_EACH_PASS (other, run)
-				drop_pass(other);
+			drop_passes(run);
 			rs_set_error(run->has_failed ? query->lack : error, lack->code, "%s",
 				     lack->message);
 			return run->has_failed;
@@ -194,6 +208,7 @@ static void start_run(const Analysis *analysis, Run *run)
 	if (run->question.names_tasks)
 		select_tasks(run, analysis->survey.tasks);
 	rs_selection_set_place(&run->selection, &request->filter, reading->start);
+	run->flow = (RsFlow){ rs_sort_limit_sink(run->view), false };
 	run->context = (RsContext){
 		.question = &run->question,
 		.capture = reading->capture,
@@ -205,7 +220,8 @@ static void start_run(const Analysis *analysis, Run *run)
 		.symbols = analysis->symbols,
 		.health = run->query->health,
 		.cancel = request->cancel,
-		.flow = run->flows ? rs_sort_limit_sink(run->view) : NULL,
+		.flow = &run->flow,
+		.pool = rs_pool_new(),
 	};
 	FOR_EACH_PASS (pass, run)
 		if (pass->wanted)
@@ -238,17 +254,14 @@ static void feed_passes(void *data, const RsBatch *batch)
 static bool read_main(Analysis *analysis, GError **error)
 {
 	RsLook look = { .start = start_passes, .consume = feed_passes, .data = analysis };
-	bool may_start_over = !analysis->survey.reading && !analysis->main.reading;
 	bool is_stale = false;
 
-	FOR_EACH_RUN (run, analysis) {
+	FOR_EACH_RUN (run, analysis)
 		look.kinds |= run->kinds;
-		may_start_over &= !run->flows;
-	}
 	analysis->kinds = look.kinds;
 	analysis->driver.earlier = analysis->survey.tasks ? analysis->survey.reading : NULL;
 	if (!rs_driver_read(&analysis->driver, &analysis->main, &look, error) ||
-	    (may_start_over &&
+	    (!analysis->survey.reading &&
 	     !rs_driver_learn(&analysis->driver, &analysis->main, &is_stale, error)))
 		return false;
 	if (!is_stale)
@@ -338,24 +351,6 @@ static bool look_again(Analysis *analysis, GError **error)
 	return true;
 }
 
-static bool run_passes(Analysis *analysis, GError **error)
-{
-	if (!read_main(analysis, error))
-		return false;
-	FOR_EACH_RUN (run, analysis) {
-		add_health(analysis, run);
-		if (!check_needs(run, analysis->main.reading, error))
-			return false;
-		FOR_EACH_PASS (pass, run)
-			if (pass->state && pass->class->finish)
-				pass->class->finish(pass->state);
-	}
-	if (!look_again(analysis, error))
-		return false;
-	rs_symbols_add_health(analysis->symbols, analysis->end[-1].query->health);
-	return true;
-}
-
 static bool has_an_answer(const Run *run)
 {
 	for (size_t i = 0; i < run->n_passes; i++)
@@ -387,6 +382,55 @@ static bool emit_tables(const Analysis *analysis, const Run *run, bool flowing, 
 	return true;
 }
 
+/* Takes the runs from the end of the main read to their last table. */
+static bool answer(Analysis *analysis, bool is_last, GError **error)
+{
+	const RsRequest *request = analysis->driver.request;
+
+	FOR_EACH_RUN (run, analysis) {
+		const RsQuery *query = run->query;
+
+		add_health(analysis, run);
+		if (query->follow_up && !query->follow_up(query->data, &run->question))
+			drop_passes(run);
+		if (!check_needs(run, analysis->main.reading, error))
+			return false;
+		FOR_EACH_PASS (pass, run)
+			if (pass->state && pass->class->finish)
+				pass->class->finish(pass->state);
+	}
+	if (!look_again(analysis, error))
+		return false;
+	rs_symbols_add_health(analysis->symbols, analysis->end[-1].query->health);
+	if (is_last && request->progress)
+		request->progress(request->progress_data, 1);
+	FOR_EACH_RUN (run, analysis) {
+		if (!emit_tables(analysis, run, true, error) ||
+		    !emit_tables(analysis, run, false, error))
+			return false;
+		drop_passes(run);
+	}
+	return true;
+}
+
+/* The runs share one main read. Those that follow up on the others are answered after them. */
+static bool run_group(Analysis *analysis, bool is_last, GError **error)
+{
+	Run *first = analysis->first, *end = analysis->end, *later = first;
+	bool done = read_main(analysis, error);
+
+	while (later < end && !later->query->follow_up)
+		later++;
+	analysis->end = later;
+	done = done && answer(analysis, is_last && later == end, error);
+	analysis->first = later;
+	analysis->end = end;
+	done = done && (later == end || answer(analysis, is_last, error));
+	analysis->first = first;
+	stop_passes(analysis);
+	return done;
+}
+
 static bool can_write(void *data, GError **error)
 {
 	FOR_EACH_RUN (run, (Analysis *)data)
@@ -408,7 +452,7 @@ static bool prepare(Analysis *analysis, GError **error)
 {
 	RsDriver *driver = &analysis->driver;
 	unsigned int reads = 0, most_looks = 0;
-	bool surveys;
+	bool surveys = driver->request->filter.instances, flows = false;
 
 	FOR_EACH_RUN (run, analysis) {
 		unsigned int looks = 0;
@@ -419,8 +463,11 @@ static bool prepare(Analysis *analysis, GError **error)
 			looks += pass->look_kinds != 0;
 		most_looks = MAX(most_looks, looks);
 		reads += run->flows || run == analysis->end - 1;
+		flows |= run->flows;
 	}
-	surveys = driver->subscription.needs_last_names || driver->request->filter.instances;
+	/* Once rows have flowed, it is too late to start over for calls without entries. */
+	surveys |= driver->subscription.needs_last_names ||
+		   (flows && (driver->subscription.kinds & RS_KINDS_CALL));
 	rs_driver_begin_phase(driver, 0, 1,
 			      (surveys + reads + most_looks) *
 				      rs_capture_stored_size(driver->capture));
@@ -439,17 +486,12 @@ bool rs_analyse_queries(const RsCapture *capture, const RsQuery *queries, size_t
 	for (size_t i = 0; i < count; i++)
 		init_run(&runs[i], &queries[i], capture);
 	done = prepare(&analysis, error);
-	do {
+	for (; done && analysis.first < runs + count; analysis.first = analysis.end) {
 		analysis.end = end_of_group(analysis.first, runs + count);
-		done = done && run_passes(&analysis, error);
-		if (request->progress && (!done || analysis.end == runs + count))
-			request->progress(request->progress_data, 1);
-		FOR_EACH_RUN (run, &analysis)
-			done = done && emit_tables(&analysis, run, true, error) &&
-			       emit_tables(&analysis, run, false, error);
-		stop_passes(&analysis);
-		analysis.first = analysis.end;
-	} while (done && analysis.end < runs + count);
+		done = run_group(&analysis, analysis.end == runs + count, error);
+	}
+	if (!done && request->progress)
+		request->progress(request->progress_data, 1);
 	for (size_t i = 0; i < count; i++)
 		g_array_unref(runs[i].first_notes);
 	rs_read_clear(&analysis.survey);
@@ -461,10 +503,21 @@ bool rs_analyse_queries(const RsCapture *capture, const RsQuery *queries, size_t
 bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink, RsHealth *health,
 		GError **error)
 {
-	return rs_analyse_queries(capture, &(RsQuery){ *request, sink, health, NULL }, 1, error);
+	return rs_analyse_queries(capture, &(RsQuery){ *request, sink, .health = health }, 1,
+				  error);
 }
 
-/* Each flowing table after the first becomes a query of its own, whose notes would only repeat. */
+/*
+ * For `activity`, the tracker learns from the survey which interrupts have exits. That changes some
+ * wakers, so the other tables would not be what they are without it.
+ */
+static bool needs_own_read(const RsRequest *request, size_t pass)
+{
+	return rs_pass_at(request->plugins, pass) == &rs_activity_pass && request->tables[1];
+}
+
+/* A flowing table that cannot join the rest is a query of its own, whose notes would only repeat.
+ */
 bool rs_analyse_each(const RsCapture *capture, const RsRequest *request, RsSink *sink,
 		     RsHealth *health, GError **error)
 {
@@ -476,19 +529,20 @@ bool rs_analyse_each(const RsCapture *capture, const RsRequest *request, RsSink 
 	bool has_flow = false, done;
 
 	for (const char *const *name = request->tables; *name; name++) {
-		const RsTable *table = rs_find_table(request->plugins, *name, NULL);
+		size_t pass;
+		const RsTable *table = rs_find_table(request->plugins, *name, &pass);
 
-		if (has_flow && table && table->flows) {
+		if (table && table->flows && (has_flow || needs_own_read(request, pass))) {
 			alone[2 * count] = *name;
-			queries[count] = (RsQuery){ *request, sink, repeated, NULL };
+			queries[count] = (RsQuery){ *request, sink, .health = repeated };
 			queries[count].request.tables = &alone[2 * count];
 			count++;
 		} else {
 			rest[n_rest++] = *name;
+			has_flow |= table && table->flows;
 		}
-		has_flow |= table && table->flows;
 	}
-	queries[count] = (RsQuery){ *request, sink, health, NULL };
+	queries[count] = (RsQuery){ *request, sink, .health = health };
 	queries[count].request.tables = rest;
 	done = rs_analyse_queries(capture, queries, count + 1, error);
 	g_free(queries);

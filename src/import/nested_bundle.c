@@ -41,9 +41,9 @@ static bool check_version(const Bundle *bundle, GError **error)
 static void note_part(Bundle *bundle, bool is_whole, const char *what)
 {
 	bundle->lacks_part = true;
-	rs_health_add(bundle->capture->health, is_whole ? RS_HEALTH_DAMAGED : RS_HEALTH_TRUNCATED,
-		      RS_ANY_CPU, RS_NO_COUNT, "%s: its %s %s", bundle->path, what,
-		      is_whole ? "are damaged" : "are cut short");
+	rs_health_remark(bundle->capture->health,
+			 is_whole ? RS_HEALTH_DAMAGED : RS_HEALTH_TRUNCATED, "%s: its %s %s",
+			 bundle->path, what, is_whole ? "are damaged" : "are cut short");
 }
 
 /* Leaves `text` NULL if the part is absent or damaged. */
@@ -95,7 +95,7 @@ static void set_windows(const Bundle *bundle, const GArray *windows, unsigned in
 			break;
 		buffer = buffers->pdata[first_buffer + item->buffer];
 		if (!buffer->windows)
-			buffer->windows = g_array_new(FALSE, FALSE, sizeof(RsWindow));
+			buffer->windows = RS_POOL_ARRAY(bundle->capture->pool, RsWindow);
 		if (item->window.from < item->window.to)
 			g_array_append_val(buffer->windows, item->window);
 		kept = MAX(kept, buffer->windows->len);
@@ -120,7 +120,7 @@ static bool import_source(const Bundle *bundle, RsStoredSource *listed, const Rs
 
 	for (unsigned int i = 0; i < listed->origin.members->len; i++)
 		rs_source_files_member(&listed->origin, i)->holder = holder;
-	rs_vfs_enter(capture, listed->origin.members);
+	rs_vfs_enter(capture, listed->origin.members, NULL);
 	imported = bundle->import->import_into(
 		capture, (const char *const *)listed->origin.inputs->pdata, &options, error);
 	rs_vfs_leave(capture);
@@ -147,7 +147,7 @@ static bool read_findings(Bundle *bundle, unsigned int sources_before, GError **
 	if (!read_text(bundle, RS_STORED_FINDINGS, RS_MAX_SECTION_SIZE, &text, error))
 		return false;
 	if (!capture->findings)
-		capture->findings = rs_symbol_cache_new();
+		capture->findings = rs_symbol_cache_new(capture->pool);
 	if (!text || !rs_symbol_cache_read(capture->findings, text, sources_before))
 		note_part(bundle, embedded && embedded->is_whole, "stored names of functions");
 	return true;
@@ -189,21 +189,21 @@ static bool open_bundle(const RsImport *import, const RsSyscapIndex *index, GErr
 	}
 	if (!read_findings(&bundle, sources_before, error))
 		return false;
-	if (!bundle.lacks_part && (index->damaged_places || index->truncated))
-		note_part(&bundle, !index->truncated, "frames for Sysprof");
+	if (!bundle.lacks_part && (index->flaws.damaged_places || index->flaws.truncated))
+		note_part(&bundle, !index->flaws.truncated, "frames for Sysprof");
 	return true;
 }
 
 static bool open_file(const RsImport *import, const RsFile *file, GError **error)
 {
 	const RsCancel *cancel = import->options->cancel;
-	g_autoptr(RsSyscapIndex) index = rs_syscap_index_new(file, cancel, error);
+	RsSyscapIndex *index = rs_syscap_index_new(import->capture->pool, file, cancel, error);
 
 	if (!index)
 		return false;
 	if (rs_is_stored(index))
 		return open_bundle(import, index, error);
-	return rs_syscap_import(import->capture, g_steal_pointer(&index), cancel, error);
+	return rs_syscap_import(import->capture, index, cancel, error);
 }
 
 const RsImporterClass rs_syscap_importer = {

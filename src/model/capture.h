@@ -6,6 +6,7 @@
  *   stream.h   how an importer delivers a stream's events, a block at a time
  *   event.h    the one event type, and the batches in which passes receive it
  *   scan.h     the plan and the statistics of one read
+ *   owner.h    which stream's records count, where several hold the same
  *   tasks.h, filter.h, health.h  the tasks seen, the user's filters, and notes on lost data
  *
  * A capture is what is known about the inputs before their events are read. It holds no events.
@@ -13,6 +14,7 @@
  */
 #pragma once
 
+#include "base/pool.h"
 #include "model/field.h"
 #include "model/health.h"
 #include "model/recorded_symbols.h"
@@ -100,7 +102,6 @@ struct RsSource {
 	RsSourceFiles origin;
 	const RsImporterClass *importer;
 	void *importer_data;
-	GDestroyNotify free_importer_data;
 };
 
 #define RS_TOP_INSTANCE "top"
@@ -134,6 +135,7 @@ struct RsBuffer {
 typedef struct RsVfs RsVfs;
 
 typedef struct {
+	RsPool *pool; /* owns all of this, and whatever the importers keep for their streams */
 	GPtrArray *sources, *buffers, *streams;
 	unsigned int n_cpus;
 	RsHealth *health; /* what the importers noticed */
@@ -190,6 +192,16 @@ static inline const RsBuffer *rs_capture_buffer(const RsCapture *capture, unsign
 static inline const RsStream *rs_capture_stream(const RsCapture *capture, unsigned int index)
 {
 	return capture->streams->pdata[index];
+}
+
+#define RS_FOR_SOURCES(source, capture) \
+	for (const RsSource *(source) = rs_capture_source_or_null(capture, 0); (source); \
+	     (source) = rs_capture_source_or_null(capture, (source)->index + 1))
+
+static inline const RsSource *rs_capture_source_or_null(const RsCapture *capture,
+							unsigned int index)
+{
+	return index < capture->sources->len ? rs_capture_source(capture, index) : NULL;
 }
 
 static inline RsEventType *rs_source_type(const RsSource *source, unsigned int index)

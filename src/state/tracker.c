@@ -21,6 +21,7 @@ typedef struct {
 } LastCall;
 
 struct RsTracker {
+	RsPool *pool;
 	RsCoverage coverage;
 	RsIdentity identity;
 	RsScheduler scheduler;
@@ -45,53 +46,44 @@ struct RsTracker {
 RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wanted,
 			  RsBatchFunc *deliver, void *data)
 {
-	RsTracker *tracker = g_new0(RsTracker, 1);
+	RsPool *pool = rs_pool_new();
+	RsTracker *tracker = RS_POOL_NEW(pool, RsTracker, 1);
 
+	tracker->pool = pool;
+	rs_pool_add_growing(pool, &tracker->last_calls);
 	tracker->gaps = RS_NO_GAPS;
 	tracker->seam = RS_BEFORE_ALL_TIME;
 	tracker->builder.wanted = wanted;
 	tracker->builder.deliver = deliver;
 	tracker->builder.deliver_data = data;
-	tracker->builder.texts = g_string_chunk_new(4096);
-	tracker->last_callers = g_new0(RsTaskId, reading->capture->n_cpus);
-	rs_coverage_init(&tracker->coverage, reading);
-	rs_identity_init(&tracker->identity, reading->capture, tasks);
+	tracker->builder.texts = RS_POOL_ADD(pool, g_string_chunk_new(4096), g_string_chunk_free);
+	tracker->last_callers = RS_POOL_NEW(pool, RsTaskId, reading->capture->n_cpus);
+	rs_coverage_init(pool, &tracker->coverage, reading);
+	rs_identity_init(pool, &tracker->identity, reading->capture, tasks);
 	if (wanted & RS_KINDS_FROM_INTERRUPTS) {
-		tracker->interrupts = rs_interrupts_new(reading, &tracker->builder);
+		tracker->interrupts = RS_POOL_ADD(
+			pool, rs_interrupts_new(reading, &tracker->builder), rs_interrupts_free);
 		tracker->irq_flags = rs_interrupts_call_flags(tracker->interrupts);
 		tracker->followed |= RS_KIND(RS_EVENT_PICKED) | KINDS_STACK;
 	}
 	if (wanted & RS_KINDS_ANNOTATION & RS_KINDS_ON_DEMAND) {
-		tracker->markers = rs_markers_new(reading, &tracker->builder);
+		tracker->markers = rs_markers_new(pool, reading, tasks, &tracker->builder);
 		tracker->followed |= RS_KINDS_ANNOTATION;
 	}
 	if (wanted & RS_KINDS_NO_SPAN)
-		tracker->unknown = rs_unknown_time_new(reading, &tracker->builder);
-	rs_scheduler_init(&tracker->scheduler, &tracker->coverage, tasks, &tracker->builder);
+		tracker->unknown = rs_unknown_time_new(pool, reading, &tracker->builder);
+	rs_scheduler_init(pool, &tracker->scheduler, &tracker->coverage, tasks, &tracker->builder);
 	tracker->scheduler.interrupts = tracker->interrupts;
 	tracker->scheduler.unknown = tracker->unknown;
-	rs_suspends_init(&tracker->suspends, reading->capture);
+	rs_suspends_init(pool, &tracker->suspends, reading->capture);
 	if (reading->capture->sources->len > 1)
-		tracker->same_run = rs_same_run_new(reading->capture);
+		tracker->same_run = rs_same_run_new(pool, reading->capture);
 	return tracker;
 }
 
 void rs_tracker_free(RsTracker *tracker)
 {
-	if (!tracker)
-		return;
-	g_clear_pointer(&tracker->same_run, rs_same_run_free);
-	g_clear_pointer(&tracker->interrupts, rs_interrupts_free);
-	g_clear_pointer(&tracker->markers, rs_markers_free);
-	g_clear_pointer(&tracker->unknown, rs_unknown_time_free);
-	g_string_chunk_free(tracker->builder.texts);
-	rs_suspends_clear(&tracker->suspends);
-	rs_scheduler_clear(&tracker->scheduler);
-	rs_identity_clear(&tracker->identity);
-	rs_coverage_clear(&tracker->coverage);
-	g_free(tracker->last_callers);
-	g_free(tracker->last_calls);
-	g_free(tracker);
+	rs_pool_free(tracker->pool);
 }
 
 /* A task that may have left its CPU may also have run, unrecorded, in another CPU's gap. */
@@ -239,18 +231,13 @@ static void cut_at_suspend(RsTracker *tracker, int64_t time)
 	tracker->suspend_cuts++;
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
 		const RsStream *stream = rs_capture_stream(capture, i);
-		RsEvent loss = { .time = time,
-				 .tid = RS_NO_TID,
-				 .stream = stream->index,
-				 .cpu = stream->cpu,
-				 .kind = RS_EVENT_LOSS,
-				 .flags = RS_EVENT_SECOND,
-				 .loss.until = time };
+		RsEvent loss = rs_loss_event(stream->index, stream->cpu, time, time, 0);
 
 		if (stream->cpu == RS_NO_CPU ||
 		    tracker->coverage.reading->buffer_starts[stream->buffer->index] > time ||
 		    tracker->coverage.buffer_ended[stream->buffer->index])
 			continue;
+		loss.flags = RS_EVENT_SECOND;
 		take_loss(tracker, &loss);
 		if (rs_builder_wants(&tracker->builder, RS_EVENT_LOSS))
 			*rs_builder_add(&tracker->builder, RS_EVENT_LOSS) = loss;
@@ -404,7 +391,7 @@ static void finish_markers(RsTracker *tracker)
 	rs_health_add_all(health, reading->capture->health);
 	rs_reading_add_health(reading, health);
 	rs_tracker_add_health(tracker, health);
-	rs_markers_finish(tracker->markers, tracker->identity.tasks, health);
+	rs_markers_finish(tracker->markers, health);
 }
 
 void rs_tracker_finish(RsTracker *tracker)

@@ -7,6 +7,7 @@
 #include "symbols/elf_symbols.h"
 
 typedef struct {
+	RsPool *pool;
 	char *path; /* as the trace has it */
 	RsElfOrigin origin;
 	char *debug_path; /* the separate debug file that gave its symbols, or NULL */
@@ -21,7 +22,6 @@ typedef struct {
 	char **debug_dirs;
 	/* The unwinder caches its rules here, so that they last as long as the binary. */
 	void *unwind_cache;
-	GDestroyNotify free_unwind_cache;
 } RsBinary;
 
 /*
@@ -45,9 +45,6 @@ bool rs_binary_address_at(const RsBinary *binary, uint64_t offset, uint64_t *add
 
 /* The function that surely holds the address, demangled, for g_free(). NULL if there is none. */
 char *rs_binary_function_at(RsBinary *binary, uint64_t address);
-
-/* Finds any symbol by its exact name, such as vmlinux's _text. */
-bool rs_binary_find_symbol(RsBinary *binary, const char *name, uint64_t *address);
 
 /* NULL if there is no debug file that is `useful`. `elf` is the binary itself, opened. */
 RsElf *rs_binary_open_debug_file(const RsBinary *binary, const RsElf *elf,

@@ -32,6 +32,7 @@ static bool ends_text(const char *name)
 	return name[0] == '_' && (g_str_equal(name, "_etext") || g_str_equal(name, "_einittext"));
 }
 
+/* Leaner than rs_scan_hex(), because this loop is most of the cost of reading the list. */
 static uint64_t read_address(char **line)
 {
 	uint64_t address = 0;
@@ -144,15 +145,12 @@ bool rs_kallsyms_is_hidden(const RsKallsyms *kallsyms)
 	return kallsyms->has_hidden && !kallsyms->count;
 }
 
-bool rs_kallsyms_address_of(const RsKallsyms *kallsyms, const char *name, uint64_t *address)
+uint64_t rs_kallsyms_address_of(const RsKallsyms *kallsyms, const char *name)
 {
-	for (size_t i = 0; i < kallsyms->count; i++) {
-		if (g_str_equal(kallsyms->text + kallsyms->symbols[i].name, name)) {
-			*address = kallsyms->symbols[i].address;
-			return true;
-		}
-	}
-	return false;
+	for (size_t i = 0; i < kallsyms->count; i++)
+		if (g_str_equal(kallsyms->text + kallsyms->symbols[i].name, name))
+			return kallsyms->symbols[i].address;
+	return 0;
 }
 
 uint64_t rs_kallsyms_start_of(const RsKallsyms *kallsyms, uint64_t address)

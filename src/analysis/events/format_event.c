@@ -2,8 +2,9 @@
 #include "analysis/events/format_event.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
-#include "base/tep_lock.h"
+#include "base/encoding.h"
 #include "tracepoint/fields.h"
 #include "tracepoint/print/guards.h"
 #include "tracepoint/print/rewrite.h"
@@ -32,6 +33,9 @@ struct RsEventText {
 	GString *text;
 };
 
+/* libtraceevent's parser and its plugins keep state in globals, whichever handle they work on. */
+static pthread_mutex_t tep_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static char *find_function(void *kernel, unsigned long long *address, G_GNUC_UNUSED char **module)
 {
 	uint64_t start = *address;
@@ -53,45 +57,39 @@ static void set_up_library(RsEventText *printer)
 	/* Until a name is looked up, the sched_switch plugin's list grows with each record. */
 	tep_register_comm(tep, "init", 1);
 	tep_data_comm_from_pid(tep, 1);
-	rs_tep_lock();
+	pthread_mutex_lock(&tep_lock);
 	rs_guards_register(tep);
 	printer->plugins = tep_load_plugins(tep);
-	rs_tep_unlock();
+	pthread_mutex_unlock(&tep_lock);
 }
 
-RsEventText *rs_event_text_new(const RsSource *source, RsKernel *kernel)
+static void close_library(RsEventText *printer)
 {
-	RsEventText *printer = g_new(RsEventText, 1);
+	pthread_mutex_lock(&tep_lock);
+	tep_unload_plugins(printer->plugins, printer->tep);
+	tep_free(printer->tep);
+	pthread_mutex_unlock(&tep_lock);
+	trace_seq_destroy(&printer->printed);
+}
+
+RsEventText *rs_event_text_new(const RsRecord *record)
+{
+	const RsSource *source = record->source;
+	RsKernel *kernel = record->context->symbols->kernels[source->index];
+	RsPool *pool = record->context->pool;
+	RsEventText *printer = RS_POOL_NEW(pool, RsEventText, 1);
 
 	*printer = (RsEventText){ .source = source,
 				  .kernel = kernel,
-				  .printk = rs_printk_new(source, kernel),
+				  .printk = rs_printk_new(pool, source, kernel),
 				  .tep = tep_alloc(),
-				  .formats = g_new0(Format, source->types->len),
-				  .copy = g_byte_array_new(),
-				  .text = g_string_new(NULL) };
+				  .formats = RS_POOL_NEW(pool, Format, source->types->len),
+				  .copy = RS_POOL_ADD(pool, g_byte_array_new(), g_byte_array_unref),
+				  .text = rs_pool_string(pool) };
 	trace_seq_init(&printer->printed);
 	if (printer->tep)
 		set_up_library(printer);
-	return printer;
-}
-
-void rs_event_text_free(RsEventText *printer)
-{
-	if (!printer)
-		return;
-	rs_tep_lock();
-	tep_unload_plugins(printer->plugins, printer->tep);
-	tep_free(printer->tep);
-	rs_tep_unlock();
-	for (unsigned int i = 0; i < printer->source->types->len; i++)
-		g_clear_pointer(&printer->formats[i].fields, g_array_unref);
-	g_free(printer->formats);
-	rs_printk_free(printer->printk);
-	g_byte_array_unref(printer->copy);
-	trace_seq_destroy(&printer->printed);
-	g_string_free(printer->text, TRUE);
-	g_free(printer);
+	return RS_POOL_ADD(pool, printer, close_library);
 }
 
 static bool parse(RsEventText *printer, const RsRecord *record, const GArray *fields)
@@ -102,9 +100,9 @@ static bool parse(RsEventText *printer, const RsRecord *record, const GArray *fi
 	struct tep_event *event = NULL;
 	enum tep_errno status;
 
-	rs_tep_lock();
+	pthread_mutex_lock(&tep_lock);
 	status = tep_parse_format(printer->tep, &event, text, strlen(text), record->type->system);
-	rs_tep_unlock();
+	pthread_mutex_unlock(&tep_lock);
 	return !status && event &&
 	       !(event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISBPRINT)) &&
 	       (is_understood || event->handler);
@@ -114,7 +112,7 @@ static void prepare(RsEventText *printer, const RsRecord *record, Format *format
 {
 	GArray *fields = rs_list_printable_fields(printer->source, record->type);
 
-	format->fields = fields;
+	format->fields = RS_POOL_ADD(record->context->pool, fields, g_array_unref);
 	for (unsigned int i = 0; i < fields->len; i++) {
 		const RsField *field = &g_array_index(fields, RsNamedField, i).field;
 
@@ -200,9 +198,9 @@ static bool append_printed(RsEventText *printer, const Format *format, const RsR
 		return false;
 	if (format->is_bprint)
 		return append_bprint(printer, format, event);
-	rs_tep_lock();
+	pthread_mutex_lock(&tep_lock);
 	is_printed = rs_guards_print(printer->tep, printer->printk, &copy, &printer->printed);
-	rs_tep_unlock();
+	pthread_mutex_unlock(&tep_lock);
 	if (is_printed)
 		g_string_append(printer->text, printer->printed.buffer);
 	return is_printed;
@@ -272,16 +270,13 @@ static void write_kept(const RsEventText *printer, const RsRecord *record)
 char *rs_event_text(RsEventText *printer, const RsRecord *record)
 {
 	GString *text = g_string_truncate(printer->text, 0);
+	g_autofree char *repaired = NULL;
 
 	if (rs_field_exists(&record->type->printed))
 		write_kept(printer, record);
 	else
 		append_rendered(printer, record);
-	if (!g_utf8_validate(text->str, -1, NULL)) {
-		g_autofree char *valid = g_utf8_make_valid(text->str, -1);
-
-		g_string_assign(text, valid);
-	}
+	g_string_assign(text, rs_as_utf8(text->str, &repaired));
 	return g_strchomp(text->str);
 }
 

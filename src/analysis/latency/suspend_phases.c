@@ -33,10 +33,11 @@ static void *begin(const RsCaseSink *sink)
 	Phases *phases = g_new0(Phases, 1);
 
 	phases->sink = sink;
-	phases->strings = g_ptr_array_new_with_free_func((GDestroyNotify)rs_printk_free);
+	phases->strings = rs_pool_pointers(context->pool, NULL);
 	for (unsigned int i = 0; i < context->capture->sources->len; i++)
-		g_ptr_array_add(phases->strings,
-				rs_printk_new(rs_capture_source(context->capture, i), NULL));
+		g_ptr_array_add(
+			phases->strings,
+			rs_printk_new(context->pool, rs_capture_source(context->capture, i), NULL));
 	rs_probes_init(&phases->probes, context->capture);
 	rs_probes_add(&phases->probes, &(RsProbe){ "power:suspend_resume", { "action" } }, 0, NULL);
 	rs_probes_keep_selected(&phases->probes, context->reading);
@@ -50,7 +51,6 @@ static void destroy(void *data)
 
 	for (unsigned int i = 0; i < phases->n_open; i++)
 		g_free(phases->open[i].name);
-	g_ptr_array_unref(phases->strings);
 	rs_probes_clear(&phases->probes);
 	rs_open_ends_clear(&phases->ends);
 	g_free(phases);

@@ -35,7 +35,7 @@ enum {
 	IDLE_CPU
 };
 
-static const RsProbe idle_probe = { "power:cpu_idle", { "state", "cpu_id" } };
+static const RsProbe idle_probes[] = { { "power:cpu_idle", { "state", "cpu_id" } }, { 0 } };
 
 typedef struct {
 	const RsContext *context;
@@ -46,26 +46,13 @@ typedef struct {
 	RsProbes idle;
 	RsCallTree stacks;
 	RsNodeId root;
-	int64_t marker_gap_end;
-	unsigned int ended_buffers;
 } Activity;
-
-static void init_idle_probe(RsProbes *probes, const RsCapture *capture)
-{
-	rs_probes_init(probes, capture);
-	rs_probes_add(probes, &idle_probe, 0, NULL);
-}
 
 static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *subscription,
 		      G_GNUC_UNUSED GError **error)
 {
-	RsProbes idle;
-
-	init_idle_probe(&idle, subscription->capture);
-	rs_probes_subscribe(&idle, subscription);
-	rs_probes_clear(&idle);
-	rs_interrupts_subscribe(subscription,
-				RS_KIND(RS_EVENT_INTERRUPT) | RS_KIND(RS_EVENT_WAKER));
+	rs_subscribe(subscription, idle_probes);
+	rs_interrupts_subscribe(subscription, RS_KINDS_INTERRUPT | RS_KIND(RS_EVENT_WAKER));
 	subscription->kinds |= KINDS_DRAWN | RS_KINDS_INTERVAL | RS_KINDS_NO_SPAN | RS_KINDS_BREAK |
 			       RS_KIND(RS_EVENT_MARKER_START) | RS_KIND(RS_EVENT_MAP);
 	subscription->needs_last_names = true;
@@ -120,24 +107,24 @@ static void send_labelled(Activity *activity, RsActivity row, RsLabels labels, R
 
 static void start_marker(Activity *activity, const RsMark *mark)
 {
+	if (mark->outer_cut != RS_AFTER_ALL_TIME)
+		rs_slice_stacks_cut_at(&activity->markers, mark->task, mark->outer_cut);
 	rs_slice_stacks_push(&activity->markers, mark->task, mark->cpu, mark->start,
 			     mark->labels.name);
-	if (mark->start < activity->marker_gap_end)
-		rs_slice_stacks_cut(&activity->markers, mark->task);
 }
 
 static void take_mark(Activity *activity, const RsMark *mark)
 {
 	if (mark->is_nested && mark->duration < 0)
-		rs_slice_stacks_cut(&activity->markers, mark->task);
+		rs_slice_stacks_cut_at(&activity->markers, mark->task, mark->known_until);
 	else if (mark->is_nested)
-		rs_slice_stacks_pop(&activity->markers, mark->task, mark->start + mark->duration);
+		rs_slice_stacks_pop(&activity->markers, mark->task, mark->known_until);
 	else if (!mark->is_slice)
 		send_labelled(activity,
 			      (RsActivity){ .kind = mark->is_instant ? RS_ACTIVITY_INSTANT :
 								       RS_ACTIVITY_MARK,
 					    .start = mark->start,
-					    .duration = MAX(mark->duration, 0),
+					    .duration = mark->known_until - mark->start,
 					    .is_partial = mark->duration < 0,
 					    .cpu = mark->cpu,
 					    .task = mark->task },
@@ -161,7 +148,7 @@ static void take_value(Activity *activity, const RsCounterValue *value)
 
 static void *begin(const RsContext *context)
 {
-	Activity *activity = g_new0(Activity, 1);
+	Activity *activity = RS_POOL_NEW(context->pool, Activity, 1);
 	RsActivityRows *rows = &activity->rows;
 
 	activity->context = context;
@@ -173,24 +160,14 @@ static void *begin(const RsContext *context)
 	activity->markers = (RsSliceStacks){ rows, .start_kind = RS_ACTIVITY_MARKER_START,
 					     .kind = RS_ACTIVITY_MARKER };
 	rs_activity_counters_init(&activity->counters, rows);
-	init_idle_probe(&activity->idle, context->capture);
-	rs_tree_init(&activity->stacks);
+	RS_POOL_ADD(context->pool, &activity->calls, rs_slice_stacks_clear);
+	RS_POOL_ADD(context->pool, &activity->markers, rs_slice_stacks_clear);
+	rs_probes_init(RS_POOL_ADD(context->pool, &activity->idle, rs_probes_clear),
+		       context->capture);
+	rs_probes_add(&activity->idle, idle_probes, 0, NULL);
+	rs_tree_init(RS_POOL_ADD(context->pool, &activity->stacks, rs_tree_clear));
 	activity->root = rs_tree_add_root(&activity->stacks, 0);
-	activity->marker_gap_end = RS_BEFORE_ALL_TIME;
 	return activity;
-}
-
-static void destroy(void *state)
-{
-	Activity *activity = state;
-
-	rs_activity_rows_clear(&activity->rows);
-	rs_slice_stacks_clear(&activity->calls);
-	rs_slice_stacks_clear(&activity->markers);
-	rs_activity_counters_clear(&activity->counters);
-	rs_probes_clear(&activity->idle);
-	rs_tree_clear(&activity->stacks);
-	g_free(activity);
 }
 
 /* A gap bears on every task, so --task keeps it. */
@@ -386,28 +363,10 @@ static void take_log(Activity *activity, const RsEvent *event)
 		      (RsLabels){ "Logs", labels.group, labels.text }, 0);
 }
 
-/* Any task may have moved to the CPU that lost events, and ended its markers there. */
 static void take_loss(Activity *activity, const RsEvent *loss)
 {
-	rs_slice_stacks_cut_all(&activity->markers, &loss->time);
-	if (rs_loss_is_suspend(loss))
-		return;
 	rs_activity_counters_lose(&activity->counters, loss);
-	activity->marker_gap_end = MAX(activity->marker_gap_end, loss->loss.until);
 	send_gap(activity, loss);
-}
-
-/* If no other buffer is recording, the time until the next one starts is a gap too. */
-static void end_buffer(Activity *activity, const RsEvent *end)
-{
-	const RsContext *context = activity->context;
-	unsigned int begun = 0;
-
-	rs_probes_end_buffer(&activity->idle, end);
-	for (unsigned int i = 0; i < context->capture->buffers->len; i++)
-		begun += context->reading->buffer_starts[i] <= end->time;
-	if (++activity->ended_buffers >= begun)
-		rs_slice_stacks_cut_all(&activity->markers, &end->time);
 }
 
 static void take(Activity *activity, const RsEvent *event)
@@ -420,7 +379,7 @@ static void take(Activity *activity, const RsEvent *event)
 		take_span(activity, event);
 	else if (kind & RS_KINDS_INTERVAL)
 		take_time_off_cpu(activity, event);
-	else if (event->kind == RS_EVENT_INTERRUPT)
+	else if (kind & RS_KINDS_INTERRUPT)
 		take_interrupt(activity, event);
 	else if ((kind & RS_KINDS_NO_SPAN) && activity->has_spans)
 		send_gap(activity, event);
@@ -439,10 +398,10 @@ static void take(Activity *activity, const RsEvent *event)
 		take_value(activity, rs_event_value(event));
 	else if (event->kind == RS_EVENT_LOG)
 		take_log(activity, event);
-	else if (event->kind == RS_EVENT_LOSS)
+	else if (event->kind == RS_EVENT_LOSS && !rs_loss_is_suspend(event))
 		take_loss(activity, event);
 	else if (event->kind == RS_EVENT_BUFFER_END)
-		end_buffer(activity, event);
+		rs_probes_end_buffer(&activity->idle, event);
 }
 
 static void consume(void *state, const RsBatch *batch)
@@ -459,8 +418,8 @@ static void finish(void *state)
 	Activity *activity = state;
 	const RsContext *context = activity->context;
 
-	rs_slice_stacks_cut_all(&activity->calls, NULL);
-	rs_slice_stacks_cut_all(&activity->markers, &context->reading->end);
+	for (RsTaskId task = 0; task < activity->calls.capacity; task++)
+		rs_slice_stacks_cut(&activity->calls, task);
 	rs_activity_counters_finish(&activity->counters);
 	if (context->reading->start < 0 && !context->question->relative)
 		rs_health_add(context->health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
@@ -468,9 +427,9 @@ static void finish(void *state)
 			      "before that; --relative moves it");
 }
 
-static void emit(void *state, G_GNUC_UNUSED const RsTable *table, RsSink *sink)
+static void emit(void *state, const RsTable *table, RsSink *sink)
 {
-	rs_activity_rows_end(&((Activity *)state)->rows, sink);
+	rs_flow(((Activity *)state)->context, table)->end(sink, 0);
 }
 
 const RsPassClass rs_activity_pass = {
@@ -481,5 +440,4 @@ const RsPassClass rs_activity_pass = {
 	.consume = consume,
 	.finish = finish,
 	.emit = emit,
-	.destroy = destroy,
 };

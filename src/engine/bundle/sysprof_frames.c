@@ -5,7 +5,7 @@
 #include "engine/bundle/call_sampler.h"
 
 #define MOST_COUNTERS 65535
-#define LONGEST_STACK (2 * RS_MAX_DEPTH + 2) /* with a label after each frame, and a marker */
+#define LONGEST_STACK (2 * RS_MAX_DEPTH + 2) /* a label may follow each frame */
 
 struct RsSysprofFrames {
 	RsSyscapWriter *writer;
@@ -15,10 +15,9 @@ struct RsSysprofFrames {
 	RsCallSampler sampler;
 	RsFrameRation ration;
 	uint64_t samples_seen;
-	GHashTable *counter_ids;
-	GString *counter_key;
-	const RsEventType *sampled; /* Sysprof would add all samples up, so it gets one event's */
-	bool *is_named; /* for each function: a JIT map has it */
+	RsMap counter_ids; /* by a digest of the type, group and name */
+	const RsEventType *sampled; /* the only event whose samples are written */
+	bool *is_named; /* for each function, whether its name has been written */
 	uint32_t capacity;
 };
 
@@ -31,6 +30,7 @@ static RsFrame head_of(const RsSysprofFrames *frames, RsFrameType type, int64_t 
 			  .type = type };
 }
 
+/* Sysprof cannot show that a length is only a lower bound, so a mark without an end gets none. */
 static void write_mark(RsSysprofFrames *frames, const RsMark *mark)
 {
 	RsFrameMark body = { .duration = MAX(mark->duration, 0) };
@@ -52,6 +52,7 @@ static void take_span(RsSysprofFrames *frames, const RsEvent *span)
 
 	if (!span->span_tid || (span->flags & (RS_EVENT_PARTIAL | RS_EVENT_UNSURE)))
 		return;
+	/* In a long trace, keep only the spans that cross a multiple of the period. */
 	if (period && span->interval.start / period == span->time / period)
 		return;
 	g_snprintf(cpu, sizeof(cpu), "CPU %u", span->cpu);
@@ -62,23 +63,22 @@ static void take_span(RsSysprofFrames *frames, const RsEvent *span)
 				      .cpu = span->cpu });
 }
 
-/* Defines the counter if it is new. 0 if there are too many. */
+/* Returns the counter's id, after writing its definition if it is new, or 0 if there are too many.
+ */
 static uint32_t counter_id(RsSysprofFrames *frames, const RsCounterValue *value)
 {
 	RsFrameCounter counter = { .is_real = value->is_real };
-	uint32_t id;
+	const char *group = value->labels.group, *name = value->labels.name;
+	uint64_t key = rs_digest_add_text(rs_digest_add_text(value->is_real, group, strlen(group)),
+					  name, strlen(name));
+	uint32_t id = rs_map_find(&frames->counter_ids, key);
 
-	g_string_printf(frames->counter_key, "%d%s\n%s", value->is_real, value->labels.group,
-			value->labels.name);
-	id = GPOINTER_TO_UINT(g_hash_table_lookup(frames->counter_ids, frames->counter_key->str));
-	if (id || g_hash_table_size(frames->counter_ids) == MOST_COUNTERS)
+	if (id || frames->counter_ids.count == MOST_COUNTERS)
 		return id;
-	id = g_hash_table_size(frames->counter_ids) + 1;
-	g_hash_table_insert(frames->counter_ids, g_strdup(frames->counter_key->str),
-			    GUINT_TO_POINTER(id));
+	id = rs_map_number(&frames->counter_ids, key);
 
-	RS_SET_TEXT(counter.category, value->labels.group);
-	RS_SET_TEXT(counter.name, value->labels.name);
+	RS_SET_TEXT(counter.category, group);
+	RS_SET_TEXT(counter.name, name);
 	RS_SET_TEXT(counter.description, value->labels.text);
 	counter.id[RS_HOST_IS_BIG ? 2 : 0] = (uint8_t)id;
 	counter.id[1] = (uint8_t)(id >> 8);
@@ -113,7 +113,10 @@ static void take_log(RsSysprofFrames *frames, const RsEvent *event)
 			     &body, sizeof(body), labels.text);
 }
 
-/* Each function gets a JIT address, whose name Sysprof shows without any binary. */
+/*
+ * Gives the function a made-up address, and names that in a JIT map when it is first used. Sysprof
+ * then shows the name without needing the binary.
+ */
 static uint64_t address_of(RsSysprofFrames *frames, RsFunctionId function)
 {
 	uint64_t address = RS_JIT_TOKENS | function;
@@ -132,7 +135,7 @@ static uint64_t address_of(RsSysprofFrames *frames, RsFunctionId function)
 	return address;
 }
 
-/* The event gives the time, the place, the task, and for an allocation its address and size. */
+/* Writes an allocation or a sample, with the event's time, CPU and task. */
 static void write_stack(RsSysprofFrames *frames, const RsEvent *event, const RsFunctionId *stack)
 {
 	int32_t tid = event->task ? frames->tasks->items[event->task].tid : -1;
@@ -140,7 +143,8 @@ static void write_stack(RsSysprofFrames *frames, const RsEvent *event, const RsF
 	uint64_t addresses[LONGEST_STACK];
 	uint16_t count = 0;
 
-	/* Sysprof looks in JIT maps for user-space addresses alone. */
+	/* Sysprof looks up only user-space addresses in JIT maps, so mark the whole stack as such.
+	 */
 	if (*stack)
 		addresses[count++] = RS_CONTEXT_USER;
 	for (; *stack && count < LONGEST_STACK; stack++)
@@ -165,21 +169,22 @@ static void take_sample(RsSysprofFrames *frames, const RsEvent *event)
 	const RsEventType *type =
 		rs_source_type(rs_event_source(frames->reading->capture, event), event->type);
 
+	/* Sysprof would add up the samples of different events, so keep only the first event. */
 	if (!frames->sampled)
 		frames->sampled = type;
 	if (type != frames->sampled && !g_str_equal(type->name, frames->sampled->name))
 		return;
-	/* Hashed, since a plain stride would keep picking the same CPUs. */
+	/* CPUs are sampled in turn, so every Nth sample could always be from the same CPU. */
 	if (!frames->ration.sample_stride ||
 	    rs_hash64(frames->samples_seen++) % frames->ration.sample_stride == 0)
 		write_stack(frames, event, rs_symbols_frames(frames->symbols, event));
 }
 
-RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *reading,
-				       const RsTasks *tasks, RsSymbols *symbols,
-				       const RsFrameRation *ration)
+RsSysprofFrames *rs_sysprof_frames_new(RsPool *pool, RsSyscapWriter *writer,
+				       const RsReading *reading, const RsTasks *tasks,
+				       RsSymbols *symbols, const RsFrameRation *ration)
 {
-	RsSysprofFrames *frames = g_new(RsSysprofFrames, 1);
+	RsSysprofFrames *frames = RS_POOL_NEW(pool, RsSysprofFrames, 1);
 
 	*frames = (RsSysprofFrames){
 		.writer = writer,
@@ -187,22 +192,12 @@ RsSysprofFrames *rs_sysprof_frames_new(RsSyscapWriter *writer, const RsReading *
 		.tasks = tasks,
 		.symbols = symbols,
 		.ration = *ration,
-		.counter_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-		.counter_key = g_string_new(NULL),
 	};
-	rs_call_sampler_init(&frames->sampler, symbols, ration->call_bytes / sizeof(uint64_t));
+	rs_pool_init_map(pool, &frames->counter_ids);
+	rs_pool_add_growing(pool, &frames->is_named);
+	rs_call_sampler_init(&frames->sampler, pool, symbols,
+			     ration->call_bytes / sizeof(uint64_t));
 	return frames;
-}
-
-void rs_sysprof_frames_free(RsSysprofFrames *frames)
-{
-	if (!frames)
-		return;
-	rs_call_sampler_clear(&frames->sampler);
-	g_hash_table_unref(frames->counter_ids);
-	g_string_free(frames->counter_key, TRUE);
-	g_free(frames->is_named);
-	g_free(frames);
 }
 
 void rs_sysprof_frames_consume(RsSysprofFrames *frames, const RsBatch *batch)
@@ -227,6 +222,7 @@ void rs_sysprof_frames_consume(RsSysprofFrames *frames, const RsBatch *batch)
 	}
 }
 
+/* Writes samples made from traced calls or stack records, for a trace that has no real ones. */
 static void write_picks(RsSysprofFrames *frames)
 {
 	const RsCallSampler *sampler = &frames->sampler;
@@ -246,7 +242,10 @@ static void write_picks(RsSysprofFrames *frames)
 	}
 }
 
-/* A thread gets one too: its frames went by its tid until its process was known. */
+/*
+ * Names each process, and each thread too: a frame has the thread's tid in place of a pid if it was
+ * written before the thread's process was known.
+ */
 static void write_processes(RsSysprofFrames *frames)
 {
 	const RsTasks *tasks = frames->tasks;

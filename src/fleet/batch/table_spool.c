@@ -26,7 +26,8 @@ static void begin(RsSink *sink, const RsTable *table)
 	RsSpool *spool = (RsSpool *)sink;
 
 	spool->table = table;
-	put(spool, table->name, strlen(table->name) + 1);
+	put(spool, table->name, strlen(table->name));
+	put(spool, spool->suffix, strlen(spool->suffix) + 1);
 	for (const RsColumn *column = table->columns; column < table->columns + table->n_columns;
 	     column++) {
 		if (!column->name)
@@ -63,7 +64,7 @@ static void end(RsSink *sink, G_GNUC_UNUSED uint64_t rows_left_out)
 
 void rs_spool_init(RsSpool *spool, FILE *file)
 {
-	*spool = (RsSpool){ { begin, row, end, false }, file, NULL };
+	*spool = (RsSpool){ { begin, row, end, false }, .file = file };
 }
 
 typedef struct {
@@ -118,14 +119,13 @@ static bool replay_table(Replay *replay, const char *name, RsSink *sink)
 
 bool rs_spool_replay(FILE *file, RsSink *sink)
 {
-	Replay replay = { file, g_string_chunk_new(1024), g_string_chunk_new(1024), NULL, 0 };
+	g_autoptr(GStringChunk) names = g_string_chunk_new(1024), texts = g_string_chunk_new(1024);
+	Replay replay = { file, names, texts, NULL, 0 };
 	bool is_whole = true;
 	const char *name;
 
 	while (is_whole && (name = get_text(&replay, replay.names)))
 		is_whole = replay_table(&replay, name, sink);
-	g_string_chunk_free(replay.names);
-	g_string_chunk_free(replay.texts);
 	free(replay.line);
 	return is_whole && !ferror(file);
 }

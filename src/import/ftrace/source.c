@@ -5,30 +5,21 @@
 
 #include "base/fail.h"
 #include "base/limits.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "import/ftrace/event_format.h"
 
 #define SNIFF_STEP 32768
 #define SNIFF_BUDGET (64 << 20)
 
-void rs_ftrace_free(void *data)
-{
-	RsFtrace *ftrace = data;
-
-	rs_schema_clear(&ftrace->schema);
-	rs_timebase_clear(&ftrace->timebase);
-	g_free(ftrace);
-}
-
 RsFtrace *rs_ftrace_new(RsCapture *capture, const char *path, const char *format)
 {
-	RsFtrace *ftrace = g_new0(RsFtrace, 1);
+	RsFtrace *ftrace = RS_POOL_NEW(capture->pool, RsFtrace, 1);
 
 	ftrace->capture = capture;
 	ftrace->source = rs_capture_add_source(capture, path, format);
-	ftrace->source->importer_data = ftrace;
-	ftrace->source->free_importer_data = rs_ftrace_free;
-	rs_schema_init(&ftrace->schema);
+	RS_POOL_ADD(capture->pool, &ftrace->timebase, rs_timebase_clear);
+	rs_schema_init(capture->pool, &ftrace->schema);
 	return ftrace;
 }
 
@@ -59,16 +50,6 @@ void rs_ftrace_read_clock(const char *text, char clock[RS_CLOCK_NAME_SIZE])
 		g_strlcpy(clock, open + 1, length + 1);
 }
 
-/* Splits "TID REST". */
-static const char *split_tid(const char *line, void **tid)
-{
-	char *rest;
-	guint64 number = g_ascii_strtoull(line, &rest, 10);
-
-	*tid = GUINT_TO_POINTER((unsigned int)number);
-	return g_ascii_isdigit(*line) && *rest == ' ' && number <= RS_MAX_TID ? rest + 1 : NULL;
-}
-
 void rs_ftrace_read_cmdlines(RsFtrace *ftrace, char *text)
 {
 	GHashTable *names = ftrace->source->saved_names;
@@ -76,17 +57,17 @@ void rs_ftrace_read_cmdlines(RsFtrace *ftrace, char *text)
 	const char *line;
 
 	while ((line = rs_next_line(&text))) {
-		void *tid;
-		const char *name = split_tid(line, &tid);
+		int32_t tid = 0;
+		const char *name = rs_scan_text(rs_scan_tid(line, &tid), " ");
 		const char *start = name ? NULL : g_hash_table_lookup(names, previous);
 
 		if (name && !g_str_equal(name, "<...>"))
-			g_hash_table_insert(names, tid, g_strdup(name));
+			g_hash_table_insert(names, GINT_TO_POINTER(tid), g_strdup(name));
 		/* The kernel does not escape a newline in a name. */
 		if (start && *line && strlen(start) + strlen(line) < RS_LONGEST_COMM)
 			g_hash_table_insert(names, previous, g_strconcat(start, "\n", line, NULL));
 		if (name)
-			previous = tid;
+			previous = GINT_TO_POINTER(tid);
 	}
 }
 
@@ -95,13 +76,11 @@ void rs_ftrace_read_tgids(RsFtrace *ftrace, char *text)
 	const char *line;
 
 	while ((line = rs_next_line(&text))) {
-		void *tid;
-		const char *rest = split_tid(line, &tid);
-		guint64 pid = rest ? g_ascii_strtoull(rest, NULL, 10) : 0;
+		int32_t tid = 0, pid = 0;
 
-		if (pid && pid <= RS_MAX_TID)
-			g_hash_table_insert(ftrace->source->saved_pids, tid,
-					    GUINT_TO_POINTER((unsigned int)pid));
+		if (rs_scan_tid(rs_scan_blanks(rs_scan_tid(line, &tid)), &pid) && pid)
+			g_hash_table_insert(ftrace->source->saved_pids, GINT_TO_POINTER(tid),
+					    GINT_TO_POINTER(pid));
 	}
 }
 
@@ -193,11 +172,9 @@ static void find_state_bug(RsFtrace *ftrace)
 			break;
 	}
 	if (ftrace->schema.states.encoding == RS_STATES_SHIFTED)
-		rs_health_add(ftrace->capture->health, RS_HEALTH_INCONSISTENT, RS_ANY_CPU,
-			      RS_NO_COUNT,
-			      "%s: this kernel writes task states one bit too high; that is "
-			      "corrected, but idle kernel threads look preempted",
-			      source->path);
+		rs_ftrace_note(ftrace, RS_HEALTH_INCONSISTENT,
+			       "this kernel writes task states one bit too high; that is "
+			       "corrected, but idle kernel threads look preempted");
 }
 
 bool rs_ftrace_finish(RsFtrace *ftrace, const char *variant, GError **error)
@@ -214,12 +191,9 @@ bool rs_ftrace_finish(RsFtrace *ftrace, const char *variant, GError **error)
 	for (unsigned int i = 0; i < source->types->len; i++)
 		if (rs_source_type(source, i)->kind == RS_EVENT_SWITCH &&
 		    !ftrace->schema.states.from_format)
-			rs_health_add(
-				ftrace->capture->health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU,
-				RS_NO_COUNT,
-				"%s: the format of sched_switch does not name the task states; "
-				"only R, S and D are known",
-				source->path);
+			rs_ftrace_note(ftrace, RS_HEALTH_UNSUPPORTED,
+				       "the format of sched_switch does not name the task states; "
+				       "only R, S and D are known");
 	find_state_bug(ftrace);
 	return true;
 }

@@ -80,18 +80,19 @@ bool rs_perf_add_attr(Perf *perf, RsReader *attr, RsReader *ids, GError **error)
 char *rs_perf_usual_name(const PerfAttr *attr)
 {
 	static const char *const names[2][10] = {
-		[PERF_HARDWARE] = { "cycles", "instructions", "cache-references", "cache-misses",
-				    "branches", "branch-misses", "bus-cycles",
-				    "stalled-cycles-frontend", "stalled-cycles-backend",
-				    "ref-cycles" },
-		[PERF_SOFTWARE] = { "cpu-clock", "task-clock", "page-faults", "context-switches",
-				    "cpu-migrations", "minor-faults", "major-faults",
-				    "alignment-faults", "emulation-faults", "dummy" },
+		[PERF_TYPE_HARDWARE] = { "cycles", "instructions", "cache-references",
+					 "cache-misses", "branches", "branch-misses", "bus-cycles",
+					 "stalled-cycles-frontend", "stalled-cycles-backend",
+					 "ref-cycles" },
+		[PERF_TYPE_SOFTWARE] = { "cpu-clock", "task-clock", "page-faults",
+					 "context-switches", "cpu-migrations", "minor-faults",
+					 "major-faults", "alignment-faults", "emulation-faults",
+					 "dummy" },
 	};
 
 	if (attr->type < G_N_ELEMENTS(names) && attr->config < G_N_ELEMENTS(names[0]))
 		return g_strdup(names[attr->type][attr->config]);
-	if (attr->type == PERF_TRACEPOINT)
+	if (attr->type == PERF_TYPE_TRACEPOINT)
 		return g_strdup_printf("tracepoint-%" PRIu64, attr->config);
 	return g_strdup_printf("type-%u/0x%" PRIx64, attr->type, attr->config);
 }
@@ -170,9 +171,8 @@ void rs_perf_read_tracing_data(Perf *perf, RsReader *data)
 		return;
 	perf->has_formats = true;
 	if (!rs_tracedat_read_embedded(perf->ftrace, data, &error))
-		rs_health_add(perf->ftrace->capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU,
-			      RS_NO_COUNT, "%s: its tracepoints' formats: %s",
-			      perf->ftrace->source->path, error->message);
+		rs_ftrace_note(perf->ftrace, RS_HEALTH_DAMAGED, "its tracepoints' formats: %s",
+			       error->message);
 }
 
 static void read_cpus(Perf *perf, RsReader *feature)
@@ -234,9 +234,8 @@ void rs_perf_read_feature(Perf *perf, uint64_t id, RsReader *feature)
 		break;
 	}
 	if (feature->overran)
-		rs_health_add(perf->ftrace->capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU,
-			      RS_NO_COUNT, "%s: feature %" PRIu64 " of its header is malformed",
-			      perf->ftrace->source->path, id);
+		rs_ftrace_note(perf->ftrace, RS_HEALTH_DAMAGED,
+			       "feature %" PRIu64 " of its header is malformed", id);
 }
 
 static bool read_attr_record(Perf *perf, RsReader *body, GError **error)

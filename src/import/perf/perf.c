@@ -36,45 +36,24 @@ static void clear_attr(void *attr)
 	g_free(((PerfAttr *)attr)->name);
 }
 
-static void free_perf(void *data)
-{
-	Perf *perf = data;
-
-	rs_ftrace_free(perf->ftrace);
-	g_array_unref(perf->extents);
-	g_array_unref(perf->attrs);
-	g_array_unref(perf->missing_files);
-	g_free(perf->chosen_cpus);
-	g_ptr_array_unref(perf->event_names);
-	g_hash_table_unref(perf->build_ids);
-	rs_map_clear(&perf->attrs_by_id);
-	g_free(perf->arch);
-	g_free(perf->release);
-	g_free(perf->version);
-	g_free(perf);
-}
-
 static Perf *new_perf(RsCapture *capture, const char *path)
 {
-	Perf *perf = g_new0(Perf, 1);
+	Perf *perf = RS_POOL_NEW(capture->pool, Perf, 1);
 
 	perf->ftrace = rs_ftrace_new(capture, path, "perf.data");
 	perf->ftrace->source->importer_data = perf;
-	perf->ftrace->source->free_importer_data = free_perf;
-	perf->extents = g_array_new(FALSE, FALSE, sizeof(PerfExtent));
-	perf->attrs = g_array_new(FALSE, FALSE, sizeof(PerfAttr));
-	perf->missing_files = g_array_new(FALSE, FALSE, sizeof(unsigned int));
+	perf->extents = RS_POOL_ARRAY(capture->pool, PerfExtent);
+	perf->attrs = RS_POOL_ARRAY(capture->pool, PerfAttr);
+	perf->missing_files = RS_POOL_ARRAY(capture->pool, unsigned int);
 	g_array_set_clear_func(perf->attrs, clear_attr);
-	perf->event_names = g_ptr_array_new_with_free_func(g_free);
-	perf->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	rs_map_init(&perf->attrs_by_id);
+	perf->event_names = rs_pool_pointers(capture->pool, g_free);
+	perf->build_ids = rs_pool_table(capture->pool, g_str_hash, g_str_equal, g_free, g_free);
+	rs_pool_init_map(capture->pool, &perf->attrs_by_id);
+	rs_pool_add_growing(capture->pool, &perf->chosen_cpus);
+	rs_pool_add_growing(capture->pool, &perf->arch);
+	rs_pool_add_growing(capture->pool, &perf->release);
+	rs_pool_add_growing(capture->pool, &perf->version);
 	return perf;
-}
-
-static RsHealthNote *note(const Perf *perf, RsHealthKind kind, const char *detail)
-{
-	return rs_health_add(perf->ftrace->capture->health, kind, RS_ANY_CPU, RS_NO_COUNT, "%s: %s",
-			     perf->ftrace->source->path, detail);
 }
 
 /* Reads an offset and a size, and returns a reader of that part of the file. */
@@ -115,13 +94,11 @@ static bool has_feature(const Perf *perf, const uint8_t *bitmap, unsigned int bi
 
 static void read_android_records(const Perf *perf, const PerfExtent *data, PerfAndroid *android)
 {
-	PerfCursor cursor;
+	g_auto(PerfCursor) cursor = rs_perf_cursor_of(data, perf->swap, true);
 	PerfRecord record;
 
-	rs_perf_cursor_init(&cursor, data, perf->swap, true);
 	while (rs_perf_cursor_next(&cursor, &record))
 		rs_perf_android_read_record(android, data->file, &record);
-	rs_perf_cursor_clear(&cursor);
 }
 
 static void read_features(Perf *perf, const uint8_t *bitmap, const PerfExtent *data,
@@ -136,9 +113,10 @@ static void read_features(Perf *perf, const uint8_t *bitmap, const PerfExtent *d
 			continue;
 		feature = follow(&sections);
 		if (feature.overran) {
-			note(perf, RS_HEALTH_TRUNCATED,
-			     "it is cut short in the part that holds build ids and tracepoints' "
-			     "formats");
+			rs_ftrace_note(
+				perf->ftrace, RS_HEALTH_TRUNCATED,
+				"it is cut short in the part that holds build ids and tracepoints' "
+				"formats");
 			return;
 		}
 		if (bit >= PERF_FIRST_ANDROID_FEATURE)
@@ -165,8 +143,8 @@ static bool add_directory(Perf *perf, const char *directory, GError **error)
 		PerfExtent extent = { 0 };
 
 		if (highest && !rs_vfs_has(perf->ftrace->capture, path)) {
-			rs_health_add(perf->ftrace->capture->health, RS_HEALTH_TRUNCATED,
-				      RS_ANY_CPU, RS_NO_COUNT, "%s is missing", path);
+			rs_health_remark(perf->ftrace->capture->health, RS_HEALTH_TRUNCATED,
+					 "%s is missing", path);
 			g_array_append_val(perf->missing_files, number);
 			continue;
 		}
@@ -210,8 +188,9 @@ static bool read_file_header(Perf *perf, RsReader *header, uint64_t header_size,
 	if (size)
 		read_features(perf, bitmap, &data, android);
 	else
-		note(perf, RS_HEALTH_TRUNCATED,
-		     "perf never finished it, so it has no build ids or tracepoints' formats");
+		rs_ftrace_note(
+			perf->ftrace, RS_HEALTH_TRUNCATED,
+			"perf never finished it, so it has no build ids or tracepoints' formats");
 	rs_perf_android_finish(android);
 	return !has_feature(perf, bitmap, FEATURE_DIRECTORY) ||
 	       add_directory(perf, directory ? directory : parent, error);
@@ -222,14 +201,12 @@ static bool read_header_records(Perf *perf, GError **error)
 {
 	const PerfExtent *extent = &g_array_index(perf->extents, PerfExtent, 0);
 	bool sound = true;
-	PerfCursor cursor;
+	g_auto(PerfCursor) cursor = rs_perf_cursor_of(extent, perf->swap, false);
 	PerfRecord record;
 
-	rs_perf_cursor_init(&cursor, extent, perf->swap, false);
 	while (sound && rs_perf_cursor_next(&cursor, &record))
 		sound = record.type < PERF_ATTR ||
 			rs_perf_read_header_record(perf, extent->file, &record, error);
-	rs_perf_cursor_clear(&cursor);
 	return sound &&
 	       (perf->attrs->len ||
 		rs_fail(error, RS_ERROR_INPUT, "it lists no events: it is cut short or damaged"));
@@ -241,18 +218,16 @@ static unsigned int count_cpus(const Perf *perf)
 	unsigned int count = 0;
 
 	for (unsigned int i = 0; i < perf->extents->len; i++) {
-		PerfCursor cursor;
+		g_auto(PerfCursor) cursor = rs_perf_cursor_of(
+			&g_array_index(perf->extents, PerfExtent, i), perf->swap, true);
 		PerfRecord record;
 
-		rs_perf_cursor_init(&cursor, &g_array_index(perf->extents, PerfExtent, i),
-				    perf->swap, true);
 		while (rs_perf_cursor_next(&cursor, &record)) {
 			uint32_t cpu = rs_perf_read_stamp(perf, &record).cpu;
 
 			if (cpu < RS_MAX_CPUS)
 				count = MAX(count, cpu + 1);
 		}
-		rs_perf_cursor_clear(&cursor);
 	}
 	return count;
 }
@@ -270,28 +245,29 @@ static bool add_attr_type(Perf *perf, unsigned int index, GError **error)
 {
 	PerfAttr *attr = perf_attr(perf, index);
 	const char *listed = index < perf->event_names->len ? perf->event_names->pdata[index] : "";
-	unsigned int number = attr->type == PERF_TRACEPOINT && attr->config <= RS_MAX_EVENT_ID ?
-				      perf->ftrace->schema.types_by_id[attr->config] :
-				      0;
-	bool is_clock = attr->type == PERF_SOFTWARE && attr->config <= 1;
+	unsigned int number =
+		attr->type == PERF_TYPE_TRACEPOINT && attr->config <= RS_MAX_EVENT_ID ?
+			perf->ftrace->schema.types_by_id[attr->config] :
+			0;
+	bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= 1;
 	RsEventType *type;
 
 	if (!attr->name)
 		attr->name = *listed ? g_strdup(listed) : rs_perf_usual_name(attr);
-	attr->is_off_cpu =
-		attr->type == PERF_SOFTWARE && g_str_has_prefix(attr->name, PERF_OFF_CPU_EVENT);
+	attr->is_off_cpu = attr->type == PERF_TYPE_SOFTWARE &&
+			   g_str_has_prefix(attr->name, PERF_OFF_CPU_EVENT);
 	attr->arch = rs_perf_find_arch(perf, attr);
-	attr->has_format = number && (attr->sample_type & PERF_HAS_RAW);
+	attr->has_format = number && (attr->sample_type & PERF_SAMPLE_RAW);
 	attr->event_type = (uint16_t)(number - 1);
 	if (!attr->has_format &&
 	    !add_type(perf, attr->name,
-		      attr->type == PERF_TRACEPOINT ? RS_EVENT_GENERIC : RS_EVENT_SAMPLE,
+		      attr->type == PERF_TYPE_TRACEPOINT ? RS_EVENT_GENERIC : RS_EVENT_SAMPLE,
 		      &attr->event_type, error))
 		return false;
 
 	type = rs_source_type(perf->ftrace->source, attr->event_type);
-	type->is_sampled = attr->type == PERF_TRACEPOINT;
-	if ((attr->sample_type & PERF_HAS_PERIOD) || (attr->period && !attr->by_frequency))
+	type->is_sampled = attr->type == PERF_TYPE_TRACEPOINT;
+	if ((attr->sample_type & PERF_SAMPLE_PERIOD) || (attr->period && !attr->by_frequency))
 		type->weight = is_clock || attr->is_off_cpu ? RS_WEIGHT_NS : RS_WEIGHT_EVENTS;
 	perf->has_switch_tracepoint |= type->kind == RS_EVENT_SWITCH;
 	return true;
@@ -335,17 +311,18 @@ static bool add_types(Perf *perf, GError **error)
 			return false;
 	for (unsigned int i = 0; i < PERF_KERNEL_TYPES; i++) {
 		/* sched_switch says more than SWITCH, but misses a followed task's arrivals. */
-		bool switches = (perf->has_switch_tracepoint ?
-					 i == PERF_SWITCH && perf->follows_tasks :
-					 i == PERF_SWITCH || i == PERF_SWITCH_CPU_WIDE) &&
-				(perf_attr(perf, 0)->sample_type & PERF_HAS_CPU);
+		bool switches =
+			(perf->has_switch_tracepoint ?
+				 i == PERF_RECORD_SWITCH && perf->follows_tasks :
+				 i == PERF_RECORD_SWITCH || i == PERF_RECORD_SWITCH_CPU_WIDE) &&
+			(perf_attr(perf, 0)->sample_type & PERF_SAMPLE_CPU);
 
 		if (names[i] &&
 		    !add_type(perf, names[i], switches ? RS_EVENT_SWITCH : RS_EVENT_GENERIC,
 			      &perf->record_types[i], error))
 			return false;
 	}
-	rs_source_type(source, perf->record_types[PERF_COMM])->text[0] =
+	rs_source_type(source, perf->record_types[PERF_RECORD_COMM])->text[0] =
 		(RsField){ 0, PERF_COMM_SIZE, RS_FIELD_INLINE, false };
 	return true;
 }
@@ -356,7 +333,7 @@ static const char *name_clock(const PerfAttr *attr)
 		[0] = "realtime", [1] = "mono", [4] = "mono_raw", [7] = "boot", [11] = "tai"
 	};
 
-	if (!(attr->sample_type & PERF_HAS_TIME))
+	if (!(attr->sample_type & PERF_SAMPLE_TIME))
 		return "none";
 	if (!attr->has_clock)
 		return "perf";
@@ -381,8 +358,8 @@ static bool add_stream(Perf *perf, const char *form, GError **error)
 						   "",
 				perf->version ? perf->version : "");
 	if (perf->follows_tasks && perf->has_switch_tracepoint && !perf->has_switch_records)
-		note(perf, RS_HEALTH_NOT_RECORDED, RS_ARRIVALS_ARE_MISSING)->blindness =
-			RS_MISSES_ARRIVALS;
+		rs_ftrace_note(perf->ftrace, RS_HEALTH_NOT_RECORDED, RS_ARRIVALS_ARE_MISSING)
+			->blindness = RS_MISSES_ARRIVALS;
 	if (perf->release)
 		source->kernel = g_strjoin(" ", "Linux", perf->release, perf->arch, NULL);
 	buffer->clock_is_perf_default = buffer->clock_is_time && !first->has_clock;
@@ -436,7 +413,7 @@ static bool read_file(Perf *perf, const RsFile *file, const char *directory, GEr
 	rs_perf_lay_out(perf);
 	rs_perf_find_target(perf);
 	for (unsigned int i = 0; i < perf->attrs->len; i++)
-		has_cpus |= (perf_attr(perf, i)->sample_type & PERF_HAS_CPU) != 0;
+		has_cpus |= (perf_attr(perf, i)->sample_type & PERF_SAMPLE_CPU) != 0;
 	if (!source->n_cpus && has_cpus)
 		source->n_cpus = count_cpus(perf);
 	return add_types(perf, error) && add_stream(perf,

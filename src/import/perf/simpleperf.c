@@ -83,9 +83,8 @@ void rs_perf_android_finish(PerfAndroid *android)
 	if (ftrace->source->recorded_names)
 		rs_recorded_names_sort(ftrace->source->recorded_names);
 	if (android->is_malformed)
-		rs_health_add(ftrace->capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: some of the names that simpleperf recorded are malformed",
-			      ftrace->source->path);
+		rs_ftrace_note(ftrace, RS_HEALTH_DAMAGED,
+			       "some of the names that simpleperf recorded are malformed");
 	g_hash_table_unref(android->maps);
 	g_hash_table_unref(android->files);
 	g_byte_array_unref(android->joined);
@@ -128,7 +127,8 @@ static void add_symbol(const PerfAndroid *android, const File *file, uint64_t ad
 	if (!*name)
 		return;
 	if (!source->recorded_names)
-		source->recorded_names = rs_recorded_names_new(NULL);
+		source->recorded_names =
+			rs_recorded_names_new(android->perf->ftrace->capture->pool);
 	rs_recorded_names_add_in_file(source->recorded_names,
 				      file->type <= FILE_MODULE ? RS_KERNEL_FILE : file->path,
 				      start, start + MIN(size, UINT64_MAX - start), name);
@@ -144,13 +144,14 @@ static void note_map(PerfAndroid *android, const PerfRecord *record)
 	map.start = rs_reader_number(&body, 8);
 	rs_reader_number(&body, 8); /* its length */
 	map.offset = rs_reader_number(&body, 8);
-	if (record->type == PERF_MMAP2) {
+	if (record->type == PERF_RECORD_MMAP2) {
 		rs_reader_slice(&body, 24);
 		map.is_jit = rs_reader_number(&body, 4) & PERF_MAP_OF_JIT_CODE;
 		rs_reader_number(&body, 4);
 	}
 	path = take_string(&body);
-	if (!(record->misc & PERF_MAP_OF_DATA) && !g_hash_table_contains(android->maps, path))
+	if (!(record->misc & PERF_RECORD_MISC_MMAP_DATA) &&
+	    !g_hash_table_contains(android->maps, path))
 		g_hash_table_insert(android->maps, g_strdup(path), g_memdup2(&map, sizeof(map)));
 }
 
@@ -165,16 +166,15 @@ static void keep_kernel_symbols(const PerfAndroid *android, RsReader *body)
 		return;
 	file = rs_file_new_temporary(ftrace->source->path, NULL);
 	if (!file ||
-	    !rs_write_all(file->fd, text.memory + text.at, (size_t)rs_reader_left(&text))) {
-		rs_health_add(ftrace->capture->health, RS_HEALTH_UNRESOLVED, RS_ANY_CPU,
-			      RS_NO_COUNT, "%s: cannot keep its kernel symbols in %s: %s",
-			      ftrace->source->path, g_get_tmp_dir(), g_strerror(errno));
+	    !rs_file_append(file, text.memory + text.at, (size_t)rs_reader_left(&text), NULL)) {
+		rs_ftrace_note(ftrace, RS_HEALTH_UNRESOLVED,
+			       "cannot keep its kernel symbols in %s: %s", g_get_tmp_dir(),
+			       g_strerror(errno));
 		rs_file_free(file);
 		return;
 	}
-	file->size = rs_reader_left(&text);
 	g_ptr_array_add(ftrace->capture->files, file);
-	ftrace->source->kallsyms = (RsBlob){ .file = file, .stored_size = file->size };
+	ftrace->source->kallsyms = rs_blob_of_file(file);
 }
 
 static void read_file_record(PerfAndroid *android, RsReader *body)
@@ -236,7 +236,7 @@ void rs_perf_android_read_record(PerfAndroid *android, const RsFile *file, const
 	uint32_t type = record->type;
 	g_autofree char *trailer = NULL;
 
-	if (type == PERF_MMAP || type == PERF_MMAP2)
+	if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
 		note_map(android, record);
 	if (type < RECORD_KERNEL_SYMBOLS && (type != PERF_TRACING_DATA || record->trailer_size))
 		return;

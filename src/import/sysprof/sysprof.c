@@ -4,7 +4,6 @@
 #include "base/limits.h"
 #include "import/sysprof/decode.h"
 #include "import/sysprof/embedded_files.h"
-#include "import/sysprof/stream.h"
 
 bool rs_syscap_probe(const RsFile *file)
 {
@@ -13,11 +12,6 @@ bool rs_syscap_probe(const RsFile *file)
 	rs_file_read(file, 0, magic, sizeof(magic));
 	return rs_load32(magic, false) == RS_SYSCAP_MAGIC ||
 	       rs_load32(magic, true) == RS_SYSCAP_MAGIC;
-}
-
-static void free_index(void *index)
-{
-	rs_syscap_index_free(index);
 }
 
 static void describe(RsSource *source, const RsSyscapIndex *index)
@@ -56,8 +50,8 @@ static bool unpack(RsCapture *capture, const RsSyscapIndex *index, const char *p
 		return false;
 	if (!is_sound) {
 		g_clear_pointer(file, rs_file_free);
-		rs_health_add(capture->health, RS_HEALTH_DAMAGED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: its copy of %s cannot be unpacked", index->file->path, path);
+		rs_health_remark(capture->health, RS_HEALTH_DAMAGED,
+				 "%s: its copy of %s cannot be unpacked", index->file->path, path);
 	}
 	return true;
 }
@@ -65,9 +59,10 @@ static bool unpack(RsCapture *capture, const RsSyscapIndex *index, const char *p
 static void read_symbols(RsSource *source, const RsSyscapIndex *index, const RsFile *file)
 {
 	size_t size = 0;
-	char *content = rs_file_read_text(file, RS_MAX_SECTION_SIZE, &size);
+	char *content = rs_pool_add(index->pool,
+				    rs_file_read_text(file, RS_MAX_SECTION_SIZE, &size), g_free);
 
-	source->recorded_names = rs_recorded_names_new(content);
+	source->recorded_names = rs_recorded_names_new(index->pool);
 	for (size_t at = 0; at + sizeof(RsPackedSymbol) <= size; at += sizeof(RsPackedSymbol)) {
 		const uint8_t *symbol = (const uint8_t *)content + at;
 		uint64_t name = RS_NUMBER_AT(index, symbol, RsPackedSymbol, name_offset);
@@ -95,9 +90,7 @@ bool rs_syscap_import(RsCapture *capture, RsSyscapIndex *index, const RsCancel *
 	RsFile *kallsyms = NULL;
 
 	source->importer_data = index;
-	source->free_importer_data = free_index;
-	g_hash_table_unref(source->jit_names);
-	source->jit_names = g_hash_table_ref(index->jit_names);
+	source->jit_names = index->jit_names;
 	describe(source, index);
 	rs_syscap_add_types(source);
 
@@ -108,7 +101,7 @@ bool rs_syscap_import(RsCapture *capture, RsSyscapIndex *index, const RsCancel *
 		read_symbols(source, index, symbols);
 	if (kallsyms) {
 		g_ptr_array_add(capture->files, kallsyms);
-		source->kallsyms = (RsBlob){ .file = kallsyms, .stored_size = kallsyms->size };
+		source->kallsyms = rs_blob_of_file(kallsyms);
 	}
 
 	stream = g_new0(RsStream, 1);

@@ -14,8 +14,11 @@
 
 bool rs_syscap_probe(const RsFile *file);
 
-/* Takes the index, even when it fails. */
+/* The index must be in the capture's pool. */
 bool rs_syscap_import(RsCapture *capture, RsSyscapIndex *index, const RsCancel *cancel,
 		      GError **error);
 
 bool rs_trim_syscap(RsTrimmer *trimmer, const RsStream *stream);
+
+/* The one stream of a capture. Its source's importer data is an RsSyscapIndex. */
+extern const RsStreamClass rs_syscap_stream_class;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/text/event_spool.h"
 
-#include <errno.h>
-
 #include "base/fail.h"
 #include "base/map.h"
 #include "import/common/per_task.h"
@@ -31,7 +29,8 @@ typedef struct {
 } Entry;
 
 struct RsEventSpool {
-	char *path;
+	RsPool *pool;
+	const char *path;
 	RsFile *file; /* the older events, or NULL */
 	uint8_t *newest;
 	size_t used;
@@ -49,45 +48,31 @@ static size_t head_size(const Entry *entry)
 
 static size_t room_for(const Entry *entry)
 {
-	return (head_size(entry) + entry->size + 7) & ~(size_t)7;
+	return rs_round_up(head_size(entry) + entry->size, 8);
 }
 
-RsEventSpool *rs_event_spool_new(const char *path)
+RsEventSpool *rs_event_spool_new(RsPool *pool, const char *path)
 {
-	RsEventSpool *spool = g_new(RsEventSpool, 1);
+	RsEventSpool *spool = RS_POOL_NEW(pool, RsEventSpool, 1);
 
-	*spool = (RsEventSpool){ .path = g_strdup(path),
-				 .newest = g_malloc(MOST_IN_MEMORY),
-				 .losses = g_array_new(FALSE, FALSE, sizeof(Loss)) };
-	rs_map_init(&spool->current_tids);
+	*spool = (RsEventSpool){ .pool = pool,
+				 .path = path,
+				 .newest = rs_pool_add(pool, g_malloc(MOST_IN_MEMORY), g_free),
+				 .losses = RS_POOL_ARRAY(pool, Loss) };
+	rs_pool_init_map(pool, &spool->current_tids);
+	RS_POOL_ADD(pool, &spool->error, g_clear_error);
 	return spool;
-}
-
-void rs_event_spool_free(RsEventSpool *spool)
-{
-	rs_file_free(spool->file);
-	g_free(spool->newest);
-	g_array_unref(spool->losses);
-	rs_map_clear(&spool->current_tids);
-	g_clear_error(&spool->error);
-	g_free(spool->path);
-	g_free(spool);
 }
 
 static void write_out(RsEventSpool *spool)
 {
-	size_t size = spool->used;
-
-	spool->used = 0;
 	if (!spool->file && !spool->error)
-		spool->file = rs_file_new_temporary(spool->path, &spool->error);
-	if (!spool->file || spool->error)
-		return;
-	if (rs_write_all(spool->file->fd, spool->newest, size))
-		spool->file->size += size;
-	else
-		rs_set_error(&spool->error, RS_ERROR_INPUT, "%s: cannot keep a copy in %s: %s",
-			     spool->path, g_get_tmp_dir(), g_strerror(errno));
+		spool->file =
+			RS_POOL_ADD(spool->pool, rs_file_new_temporary(spool->path, &spool->error),
+				    rs_file_free);
+	if (!spool->error)
+		rs_file_append(spool->file, spool->newest, spool->used, &spool->error);
+	spool->used = 0;
 }
 
 void *rs_event_spool_add(RsEventSpool *spool, const RsEvent *event)
@@ -142,12 +127,7 @@ bool rs_event_spool_is_whole(const RsEventSpool *spool, GError **error)
 					spool->error->message);
 }
 
-static int compare_positions(const void *a, const void *b)
-{
-	uint64_t first = ((const Loss *)a)->position, second = ((const Loss *)b)->position;
-
-	return RS_COMPARE(first, second);
-}
+RS_DEFINE_ORDER(compare_positions, Loss, position)
 
 void rs_event_spool_close(RsEventSpool *spool)
 {
@@ -164,7 +144,7 @@ typedef struct {
 	RsStreamOptions options;
 	RsStreamStats *stats;
 	RsReorder *reorder;
-	RsFollowed followed;
+	RsMap have_left; /* the tids of followed tasks */
 	uint8_t *page;
 	uint64_t offset, position, reported;
 	unsigned int next_loss;
@@ -183,7 +163,6 @@ static void send_losses(Reader *reader)
 
 	for (; reader->next_loss < losses->len; reader->next_loss++) {
 		const Loss *loss = &g_array_index(losses, Loss, reader->next_loss);
-		RsStreamStats *stats = &reader->stats[1 + loss->event.cpu];
 		RsEvent event = loss->event;
 
 		if (loss->position > reader->position)
@@ -192,11 +171,8 @@ static void send_losses(Reader *reader)
 			continue;
 		/* A wrapped buffer's first gap is counted once, for the whole stream. */
 		if (loss->is_kernels &&
-		    (loss->position || event.loss.count || !reader->stream->overwritten)) {
-			stats->gaps++;
-			stats->uncounted_gaps += !event.loss.count;
-			rs_accumulate(&stats->lost_events, (int64_t)event.loss.count);
-		}
+		    (loss->position || event.loss.count || !reader->stream->overwritten))
+			rs_stats_note_loss(&reader->stats[1 + event.cpu], event.loss.count);
 		set_stream(reader, &event);
 		rs_reorder_add(reader->reorder, &event);
 	}
@@ -219,7 +195,7 @@ static bool decode(Reader *reader, RsEvent *event)
 	if (result == RS_RECORD_IMPOSSIBLE)
 		rs_stats_note_damage(reader->stats, RS_IMPOSSIBLE_RECORD);
 	else if (event->kind == RS_EVENT_SWITCH && reader->stream->stream.buffer->follows_tasks)
-		rs_followed_trim(&reader->followed, event);
+		rs_keep_to_followed(event, &reader->have_left, reader->stream->has_arrivals);
 	return result == RS_RECORD_DECODED;
 }
 
@@ -318,7 +294,7 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 			    .options = *options,
 			    .stats = stats,
 			    .reorder = rs_reorder_new(stats, read_more, reader) };
-	rs_followed_init(&reader->followed, reader->stream->has_arrivals);
+	rs_map_init(&reader->have_left);
 	stats->lost_events = reader->stream->overwritten;
 	stats->gaps = stats->lost_events > 0;
 	return reader;
@@ -338,7 +314,7 @@ static void close_reader(void *data)
 	Reader *reader = data;
 
 	rs_reorder_free(reader->reorder);
-	rs_followed_clear(&reader->followed);
+	rs_map_clear(&reader->have_left);
 	g_free(reader->page);
 	g_free(reader);
 }

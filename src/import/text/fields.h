@@ -2,8 +2,8 @@
 /* Finds the values of an event's fields in its text. */
 #pragma once
 
+#include "base/scan.h"
 #include "import/text/event_patterns.h"
-#include "import/text/scan.h"
 #include "model/synthetic_symbols.h"
 
 #define RS_TEXT_FIELDS 32
@@ -43,8 +43,7 @@ typedef struct {
 } RsTextValues;
 
 /* The pattern may be NULL. */
-void rs_text_layout_init(RsTextLayout *layout, const RsEventPattern *known);
-void rs_text_layout_clear(RsTextLayout *layout);
+void rs_text_layout_init(RsPool *pool, RsTextLayout *layout, const RsEventPattern *known);
 
 /* False if a field that is needed is missing or makes no sense. */
 bool rs_text_read_fields(RsTextLayout *layout, const char *text, RsNamedCode *code,

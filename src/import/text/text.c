@@ -12,12 +12,6 @@
 #define TELLING_RUN 8 /* lines; fewer may be a quotation, or chance */
 #define PAGE_SNIFF_SIZE (16 << 20) /* systrace's viewer comes before the trace */
 
-/* The streams need these after the import. */
-typedef struct {
-	RsEventSpool *spool;
-	RsSchema schema;
-} Kept;
-
 typedef struct {
 	Text text;
 	bool has_begun, is_page;
@@ -26,79 +20,40 @@ typedef struct {
 	uint64_t n_understood; /* lines of events and of their stacks */
 } Import;
 
-static void free_kept(void *data)
+/* `pool` is for the import alone, and `kept` for what the streams need afterwards. */
+static Import *start_import(RsPool *pool, RsPool *kept, RsSource *source, const RsFile *file)
 {
-	Kept *kept = data;
-
-	rs_event_spool_free(kept->spool);
-	rs_schema_clear(&kept->schema);
-	g_free(kept);
-}
-
-static void clear_sample_type(void *type)
-{
-	g_free(((TextSampleType *)type)->name);
-}
-
-static Import *start_import(RsSource *source, const RsFile *file)
-{
-	Import *import = g_new0(Import, 1);
+	Import *import = RS_POOL_NEW(pool, Import, 1);
 	Text *text = &import->text;
-	Kept *kept = g_new(Kept, 1);
 
-	if (source->importer_data)
-		source->free_importer_data(source->importer_data);
 	g_array_set_size(source->types, 0);
-	kept->spool = text->spool = rs_event_spool_new(source->path);
-	rs_schema_init(&kept->schema);
-	source->importer_data = kept;
-	source->free_importer_data = free_kept;
-	source->named_code = rs_named_code_new();
+	source->named_code = rs_named_code_new(kept);
+	text->spool = rs_event_spool_new(kept, source->path);
+	text->schema = RS_POOL_NEW(kept, RsSchema, 1);
+	rs_schema_init(kept, text->schema);
+	text->pool = pool;
 
 	text->source = source;
-	rs_text_lines_init(&text->lines, file);
-	text->joined = g_string_new(NULL);
-	text->comment = g_string_new(NULL);
-	text->types = g_ptr_array_new_with_free_func(rs_text_free_type);
-	text->sample_types = g_array_new(FALSE, FALSE, sizeof(TextSampleType));
-	g_array_set_clear_func(text->sample_types, clear_sample_type);
-	text->instances = g_ptr_array_new_with_free_func(g_free);
+	rs_text_lines_init(RS_POOL_ADD(pool, &text->lines, rs_text_lines_clear), file);
+	text->joined = rs_pool_string(pool);
+	text->comment = rs_pool_string(pool);
+	text->types = rs_pool_pointers(pool, NULL);
+	text->sample_types = RS_POOL_ARRAY(pool, TextSampleType);
+	text->instances = rs_pool_pointers(pool, g_free);
 	g_ptr_array_add(text->instances, g_strdup(""));
-	text->cpus = g_array_new(FALSE, FALSE, sizeof(TextCpu));
-	rs_map_init(&text->type_ids);
-	rs_map_init(&text->sample_type_ids);
-	rs_map_init(&text->cpu_ids);
-	rs_map_init(&text->target.have_left);
-	text->target.have_vanished = g_hash_table_new(NULL, NULL);
+	text->cpus = RS_POOL_ARRAY(pool, TextCpu);
+	rs_pool_init_map(pool, &text->type_ids);
+	rs_pool_init_map(pool, &text->sample_type_ids);
+	rs_pool_init_map(pool, &text->cpu_ids);
+	rs_pool_init_map(pool, &text->target.have_left);
+	text->target.have_vanished = rs_pool_table(pool, NULL, NULL, NULL, NULL);
+	RS_POOL_ADD(pool, &text->error, g_clear_error);
+	rs_pool_add_growing(pool, &text->stats_instance);
+	rs_pool_add_growing(pool, &text->tracer);
+	rs_pool_add_growing(pool, &text->release);
+	rs_pool_add_growing(pool, &text->arch);
 	return import;
 }
-
-static void free_import(Import *import)
-{
-	Text *text = &import->text;
-
-	rs_text_lines_clear(&text->lines);
-	g_string_free(text->joined, TRUE);
-	g_string_free(text->comment, TRUE);
-	g_ptr_array_unref(text->types);
-	g_array_unref(text->sample_types);
-	g_ptr_array_unref(text->instances);
-	g_array_unref(text->cpus);
-	rs_map_clear(&text->type_ids);
-	rs_map_clear(&text->sample_type_ids);
-	rs_map_clear(&text->cpu_ids);
-	rs_map_clear(&text->target.have_left);
-	g_hash_table_unref(text->target.have_vanished);
-	g_free(text->stats_instance);
-	rs_text_free_calls(text->calls);
-	g_clear_error(&text->error);
-	g_free(text->tracer);
-	g_free(text->release);
-	g_free(text->arch);
-	g_free(import);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Import, free_import)
-
 static bool read_event(Text *text, const char *line)
 {
 	if (text->dialect != TEXT_PERF && rs_text_read_ftrace(text, line)) {
@@ -243,38 +198,39 @@ static void add_health(const Text *text, RsHealth *health)
 	const char *path = text->source->path;
 
 	if (text->lines.offset + 1 < text->lines.file->size)
-		rs_health_add(health, RS_HEALTH_TRUNCATED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: it could not be read to its end", path);
+		rs_health_remark(health, RS_HEALTH_TRUNCATED, "%s: it could not be read to its end",
+				 path);
 	note_lines(text, health, RS_HEALTH_LOST_EVENTS, &text->unreadable,
 		   "lines of events are wrapped, cut or garbled, and nothing is measured across "
 		   "them");
 	if (text->unplaced_losses.count)
-		rs_health_add(health, RS_HEALTH_LOST_EVENTS, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: perf says that it lost events, first in line %" PRIu64
-			      "; a larger buffer (perf record -m) helps",
-			      path, text->unplaced_losses.first_line);
+		rs_health_remark(health, RS_HEALTH_LOST_EVENTS,
+				 "%s: perf says that it lost events, first in line %" PRIu64
+				 "; a larger buffer (perf record -m) helps",
+				 path, text->unplaced_losses.first_line);
 	note_lines(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->unrelated,
 		   "lines that are not understood were stepped over");
 	note_lines(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->hidden,
 		   "events whose pointers are hidden are only listed");
 	if (text->clocks & 1 << TEXT_NO_TIME && text->has_durations)
-		rs_health_add(
-			health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
+		rs_health_remark(
+			health, RS_HEALTH_CLOCK,
 			"%s has no timestamps: calls have their durations but made-up starts, and "
 			"other events are only listed; the option funcgraph-abstime helps",
 			path);
 	if (text->has_unflagged_wakes)
-		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s has no flags, so a wake-up counts as an interrupt's only among "
-			      "that interrupt's events; %s",
-			      path,
-			      text->has_blank_flags ? "Perfetto does not keep them" :
-						      "trace-cmd report -l prints them");
+		rs_health_remark(
+			health, RS_HEALTH_NOT_RECORDED,
+			"%s has no flags, so a wake-up counts as an interrupt's only among "
+			"that interrupt's events; %s",
+			path,
+			text->has_blank_flags ? "Perfetto does not keep them" :
+						"trace-cmd report -l prints them");
 	if (text->follows_tasks && !text->target.has_arrivals)
-		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
-			      "%s: " RS_ARRIVALS_ARE_MISSING
-			      ", and give perf script --show-switch-events",
-			      path)
+		rs_health_remark(health, RS_HEALTH_NOT_RECORDED,
+				 "%s: " RS_ARRIVALS_ARE_MISSING
+				 ", and give perf script --show-switch-events",
+				 path)
 			->blindness = RS_MISSES_ARRIVALS;
 	name_unknown_tasks(text, health);
 }
@@ -304,7 +260,6 @@ static void mark_empty_cpus(RsCapture *capture, const Text *text, unsigned int i
 
 static bool add_streams(RsCapture *capture, const Text *text, GError **error)
 {
-	const Kept *kept = text->source->importer_data;
 	const char *clock = name_clock(text);
 
 	for (unsigned int i = 0; i < text->instances->len; i++) {
@@ -312,8 +267,8 @@ static bool add_streams(RsCapture *capture, const Text *text, GError **error)
 							 text->instances->pdata[i], clock);
 		RsEventSpoolStream stream = { .stream = { .class = &rs_event_spool_stream_class,
 							  .buffer = buffer },
-					      .spool = kept->spool,
-					      .schema = &kept->schema,
+					      .spool = text->spool,
+					      .schema = text->schema,
 					      .buffer_number = i,
 					      .has_arrivals = text->target.has_arrivals,
 					      .first_sample_type = text->types->len,
@@ -323,7 +278,7 @@ static bool add_streams(RsCapture *capture, const Text *text, GError **error)
 								     !g_str_equal(clock, "counter");
 		buffer->has_ragged_start = text->dialect == TEXT_PERF;
 		buffer->follows_tasks = text->follows_tasks;
-		stream.stream.stored_size = rs_event_spool_size(kept->spool);
+		stream.stream.stored_size = rs_event_spool_size(text->spool);
 		if (!rs_capture_add_shared_stream(capture, g_memdup2(&stream, sizeof(stream)),
 						  error)) {
 			g_prefix_error(error, "%s: ", text->source->path);
@@ -337,11 +292,11 @@ static bool add_streams(RsCapture *capture, const Text *text, GError **error)
 bool rs_text_import_into(RsCapture *capture, RsSource *source, const RsFile *file,
 			 const RsCancel *cancel, GError **error)
 {
-	g_autoptr(Import) import = start_import(source, file);
+	g_autoptr(RsPool) pool = rs_pool_new();
+	Import *import = start_import(pool, capture->pool, source, file);
 	Text *text = &import->text;
 
-	if (!read_lines(import, capture->health, cancel, error) ||
-	    !rs_text_bind(text, &((Kept *)source->importer_data)->schema, error))
+	if (!read_lines(import, capture->health, cancel, error) || !rs_text_bind(text, error))
 		return false;
 	source->variant = g_strconcat(text->dialect == TEXT_PERF ? "perf script" :
 				      import->is_page		 ? "systrace" :
@@ -371,7 +326,7 @@ bool rs_text_is_text(const RsFile *file)
 static bool probe_file(const RsFile *file)
 {
 	g_autoptr(RsCapture) scratch = NULL;
-	g_autoptr(Import) import = NULL;
+	Import *import;
 	uint64_t run_start = 0;
 	const char *line;
 	Text *text;
@@ -379,7 +334,8 @@ static bool probe_file(const RsFile *file)
 	if (!rs_text_is_text(file))
 		return false;
 	scratch = rs_capture_new();
-	import = start_import(rs_capture_add_source(scratch, file->path, "text"), file);
+	import = start_import(scratch->pool, scratch->pool,
+			      rs_capture_add_source(scratch, file->path, "text"), file);
 	text = &import->text;
 	while (!text->error &&
 	       text->lines.offset <= (import->is_page ? PAGE_SNIFF_SIZE : SNIFF_SIZE) &&

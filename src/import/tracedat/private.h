@@ -66,6 +66,7 @@ typedef struct {
 	uint32_t page_size;
 	uint64_t sections[DAT_IDS];
 	uint64_t text_at; /* a latency tracer's: its section, or in version 6 its start; or 0 */
+	RsPool *pool; /* of the lists below, which last only while the file is being opened */
 	GArray *buffers; /* DatBuffer */
 	GArray *stats; /* DatStats, in the order of recording */
 	GHashTable *last_boots; /* an instance's name to its last_boot_info */
@@ -82,7 +83,9 @@ void rs_dat_note_printk_formats(Dat *dat, RsReader *reader);
 void rs_dat_read_cmdlines(Dat *dat, RsReader *reader);
 bool rs_dat_set_cpus(Dat *dat, uint64_t count, GError **error);
 bool rs_dat_fail_in(const char *part, GError **error);
-void rs_dat_note(Dat *dat, RsHealthKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+#define rs_dat_note(dat, ...) \
+	((dat)->wants_formats_only ? NULL : rs_ftrace_note((dat)->ftrace, __VA_ARGS__))
 
 /* Valid until the next is added. */
 DatBuffer *rs_dat_add_buffer(Dat *dat, const char *name);
@@ -102,7 +105,7 @@ bool rs_dat_read_options(Dat *dat, RsReader *reader, uint64_t *next, GError **er
 bool rs_dat_read_v6(Dat *dat, RsReader *reader, GError **error);
 bool rs_dat_read_v7(Dat *dat, RsReader *reader, GError **error);
 
-/* latency_text.c. Importing the text releases `ftrace`, and its errors name the file. */
+/* latency_text.c. The errors from importing the text name the file. */
 bool rs_dat_has_only_text(Dat *dat);
 bool rs_dat_import_text(Dat *dat, GError **error);
 

@@ -7,13 +7,6 @@
 
 #define UFTRACE_STRING UINT32_MAX /* as a value's size: two bytes of length come first */
 
-/* A file of records. There can be more of them than descriptors, so none stays open. */
-typedef struct {
-	char *path;
-	const RsFile *holder; /* NULL on the disk */
-	uint64_t start, size;
-} UftraceFile;
-
 typedef struct {
 	uint64_t address, size; /* a size of 0 reaches up to the next symbol */
 	const char *name; /* NULL where a table marks its end */
@@ -23,7 +16,7 @@ typedef struct {
 typedef struct {
 	char *path;
 	const char *name;
-	char *text, *debug_text;
+	char *text;
 	GArray *symbols; /* by address */
 	GHashTable *specs[2]; /* from DWARF, by address: the arguments, and the return value */
 } UftraceModule;
@@ -51,7 +44,7 @@ typedef struct {
 typedef struct {
 	int32_t tid;
 	GArray *stays; /* by time */
-	UftraceFile file;
+	RsMember file;
 	int64_t first_time; /* RS_AFTER_ALL_TIME if it has no records */
 	uint32_t first_depth; /* the calls that it was in by then, as a child of fork() is */
 } UftraceTask;
@@ -78,6 +71,7 @@ typedef enum {
 typedef struct UftraceSpecs UftraceSpecs;
 
 typedef struct {
+	RsPool *pool; /* the capture's */
 	RsFtrace *ftrace;
 	GHashTable *names; /* of the directory's files */
 	bool swap;
@@ -108,12 +102,12 @@ char *rs_uftrace_info_value(const char *info, const char *key);
 /* The numbers N of the files "PREFIXN.dat", in order, as uint32_t. */
 GArray *rs_uftrace_list_numbers(const Uftrace *uftrace, const char *prefix, uint32_t most);
 
-/* Leaves `file` empty if it cannot be read. */
-void rs_uftrace_find_file(Uftrace *uftrace, const char *prefix, uint32_t number, UftraceFile *file);
+/* Leaves `file` empty if it cannot be read. There may be too many files to keep them open. */
+void rs_uftrace_find_file(Uftrace *uftrace, const char *prefix, uint32_t number, RsMember *file);
 
 /* A buffered view of a file. The first rs_uftrace_look() allocates it. */
 typedef struct {
-	const UftraceFile *file;
+	const RsMember *file;
 	size_t capacity, size;
 	uint64_t offset;
 	uint8_t *bytes;
@@ -133,7 +127,6 @@ bool rs_uftrace_add_cpus(Uftrace *uftrace, const RsBuffer *buffer, bool has_page
 /* tasks.c */
 
 void rs_uftrace_read_tasks(Uftrace *uftrace);
-void rs_uftrace_clear_tasks(Uftrace *uftrace);
 UftraceModule *rs_uftrace_module(Uftrace *uftrace, const char *path);
 
 /* The mappings that a task has until its next exec or dlopen(). */
@@ -156,8 +149,7 @@ bool rs_uftrace_may_be_code(const UftraceScope *scope, uint64_t address);
 /* arg_specs.c */
 
 /* From the text of `info`. NULL if no values were recorded. */
-UftraceSpecs *rs_uftrace_specs_new(const char *info, unsigned int long_size);
-void rs_uftrace_specs_free(UftraceSpecs *specs);
+UftraceSpecs *rs_uftrace_specs_new(RsPool *pool, const char *info, unsigned int long_size);
 
 /* The sizes, as uint32_t, of the values after a function's entry or exit. NULL if not known. */
 GArray *rs_uftrace_value_sizes(const UftraceSpecs *specs, UftraceType side, const char *function,

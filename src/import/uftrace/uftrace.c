@@ -2,6 +2,7 @@
 #include "import/uftrace/uftrace.h"
 
 #include "base/fail.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "import/common/vfs.h"
 #include "import/uftrace/private.h"
@@ -54,56 +55,23 @@ static bool probe_directory(const RsCapture *capture, const char *path)
 	return info && rs_file_read(info, 0, start, strlen(MAGIC)) && g_str_equal(start, MAGIC);
 }
 
-static void clear_site(void *data)
-{
-	UftraceSite *site = data;
-
-	for (size_t side = 0; side < G_N_ELEMENTS(site->sizes); side++)
-		g_clear_pointer(&site->sizes[side], g_array_unref);
-}
-
-static void clear_file(void *file)
-{
-	g_free(((UftraceFile *)file)->path);
-}
-
-static void free_uftrace(void *data)
-{
-	Uftrace *uftrace = data;
-
-	rs_uftrace_clear_tasks(uftrace);
-	rs_uftrace_specs_free(uftrace->specs);
-	g_hash_table_unref(uftrace->names);
-	g_hash_table_unref(uftrace->event_names);
-	g_array_unref(uftrace->sites);
-	g_array_unref(uftrace->perf_files);
-	rs_map_clear(&uftrace->site_ids);
-	rs_ftrace_free(uftrace->ftrace);
-	g_free(uftrace);
-}
-
 static Uftrace *new_uftrace(RsCapture *capture, const char *path)
 {
 	g_autoptr(GPtrArray) names = rs_vfs_list(capture, path);
-	Uftrace *uftrace = g_new(Uftrace, 1);
-	RsSource *source;
+	Uftrace *uftrace = RS_POOL_NEW(capture->pool, Uftrace, 1);
 
 	*uftrace = (Uftrace){
+		.pool = capture->pool,
 		.ftrace = rs_ftrace_new(capture, path, "uftrace"),
-		.names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-		.sites = g_array_new(FALSE, FALSE, sizeof(UftraceSite)),
-		.event_names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-		.perf_files = g_array_new(FALSE, TRUE, sizeof(UftraceFile)),
+		.names = rs_pool_table(capture->pool, g_str_hash, g_str_equal, g_free, NULL),
+		.sites = RS_POOL_ARRAY(capture->pool, UftraceSite),
+		.event_names = rs_pool_table(capture->pool, NULL, NULL, NULL, g_free),
+		.perf_files = RS_POOL_ADD(capture->pool, rs_members_new(), g_array_unref),
 	};
-	g_array_set_clear_func(uftrace->sites, clear_site);
-	g_array_set_clear_func(uftrace->perf_files, clear_file);
-	rs_map_init(&uftrace->site_ids);
+	rs_pool_init_map(capture->pool, &uftrace->site_ids);
 	for (unsigned int i = 0; i < names->len; i++)
 		g_hash_table_add(uftrace->names, g_steal_pointer(&names->pdata[i]));
-	source = uftrace->ftrace->source;
-	source->importer_data = uftrace;
-	source->free_importer_data = free_uftrace;
-	source->named_code = rs_named_code_new();
+	uftrace->ftrace->source->named_code = rs_named_code_new(capture->pool);
 	return uftrace;
 }
 
@@ -133,9 +101,7 @@ static char *read_info(Uftrace *uftrace, GError **error)
 		return NULL;
 	}
 	if (size == HEADER_SIZE || content[size - 1] != '\n')
-		rs_health_add(uftrace->ftrace->capture->health, RS_HEALTH_TRUNCATED, RS_ANY_CPU,
-			      RS_NO_COUNT, "%s: its info file is cut short",
-			      uftrace->ftrace->source->path);
+		rs_ftrace_note(uftrace->ftrace, RS_HEALTH_TRUNCATED, "its info file is cut short");
 	return g_strconcat("\n", content + HEADER_SIZE, NULL);
 }
 
@@ -167,7 +133,7 @@ static void find_cpus(Uftrace *uftrace, const char *info)
 	g_array_set_size(uftrace->perf_files, source->n_cpus);
 	for (uint32_t cpu = 0; cpu < source->n_cpus; cpu++)
 		rs_uftrace_find_file(uftrace, "perf-cpu", cpu,
-				     &g_array_index(uftrace->perf_files, UftraceFile, cpu));
+				     &g_array_index(uftrace->perf_files, RsMember, cpu));
 }
 
 /* events.txt has a line "EVENT: ID PROVIDER:NAME" for each of the program's own. */
@@ -186,13 +152,13 @@ static void read_event_names(Uftrace *uftrace)
 				    GUINT_TO_POINTER(FIRST_BUILT_IN_EVENT + i),
 				    g_strdup(built_in[i]));
 	while (rest && (line = rs_next_line(&rest))) {
-		const char *number = rs_after_prefix(line, "EVENT: ");
-		char *name = line;
-		unsigned int id = number ? (unsigned int)g_ascii_strtoull(number, &name, 10) : 0;
+		uint64_t id = 0;
+		const char *name =
+			rs_scan_text(rs_scan_decimal(rs_scan_text(line, "EVENT: "), &id), " ");
 
-		if (id && *name == ' ')
+		if (name && id)
 			g_hash_table_insert(uftrace->event_names, GUINT_TO_POINTER(id),
-					    g_strdup(name + 1));
+					    g_strdup(name));
 	}
 }
 
@@ -265,7 +231,7 @@ static uint64_t size_of_records(const Uftrace *uftrace)
 	for (unsigned int i = 0; i < uftrace->recorded_tasks->len; i++)
 		size += ((const UftraceTask *)uftrace->recorded_tasks->pdata[i])->file.size;
 	for (unsigned int i = 0; i < uftrace->perf_files->len; i++)
-		size += g_array_index(uftrace->perf_files, UftraceFile, i).size;
+		size += g_array_index(uftrace->perf_files, RsMember, i).size;
 	return size;
 }
 
@@ -315,7 +281,7 @@ static bool read_directory(Uftrace *uftrace, const RsCancel *cancel, GError **er
 	if (!info)
 		return false;
 	uftrace->ftrace->source->kernel = rs_uftrace_info_value(info, "osinfo:kernel=");
-	uftrace->specs = rs_uftrace_specs_new(info, uftrace->long_size);
+	uftrace->specs = rs_uftrace_specs_new(uftrace->pool, info, uftrace->long_size);
 	has_pages = rs_uftrace_read_kernel_header(uftrace);
 	find_cpus(uftrace, info);
 	read_event_names(uftrace);
