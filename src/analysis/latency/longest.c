@@ -56,7 +56,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 
 	choose_kinds(&kinds, question);
 	rs_case_finder_subscribe(&kinds, question, false, subscription);
-	subscription->kinds |= RS_KIND(RS_EVENT_SWITCH);
+	subscription->kinds |= RS_KIND(RS_EVENT_SPAN);
 	return true;
 }
 
@@ -125,7 +125,8 @@ static void consume(void *data, const RsBatch *batch)
 	Longest *state = data;
 
 	for (size_t i = 0; state->cases && i < batch->count; i++)
-		if (batch->events[i]->kind == RS_EVENT_SWITCH)
+		if (batch->events[i]->kind == RS_EVENT_SPAN &&
+		    (batch->events[i]->flags & RS_EVENT_SWITCHED))
 			g_clear_pointer(&state->cases, rs_case_finder_free);
 	if (state->cases)
 		rs_case_finder_consume(state->cases, batch);

@@ -16,7 +16,7 @@
 /* These bound the cost of explaining a series' further cases, which only count its recurrences. */
 #define MOST_FURTHER 160
 #define MOST_CAUSES 400000 /* any task can be a cause of each delay */
-#define MOST_FURTHER_NS (4 * INT64_C(1000000000))
+#define MOST_FURTHER_NS (4 * INT64_C(1000000000)) /* of delays, and of reading on for them */
 
 typedef struct {
 	uint64_t count, log_sum;
@@ -239,25 +239,43 @@ static void weigh_series(const RsSuspects *suspects, const GArray *joined)
 	g_free(worths);
 }
 
+/* Keeps the series that are worth most, and returns the last end of their longest cases. */
+static int64_t keep_series(GArray *kept, uint64_t wanted)
+{
+	int64_t last_end = RS_BEFORE_ALL_TIME;
+	uint64_t series = 0;
+
+	for (unsigned int i = 0; i < kept->len; i++) {
+		const Kept *each = &g_array_index(kept, Kept, i);
+
+		if (each->rank)
+			continue;
+		if (++series > SPARE_SERIES && series - SPARE_SERIES > wanted)
+			g_array_set_size(kept, i);
+		else
+			last_end = MAX(last_end, each->delay.end);
+	}
+	return last_end;
+}
+
 GArray *rs_suspects_choose(RsSuspects *suspects, uint64_t wanted)
 {
 	g_autoptr(GArray) joined = join_namesakes(suspects);
 	GArray *chosen = g_array_new(FALSE, FALSE, sizeof(RsSuspect));
-	uint64_t series = 0,
-		 room = MIN(MOST_FURTHER, MOST_CAUSES / suspects->context->tasks->count);
-	int64_t time_left = MOST_FURTHER_NS;
+	uint64_t room = MIN(MOST_FURTHER, MOST_CAUSES / suspects->context->tasks->count);
+	int64_t time_left = MOST_FURTHER_NS, last_end;
 
 	rank_cases(suspects->kept);
 	weigh_series(suspects, joined);
 	/* The sort is stable, so each series stays together, with its longest case first. */
 	g_array_sort(suspects->kept, worthiest_first);
+	last_end = keep_series(suspects->kept, wanted);
 	for (unsigned int i = 0; i < suspects->kept->len; i++) {
 		const Kept *kept = &g_array_index(suspects->kept, Kept, i);
 		RsSuspect suspect = suspect_of(kept, joined);
 
-		if (!kept->rank && ++series > SPARE_SERIES && series - SPARE_SERIES > wanted)
-			break;
-		if (kept->rank && (!room || rs_case_length(&kept->delay) > time_left))
+		if (kept->rank && (!room || rs_case_length(&kept->delay) > time_left ||
+				   kept->delay.end - MOST_FURTHER_NS > last_end))
 			continue;
 		if (kept->rank) {
 			room--;

@@ -275,7 +275,7 @@ static bool next_lull(const RsQueuedTask *wait, uint64_t *age, Lull *lull)
 		++*age;
 	if (!span || span->end <= wait->time.from)
 		return false;
-	lull->time.to = MIN(span->end, wait->time.to);
+	lull->time = (RsWindow){ span->start, MIN(span->end, wait->time.to) };
 	for (; span && span->class >= RS_CLASS_FAIR; span = rs_recent_span(wait->spans, ++*age))
 		lull->time.from = span->start;
 	lull->displaced = span && span->was_put_aside && span->end == lull->time.from;
