@@ -63,13 +63,17 @@ CASES = [
 ]
 
 
-def run(command: list[str], output: Path, answer: bytes) -> Cost:
+def run(command: list[str], output: Path, answer: bytes, keeps_cache: bool = False) -> Cost:
+    cache = output.with_name("cache").absolute()
+    if not keeps_cache:
+        shutil.rmtree(cache, ignore_errors=True)
     # GNU time starts the command, because a child of this script would inherit its peak memory.
     memory = output.with_name("memory")
     with output.open("wb") as out:
         start = time.perf_counter()
         done = subprocess.run(["time", "-f", "%M", "-o", str(memory), *command], stdout=out,
-                              stderr=subprocess.DEVNULL)
+                              stderr=subprocess.DEVNULL,
+                              env={**os.environ, "XDG_CACHE_HOME": str(cache)})
         seconds = time.perf_counter() - start
     if done.returncode or answer not in output.read_bytes():
         sys.exit(f"failed, or gave no answer: {' '.join(command)}")
@@ -135,6 +139,19 @@ def time_cases(ringside: str, directory: Path) -> None:
         print(line, flush=True)
 
 
+def time_looks(ringside: str, directory: Path) -> None:
+    """The first look leaves checkpoints, and the later ones resume from them."""
+    path, output = str(input_named("hog-10.dat", directory)), directory / "output"
+    whole = best_of(RUNS, [ringside, "latency", path], output, b"rt-victim").seconds
+    print(f"\n{'10 ms, beside latency':22} {'First':>7} {'Again':>7}")
+    for arguments in "events", "sched", "sched --table spans", "latency":
+        command = [ringside, *arguments.split(), "--time", "+60s,+60.01s", "-f", "json", path]
+        first = best_of(RUNS, command, output, b"tables").seconds
+        answer = output.read_bytes()
+        again = min(run(command, output, answer, keeps_cache=True).seconds for _ in range(RUNS))
+        print(f"{arguments:22} {first / whole:7.2f} {again / whole:7.2f}", flush=True)
+
+
 def time_text(ringside: str, directory: Path) -> None:
     print(f"\n{'On one thread':22} {'Input':17}")
     for command, name, answer in (("latency", "hog-1.txt", b"rt-victim"),
@@ -160,7 +177,7 @@ def time_growth(ringside: str, directory: Path) -> None:
 
 def main(ringside: str, directory: Path) -> None:
     directory.mkdir(parents=True, exist_ok=True)
-    for part in time_cases, time_text, time_growth, time_batch:
+    for part in time_cases, time_looks, time_text, time_growth, time_batch:
         part(ringside, directory)
 
 

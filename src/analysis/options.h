@@ -119,6 +119,7 @@ struct RsQuestion {
 	const GPtrArray *more_kinds; /* NULL, or the plugins' RsLatencyKind pointers */
 	bool relative; /* times in words count from the start, as those in columns will */
 	bool names_tasks; /* a filter selects tasks */
+	bool names_cpus;
 	bool has_thresh; /* some calls come with RS_EVENT_THRESH */
 };
 

@@ -12,16 +12,23 @@ typedef struct {
 typedef struct {
 	int64_t run, runnable, sleep, blocked, unknown;
 	uint64_t switches, preemptions, migrations;
-	uint16_t last_cpu;
-	int16_t prio;
-	bool has_run, selected;
+	bool selected;
 } TaskTotals;
+
+/* A task's latest span, whatever the times and tasks that are selected. */
+typedef struct {
+	uint16_t cpu;
+	int16_t prio; /* on a selected CPU */
+	bool exists;
+} LastSpan;
 
 typedef struct {
 	const RsContext *context;
 	CpuTotals *cpus;
 	TaskTotals *tasks;
 	uint32_t capacity;
+	LastSpan *last_spans;
+	uint32_t last_capacity;
 	bool lists_spans;
 	bool has_wakes, has_switches;
 } Sched;
@@ -87,10 +94,25 @@ static const RsTable spans_table = {
 	.flows = true,
 };
 
-static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *subscription,
+RS_SNAPSHOT_KNOWS(sizeof(LastSpan), 6);
+
+static void carry(void *state, RsSnapshot *snapshot)
+{
+	Sched *sched = state;
+
+	RS_SNAPSHOT_GROWING(snapshot, sched->last_spans, sched->last_capacity);
+}
+
+static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		      G_GNUC_UNUSED GError **error)
 {
 	subscription->kinds |= RS_KIND(RS_EVENT_SLICE) | RS_KINDS_INTERVAL;
+	if (!rs_question_wants(question, &tasks_table)) {
+		subscription->windowed = RS_KIND(RS_EVENT_SPAN);
+	} else if (!question->names_cpus) {
+		subscription->windowed = RS_KINDS_INTERVAL;
+		subscription->carry = carry;
+	}
 	return true;
 }
 
@@ -106,6 +128,7 @@ static void *begin(const RsContext *context)
 
 	sched->context = context;
 	rs_pool_add_growing(context->pool, &sched->tasks);
+	rs_pool_add_growing(context->pool, &sched->last_spans);
 	sched->lists_spans = rs_question_wants(context->question, &spans_table);
 	sched->cpus = RS_POOL_NEW(context->pool, CpuTotals, context->capture->n_cpus);
 	return sched;
@@ -151,26 +174,27 @@ static void take_span(Sched *sched, const RsEvent *span)
 {
 	const RsSelection *selection = sched->context->selection;
 	TaskTotals *task = &sched->tasks[span->task];
+	LastSpan *last = &sched->last_spans[span->task];
 	CpuTotals *cpu = &sched->cpus[span->cpu];
 	bool is_idle = span->task == rs_idle_task(span->cpu);
 	bool sure = !(span->flags & RS_EVENT_UNSURE);
-	bool moved = task->has_run && task->last_cpu != span->cpu;
+	bool moved = last->exists && last->cpu != span->cpu;
 	bool switched =
 		(span->flags & RS_EVENT_SWITCHED) && rs_selection_has_time(selection, span->time);
 	int64_t length =
 		sure ? rs_selection_overlap(selection, span->interval.start, span->time) : 0;
 
-	task->has_run = true;
-	task->last_cpu = span->cpu;
+	last->exists = true;
+	last->cpu = span->cpu;
 	if (!rs_selection_has_cpu(selection, span->cpu))
 		return;
+	last->prio = span->interval.prio;
 	cpu->switches += switched;
 	*(is_idle ? &cpu->idle : &cpu->busy) += length;
 
 	if (!rs_selection_has_task(selection, span->task))
 		return;
 	task->selected |= switched || length;
-	task->prio = span->interval.prio;
 	rs_accumulate(&task->run, length);
 	task->switches += switched;
 	task->preemptions += switched && !is_idle && rs_state_is_runnable(span->interval.state);
@@ -207,6 +231,7 @@ static void consume(void *state, const RsBatch *batch)
 	size_t count = rs_batch_select(batch, RS_KIND(RS_EVENT_SPAN), selected);
 
 	RS_RESERVE(sched->tasks, sched->capacity, sched->context->tasks->count);
+	RS_RESERVE(sched->last_spans, sched->last_capacity, sched->context->tasks->count);
 	for (size_t i = 0; i < count; i++)
 		take_span(sched, selected[i]);
 	count = rs_batch_select(batch, RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU),
@@ -272,7 +297,7 @@ static void emit_tasks(const Sched *sched, RsSink *sink)
 
 		if (task->selected)
 			RS_ROW(sink, RS_TASK_CELLS(tasks, id),
-			       rs_prio_cell(task->run || task->switches ? task->prio : RS_NO_PRIO),
+			       rs_prio_cell((task->run || task->switches) && id < sched->last_capacity ? sched->last_spans[id].prio : RS_NO_PRIO),
 			       rs_number(task->run),
 			       rs_number_if(split || task->runnable, task->runnable),
 			       rs_number_if(split, task->sleep), rs_number_if(split, task->blocked),

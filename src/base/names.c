@@ -56,3 +56,20 @@ const char *rs_names_get(const RsNames *names, uint32_t id)
 {
 	return names->texts->pdata[id];
 }
+
+uint32_t rs_names_visit(RsNames *names, RsSnapshot *snapshot)
+{
+	uint32_t count = names->texts->len;
+
+	RS_SNAPSHOT_VALUE(snapshot, count);
+	for (uint32_t id = 1; id < count && !snapshot->has_failed; id++) {
+		bool is_known = id < names->texts->len;
+		const char *text =
+			rs_snapshot_text(snapshot, is_known ? rs_names_get(names, id) : NULL);
+
+		if (!is_known)
+			rs_snapshot_expect(snapshot,
+					   text && rs_names_add(names, text, SIZE_MAX) == id);
+	}
+	return names->texts->len;
+}

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/snapshot.h"
+
 typedef struct RsNames RsNames;
 
 RsNames *rs_names_new(void);
@@ -18,3 +20,6 @@ bool rs_names_has(const RsNames *names, const char *text);
 
 /* NULL for id 0. The text lasts as long as `names`. */
 const char *rs_names_get(const RsNames *names, uint32_t id);
+
+/* Restores only into an earlier state of the same names. Returns how many ids there are. */
+uint32_t rs_names_visit(RsNames *names, RsSnapshot *snapshot);

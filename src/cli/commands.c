@@ -29,7 +29,7 @@ static const RsOption shared_options[] = {
 #define LISTS "shard files-from null timeout"
 #define FILTERS "time relative cpu task pid instance"
 #define INPUTS "formats kallsyms vmlinux symfs map-path debug-dir offset"
-#define LAST "plugin strict color jobs decoder version"
+#define LAST "plugin strict color jobs no-cache decoder version"
 #define USUAL "format output table top sort " FILTERS " " INPUTS " " LAST
 
 const Command commands[] = {

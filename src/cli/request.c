@@ -6,6 +6,8 @@
 #include "base/fail.h"
 #include "cli/tables.h"
 #define DELAYS 10
+#define LEAST_TO_SEEK_IN (32 << 20)
+#define MOST_CACHED (256 << 20)
 #define NODES_IN_PAGE 30000
 
 static bool find_inputs(Job *job, GError **error)
@@ -26,6 +28,20 @@ static bool find_inputs(Job *job, GError **error)
 	return true;
 }
 
+/* `batch` reads each of its many traces once, and would only push others out of the cache. */
+static RsSeekOptions choose_seeking(const Job *job)
+{
+	g_autofree char *directory = g_build_filename(g_get_user_cache_dir(), "ringside", NULL);
+	bool caches = !job->request.avoids_cache && job->command->source != TABLES_OF_STORE &&
+		      g_path_is_absolute(directory);
+
+	return (RsSeekOptions){
+		.least_input = LEAST_TO_SEEK_IN,
+		.directory = caches ? g_string_chunk_insert(job->taken->texts, directory) : NULL,
+		.most_cached = MOST_CACHED,
+	};
+}
+
 static bool take_options(Job *job, GError **error)
 {
 	const char *colour = job_value(job, "color");
@@ -44,6 +60,7 @@ static bool take_options(Job *job, GError **error)
 				return false;
 	}
 	job->request = job->taken->request;
+	job->request.seek = choose_seeking(job);
 	job->request.question.info.input_options = job->input_options =
 		job_spell(job,
 			  RS_WORDS("instance", "offset", "formats", "kallsyms", "vmlinux", "symfs",

@@ -83,6 +83,14 @@ static void fill(RsDecodePool *pool, StreamQueue *queue, RsWorkspace *workspace)
 	queue->busy = true;
 	pthread_mutex_unlock(&pool->lock);
 
+	if (block->place) {
+		RsSnapshot snapshot = rs_snapshot_to(block->place);
+
+		queue->class->visit(queue->reader, &snapshot);
+		/* Whoever saves the place can then tell that it failed. */
+		if (snapshot.has_failed)
+			g_byte_array_set_size(block->place, 0);
+	}
 	queue->class->fill(queue->reader, block, workspace);
 	rs_scratch_reserve(&block->storage, (block->count + 1) * sizeof(RsEvent));
 	if (queue->offset)
@@ -121,7 +129,8 @@ static void *work(void *data)
 	return NULL;
 }
 
-RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned int jobs)
+RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned int jobs,
+				 bool keeps_places, RsSnapshot *from)
 {
 	RsDecodePool *pool = g_new0(RsDecodePool, 1);
 	unsigned int n_lanes = reading->capture->streams->len;
@@ -156,10 +165,16 @@ RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned
 		queue->ended = !stream->class;
 		if (stream->class)
 			queue->reader = queue->class->open(stream, &options, queue->stats);
+		if (stream->class && from)
+			queue->class->visit(queue->reader, from);
+		for (unsigned int j = 0; keeps_places && j < pool->depth; j++)
+			queue->blocks[j].place = g_byte_array_new();
 		queue->reached = RS_BEFORE_ALL_TIME;
 	}
 
 	pool->workers = g_ptr_array_new();
+	if (from && from->has_failed)
+		return pool;
 	while (pool->workers->len + 1 < jobs && pool->workers->len < n_active) {
 		GThread *worker = g_thread_try_new("ringside-decode", work, pool, NULL);
 

@@ -7,8 +7,6 @@
 
 /* If the selected instances lack any of these, they come from the other buffers. */
 #define STATE_KINDS ((RS_KINDS_TRACKED & ~RS_KIND(RS_EVENT_MARKER)) | RS_KIND(RS_EVENT_MIGRATE))
-/* The other kinds are derived by the tracker, and have no bearing on the tasks' ids. */
-#define RECORD_KINDS (RS_KIND(RS_EVENT_BUFFER_END + 1) - 1)
 
 typedef struct {
 	RsLook look;
@@ -23,12 +21,15 @@ typedef struct {
 	size_t count;
 	RsSymbols *symbols; /* or NULL */
 	RsTracker *tracker; /* or NULL */
+	RsKindSet kinds; /* wanted from the tracker */
+	const RsSkipping *skipping; /* NULL if the read has no use for checkpoints */
 } Reader;
 
 void rs_driver_init(RsDriver *driver, const RsCapture *capture, const RsRequest *request,
 		    bool (*can_write)(void *data, GError **error), void *data)
 {
 	*driver = (RsDriver){ capture, request, can_write, data, .selected_kinds = STATE_KINDS };
+	driver->seeker = (RsSeeker){ .capture = capture, .request = request };
 	rs_subscription_init(&driver->subscription, capture, false);
 }
 
@@ -36,6 +37,7 @@ void rs_driver_clear(RsDriver *driver)
 {
 	rs_subscription_clear(&driver->subscription);
 	rs_thresh_free(driver->thresh);
+	rs_seeker_clear(&driver->seeker);
 }
 
 void rs_read_clear(RsRead *read)
@@ -68,6 +70,10 @@ bool rs_driver_may_go_on(const RsDriver *driver, GError **error)
 		return rs_fail_cancelled(error);
 	if (driver->conflict.one)
 		return rs_conflict_fail(&driver->conflict, error);
+	if (driver->seeker.is_damaged)
+		return rs_fail(error, RS_ERROR_INPUT,
+			       "a checkpoint does not fit the trace, and has been dropped; run the "
+			       "command again");
 	return driver->can_write(driver->data, error);
 }
 
@@ -121,6 +127,7 @@ static void deliver(void *data, const RsBatch *batch)
 	const Reader *reader = data;
 	RsBatch part;
 
+	rs_seeker_note(&reader->driver->seeker, batch);
 	if (!reader->symbols || !(batch->kinds & RS_KIND(RS_EVENT_MAP))) {
 		feed_looks(reader, batch);
 		return;
@@ -185,11 +192,19 @@ static bool advance(void *data, uint64_t stored_size)
 /* Returns whether it reached the end. */
 static bool merge(Reader *reader, RsReading *reading, RsBatchFunc *consume)
 {
-	const RsRequest *request = reader->driver->request;
+	RsDriver *driver = reader->driver;
+	RsMergeOptions options = { .decoder = driver->request->decoder,
+				   .jobs = rs_request_jobs(driver->request),
+				   .start = start,
+				   .consume = consume,
+				   .advance = advance,
+				   .data = reader };
 
+	if (reader->skipping && rs_tracker_can_resume(reader->tracker))
+		return rs_seeker_merge(&driver->seeker, reading, &options, reader->tracker,
+				       reader->kinds, reader->skipping, !reader->count);
 	g_log("ringside", G_LOG_LEVEL_DEBUG, "reading the capture");
-	return rs_merge(reading, &(RsMergeOptions){ request->decoder, rs_request_jobs(request),
-						    start, consume, advance, reader });
+	return rs_merge(reading, &options);
 }
 
 static bool plan(const RsDriver *driver, RsRead *read, RsKindSet kinds, GError **error)
@@ -226,15 +241,20 @@ bool rs_driver_count(RsDriver *driver, RsRead *read, RsKindSet kinds, GError **e
 }
 
 static bool read_for(RsDriver *driver, RsRead *read, RsSymbols *symbols, const RsLook *looks,
-		     size_t count, GError **error)
+		     size_t count, const RsSkipping *skipping, GError **error)
 {
 	unsigned int n_cpus = driver->capture->n_cpus;
-	Reader reader = { driver, NULL, count, symbols, NULL };
-	RsKindSet kinds = driver->subscription.kinds & RECORD_KINDS;
+	Reader reader = { .driver = driver, .count = count, .symbols = symbols };
+	RsKindSet kinds = driver->subscription.kinds & RS_KINDS_UNDERIVED;
 	g_autoptr(RsTracker) tracker = NULL;
 
 	for (size_t i = 0; i < count; i++)
 		kinds |= looks[i].kinds | (looks[i].windows ? RS_KIND(RS_EVENT_SPAN) : 0);
+	if (skipping && !driver->thresh && rs_seeker_applies(&driver->seeker)) {
+		reader.skipping = skipping;
+		kinds |= skipping->windowed & RS_KINDS_INTERVAL;
+	}
+	reader.kinds = kinds;
 	if (!plan(driver, read, kinds | RS_KINDS_TRACKED, error))
 		return false;
 	reader.consumers = g_new(Consumer, count);
@@ -259,9 +279,15 @@ static bool read_for(RsDriver *driver, RsRead *read, RsSymbols *symbols, const R
 	return rs_driver_may_go_on(driver, error);
 }
 
+bool rs_driver_survey(RsDriver *driver, RsRead *read, RsKindSet windowed, GError **error)
+{
+	return read_for(driver, read, NULL, NULL, 0, &(RsSkipping){ .windowed = windowed }, error);
+}
+
 bool rs_driver_read(RsDriver *driver, RsRead *read, const RsLook *look, GError **error)
 {
-	return read_for(driver, read, NULL, look, look != NULL, error);
+	return read_for(driver, read, NULL, look, 1,
+			look->skipping.windowed ? &look->skipping : NULL, error);
 }
 
 bool rs_driver_look(RsDriver *driver, RsSymbols *symbols, const RsLook *looks, size_t count,
@@ -270,7 +296,7 @@ bool rs_driver_look(RsDriver *driver, RsSymbols *symbols, const RsLook *looks, s
 	g_auto(RsRead) read = { 0 };
 
 	rs_symbols_rewind(symbols);
-	return read_for(driver, &read, symbols, looks, count, error);
+	return read_for(driver, &read, symbols, looks, count, NULL, error);
 }
 
 bool rs_driver_learn(RsDriver *driver, const RsRead *read, bool *is_stale, GError **error)

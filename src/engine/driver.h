@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "engine/request.h"
+#include "engine/seek.h"
 #include "model/interval_set.h"
 #include "state/same_run.h"
 #include "state/tracing_thresh.h"
@@ -30,6 +30,8 @@ typedef struct {
 	RsThresh *thresh; /* NULL unless calls lack their entries */
 	RsConflict conflict; /* the inputs are from different runs, which ends the work */
 
+	RsSeeker seeker;
+
 	/* The phase under way is `share` of the whole, and `before` is done already. */
 	double before, share;
 	uint64_t bytes_done, bytes_in_all;
@@ -53,6 +55,7 @@ typedef struct {
 	void (*start)(void *data); /* called once the trace's start is known; may be NULL */
 	RsBatchFunc *consume;
 	void *data;
+	RsSkipping skipping; /* for rs_driver_read(); without `windowed`, nothing is skipped */
 } RsLook;
 
 void rs_driver_init(RsDriver *driver, const RsCapture *capture, const RsRequest *request,
@@ -62,7 +65,13 @@ void rs_driver_clear(RsDriver *driver);
 /* Counts the records without following tasks. Those of `kinds` are decoded, to find damage. */
 bool rs_driver_count(RsDriver *driver, RsRead *read, RsKindSet kinds, GError **error);
 
-/* Reads the whole capture. `look` may be NULL. */
+/*
+ * Reads the capture to its end, for what that leaves in `read`. Checkpoints may spare it the work.
+ * `windowed` is that of the read which follows, if it can use the same checkpoints.
+ */
+bool rs_driver_survey(RsDriver *driver, RsRead *read, RsKindSet windowed, GError **error);
+
+/* Reads the whole capture, except for what the look's `skipping` lets it leave out. */
 bool rs_driver_read(RsDriver *driver, RsRead *read, const RsLook *look, GError **error);
 
 /*

@@ -12,7 +12,7 @@ typedef struct {
 	size_t stream;
 } Contender;
 
-typedef struct {
+typedef struct RsMerge {
 	RsReading *reading;
 	const RsMergeOptions *options;
 	RsDecodePool *pool;
@@ -20,6 +20,7 @@ typedef struct {
 	size_t n_streams;
 	RsBlock **blocks;
 	RsEvent **cursors;
+	bool *is_open; /* for each stream: it is on the timeline, and has not ended */
 	Contender *tree; /* node 1 is the root; the leaves start at `n_leaves` */
 	size_t n_leaves;
 	unsigned int *open_streams; /* for each buffer */
@@ -121,6 +122,7 @@ static bool prime(Merge *merge, size_t stream)
 	if (on_timeline) {
 		*buffer_start = MIN(*buffer_start, block->first_time);
 		reading->start = MIN(reading->start, block->first_time);
+		merge->is_open[stream] = true;
 		merge->open_streams[buffer]++;
 		replay(merge->tree, merge->n_leaves, stream, merge->cursors[stream]->time);
 	}
@@ -135,6 +137,7 @@ static void end_stream(Merge *merge, size_t stream)
 	int64_t end = MAX(merge->buffer_ends[buffer], merge->reading->stats[index].last_time);
 	RsEvent event = { .time = end, .stream = (uint16_t)index, .kind = RS_EVENT_BUFFER_END };
 
+	merge->is_open[stream] = false;
 	merge->buffer_ends[buffer] = end;
 	merge->reading->end = MAX(merge->reading->end, end);
 	replay(merge->tree, merge->n_leaves, stream, RS_AFTER_ALL_TIME);
@@ -146,33 +149,106 @@ static void end_stream(Merge *merge, size_t stream)
 	}
 }
 
-static bool run(Merge *merge)
+static void visit_times(Merge *merge, RsSnapshot *snapshot)
 {
-	const RsMergeOptions *options = merge->options;
+	RsReading *reading = merge->reading;
 
+	RS_SNAPSHOT_VALUE(snapshot, reading->start);
+	RS_SNAPSHOT_VALUE(snapshot, reading->end);
+	RS_SNAPSHOT_ITEMS(snapshot, reading->buffer_starts, reading->capture->buffers->len);
+	RS_SNAPSHOT_ITEMS(snapshot, merge->buffer_ends, reading->capture->buffers->len);
+	rs_snapshot_expect(snapshot, reading->start > -RS_MAX_TIME && reading->start < RS_MAX_TIME &&
+					     reading->end < RS_MAX_TIME);
+}
+
+/* A stream's place is the start of its present block, and the events taken from that. */
+void rs_merge_save(Merge *merge, RsSnapshot *snapshot)
+{
+	for (size_t stream = 0; stream < merge->n_streams; stream++) {
+		GByteArray *place = merge->blocks[stream]->place;
+
+		rs_snapshot_expect(snapshot, place->len);
+		rs_snapshot_bytes(snapshot, place->data, place->len);
+	}
+	for (size_t stream = 0; stream < merge->n_streams; stream++) {
+		size_t taken =
+			(size_t)(merge->cursors[stream] - rs_block_events(merge->blocks[stream]));
+
+		RS_SNAPSHOT_VALUE(snapshot, taken);
+		RS_SNAPSHOT_VALUE(snapshot, merge->is_open[stream]);
+	}
+	visit_times(merge, snapshot);
+}
+
+/* The decode pool has taken the places of the blocks from the snapshot. */
+static bool resume(Merge *merge, RsSnapshot *snapshot)
+{
+	for (size_t stream = 0; stream < merge->n_streams; stream++) {
+		size_t taken = 0;
+
+		RS_SNAPSHOT_VALUE(snapshot, taken);
+		RS_SNAPSHOT_VALUE(snapshot, merge->is_open[stream]);
+		if (snapshot->has_failed || !take_block(merge, stream) ||
+		    !rs_snapshot_expect(snapshot, taken <= merge->blocks[stream]->count))
+			return false;
+		merge->cursors[stream] += taken;
+		if (merge->is_open[stream]) {
+			merge->open_streams[stream_at(merge, stream)->buffer->index]++;
+			replay(merge->tree, merge->n_leaves, stream, merge->cursors[stream]->time);
+		}
+	}
+	visit_times(merge, snapshot);
+	return !snapshot->has_failed;
+}
+
+static bool begin(Merge *merge)
+{
 	for (size_t stream = 0; stream < merge->n_streams; stream++)
 		if (!prime(merge, stream))
 			return false;
 	if (merge->reading->start == RS_AFTER_ALL_TIME)
 		merge->reading->start = merge->reading->end = 0;
+	return true;
+}
+
+static bool is_over(const Merge *merge)
+{
+	return merge->tree[1].time == RS_AFTER_ALL_TIME;
+}
+
+/* Delivers a batch, and then takes the winner's next block if it needs one. */
+static bool step(Merge *merge)
+{
+	size_t stream;
+
+	gather(merge);
+	if (merge->batch.count)
+		merge->options->consume(merge->options->data, &merge->batch);
+	stream = merge->tree[1].stream;
+	if (merge->cursors[stream]->kind != RS_EVENT_BLOCK_END)
+		return true;
+	if (merge->blocks[stream]->is_last)
+		end_stream(merge, stream);
+	else if (take_block(merge, stream))
+		replay(merge->tree, merge->n_leaves, stream, merge->cursors[stream]->time);
+	else
+		return false;
+	return true;
+}
+
+static bool run(Merge *merge)
+{
+	const RsMergeOptions *options = merge->options;
+
+	if (!(options->from ? resume(merge, options->from) : begin(merge)))
+		return false;
 	options->start(options->data);
-
-	while (merge->tree[1].time != RS_AFTER_ALL_TIME) {
-		size_t stream;
-
-		gather(merge);
-		if (merge->batch.count)
-			options->consume(options->data, &merge->batch);
-		stream = merge->tree[1].stream;
-		if (merge->cursors[stream]->kind != RS_EVENT_BLOCK_END)
-			continue;
-		if (merge->blocks[stream]->is_last)
-			end_stream(merge, stream);
-		else if (take_block(merge, stream))
-			replay(merge->tree, merge->n_leaves, stream, merge->cursors[stream]->time);
-		else
+	if (options->from && !rs_snapshot_expect(options->from, !options->from->left))
+		return false;
+	while (!is_over(merge))
+		if (!step(merge) ||
+		    (options->after_step && !options->after_step(options->data, merge, is_over(merge))))
 			return false;
-	}
 	return true;
 }
 
@@ -197,11 +273,14 @@ bool rs_merge(RsReading *reading, const RsMergeOptions *options)
 	merge.buffer_ends = g_new(int64_t, capture->buffers->len);
 	for (unsigned int i = 0; i < capture->buffers->len; i++)
 		merge.buffer_ends[i] = RS_BEFORE_ALL_TIME;
-	merge.pool = rs_decode_pool_new(reading, options->decoder, options->jobs);
+	merge.is_open = g_new0(bool, merge.n_streams);
+	merge.pool = rs_decode_pool_new(reading, options->decoder, options->jobs,
+					options->keeps_places, options->from);
 
 	finished = run(&merge);
 
 	rs_decode_pool_free(merge.pool);
+	g_free(merge.is_open);
 	g_free(merge.buffer_ends);
 	g_free(merge.open_streams);
 	g_free(merge.cursors);

@@ -4,6 +4,8 @@
 
 #include "model/scan.h"
 
+typedef struct RsMerge RsMerge;
+
 typedef struct {
 	RsDecoder decoder;
 	unsigned int jobs;
@@ -12,7 +14,15 @@ typedef struct {
 	/* After each block, with the size of the input that it used up. False stops the merge. */
 	bool (*advance)(void *data, uint64_t stored_size);
 	void *data;
+
+	/* These are for checkpoints, and need streams that can be visited. Each may be zero. */
+	bool (*after_step)(void *data, RsMerge *merge, bool is_over); /* false stops the merge */
+	bool keeps_places; /* `after_step` may call rs_merge_save() */
+	RsSnapshot *from; /* it resumes there; `start` may restore what follows in the snapshot */
 } RsMergeOptions;
 
 /* Completes the reading. Returns false if it was stopped. */
 bool rs_merge(RsReading *reading, const RsMergeOptions *options);
+
+/* Saves the streams' places and its own. The steps that follow are the same for any `jobs`. */
+void rs_merge_save(RsMerge *merge, RsSnapshot *snapshot);

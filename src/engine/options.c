@@ -344,6 +344,8 @@ const RsOption rs_request_options[] = {
 	{ "plugin", "NAME|FILE", "Add its tables: disks, interrupts, power...", add_plugin,
 	  .repeats = true },
 	{ "jobs", "N", "Threads to use; results do not depend on it", set_jobs, .letter = 'j' },
+	{ "no-cache", NULL, "Neither read nor write ~/.cache/ringside", set_flag,
+	  .field = FIELD(avoids_cache) },
 	{ "decoder", "NAME", "Page decoder: auto, walk or kbuffer", .take = set_decoder },
 	{ 0 },
 };

@@ -10,6 +10,14 @@
 /* The merge is one thread's work, and more decoders than this only wait for it. */
 #define RS_MOST_USEFUL_JOBS 8
 
+/* Start it zeroed: every read then goes straight through. */
+typedef struct {
+	uint64_t least_input; /* bytes, below which a whole read is quick enough; 0 for never */
+	const char *directory; /* keeps checkpoints between runs; may be NULL */
+	uint64_t most_cached; /* bytes in that directory */
+	unsigned int spacing; /* in steps of the merge; 0 weighs their cost */
+} RsSeekOptions;
+
 typedef struct {
 	const char *const *tables; /* in the order wanted; ends with NULL */
 	bool skip_unanswerable; /* leave out the tables that the trace lacks events for */
@@ -26,6 +34,8 @@ typedef struct {
 	bool all_frames; /* storing gives Sysprof every span and sample, whatever the size */
 	bool keeps_stack_memory; /* storing keeps the registers and stack copies of samples */
 	RsDecoder decoder;
+	RsSeekOptions seek;
+	bool avoids_cache; /* for whoever sets `seek` */
 	unsigned int jobs; /* 0: as many as help */
 	const RsCancel *cancel;
 	/* Called often on the caller's thread, and with 1 when reading is over. May be NULL. */

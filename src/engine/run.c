@@ -10,6 +10,8 @@ typedef struct {
 	void *state; /* NULL before it begins, and once it turns out to have no answer */
 	RsKindSet look_kinds;
 	bool has_looked;
+	RsKindSet windowed; /* these two are from its subscription */
+	void (*carry)(void *state, RsSnapshot *snapshot);
 } Pass;
 
 /* One query under way. */
@@ -33,6 +35,7 @@ typedef struct {
 	RsSymbols *symbols;
 	Run *first, *end; /* the runs that are being worked on */
 	RsKindSet kinds; /* theirs together */
+	size_t n_runs; /* in all */
 } Analysis;
 
 #define FOR_EACH_RUN(run, analysis) \
@@ -50,6 +53,7 @@ static void init_run(Run *run, const RsQuery *query, const RsCapture *capture)
 	run->question.more_kinds = request->plugins ? request->plugins->kinds : NULL;
 	run->question.relative = request->view.relative;
 	run->question.names_tasks = request->filter.tasks || request->filter.pids;
+	run->question.names_cpus = request->filter.cpus;
 	for (const RsPassClass *class; (class = rs_pass_at(request->plugins, run->n_passes));)
 		run->passes[run->n_passes++].class = class;
 	rs_health_add_all(query->health, capture->health);
@@ -92,6 +96,8 @@ static bool want_pass(Run *run, Pass *pass, RsSubscription *all, GError **error)
 	rs_subscription_add(all, &look);
 	run->kinds |= main.kinds;
 	pass->look_kinds = look.kinds;
+	pass->windowed = main.windowed;
+	pass->carry = main.carry;
 	pass->wanted = true;
 	return true;
 }
@@ -162,13 +168,43 @@ static bool check_needs(Run *run, const RsReading *reading, GError **error)
 	return true;
 }
 
+static void carry_passes(void *data, RsSnapshot *snapshot)
+{
+	FOR_EACH_PASS (pass, ((Analysis *)data)->first)
+		if (pass->state && pass->carry)
+			pass->carry(pass->state, snapshot);
+}
+
+_Static_assert(RS_MAX_PASSES <= 64, "each pass needs a bit");
+
+/* The main read skips only if every pass allows it. Several queries may differ in their windows. */
+static RsSkipping choose_skipping(Analysis *analysis)
+{
+	RsSkipping skipping = { .data = analysis };
+	Run *run = analysis->first;
+
+	FOR_EACH_PASS (pass, run) {
+		if (!pass->wanted)
+			continue;
+		if (!pass->windowed || analysis->n_runs > 1)
+			return (RsSkipping){ 0 };
+		skipping.windowed |= pass->windowed;
+		skipping.carriers |= (uint64_t)(pass->carry != NULL) << (pass - run->passes);
+	}
+	skipping.carry = skipping.carriers ? carry_passes : NULL;
+	return skipping;
+}
+
 /* Finds what the main read must know from its start, but only the end of the trace shows. */
 static bool survey(Analysis *analysis, GError **error)
 {
 	RsDriver *driver = &analysis->driver;
 	bool follows_tasks = driver->subscription.needs_last_names, is_stale;
+	RsSkipping skipping = choose_skipping(analysis);
+	/* No pass runs in a survey, so its checkpoints lack what passes carry. */
+	RsKindSet windowed = skipping.carry ? 0 : skipping.windowed;
 
-	if (!(follows_tasks ? rs_driver_read(driver, &analysis->survey, NULL, error) :
+	if (!(follows_tasks ? rs_driver_survey(driver, &analysis->survey, windowed, error) :
 			      rs_driver_count(driver, &analysis->survey, 0, error)) ||
 	    !rs_driver_learn(driver, &analysis->survey, &is_stale, error))
 		return false;
@@ -177,7 +213,7 @@ static bool survey(Analysis *analysis, GError **error)
 		    !check_needs(run, analysis->survey.reading, error))
 			return false;
 	return !follows_tasks || !is_stale ||
-	       rs_driver_read(driver, &analysis->survey, NULL, error);
+	       rs_driver_survey(driver, &analysis->survey, windowed, error);
 }
 
 static void select_tasks(Run *run, const RsTasks *tasks)
@@ -253,7 +289,7 @@ static void feed_passes(void *data, const RsBatch *batch)
 /* Few traces lack their calls' entries, so starting over for those is cheaper than a survey. */
 static bool read_main(Analysis *analysis, GError **error)
 {
-	RsLook look = { .start = start_passes, .consume = feed_passes, .data = analysis };
+	RsLook look = { .start = start_passes, .consume = feed_passes, .data = analysis, .skipping = choose_skipping(analysis) };
 	bool is_stale = false;
 
 	FOR_EACH_RUN (run, analysis)
@@ -479,7 +515,7 @@ bool rs_analyse_queries(const RsCapture *capture, const RsQuery *queries, size_t
 {
 	const RsRequest *request = &queries->request;
 	g_autofree Run *runs = g_new0(Run, count);
-	Analysis analysis = { .first = runs, .end = runs + count };
+	Analysis analysis = { .first = runs, .end = runs + count, .n_runs = count };
 	bool done;
 
 	rs_driver_init(&analysis.driver, capture, request, can_write, &analysis);

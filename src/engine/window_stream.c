@@ -167,4 +167,4 @@ static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
 		finish_stats(clip);
 }
 
-const RsStreamClass rs_clip_class = { open_clip, fill_block, close_clip };
+const RsStreamClass rs_clip_class = { open_clip, fill_block, close_clip, NULL };

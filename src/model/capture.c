@@ -4,11 +4,6 @@
 #include "base/fail.h"
 #include "base/limits.h"
 
-typedef struct {
-	dev_t device;
-	ino_t inode;
-} FileId;
-
 static void clear_type(void *data)
 {
 	RsEventType *type = data;
@@ -29,7 +24,7 @@ RsCapture *rs_capture_new(void)
 	capture->buffers = rs_pool_pointers(pool, NULL);
 	capture->streams = rs_pool_pointers(pool, g_free);
 	capture->files = rs_pool_pointers(pool, (GDestroyNotify)rs_file_free);
-	capture->file_ids = RS_POOL_ARRAY(pool, FileId);
+	capture->file_ids = RS_POOL_ARRAY(pool, struct stat);
 	capture->noted = RS_POOL_ADD(pool, rs_members_new(), g_array_unref);
 	capture->health = RS_POOL_ADD(pool, rs_health_new(), g_array_unref);
 	return capture;
@@ -133,8 +128,10 @@ int rs_source_add_type(RsSource *source, const char *system, const char *name, R
 
 void rs_capture_note_file(RsCapture *capture, const RsFile *file)
 {
-	FileId id = { file->device, file->inode };
+	struct stat id;
 
+	if (file->is_slice || fstat(file->fd, &id))
+		id = (struct stat){ .st_dev = file->device, .st_ino = file->inode };
 	g_array_append_val(capture->file_ids, id);
 	rs_members_add(capture->noted, file->path, NULL, 0, file->size);
 }
@@ -152,9 +149,9 @@ const RsFile *rs_capture_keep_file(RsCapture *capture, RsFile *file)
 bool rs_capture_has_file(const RsCapture *capture, const struct stat *status)
 {
 	for (unsigned int i = 0; i < capture->file_ids->len; i++) {
-		const FileId *id = &g_array_index(capture->file_ids, FileId, i);
+		const struct stat *id = rs_capture_file_status(capture, i);
 
-		if (id->device == status->st_dev && id->inode == status->st_ino)
+		if (id->st_dev == status->st_dev && id->st_ino == status->st_ino)
 			return true;
 	}
 	return false;

@@ -140,7 +140,7 @@ typedef struct {
 	unsigned int n_cpus;
 	RsHealth *health; /* what the importers noticed */
 	GPtrArray *files;
-	GArray *file_ids;
+	GArray *file_ids; /* a struct stat for each file that was noted */
 	RsSymbolCache *findings; /* of the stored captures among the inputs, or NULL */
 	GArray *noted; /* RsMember: files that no source has claimed yet */
 	RsVfs *vfs; /* set while files are read from an archive instead of the disk */
@@ -178,6 +178,13 @@ void rs_capture_note_file(RsCapture *capture, const RsFile *file);
 const RsFile *rs_capture_keep_file(RsCapture *capture, RsFile *file);
 
 bool rs_capture_has_file(const RsCapture *capture, const struct stat *status);
+
+/* How a noted file was when it was opened. It has no links if it was part of another file. */
+static inline const struct stat *rs_capture_file_status(const RsCapture *capture,
+							unsigned int index)
+{
+	return &g_array_index(capture->file_ids, struct stat, index);
+}
 
 static inline const RsSource *rs_capture_source(const RsCapture *capture, unsigned int index)
 {

@@ -77,6 +77,8 @@ _Static_assert(RS_EVENT_KINDS <= 8 * sizeof(RsKindSet), "each kind needs a bit")
 	 RS_KIND(RS_EVENT_RENAME))
 #define RS_KINDS_CALL (RS_KIND(RS_EVENT_CALL_ENTRY) | RS_KIND(RS_EVENT_CALL_EXIT))
 
+/* Records and breaks. The other kinds are derived, and have no bearing on the tasks' ids. */
+#define RS_KINDS_UNDERIVED (RS_KIND(RS_EVENT_BUFFER_END + 1) - 1)
 #define RS_KINDS_BREAK (RS_KIND(RS_EVENT_LOSS) | RS_KIND(RS_EVENT_BUFFER_END))
 #define RS_KINDS_INTERVAL \
 	(RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU))

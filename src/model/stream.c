@@ -11,6 +11,7 @@ void rs_block_clear(RsBlock *block)
 {
 	g_free(block->data.bytes);
 	g_free(block->storage.bytes);
+	g_clear_pointer(&block->place, g_byte_array_unref);
 }
 
 void rs_workspace_clear(RsWorkspace *workspace)
@@ -18,4 +19,29 @@ void rs_workspace_clear(RsWorkspace *workspace)
 	rs_inflater_clear(&workspace->inflater);
 	g_free(workspace->packed.bytes);
 	g_free(workspace->records.bytes);
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(RsStreamStats), 144);
+
+/* A kernel has thousands of types and a trace has few, so only those that occur are listed. */
+void rs_stats_visit(RsStreamStats *stats, unsigned int n_types, RsSnapshot *snapshot)
+{
+	const char *damage;
+
+	RS_SNAPSHOT_STRUCT(snapshot, stats, RS_EXCEPT(stats->type_counts),
+			   RS_EXCEPT(stats->first_damage));
+	damage = rs_snapshot_text(snapshot, stats->first_damage);
+	rs_snapshot_expect(snapshot, damage || !stats->damaged_places);
+	if (rs_snapshot_restores(snapshot))
+		stats->first_damage = g_intern_string(damage);
+	for (unsigned int type = 0; rs_snapshot_restores(snapshot) && type < n_types; type++)
+		stats->type_counts[type] = 0;
+	for (unsigned int type = 0; !snapshot->has_failed; type++) {
+		while (!rs_snapshot_restores(snapshot) && type < n_types && !stats->type_counts[type])
+			type++;
+		RS_SNAPSHOT_VALUE(snapshot, type);
+		if (type >= n_types)
+			break;
+		RS_SNAPSHOT_VALUE(snapshot, stats->type_counts[type]);
+	}
 }

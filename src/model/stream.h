@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * A stream is one sequence of events in time order, usually one CPU of one ring buffer. It is read
- * a block at a time, by one thread at a time, and can be read again from its start.
+ * a block at a time, by one thread at a time, and can be read again from its start. Some streams
+ * can also be read again from the start of any block.
  */
 #pragma once
 
 #include "base/inflate.h"
+#include "base/snapshot.h"
 #include "model/event.h"
 
 #define RS_BEFORE_ALL_TIME INT64_MIN
@@ -44,6 +46,7 @@ typedef struct {
 	int64_t last_time; /* of its latest record, subscribed or not, or RS_BEFORE_ALL_TIME */
 	uint64_t stored_size; /* the input that this block used up */
 	bool is_last;
+	GByteArray *place; /* a snapshot of the reader before this block, if the read keeps those */
 } RsBlock;
 
 static inline RsEvent *rs_block_events(const RsBlock *block)
@@ -88,6 +91,8 @@ typedef struct {
 	int32_t writer; /* the tid in its first record */
 } RsStreamStats;
 
+void rs_stats_visit(RsStreamStats *stats, unsigned int n_types, RsSnapshot *snapshot);
+
 RS_HOT_INLINE void rs_stats_note_writer(RsStreamStats *stats, int32_t tid)
 {
 	if (G_UNLIKELY(!stats->has_writer))
@@ -126,6 +131,8 @@ typedef struct {
 	/* Fills all of the block but its end marker. Bad input is loss, never an error. */
 	void (*fill)(void *reader, RsBlock *block, RsWorkspace *workspace);
 	void (*close)(void *reader);
+	/* Saves or restores its place between two blocks, with its statistics. May be NULL. */
+	void (*visit)(void *reader, RsSnapshot *snapshot);
 } RsStreamClass;
 
 /* An importer puts this at the start of its own struct, which g_free() releases. */

@@ -32,3 +32,22 @@ RsTaskId rs_tasks_add(RsTasks *tasks, int32_t tid)
 	tasks->items[tasks->count] = (RsTask){ .tid = tid, .pid = RS_NO_PID };
 	return tasks->count++;
 }
+
+RS_SNAPSHOT_KNOWS(sizeof(RsTasks) + sizeof(RsTask) + sizeof(RsDeath), 76);
+
+void rs_tasks_visit(RsTasks *tasks, unsigned int n_cpus, RsSnapshot *snapshot)
+{
+	uint32_t n_names = rs_names_visit(tasks->names, snapshot);
+
+	RS_SNAPSHOT_STRUCT(snapshot, tasks, RS_EXCEPT(tasks->items), RS_EXCEPT(tasks->names),
+			   RS_EXCEPT(tasks->deaths));
+	RS_SNAPSHOT_GROWING(snapshot, tasks->items, tasks->capacity);
+	RS_SNAPSHOT_GROWING(snapshot, tasks->deaths, tasks->death_capacity);
+	rs_snapshot_expect(snapshot, tasks->count > n_cpus && tasks->count <= tasks->capacity);
+	for (RsTaskId id = 0; id < tasks->count && !snapshot->has_failed; id++) {
+		const RsTask *task = &tasks->items[id];
+
+		rs_snapshot_expect(snapshot, task->name < n_names && task->tid <= RS_MAX_TID &&
+						     task->tid >= (id ? 0 : RS_NO_TID));
+	}
+}

@@ -34,6 +34,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsTasks, rs_tasks_free)
 
 RsTaskId rs_tasks_add(RsTasks *tasks, int32_t tid);
 
+void rs_tasks_visit(RsTasks *tasks, unsigned int n_cpus, RsSnapshot *snapshot);
+
 static inline RsTaskId rs_idle_task(unsigned int cpu)
 {
 	return 1 + cpu;

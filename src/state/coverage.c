@@ -59,7 +59,7 @@ bool rs_coverage_claim(RsCoverage *coverage, const RsEvent *event)
 	if (is_echo || !rs_owner_claim(owner, event)) {
 		state->last_refused = event->time;
 		if (!state->refused++)
-			state->refused_for = rs_capture_stream(capture, *owner - 1U);
+			state->refused_for = *owner;
 		return false;
 	}
 	coverage->follows_tasks |= event->kind == RS_EVENT_SWITCH && stream->buffer->follows_tasks;
@@ -138,11 +138,37 @@ void rs_coverage_add_health(const RsCoverage *coverage, RsHealth *health)
 
 		if (!state->refused)
 			continue;
-		used = rs_buffer_describe(state->refused_for->buffer);
+		used = rs_buffer_describe(rs_capture_stream(capture, state->refused_for - 1U)->buffer);
 		unused = rs_buffer_describe(stream->buffer);
 		rs_health_add(
 			health, RS_HEALTH_DUPLICATE, stream->cpu, state->refused,
 			"scheduler or call events were recorded twice; used: %s; left out: %s",
 			used, unused);
 	}
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(RsCoverage) + sizeof(RsStreamCoverage) + sizeof(RsCpuCoverage), 160);
+
+void rs_coverage_visit(RsCoverage *coverage, RsSnapshot *snapshot)
+{
+	const RsCapture *capture = coverage->reading->capture;
+	unsigned int n_streams = capture->streams->len;
+
+	RS_SNAPSHOT_STRUCT(snapshot, coverage, RS_EXCEPT(coverage->reading),
+			   RS_EXCEPT(coverage->streams), RS_EXCEPT(coverage->cpus),
+			   RS_EXCEPT(coverage->buffer_kinds), RS_EXCEPT(coverage->buffer_ended));
+	RS_SNAPSHOT_ITEMS(snapshot, coverage->streams, n_streams);
+	RS_SNAPSHOT_ITEMS(snapshot, coverage->cpus, capture->n_cpus);
+	RS_SNAPSHOT_ITEMS(snapshot, coverage->buffer_kinds, capture->buffers->len);
+	RS_SNAPSHOT_ITEMS(snapshot, coverage->buffer_ended, capture->buffers->len);
+	for (unsigned int i = 0; i < n_streams; i++) {
+		const RsStreamCoverage *state = &coverage->streams[i];
+
+		rs_snapshot_expect(snapshot, state->buffer < capture->buffers->len);
+		rs_snapshot_expect(snapshot, !state->refused || state->refused_for - 1U < n_streams);
+		rs_snapshot_expect(snapshot, (state->accepted | RS_KINDS_OWNED) == ~(RsKindSet)0);
+	}
+	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
+		for (size_t kind = 0; kind < G_N_ELEMENTS(coverage->cpus->owners); kind++)
+			rs_snapshot_expect(snapshot, coverage->cpus[cpu].owners[kind] <= n_streams);
 }

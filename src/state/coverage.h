@@ -21,7 +21,7 @@ typedef struct {
 	unsigned int buffer;
 	int64_t gap_end;
 	int64_t refused, last_refused;
-	const RsStream *refused_for;
+	RsOwner refused_for;
 } RsStreamCoverage;
 
 typedef struct {
@@ -67,3 +67,5 @@ void rs_coverage_note_loss(RsCoverage *coverage, const RsEvent *loss);
 void rs_coverage_end_buffer(RsCoverage *coverage, unsigned int buffer, int64_t time);
 
 void rs_coverage_add_health(const RsCoverage *coverage, RsHealth *health);
+
+void rs_coverage_visit(RsCoverage *coverage, RsSnapshot *snapshot);

@@ -596,3 +596,30 @@ void rs_scheduler_add_health(const RsScheduler *scheduler, RsHealth *health)
 			      "a task is woken twice without running between, so events are "
 			      "missing or out of order; the first wait is excluded");
 }
+
+RS_SNAPSHOT_KNOWS(sizeof(RsScheduler) + sizeof(RsCpuSchedule) + sizeof(RsTaskSchedule), 272);
+
+void rs_scheduler_visit(RsScheduler *scheduler, RsSnapshot *snapshot)
+{
+	uint32_t count;
+
+	RS_SNAPSHOT_STRUCT(snapshot, scheduler, RS_EXCEPT(scheduler->coverage),
+			   RS_EXCEPT(scheduler->tasks), RS_EXCEPT(scheduler->builder),
+			   RS_EXCEPT(scheduler->interrupts), RS_EXCEPT(scheduler->unknown),
+			   RS_EXCEPT(scheduler->n_cpus), RS_EXCEPT(scheduler->cpus),
+			   RS_EXCEPT(scheduler->states), RS_EXCEPT(scheduler->wakers),
+			   RS_EXCEPT(scheduler->waker_capacity));
+	RS_SNAPSHOT_ITEMS(snapshot, scheduler->cpus, scheduler->n_cpus);
+	RS_SNAPSHOT_GROWING(snapshot, scheduler->states, scheduler->capacity);
+	count = MIN(scheduler->capacity, scheduler->tasks->count);
+	for (unsigned int i = 0; i < scheduler->n_cpus; i++)
+		rs_snapshot_expect(snapshot, MAX(scheduler->cpus[i].current,
+						 scheduler->cpus[i].last_woken) < MAX(count, 1));
+	for (RsTaskId id = 0; id < scheduler->capacity && !snapshot->has_failed; id++) {
+		const RsTaskSchedule *task = &scheduler->states[id];
+
+		rs_snapshot_expect(snapshot, task->phase <= WOKEN && task->state <= RS_STATE_DEAD);
+		rs_snapshot_expect(snapshot, task->cpu < scheduler->n_cpus ||
+						     (task->cpu == RS_NO_CPU && task->phase == WOKEN));
+	}
+}

@@ -87,3 +87,6 @@ void rs_scheduler_lose_cpu(RsScheduler *scheduler, unsigned int number, int64_t 
 void rs_scheduler_finish(RsScheduler *scheduler, const RsMarkers *markers);
 
 void rs_scheduler_add_health(const RsScheduler *scheduler, RsHealth *health);
+
+/* Visit the tasks first. Wakers must not be wanted. */
+void rs_scheduler_visit(RsScheduler *scheduler, RsSnapshot *snapshot);

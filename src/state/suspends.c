@@ -46,3 +46,11 @@ void rs_suspends_add_health(const RsSuspends *suspends, RsHealth *health)
 		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, suspends->count,
 			      "the machine was suspended; nothing is measured across a suspend");
 }
+
+RS_SNAPSHOT_KNOWS(sizeof(RsSuspends), 24);
+
+void rs_suspends_visit(RsSuspends *suspends, RsSnapshot *snapshot)
+{
+	RS_SNAPSHOT_STRUCT(snapshot, suspends, RS_EXCEPT(suspends->capture),
+			   RS_EXCEPT(suspends->strings));
+}

@@ -17,3 +17,5 @@ void rs_suspends_init(RsPool *pool, RsSuspends *suspends, const RsCapture *captu
 bool rs_suspends_take(RsSuspends *suspends, const RsEvent *event);
 
 void rs_suspends_add_health(const RsSuspends *suspends, RsHealth *health);
+
+void rs_suspends_visit(RsSuspends *suspends, RsSnapshot *snapshot);

@@ -252,3 +252,34 @@ void rs_identity_life_event(RsIdentity *identity, RsEvent *event, RsTaskId curre
 	rs_identity_note_pid(identity, id, event->life.pid);
 	take_name(identity, id, names_in(identity, event), event);
 }
+
+static void visit_tids(RsIdentity *identity, RsTaskId **page, RsSnapshot *snapshot)
+{
+	uint8_t is_used = *page != identity->no_tasks;
+	RsTaskId highest = 0;
+
+	RS_SNAPSHOT_VALUE(snapshot, is_used);
+	if (!rs_snapshot_expect(snapshot, is_used || *page == identity->no_tasks) || !is_used)
+		return;
+	if (*page == identity->no_tasks)
+		*page = RS_POOL_NEW(identity->pool, RsTaskId, RS_TIDS_IN_PAGE);
+	RS_SNAPSHOT_ITEMS(snapshot, *page, RS_TIDS_IN_PAGE);
+	for (size_t i = 0; i < RS_TIDS_IN_PAGE; i++)
+		highest = MAX(highest, (*page)[i]);
+	rs_snapshot_expect(snapshot, highest < identity->tasks->count);
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(RsIdentity) + sizeof(RsLife), 8288);
+
+void rs_identity_visit(RsIdentity *identity, RsSnapshot *snapshot)
+{
+	rs_tasks_visit(identity->tasks, identity->capture->n_cpus, snapshot);
+	RS_SNAPSHOT_STRUCT(snapshot, identity, RS_EXCEPT(identity->pool),
+			   RS_EXCEPT(identity->capture), RS_EXCEPT(identity->types),
+			   RS_EXCEPT(identity->tasks), RS_EXCEPT(identity->by_tid),
+			   RS_EXCEPT(identity->no_tasks), RS_EXCEPT(identity->lives));
+	RS_SNAPSHOT_GROWING(snapshot, identity->lives, identity->capacity);
+	rs_snapshot_expect(snapshot, identity->capacity >= identity->tasks->count);
+	for (size_t i = 0; i < G_N_ELEMENTS(identity->by_tid); i++)
+		visit_tids(identity, &identity->by_tid[i], snapshot);
+}

@@ -70,3 +70,6 @@ RsTaskId rs_identity_woken(RsIdentity *identity, const RsEvent *event);
 
 /* Takes a fork, exec, exit or rename, and fills in the task that it is about. */
 void rs_identity_life_event(RsIdentity *identity, RsEvent *event, RsTaskId current);
+
+/* Visits the tasks too. */
+void rs_identity_visit(RsIdentity *identity, RsSnapshot *snapshot);

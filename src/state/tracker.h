@@ -39,3 +39,9 @@ void rs_tracker_finish(RsTracker *tracker);
 RsConflict rs_tracker_conflict(const RsTracker *tracker);
 
 void rs_tracker_add_health(const RsTracker *tracker, RsHealth *health);
+
+/* Whether a checkpoint can hold all of its state, which it cannot with a follower on demand. */
+bool rs_tracker_can_resume(const RsTracker *tracker);
+
+/* Between batches, saves its state and the tasks, or restores a later state of the same read. */
+void rs_tracker_visit(RsTracker *tracker, RsSnapshot *snapshot);

@@ -11,6 +11,18 @@ struct RsSubscription {
 	RsKindSet kinds;
 	uint32_t **picked; /* for each source, as RsStreamOptions has it */
 	bool needs_last_names; /* of the tasks, from the start; that costs a read */
+
+	/*
+	 * A pass lets the read skip to --time by setting `windowed`. It promises that only events
+	 * of these kinds change its results, and only those that touch the time from the first
+	 * window to the last. An interval or a gap touches all that it spans.
+	 */
+	RsKindSet windowed;
+	/*
+	 * NULL, or visits what the pass learns from the other events all the same. That state must
+	 * not depend on the question or the selection.
+	 */
+	void (*carry)(void *state, RsSnapshot *snapshot);
 };
 
 void rs_subscription_init(RsSubscription *subscription, const RsCapture *capture, bool filtered);

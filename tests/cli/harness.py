@@ -20,6 +20,8 @@ def environment(**extra):
     kept = {name: value for name, value in os.environ.items()
             if name in ("PATH", "TMPDIR", "LD_LIBRARY_PATH", "G_SLICE")
             or name.endswith("SAN_OPTIONS")}
+    # Without HOME, GLib would find the real one in the password file, and its cache.
+    kept["HOME"] = "/dev/null"
     return {**kept, "LC_ALL": "C.UTF-8", "TERM": "xterm", **extra}
 
 

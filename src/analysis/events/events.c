@@ -11,12 +11,19 @@ typedef struct {
 	RsEventLines *lines;
 } EventList;
 
+static void carry(void *state, RsSnapshot *snapshot)
+{
+	rs_event_choice_visit(((EventList *)state)->choice, snapshot);
+}
+
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription, GError **error)
 {
 	/* perf's maps say where the kernel was loaded. */
 	subscription->kinds |= RS_KIND(RS_EVENT_MAP);
 	if (question->events.form == RS_EVENTS_AS_LINES)
 		subscription->kinds |= RS_KIND(RS_EVENT_LOSS);
+	subscription->windowed = RS_KINDS_UNDERIVED;
+	subscription->carry = question->names_tasks ? carry : NULL;
 	return rs_event_choice_subscribe(question, subscription, error);
 }
 

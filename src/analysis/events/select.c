@@ -244,3 +244,8 @@ void rs_event_choice_add_health(const RsEventChoice *choice)
 				      "them",
 				      *name);
 }
+
+void rs_event_choice_visit(RsEventChoice *choice, RsSnapshot *snapshot)
+{
+	rs_named_tasks_visit(choice->named, snapshot);
+}

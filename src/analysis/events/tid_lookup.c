@@ -67,3 +67,14 @@ void rs_named_tasks_follow(RsNamedTasks *named, const RsEvent *event)
 			named->owners[old->first].current = old->next;
 	}
 }
+
+RS_SNAPSHOT_KNOWS(sizeof(RsNamedTasks) + sizeof(Owner), 48);
+
+/* Its other members never change. */
+void rs_named_tasks_visit(RsNamedTasks *named, RsSnapshot *snapshot)
+{
+	RS_SNAPSHOT_ITEMS(snapshot, named->owners, named->count);
+	for (const Owner *owner = named->owners; owner < named->owners + named->count; owner++)
+		rs_snapshot_expect(snapshot, owner->first < named->count && owner->next < named->count &&
+						     owner->current < named->count);
+}

@@ -436,4 +436,25 @@ static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
 	block->last_time = reader->last_time;
 }
 
-const RsStreamClass rs_page_stream_class = { open_reader, fill_block, close_reader };
+RS_SNAPSHOT_KNOWS(sizeof(Reader) - sizeof(RsStreamOptions), 168);
+
+static void visit_reader(void *data, RsSnapshot *snapshot)
+{
+	Reader *reader = data;
+	size_t page_size = reader->stream->layout.size;
+
+	RS_SNAPSHOT_STRUCT(snapshot, reader, RS_EXCEPT(reader->stream), RS_EXCEPT(reader->options),
+			   RS_EXCEPT(reader->stats), RS_EXCEPT(reader->kinds),
+			   RS_EXCEPT(reader->sizes), RS_EXCEPT(reader->held_page),
+			   RS_EXCEPT(reader->kbuffer));
+	rs_snapshot_expect(snapshot,
+			   reader->last_time == RS_BEFORE_ALL_TIME ||
+				   (reader->last_time > -RS_MAX_TIME && reader->last_time < RS_MAX_TIME));
+	rs_stats_visit(reader->stats, reader->stream->stream.buffer->source->types->len, snapshot);
+	if (reader->holds_page) {
+		reader->held_page = reader->held_page ? reader->held_page : g_malloc(page_size);
+		rs_snapshot_bytes(snapshot, reader->held_page, page_size);
+	}
+}
+
+const RsStreamClass rs_page_stream_class = { open_reader, fill_block, close_reader, visit_reader };

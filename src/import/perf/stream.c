@@ -156,4 +156,4 @@ static void close_reader(void *reader)
 	rs_pool_free(((PerfReader *)reader)->pool);
 }
 
-const RsStreamClass rs_perf_stream_class = { open_reader, fill_block, close_reader };
+const RsStreamClass rs_perf_stream_class = { open_reader, fill_block, close_reader, NULL };

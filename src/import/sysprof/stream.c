@@ -73,4 +73,4 @@ static void close_reader(void *data)
 	g_free(reader);
 }
 
-const RsStreamClass rs_syscap_stream_class = { open_reader, fill_block, close_reader };
+const RsStreamClass rs_syscap_stream_class = { open_reader, fill_block, close_reader, NULL };

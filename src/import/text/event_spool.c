@@ -319,4 +319,4 @@ static void close_reader(void *data)
 	g_free(reader);
 }
 
-const RsStreamClass rs_event_spool_stream_class = { open_reader, fill_block, close_reader };
+const RsStreamClass rs_event_spool_stream_class = { open_reader, fill_block, close_reader, NULL };

@@ -498,4 +498,4 @@ static void close_reader(void *reader)
 	rs_pool_free(((Reader *)reader)->pool);
 }
 
-const RsStreamClass rs_uftrace_stream_class = { open_reader, fill_block, close_reader };
+const RsStreamClass rs_uftrace_stream_class = { open_reader, fill_block, close_reader, NULL };

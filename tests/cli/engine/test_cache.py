@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The checkpoints that the command keeps between runs. The unit tests try their exactness."""
+import shutil
+import struct
+import tempfile
+import time
+from pathlib import Path
+
+from harness import TestCase, finish, run, start
+from samples import HOG, RAW
+
+PAGE = 4096
+COPIES = 470  # just over the 32 MiB from which a trace has checkpoints
+WINDOW = "--time", "+3000s,+3010s"
+
+
+def repeated(pages):
+    """The copies are ten seconds apart."""
+    for copy in range(COPIES):
+        for at in range(0, len(pages), PAGE):
+            stamp, = struct.unpack_from("<Q", pages, at)
+            yield struct.pack("<Q", stamp + copy * 10**10) + pages[at + 8:at + PAGE]
+
+
+class Cache(TestCase):
+    @classmethod
+    def setUpClass(cls):
+        scratch = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.trace = shutil.copytree(RAW, scratch / "raw")
+        for path in cls.trace.glob("per_cpu/*/trace_pipe_raw"):
+            path.write_bytes(b"".join(repeated(path.read_bytes())))
+        # A file that has only just been written is not cached.
+        time.sleep(0.03 if path.stat().st_ctime_ns % 10**9 else 3)
+
+    def setUp(self):
+        self.home = self.scratch()
+        self.env = {"XDG_CACHE_HOME": str(self.home), "G_MESSAGES_DEBUG": "ringside"}
+
+    def look(self, *args):
+        """The output, and the number of whole reads."""
+        done = run(*args, self.trace, "-f", "json", env=self.env)
+        return done.stdout, done.stderr.count("reading the capture")
+
+    def test_a_later_run_skips_to_its_window(self):
+        for command, earlier in ("sched", ()), ("latency", ()), ("events", ("--time", "+1s,+2s")):
+            with self.subTest(command):
+                straight, _ = self.look(command, *WINDOW, "--no-cache")
+                self.assertIn("swapper" if command != "latency" else '"wakeup"', straight)
+                self.assertEqual(self.look(command, *earlier)[1], 1)
+                self.assertEqual(self.look(command, *WINDOW), (straight, 0))
+
+    def test_a_later_run_knows_the_tasks_names(self):
+        straight, reads = self.look("why", "--task", "*", "--no-cache")
+        self.assertEqual(self.look("why", "--task", "nobody")[1], 2)
+        self.assertEqual(self.look("why", "--task", "*"), (straight, reads - 1))
+
+    def test_no_cache_neither_reads_nor_writes(self):
+        self.look("sched", "--no-cache")
+        self.assertEqual(list(self.home.iterdir()), [])
+        self.look("sched")
+        self.assertEqual(self.look("sched", *WINDOW, "--no-cache")[1], 1)
+
+    def test_small_traces_pipes_and_batch_leave_nothing(self):
+        run("sched", HOG, env=self.env)
+        run("sched", "-", feed=HOG.read_bytes(), env=self.env)
+        run("batch", "--run", "sched", self.trace, env=self.env)
+        self.assertEqual(list(self.home.iterdir()), [])
+
+    def test_runs_that_write_at_once_leave_one_sound_file(self):
+        straight, _ = self.look("sched", *WINDOW, "--no-cache")
+        runs = [start("sched", *WINDOW, self.trace, "-f", "json", env=self.env) for _ in range(3)]
+        self.assertEqual({finish(process).stdout for process in runs}, {straight})
+        self.assertEqual(len(list((self.home / "ringside").iterdir())), 1)
+        self.assertEqual(self.look("sched", *WINDOW), (straight, 0))
