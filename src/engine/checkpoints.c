@@ -89,24 +89,40 @@ void *rs_checkpoint_unpack(const RsCheckpoint *checkpoint)
 		       NULL;
 }
 
-void rs_checkpointer_init(RsCheckpointer *taker, const char *key, RsKindSet kinds,
+static size_t room_for(size_t packed_size)
+{
+	return packed_size + 2 * sizeof(RsCheckpoint);
+}
+
+void rs_checkpointer_init(RsCheckpointer *taker, RsCheckpoints *checkpoints, RsKindSet kinds,
 			  unsigned int spacing, uint64_t input_size)
 {
-	*taker = (RsCheckpointer){ .checkpoints = rs_checkpoints_new(key),
+	*taker = (RsCheckpointer){ .checkpoints = checkpoints,
 				   .kinds = kinds,
 				   .spacing = spacing,
-				   .bytes_left = input_size,
 				   .room = RS_MOST_CHECKPOINT_BYTES,
+				   .last = { .bytes_left = input_size },
 				   .next = { .records = NO_TIMES, .intervals = NO_TIMES },
 				   .plain = g_byte_array_new(),
 				   .packer = ZSTD_createCCtx() };
+	for (uint32_t i = 0; i < checkpoints->count; i++) {
+		taker->last = checkpoints->items[i];
+		taker->room -= MIN(room_for(taker->last.packed_size), taker->room);
+	}
+	taker->next.bytes_left = taker->last.bytes_left;
 }
 
 void rs_checkpointer_clear(RsCheckpointer *taker)
 {
-	g_clear_pointer(&taker->checkpoints, rs_checkpoints_free);
+	taker->checkpoints = NULL;
 	g_clear_pointer(&taker->plain, g_byte_array_unref);
 	g_clear_pointer(&taker->packer, ZSTD_freeCCtx);
+}
+
+void rs_checkpointer_advance(RsCheckpointer *taker, uint64_t bytes)
+{
+	taker->bytes += bytes;
+	taker->next.bytes_left -= MIN(bytes, taker->next.bytes_left);
 }
 
 RS_HOT_INLINE void widen(RsTimeRange *range, int64_t first, int64_t last)
@@ -148,7 +164,7 @@ bool rs_checkpointer_is_due(const RsCheckpointer *taker, uint64_t step)
 	return taker->events >= MAX(FEWEST_EVENTS, last->plain_size / BYTES_PER_EVENT) &&
 	       taker->room / 4 > last->packed_size &&
 	       (double)taker->bytes * (double)taker->room >=
-		       2.0 * (double)taker->bytes_left * last->packed_size;
+		       2.0 * (double)taker->next.bytes_left * last->packed_size;
 }
 
 void rs_checkpointer_add(RsCheckpointer *taker, uint64_t step, const RsSnapshot *snapshot)
@@ -161,7 +177,7 @@ void rs_checkpointer_add(RsCheckpointer *taker, uint64_t step, const RsSnapshot 
 		size = ZSTD_compressCCtx(taker->packer, packed, size, taker->plain->data,
 					 taker->plain->len, QUICKEST_LEVEL);
 	}
-	if (!packed || ZSTD_isError(size) || size + 2 * sizeof(RsCheckpoint) > taker->room) {
+	if (!packed || ZSTD_isError(size) || room_for(size) > taker->room) {
 		rs_checkpointer_clear(taker);
 		return;
 	}
@@ -171,7 +187,7 @@ void rs_checkpointer_add(RsCheckpointer *taker, uint64_t step, const RsSnapshot 
 	taker->last.packed_size = (uint32_t)size;
 	taker->last.packed = g_memdup2(packed, size);
 	*append(taker->checkpoints) = taker->last;
-	taker->room -= size + 2 * sizeof(RsCheckpoint);
+	taker->room -= room_for(size);
 	taker->next.records = taker->next.intervals = NO_TIMES;
 	taker->events = taker->bytes = 0;
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The checkpoints of one whole read. Each is a snapshot of the streams, the merge and the tracker
+ * The checkpoints of one read. Each is a snapshot of the streams, the merge and the tracker
  * between two steps of the merge, so a read that resumes there gets the very same batches.
  *
  * They cut the read into stretches, and each notes which times the events of the stretch before it
- * touch. A later read leaves out the stretches that do not touch its windows. The last checkpoint
- * lies at the end, so the final counts, names and notes come from resuming there.
+ * touch. A later read leaves out the stretches that do not touch its windows. It then goes on from
+ * the last checkpoint. After a whole read that lies at the end, with the final counts and names.
  */
 #pragma once
 
@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
 	uint64_t step; /* how many the merge had taken */
+	uint64_t bytes_left; /* of the input, roughly */
 	RsTimeRange records, intervals;
 	uint32_t plain_size, packed_size;
 	void *packed;
@@ -45,12 +46,11 @@ bool *rs_checkpoints_choose(const RsCheckpoints *checkpoints, RsWindow wanted);
 /* Returns `plain_size` bytes for g_free(), or NULL if they are damaged. */
 void *rs_checkpoint_unpack(const RsCheckpoint *checkpoint);
 
-/* Takes the checkpoints of a read. */
+/* Adds checkpoints during a read that starts at the last of them. */
 typedef struct {
-	RsCheckpoints *checkpoints; /* NULL once it has given up */
+	RsCheckpoints *checkpoints; /* not its own; NULL once it has given up */
 	RsKindSet kinds; /* whose times it notes; with none, only the end is worth a checkpoint */
 	unsigned int spacing; /* as in RsSeekOptions */
-	uint64_t bytes_left; /* of the input */
 	size_t room;
 	RsCheckpoint last, next;
 	uint64_t events, bytes; /* since the last */
@@ -58,9 +58,11 @@ typedef struct {
 	struct ZSTD_CCtx_s *packer;
 } RsCheckpointer;
 
-void rs_checkpointer_init(RsCheckpointer *taker, const char *key, RsKindSet kinds,
+void rs_checkpointer_init(RsCheckpointer *taker, RsCheckpoints *checkpoints, RsKindSet kinds,
 			  unsigned int spacing, uint64_t input_size);
 void rs_checkpointer_clear(RsCheckpointer *taker);
+
+void rs_checkpointer_advance(RsCheckpointer *taker, uint64_t bytes);
 
 /* Takes a batch from the tracker. */
 void rs_checkpointer_note(RsCheckpointer *taker, const RsBatch *batch);

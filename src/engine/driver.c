@@ -47,15 +47,6 @@ void rs_read_clear(RsRead *read)
 	g_clear_pointer(&read->reading, rs_reading_free);
 }
 
-uint64_t rs_capture_stored_size(const RsCapture *capture)
-{
-	uint64_t size = 0;
-
-	for (unsigned int i = 0; i < capture->streams->len; i++)
-		size += rs_capture_stream(capture, i)->stored_size;
-	return size;
-}
-
 void rs_driver_begin_phase(RsDriver *driver, double before, double share, uint64_t bytes)
 {
 	driver->before = before;

@@ -88,8 +88,6 @@ bool rs_driver_learn(RsDriver *driver, const RsRead *read, bool *is_stale, GErro
 bool rs_driver_look(RsDriver *driver, RsSymbols *symbols, const RsLook *looks, size_t count,
 		    GError **error);
 
-uint64_t rs_capture_stored_size(const RsCapture *capture);
-
 void rs_driver_begin_phase(RsDriver *driver, double before, double share, uint64_t bytes);
 
 /* Reports the progress, and returns whether to go on. */

@@ -16,6 +16,15 @@ typedef struct {
 	bool has_started;
 } Journey;
 
+uint64_t rs_capture_stored_size(const RsCapture *capture)
+{
+	uint64_t size = 0;
+
+	for (unsigned int i = 0; i < capture->streams->len; i++)
+		size += rs_capture_stream(capture, i)->stored_size;
+	return size;
+}
+
 void rs_seeker_clear(RsSeeker *seeker)
 {
 	g_clear_pointer(&seeker->checkpoints, rs_checkpoints_free);
@@ -23,16 +32,15 @@ void rs_seeker_clear(RsSeeker *seeker)
 
 bool rs_seeker_applies(const RsSeeker *seeker)
 {
-	uint64_t size = 0, least = seeker->request->seek.least_input;
+	uint64_t least = seeker->request->seek.least_input;
 
 	for (unsigned int i = 0; i < seeker->capture->streams->len; i++) {
 		const RsStream *stream = rs_capture_stream(seeker->capture, i);
 
 		if (!stream->class || !stream->class->visit || stream->buffer->windows)
 			return false;
-		size += stream->stored_size;
 	}
-	return least && size >= least;
+	return least && rs_capture_stored_size(seeker->capture) >= least;
 }
 
 static void add_to_key(GChecksum *key, uint64_t value)
@@ -105,10 +113,8 @@ static void consume(void *data, const RsBatch *batch)
 static bool advance(void *data, uint64_t stored_size)
 {
 	const Journey *journey = data;
-	RsCheckpointer *taker = &journey->seeker->taker;
 
-	taker->bytes += stored_size;
-	taker->bytes_left -= MIN(stored_size, taker->bytes_left);
+	rs_checkpointer_advance(&journey->seeker->taker, stored_size);
 	return journey->options->advance(journey->options->data, stored_size);
 }
 
@@ -123,6 +129,7 @@ static bool take_checkpoint(void *data, RsMerge *merge, bool is_over)
 		snapshot = rs_snapshot_to(taker->plain);
 		rs_merge_save(merge, &snapshot);
 		visit_state(journey, &snapshot);
+		taker->checkpoints->start = journey->reading->start;
 		rs_checkpointer_add(taker, journey->step, &snapshot);
 	}
 	return true;
@@ -135,68 +142,32 @@ static bool is_within_leg(void *data, G_GNUC_UNUSED RsMerge *merge, G_GNUC_UNUSE
 	return ++journey->step != journey->last_step;
 }
 
-static bool merge(Journey *journey, bool is_first)
+/*
+ * Reads from a checkpoint, or the start, to another checkpoint. Without `to` it reads to the end,
+ * and takes checkpoints. Returns whether it got there.
+ */
+static bool read_leg(Journey *journey, const RsCheckpoint *from, const RsCheckpoint *to)
 {
+	g_autofree void *plain = from ? rs_checkpoint_unpack(from) : NULL;
+	RsSnapshot snapshot = rs_snapshot_from(plain, plain ? from->plain_size : 0);
 	RsMergeOptions options = { .decoder = journey->options->decoder,
 				   .jobs = journey->options->jobs,
 				   .start = start,
 				   .consume = consume,
 				   .advance = advance,
 				   .data = journey,
-				   .after_step = is_first ? take_checkpoint : is_within_leg,
-				   .keeps_places = is_first,
-				   .from = journey->from };
-
-	return rs_merge(journey->reading, &options);
-}
-
-/* A stream also looks cut short after an error of the disk, which may pass. */
-static bool is_worth_keeping(const RsReading *reading)
-{
-	for (unsigned int i = 0; i < reading->capture->streams->len; i++)
-		if (reading->stats[i].truncated)
-			return false;
-	return true;
-}
-
-static bool read_first(Journey *journey, const char *key, const char *directory)
-{
-	RsSeeker *seeker = journey->seeker;
-	const RsCapture *capture = seeker->capture;
-	RsCheckpointer *taker = &seeker->taker;
-	uint64_t size = 0;
+				   .after_step = to ? is_within_leg : take_checkpoint,
+				   .keeps_places = !to,
+				   .from = from ? &snapshot : NULL };
 	bool finished;
 
-	for (unsigned int i = 0; i < capture->streams->len; i++)
-		size += rs_capture_stream(capture, i)->stored_size;
-	rs_checkpointer_init(taker, key, journey->skipping->windowed, seeker->request->seek.spacing,
-			     size);
-	finished = merge(journey, true);
-	if (finished && taker->checkpoints && taker->checkpoints->count) {
-		seeker->checkpoints = g_steal_pointer(&taker->checkpoints);
-		seeker->checkpoints->start = journey->reading->start;
-		if (directory && is_worth_keeping(journey->reading))
-			rs_cache_store(directory, seeker->request->seek.most_cached,
-				       seeker->checkpoints);
-	}
-	rs_checkpointer_clear(taker);
-	return finished;
-}
-
-/* Reads from a checkpoint, or the start, to another, or the end. Returns whether it got there. */
-static bool read_leg(Journey *journey, const RsCheckpoint *from, const RsCheckpoint *to)
-{
-	g_autofree void *plain = from ? rs_checkpoint_unpack(from) : NULL;
-	RsSnapshot snapshot = rs_snapshot_from(plain, plain ? from->plain_size : 0);
-	bool finished;
-
-	journey->from = from ? &snapshot : NULL;
+	journey->from = options.from;
 	journey->step = from ? from->step : 0;
 	journey->last_step = to ? to->step : 0;
-	finished = merge(journey, false);
+	finished = rs_merge(journey->reading, &options);
 	journey->from = NULL;
 	journey->seeker->is_damaged = snapshot.has_failed;
-	return to ? journey->step == to->step : finished;
+	return to ? journey->step == journey->last_step : finished;
 }
 
 /* From the first window to the last. */
@@ -213,7 +184,8 @@ static RsWindow wanted_time(const RsSeeker *seeker)
 	return all;
 }
 
-static bool read_again(Journey *journey, bool is_survey)
+/* Reads what is needed before the last checkpoint. */
+static bool read_stretches(Journey *journey, bool is_survey)
 {
 	const RsCheckpoints *checkpoints = journey->seeker->checkpoints;
 	const RsCheckpoint *items = checkpoints->items;
@@ -229,13 +201,40 @@ static bool read_again(Journey *journey, bool is_survey)
 	for (uint32_t first = 0, end; first < count; first = end + 1) {
 		for (end = first; end < count && needed[end];)
 			end++;
-		if (end == count)
-			return read_leg(journey, first ? &items[first - 1] : NULL, NULL);
 		if (end > first &&
 		    !read_leg(journey, first ? &items[first - 1] : NULL, &items[end - 1]))
 			return false;
 	}
-	return read_leg(journey, &items[count - 1], NULL);
+	return true;
+}
+
+/* A stream also looks cut short after an error of the disk, which may pass. */
+static bool is_worth_keeping(const RsReading *reading)
+{
+	for (unsigned int i = 0; i < reading->capture->streams->len; i++)
+		if (reading->stats[i].truncated)
+			return false;
+	return true;
+}
+
+/* A read that is stopped on the way leaves its checkpoints too, and a later one adds to them. */
+static bool read_rest(Journey *journey, const char *directory)
+{
+	RsSeeker *seeker = journey->seeker;
+	const RsSeekOptions *options = &seeker->request->seek;
+	RsCheckpoints *checkpoints = seeker->checkpoints;
+	uint32_t before = checkpoints->count;
+	RsCheckpoint last;
+	bool finished;
+
+	rs_checkpointer_init(&seeker->taker, checkpoints, journey->skipping->windowed,
+			     options->spacing, rs_capture_stored_size(seeker->capture));
+	last = seeker->taker.last;
+	finished = read_leg(journey, before ? &last : NULL, NULL);
+	rs_checkpointer_clear(&seeker->taker);
+	if (directory && checkpoints->count > before && is_worth_keeping(journey->reading))
+		rs_cache_store(directory, options->most_cached, checkpoints);
+	return finished;
 }
 
 bool rs_seeker_merge(RsSeeker *seeker, RsReading *reading, const RsMergeOptions *options,
@@ -249,6 +248,8 @@ bool rs_seeker_merge(RsSeeker *seeker, RsReading *reading, const RsMergeOptions 
 			    .skipping = skipping };
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 	const char *directory = seeker->request->seek.directory, *key;
+	bool serves_main_read = is_survey && skipping->windowed && seeker->request->filter.windows;
+	bool finished;
 
 	if (directory && !rs_cache_identify(seeker->capture, checksum))
 		directory = NULL;
@@ -258,15 +259,16 @@ bool rs_seeker_merge(RsSeeker *seeker, RsReading *reading, const RsMergeOptions 
 		rs_seeker_clear(seeker);
 		seeker->checkpoints = directory ? rs_cache_load(directory, key) : NULL;
 	}
-	if (seeker->checkpoints) {
-		bool finished = read_again(&journey, is_survey);
-
-		if (seeker->is_damaged && directory)
-			rs_cache_remove(directory, key);
-		return finished;
+	if (!seeker->checkpoints)
+		seeker->checkpoints = rs_checkpoints_new(key);
+	if (seeker->checkpoints->count) {
+		finished = read_stretches(&journey, is_survey) && read_rest(&journey, directory);
+	} else {
+		g_log("ringside", G_LOG_LEVEL_DEBUG, "reading the capture");
+		finished = directory || serves_main_read ? read_rest(&journey, directory) :
+							   rs_merge(reading, options);
 	}
-	g_log("ringside", G_LOG_LEVEL_DEBUG, "reading the capture");
-	if (directory || (is_survey && skipping->windowed && seeker->request->filter.windows))
-		return read_first(&journey, key, directory);
-	return rs_merge(reading, options);
+	if (seeker->is_damaged && directory)
+		rs_cache_remove(directory, key);
+	return finished;
 }

@@ -13,6 +13,8 @@
 #include "engine/request.h"
 #include "state/tracker.h"
 
+uint64_t rs_capture_stored_size(const RsCapture *capture);
+
 /* What a read needs of the trace, as in RsSubscription. With no kinds it needs only the end. */
 typedef struct {
 	RsKindSet windowed;

@@ -74,11 +74,14 @@ static void consume(void *state, const RsBatch *batch)
 {
 	EventList *list = state;
 
-	for (size_t i = 0; i < batch->count && !list->rows.context->flow->sink->failed; i++) {
+	for (size_t i = 0; i < batch->count; i++) {
 		const RsEvent *event = batch->events[i];
 		RsRecord record;
 
+		/* A checkpoint carries this, so it must go on after the output has failed. */
 		rs_event_choice_follow(list->choice, event);
+		if (list->rows.context->flow->sink->failed)
+			continue;
 		if (event->kind == RS_EVENT_LOSS && list->lines)
 			rs_event_lines_lose(list->lines, event);
 		else if (rs_record_feed_read(list->feed, event, &record))

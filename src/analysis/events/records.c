@@ -90,6 +90,7 @@ void rs_record_feed_drop_texts(RsRecordFeed *feed)
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		      G_GNUC_UNUSED GError **error)
 {
+	subscription->windowed = RS_KINDS_UNDERIVED;
 	RS_FOR_SOURCES (source, subscription->capture)
 		for (unsigned int type = 0; type < source->types->len; type++)
 			if (is_picked(question->records.types, rs_source_type(source, type)))

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import TestCase, finish, run, start
 from samples import HOG, RAW
 
-PAGE = 4096
+PAGE = 8192
 COPIES = 470  # just over the 32 MiB from which a trace has checkpoints
 WINDOW = "--time", "+3000s,+3010s"
 

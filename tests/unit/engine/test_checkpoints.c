@@ -258,6 +258,31 @@ static void a_survey_serves_the_main_read_without_a_cache(void)
 		   1);
 }
 
+static void a_stopped_read_leaves_checkpoints_that_later_ones_extend(void)
+{
+	const Query queries[] = { { .tables = "spans tasks" }, { .tables = "events", .pids = "3,4" } };
+	g_autoptr(RsCapture) capture = import_file(save_random_trace(1, STEPS));
+
+	for (size_t i = 0; i < G_N_ELEMENTS(queries); i++) {
+		g_autoptr(Result) stopped = result_new();
+		Query query = queries[i];
+		unsigned int left;
+
+		set_case("%s", query.tables);
+		query.request.seek = cached();
+		stopped->fail_at_row = 300;
+		expect(!analyse_into(capture, &query, &stopped->sink, NULL));
+		query.times = "+90ms,+95ms";
+		stretches_met = 0;
+		expect_int(expect_same(capture, &query, cached()), 0);
+		left = stretches_met;
+		query.times = "+20ms,+100ms";
+		stretches_met = 0;
+		expect_int(expect_same(capture, &query, cached()), 0);
+		expect(stretches_met > left);
+	}
+}
+
 #define LOOK QUERY("tasks spans", .times = "+20ms,+21ms")
 
 /* Returns the paths of the cache's files. */
@@ -430,6 +455,7 @@ int main(int argc, char **argv)
 		TEST(resumed_reads_equal_straight_ones),
 		TEST(passes_that_cannot_resume_read_straight_after_the_survey),
 		TEST(a_survey_serves_the_main_read_without_a_cache),
+		TEST(a_stopped_read_leaves_checkpoints_that_later_ones_extend),
 		TEST(a_change_that_keeps_the_size_and_the_mtime_makes_the_cache_stale),
 		TEST(a_cut_or_garbled_file_is_replaced),
 		TEST(a_forged_checkpoint_is_an_error_and_is_dropped),
