@@ -2,15 +2,10 @@
 #include "engine/merge.h"
 
 #include "engine/decode_pool.h"
+#include "engine/tournament.h"
 
 #define PREFETCH_DISTANCE 20
 #define LONG_STREAK 8 /* of one stream's events, after which many more are likely */
-
-/* A node of the tournament: the earliest event among the streams below it. */
-typedef struct {
-	int64_t time;
-	size_t stream;
-} Contender;
 
 typedef struct {
 	RsReading *reading;
@@ -20,43 +15,16 @@ typedef struct {
 	size_t n_streams;
 	RsBlock **blocks;
 	RsEvent **cursors;
-	Contender *tree; /* node 1 is the root; the leaves start at `n_leaves` */
-	size_t n_leaves;
+	RsTournament next_times;
 	unsigned int *open_streams; /* for each buffer */
 	int64_t *buffer_ends;
 	RsBatch batch;
 } Merge;
 
-/* Plays a stream's new time up to the root, without a branch that could be mispredicted. */
-RS_HOT_INLINE size_t replay(Contender *tree, size_t n_leaves, size_t stream, int64_t time)
-{
-	for (size_t node = n_leaves + stream; node > 1; node /= 2) {
-		const Contender *other = &tree[node ^ 1];
-		/* An odd node is the later of the two, and loses a tie. */
-		size_t loses = -(size_t)((other->time < time) | ((other->time == time) & node & 1));
-
-		tree[node] = (Contender){ time, stream };
-		stream ^= (stream ^ other->stream) & loses;
-		time = MIN(time, other->time);
-	}
-	tree[1] = (Contender){ time, stream };
-	return stream;
-}
-
-/* The earliest time among the other streams. */
-static int64_t runner_up(const Merge *merge, size_t stream)
-{
-	int64_t time = RS_AFTER_ALL_TIME;
-
-	for (size_t node = merge->n_leaves + stream; node > 1; node /= 2)
-		time = MIN(time, merge->tree[node ^ 1].time);
-	return time;
-}
-
 /* Takes the winner's events for as long as they need no tournament. Returns the batch's count. */
 static size_t drain(Merge *merge, size_t stream, size_t count)
 {
-	int64_t limit = runner_up(merge, stream);
+	int64_t limit = rs_tournament_lead(&merge->next_times);
 	RsEvent *event = merge->cursors[stream];
 
 	while (count < RS_BATCH_SIZE && event->time < limit && event->kind != RS_EVENT_BLOCK_END) {
@@ -70,9 +38,8 @@ static size_t drain(Merge *merge, size_t stream, size_t count)
 /* Merges until the batch is full or the winner's block is used up. */
 static void gather(Merge *merge)
 {
-	Contender *tree = merge->tree;
 	RsEvent **cursors = merge->cursors, **events = merge->batch.events;
-	size_t n_leaves = merge->n_leaves, stream = tree[1].stream, count = 0;
+	size_t stream = rs_tournament_winner(&merge->next_times), count = 0;
 
 	while (count < RS_BATCH_SIZE && cursors[stream]->kind != RS_EVENT_BLOCK_END) {
 		RsEvent *event = cursors[stream]++;
@@ -84,7 +51,7 @@ static void gather(Merge *merge)
 			count = drain(merge, stream, count);
 			event = cursors[stream] - 1;
 		}
-		stream = replay(tree, n_leaves, stream, event[1].time);
+		stream = rs_tournament_set(&merge->next_times, stream, event[1].time);
 	}
 	merge->batch.count = count;
 }
@@ -122,7 +89,7 @@ static bool prime(Merge *merge, size_t stream)
 		*buffer_start = MIN(*buffer_start, block->first_time);
 		reading->start = MIN(reading->start, block->first_time);
 		merge->open_streams[buffer]++;
-		replay(merge->tree, merge->n_leaves, stream, merge->cursors[stream]->time);
+		rs_tournament_set(&merge->next_times, stream, merge->cursors[stream]->time);
 	}
 	return true;
 }
@@ -137,7 +104,7 @@ static void end_stream(Merge *merge, size_t stream)
 
 	merge->buffer_ends[buffer] = end;
 	merge->reading->end = MAX(merge->reading->end, end);
-	replay(merge->tree, merge->n_leaves, stream, RS_AFTER_ALL_TIME);
+	rs_tournament_set(&merge->next_times, stream, RS_AFTER_ALL_TIME);
 	if (--merge->open_streams[buffer] == 0) {
 		merge->batch.events[0] = &event;
 		merge->batch.count = 1;
@@ -157,19 +124,20 @@ static bool run(Merge *merge)
 		merge->reading->start = merge->reading->end = 0;
 	options->start(options->data);
 
-	while (merge->tree[1].time != RS_AFTER_ALL_TIME) {
+	while (merge->next_times.times[rs_tournament_winner(&merge->next_times)] !=
+	       RS_AFTER_ALL_TIME) {
 		size_t stream;
 
 		gather(merge);
 		if (merge->batch.count)
 			options->consume(options->data, &merge->batch);
-		stream = merge->tree[1].stream;
+		stream = rs_tournament_winner(&merge->next_times);
 		if (merge->cursors[stream]->kind != RS_EVENT_BLOCK_END)
 			continue;
 		if (merge->blocks[stream]->is_last)
 			end_stream(merge, stream);
 		else if (take_block(merge, stream))
-			replay(merge->tree, merge->n_leaves, stream, merge->cursors[stream]->time);
+			rs_tournament_set(&merge->next_times, stream, merge->cursors[stream]->time);
 		else
 			return false;
 	}
@@ -179,20 +147,16 @@ static bool run(Merge *merge)
 bool rs_merge(RsReading *reading, const RsMergeOptions *options)
 {
 	const RsCapture *capture = reading->capture;
-	Merge merge = { .reading = reading, .options = options, .n_leaves = 1 };
+	Merge merge = { .reading = reading, .options = options };
 	bool finished;
 
 	merge.streams = g_new(unsigned int, capture->streams->len);
 	for (unsigned int i = 0; i < capture->streams->len; i++)
 		if (rs_capture_stream(capture, i)->class)
 			merge.streams[merge.n_streams++] = i;
-	while (merge.n_leaves < merge.n_streams)
-		merge.n_leaves *= 2;
-	merge.tree = g_new0(Contender, 2 * merge.n_leaves);
-	for (size_t node = 0; node < 2 * merge.n_leaves; node++)
-		merge.tree[node] = (Contender){ RS_AFTER_ALL_TIME, 0 };
-	merge.blocks = g_new0(RsBlock *, merge.n_leaves);
-	merge.cursors = g_new0(RsEvent *, merge.n_leaves);
+	rs_tournament_init(&merge.next_times, merge.n_streams);
+	merge.blocks = g_new0(RsBlock *, merge.n_streams);
+	merge.cursors = g_new0(RsEvent *, merge.n_streams);
 	merge.open_streams = g_new0(unsigned int, capture->buffers->len);
 	merge.buffer_ends = g_new(int64_t, capture->buffers->len);
 	for (unsigned int i = 0; i < capture->buffers->len; i++)
@@ -206,7 +170,7 @@ bool rs_merge(RsReading *reading, const RsMergeOptions *options)
 	g_free(merge.open_streams);
 	g_free(merge.cursors);
 	g_free(merge.blocks);
-	g_free(merge.tree);
+	rs_tournament_clear(&merge.next_times);
 	g_free(merge.streams);
 	return finished;
 }
