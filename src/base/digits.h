@@ -9,23 +9,45 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Adds `count` bytes for the caller to fill. Before 2.76, each of GLib's appends is a call. */
+static inline char *rs_extend(GString *out, size_t count)
+{
+	if (G_LIKELY(count < out->allocated_len - out->len)) {
+		out->len += count;
+		out->str[out->len] = '\0';
+	} else {
+		g_string_set_size(out, out->len + count);
+	}
+	return out->str + out->len - count;
+}
+
+/* The bytes must not be part of `out`. */
+static inline void rs_append_bytes(GString *out, const char *bytes, size_t count)
+{
+	memcpy(rs_extend(out, count), bytes, count);
+}
+
 static inline void rs_append_copies(GString *out, char character, size_t count)
 {
-	g_string_set_size(out, out->len + count);
-	memset(out->str + out->len - count, character, count);
+	memset(rs_extend(out, count), character, count);
 }
 
 /* In decimal, after as much of `filler` as it takes to reach `width`. */
 static inline void rs_append_digits(GString *out, uint64_t number, unsigned int width, char filler)
 {
-	char digits[24], *end = digits + sizeof(digits), *first = end;
+	unsigned int count = 1;
+	char *first, *at;
 
+	for (uint64_t power = 10; count < 20 && number >= power; power *= 10)
+		count++;
+	count = MAX(count, width);
+	first = rs_extend(out, count);
+	at = first + count;
 	do
-		*--first = (char)('0' + number % 10);
+		*--at = (char)('0' + number % 10);
 	while (number /= 10);
-	while (first > digits && end - first < (ptrdiff_t)width)
-		*--first = filler;
-	g_string_append_len(out, first, end - first);
+	while (at > first)
+		*--at = filler;
 }
 
 static inline void rs_append_signed(GString *out, int64_t number)

@@ -4,6 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/digits.h"
+#include "base/printable.h"
+
 static const struct {
 	const char *name;
 	int64_t ns;
@@ -98,6 +101,12 @@ bool rs_is_control(gunichar character)
 
 void rs_append_escaped(GString *out, const char *text)
 {
+	size_t length = strlen(text);
+
+	if (rs_is_printable_ascii(text, length)) {
+		rs_append_bytes(out, text, length);
+		return;
+	}
 	while (*text) {
 		const char *start = text;
 		gunichar character;

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/events/format_event.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <pthread.h>
 
+#include "analysis/events/recent_texts.h"
 #include "base/encoding.h"
+#include "base/printable.h"
 #include "tracepoint/fields.h"
 #include "tracepoint/print/guards.h"
 #include "tracepoint/print/rewrite.h"
+#include "tracepoint/print/template.h"
 
 /* Zeros after a record end its last string, and make fixed-size reads near its end safe. */
 #define PADDING 256
@@ -17,7 +21,9 @@ typedef struct {
 	const RsNamedField *ip, *format, *arguments; /* of bprint */
 	const RsNamedField *instruction_size; /* of kvm_emulate_insn */
 	unsigned int size; /* up to the end of the last field */
+	const RsTemplate *template; /* or NULL */
 	bool is_bprint, is_runnable;
+	bool repeats; /* its records often do, and their text depends on nothing else */
 	int64_t raw_records;
 } Format;
 
@@ -28,6 +34,7 @@ struct RsEventText {
 	struct tep_handle *tep;
 	struct tep_plugin_list *plugins;
 	Format *formats; /* for each type */
+	RsRecentTexts *recent;
 	GByteArray *copy; /* of the record */
 	struct trace_seq printed;
 	GString *text;
@@ -84,6 +91,7 @@ RsEventText *rs_event_text_new(const RsRecord *record)
 				  .printk = rs_printk_new(pool, source, kernel),
 				  .tep = tep_alloc(),
 				  .formats = RS_POOL_NEW(pool, Format, source->types->len),
+				  .recent = rs_recent_texts_new(pool),
 				  .copy = RS_POOL_ADD(pool, g_byte_array_new(), g_byte_array_unref),
 				  .text = rs_pool_string(pool) };
 	trace_seq_init(&printer->printed);
@@ -92,8 +100,18 @@ RsEventText *rs_event_text_new(const RsRecord *record)
 	return RS_POOL_ADD(pool, printer, close_library);
 }
 
-static bool parse(RsEventText *printer, const RsRecord *record, const GArray *fields)
+/* Its text depends only on the record. Other plugins keep state, or look up symbols that move. */
+static bool is_from_scheduler_plugin(tep_event_handler_func handler)
 {
+	Dl_info place;
+
+	return dladdr((void *)handler, &place) && place.dli_fname &&
+	       g_str_has_suffix(place.dli_fname, "/plugin_sched_switch.so");
+}
+
+static bool parse(RsEventText *printer, const RsRecord *record, Format *format)
+{
+	const GArray *fields = format->fields;
 	bool is_understood;
 	g_autofree char *text = rs_rewrite_format(printer->source, record->type, fields,
 						  record->event->type, &is_understood);
@@ -103,9 +121,13 @@ static bool parse(RsEventText *printer, const RsRecord *record, const GArray *fi
 	pthread_mutex_lock(&tep_lock);
 	status = tep_parse_format(printer->tep, &event, text, strlen(text), record->type->system);
 	pthread_mutex_unlock(&tep_lock);
-	return !status && event &&
-	       !(event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISBPRINT)) &&
-	       (is_understood || event->handler);
+	if (status || !event || (event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISBPRINT)))
+		return false;
+	format->repeats = event->handler && is_from_scheduler_plugin(event->handler);
+	if (is_understood && !event->handler)
+		format->template = rs_template_new(record->context->pool, printer->source,
+						   record->type, fields);
+	return is_understood || event->handler;
 }
 
 static void prepare(RsEventText *printer, const RsRecord *record, Format *format)
@@ -130,7 +152,7 @@ static void prepare(RsEventText *printer, const RsRecord *record, Format *format
 	/* The kvm plugin prints as many bytes of `insn` as `len` says. */
 	if (rs_find_named_field(fields, "insn"))
 		format->instruction_size = rs_find_named_field(fields, "len");
-	format->is_runnable = printer->tep && parse(printer, record, fields);
+	format->is_runnable = printer->tep && parse(printer, record, format);
 }
 
 static bool field_fits(const RsNamedField *named, const RsRecord *record, const uint8_t *bytes)
@@ -185,7 +207,7 @@ static bool append_bprint(RsEventText *printer, const Format *format, const RsEv
 				&arguments);
 }
 
-static bool append_printed(RsEventText *printer, const Format *format, const RsRecord *record)
+static bool append_guarded(RsEventText *printer, const Format *format, const RsRecord *record)
 {
 	const RsEvent *event = record->event;
 	struct tep_record copy = { .ts = (unsigned long long)event->time,
@@ -203,7 +225,21 @@ static bool append_printed(RsEventText *printer, const Format *format, const RsR
 	pthread_mutex_unlock(&tep_lock);
 	if (is_printed)
 		g_string_append(printer->text, printer->printed.buffer);
+	if (is_printed && format->repeats)
+		rs_recent_texts_keep(printer->recent, event, printer->text);
 	return is_printed;
+}
+
+static bool append_printed(RsEventText *printer, const Format *format, const RsRecord *record)
+{
+	const RsEvent *event = record->event;
+
+	if (format->repeats && rs_recent_texts_append(printer->recent, event, printer->text))
+		return true;
+	if (format->template && is_sound(format, record, event->payload) &&
+	    rs_template_append(format->template, event->payload, event->size, printer->text))
+		return true;
+	return append_guarded(printer, format, record);
 }
 
 static void append_raw_fields(GString *out, const RsRecord *record)
@@ -276,7 +312,8 @@ char *rs_event_text(RsEventText *printer, const RsRecord *record)
 		write_kept(printer, record);
 	else
 		append_rendered(printer, record);
-	g_string_assign(text, rs_as_utf8(text->str, &repaired));
+	if (!rs_is_printable_ascii(text->str, text->len))
+		g_string_assign(text, rs_as_utf8(text->str, &repaired));
 	return g_strchomp(text->str);
 }
 

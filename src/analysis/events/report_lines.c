@@ -149,14 +149,15 @@ static void append_heading(const RsEventLines *lines, GString *out, const RsReco
 	else
 		rs_append_signed(out, tid);
 	pad_from(out, start, TID_WIDTH);
-	g_string_append_len(out, " [", 2);
+	rs_append_bytes(out, " [", 2);
 	if (record->event->cpu == RS_NO_CPU)
 		g_string_append(out, "---");
 	else
 		rs_append_digits(out, record->event->cpu, 3, '0');
-	g_string_append_len(out, "] ", 2);
+	rs_append_bytes(out, "] ", 2);
 	append_time(out, lines->context, record->event->time);
-	start = g_string_append_len(out, ": ", 2)->len;
+	rs_append_bytes(out, ": ", 2);
+	start = out->len;
 	rs_append_escaped(out, record->type->name);
 	pad_from(g_string_append_c(out, ':'), start, NAME_WIDTH);
 	g_string_append_c(out, ' ');
@@ -193,7 +194,7 @@ static void append_duration_and_indent(GString *out, const Call *call)
 		rs_append_digits(out, call->duration / 1000, 0, ' ');
 		g_string_append_c(out, '.');
 		rs_append_digits(out, call->duration % 1000, 3, '0');
-		g_string_append_len(out, " us ", 4);
+		rs_append_bytes(out, " us ", 4);
 	}
 	pad_from(out, start, DURATION_WIDTH);
 	g_string_append_c(out, '|');
@@ -341,7 +342,9 @@ void rs_event_lines_add(RsEventLines *lines, const RsRecord *record)
 	} else if (line->is_shown && is_exit) {
 		append_exit(lines, line);
 	} else if (line->is_shown) {
-		g_string_assign(line->text, rs_event_rows_text(lines->rows, record));
+		const char *text = rs_event_rows_text(lines->rows, record);
+
+		rs_append_bytes(line->text, text, strlen(text));
 		append_text(line->line, line->text->str, record->type->kind == RS_EVENT_STACK);
 	}
 	send_complete_lines(lines);

@@ -8,6 +8,7 @@
  */
 #include "base/text.h"
 #include "base/digits.h"
+#include "base/printable.h"
 #include "output/table/text_draw.h"
 #include "output/table/text_layout.h"
 
@@ -228,8 +229,15 @@ static bool is_listing(const RsTable *table)
 
 static void draw_lines(Text *text, const char *lines)
 {
-	char *rest = g_string_assign(text->writer.scratch, lines)->str;
+	size_t length = strlen(lines);
+	char *rest;
 
+	if (length && rs_is_printable_ascii(lines, length)) {
+		rs_append_bytes(text->writer.out.text, lines, length);
+		g_string_append_c(text->writer.out.text, '\n');
+		return;
+	}
+	rest = g_string_assign(text->writer.scratch, lines)->str;
 	for (const char *line; (line = rs_next_line(&rest));) {
 		rs_append_escaped(text->writer.out.text, line);
 		g_string_append_c(text->writer.out.text, '\n');

@@ -151,10 +151,17 @@ static bool rewrite_print_format(GString *out, const char *original, const GArra
 	return is_understood;
 }
 
+const char *rs_find_print_format(const RsEventType *type)
+{
+	const char *print = strstr(type->format, PRINT_LABEL);
+
+	return print && strlen(print) <= LONGEST_PRINT_FORMAT ? print + strlen(PRINT_LABEL) : NULL;
+}
+
 char *rs_rewrite_format(const RsSource *source, const RsEventType *type, const GArray *fields,
 			uint16_t id, bool *is_understood)
 {
-	const char *print = strstr(type->format, PRINT_LABEL);
+	const char *print = rs_find_print_format(type);
 	g_autofree char *name =
 		g_strcanon(g_strdup(type->name), G_CSET_a_2_z G_CSET_DIGITS "_", '_');
 	GString *out = g_string_new(NULL);
@@ -166,9 +173,7 @@ char *rs_rewrite_format(const RsSource *source, const RsEventType *type, const G
 	declare_all(out, fields, true);
 	declare_all(out, fields, false);
 	g_string_append(out, "print fmt: ");
-	*is_understood =
-		print && strlen(print) <= LONGEST_PRINT_FORMAT &&
-		rewrite_print_format(out, print + strlen(PRINT_LABEL), fields, source->long_size);
+	*is_understood = print && rewrite_print_format(out, print, fields, source->long_size);
 	g_string_append(out, *is_understood ? "\n" : "\"%d\", rs_refuse(0)\n");
 	return g_string_free(out, FALSE);
 }

@@ -113,7 +113,7 @@ static RsPrintCode translate_dynamic(RsTranslator *t, const char *what, const Rs
 		return fail(t);
 	code = CODE(t, "__get_%s(%s)", what, named->name);
 	if (g_str_equal(what, "str"))
-		return (RsPrintCode){ .as_text = code };
+		return (RsPrintCode){ .as_text = code, .string = named };
 	if (g_str_equal(what, "dynamic_array_len"))
 		return (RsPrintCode){ .as_number = code };
 	if (g_str_equal(what, "dynamic_array"))

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
 	const char *as_number, *as_text, *as_array;
 	const RsNamedField *field; /* if the expression is just a field */
+	const RsNamedField *string; /* if it is just __get_str() of a field */
 	uint64_t constant;
 	bool is_constant, is_literal_text;
 } RsPrintCode;

@@ -2,6 +2,7 @@
 /* Numbers and untrusted strings, to and from text. */
 #include "base/digits.h"
 #include "base/names.h"
+#include "base/printable.h"
 #include "base/text.h"
 #include "support/suite.h"
 
@@ -113,12 +114,25 @@ static void names_are_kept_once(void)
 	rs_names_free(names);
 }
 
+static void any_unprintable_byte_is_spotted(void)
+{
+	for (size_t length = 1; length <= 25; length++) {
+		for (size_t i = 0; i < 256 * length; i++) {
+			g_autofree char *text = g_strnfill(length, length % 2 ? ' ' : '~');
+
+			text[i / 256] = (char)(i % 256);
+			expect_int(rs_is_printable_ascii(text, length), !!g_ascii_isprint(i % 256));
+		}
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const Test tests[] = {
 		TEST(numbers_print_for_people),
 		TEST(durations_parse_exactly),
 		TEST(control_characters_are_escaped),
+		TEST(any_unprintable_byte_is_spotted),
 		TEST(lines_and_prefixes),
 		TEST(names_are_kept_once),
 	};

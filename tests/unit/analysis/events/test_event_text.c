@@ -62,6 +62,79 @@ static void print_formats_are_run(void)
 	}
 }
 
+static char *text_of_numbers(const TraceConfig *config, const char *format)
+{
+	static const int64_t numbers[] = { 0,	      9,	 10,	     -1,	-42,
+					   128,	      65535,	 INT32_MAX,  INT32_MIN, UINT32_MAX,
+					   INT64_MAX, INT64_MIN, 10000000000 };
+	g_autoptr(Trace) trace = trace_new(config);
+	g_autoptr(Result) result = NULL;
+
+	trace_define(trace, "test", "probe",
+		     "u8 a; short b; int c; u32 d; long e; u64 f; char word[8]; "
+		     "__data_loc char[] note",
+		     format);
+	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+		trace_record(trace, 0, 100 + i, 10, "probe",
+			     VALUES(NUMBER("a", numbers[i]), NUMBER("b", numbers[i]),
+				    NUMBER("c", numbers[i]), NUMBER("d", numbers[i]),
+				    NUMBER("e", numbers[i]), NUMBER("f", numbers[i]),
+				    TEXT("word", &"1234567\xff"[i % 9]),
+				    TEXT("note", &"a\tb\xc3\xa9"[i % 6])));
+	result = analyse(trace, QUERY("events"));
+	expect_int(result_count(result, "health kind=unsupported"), 0);
+	return g_strdup(result_rows(result, "events", "time_ns text"));
+}
+
+/* An argument that is no field prints nothing here, but leaves the format to libtraceevent. */
+static void plain_formats_print_as_in_libtraceevent(void)
+{
+	static const char *const conversions[] = { "d",	  "i",	 "u",	  "x",	"03d",	  "5d",
+						   "08x", "4x",	 "ld",	  "lu", "lx",	  "lld",
+						   "Lu",  "llx", "20llu", "hd", "020lld", "zu" };
+
+	for (size_t i = 0; i < 12 * G_N_ELEMENTS(conversions); i++) {
+		TraceConfig config = { .layout = { .big_endian = i % 2,
+						   .long_size = i % 2 ? 4 : 8 } };
+		char *texts[2];
+
+		set_case("%zu: %%%s", i, conversions[i / 12]);
+		for (int is_plain = 0; is_plain < 2; is_plain++) {
+			g_autofree char *format = g_strdup_printf(
+				"\"<%%%s> %%s|%%s.%s\", REC->%c, REC->word, __get_str(note)%s",
+				conversions[i / 12], is_plain ? "" : "%s", "abcdef"[i / 2 % 6],
+				is_plain ? "" : ", \"\"");
+
+			texts[is_plain] = text_of_numbers(&config, format);
+		}
+		expect_text(texts[1], texts[0]);
+		g_free(texts[0]);
+		g_free(texts[1]);
+	}
+}
+
+/* There are more different records than slots for their texts, and each comes again. */
+static void repeated_records_keep_their_own_text(void)
+{
+	const int different = 10000;
+	g_autoptr(Trace) trace = TRACE();
+	g_autoptr(Result) result = NULL;
+	g_autoptr(GString) wanted = g_string_new(NULL);
+
+	trace_define(trace, "sched", "sched_wakeup",
+		     "char comm[16]; int pid; int prio; int target_cpu",
+		     "\"%s:%d [%d] CPU:%03d\", REC->comm, REC->pid, REC->prio, REC->target_cpu");
+	for (int i = 0; i < 2 * different; i++)
+		trace_record(trace, 0, 100 + (uint64_t)i, 10, "sched_wakeup",
+			     VALUES(TEXT("comm", "app"), NUMBER("pid", 1 + i % different),
+				    NUMBER("prio", 120), NUMBER("target_cpu", 0)));
+	result = analyse(trace, QUERY("events"));
+	for (int i = 0; i < 2 * different; i++)
+		g_string_append_printf(wanted, "%s%d app:%d [120] CPU:000", i ? "; " : "", 100 + i,
+				       1 + i % different);
+	expect(g_str_equal(result_rows(result, "events", "time_ns text"), wanted->str));
+}
+
 static void dynamic_arrays_are_printed(void)
 {
 	for (int big = 0; big < 2; big++) {
@@ -243,11 +316,18 @@ static void printk_messages_are_unpacked(void)
 int main(int argc, char **argv)
 {
 	static const Test tests[] = {
-		TEST(print_formats_are_run),	       TEST(dynamic_arrays_are_printed),
-		TEST(unsafe_formats_give_raw_fields),  TEST(huge_expressions_give_raw_fields),
-		TEST(damaged_records_give_raw_fields), TEST(corrupted_formats_still_give_a_row),
-		TEST(symbols_have_names_and_offsets),  TEST(a_plugin_prints_what_the_format_cannot),
-		TEST(printk_messages_are_unpacked),    TEST(nesting_is_bounded),
+		TEST(print_formats_are_run),
+		TEST(dynamic_arrays_are_printed),
+		TEST(unsafe_formats_give_raw_fields),
+		TEST(huge_expressions_give_raw_fields),
+		TEST(damaged_records_give_raw_fields),
+		TEST(corrupted_formats_still_give_a_row),
+		TEST(symbols_have_names_and_offsets),
+		TEST(a_plugin_prints_what_the_format_cannot),
+		TEST(printk_messages_are_unpacked),
+		TEST(nesting_is_bounded),
+		TEST(plain_formats_print_as_in_libtraceevent),
+		TEST(repeated_records_keep_their_own_text),
 	};
 
 	return RUN_TESTS(argc, argv, "event_text", tests);
