@@ -58,7 +58,7 @@ const Command commands[] = {
 		.run = run_capture,
 		.summary = "What is in the files, and which commands they can answer",
 		.examples = "  ringside info trace.dat\n"
-			    "  ringside info trace.dat --strict --decoder kbuffer --jobs 1\n"
+			    "  ringside info trace.dat --strict --decoder kbuffer --jobs 1 --no-cache\n"
 			    "  ringside info trace.dat --plugin interrupts\n"
 			    "  ringside info --formats tracing/ cpu0.raw cpu1.raw\n",
 		.tables = { "sources", "properties", "buffers", "event_counts", "missing_binaries",

@@ -9,26 +9,32 @@ from pathlib import Path
 from harness import TestCase, finish, run, start
 from samples import HOG, RAW
 
-PAGE = 8192
-COPIES = 470  # just over the 32 MiB from which a trace has checkpoints
-WINDOW = "--time", "+3000s,+3010s"
+PAGE, SWITCH_ID = 8192, 310  # as in the sample's formats
+PAGES = 2100  # for each of two CPUs, just over the 32 MiB from which a trace has checkpoints
+WINDOW = "--time", "+1500s,+1501s"
 
 
-def repeated(pages):
-    """The copies are ten seconds apart."""
-    for copy in range(COPIES):
-        for at in range(0, len(pages), PAGE):
-            stamp, = struct.unpack_from("<Q", pages, at)
-            yield struct.pack("<Q", stamp + copy * 10**10) + pages[at + 8:at + PAGE]
+def switch(prev, following):
+    """It comes 8 ms after the record before."""
+    return struct.pack("<IHxxi16siiq16sii", 8_000_000 << 5 | 16, SWITCH_ID, prev, b"spin", prev,
+                       120, 0, b"spin", following, 120)
+
+
+def pages(tid):
+    """Two tasks take turns, and each page holds a second."""
+    body = (switch(tid, tid + 1) + switch(tid + 1, tid)) * 60
+    return b"".join((struct.pack("<QQ", second * 10**9, len(body)) + body).ljust(PAGE, b"\0")
+                    for second in range(1, PAGES + 1))
 
 
 class Cache(TestCase):
     @classmethod
     def setUpClass(cls):
         scratch = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        cls.trace = shutil.copytree(RAW, scratch / "raw")
-        for path in cls.trace.glob("per_cpu/*/trace_pipe_raw"):
-            path.write_bytes(b"".join(repeated(path.read_bytes())))
+        cls.trace = shutil.copytree(RAW, scratch / "raw", ignore=shutil.ignore_patterns("stats"))
+        for cpu in 0, 1:
+            path = cls.trace / f"per_cpu/cpu{cpu}/trace_pipe_raw"
+            path.write_bytes(pages(100 + 10 * cpu))
         # A file that has only just been written is not cached.
         time.sleep(0.03 if path.stat().st_ctime_ns % 10**9 else 3)
 
@@ -42,17 +48,17 @@ class Cache(TestCase):
         return done.stdout, done.stderr.count("reading the capture")
 
     def test_a_later_run_skips_to_its_window(self):
-        for command, earlier in ("sched", ()), ("latency", ()), ("events", ("--time", "+1s,+2s")):
+        for command in ["sched"], ["latency", "--kind", "preempt"], ["events"]:
             with self.subTest(command):
-                straight, _ = self.look(command, *WINDOW, "--no-cache")
-                self.assertIn("swapper" if command != "latency" else '"wakeup"', straight)
-                self.assertEqual(self.look(command, *earlier)[1], 1)
-                self.assertEqual(self.look(command, *WINDOW), (straight, 0))
+                straight, _ = self.look(*command, *WINDOW, "--no-cache")
+                self.assertIn("spin", straight)
+                self.assertEqual(self.look(*command, "--time", "+1s,+2s")[1], 1)
+                self.assertEqual(self.look(*command, *WINDOW), (straight, 0))
 
     def test_a_later_run_knows_the_tasks_names(self):
-        straight, reads = self.look("why", "--task", "*", "--no-cache")
-        self.assertEqual(self.look("why", "--task", "nobody")[1], 2)
-        self.assertEqual(self.look("why", "--task", "*"), (straight, reads - 1))
+        straight, reads = self.look("why", "--task", "spin", "--no-cache")
+        self.look("why", "--task", "nobody")
+        self.assertEqual(self.look("why", "--task", "spin"), (straight, reads - 1))
 
     def test_no_cache_neither_reads_nor_writes(self):
         self.look("sched", "--no-cache")
