@@ -9,6 +9,8 @@
 
 #include "base/fail.h"
 
+#define COPY_PAGE_SIZE ((size_t)4096)
+#define SLOW_DISTANCE 32
 #define COPY_SIZE 65536
 #define SPARE_ROOM (64 << 20)
 #define CANCEL_POLL_MS 50
@@ -195,8 +197,36 @@ void rs_file_free(RsFile *file)
 	g_free(file);
 }
 
+static size_t read_at(int fd, uint64_t offset, char *into, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t got = pread(fd, into + done, size - done, (off_t)(offset + done));
+
+		if (got > 0)
+			done += (size_t)got;
+		else if (!got || errno != EINTR)
+			break;
+	}
+	return done;
+}
+
+/*
+ * The kernel copies with `rep movsb`. On AMD's processors that takes four times as long if the
+ * target lies just after the source, counted within a page. That is where malloc() puts a large
+ * buffer for data that starts on a page, so such a read goes further on and is moved back.
+ */
+static bool copies_slowly(uint64_t offset, const void *into, size_t size)
+{
+	uint64_t distance = ((uintptr_t)into - offset) % COPY_PAGE_SIZE;
+
+	return size > 4 * COPY_PAGE_SIZE && distance && distance < SLOW_DISTANCE;
+}
+
 size_t rs_file_read(const RsFile *file, uint64_t offset, void *into, size_t size)
 {
+	char *bytes = into;
 	size_t done = 0;
 
 	if (file->is_slice) {
@@ -205,16 +235,13 @@ size_t rs_file_read(const RsFile *file, uint64_t offset, void *into, size_t size
 	}
 	if (offset > INT64_MAX - (uint64_t)size)
 		return 0;
-	while (done < size) {
-		ssize_t got =
-			pread(file->fd, (char *)into + done, size - done, (off_t)(offset + done));
-
-		if (got > 0)
-			done += (size_t)got;
-		else if (!got || errno != EINTR)
-			break;
+	if (copies_slowly(offset, into, size)) {
+		done = read_at(file->fd, offset, bytes + SLOW_DISTANCE, size - SLOW_DISTANCE);
+		memmove(bytes, bytes + SLOW_DISTANCE, done);
+		/* A short read leaves none of the file's bytes past its end. */
+		memset(bytes + done, 0, SLOW_DISTANCE);
 	}
-	return done;
+	return done + read_at(file->fd, offset + done, bytes + done, size - done);
 }
 
 char *rs_file_read_text(const RsFile *file, size_t limit, size_t *size)
