@@ -40,6 +40,10 @@ class Cost(NamedTuple):
 
 PROFILE = Peer("trace-cmd report --profile -i", b"task:")
 REPORT = Peer("trace-cmd report -i", b"-1")
+QUERIES = {
+    "FILTER": "select next_comm, count(*) from sched_switch where next_comm = 'rt-hog'",
+    "GROUP": "select next_comm, count(*) from sched_switch group by 1",
+}
 CASES = [
     Case("latency", "hog-10.dat", b"rt-victim", PROFILE),
     Case("latency", "hog-10.zstd.dat", b"rt-victim", PROFILE),
@@ -52,6 +56,8 @@ CASES = [
     Case("latency --kind all", "hog-10.dat", b"local_timer", PROFILE),
     Case("why --summary --over 0", "hog-10.dat", b"rt-hog", PROFILE),
     Case("report -f html", "hog-10.dat", b"</html>", PROFILE),
+    Case("query FILTER", "hog-10.dat", b"rt-hog", PROFILE),
+    Case("query GROUP", "hog-10.dat", b"rt-hog", PROFILE),
     Case("events --top 0", "hog-1.dat", b"==> rt-hog", REPORT),
     Case("events --top 0", "calls-1.dat", b"getname() {", REPORT),
     Case("export -f perfetto", "hog-1.dat", b"rt-hog", REPORT),
@@ -122,7 +128,8 @@ def time_cases(ringside: str, directory: Path) -> None:
     print(f"{'Command':22} {'Input':17} {'Ringside':>16} {'Output':>9} {'Peer':>17} Speed-up")
     for case in CASES:
         path = input_named(case.input, directory)
-        ours = best_of(RUNS, [ringside, *case.arguments.split(), str(path)], output, case.answer)
+        arguments = [QUERIES.get(word, word) for word in case.arguments.split()]
+        ours = best_of(RUNS, [ringside, *arguments, str(path)], output, case.answer)
         line = (f"{case.arguments:22} {case.input:17} {ours.seconds:7.3f} s "
                 f"{ours.megabytes:3.0f} MB {output.stat().st_size / 1e6:6.1f} MB")
         command = (*case.peer.command.split(), str(path))

@@ -11,6 +11,8 @@
 #define LONGEST_SQL (4 << 20)
 
 typedef struct {
+	RsCapture *capture;
+	RsCaptureQuery *query; /* if NULL, the answer is in `rows` */
 	RsDatabase *db;
 	RsStatement *rows;
 	RsMap pointers;
@@ -60,28 +62,38 @@ static bool ask_store(Answer *answer, Job *job, const char *sql, GError **error)
 
 static bool ask_capture(Answer *answer, Job *job, const char *sql, GError **error)
 {
-	g_autoptr(RsCapture) capture = open_capture(job, error);
+	const RsCapture *capture = answer->capture = open_capture(job, error);
 	RsRequest request = request_for_storing(job);
 
 	if (!capture)
 		return false;
 	terminal_show_progress(&request, NULL);
-	answer->db = rs_db_open(NULL, true);
-	if (!answer->lists_schema)
-		answer->rows = rs_query_capture(
-			answer->db, sql, capture, &request, job->health,
+	if (!answer->lists_schema) {
+		answer->query = rs_capture_query_new(
+			sql, capture, &request, job->health,
 			job_writes(job, RS_FORMAT_HTML) ? &answer->pointers : NULL, error);
-	else if (rs_query_declare_all(answer->db, capture, &request, job->health, error))
+		return answer->query;
+	}
+	answer->db = rs_db_open(NULL, true);
+	if (rs_query_declare_all(answer->db, capture, &request, job->health, error))
 		answer->rows = rs_query_prepare(answer->db, sql, error);
 	return answer->rows;
+}
+
+static bool emit_rows(const Answer *answer, const Job *job, RsSink *sink, GError **error)
+{
+	if (answer->query)
+		return rs_capture_query_emit(answer->query, &job->request, job_value(job, "strict"),
+					     sink, error);
+	return rs_query_emit(answer->db, answer->rows, answer->lists_schema ? "schema" : "result",
+			     answer->lists_schema ? "Tables" : "Result", sink, error);
 }
 
 static bool emit(Job *job, RsSink *sink, void *data, GError **error)
 {
 	const Answer *answer = data;
 
-	if (!rs_query_emit(answer->db, answer->rows, answer->lists_schema ? "schema" : "result",
-			   answer->lists_schema ? "Tables" : "Result", sink, error))
+	if (!emit_rows(answer, job, sink, error))
 		return false;
 	/* A store has its own table of loss, and HTML would show an empty one as no loss. */
 	if (job_writes(job, RS_FORMAT_JSON) ||
@@ -117,6 +129,8 @@ bool run_query(Job *job, GError **error)
 	if (done && answer.is_of_store)
 		note_bad_traces(job, answer.db);
 	done = done && present(job, emit, &answer, error);
+	rs_capture_query_free(answer.query);
+	rs_capture_free(answer.capture);
 	sqlite3_finalize(answer.rows);
 	rs_db_close(answer.db);
 	job->pointers = NULL;

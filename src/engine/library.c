@@ -49,8 +49,10 @@ bool rs_trace_run(const RsTrace *trace, const RsOptions *options, const char *co
 	RsRequest request = request_from(options, tables, cancel);
 	g_autoptr(GArray) health = rs_health_new();
 
-	if (g_strv_contains(tables, RS_RECORDS_TABLE))
-		return rs_fail(error, RS_ERROR_USAGE, "there is no table '%s'", RS_RECORDS_TABLE);
+	for (const RsTable *const *own = rs_records_pass.tables; *own; own++)
+		if (g_strv_contains(tables, (*own)->name))
+			return rs_fail(error, RS_ERROR_USAGE, "there is no table '%s'",
+				       (*own)->name);
 	return rs_analyse_each(trace->capture, &request, sink, health, error);
 }
 

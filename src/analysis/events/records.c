@@ -17,10 +17,12 @@ struct RsRecordFeed {
 /* The pass that hands records to the library's caller. */
 typedef struct {
 	RsRecordFeed *feed;
-	bool is_stopped;
+	bool tells_of_loss, is_stopped;
 } Records;
 
 static const RsTable records_table = { .name = RS_RECORDS_TABLE };
+static const RsTable nameless_table = { .name = RS_NAMELESS_RECORDS_TABLE };
+static const RsTable losses_table = { .name = RS_LOSSES_TABLE };
 
 GArray *rs_list_own_fields(const RsSource *source, const RsEventType *type)
 {
@@ -94,7 +96,9 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		for (unsigned int type = 0; type < source->types->len; type++)
 			if (is_picked(question->records.types, rs_source_type(source, type)))
 				rs_subscribe_to_type(subscription, source, type);
-	subscription->needs_last_names = true;
+	subscription->needs_last_names = rs_question_wants(question, &records_table);
+	if (rs_question_wants(question, &losses_table))
+		subscription->kinds |= RS_KIND(RS_EVENT_LOSS);
 	return true;
 }
 
@@ -103,6 +107,7 @@ static void *begin(const RsContext *context)
 	Records *records = RS_POOL_NEW(context->pool, Records, 1);
 
 	records->feed = rs_record_feed_new(context, context->question->records.types);
+	records->tells_of_loss = rs_question_wants(context->question, &losses_table);
 	return records;
 }
 
@@ -112,6 +117,11 @@ static void consume(void *state, const RsBatch *batch)
 	const RsContext *context = records->feed->context;
 	const RsQuestion *question = context->question;
 
+	if (records->tells_of_loss) {
+		if (batch->kinds & RS_KIND(RS_EVENT_LOSS))
+			question->records.take(NULL, question->records.data);
+		return;
+	}
 	for (size_t i = 0; i < batch->count && !records->is_stopped; i++) {
 		const RsEvent *event = batch->events[i];
 		RsRecord record;
@@ -130,7 +140,7 @@ static void emit(G_GNUC_UNUSED void *state, G_GNUC_UNUSED const RsTable *table,
 }
 
 const RsPassClass rs_records_pass = {
-	.tables = (const RsTable *const[]){ &records_table, NULL },
+	.tables = (const RsTable *const[]){ &records_table, &nameless_table, &losses_table, NULL },
 	.subscribe = subscribe,
 	.begin = begin,
 	.consume = consume,
@@ -167,7 +177,7 @@ const char *rs_record_comm(const RsRecord *record)
 {
 	const RsTasks *tasks = record->context->last_tasks;
 
-	return record->event->task && record->event->task < tasks->count ?
+	return tasks && record->event->task && record->event->task < tasks->count ?
 		       rs_task_name(tasks, record->event->task) :
 		       NULL;
 }

@@ -4,7 +4,10 @@
 
 #include "analysis/pass.h"
 
-#define RS_RECORDS_TABLE "(records)" /* asking for it runs the pass; it has no rows */
+/* Asking for one of these runs the pass. They have no rows, but call the question's `take`. */
+#define RS_RECORDS_TABLE "(records)"
+#define RS_NAMELESS_RECORDS_TABLE "(nameless records)" /* saves a read; there is no comm */
+#define RS_LOSSES_TABLE "(losses)" /* in place of records, NULL for a batch with a gap */
 
 struct RsRecord {
 	const RsContext *context;

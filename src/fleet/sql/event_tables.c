@@ -5,15 +5,24 @@
 #include "fleet/sql/table_sink.h"
 #include "output/addresses.h"
 
-#define N_COMMON 4
+enum {
+	TIME,
+	CPU,
+	TID,
+	COMM,
+	N_COMMON
+};
 
 /* One type of event. Several inputs can have the event, and not always with the same fields. */
 typedef struct {
 	const RsEventType *type;
 	GArray *fields;
 	RsTable table;
+	RsColumn *columns; /* the table's; those that the query does not need lose their names */
+	RsBounds times, cpus;
 	RsCell *cells;
 	RsTableSink loader;
+	RsSink *sink;
 } Member;
 
 struct RsEventTables {
@@ -30,7 +39,7 @@ static void free_member(void *data)
 
 	rs_table_sink_clear(&member->loader);
 	g_array_unref(member->fields);
-	g_free((void *)member->table.columns);
+	g_free(member->columns);
 	g_free(member->cells);
 	g_free(member);
 }
@@ -78,10 +87,11 @@ static unsigned int find_field(const Member *member, const char *name)
 	return i;
 }
 
-static void begin_member(Member *member, RsDatabase *db, const char *name, const RsColumn *commons)
+static void declare_member(Member *member, RsDatabase *db, const char *name,
+			   const RsColumn *commons)
 {
 	size_t count = N_COMMON + member->fields->len;
-	RsColumn *columns = g_new0(RsColumn, count);
+	RsColumn *columns = member->columns = g_new0(RsColumn, count);
 
 	memcpy(columns, commons, N_COMMON * sizeof(*commons));
 	for (unsigned int i = 0; i < member->fields->len; i++) {
@@ -93,9 +103,8 @@ static void begin_member(Member *member, RsDatabase *db, const char *name, const
 	}
 	member->table =
 		(RsTable){ .name = g_intern_string(name), .columns = columns, .n_columns = count };
-	member->cells = g_new(RsCell, count);
-	rs_table_sink_init(&member->loader, db, NULL);
-	member->loader.sink.begin(&member->loader.sink, &member->table);
+	member->cells = g_new0(RsCell, count);
+	rs_db_provide_table(db, &member->table, false);
 }
 
 bool rs_event_tables_add(RsEventTables *tables, const char *name)
@@ -120,23 +129,35 @@ bool rs_event_tables_add(RsEventTables *tables, const char *name)
 		common->name = is_taken ? common->name : plain;
 	}
 	for (unsigned int i = first; i < members->len; i++)
-		begin_member(members->pdata[i], tables->db, name, commons);
+		declare_member(members->pdata[i], tables->db, name, commons);
 	return members->len > first;
 }
 
-static void insert_record(Member *member, const RsRecord *record)
+static bool is_outside(const RsCell *cell, RsBounds bounds)
+{
+	return cell->known && (cell->number < bounds.least || cell->number > bounds.most);
+}
+
+static void send_record(Member *member, const RsRecord *record)
 {
 	const RsReading *reading = record->context->reading;
 	int64_t origin = record->context->question->relative ? reading->start : 0;
-	RsCell *cell = member->cells;
+	RsCell *cells = member->cells;
 
-	*cell++ = rs_number_if(reading->clock_is_time, rs_record_time(record) - origin);
-	*cell++ = rs_number_if(rs_record_cpu(record) != RS_NO_CPU, rs_record_cpu(record));
-	*cell++ = rs_number_if(rs_record_tid(record) != RS_NO_TID, rs_record_tid(record));
-	*cell++ = rs_text(rs_record_comm(record));
+	cells[TIME] = rs_number_if(reading->clock_is_time, rs_record_time(record) - origin);
+	cells[CPU] = rs_number_if(rs_record_cpu(record) != RS_NO_CPU, rs_record_cpu(record));
+	if (is_outside(&cells[TIME], member->times) || is_outside(&cells[CPU], member->cpus))
+		return;
+	if (member->columns[TID].name)
+		cells[TID] =
+			rs_number_if(rs_record_tid(record) != RS_NO_TID, rs_record_tid(record));
+	if (member->columns[COMM].name)
+		cells[COMM] = rs_text(rs_record_comm(record));
 	for (unsigned int i = 0; i < record->fields->len; i++)
-		*cell++ = rs_record_value(record, &g_array_index(record->fields, RsNamedField, i));
-	member->loader.sink.row(&member->loader.sink, member->cells);
+		if (member->columns[N_COMMON + i].name)
+			cells[N_COMMON + i] = rs_record_value(
+				record, &g_array_index(record->fields, RsNamedField, i));
+	member->sink->row(member->sink, cells);
 }
 
 /* By its name, or by the last word of its type, as in "field:void * work;". */
@@ -181,19 +202,45 @@ static bool take_record(const RsRecord *record, void *data)
 
 		if (member->type != record->type)
 			continue;
-		insert_record(member, record);
+		send_record(member, record);
 		if (tables->pointers)
 			note_pointers(tables->pointers, record);
 	}
 	return !tables->db->error;
 }
 
-bool rs_event_tables_ask(RsEventTables *tables, RsQuestion *question)
+unsigned int rs_event_tables_count_types(const RsEventTables *tables)
 {
-	if (!tables->types->len)
-		return false;
-	question->records.types = tables->types->str;
-	question->records.take = take_record;
-	question->records.data = tables;
-	return true;
+	return tables->members->len;
+}
+
+static void narrow(Member *member, const RsVirtualTables *needs)
+{
+	const char *name = member->table.name;
+
+	member->times = rs_virtual_bounds(needs, name, member->columns[TIME].name);
+	member->cpus = rs_virtual_bounds(needs, name, member->columns[CPU].name);
+	/* The time stays, since a row needs a column. */
+	for (size_t i = TIME + 1; i < member->table.n_columns; i++)
+		if (member->columns[i].name &&
+		    !rs_virtual_needs_column(needs, name, member->columns[i].name))
+			member->columns[i].name = NULL;
+}
+
+bool rs_event_tables_ask(RsEventTables *tables, const RsVirtualTables *needs, RsSink *sink,
+			 RsQuestion *question)
+{
+	bool needs_comm = false;
+
+	question->records = (RsRecordsOptions){ tables->types->str, take_record, tables };
+	for (unsigned int i = 0; i < tables->members->len; i++) {
+		Member *member = tables->members->pdata[i];
+
+		narrow(member, needs);
+		needs_comm |= member->columns[COMM].name != NULL;
+		rs_table_sink_init(&member->loader, tables->db, NULL);
+		member->sink = sink ? sink : &member->loader.sink;
+		member->sink->begin(member->sink, &member->table);
+	}
+	return needs_comm;
 }

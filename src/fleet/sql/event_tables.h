@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "engine/run.h"
-#include "fleet/sql/sqlite.h"
+#include "fleet/sql/virtual_tables.h"
 
 typedef struct RsEventTables RsEventTables;
 
@@ -16,5 +16,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsEventTables, rs_event_tables_free)
 /* Creates the table NAME or SYSTEM:NAME, without rows. False if the capture has no such event. */
 bool rs_event_tables_add(RsEventTables *tables, const char *name);
 
-/* Makes a request for RS_RECORDS_TABLE fill them. False if none has been added. */
-bool rs_event_tables_ask(RsEventTables *tables, RsQuestion *question);
+/* How many types of event have been added. Several can share a table. */
+unsigned int rs_event_tables_count_types(const RsEventTables *tables);
+
+/*
+ * Makes a request for RS_RECORDS_TABLE fill them with what the query needs. The rows go to `sink`
+ * instead unless that is NULL, and then there must be only one type. Returns whether they need
+ * the names of the running tasks.
+ */
+bool rs_event_tables_ask(RsEventTables *tables, const RsVirtualTables *needs, RsSink *sink,
+			 RsQuestion *question);

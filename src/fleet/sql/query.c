@@ -4,8 +4,24 @@
 #include "analysis/events/records.h"
 #include "base/fail.h"
 #include "base/text.h"
+#include "engine/driver.h"
 #include "fleet/sql/event_tables.h"
 #include "fleet/sql/table_sink.h"
+
+/* Reading this many bytes takes no time worth saving, and gives the whole of the trace's health. */
+#define ALWAYS_READ (4 << 20)
+
+struct RsCaptureQuery {
+	const RsCapture *capture;
+	RsRequest request;
+	RsHealth *health;
+	GPtrArray *names; /* the request's tables */
+	RsDatabase *db;
+	RsStatement *rows;
+	RsEventTables *events;
+	RsVirtualTables *needs;
+	RsRowStream *stream; /* NULL if the rows are in `db` */
+};
 
 const char rs_schema_sql[] =
 	"SELECT name, (SELECT group_concat(name, ', ') FROM pragma_table_info(m.name)) AS columns "
@@ -86,31 +102,102 @@ static bool fill(RsDatabase *db, const RsCapture *capture, const RsRequest *requ
 	return rs_db_is_sound(db, error);
 }
 
-RsStatement *rs_query_capture(RsDatabase *db, const char *sql, const RsCapture *capture,
-			      const RsRequest *request, RsHealth *health, RsMap *pointers,
-			      GError **error)
+/* Creates the tables that the SQL names, without rows. */
+static void declare_named(RsCaptureQuery *query, const char *sql)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
-	g_autoptr(RsEventTables) events = rs_event_tables_new(db, capture, pointers);
-	g_autoptr(RsStatement) rows = NULL;
-	RsRequest needed = *request;
-
 	for (;;) {
-		g_autofree char *name = find_missing(db, sql);
-		const RsTable *table = name ? rs_find_table(request->plugins, name, NULL) : NULL;
+		g_autofree char *name = find_missing(query->db, sql);
+		const RsTable *table =
+			name ? rs_find_table(query->request.plugins, name, NULL) : NULL;
 
 		if (table && table->n_columns) {
-			rs_db_provide_table(db, table, false);
-			g_ptr_array_add(names, (void *)table->name);
-		} else if (!name || !rs_event_tables_add(events, name)) {
+			rs_db_provide_table(query->db, table, false);
+			g_ptr_array_add(query->names, (void *)table->name);
+		} else if (!name || !rs_event_tables_add(query->events, name)) {
 			break;
 		}
 	}
-	rows = rs_query_prepare(db, sql, error);
-	if (rs_event_tables_ask(events, &needed.question))
-		g_ptr_array_add(names, RS_RECORDS_TABLE);
-	needed.tables = (const char *const *)names->pdata;
-	return rows && fill(db, capture, &needed, health, error) ? g_steal_pointer(&rows) : NULL;
+}
+
+/*
+ * A stream does not convert a value to its column's type, as a real table does. Types of event that
+ * share a table may need that, and so may a plugin's rows. Several inputs must be read to their
+ * ends, to find out whether they are from one run.
+ */
+static bool can_stream(const RsCaptureQuery *query)
+{
+	const RsTable *table =
+		query->names->len ? rs_find_table(NULL, query->names->pdata[0], NULL) : NULL;
+
+	return rs_virtual_scans_once(query->needs) && query->capture->sources->len == 1 &&
+	       (table ? table->flows : rs_event_tables_count_types(query->events) == 1);
+}
+
+RsCaptureQuery *rs_capture_query_new(const char *sql, const RsCapture *capture,
+				     const RsRequest *request, RsHealth *health, RsMap *pointers,
+				     GError **error)
+{
+	g_autoptr(RsCaptureQuery) query = g_new0(RsCaptureQuery, 1);
+
+	query->capture = capture;
+	query->request = *request;
+	query->health = health;
+	query->db = rs_db_open(NULL, true);
+	query->names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	query->events = rs_event_tables_new(query->db, capture, pointers);
+	declare_named(query, sql);
+	query->rows = rs_query_prepare(query->db, sql, error);
+	if (!query->rows)
+		return NULL;
+	query->needs = rs_virtual_tables_new(query->db, sql);
+	if (!pointers && !query->db->error && can_stream(query))
+		query->stream = rs_virtual_stream(query->needs);
+	if (rs_event_tables_count_types(query->events)) {
+		RsSink *sink = query->stream ? rs_row_stream_sink(query->stream) : NULL;
+		bool needs_comm = rs_event_tables_ask(query->events, query->needs, sink,
+						      &query->request.question);
+
+		/* Without the survey for names, another pass may start the main read over. */
+		g_ptr_array_add(query->names, needs_comm || query->names->len ?
+						      RS_RECORDS_TABLE :
+						      RS_NAMELESS_RECORDS_TABLE);
+	}
+	query->request.tables = (const char *const *)query->names->pdata;
+	return query->stream || fill(query->db, capture, &query->request, health, error) ?
+		       g_steal_pointer(&query) :
+		       NULL;
+}
+
+void rs_capture_query_free(RsCaptureQuery *query)
+{
+	if (!query)
+		return;
+	rs_virtual_tables_free(query->needs);
+	rs_event_tables_free(query->events);
+	sqlite3_finalize(query->rows);
+	rs_db_close(query->db);
+	g_ptr_array_unref(query->names);
+	g_free(query);
+}
+
+bool rs_capture_query_emit(RsCaptureQuery *query, const RsRequest *shown, bool reads_all,
+			   RsSink *sink, GError **error)
+{
+	RsDatabase *db = query->db;
+	RsRowStream *stream = query->stream;
+	RsStatement *rows = stream ? rs_virtual_query(query->needs, &db) : query->rows;
+	bool done;
+
+	query->request.progress = shown->progress;
+	query->request.progress_data = shown->progress_data;
+	done = (!stream || rs_row_stream_start(stream, query->capture, &query->request, error)) &&
+	       rs_query_emit(db, rows, "result", "Result", sink, error);
+	reads_all |= rs_capture_stored_size(query->capture) <= ALWAYS_READ;
+	if (stream && done && !sink->failed)
+		return rs_row_stream_finish(stream, reads_all, query->health, error);
+	if (stream)
+		rs_row_stream_abandon(stream);
+	return done;
 }
 
 bool rs_query_declare_all(RsDatabase *db, const RsCapture *capture, const RsRequest *request,

@@ -245,6 +245,7 @@ class Failures(TestCase):
         for args, words in (((missing, "cpus"), str(missing)),
                             ((HOG, "cpus,nonsense"), "no table 'nonsense'"),
                             ((HOG, "(records)"), "no table '(records)'"),
+                            ((HOG, "(losses)"), "no table '(losses)'"),
                             ((HOG, "functions"), "trace-cmd record -p function_graph"),
                             ((HOG, "cpus", "colour=red"), "no option 'colour'"),
                             ((HOG, "cpus", "time=soon"), "'soon'"),
