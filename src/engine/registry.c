@@ -9,10 +9,11 @@
 
 #define NAME_LETTERS G_CSET_a_2_z G_CSET_DIGITS "_"
 
+/* The records come first, so that a gap is told before another pass makes rows of its batch. */
 static const RsPassClass *const built_in[] = {
-	&rs_info_pass,	    &rs_sched_pass,	    &rs_latency_pass,	  &rs_why_pass,
-	&rs_callgraph_pass, &rs_marker_tables_pass, &rs_events_pass,	  &rs_records_pass,
-	&rs_activity_pass,  &rs_lanes_pass,	    &rs_blind_spots_pass, &rs_periodic_pass,
+	&rs_records_pass,  &rs_info_pass,      &rs_sched_pass,	       &rs_latency_pass,
+	&rs_why_pass,	   &rs_callgraph_pass, &rs_marker_tables_pass, &rs_events_pass,
+	&rs_activity_pass, &rs_lanes_pass,     &rs_blind_spots_pass,   &rs_periodic_pass,
 	&rs_longest_pass
 };
 

@@ -111,23 +111,28 @@ static void *begin(const RsContext *context)
 	return records;
 }
 
+static bool touches_windows(const RsSelection *selection, const RsEvent *loss)
+{
+	const RsWindow *window = rs_selection_window_from(selection, loss->time);
+
+	return !selection->has_windows || (window && window->from <= loss->loss.until);
+}
+
 static void consume(void *state, const RsBatch *batch)
 {
 	Records *records = state;
 	const RsContext *context = records->feed->context;
 	const RsQuestion *question = context->question;
 
-	if (records->tells_of_loss) {
-		if (batch->kinds & RS_KIND(RS_EVENT_LOSS))
-			question->records.take(NULL, question->records.data);
-		return;
-	}
 	for (size_t i = 0; i < batch->count && !records->is_stopped; i++) {
 		const RsEvent *event = batch->events[i];
 		RsRecord record;
 
-		if (rs_record_feed_read(records->feed, event, &record) &&
-		    rs_selection_has(context->selection, event, event->time))
+		if (event->kind == RS_EVENT_LOSS && records->tells_of_loss &&
+		    touches_windows(context->selection, event))
+			question->records.take(NULL, question->records.data);
+		else if (rs_record_feed_read(records->feed, event, &record) &&
+			 rs_selection_has(context->selection, event, event->time))
 			records->is_stopped =
 				!question->records.take(&record, question->records.data);
 	}

@@ -7,7 +7,7 @@
 /* Asking for one of these runs the pass. They have no rows, but call the question's `take`. */
 #define RS_RECORDS_TABLE "(records)"
 #define RS_NAMELESS_RECORDS_TABLE "(nameless records)" /* saves a read; there is no comm */
-#define RS_LOSSES_TABLE "(losses)" /* in place of records, NULL for a batch with a gap */
+#define RS_LOSSES_TABLE "(losses)" /* it also gets NULL for each gap in the selected time */
 
 struct RsRecord {
 	const RsContext *context;

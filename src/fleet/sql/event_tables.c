@@ -214,6 +214,19 @@ unsigned int rs_event_tables_count_types(const RsEventTables *tables)
 	return tables->members->len;
 }
 
+RsBounds rs_event_tables_times(const RsEventTables *tables)
+{
+	RsBounds times = { INT64_MAX, INT64_MIN };
+
+	for (unsigned int i = 0; i < tables->members->len; i++) {
+		const Member *member = tables->members->pdata[i];
+
+		times.least = MIN(times.least, member->times.least);
+		times.most = MAX(times.most, member->times.most);
+	}
+	return times;
+}
+
 static void narrow(Member *member, const RsVirtualTables *needs)
 {
 	const char *name = member->table.name;

@@ -3,6 +3,7 @@
 
 #include "analysis/events/records.h"
 #include "base/fail.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "engine/driver.h"
 #include "fleet/sql/event_tables.h"
@@ -14,6 +15,7 @@
 struct RsCaptureQuery {
 	const RsCapture *capture;
 	RsRequest request;
+	RsFilter times; /* owns the request's windows, if they come from the SQL */
 	RsHealth *health;
 	GPtrArray *names; /* the request's tables */
 	RsDatabase *db;
@@ -133,11 +135,84 @@ static bool can_stream(const RsCaptureQuery *query)
 	       (table ? table->flows : rs_event_tables_count_types(query->events) == 1);
 }
 
+/* A window that holds these times, as --time spells it. A side that it cannot spell stays open. */
+static char *spell_window(RsBounds times, bool is_relative)
+{
+	const char *sign = is_relative ? "+" : "";
+	GString *text = g_string_new(NULL);
+
+	if (times.least > 0 && times.least < RS_MAX_TIME)
+		g_string_append_printf(text, "%s%" G_GINT64_FORMAT "ns", sign, times.least);
+	g_string_append_c(text, ',');
+	if (times.most >= MAX(times.least, 0) && times.most < RS_MAX_TIME - 1)
+		g_string_append_printf(text, "%s%" G_GINT64_FORMAT "ns", sign, times.most + 1);
+	return g_string_free(text, FALSE);
+}
+
+/* Asks for the times that the event tables need as --time does, so that the read can seek. */
+static void narrow_time(RsCaptureQuery *query)
+{
+	RsRequest *request = &query->request;
+	g_autofree char *window =
+		spell_window(rs_event_tables_times(query->events), request->view.relative);
+	RsReading *reading;
+
+	if (request->filter.windows || g_str_equal(window, ","))
+		return;
+	reading = rs_reading_new(query->capture);
+	if (rs_plan_buffers(reading, &request->filter, request->offsets, request->n_offsets,
+			    NULL) &&
+	    reading->clock_is_time && rs_filter_add_window(&query->times, window, NULL))
+		request->filter.windows = query->times.windows;
+	rs_reading_free(reading);
+}
+
+/* The user gave no --time, and so gets no note on it. */
+static void drop_note_on_time(const RsCaptureQuery *query)
+{
+	for (unsigned int i = query->health->len; query->times.windows && i-- > 0;)
+		if (g_str_equal(rs_health_note(query->health, i)->detail, RS_TIME_IS_OUTSIDE))
+			g_array_remove_index(query->health, i);
+}
+
+static void ask_for_events(RsCaptureQuery *query, bool needs_every_record)
+{
+	RsSink *sink = query->stream ? rs_row_stream_sink(query->stream) : NULL;
+	bool needs_comm =
+		rs_event_tables_ask(query->events, query->needs, sink, &query->request.question);
+	bool are_alone = !query->names->len;
+
+	if (are_alone && !needs_every_record)
+		narrow_time(query);
+	/* Without the survey for names, another pass may start the main read over. */
+	g_ptr_array_add(query->names,
+			are_alone && !needs_comm ? RS_NAMELESS_RECORDS_TABLE : RS_RECORDS_TABLE);
+}
+
+static bool prepare(RsCaptureQuery *query, const char *sql, bool notes_pointers, GError **error)
+{
+	declare_named(query, sql);
+	query->rows = rs_query_prepare(query->db, sql, error);
+	if (!query->rows)
+		return false;
+	query->needs = rs_virtual_tables_new(query->db, sql);
+	if (!notes_pointers && !query->db->error && can_stream(query))
+		query->stream = rs_virtual_stream(query->needs);
+	if (rs_event_tables_count_types(query->events))
+		ask_for_events(query, notes_pointers);
+	query->request.tables = (const char *const *)query->names->pdata;
+	if (!query->stream &&
+	    !fill(query->db, query->capture, &query->request, query->health, error))
+		return false;
+	drop_note_on_time(query);
+	return true;
+}
+
 RsCaptureQuery *rs_capture_query_new(const char *sql, const RsCapture *capture,
 				     const RsRequest *request, RsHealth *health, RsMap *pointers,
 				     GError **error)
 {
-	g_autoptr(RsCaptureQuery) query = g_new0(RsCaptureQuery, 1);
+	RsCaptureQuery *query = g_new0(RsCaptureQuery, 1);
 
 	query->capture = capture;
 	query->request = *request;
@@ -145,27 +220,9 @@ RsCaptureQuery *rs_capture_query_new(const char *sql, const RsCapture *capture,
 	query->db = rs_db_open(NULL, true);
 	query->names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
 	query->events = rs_event_tables_new(query->db, capture, pointers);
-	declare_named(query, sql);
-	query->rows = rs_query_prepare(query->db, sql, error);
-	if (!query->rows)
-		return NULL;
-	query->needs = rs_virtual_tables_new(query->db, sql);
-	if (!pointers && !query->db->error && can_stream(query))
-		query->stream = rs_virtual_stream(query->needs);
-	if (rs_event_tables_count_types(query->events)) {
-		RsSink *sink = query->stream ? rs_row_stream_sink(query->stream) : NULL;
-		bool needs_comm = rs_event_tables_ask(query->events, query->needs, sink,
-						      &query->request.question);
-
-		/* Without the survey for names, another pass may start the main read over. */
-		g_ptr_array_add(query->names, needs_comm || query->names->len ?
-						      RS_RECORDS_TABLE :
-						      RS_NAMELESS_RECORDS_TABLE);
-	}
-	query->request.tables = (const char *const *)query->names->pdata;
-	return query->stream || fill(query->db, capture, &query->request, health, error) ?
-		       g_steal_pointer(&query) :
-		       NULL;
+	if (!prepare(query, sql, pointers, error))
+		g_clear_pointer(&query, rs_capture_query_free);
+	return query;
 }
 
 void rs_capture_query_free(RsCaptureQuery *query)
@@ -176,6 +233,7 @@ void rs_capture_query_free(RsCaptureQuery *query)
 	rs_event_tables_free(query->events);
 	sqlite3_finalize(query->rows);
 	rs_db_close(query->db);
+	rs_filter_clear(&query->times);
 	g_ptr_array_unref(query->names);
 	g_free(query);
 }
@@ -194,9 +252,10 @@ bool rs_capture_query_emit(RsCaptureQuery *query, const RsRequest *shown, bool r
 	       rs_query_emit(db, rows, "result", "Result", sink, error);
 	reads_all |= rs_capture_stored_size(query->capture) <= ALWAYS_READ;
 	if (stream && done && !sink->failed)
-		return rs_row_stream_finish(stream, reads_all, query->health, error);
-	if (stream)
+		done = rs_row_stream_finish(stream, reads_all, query->health, error);
+	else if (stream)
 		rs_row_stream_abandon(stream);
+	drop_note_on_time(query);
 	return done;
 }
 

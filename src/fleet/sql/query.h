@@ -28,7 +28,6 @@ RsCaptureQuery *rs_capture_query_new(const char *sql, const RsCapture *capture,
 				     const RsRequest *request, RsHealth *health, RsMap *pointers,
 				     GError **error);
 void rs_capture_query_free(RsCaptureQuery *query);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsCaptureQuery, rs_capture_query_free)
 
 /*
  * Emits the table `result`, once, and completes the health. The progress goes where `shown` says.

@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
 	RsSink sink;
 	RsRowStream *stream;
+	RsRecordsOptions records; /* the caller's */
 	GArray *picks;
 	Chunk *chunk;
 	uint64_t n_rows, rows_before_loss;
@@ -108,7 +109,8 @@ static Value keep_text(GString *texts, const char *text)
 	while (text[length])
 		bits |= (unsigned char)text[length++];
 	if (bits >= 0x80) {
-		text = mended = g_utf8_make_valid(text, -1);
+		mended = g_utf8_make_valid(text, -1);
+		text = mended;
 		length = strlen(text);
 	}
 	g_string_append_len(texts, text, (gssize)length);
@@ -144,10 +146,12 @@ static void end(G_GNUC_UNUSED RsSink *sink, G_GNUC_UNUSED uint64_t rows_left_out
 {
 }
 
-static bool note_loss(G_GNUC_UNUSED const RsRecord *none, void *data)
+static bool take_record(const RsRecord *record, void *data)
 {
 	Producer *producer = data;
 
+	if (record)
+		return producer->records.take(record, producer->records.data);
 	producer->rows_before_loss = MIN(producer->rows_before_loss, producer->n_rows);
 	return true;
 }
@@ -163,23 +167,23 @@ static void note_progress(void *data, double fraction)
 		send_chunk(producer, false);
 }
 
-/* A first query watches for loss, and so hears of it before the second makes its rows. */
 static void *analyse(void *data)
 {
 	RsRowStream *stream = data;
 	Producer *producer = stream->producer;
-	g_autoptr(GArray) repeated = rs_health_new();
-	RsQuery queries[2] = { { stream->request, &producer->sink, .health = repeated },
-			       { stream->request, &producer->sink, .health = producer->health } };
-	RsRequest *watch = &queries[0].request;
+	RsRequest request = stream->request;
+	const char *tables[] = { request.tables[0], RS_LOSSES_TABLE, NULL };
 
-	watch->tables = (const char *const[]){ RS_LOSSES_TABLE, NULL };
-	watch->question.records = (RsRecordsOptions){ "", note_loss, producer };
-	watch->cancel = queries[1].request.cancel = &stream->stop;
-	watch->progress = note_progress;
-	watch->progress_data = producer;
+	producer->records = request.question.records;
+	request.tables = tables;
+	request.question.records =
+		(RsRecordsOptions){ producer->records.take ? producer->records.types : "",
+				    take_record, producer };
+	request.cancel = &stream->stop;
+	request.progress = note_progress;
+	request.progress_data = producer;
 	take_empty_chunk(producer);
-	rs_analyse_queries(stream->capture, queries, G_N_ELEMENTS(queries), &producer->error);
+	rs_analyse(stream->capture, &request, &producer->sink, producer->health, &producer->error);
 	send_chunk(producer, true);
 	return NULL;
 }

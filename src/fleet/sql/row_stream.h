@@ -18,9 +18,9 @@ void rs_row_stream_free(RsRowStream *stream);
 RsSink *rs_row_stream_sink(RsRowStream *stream);
 
 /*
- * What the arguments point to must last until the stream is finished or abandoned. The request's
- * progress is reported on the caller's thread. It returns once there are rows, or fails as the
- * analysis does before its first row.
+ * The request is for one table, and its progress is reported on the caller's thread. What the
+ * arguments point to must last until the stream is finished or abandoned. It returns once there are
+ * rows, or fails as the analysis does before its first row.
  */
 bool rs_row_stream_start(RsRowStream *stream, const RsCapture *capture, const RsRequest *request,
 			 GError **error);

@@ -20,8 +20,8 @@ typedef struct RsVirtualTables RsVirtualTables;
 RsVirtualTables *rs_virtual_tables_new(RsDatabase *db, const char *sql);
 void rs_virtual_tables_free(RsVirtualTables *tables);
 
-bool rs_virtual_needs_column(const RsVirtualTables *tables, const char *table, const char *column);
-RsBounds rs_virtual_bounds(const RsVirtualTables *tables, const char *table, const char *column);
+bool rs_virtual_needs_column(const RsVirtualTables *tables, const char *name, const char *column);
+RsBounds rs_virtual_bounds(const RsVirtualTables *tables, const char *name, const char *column);
 
 /*
  * Whether there is one table, and the query only runs through it once. Its rows are then the same

@@ -107,15 +107,26 @@ class AsOverWholeTables(TestCase):
                 names, rows = [name for name, *_ in expected.description], expected.fetchall()
                 self.assertEqual(repr([list(row.items()) for row in got["result"]]),
                                  repr([list(zip(names, row)) for row in rows]))
-                self.assertEqual([note for note in health if note not in got["health"]], [])
+                self.assertEqual(got["health"], health)
                 answered += bool(rows)
         self.assertGreater(answered, count / 2)
 
     def test_random_queries(self):
-        self.compare(200, HOG)
+        self.compare(150, HOG)
 
     def test_random_queries_under_filters(self):
-        self.compare(60, HOG, "--relative", "--time", "+50ms,+400ms", "--jobs", 1)
+        self.compare(30, HOG, "--time", "+50ms,+400ms", "--jobs", 1)
+
+    def test_random_queries_in_relative_time(self):
+        self.compare(70, HOG, "--relative")
+
+    def test_a_clock_that_is_no_time_matches_no_time(self):
+        trace = self.file_with(b"a-1 [000] ..... 100: tick: n=1\n", "trace.txt")
+        self.assertEqual(tables("query", "select (select count(*) from tick) all_rows, count(*) n "
+                                "from tick where time_ns > 5", trace)["result"],
+                         [dict(all_rows=1, n=0)])
+        self.assertEqual(tables("query", "select n from tick where time_ns > 5", trace)["result"],
+                         [])
 
     def test_loss_in_a_small_trace_is_told_whatever_the_limit(self):
         self.assertIn("lost", run("query", "select cpu from sched_switch limit 1", WRAPPED).stderr)
