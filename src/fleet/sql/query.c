@@ -3,9 +3,27 @@
 
 #include "analysis/events/records.h"
 #include "base/fail.h"
+#include "base/limits.h"
 #include "base/text.h"
+#include "engine/driver.h"
 #include "fleet/sql/event_tables.h"
 #include "fleet/sql/table_sink.h"
+
+/* Reading this many bytes takes no time worth saving, and gives the whole of the trace's health. */
+#define ALWAYS_READ (4 << 20)
+
+struct RsCaptureQuery {
+	const RsCapture *capture;
+	RsRequest request;
+	RsFilter times; /* owns the request's windows, if they come from the SQL */
+	RsHealth *health;
+	GPtrArray *names; /* the request's tables */
+	RsDatabase *db;
+	RsStatement *rows;
+	RsEventTables *events;
+	RsVirtualTables *needs;
+	RsRowStream *stream; /* NULL if the rows are in `db` */
+};
 
 const char rs_schema_sql[] =
 	"SELECT name, (SELECT group_concat(name, ', ') FROM pragma_table_info(m.name)) AS columns "
@@ -86,31 +104,159 @@ static bool fill(RsDatabase *db, const RsCapture *capture, const RsRequest *requ
 	return rs_db_is_sound(db, error);
 }
 
-RsStatement *rs_query_capture(RsDatabase *db, const char *sql, const RsCapture *capture,
-			      const RsRequest *request, RsHealth *health, RsMap *pointers,
-			      GError **error)
+/* Creates the tables that the SQL names, without rows. */
+static void declare_named(RsCaptureQuery *query, const char *sql)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
-	g_autoptr(RsEventTables) events = rs_event_tables_new(db, capture, pointers);
-	g_autoptr(RsStatement) rows = NULL;
-	RsRequest needed = *request;
-
 	for (;;) {
-		g_autofree char *name = find_missing(db, sql);
-		const RsTable *table = name ? rs_find_table(request->plugins, name, NULL) : NULL;
+		g_autofree char *name = find_missing(query->db, sql);
+		const RsTable *table =
+			name ? rs_find_table(query->request.plugins, name, NULL) : NULL;
 
 		if (table && table->n_columns) {
-			rs_db_provide_table(db, table, false);
-			g_ptr_array_add(names, (void *)table->name);
-		} else if (!name || !rs_event_tables_add(events, name)) {
+			rs_db_provide_table(query->db, table, false);
+			g_ptr_array_add(query->names, (void *)table->name);
+		} else if (!name || !rs_event_tables_add(query->events, name)) {
 			break;
 		}
 	}
-	rows = rs_query_prepare(db, sql, error);
-	if (rs_event_tables_ask(events, &needed.question))
-		g_ptr_array_add(names, RS_RECORDS_TABLE);
-	needed.tables = (const char *const *)names->pdata;
-	return rows && fill(db, capture, &needed, health, error) ? g_steal_pointer(&rows) : NULL;
+}
+
+/*
+ * A stream does not convert a value to its column's type, as a real table does. Types of event that
+ * share a table may need that, and so may a plugin's rows. Several inputs must be read to their
+ * ends, to find out whether they are from one run.
+ */
+static bool can_stream(const RsCaptureQuery *query)
+{
+	const RsTable *table =
+		query->names->len ? rs_find_table(NULL, query->names->pdata[0], NULL) : NULL;
+
+	return rs_virtual_scans_once(query->needs) && query->capture->sources->len == 1 &&
+	       (table ? table->flows : rs_event_tables_count_types(query->events) == 1);
+}
+
+/* A window that holds these times, as --time spells it. A side that it cannot spell stays open. */
+static char *spell_window(RsBounds times, bool is_relative)
+{
+	const char *sign = is_relative ? "+" : "";
+	GString *text = g_string_new(NULL);
+
+	if (times.least > 0 && times.least < RS_MAX_TIME)
+		g_string_append_printf(text, "%s%" G_GINT64_FORMAT "ns", sign, times.least);
+	g_string_append_c(text, ',');
+	if (times.most >= MAX(times.least, 0) && times.most < RS_MAX_TIME - 1)
+		g_string_append_printf(text, "%s%" G_GINT64_FORMAT "ns", sign, times.most + 1);
+	return g_string_free(text, FALSE);
+}
+
+/* Asks for the times that the event tables need as --time does, so that the read can seek. */
+static void narrow_time(RsCaptureQuery *query)
+{
+	RsRequest *request = &query->request;
+	g_autofree char *window =
+		spell_window(rs_event_tables_times(query->events), request->view.relative);
+	RsReading *reading;
+
+	if (request->filter.windows || g_str_equal(window, ","))
+		return;
+	reading = rs_reading_new(query->capture);
+	if (rs_plan_buffers(reading, &request->filter, request->offsets, request->n_offsets,
+			    NULL) &&
+	    reading->clock_is_time && rs_filter_add_window(&query->times, window, NULL))
+		request->filter.windows = query->times.windows;
+	rs_reading_free(reading);
+}
+
+/* The user gave no --time, and so gets no note on it. */
+static void drop_note_on_time(const RsCaptureQuery *query)
+{
+	for (unsigned int i = query->health->len; query->times.windows && i-- > 0;)
+		if (g_str_equal(rs_health_note(query->health, i)->detail, RS_TIME_IS_OUTSIDE))
+			g_array_remove_index(query->health, i);
+}
+
+static void ask_for_events(RsCaptureQuery *query, bool needs_every_record)
+{
+	RsSink *sink = query->stream ? rs_row_stream_sink(query->stream) : NULL;
+	bool needs_comm =
+		rs_event_tables_ask(query->events, query->needs, sink, &query->request.question);
+	bool are_alone = !query->names->len;
+
+	if (are_alone && !needs_every_record)
+		narrow_time(query);
+	/* Without the survey for names, another pass may start the main read over. */
+	g_ptr_array_add(query->names,
+			are_alone && !needs_comm ? RS_NAMELESS_RECORDS_TABLE : RS_RECORDS_TABLE);
+}
+
+static bool prepare(RsCaptureQuery *query, const char *sql, bool notes_pointers, GError **error)
+{
+	declare_named(query, sql);
+	query->rows = rs_query_prepare(query->db, sql, error);
+	if (!query->rows)
+		return false;
+	query->needs = rs_virtual_tables_new(query->db, sql);
+	if (!notes_pointers && !query->db->error && can_stream(query))
+		query->stream = rs_virtual_stream(query->needs);
+	if (rs_event_tables_count_types(query->events))
+		ask_for_events(query, notes_pointers);
+	query->request.tables = (const char *const *)query->names->pdata;
+	if (!query->stream &&
+	    !fill(query->db, query->capture, &query->request, query->health, error))
+		return false;
+	drop_note_on_time(query);
+	return true;
+}
+
+RsCaptureQuery *rs_capture_query_new(const char *sql, const RsCapture *capture,
+				     const RsRequest *request, RsHealth *health, RsMap *pointers,
+				     GError **error)
+{
+	RsCaptureQuery *query = g_new0(RsCaptureQuery, 1);
+
+	query->capture = capture;
+	query->request = *request;
+	query->health = health;
+	query->db = rs_db_open(NULL, true);
+	query->names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	query->events = rs_event_tables_new(query->db, capture, pointers);
+	if (!prepare(query, sql, pointers, error))
+		g_clear_pointer(&query, rs_capture_query_free);
+	return query;
+}
+
+void rs_capture_query_free(RsCaptureQuery *query)
+{
+	if (!query)
+		return;
+	rs_virtual_tables_free(query->needs);
+	rs_event_tables_free(query->events);
+	sqlite3_finalize(query->rows);
+	rs_db_close(query->db);
+	rs_filter_clear(&query->times);
+	g_ptr_array_unref(query->names);
+	g_free(query);
+}
+
+bool rs_capture_query_emit(RsCaptureQuery *query, const RsRequest *shown, bool reads_all,
+			   RsSink *sink, GError **error)
+{
+	RsDatabase *db = query->db;
+	RsRowStream *stream = query->stream;
+	RsStatement *rows = stream ? rs_virtual_query(query->needs, &db) : query->rows;
+	bool done;
+
+	query->request.progress = shown->progress;
+	query->request.progress_data = shown->progress_data;
+	done = (!stream || rs_row_stream_start(stream, query->capture, &query->request, error)) &&
+	       rs_query_emit(db, rows, "result", "Result", sink, error);
+	reads_all |= rs_capture_stored_size(query->capture) <= ALWAYS_READ;
+	if (stream && done && !sink->failed)
+		done = rs_row_stream_finish(stream, reads_all, query->health, error);
+	else if (stream)
+		rs_row_stream_abandon(stream);
+	drop_note_on_time(query);
+	return done;
 }
 
 bool rs_query_declare_all(RsDatabase *db, const RsCapture *capture, const RsRequest *request,
