@@ -13,6 +13,8 @@
 #include <stdint.h>
 
 #define RS_LARGEST_SNAPSHOT (16 << 20)
+/* Copies of longer arrays would make memory grow with the tasks that a trace has had. */
+#define RS_MOST_SNAPSHOT_ITEMS 65536
 
 typedef struct RsSnapshot {
 	GByteArray *saved; /* NULL when restoring */
@@ -46,10 +48,11 @@ void rs_snapshot_bytes(RsSnapshot *snapshot, void *bytes, size_t size);
 #define RS_SNAPSHOT_ITEMS(snapshot, items, count) \
 	rs_snapshot_bytes(snapshot, items, (count) * sizeof(*(items)))
 
-/* For an array that RS_RESERVE grows. */
-void *rs_snapshot_growing(RsSnapshot *snapshot, void *items, uint32_t *capacity, size_t item_size);
+/* For an array on the heap, such as RS_RESERVE grows. It fails on one of more than `most` items. */
+void *rs_snapshot_growing(RsSnapshot *snapshot, void *items, uint32_t *capacity, size_t item_size,
+			  uint32_t most);
 #define RS_SNAPSHOT_GROWING(snapshot, items, capacity) \
-	((items) = rs_snapshot_growing(snapshot, items, &(capacity), sizeof(*(items))))
+	((items) = rs_snapshot_growing(snapshot, items, &(capacity), sizeof(*(items)), RS_MOST_SNAPSHOT_ITEMS))
 
 /* The text may be NULL. One that is restored points into the snapshot's bytes. */
 const char *rs_snapshot_text(RsSnapshot *snapshot, const char *text);

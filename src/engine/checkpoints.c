@@ -8,6 +8,7 @@
 /* These keep the cost of the checkpoints to a few hundredths of the read. */
 #define FEWEST_EVENTS 131072
 #define BYTES_PER_EVENT 2
+#define SPARSER 4 /* for a read of the whole trace, since no look may follow */
 #define QUICKEST_LEVEL (-1)
 
 RsCheckpoints *rs_checkpoints_new(const char *key)
@@ -48,7 +49,7 @@ void rs_checkpoints_visit(RsCheckpoints *checkpoints, RsSnapshot *snapshot)
 			i < checkpoints->count ? &checkpoints->items[i] : append(checkpoints);
 
 		RS_SNAPSHOT_STRUCT(snapshot, item, RS_EXCEPT(item->packed));
-		item->packed = rs_snapshot_growing(snapshot, item->packed, &item->packed_size, 1);
+		item->packed = rs_snapshot_growing(snapshot, item->packed, &item->packed_size, 1, RS_MOST_CHECKPOINT_BYTES);
 		rs_snapshot_expect(snapshot, item->step > step && item->plain_size &&
 						     item->plain_size <= RS_LARGEST_SNAPSHOT);
 		step = item->step;
@@ -95,11 +96,12 @@ static size_t room_for(size_t packed_size)
 }
 
 void rs_checkpointer_init(RsCheckpointer *taker, RsCheckpoints *checkpoints, RsKindSet kinds,
-			  unsigned int spacing, uint64_t input_size)
+			  const RsRequest *request, uint64_t input_size)
 {
 	*taker = (RsCheckpointer){ .checkpoints = checkpoints,
 				   .kinds = kinds,
-				   .spacing = spacing,
+				   .spacing = request->seek.spacing,
+.is_sparse = !request->filter.windows,
 				   .room = RS_MOST_CHECKPOINT_BYTES,
 				   .last = { .bytes_left = input_size },
 				   .next = { .records = NO_TIMES, .intervals = NO_TIMES },
@@ -161,7 +163,7 @@ bool rs_checkpointer_is_due(const RsCheckpointer *taker, uint64_t step)
 		return false;
 	if (taker->spacing)
 		return step - last->step >= taker->spacing;
-	return taker->events >= MAX(FEWEST_EVENTS, last->plain_size / BYTES_PER_EVENT) &&
+	return taker->events / (taker->is_sparse ? SPARSER : 1) >= MAX(FEWEST_EVENTS, last->plain_size / BYTES_PER_EVENT) &&
 	       taker->room / 4 > last->packed_size &&
 	       (double)taker->bytes * (double)taker->room >=
 		       2.0 * (double)taker->next.bytes_left * last->packed_size;

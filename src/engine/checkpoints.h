@@ -10,7 +10,7 @@
 #pragma once
 
 #include "base/snapshot.h"
-#include "model/stream.h"
+#include "engine/request.h"
 
 #define RS_MOST_CHECKPOINT_BYTES (12 << 20) /* of one read, compressed */
 
@@ -51,6 +51,7 @@ typedef struct {
 	RsCheckpoints *checkpoints; /* not its own; NULL once it has given up */
 	RsKindSet kinds; /* whose times it notes; with none, only the end is worth a checkpoint */
 	unsigned int spacing; /* as in RsSeekOptions */
+	bool is_sparse;
 	size_t room;
 	RsCheckpoint last, next;
 	uint64_t events, bytes; /* since the last */
@@ -59,7 +60,7 @@ typedef struct {
 } RsCheckpointer;
 
 void rs_checkpointer_init(RsCheckpointer *taker, RsCheckpoints *checkpoints, RsKindSet kinds,
-			  unsigned int spacing, uint64_t input_size);
+			  const RsRequest *request, uint64_t input_size);
 void rs_checkpointer_clear(RsCheckpointer *taker);
 
 void rs_checkpointer_advance(RsCheckpointer *taker, uint64_t bytes);

@@ -228,7 +228,7 @@ static bool read_rest(Journey *journey, const char *directory)
 	bool finished;
 
 	rs_checkpointer_init(&seeker->taker, checkpoints, journey->skipping->windowed,
-			     options->spacing, rs_capture_stored_size(seeker->capture));
+			     seeker->request, rs_capture_stored_size(seeker->capture));
 	last = seeker->taker.last;
 	finished = read_leg(journey, before ? &last : NULL, NULL);
 	rs_checkpointer_clear(&seeker->taker);

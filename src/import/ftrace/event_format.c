@@ -66,7 +66,9 @@ static bool add_word(RsFieldLine *field, const char *word, size_t length)
 		if (g_strlcat(field->type, " ", sizeof(field->type)) >= sizeof(field->type))
 			return false;
 	}
-	g_strlcpy(name, word, length + 1);
+	/* g_strlcpy() would measure all the rest of the format. */
+	memcpy(name, word, length);
+	name[length] = '\0';
 	return true;
 }
 

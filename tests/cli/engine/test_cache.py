@@ -55,6 +55,12 @@ class Cache(TestCase):
                 self.assertEqual(self.look(*command, "--time", "+1s,+2s")[1], 1)
                 self.assertEqual(self.look(*command, *WINDOW), (straight, 0))
 
+    def test_a_query_that_stops_early_serves_the_next(self):
+        sql = "select time_ns from sched_switch where time_ns > 1800000000000 limit 1"
+        first, reads = self.look("query", sql)
+        self.assertIn("1800008000000", first)
+        self.assertEqual((reads, self.look("query", sql)), (1, (first, 0)))
+
     def test_a_later_run_knows_the_tasks_names(self):
         straight, reads = self.look("why", "--task", "spin", "--no-cache")
         self.look("why", "--task", "nobody")
