@@ -297,7 +297,10 @@ static void emit_tasks(const Sched *sched, RsSink *sink)
 
 		if (task->selected)
 			RS_ROW(sink, RS_TASK_CELLS(tasks, id),
-			       rs_prio_cell((task->run || task->switches) && id < sched->last_capacity ? sched->last_spans[id].prio : RS_NO_PRIO),
+			       rs_prio_cell((task->run || task->switches) &&
+							    id < sched->last_capacity ?
+						    sched->last_spans[id].prio :
+						    RS_NO_PRIO),
 			       rs_number(task->run),
 			       rs_number_if(split || task->runnable, task->runnable),
 			       rs_number_if(split, task->sleep), rs_number_if(split, task->blocked),

@@ -40,7 +40,8 @@ void rs_snapshot_bytes(RsSnapshot *snapshot, void *bytes, size_t size)
 		memcpy(bytes, stored, size);
 }
 
-void *rs_snapshot_growing(RsSnapshot *snapshot, void *items, uint32_t *capacity, size_t item_size, uint32_t most)
+void *rs_snapshot_growing(RsSnapshot *snapshot, void *items, uint32_t *capacity, size_t item_size,
+			  uint32_t most)
 {
 	RS_SNAPSHOT_VALUE(snapshot, *capacity);
 	rs_snapshot_expect(snapshot, *capacity <= most);

@@ -52,7 +52,8 @@ void rs_snapshot_bytes(RsSnapshot *snapshot, void *bytes, size_t size);
 void *rs_snapshot_growing(RsSnapshot *snapshot, void *items, uint32_t *capacity, size_t item_size,
 			  uint32_t most);
 #define RS_SNAPSHOT_GROWING(snapshot, items, capacity) \
-	((items) = rs_snapshot_growing(snapshot, items, &(capacity), sizeof(*(items)), RS_MOST_SNAPSHOT_ITEMS))
+	((items) = rs_snapshot_growing(snapshot, items, &(capacity), sizeof(*(items)), \
+				       RS_MOST_SNAPSHOT_ITEMS))
 
 /* The text may be NULL. One that is restored points into the snapshot's bytes. */
 const char *rs_snapshot_text(RsSnapshot *snapshot, const char *text);

@@ -57,10 +57,11 @@ const Command commands[] = {
 		.options = OPTIONS(SHARED(USUAL)),
 		.run = run_capture,
 		.summary = "What is in the files, and which commands they can answer",
-		.examples = "  ringside info trace.dat\n"
-			    "  ringside info trace.dat --strict --decoder kbuffer --jobs 1 --no-cache\n"
-			    "  ringside info trace.dat --plugin interrupts\n"
-			    "  ringside info --formats tracing/ cpu0.raw cpu1.raw\n",
+		.examples =
+			"  ringside info trace.dat\n"
+			"  ringside info trace.dat --strict --decoder kbuffer --jobs 1 --no-cache\n"
+			"  ringside info trace.dat --plugin interrupts\n"
+			"  ringside info --formats tracing/ cpu0.raw cpu1.raw\n",
 		.tables = { "sources", "properties", "buffers", "event_counts", "missing_binaries",
 			    "commands" },
 		.text_tables = { "sources", "properties", "buffers", "event_counts",
@@ -188,8 +189,8 @@ const Command commands[] = {
 	},
 	{
 		.name = "export",
-		.options = OPTIONS(
-			SHARED("format output " FILTERS " " INPUTS " strict jobs decoder version")),
+		.options = OPTIONS(SHARED("format output " FILTERS " " INPUTS
+					  " strict jobs no-cache decoder version")),
 		.run = run_capture,
 		.summary = "A timeline for Perfetto, or for viewers of Chrome's JSON",
 		.examples = "  ringside export trace.dat -o trace.pftrace\n"

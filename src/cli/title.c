@@ -22,7 +22,8 @@ char *make_title(const Job *job)
 {
 	/* The title has every option but these, so that a new one cannot be forgotten. */
 	g_autofree char *options = job_spell(
-		job, RS_WORDS("format", "output", "color", "jobs", "no-cache", "decoder", "strict"), false);
+		job, RS_WORDS("format", "output", "color", "jobs", "no-cache", "decoder", "strict"),
+		false);
 	GString *title = g_string_new("ringside ");
 	bool has_inputs = job->operands->len || !job_value(job, "files-from");
 

@@ -49,7 +49,8 @@ void rs_checkpoints_visit(RsCheckpoints *checkpoints, RsSnapshot *snapshot)
 			i < checkpoints->count ? &checkpoints->items[i] : append(checkpoints);
 
 		RS_SNAPSHOT_STRUCT(snapshot, item, RS_EXCEPT(item->packed));
-		item->packed = rs_snapshot_growing(snapshot, item->packed, &item->packed_size, 1, RS_MOST_CHECKPOINT_BYTES);
+		item->packed = rs_snapshot_growing(snapshot, item->packed, &item->packed_size, 1,
+						   RS_MOST_CHECKPOINT_BYTES);
 		rs_snapshot_expect(snapshot, item->step > step && item->plain_size &&
 						     item->plain_size <= RS_LARGEST_SNAPSHOT);
 		step = item->step;
@@ -101,7 +102,7 @@ void rs_checkpointer_init(RsCheckpointer *taker, RsCheckpoints *checkpoints, RsK
 	*taker = (RsCheckpointer){ .checkpoints = checkpoints,
 				   .kinds = kinds,
 				   .spacing = request->seek.spacing,
-.is_sparse = !request->filter.windows,
+				   .is_sparse = !request->filter.windows,
 				   .room = RS_MOST_CHECKPOINT_BYTES,
 				   .last = { .bytes_left = input_size },
 				   .next = { .records = NO_TIMES, .intervals = NO_TIMES },
@@ -163,7 +164,8 @@ bool rs_checkpointer_is_due(const RsCheckpointer *taker, uint64_t step)
 		return false;
 	if (taker->spacing)
 		return step - last->step >= taker->spacing;
-	return taker->events / (taker->is_sparse ? SPARSER : 1) >= MAX(FEWEST_EVENTS, last->plain_size / BYTES_PER_EVENT) &&
+	return taker->events / (taker->is_sparse ? SPARSER : 1) >=
+		       MAX(FEWEST_EVENTS, last->plain_size / BYTES_PER_EVENT) &&
 	       taker->room / 4 > last->packed_size &&
 	       (double)taker->bytes * (double)taker->room >=
 		       2.0 * (double)taker->next.bytes_left * last->packed_size;

@@ -11,8 +11,8 @@
 typedef struct RsDecodePool RsDecodePool;
 
 /*
- * `jobs` counts the calling thread. With `keeps_places`, each block has its `place`. `from` is NULL,
- * or holds a place for each stream to start at; if that fails, the pool may only be freed.
+ * `jobs` counts the calling thread. With `keeps_places`, each block has its `place`. `from` is
+ * NULL, or holds a place for each stream to start at; if that fails, the pool may only be freed.
  */
 RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned int jobs,
 				 bool keeps_places, RsSnapshot *from);

@@ -124,7 +124,8 @@ static void visit_times(Merge *merge, RsSnapshot *snapshot)
 	RS_SNAPSHOT_VALUE(snapshot, reading->end);
 	RS_SNAPSHOT_ITEMS(snapshot, reading->buffer_starts, reading->capture->buffers->len);
 	RS_SNAPSHOT_ITEMS(snapshot, merge->buffer_ends, reading->capture->buffers->len);
-	rs_snapshot_expect(snapshot, reading->start > -RS_MAX_TIME && reading->start < RS_MAX_TIME &&
+	rs_snapshot_expect(snapshot, reading->start > -RS_MAX_TIME &&
+					     reading->start < RS_MAX_TIME &&
 					     reading->end < RS_MAX_TIME);
 }
 
@@ -180,7 +181,8 @@ static bool begin(Merge *merge)
 
 static bool is_over(const Merge *merge)
 {
-	return merge->next_times.times[rs_tournament_winner(&merge->next_times)] == RS_AFTER_ALL_TIME;
+	return merge->next_times.times[rs_tournament_winner(&merge->next_times)] ==
+	       RS_AFTER_ALL_TIME;
 }
 
 /* Delivers a batch, and then takes the winner's next block if it needs one. */
@@ -213,8 +215,8 @@ static bool run(Merge *merge)
 	if (options->from && !rs_snapshot_expect(options->from, !options->from->left))
 		return false;
 	while (!is_over(merge))
-		if (!step(merge) ||
-		    (options->after_step && !options->after_step(options->data, merge, is_over(merge))))
+		if (!step(merge) || (options->after_step &&
+				     !options->after_step(options->data, merge, is_over(merge))))
 			return false;
 	return true;
 }

@@ -289,7 +289,10 @@ static void feed_passes(void *data, const RsBatch *batch)
 /* Few traces lack their calls' entries, so starting over for those is cheaper than a survey. */
 static bool read_main(Analysis *analysis, GError **error)
 {
-	RsLook look = { .start = start_passes, .consume = feed_passes, .data = analysis, .skipping = choose_skipping(analysis) };
+	RsLook look = { .start = start_passes,
+			.consume = feed_passes,
+			.data = analysis,
+			.skipping = choose_skipping(analysis) };
 	bool is_stale = false;
 
 	FOR_EACH_RUN (run, analysis)

@@ -37,7 +37,8 @@ void rs_stats_visit(RsStreamStats *stats, unsigned int n_types, RsSnapshot *snap
 	for (unsigned int type = 0; rs_snapshot_restores(snapshot) && type < n_types; type++)
 		stats->type_counts[type] = 0;
 	for (unsigned int type = 0; !snapshot->has_failed; type++) {
-		while (!rs_snapshot_restores(snapshot) && type < n_types && !stats->type_counts[type])
+		while (!rs_snapshot_restores(snapshot) && type < n_types &&
+		       !stats->type_counts[type])
 			type++;
 		RS_SNAPSHOT_VALUE(snapshot, type);
 		if (type >= n_types)

@@ -138,7 +138,8 @@ void rs_coverage_add_health(const RsCoverage *coverage, RsHealth *health)
 
 		if (!state->refused)
 			continue;
-		used = rs_buffer_describe(rs_capture_stream(capture, state->refused_for - 1U)->buffer);
+		used = rs_buffer_describe(
+			rs_capture_stream(capture, state->refused_for - 1U)->buffer);
 		unused = rs_buffer_describe(stream->buffer);
 		rs_health_add(
 			health, RS_HEALTH_DUPLICATE, stream->cpu, state->refused,
@@ -165,7 +166,8 @@ void rs_coverage_visit(RsCoverage *coverage, RsSnapshot *snapshot)
 		const RsStreamCoverage *state = &coverage->streams[i];
 
 		rs_snapshot_expect(snapshot, state->buffer < capture->buffers->len);
-		rs_snapshot_expect(snapshot, !state->refused || state->refused_for - 1U < n_streams);
+		rs_snapshot_expect(snapshot,
+				   !state->refused || state->refused_for - 1U < n_streams);
 		rs_snapshot_expect(snapshot, (state->accepted | RS_KINDS_OWNED) == ~(RsKindSet)0);
 	}
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)

@@ -619,7 +619,8 @@ void rs_scheduler_visit(RsScheduler *scheduler, RsSnapshot *snapshot)
 		const RsTaskSchedule *task = &scheduler->states[id];
 
 		rs_snapshot_expect(snapshot, task->phase <= WOKEN && task->state <= RS_STATE_DEAD);
-		rs_snapshot_expect(snapshot, task->cpu < scheduler->n_cpus ||
-						     (task->cpu == RS_NO_CPU && task->phase == WOKEN));
+		rs_snapshot_expect(snapshot,
+				   task->cpu < scheduler->n_cpus ||
+					   (task->cpu == RS_NO_CPU && task->phase == WOKEN));
 	}
 }

@@ -434,13 +434,14 @@ void rs_tracker_visit(RsTracker *tracker, RsSnapshot *snapshot)
 {
 	unsigned int n_cpus = tracker->scheduler.n_cpus;
 
-	RS_SNAPSHOT_STRUCT(snapshot, tracker, RS_EXCEPT(tracker->pool), RS_EXCEPT(tracker->coverage),
-			   RS_EXCEPT(tracker->identity), RS_EXCEPT(tracker->scheduler),
-			   RS_EXCEPT(tracker->suspends), RS_EXCEPT(tracker->interrupts),
-			   RS_EXCEPT(tracker->markers), RS_EXCEPT(tracker->unknown),
-			   RS_EXCEPT(tracker->irq_flags), RS_EXCEPT(tracker->followed),
-			   RS_EXCEPT(tracker->same_run), RS_EXCEPT(tracker->last_callers),
-			   RS_EXCEPT(tracker->last_calls), RS_EXCEPT(tracker->builder));
+	RS_SNAPSHOT_STRUCT(snapshot, tracker, RS_EXCEPT(tracker->pool),
+			   RS_EXCEPT(tracker->coverage), RS_EXCEPT(tracker->identity),
+			   RS_EXCEPT(tracker->scheduler), RS_EXCEPT(tracker->suspends),
+			   RS_EXCEPT(tracker->interrupts), RS_EXCEPT(tracker->markers),
+			   RS_EXCEPT(tracker->unknown), RS_EXCEPT(tracker->irq_flags),
+			   RS_EXCEPT(tracker->followed), RS_EXCEPT(tracker->same_run),
+			   RS_EXCEPT(tracker->last_callers), RS_EXCEPT(tracker->last_calls),
+			   RS_EXCEPT(tracker->builder));
 	rs_coverage_visit(&tracker->coverage, snapshot);
 	rs_identity_visit(&tracker->identity, snapshot);
 	rs_scheduler_visit(&tracker->scheduler, snapshot);
@@ -448,5 +449,6 @@ void rs_tracker_visit(RsTracker *tracker, RsSnapshot *snapshot)
 	RS_SNAPSHOT_ITEMS(snapshot, tracker->last_callers, n_cpus);
 	RS_SNAPSHOT_GROWING(snapshot, tracker->last_calls, tracker->capacity);
 	for (unsigned int cpu = 0; cpu < n_cpus; cpu++)
-		rs_snapshot_expect(snapshot, tracker->last_callers[cpu] < MAX(tracker->capacity, 1));
+		rs_snapshot_expect(snapshot,
+				   tracker->last_callers[cpu] < MAX(tracker->capacity, 1));
 }

@@ -75,6 +75,7 @@ void rs_named_tasks_visit(RsNamedTasks *named, RsSnapshot *snapshot)
 {
 	RS_SNAPSHOT_ITEMS(snapshot, named->owners, named->count);
 	for (const Owner *owner = named->owners; owner < named->owners + named->count; owner++)
-		rs_snapshot_expect(snapshot, owner->first < named->count && owner->next < named->count &&
+		rs_snapshot_expect(snapshot, owner->first < named->count &&
+						     owner->next < named->count &&
 						     owner->current < named->count);
 }

@@ -244,7 +244,10 @@ static void feed_frames(void *data, const RsBatch *batch)
 /* One read both writes Sysprof's frames and looks up every address. */
 static bool derive(Store *store, GError **error)
 {
-	RsLook look = { .kinds = RS_KINDS_FOR_SYSPROF, .start = start_frames, .consume = feed_frames, .data = store };
+	RsLook look = { .kinds = RS_KINDS_FOR_SYSPROF,
+			.start = start_frames,
+			.consume = feed_frames,
+			.data = store };
 	RsPacker *packer;
 
 	store->ration = plan_ration(store);

@@ -447,9 +447,9 @@ static void visit_reader(void *data, RsSnapshot *snapshot)
 			   RS_EXCEPT(reader->stats), RS_EXCEPT(reader->kinds),
 			   RS_EXCEPT(reader->sizes), RS_EXCEPT(reader->held_page),
 			   RS_EXCEPT(reader->kbuffer));
-	rs_snapshot_expect(snapshot,
-			   reader->last_time == RS_BEFORE_ALL_TIME ||
-				   (reader->last_time > -RS_MAX_TIME && reader->last_time < RS_MAX_TIME));
+	rs_snapshot_expect(snapshot, reader->last_time == RS_BEFORE_ALL_TIME ||
+					     (reader->last_time > -RS_MAX_TIME &&
+					      reader->last_time < RS_MAX_TIME));
 	rs_stats_visit(reader->stats, reader->stream->stream.buffer->source->types->len, snapshot);
 	if (reader->holds_page) {
 		reader->held_page = reader->held_page ? reader->held_page : g_malloc(page_size);

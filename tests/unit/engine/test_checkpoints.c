@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A read that resumes from checkpoints gives what a straight read gives, whatever the cache holds. */
+/* A read that resumes from checkpoints gives what a straight read gives, whatever the cache holds.
+ */
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
@@ -140,7 +141,8 @@ static const char *save_random_trace(unsigned int seed, unsigned int steps)
 	play(trace, random, SECONDS, steps, seed % 4 == 2);
 	if (seed % 2) {
 		trace_add_instance(trace, "late", trace->instance->clock);
-		play(trace, random, SECONDS + steps * STEP_NS * (seed % 4 + 2) / 4, steps / 3, false);
+		play(trace, random, SECONDS + steps * STEP_NS * (seed % 4 + 2) / 4, steps / 3,
+		     false);
 	}
 	path = trace_save(trace, name);
 	let_settle(path);
@@ -153,7 +155,8 @@ static char *answer(const RsCapture *capture, Query query, RsSeekOptions seek)
 
 	query.request.seek = seek;
 	result = analyse_capture(capture, &query);
-	return result->error ? g_strconcat(FAILED, result->error->message, NULL) : result_dump(result);
+	return result->error ? g_strconcat(FAILED, result->error->message, NULL) :
+			       result_dump(result);
 }
 
 static RsSeekOptions cached(void)
@@ -260,7 +263,8 @@ static void a_survey_serves_the_main_read_without_a_cache(void)
 
 static void a_stopped_read_leaves_checkpoints_that_later_ones_extend(void)
 {
-	const Query queries[] = { { .tables = "spans tasks" }, { .tables = "events", .pids = "3,4" } };
+	const Query queries[] = { { .tables = "spans tasks" },
+				  { .tables = "events", .pids = "3,4" } };
 	g_autoptr(RsCapture) capture = import_file(save_random_trace(1, STEPS));
 
 	for (size_t i = 0; i < G_N_ELEMENTS(queries); i++) {
@@ -327,10 +331,11 @@ static void a_change_that_keeps_the_size_and_the_mtime_makes_the_cache_stale(voi
 	const char *path = save_random_trace(0, STEPS / 3);
 	g_autoptr(RsCapture) before = import_file(path);
 	g_autoptr(RsCapture) after = NULL;
-	g_autofree char *entry = fill_cache(before), *bytes = NULL;
+	g_autofree char *bytes = NULL;
 	struct stat status;
 	size_t size;
 
+	g_free(fill_cache(before));
 	g_assert_true(!stat(path, &status) && g_file_get_contents(path, &bytes, &size, NULL));
 	for (char *name = bytes; (name = memmem(name, size - (size_t)(name - bytes), "task3", 5));)
 		*name = 'T';
@@ -420,9 +425,9 @@ static void a_full_cache_loses_its_oldest_files_and_no_others(void)
 static void a_cache_that_cannot_be_written_costs_only_time(void)
 {
 	g_autoptr(RsCapture) capture = import_file(save_random_trace(0, STEPS / 3));
-	g_autofree char *path = fill_cache(capture);
 	RsSeekOptions blocked = cached();
 
+	g_free(fill_cache(capture));
 	g_chmod(scratch_path("cache"), 0500);
 	expect_int(expect_same(capture, LOOK, cached()), 0);
 	expect_int(expect_same(capture, QUERY("spans"), cached()), 1);
