@@ -68,6 +68,7 @@ typedef struct {
 	uint64_t delays; /* how many to explain */
 	bool has_at, at_is_relative;
 	int64_t at; /* only the delays under way at this time */
+	bool only_words; /* nothing but the table `delays` needs their causes */
 	bool worst_of_each; /* the delays are the longest of each key */
 	bool triages; /* it picks delays by priority too, and failing to explain is no error */
 	RsWhyForm form;

@@ -4,6 +4,7 @@
 #include "analysis/why/evidence.h"
 #include "analysis/why/faults.h"
 #include "analysis/why/path.h"
+#include "analysis/why/rounds.h"
 
 /* clang-format off */
 #define TASK_COLUMNS \
@@ -168,25 +169,27 @@ static RsCell stack_cell(const Rows *rows, RsNodeId stack)
 	return rs_text(stack ? rows->second->str : NULL);
 }
 
-static void emit_delay(const Rows *rows)
+static void emit_delay(const Rows *rows, const RsDelayWords *words)
 {
 	const RsExplanation *explanation = rows->explanation;
 	const RsCase *delay = &explanation->delay;
-	g_autoptr(GString) advice = g_string_new(NULL);
+	g_auto(RsDelayWords) made = { 0 };
 
-	rs_why_append_advice(rows->why, advice, explanation);
+	if (!words->summary) {
+		made = rs_delay_words(rows->why, explanation);
+		words = &made;
+	}
 	rs_case_finder_append_key(rows->why->cases, g_string_truncate(rows->first, 0), delay->kind,
 				  delay->key);
-	rs_why_append_summary(rows->why, g_string_truncate(rows->second, 0), explanation);
 	RS_ROW(rows->sink, rows->owner, rs_text(rows->why->kinds.items[delay->kind]->name),
 	       rs_text(rows->first->str), TASK_CELLS(rows, explanation->victim),
 	       rs_prio_cell(explanation->prio), rs_number_if(delay->cpu != RS_NO_CPU, delay->cpu),
 	       rs_number(delay->start), rs_number(explanation->length),
-	       rs_text(explanation->finding->name), rs_text(rows->second->str),
+	       rs_text(explanation->finding->name), rs_text(words->summary),
 	       rs_number(delay->status == RS_CASE_UNFINISHED),
-	       rs_text(rs_why_is_sure(rows->why, explanation) ? "shown" : "likely"),
+	       rs_text(words->is_sure ? "shown" : "likely"),
 	       rs_text(rs_names_get(rows->why->history.details, explanation->blocked_on)),
-	       rs_text(advice->len ? advice->str : NULL));
+	       rs_text(words->advice));
 }
 
 static void emit_evidence(const Rows *rows)
@@ -321,7 +324,7 @@ static void emit_delays(Rows *rows, const RsTable *table)
 		rows->owner = rs_number(i + 1);
 		rows->explanation = &rows->why->delays[i].explanation;
 		if (table == &rs_delays_table)
-			emit_delay(rows);
+			emit_delay(rows, &rows->why->delays[i].words);
 		else if (table == &rs_causes_table)
 			emit_causes(rows);
 		else if (table == &rs_chain_table)

@@ -8,6 +8,7 @@
 #include "analysis/why/faults.h"
 #include "analysis/why/overrun.h"
 #include "analysis/why/path.h"
+#include "analysis/why/rounds.h"
 #include "analysis/why/sleep_clues.h"
 #include "analysis/why/suspects.h"
 #include "analysis/why/tracer_history.h"
@@ -217,8 +218,10 @@ static void destroy(void *data)
 	g_clear_pointer(&why->faults, g_array_unref);
 	rs_worst_clear(&state->worst);
 	g_clear_pointer(&state->longest, g_array_unref);
-	for (unsigned int i = 0; i < why->n_delays; i++)
+	for (unsigned int i = 0; i < why->n_delays; i++) {
 		rs_explanation_clear(&why->delays[i].explanation);
+		rs_delay_words_clear(&why->delays[i].words);
+	}
 	for (unsigned int i = 0; i < why->kinds.count; i++)
 		rs_explanation_clear(&why->sums[i]);
 	g_free(why->delays);
@@ -443,6 +446,13 @@ static bool draw_charts(RsWhy *why, GError **error)
 				    why->context->capture->n_cpus, error);
 }
 
+static bool walk_listed(RsWhy *why, GPtrArray *delays, GError **error)
+{
+	g_ptr_array_sort(delays, last_ending_first);
+	return rs_walk(why->context, &why->history, next_listed,
+		       &(Orders){ .why = why, .delays = delays }, error);
+}
+
 static bool explain_listed(RsWhy *why, GError **error)
 {
 	const RsQuestion *question = why->context->question;
@@ -450,8 +460,9 @@ static bool explain_listed(RsWhy *why, GError **error)
 	bool draws = rs_question_wants(question, &rs_ascii_chart_table) ||
 		     question->why.form == RS_WHY_PROSE;
 
-	if (!rs_walk(why->context, &why->history, next_listed,
-		     &(Orders){ .why = why, .delays = delays }, error))
+	if (question->why.only_words)
+		return rs_explain_in_rounds(why, walk_listed, error);
+	if (!walk_listed(why, delays, error))
 		return false;
 	for (RsDelay *delay = why->delays; delay < why->delays + why->n_delays; delay++)
 		delay->explanation.finding = rs_finding_choose(why, &delay->explanation);

@@ -23,7 +23,14 @@
 #include "analysis/why/tracer_delays.h"
 
 typedef struct {
+	char *summary;
+	char *advice; /* or NULL */
+	bool is_sure;
+} RsDelayWords;
+
+typedef struct {
 	RsExplanation explanation;
+	RsDelayWords words; /* without a summary, unless rounds.h has dropped the causes */
 	RsAsciiChart timeline;
 	int64_t usual; /* its task's usual length for such a case, or 0 if that is not known */
 } RsDelay;

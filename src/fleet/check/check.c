@@ -117,6 +117,7 @@ static void ask(GArray *queries, const RsRequest *request, RsTrial *trial, RsRul
 	if (measure == RS_MEASURE_DELAYS) {
 		query.follow_up = explain_culprits;
 		question->why.worst_of_each = question->latency.has_over = true;
+		question->why.only_words = true;
 		question->latency.over = harmless_length(trial->rule);
 		question->why.delays = MOST_EXPLAINED;
 	}
