@@ -5,6 +5,7 @@
 #include "analysis/latency/kinds.h"
 #include "base/fail.h"
 #include "cli/tables.h"
+#include "output/web.h"
 #define DELAYS 10
 #define NODES_IN_PAGE 30000
 
@@ -116,6 +117,9 @@ static void shape_for_format(Job *job)
 	if (view->for_people && job->command->source == TABLES_OF_CAPTURE)
 		shape_for_text(question);
 	question->callgraph.max_nodes = job_writes(job, RS_FORMAT_HTML) ? NODES_IN_PAGE : 0;
+	/* A cell takes at least a digit and a comma. */
+	if (job_writes(job, RS_FORMAT_HTML) && job->command->source == TABLES_OF_CAPTURE)
+		view->most_cells = RS_PAGE_BYTES_LISTED / 2;
 	if (job_value(job, "top"))
 		return;
 	/* A program that reads a pipe or a file would mistake a cut listing for a whole one. */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/sort_limit.h"
 
-/* With --top, rows are sorted and cut whenever this many more than needed are held. */
+/* With --top, rows are sorted and cut whenever a quarter and this many more than needed are held.
+ */
 #define SPARE_ROWS 4096
 
 struct RsSortLimit {
@@ -15,6 +16,8 @@ struct RsSortLimit {
 	bool descending;
 	uint64_t top, seen;
 	GArray *held; /* rows of cells */
+	bool is_full; /* the first `top` of them are sorted, and a row must beat the last of those
+		       */
 	GStringChunk *texts;
 };
 
@@ -38,6 +41,15 @@ static bool is_listing(const RsTable *table)
 	return table->flows || (table->limit == RS_LIMIT_TEXT && !table->ranked_by);
 }
 
+static uint64_t rows_with_cells(const RsTable *table, uint64_t cells)
+{
+	uint64_t named = 0;
+
+	for (size_t i = 0; i < table->n_columns; i++)
+		named += table->columns[i].name != NULL;
+	return cells / MAX(named, 1) + 2;
+}
+
 static void begin(RsSink *sink, const RsTable *table)
 {
 	RsSortLimit *view = (RsSortLimit *)sink;
@@ -51,6 +63,7 @@ static void begin(RsSink *sink, const RsTable *table)
 
 	view->table = table;
 	view->seen = 0;
+	view->is_full = false;
 	view->top = limited && options->top ? MAX(options->top, table->least_rows) : RS_ALL_ROWS;
 	view->sort_column = ranking_column(view, table);
 	view->descending = true;
@@ -60,6 +73,8 @@ static void begin(RsSink *sink, const RsTable *table)
 					   rs_column_is_amount(&table->columns[asked]) :
 					   options->order == RS_SORT_DOWN;
 	}
+	if (view->sort_column >= 0 && options->most_cells && table->limit == RS_LIMIT_ALL)
+		view->top = MIN(view->top, rows_with_cells(table, options->most_cells));
 	if (view->sort_column >= 0)
 		view->held = g_array_new(FALSE, FALSE, (guint)(table->n_columns * sizeof(RsCell)));
 	view->target->begin(view->target, table);
@@ -100,6 +115,25 @@ static void sort_and_cut(RsSortLimit *view)
 {
 	g_array_sort_with_data(view->held, compare_rows, view);
 	g_array_set_size(view->held, (unsigned int)MIN(view->held->len, view->top));
+	view->is_full = view->held->len == view->top;
+}
+
+static const RsCell *held_row(const RsSortLimit *view, size_t index)
+{
+	return &g_array_index(view->held, RsCell, index * view->table->n_columns);
+}
+
+static void hold(RsSortLimit *view, RsCell *cells)
+{
+	if (view->is_full && compare_rows(cells, held_row(view, (size_t)view->top - 1), view) >= 0)
+		return;
+	for (size_t i = 0; i < view->table->n_columns; i++)
+		if (cells[i].known &&
+		    rs_cell_type(&view->table->columns[i], &cells[i]) >= RS_COLUMN_TEXT)
+			cells[i].text = g_string_chunk_insert_const(view->texts, cells[i].text);
+	g_array_append_vals(view->held, cells, 1);
+	if (view->held->len > view->top && view->held->len - view->top > SPARE_ROWS + view->top / 4)
+		sort_and_cut(view);
 }
 
 static void adjust(const RsSortLimit *view, const RsColumn *column, RsCell *cell)
@@ -110,8 +144,6 @@ static void adjust(const RsSortLimit *view, const RsColumn *column, RsCell *cell
 		return;
 	if (column->type == RS_COLUMN_TIME && view->options.relative)
 		cell->number -= view->reading->start;
-	if (view->held && rs_cell_type(column, cell) >= RS_COLUMN_TEXT)
-		cell->text = g_string_chunk_insert_const(view->texts, cell->text);
 }
 
 static void row(RsSink *sink, const RsCell *given)
@@ -130,9 +162,7 @@ static void row(RsSink *sink, const RsCell *given)
 		sink->failed = view->target->failed;
 		return;
 	}
-	g_array_append_vals(view->held, cells, 1);
-	if (view->held->len > SPARE_ROWS && (view->held->len - SPARE_ROWS) / 2 > view->top)
-		sort_and_cut(view);
+	hold(view, cells);
 }
 
 static void end(RsSink *sink, uint64_t rows_left_out)
@@ -142,8 +172,7 @@ static void end(RsSink *sink, uint64_t rows_left_out)
 	if (view->held) {
 		sort_and_cut(view);
 		for (size_t i = 0; i < view->held->len && !view->target->failed; i++)
-			view->target->row(view->target, &g_array_index(view->held, RsCell,
-								       i * view->table->n_columns));
+			view->target->row(view->target, held_row(view, i));
 		g_clear_pointer(&view->held, g_array_unref);
 	}
 	view->target->end(view->target, rows_left_out + view->seen - MIN(view->seen, view->top));

@@ -16,6 +16,7 @@ typedef struct {
 	const char *sort; /* a column's name, or NULL */
 	RsSortOrder order;
 	uint64_t top; /* 0 is all */
+	uint64_t most_cells; /* the target drops the rows of a ranking that come later; or 0 */
 	bool for_people;
 	bool lists_all; /* `top` does not cut listings */
 	bool brief_health; /* `health` has only its first notes */

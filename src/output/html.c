@@ -11,9 +11,7 @@
 #include "output/writer.h"
 #include "output/xml.h"
 
-/* Limits on one table's JSON. Tables that --top cuts are only listed; the others are drawn. */
-#define MOST_BYTES_LISTED (1 << 20)
-#define MOST_BYTES_DRAWN (48 << 20)
+#define MOST_BYTES_DRAWN (48 << 20) /* of one table's JSON */
 #define LARGEST_EXACT_NUMBER (INT64_C(1) << 53)
 
 typedef struct {
@@ -125,7 +123,8 @@ static void row(RsWriter *writer, const RsCell *cells)
 	Html *html = (Html *)writer;
 	const RsTable *table = writer->table;
 
-	if (html->bytes > (table->limit == RS_LIMIT_ALL ? MOST_BYTES_LISTED : MOST_BYTES_DRAWN)) {
+	if (html->bytes >
+	    (table->limit == RS_LIMIT_ALL ? RS_PAGE_BYTES_LISTED : MOST_BYTES_DRAWN)) {
 		html->rows_left_out++;
 		return;
 	}

@@ -10,5 +10,8 @@
  */
 #pragma once
 
+/* A table that --top can cut is only listed, not drawn, and ends after this much JSON. */
+#define RS_PAGE_BYTES_LISTED (1 << 20)
+
 extern const char rs_page_script[], rs_page_style[];
 extern const char rs_flame_script[], rs_flame_style[];
