@@ -3,7 +3,7 @@
 """bench.py RINGSIDE DIRECTORY: times Ringside beside trace-cmd and, if it is installed, perf,
 on samples made long; and beside itself, on larger machines and in `batch`.
 
-The inputs take about 1.5 GB in DIRECTORY, and are made once.
+The inputs take about 2.2 GB in DIRECTORY, and are made once.
 """
 import os
 import shutil
@@ -69,7 +69,7 @@ CASES = [
 ]
 
 
-def run(command: list[str], output: Path, answer: bytes) -> Cost:
+def run(command: list[str], output: Path, answer: bytes, status: int = 0) -> Cost:
     # GNU time starts the command, because a child of this script would inherit its peak memory.
     memory = output.with_name("memory")
     with output.open("wb") as out:
@@ -77,9 +77,9 @@ def run(command: list[str], output: Path, answer: bytes) -> Cost:
         done = subprocess.run(["time", "-f", "%M", "-o", str(memory), *command], stdout=out,
                               stderr=subprocess.DEVNULL)
         seconds = time.perf_counter() - start
-    if done.returncode or answer not in output.read_bytes():
+    if done.returncode != status or answer not in output.read_bytes():
         sys.exit(f"failed, or gave no answer: {' '.join(command)}")
-    return Cost(seconds, int(memory.read_text()) / 1024)
+    return Cost(seconds, int(memory.read_text().split()[-1]) / 1024)
 
 
 def best_of(runs: int, command: list[str], output: Path, answer: bytes) -> Cost:
@@ -165,9 +165,24 @@ def time_growth(ringside: str, directory: Path) -> None:
               flush=True)
 
 
+def time_crowds(ringside: str, directory: Path) -> None:
+    budget = directory / "herd.ini"
+    budget.write_text("[all]\nmax=1ms\n")
+    print(f"\n{'Many tasks':22} {'Input':17}")
+    for arguments, name, answer, status in (
+            (["report"], "build-100.txt", b"100,001", 0),
+            (["report"], "build-1000.txt", b"1,000,001", 0),
+            (["report", "-f", "html"], "build-1000.txt", b"</html>", 0),
+            (["check", "--budget", str(budget)], "herd-10.txt", b"worker:10999", 1)):
+        cost = run([ringside, *arguments, str(input_named(name, directory))],
+                   directory / "output", answer, status)
+        print(f"{' '.join(arguments).partition(' --')[0]:22} {name:17} {cost.seconds:7.3f} s "
+              f"{cost.megabytes:3.0f} MB", flush=True)
+
+
 def main(ringside: str, directory: Path) -> None:
     directory.mkdir(parents=True, exist_ok=True)
-    for part in time_cases, time_text, time_growth, time_batch:
+    for part in time_cases, time_text, time_growth, time_crowds, time_batch:
         part(ringside, directory)
 
 

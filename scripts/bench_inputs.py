@@ -4,6 +4,7 @@
 NAME-N.dat is samples/NAME.dat played for N million events, as version 6; .zstd.dat is the same as
 version 7, and .txt is trace-cmd's report of it. NAME-N.data is a perf.data from tests/data,
 with N million records. cpus-N.dat has N CPUs; crowd-N.dat also has 390 tasks for each.
+build-N.txt has N thousand short tasks, and in herd-N.txt as many wait at once.
 """
 import lzma
 import struct
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from crowd import crowd
 from lengthen import PAUSE_NS, lengthen
+from short_tasks import build, herd
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "samples"
@@ -58,7 +60,10 @@ def lengthen_perf(content: bytes, target: Path, records: int) -> None:
 def make(name: str, target: Path, directory: Path) -> None:
     stem, _, form = name.partition(".")
     sample, _, number = stem.partition("-")
-    if form == "zstd.dat":
+    if sample in ("build", "herd"):
+        with target.open("w") as text:
+            text.writelines((build if sample == "build" else herd)(int(number) * 1000))
+    elif form == "zstd.dat":
         convert(input_named(f"{stem}.dat", directory), target, 7, "zstd")
     elif form == "txt":
         with target.open("wb") as out:

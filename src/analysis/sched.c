@@ -2,6 +2,8 @@
 /* The tables of `sched`: spans, and the totals of each CPU and each task. */
 #include "analysis/pass.h"
 
+#include "base/paged.h"
+
 #define CPUS_IN_REPORT 6
 
 typedef struct {
@@ -206,7 +208,7 @@ static void consume(void *state, const RsBatch *batch)
 	const RsEvent *selected[RS_BATCH_SIZE];
 	size_t count = rs_batch_select(batch, RS_KIND(RS_EVENT_SPAN), selected);
 
-	RS_RESERVE(sched->tasks, sched->capacity, sched->context->tasks->count);
+	RS_RESERVE_PAGED(sched->tasks, sched->capacity, sched->context->tasks->count);
 	for (size_t i = 0; i < count; i++)
 		take_span(sched, selected[i]);
 	count = rs_batch_select(batch, RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU),
@@ -270,6 +272,7 @@ static void emit_tasks(const Sched *sched, RsSink *sink)
 		const TaskTotals *task = &sched->tasks[id];
 		bool split = sched->has_switches && (sched->has_wakes || !task->unknown);
 
+		rs_page_out_at(id);
 		if (task->selected)
 			RS_ROW(sink, RS_TASK_CELLS(tasks, id),
 			       rs_prio_cell(task->run || task->switches ? task->prio : RS_NO_PRIO),

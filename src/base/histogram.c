@@ -22,12 +22,47 @@ static int64_t middle_of(unsigned int bucket)
 	return ((int64_t)(bucket - shift * SUB_BUCKETS) << shift) + (((int64_t)1 << shift) >> 1);
 }
 
+static const uint16_t *list_of(const RsHistogram *histogram)
+{
+	return histogram->list_capacity ? histogram->list : histogram->few;
+}
+
+static void free_list(RsHistogram *histogram)
+{
+	if (histogram->list_capacity)
+		g_free(histogram->list);
+	histogram->list_capacity = 0;
+}
+
+static void grow_list(RsHistogram *histogram, uint32_t count)
+{
+	bool has_list = histogram->list_capacity;
+	uint16_t *list = rs_grow(has_list ? histogram->list : NULL, &histogram->list_capacity,
+				 count, sizeof(*list));
+
+	if (!has_list)
+		memcpy(list, histogram->few, sizeof(histogram->few));
+	histogram->list = list;
+}
+
+RS_HOT_INLINE void set_listed(RsHistogram *histogram, uint32_t index, uint16_t bucket)
+{
+	if (G_UNLIKELY(index >= histogram->list_capacity)) {
+		if (index < G_N_ELEMENTS(histogram->few)) {
+			histogram->few[index] = bucket;
+			return;
+		}
+		grow_list(histogram, index + 1);
+	}
+	histogram->list[index] = bucket;
+}
+
 void rs_histogram_clear(RsHistogram *histogram)
 {
 	for (unsigned int i = 0; histogram->octaves && i < OCTAVES; i++)
 		g_free(histogram->octaves[i]);
 	g_free(histogram->octaves);
-	g_free(histogram->list);
+	free_list(histogram);
 	*histogram = (RsHistogram){ 0 };
 }
 
@@ -45,16 +80,14 @@ static void add_to_bucket(RsHistogram *histogram, unsigned int bucket, uint64_t 
 	if (!histogram->octaves && histogram->count + count > LONGEST_LIST) {
 		histogram->octaves = g_new0(uint64_t *, OCTAVES);
 		for (uint64_t i = 0; i < histogram->count; i++)
-			add_to_octave(histogram, histogram->list[i], 1);
-		g_clear_pointer(&histogram->list, g_free);
+			add_to_octave(histogram, list_of(histogram)[i], 1);
+		free_list(histogram);
 	}
 	if (histogram->octaves) {
 		add_to_octave(histogram, bucket, count);
 	} else {
-		for (uint32_t i = (uint32_t)histogram->count; i < histogram->count + count; i++) {
-			RS_RESERVE(histogram->list, histogram->list_capacity, i + 1);
-			histogram->list[i] = (uint16_t)bucket;
-		}
+		for (uint32_t i = (uint32_t)histogram->count; i < histogram->count + count; i++)
+			set_listed(histogram, i, (uint16_t)bucket);
 	}
 	histogram->count += count;
 }
@@ -86,7 +119,7 @@ void rs_histogram_merge(RsHistogram *into, const RsHistogram *from)
 	widen(into, from->min, from->max, from->sum);
 	if (!from->octaves) {
 		for (uint64_t i = 0; i < from->count; i++)
-			add_to_bucket(into, from->list[i], 1);
+			add_to_bucket(into, list_of(from)[i], 1);
 		return;
 	}
 	for (unsigned int bucket = 0; bucket < OCTAVES * SUB_BUCKETS; bucket++)
@@ -104,7 +137,7 @@ void rs_histogram_list(const RsHistogram *histogram, RsBucketFunc *take, void *d
 	/* Counting the list costs far less than sorting it. */
 	memset(listed + first, 0, (last - first + 1) * sizeof(*listed));
 	for (size_t i = 0; !histogram->octaves && i < histogram->count; i++)
-		listed[histogram->list[i]]++;
+		listed[list_of(histogram)[i]]++;
 	for (unsigned int bucket = first; histogram->count > 2 && bucket <= last; bucket++) {
 		uint64_t count = histogram->octaves ? count_in(histogram, bucket) : listed[bucket];
 

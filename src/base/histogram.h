@@ -13,7 +13,10 @@ typedef struct {
 	uint64_t count;
 	int64_t sum, min, max;
 	/* Most tasks wait a few times: a list of bucket numbers is smaller than counters. */
-	uint16_t *list;
+	union {
+		uint16_t few[12]; /* the list, while it has no capacity */
+		uint16_t *list;
+	};
 	uint32_t list_capacity;
 	uint64_t **octaves; /* replaces the list when that grows long */
 } RsHistogram;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/pool.h"
 
+#include "base/paged.h"
+
 RsPool *rs_pool_new(void)
 {
 	RsPool *pool = g_new(RsPool, 1);
@@ -64,7 +66,7 @@ void rs_pool_init_map(RsPool *pool, RsMap *map)
 
 static void free_pointee(void *items)
 {
-	g_free(*(void **)items);
+	rs_paged_free(*(void **)items);
 }
 
 void rs_pool_add_growing(RsPool *pool, void *items)

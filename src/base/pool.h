@@ -31,5 +31,5 @@ GStringChunk *rs_pool_chunk(RsPool *pool);
 RsNames *rs_pool_names(RsPool *pool);
 void rs_pool_init_map(RsPool *pool, RsMap *map);
 
-/* Takes the address of a pointer that is set or grown later, and frees what it ends up holding. */
+/* Takes the address of an array, paged or not, that is set or grown later, and frees the last. */
 void rs_pool_add_growing(RsPool *pool, void *items);

@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "base/limits.h"
+#include "base/paged.h"
 #include "base/text.h"
 #include "model/capture.h"
 
@@ -189,6 +190,7 @@ uint32_t rs_selection_set_tasks(RsSelection *selection, const RsFilter *filter,
 	selection->n_tasks = tasks->count;
 	selection->tasks = g_new0(bool, tasks->count);
 	for (RsTaskId id = 1; id < tasks->count; id++) {
+		rs_page_out_at(id);
 		selection->tasks[id] = task_matches(filter, tasks, id);
 		matches += selection->tasks[id];
 	}

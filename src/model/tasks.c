@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/tasks.h"
 
+#include "base/paged.h"
+
 RsTasks *rs_tasks_new(unsigned int n_cpus)
 {
 	RsTasks *tasks = g_new0(RsTasks, 1);
@@ -21,14 +23,15 @@ RsTasks *rs_tasks_new(unsigned int n_cpus)
 void rs_tasks_free(RsTasks *tasks)
 {
 	rs_names_free(tasks->names);
-	g_free(tasks->items);
-	g_free(tasks->deaths);
+	rs_paged_free(tasks->items);
+	rs_paged_free(tasks->deaths);
 	g_free(tasks);
 }
 
 RsTaskId rs_tasks_add(RsTasks *tasks, int32_t tid)
 {
-	RS_RESERVE(tasks->items, tasks->capacity, tasks->count + 1);
+	RS_RESERVE_PAGED(tasks->items, tasks->capacity, tasks->count + 1);
+	rs_page_out_at(tasks->count);
 	tasks->items[tasks->count] = (RsTask){ .tid = tid, .pid = RS_NO_PID };
 	return tasks->count++;
 }

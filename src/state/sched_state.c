@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "state/sched_state.h"
 
+#include "base/paged.h"
+
 #define STANDSTILL_SWITCHES 3 /* two at one time are common: out of idle, and back */
 
 /* A wake-up races with a switch-out only while the task is already inside schedule(). */
@@ -136,7 +138,7 @@ RS_HOT_INLINE void note_waker(RsScheduler *scheduler, RsTaskId id, const RsEvent
 {
 	if (!rs_builder_wants(scheduler->builder, RS_EVENT_WAKER))
 		return;
-	RS_RESERVE(scheduler->wakers, scheduler->waker_capacity, id + 1);
+	RS_RESERVE_PAGED(scheduler->wakers, scheduler->waker_capacity, id + 1);
 	rs_interrupts_find_waker(scheduler->interrupts, wake, &scheduler->wakers[id]);
 }
 
@@ -323,7 +325,7 @@ void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId 
 	RsCpuSchedule *cpu = &scheduler->cpus[event->cpu];
 	unsigned int flags = 0;
 
-	RS_RESERVE(scheduler->states, scheduler->capacity, scheduler->tasks->count);
+	RS_RESERVE_PAGED(scheduler->states, scheduler->capacity, scheduler->tasks->count);
 	if (G_UNLIKELY(prev != cpu->current))
 		flags = explain_stranger(scheduler, event, prev, next);
 	if (G_LIKELY(prev))
@@ -442,7 +444,7 @@ RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsT
 
 	scheduler->wake_kinds |= kind;
 	scheduler->cpus[event->cpu].own_wakes += rs_event_level(event) == RS_IN_TASK;
-	RS_RESERVE(scheduler->states, scheduler->capacity, scheduler->tasks->count);
+	RS_RESERVE_PAGED(scheduler->states, scheduler->capacity, scheduler->tasks->count);
 	task = &scheduler->states[id];
 	is_repeat = task->wakes & (kind | RS_KIND(RS_EVENT_WAKEUP_NEW));
 
@@ -497,7 +499,7 @@ void rs_scheduler_note_sole_task(RsScheduler *scheduler, unsigned int number, Rs
 {
 	RsCpuSchedule *cpu = &scheduler->cpus[number];
 
-	RS_RESERVE(scheduler->states, scheduler->capacity, scheduler->tasks->count);
+	RS_RESERVE_PAGED(scheduler->states, scheduler->capacity, scheduler->tasks->count);
 	/* A filter may have hidden the CPU's switches. */
 	if (cpu->last_switch != RS_BEFORE_ALL_TIME || scheduler->states[id].has_switched ||
 	    scheduler->last_mismatch != RS_BEFORE_ALL_TIME || MAX(cpu->since, held.from) >= held.to)
@@ -563,6 +565,7 @@ void rs_scheduler_finish(RsScheduler *scheduler, const RsMarkers *markers)
 			(task->phase == ASLEEP && !scheduler->wake_kinds);
 		bool in_marker = markers && rs_markers_is_inside(markers, id, scheduler->end);
 
+		rs_page_out_at(id);
 		if (task->phase != UNSEEN && task->phase != RUNNING &&
 		    task->since <= scheduler->end)
 			yield_phase(

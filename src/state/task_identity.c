@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "state/task_identity.h"
 
+#include "base/paged.h"
 #include "base/text.h"
 
 /* A task can sleep on a lock after it has become a zombie, but not for long. */
@@ -29,7 +30,7 @@ void rs_identity_init(RsPool *pool, RsIdentity *identity, const RsCapture *captu
 	for (size_t i = 0; i < G_N_ELEMENTS(identity->by_tid); i++)
 		identity->by_tid[i] = identity->no_tasks;
 	rs_pool_add_growing(pool, &identity->lives);
-	RS_RESERVE(identity->lives, identity->capacity, tasks->count);
+	RS_RESERVE_PAGED(identity->lives, identity->capacity, tasks->count);
 }
 
 /* saved_cmdlines and saved_tgids describe a tid's last owner, so an earlier one loses them. */
@@ -50,7 +51,7 @@ RsTaskId rs_identity_begin(RsIdentity *identity, int32_t tid, const RsEvent *eve
 	RsTaskId id = rs_tasks_add(identity->tasks, tid);
 	RsTask *task = &identity->tasks->items[id];
 
-	RS_RESERVE(identity->lives, identity->capacity, id + 1);
+	RS_RESERVE_PAGED(identity->lives, identity->capacity, id + 1);
 	if (rs_identity_holder(identity, tid))
 		forget_saved(identity, rs_identity_holder(identity, tid));
 	give_tid(identity, tid, id);

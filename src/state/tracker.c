@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "state/tracker.h"
 
+#include "base/paged.h"
 #include "state/atrace.h"
 #include "state/gaps.h"
 #include "state/sched_state.h"
@@ -94,7 +95,7 @@ static void check_continuity(RsTracker *tracker, RsEvent *event, RsTaskId task)
 				    tracker->coverage.call_gap_end;
 	LastCall *last;
 
-	RS_RESERVE(tracker->last_calls, tracker->capacity, task + 1);
+	RS_RESERVE_PAGED(tracker->last_calls, tracker->capacity, task + 1);
 	last = &tracker->last_calls[task];
 	if (last->before_gap || gap_end > last->time || event->time < last->time ||
 	    (is_idle && tracker->coverage.cpus[event->cpu].released_at >= last->time))
@@ -250,7 +251,7 @@ static void note_death(RsTracker *tracker, RsTaskId task, const RsEvent *event)
 
 	if (tasks->items[task].tid <= 0)
 		return;
-	RS_RESERVE(tasks->deaths, tasks->death_capacity, task + 1);
+	RS_RESERVE_PAGED(tasks->deaths, tasks->death_capacity, task + 1);
 	tasks->deaths[task] =
 		(RsDeath){ event->time, rs_gaps_whole_since(&tracker->gaps, event->time), true,
 			   event->kind == RS_EVENT_SWITCH };

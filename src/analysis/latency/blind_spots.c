@@ -11,6 +11,7 @@
  */
 #include "analysis/latency/kinds.h"
 #include "analysis/pass.h"
+#include "base/paged.h"
 
 typedef struct {
 	int64_t longest, sum;
@@ -86,8 +87,8 @@ static void destroy(void *state)
 	rs_kinds_clear(&spots->kinds);
 	g_free(spots->buffers);
 	g_free(spots->cpus);
-	g_free(spots->known_until);
-	g_free(spots->was_seen);
+	rs_paged_free(spots->known_until);
+	rs_paged_free(spots->was_seen);
 	g_free(spots);
 }
 
@@ -204,8 +205,8 @@ static void consume(void *state, const RsBatch *batch)
 {
 	BlindSpots *spots = state;
 
-	RS_RESERVE(spots->known_until, spots->capacity, spots->context->tasks->count);
-	RS_RESERVE(spots->was_seen, spots->seen_capacity, spots->context->tasks->count);
+	RS_RESERVE_PAGED(spots->known_until, spots->capacity, spots->context->tasks->count);
+	RS_RESERVE_PAGED(spots->was_seen, spots->seen_capacity, spots->context->tasks->count);
 	for (size_t i = 0; i < batch->count; i++) {
 		const RsEvent *event = batch->events[i];
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/latency/distribution.h"
 
+#include "base/paged.h"
+
 #define FIRST_PERIOD_NS 1000
 #define DECADE(power) (power), 2 * (power), 5 * (power)
 #define THREE_DECADES(power) DECADE(power), DECADE(10 * (power)), DECADE(100 * (power))
@@ -75,14 +77,16 @@ void rs_distribution_init(RsDistribution *distribution, uint64_t worst_cases)
 
 void rs_distribution_clear(RsDistribution *distribution)
 {
-	for (uint32_t i = 0; i < distribution->capacity; i++)
+	for (uint32_t i = 0; i < distribution->capacity; i++) {
+		rs_page_out_at(i);
 		rs_histogram_clear(&distribution->keys[i].histogram);
+	}
 	for (size_t i = 0; distribution->periods && i < RS_PERIODS; i++)
 		rs_histogram_clear(&distribution->periods[i]);
 	rs_histogram_clear(&distribution->all.histogram);
 	rs_worst_clear(&distribution->worst);
 	rs_worst_clear(&distribution->worst_unfinished);
-	g_free(distribution->keys);
+	rs_paged_free(distribution->keys);
 	g_free(distribution->periods);
 }
 
@@ -149,7 +153,7 @@ void rs_distribution_add(RsDistribution *distribution, const RsCase *found)
 	unsigned int bits = length ? 64 - (unsigned int)__builtin_clzll((uint64_t)length) : 0;
 	RsStatistics *key;
 
-	RS_RESERVE(distribution->keys, distribution->capacity, found->key + 1);
+	RS_RESERVE_PAGED(distribution->keys, distribution->capacity, found->key + 1);
 	key = &distribution->keys[found->key];
 	key->task = !key->is_used || key->task == found->task ? found->task : 0;
 	key->is_used = true;
@@ -198,6 +202,7 @@ void rs_distribution_finish(RsDistribution *distribution, int64_t trace_end)
 	if (distribution->worst.cases->len)
 		all->max_at = g_array_index(distribution->worst.cases, RsCase, 0).start;
 	for (uint32_t i = 0; i < distribution->capacity; i++) {
+		rs_page_out_at(i);
 		if (distribution->keys[i].n_open)
 			bound_open(&distribution->keys[i], trace_end);
 		rs_histogram_merge(&all->histogram, &distribution->keys[i].histogram);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/latency/event_pairs.h"
 
+#include "base/paged.h"
 #include "state/open_intervals.h"
 #include "state/tracing_thresh.h"
 
@@ -145,7 +146,7 @@ void rs_pairs_free(RsPairs *pairs)
 	g_string_free(pairs->name, TRUE);
 	g_free(pairs->streams_since);
 	g_free(pairs->buffers_since);
-	g_free(pairs->calls);
+	rs_paged_free(pairs->calls);
 	rs_map_clear(&pairs->elusive);
 	rs_open_ends_clear(&pairs->ends);
 	g_free(pairs);
@@ -386,7 +387,7 @@ static bool take_repeat(RsPairs *pairs, RsOpenInterval *opening, const RsHook *h
 
 static void note_exit(RsPairs *pairs, const RsEvent *event)
 {
-	RS_RESERVE(pairs->calls, pairs->task_capacity, event->task + 1);
+	RS_RESERVE_PAGED(pairs->calls, pairs->task_capacity, event->task + 1);
 	pairs->calls[event->task].exit =
 		(RsDeath){ .time = event->time,
 			   .whole_since = pairs->buffers_since[buffer_of(pairs, event->stream)],
@@ -561,7 +562,7 @@ void rs_pairs_take(RsPairs *pairs, const RsEvent *event)
 		return;
 	}
 	if (G_UNLIKELY(event->flags & RS_EVENT_AFTER_GAP)) {
-		RS_RESERVE(pairs->calls, pairs->task_capacity, event->task + 1);
+		RS_RESERVE_PAGED(pairs->calls, pairs->task_capacity, event->task + 1);
 		pairs->calls[event->task].gap_in_kernel = event->time;
 		if (!event->call.kept)
 			pairs->calls[event->task].gap_in_all = event->time;

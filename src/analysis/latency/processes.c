@@ -6,6 +6,7 @@
  * exec, a saved tgid or the exit's field group_dead tell the two apart.
  */
 #include "analysis/latency/case_followers.h"
+#include "base/paged.h"
 #include "model/sample.h"
 
 #define COMM_SIZE 16
@@ -73,7 +74,7 @@ static void destroy(void *data)
 	rs_probes_clear(&state->probes);
 	rs_open_ends_clear(&state->ends);
 	g_free(state->whole_since);
-	g_free(state->tasks);
+	rs_paged_free(state->tasks);
 	g_free(state);
 }
 
@@ -273,7 +274,7 @@ static void take(void *data, const RsEvent *event)
 	    !rs_reading_plan(state->context->reading, stream)->selected ||
 	    !has_true_time(stream->buffer, event))
 		return;
-	RS_RESERVE(state->tasks, state->capacity, MAX(id, event->task) + 1);
+	RS_RESERVE_PAGED(state->tasks, state->capacity, MAX(id, event->task) + 1);
 	if (event->kind == RS_EVENT_FORK)
 		take_fork(state, event);
 	else if (event->kind == RS_EVENT_EXIT)
@@ -312,6 +313,7 @@ static void finish(void *data)
 		/* A tid is only given out again after an exit, which must then be missing. */
 		bool is_superseded = !g_hash_table_add(later_tids, GINT_TO_POINTER(known->tid));
 
+		rs_page_out_at(id);
 		if (id >= state->capacity || !state->tasks[id].is_open)
 			continue;
 		if (state->tasks[id].role == LEADER || known->pid == known->tid)

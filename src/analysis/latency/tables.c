@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/latency/tables.h"
 
+#include "base/paged.h"
+
 /* clang-format off */
 #define STATISTIC_COLUMNS \
 	{ "count", RS_COLUMN_COUNT, "Count", RS_KEEP }, \
@@ -218,6 +220,7 @@ static void emit_keys(const Rows *rows)
 	for (uint32_t key = 0; key < rows->distribution->capacity; key++) {
 		const RsStatistics *statistics = &rows->distribution->keys[key];
 
+		rs_page_out_at(key);
 		if (!statistics->histogram.count && !statistics->excluded.count &&
 		    !unfinished_cell(rows, statistics).known)
 			continue;
@@ -331,6 +334,7 @@ static void emit_buckets(const Rows *rows)
 		const RsHistogram *histogram = &rows->distribution->keys[key].histogram;
 		uint32_t name = is_by_task && histogram->count ? tasks->items[key].name : key;
 
+		rs_page_out_at(key);
 		RS_RESERVE(merged, capacity, name + 1);
 		rs_histogram_merge(&merged[name], histogram);
 	}

@@ -2,6 +2,7 @@
 #include "analysis/stacks/switch_stacks.h"
 
 #include "analysis/stacks/kernel_frames.h"
+#include "base/paged.h"
 
 void rs_switch_stacks_init(RsSwitchStacks *switches, const RsCapture *capture, RsStackSet *stacks)
 {
@@ -11,7 +12,7 @@ void rs_switch_stacks_init(RsSwitchStacks *switches, const RsCapture *capture, R
 void rs_switch_stacks_clear(RsSwitchStacks *switches)
 {
 	g_free(switches->cpus);
-	g_free(switches->tasks);
+	rs_paged_free(switches->tasks);
 }
 
 void rs_switch_stacks_take_span(RsSwitchStacks *switches, const RsEvent *span)
@@ -68,7 +69,7 @@ void rs_switch_stacks_add(RsSwitchStacks *switches, const RsEvent *event)
 
 	if (!is_user)
 		frames = rs_skip_tracer_frames(stacks->symbols, frames);
-	RS_RESERVE(switches->tasks, switches->capacity, event->task + 1);
+	RS_RESERVE_PAGED(switches->tasks, switches->capacity, event->task + 1);
 	task = &switches->tasks[event->task];
 	if (event->kind == RS_EVENT_SAMPLE || is_bare_switch(type_of(switches, event)) ||
 	    !has_just_left(switches, event)) {

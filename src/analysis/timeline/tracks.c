@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "analysis/timeline/detail_budget.h"
+#include "base/paged.h"
 #include "state/irq_state.h"
 #include "state/markers.h"
 
@@ -95,33 +96,46 @@ static void weigh_tasks(void *state, const RsBatch *batch)
 	size_t count =
 		rs_batch_select(batch, RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_WAIT), selected);
 
-	RS_RESERVE(builder->tasks, builder->task_capacity, context->tasks->count);
+	RS_RESERVE_PAGED(builder->tasks, builder->task_capacity, context->tasks->count);
 	for (size_t i = 0; i < count; i++)
 		rs_accumulate(&builder->tasks[selected[i]->task].weight,
 			      rs_selection_overlap(context->selection, selected[i]->interval.start,
 						   selected[i]->time));
 }
 
-static int heaviest_first(const void *a, const void *b, void *data)
-{
-	const Task *tasks = data;
-	int64_t first = tasks[*(const RsTaskId *)a].weight;
-	int64_t second = tasks[*(const RsTaskId *)b].weight;
+typedef struct {
+	int64_t weight;
+	RsTaskId id;
+} Candidate;
 
-	return RS_COMPARE(second, first);
+static int heaviest_first(const void *a, const void *b)
+{
+	return RS_COMPARE(((const Candidate *)b)->weight, ((const Candidate *)a)->weight);
+}
+
+static void keep_busiest(GArray *candidates)
+{
+	g_array_sort(candidates, heaviest_first);
+	g_array_set_size(candidates, MIN(candidates->len, BUSIEST_TASKS));
 }
 
 static void choose_busiest(Builder *builder)
 {
 	const RsContext *context = builder->lanes.context;
-	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(RsTaskId));
+	g_autoptr(GArray) busiest = g_array_new(FALSE, FALSE, sizeof(Candidate));
 
-	for (RsTaskId id = rs_idle_task(context->capture->n_cpus); id < context->tasks->count; id++)
-		if (builder->tasks[id].weight && rs_selection_has_task(context->selection, id))
-			g_array_append_val(ids, id);
-	g_array_sort_with_data(ids, heaviest_first, builder->tasks);
-	for (unsigned int i = 0; i < MIN(ids->len, BUSIEST_TASKS); i++)
-		builder->tasks[g_array_index(ids, RsTaskId, i)].has_lane = true;
+	for (RsTaskId id = rs_idle_task(context->capture->n_cpus); id < context->tasks->count;
+	     id++) {
+		Candidate task = { builder->tasks[id].weight, id };
+
+		rs_page_out_at(id);
+		if (task.weight && rs_selection_has_task(context->selection, id) &&
+		    g_array_append_val(busiest, task)->len == 2 * BUSIEST_TASKS)
+			keep_busiest(busiest);
+	}
+	keep_busiest(busiest);
+	for (unsigned int i = 0; i < busiest->len; i++)
+		builder->tasks[g_array_index(busiest, Candidate, i).id].has_lane = true;
 }
 
 static void choose_actors(Builder *builder, const RsWhy *why)
@@ -352,7 +366,7 @@ static bool begin_look(void *state, const void *results, G_GNUC_UNUSED const RsW
 	builder->extent = rs_selected_time(context);
 	if (!context->reading->clock_is_time || builder->extent.from >= builder->extent.to)
 		return false;
-	RS_RESERVE(builder->tasks, builder->task_capacity, context->tasks->count);
+	RS_RESERVE_PAGED(builder->tasks, builder->task_capacity, context->tasks->count);
 	choose_busiest(builder);
 	choose_actors(builder, why);
 	rs_detail_budget_init(&builder->detail_budget, why);

@@ -2,6 +2,7 @@
 /* The cause `memory`: the task had to reclaim or compact memory before it could go on. */
 #include "analysis/why/evidence.h"
 #include "analysis/why/summary.h"
+#include "base/paged.h"
 #include "base/text.h"
 
 typedef enum {
@@ -84,7 +85,7 @@ static void *begin(const RsContext *context, const RsIntervalSink *sink)
 		g_free(state);
 		return NULL;
 	}
-	state->tasks = g_new0(Task, context->tasks->count);
+	state->tasks = RS_PAGED_NEW(Task, context->tasks->count);
 	state->running = g_new0(RsTaskId, state->n_cpus);
 	return state;
 }
@@ -94,7 +95,7 @@ static void end(void *data)
 	Stalls *state = data;
 
 	rs_probes_clear(&state->probes);
-	g_free(state->tasks);
+	rs_paged_free(state->tasks);
 	g_free(state->running);
 	g_free(state);
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/claim.h"
 
-static size_t by_scope(unsigned int kind, size_t cpu, size_t task)
+#include "base/paged.h"
+
+static uint32_t by_scope(unsigned int kind, uint32_t cpu, uint32_t task)
 {
 	RsCauseScope scope = rs_causes[kind]->scope;
 
@@ -12,13 +14,13 @@ void rs_claims_init(RsClaims *claims, unsigned int n_cpus, uint32_t n_tasks)
 {
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++)
 		claims->intervals[kind] =
-			g_new0(RsHistoryEntry, by_scope(kind, n_cpus, n_tasks) + 1);
+			RS_PAGED_NEW(RsHistoryEntry, by_scope(kind, n_cpus, n_tasks) + 1);
 }
 
 void rs_claims_clear(RsClaims *claims)
 {
 	for (unsigned int kind = 0; kind < rs_n_causes; kind++)
-		g_free(claims->intervals[kind]);
+		rs_paged_free(claims->intervals[kind]);
 }
 
 /* The first slot is for no CPU, and for no task. */

@@ -1,35 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/cpus_used.h"
 
+#include "base/paged.h"
+
 void rs_cpus_used_init(RsCpusUsed *used)
 {
 	*used = (RsCpusUsed){ 0 };
-	rs_map_init(&used->index);
+	rs_task_map_init(&used->index);
 }
 
 void rs_cpus_used_clear(RsCpusUsed *used)
 {
-	g_free(used->tasks);
-	g_free(used->periods);
+	rs_paged_free(used->tasks);
+	rs_paged_free(used->periods);
 	g_free(used->highest_khz);
-	rs_map_clear(&used->index);
-}
-
-static uint64_t key_of(RsTaskId task, unsigned int cpu)
-{
-	return (uint64_t)task << 16 | cpu;
+	rs_task_map_clear(&used->index);
 }
 
 static void arrive(RsCpusUsed *used, RsLastCpu *task, const RsEvent *span)
 {
 	task->cpu = span->cpu;
-	task->period = rs_map_find(&used->index, key_of(span->task, span->cpu));
+	task->period = rs_task_map_find(&used->index, span->task, span->cpu);
 	if (task->period)
 		return;
 	task->period = ++used->count;
-	RS_RESERVE(used->periods, used->capacity, used->count);
+	RS_RESERVE_PAGED(used->periods, used->capacity, used->count);
 	used->periods[task->period - 1].from = span->time;
-	rs_map_add(&used->index, key_of(span->task, span->cpu), task->period);
+	rs_task_map_add(&used->index, span->task, span->cpu, task->period);
 }
 
 static void take_frequencies(RsCpusUsed *used, const RsBatch *batch)
@@ -56,7 +53,7 @@ void rs_cpus_used_consume(RsCpusUsed *used, const RsBatch *batch)
 		const RsEvent *span = spans[i];
 		RsLastCpu *task;
 
-		RS_RESERVE(used->tasks, used->task_capacity, span->task + 1);
+		RS_RESERVE_PAGED(used->tasks, used->task_capacity, span->task + 1);
 		task = &used->tasks[span->task];
 		if (G_UNLIKELY(task->cpu != span->cpu || !task->period))
 			arrive(used, task, span);
@@ -67,7 +64,7 @@ void rs_cpus_used_consume(RsCpusUsed *used, const RsBatch *batch)
 
 const RsWindow *rs_cpus_used_find(const RsCpusUsed *used, RsTaskId task, unsigned int cpu)
 {
-	uint32_t period = rs_map_find(&used->index, key_of(task, cpu));
+	uint32_t period = rs_task_map_find(&used->index, task, cpu);
 
 	return period ? &used->periods[period - 1] : NULL;
 }

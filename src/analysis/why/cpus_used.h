@@ -3,7 +3,7 @@
  * each CPU can run. */
 #pragma once
 
-#include "base/map.h"
+#include "base/task_map.h"
 #include "model/event.h"
 
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
 	uint32_t task_capacity;
 	RsWindow *periods; /* from the end of a task's first span on a CPU to that of its last */
 	uint32_t count, capacity;
-	RsMap index;
+	RsTaskMap index; /* of the periods, by task and CPU */
 	uint32_t *highest_khz; /* by CPU; NULL if the trace has no frequencies */
 	uint32_t khz_capacity;
 } RsCpusUsed;

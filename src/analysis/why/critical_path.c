@@ -3,6 +3,7 @@
 #include "analysis/why/sleep_clues.h"
 #include "analysis/why/sleep_sites.h"
 #include "base/fail.h"
+#include "base/paged.h"
 
 #define ENTRIES_BETWEEN_CHECKS 65536
 #define LEAST_SITE_DIVISOR 10 /* `blocked_on` needs this share of the delay */
@@ -291,7 +292,7 @@ static void meet(Walk *walk, const RsHistoryEntry *entry)
 		break;
 	case RS_HISTORY_REASON:
 		if (!walk->reasons)
-			walk->reasons = g_new0(RsHistoryEntry, walk->tasks->count);
+			walk->reasons = RS_PAGED_NEW(RsHistoryEntry, walk->tasks->count);
 		walk->reasons[entry->task] = *entry;
 		break;
 	case RS_HISTORY_HANDLES:
@@ -320,8 +321,8 @@ bool rs_walk(const RsContext *context, RsHistory *history, RsNextOrderFunc *next
 {
 	Walk walk = { .tasks = context->tasks,
 		      .history = history,
-		      .task_entries = g_new0(RsHistoryEntry, context->tasks->count),
-		      .followed_in = g_new0(uint64_t, context->tasks->count),
+		      .task_entries = RS_PAGED_NEW(RsHistoryEntry, context->tasks->count),
+		      .followed_in = RS_PAGED_NEW(uint64_t, context->tasks->count),
 		      .cpus = g_new0(Cpu, context->capture->n_cpus),
 		      .n_cpus = context->capture->n_cpus,
 		      .next = next,
@@ -330,23 +331,29 @@ bool rs_walk(const RsContext *context, RsHistory *history, RsNextOrderFunc *next
 	const RsHistoryEntry *entry;
 	bool cancelled = false;
 
-	for (RsTaskId task = 0; task < context->tasks->count; task++)
+	for (RsTaskId task = 0; task < context->tasks->count; task++) {
+		rs_page_out_at(task);
 		walk.task_entries[task].before = history->last_ends[task];
+	}
 	rs_claims_init(&walk.claims, walk.n_cpus, history->n_tasks);
 	walk.has_coming = next(data, &walk.coming);
 	rs_spill_open(&cursor, &history->entries);
 	for (uint64_t count = 0; !cancelled && (entry = rs_spill_previous(&cursor)); count++) {
 		go_back_to(&walk, entry->end);
+		if (!walk.cursors.count && !walk.has_coming)
+			break;
 		meet(&walk, entry);
-		cancelled =
-			count % ENTRIES_BETWEEN_CHECKS == 0 && rs_cancel_triggered(context->cancel);
+		if (count % ENTRIES_BETWEEN_CHECKS == 0) {
+			rs_page_out();
+			cancelled = rs_cancel_triggered(context->cancel);
+		}
 	}
 	walk.has_coming &= !cancelled;
 	go_back_to(&walk, RS_BEFORE_ALL_TIME);
 	rs_heap_clear(&walk.cursors);
-	g_free(walk.task_entries);
-	g_free(walk.reasons);
-	g_free(walk.followed_in);
+	rs_paged_free(walk.task_entries);
+	rs_paged_free(walk.reasons);
+	rs_paged_free(walk.followed_in);
 	g_free(walk.cpus);
 	rs_claims_clear(&walk.claims);
 	return cancelled ? rs_fail_cancelled(error) : rs_spill_is_whole(&history->entries, error);

@@ -6,6 +6,7 @@
 #include "analysis/why/journal_users.h"
 #include "analysis/why/sleep_clues.h"
 #include "analysis/why/tracer_history.h"
+#include "base/paged.h"
 #include "state/irq_state.h"
 
 #define IDLE_EXIT UINT32_MAX
@@ -79,9 +80,11 @@ void rs_history_init(RsHistory *history, const RsContext *context)
 	rs_stack_set_init(&history->stacks, context->symbols);
 	history->details = rs_names_new();
 	history->n_tasks = context->tasks->count;
-	history->last_ends = g_new(int64_t, context->tasks->count);
-	for (RsTaskId task = 0; task < context->tasks->count; task++)
+	history->last_ends = RS_PAGED_NEW(int64_t, context->tasks->count);
+	for (RsTaskId task = 0; task < context->tasks->count; task++) {
+		rs_page_out_at(task);
 		history->last_ends[task] = RS_BEFORE_ALL_TIME;
+	}
 }
 
 void rs_history_clear(RsHistory *history)
@@ -91,7 +94,7 @@ void rs_history_clear(RsHistory *history)
 	rs_spill_clear(&history->entries);
 	rs_stack_set_clear(&history->stacks);
 	rs_names_free(history->details);
-	g_free(history->last_ends);
+	rs_paged_free(history->last_ends);
 }
 
 /* Entries must stay in order. Where the clock steps back, the time is a gap anyway. */
@@ -204,7 +207,7 @@ RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, const RsCpu
 	rs_probes_add(&recorder->idle_probes, &idle_probe, 0, NULL);
 	recorder->cause_intervals =
 		rs_cause_intervals_new(context, cpus_used, take_cause_interval, recorder);
-	recorder->tasks = g_new0(Queueing, context->tasks->count);
+	recorder->tasks = RS_PAGED_NEW(Queueing, context->tasks->count);
 	recorder->cpus = g_new0(Cpu, capture->n_cpus);
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
 		recorder->cpus[cpu].idle_until = recorder->cpus[cpu].stray_exit =
@@ -225,7 +228,7 @@ void rs_history_recorder_free(RsHistoryRecorder *recorder)
 	g_clear_pointer(&recorder->tracers, rs_tracer_history_free);
 	rs_probes_clear(&recorder->idle_probes);
 	rs_cause_intervals_free(recorder->cause_intervals);
-	g_free(recorder->tasks);
+	rs_paged_free(recorder->tasks);
 	g_free(recorder->cpus);
 	g_free(recorder->interrupt_details);
 	g_string_free(recorder->text, TRUE);

@@ -2,6 +2,7 @@
 #include "analysis/why/history_stacks.h"
 
 #include "analysis/stacks/kernel_frames.h"
+#include "base/paged.h"
 
 typedef struct {
 	uint64_t address; /* 0 if its entry was not seen */
@@ -40,10 +41,12 @@ RsHistoryStacks *rs_history_stacks_new(const RsContext *context, RsStackSet *set
 
 void rs_history_stacks_free(RsHistoryStacks *stacks)
 {
-	for (uint32_t i = 0; i < stacks->capacity; i++)
+	for (uint32_t i = 0; i < stacks->capacity; i++) {
+		rs_page_out_at(i);
 		g_free(stacks->shadows[i].calls);
+	}
 	rs_switch_stacks_clear(&stacks->switches);
-	g_free(stacks->shadows);
+	rs_paged_free(stacks->shadows);
 	g_free(stacks);
 }
 
@@ -92,7 +95,7 @@ static void take_call(RsHistoryStacks *stacks, const RsEvent *event)
 	RsLevel outer;
 	Shadow *shadow;
 
-	RS_RESERVE(stacks->shadows, stacks->capacity, event->task + 1);
+	RS_RESERVE_PAGED(stacks->shadows, stacks->capacity, event->task + 1);
 	shadow = &stacks->shadows[event->task];
 	if (event->flags & RS_EVENT_AFTER_GAP)
 		shadow->count = MIN(shadow->count, event->call.kept);

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/lineage.h"
 
+#include "base/paged.h"
+
 void rs_lineage_clear(RsLineage *lineage)
 {
-	g_free(lineage->births);
+	rs_paged_free(lineage->births);
 }
 
 void rs_lineage_consume(RsLineage *lineage, const RsBatch *batch)
@@ -14,7 +16,7 @@ void rs_lineage_consume(RsLineage *lineage, const RsBatch *batch)
 		/* Ids are given out in order, so this also rules out a loop. */
 		if (fork->kind != RS_EVENT_FORK || fork->task >= fork->life.task)
 			continue;
-		RS_RESERVE(lineage->births, lineage->capacity, fork->life.task + 1);
+		RS_RESERVE_PAGED(lineage->births, lineage->capacity, fork->life.task + 1);
 		if (!lineage->births[fork->life.task].parent)
 			lineage->births[fork->life.task] =
 				(RsBirth){ .time = fork->time, .parent = fork->task };
@@ -25,15 +27,20 @@ void rs_lineage_finish(RsLineage *lineage, uint32_t n_tasks)
 {
 	RsBirth *births;
 
-	RS_RESERVE(lineage->births, lineage->capacity, n_tasks);
+	RS_RESERVE_PAGED(lineage->births, lineage->capacity, n_tasks);
 	births = lineage->births;
 	/* A parent comes before its children, and task 0 stands above all that have none. */
-	for (RsTaskId task = 0; task < n_tasks; task++)
+	for (RsTaskId task = 0; task < n_tasks; task++) {
+		rs_page_out_at(task);
 		births[task].size = 1;
+	}
 	for (RsTaskId task = n_tasks; --task > 0;) {
+		rs_page_out_at(task);
 		births[task].place = births[births[task].parent].size;
 		births[births[task].parent].size += births[task].size;
 	}
-	for (RsTaskId task = 1; task < n_tasks; task++)
+	for (RsTaskId task = 1; task < n_tasks; task++) {
+		rs_page_out_at(task);
 		births[task].place += births[births[task].parent].place;
+	}
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/latency/key_names.h"
 #include "analysis/why/sleep_sites.h"
+#include "base/paged.h"
 
 #define MOST_SYSCALLS 1024
 
@@ -127,7 +128,7 @@ RsSleepClues *rs_sleep_clues_new(const RsContext *context, RsStackSet *stacks, R
 		.stacks = stacks,
 		.take = take,
 		.data = data,
-		.tasks = g_new0(Task, context->tasks->count),
+		.tasks = RS_PAGED_NEW(Task, context->tasks->count),
 		.sleepers = g_array_new(FALSE, FALSE, sizeof(RsTaskId)),
 		.gap_end = RS_BEFORE_ALL_TIME,
 		.has_reasons = rs_sleep_clues_come_late(context->reading),
@@ -154,13 +155,15 @@ RsSleepClues *rs_sleep_clues_new(const RsContext *context, RsStackSet *stacks, R
 
 void rs_sleep_clues_free(RsSleepClues *clues)
 {
-	for (RsTaskId task = 0; task < clues->context->tasks->count; task++)
+	for (RsTaskId task = 0; task < clues->context->tasks->count; task++) {
+		rs_page_out_at(task);
 		g_free(clues->tasks[task].reason);
+	}
 	rs_probes_clear(&clues->probes);
 	rs_map_clear(&clues->tasks_by_tid);
 	rs_syscalls_free(clues->syscall_names);
 	g_array_unref(clues->sleepers);
-	g_free(clues->tasks);
+	rs_paged_free(clues->tasks);
 	g_free(clues->by_number);
 	g_free(clues->by_hook);
 	g_free(clues->readings);

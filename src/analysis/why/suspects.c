@@ -5,7 +5,8 @@
 
 #include "analysis/why/critical_path.h"
 #include "analysis/why/task_roles.h"
-#include "base/map.h"
+#include "base/paged.h"
+#include "base/task_map.h"
 
 #define CASES_OF_A_SERIES 24
 #define MOST_KEPT 4096 /* cases, of all series together */
@@ -23,6 +24,15 @@ typedef struct {
 	int64_t bar; /* it has enough cases that are at least this long */
 } Series;
 
+/* The cases of one task, kind and key. */
+typedef struct {
+	Series series;
+	RsTaskId victim;
+	uint32_t key; /* of its first case */
+	uint32_t joined; /* at the end: its index among the series of whole names */
+	uint8_t kind;
+} TaskSeries;
+
 typedef struct {
 	RsCase delay;
 	uint32_t series, rank; /* `rank` is 0 for the longest of its series */
@@ -32,9 +42,10 @@ typedef struct {
 struct RsSuspects {
 	const RsContext *context;
 	const RsLatencyKinds *kinds;
-	RsMap index;
-	GArray *series, *kept;
-	GArray *firsts; /* for each series, an RsCase that says whose it is */
+	RsTaskMap index;
+	TaskSeries *series;
+	uint32_t n_series, capacity;
+	GArray *kept;
 	double least_worth;
 };
 
@@ -64,10 +75,8 @@ RsSuspects *rs_suspects_new(const RsContext *context, const RsLatencyKinds *kind
 
 	*suspects = (RsSuspects){ .context = context,
 				  .kinds = kinds,
-				  .series = g_array_new(FALSE, TRUE, sizeof(Series)),
-				  .kept = g_array_new(FALSE, FALSE, sizeof(Kept)),
-				  .firsts = g_array_new(FALSE, FALSE, sizeof(RsCase)) };
-	rs_map_init(&suspects->index);
+				  .kept = g_array_new(FALSE, FALSE, sizeof(Kept)) };
+	rs_task_map_init(&suspects->index);
 	return suspects;
 }
 
@@ -75,10 +84,9 @@ void rs_suspects_free(RsSuspects *suspects)
 {
 	if (!suspects)
 		return;
-	rs_map_clear(&suspects->index);
-	g_array_unref(suspects->series);
+	rs_task_map_clear(&suspects->index);
+	rs_paged_free(suspects->series);
 	g_array_unref(suspects->kept);
-	g_array_unref(suspects->firsts);
 	g_free(suspects);
 }
 
@@ -129,8 +137,7 @@ static void make_room(RsSuspects *suspects)
 		/* A crowd of busy tasks must not push out the longest case of a quiet one. */
 		each->worth = worth_of(suspects, &each->delay) / (1 + each->rank * each->rank);
 		if (each->rank == CASES_OF_A_SERIES - 1)
-			g_array_index(suspects->series, Series, each->series).bar =
-				rs_case_length(&each->delay);
+			suspects->series[each->series].series.bar = rs_case_length(&each->delay);
 	}
 	if (kept->len <= MOST_KEPT)
 		return;
@@ -138,7 +145,7 @@ static void make_room(RsSuspects *suspects)
 	suspects->least_worth = g_array_index(kept, Kept, MOST_KEPT).worth;
 	for (unsigned int i = MOST_KEPT; i < kept->len; i++) {
 		const Kept *dropped = &g_array_index(kept, Kept, i);
-		Series *series = &g_array_index(suspects->series, Series, dropped->series);
+		Series *series = &suspects->series[dropped->series].series;
 
 		series->bar = MAX(series->bar, rs_case_length(&dropped->delay));
 	}
@@ -155,18 +162,20 @@ RS_HOT_INLINE unsigned int rough_log(int64_t length)
 
 void rs_suspects_add(RsSuspects *suspects, const RsCase *found, int16_t prio)
 {
-	uint64_t digest = (uint64_t)rs_case_victim(found) << 32 ^ (uint64_t)found->kind << 26 ^
-			  (found->key == found->task ? 0 : found->key);
-	uint32_t number = rs_map_find(&suspects->index, digest);
+	RsTaskId victim = rs_case_victim(found);
+	uint32_t key = (uint32_t)found->kind << 26 ^ (found->key == found->task ? 0 : found->key);
+	uint32_t number = rs_task_map_find(&suspects->index, victim, key);
 	Series *series;
 	Kept kept;
 
 	if (G_UNLIKELY(!number)) {
-		number = g_array_set_size(suspects->series, suspects->series->len + 1)->len;
-		g_array_append_vals(suspects->firsts, found, 1);
-		rs_map_add(&suspects->index, digest, number);
+		number = ++suspects->n_series;
+		RS_RESERVE_PAGED(suspects->series, suspects->capacity, number);
+		suspects->series[number - 1] =
+			(TaskSeries){ .victim = victim, .key = found->key, .kind = found->kind };
+		rs_task_map_add(&suspects->index, victim, key, number);
 	}
-	series = &g_array_index(suspects->series, Series, number - 1);
+	series = &suspects->series[number - 1].series;
 	series->count++;
 	series->log_sum += rough_log(rs_case_length(found));
 	if (G_LIKELY(rs_case_length(found) <= series->bar))
@@ -183,29 +192,28 @@ static GArray *join_namesakes(RsSuspects *suspects)
 {
 	const RsTasks *tasks = suspects->context->tasks;
 	GArray *joined = g_array_new(FALSE, TRUE, sizeof(Series));
-	g_autofree uint32_t *places = g_new(uint32_t, suspects->series->len);
 	RsMap index;
 
 	rs_map_init(&index);
-	for (unsigned int i = 0; i < suspects->series->len; i++) {
-		const RsCase *first = &g_array_index(suspects->firsts, RsCase, i);
-		const Series *series = &g_array_index(suspects->series, Series, i);
-		bool by_task = rs_kind_is_by_task(suspects->kinds->items[first->kind]);
-		uint64_t digest = rs_digest_add(
-			(uint64_t)tasks->items[rs_case_victim(first)].name << 8 | first->kind,
-			by_task ? 0 : first->key);
+	for (unsigned int i = 0; i < suspects->n_series; i++) {
+		TaskSeries *own = &suspects->series[i];
+		bool by_task = rs_kind_is_by_task(suspects->kinds->items[own->kind]);
+		uint64_t digest =
+			rs_digest_add((uint64_t)tasks->items[own->victim].name << 8 | own->kind,
+				      by_task ? 0 : own->key);
 
+		rs_page_out_at(i);
 		if (!rs_map_find(&index, digest))
 			rs_map_add(&index, digest, g_array_set_size(joined, joined->len + 1)->len);
-		places[i] = rs_map_find(&index, digest) - 1;
-		g_array_index(joined, Series, places[i]).count += series->count;
-		g_array_index(joined, Series, places[i]).log_sum += series->log_sum;
+		own->joined = rs_map_find(&index, digest) - 1;
+		g_array_index(joined, Series, own->joined).count += own->series.count;
+		g_array_index(joined, Series, own->joined).log_sum += own->series.log_sum;
 	}
 	rs_map_clear(&index);
 	for (unsigned int i = 0; i < suspects->kept->len; i++) {
 		Kept *kept = &g_array_index(suspects->kept, Kept, i);
 
-		kept->series = places[kept->series];
+		kept->series = suspects->series[kept->series].joined;
 	}
 	return joined;
 }

@@ -3,6 +3,8 @@
  */
 #include "analysis/why/throttling.h"
 
+#include "base/paged.h"
+
 /* Without sched_wakeup, a woken task is taken to be on its queue after this long. */
 #define LONGEST_WAKE_NS 200000
 /* mem_cgroup_handle_over_high() skips shorter penalties, and first retries reclaim this often. */
@@ -77,7 +79,7 @@ static void *begin(const RsContext *context, const RsIntervalSink *sink)
 	state->sink = sink;
 	state->n_cpus = context->capture->n_cpus;
 	state->has_moves = rs_reading_kinds(context->reading, false) & RS_KIND(RS_EVENT_MIGRATE);
-	state->tasks = g_new0(Task, context->tasks->count);
+	state->tasks = RS_PAGED_NEW(Task, context->tasks->count);
 	state->cpus = g_new0(RsRecentSpans, state->n_cpus);
 	init_probes(&state->penalties, context->capture);
 	rs_bandwidth_timers_init(&state->timers, context);
@@ -93,7 +95,7 @@ static void end(void *data)
 	rs_bandwidth_timers_clear(&state->timers);
 	rs_probes_clear(&state->penalties);
 	g_free(state->cpus);
-	g_free(state->tasks);
+	rs_paged_free(state->tasks);
 	g_free(state);
 }
 

@@ -6,7 +6,7 @@
 #include "support/suite.h"
 
 /* On both sides of the change from a list to counters. */
-static const size_t counts[] = { 1, 2, 3, 50, 700, 20000 };
+static const size_t counts[] = { 1, 2, 3, 12, 13, 50, 700, 20000 };
 
 static int compare_values(const void *a, const void *b)
 {
