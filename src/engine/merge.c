@@ -5,6 +5,9 @@
 #include "engine/tournament.h"
 
 #define PREFETCH_DISTANCE 20
+/* Where many streams take turns, events fetched too early push one another out of the cache. */
+#define PREFETCHED_IN_ALL 192
+#define SHORTEST_PREFETCH 3
 #define LONG_STREAK 8 /* of one stream's events, after which many more are likely */
 
 typedef struct {
@@ -40,12 +43,14 @@ static void gather(Merge *merge)
 {
 	RsEvent **cursors = merge->cursors, **events = merge->batch.events;
 	size_t stream = rs_tournament_winner(&merge->next_times), count = 0;
+	size_t ahead =
+		CLAMP(PREFETCHED_IN_ALL / merge->n_streams, SHORTEST_PREFETCH, PREFETCH_DISTANCE);
 
 	while (count < RS_BATCH_SIZE && cursors[stream]->kind != RS_EVENT_BLOCK_END) {
 		RsEvent *event = cursors[stream]++;
 
 		/* Another core wrote these. */
-		__builtin_prefetch(event + PREFETCH_DISTANCE, 1);
+		__builtin_prefetch(event + ahead, 1);
 		events[count++] = event;
 		if (G_UNLIKELY(rs_batch_ends_with_run(&merge->batch, count, LONG_STREAK))) {
 			count = drain(merge, stream, count);

@@ -322,14 +322,14 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 	}
 }
 
-/* The comms of a sched_switch lie in bytes 8 to 47. Indexing by the kind avoids a branch. */
+/* The comms of a sched_switch lie in bytes 8 to 55. Indexing by the kind avoids a branch. */
 RS_HOT_INLINE void prefetch_names(const RsEvent *event)
 {
 	const void *const places[] = { event, event->payload };
 	const uint8_t *start = places[event->kind == RS_EVENT_SWITCH];
 
 	__builtin_prefetch(start + 8);
-	__builtin_prefetch(start + 47);
+	__builtin_prefetch(start + 55);
 }
 
 void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
