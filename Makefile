@@ -224,6 +224,7 @@ format:
 bench: $(BUILD)/ringside
 	$(call require,$(PYTHON):python3 trace-cmd:trace-cmd /usr/bin/time:time)
 	$(PYTHON) scripts/bench.py $(BUILD)/ringside $(BUILD)/bench
+	$(PYTHON) scripts/bench_serial.py $(BUILD)/ringside $(BUILD)/bench
 
 clean:
 	$(RM) -r $(BUILD)

@@ -3,7 +3,7 @@
 """bench.py RINGSIDE DIRECTORY: times Ringside beside trace-cmd and, if it is installed, perf,
 on samples made long; and beside itself, on larger machines and in `batch`.
 
-The inputs take about 2.2 GB in DIRECTORY, and are made once.
+The inputs take about 2.4 GB in DIRECTORY, and are made once.
 """
 import os
 import shutil
@@ -48,6 +48,7 @@ CASES = [
     Case("latency", "hog-10.dat", b"rt-victim", PROFILE),
     Case("latency", "hog-10.zstd.dat", b"rt-victim", PROFILE),
     Case("latency", "cpus-64.dat", b"task-", PROFILE),
+    Case("latency", "cpus-256.dat", b"task-", PROFILE),
     Case("callgraph -f folded", "calls-10.dat", b";ext4_da_write_begin", PROFILE),
     Case("callgraph -f folded", "calls-10.zstd.dat", b";ext4_da_write_begin", PROFILE),
     Case("report", "hog-10.dat", b"rt-victim", PROFILE),

@@ -3,10 +3,12 @@
 
 /* Not GMutex, which ThreadSanitizer cannot see. */
 #include <pthread.h>
+#include <time.h>
 
 #include "base/limits.h"
 #include "engine/window_stream.h"
 
+#define TIME_DOMAIN "ringside-time"
 #define MOST_BLOCKS 4
 #define FEWEST_BLOCKS 2
 #define LARGEST_BLOCK (128 << 10)
@@ -34,6 +36,8 @@ struct RsDecodePool {
 	unsigned int n_lanes, depth;
 	unsigned int idle_workers;
 	bool taker_waits, stopping;
+	bool is_timed;
+	double decoding_seconds; /* of CPU time, on all threads */
 	GPtrArray *workers;
 	RsWorkspace workspace; /* for the thread that takes the blocks */
 };
@@ -75,10 +79,21 @@ static void shift_block(const StreamQueue *queue, RsBlock *block)
 	}
 }
 
+/* This is a system call, so it is made only if the debug message is wanted. */
+static double thread_seconds(const RsDecodePool *pool)
+{
+	struct timespec time = { 0 };
+
+	if (pool->is_timed)
+		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
 /* Called with the lock, which it lets go of meanwhile. */
 static void fill(RsDecodePool *pool, StreamQueue *queue, RsWorkspace *workspace)
 {
 	RsBlock *block = &queue->blocks[queue->filled % pool->depth];
+	double began = thread_seconds(pool);
 
 	queue->busy = true;
 	pthread_mutex_unlock(&pool->lock);
@@ -95,6 +110,7 @@ static void fill(RsDecodePool *pool, StreamQueue *queue, RsWorkspace *workspace)
 	queue->filled++;
 	queue->reached = block->last_time;
 	queue->ended = block->is_last;
+	pool->decoding_seconds += thread_seconds(pool) - began;
 }
 
 static void *work(void *data)
@@ -135,6 +151,7 @@ RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned
 	pthread_mutex_init(&pool->lock, NULL);
 	pthread_cond_init(&pool->has_room, NULL);
 	pthread_cond_init(&pool->has_block, NULL);
+	pool->is_timed = !g_log_writer_default_would_drop(G_LOG_LEVEL_DEBUG, TIME_DOMAIN);
 	pool->n_lanes = n_lanes;
 	pool->depth = share >= LARGEST_BLOCK ? MOST_BLOCKS : FEWEST_BLOCKS;
 	pool->queues = g_new0(StreamQueue, MAX(n_lanes, 1));
@@ -180,6 +197,9 @@ void rs_decode_pool_free(RsDecodePool *pool)
 	for (unsigned int i = 0; i < pool->workers->len; i++)
 		g_thread_join(pool->workers->pdata[i]);
 	g_ptr_array_unref(pool->workers);
+	if (pool->is_timed)
+		g_log(TIME_DOMAIN, G_LOG_LEVEL_DEBUG, "decoding took %.0f us of CPU time",
+		      pool->decoding_seconds * G_USEC_PER_SEC);
 
 	for (StreamQueue *queue = pool->queues; queue < pool->queues + pool->n_lanes; queue++) {
 		if (queue->reader)

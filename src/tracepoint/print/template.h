@@ -2,7 +2,7 @@
 /*
  * Prints the records of a plain print format: one whose arguments are only fields, shown as whole
  * numbers or strings. The text is the same as libtraceevent's, which calls printf for each piece,
- * and so takes four times as long.
+ * and so takes several times as long.
  */
 #pragma once
 
