@@ -153,10 +153,9 @@ static void row(RsSink *sink, const RsCell *given)
 
 	if (++view->seen > view->top && !view->held)
 		return;
-	for (size_t i = 0; i < view->table->n_columns; i++) {
-		cells[i] = given[i];
+	memcpy(cells, given, view->table->n_columns * sizeof(*cells));
+	for (size_t i = 0; i < view->table->n_columns; i++)
 		adjust(view, &view->table->columns[i], &cells[i]);
-	}
 	if (!view->held) {
 		view->target->row(view->target, cells);
 		sink->failed = view->target->failed;
