@@ -48,7 +48,8 @@ void *rs_snapshot_growing(RsSnapshot *snapshot, void *items, uint32_t *capacity,
 	if (rs_snapshot_restores(snapshot)) {
 		if (!rs_snapshot_expect(snapshot, *capacity <= snapshot->left / item_size))
 			*capacity = 0;
-		items = g_realloc_n(items, *capacity, item_size);
+		rs_paged_free(items);
+		items = g_malloc0_n(*capacity, item_size);
 	}
 	rs_snapshot_bytes(snapshot, items, *capacity * item_size);
 	return items;

@@ -12,9 +12,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/paged.h"
+
 #define RS_LARGEST_SNAPSHOT (16 << 20)
-/* Copies of longer arrays would make memory grow with the tasks that a trace has had. */
-#define RS_MOST_SNAPSHOT_ITEMS 65536
 
 typedef struct RsSnapshot {
 	GByteArray *saved; /* NULL when restoring */
@@ -48,12 +48,15 @@ void rs_snapshot_bytes(RsSnapshot *snapshot, void *bytes, size_t size);
 #define RS_SNAPSHOT_ITEMS(snapshot, items, count) \
 	rs_snapshot_bytes(snapshot, items, (count) * sizeof(*(items)))
 
-/* For an array on the heap, such as RS_RESERVE grows. It fails on one of more than `most` items. */
+/*
+ * For an array that grows. It fails on one of more than `most` items. The macro stops where paging
+ * begins, since a copy would bring the dead tasks back into memory.
+ */
 void *rs_snapshot_growing(RsSnapshot *snapshot, void *items, uint32_t *capacity, size_t item_size,
 			  uint32_t most);
 #define RS_SNAPSHOT_GROWING(snapshot, items, capacity) \
 	((items) = rs_snapshot_growing(snapshot, items, &(capacity), sizeof(*(items)), \
-				       RS_MOST_SNAPSHOT_ITEMS))
+				       RS_MOST_UNPAGED))
 
 /* The text may be NULL. One that is restored points into the snapshot's bytes. */
 const char *rs_snapshot_text(RsSnapshot *snapshot, const char *text);

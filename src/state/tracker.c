@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "state/tracker.h"
 
+#include "base/paged.h"
 #include "state/atrace.h"
 #include "state/gaps.h"
 #include "state/sched_state.h"
@@ -94,7 +95,7 @@ static void check_continuity(RsTracker *tracker, RsEvent *event, RsTaskId task)
 				    tracker->coverage.call_gap_end;
 	LastCall *last;
 
-	RS_RESERVE(tracker->last_calls, tracker->capacity, task + 1);
+	RS_RESERVE_PAGED(tracker->last_calls, tracker->capacity, task + 1);
 	last = &tracker->last_calls[task];
 	if (last->before_gap || gap_end > last->time || event->time < last->time ||
 	    (is_idle && tracker->coverage.cpus[event->cpu].released_at >= last->time))
@@ -250,7 +251,7 @@ static void note_death(RsTracker *tracker, RsTaskId task, const RsEvent *event)
 
 	if (tasks->items[task].tid <= 0)
 		return;
-	RS_RESERVE(tasks->deaths, tasks->death_capacity, task + 1);
+	RS_RESERVE_PAGED(tasks->deaths, tasks->death_capacity, task + 1);
 	tasks->deaths[task] =
 		(RsDeath){ event->time, rs_gaps_whole_since(&tracker->gaps, event->time), true,
 			   event->kind == RS_EVENT_SWITCH };
@@ -321,14 +322,14 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 	}
 }
 
-/* The comms of a sched_switch lie in bytes 8 to 47. Indexing by the kind avoids a branch. */
+/* The comms of a sched_switch lie in bytes 8 to 55. Indexing by the kind avoids a branch. */
 RS_HOT_INLINE void prefetch_names(const RsEvent *event)
 {
 	const void *const places[] = { event, event->payload };
 	const uint8_t *start = places[event->kind == RS_EVENT_SWITCH];
 
 	__builtin_prefetch(start + 8);
-	__builtin_prefetch(start + 47);
+	__builtin_prefetch(start + 55);
 }
 
 void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
