@@ -12,6 +12,7 @@
 #include "analysis/why/suspects.h"
 #include "analysis/why/tracer_history.h"
 #include "base/fail.h"
+#include "base/sorted_spill.h"
 
 #define DEFAULT_KINDS "wakeup,preempt,timer,marker,sleep," RS_TRACER_KINDS
 #define DEFAULT_DELAYS 10
@@ -28,9 +29,7 @@ typedef struct {
 	RsWorst worst;
 	RsSuspects *suspects; /* for a report */
 	GArray *longest; /* the longest RsCase of each key, if the question asks for that */
-	RsSpill summed; /* RsCase items, in the order of their ends */
-	int64_t summed_until;
-	GArray *summed_late; /* unfinished RsCase items, which come out of order at the end */
+	RsSortedSpill *summed; /* RsCase items, by their ends */
 	RsWindows windows;
 	/* A victim may be off its CPU when its delay ends, and its state is then reported later. */
 	bool needs_all;
@@ -101,12 +100,7 @@ static void add_window(Why *state, const RsCase *found)
 
 static void add_to_sums(Why *state, const RsCase *found)
 {
-	if (G_LIKELY(found->end >= state->summed_until)) {
-		*(RsCase *)rs_spill_add(&state->summed) = *found;
-		state->summed_until = found->end;
-	} else {
-		g_array_append_vals(state->summed_late, found, 1);
-	}
+	rs_sorted_spill_add(state->summed, found);
 	add_window(state, found);
 }
 
@@ -196,9 +190,7 @@ static void *begin(const RsContext *context)
 		state->suspects = rs_suspects_new(context, &why->kinds);
 	if (question->why.worst_of_each)
 		state->longest = g_array_new(FALSE, TRUE, sizeof(RsCase));
-	rs_spill_init(&state->summed, sizeof(RsCase));
-	state->summed_until = RS_BEFORE_ALL_TIME;
-	state->summed_late = g_array_new(FALSE, FALSE, sizeof(RsCase));
+	state->summed = rs_sorted_spill_new(sizeof(RsCase), offsetof(RsCase, end));
 	if (!state->why.lists)
 		rs_case_finder_raise_bar(why->cases, why->sums_over);
 	return state;
@@ -211,8 +203,7 @@ static void destroy(void *data)
 
 	rs_history_recorder_free(state->recorder);
 	rs_windows_clear(&state->windows);
-	rs_spill_clear(&state->summed);
-	g_array_unref(state->summed_late);
+	rs_sorted_spill_free(state->summed);
 	rs_suspects_free(state->suspects);
 	g_clear_pointer(&why->faults, g_array_unref);
 	rs_worst_clear(&state->worst);
@@ -356,9 +347,7 @@ typedef struct {
 	RsWhy *why;
 	GPtrArray *delays;
 	unsigned int next;
-	RsSpillCursor cursor;
-	const RsCase *spilled; /* the spill's latest case, until it has been handed out */
-	GArray *late;
+	RsSortedSpill *summed;
 	RsCauseTotals *totals[RS_MAX_KINDS];
 } Orders;
 
@@ -395,24 +384,10 @@ static bool next_listed(void *data, RsWalkOrder *order)
 	return delay;
 }
 
-/* Takes the case that ends last, from the spill or from the `next` late ones that remain. */
-static const RsCase *take_last_ending(Orders *orders)
-{
-	const RsCase *late =
-		orders->next ? &g_array_index(orders->late, RsCase, orders->next - 1) : NULL;
-
-	if (!orders->spilled)
-		orders->spilled = rs_spill_previous(&orders->cursor);
-	if (!late || (orders->spilled && orders->spilled->end >= late->end))
-		return g_steal_pointer(&orders->spilled);
-	orders->next--;
-	return late;
-}
-
 static bool next_summed(void *data, RsWalkOrder *order)
 {
 	Orders *orders = data;
-	const RsCase *delay = take_last_ending(orders);
+	const RsCase *delay = rs_sorted_spill_take(orders->summed);
 
 	if (!delay)
 		return false;
@@ -462,22 +437,13 @@ static bool explain_listed(RsWhy *why, GError **error)
 	return !draws || draw_charts(why, error);
 }
 
-static int first_ending_first(const void *a, const void *b)
-{
-	return RS_COMPARE(((const RsCase *)a)->end, ((const RsCase *)b)->end);
-}
-
 static bool explain_summed(Why *state, GError **error)
 {
 	RsWhy *why = &state->why;
-	Orders orders = { .why = why, .next = state->summed_late->len, .late = state->summed_late };
-	bool done;
+	Orders orders = { .why = why, .summed = state->summed };
+	bool done = rs_walk(why->context, &why->history, next_summed, &orders, error) &&
+		    rs_sorted_spill_is_whole(state->summed, error);
 
-	g_array_sort(orders.late, first_ending_first);
-	rs_spill_open(&orders.cursor, &state->summed);
-	done = rs_walk(why->context, &why->history, next_summed, &orders, error) &&
-	       rs_spill_is_whole(&state->summed, error);
-	rs_spill_close(&orders.cursor);
 	for (unsigned int i = 0; i < why->kinds.count; i++)
 		if (orders.totals[i])
 			rs_cause_totals_finish(orders.totals[i], &why->history.stacks,
