@@ -140,7 +140,7 @@ const Command commands[] = {
 			"  ringside why trace.dat --summary --over 500us\n",
 		.tables = { "delays", "causes", "chain", "notes", "evidence" },
 		.text_tables = { "delays" },
-		.page_tables = { "sources", "course", TIMELINE },
+		.page_tables = { "sources", "course", "path", TIMELINE },
 		.on_request = { "findings", "timeline", "course", "path", "summary",
 				"summary_totals" },
 		.text_rows = 10,

@@ -46,6 +46,12 @@ test("a click on a delay zooms to it, and shows its causes and its wake-up", asy
   assert.match(await page.innerText("#explanation"), /Delay 2 of/);
 });
 
+test("a process's explanation lists its critical path", async (t) => {
+  const why = ["why", "samples/make.dat", "--kind", "process", "--key", "make"];
+  const page = await openPage(t, `${write("html", ...why)}#delay=1`);
+  assert.match(await page.innerText("#explanation .path"), /cc-b:.*codegen:.*cc-big:.*link:/s);
+});
+
 test("the fragment keeps the view", async (t) => {
   const page = await openPage(t, hog);
   await page.getByRole("button", { name: /38\.4 ms/ }).click();

@@ -15,17 +15,18 @@ import { viewAround } from "./view.js";
 
 /** @typedef {import("./data.js").Row} Row */
 /** @typedef {Row & {causes: Row[], chain: Row[], notes: Row[], course: Row[], evidence: Row[],
- *   fault: Row | undefined}} Delay */
+ *   path: Row[], fault: Row | undefined}} Delay */
 
 const DELAYS_SHOWN = 3;
 const CAUSES_SHOWN = 6;
+const STEPS_SHOWN = 12;
 
 /** @type {Delay[]} */
 export const delays = [];
 
 export function loadDelays() {
-  const parts = ["causes", "chain", "notes", "course", "evidence", "findings"];
-  const [causes, chain, notes, course, evidence, faults] = parts.map((name) =>
+  const parts = ["causes", "chain", "notes", "course", "evidence", "path", "findings"];
+  const [causes, chain, notes, course, evidence, path, faults] = parts.map((name) =>
     groupBy(tableNamed(name).rows(), (row) => row.delay),
   );
 
@@ -38,6 +39,7 @@ export function loadDelays() {
       notes: notes.get(row.id) ?? [],
       course: course.get(row.id) ?? [],
       evidence: evidence.get(row.id) ?? [],
+      path: path.get(row.id) ?? [],
       fault: faults.get(row.id)?.[0],
     });
   }
@@ -190,6 +192,40 @@ function evidenceList(delay) {
   return html("details", "evidence", html("summary", "", "Evidence"), html("ul", "quiet", rows));
 }
 
+/** @param {Row} step */
+function describeStep(step) {
+  const name = formatTask(step.comm, step.tid);
+  const length = formatDuration(step.dur_ns);
+
+  if (step.own_ns >= 0.75 * step.dur_ns) return `${name} ${length}`;
+  return `${formatCount(step.hops, "short hop")} ${length}${name ? ` (mostly ${name})` : ""}`;
+}
+
+/** The longest steps of a process's critical path, in time order. @param {Delay} delay */
+function pathList(delay) {
+  const longest = new Set([...delay.path].sort((a, b) => b.dur_ns - a.dur_ns).slice(0, STEPS_SHOWN));
+  const rest = delay.path.filter((step) => !longest.has(step));
+  const steps = delay.path
+    .filter((step) => longest.has(step))
+    .map((step) => `${describeStep(step)}, from ${formatTime(step.start_ns)}`);
+
+  return [
+    html("strong", "", "Critical path"),
+    html(
+      "ol",
+      "path",
+      steps.map((text) => html("li", "", text)),
+    ),
+    rest.length > 0 &&
+      html(
+        "p",
+        "quiet",
+        `${formatDuration(rest.reduce((sum, step) => sum + step.dur_ns, 0))} in `,
+        formatCount(rest.length, "shorter step"),
+      ),
+  ];
+}
+
 export function explanationPanel() {
   const panel = html("div", { id: "explanation", "aria-live": "polite" });
 
@@ -223,6 +259,7 @@ export function explanationPanel() {
                 (text) => html("li", "", text),
               ),
             ),
+            delay.path.length > 0 && pathList(delay),
             delay.advice && html("p", "advice", html("strong", "", "What to do: "), delay.advice),
             evidenceList(delay),
           ),
