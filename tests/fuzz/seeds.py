@@ -19,8 +19,17 @@ from lengthen import paginate, records_in  # noqa: E402
 SAMPLES, DATA = ROOT / "samples", ROOT / "tests/data"
 TRACES = [*(SAMPLES / f"{name}.dat" for name in ("hog", "disk", "calls", "storm")),
           *(DATA / f"{name}.dat" for name in ("contend", "timerlat", "osnoise", "naps"))]
+# Their findings need many events in a row, and the functions' names, so they are seeds as text.
+FAULTS = [*(SAMPLES / f"{name}.dat" for name in ("make", "overrun", "quota")),
+          *(DATA / f"{name}.dat" for name in ("fair-server", "memory-high", "periodic", "suspend"))]
 PAGE = 4096
 KALLSYMS = b"ffffffff81000000 T _stext\nffffffff81000010 t f\nffffffffc0000000 t g\t[ext4]\n"
+SECTIONS = b"""# tracer: nop
+a-1 [000] d..1. 1.000000: preempt_disable: caller=f+0x4/0x10 parent=g+0x4/0x10
+a-1 [000] d..1. 1.000010: irq_disable: caller=_raw_spin_lock+0x4/0x10 parent=g+0x4/0x10
+a-1 [000] d..1. 1.002000: irq_enable: caller=f+0x8/0x10 parent=g+0x4/0x10
+a-1 [000] d..1. 1.003000: preempt_enable: caller=f+0x8/0x10 parent=g+0x4/0x10
+"""
 
 
 def output(*words):
@@ -170,6 +179,12 @@ def text_seeds(scratch):
             lines = output("trace-cmd", "report", *options, "-i", path).splitlines(True)
             firsts = {tuple(line.split()[2:4])[-1:]: line for line in lines if b": " in line}
             yield b"".join(lines[:40] + list(firsts.values())[:25])
+    for text in (*(output("trace-cmd", "report", "-i", path) for path in FAULTS),
+                 *unpacked(DATA.glob("*.txt.xz")), (SAMPLES / "rtla.txt").read_bytes()):
+        lines = text.splitlines(True)
+        yield from (b"".join(lines[:1] + lines[at:at + 100])
+                    for at in (1, len(lines) // 2, max(len(lines) - 100, 1)))
+    yield SECTIONS
     for name in "burn", "sched":
         scratch.write_bytes(lzma.decompress((DATA / f"{name}.data.xz").read_bytes()))
         yield output("perf", "script", "-f", "-i", scratch, "--symfs", DATA / "root")[:3000]
@@ -181,7 +196,7 @@ def text_seeds(scratch):
 
 def make_seeds(ringside, scratch):
     """{target: inputs}"""
-    dats = [Dat(path, scratch) for path in TRACES]
+    dats = [Dat(path, scratch) for path in TRACES + FAULTS]
     perfs = list(map(short_perf, unpacked(DATA.glob("*.data.xz"))))
     files, stored = [dat.as_file() for dat in dats], []
     for content in files[:3]:

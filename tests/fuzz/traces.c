@@ -80,12 +80,19 @@ static void analyse(const RsCapture *capture, const uint8_t *data, size_t size)
 					  .question.callgraph.source = RS_STACKS_OFF_CPU,
 					  .decoder = RS_DECODER_KBUFFER });
 		break;
+	case 5:
+		ask(capture,
+		    (RsRequest){ .tables = TABLES("findings", "delays", "notes", "evidence",
+						  "longest", "next"),
+				 .question.why = { .triages = true, .form = RS_WHY_PROSE } });
+		break;
 	default:
 		ask(capture,
-		    (RsRequest){ .tables = TABLES("sources", "properties", "buffers",
-						  "event_counts", "cpus", "tasks", "latency",
-						  "worst", "delays", "causes", "notes", "functions",
-						  "tree", "edges", "health"),
+		    (RsRequest){ .tables =
+					 TABLES("sources", "properties", "buffers", "event_counts",
+						"cpus", "tasks", "latency", "worst", "periodic",
+						"delays", "causes", "notes", "evidence", "path",
+						"summary", "functions", "tree", "edges", "health"),
 				 .question = { .latency.kinds = "all",
 					       .latency.wants_every_kind = true } });
 	}
