@@ -70,6 +70,7 @@ typedef struct {
 	int64_t at; /* only the delays under way at this time */
 	bool worst_of_each; /* the delays are the longest of each key */
 	bool triages; /* it picks delays by priority too, and failing to explain is no error */
+	bool findings_stand_alone; /* the delays behind them are not those of the other tables */
 	RsWhyForm form;
 } RsWhyOptions;
 

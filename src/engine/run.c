@@ -516,7 +516,9 @@ static bool needs_own_read(const RsRequest *request, size_t pass)
 	return rs_pass_at(request->plugins, pass) == &rs_activity_pass && request->tables[1];
 }
 
-/* A flowing table that cannot join the rest is a query of its own, whose notes would only repeat.
+/*
+ * A flowing table that cannot join the rest is a query of its own, whose notes would only repeat.
+ * So is `findings`, which then chooses its delays as a report does, and not by their length.
  */
 bool rs_analyse_each(const RsCapture *capture, const RsRequest *request, RsSink *sink,
 		     RsHealth *health, GError **error)
@@ -531,11 +533,15 @@ bool rs_analyse_each(const RsCapture *capture, const RsRequest *request, RsSink 
 	for (const char *const *name = request->tables; *name; name++) {
 		size_t pass;
 		const RsTable *table = rs_find_table(request->plugins, *name, &pass);
+		bool is_findings = g_str_equal(*name, "findings");
 
-		if (table && table->flows && (has_flow || needs_own_read(request, pass))) {
+		if (is_findings ||
+		    (table && table->flows && (has_flow || needs_own_read(request, pass)))) {
 			alone[2 * count] = *name;
 			queries[count] = (RsQuery){ *request, sink, .health = repeated };
 			queries[count].request.tables = &alone[2 * count];
+			queries[count].request.question.why.triages = is_findings;
+			queries[count].request.question.why.findings_stand_alone = is_findings;
 			count++;
 		} else {
 			rest[n_rest++] = *name;

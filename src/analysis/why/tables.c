@@ -353,7 +353,9 @@ static void emit_faults(const Rows *rows)
 		       rs_text(why->kinds.items[explanation->delay.kind]->name),
 		       rs_text(explanation->finding->name),
 		       rs_text(rs_causes[fault->cause->key.kind]->name), rs_count(fault->count),
-		       rs_number(fault->sum), rs_number(fault->max), rs_number(fault->delay + 1),
+		       rs_number(fault->sum), rs_number(fault->max),
+		       rs_number_if(!why->context->question->why.findings_stand_alone,
+				    fault->delay + 1),
 		       rs_text(rows->first->str));
 	}
 }

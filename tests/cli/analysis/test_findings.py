@@ -88,6 +88,17 @@ class Ranking(TestCase):
         cpu.burst("hog", 20_000, "shell").burst("gpu", 5000, "audio")
         self.assertEqual(column(cpu.findings()[:2], "comm"), ["audio", "shell"])
 
+    def test_batch_and_query_rank_as_a_report_does(self):
+        cpu = Cpu({"hog": FIFO_90, "gpu": FIFO_90, "audio": FIFO_50, "shell": NORMAL})
+        for _ in range(12):
+            cpu.burst("hog", 20_000, "shell")
+        path = self.file_with(cpu.burst("gpu", 9000, "audio").text, "trace.txt")
+        found = tables("batch", path, "--run", "findings,delays")
+        self.assertEqual(set(column(found["delays"], "comm")), {"shell"})
+        for rows in found["findings"], tables("query", "select * from findings", path)["result"]:
+            self.assertEqual(pick(rows[:2], "comm", "count", "delay"),
+                             [("audio", 1, None), ("shell", 12, None)])
+
     def test_an_unusual_delay_outranks_a_longer_one_that_is_usual(self):
         cpu = Cpu({"hog": FIFO_90, "gpu": FIFO_90, "batch": NORMAL, "shell": NORMAL})
         for _ in range(8):
