@@ -179,6 +179,7 @@ typedef struct {
 		int64_t due; /* when the timer should have fired, on the trace's clock */
 		int64_t raised_at;
 	};
+	int64_t slack_end; /* with `has_due`: the kernel was free to put the timer off until then */
 	uint64_t function; /* the timer's, or 0 */
 	const char *interrupt; /* its name, or NULL; it lasts as long as the read */
 	RsTaskId task; /* that was running where the wake event was written */

@@ -148,13 +148,6 @@ static bool has_exact_softirq_flag(const RsCapture *capture)
 	return false;
 }
 
-static void init_probes(RsProbes *probes, const RsCapture *capture)
-{
-	rs_probes_init(probes, capture);
-	for (size_t role = 0; role < G_N_ELEMENTS(probes_by_role); role++)
-		rs_probes_add(probes, &probes_by_role[role], (int)role, NULL);
-}
-
 /* Learns from an earlier read which interrupts have exits, rather than from the first exit. */
 static void foresee(RsInterrupts *interrupts, const RsReading *earlier)
 {
@@ -170,7 +163,8 @@ RsInterrupts *rs_interrupts_new(const RsReading *reading, RsBatchBuilder *builde
 	const RsCapture *capture = reading->capture;
 	RsInterrupts *interrupts = g_new0(RsInterrupts, 1);
 
-	init_probes(&interrupts->probes, capture);
+	rs_probes_init_roles(&interrupts->probes, capture, probes_by_role,
+			     G_N_ELEMENTS(probes_by_role));
 	rs_timers_init(&interrupts->timers, capture);
 	interrupts->trusts_softirq_flag = has_exact_softirq_flag(capture);
 	interrupts->builder = builder;
@@ -206,11 +200,7 @@ void rs_interrupts_free(RsInterrupts *interrupts)
 
 void rs_interrupts_subscribe(RsSubscription *subscription, RsKindSet kinds)
 {
-	RsProbes probes;
-
-	init_probes(&probes, subscription->capture);
-	rs_probes_subscribe(&probes, subscription);
-	rs_probes_clear(&probes);
+	rs_subscribe_to_probes(subscription, probes_by_role, G_N_ELEMENTS(probes_by_role));
 	subscription->kinds |= kinds | RS_KIND(RS_EVENT_PICKED) |
 			       (kinds & RS_KIND(RS_EVENT_WAKER) ? RS_KINDS_WAKE : 0);
 }
@@ -663,7 +653,7 @@ static void blame_interrupt(RsInterrupts *interrupts, const RsEvent *wake, RsWak
 		cpu->has_timerlat = false;
 		waker->kind = RS_WOKEN_BY_TIMER;
 		waker->has_due = true;
-		waker->due = cpu->timerlat_due;
+		waker->due = waker->slack_end = cpu->timerlat_due;
 	} else if (may_be_delivery(frame, name, wake)) {
 		waker->kind = RS_WOKEN_FROM_AFAR;
 	} else if (frame) {
@@ -673,6 +663,7 @@ static void blame_interrupt(RsInterrupts *interrupts, const RsEvent *wake, RsWak
 		waker->armed_by = frame->expiry.armed_by;
 		waker->has_due = frame->has_due;
 		waker->due = frame->expiry.due;
+		waker->slack_end = frame->expiry.slack_end;
 	} else if (level) {
 		waker->kind = RS_WOKEN_BY_INTERRUPT;
 	}

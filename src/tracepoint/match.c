@@ -150,6 +150,14 @@ void rs_probes_keep_selected(RsProbes *probes, const RsReading *reading)
 			probes->by_stream[i] = NULL;
 }
 
+void rs_probes_init_roles(RsProbes *probes, const RsCapture *capture, const RsProbe *by_role,
+			  size_t count)
+{
+	rs_probes_init(probes, capture);
+	for (size_t role = 0; role < count; role++)
+		rs_probes_add(probes, &by_role[role], (int)role, NULL);
+}
+
 void rs_probes_subscribe(const RsProbes *probes, RsSubscription *subscription)
 {
 	subscription->kinds |= probes->kinds | (probes->kinds ? RS_KINDS_BREAK : 0);
@@ -162,6 +170,15 @@ void rs_probes_subscribe(const RsProbes *probes, RsSubscription *subscription)
 				(unsigned int)(hook->type - rs_source_type(hook->source, 0)),
 				hook->min_size);
 	}
+}
+
+void rs_subscribe_to_probes(RsSubscription *subscription, const RsProbe *probes, size_t count)
+{
+	RsProbes bound;
+
+	rs_probes_init_roles(&bound, subscription->capture, probes, count);
+	rs_probes_subscribe(&bound, subscription);
+	rs_probes_clear(&bound);
 }
 
 void rs_probes_end_buffer(RsProbes *probes, const RsEvent *event)

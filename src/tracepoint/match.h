@@ -40,10 +40,15 @@ void rs_probes_clear(RsProbes *probes);
 /* A type that lacks a needed field gets no hook. */
 void rs_probes_add(RsProbes *probes, const RsProbe *probe, int role, const void *data);
 
+/* Starts with an array of probes, whose indices are their roles. */
+void rs_probes_init_roles(RsProbes *probes, const RsCapture *capture, const RsProbe *by_role,
+			  size_t count);
+
 /* Passes over the records of instances that are not selected, which are there only as state. */
 void rs_probes_keep_selected(RsProbes *probes, const RsReading *reading);
 
 void rs_probes_subscribe(const RsProbes *probes, RsSubscription *subscription);
+void rs_subscribe_to_probes(RsSubscription *subscription, const RsProbe *probes, size_t count);
 
 /* Handles an RS_EVENT_BUFFER_END, after which another buffer's records count for those CPUs. */
 void rs_probes_end_buffer(RsProbes *probes, const RsEvent *event);

@@ -77,22 +77,11 @@ struct RsActivations {
 	unsigned int n_waking_functions;
 };
 
-static void init_probes(RsProbes *probes, const RsCapture *capture)
-{
-	rs_probes_init(probes, capture);
-	for (size_t role = 0; role < G_N_ELEMENTS(probes_by_role); role++)
-		rs_probes_add(probes, &probes_by_role[role], (int)role, NULL);
-}
-
 #define KINDS_FOLLOWED (RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU) | RS_KINDS_WAKE)
 
 void rs_activations_subscribe(RsSubscription *subscription)
 {
-	RsProbes probes;
-
-	init_probes(&probes, subscription->capture);
-	rs_probes_subscribe(&probes, subscription);
-	rs_probes_clear(&probes);
+	rs_subscribe_to_probes(subscription, probes_by_role, G_N_ELEMENTS(probes_by_role));
 	subscription->kinds |= KINDS_FOLLOWED | RS_KINDS_BREAK;
 }
 
@@ -102,7 +91,8 @@ RsActivations *rs_activations_new(const RsContext *context, RsActivationSink sin
 
 	all->context = context;
 	all->sink = sink;
-	init_probes(&all->probes, context->capture);
+	rs_probes_init_roles(&all->probes, context->capture, probes_by_role,
+			     G_N_ELEMENTS(probes_by_role));
 	rs_timers_init(&all->timers, context->capture);
 	all->cpus = g_new0(Cpu, context->capture->n_cpus);
 	all->gaps = RS_NO_GAPS;

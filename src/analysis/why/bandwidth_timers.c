@@ -42,20 +42,9 @@ static const struct {
 	[DEADLINE] = { "dl_task_timer", RS_DL_TIMER },
 };
 
-static void init_probes(RsProbes *probes, const RsCapture *capture)
-{
-	rs_probes_init(probes, capture);
-	for (size_t step = 0; step < G_N_ELEMENTS(probes_by_step); step++)
-		rs_probes_add(probes, &probes_by_step[step], (int)step, NULL);
-}
-
 void rs_bandwidth_timers_subscribe(RsSubscription *subscription)
 {
-	RsProbes probes;
-
-	init_probes(&probes, subscription->capture);
-	rs_probes_subscribe(&probes, subscription);
-	rs_probes_clear(&probes);
+	rs_subscribe_to_probes(subscription, probes_by_step, G_N_ELEMENTS(probes_by_step));
 }
 
 void rs_bandwidth_timers_init(RsBandwidthTimers *timers, const RsContext *context)
@@ -68,7 +57,8 @@ void rs_bandwidth_timers_init(RsBandwidthTimers *timers, const RsContext *contex
 	timers->has_expiries = rs_reading_has_types(reading, probes_by_step[ENTRY].events, false);
 	timers->has_exits = rs_reading_has_types(reading, probes_by_step[EXIT].events, false);
 	timers->lacks_names = true;
-	init_probes(&timers->probes, context->capture);
+	rs_probes_init_roles(&timers->probes, context->capture, probes_by_step,
+			     G_N_ELEMENTS(probes_by_step));
 }
 
 void rs_bandwidth_timers_clear(RsBandwidthTimers *timers)

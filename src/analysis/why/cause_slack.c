@@ -6,102 +6,34 @@
 #include "analysis/why/evidence.h"
 #include "analysis/why/summary.h"
 #include "base/text.h"
-#include "state/hrtimers.h"
-
-enum {
-	TIMER,
-	TIME,
-	SOFT_TIME
-};
-
-static const RsProbe arming = { "timer:hrtimer_start", { "hrtimer", "expires", "softexpires" } };
-static const RsProbe expiry = { "timer:hrtimer_expire_entry", { "hrtimer", "now" } };
-
-typedef struct {
-	const RsIntervalSink *sink;
-	RsProbes probes;
-	RsTimers timers;
-	RsExpiry *latest; /* for each CPU */
-} Slack;
 
 static void *begin_following(const RsContext *context, const RsIntervalSink *sink)
 {
-	Slack *slack;
-
-	if (!rs_reading_has_types(context->reading, arming.events, false))
-		return NULL;
-	slack = g_new(Slack, 1);
-	slack->sink = sink;
-	rs_probes_init(&slack->probes, context->capture);
-	rs_probes_add(&slack->probes, &arming, 0, &arming);
-	rs_probes_add(&slack->probes, &expiry, 0, &expiry);
-	rs_timers_init(&slack->timers, context->capture);
-	slack->latest = g_new0(RsExpiry, context->capture->n_cpus);
-	return slack;
-}
-
-static void end_following(void *state)
-{
-	Slack *slack = state;
-
-	rs_probes_clear(&slack->probes);
-	rs_timers_clear(&slack->timers);
-	g_free(slack->latest);
-	g_free(slack);
-}
-
-static void take_record(Slack *slack, const RsEvent *record)
-{
-	const RsHook *hook = rs_probes_find(&slack->probes, record);
-	uint64_t timer;
-	int64_t time;
-
-	if (!hook || record->cpu == RS_NO_CPU)
-		return;
-	timer = (uint64_t)rs_hook_number(hook, TIMER, record);
-	time = rs_hook_number(hook, TIME, record);
-	if (hook->data == &arming)
-		rs_timers_arm(&slack->timers, timer, rs_hook_number(hook, SOFT_TIME, record), time,
-			      record, RS_IN_TASK);
-	else
-		rs_timers_expire(&slack->timers, timer, time, record, &slack->latest[record->cpu]);
+	return rs_reading_has_types(context->reading, "timer:hrtimer_start", false) ?
+		       g_memdup2(sink, sizeof(*sink)) :
+		       NULL;
 }
 
 /* An interval must end with the sleep, so its `moved` says where the slack itself ends. */
-static void take_sleep(const Slack *slack, const RsEvent *sleep)
+static void take_sleep(void *sink, const RsEvent *sleep)
 {
 	const RsWaker *waker = sleep->waker;
-	const RsExpiry *fired = waker && waker->has_due ? &slack->latest[waker->cpu] : NULL;
 
-	if (fired && fired->due == waker->due && fired->slack_end > fired->due)
-		rs_interval_sink_add(slack->sink,
-				     (RsHistoryEntry){ .start = fired->due,
+	if (waker && waker->has_due && waker->slack_end > waker->due)
+		rs_interval_sink_add(sink,
+				     (RsHistoryEntry){ .start = waker->due,
 						       .end = sleep->time,
-						       .moved = fired->slack_end,
+						       .moved = waker->slack_end,
 						       .task = sleep->task,
 						       .cpu = waker->cpu },
 				     "");
 }
 
-static void take_event(void *state, const RsEvent *event)
-{
-	Slack *slack = state;
-
-	if (event->kind == RS_EVENT_PICKED)
-		take_record(slack, event);
-	else if (event->kind == RS_EVENT_BUFFER_END)
-		rs_probes_end_buffer(&slack->probes, event);
-	else
-		take_sleep(slack, event);
-}
-
-/* The history has the timers' records already, for its wakers. */
 static const RsFollower follower = {
-	.kinds =
-		RS_KIND(RS_EVENT_PICKED) | RS_KIND(RS_EVENT_BUFFER_END) | RS_KIND(RS_EVENT_OFF_CPU),
+	.kinds = RS_KIND(RS_EVENT_OFF_CPU),
 	.begin = begin_following,
-	.take = take_event,
-	.end = end_following,
+	.take = take_sleep,
+	.end = g_free,
 };
 
 static bool claim_slack(RsPiece *piece, RsCauseKey *key)

@@ -57,18 +57,13 @@ struct RsHistoryRecorder {
 
 void rs_history_subscribe(RsSubscription *subscription)
 {
-	RsProbes probes;
-
 	rs_interrupts_subscribe(subscription,
 				RS_KINDS_FROM_INTERRUPTS | RS_KIND(RS_EVENT_FIRST_SLEEP));
 	rs_cause_intervals_subscribe(subscription);
 	rs_sleep_clues_subscribe(subscription);
 	rs_journal_users_subscribe(subscription);
 	rs_tracer_history_subscribe(subscription);
-	rs_probes_init(&probes, subscription->capture);
-	rs_probes_add(&probes, &idle_probe, 0, NULL);
-	rs_probes_subscribe(&probes, subscription);
-	rs_probes_clear(&probes);
+	rs_subscribe_to_probes(subscription, &idle_probe, 1);
 	subscription->kinds |= RS_KINDS_INTERVAL | RS_KINDS_BREAK | RS_KIND(RS_EVENT_MIGRATE) |
 			       RS_KINDS_FOR_HISTORY_STACKS;
 }
@@ -200,8 +195,7 @@ RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, const RsCpu
 	recorder->journal_users = rs_journal_users_new(capture, take_entry, recorder);
 	recorder->tracers = rs_tracer_history_new(context, history->tracer_delays, &history->stacks,
 						  take_entry, recorder);
-	rs_probes_init(&recorder->idle_probes, capture);
-	rs_probes_add(&recorder->idle_probes, &idle_probe, 0, NULL);
+	rs_probes_init_roles(&recorder->idle_probes, capture, &idle_probe, 1);
 	recorder->cause_intervals =
 		rs_cause_intervals_new(context, cpus_used, take_cause_interval, recorder);
 	recorder->tasks = g_new0(Queueing, context->tasks->count);

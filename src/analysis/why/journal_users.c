@@ -36,27 +36,16 @@ struct RsJournalUsers {
 	unsigned int count;
 };
 
-static void init_probes(RsProbes *probes, const RsCapture *capture)
-{
-	rs_probes_init(probes, capture);
-	for (size_t role = 0; role < G_N_ELEMENTS(probes_by_role); role++)
-		rs_probes_add(probes, &probes_by_role[role], (int)role, NULL);
-}
-
 void rs_journal_users_subscribe(RsSubscription *subscription)
 {
-	RsProbes probes;
-
-	init_probes(&probes, subscription->capture);
-	rs_probes_subscribe(&probes, subscription);
-	rs_probes_clear(&probes);
+	rs_subscribe_to_probes(subscription, probes_by_role, G_N_ELEMENTS(probes_by_role));
 }
 
 RsJournalUsers *rs_journal_users_new(const RsCapture *capture, RsStackFunc *take, void *data)
 {
 	RsJournalUsers *users = g_new0(RsJournalUsers, 1);
 
-	init_probes(&users->probes, capture);
+	rs_probes_init_roles(&users->probes, capture, probes_by_role, G_N_ELEMENTS(probes_by_role));
 	users->take = take;
 	users->data = data;
 	return users;

@@ -84,20 +84,9 @@ struct RsSleepClues {
 	uint32_t reading_capacity;
 };
 
-static void init_probes(RsProbes *probes, const RsCapture *capture)
-{
-	rs_probes_init(probes, capture);
-	for (size_t role = 0; role < G_N_ELEMENTS(probes_by_role); role++)
-		rs_probes_add(probes, &probes_by_role[role], (int)role, NULL);
-}
-
 void rs_sleep_clues_subscribe(RsSubscription *subscription)
 {
-	RsProbes probes;
-
-	init_probes(&probes, subscription->capture);
-	rs_probes_subscribe(&probes, subscription);
-	rs_probes_clear(&probes);
+	rs_subscribe_to_probes(subscription, probes_by_role, G_N_ELEMENTS(probes_by_role));
 }
 
 bool rs_sleep_clues_come_late(const RsReading *reading)
@@ -136,7 +125,8 @@ RsSleepClues *rs_sleep_clues_new(const RsContext *context, RsStackSet *stacks, R
 			g_new0(Syscall, (size_t)context->capture->sources->len * MOST_SYSCALLS),
 		.mmap_lock = rs_site_named("mmap_lock"),
 	};
-	init_probes(&clues->probes, context->capture);
+	rs_probes_init_roles(&clues->probes, context->capture, probes_by_role,
+			     G_N_ELEMENTS(probes_by_role));
 	rs_map_init(&clues->tasks_by_tid);
 	clues->by_hook = g_new0(Syscall, clues->probes.hooks->len + 1);
 	for (size_t flags = 0; flags <= RS_LOCK_FLAGS; flags++)

@@ -42,19 +42,9 @@ struct RsTracerDelays {
 	RsSpill held; /* RsCase items, until it is known that there are no switches */
 };
 
-static void bind(RsProbes *probes, const RsCapture *capture)
-{
-	rs_probes_init(probes, capture);
-	rs_probes_add(probes, &timerlat_probe, 0, NULL);
-}
-
 void rs_tracer_delays_subscribe(RsSubscription *subscription)
 {
-	RsProbes probes;
-
-	bind(&probes, subscription->capture);
-	rs_probes_subscribe(&probes, subscription);
-	rs_probes_clear(&probes);
+	rs_subscribe_to_probes(subscription, &timerlat_probe, 1);
 }
 
 RsTracerDelays *rs_tracer_delays_new(const RsContext *context, const RsLatencyKinds *kinds,
@@ -69,7 +59,7 @@ RsTracerDelays *rs_tracer_delays_new(const RsContext *context, const RsLatencyKi
 				    data,
 				    .cpus = g_new0(Cpu, context->capture->n_cpus),
 				    .are_named = context->question->latency.kinds != NULL };
-	bind(&delays->probes, context->capture);
+	rs_probes_init_roles(&delays->probes, context->capture, &timerlat_probe, 1);
 	rs_map_init(&delays->measures);
 	rs_spill_init(&delays->held, sizeof(RsCase));
 	return delays;

@@ -60,20 +60,9 @@ struct RsTracerHistory {
 	bool has_switches, has_noise, has_timerlat;
 };
 
-static void bind(RsProbes *probes, const RsCapture *capture)
-{
-	rs_probes_init(probes, capture);
-	for (size_t role = 0; role < G_N_ELEMENTS(probes_by_role); role++)
-		rs_probes_add(probes, &probes_by_role[role], (int)role, NULL);
-}
-
 void rs_tracer_history_subscribe(RsSubscription *subscription)
 {
-	RsProbes probes;
-
-	bind(&probes, subscription->capture);
-	rs_probes_subscribe(&probes, subscription);
-	rs_probes_clear(&probes);
+	rs_subscribe_to_probes(subscription, probes_by_role, G_N_ELEMENTS(probes_by_role));
 }
 
 bool rs_reading_has_latency_tracer(const RsReading *reading)
@@ -104,7 +93,8 @@ RsTracerHistory *rs_tracer_history_new(const RsContext *context, const RsTracerD
 		.has_noise = rs_reading_has_types(reading, "osnoise:*_noise", false),
 		.has_timerlat = rs_reading_has_types(reading, "ftrace:timerlat", false),
 	};
-	bind(&history->probes, context->capture);
+	rs_probes_init_roles(&history->probes, context->capture, probes_by_role,
+			     G_N_ELEMENTS(probes_by_role));
 	for (unsigned int cpu = 0; cpu < context->capture->n_cpus; cpu++)
 		history->cpus[cpu] =
 			(Cpu){ RS_BEFORE_ALL_TIME, g_array_new(FALSE, FALSE, sizeof(RsWindow)),
