@@ -185,8 +185,8 @@ function describeWaker(link) {
 
 /** @param {Delay} delay */
 function evidenceList(delay) {
-  const rows = delay.evidence.map((row) =>
-    html("li", "", `${formatTime(row.time_ns)}${row.cpu == null ? "" : ` CPU ${row.cpu}`}: ${row.text}`),
+  const rows = delay.evidence.map(({ time_ns, cpu, text }) =>
+    html("li", "", `${formatTime(time_ns)}${cpu === null ? "" : ` CPU ${cpu}`}: ${text}`),
   );
 
   return html("details", "evidence", html("summary", "", "Evidence"), html("ul", "quiet", rows));
@@ -203,8 +203,9 @@ function describeStep(step) {
 
 /** The longest steps of a process's critical path, in time order. @param {Delay} delay */
 function pathList(delay) {
-  const longest = new Set([...delay.path].sort((a, b) => b.dur_ns - a.dur_ns).slice(0, STEPS_SHOWN));
-  const rest = delay.path.filter((step) => !longest.has(step));
+  const byLength = [...delay.path].sort((a, b) => b.dur_ns - a.dur_ns);
+  const longest = new Set(byLength.slice(0, STEPS_SHOWN));
+  const rest = byLength.slice(STEPS_SHOWN);
   const steps = delay.path
     .filter((step) => longest.has(step))
     .map((step) => `${describeStep(step)}, from ${formatTime(step.start_ns)}`);
