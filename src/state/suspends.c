@@ -43,6 +43,7 @@ bool rs_suspends_take(RsSuspends *suspends, const RsEvent *event)
 void rs_suspends_add_health(const RsSuspends *suspends, RsHealth *health)
 {
 	if (suspends->count)
-		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, suspends->count,
-			      "the machine was suspended; nothing is measured across a suspend");
+		rs_health_add(
+			health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, suspends->count,
+			"the machine was suspended; only the kind suspend measures across that");
 }

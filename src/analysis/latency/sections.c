@@ -24,6 +24,7 @@ typedef enum {
 	ORDINARY = 1,
 	PRIMITIVE, /* it only does what its caller asks */
 	SCHEDULER,
+	NAMELESS,
 } Trait;
 
 typedef struct {
@@ -138,6 +139,8 @@ static Trait classify(const char *name)
 	for (size_t i = 0; i < G_N_ELEMENTS(primitives); i++)
 		if (g_str_has_prefix(name, primitives[i]))
 			return PRIMITIVE;
+	if (g_str_has_prefix(name, "0x"))
+		return NAMELESS;
 	return g_str_equal(name, "schedule") ? SCHEDULER : ORDINARY;
 }
 
@@ -207,8 +210,12 @@ static void begin(RsSections *sections, const RsHook *hook, const RsEvent *event
 	RsFunctionId function = function_in(sections, hook, CALLER, event);
 
 	close_open(sections, event->cpu, event->time, RS_CASE_EXCLUDED);
-	if (trait_of(sections, function) == PRIMITIVE && rs_hook_number(hook, PARENT, event))
-		function = function_in(sections, hook, PARENT, event);
+	if (trait_of(sections, function) == PRIMITIVE && rs_hook_number(hook, PARENT, event)) {
+		RsFunctionId parent = function_in(sections, hook, PARENT, event);
+
+		/* Without frame pointers the parent is NULL, whose offset from _stext is not 0. */
+		function = trait_of(sections, parent) == NAMELESS ? function : parent;
+	}
 	if (event->task != rs_idle_task(event->cpu) && trait_of(sections, function) != SCHEDULER)
 		sections->cpus[event->cpu] =
 			(Open){ event->time, event->task, function, event->stream };

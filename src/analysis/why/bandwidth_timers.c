@@ -2,6 +2,7 @@
 #include "analysis/why/bandwidth_timers.h"
 
 #define MOST_ARMED 4096
+#define PREEMPT_COUNT_OFFSET 3 /* of common_preempt_count, in every record */
 
 enum {
 	ARMING,
@@ -57,6 +58,7 @@ void rs_bandwidth_timers_init(RsBandwidthTimers *timers, const RsContext *contex
 	timers->has_expiries = rs_reading_has_types(reading, probes_by_step[ENTRY].events, false);
 	timers->has_exits = rs_reading_has_types(reading, probes_by_step[EXIT].events, false);
 	timers->lacks_names = true;
+	timers->unbiased_at = RS_BEFORE_ALL_TIME;
 	rs_probes_init_roles(&timers->probes, context->capture, probes_by_step,
 			     G_N_ELEMENTS(probes_by_step));
 }
@@ -92,6 +94,13 @@ static Role role_of(RsBandwidthTimers *timers, const RsHook *hook, const RsEvent
 	return timers->roles[function];
 }
 
+/* The upper four bits count migrate_disable(). */
+static uint8_t depth_of(const RsEvent *record)
+{
+	return record->size > PREEMPT_COUNT_OFFSET ? record->payload[PREEMPT_COUNT_OFFSET] & 0xf :
+						     0;
+}
+
 static void arm(RsBandwidthTimers *timers, Role role, const RsHook *hook, const RsEvent *event)
 {
 	uint64_t address = (uint64_t)rs_hook_number(hook, ADDRESS, event);
@@ -102,6 +111,7 @@ static void arm(RsBandwidthTimers *timers, Role role, const RsHook *hook, const 
 	armed = armed ? armed : rs_open_intervals_add(&timers->armed, address);
 	armed->start = event->time;
 	armed->value = rs_hook_number(hook, TIME, event);
+	armed->maybe_end = depth_of(event);
 	armed->task = event->task;
 	armed->key = roles[role].sort;
 	armed->is_inner = rs_event_level(event) != RS_IN_TASK;
@@ -136,6 +146,7 @@ static void expire(RsBandwidthTimers *timers, Role role, const RsHook *hook, con
 		expiry->late = INT64_MAX;
 	expiry->armed_at = armed->start;
 	expiry->armed_on = armed->task;
+	expiry->armed_depth = (uint8_t)armed->maybe_end;
 	expiry->was_armed_in_task = !armed->is_inner;
 	rs_open_intervals_remove(&timers->armed, armed);
 }
@@ -157,6 +168,9 @@ void rs_bandwidth_timers_take(RsBandwidthTimers *timers, const RsEvent *event)
 	    (hook && hook->role == EXIT && under_way &&
 	     under_way->address == (uint64_t)rs_hook_number(hook, ADDRESS, event)))
 		finish(timers, event);
+	/* A timer is armed under the lock of its base, and expires under none. */
+	if (hook && hook->role != EXIT && depth_of(event) == (hook->role == ARMING))
+		timers->unbiased_at = event->time;
 	if (!hook || hook->role == EXIT || (role = role_of(timers, hook, event)) < CFS_PERIOD)
 		return;
 	(hook->role == ARMING ? arm : expire)(timers, role, hook, event);

@@ -21,6 +21,7 @@ typedef struct {
 	RsTaskId armed_on; /* the task that was running then, or 0 */
 	uint16_t cpu;
 	bool was_armed_in_task; /* and not in an interrupt */
+	uint8_t armed_depth; /* the preempt count then */
 	bool is_slack; /* the CFS timer that hands out what idle CPUs have returned */
 } RsExpiry;
 
@@ -39,6 +40,9 @@ typedef struct {
 	RsExpiry **under_way; /* for each CPU; may be NULL */
 	uint8_t *roles; /* by function; 0 until its name has been looked at */
 	uint32_t role_capacity;
+	/* Some recordings add one to every preempt count. This is when one last showed no such
+	 * bias. */
+	int64_t unbiased_at;
 	bool has_expiries, has_exits;
 	bool lacks_names;
 } RsBandwidthTimers;

@@ -70,8 +70,9 @@ static void advise_slack(const RsSentence *sentence)
 	g_string_append_printf(
 		sentence->out,
 		"Lower /proc/%d/timerslack_ns, give the task a real-time policy, or wait on a "
-		"timerfd, which has no slack; poll, select and epoll take 0.1%% of their timeout "
-		"as slack in any case.",
+		"timerfd, which has no slack; for other tasks, poll, select and epoll take at "
+		"least "
+		"0.1%% of their timeout as slack, up to 100 ms.",
 		tasks->items[sentence->largest->key.task].tid);
 }
 

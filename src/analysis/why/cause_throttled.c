@@ -26,10 +26,10 @@ static const struct {
 				"shorten that job.",
 				NULL },
 	[RS_LIMIT_MEMORY_HIGH] = { "by its cgroup's memory.high",
-				   "Raise the cgroup's memory.high, or use less memory in it; the "
-				   "count "
-				   "named high in its memory.events shows how often it is "
-				   "exceeded.",
+				   "Raise the cgroup's memory.high, or use less memory in it. If "
+				   "high "
+				   "does not rise in its memory.events, the limit is "
+				   "memory.swap.high.",
 				   "mem_cgroup_handle_over_high" },
 	[RS_LIMIT_DIRTY_PAGES] = { "by the limit on dirty pages",
 				   "Write more slowly or to a faster disk, or raise vm.dirty_bytes "
@@ -75,6 +75,8 @@ static bool claim_stretch(RsPiece *piece, RsCauseKey *key)
 	    rs_class_of_prio(piece->run->prio) < RS_CLASS_FAIR)
 		return false;
 	piece->stretch = throttle.time;
+	if (!throttle.sign && throttle.doubt)
+		key->remark = RS_REMARK_NO_TIMER;
 	return rs_claim_interval(piece, key);
 }
 
@@ -133,6 +135,10 @@ static void say_throttled(const RsSentence *sentence)
 		by = "by the fair server, which runs ordinary tasks ahead of real-time ones";
 	else if (limit == RS_LIMIT_RT && throttle_of(sentence).sign == RS_SIGN_RT_PERIOD)
 		by = "by the limit on real-time tasks (sched_rt_runtime_us)";
+	else if (throttle_of(sentence).reason == RS_GAVE_UP)
+		by = "until its next SCHED_DEADLINE period, because it called sched_yield()";
+	else if (throttle_of(sentence).reason == RS_WOKE_TOO_LATE)
+		by = "until its next SCHED_DEADLINE period, because it woke after its deadline";
 	if (!rs_is_mostly_one(sentence)) {
 		rs_say_time(sentence, "its chain of wakers was throttled for ", sentence->sum);
 		g_string_append(sentence->out, ", most of all ");
@@ -146,8 +152,17 @@ static void say_throttled(const RsSentence *sentence)
 
 static void advise(const RsSentence *sentence)
 {
+	static const char *const by_reason[] = {
+		[RS_GAVE_UP] = "That is how a deadline task ends a job. If it had work left, take "
+			       "the call of sched_yield() out.",
+		[RS_WOKE_TOO_LATE] = "Wake the task at the start of its period, or make its "
+				     "sched_deadline as long as its sched_period.",
+	};
+	const char *advice = by_reason[throttle_of(sentence).reason];
+
 	g_string_append(sentence->out,
-			limits[limit_of(sentence->why, sentence->largest->key)].advice);
+			advice ? advice :
+				 limits[limit_of(sentence->why, sentence->largest->key)].advice);
 }
 
 #define RECORD_TIMERS "record with -e timer and kernel symbols"
@@ -184,7 +199,7 @@ static void doubt(const RsSentence *sentence)
 			"It returned right after the timer that lifts that limit, but its CPU may "
 			"just have been slow to switch; record for longer, and see if that recurs.",
 		[RS_OR_YIELDED] = "It may instead have given up its runtime with sched_yield(); "
-				  "record with -e sys_enter_sched_yield to tell.",
+				  "record with -e raw_syscalls to tell.",
 		[RS_OR_OTHER_SLEEP] = "The sleep follows reclaim in its cgroup, but may be another "
 				      "timeout; record "
 				      "stacks (-e sched_switch -R stacktrace) to tell.",

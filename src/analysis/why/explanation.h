@@ -12,6 +12,7 @@ typedef enum {
 	RS_REMARK_LATE, /* a timer was due but had not fired; the task held its CPU */
 	RS_REMARK_HELD_BACK, /* the CPU idled although the task had been preempted, not woken */
 	RS_REMARK_NO_QUEUE, /* the waiting task may still have been queued on another CPU */
+	RS_REMARK_NO_TIMER, /* none confirms the throttling */
 	/* Why it is unknown. */
 	RS_REMARK_NO_RECORD,
 	RS_REMARK_NO_NOISE, /* osnoise's events are missing */

@@ -34,6 +34,11 @@ const char *rs_why_remedy(const RsWhy *why, RsRemark remark)
 	case RS_REMARK_NO_QUEUE:
 		return "a waiting task changed CPUs, and it needs sched_migrate_task to say when; "
 		       "record with: " RS_RECORD_WHY;
+	case RS_REMARK_NO_TIMER:
+		if (rs_reading_has_types(reading, "timer:hrtimer_expire_entry", false))
+			return "no timer confirms the throttling; that needs the kernel's symbols, "
+			       "and a trace that outlasts the wait";
+		return "no timer confirms the throttling; record with: " RS_RECORD_WHY;
 	case RS_REMARK_INTERRUPT:
 		if (rs_reading_has_types(reading, "timer:hrtimer_expire_exit", false) &&
 		    rs_reading_has_types(reading, "irq:*_exit", false))
@@ -240,11 +245,13 @@ static void note_remarks(Notes *notes)
 	for (RsRemark remark = 0; remark < RS_REMARKS; remark++) {
 		const char *remedy = sums[remark] ? rs_why_remedy(notes->why, remark) : NULL;
 
-		if (!remedy)
+		/* Throttling that is most of the delay is its finding, which has its own doubt. */
+		if (!remedy ||
+		    (remark == RS_REMARK_NO_TIMER && sums[remark] > explanation->length / 2))
 			continue;
 		rs_append_duration(notes->text, sums[remark]);
 		g_string_append_printf(notes->text, " is %s: %s",
-				       remark == RS_REMARK_NO_QUEUE ? "in doubt" : "unknown",
+				       remark < RS_REMARK_NO_RECORD ? "in doubt" : "unknown",
 				       remedy);
 		notes->remedy = remedy;
 		give(notes, "record", 0, RS_NO_CPU, sums[remark]);

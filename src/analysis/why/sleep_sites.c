@@ -26,7 +26,7 @@ static const RsSleepSite sites[] = {
 		  "__do_page_fault do_page_fault vm_mmap_pgoff __vm_munmap vm_munmap "
 		  "do_mprotect_pkey __do_sys_brk __se_sys_brk __x64_sys_brk __arm64_sys_brk "
 		  "sys_brk SyS_brk __do_sys_mremap do_mremap do_madvise madvise_lock "
-		  "__mm_populate do_mlock __access_remote_vm",
+		  "__mm_populate do_mlock __access_remote_vm mmap_read_lock_maybe_expand",
 	  .advice = "Have the task that holds this process's mmap_lock map, unmap, populate or "
 		    "collapse memory less often, or in smaller pieces." },
 	{ "spinlock", "for a spinlock", RS_NOT_IO,
@@ -35,15 +35,17 @@ static const RsSleepSite sites[] = {
 	  .advice = LOCK_ADVICE },
 	{ "mutex", "for a kernel mutex", RS_NOT_IO,
 	  .functions = "__mutex_lock __mutex_lock_slowpath __mutex_lock_common mutex_lock "
-		       "mutex_lock_killable mutex_lock_interruptible mutex_lock_nested",
+		       "mutex_lock_killable mutex_lock_interruptible mutex_lock_nested "
+		       "mutex_lock_io __ww_mutex_lock ww_mutex_lock ww_mutex_lock_interruptible",
 	  .advice = LOCK_ADVICE },
 	{ "rwsem", "for an rwsem", RS_NOT_IO, .functions = RWSEM_FUNCTIONS " percpu_rwsem_wait",
 	  .advice = LOCK_ADVICE },
-	{ "rt_mutex", "for an rt_mutex", RS_NOT_IO, .functions = "rt_mutex_lock",
+	{ "rt_mutex", "for an rt_mutex", RS_NOT_IO,
+	  .functions = "rt_mutex_lock rt_mutex_lock_interruptible rt_mutex_lock_killable",
 	  .advice = LOCK_ADVICE },
 	/* XFS holds a buffer's semaphore while the buffer is read or written. */
 	{ "semaphore", "for a semaphore",
-	  .functions = "__down __down_common __down_killable __down_timeout",
+	  .functions = "__down __down_common __down_interruptible __down_killable __down_timeout",
 	  .advice = LOCK_ADVICE },
 
 	{ "RCU grace period", "for an RCU grace period", RS_NOT_IO, .has_messenger = true,
@@ -102,7 +104,7 @@ static const RsSleepSite sites[] = {
 	  .syscalls = "futex futex_time64 futex_wait futex_waitv" },
 	{ "pipe", "on a pipe",
 	  .functions = "pipe_read pipe_write pipe_wait anon_pipe_read anon_pipe_write "
-		       "pipe_wait_readable pipe_wait_writable" },
+		       "pipe_wait_readable pipe_wait_writable wait_for_partner" },
 	{ "socket", "on a socket",
 	  .functions = "sk_wait_data sk_stream_wait_memory sk_stream_wait_connect tcp_recvmsg "
 		       "inet_csk_accept __inet_stream_connect __skb_wait_for_more_packets "
@@ -118,11 +120,12 @@ static const RsSleepSite sites[] = {
 	{ "binder", "in binder", .functions = "binder_thread_read binder_wait_for_work" },
 	{ "file lock", "for a file lock",
 	  .functions = "locks_lock_inode_wait flock_lock_inode_wait do_lock_file_wait",
-	  .syscalls = "flock" },
+	  .inlined_in = "fcntl_setlk fcntl_setlk64", .syscalls = "flock" },
 	{ "terminal", "on a terminal", .functions = "n_tty_read n_tty_write tty_wait_until_sent" },
 	{ "child process", "for a child process",
 	  .functions = "do_wait kernel_wait4 wait_for_vfork_done",
-	  .syscalls = "wait4 waitid waitpid", .blocking_syscalls = "vfork" },
+	  .inlined_in = "kernel_clone _do_fork", .syscalls = "wait4 waitid waitpid",
+	  .blocking_syscalls = "vfork" },
 };
 
 static const RsSiteId n_sites = G_N_ELEMENTS(sites);
@@ -142,6 +145,7 @@ static const char *const means_of_waiting[] = {
 	"bit_wait",
 	"wait_woken",
 	"mutex_lock",
+	"ww_mutex_lock",
 	"rt_mutex_",
 	"rtlock_",
 	"rt_spin_lock",
@@ -202,12 +206,15 @@ const char *rs_sleeping_function(const RsStackSet *stacks, RsNodeId stack)
 
 RsSiteId rs_site_of_stack(const RsStackSet *stacks, RsNodeId stack)
 {
-	const char *rwsem_caller = rs_stack_set_find(stacks, stack, RWSEM_FUNCTIONS) ?
-					   rs_sleeping_function(stacks, stack) :
-					   NULL;
+	const char *sleeper = rs_sleeping_function(stacks, stack);
+	/* sched_blocked_reason gives one function, and skips those of the scheduler and of locks.
+	 */
+	bool may_be_rwsem = rs_stack_set_find(stacks, stack, RWSEM_FUNCTIONS) ||
+			    (sleeper && stacks->tree.nodes[stack].parent == stacks->root);
 
 	for (RsSiteId site = 1; site < n_sites; site++)
-		if (is_listed(rwsem_caller, sites[site].rwsem_callers) ||
+		if ((may_be_rwsem && is_listed(sleeper, sites[site].rwsem_callers)) ||
+		    is_listed(sleeper, sites[site].inlined_in) ||
 		    rs_stack_set_find(stacks, stack, sites[site].functions))
 			return site;
 	return 0;

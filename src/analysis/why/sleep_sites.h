@@ -15,6 +15,8 @@ typedef struct RsSleepSite {
 	bool has_messenger;
 	const char *functions;
 	const char *rwsem_callers; /* it is the rwsem that these functions take */
+	const char *inlined_in; /* functions that sleep on it themselves, and on more in their
+				   callees */
 	const char *syscalls; /* which sleep on it in the state S */
 	const char *blocking_syscalls; /* the same in the state D */
 	const char *wakers; /* of a D sleep: the starts of threads' names */

@@ -90,6 +90,8 @@ static void append_who(const Report *report, GString *out, RsCauseKey key)
 		rs_append_task(out, report->why->context->tasks, key.task);
 	if (has_detail)
 		rs_why_append_detail(report->why, g_string_append(out, key.task ? ", " : ""), key);
+	if (key.remark == RS_REMARK_NO_TIMER)
+		g_string_append(out, " (likely)");
 }
 
 static void tell_share(const Report *report, const char *cause, int64_t length)

@@ -10,6 +10,8 @@
 #include "analysis/why/throttling.h"
 
 #define PROMPT_NS 2000000 /* from a timer to the switch that it causes, on a slow machine */
+#define LOCKS_IN_YIELD 2 /* the run queue's and the timer base's */
+#define LONGEST_ENQUEUE_NS 200000
 #define LEAST_WITHOUT_TIMER_NS 1000000
 #define LEAST_SURE_WITHOUT_SWITCH_NS 5000000
 
@@ -161,6 +163,22 @@ static bool conclude_quota(const Judge *judge, const RsExpiry *refill, RsThrottl
 			refill->is_slack ? RS_SIGN_CFS_SLACK : RS_SIGN_CFS_PERIOD, refill);
 }
 
+/*
+ * With no timer to confirm it, the stretch is only what the idle CPU shows. Load balancing looks
+ * the same if it takes the task away unseen, and brings it back once that CPU has nothing to do.
+ */
+static bool conclude_from_idling_alone(const Judge *judge, RsWindow idling, int64_t end)
+{
+	const RsQueuedTask *wait = judge->wait;
+	RsWindow time = { wait->time.from, end };
+	RsFairShares shares = shares_in(wait, time);
+
+	if (is_most(shares.idle + shares.overstayed_by_lighter, length_of(time)))
+		return conclude_without_timer(judge, time);
+	return (!wait->may_have_moved || idling.from == time.from) &&
+	       conclude_without_timer(judge, (RsWindow){ idling.from, end });
+}
+
 /* The CPU went idle with the task on its queue. */
 static bool judge_quota_by_idling(const Judge *judge, RsWindow idling)
 {
@@ -172,10 +190,10 @@ static bool judge_quota_by_idling(const Judge *judge, RsWindow idling)
 	if (wait->is_unfinished && (!refill || refill->end < idling.to - PROMPT_NS))
 		return (!rs_bandwidth_timers_are_visible(judge->timers) ||
 			rs_bandwidth_timer_is_pending(judge->timers, RS_CFS_TIMER, 0)) &&
-		       conclude_without_timer(judge, wait->time);
+		       conclude_from_idling_alone(judge, idling, wait->time.to);
 	if (!refill)
 		return !rs_bandwidth_timers_are_visible(judge->timers) &&
-		       conclude_without_timer(judge, (RsWindow){ wait->time.from, idling.to });
+		       conclude_from_idling_alone(judge, idling, idling.to);
 	refill = first_refill_that_sufficed(judge, refill);
 	time = before(refill, wait->time);
 	if (shares_in(wait, after(refill, wait->time)).idle > MAX(PROMPT_NS, length_of(time) / 2))
@@ -342,6 +360,36 @@ static int64_t time_below_deadline(const RsQueuedTask *wait, RsWindow window)
 	return rs_recent_time_below(wait->spans, window, RS_CLASS_DEADLINE);
 }
 
+/*
+ * sched_yield() gives up the rest of the runtime, and arms the timer itself. An overrun that is
+ * noticed outside an interrupt, as in schedule() or a read of the task's CPU clock, arms it with a
+ * higher preempt count.
+ */
+static bool may_be_yield(const Judge *judge, const RsExpiry *refill)
+{
+	const RsQueuedTask *wait = judge->wait;
+
+	if (wait->yield == RS_DID_NOT_YIELD || !refill->armed_on)
+		return wait->yield != RS_DID_NOT_YIELD;
+	return refill->was_armed_in_task && (refill->armed_depth <= LOCKS_IN_YIELD ||
+					     judge->timers->unbiased_at < wait->last_run.from);
+}
+
+static bool conclude_deadline(const Judge *judge, const RsExpiry *refill)
+{
+	const RsQueuedTask *wait = judge->wait;
+	bool is_open = wait->yield != RS_YIELDED && may_be_yield(judge, refill);
+	bool is_throttled =
+		conclude(judge, before(refill, wait->time),
+			 is_open ? RS_OR_YIELDED : RS_SURELY_THROTTLED, RS_SIGN_DL_TIMER, refill);
+
+	/* Only dl_check_constrained_dl() arms a task's timer as it wakes. */
+	if (!wait->was_preempted && refill->armed_on && refill->armed_on != wait->task &&
+	    ABS(refill->armed_at - wait->time.from) <= LONGEST_ENQUEUE_NS)
+		judge->found->reason = RS_WOKE_TOO_LATE;
+	return is_throttled;
+}
+
 static bool judge_deadline(const Judge *judge)
 {
 	const RsQueuedTask *wait = judge->wait;
@@ -349,25 +397,16 @@ static bool judge_deadline(const Judge *judge)
 	const RsExpiry *expiry, *refill = last_expiry(judge, RS_DL_TIMER, wait->time);
 
 	for (uint64_t age = 0; (expiry = next_expiry(judge, RS_DL_TIMER, wait->time, &age));) {
-		/* sched_yield() gives up the rest of the runtime, and arms the timer itself. */
 		if (is_own_timer(wait, expiry) &&
 		    time_below_deadline(wait, after(expiry, wait->time)) <=
 			    MAX(PROMPT_NS, length_of(wait->time) / 2))
-			return conclude(judge, before(expiry, wait->time),
-					wait->was_preempted && expiry->was_armed_in_task ?
-						RS_OR_YIELDED :
-						RS_SURELY_THROTTLED,
-					RS_SIGN_DL_TIMER, expiry);
+			return conclude_deadline(judge, expiry);
 	}
 	if (refill && time_below_deadline(wait, after(refill, wait->time)) <= PROMPT_NS) {
 		RsWindow time = before(refill, wait->time);
 
 		if (length_of(passed_over))
-			return conclude(judge, time,
-					wait->was_preempted && !refill->armed_on ?
-						RS_OR_YIELDED :
-						RS_SURELY_THROTTLED,
-					RS_SIGN_DL_TIMER, refill);
+			return conclude_deadline(judge, refill);
 		return length_of(time) >= PROMPT_NS && was_responsive(wait, refill, time) &&
 		       is_most(time_below_deadline(wait, time), length_of(time)) &&
 		       conclude(judge, time, RS_OR_COINCIDENCE, RS_SIGN_DL_TIMER, refill);
@@ -391,7 +430,13 @@ bool rs_wait_was_throttled(const RsQueuedTask *wait, const RsBandwidthTimers *ti
 	switch (rs_class_of_prio(wait->prio)) {
 	case RS_CLASS_DEADLINE:
 		*throttle = (RsThrottle){ .limit = RS_LIMIT_DEADLINE };
-		return judge_deadline(&judge);
+		if (!judge_deadline(&judge))
+			return false;
+		if (wait->yield == RS_YIELDED && throttle->limit == RS_LIMIT_DEADLINE) {
+			throttle->reason = RS_GAVE_UP;
+			throttle->doubt = RS_SURELY_THROTTLED;
+		}
+		return true;
 	case RS_CLASS_RT:
 		*throttle = (RsThrottle){ .limit = RS_LIMIT_RT };
 		return judge_real_time(&judge);

@@ -51,6 +51,7 @@ typedef struct {
 	RsRecentSpans *cpus;
 	RsProbes penalties;
 	RsBandwidthTimers timers;
+	RsYields *yields;
 } Throttling;
 
 static void init_probes(RsProbes *probes, const RsCapture *capture)
@@ -65,6 +66,7 @@ static void subscribe(RsSubscription *subscription)
 	RsProbes probes;
 
 	rs_bandwidth_timers_subscribe(subscription);
+	rs_yields_subscribe(subscription);
 	init_probes(&probes, subscription->capture);
 	rs_probes_subscribe(&probes, subscription);
 	rs_probes_clear(&probes);
@@ -81,6 +83,7 @@ static void *begin(const RsContext *context, const RsIntervalSink *sink)
 	state->cpus = g_new0(RsRecentSpans, state->n_cpus);
 	init_probes(&state->penalties, context->capture);
 	rs_bandwidth_timers_init(&state->timers, context);
+	state->yields = rs_yields_new(context);
 	return state;
 }
 
@@ -91,6 +94,7 @@ static void end(void *data)
 	for (unsigned int cpu = 0; cpu < state->n_cpus; cpu++)
 		rs_recent_spans_clear(&state->cpus[cpu]);
 	rs_bandwidth_timers_clear(&state->timers);
+	rs_yields_free(state->yields);
 	rs_probes_clear(&state->penalties);
 	g_free(state->cpus);
 	g_free(state->tasks);
@@ -113,7 +117,8 @@ static void yield(const Throttling *state, const RsEvent *event, uint16_t cpu,
 				  .first_cpu = throttle->sign_cpu,
 				  .waker = (uint32_t)(throttle->timer >> 32),
 				  .host = (uint32_t)throttle->timer,
-				  .prio = (int16_t)(throttle->sign << 8 | throttle->doubt),
+				  .prio = (int16_t)(throttle->reason << 8 | throttle->sign << 4 |
+						    throttle->doubt),
 				  .state = (uint8_t)throttle->limit },
 		rs_limit_names[throttle->limit]);
 }
@@ -122,8 +127,9 @@ RsThrottle rs_throttle_of(const RsHistoryEntry *interval)
 {
 	return (RsThrottle){ .time = { interval->start, interval->moved },
 			     .limit = interval->state,
-			     .doubt = interval->prio & UINT8_MAX,
-			     .sign = interval->prio >> 8,
+			     .doubt = interval->prio & 0xf,
+			     .sign = interval->prio >> 4 & 0xf,
+			     .reason = interval->prio >> 8,
 			     .sign_time = interval->before,
 			     .sign_cpu = interval->first_cpu,
 			     .timer = (uint64_t)interval->waker << 32 | interval->host };
@@ -206,7 +212,12 @@ static void take_wait(Throttling *state, const RsEvent *wait)
 		.last_run = task->last_run,
 		.was_preempted = wait->kind == RS_EVENT_OFF_CPU,
 		.is_unfinished = is_unfinished && stay == &task->stay,
+		.may_have_moved = !state->has_moves && state->n_cpus > 1,
 	};
+	if (rs_class_of_prio(queued.prio) == RS_CLASS_DEADLINE)
+		queued.yield = queued.was_preempted ?
+				       rs_yield_sign(state->yields, wait->task, task->last_run) :
+				       RS_DID_NOT_YIELD;
 	if (rs_wait_was_throttled(&queued, &state->timers, &throttle))
 		yield(state, wait, stay->cpu, &throttle);
 }
@@ -237,7 +248,10 @@ static bool is_penalty(const Task *task, const RsEvent *sleep, RsThrottle *throt
 		return false;
 	if (task->sign == RS_SIGN_DIRTY_PAUSE) {
 		throttle->limit = RS_LIMIT_DIRTY_PAGES;
-		return lead <= task->pause * 1000000 + LONGEST_TICK_NS;
+		/* A writer that must not block gets the event too, and then EAGAIN. */
+		return lead <= task->pause * 1000000 + LONGEST_TICK_NS &&
+		       (!waker ||
+			sleep->time - task->sign_time >= task->pause * 1000000 - LONGEST_TICK_NS);
 	}
 	throttle->limit = RS_LIMIT_MEMORY_HIGH;
 	throttle->doubt = is_timed && gave_up ? RS_SURELY_THROTTLED : RS_OR_OTHER_SLEEP;
@@ -286,6 +300,7 @@ static void take_record(Throttling *state, const RsEvent *event)
 		take_penalty_sign(state, hook, event);
 	else
 		rs_bandwidth_timers_take(&state->timers, event);
+	rs_yields_take(state->yields, event);
 	if (event->kind == RS_EVENT_BUFFER_END)
 		rs_probes_end_buffer(&state->penalties, event);
 }
@@ -302,6 +317,8 @@ static void take(void *data, const RsEvent *event)
 		take_wake(data, event);
 	else if (event->kind == RS_EVENT_INTERRUPT)
 		rs_recent_spans_add_interrupt(&((Throttling *)data)->cpus[event->cpu], event);
+	else if (event->kind == RS_EVENT_SWITCH)
+		rs_recent_spans_take_switch(&((Throttling *)data)->cpus[event->cpu], event);
 	else if (event->kind == RS_EVENT_MIGRATE)
 		take_move(data, event);
 	else
@@ -310,7 +327,7 @@ static void take(void *data, const RsEvent *event)
 
 const RsFollower rs_throttling_follower = {
 	.kinds = RS_KINDS_INTERVAL | RS_KINDS_WAKE | RS_KINDS_BREAK | RS_KIND(RS_EVENT_MIGRATE) |
-		 RS_KIND(RS_EVENT_INTERRUPT) | RS_KIND(RS_EVENT_PICKED),
+		 RS_KIND(RS_EVENT_SWITCH) | RS_KIND(RS_EVENT_INTERRUPT) | RS_KIND(RS_EVENT_PICKED),
 	.subscribe = subscribe,
 	.begin = begin,
 	.take = take,

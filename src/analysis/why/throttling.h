@@ -12,6 +12,7 @@
 #include "analysis/why/bandwidth_timers.h"
 #include "analysis/why/causes.h"
 #include "analysis/why/recent_spans.h"
+#include "analysis/why/yields.h"
 
 typedef enum {
 	RS_LIMIT_CPU_MAX,
@@ -49,6 +50,13 @@ typedef enum {
 	RS_ONLY_SUSPECTED, /* a refill fell into a wait that fair sharing explains as well */
 } RsThrottleDoubt;
 
+/* Why a deadline task had to wait for its next period. */
+typedef enum {
+	RS_RAN_OUT,
+	RS_GAVE_UP, /* its runtime, with sched_yield() */
+	RS_WOKE_TOO_LATE, /* after a deadline that is shorter than its period */
+} RsDeadlineReason;
+
 typedef struct {
 	RsWindow time;
 	RsLimit limit;
@@ -57,6 +65,7 @@ typedef struct {
 	int64_t sign_time;
 	uint16_t sign_cpu;
 	uint64_t timer; /* its address, or 0 */
+	RsDeadlineReason reason;
 } RsThrottle;
 
 /* A wait, or the longest part of it that was spent on one run queue. */
@@ -68,7 +77,9 @@ typedef struct {
 	/* From this time on it was surely queued there; RS_AFTER_ALL_TIME if that is not known. */
 	int64_t queued_since;
 	RsWindow last_run; /* empty if it has not run */
+	RsYieldSign yield; /* of a deadline task that left its CPU runnable */
 	bool was_preempted, is_unfinished;
+	bool may_have_moved; /* to another queue and back, since migrations are not recorded */
 } RsQueuedTask;
 
 /* A stretch must be this long. Shorter ones cannot be told from the time that a switch takes. */

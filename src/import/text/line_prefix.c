@@ -91,8 +91,15 @@ static const char *scan_after_name(const char *at, TextPrefix *prefix, size_t *c
 	/* The latency format always has flags. This is perf's "worker-1 4242 1.000000:". */
 	if (!prefix->has_flags && *comm_width == SHORT_COMM_WIDTH)
 		return NULL;
-	if (prefix->has_flags)
-		at = rs_scan_blanks(rs_text_scan_flags(at, &prefix->flags));
+	if (prefix->has_flags) {
+		const char *end = rs_text_scan_flags(at, &prefix->flags);
+		/* Real-time kernels have more columns, and one of them comes before the count. */
+		size_t depth = end && end - at > 5 ? 4 : 3;
+
+		if (end && *at != '-' && at + depth < end && rs_is_digit(at[depth]))
+			prefix->preempt_count = (uint8_t)(at[depth] - '0');
+		at = rs_scan_blanks(end);
+	}
 	return scan_stamp(at, prefix);
 }
 

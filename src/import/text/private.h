@@ -18,6 +18,7 @@ typedef struct {
 	int32_t tid, pid;
 	uint64_t cpu;
 	uint8_t flags; /* RS_EVENT_IN_HARDIRQ, RS_EVENT_IN_SOFTIRQ and TEXT_NEED_RESCHED */
+	uint8_t preempt_count; /* 0 if it is not shown */
 	bool has_flags;
 	bool is_unreadable; /* its event cannot be read, so it lies inside a gap */
 	int64_t time;
@@ -65,7 +66,7 @@ typedef struct {
 /* A record: its start, a slot for each field, and the event's own text. */
 typedef struct {
 	uint16_t type;
-	uint8_t flags, unused;
+	uint8_t flags, preempt_count;
 	int32_t tid;
 	uint32_t text; /* an offset and a length, as in __data_loc */
 } TextStart;

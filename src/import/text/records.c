@@ -200,6 +200,7 @@ static void write_record(Text *text, const TextPrefix *prefix, int index, const 
 		return;
 	*start = start_of(&event);
 	start->flags |= (prefix->flags & TEXT_NEED_RESCHED) >> 3;
+	start->preempt_count = prefix->preempt_count;
 	start->text = place_of(fixed, length);
 	slots = (TextSlot *)(start + 1);
 	for (unsigned int i = 0; i < type->layout.count; i++) {

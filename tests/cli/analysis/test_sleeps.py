@@ -162,6 +162,15 @@ class Sites(SleepCase):
                 ("S", "futex_wait_queue_me futex_wait do_futex", "futex"),
                 ("S", "anon_pipe_read vfs_read", "pipe"),
                 ("S", "schedule_timeout wait_woken sk_wait_data tcp_recvmsg", "socket"),
+                ("D", "schedule_preempt_disabled __ww_mutex_lock.constprop.0 drm_modeset_lock",
+                 "mutex"),
+                ("D", "rt_mutex_slowlock_block.constprop.0 mutex_lock_io kjournald2", "mutex"),
+                ("S", "rt_mutex_slowlock rt_mutex_lock_interruptible i2c_transfer", "rt_mutex"),
+                ("S", "wait_for_partner fifo_open", "pipe"),
+                ("S", "fcntl_setlk do_fcntl", "file lock"),
+                ("S", "dlm_posix_lock gfs2_lock fcntl_setlk", None),
+                ("D", "schedule_timeout wait_for_completion_state kernel_clone", "child process"),
+                ("D", "cgroup_can_fork copy_process kernel_clone", None),
                 ("S", "my_pipe_read vfs_read", None)):
             with self.subTest(stack):
                 delay = self.sleep(BY_SERVER, state, stack)
@@ -249,6 +258,12 @@ class DSleeps(SleepCase):
                     reason = event(time, cpu, tid, f"sched_blocked_reason: pid={APP} "
                                                    f"iowait={iowait} caller=msleep+0x20/0x40")
                     self.assertEqual(self.verdict(reason + BY_DEVICE), expected)
+
+    def test_sched_blocked_reason_skips_the_functions_of_an_rwsem(self):
+        for caller, site in ("lock_mm_and_find_vma", "mmap_lock"), ("path_openat", None):
+            reason = event(10_097, 1, SERVER, f"sched_blocked_reason: pid={APP} iowait=0 "
+                                              f"caller={caller}+0x20/0x40")
+            self.assertEqual(self.sleep(reason + BY_SERVER, "D")["blocked_on"], site)
 
     def test_another_tasks_reason_does_not_count(self):
         reason = event(10_104, 1, SERVER, "sched_blocked_reason: pid=30 iowait=0 caller=(null)")

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The causes `throttled` and `memory`, on schedules that are written here and on recordings."""
-from harness import ROOT, TestCase, column, pick, sums, table, tables
+from harness import ROOT, TestCase, column, pick, run, sums, table, tables
 
 DEADLINE, FIFO_90, FIFO_50, NICE_0, NICE_19 = -1, 9, 49, 120, 139
 TIDS = {"idle": 0, "victim": 1, "other": 2, "third": 3, "client": 4}
@@ -219,6 +219,30 @@ class Quota(Case):
                 delay = machine.switch(82, "R", "victim").worst()
                 self.assertThrottled(delay, "cpu.max", 78, "likely")
 
+    def test_without_a_timer_a_short_idling_proves_only_itself(self):
+        for has_moves, length in (False, {}), (True, {"cpu.max": 4}):
+            machine = Machine(has_timers=False).switch(1, "R", "client", cpu=1)
+            machine.switch(4, "R", "other")
+            if has_moves:
+                machine.event(5, "sched_migrate_task",
+                              "comm=third pid=3 prio=120 orig_cpu=0 dest_cpu=1", cpu=1)
+            delay = machine.switch(50, "S", "idle").switch(54, "R", "victim").worst()
+            self.assertEqual(self.time_of(delay, "throttled"), length)
+            self.assertEqual(delay["finding"], "cpu_contention")
+
+    def test_a_lesser_cause_that_no_timer_confirms_is_hedged(self):
+        for has_timers in False, True:
+            machine = Machine(has_timers).mark(1, "B|1|request").switch(40, "R", "idle")
+            if has_timers:
+                machine.expire(59, CFS)
+            machine.switch(60, "R", "victim").mark(61, "E|1")
+            delay = machine.worst("marker")
+            self.assertEqual(self.time_of(delay, "throttled"), {"cpu.max": 20})
+            self.assertEqual(any(note["text"].startswith("20.0 ms is in doubt")
+                                 for note in delay["notes"]), not has_timers)
+            shown = run("why", "-", "--kind", "marker", feed=machine.text.encode())
+            self.assertEqual("cpu.max (likely)" in shown.stdout, not has_timers)
+
     def test_timer_events_without_a_period_timer_rule_it_out(self):
         for holder in "idle", "other":
             machine = Machine(other=NICE_19).switch(4, "R", holder)
@@ -272,6 +296,13 @@ class Deadline(Case):
     def test_until_its_timer(self):
         self.assertThrottled(self.overruns().switch(41.5, "R", "victim").worst(), "deadline", 36)
 
+    def test_its_timer_can_push_it_off_a_cpu_that_stays_idle(self):
+        machine = self.overruns(holder="idle")
+        machine.event(41, "sched_migrate_task", "comm=victim pid=1 prio=-1 orig_cpu=0 dest_cpu=1",
+                      cpu=1)
+        machine.switch(42, "R", "victim", cpu=1).switch(90, "R", "other")
+        self.assertThrottled(machine.worst(), "deadline", 36)
+
     def test_beside_another_deadline_task(self):
         machine = self.overruns(holder="third").expire(45, DL, address=0xb0)
         self.assertThrottled(machine.switch(50, "S", "victim").worst(), "deadline", 36)
@@ -284,6 +315,41 @@ class Deadline(Case):
         delay = self.overruns("d..2.").switch(41.5, "R", "victim").worst()
         self.assertThrottled(delay, "deadline", 36, "likely")
         self.assertIn("sched_yield", delay["summary"])
+
+    def in_task(self, flags="d..2.", tick="d.h..", call=None):
+        machine = Machine(victim=DEADLINE)
+        machine.expire(2, "tick_sched_timer", cpu=0, length=0, flags=tick)
+        if call:
+            machine.event(*call, flags=".....")
+        machine.arm(5, DL, 40, cpu=0, flags=flags).switch(5, "R", "other").expire(40, DL)
+        found = tables("why", "-", "--top", 1, "--kind", "preempt", "--task", "victim", "--arch",
+                       "x86_64", feed=machine.switch(41.5, "R", "victim").text.encode())
+        return found["delays"][0] | found
+
+    def test_a_yield_holds_only_two_locks(self):
+        self.assertThrottled(self.in_task("d..3."), "deadline", 36)
+        self.assertThrottled(self.in_task("d..2."), "deadline", 36, "likely")
+        self.assertThrottled(self.in_task("d...3..", tick="d..h..."), "deadline", 36)
+        # Here every count may be one too high.
+        self.assertThrottled(self.in_task("d..3.", tick="d.h1."), "deadline", 36, "likely")
+
+    def test_system_calls_tell_a_yield(self):
+        for call, yielded in (((4.9, "sys_enter_sched_yield", ""), True),
+                              ((4.9, "sys_enter", "NR 24 (0, 0, 0, 0, 0, 0)"), True),
+                              ((4.9, "sys_enter", "NR 228 (3, 0, 0, 0, 0, 0)"), False)):
+            with self.subTest(call):
+                delay = self.in_task(call=call)
+                self.assertThrottled(delay, "deadline", 36)
+                self.assertEqual("sched_yield" in delay["summary"], yielded)
+                self.assertEqual("sched_runtime" in delay["advice"], not yielded)
+
+    def test_a_task_that_wakes_after_its_deadline(self):
+        machine = Machine(victim=DEADLINE).switch(1, "S", "idle").wake(10, "victim", cpu=1)
+        machine.arm(10.01, DL, 40).switch(11, "R", "other").expire(40, DL)
+        delay = machine.switch(41.5, "R", "victim").worst()
+        self.assertThrottled(delay, "deadline", 31)
+        self.assertIn("woke after its deadline", delay["summary"])
+        self.assertNotIn("sched_runtime", delay["advice"])
 
 
 class Penalties(Case):
@@ -310,6 +376,9 @@ class Penalties(Case):
     def test_a_pause_by_its_event(self):
         self.assertThrottled(self.sleep(self.pause(100)), "dirty pages", 100)
         self.assertNotThrottled(self.sleep(self.pause(-8)))
+
+    def test_a_shorter_sleep_is_not_the_pause(self):
+        self.assertNotThrottled(self.sleep(self.pause(200)))
 
     def test_a_timeout_right_after_reclaim(self):
         self.assertThrottled(self.sleep(Machine().reclaim(18, 19)), "memory.high", 100, "likely")

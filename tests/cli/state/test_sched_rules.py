@@ -119,6 +119,8 @@ class States(RecordsCase):
                 Record(60_002_500, 0, AUDIO, "tracing_mark_write", "E|100"),
                 switch(60_003_000, 0, AUDIO, "S", 101))
             with self.subTest(step):
+                self.assertEqual(any("only the kind suspend" in row["detail"]
+                                     for row in table("health", "sched", path)), is_asleep)
                 self.assertEqual(keyed(table("tasks", "sched", path), "tid", "run_ns")[AUDIO],
                                  2 * MS if is_asleep else 60_002 * MS)
                 counts = keyed(table("totals", "latency", path, "--kind", "wakeup,marker"),

@@ -419,6 +419,36 @@ static void a_key_is_a_tasks_last_name(void)
 	expect_rows(none, "health", "kind", "filter");
 }
 
+/* As x86 records them without frame pointers, where no record has a parent. */
+static void sections_are_named_by_offsets_from_stext(void)
+{
+	for (int is_big = 0; is_big < 2; is_big++) {
+		g_autoptr(Trace) trace = KERNEL_TRACE(.cpus = 1, .layout.big_endian = is_big);
+		g_autoptr(Result) result = NULL;
+		uint64_t early = trace_address(trace, "early"),
+			 text = trace_address(trace, "_stext");
+		uint64_t lock = trace_address(trace, "_raw_spin_lock_irqsave");
+		uint64_t flush = trace_address(trace, "flush");
+		const uint64_t calls[][2] = {
+			{ flush + 8, 0 }, { lock + 8, flush + 8 }, { lock + 8, 0 }, { early + 8, 0 }
+		};
+
+		for (size_t i = 0; i < 2; i++)
+			trace_define(trace, "preemptirq", i ? "irq_enable" : "irq_disable",
+				     "s32 caller_offs; s32 parent_offs",
+				     "\"caller=%d\", REC->caller_offs");
+		emit_switch(trace, 0, 50, IDLE, RUNNABLE, 1);
+		for (size_t i = 0; i < 2 * G_N_ELEMENTS(calls); i++)
+			EMIT(trace, 0, 100 + 10 * i, i % 2 ? "irq_enable" : "irq_disable",
+			     NUMBER("caller_offs", calls[i / 2][0] - text),
+			     NUMBER("parent_offs", calls[i / 2][1] - text));
+		result = analyse(trace, KIND("irqsoff"));
+		expect_rows(
+			result, "worst", CASES,
+			"flush 100 10; flush 120 10; _raw_spin_lock_irqsave 140 10; early 160 10");
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const Test tests[] = {
@@ -441,6 +471,7 @@ int main(int argc, char **argv)
 		TEST(all_shows_what_the_trace_has),
 		TEST(over_time_has_every_case_in_its_period),
 		TEST(a_key_is_a_tasks_last_name),
+		TEST(sections_are_named_by_offsets_from_stext),
 	};
 
 	return RUN_TESTS(argc, argv, "kinds", tests);
