@@ -36,22 +36,15 @@ void rs_recent_spans_open(RsRecentSpans *spans, const RsEvent *wait)
 					.follows_switch = true };
 }
 
-static void open_idle(RsRecentSpans *spans, const RsEvent *event)
+void rs_recent_spans_take_switch(RsRecentSpans *spans, const RsEvent *event)
 {
-	if (spans->goes_idle && ends_in_switch_at(spans, event->time) &&
-	    rs_recent_span(spans, 0)->class != RS_CLASS_IDLE)
+	if (!event->change.next_tid && ends_in_switch_at(spans, event->time))
 		spans->open = (RsSpan){ .start = event->time,
 					.end = RS_AFTER_ALL_TIME,
 					.task = rs_idle_task(event->cpu),
 					.prio = RS_NO_PRIO,
 					.class = RS_CLASS_IDLE,
 					.follows_switch = true };
-}
-
-void rs_recent_spans_take_switch(RsRecentSpans *spans, const RsEvent *change)
-{
-	spans->goes_idle = !change->change.next_tid;
-	open_idle(spans, change);
 }
 
 void rs_recent_spans_add(RsRecentSpans *spans, const RsEvent *span)
@@ -83,7 +76,6 @@ void rs_recent_spans_add(RsRecentSpans *spans, const RsEvent *span)
 				 rs_class_of_prio(span->end_prio) == RS_CLASS_RT,
 	};
 	spans->count++;
-	open_idle(spans, span);
 }
 
 void rs_recent_spans_add_interrupt(RsRecentSpans *spans, const RsEvent *interrupt)

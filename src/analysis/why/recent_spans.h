@@ -41,7 +41,6 @@ typedef struct {
 	RsSpan open; /* under way, if it has a task; its `end` is RS_AFTER_ALL_TIME */
 	RsWindow stalls[RS_RECENT_STALLS]; /* its latest long hard interrupts, in any order */
 	unsigned int next_stall;
-	bool goes_idle; /* at its latest switch */
 } RsRecentSpans;
 
 void rs_recent_spans_clear(RsRecentSpans *spans);
@@ -49,7 +48,7 @@ void rs_recent_spans_add(RsRecentSpans *spans, const RsEvent *span);
 /* Takes the wait that ends as a task arrives. A task that moves away may leave before it does. */
 void rs_recent_spans_open(RsRecentSpans *spans, const RsEvent *wait);
 /* The idle task has no waits, so only the switch shows that its span has begun. */
-void rs_recent_spans_take_switch(RsRecentSpans *spans, const RsEvent *change);
+void rs_recent_spans_take_switch(RsRecentSpans *spans, const RsEvent *event);
 void rs_recent_spans_add_interrupt(RsRecentSpans *spans, const RsEvent *interrupt);
 
 /* The latest has the age 0. NULL if it is not kept. */

@@ -42,7 +42,8 @@ RsYields *rs_yields_new(const RsContext *context)
 		.names = rs_syscalls_new(context->symbols, context->question->latency.arch),
 		.calls = g_new0(Call, context->tasks->count),
 		.has_named = rs_reading_has_types(context->reading, probes[NAMED].events, false),
-		.has_numbered = rs_reading_has_types(context->reading, probes[NUMBERED].events, false),
+		.has_numbered =
+			rs_reading_has_types(context->reading, probes[NUMBERED].events, false),
 	};
 	rs_probes_init_roles(&yields->probes, context->capture, probes, G_N_ELEMENTS(probes));
 	return yields;
