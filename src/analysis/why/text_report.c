@@ -14,6 +14,7 @@
 #define FRAMES_SHOWN 8
 #define LEAST_TOLD_DIVISOR 20
 #define LEAST_SCORE_DIVISOR 30
+#define WIDEST_TITLE 80
 
 static const RsColumn cause_columns[] = {
 	{ NULL, RS_COLUMN_TEXT, "", RS_KEEP },	   { NULL, RS_COLUMN_TEXT, "", RS_KEEP },
@@ -452,7 +453,12 @@ static void tell_sum(Report *report, const RsLatencyKind *kind)
 				       sum->unfinished);
 	rs_append_duration(g_string_append(title, sum->unfinished ? ", at least " : ", "),
 			   sum->length);
-	BEGIN_PART(report, rs_sentence_columns, .title = g_string_append(title, " in all")->str);
+	g_string_append(title, " in all");
+	/* A title that does not fit loses its middle, which is the count. A sentence is wrapped. */
+	BEGIN_PART(report, rs_sentence_columns,
+		   .title = title->len > WIDEST_TITLE ? kind->title : title->str);
+	if (title->len > WIDEST_TITLE)
+		RS_ROW(report->sink, rs_text(title->str + strlen(kind->title) + strlen(": ")));
 	blank_text(report);
 	for (unsigned int cause = 0; cause < rs_n_causes; cause++) {
 		int64_t length = rs_cause_time(sum, rs_causes[cause]);

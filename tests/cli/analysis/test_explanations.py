@@ -31,6 +31,16 @@ class Explanations(TestCase):
                         self.assertEqual(
                             explanations("why", path, "--kind", kind, *options)[delay], said)
 
+    def test_a_long_heading_keeps_its_count(self):
+        text = "".join(f"app-1 [000] 1.{time}: tracing_mark_write: {mark}\n" for time, mark in
+                       (("000000", "B|1|a"), ("100000", "E"), ("200000", "B|1|a"),
+                        ("300000", "I|1|b")))
+        switch = ("x-2 [000] 0.900000: sched_switch: prev_comm=x prev_pid=2 prev_prio=120 "
+                  "prev_state=S ==> next_comm=app next_pid=1 next_prio=120\n")
+        shown = run("why", "-", "--summary", "--kind", "marker", "--over", "1.25ms",
+                    feed=(switch + text).encode()).stdout
+        self.assertIn("2 delays over 1.25 ms (1 unfinished), at least 200 ms in all", shown)
+
     def test_a_name_stays_text_in_sentences_evidence_and_advice(self):
         text = re.sub(r"\bburst\b", "b\x1b[7m<x>%n", (ROOT / "samples/rtla.txt").read_text("utf-8"))
         for command in "report", "why":
