@@ -54,7 +54,7 @@ void rs_bandwidth_timers_init(RsBandwidthTimers *timers, const RsContext *contex
 
 	memset(timers, 0, sizeof(*timers));
 	timers->context = context;
-	timers->under_way = g_new0(RsExpiry *, context->capture->n_cpus);
+	timers->under_way = g_new0(RsRefill *, context->capture->n_cpus);
 	timers->has_expiries = rs_reading_has_types(reading, probes_by_step[ENTRY].events, false);
 	timers->has_exits = rs_reading_has_types(reading, probes_by_step[EXIT].events, false);
 	timers->lacks_names = true;
@@ -119,7 +119,7 @@ static void arm(RsBandwidthTimers *timers, Role role, const RsHook *hook, const 
 
 static void finish(RsBandwidthTimers *timers, const RsEvent *event)
 {
-	RsExpiry *expiry = g_steal_pointer(&timers->under_way[event->cpu]);
+	RsRefill *expiry = g_steal_pointer(&timers->under_way[event->cpu]);
 
 	if (expiry && expiry->cpu == event->cpu && expiry->end == RS_AFTER_ALL_TIME)
 		expiry->end = MAX(event->time, expiry->start);
@@ -127,14 +127,14 @@ static void finish(RsBandwidthTimers *timers, const RsEvent *event)
 
 static void expire(RsBandwidthTimers *timers, Role role, const RsHook *hook, const RsEvent *event)
 {
-	RsExpiries *list = &timers->expiries[roles[role].sort];
-	RsExpiry *expiry = &list->items[list->count++ % RS_RECENT_EXPIRIES];
+	RsRefills *list = &timers->expiries[roles[role].sort];
+	RsRefill *expiry = &list->items[list->count++ % RS_RECENT_EXPIRIES];
 	uint64_t address = (uint64_t)rs_hook_number(hook, ADDRESS, event);
 	RsOpenInterval *armed = rs_open_intervals_find(&timers->armed, address);
 	int64_t now = rs_hook_number(hook, TIME, event);
 
 	finish(timers, event);
-	*expiry = (RsExpiry){ .start = event->time,
+	*expiry = (RsRefill){ .start = event->time,
 			      .end = timers->has_exits ? RS_AFTER_ALL_TIME : event->time,
 			      .address = address,
 			      .cpu = event->cpu,
@@ -154,7 +154,7 @@ static void expire(RsBandwidthTimers *timers, Role role, const RsHook *hook, con
 void rs_bandwidth_timers_take(RsBandwidthTimers *timers, const RsEvent *event)
 {
 	const RsHook *hook = rs_probes_find(&timers->probes, event);
-	const RsExpiry *under_way;
+	const RsRefill *under_way;
 	Role role;
 
 	if (event->kind == RS_EVENT_BUFFER_END)

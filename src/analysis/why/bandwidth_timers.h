@@ -13,6 +13,7 @@ typedef enum {
 	RS_BANDWIDTH_TIMERS
 } RsBandwidthTimer;
 
+/* One expiry of such a timer. */
 typedef struct {
 	int64_t start, end; /* `end` is RS_AFTER_ALL_TIME until its function returns */
 	int64_t late; /* 0 if its arming was not seen */
@@ -23,21 +24,21 @@ typedef struct {
 	bool was_armed_in_task; /* and not in an interrupt */
 	uint8_t armed_depth; /* the preempt count then */
 	bool is_slack; /* the CFS timer that hands out what idle CPUs have returned */
-} RsExpiry;
+} RsRefill;
 
 #define RS_RECENT_EXPIRIES 256
 
 typedef struct {
-	RsExpiry items[RS_RECENT_EXPIRIES];
+	RsRefill items[RS_RECENT_EXPIRIES];
 	uint64_t count;
-} RsExpiries;
+} RsRefills;
 
 typedef struct {
 	const RsContext *context;
 	RsProbes probes;
 	RsOpenIntervals armed; /* by address */
-	RsExpiries expiries[RS_BANDWIDTH_TIMERS];
-	RsExpiry **under_way; /* for each CPU; may be NULL */
+	RsRefills expiries[RS_BANDWIDTH_TIMERS];
+	RsRefill **under_way; /* for each CPU; may be NULL */
 	uint8_t *roles; /* by function; 0 until its name has been looked at */
 	uint32_t role_capacity;
 	/* Some recordings add one to every preempt count. This is when one last showed no such
@@ -65,10 +66,10 @@ bool rs_bandwidth_timer_is_pending(const RsBandwidthTimers *timers, RsBandwidthT
 				   RsTaskId task);
 
 /* The latest has the age 0. NULL if it is not kept. */
-static inline const RsExpiry *rs_recent_expiry(const RsBandwidthTimers *timers,
+static inline const RsRefill *rs_recent_expiry(const RsBandwidthTimers *timers,
 					       RsBandwidthTimer sort, uint64_t age)
 {
-	const RsExpiries *list = &timers->expiries[sort];
+	const RsRefills *list = &timers->expiries[sort];
 
 	return age < MIN(list->count, RS_RECENT_EXPIRIES) ?
 		       &list->items[(list->count - 1 - age) % RS_RECENT_EXPIRIES] :

@@ -31,16 +31,16 @@ static bool is_most(int64_t part, int64_t whole)
 	return part > 0 && part >= whole - whole / 3;
 }
 
-static bool is_within(const RsExpiry *expiry, RsWindow window)
+static bool is_within(const RsRefill *expiry, RsWindow window)
 {
 	return expiry->start <= window.to && expiry->end > window.from;
 }
 
 /* Iterates from the age 0 over the expiries inside a window, latest first. */
-static const RsExpiry *next_expiry(const Judge *judge, RsBandwidthTimer sort, RsWindow window,
+static const RsRefill *next_expiry(const Judge *judge, RsBandwidthTimer sort, RsWindow window,
 				   uint64_t *age)
 {
-	const RsExpiry *expiry;
+	const RsRefill *expiry;
 
 	while ((expiry = rs_recent_expiry(judge->timers, sort, (*age)++)))
 		if (expiry->start <= window.to)
@@ -48,23 +48,23 @@ static const RsExpiry *next_expiry(const Judge *judge, RsBandwidthTimer sort, Rs
 	return NULL;
 }
 
-static const RsExpiry *last_expiry(const Judge *judge, RsBandwidthTimer sort, RsWindow window)
+static const RsRefill *last_expiry(const Judge *judge, RsBandwidthTimer sort, RsWindow window)
 {
 	return next_expiry(judge, sort, window, &(uint64_t){ 0 });
 }
 
-static RsWindow before(const RsExpiry *expiry, RsWindow window)
+static RsWindow before(const RsRefill *expiry, RsWindow window)
 {
 	return (RsWindow){ window.from, MIN(expiry->end, window.to) };
 }
 
-static RsWindow after(const RsExpiry *expiry, RsWindow window)
+static RsWindow after(const RsRefill *expiry, RsWindow window)
 {
 	return (RsWindow){ MIN(expiry->end, window.to), window.to };
 }
 
 /* Whether the CPU was able to switch before the expiry, as far as the trace shows. */
-static bool was_responsive(const RsQueuedTask *wait, const RsExpiry *expiry, RsWindow window)
+static bool was_responsive(const RsQueuedTask *wait, const RsRefill *expiry, RsWindow window)
 {
 	RsWindow lead = { window.from, expiry->start };
 
@@ -73,7 +73,7 @@ static bool was_responsive(const RsQueuedTask *wait, const RsExpiry *expiry, RsW
 }
 
 static bool conclude(const Judge *judge, RsWindow time, RsThrottleDoubt doubt, RsThrottleSign sign,
-		     const RsExpiry *expiry)
+		     const RsRefill *expiry)
 {
 	RsThrottle *found = judge->found;
 
@@ -117,10 +117,10 @@ static RsFairShares shares_in(const RsQueuedTask *wait, RsWindow window)
 }
 
 /* While only higher classes run, a refill changes nothing that shows. The first one counts then. */
-static const RsExpiry *first_refill_that_sufficed(const Judge *judge, const RsExpiry *last)
+static const RsRefill *first_refill_that_sufficed(const Judge *judge, const RsRefill *last)
 {
 	const RsQueuedTask *wait = judge->wait;
-	const RsExpiry *expiry;
+	const RsRefill *expiry;
 
 	for (uint64_t age = 0; (expiry = next_expiry(judge, RS_CFS_TIMER, wait->time, &age));) {
 		if (expiry->address != last->address || expiry->end >= last->start)
@@ -134,10 +134,10 @@ static const RsExpiry *first_refill_that_sufficed(const Judge *judge, const RsEx
 }
 
 /* The timer that ended the CPU's idling is that of the task's group. Others' may follow it. */
-static const RsExpiry *find_refill(const Judge *judge, int64_t idle_end)
+static const RsRefill *find_refill(const Judge *judge, int64_t idle_end)
 {
 	const RsQueuedTask *wait = judge->wait;
-	const RsExpiry *expiry, *own = NULL, *last = last_expiry(judge, RS_CFS_TIMER, wait->time);
+	const RsRefill *expiry, *own = NULL, *last = last_expiry(judge, RS_CFS_TIMER, wait->time);
 	int64_t nearest = PROMPT_NS;
 
 	for (uint64_t age = 0; (expiry = next_expiry(judge, RS_CFS_TIMER, wait->time, &age));) {
@@ -157,7 +157,7 @@ static const RsExpiry *find_refill(const Judge *judge, int64_t idle_end)
 	return last;
 }
 
-static bool conclude_quota(const Judge *judge, const RsExpiry *refill, RsThrottleDoubt doubt)
+static bool conclude_quota(const Judge *judge, const RsRefill *refill, RsThrottleDoubt doubt)
 {
 	return conclude(judge, before(refill, judge->wait->time), doubt,
 			refill->is_slack ? RS_SIGN_CFS_SLACK : RS_SIGN_CFS_PERIOD, refill);
@@ -183,7 +183,7 @@ static bool conclude_from_idling_alone(const Judge *judge, RsWindow idling, int6
 static bool judge_quota_by_idling(const Judge *judge, RsWindow idling)
 {
 	const RsQueuedTask *wait = judge->wait;
-	const RsExpiry *refill = find_refill(judge, idling.to);
+	const RsRefill *refill = find_refill(judge, idling.to);
 	RsWindow lead = { wait->time.from, idling.from }, time;
 	RsFairShares shares;
 
@@ -226,7 +226,7 @@ static bool judge_quota_without_timer(const Judge *judge)
 }
 
 /* An idle CPU shows no sign of life, so only a punctual timer tells it from a stalled one. */
-static RsThrottleDoubt doubt_refill(const RsExpiry *refill, RsWindow time, const RsFairShares *held,
+static RsThrottleDoubt doubt_refill(const RsRefill *refill, RsWindow time, const RsFairShares *held,
 				    const RsFairShares *since)
 {
 	if (since->overstayed ||
@@ -240,7 +240,7 @@ static RsThrottleDoubt doubt_refill(const RsExpiry *refill, RsWindow time, const
 }
 
 /* The CPU never went idle in front of the task, so its return has to point to the refill. */
-static bool judge_quota_by_refill(const Judge *judge, const RsExpiry *refill)
+static bool judge_quota_by_refill(const Judge *judge, const RsRefill *refill)
 {
 	const RsQueuedTask *wait = judge->wait;
 	RsWindow time = before(refill, wait->time);
@@ -266,7 +266,7 @@ static bool judge_quota(const Judge *judge)
 {
 	const RsQueuedTask *wait = judge->wait;
 	RsWindow idling = find_passed_over(wait, wait->time, RS_CLASS_FAIR);
-	const RsExpiry *refill = last_expiry(judge, RS_CFS_TIMER, wait->time);
+	const RsRefill *refill = last_expiry(judge, RS_CFS_TIMER, wait->time);
 
 	if (length_of(idling))
 		return judge_quota_by_idling(judge, idling);
@@ -308,8 +308,8 @@ static bool judge_lull(const Judge *judge, const Lull *lull)
 	const RsQueuedTask *wait = judge->wait;
 	RsWindow time = { MAX(lull->time.from, wait->time.from), lull->time.to };
 	bool is_passed_over = length_of(find_passed_over(wait, time, RS_CLASS_RT));
-	const RsExpiry *refill = last_expiry(judge, RS_RT_TIMER, time);
-	const RsExpiry *server = last_expiry(
+	const RsRefill *refill = last_expiry(judge, RS_RT_TIMER, time);
+	const RsRefill *server = last_expiry(
 		judge, RS_DL_TIMER, (RsWindow){ lull->time.from - PROMPT_NS, lull->time.from });
 
 	if (refill && length_of(after(refill, time)) <= MAX(PROMPT_NS, length_of(time) / 4)) {
@@ -349,7 +349,7 @@ static bool judge_real_time(const Judge *judge)
 }
 
 /* The kernel arms a deadline task's timer as it throttles it, so that task is still running. */
-static bool is_own_timer(const RsQueuedTask *wait, const RsExpiry *expiry)
+static bool is_own_timer(const RsQueuedTask *wait, const RsRefill *expiry)
 {
 	return expiry->armed_on == wait->task && expiry->armed_at >= wait->last_run.from &&
 	       expiry->armed_at >= wait->last_run.to - PROMPT_NS;
@@ -365,7 +365,7 @@ static int64_t time_below_deadline(const RsQueuedTask *wait, RsWindow window)
  * noticed outside an interrupt, as in schedule() or a read of the task's CPU clock, arms it with a
  * higher preempt count.
  */
-static bool may_be_yield(const Judge *judge, const RsExpiry *refill)
+static bool may_be_yield(const Judge *judge, const RsRefill *refill)
 {
 	const RsQueuedTask *wait = judge->wait;
 
@@ -375,7 +375,7 @@ static bool may_be_yield(const Judge *judge, const RsExpiry *refill)
 					     judge->timers->unbiased_at < wait->last_run.from);
 }
 
-static bool conclude_deadline(const Judge *judge, const RsExpiry *refill)
+static bool conclude_deadline(const Judge *judge, const RsRefill *refill)
 {
 	const RsQueuedTask *wait = judge->wait;
 	bool is_open = wait->yield != RS_YIELDED && may_be_yield(judge, refill);
@@ -394,7 +394,7 @@ static bool judge_deadline(const Judge *judge)
 {
 	const RsQueuedTask *wait = judge->wait;
 	RsWindow passed_over = find_passed_over(wait, wait->time, RS_CLASS_DEADLINE);
-	const RsExpiry *expiry, *refill = last_expiry(judge, RS_DL_TIMER, wait->time);
+	const RsRefill *expiry, *refill = last_expiry(judge, RS_DL_TIMER, wait->time);
 
 	for (uint64_t age = 0; (expiry = next_expiry(judge, RS_DL_TIMER, wait->time, &age));) {
 		if (is_own_timer(wait, expiry) &&
