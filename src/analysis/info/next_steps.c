@@ -85,6 +85,9 @@ static void suggest_why(const RsWhy *why, const RsQuestion *question, const RsRe
 	if (most_urgent(why))
 		suggest(sink, question, reading, words->str,
 			"the most urgent task, its sleeps included");
+	else if (rs_reading_has_types(reading, "sched:sched_process_exec", true))
+		suggest(sink, question, reading, "why --kind process",
+			"what the commands waited for");
 	suggest(sink, question, reading, "why --summary", "what to fix first");
 }
 

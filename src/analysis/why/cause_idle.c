@@ -42,12 +42,16 @@ static void say_exit(const RsSentence *sentence)
 
 static void doubt_exit(const RsSentence *sentence)
 {
-	if (sentence->largest->longest_stretch > LONGEST_EXIT_NS)
-		g_string_append(
-			sentence->out,
-			"That is long for an idle state, so a hypervisor may not have run the "
-			"CPU, or the task may have been throttled; record with -e cpu_idle -e "
-			"timer -e irq_vectors to tell.");
+	if (sentence->largest->longest_stretch <= LONGEST_EXIT_NS)
+		return;
+	g_string_append(sentence->out,
+			"That is long for an idle state, so a hypervisor may not have run the CPU");
+	g_string_append(sentence->out,
+			rs_reading_has_types(sentence->why->context->reading,
+					     "timer:hrtimer_expire_entry", false) ?
+				"; record the steal time in /proc/stat to tell." :
+				", or the task may have been throttled; record with -e cpu_idle -e "
+				"timer -e irq_vectors to tell.");
 }
 
 static void say_held_back(const RsSentence *sentence)
@@ -70,6 +74,7 @@ const RsCauseClass rs_idle_cause = {
 	.claim = claim_idle,
 	.findings = RS_FINDINGS(
 		{ "idle_exit", say_exit, .share = share_of_exit, .doubt = doubt_exit,
+		  .doubts_machine = true,
 		  .advice =
 			  "Hold /dev/cpu_dma_latency at 0 to keep the CPU out of deep idle states; "
 			  "in a guest, give the virtual CPU a host CPU of its own." },

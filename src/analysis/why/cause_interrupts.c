@@ -52,7 +52,8 @@ static void say_interrupts(const RsSentence *sentence)
 		rs_append_duration(g_string_append(out, " for "), cause->length);
 	if (came_often(sentence))
 		g_string_append_printf(out, ", in %" G_GUINT64_FORMAT " bursts", cause->stretches);
-	else if (is_one_long(sentence) && cause->stretches > 1)
+	else if (is_one_long(sentence) &&
+		 cause->longest_stretch < cause->length - cause->length / 20)
 		rs_append_duration(g_string_append(out, ", at its longest for "),
 				   cause->longest_stretch);
 }
@@ -79,6 +80,21 @@ static void doubt_interrupts(const RsSentence *sentence)
 			"host stalled the CPU; record sched_switch on the host to tell.");
 }
 
+/* No device raises these, so there is no interrupt to move. */
+static const char *advice_on_own_softirq(const char *name)
+{
+	if (!g_strcmp0(name, "TIMER") || !g_strcmp0(name, "HRTIMER"))
+		return "See which timers expire on this CPU (timer_expire_entry, "
+		       "hrtimer_expire_entry), and move the tasks that set them elsewhere.";
+	if (!g_strcmp0(name, "RCU"))
+		return "Move this CPU's RCU callbacks to threads, with rcu_nocbs= or "
+		       "rcutree.use_softirq=0 on the kernel's command line.";
+	if (!g_strcmp0(name, "SCHED"))
+		return "Take this CPU out of load balancing, with an isolated cpuset partition or "
+		       "isolcpus=.";
+	return NULL;
+}
+
 static void advise_on_interrupts(const RsSentence *sentence)
 {
 	const char *advice = "Move this interrupt to another CPU with /proc/irq/N/smp_affinity, or "
@@ -87,6 +103,8 @@ static void advise_on_interrupts(const RsSentence *sentence)
 	if (may_be_stall(sentence))
 		advice = "In a virtual machine, give this CPU a core of its own on the host; "
 			 "otherwise trace the handler with function_graph.";
+	else if (advice_on_own_softirq(name_of(sentence)))
+		advice = advice_on_own_softirq(name_of(sentence));
 	else if (rs_causes[sentence->largest->key.kind]->level == RS_IN_SOFTIRQ)
 		advice = "Move the interrupt that raises this softirq to another CPU, or have "
 			 "softirqs run in threads with threadirqs.";
@@ -99,7 +117,7 @@ static void advise_on_interrupts(const RsSentence *sentence)
 
 static const RsFinding irq_storm[] = {
 	{ "irq_storm", .say = say_interrupts, .title = title_interrupts,
-	  .advise = advise_on_interrupts, .doubt = doubt_interrupts },
+	  .advise = advise_on_interrupts, .doubt = doubt_interrupts, .doubts_machine = true },
 	{ .name = NULL },
 };
 

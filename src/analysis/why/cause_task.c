@@ -7,6 +7,8 @@
 #define MANY_SWITCHES 10
 /* The fair scheduler lets no single task keep a CPU from another for this long at equal weights. */
 #define LONGEST_FAIR_TURN_NS 25000000
+#define FAR_NICER 5 /* levels, which leave a task a quarter of the CPU */
+#define NICE_0_PRIO 120
 
 static bool claim_task(RsPiece *piece, RsCauseKey *key)
 {
@@ -194,6 +196,29 @@ static void doubt_contention(const RsSentence *sentence)
 		doubt_queue(sentence);
 }
 
+/* Between ordinary tasks, only their weights let one keep the CPU for many turns. */
+static bool advise_on_weights(const RsSentence *sentence, const RsProof *proof)
+{
+	const RsCause *cause = sentence->largest;
+
+	if (!rs_is_mostly_one(sentence) || rs_prio_is_real_time(cause->prio) ||
+	    MIN(proof->entry.end - proof->entry.start, cause->length) <= 4 * LONGEST_FAIR_TURN_NS)
+		return false;
+	if (proof->entry.prio - cause->prio >= FAR_NICER) {
+		g_string_append_printf(sentence->out, "At nice %d, ",
+				       proof->entry.prio - NICE_0_PRIO);
+		name(sentence, "", cause->waiter, " gets few turns beside ");
+		name(sentence, "", cause->key.task,
+		     ": bring their nice values closer, or give them different CPUs.");
+		return true;
+	}
+	name(sentence, "Equal weights would give ", cause->waiter,
+	     " its turn sooner: see whether it is SCHED_IDLE, or its cgroup has a lower cpu.weight "
+	     "than that of ");
+	name(sentence, "", cause->key.task, "; or give them different CPUs.");
+	return true;
+}
+
 static void advise_on_contention(const RsSentence *sentence)
 {
 	const RsCause *cause = sentence->largest;
@@ -205,7 +230,7 @@ static void advise_on_contention(const RsSentence *sentence)
 		advise_on_not_preempted(sentence);
 	else if (rs_prio_is_real_time(proof->entry.prio) || lacks_priorities(sentence))
 		advise_on_preemption(sentence);
-	else if (!rs_advise_on_affinity(sentence))
+	else if (!advise_on_weights(sentence, proof) && !rs_advise_on_affinity(sentence))
 		name(sentence, "Give ", cause->waiter,
 		     " more CPUs to run on, a lower nice value or a real-time priority, or run "
 		     "less beside it.");

@@ -46,8 +46,9 @@ static void doubt_timer(const RsSentence *sentence)
 	}
 	rs_say_task(sentence, cause->key.task, RS_NO_PRIO);
 	g_string_append(out, " may have held off the timer's interrupt or its softirq, or a "
-			     "hypervisor or firmware may have had the CPU; record with -e irq -e "
-			     "preemptirq, and try the hwlat tracer, to tell.");
+			     "hypervisor or firmware may have had the CPU; record with ");
+	g_string_append_printf(out, "%s-e preemptirq, and try the hwlat tracer, to tell.",
+			       rs_why_sees_interrupts(sentence->why) ? "" : "-e irq ");
 }
 
 static void advise_timer(const RsSentence *sentence)
@@ -87,7 +88,7 @@ const RsCauseClass rs_timer_cause = {
 	.prove = prove_timer,
 	.findings = RS_FINDINGS(
 		{ "timer", say_timer, .words = { " slept on a timer for ", ", until ", " fired" },
-		  .advise = advise_timer, .doubt = doubt_timer },
+		  .advise = advise_timer, .doubt = doubt_timer, .doubts_machine = true },
 		{ "overrun", rs_overrun_say, .share = rs_overrun_share, .is_of_any_cause = true,
 		  .names_all_causes = true, .rank = RS_RANK_OVERRUN, .applies = rs_overrun_applies,
 		  .refines = "own_work", .advise = rs_overrun_advise, .doubt = rs_overrun_doubt,

@@ -80,6 +80,7 @@ typedef struct RsFinding {
 	 * to tell the two apart. The finding is then only likely. May be NULL.
 	 */
 	void (*doubt)(const RsSentence *sentence);
+	bool doubts_machine; /* that explanation is that a hypervisor or firmware stalled the CPU */
 	/* Collects its evidence. NULL leaves that to its largest cause. */
 	void (*prove)(RsEvidence *evidence);
 } RsFinding;

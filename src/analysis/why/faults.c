@@ -4,9 +4,12 @@
 #include <math.h>
 
 #include "analysis/why/cause_totals.h"
+#include "analysis/why/evidence.h"
+#include "analysis/why/overrun.h"
 #include "analysis/why/summary.h"
 #include "analysis/why/suspects.h"
 #include "analysis/why/task_roles.h"
+#include "analysis/why/throttling.h"
 #include "base/text.h"
 
 /* A score is a length in nanoseconds, times its weight and its surprise. */
@@ -15,13 +18,18 @@
 #define LEAST_SURPRISE_OF_SLEEP 2
 #define RECURRENCE_DIVISOR 10 /* a delay under this part of the longest is no recurrence */
 #define MOST_BYSTANDERS 3
+#define STALL_DIVISOR 4 /* a guess at the machine ranks below a cause that the trace shows */
+#define LEAST_BACKGROUND_NS 20000000 /* housekeeping is meant to wait its turn */
 
 /* A delay, with what decides its fault. */
 typedef struct {
 	const RsExplanation *explanation;
 	const RsCause *cause;
+	const RsCause *source; /* the same or, for an overrun, the main cause of the long job */
 	uint32_t name;
-	uint64_t culprit; /* a digest of the main cause, in which tasks of one name are alike */
+	uint64_t culprit; /* a digest of the source, in which tasks of one name are alike */
+	bool is_by_chance; /* it says nothing which task the source names */
+	bool may_be_stall;
 	double score; /* 0 if it is no fault at all */
 } Judged;
 
@@ -55,23 +63,45 @@ static double score_of(const RsWhy *why, const RsDelay *delay, const RsSentence 
 	return (double)sentence->sum * weight * surprise / 2;
 }
 
+static RsSentence source_of(const RsWhy *why, const RsExplanation *explanation)
+{
+	RsExplanation job;
+	RsSentence sentence;
+
+	if (explanation->finding->rank != RS_RANK_OVERRUN)
+		return rs_sentence_of(why, explanation, explanation->finding, NULL);
+	job = rs_overrun_job(why, explanation);
+	sentence = rs_sentence_of(why, &job, job.finding, NULL);
+	sentence.explanation = explanation->earlier_job;
+	return sentence;
+}
+
 static Judged judge_delay(const RsWhy *why, const RsDelay *delay)
 {
 	const RsExplanation *explanation = &delay->explanation;
 	RsSentence sentence = rs_sentence_of(why, explanation, explanation->finding, NULL);
 	const RsTask *tasks = why->context->tasks->items;
-	RsCauseKey key = sentence.largest->key;
-
+	RsSentence source = source_of(why, explanation);
+	RsCauseKey key = source.largest->key;
 	/* It is chance who had the longest turn among equals, or who ran while a timer was late. */
-	if (g_str_equal(explanation->finding->name, "cpu_contention") ||
-	    key.remark == RS_REMARK_LATE)
+	bool is_by_chance =
+		g_str_equal(source.finding->name, "cpu_contention") || key.remark == RS_REMARK_LATE;
+	bool may_be_stall = source.finding->doubts_machine && !rs_why_is_sure(why, explanation);
+
+	/* The recorder's start-up must not speak for the contention that comes after it. */
+	if (is_by_chance &&
+	    !(key.task && rs_task_role(why->context->tasks, key.task) == RS_RECORDER))
 		key = (RsCauseKey){ .kind = key.kind };
 	return (Judged){ .explanation = explanation,
 			 .cause = sentence.largest,
+			 .source = source.largest,
+			 .is_by_chance = is_by_chance,
+			 .may_be_stall = may_be_stall,
 			 .name = tasks[explanation->victim].name,
 			 .culprit = rs_digest_add((uint64_t)key.detail << 8 | key.kind,
 						  key.task ? tasks[key.task].name + 1 : 0),
-			 .score = score_of(why, delay, &sentence) };
+			 .score = score_of(why, delay, &sentence) /
+				  (may_be_stall ? STALL_DIVISOR : 1) };
 }
 
 static int highest_score_first(const void *a, const void *b, void *data)
@@ -125,10 +155,28 @@ static RsFault begin_fault(const Judge *judge, unsigned int index)
 
 	return (RsFault){ .delay = index,
 			  .cause = delay->cause,
+			  .may_be_stall = delay->may_be_stall,
 			  .is_background =
 				  is_start_up || rs_task_role(tasks, delay->explanation->victim),
 			  .delays = g_array_new(FALSE, FALSE, sizeof(unsigned int)),
 			  .bystanders = g_array_new(FALSE, FALSE, sizeof(RsTaskId)) };
+}
+
+/* Each cgroup has a period timer of its own. Slack and a deadline's runtime belong to one task. */
+static uint64_t limit_of(const Judged *delay)
+{
+	const RsCauseClass *kind = rs_causes[delay->cause->key.kind];
+	const RsProof *proof = rs_explanation_proof(delay->explanation, delay->cause->key.kind);
+	RsThrottle throttle;
+
+	if (kind == rs_cause_named("slack"))
+		return delay->cause->key.task;
+	if (kind != rs_cause_named("throttled") || !proof->interval.type)
+		return 0;
+	throttle = rs_throttle_of(&proof->interval);
+	if (throttle.limit == RS_LIMIT_DEADLINE)
+		return delay->cause->key.task;
+	return throttle.sign == RS_SIGN_CFS_PERIOD ? throttle.timer : 0;
 }
 
 static void add_delay(const Judge *judge, RsFault *fault, unsigned int index)
@@ -143,6 +191,8 @@ static void add_delay(const Judge *judge, RsFault *fault, unsigned int index)
 		fault->score =
 			judge->delays[fault->delay].score * (1 + log2((double)fault->count) / 2);
 	}
+	if (!fault->limit)
+		fault->limit = limit_of(delay);
 	g_array_append_val(fault->delays, index);
 }
 
@@ -196,7 +246,7 @@ static int most_important_first(const void *a, const void *b)
 static bool have_one_source(const Judged *first, const Judged *second)
 {
 	const RsFinding *finding = first->explanation->finding;
-	RsCauseKey a = first->cause->key, b = second->cause->key;
+	RsCauseKey a = first->source->key, b = second->source->key;
 
 	if (finding == second->explanation->finding &&
 	    first->explanation->victim == second->explanation->victim)
@@ -204,7 +254,23 @@ static bool have_one_source(const Judged *first, const Judged *second)
 	/* One limit stops a whole group of tasks. */
 	if (finding->rank == RS_RANK_POLICY || second->explanation->finding->rank == RS_RANK_POLICY)
 		return a.kind == b.kind && a.detail == b.detail;
-	return first->culprit == second->culprit || (a.task && a.task == b.task);
+	if (a.task && a.task == b.task)
+		return true;
+	/* A loop that is catching up keeps other tasks off its CPU. */
+	if (finding->rank == RS_RANK_OVERRUN && b.task == first->explanation->victim)
+		return true;
+	return first->culprit == second->culprit &&
+	       (!first->is_by_chance || first->source->cpu == second->source->cpu);
+}
+
+/* An overrun begins with the long job. */
+static bool coincide(const Judged *first, const Judged *second)
+{
+	const RsExplanation *job = first->explanation->earlier_job;
+	const RsCase *other = &second->explanation->delay;
+
+	return overlap(first, second) ||
+	       (job && job->delay.start < other->end && other->start < job->delay.end);
 }
 
 static bool is_part_of(const Judge *judge, const Judged *delay, const RsFault *fault)
@@ -212,7 +278,7 @@ static bool is_part_of(const Judge *judge, const Judged *delay, const RsFault *f
 	for (unsigned int i = 0; i < fault->delays->len; i++) {
 		const Judged *other = member(judge, fault, i);
 
-		if (have_one_source(other, delay) && overlap(other, delay))
+		if (have_one_source(other, delay) && coincide(other, delay))
 			return true;
 	}
 	return false;
@@ -239,13 +305,51 @@ static bool joins_earlier(const Judge *judge, GArray *rows, const RsFault *fault
 	for (unsigned int i = 0; i < rows->len; i++) {
 		RsFault *row = &g_array_index(rows, RsFault, i);
 
-		if (!is_part_of(judge, delay, row))
+		if ((row->limit && fault->limit && row->limit != fault->limit) ||
+		    !is_part_of(judge, delay, row))
 			continue;
 		if (!fault->is_background)
 			add_bystander(judge, row, delay);
 		return true;
 	}
 	return false;
+}
+
+/* A task that is behind preempts others as it catches up. What held it back is the fault. */
+static void rank_below_origin(const Judge *judge, const GArray *rows, RsFault *row)
+{
+	const Judged *delay = &judge->delays[row->delay];
+
+	if (!g_str_equal(delay->explanation->finding->name, "preempted"))
+		return;
+	for (unsigned int i = 0; i < rows->len; i++) {
+		const RsFault *other = &g_array_index(rows, RsFault, i);
+		const RsExplanation *origin = judge->delays[other->delay].explanation;
+
+		if (origin->finding->rank && origin->victim == delay->source->key.task &&
+		    rs_fault_stands_out(other) && other->max >= row->max / RECURRENCE_DIVISOR)
+			row->score = MIN(row->score, LEAST_NOTABLE_SCORE - 1);
+	}
+}
+
+/* A machine that stalls does so in many guises. One row says so, and smaller delays are noise. */
+static void play_down(const Judge *judge, GArray *rows)
+{
+	int64_t stall = 0;
+
+	for (unsigned int i = 0; i < rows->len; i++) {
+		RsFault *row = &g_array_index(rows, RsFault, i);
+		bool is_routine =
+			row->is_background && row->max < LEAST_BACKGROUND_NS &&
+			!rs_prio_is_real_time(judge->delays[row->delay].explanation->prio);
+
+		if (is_routine || (stall && row->may_be_stall) || row->max < stall / 2)
+			row->score = MIN(row->score, LEAST_NOTABLE_SCORE - 1);
+		if (!stall && row->may_be_stall)
+			stall = row->max;
+		rank_below_origin(judge, rows, row);
+	}
+	g_array_sort(rows, most_important_first);
 }
 
 GArray *rs_faults_find(const RsWhy *why)
@@ -268,6 +372,7 @@ GArray *rs_faults_find(const RsWhy *why)
 		else
 			g_array_append_vals(rows, fault, 1);
 	}
+	play_down(&judge, rows);
 	return rows;
 }
 
@@ -297,9 +402,12 @@ void rs_fault_append_reach(const RsWhy *why, GString *out, const RsFault *fault)
 	unsigned int count = fault->bystanders->len, named = MIN(count, MOST_BYSTANDERS);
 
 	if (fault->count > 1) {
-		g_string_append_printf(out,
-				       " It happened at least %" G_GUINT64_FORMAT " times, for ",
-				       fault->count);
+		g_string_append(out, " It happened at least ");
+		if (fault->count == 2)
+			g_string_append(out, "twice, for ");
+		else
+			g_string_append_printf(out, "%" G_GUINT64_FORMAT " times, for ",
+					       fault->count);
 		rs_append_duration(out, fault->sum);
 		g_string_append(out, " in all.");
 	}

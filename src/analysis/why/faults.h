@@ -15,6 +15,8 @@ typedef struct {
 	int64_t sum, max;
 	double score;
 	bool is_background; /* it hit the recorder or the kernel's housekeeping */
+	bool may_be_stall; /* of the whole CPU, by a hypervisor or firmware */
+	uint64_t limit; /* which quota or other limit held it back; 0 if none is known */
 	GArray *delays; /* their indices */
 	GArray *bystanders; /* RsTaskId: one of each other name that it delayed at the same time */
 } RsFault;

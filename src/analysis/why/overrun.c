@@ -39,8 +39,7 @@ static const RsOverrun *overrun_of(const RsWhy *why, const RsExplanation *explan
 	return rs_case_finder_overrun(why->cases, &explanation->delay);
 }
 
-/* The earlier job, with its own finding. */
-static RsExplanation job_of(const RsWhy *why, const RsExplanation *explanation)
+RsExplanation rs_overrun_job(const RsWhy *why, const RsExplanation *explanation)
 {
 	RsExplanation job = *explanation->earlier_job;
 
@@ -61,7 +60,7 @@ bool rs_overrun_applies(const RsSentence *sentence)
 void rs_overrun_say(const RsSentence *sentence)
 {
 	const RsOverrun *overrun = overrun_of(sentence->why, sentence->explanation);
-	RsExplanation job = job_of(sentence->why, sentence->explanation);
+	RsExplanation job = rs_overrun_job(sentence->why, sentence->explanation);
 	GString *out = sentence->out;
 
 	g_string_append(out, overrun->is_unfinished ? "its previous job had taken " :
@@ -69,14 +68,15 @@ void rs_overrun_say(const RsSentence *sentence)
 						      "it was catching up after a job that took ");
 	rs_append_duration(out, job.length);
 	rs_append_duration(g_string_append(out, ", against a period of "), overrun->period);
-	g_string_append(out, ". In that job, ");
+	g_string_append_printf(out, ". In that job%s",
+			       job.finding->lead ? job.finding->lead : ", ");
 	rs_say_causes(sentence->why, out, &job);
 }
 
 void rs_overrun_doubt(const RsSentence *sentence)
 {
 	const RsOverrun *overrun = overrun_of(sentence->why, sentence->explanation);
-	RsExplanation job = job_of(sentence->why, sentence->explanation);
+	RsExplanation job = rs_overrun_job(sentence->why, sentence->explanation);
 	RsSentence of_job = rs_sentence_of(sentence->why, &job, job.finding, sentence->out);
 
 	if (overrun->is_unfinished)
@@ -95,7 +95,7 @@ void rs_overrun_doubt(const RsSentence *sentence)
 
 void rs_overrun_advise(const RsSentence *sentence)
 {
-	RsExplanation job = job_of(sentence->why, sentence->explanation);
+	RsExplanation job = rs_overrun_job(sentence->why, sentence->explanation);
 	size_t before = sentence->out->len;
 
 	if (!g_str_equal(job.finding->name, "own_work"))
@@ -111,7 +111,7 @@ void rs_overrun_prove(RsEvidence *evidence)
 {
 	const RsExplanation *late = evidence->explanation;
 	const RsOverrun *overrun = overrun_of(evidence->why, late);
-	RsExplanation job = job_of(evidence->why, late);
+	RsExplanation job = rs_overrun_job(evidence->why, late);
 	g_auto(RsEvidence) of_job = { 0 };
 
 	rs_append_duration(

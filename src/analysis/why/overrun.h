@@ -10,6 +10,9 @@
 /* Adds the jobs behind the listed delays to `earlier_jobs`, for the walk to explain too. */
 void rs_overrun_add_jobs(RsWhy *why);
 
+/* The earlier job, with its own finding. The explanation must have one. */
+RsExplanation rs_overrun_job(const RsWhy *why, const RsExplanation *explanation);
+
 int64_t rs_overrun_share(const RsCause *cause);
 bool rs_overrun_applies(const RsSentence *sentence);
 void rs_overrun_say(const RsSentence *sentence);

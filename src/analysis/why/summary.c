@@ -140,6 +140,11 @@ void rs_say_chief(const RsSentence *sentence)
 	while (!rs_finding_share(pool->largest, sentence->finding) &&
 	       pool < &g_array_index(pools, RsCommGroup, pools->len - 1))
 		pool++;
+	if (pool->count > 1 && pool->count == sentence->count && pool->length == sentence->sum) {
+		g_string_append_printf(sentence->out, ", all of them named %s",
+				       rs_task_name(tasks, pool->largest->key.task));
+		return;
+	}
 	say(sentence, ", most of all ");
 	if (pool->count > 1 && pool->length <= sentence->sum &&
 	    pool->length > 2 * sentence->largest_share) {
@@ -269,6 +274,36 @@ static void say_delay(const RsWhy *why, GString *out, const RsExplanation *expla
 				       name_state(kind, explanation));
 }
 
+static int64_t length_of(const RsLink *link)
+{
+	return MIN(link->length, link->longest.end - link->longest.start);
+}
+
+/* The stop by a signal that most of the delay went to, or NULL. */
+static const RsLink *find_stop(const RsExplanation *explanation)
+{
+	for (unsigned int i = 0; !explanation->earlier_job && i < explanation->chain->len; i++) {
+		const RsLink *link = &g_array_index(explanation->chain, RsLink, i);
+
+		if (link->longest.state == RS_STATE_STOPPED &&
+		    length_of(link) > explanation->length / 2)
+			return link;
+	}
+	return NULL;
+}
+
+/* What the task that continued it did meanwhile is true, but is not the point. */
+static void say_stop(const RsSentence *sentence, const RsLink *stop)
+{
+	rs_say_subject(sentence, stop->longest.task);
+	rs_say_time(sentence, " was stopped by a signal for ", length_of(stop));
+	if (stop->longest.ending != RS_ENDED_BY_TASK)
+		return;
+	say(sentence, ", until ");
+	rs_say_task(sentence, stop->longest.waker, RS_NO_PRIO);
+	say(sentence, " woke it");
+}
+
 void rs_say_causes(const RsWhy *why, GString *out, const RsExplanation *explanation)
 {
 	const RsFinding *finding = explanation->finding;
@@ -276,6 +311,10 @@ void rs_say_causes(const RsWhy *why, GString *out, const RsExplanation *explanat
 
 	/* A delay has a length, so its finding has a cause. */
 	g_assert(first.largest);
+	if (find_stop(explanation)) {
+		say_stop(&first, find_stop(explanation));
+		return;
+	}
 	finding->say(&first);
 	if (finding->names_all_causes)
 		return;
@@ -301,7 +340,7 @@ void rs_why_append_summary(const RsWhy *why, GString *out, const RsExplanation *
 	RsSentence first = rs_sentence_of(why, explanation, finding, out);
 
 	say_delay(why, out, explanation);
-	g_string_append(out, finding->lead ? finding->lead : ": ");
+	g_string_append(out, finding->lead && !find_stop(explanation) ? finding->lead : ": ");
 	rs_say_causes(why, out, explanation);
 	g_string_append_c(out, '.');
 	if (!rs_why_is_sure(why, explanation)) {
@@ -315,6 +354,8 @@ const char *rs_why_title(const RsWhy *why, const RsExplanation *explanation)
 	const RsFinding *finding = explanation->finding;
 	RsSentence sentence = rs_sentence_of(why, explanation, finding, NULL);
 
+	if (find_stop(explanation))
+		return "stopped";
 	return finding->title ? finding->title(&sentence) : finding->name;
 }
 
@@ -323,7 +364,7 @@ bool rs_why_is_sure(const RsWhy *why, const RsExplanation *explanation)
 	g_autoptr(GString) doubt = g_string_new(NULL);
 	RsSentence sentence = rs_sentence_of(why, explanation, explanation->finding, doubt);
 
-	if (explanation->finding->doubt)
+	if (explanation->finding->doubt && !find_stop(explanation))
 		explanation->finding->doubt(&sentence);
 	return !doubt->len;
 }
@@ -332,7 +373,10 @@ void rs_why_append_advice(const RsWhy *why, GString *out, const RsExplanation *e
 {
 	RsSentence sentence = rs_sentence_of(why, explanation, explanation->finding, out);
 
-	if (explanation->finding->advise)
+	if (find_stop(explanation))
+		g_string_append(out, "Find out who sends the stop signal, such as a shell, a "
+				     "debugger or a CPU limiter; record with -e signal to see.");
+	else if (explanation->finding->advise)
 		explanation->finding->advise(&sentence);
 	else if (explanation->finding->advice)
 		g_string_append(out, explanation->finding->advice);

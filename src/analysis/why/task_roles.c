@@ -1,14 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/task_roles.h"
 
-static const char *const housekeeping[] = {
-	"cpuhp/*",	 "idle_inject/*", "irq/*",	 "irq_work/*", "jbd2/*",
-	"kauditd",	 "kcompactd*",	  "kdevtmpfs",	 "khugepaged", "khungtaskd",
-	"ksmd",		 "ksoftirqd/*",	  "kswapd*",	 "kthreadd",   "ktimers/*",
-	"ktimersoftd/*", "kworker/*",	  "migration/*", "oom_reaper", "pool_workqueue_*",
-	"posixcputmr/*", "pr/*",	  "psimon",	 "rcu_*",      "rcub/*",
-	"rcuc/*",	 "rcuo?/*",	  "watchdog/*",	 "watchdogd",  NULL
-};
+static const char *const housekeeping[] = { "cpuhp/*",
+					    "idle_inject/*",
+					    "irq/*",
+					    "irq_work/*",
+					    "jbd2/*",
+					    "kauditd",
+					    "kdamond*",
+					    "kcompactd*",
+					    "kdevtmpfs",
+					    "khugepaged",
+					    "khungtaskd",
+					    "ksmd",
+					    "ksoftirqd/*",
+					    "kswapd*",
+					    "kthreadd",
+					    "ktimers/*",
+					    "ktimersoftd/*",
+					    "kworker/*",
+					    "migration/*",
+					    "oom_reaper",
+					    "pool_workqueue_*",
+					    "posixcputmr/*",
+					    "pr/*",
+					    "psimon",
+					    "rcu_*",
+					    "rcub/*",
+					    "rcuc/*",
+					    "rcuo?/*",
+					    "watchdog/*",
+					    "watchdogd",
+					    NULL };
 
 static const char *const recorders[] = { "atrace",    "perf",	  "perf-exec",	"perfetto",
 					 "ringside",  "rtla",	  "simpleperf", "sysprof*",

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What `report` opens with, on schedules that are written here."""
+import re
+
+from analysis.test_throttling import CFS, Machine
 from harness import TestCase, column, pick, run, table, tables
 
 FIFO_90, FIFO_50, FIFO_10, NORMAL = 9, 49, 89, 120
@@ -116,6 +119,29 @@ class Ranking(TestCase):
         self.assertIn("No delay stands out.", cpu.screen())
         self.assertNotIn("What to do", cpu.screen())
 
+    def test_housekeeping_that_waits_its_turn_does_not_stand_out(self):
+        for length, stands_out in (9000, False), (90_000, True):
+            cpu = Cpu({"sleep": NORMAL, "rcu_preempt": NORMAL})
+            cpu.burst("sleep", length, "rcu_preempt")
+            self.assertEqual("What to do" in cpu.screen(), stands_out)
+
+    def test_stalls_of_the_machine_take_one_row_below_a_cause_that_is_shown(self):
+        cpu = Cpu({"hog": FIFO_90, "shell": NORMAL, "web": NORMAL, "mail": NORMAL, "cron": NORMAL})
+        for task, length in ("web", 60_000), ("mail", 50_000):
+            cpu.wake(task)
+            cpu.runs(length)
+            cpu.switch("R", task)
+            cpu.runs(10)
+            cpu.switch("S", "idle")
+        cpu.burst("hog", 30_000, "shell").burst("hog", 11_000, "cron")
+        self.assertEqual(re.findall(r"(?m)^\d\. (.*),", cpu.screen()),
+                         ["shell: preempted", "web: likely idle_exit"])
+
+    def test_the_recorder_s_start_up_does_not_speak_for_later_contention(self):
+        cpu = Cpu({"trace-cmd": NORMAL, "rival": NORMAL, "worker": NORMAL})
+        cpu.burst("trace-cmd", 40_000, "worker").burst("rival", 30_000, "worker")
+        self.assertIn("rival:2", cpu.findings()[0]["summary"])
+
     def test_a_crowd_does_not_push_out_a_quiet_task(self):
         crowd = {f"worker{i}": NORMAL for i in range(500)}
         cpu = Cpu({"hog": FIFO_90, "gpu": FIFO_90, "audio": FIFO_50, **crowd})
@@ -160,6 +186,19 @@ class RealTimeSleeps(TestCase):
         rows = [row for row in self.hand_back(cpu) if row["max_ns"] > MS]
         self.assertEqual(pick(rows, "comm", "kind", "finding", "max_ns"),
                          [("high", "sleep", "priority_inversion", 80_200 * US)])
+
+    def test_an_inversion_outranks_the_preemption_by_its_victim_that_follows(self):
+        cpu = self.sleeper()
+        cpu.wake("mid")
+        cpu.switch("R+", "mid")
+        cpu.runs(50_000)
+        cpu.switch("S", "low")
+        cpu.wake("high", "d..2.")
+        cpu.switch("R+", "high")
+        cpu.runs(400_000)
+        cpu.switch("S", "low")
+        self.assertRegex(cpu.screen(), r"\A1\. high: priority_inversion")
+        self.assertNotIn("low: preempted", cpu.screen())
 
     def test_waiting_for_work_is_no_fault(self):
         cpu = self.sleeper()
@@ -208,6 +247,44 @@ class Wakers(TestCase):
         self.assertEqual(column(cpu.findings()[:1], "finding"), ["preempted"])
 
 
+class Words(TestCase):
+    def worst(self, cpu, task, kind):
+        return table("delays", "why", "-", "--task", task, "--kind", kind, feed=cpu.text)[0]
+
+    def test_a_stopped_task_was_not_waiting_for_the_work_of_its_waker(self):
+        for state in "TS":
+            cpu = Cpu({"player": NORMAL, "shell": NORMAL})
+            cpu.switch("R", "player")
+            cpu.runs(10)
+            cpu.switch(state, "shell")
+            cpu.runs(120_000)
+            cpu.wake("player", "d..2.")
+            cpu.switch("S", "player")
+            delay = self.worst(cpu, "player", "sleep")
+            self.assertEqual("stopped by a signal for 120 ms (100%), until shell:2 woke it"
+                             in delay["summary"], state == "T")
+            self.assertEqual("-e signal" in delay["advice"], state == "T")
+
+    def test_advice_names_the_weights_behind_an_unfair_turn(self):
+        for prio, length, words in ((NORMAL, 400_000, ["cpu.weight"]), (139, 400_000, ["nice 19"]),
+                                    (NORMAL, 20_000, [])):
+            cpu = Cpu({"batch": NORMAL, "api": prio}).burst("batch", length, "api")
+            advice = self.worst(cpu, "api", "wakeup")["advice"]
+            self.assertEqual([word for word in ("cpu.weight", "nice 19") if word in advice], words)
+
+    def test_only_a_device_s_softirq_has_an_interrupt_to_move(self):
+        for vector, name, advice in ((1, "TIMER", "which timers"), (9, "RCU", "rcu_nocbs"),
+                                     (3, "NET_RX", "Move the interrupt")):
+            cpu = Cpu({"audio": FIFO_50, "shell": NORMAL})
+            cpu.switch("R", "shell")
+            cpu.wake("audio")
+            cpu.event("softirq_entry", f"vec={vector} [action={name}]", "..s1.")
+            cpu.runs(9000)
+            cpu.event("softirq_exit", f"vec={vector} [action={name}]", "..s1.")
+            cpu.switch("R+", "audio")
+            self.assertIn(advice, self.worst(cpu, "audio", "wakeup")["advice"])
+
+
 class WithoutAScheduler(TestCase):
     def test_it_opens_with_what_the_trace_measures(self):
         cpu = Cpu({"player": NORMAL})
@@ -236,3 +313,18 @@ class Notes(TestCase):
         cpu.switch("S", "idle")
         self.assertIn("leaves the CPU without having arrived",
                       run("sched", "-", "-f", "csv", feed=cpu.text).stderr)
+
+
+class Groups(TestCase):
+    def test_each_cgroup_is_a_finding_of_its_own(self):
+        for address, comms in (0xa0, ["victim"]), (0xb0, ["other", "victim"]):
+            machine = Machine().wake(0, "other", cpu=1, target=1).switch(0, "R", "other", cpu=1)
+            machine.switch(10, "R", "idle").switch(20, "R", "idle", cpu=1)
+            if address != 0xa0:
+                machine.expire(69, CFS, address=address).switch(70, "R", "other", cpu=1)
+            machine.expire(99, CFS).switch(100, "R", "victim")
+            if address == 0xa0:
+                machine.switch(100, "R", "other", cpu=1)
+            rows = table("findings", "report", "-", feed=machine.text.encode())
+            self.assertEqual(sorted(row["comm"] for row in rows if row["finding"] == "throttled"),
+                             comms)
