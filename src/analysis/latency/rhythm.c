@@ -6,6 +6,7 @@
 #define STEPS_FOR_RELATIVE 5
 #define ALIKE_TO_BEGIN 16 /* they differ by no more than this fraction */
 #define ALIKE_TO_GO_ON 4
+#define MOST_SKIPPED 32 /* releases, in a step that was taken for the period */
 #define ROUNDING_NS 8 /* a period such as 1/60 s is no whole number of nanoseconds */
 
 int64_t rs_whole_periods(int64_t from, int64_t to, int64_t period, bool is_exact)
@@ -53,6 +54,39 @@ void rs_rhythm_follow_drift(RsRhythm *rhythm, const RsActivation *last, const Rs
 	    next->function == rhythm->function &&
 	    is_alike(next->asked - last->asked, rhythm->period, ALIKE_TO_BEGIN))
 		*rhythm = (RsRhythm){ rhythm->function, 0, rhythm->step, nap_of(next) };
+}
+
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+	return b ? common_divisor(b, a % b) : a;
+}
+
+static int64_t time_ahead(const RsActivation *activation)
+{
+	return activation->release > activation->armed_at ?
+		       activation->release - activation->armed_at :
+		       0;
+}
+
+/*
+ * An interval timer skips the releases that its task was too busy for, so a multiple of its period
+ * can recur. Unlike a slower loop with sleeps inside its jobs, it is never set past a release.
+ */
+void rs_rhythm_refine(RsRhythm *rhythm, const RsActivation *last, const RsActivation *items,
+		      int count)
+{
+	int64_t period = rhythm->period, ahead = time_ahead(last);
+
+	if (!period || last->is_yield || ahead > period / 4 * 3)
+		return;
+	for (const RsActivation *next = items; next < items + count; next++) {
+		if (next->function != rhythm->function)
+			continue;
+		period = common_divisor(period, ABS(next->asked - last->asked));
+		ahead = MAX(ahead, time_ahead(next));
+	}
+	if (period >= rhythm->period / MOST_SKIPPED && ahead - period <= period / ALIKE_TO_BEGIN)
+		rhythm->period = rhythm->step = period;
 }
 
 /* A job may sleep on other timers, so the members need not be neighbours. */
@@ -122,7 +156,10 @@ int rs_rhythm_find(const RsActivation *items, int count, const RsRhythm *known, 
 
 		if (first >= 0) {
 			*found = (RsRhythm){ last->function, period, period, 0 };
-			return first;
+			rs_rhythm_refine(found, last, items, count);
+			return found->period == period ?
+				       first :
+				       find_absolute(items, count, found->period, 0);
 		}
 	}
 	return find_relative(items, count, found);

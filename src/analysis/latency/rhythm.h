@@ -21,6 +21,10 @@ bool rs_rhythm_continues(const RsRhythm *rhythm, const RsActivation *last,
 /* Makes an absolute series relative if `next` is only about a period after `last`. */
 void rs_rhythm_follow_drift(RsRhythm *rhythm, const RsActivation *last, const RsActivation *next);
 
+/* Shortens the period if `last` and these activations show that the task skips finer releases. */
+void rs_rhythm_refine(RsRhythm *rhythm, const RsActivation *last, const RsActivation *items,
+		      int count);
+
 /*
  * Looks for a series that ends with the last of these activations. `known` is the task's earlier
  * rhythm, or zeroed. Returns the index at which the series starts, or -1.

@@ -6,8 +6,9 @@
 #define QUEUE_LENGTH 10
 #define MOST_MISFITS 2 /* in a row, after which a relative series is over */
 #define PAUSE_STEPS 10 /* a relative series that sleeps for longer than this may have stopped */
-#define IDLE_DIVISOR 4 /* an event loop that sleeps for this part of a period may be between jobs \
-			*/
+#define IDLE_DIVISOR \
+	4 /* an event loop that sleeps for this part of a period may be between jobs \
+	   */
 #define MOST_OVERRUNS (1 << 20)
 
 typedef struct {
@@ -278,8 +279,10 @@ static void take_activation(void *data, const RsActivation *next)
 	if (series->count == QUEUE_LENGTH)
 		give_up(finder, series, 1);
 	series->queue[series->count++] = *next;
-	if (series->is_in_rhythm && series->count == 1)
+	if (series->is_in_rhythm && series->count == 1) {
 		rs_rhythm_follow_drift(&series->rhythm, &series->job, next);
+		rs_rhythm_refine(&series->rhythm, &series->job, next, 1);
+	}
 	if (series->is_in_rhythm && (series->rhythm.period || series->count <= MOST_MISFITS + 1) &&
 	    rs_rhythm_continues(&series->rhythm, &series->job, next)) {
 		follow_steps(series, next);

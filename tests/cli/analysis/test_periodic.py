@@ -198,6 +198,16 @@ class Series(TestCase):
                          [(12, 35_010 * US, 2)])
         self.assertEqual(machine.worst()["finding"], "overrun")
 
+    def test_an_interval_timer_keeps_its_period_when_every_job_skips_releases(self):
+        for jobs in [25_000] * 12, [8000, 38_000, 28_000, 18_000] * 4, [29_990] * 5 + [2000] * 4:
+            machine = Machine().interval_loop(2000, *jobs)
+            self.assertEqual(machine.periodic("period_ns"), [(PERIOD * US,)])
+            self.assertIn("against a period of 10.0 ms", machine.worst()["summary"])
+
+    def test_a_step_inside_each_job_is_no_finer_period(self):
+        machine = Machine().loop(*[lambda it: it.sleep_until(it.now - 10 + 3000)] * 8).rest()
+        self.assertEqual(machine.periodic("period_ns"), [(PERIOD * US,)])
+
     def test_a_loop_that_starts_afresh_after_an_overrun(self):
         machine = Machine().loop(*[2000] * 5, 35_000).loop(*[2000] * 3, first=101_234).rest()
         self.assertEqual(machine.periodic("jobs", "overruns", "missed"), [(9, 1, 3)])
