@@ -19,7 +19,7 @@
 #define RECURRENCE_DIVISOR 10 /* a delay under this part of the longest is no recurrence */
 #define MOST_BYSTANDERS 3
 #define STALL_DIVISOR 4 /* a guess at the machine ranks below a cause that the trace shows */
-#define LEAST_BACKGROUND_NS 20000000 /* housekeeping is meant to wait its turn */
+#define LEAST_BACKGROUND_NS 50000000 /* housekeeping is meant to wait its turn */
 
 /* A delay, with what decides its fault. */
 typedef struct {
@@ -63,31 +63,24 @@ static double score_of(const RsWhy *why, const RsDelay *delay, const RsSentence 
 	return (double)sentence->sum * weight * surprise / 2;
 }
 
-static RsSentence source_of(const RsWhy *why, const RsExplanation *explanation)
-{
-	RsExplanation job;
-	RsSentence sentence;
-
-	if (explanation->finding->rank != RS_RANK_OVERRUN)
-		return rs_sentence_of(why, explanation, explanation->finding, NULL);
-	job = rs_overrun_job(why, explanation);
-	sentence = rs_sentence_of(why, &job, job.finding, NULL);
-	sentence.explanation = explanation->earlier_job;
-	return sentence;
-}
-
 static Judged judge_delay(const RsWhy *why, const RsDelay *delay)
 {
 	const RsExplanation *explanation = &delay->explanation;
 	RsSentence sentence = rs_sentence_of(why, explanation, explanation->finding, NULL);
 	const RsTask *tasks = why->context->tasks->items;
-	RsSentence source = source_of(why, explanation);
+	RsExplanation origin = explanation->finding->rank == RS_RANK_OVERRUN ?
+				       rs_overrun_job(why, explanation) :
+				       *explanation;
+	RsSentence source = rs_sentence_of(why, &origin, origin.finding, NULL);
 	RsCauseKey key = source.largest->key;
 	/* It is chance who had the longest turn among equals, or who ran while a timer was late. */
 	bool is_by_chance =
 		g_str_equal(source.finding->name, "cpu_contention") || key.remark == RS_REMARK_LATE;
-	bool may_be_stall = source.finding->doubts_machine && !rs_why_is_sure(why, explanation);
+	bool may_be_stall = origin.finding->doubts_machine && !rs_why_is_sure(why, &origin);
+	double score = score_of(why, delay, &sentence);
 
+	if (may_be_stall)
+		score = MAX(score / STALL_DIVISOR, MIN(score, LEAST_NOTABLE_SCORE));
 	/* The recorder's start-up must not speak for the contention that comes after it. */
 	if (is_by_chance &&
 	    !(key.task && rs_task_role(why->context->tasks, key.task) == RS_RECORDER))
@@ -100,8 +93,7 @@ static Judged judge_delay(const RsWhy *why, const RsDelay *delay)
 			 .name = tasks[explanation->victim].name,
 			 .culprit = rs_digest_add((uint64_t)key.detail << 8 | key.kind,
 						  key.task ? tasks[key.task].name + 1 : 0),
-			 .score = score_of(why, delay, &sentence) /
-				  (may_be_stall ? STALL_DIVISOR : 1) };
+			 .score = score };
 }
 
 static int highest_score_first(const void *a, const void *b, void *data)
@@ -227,12 +219,14 @@ static GArray *group_delays(const Judge *judge)
 
 bool rs_fault_stands_out(const RsFault *fault)
 {
-	return fault->score >= LEAST_NOTABLE_SCORE;
+	return fault->score >= LEAST_NOTABLE_SCORE && !fault->is_played_down;
 }
 
 static int tier_of(const RsFault *fault)
 {
-	return 2 * !rs_fault_stands_out(fault) + fault->is_background;
+	int level = fault->score < LEAST_NOTABLE_SCORE ? 2 : fault->is_played_down;
+
+	return 2 * level + fault->is_background;
 }
 
 static int most_important_first(const void *a, const void *b)
@@ -328,7 +322,7 @@ static void rank_below_origin(const Judge *judge, const GArray *rows, RsFault *r
 
 		if (origin->finding->rank && origin->victim == delay->source->key.task &&
 		    rs_fault_stands_out(other) && other->max >= row->max / RECURRENCE_DIVISOR)
-			row->score = MIN(row->score, LEAST_NOTABLE_SCORE - 1);
+			row->is_played_down = true;
 	}
 }
 
@@ -339,12 +333,13 @@ static void play_down(const Judge *judge, GArray *rows)
 
 	for (unsigned int i = 0; i < rows->len; i++) {
 		RsFault *row = &g_array_index(rows, RsFault, i);
-		bool is_routine =
-			row->is_background && row->max < LEAST_BACKGROUND_NS &&
-			!rs_prio_is_real_time(judge->delays[row->delay].explanation->prio);
+		const RsExplanation *worst = judge->delays[row->delay].explanation;
+		bool is_routine = row->is_background && row->max < LEAST_BACKGROUND_NS &&
+				  !rs_prio_is_real_time(worst->prio);
 
-		if (is_routine || (stall && row->may_be_stall) || row->max < stall / 2)
-			row->score = MIN(row->score, LEAST_NOTABLE_SCORE - 1);
+		if (is_routine || (stall && row->may_be_stall) ||
+		    (row->max < stall / 2 && !worst->finding->rank))
+			row->is_played_down = true;
 		if (!stall && row->may_be_stall)
 			stall = row->max;
 		rank_below_origin(judge, rows, row);

@@ -15,6 +15,7 @@ typedef struct {
 	int64_t sum, max;
 	double score;
 	bool is_background; /* it hit the recorder or the kernel's housekeeping */
+	bool is_played_down; /* it is routine, or another row tells of its origin */
 	bool may_be_stall; /* of the whole CPU, by a hypervisor or firmware */
 	uint64_t limit; /* which quota or other limit held it back; 0 if none is known */
 	GArray *delays; /* their indices */

@@ -120,7 +120,7 @@ class Ranking(TestCase):
         self.assertNotIn("What to do", cpu.screen())
 
     def test_housekeeping_that_waits_its_turn_does_not_stand_out(self):
-        for length, stands_out in (9000, False), (90_000, True):
+        for length, stands_out in (30_000, False), (90_000, True):
             cpu = Cpu({"sleep": NORMAL, "rcu_preempt": NORMAL})
             cpu.burst("sleep", length, "rcu_preempt")
             self.assertEqual("What to do" in cpu.screen(), stands_out)
