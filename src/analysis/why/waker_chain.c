@@ -125,10 +125,13 @@ static int64_t enter_wait(const Walk *walk, PathCursor *cursor)
 
 static int64_t enter_sleep(const Walk *walk, PathCursor *cursor, const RsHistoryEntry *sleep)
 {
+	/* The victim's sleep says whether a timer is due. A task that it waits for may just be
+	 * napping. */
+	const RsHistoryEntry *first = cursor->depth > 1 ? &cursor->chain[0].sleep : sleep;
 	const RsHistoryEntry *blocked;
 
 	cursor->activity = RS_SLEEPS;
-	if (sleep->ending == RS_ENDED_BY_TIMER && sleep->start <= cursor->order.due_until) {
+	if (sleep->ending == RS_ENDED_BY_TIMER && first->start <= cursor->order.due_until) {
 		cursor->activity = RS_TIMER_IS_DUE;
 	} else if ((blocked = find_served(cursor)) ||
 		   (sleep->ending == RS_ENDED_BY_INTERRUPT &&

@@ -245,6 +245,26 @@ class Series(TestCase):
 
 
 class Overruns(TestCase):
+    def test_the_long_nap_of_a_task_that_a_job_waits_for_is_no_late_timer(self):
+        def start_reader(machine):
+            machine.hog(100)
+
+        def fill_pipe(machine):
+            machine.now += 1000
+            machine.switch("S", "swapper/0")
+            machine.now += 50_000
+            machine.event("hrtimer_expire_entry", "hrtimer=50 function=hrtimer_wakeup "
+                          f"now={(AHEAD + machine.now) * US}", "d.h1.")
+            machine.wake("hog")
+            machine.event("hrtimer_expire_exit", "hrtimer=50", "d.h1.")
+            machine.switch("R", "hog")
+            machine.wake("loop", "d..2.")
+            machine.switch("S", "loop")
+
+        delay = Machine().loop(*[2000] * 4, start_reader, fill_pipe, *[1000] * 8).rest().worst()
+        self.assertIn("hog:8, which it was waiting for, slept on a timer for 50.0 ms",
+                      delay["summary"])
+
     def after(self, job):
         return Machine().loop(*[2000] * 5, job, *[2000] * 5).rest()
 
