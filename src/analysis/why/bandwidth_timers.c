@@ -2,6 +2,7 @@
 #include "analysis/why/bandwidth_timers.h"
 
 #define MOST_ARMED 4096
+#define PREEMPT_COUNT_OFFSET 3 /* of common_preempt_count, in every record */
 
 enum {
 	ARMING,
@@ -42,20 +43,9 @@ static const struct {
 	[DEADLINE] = { "dl_task_timer", RS_DL_TIMER },
 };
 
-static void init_probes(RsProbes *probes, const RsCapture *capture)
-{
-	rs_probes_init(probes, capture);
-	for (size_t step = 0; step < G_N_ELEMENTS(probes_by_step); step++)
-		rs_probes_add(probes, &probes_by_step[step], (int)step, NULL);
-}
-
 void rs_bandwidth_timers_subscribe(RsSubscription *subscription)
 {
-	RsProbes probes;
-
-	init_probes(&probes, subscription->capture);
-	rs_probes_subscribe(&probes, subscription);
-	rs_probes_clear(&probes);
+	rs_subscribe_to_probes(subscription, probes_by_step, G_N_ELEMENTS(probes_by_step));
 }
 
 void rs_bandwidth_timers_init(RsBandwidthTimers *timers, const RsContext *context)
@@ -64,11 +54,13 @@ void rs_bandwidth_timers_init(RsBandwidthTimers *timers, const RsContext *contex
 
 	memset(timers, 0, sizeof(*timers));
 	timers->context = context;
-	timers->under_way = g_new0(RsExpiry *, context->capture->n_cpus);
+	timers->under_way = g_new0(RsRefill *, context->capture->n_cpus);
 	timers->has_expiries = rs_reading_has_types(reading, probes_by_step[ENTRY].events, false);
 	timers->has_exits = rs_reading_has_types(reading, probes_by_step[EXIT].events, false);
 	timers->lacks_names = true;
-	init_probes(&timers->probes, context->capture);
+	timers->unbiased_at = RS_BEFORE_ALL_TIME;
+	rs_probes_init_roles(&timers->probes, context->capture, probes_by_step,
+			     G_N_ELEMENTS(probes_by_step));
 }
 
 void rs_bandwidth_timers_clear(RsBandwidthTimers *timers)
@@ -102,6 +94,13 @@ static Role role_of(RsBandwidthTimers *timers, const RsHook *hook, const RsEvent
 	return timers->roles[function];
 }
 
+/* The upper four bits count migrate_disable(). */
+static uint8_t depth_of(const RsEvent *record)
+{
+	return record->size > PREEMPT_COUNT_OFFSET ? record->payload[PREEMPT_COUNT_OFFSET] & 0xf :
+						     0;
+}
+
 static void arm(RsBandwidthTimers *timers, Role role, const RsHook *hook, const RsEvent *event)
 {
 	uint64_t address = (uint64_t)rs_hook_number(hook, ADDRESS, event);
@@ -112,6 +111,7 @@ static void arm(RsBandwidthTimers *timers, Role role, const RsHook *hook, const 
 	armed = armed ? armed : rs_open_intervals_add(&timers->armed, address);
 	armed->start = event->time;
 	armed->value = rs_hook_number(hook, TIME, event);
+	armed->maybe_end = depth_of(event);
 	armed->task = event->task;
 	armed->key = roles[role].sort;
 	armed->is_inner = rs_event_level(event) != RS_IN_TASK;
@@ -119,7 +119,7 @@ static void arm(RsBandwidthTimers *timers, Role role, const RsHook *hook, const 
 
 static void finish(RsBandwidthTimers *timers, const RsEvent *event)
 {
-	RsExpiry *expiry = g_steal_pointer(&timers->under_way[event->cpu]);
+	RsRefill *expiry = g_steal_pointer(&timers->under_way[event->cpu]);
 
 	if (expiry && expiry->cpu == event->cpu && expiry->end == RS_AFTER_ALL_TIME)
 		expiry->end = MAX(event->time, expiry->start);
@@ -127,14 +127,14 @@ static void finish(RsBandwidthTimers *timers, const RsEvent *event)
 
 static void expire(RsBandwidthTimers *timers, Role role, const RsHook *hook, const RsEvent *event)
 {
-	RsExpiries *list = &timers->expiries[roles[role].sort];
-	RsExpiry *expiry = &list->items[list->count++ % RS_RECENT_EXPIRIES];
+	RsRefills *list = &timers->expiries[roles[role].sort];
+	RsRefill *expiry = &list->items[list->count++ % RS_RECENT_EXPIRIES];
 	uint64_t address = (uint64_t)rs_hook_number(hook, ADDRESS, event);
 	RsOpenInterval *armed = rs_open_intervals_find(&timers->armed, address);
 	int64_t now = rs_hook_number(hook, TIME, event);
 
 	finish(timers, event);
-	*expiry = (RsExpiry){ .start = event->time,
+	*expiry = (RsRefill){ .start = event->time,
 			      .end = timers->has_exits ? RS_AFTER_ALL_TIME : event->time,
 			      .address = address,
 			      .cpu = event->cpu,
@@ -146,6 +146,7 @@ static void expire(RsBandwidthTimers *timers, Role role, const RsHook *hook, con
 		expiry->late = INT64_MAX;
 	expiry->armed_at = armed->start;
 	expiry->armed_on = armed->task;
+	expiry->armed_depth = (uint8_t)armed->maybe_end;
 	expiry->was_armed_in_task = !armed->is_inner;
 	rs_open_intervals_remove(&timers->armed, armed);
 }
@@ -153,7 +154,7 @@ static void expire(RsBandwidthTimers *timers, Role role, const RsHook *hook, con
 void rs_bandwidth_timers_take(RsBandwidthTimers *timers, const RsEvent *event)
 {
 	const RsHook *hook = rs_probes_find(&timers->probes, event);
-	const RsExpiry *under_way;
+	const RsRefill *under_way;
 	Role role;
 
 	if (event->kind == RS_EVENT_BUFFER_END)
@@ -167,6 +168,9 @@ void rs_bandwidth_timers_take(RsBandwidthTimers *timers, const RsEvent *event)
 	    (hook && hook->role == EXIT && under_way &&
 	     under_way->address == (uint64_t)rs_hook_number(hook, ADDRESS, event)))
 		finish(timers, event);
+	/* A timer is armed under the lock of its base, and expires under none. */
+	if (hook && hook->role != EXIT && depth_of(event) == (hook->role == ARMING))
+		timers->unbiased_at = event->time;
 	if (!hook || hook->role == EXIT || (role = role_of(timers, hook, event)) < CFS_PERIOD)
 		return;
 	(hook->role == ARMING ? arm : expire)(timers, role, hook, event);

@@ -36,6 +36,17 @@ void rs_recent_spans_open(RsRecentSpans *spans, const RsEvent *wait)
 					.follows_switch = true };
 }
 
+void rs_recent_spans_take_switch(RsRecentSpans *spans, const RsEvent *event)
+{
+	if (!event->change.next_tid && ends_in_switch_at(spans, event->time))
+		spans->open = (RsSpan){ .start = event->time,
+					.end = RS_AFTER_ALL_TIME,
+					.task = rs_idle_task(event->cpu),
+					.prio = RS_NO_PRIO,
+					.class = RS_CLASS_IDLE,
+					.follows_switch = true };
+}
+
 void rs_recent_spans_add(RsRecentSpans *spans, const RsEvent *span)
 {
 	bool is_runnable = rs_state_is_runnable(span->interval.state);
