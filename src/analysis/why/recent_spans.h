@@ -47,6 +47,8 @@ void rs_recent_spans_clear(RsRecentSpans *spans);
 void rs_recent_spans_add(RsRecentSpans *spans, const RsEvent *span);
 /* Takes the wait that ends as a task arrives. A task that moves away may leave before it does. */
 void rs_recent_spans_open(RsRecentSpans *spans, const RsEvent *wait);
+/* The idle task has no waits, so only the switch shows that its span has begun. */
+void rs_recent_spans_take_switch(RsRecentSpans *spans, const RsEvent *event);
 void rs_recent_spans_add_interrupt(RsRecentSpans *spans, const RsEvent *interrupt);
 
 /* The latest has the age 0. NULL if it is not kept. */
