@@ -15,6 +15,7 @@
 #define TIDS 40
 #define STEPS 12000 /* enough for several blocks on each CPU */
 #define STEP_NS (10 * US)
+#define END_OF_SILENCE "+59ms,+61ms" /* halfway through those steps */
 #define SETTLE_US 30000
 #define FAILED "failed: "
 #define ROOMY (64 << 20)
@@ -104,10 +105,12 @@ static void play_step(Trace *trace, GRand *random, unsigned int cpu, uint64_t ti
 static void play(Trace *trace, GRand *random, uint64_t from, unsigned int steps, bool steps_back)
 {
 	for (unsigned int i = 0; i < steps; i++) {
-		/* The last CPU falls silent for a while, so that one of its spans is long. */
+		/* The last CPU falls silent for a while, so that one span or gap is long. */
 		bool is_quiet = i > steps / 4 && i < steps / 2;
 		unsigned int cpu = (unsigned int)g_rand_int_range(random, 0, CPUS - is_quiet);
 
+		if (i == steps / 3 && !steps_back)
+			ring_lose(trace_ring(trace, CPUS - 1), 100);
 		if (steps_back && i == steps * 3 / 4) {
 			from -= steps / 4 * STEP_NS;
 			for (unsigned int each = 0; each < CPUS; each++)
@@ -209,7 +212,8 @@ static void resumed_reads_equal_straight_ones(void)
 		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 
 		for (unsigned int i = 0; i < 4 * G_N_ELEMENTS(queries); i++) {
-			g_autofree char *times = random_windows(random);
+			g_autofree char *times =
+				i % 4 == 1 ? g_strdup(END_OF_SILENCE) : random_windows(random);
 			Query query = queries[i / 4];
 			RsSeekOptions seek = cached();
 			unsigned int reads;
