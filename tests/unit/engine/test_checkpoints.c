@@ -152,14 +152,53 @@ static const char *save_random_trace(unsigned int seed, unsigned int steps)
 	return path;
 }
 
+/* Unlike a Result, this keeps the lines of a listing and the counts of rows left out. */
+typedef struct {
+	RsSink sink;
+	GString *text;
+	RsTable table;
+} Dump;
+
+static void dump_table(RsSink *sink, const RsTable *table)
+{
+	((Dump *)sink)->table = *table;
+	g_string_append_printf(((Dump *)sink)->text, "%s\n", table->name);
+}
+
+static void dump_row(RsSink *sink, const RsCell *cells)
+{
+	Dump *dump = (Dump *)sink;
+
+	for (size_t i = 0; i < dump->table.n_columns; i++) {
+		const RsColumn *column = &dump->table.columns[i];
+
+		if (!cells[i].known || (!column->name && column->type != RS_COLUMN_LINES))
+			g_string_append(dump->text, "-");
+		else if (rs_column_is_text(column))
+			g_string_append(dump->text, cells[i].text);
+		else
+			g_string_append_printf(dump->text, "%" G_GINT64_FORMAT, cells[i].number);
+		g_string_append_c(dump->text, ' ');
+	}
+}
+
+static void dump_end(RsSink *sink, uint64_t rows_left_out)
+{
+	g_string_append_printf(((Dump *)sink)->text, "%" G_GUINT64_FORMAT "\n", rows_left_out);
+}
+
 static char *answer(const RsCapture *capture, Query query, RsSeekOptions seek)
 {
-	g_autoptr(Result) result = NULL;
+	Dump dump = { .sink = { dump_table, dump_row, dump_end, false },
+		      .text = g_string_new(NULL) };
+	g_autofree char *tables = g_strconcat(query.tables, " health", NULL);
+	g_autoptr(GError) error = NULL;
 
+	query.tables = tables;
 	query.request.seek = seek;
-	result = analyse_capture(capture, &query);
-	return result->error ? g_strconcat(FAILED, result->error->message, NULL) :
-			       result_dump(result);
+	if (!analyse_into(capture, &query, &dump.sink, &error))
+		g_string_printf(dump.text, FAILED "%s", error->message);
+	return g_string_free(dump.text, FALSE);
 }
 
 static RsSeekOptions cached(void)
