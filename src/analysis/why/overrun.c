@@ -14,7 +14,8 @@ static void free_job(void *job)
 void rs_overrun_add_jobs(RsWhy *why)
 {
 	why->earlier_jobs = g_ptr_array_new_with_free_func(free_job);
-	for (RsDelay *delay = why->delays; delay < why->delays + why->n_delays; delay++) {
+	for (unsigned int i = 0; i < why->n_delays; i++) {
+		RsDelay *delay = &why->delays[i];
 		const RsCase *late = &delay->explanation.delay;
 		const RsOverrun *overrun = rs_case_finder_overrun(why->cases, late);
 		RsDelay *job;

@@ -223,9 +223,10 @@ static RsSuspect suspect_of(const Kept *kept, const GArray *joined)
 static void weigh_series(const RsSuspects *suspects, const GArray *joined)
 {
 	double *worths = g_new0(double, joined->len);
-	Kept *first = (void *)suspects->kept->data, *end = first + suspects->kept->len;
+	Kept *items = (void *)suspects->kept->data;
 
-	for (Kept *kept = first; kept < end; kept++) {
+	for (unsigned int i = 0; i < suspects->kept->len; i++) {
+		const Kept *kept = &items[i];
 		double surprise =
 			rs_surprise(rs_case_length(&kept->delay), suspect_of(kept, joined).usual);
 		double worth = worth_of(suspects, &kept->delay) * MAX(surprise, 2);
@@ -234,8 +235,8 @@ static void weigh_series(const RsSuspects *suspects, const GArray *joined)
 			worth /= 1000;
 		worths[kept->series] = MAX(worths[kept->series], worth);
 	}
-	for (Kept *kept = first; kept < end; kept++)
-		kept->worth = worths[kept->series];
+	for (unsigned int i = 0; i < suspects->kept->len; i++)
+		items[i].worth = worths[items[i].series];
 	g_free(worths);
 }
 

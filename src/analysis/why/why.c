@@ -428,8 +428,9 @@ static bool explain_listed(RsWhy *why, GError **error)
 	if (!rs_walk(why->context, &why->history, next_listed,
 		     &(Orders){ .why = why, .delays = delays }, error))
 		return false;
-	for (RsDelay *delay = why->delays; delay < why->delays + why->n_delays; delay++)
-		delay->explanation.finding = rs_finding_choose(why, &delay->explanation);
+	for (unsigned int i = 0; i < why->n_delays; i++)
+		why->delays[i].explanation.finding =
+			rs_finding_choose(why, &why->delays[i].explanation);
 	if (question->why.triages || rs_question_wants(question, &rs_findings_table))
 		why->faults = rs_faults_find(why);
 	if (question->why.triages)
