@@ -2,6 +2,7 @@
 #include "analysis/why/yields.h"
 
 #include "analysis/latency/syscall_names.h"
+#include "base/paged.h"
 #include "tracepoint/match.h"
 
 #define LONGEST_YIELD_NS 2000000 /* from the call to the switch, on a slow machine */
@@ -40,7 +41,7 @@ RsYields *rs_yields_new(const RsContext *context)
 
 	*yields = (RsYields){
 		.names = rs_syscalls_new(context->symbols, context->question->latency.arch),
-		.calls = g_new0(Call, context->tasks->count),
+		.calls = RS_PAGED_NEW(Call, context->tasks->count),
 		.has_named = rs_reading_has_types(context->reading, probes[NAMED].events, false),
 		.has_numbered =
 			rs_reading_has_types(context->reading, probes[NUMBERED].events, false),
@@ -53,7 +54,7 @@ void rs_yields_free(RsYields *yields)
 {
 	rs_probes_clear(&yields->probes);
 	rs_syscalls_free(yields->names);
-	g_free(yields->calls);
+	rs_paged_free(yields->calls);
 	g_free(yields);
 }
 
