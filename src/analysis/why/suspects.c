@@ -183,7 +183,7 @@ static GArray *join_namesakes(RsSuspects *suspects)
 {
 	const RsTasks *tasks = suspects->context->tasks;
 	GArray *joined = g_array_new(FALSE, TRUE, sizeof(Series));
-	g_autofree uint32_t *places = g_new(uint32_t, suspects->series->len);
+	uint32_t *places = g_new(uint32_t, suspects->series->len);
 	RsMap index;
 
 	rs_map_init(&index);
@@ -207,6 +207,7 @@ static GArray *join_namesakes(RsSuspects *suspects)
 
 		kept->series = places[kept->series];
 	}
+	g_free(places);
 	return joined;
 }
 
