@@ -2,6 +2,7 @@
 #include "fleet/sql/row_stream.h"
 
 #include "analysis/events/records.h"
+#include "base/fail.h"
 
 #define N_CHUNKS 8
 #define CHUNK_VALUES 8192
@@ -252,9 +253,14 @@ static bool is_sound(const RsRowStream *stream, GError **error)
 bool rs_row_stream_start(RsRowStream *stream, const RsCapture *capture, const RsRequest *request,
 			 GError **error)
 {
+	g_autoptr(GError) failure = NULL;
+
 	stream->capture = capture;
 	stream->request = *request;
-	stream->thread = g_thread_new("rs-analysis", analyse, stream);
+	stream->thread = g_thread_try_new("rs-analysis", analyse, stream, &failure);
+	if (!stream->thread)
+		return rs_fail(error, RS_ERROR_INPUT, "the query needs a second thread: %s",
+			       failure->message);
 	turn_chunk(stream);
 	return is_sound(stream, error);
 }

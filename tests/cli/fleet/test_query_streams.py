@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """query reads only what it needs, and still answers as SQLite does over whole tables."""
 import random
+import resource
 import signal
 import sqlite3
+import unittest
 
+from building import SANITIZER
 from harness import TestCase, column, run, start, tables
 from samples import HOG, WRAPPED
 
@@ -135,6 +138,15 @@ class AsOverWholeTables(TestCase):
         trace = self.file_with(b"a-1 [000] 1.000000: tick: n=1\n", "trace.txt")
         for sql in "select * from spans limit 0", "select count(*) from spans":
             self.assertFails(3, ["sched_switch"], "query", sql, trace)
+
+    @unittest.skipIf(SANITIZER, "a sanitizer needs more address space than this leaves")
+    def test_a_thread_that_cannot_start_is_an_error(self):
+        def leave_no_room_for_a_stack():
+            for limit in resource.RLIMIT_STACK, resource.RLIMIT_AS:
+                resource.setrlimit(limit, (1 << 30, 1 << 30))
+
+        self.assertFails(3, ["thread"], "query", "select count(*) from sched_switch", HOG,
+                         preexec_fn=leave_no_room_for_a_stack)
 
     def test_reads(self):
         for count, sql in (
