@@ -199,7 +199,8 @@ class LongTraces(TestCase):
     def test_a_closed_pipe_and_ctrl_c_end_the_read(self):
         trace = self.trace()
         for status in 0, -signal.SIGINT:
-            with start("query", "select * from tick", trace, "-f", "csv") as process:
+            with start("query", "select * from tick", trace, "-f", "csv",
+                       preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
                 process.stdout.readline()
                 if status:
                     process.send_signal(-status)

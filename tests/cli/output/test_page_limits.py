@@ -70,11 +70,14 @@ class Addresses(TextCase):
                     self.assertNotIn("12340", text)
 
     def test_locks_in_keys_sentences_and_the_title(self):
-        locks = set(re.findall(r"contention_begin: +0x(ffff\w+)", trace_cmd("report", CONTEND)))
+        # A 32-bit trace-cmd prints only the lower half of an address, which tells these apart too.
+        locks = set(re.findall(r"contention_begin: +0x(\w+)", trace_cmd("report", CONTEND)))
+        whole = min(column(table("latency", "latency", CONTEND, "--kind", "lock"), "key"))
+        self.assertRegex(whole, r" 0xffff\w{12}$")
         keys = set(column(page_of("latency", CONTEND, "--kind", "lock")["latency"], "key"))
         self.assertEqual(len({key.split()[1] for key in keys}), len(locks))
         for args in (("report",), ("events",), ("why", "--kind", "lock"),
-                     ("latency", "--kind", "lock", "--key", f"* 0x{min(locks)}")):
+                     ("latency", "--kind", "lock", "--key", f"* {whole.split()[1]}")):
             text = json.dumps(page_of(*args, CONTEND)) + title_of(*args, CONTEND)
             self.assertIn("address#1", text)
             self.assertNotRegex(text, "ffff[89a-e][0-9a-f]{11}|ffffffff[89a-e][0-9a-f]{7}")
