@@ -16,17 +16,6 @@
 /* For a pass: asks for some of those kinds, and for the records that they are made from. */
 void rs_interrupts_subscribe(RsSubscription *subscription, RsKindSet kinds);
 
-/* Such as "a timer", or the name of an interrupt. A task is just "a task". */
-const char *rs_waker_name(const RsWaker *waker);
-
-/* The waker must have a timer's function. */
-const char *rs_waker_function_name(const RsWaker *waker, RsSymbols *symbols);
-
-/* The field is the IRQ's number, and the next one its name. */
-void rs_append_irq_name(GString *out, const RsHook *hook, size_t field, const RsEvent *event);
-void rs_append_vector_name(GString *out, const RsEventType *type);
-void rs_append_softirq_name(GString *out, int64_t vector);
-
 /* The rest is for the tracker. */
 typedef struct RsInterrupts RsInterrupts;
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "state/irq_state.h"
+#include "state/irq_names.h"
 
 #define FIRST RS_PAIRING_FIELDS
 #define SECOND (RS_PAIRING_FIELDS + 1)

@@ -3,6 +3,7 @@
 
 #include "analysis/latency/case_followers.h"
 #include "base/heap.h"
+#include "state/irq_names.h"
 #include "state/irq_state.h"
 #include "state/markers.h"
 

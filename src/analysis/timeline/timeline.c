@@ -9,6 +9,7 @@
 #include "analysis/timeline/counters.h"
 #include "analysis/timeline/slice_stacks.h"
 #include "base/fail.h"
+#include "state/irq_names.h"
 #include "state/irq_state.h"
 #include "state/markers.h"
 

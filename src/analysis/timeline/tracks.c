@@ -9,6 +9,7 @@
 
 #include "analysis/timeline/detail_budget.h"
 #include "base/paged.h"
+#include "state/irq_names.h"
 #include "state/irq_state.h"
 #include "state/markers.h"
 

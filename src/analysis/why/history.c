@@ -7,6 +7,7 @@
 #include "analysis/why/sleep_clues.h"
 #include "analysis/why/tracer_history.h"
 #include "base/paged.h"
+#include "state/irq_names.h"
 #include "state/irq_state.h"
 
 #define IDLE_EXIT UINT32_MAX
