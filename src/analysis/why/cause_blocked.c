@@ -15,11 +15,6 @@ static bool claim_blocked(RsPiece *piece, RsCauseKey *key)
 	return true;
 }
 
-static const RsHistoryEntry *longest_sleep(const RsSentence *sentence)
-{
-	return &rs_explanation_proof(sentence->explanation, sentence->largest->key.kind)->entry;
-}
-
 static const char *function_of(const RsSentence *sentence)
 {
 	return rs_names_get(sentence->why->history.details, sentence->largest->key.detail);
@@ -40,7 +35,7 @@ static void say_blocked(const RsSentence *sentence)
 
 static void doubt_blocked(const RsSentence *sentence)
 {
-	if (longest_sleep(sentence)->ending == RS_ENDED_UNRECORDED)
+	if (rs_sentence_proof(sentence)->entry.ending == RS_ENDED_UNRECORDED)
 		g_string_append(sentence->out,
 				"Its wake-up is not recorded, so it may have spent some of that "
 				"time waiting for a CPU; record sched_waking to tell.");
@@ -48,7 +43,7 @@ static void doubt_blocked(const RsSentence *sentence)
 
 static void advise_on_blocked(const RsSentence *sentence)
 {
-	RsEnding ending = longest_sleep(sentence)->ending;
+	RsEnding ending = rs_sentence_proof(sentence)->entry.ending;
 
 	if (ending == RS_ENDED_UNRECORDED || ending == RS_ENDED_FROM_AFAR)
 		g_string_append(sentence->out, "Record sched_waking to see what ends this sleep.");

@@ -13,11 +13,6 @@ static bool keep_request(G_GNUC_UNUSED const RsContext *context, RsHistoryEntry 
 	return true;
 }
 
-static const RsHistoryEntry *longest_sleep(const RsSentence *sentence)
-{
-	return &rs_explanation_proof(sentence->explanation, sentence->largest->key.kind)->entry;
-}
-
 static bool names_disk(const RsSentence *sentence, const RsCause *cause)
 {
 	const char *detail = rs_names_get(sentence->why->history.details, cause->key.detail);
@@ -45,13 +40,14 @@ static void say_io(const RsSentence *sentence)
 	RsSentence hedged = *sentence;
 
 	hedged.finding = &guess;
-	rs_say_state(shows_disk(sentence) || longest_sleep(sentence)->io == RS_IS_IO ? sentence :
-										       &hedged);
+	rs_say_state(shows_disk(sentence) || rs_sentence_proof(sentence)->entry.io == RS_IS_IO ?
+			     sentence :
+			     &hedged);
 }
 
 static void doubt_io(const RsSentence *sentence)
 {
-	const RsHistoryEntry *sleep = longest_sleep(sentence);
+	const RsHistoryEntry *sleep = &rs_sentence_proof(sentence)->entry;
 
 	if (shows_disk(sentence))
 		return;

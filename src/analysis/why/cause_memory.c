@@ -193,14 +193,12 @@ static bool claim_memory(RsPiece *piece, RsCauseKey *key)
 
 static Stall stall_of(const RsSentence *sentence)
 {
-	return rs_explanation_proof(sentence->explanation, sentence->largest->key.kind)
-		->interval.state;
+	return rs_sentence_proof(sentence)->interval.state;
 }
 
 static void say_memory(const RsSentence *sentence)
 {
-	const RsProof *proof =
-		rs_explanation_proof(sentence->explanation, sentence->largest->key.kind);
+	const RsProof *proof = rs_sentence_proof(sentence);
 
 	if (!rs_is_mostly_one(sentence)) {
 		rs_say_time(sentence, "reclaiming and compacting memory took ", sentence->sum);

@@ -66,20 +66,15 @@ static Work find_chief_work(const RsSentence *sentence, unsigned int *n_tasks)
 	return chief;
 }
 
-static void say(const RsSentence *sentence, const char *words)
-{
-	g_string_append(sentence->out, words);
-}
-
 static void say_frequency(const RsSentence *sentence, const Work *work)
 {
-	say(sentence, ", ");
+	rs_say(sentence, ", ");
 	if (work->slow < work->length) {
 		rs_append_duration(sentence->out, work->slow);
-		say(sentence, " of it ");
+		rs_say(sentence, " of it ");
 	}
 	if (work->largest_slow->length < work->slow)
-		say(sentence, "at low frequencies, longest ");
+		rs_say(sentence, "at low frequencies, longest ");
 	rs_why_append_detail(sentence->why, sentence->out, work->largest_slow->key);
 }
 
@@ -115,11 +110,11 @@ static bool is_seen_in(const RsSentence *sentence, const char *functions)
 static void doubt_work(const RsSentence *sentence)
 {
 	if (is_seen_in(sentence, RECLAIM_FUNCTIONS))
-		say(sentence, "Its stacks show it freeing memory, which is no work of its own; "
-			      "record -e vmscan -e compaction to tell for how long.");
+		rs_say(sentence, "Its stacks show it freeing memory, which is no work of its own; "
+				 "record -e vmscan -e compaction to tell for how long.");
 	else if (is_seen_in(sentence, SPINNING_FUNCTIONS))
-		say(sentence, "Its stacks show it spinning on a lock that another task holds; "
-			      "record -e lock to tell for how long.");
+		rs_say(sentence, "Its stacks show it spinning on a lock that another task holds; "
+				 "record -e lock to tell for how long.");
 }
 
 static void advise_on_work(const RsSentence *sentence)
@@ -137,23 +132,24 @@ static void advise_on_work(const RsSentence *sentence)
 	if (!work.largest->is_victim && (rs_advise_on_site(sentence) || rs_advise_stacks(sentence)))
 		return;
 	if (work.largest->stack && work.largest->stack_origin != RS_STACK_RECORDED) {
-		say(sentence, "Speed up what ");
+		rs_say(sentence, "Speed up what ");
 		rs_say_task(sentence, work.largest->key.task, RS_NO_PRIO);
 		rs_stack_set_append_brief(&sentence->why->history.stacks,
 					  g_string_append(sentence->out, " does in "),
 					  work.largest->stack, 1);
-		say(sentence, ", or move that off this path.");
+		rs_say(sentence, ", or move that off this path.");
 		return;
 	}
-	say(sentence, "Record samples too (perf record -a -g -k mono, beside trace-cmd -C mono) to "
-		      "see what ");
+	rs_say(sentence,
+	       "Record samples too (perf record -a -g -k mono, beside trace-cmd -C mono) to "
+	       "see what ");
 	rs_say_task(sentence, work.largest->key.task, RS_NO_PRIO);
-	say(sentence, " was doing; this trace cannot tell its work from ");
+	rs_say(sentence, " was doing; this trace cannot tell its work from ");
 	if (!rs_why_sees_interrupts(sentence->why))
-		say(sentence, "interrupts (-e irq), ");
+		rs_say(sentence, "interrupts (-e irq), ");
 	if (!rs_reading_has_types(reading, "mm_vmscan_*", false))
-		say(sentence, "reclaim (-e vmscan) or ");
-	say(sentence, "time that a hypervisor took.");
+		rs_say(sentence, "reclaim (-e vmscan) or ");
+	rs_say(sentence, "time that a hypervisor took.");
 }
 
 static void prove_work(RsEvidence *evidence, const RsProof *proof)

@@ -17,16 +17,11 @@ static bool claim_task(RsPiece *piece, RsCauseKey *key)
 	return key->task && key->task != piece->task;
 }
 
-static void say(const RsSentence *sentence, const char *words)
-{
-	g_string_append(sentence->out, words);
-}
-
 static void name(const RsSentence *sentence, const char *before, RsTaskId task, const char *after)
 {
-	say(sentence, before);
+	rs_say(sentence, before);
 	rs_say_task(sentence, task, RS_NO_PRIO);
-	say(sentence, after);
+	rs_say(sentence, after);
 }
 
 static bool is_of(const RsCause *cause, const char *kind)
@@ -53,8 +48,9 @@ static bool has_most(const RsSentence *sentence)
 static void doubt_queue(const RsSentence *sentence)
 {
 	if (sentence->largest->key.remark == RS_REMARK_NO_QUEUE)
-		say(sentence, "The wait may have been on another CPU, behind other tasks; record "
-			      "sched_migrate_task to tell.");
+		rs_say(sentence,
+		       "The wait may have been on another CPU, behind other tasks; record "
+		       "sched_migrate_task to tell.");
 }
 
 static int64_t share_of_inversion(const RsCause *cause)
@@ -103,7 +99,7 @@ static void say_not_preempted(const RsSentence *sentence)
 	}
 	rs_say_holders(sentence);
 	if (rs_is_mostly_one(sentence))
-		say(sentence, ", despite its lower priority");
+		rs_say(sentence, ", despite its lower priority");
 }
 
 static void doubt_not_preempted(const RsSentence *sentence)
@@ -111,17 +107,19 @@ static void doubt_not_preempted(const RsSentence *sentence)
 	const RsCause *cause = sentence->largest;
 
 	if (is_of(cause, "timer"))
-		say(sentence, "Either that task had interrupts off, or firmware or a hypervisor "
-			      "stalled the CPU; record -e preemptirq to tell.");
+		rs_say(sentence, "Either that task had interrupts off, or firmware or a hypervisor "
+				 "stalled the CPU; record -e preemptirq to tell.");
 	else if (!lacks_priorities(sentence) && !sees_timers(sentence))
-		say(sentence, "Real-time throttling looks the same; record -e timer to tell.");
+		rs_say(sentence, "Real-time throttling looks the same; record -e timer to tell.");
 	else if (!rs_why_sees_interrupts(sentence->why))
-		say(sentence, "Interrupts may have taken that time; record -e irq -e irq_vectors "
-			      "to tell.");
+		rs_say(sentence,
+		       "Interrupts may have taken that time; record -e irq -e irq_vectors "
+		       "to tell.");
 	/* Interrupts that keep coming show that the CPU was running. */
 	else if (cause->longest_stretch > cause->length / 2 || lacks_priorities(sentence))
-		say(sentence, "Firmware or a hypervisor that stalls the CPU looks the same; record "
-			      "-e preemptirq to tell.");
+		rs_say(sentence,
+		       "Firmware or a hypervisor that stalls the CPU looks the same; record "
+		       "-e preemptirq to tell.");
 	else
 		doubt_queue(sentence);
 }
@@ -141,8 +139,8 @@ static int64_t share_of_preemption(const RsCause *cause)
 static void doubt_preemption(const RsSentence *sentence)
 {
 	if (lacks_priorities(sentence))
-		say(sentence, "The trace has no priorities, and an equal one fits too; record "
-			      "-e sched to tell.");
+		rs_say(sentence, "The trace has no priorities, and an equal one fits too; record "
+				 "-e sched to tell.");
 	else
 		doubt_queue(sentence);
 }
@@ -173,25 +171,25 @@ static void doubt_contention(const RsSentence *sentence)
 	bool waiter_is_real_time = rs_prio_is_real_time(proof->entry.prio);
 
 	if (lacks_priorities(sentence) && !cause->kept)
-		say(sentence,
-		    "The trace has no priorities, so preemption fits too; record -e sched "
-		    "to tell.");
+		rs_say(sentence,
+		       "The trace has no priorities, so preemption fits too; record -e sched "
+		       "to tell.");
 	else if (waiter_is_real_time && proof->entry.prio < proof->run.prio &&
 		 proof->entry.ending == RS_ENDED_BY_PREEMPTION)
-		say(sentence,
-		    "A real-time task gives way to a lower one only if it is throttled or "
-		    "is being moved; record -e sched -e timer to tell.");
+		rs_say(sentence,
+		       "A real-time task gives way to a lower one only if it is throttled or "
+		       "is being moved; record -e sched -e timer to tell.");
 	else if (cause->kept && !is_only_a_switch(sentence))
-		say(sentence,
-		    "The holder has the lower priority, so a short time with preemption off "
-		    "fits too; record -e preemptirq to tell.");
+		rs_say(sentence,
+		       "The holder has the lower priority, so a short time with preemption off "
+		       "fits too; record -e preemptirq to tell.");
 	else if (proof->may_be_throttled)
-		say(sentence, "A cgroup's quota was refilled during that wait, so cpu.max "
-			      "fits too; record nr_throttled in its cgroup's cpu.stat to tell.");
+		rs_say(sentence, "A cgroup's quota was refilled during that wait, so cpu.max "
+				 "fits too; record nr_throttled in its cgroup's cpu.stat to tell.");
 	else if (!waiter_is_real_time && !sees_timers(sentence) &&
 		 MIN(proof->entry.end - proof->entry.start, cause->length) > LONGEST_FAIR_TURN_NS)
-		say(sentence, "A cgroup that has used up its cpu.max looks the same; record "
-			      "-e timer to tell.");
+		rs_say(sentence, "A cgroup that has used up its cpu.max looks the same; record "
+				 "-e timer to tell.");
 	else
 		doubt_queue(sentence);
 }
@@ -225,7 +223,8 @@ static void advise_on_contention(const RsSentence *sentence)
 	const RsProof *proof = rs_explanation_proof(sentence->explanation, cause->key.kind);
 
 	if (is_only_a_switch(sentence))
-		say(sentence, "Nothing needs changing: a switch can take this long in this trace.");
+		rs_say(sentence,
+		       "Nothing needs changing: a switch can take this long in this trace.");
 	else if (cause->kept)
 		advise_on_not_preempted(sentence);
 	else if (rs_prio_is_real_time(proof->entry.prio) || lacks_priorities(sentence))

@@ -122,8 +122,7 @@ static RsThrottle throttle_in(const RsWhy *why, const RsProof *proof)
 
 static RsThrottle throttle_of(const RsSentence *sentence)
 {
-	return throttle_in(sentence->why, rs_explanation_proof(sentence->explanation,
-							       sentence->largest->key.kind));
+	return throttle_in(sentence->why, rs_sentence_proof(sentence));
 }
 
 static void say_throttled(const RsSentence *sentence)

@@ -25,6 +25,11 @@ static bool proves_more(const RsProof *kept, RsWindow time, const RsPiece *piece
 	return time.to - time.from > kept->to - kept->from;
 }
 
+const RsProof *rs_sentence_proof(const RsSentence *sentence)
+{
+	return find_proof(sentence->explanation, sentence->largest->key.kind);
+}
+
 void rs_evidence_keep(RsExplanation *explanation, RsCauseKey key, const RsPiece *piece)
 {
 	RsProof *kept = find_proof(explanation, key.kind);

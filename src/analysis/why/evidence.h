@@ -22,6 +22,9 @@ void rs_evidence_keep(RsExplanation *explanation, RsCauseKey key, const RsPiece 
 /* NULL if that kind of cause took no time. */
 const RsProof *rs_explanation_proof(const RsExplanation *explanation, unsigned int kind);
 
+/* The proof of the kind of the sentence's largest cause. */
+const RsProof *rs_sentence_proof(const RsSentence *sentence);
+
 /* Collects the evidence for the explanation's finding. */
 void rs_evidence_init(RsEvidence *evidence, const RsWhy *why, const RsExplanation *explanation);
 void rs_evidence_clear(RsEvidence *evidence);

@@ -55,11 +55,6 @@ bool rs_is_mostly_one(const RsSentence *sentence)
 	return sentence->largest_share >= sentence->sum - sentence->sum / 4;
 }
 
-static void say(const RsSentence *sentence, const char *words)
-{
-	g_string_append(sentence->out, words);
-}
-
 void rs_say_task(const RsSentence *sentence, RsTaskId task, int16_t prio)
 {
 	rs_append_task(sentence->out, sentence->why->context->tasks, task);
@@ -75,11 +70,11 @@ void rs_say_time(const RsSentence *sentence, const char *lead, int64_t length)
 void rs_say_subject(const RsSentence *sentence, RsTaskId task)
 {
 	if (task == sentence->explanation->victim) {
-		say(sentence, "it");
+		rs_say(sentence, "it");
 		return;
 	}
 	rs_say_task(sentence, task, RS_NO_PRIO);
-	say(sentence, ", which it was waiting for,");
+	rs_say(sentence, ", which it was waiting for,");
 }
 
 static bool is_nearly_all(int64_t part, int64_t whole)
@@ -98,10 +93,10 @@ static void say_how_much(const RsSentence *sentence)
 		cause->stack_origin == RS_STACK_TRACED || cause->stack_origin == RS_STACK_AT_REST;
 
 	if (cause->stack_origin == RS_STACK_RECORDED || (is_timed && least <= 0)) {
-		say(sentence, ", and was seen");
+		rs_say(sentence, ", and was seen");
 	} else if (is_timed && !is_nearly_all(least, share)) {
 		rs_append_duration(g_string_append(sentence->out, ", "), least);
-		say(sentence, " of it");
+		rs_say(sentence, " of it");
 	} else if (!is_timed && (cause->in_stack < FEWEST_SAMPLES ||
 				 !is_nearly_all(cause->in_stack, cause->in_all_stacks) ||
 				 !is_nearly_all(cause->length, share))) {
@@ -145,7 +140,7 @@ void rs_say_chief(const RsSentence *sentence)
 				       rs_task_name(tasks, pool->largest->key.task));
 		return;
 	}
-	say(sentence, ", most of all ");
+	rs_say(sentence, ", most of all ");
 	if (pool->count > 1 && pool->length <= sentence->sum &&
 	    pool->length > 2 * sentence->largest_share) {
 		g_string_append_printf(sentence->out, "%u %s tasks for ", pool->count,
@@ -168,11 +163,11 @@ void rs_say_holders(const RsSentence *sentence)
 		g_string_append_printf(sentence->out, "%u %s", sentence->count,
 				       sentence->finding->words[0]);
 	if (kept_victim) {
-		say(sentence, " held");
+		rs_say(sentence, " held");
 	} else {
-		say(sentence, " kept ");
+		rs_say(sentence, " kept ");
 		rs_say_subject(sentence, cause->waiter);
-		say(sentence, " off");
+		rs_say(sentence, " off");
 	}
 	if (rs_is_mostly_one(sentence)) {
 		g_string_append_printf(sentence->out, " CPU %u", cause->cpu);
@@ -189,14 +184,14 @@ void rs_say_state(const RsSentence *sentence)
 	const char *const *words = sentence->finding->words;
 
 	if (!rs_is_mostly_one(sentence)) {
-		say(sentence, "its chain of wakers");
+		rs_say(sentence, "its chain of wakers");
 		rs_say_time(sentence, words[0], sentence->sum);
 		return;
 	}
 	rs_say_subject(sentence, sentence->largest->key.task);
 	rs_say_time(sentence, words[0], sentence->largest_share);
 	say_detail(sentence, words[1]);
-	say(sentence, sentence->largest->key.detail ? words[2] : "");
+	rs_say(sentence, sentence->largest->key.detail ? words[2] : "");
 }
 
 void rs_say_unknown(const RsSentence *sentence)
@@ -211,12 +206,12 @@ void rs_say_unknown(const RsSentence *sentence)
 	if (sentence->largest->key.remark == RS_REMARK_STALL) {
 		rs_say_time(sentence, "no task or interrupt accounts for ",
 			    sentence->largest_share);
-		say(sentence, ", which points to hardware, firmware or a hypervisor");
+		rs_say(sentence, ", which points to hardware, firmware or a hypervisor");
 		return;
 	}
 	rs_say_time(sentence, "the trace does not explain ", sentence->sum);
 	say_detail(sentence, " (");
-	say(sentence, ")");
+	rs_say(sentence, ")");
 }
 
 static bool is_blocked(const RsLatencyKind *kind, const RsExplanation *explanation)
@@ -299,9 +294,9 @@ static void say_stop(const RsSentence *sentence, const RsLink *stop)
 	rs_say_time(sentence, " was stopped by a signal for ", length_of(stop));
 	if (stop->longest.ending != RS_ENDED_BY_TASK)
 		return;
-	say(sentence, ", until ");
+	rs_say(sentence, ", until ");
 	rs_say_task(sentence, stop->longest.waker, RS_NO_PRIO);
-	say(sentence, " woke it");
+	rs_say(sentence, " woke it");
 }
 
 void rs_say_causes(const RsWhy *why, GString *out, const RsExplanation *explanation)

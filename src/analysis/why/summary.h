@@ -19,6 +19,11 @@ struct RsSentence {
 RsSentence rs_sentence_of(const RsWhy *why, const RsExplanation *explanation,
 			  const RsFinding *finding, GString *out);
 
+static inline void rs_say(const RsSentence *sentence, const char *words)
+{
+	g_string_append(sentence->out, words);
+}
+
 /* Whether the largest cause has three quarters of the finding's time. */
 bool rs_is_mostly_one(const RsSentence *sentence);
 
