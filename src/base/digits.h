@@ -27,6 +27,13 @@ static inline void rs_append_bytes(GString *out, const char *bytes, size_t count
 	memcpy(rs_extend(out, count), bytes, count);
 }
 
+/* Returns `out`. */
+static inline GString *rs_append_string(GString *out, const char *text)
+{
+	rs_append_bytes(out, text, strlen(text));
+	return out;
+}
+
 static inline void rs_append_copies(GString *out, char character, size_t count)
 {
 	memset(rs_extend(out, count), character, count);
@@ -43,9 +50,16 @@ static inline void rs_append_digits(GString *out, uint64_t number, unsigned int 
 	count = MAX(count, width);
 	first = rs_extend(out, count);
 	at = first + count;
-	do
-		*--at = (char)('0' + number % 10);
-	while (number /= 10);
+	/* Each division waits for the one before, so take two digits at a time. */
+	for (; number >= 100; number /= 100) {
+		unsigned int pair = (unsigned int)(number % 100);
+
+		*--at = (char)('0' + pair % 10);
+		*--at = (char)('0' + pair / 10);
+	}
+	*--at = (char)('0' + (unsigned int)number % 10);
+	if (number >= 10)
+		*--at = (char)('0' + (unsigned int)number / 10);
 	while (at > first)
 		*--at = filler;
 }

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/json_text.h"
 
+#include "base/digits.h"
 #include "base/encoding.h"
+#include "base/printable.h"
 #include "base/text.h"
 
-void rs_append_json_text(GString *out, const char *text)
+static void append_with_escapes(GString *out, const char *text)
 {
 	g_autofree char *repaired = NULL;
 	bool is_valid = false;
@@ -20,7 +22,6 @@ void rs_append_json_text(GString *out, const char *text)
 		if (!*text)
 			break;
 
-		/* Most texts are plain ASCII, and never get here. */
 		text = is_valid ? text : rs_as_utf8(text, &repaired);
 		is_valid = true;
 		character = g_utf8_get_char(text);
@@ -33,4 +34,18 @@ void rs_append_json_text(GString *out, const char *text)
 		text = g_utf8_next_char(text);
 	}
 	g_string_append_c(out, '"');
+}
+
+void rs_append_json_text(GString *out, const char *text)
+{
+	size_t length = strcspn(text, "\"\\");
+	char *quoted;
+
+	if (text[length] || !rs_is_printable_ascii(text, length)) {
+		append_with_escapes(out, text);
+		return;
+	}
+	quoted = rs_extend(out, length + 2);
+	quoted[0] = quoted[length + 1] = '"';
+	memcpy(quoted + 1, text, length);
 }

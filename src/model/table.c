@@ -24,7 +24,7 @@ void rs_append_scalar(GString *out, RsColumnType type, const RsCell *cell)
 	if (type == RS_COLUMN_REAL)
 		rs_append_real(out, cell->fraction);
 	else if (type == RS_COLUMN_BOOLEAN)
-		g_string_append(out, cell->number ? "true" : "false");
+		rs_append_string(out, cell->number ? "true" : "false");
 	else if (type == RS_COLUMN_UNSIGNED)
 		rs_append_digits(out, (uint64_t)cell->number, 0, ' ');
 	else
@@ -34,13 +34,13 @@ void rs_append_scalar(GString *out, RsColumnType type, const RsCell *cell)
 void rs_append_json_member(GString *out, const char *name, RsColumnType type, const RsCell *cell)
 {
 	if (out->str[out->len - 1] != '{')
-		g_string_append_len(out, ", ", 2);
+		rs_append_bytes(out, ", ", 2);
 	rs_append_json_text(out, name);
-	g_string_append_len(out, ": ", 2);
+	rs_append_bytes(out, ": ", 2);
 	if (!cell->known)
-		g_string_append(out, "null");
+		rs_append_string(out, "null");
 	else if (type == RS_COLUMN_JSON)
-		g_string_append(out, cell->text);
+		rs_append_string(out, cell->text);
 	else if (type >= RS_COLUMN_TEXT)
 		rs_append_json_text(out, cell->text);
 	else

@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
+#include "base/digits.h"
+#include "base/printable.h"
 #include "base/text.h"
 #include "output/writer.h"
-
-static bool is_plain(const char *text)
-{
-	while (*text >= ' ' && *text <= '~')
-		text++;
-	return !*text;
-}
 
 /* A file may be shown with cat, so escape all control characters but tabs and line ends. */
 static char *make_safe(const char *text, bool is_terminal)
@@ -34,7 +29,9 @@ static char *make_safe(const char *text, bool is_terminal)
 static void append_field(RsWriter *writer, const char *text)
 {
 	GString *out = writer->out.text;
-	g_autofree char *safe = is_plain(text) ? NULL : make_safe(text, writer->style.is_terminal);
+	g_autofree char *safe = rs_is_printable_ascii(text, strlen(text)) ?
+					NULL :
+					make_safe(text, writer->style.is_terminal);
 	bool quoted;
 
 	text = safe ? safe : text;
@@ -45,11 +42,11 @@ static void append_field(RsWriter *writer, const char *text)
 	/* A spreadsheet would run it as a formula. */
 	if (*text && strchr("=+-@\t\r", *text))
 		g_string_append_c(out, '\'');
-	for (; *text; text++) {
-		if (*text == '"')
-			g_string_append_c(out, '"');
-		g_string_append_c(out, *text);
+	for (const char *quote; quoted && (quote = strchr(text, '"')); text = quote + 1) {
+		rs_append_bytes(out, text, (size_t)(quote + 1 - text));
+		g_string_append_c(out, '"');
 	}
+	rs_append_string(out, text);
 	if (quoted)
 		g_string_append_c(out, '"');
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* JSON, and JSON Lines, which has one table with an object on each line. */
+#include "base/digits.h"
 #include "output/writer.h"
 
 #define OPENING "{\"schema\": 1, \"tables\": {"
@@ -24,7 +25,7 @@ static void begin(RsWriter *writer)
 
 static void row(RsWriter *writer, const RsCell *cells)
 {
-	g_string_append(writer->out.text, writer->rows ? ",\n" : "\n");
+	rs_append_string(writer->out.text, writer->rows ? ",\n" : "\n");
 	append_object(writer, cells);
 }
 

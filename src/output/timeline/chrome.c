@@ -90,7 +90,7 @@ static void begin(RsWriter *writer)
 	chrome->names = rs_pool_chunk(writer->pool);
 	rs_pool_add_growing(writer->pool, &chrome->stacks);
 	rs_pool_init_map(writer->pool, &chrome->named);
-	g_string_append(chrome->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+	rs_append_string(chrome->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
 }
 
 /* Formats with integer arithmetic, since a double cannot hold every nanosecond. */
@@ -98,7 +98,7 @@ static void append_microseconds(GString *out, const char *lead, int64_t ns)
 {
 	uint64_t size = ns < 0 ? -(uint64_t)ns : (uint64_t)ns;
 
-	g_string_append(out, lead);
+	rs_append_string(out, lead);
 	if (ns < 0)
 		g_string_append_c(out, '-');
 	rs_append_digits(out, size / 1000, 0, ' ');
@@ -112,7 +112,7 @@ static void append_duration(GString *out, int64_t ns)
 	double microseconds = (double)ns / 1000;
 	char text[G_ASCII_DTOSTR_BUF_SIZE];
 
-	g_string_append(out, ",\"dur\":");
+	rs_append_string(out, ",\"dur\":");
 	if (microseconds * 1000 < (double)ns)
 		g_string_append(out, g_ascii_formatd(text, sizeof(text), "%.17g",
 						     nextafter(microseconds, INFINITY)));
@@ -124,11 +124,11 @@ static void open_event(Chrome *chrome, char phase, Place place, const char *name
 {
 	GString *out = chrome->out;
 
-	g_string_append(out, chrome->has_events ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
+	rs_append_string(out, chrome->has_events ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
 	g_string_append_c(out, phase);
-	rs_append_signed(g_string_append(out, "\",\"pid\":"), place.pid);
-	rs_append_signed(g_string_append(out, ",\"tid\":"), place.tid);
-	rs_append_json_text(g_string_append(out, ",\"name\":"), name ? name : "?");
+	rs_append_signed(rs_append_string(out, "\",\"pid\":"), place.pid);
+	rs_append_signed(rs_append_string(out, ",\"tid\":"), place.tid);
+	rs_append_json_text(rs_append_string(out, ",\"name\":"), name ? name : "?");
 	chrome->has_events = true;
 	chrome->has_arguments = false;
 }
@@ -137,7 +137,7 @@ static void open_timed(Chrome *chrome, char phase, Place place, const char *cate
 		       const char *name, int64_t time)
 {
 	open_event(chrome, phase, place, name);
-	rs_append_json_text(g_string_append(chrome->out, ",\"cat\":"), category);
+	rs_append_json_text(rs_append_string(chrome->out, ",\"cat\":"), category);
 	append_microseconds(chrome->out, ",\"ts\":", time);
 }
 
@@ -159,14 +159,14 @@ static void open_slice(Chrome *chrome, Place place, const char *category, const 
 /* The arguments are an event's last member. The value follows. */
 static GString *add_argument(Chrome *chrome, const char *name)
 {
-	g_string_append(chrome->out, chrome->has_arguments ? ",\"" : ",\"args\":{\"");
+	rs_append_string(chrome->out, chrome->has_arguments ? ",\"" : ",\"args\":{\"");
 	chrome->has_arguments = true;
 	return g_string_append(g_string_append(chrome->out, name), "\":");
 }
 
 static void close_event(Chrome *chrome)
 {
-	g_string_append(chrome->out, chrome->has_arguments ? "}}" : "}");
+	rs_append_string(chrome->out, chrome->has_arguments ? "}}" : "}");
 }
 
 static void close_with_details(Chrome *chrome, const RsActivity *activity)
@@ -279,10 +279,10 @@ static void write_asynchronous(Chrome *chrome, Place place, const char *category
 			       const RsActivity *activity)
 {
 	open_timed(chrome, 'b', place, category, name, activity->start);
-	rs_append_digits(g_string_append(chrome->out, ",\"id\":"), ++chrome->last_id, 0, ' ');
+	rs_append_digits(rs_append_string(chrome->out, ",\"id\":"), ++chrome->last_id, 0, ' ');
 	close_with_details(chrome, activity);
 	open_timed(chrome, 'e', place, category, name, rs_activity_end(activity));
-	rs_append_digits(g_string_append(chrome->out, ",\"id\":"), chrome->last_id, 0, ' ');
+	rs_append_digits(rs_append_string(chrome->out, ",\"id\":"), chrome->last_id, 0, ' ');
 	close_event(chrome);
 }
 
@@ -305,8 +305,8 @@ static void write_running(Chrome *chrome, const RsActivity *span)
 
 static void append_flow(GString *out, const Flow *flow, const char *direction)
 {
-	rs_append_digits(g_string_append(out, ",\"bind_id\":\""), flow->id, 0, ' ');
-	g_string_append(g_string_append(g_string_append(out, "\",\""), direction), "\":true");
+	rs_append_digits(rs_append_string(out, ",\"bind_id\":\""), flow->id, 0, ' ');
+	g_string_append(g_string_append(rs_append_string(out, "\",\""), direction), "\":true");
 }
 
 static void write_span(Chrome *chrome, const RsActivity *span)
@@ -400,7 +400,7 @@ static void write_instant(Chrome *chrome, const RsActivity *instant)
 
 	open_timed(chrome, 'i', place, instant->group, instant->name,
 		   start_of(chrome, place, instant));
-	g_string_append(chrome->out, ",\"s\":\"t\"");
+	rs_append_string(chrome->out, ",\"s\":\"t\"");
 	close_with_details(chrome, instant);
 }
 
@@ -450,7 +450,7 @@ static void write_stack(Chrome *chrome, const RsActivity *sample)
 				chrome->stacks[id].name);
 	open_timed(chrome, 'i', place, "stack", chrome->stacks[sample->frame].name,
 		   start_of(chrome, place, sample));
-	g_string_append(chrome->out, ",\"s\":\"t\"");
+	rs_append_string(chrome->out, ",\"s\":\"t\"");
 	rs_append_json_text(add_argument(chrome, "event"), sample->name);
 	rs_append_json_text(add_argument(chrome, "stack"), stack->str);
 	close_with_details(chrome, sample);
@@ -462,7 +462,7 @@ static void write_sample(Chrome *chrome, const RsActivity *sample)
 	open_timed(chrome, sample->frame ? 'P' : 'i', task_lane(chrome, sample, LANE_OWN), "sample",
 		   sample->name, sample->start);
 	if (sample->frame)
-		rs_append_digits(g_string_append(chrome->out, ",\"sf\":"), sample->frame, 0, ' ');
+		rs_append_digits(rs_append_string(chrome->out, ",\"sf\":"), sample->frame, 0, ' ');
 	close_with_details(chrome, sample);
 	if (sample->frame)
 		write_stack(chrome, sample);
@@ -533,9 +533,9 @@ static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
 {
 	Chrome *chrome = (Chrome *)writer;
 
-	g_string_append(chrome->out, "\n],\"stackFrames\":{");
+	rs_append_string(chrome->out, "\n],\"stackFrames\":{");
 	g_string_append_len(chrome->out, chrome->frames->str, (gssize)chrome->frames->len);
-	g_string_append(chrome->out, "\n}}\n");
+	rs_append_string(chrome->out, "\n}}\n");
 }
 
 const RsWriterClass rs_chrome_writer = {
