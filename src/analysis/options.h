@@ -97,6 +97,7 @@ typedef struct {
 	const char *filter;
 	RsEventForm form;
 	uint64_t most_rows; /* the rows after these are only counted */
+	unsigned int jobs; /* threads that may make rows, with the pass's own */
 } RsEventsOptions;
 
 typedef struct {

@@ -67,6 +67,7 @@ bool prepare_events(Job *job, GError **error)
 	g_autoptr(RsEventFilter) filter = NULL;
 
 	events->form = event_form(job);
+	events->jobs = rs_request_jobs(&job->request);
 	events->most_rows = job_value(job, "sort") ? 0 : job->request.view.top;
 	if ((names || filters) && job->tables->len &&
 	    !g_strv_contains((const char *const *)job->tables->pdata, "events"))

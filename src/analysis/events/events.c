@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The table `events`: each tracepoint's record, with its text. */
-#include "analysis/events/field_columns.h"
 #include "analysis/events/report_lines.h"
 
 typedef struct {
-	RsEventRows rows;
+	const RsContext *context;
+	RsEventRows *rows;
 	RsRecordFeed *feed;
 	RsEventChoice *choice;
-	RsEventFields *fields; /* a form uses at most one of this and the next */
-	RsEventLines *lines;
+	RsEventLines *lines; /* NULL in the other forms */
 } EventList;
 
 static void carry(void *state, RsSnapshot *snapshot)
@@ -29,33 +28,23 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 
 static void *begin(const RsContext *context)
 {
-	static const RsColumn lines = { NULL, RS_COLUMN_LINES, "", RS_KEEP };
-	RsEventForm form = context->question->events.form;
 	EventList *list = RS_POOL_NEW(context->pool, EventList, 1);
 
-	rs_event_rows_init(&list->rows, context);
+	list->context = context;
 	list->feed = rs_record_feed_new(context, NULL);
 	list->choice = rs_event_choice_new(context);
-	if (form == RS_EVENTS_AS_LINES) {
-		list->rows.columns[list->rows.table.n_columns++] = lines;
-		list->lines = rs_event_lines_new(&list->rows);
-	} else if (form != RS_EVENTS_PLAIN) {
-		list->fields = rs_event_fields_new(&list->rows, list->choice,
-						   form == RS_EVENTS_WITH_COLUMNS);
-	}
+	list->rows = rs_event_rows_new(context, list->choice);
+	if (context->question->events.form == RS_EVENTS_AS_LINES)
+		list->lines = rs_event_lines_new(context, list->rows);
 	return list;
 }
 
-static void send_row(EventList *list, const RsRecord *record)
+static void add_row(EventList *list, const RsRecord *record)
 {
-	RsCell cells[RS_MAX_COLUMNS];
+	RsDraft draft;
 
-	rs_event_rows_describe(record, cells);
-	/* The function plugin indents by what it printed before, which filters would change. */
-	cells[RS_EVENT_TEXT_COLUMN] = rs_text(g_strchug(rs_event_rows_text(&list->rows, record)));
-	if (list->fields)
-		rs_event_fields_fill(list->fields, record, cells);
-	rs_event_rows_send(&list->rows, cells);
+	rs_event_rows_draft(list->rows, record, true, &draft);
+	rs_event_rows_add(list->rows, &draft);
 }
 
 static void take_record(EventList *list, const RsRecord *record)
@@ -66,8 +55,8 @@ static void take_record(EventList *list, const RsRecord *record)
 		rs_event_lines_add(list->lines, record);
 	else if (list->lines)
 		rs_event_lines_skip(list->lines, record);
-	else if (is_chosen && rs_event_rows_admit(&list->rows))
-		send_row(list, record);
+	else if (is_chosen && rs_event_rows_admit(list->rows))
+		add_row(list, record);
 }
 
 static void consume(void *state, const RsBatch *batch)
@@ -80,7 +69,7 @@ static void consume(void *state, const RsBatch *batch)
 
 		/* A checkpoint carries this, so it must go on after the output has failed. */
 		rs_event_choice_follow(list->choice, event);
-		if (list->rows.context->flow->sink->failed)
+		if (list->context->flow->sink->failed)
 			continue;
 		if (event->kind == RS_EVENT_LOSS && list->lines)
 			rs_event_lines_lose(list->lines, event);
@@ -88,6 +77,7 @@ static void consume(void *state, const RsBatch *batch)
 			take_record(list, &record);
 	}
 	rs_record_feed_drop_texts(list->feed);
+	rs_event_rows_poll(list->rows);
 }
 
 static void finish(void *state)
@@ -97,14 +87,17 @@ static void finish(void *state)
 	if (list->lines)
 		rs_event_lines_finish(list->lines);
 	rs_event_choice_add_health(list->choice);
-	rs_event_rows_add_health(&list->rows);
+	rs_event_rows_finish(list->rows);
 }
 
-static void emit(void *state, G_GNUC_UNUSED const RsTable *table, RsSink *sink)
+static void emit(void *state, G_GNUC_UNUSED const RsTable *table, G_GNUC_UNUSED RsSink *sink)
 {
-	RsEventRows *rows = &((EventList *)state)->rows;
+	rs_event_rows_end(((EventList *)state)->rows);
+}
 
-	rs_flow(rows->context, &rows->table)->end(sink, rows->left_out);
+static void destroy(void *state)
+{
+	rs_event_rows_stop(((EventList *)state)->rows);
 }
 
 const RsPassClass rs_events_pass = {
@@ -114,4 +107,5 @@ const RsPassClass rs_events_pass = {
 	.consume = consume,
 	.finish = finish,
 	.emit = emit,
+	.destroy = destroy,
 };

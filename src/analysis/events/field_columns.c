@@ -6,8 +6,9 @@
 struct RsEventFields {
 	GHashTable
 		*places; /* for each type, each field's column, or 0 if it goes into the object */
-	RsEventRows *rows;
-	GString *object;
+	RsPool *pool;
+	RsTable *table;
+	RsColumn *columns; /* the table's */
 	bool has_object; /* the last column is the object `fields` */
 };
 
@@ -23,23 +24,21 @@ static size_t find_column(const RsTable *table, const char *name)
 /* Fields of one name share a column across types, so each cell carries its own type. */
 static uint8_t place_field(RsEventFields *fields, const RsNamedField *named)
 {
-	RsEventRows *rows = fields->rows;
 	/* A name that already starts with the prefix gets it again, so that names stay unique. */
-	bool is_taken = find_column(&rows->table, named->name) < RS_EVENT_COLUMNS ||
+	bool is_taken = find_column(fields->table, named->name) < RS_EVENT_COLUMNS ||
 			g_str_equal(named->name, OBJECT_NAME) ||
 			g_str_has_prefix(named->name, "field_");
 	g_autofree char *name = g_strconcat(is_taken ? "field_" : "", named->name, NULL);
-	size_t index = find_column(&rows->table, name);
+	size_t index = find_column(fields->table, name);
 
-	if (index < rows->table.n_columns)
+	if (index < fields->table->n_columns)
 		return (uint8_t)index;
 	if (index + 1 >= RS_MAX_COLUMNS) {
 		fields->has_object = true;
 		return 0;
 	}
-	rows->columns[rows->table.n_columns++] =
-		(RsColumn){ .name = rs_pool_add(rows->context->pool, g_steal_pointer(&name),
-						g_free),
+	fields->columns[fields->table->n_columns++] =
+		(RsColumn){ .name = rs_pool_add(fields->pool, g_steal_pointer(&name), g_free),
 			    .type = named->is_text ? RS_COLUMN_TEXT : RS_COLUMN_ID };
 	return (uint8_t)index;
 }
@@ -54,22 +53,25 @@ static void place_type(RsEventFields *fields, const RsSource *source, RsEventTyp
 	g_hash_table_insert(fields->places, type, places);
 }
 
-RsEventFields *rs_event_fields_new(RsEventRows *rows, const RsEventChoice *choice, bool spread)
+RsEventFields *rs_event_fields_new(const RsContext *context, const RsEventChoice *choice,
+				   RsTable *table, RsColumn *columns)
 {
-	RsPool *pool = rows->context->pool;
+	RsPool *pool = context->pool;
+	bool spread = context->question->events.form == RS_EVENTS_WITH_COLUMNS;
 	RsEventFields *fields = RS_POOL_NEW(pool, RsEventFields, 1);
 
 	fields->places = RS_POOL_ADD(pool, g_hash_table_new_full(NULL, NULL, NULL, g_free),
 				     g_hash_table_unref);
-	fields->rows = rows;
-	fields->object = rs_pool_string(pool);
+	fields->pool = pool;
+	fields->table = table;
+	fields->columns = columns;
 	fields->has_object = !spread;
-	RS_FOR_SOURCES (source, rows->context->capture)
+	RS_FOR_SOURCES (source, context->capture)
 		for (unsigned int type = 0; spread && type < source->types->len; type++)
 			if (rs_event_choice_has_type(choice, source, type))
 				place_type(fields, source, rs_source_type(source, type));
 	if (fields->has_object)
-		rows->columns[rows->table.n_columns++] =
+		columns[table->n_columns++] =
 			(RsColumn){ .name = OBJECT_NAME, .type = RS_COLUMN_JSON };
 	return fields;
 }
@@ -86,12 +88,14 @@ static RsCell typed_value(const RsRecord *record, const RsNamedField *named)
 	return cell;
 }
 
-void rs_event_fields_fill(RsEventFields *fields, const RsRecord *record, RsCell *row)
+bool rs_event_fields_fill(const RsEventFields *fields, const RsRecord *record, RsCell *row,
+			  GString *object)
 {
 	const uint8_t *places = g_hash_table_lookup(fields->places, record->type);
-	GString *object = g_string_assign(fields->object, "{");
-	size_t end = fields->rows->table.n_columns;
+	size_t end = fields->table->n_columns;
 
+	if (fields->has_object)
+		g_string_append_c(object, '{');
 	memset(row + RS_EVENT_COLUMNS, 0, (end - RS_EVENT_COLUMNS) * sizeof(*row));
 	for (unsigned int i = 0; i < record->fields->len; i++) {
 		const RsNamedField *named = &g_array_index(record->fields, RsNamedField, i);
@@ -103,5 +107,6 @@ void rs_event_fields_fill(RsEventFields *fields, const RsRecord *record, RsCell 
 			rs_append_json_member(object, named->name, cell.type, &cell);
 	}
 	if (fields->has_object)
-		row[end - 1] = rs_text(g_string_append_c(object, '}')->str);
+		g_string_append_c(object, '}');
+	return fields->has_object;
 }

@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A record's fields, typed, in further columns of the table `events`. */
+/* A record's fields as typed values: in one JSON object, or in a column each. */
 #pragma once
 
-#include "analysis/events/rows.h"
 #include "analysis/events/select.h"
+
+/* Those that all forms of the table have. */
+#define RS_EVENT_COLUMNS 7
 
 typedef struct RsEventFields RsEventFields;
 
-/*
- * Adds columns to the table of `rows`. With `spread` each field of the chosen types has a column,
- * for as long as the table has room. The others go into the object `fields`.
- */
-RsEventFields *rs_event_fields_new(RsEventRows *rows, const RsEventChoice *choice, bool spread);
+/* Adds to the table's columns, which have room for RS_MAX_COLUMNS. */
+RsEventFields *rs_event_fields_new(const RsContext *context, const RsEventChoice *choice,
+				   RsTable *table, RsColumn *columns);
 
-/* Fills those columns of a row. Their texts last until the next call. */
-void rs_event_fields_fill(RsEventFields *fields, const RsRecord *record, RsCell *row);
+/*
+ * Fills those cells. If the last is the object, it appends that to `object` instead, and returns
+ * true. Any thread may call it.
+ */
+bool rs_event_fields_fill(const RsEventFields *fields, const RsRecord *record, RsCell *row,
+			  GString *object);

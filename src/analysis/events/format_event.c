@@ -1,29 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/events/format_event.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <pthread.h>
 
-#include "analysis/events/recent_texts.h"
+#include "base/digits.h"
 #include "base/encoding.h"
 #include "base/printable.h"
 #include "tracepoint/fields.h"
 #include "tracepoint/print/guards.h"
+#include "tracepoint/print/plugin_formats.h"
 #include "tracepoint/print/rewrite.h"
-#include "tracepoint/print/template.h"
 
 /* Zeros after a record end its last string, and make fixed-size reads near its end safe. */
 #define PADDING 256
+/* For the words that one input's templates learn. */
+#define ROOM_FOR_WORDS (2 << 20)
 
 typedef struct {
 	GArray *fields; /* NULL until the first record */
 	const RsNamedField *ip, *format, *arguments; /* of bprint */
 	const RsNamedField *instruction_size; /* of kvm_emulate_insn */
 	unsigned int size; /* up to the end of the last field */
-	const RsTemplate *template; /* or NULL */
+	RsTemplate *template; /* or NULL */
 	bool is_bprint, is_runnable;
-	bool repeats; /* its records often do, and their text depends on nothing else */
+	bool has_dynamic_field;
 	int64_t raw_records;
 } Format;
 
@@ -34,7 +35,8 @@ struct RsEventText {
 	struct tep_handle *tep;
 	struct tep_plugin_list *plugins;
 	Format *formats; /* for each type */
-	RsRecentTexts *recent;
+	size_t room_for_words;
+	size_t n_symbols; /* that the kernel had when one was first looked up; 0 before */
 	GByteArray *copy; /* of the record */
 	struct trace_seq printed;
 	GString *text;
@@ -43,11 +45,14 @@ struct RsEventText {
 /* libtraceevent's parser and its plugins keep state in globals, whichever handle they work on. */
 static pthread_mutex_t tep_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static char *find_function(void *kernel, unsigned long long *address, G_GNUC_UNUSED char **module)
+static char *find_function(void *data, unsigned long long *address, G_GNUC_UNUSED char **module)
 {
+	RsEventText *printer = data;
 	uint64_t start = *address;
-	const char *name = rs_kernel_find_symbol(kernel, *address, &start);
+	const char *name = rs_kernel_find_symbol(printer->kernel, *address, &start);
 
+	if (!printer->n_symbols)
+		printer->n_symbols = rs_kernel_count_symbols(printer->kernel);
 	*address = start;
 	return (char *)name;
 }
@@ -60,7 +65,7 @@ static void set_up_library(RsEventText *printer)
 	tep_set_file_bigendian(tep,
 			       printer->source->big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	tep_set_local_bigendian(tep, RS_HOST_IS_BIG ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-	tep_set_function_resolver(tep, find_function, printer->kernel);
+	tep_set_function_resolver(tep, find_function, printer);
 	/* Until a name is looked up, the sched_switch plugin's list grows with each record. */
 	tep_register_comm(tep, "init", 1);
 	tep_data_comm_from_pid(tep, 1);
@@ -91,22 +96,13 @@ RsEventText *rs_event_text_new(const RsRecord *record)
 				  .printk = rs_printk_new(pool, source, kernel),
 				  .tep = tep_alloc(),
 				  .formats = RS_POOL_NEW(pool, Format, source->types->len),
-				  .recent = rs_recent_texts_new(pool),
+				  .room_for_words = ROOM_FOR_WORDS,
 				  .copy = RS_POOL_ADD(pool, g_byte_array_new(), g_byte_array_unref),
 				  .text = rs_pool_string(pool) };
 	trace_seq_init(&printer->printed);
 	if (printer->tep)
 		set_up_library(printer);
 	return RS_POOL_ADD(pool, printer, close_library);
-}
-
-/* Its text depends only on the record. Other plugins keep state, or look up symbols that move. */
-static bool is_from_scheduler_plugin(tep_event_handler_func handler)
-{
-	Dl_info place;
-
-	return dladdr((void *)handler, &place) && place.dli_fname &&
-	       g_str_has_suffix(place.dli_fname, "/plugin_sched_switch.so");
 }
 
 static bool parse(RsEventText *printer, const RsRecord *record, Format *format)
@@ -117,16 +113,19 @@ static bool parse(RsEventText *printer, const RsRecord *record, Format *format)
 						  record->event->type, &is_understood);
 	struct tep_event *event = NULL;
 	enum tep_errno status;
+	const char *print = is_understood ? rs_find_print_format(record->type) : NULL;
 
 	pthread_mutex_lock(&tep_lock);
 	status = tep_parse_format(printer->tep, &event, text, strlen(text), record->type->system);
 	pthread_mutex_unlock(&tep_lock);
 	if (status || !event || (event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISBPRINT)))
 		return false;
-	format->repeats = event->handler && is_from_scheduler_plugin(event->handler);
-	if (is_understood && !event->handler)
-		format->template = rs_template_new(record->context->pool, printer->source,
-						   record->type, fields);
+	if (event->handler)
+		print = rs_plugin_format(event, fields);
+	if (print)
+		format->template =
+			rs_template_new(record->context->pool, print, fields,
+					printer->source->long_size, &printer->room_for_words);
 	return is_understood || event->handler;
 }
 
@@ -139,6 +138,7 @@ static void prepare(RsEventText *printer, const RsRecord *record, Format *format
 		const RsField *field = &g_array_index(fields, RsNamedField, i).field;
 
 		format->size = MAX(format->size, (unsigned int)field->offset + field->size);
+		format->has_dynamic_field |= rs_field_is_dynamic(field);
 	}
 	format->is_bprint = g_str_equal(record->type->system, "ftrace") &&
 			    g_str_equal(record->type->name, "bprint");
@@ -174,8 +174,9 @@ static bool field_fits(const RsNamedField *named, const RsRecord *record, const 
 static bool is_sound(const Format *format, const RsRecord *record, const uint8_t *bytes)
 {
 	const RsNamedField *length = format->instruction_size;
+	bool surely_fits = format->size <= record->event->size && !format->has_dynamic_field;
 
-	for (unsigned int i = 0; i < format->fields->len; i++)
+	for (unsigned int i = 0; !surely_fits && i < format->fields->len; i++)
 		if (!field_fits(&g_array_index(format->fields, RsNamedField, i), record, bytes))
 			return false;
 	return !length || (!length->is_text && rs_field_unsigned(&length->field, bytes) <= PADDING);
@@ -225,21 +226,10 @@ static bool append_guarded(RsEventText *printer, const Format *format, const RsR
 	pthread_mutex_unlock(&tep_lock);
 	if (is_printed)
 		g_string_append(printer->text, printer->printed.buffer);
-	if (is_printed && format->repeats)
-		rs_recent_texts_keep(printer->recent, event, printer->text);
+	if (is_printed && format->template)
+		rs_template_learn(format->template, event->payload, event->size,
+				  printer->text->str);
 	return is_printed;
-}
-
-static bool append_printed(RsEventText *printer, const Format *format, const RsRecord *record)
-{
-	const RsEvent *event = record->event;
-
-	if (format->repeats && rs_recent_texts_append(printer->recent, event, printer->text))
-		return true;
-	if (format->template && is_sound(format, record, event->payload) &&
-	    rs_template_append(format->template, event->payload, event->size, printer->text))
-		return true;
-	return append_guarded(printer, format, record);
 }
 
 static void append_raw_fields(GString *out, const RsRecord *record)
@@ -261,13 +251,27 @@ static void append_raw_fields(GString *out, const RsRecord *record)
 	}
 }
 
-static void append_rendered(RsEventText *printer, const RsRecord *record)
+/* Another pass can find that the symbols are not this kernel's. The words may then be wrong. */
+static bool has_dropped_symbols(const RsEventText *printer)
 {
-	Format *format = &printer->formats[record->event->type];
+	return printer->n_symbols && printer->n_symbols != rs_kernel_count_symbols(printer->kernel);
+}
+
+static void plan_rendered(RsEventText *printer, const RsRecord *record, RsTextPlan *plan)
+{
+	const RsEvent *event = record->event;
+	Format *format = &printer->formats[event->type];
 
 	if (!format->fields)
 		prepare(printer, record, format);
-	if (!format->is_runnable || !append_printed(printer, format, record)) {
+	if (format->template && format->size <= event->size &&
+	    is_sound(format, record, event->payload) && !has_dropped_symbols(printer) &&
+	    rs_template_find_words(format->template, event->payload, event->size, &plan->words)) {
+		plan->template = format->template;
+		return;
+	}
+	g_string_truncate(printer->text, 0);
+	if (!format->is_runnable || !append_guarded(printer, format, record)) {
 		format->raw_records++;
 		append_raw_fields(g_string_truncate(printer->text, 0), record);
 	}
@@ -297,24 +301,41 @@ static void write_kept(const RsEventText *printer, const RsRecord *record)
 	const char *kept;
 	size_t length;
 
+	g_string_truncate(printer->text, 0);
 	append_frames(printer, record);
 	kept = rs_field_text(&record->type->printed, event->payload, event->size, &length);
 	g_string_prepend_len(printer->text, kept ? kept : "<stack trace>",
 			     kept ? (gssize)length : -1);
 }
 
-char *rs_event_text(RsEventText *printer, const RsRecord *record)
+void rs_event_text_plan(RsEventText *printer, const RsRecord *record, RsTextPlan *plan)
 {
-	GString *text = g_string_truncate(printer->text, 0);
-	g_autofree char *repaired = NULL;
-
+	plan->template = NULL;
 	if (rs_field_exists(&record->type->printed))
 		write_kept(printer, record);
 	else
-		append_rendered(printer, record);
-	if (!rs_is_printable_ascii(text->str, text->len))
-		g_string_assign(text, rs_as_utf8(text->str, &repaired));
-	return g_strchomp(text->str);
+		plan_rendered(printer, record, plan);
+	plan->printed = plan->template ? NULL : printer->text->str;
+}
+
+void rs_event_text_append(const RsTextPlan *plan, const RsEvent *record, GString *out)
+{
+	size_t start = out->len;
+
+	if (plan->template)
+		rs_template_append(plan->template, record->payload, record->size, &plan->words,
+				   out);
+	else
+		rs_append_string(out, plan->printed);
+	if (!rs_is_printable_ascii(out->str + start, out->len - start)) {
+		g_autofree char *repaired = NULL;
+
+		rs_as_utf8(out->str + start, &repaired);
+		if (repaired)
+			g_string_append(g_string_truncate(out, start), repaired);
+	}
+	while (out->len > start && g_ascii_isspace(out->str[out->len - 1]))
+		out->str[--out->len] = '\0';
 }
 
 void rs_event_text_add_health(const RsEventText *printer, RsHealth *health)

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Records as the lines of `trace-cmd report`, with function_graph's as indented calls. */
+/* Finds the lines of `trace-cmd report`: it joins the records of a leaf call, and places losses. */
 #pragma once
 
 #include "analysis/events/rows.h"
 
 typedef struct RsEventLines RsEventLines;
 
-/* The rows' last column takes the lines. */
-RsEventLines *rs_event_lines_new(RsEventRows *rows);
+RsEventLines *rs_event_lines_new(const RsContext *context, RsEventRows *rows);
 
 void rs_event_lines_add(RsEventLines *lines, const RsRecord *record);
 

@@ -216,6 +216,7 @@ RsCaptureQuery *rs_capture_query_new(const char *sql, const RsCapture *capture,
 
 	query->capture = capture;
 	query->request = *request;
+	query->request.question.events.jobs = rs_request_jobs(request);
 	query->health = health;
 	query->db = rs_db_open(NULL, true);
 	query->names = g_ptr_array_new_null_terminated(1, NULL, TRUE);

@@ -72,9 +72,18 @@ static const char *name_of(const RsExpr *node)
 	return node->op == RS_OP_NAME ? node->text : "";
 }
 
+static const RsNamedField *use_field(RsTranslator *t, const char *name)
+{
+	const RsNamedField *named = rs_find_named_field(t->fields, name);
+
+	t->uses_several |= t->used && t->used != named;
+	t->used = named;
+	return named;
+}
+
 static RsPrintCode translate_member(RsTranslator *t, const RsExpr *node)
 {
-	const RsNamedField *named = rs_find_named_field(t->fields, node->text);
+	const RsNamedField *named = use_field(t, node->text);
 	const char *code;
 
 	if (!g_str_equal(name_of(node->left), "REC") || !named ||
@@ -87,26 +96,46 @@ static RsPrintCode translate_member(RsTranslator *t, const RsExpr *node)
 				      .field = named };
 	return (RsPrintCode){ .as_number = code,
 			      .as_text = CODE(t, "rs_string_at(%s)", code),
-			      .field = named };
+			      .field = named,
+			      .number = rs_is_size_of_number(named->field.size) ? named->field :
+										  (RsField){ 0 },
+			      .is_signed = named->is_signed };
+}
+
+/* Absent unless the array's items are numbers, and the index is a constant inside it. */
+static RsField fixed_item(const RsNamedField *array, const RsPrintCode *index)
+{
+	const RsField *all = &array->field;
+
+	if (!index->is_constant || index->constant >= rs_count_items(array) ||
+	    !rs_is_size_of_number(array->item_size) || all->size % array->item_size ||
+	    all->offset + all->size > UINT16_MAX)
+		return (RsField){ 0 };
+	return (RsField){ (uint16_t)(all->offset + index->constant * array->item_size),
+			  array->item_size, RS_FIELD_INLINE, all->swap };
 }
 
 static RsPrintCode translate_index(RsTranslator *t, const RsExpr *node)
 {
-	RsPrintCode array = translate(t, node->left);
+	RsPrintCode array = translate(t, node->left), index, item;
 
 	if (!array.as_array || rs_field_is_dynamic(&array.field->field) ||
 	    !rs_count_items(array.field))
 		return fail(t);
-	return operation(t,
-			 CODE(t, "(%s[rs_at_most(%s, %u)])", array.as_array, number(t, node->right),
-			      rs_count_items(array.field) - 1),
+	index = translate(t, node->right);
+	item = operation(t,
+			 CODE(t, "(%s[rs_at_most(%s, %u)])", array.as_array,
+			      rs_require_code(t, index.as_number), rs_count_items(array.field) - 1),
 			 NULL);
+	item.number = fixed_item(array.field, &index);
+	item.is_signed = array.field->is_signed;
+	return item;
 }
 
 /* `what` is the end of the name of one of the __get_ macros. */
 static RsPrintCode translate_dynamic(RsTranslator *t, const char *what, const RsExpr *field)
 {
-	const RsNamedField *named = rs_find_named_field(t->fields, name_of(field));
+	const RsNamedField *named = use_field(t, name_of(field));
 	const char *code;
 
 	if (!named || !rs_field_is_dynamic(&named->field))
@@ -158,8 +187,7 @@ static const char *translate_names(RsTranslator *t, const RsExpr *entry)
 
 static bool is_item_size(const RsPrintCode *size)
 {
-	return size->is_constant && size->constant <= 8 &&
-	       __builtin_popcountll(size->constant) == 1;
+	return size->is_constant && rs_is_size_of_number(size->constant);
 }
 
 /* The arguments are an array, a count, and perhaps the size of an item. */
@@ -298,6 +326,8 @@ static RsPrintCode translate(RsTranslator *t, const RsExpr *node)
 
 RsPrintCode rs_translate_argument(RsTranslator *t)
 {
+	t->used = NULL;
+	t->uses_several = false;
 	rs_scanner_expect(&t->parser.scanner, ",");
 	return translate(t, rs_expr_parse(&t->parser));
 }

@@ -13,6 +13,9 @@ typedef struct {
 	RsExprParser parser;
 	const GArray *fields; /* RsNamedField */
 	unsigned int operations;
+	/* These tell which fields the latest argument reads. */
+	const RsNamedField *used;
+	bool uses_several;
 } RsTranslator;
 
 /* The code for each use of an expression; NULL where it cannot be used so. */
@@ -20,9 +23,16 @@ typedef struct {
 	const char *as_number, *as_text, *as_array;
 	const RsNamedField *field; /* if the expression is just a field */
 	const RsNamedField *string; /* if it is just __get_str() of a field */
+	RsField number; /* if it is just a numeric field, or a fixed item of an array */
 	uint64_t constant;
 	bool is_constant, is_literal_text;
+	bool is_signed; /* of `number` */
 } RsPrintCode;
+
+static inline bool rs_is_size_of_number(uint64_t size)
+{
+	return size <= 8 && __builtin_popcountll(size) == 1;
+}
 
 /* Reads and translates the next argument, with the comma before it. */
 RsPrintCode rs_translate_argument(RsTranslator *translator);

@@ -71,16 +71,18 @@ static char *text_of_numbers(const TraceConfig *config, const char *format)
 	g_autoptr(Result) result = NULL;
 
 	trace_define(trace, "test", "probe",
-		     "u8 a; short b; int c; u32 d; long e; u64 f; char word[8]; "
-		     "__data_loc char[] note",
+		     "unsigned char a; short b; int c; unsigned int d; long e; "
+		     "unsigned long long f; char word[8]; __data_loc char[] note",
 		     format);
-	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-		trace_record(trace, 0, 100 + i, 10, "probe",
+	/* The second time, a template knows each number's word. */
+	for (size_t turn = 0, i = 0; turn < 2 * G_N_ELEMENTS(numbers);
+	     i = ++turn % G_N_ELEMENTS(numbers))
+		trace_record(trace, 0, 100 + turn, 10, "probe",
 			     VALUES(NUMBER("a", numbers[i]), NUMBER("b", numbers[i]),
 				    NUMBER("c", numbers[i]), NUMBER("d", numbers[i]),
 				    NUMBER("e", numbers[i]), NUMBER("f", numbers[i]),
-				    TEXT("word", &"1234567\xff"[i % 9]),
-				    TEXT("note", &"a\tb\xc3\xa9"[i % 6])));
+				    TEXT("word", &"1234567\xff"[turn % 9]),
+				    TEXT("note", &"a\tb\xc3\xa9"[turn % 6])));
 	result = analyse(trace, QUERY("events"));
 	expect_int(result_count(result, "health kind=unsupported"), 0);
 	return g_strdup(result_rows(result, "events", "time_ns text"));
@@ -91,7 +93,8 @@ static void plain_formats_print_as_in_libtraceevent(void)
 {
 	static const char *const conversions[] = { "d",	  "i",	 "u",	  "x",	"03d",	  "5d",
 						   "08x", "4x",	 "ld",	  "lu", "lx",	  "lld",
-						   "Lu",  "llx", "20llu", "hd", "020lld", "zu" };
+						   "Lu",  "llx", "20llu", "hd", "020lld", "zu",
+						   "p",	  "ps",	 "-4d",	  "#x", "c",	  "s" };
 
 	for (size_t i = 0; i < 12 * G_N_ELEMENTS(conversions); i++) {
 		TraceConfig config = { .layout = { .big_endian = i % 2,
@@ -113,26 +116,121 @@ static void plain_formats_print_as_in_libtraceevent(void)
 	}
 }
 
-/* There are more different records than slots for their texts, and each comes again. */
-static void repeated_records_keep_their_own_text(void)
+static void expect_as_in_libtraceevent(const char *text, const char *arguments, bool is_big)
 {
-	const int different = 10000;
+	TraceConfig config = { .layout = { .big_endian = is_big, .long_size = is_big ? 4 : 8 } };
+	g_autofree char *own = g_strdup_printf("\"%s\", %s", text, arguments);
+	g_autofree char *other = g_strdup_printf("\"%s%%s\", %s, \"\"", text, arguments);
+	g_autofree char *got = text_of_numbers(&config, own);
+	g_autofree char *wanted = text_of_numbers(&config, other);
+
+	set_case("%s", own);
+	expect_text(got, wanted);
+}
+
+static void words_print_as_in_libtraceevent(void)
+{
+	static const char *const formats[][2] = {
+		{ "%s%s %s", "REC->c & 1 ? \"odd\" : \"\", REC->c & 2 ? \"+\" : \"\", REC->word" },
+		{ "%d,%d %s [%s]", "REC->d >> 20, REC->d & 255, __get_str(note), "
+				   "__print_flags(REC->f, \"|\", { 1, \"A\" }, { 8, \"B\" })" },
+		/* In these, the text does not always tell where the first word ends. */
+		{ "%s %s", "REC->a & 1 ? \"x y\" : \"x\", REC->b & 2 ? \"y z\" : \"z\"" },
+		{ "%s%s", "REC->a & 1 ? \"xy\" : \"x\", REC->b & 2 ? \"yz\" : \"z\"" },
+		{ "%s%s%s", "REC->a ? \"67\" : \"\", REC->word, REC->b ? \"\" : \"7\"" },
+		{ "%d", "REC->a + REC->word[0]" },
+		{ "%d %x", "REC->word[0], REC->word[7]" },
+	};
+
+	for (size_t i = 0; i < 2 * G_N_ELEMENTS(formats); i++)
+		expect_as_in_libtraceevent(formats[i / 2][0], formats[i / 2][1], i % 2);
+}
+
+static void items_of_arrays_are_printed(void)
+{
+	for (int big = 0; big < 2; big++) {
+		g_autoptr(Trace) trace = TRACE(.layout.big_endian = big);
+
+		trace_define(trace, "test", "probe", "unsigned long long pair",
+			     "\"%x %x\", REC->pair[1], REC->pair[0]");
+		trace_record(trace, 0, 100, 10, "probe", VALUES(NUMBER("pair", 0x12f0000034)));
+		trace_edit_format(trace, "probe", "long long pair", "int pair[2]");
+		expect_event(trace, big ? "f0000034 12" : "12 f0000034");
+	}
+}
+
+/* There are more words than room for them, and each comes again. */
+static void words_beyond_the_room_are_still_printed(void)
+{
+	const int different = 9000;
 	g_autoptr(Trace) trace = TRACE();
 	g_autoptr(Result) result = NULL;
 	g_autoptr(GString) wanted = g_string_new(NULL);
 
-	trace_define(trace, "sched", "sched_wakeup",
-		     "char comm[16]; int pid; int prio; int target_cpu",
-		     "\"%s:%d [%d] CPU:%03d\", REC->comm, REC->pid, REC->prio, REC->target_cpu");
-	for (int i = 0; i < 2 * different; i++)
-		trace_record(trace, 0, 100 + (uint64_t)i, 10, "sched_wakeup",
-			     VALUES(TEXT("comm", "app"), NUMBER("pid", 1 + i % different),
-				    NUMBER("prio", 120), NUMBER("target_cpu", 0)));
+	trace_define(trace, "test", "probe", "int n", "\"%0200d\", REC->n");
+	for (int i = 0; i < 2 * different; i++) {
+		trace_record(trace, 0, 100 + (uint64_t)i, 10, "probe",
+			     VALUES(NUMBER("n", i % different)));
+		g_string_append_printf(wanted, "%s%d %0200d", i ? "; " : "", 100 + i,
+				       i % different);
+	}
 	result = analyse(trace, QUERY("events"));
-	for (int i = 0; i < 2 * different; i++)
-		g_string_append_printf(wanted, "%s%d app:%d [120] CPU:000", i ? "; " : "", 100 + i,
-				       1 + i % different);
 	expect(g_str_equal(result_rows(result, "events", "time_ns text"), wanted->str));
+}
+
+static void record_for_plugins(Trace *trace, unsigned int n)
+{
+	static const char *const names[] = { "a", "", "b] S ==> c:1 [", "fifteen letters",
+					     " CPU:" };
+	int prio = (const int[]){ 120, -1, 0 }[n % 3];
+	uint64_t time = 100 + 4 * n, function = n % 2 ? trace_address(trace, "tick") : 16;
+
+	trace_record(trace, 0, time, 10, "sched_switch",
+		     VALUES(TEXT("prev_comm", names[n % 5]), NUMBER("prev_pid", n),
+			    NUMBER("prev_prio", prio), NUMBER("prev_state", n % 4 * 129),
+			    TEXT("next_comm", names[n / 2 % 5]), NUMBER("next_pid", 4000000 + n),
+			    NUMBER("next_prio", -prio)));
+	trace_record(trace, 0, time + 1, 10, "sched_wakeup",
+		     VALUES(TEXT("comm", names[n % 5]), NUMBER("pid", n), NUMBER("prio", prio),
+			    NUMBER("target_cpu", 100 * n)));
+	trace_record(trace, 0, time + 2, 10, "hrtimer_expire_entry",
+		     VALUES(NUMBER("hrtimer", 0ULL - n), NUMBER("now", n - 9LL),
+			    NUMBER("function", function)));
+	trace_record(trace, 0, time + 3, 10, "hrtimer_start",
+		     VALUES(NUMBER("hrtimer", n), NUMBER("function", function),
+			    NUMBER("expires", n - 9LL), NUMBER("softexpires", n)));
+}
+
+static char *text_from_plugins(unsigned int from, unsigned int to)
+{
+	g_autoptr(Trace) trace = TRACE();
+	g_autoptr(Result) result = NULL;
+
+	trace_define(trace, "timer", "hrtimer_expire_entry",
+		     "unsigned long hrtimer; long long now; unsigned long function", "\"\"");
+	trace_define(trace, "timer", "hrtimer_start",
+		     "unsigned long hrtimer; unsigned long function; long long expires; "
+		     "long long softexpires",
+		     "\"\"");
+	for (unsigned int n = from; n < to; n++)
+		record_for_plugins(trace, n);
+	result = analyse(trace, QUERY("events"));
+	return g_strdup(result_rows(result, "events", "time_ns text"));
+}
+
+/* The first record of its type always goes to the plugin. */
+static void later_records_print_as_the_plugins_do(void)
+{
+	const unsigned int count = 24;
+	g_autofree char *together = text_from_plugins(0, count);
+	g_autoptr(GString) apart = g_string_new(NULL);
+
+	for (unsigned int n = 0; n < count; n++) {
+		g_autofree char *alone = text_from_plugins(n, n + 1);
+
+		g_string_append_printf(apart, "%s%s", n ? "; " : "", alone);
+	}
+	expect_text(together, apart->str);
 }
 
 static void dynamic_arrays_are_printed(void)
@@ -327,7 +425,10 @@ int main(int argc, char **argv)
 		TEST(printk_messages_are_unpacked),
 		TEST(nesting_is_bounded),
 		TEST(plain_formats_print_as_in_libtraceevent),
-		TEST(repeated_records_keep_their_own_text),
+		TEST(words_print_as_in_libtraceevent),
+		TEST(items_of_arrays_are_printed),
+		TEST(words_beyond_the_room_are_still_printed),
+		TEST(later_records_print_as_the_plugins_do),
 	};
 
 	return RUN_TESTS(argc, argv, "event_text", tests);
