@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "import/import.h"
+#include "output/write_behind.h"
 
 static bool find_output(const Job *job, struct stat *status)
 {
@@ -91,6 +92,19 @@ static bool emit_in_order(Job *job, RsSink *sink, EmitFunc *emit, void *data, GE
 		    data, error);
 }
 
+static bool emit_to_writer(Job *job, RsWriter *writer, EmitFunc *emit, void *data, GError **error)
+{
+	RsWriteBehind *behind;
+	bool done;
+
+	if (rs_request_jobs(&job->request) == 1)
+		return emit_in_order(job, &writer->sink, emit, data, error);
+	behind = rs_write_behind_new(writer);
+	done = emit_in_order(job, rs_write_behind_sink(behind), emit, data, error);
+	rs_write_behind_stop(behind);
+	return done;
+}
+
 static bool write_tables(Job *job, int fd, EmitFunc *emit, void *data, GError **error)
 {
 	RsStyle style = terminal_style(fd, job->colour);
@@ -111,7 +125,7 @@ static bool write_tables(Job *job, int fd, EmitFunc *emit, void *data, GError **
 		job->request.question.callgraph.inverted || job->request.question.callgraph.callers;
 	writer = rs_writer_new(job->format->id, &style, fd);
 	terminal_show_progress(&job->request, writer);
-	done = emit_in_order(job, &writer->sink, emit, data, error);
+	done = emit_to_writer(job, writer, emit, data, error);
 	failure = done ? rs_writer_finish(writer) : writer->out.error;
 	if (!failure)
 		return done;

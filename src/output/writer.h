@@ -7,6 +7,8 @@
  *   profile/   formats for call trees: flame graphs, folded stacks, pprof, speedscope, dot
  *   timeline/  formats for the timeline: Perfetto and Chrome
  *   html.c     the HTML report, which the scripts in web/page draw
+ *
+ * write_behind.c runs any of them on a thread of its own.
  */
 #pragma once
 
@@ -52,6 +54,7 @@ typedef struct {
 	void (*row)(RsWriter *writer, const RsCell *cells);
 	void (*end)(RsWriter *writer, uint64_t rows_left_out);
 	void (*finish)(RsWriter *writer); /* after the last table */
+	bool (*reads)(const RsTable *table, size_t column); /* false if `row` ignores its cells */
 } RsWriterClass;
 
 struct RsWriter {

@@ -227,6 +227,11 @@ static bool is_listing(const RsTable *table)
 	return table->n_columns && table->columns[table->n_columns - 1].type == RS_COLUMN_LINES;
 }
 
+static bool reads(const RsTable *table, size_t column)
+{
+	return !is_listing(table) || column == table->n_columns - 1;
+}
+
 static void draw_lines(Text *text, const char *lines)
 {
 	size_t length = strlen(lines);
@@ -368,4 +373,5 @@ const RsWriterClass rs_text_writer = {
 	.begin = begin,
 	.row = row,
 	.end = end,
+	.reads = reads,
 };
