@@ -38,7 +38,7 @@ endif
 LIBRARIES := glib-2.0:libglib2.0-dev libtraceevent:libtraceevent-dev libzstd:libzstd-dev \
 	zlib:zlib1g-dev libelf:libelf-dev libdw:libdw-dev liblzma:liblzma-dev \
 	gmodule-no-export-2.0:libglib2.0-dev sqlite3:libsqlite3-dev libarchive:libarchive-dev \
-	libtracefs:libtracefs-dev
+	libtracefs:libtracefs-dev jansson:libjansson-dev
 MODULES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
 
 # $(call require,PROGRAM:PACKAGE ...) stops with the names of the packages that are missing.

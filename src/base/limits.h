@@ -20,6 +20,8 @@
 #define RS_MAX_FORMAT_SIZE (1 << 20)
 #define RS_MAX_LINE (1 << 20) /* of a text trace */
 #define RS_MAX_TEXT_TYPES 8192 /* names of events in one text */
+#define RS_MAX_JSON_SIZE (256 << 20) /* of a JSON trace, which is parsed in memory */
+#define RS_MAX_JSON_VALUES (4 << 20)
 
 #define RS_IMPOSSIBLE_RECORD \
 	"a record is too short or holds an impossible value, such as a tid past the limit of " \

@@ -24,7 +24,8 @@
 	"was made from"
 #define ETL "a Windows ETL trace" NOT_READ "open it with Windows Performance Analyzer"
 #define CHROME \
-	"a Chrome JSON trace" NOT_READ "open it in ui.perfetto.dev, or give the recording that " \
+	"a Chrome JSON trace without ftrace text" NOT_READ \
+	"open it in ui.perfetto.dev, or give the recording that " \
 	"it was made from"
 #define PCAP "a packet capture (pcap)" NOT_READ "open it with Wireshark or tcpdump"
 

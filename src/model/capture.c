@@ -53,6 +53,7 @@ RsSource *rs_capture_add_source(RsCapture *capture, const char *path, const char
 	source->machine.guest_ids = RS_POOL_ARRAY(capture->pool, uint64_t);
 	rs_pool_add_growing(capture->pool, &source->variant);
 	rs_pool_add_growing(capture->pool, &source->kernel);
+	rs_pool_add_growing(capture->pool, &source->flaw);
 	rs_source_files_init(RS_POOL_ADD(capture->pool, &source->origin, rs_source_files_clear));
 	g_ptr_array_add(capture->sources, source);
 	return source;

@@ -84,6 +84,7 @@ struct RsSource {
 	const char *format;
 	char *variant; /* the format's version, compression and layout, for people */
 	char *kernel; /* its uname, or NULL */
+	char *flaw; /* why events that were recorded may be missing from a text, or NULL */
 	unsigned int n_cpus;
 	unsigned int long_size; /* this and the next describe the kernel, if there are formats */
 	bool big_endian;

@@ -135,9 +135,18 @@ static bool has_substitute(const RsNeed *need, const RsReading *reading)
 	return need->or_types && rs_reading_has_types(reading, need->or_types, true);
 }
 
+const RsSource *rs_find_flawed_source(const RsCapture *capture)
+{
+	for (unsigned int i = 0; i < capture->sources->len; i++)
+		if (rs_capture_source(capture, i)->flaw)
+			return rs_capture_source(capture, i);
+	return NULL;
+}
+
 bool rs_need_is_met(const RsNeed *need, const RsReading *reading, GError **error)
 {
 	const RsCapture *capture = reading->capture;
+	const RsSource *flawed = rs_find_flawed_source(capture);
 	RsKindSet present = rs_reading_kinds(reading, false);
 	RsKindSet all = need->groups[0] | need->groups[1];
 	bool in_trace = true;
@@ -154,6 +163,11 @@ bool rs_need_is_met(const RsNeed *need, const RsReading *reading, GError **error
 		return false;
 	if (!in_trace && has_substitute(need, reading))
 		return true;
+	if (!in_trace && flawed)
+		return rs_fail(error, RS_ERROR_MISSING,
+			       "%s: %s needs events that are not among those that could be read: "
+			       "%s.\nIn this text, %s",
+			       flawed->path, need->command, need->events, flawed->flaw);
 	if (!in_trace)
 		return rs_fail(
 			error, RS_ERROR_MISSING,

@@ -27,5 +27,8 @@ extern const RsNeed rs_need_allocations, rs_need_hot_functions, rs_need_off_cpu,
 /* After a reading: whether it had records of these types, in any instance or in selected ones. */
 bool rs_reading_has_types(const RsReading *reading, const char *events, bool selected_only);
 
+/* A text whose unread lines may hold the events that are missed, or NULL. Recording is no cure. */
+const RsSource *rs_find_flawed_source(const RsCapture *capture);
+
 /* After a reading. The error names the missing events, or the field that spoils them. */
 bool rs_need_is_met(const RsNeed *need, const RsReading *reading, GError **error);

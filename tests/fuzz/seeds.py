@@ -2,6 +2,7 @@
 """Small inputs for each target to start from, all made from the project's own recordings."""
 import gzip
 import io
+import json
 import lzma
 import re
 import struct
@@ -29,6 +30,26 @@ a-1 [000] d..1. 1.000000: preempt_disable: caller=f+0x4/0x10 parent=g+0x4/0x10
 a-1 [000] d..1. 1.000010: irq_disable: caller=_raw_spin_lock+0x4/0x10 parent=g+0x4/0x10
 a-1 [000] d..1. 1.002000: irq_enable: caller=f+0x8/0x10 parent=g+0x4/0x10
 a-1 [000] d..1. 1.003000: preempt_enable: caller=f+0x8/0x10 parent=g+0x4/0x10
+"""
+RARE_FORMS = b"""PROCESS DUMP
+USER PID PPID VSIZE RSS WCHAN PC NAME
+root 1 0 50 4 0 0 S a
+USER PID PPID VSIZE RSS WCHAN PC NAME
+root 1 0 50 4 0 0 S a
+root 2 1 50 4 0 0 S b
+USER PID TID CMD
+root 1 3 c
+# tracer: blk
+a-1 [000] *.~1 1.000000:   8,16  1,0  D  WS 4096 + 8 [a]
+a-1 [000] #..1 1.000010:   8,16   C   N (12 00 ..) [0]
+  8,16   0     1.000020000     2  C  WS 4096 + 8 [65531]
+b-2\xc2\xa0[000] 1.000030: \033[01;31m\033[Kmark\033[m\033[K: B|1|f
+b-2 [000] 1.000040: bprint: f: E|1
+"""
+SIMPLEPERF = b"""a\t1 [000] 1.5:\t\t9 sched:sched_switch:
+ffffff8008001000\tf ([kernel.kallsyms])
+\ttracing data:
+\t\tfd : 3
 """
 
 
@@ -184,7 +205,11 @@ def text_seeds(scratch):
         lines = text.splitlines(True)
         yield from (b"".join(lines[:1] + lines[at:at + 100])
                     for at in (1, len(lines) // 2, max(len(lines) - 100, 1)))
-    yield SECTIONS
+    yield from (SECTIONS, RARE_FORMS, SIMPLEPERF)
+    yield b"Content-Transfer-Encoding: quoted-printable\n\n" + SECTIONS.replace(b"=", b"=3D")
+    dump, _, trace = RARE_FORMS.decode().partition("#")
+    yield json.dumps(dict(traceEvents=[{"ph": "X"}], androidProcessDump=dump,
+                          systemTraceEvents="#" + trace)).encode()
     for name in "burn", "sched":
         scratch.write_bytes(lzma.decompress((DATA / f"{name}.data.xz").read_bytes()))
         yield output("perf", "script", "-f", "-i", scratch, "--symfs", DATA / "root")[:3000]

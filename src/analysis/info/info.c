@@ -352,7 +352,11 @@ static void emit_commands(const RsContext *context, RsSink *sink)
 		bool is_latency = needs[i] == &rs_need_latency;
 		bool met = is_latency ? *kinds : rs_need_is_met(needs[i], context->reading, NULL);
 		const char *answers = is_latency ? latencies : needs[i]->answers;
-		g_autofree char *advice = g_strconcat("needs ", needs[i]->record, NULL);
+		g_autofree char *advice = g_strconcat(
+			"needs ",
+			rs_find_flawed_source(context->reading->capture) ? needs[i]->events :
+									   needs[i]->record,
+			NULL);
 
 		RS_ROW(sink, rs_text(needs[i]->command), rs_number(met),
 		       rs_text(met ? answers : advice));

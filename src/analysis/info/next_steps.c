@@ -113,7 +113,9 @@ void rs_advice_emit(const RsWhy *why, const RsQuestion *question, const RsReadin
 		suggest(sink, question, reading, "callgraph --source offcpu", "where tasks wait");
 	if (!*kinds && !has_profile)
 		suggest(sink, question, reading, "info", "what the trace holds");
-	if ((has_delay && !rs_why_sees_interrupts(why)) || !(present & RS_KIND(RS_EVENT_SWITCH)))
+	if (((has_delay && !rs_why_sees_interrupts(why)) ||
+	     !(present & RS_KIND(RS_EVENT_SWITCH))) &&
+	    !rs_find_flawed_source(reading->capture))
 		RS_ROW(sink, rs_text(RS_RECORD_WHY),
 		       rs_text("a trace in which delays can be explained"));
 	sink->end(sink, 0);

@@ -17,10 +17,8 @@ typedef struct {
 	const char *remedy;
 } Notes;
 
-const char *rs_why_remedy(const RsWhy *why, RsRemark remark)
+static const char *what_to_record(const RsReading *reading, RsRemark remark)
 {
-	const RsReading *reading = why->context->reading;
-
 	switch (remark) {
 	case RS_REMARK_NO_RECORD:
 		return "it needs every switch of every CPU, with no -F, -P or -M and nothing lost; "
@@ -47,6 +45,16 @@ const char *rs_why_remedy(const RsWhy *why, RsRemark remark)
 	default:
 		return NULL;
 	}
+}
+
+const char *rs_why_remedy(const RsWhy *why, RsRemark remark)
+{
+	const RsReading *reading = why->context->reading;
+	const char *remedy = what_to_record(reading, remark);
+
+	return remedy && rs_find_flawed_source(reading->capture) ?
+		       "it needs the text with its lines whole, and health shows one that is not" :
+		       remedy;
 }
 
 /* 2 if the task ran there both before and after the delay, 1 if on one side only. */

@@ -40,7 +40,8 @@ static bool has_task(const char *line)
 			rs_scan_blanks(rs_scan_text(rs_scan_decimal(dash + 1, &unused), " "));
 		const char *flags = rs_scan_decimal(at, &unused);
 
-		if (flags ? *flags == 'd' || rs_scan_text(flags, "..") :
+		if (flags ? *flags == 'd' || rs_scan_text(flags, "..") ||
+				    rs_scan_text(flags, "*.") || rs_scan_text(flags, "#.") :
 			    at && (*at == '[' || *at == '(') && at[1] &&
 				    strchr("0123456789 -", at[1]))
 			return true;
@@ -139,7 +140,7 @@ static bool has_pointer(const char *line)
 }
 
 /* Two words of letters alone, as in a sentence or after a shell's prompt. */
-static bool is_prose(const char *line)
+bool rs_text_is_prose(const char *line)
 {
 	unsigned int words = 0;
 
@@ -174,7 +175,7 @@ static bool tells_of_dropped_lines(const char *line)
 }
 
 /* What a person or a tool writes in place of the lines that it left out. grep writes "--". */
-static bool is_elision(const char *line)
+bool rs_text_is_elision(const char *line)
 {
 	static const char *const words[] = { "snip",   "omitted",   "removed", "deleted", "skipped",
 					     "elided", "truncated", "lines",   NULL };
@@ -187,34 +188,33 @@ static bool is_elision(const char *line)
 
 static bool is_chatter(const Text *text, const char *line)
 {
-	if (is_lone_task(line) || tells_of_dropped_lines(line) || is_elision(line))
+	if (is_lone_task(line) || tells_of_dropped_lines(line) || rs_text_is_elision(line))
 		return false;
 	/* An event that no analysis knows may print several lines. */
 	if (text->open_line + 1 == text->line_number &&
 	    (text->is_printk || (rs_is_blank(*line) && strpbrk(line, G_CSET_a_2_z))))
 		return true;
-	return text->is_logged || is_prose(line);
+	return text->is_logged || rs_text_is_prose(line);
 }
 
 /* The records of tracers that are not read, and those that the kernel or trace-cmd cannot print. */
 static bool is_foreign(const Text *text, const char *own)
 {
-	static const char *const starts[] = { "UNKNOWN TYPE ", "Unknown type ", "[UNKNOWN ",
-					      "[  ok  ] ",     "[ MISS ] ",	"# " };
-	uint64_t unused;
+	static const char *const starts[] = { "UNKNOWN TYPE ",	"Unknown type ", "[UNKNOWN ",
+					      "[  ok  ] ",	"[ MISS ] ",	 "# ",
+					      "Unknown action " };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
 		if (rs_scan_text(own, starts[i]))
 			return true;
-	return !g_strcmp0(text->tracer, "mmiotrace") ||
-	       rs_scan_decimal(rs_scan_text(rs_scan_decimal(own, &unused), ","), &unused);
+	return !g_strcmp0(text->tracer, "mmiotrace");
 }
 
 /* Directly below an event, less evidence is needed that a line was an event too. */
 static bool follows_as_remnant(const Text *text, const char *line, unsigned int parts)
 {
 	return text->event_line + 1 == text->line_number &&
-	       (text->is_unfinished || is_lone_task(line) || (parts && !is_prose(line)));
+	       (text->is_unfinished || is_lone_task(line) || (parts && !rs_text_is_prose(line)));
 }
 
 void rs_text_step_over(Text *text, const char *line)
@@ -226,8 +226,16 @@ void rs_text_step_over(Text *text, const char *line)
 	bool has_begun = rs_event_spool_count(text->spool) || text->stack.kind;
 	unsigned int parts = count_parts(line);
 	bool is_harmless = !has_begun || (!parts && is_chatter(text, line));
+	bool may_be_wrapped = !has_prefix && !find_stamp(line) && !has_controls(line) &&
+			      !rs_text_is_elision(line) && rs_text_may_be_wrapped(text, line);
 
 	text->n_unread++;
+	rs_text_keep_stranger(text);
+	rs_text_read_mail_header(text, line);
+	if (may_be_wrapped && (parts || (!is_harmless && strpbrk(line, "=[]|<"))))
+		rs_text_count_line(text, &text->wrapped);
+	else if (may_be_wrapped && !text->maybe_wrapped)
+		text->maybe_wrapped = text->line_number;
 	if (own && is_foreign(text, own) && !text->is_unfinished) {
 		rs_text_count_line(text, &text->unrelated);
 	} else if (has_prefix && !rs_text_is_spliced(line)) {
@@ -236,7 +244,9 @@ void rs_text_step_over(Text *text, const char *line)
 		   !find_stamp(line) && !has_task(line) && !has_controls(line)) {
 		/* This is the rest of a wrapped line, whose start gave the CPU. */
 		text->broken_line++;
-	} else if (parts >= 2U + is_prose(line) || (has_begun && has_controls(line)) ||
+		rs_text_refuse_if_quoted(text, true);
+		rs_text_count_line(text, &text->wrapped);
+	} else if (parts >= 2U + rs_text_is_prose(line) || (has_begun && has_controls(line)) ||
 		   (!is_harmless && follows_as_remnant(text, line, parts))) {
 		rs_text_note_unreadable(text, NULL);
 	} else if (is_harmless) {

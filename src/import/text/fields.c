@@ -7,7 +7,6 @@
 #define LONGEST_NAME 64
 #define LONGEST_SKIP 512
 #define MOST_TRIES 64
-#define MINOR_BITS 20
 
 static int find_field(const RsTextLayout *layout, RsStringView name)
 {
@@ -167,7 +166,7 @@ static const char *scan_device(const char *at, uint64_t *device)
 	if (!at || *at != ',')
 		return at;
 	at = rs_scan_decimal(at + 1, &minor);
-	*device = *device << MINOR_BITS | minor;
+	*device = *device << RS_MINOR_BITS | minor;
 	return at;
 }
 

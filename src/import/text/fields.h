@@ -8,6 +8,7 @@
 
 #define RS_TEXT_FIELDS 32
 #define RS_TEXT_STEPS 16
+#define RS_MINOR_BITS 20 /* of a device's number */
 
 typedef struct {
 	char name[48];

@@ -100,6 +100,38 @@ static bool is_marker(RsStringView name, const char *own)
 	return rs_is_digit(*name.start) && !rs_text_has_parts(own);
 }
 
+bool rs_text_is_atrace(Text *text, const char *own)
+{
+	uint64_t unused;
+	const char *end;
+
+	/* So short a text is a marker's end only where markers have begun in this way. */
+	if (*own == 'E' && (!own[1] || g_str_equal(own, "E|")))
+		return text->has_driver_markers;
+	if (!*own || G_LIKELY(own[1] != '|') || !strchr("BECSFGHIN", *own))
+		return false;
+	end = rs_scan_decimal(own + 2, &unused);
+	if (!end || (*end != '|' && (*end || *own != 'E')))
+		return false;
+	text->has_driver_markers = true;
+	return true;
+}
+
+/* trace-cmd prints the name of trace_printk()'s record, and then that of its caller. */
+static const char *skip_printk_caller(RsStringView name, const char *own)
+{
+	return rs_string_view_is(name, "bprint") || rs_string_view_is(name, "bputs") ?
+		       rs_scan_blanks(rs_scan_text(strstr(own, ": "), ": ")) :
+		       NULL;
+}
+
+/* Perfetto's traceconv ends its JSON with a made-up marker at the time 0. */
+static bool is_made_up(const Text *text, const TextPrefix *prefix, const char *own)
+{
+	return text->has_blank_flags && !prefix->time &&
+	       g_str_equal(own, "trace_event_clock_sync: parent_ts=0");
+}
+
 /* atrace's "B|PID|NAME" and its kin, with a wrong character before the name, or with no name. */
 static bool is_broken_marker(const char *own)
 {
@@ -112,10 +144,16 @@ static bool is_broken_marker(const char *own)
 	return !g_ascii_isupper(*own) || (strchr("BSFC", *own) && *end != '|');
 }
 
+static bool is_cut_marker(const char *own)
+{
+	return rs_scan_text(own, "B|") && !own[2 + strspn(own + 2, G_CSET_DIGITS)];
+}
+
 static bool read_named(Text *text, TextPrefix *prefix, RsStringView name, const char *whole,
 		       const char *own)
 {
 	bool is_user = rs_string_view_is(name, "user_stack");
+	const char *message;
 
 	if (rs_string_view_is(name, "funcgraph_entry") ||
 	    rs_string_view_is(name, "fgraph_retaddr_entry"))
@@ -127,7 +165,18 @@ static bool read_named(Text *text, TextPrefix *prefix, RsStringView name, const 
 		return (strstr(own, "caller=ARRAY[") ? read_raw_stack : begin_stack)(
 			text, prefix, is_user ? TEXT_USER_STACK : TEXT_KERNEL_STACK, own);
 	if (is_marker(name, own))
-		return !is_broken_marker(own) && add_event(text, prefix, "print", whole);
+		return is_made_up(text, prefix, own) ||
+		       (!is_broken_marker(own) && add_event(text, prefix, "print", whole));
+	if (G_UNLIKELY(rs_text_is_atrace(text, own)))
+		return add_event(text, prefix, "print", whole);
+	message = skip_printk_caller(name, own);
+	if (G_UNLIKELY(text->has_driver_markers) && is_cut_marker(message ? message : own))
+		return false;
+	if (message && rs_text_is_atrace(text, message))
+		return add_event(text, prefix, "print", own);
+	/* trace-cmd's plugin prints the blk tracer's records as the kernel does. */
+	if (rs_string_view_is(name, "blktrace") && rs_text_read_blk(text, prefix, own))
+		return true;
 	rs_text_add_event(text, prefix, (RsStringView){ 0 }, name, own);
 	return true;
 }
@@ -201,6 +250,8 @@ bool rs_text_read_ftrace_event(Text *text, TextPrefix *prefix, const char *own)
 		return begin_stack(text, prefix, TEXT_USER_STACK, own);
 	if (read_system_call(text, prefix, word, own))
 		return true;
+	if (*end == ',')
+		return rs_text_read_blk(text, prefix, own);
 	name = infer_name(text, own, end);
 	/* The latency tracers write a function of address 0 where they have none. */
 	return name && (g_str_equal(own, "0") || add_event(text, prefix, name, own));
@@ -248,7 +299,7 @@ bool rs_text_read_ftrace(Text *text, const char *line)
 	own = rs_text_scan_prefix(line, &prefix);
 	if (!own)
 		return (!text->has_graph_lines && rs_text_read_graph(text, line)) ||
-		       read_loss(text, line);
+		       read_loss(text, line) || rs_text_read_classic_blk(text, line);
 	/* This is a time in seconds that has lost its decimal point. */
 	if (G_UNLIKELY(prefix.clock == TEXT_COUNTS) && text->clocks == 1U << TEXT_SECONDS &&
 	    !prefix.instance.length && text->instances->len == 1)

@@ -32,7 +32,11 @@ void rs_text_note_unreadable(Text *text, const TextPrefix *prefix)
 {
 	TextCpu *cpu;
 
+	rs_text_refuse_if_quoted(text, true);
 	rs_text_count_line(text, &text->unreadable);
+	/* join_lines.c mistook the break for one in a task's name. */
+	if (text->line && strchr(text->line, '\n'))
+		rs_text_count_line(text, &text->wrapped);
 	if (!prefix || prefix->cpu >= RS_MAX_CPUS) {
 		rs_text_note_break(text, true);
 		return;
@@ -46,17 +50,17 @@ void rs_text_note_unreadable(Text *text, const TextPrefix *prefix)
 	text->broken_line = text->line_number;
 }
 
-static void move_lines(TextLineCount *from, TextLineCount *to)
+void rs_text_move_lines(TextLineCount *from, TextLineCount *to)
 {
-	if (from->count && (!to->count || from->first_line < to->first_line))
-		to->first_line = from->first_line;
+	if (from->count && (!to->count || from->first.number < to->first.number))
+		to->first = from->first;
 	to->count += from->count;
 	from->count = 0;
 }
 
 void rs_text_drop_doubts(Text *text)
 {
-	move_lines(&text->doubtful, &text->unrelated);
+	rs_text_move_lines(&text->doubtful, &text->unrelated);
 	text->breaks.count = MAX(text->breaks.sure, text->breaks.passed);
 }
 
@@ -86,7 +90,7 @@ void rs_text_end_run(Text *text, TextCpu *cpu)
 void rs_text_close_gap(Text *text, TextCpu *cpu, int64_t time)
 {
 	if (text->breaks.passed != text->breaks.count) {
-		move_lines(&text->doubtful, &text->unreadable);
+		rs_text_move_lines(&text->doubtful, &text->unreadable);
 		text->breaks.passed = text->breaks.count;
 		text->breaks.passed_at = time;
 	}

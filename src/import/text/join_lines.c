@@ -52,8 +52,9 @@ static bool continues(const Text *text, const char *next)
 		return has_prefix &&
 		       held->len + 1 + (size_t)(prefix.comm.start - next) + prefix.comm.length ==
 			       TEXT_COMM_WIDTH;
-	return *next && !has_prefix && !rs_is_blank(*next) && *next != '#' &&
-	       !rs_scan_text(next, "CPU:") && !rs_scan_text(next, "=> ");
+	/* A line that starts with a field was wrapped, and the break is no part of a name. */
+	return *next && *rs_scan_word(next) != '=' && !has_prefix && !rs_is_blank(*next) &&
+	       *next != '#' && !rs_scan_text(next, "CPU:") && !rs_scan_text(next, "=> ");
 }
 
 static bool may_be_broken(const Text *text, const char *line, size_t length)
@@ -62,7 +63,7 @@ static bool may_be_broken(const Text *text, const char *line, size_t length)
 	       (text->dialect == TEXT_PERF && may_end_in_perf_name(line, length));
 }
 
-const char *rs_text_next_line(Text *text)
+static const char *next_line(Text *text)
 {
 	RsTextLines *lines = &text->lines;
 	const char *line =
@@ -88,4 +89,9 @@ const char *rs_text_next_line(Text *text)
 		text->has_hole |= lines->has_hole;
 	}
 	return rs_with_slack(text->joined);
+}
+
+const char *rs_text_next_line(Text *text)
+{
+	return text->line = next_line(text);
 }

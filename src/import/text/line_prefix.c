@@ -26,7 +26,13 @@ const char *rs_text_scan_flags(const char *at, uint8_t *flags)
 	}
 	if (rs_is_digit(*at))
 		return NULL;
-	for (; *at == '.' || g_ascii_isalnum(*at); at++) {
+	/*
+	 * Xenomai's Dovetail starts with '#' or '*' if interrupts are off in the CPU itself, and
+	 * has
+	 * '~' for the out-of-band stage, where both tasks and interrupts run.
+	 */
+	for (at += *at == '#' || *at == '*'; *at == '.' || g_ascii_isalnum(*at) || *at == '~';
+	     at++) {
 		if (*at == 'h' || *at == 'H' || *at == 'z' || *at == 'Z')
 			*flags |= RS_EVENT_IN_HARDIRQ;
 		if (*at == 's' || *at == 'H')

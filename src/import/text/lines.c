@@ -28,6 +28,9 @@ static void refill(RsTextLines *lines)
 	lines->is_drained |= !taken;
 	lines->offset += taken;
 	lines->used += size;
+	lines->may_be_styled = memchr(lines->buffer, '\033', lines->used) ||
+			       memchr(lines->buffer, '\xa0', lines->used) ||
+			       memchr(lines->buffer, '\xe2', lines->used);
 }
 
 bool rs_text_lines_init(RsTextLines *lines, const RsFile *file)
@@ -90,10 +93,52 @@ static const char *skip_level(const char *line)
 	return line ? rs_scan_text(rs_scan_blanks(rs_scan_word(line)), ": ") : NULL;
 }
 
+/* grep follows each colour with an erasure to the line's end. */
 static const char *skip_colour(const char *line)
 {
 	line = rs_scan_text(line, "\033[");
-	return line ? rs_scan_text(line + strspn(line, "0123456789;"), "m") : NULL;
+	line = line ? line + strspn(line, "0123456789;:") : NULL;
+	return line && (*line == 'm' || *line == 'K') ? line + 1 : NULL;
+}
+
+/* A program that colours a line also ends the colour. A task's name may hold a lone escape. */
+static bool is_coloured(const char *line)
+{
+	for (const char *at = line; (at = strstr(at, "\033[")); at++) {
+		const char *end = at + 2 + strspn(at + 2, "0");
+
+		if (*end == 'm' || *end == 'K' || rs_scan_text(end, "39m"))
+			return true;
+	}
+	return false;
+}
+
+static const char *skip_no_break_space(const char *at)
+{
+	static const char *const spaces[] = { "\u00a0", "\u2007", "\u202f" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(spaces); i++)
+		if (rs_scan_text(at, spaces[i]))
+			return at + strlen(spaces[i]);
+	return NULL;
+}
+
+/* Drops colours and turns no-break spaces into blanks, in place. Returns the new end. */
+static char *unstyle(char *line, char *end)
+{
+	bool has_colours;
+	char *to = line;
+
+	*end = '\0';
+	has_colours = is_coloured(line);
+	for (const char *at = line, *rest; at < end; at = rest) {
+		if (*at == '\033' && has_colours && (rest = skip_colour(at)))
+			continue;
+		rest = *at & 0x80 ? skip_no_break_space(at) : NULL;
+		*to++ = rest ? ' ' : *at;
+		rest = rest ? rest : at + 1;
+	}
+	return to;
 }
 
 /* "<4>" of syslog(2), "4,120,5140900,-;" of /dev/kmsg, or a date and "HOST kernel: ". */
@@ -191,5 +236,6 @@ const char *rs_text_lines_next(RsTextLines *lines)
 	lines->is_unfinished = !end && lines->is_drained;
 	lines->is_too_long = !end && !lines->is_drained;
 	lines->at = end ? (size_t)(end + 1 - lines->buffer) : lines->used;
-	return clean(lines, line, end ? end : lines->buffer + lines->used);
+	end = end ? end : lines->buffer + lines->used;
+	return clean(lines, line, G_UNLIKELY(lines->may_be_styled) ? unstyle(line, end) : end);
 }

@@ -13,6 +13,7 @@ typedef struct {
 	size_t at, used;
 	char separator;
 	bool is_drained;
+	bool may_be_styled; /* the buffer may hold colours or no-break spaces */
 
 	/* These describe the latest line. */
 	uint64_t number; /* from 1 */

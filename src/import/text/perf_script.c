@@ -16,6 +16,7 @@ typedef struct {
 	uint64_t period; /* or 0 */
 	RsStringView event;
 	const char *rest;
+	bool is_simpleperfs; /* a tab follows the task's name */
 } Sample;
 
 /* perf prints -1 for a task that is exiting. */
@@ -60,6 +61,19 @@ static const char *scan_stamp(const char *at, int64_t *time)
 		       NULL;
 }
 
+/* Early versions of simpleperf's report_sample.py do not pad the microseconds with zeros. */
+static const char *scan_unpadded_stamp(const char *at, int64_t *time)
+{
+	uint64_t seconds = 0, us = 0;
+
+	at = rs_scan_decimal(rs_scan_text(rs_scan_decimal(at, &seconds), "."), &us);
+	if (!rs_scan_text(at, ":\t\t") || seconds >= RS_MAX_TIME / RS_NS_PER_SECOND ||
+	    us >= G_USEC_PER_SEC)
+		return NULL;
+	*time = (int64_t)seconds * RS_NS_PER_SECOND + (int64_t)us * 1000;
+	return at + 1;
+}
+
 static bool read_after_name(const char *at, Sample *sample)
 {
 	const char *rest, *end;
@@ -68,6 +82,7 @@ static bool read_after_name(const char *at, Sample *sample)
 	if (!at)
 		return false;
 	rest = scan_stamp(at, &sample->prefix.time);
+	rest = rest ? rest : scan_unpadded_stamp(at, &sample->prefix.time);
 	sample->prefix.clock = rest ? TEXT_SECONDS : TEXT_NO_TIME;
 	at = rest ? rs_scan_blanks(rest) : at;
 	sample->rest = at;
@@ -101,6 +116,7 @@ static bool read_prefix(const char *line, Sample *sample)
 		if (read_after_name(at, sample)) {
 			/* ":123" stands for a name that perf does not know. */
 			sample->prefix.comm = rs_span(start, *start == ':' ? start : end);
+			sample->is_simpleperfs = *end == '\t';
 			return true;
 		}
 		end = rs_scan_token(at);
@@ -166,7 +182,7 @@ static bool read_frame(Text *text, const char *line)
 	RsStringView name, module;
 	bool in_kernel;
 
-	if (!at || (*at && *at != ' '))
+	if (!at || (*at && !rs_is_blank(*at)))
 		return false;
 	/* Without a timestamp, only a padded address and a name show that this is perf's text. */
 	if (text->dialect != TEXT_PERF && !text->stack.prefix.clock &&
@@ -253,13 +269,22 @@ static void read_record(Text *text, const Sample *sample)
 
 static void begin_sample(Text *text, Sample *sample)
 {
-	const char *colon = find_system_end(sample->event);
+	/* simpleperf prints no fields here, so its tracepoints are samples like any other. */
+	const char *colon =
+		sample->is_simpleperfs && !*sample->rest ? NULL : find_system_end(sample->event);
 	bool is_tracepoint = colon || is_bare_tracepoint(sample);
 	int type;
 
-	if (!sample->prefix.clock)
+	if (!sample->prefix.clock) {
 		sample->prefix.time = (int64_t)text->line_number;
-	if (colon)
+		text->stack.start.count = 0;
+		rs_text_count_line(text, &text->stack.start);
+		rs_text_keep_stranger(text);
+	}
+	if (colon && rs_text_is_atrace(text, sample->rest))
+		type = rs_text_add_event(text, &sample->prefix, rs_string_view_of("ftrace"),
+					 rs_string_view_of("print"), colon + 1);
+	else if (colon)
 		type = rs_text_add_event(
 			text, &sample->prefix, rs_span(sample->event.start, colon),
 			rs_span(colon + 1, sample->event.start + sample->event.length),
@@ -296,13 +321,33 @@ static bool read_below(Text *text, const char *line)
 	return false;
 }
 
+/* simpleperf pads an address to the column's width, which a kernel's address fills. */
+static bool starts_with_address(const char *line)
+{
+	const char *end = rs_scan_hex(rs_scan_blanks(line), &(uint64_t){ 0 });
+
+	return end && end - line == ADDRESS_WIDTH &&
+	       (*end == '\t' || (*end == ' ' && !rs_is_blank(*line)));
+}
+
+/* report_sample.py --show_tracing_data lists a tracepoint's fields below its frames. */
+static bool skip_fields(TextStack *stack, const char *line)
+{
+	if (stack->has_fields)
+		return line[1] == '\t';
+	stack->has_fields = line[1] == 't' && g_str_equal(line, "\ttracing data:");
+	return stack->has_fields;
+}
+
 bool rs_text_read_perf(Text *text, const char *line)
 {
 	Sample sample = { .prefix = TEXT_NO_PREFIX };
 	bool is_open =
 		text->stack.kind == TEXT_SAMPLE || text->stack.kind == TEXT_TRACEPOINT_SAMPLE;
 
-	if (is_open && *line == '\t' && read_frame(text, line))
+	if (is_open && *line == '\t' && skip_fields(&text->stack, line))
+		return true;
+	if (is_open && (*line == '\t' || starts_with_address(line)) && read_frame(text, line))
 		return true;
 	sample.prefix.time = text->stack.prefix.time;
 	if (!read_prefix(line, &sample))

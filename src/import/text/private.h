@@ -120,9 +120,31 @@ typedef struct {
 	char comm[32];
 } TextSavedTask;
 
+/* A line that a message may show. */
 typedef struct {
-	uint64_t count, first_line;
+	uint64_t number;
+	char start[200];
+	bool is_longer, is_logged, is_unfinished, has_hole;
+} TextLine;
+
+typedef struct {
+	uint64_t count;
+	TextLine first;
 } TextLineCount;
+
+/* What systrace's process dump says. The trace's own columns count for more. */
+typedef struct {
+	enum {
+		TEXT_NO_DUMP,
+		TEXT_BEFORE_TABLES,
+		TEXT_PROCESSES,
+		TEXT_THREADS,
+		TEXT_OLD_THREADS,
+	} table; /* that the current line is in */
+	GHashTable *pids, *names; /* by tid */
+	int32_t process; /* in an old table, the latest one and its size */
+	uint64_t size;
+} TextDump;
 
 /* A break is an unreadable line of no known CPU, so a record of any CPU may be missing there. */
 typedef struct {
@@ -149,6 +171,8 @@ typedef struct {
 	uint64_t context;
 	unsigned int count;
 	unsigned int notes; /* lines since the last frame */
+	bool has_fields; /* simpleperf's "tracing data:" has begun */
+	TextLineCount start; /* of a sample without a time, which may prove to be none */
 	uint64_t frames[RS_MAX_DEPTH];
 } TextStack;
 
@@ -173,9 +197,11 @@ typedef struct {
 	RsTextLines lines;
 	GString *joined, *comment;
 	const char *next_line; /* read ahead, or NULL */
-	uint64_t line_number; /* these five describe the current line */
+	const char *line; /* the current one, or NULL at the end */
+	uint64_t line_number; /* these five describe it */
 	bool is_unfinished, is_too_long, is_logged, has_hole;
 	uint64_t event_line; /* the last line that was understood */
+	size_t event_length; /* of that line */
 	uint64_t open_line; /* the last line of an event whose text may continue */
 	bool is_printk; /* that event is a trace_printk() */
 	uint64_t broken_line; /* the last line of an unreadable event of a known CPU */
@@ -196,7 +222,9 @@ typedef struct {
 	bool has_graph_lines; /* in the kernel's columns */
 	unsigned int graph_columns; /* of function_graph's last record */
 	bool has_durations, has_unflagged_wakes, has_bare_functions;
+	bool has_driver_markers;
 	TextStack stack;
+	TextDump dump;
 
 	enum {
 		TEXT_UNDECIDED,
@@ -221,12 +249,37 @@ typedef struct {
 	TextLineCount doubtful; /* unreadable if a record follows, and else unrelated */
 	TextLineCount hidden; /* events whose pointers the kernel has hidden */
 	TextLineCount unplaced_losses; /* perf's, which name no CPU */
+	TextLineCount wrapped; /* lines that look like the rest of an event's */
+	uint64_t maybe_wrapped; /* the first such line that could be prose too */
+	GArray *strangers; /* TextLine: the first lines that are not understood */
+	bool is_declared_quoted; /* a mail's header has announced quoted-printable */
 } Text;
+
+/* looks.c */
+void rs_text_keep_line(const Text *text, TextLine *kept);
+void rs_text_keep_stranger(Text *text);
+/* Completes "it looks like". */
+const char *rs_text_describe_line(const TextLine *line);
+/* These two escape the line. The second puts it on a line of its own, after its number. */
+void rs_text_show_line(GString *out, const TextLine *line);
+void rs_text_list_line(GString *out, const TextLine *line);
+/* Continues the sentence that refuses a text. */
+void rs_text_describe_strangers(const Text *text, GString *out);
+
+/* mail.c */
+#define TEXT_WRAPPED \
+	"a trace whose lines were wrapped, as by a mail program; ask for it as an attachment"
+
+void rs_text_read_mail_header(Text *text, const char *line);
+/* Call it only for a line of the trace, since the words around it may be encoded without harm. */
+void rs_text_refuse_if_quoted(Text *text, bool is_unreadable);
+/* Whether the line's first word would not have fitted on the event's line above it. */
+bool rs_text_may_be_wrapped(const Text *text, const char *line);
 
 static inline void rs_text_count_line(const Text *text, TextLineCount *lines)
 {
 	if (!lines->count++)
-		lines->first_line = text->line_number;
+		rs_text_keep_line(text, &lines->first);
 }
 
 /* join_lines.c. Returns NULL at the end. */
@@ -248,6 +301,9 @@ uint8_t rs_text_infer_flags(TextContext *context, TextRole role, int32_t tid);
 /* An empty system is guessed. Returns the type. */
 int rs_text_add_event(Text *text, const TextPrefix *prefix, RsStringView system, RsStringView name,
 		      const char *own);
+/* For an event whose values have been found already. */
+void rs_text_add_values(Text *text, const TextPrefix *prefix, const char *system, const char *name,
+			const char *own, const RsTextValues *values);
 /* The numbers are the values of the first fields in the event's pattern. */
 void rs_text_add_call(Text *text, const TextPrefix *prefix, bool is_exit, const char *own,
 		      const uint64_t *numbers, unsigned int count);
@@ -266,6 +322,7 @@ void rs_text_note_loss(Text *text, RsStringView instance, uint64_t number, uint6
 void rs_text_note_break(Text *text, bool is_sure);
 /* Makes the current line a gap on the CPU that it names, or with NULL on all CPUs. */
 void rs_text_note_unreadable(Text *text, const TextPrefix *prefix);
+void rs_text_move_lines(TextLineCount *from, TextLineCount *to);
 /* Once the trace has ended, the doubtful lines count as unrelated to it. */
 void rs_text_drop_doubts(Text *text);
 /* Call it at the first record after a gap or a break. The CPU may be NULL. */
@@ -291,12 +348,16 @@ void rs_text_step_over(Text *text, const char *line);
 bool rs_text_is_spliced(const char *line);
 /* Whether it has any of the parts of an event's line. */
 bool rs_text_has_parts(const char *line);
+bool rs_text_is_prose(const char *line);
+bool rs_text_is_elision(const char *line);
 /* These two are for a line that the file ends in. */
 bool rs_text_may_lack_digits(const char *line);
 bool rs_text_ends_whole(const char *line);
 
 /* synthetic_formats.c: gives the source its types. */
 bool rs_text_bind(Text *text, GError **error);
+/* A NULL system stands for any. */
+bool rs_text_has_type(const Text *text, const char *system, const char *name);
 
 /* ftrace.c, funcgraph.c, headers.c and perf_script.c. False for a line of another kind. */
 bool rs_text_read_ftrace(Text *text, const char *line);
@@ -306,6 +367,21 @@ bool rs_text_read_graph_event(Text *text, TextPrefix *prefix, bool is_exit, cons
 bool rs_text_read_header(Text *text, const char *line);
 bool rs_text_read_perf(Text *text, const char *line);
 bool rs_text_scan_perf_prefix(const char *line, TextPrefix *prefix);
+
+/* Whether an event's text is a marker in atrace's form, whoever wrote it. */
+bool rs_text_is_atrace(Text *text, const char *own);
+
+/* blk.c. Its types go into the system "block" unless the text has that event itself. */
+#define TEXT_BLK_SYSTEM "blk"
+
+extern const RsEventPattern rs_blk_pattern;
+
+bool rs_text_read_blk(Text *text, TextPrefix *prefix, const char *own);
+bool rs_text_read_classic_blk(Text *text, const char *line);
+
+/* process_dump.c. The line comes without its indentation. */
+bool rs_text_read_dump(Text *text, const char *line);
+void rs_text_apply_dump(Text *text);
 
 /* funcgraph_times.c */
 #define TEXT_NO_DURATION (-1)

@@ -19,7 +19,9 @@ static TextType *make_type(RsPool *pool, RsStringView system, RsStringView name,
 	const char *guess;
 
 	type->name = g_strndup(name.start, name.length);
-	known = is_opaque ? NULL : rs_event_pattern_find(type->name, own);
+	known = is_opaque				   ? NULL :
+		rs_string_view_is(system, TEXT_BLK_SYSTEM) ? &rs_blk_pattern :
+							     rs_event_pattern_find(type->name, own);
 	if (known && system.length && !rs_string_view_is(system, known->system))
 		known = NULL;
 	guess = known ? known->system : rs_event_pattern_guess_system(type->name);
@@ -56,6 +58,9 @@ static int find_type(Text *text, RsStringView system, RsStringView name, const c
 	id = rs_map_find(&text->type_ids, digest);
 	if (G_LIKELY(id))
 		return (int)id - 1;
+	/* An event without a pattern would take the escapes for its values. */
+	if (!rs_string_view_is(name, "print"))
+		rs_text_refuse_if_quoted(text, false);
 	if (!rs_text_has_room_for_type(text))
 		return TEXT_NO_TYPE;
 	g_ptr_array_add(text->types, make_type(text->pool, system, name, own, is_opaque));
@@ -272,6 +277,17 @@ int rs_text_add_event(Text *text, const TextPrefix *prefix, RsStringView system,
 	return placed.is_unreadable ? TEXT_NO_TYPE : index;
 }
 
+void rs_text_add_values(Text *text, const TextPrefix *prefix, const char *system, const char *name,
+			const char *own, const RsTextValues *values)
+{
+	bool is_opaque = prefix->clock == TEXT_NO_TIME;
+	int index =
+		find_type(text, rs_string_view_of(system), rs_string_view_of(name), own, is_opaque);
+
+	if (index != TEXT_NO_TYPE)
+		write_record(text, prefix, index, own, values, true);
+}
+
 void rs_text_add_call(Text *text, const TextPrefix *prefix, bool is_exit, const char *own,
 		      const uint64_t *numbers, unsigned int count)
 {
@@ -307,6 +323,7 @@ void rs_text_begin_stack(Text *text, const TextPrefix *prefix, TextStackKind kin
 	stack->buffer = find_instance(text, prefix->instance);
 	stack->count = 0;
 	stack->context = 0;
+	stack->has_fields = false;
 	rs_text_save_task(text, prefix);
 }
 
@@ -370,7 +387,7 @@ void rs_text_end_stack(Text *text)
 		write_sample(text, stack);
 	} else if (stack->kind == TEXT_SAMPLE) {
 		text->n_unread++;
-		rs_text_count_line(text, &text->unrelated);
+		rs_text_move_lines(&stack->start, &text->unrelated);
 	}
 	stack->kind = TEXT_NO_STACK;
 }

@@ -48,12 +48,24 @@ static char *describe(const TextType *type, const char *name, unsigned int id)
 	return g_string_free(format, FALSE);
 }
 
-static bool has_type(const Text *text, const char *name)
+bool rs_text_has_type(const Text *text, const char *system, const char *name)
 {
-	for (unsigned int i = 0; i < text->types->len; i++)
-		if (g_str_equal(((TextType *)text->types->pdata[i])->name, name))
+	for (unsigned int i = 0; i < text->types->len; i++) {
+		const TextType *type = text->types->pdata[i];
+
+		if (g_str_equal(type->name, name) && (!system || g_str_equal(type->system, system)))
 			return true;
+	}
 	return false;
+}
+
+/* A request would count twice if both the blk tracer and its tracepoint showed it. */
+static const char *system_of(const Text *text, const TextType *type)
+{
+	return g_str_equal(type->system, TEXT_BLK_SYSTEM) &&
+			       !rs_text_has_type(text, "block", type->name) ?
+		       "block" :
+		       type->system;
 }
 
 /* The wake-up tracers start after the scheduler's wake event, so their own records stand in. */
@@ -63,7 +75,8 @@ static const char *adopt(const Text *text, const TextType *type)
 		return NULL;
 	if (g_str_equal(type->name, "wakeup"))
 		return "sched_waking";
-	return g_str_equal(type->name, "context_switch") && !has_type(text, "sched_switch") ?
+	return g_str_equal(type->name, "context_switch") &&
+			       !rs_text_has_type(text, NULL, "sched_switch") ?
 		       "sched_switch" :
 		       NULL;
 }
@@ -84,7 +97,7 @@ bool rs_text_bind(Text *text, GError **error)
 		const TextType *type = text->types->pdata[i];
 		const char *adopted = adopt(text, type);
 
-		rs_schema_add(text->schema, source, adopted ? "sched" : type->system,
+		rs_schema_add(text->schema, source, adopted ? "sched" : system_of(text, type),
 			      describe(type, adopted ? adopted : type->name, i));
 		rs_source_type(source, i)->printed =
 			(RsField){ offsetof(TextStart, text), 4, RS_FIELD_DATA_LOC, false };

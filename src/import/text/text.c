@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "import/common/per_task.h"
+#include "import/text/json_trace.h"
 #include "import/text/private.h"
 
 #define LINES_BETWEEN_CHECKS 4096
@@ -16,7 +17,8 @@ typedef struct {
 	Text text;
 	bool has_begun, is_page;
 	bool is_outside; /* of the HTML element that holds the trace */
-	bool is_sure; /* that this part is a trace, and no list of processes */
+	bool is_sure; /* that this part is a trace */
+	bool is_json; /* the text was a string in it */
 	uint64_t n_understood; /* lines of events and of their stacks */
 } Import;
 
@@ -47,6 +49,9 @@ static Import *start_import(RsPool *pool, RsPool *kept, RsSource *source, const 
 	rs_pool_init_map(pool, &text->cpu_ids);
 	rs_pool_init_map(pool, &text->target.have_left);
 	text->target.have_vanished = rs_pool_table(pool, NULL, NULL, NULL, NULL);
+	text->dump.pids = rs_pool_table(pool, NULL, NULL, NULL, NULL);
+	text->dump.names = rs_pool_table(pool, NULL, NULL, NULL, g_free);
+	text->strangers = RS_POOL_ARRAY(pool, TextLine);
 	RS_POOL_ADD(pool, &text->error, g_clear_error);
 	rs_pool_add_growing(pool, &text->stats_instance);
 	rs_pool_add_growing(pool, &text->tracer);
@@ -54,6 +59,7 @@ static Import *start_import(RsPool *pool, RsPool *kept, RsSource *source, const 
 	rs_pool_add_growing(pool, &text->arch);
 	return import;
 }
+
 static bool read_event(Text *text, const char *line)
 {
 	if (text->dialect != TEXT_PERF && rs_text_read_ftrace(text, line)) {
@@ -71,6 +77,19 @@ static bool starts_page(const char *start)
 {
 	return !g_ascii_strncasecmp(start, "<!DOCTYPE", strlen("<!DOCTYPE")) ||
 	       !g_ascii_strncasecmp(start, "<html", strlen("<html")) || rs_scan_text(start, "<!--");
+}
+
+/* A page also has elements with the cgroups, and with the JSON of systrace itself. */
+static bool skip_other_element(Import *import, const char *start)
+{
+	if (*start != '{' && !g_str_equal(start, "CGROUP DUMP"))
+		return false;
+	if (strstr(start, "\"systemTraceEvents\"")) {
+		rs_text_count_line(&import->text, &import->text.unrelated);
+		rs_text_keep_stranger(&import->text);
+	}
+	import->is_outside = true;
+	return true;
 }
 
 static void read_line(Import *import, const char *line)
@@ -97,6 +116,10 @@ static void read_line(Import *import, const char *line)
 		if (import->is_outside || *line != '#')
 			return;
 	}
+	if (G_UNLIKELY(import->is_page && !import->is_sure) && skip_other_element(import, start))
+		return;
+	if (G_UNLIKELY(text->dump.table || *start == 'P') && rs_text_read_dump(text, start))
+		return;
 	if (G_UNLIKELY(text->is_too_long)) {
 		/* A crash leaves zeros after a header. */
 		if (!import->is_page && text->lines.length >= RS_MAX_LINE - RS_MAX_LINE / 8)
@@ -110,6 +133,9 @@ static void read_line(Import *import, const char *line)
 		import->is_sure = true;
 		import->n_understood++;
 		text->event_line = text->line_number;
+		text->event_length = text->lines.length;
+		if (G_UNLIKELY(text->is_declared_quoted) && text->dialect)
+			rs_text_refuse_if_quoted(text, false);
 		if (G_UNLIKELY(text->is_unfinished) && text->unreadable.count == unreadable &&
 		    text->dialect && !rs_text_ends_whole(line))
 			rs_text_note_unreadable(text, NULL);
@@ -125,12 +151,45 @@ static void read_line(Import *import, const char *line)
 
 static const char *describe_other_text(const Import *import)
 {
+	if (import->is_json)
+		return "JSON whose systemTraceEvents has no line of ftrace's";
+	if (g_hash_table_size(import->text.dump.pids))
+		return "systrace's process dump, without any ftrace text";
 	if (import->is_page)
 		return "a web page that holds no ftrace text";
 	if (memchr(import->text.lines.mark, '\0', sizeof(import->text.lines.mark)))
 		return "text with NUL bytes, and none of its lines is one of ftrace, trace-cmd "
 		       "report or perf script; UTF-16 is read only with a byte order mark";
 	return "text, but none of its lines is one of ftrace, trace-cmd report or perf script";
+}
+
+static const char *name_of_line(const Import *import)
+{
+	return import->is_json ? "systemTraceEvents' line" : "line";
+}
+
+static bool refuse_line(const Import *import, GError **error)
+{
+	const Text *text = &import->text;
+	g_autoptr(GString) shown = g_string_new(NULL);
+	TextLine line;
+
+	rs_text_keep_line(text, &line);
+	if (text->is_too_long)
+		g_string_append_printf(shown, ".\nIt looks like %s.", rs_text_describe_line(&line));
+	if (text->line)
+		rs_text_list_line(shown, &line);
+	return rs_fail(error, RS_ERROR_INPUT, "%s: %s %" PRIu64 ": %s%s", text->source->path,
+		       name_of_line(import), text->line_number, text->error->message, shown->str);
+}
+
+static bool refuse_text(const Import *import, GError **error)
+{
+	g_autoptr(GString) what = g_string_new(describe_other_text(import));
+
+	rs_text_describe_strangers(&import->text, what);
+	return rs_fail(error, RS_ERROR_INPUT, "%s: the file is %s", import->text.source->path,
+		       what->str);
 }
 
 static bool read_lines(Import *import, RsHealth *health, const RsCancel *cancel, GError **error)
@@ -151,13 +210,12 @@ static bool read_lines(Import *import, RsHealth *health, const RsCancel *cancel,
 	rs_text_find_target(text);
 	rs_text_end_cpus(text);
 	rs_text_apply_stats(text, health);
+	rs_text_apply_dump(text);
 	rs_event_spool_close(text->spool);
 	if (text->error)
-		return rs_fail(error, RS_ERROR_INPUT, "%s: line %" PRIu64 ": %s",
-			       text->source->path, text->line_number, text->error->message);
+		return refuse_line(import, error);
 	if (!rs_event_spool_count(text->spool) && !text->has_header)
-		return rs_fail(error, RS_ERROR_INPUT, "%s: the file is %s", text->source->path,
-			       describe_other_text(import));
+		return refuse_text(import, error);
 	return rs_event_spool_is_whole(text->spool, error);
 }
 
@@ -184,33 +242,73 @@ static void name_unknown_tasks(const Text *text, RsHealth *health)
 			      text->source->path);
 }
 
-static void note_lines(const Text *text, RsHealth *health, RsHealthKind kind,
-		       const TextLineCount *lines, const char *what)
+/* A wrapped line shows itself only by the next one. */
+static const char *describe_first(const Text *text, const TextLineCount *lines)
 {
-	if (lines->count)
-		rs_health_add(health, kind, RS_ANY_CPU, (int64_t)lines->count,
-			      "%s: %s; the first is line %" PRIu64, text->source->path, what,
-			      lines->first_line);
+	uint64_t number = lines->first.number;
+
+	if (text->wrapped.count && text->wrapped.first.number - number <= 1)
+		return TEXT_WRAPPED;
+	if (text->maybe_wrapped == number)
+		return "words around the trace, or the rest of a line that a mail program wrapped";
+	return rs_text_describe_line(&lines->first);
 }
 
-static void add_health(const Text *text, RsHealth *health)
+/* Returns the note's text, or NULL if there are no such lines. */
+static const char *note_lines(const Import *import, RsHealth *health, RsHealthKind kind,
+			      const TextLineCount *lines, const char *what)
 {
+	const Text *text = &import->text;
+	uint64_t wrapped = text->wrapped.count ? text->wrapped.first.number : text->maybe_wrapped;
+	g_autoptr(GString) first = g_string_new(NULL);
+
+	if (!lines->count)
+		return NULL;
+	rs_text_show_line(first, &lines->first);
+	if (lines != &text->hidden) {
+		g_string_append_printf(first, ", which looks like %s", describe_first(text, lines));
+		if (wrapped > lines->first.number + 1)
+			g_string_append_printf(
+				first, "; line %" PRIu64 " may have been wrapped by a mail program",
+				wrapped - 1);
+	}
+	return rs_health_add(health, kind, RS_ANY_CPU, (int64_t)lines->count,
+			     "%s: %s; the first is %s %" PRIu64 ", %s", text->source->path, what,
+			     name_of_line(import), lines->first.number, first->str)
+		->detail;
+}
+
+static void note_unread_lines(const Import *import, RsHealth *health)
+{
+	const Text *text = &import->text;
+	const char *unreadable = note_lines(
+		import, health, RS_HEALTH_LOST_EVENTS, &text->unreadable,
+		"lines of events are wrapped, cut or garbled, and nothing is measured across them");
+	const char *unrelated =
+		note_lines(import, health, RS_HEALTH_UNKNOWN_EVENTS, &text->unrelated,
+			   "lines that are not understood were stepped over");
+	const char *flaw = unreadable ? unreadable : unrelated;
+
+	/* Then the events that a command misses may well have been recorded. */
+	if (flaw && (text->wrapped.count || 2 * text->unreadable.count >= import->n_understood))
+		text->source->flaw = g_strdup(rs_without_path(flaw, text->source->path));
+}
+
+static void add_health(const Import *import, RsHealth *health)
+{
+	const Text *text = &import->text;
 	const char *path = text->source->path;
 
 	if (text->lines.offset + 1 < text->lines.file->size)
 		rs_health_remark(health, RS_HEALTH_TRUNCATED, "%s: it could not be read to its end",
 				 path);
-	note_lines(text, health, RS_HEALTH_LOST_EVENTS, &text->unreadable,
-		   "lines of events are wrapped, cut or garbled, and nothing is measured across "
-		   "them");
+	note_unread_lines(import, health);
 	if (text->unplaced_losses.count)
 		rs_health_remark(health, RS_HEALTH_LOST_EVENTS,
 				 "%s: perf says that it lost events, first in line %" PRIu64
 				 "; a larger buffer (perf record -m) helps",
-				 path, text->unplaced_losses.first_line);
-	note_lines(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->unrelated,
-		   "lines that are not understood were stepped over");
-	note_lines(text, health, RS_HEALTH_UNKNOWN_EVENTS, &text->hidden,
+				 path, text->unplaced_losses.first.number);
+	note_lines(import, health, RS_HEALTH_UNKNOWN_EVENTS, &text->hidden,
 		   "events whose pointers are hidden are only listed");
 	if (text->clocks & 1 << TEXT_NO_TIME && text->has_durations)
 		rs_health_remark(
@@ -232,6 +330,14 @@ static void add_health(const Text *text, RsHealth *health)
 				 ", and give perf script --show-switch-events",
 				 path)
 			->blindness = RS_MISSES_ARRIVALS;
+	if (rs_text_has_type(text, NULL, "cobalt_switch_context") ||
+	    rs_text_has_type(text, NULL, "evl_switch_context"))
+		rs_health_remark(
+			health, RS_HEALTH_UNSUPPORTED,
+			"%s: Xenomai's own switches are only listed, so a task that runs out "
+			"of band counts as asleep, and its time goes to the task that it "
+			"interrupted",
+			path);
 	name_unknown_tasks(text, health);
 }
 
@@ -289,30 +395,50 @@ static bool add_streams(RsCapture *capture, const Text *text, GError **error)
 	return true;
 }
 
-bool rs_text_import_into(RsCapture *capture, RsSource *source, const RsFile *file,
-			 const RsCancel *cancel, GError **error)
+static bool import_text(RsCapture *capture, RsSource *source, const RsFile *file, bool is_json,
+			const RsCancel *cancel, GError **error)
 {
 	g_autoptr(RsPool) pool = rs_pool_new();
 	Import *import = start_import(pool, capture->pool, source, file);
 	Text *text = &import->text;
 
+	import->is_json = is_json;
 	if (!read_lines(import, capture->health, cancel, error) || !rs_text_bind(text, error))
 		return false;
 	source->variant = g_strconcat(text->dialect == TEXT_PERF ? "perf script" :
+				      import->is_json		 ? "systrace JSON" :
 				      import->is_page		 ? "systrace" :
 								   "ftrace",
 				      text->tracer ? ", tracer " : NULL, text->tracer, NULL);
 	if (text->release && !source->kernel)
 		source->kernel = g_strjoin(" ", "Linux", text->release, text->arch, NULL);
-	add_health(text, capture->health);
+	add_health(import, capture->health);
 	return add_streams(capture, text, error);
+}
+
+bool rs_text_import_into(RsCapture *capture, RsSource *source, const RsFile *file,
+			 const RsCancel *cancel, GError **error)
+{
+	return import_text(capture, source, file, false, cancel, error);
 }
 
 static bool open_file(const RsImport *import, const RsFile *file, GError **error)
 {
-	return rs_text_import_into(import->capture,
-				   rs_capture_add_source(import->capture, file->path, "text"), file,
-				   import->options->cancel, error);
+	RsCapture *capture = import->capture;
+	bool is_json = rs_json_trace_has_text(file);
+	size_t n_others = 0;
+	g_autoptr(RsFile) inner = is_json ? rs_json_trace_extract(file, &n_others, error) : NULL;
+
+	if (is_json && !inner)
+		return false;
+	if (n_others)
+		rs_health_add(
+			capture->health, RS_HEALTH_UNSUPPORTED, RS_ANY_CPU, (int64_t)n_others,
+			"%s: the events in traceEvents are not read, only the kernel's text in "
+			"systemTraceEvents",
+			file->path);
+	return import_text(capture, rs_capture_add_source(capture, file->path, "text"),
+			   is_json ? inner : file, is_json, import->options->cancel, error);
 }
 
 bool rs_text_is_text(const RsFile *file)
@@ -333,6 +459,8 @@ static bool probe_file(const RsFile *file)
 
 	if (!rs_text_is_text(file))
 		return false;
+	if (rs_json_trace_has_text(file))
+		return true;
 	scratch = rs_capture_new();
 	import = start_import(scratch->pool, scratch->pool,
 			      rs_capture_add_source(scratch, file->path, "text"), file);

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Traces as text: the kernel's, trace-cmd report's, perf script's, and systrace's HTML.
+ * Traces as text: the kernel's, trace-cmd report's, perf script's, and systrace's HTML and JSON.
  *
  * Text is slow to parse, so it is parsed once, when it is opened. lines.c strips what logs and mail
  * have added, and text.c offers each line to ftrace.c, funcgraph.c, perf_script.c and headers.c.
  * fields.c finds an event's values by the patterns in event_patterns.c, and records.c writes them
  * to the event spool as a binary record. synthetic_formats.c describes those records as a kernel
  * would, so the decoders in ftrace/ serve text too. broken_lines.c decides whether any other line
- * was an event, and if it was, gaps.c records a gap.
+ * was an event, and if it was, gaps.c records a gap. looks.c and mail.c say what such lines look
+ * like.
  */
 #pragma once
 

@@ -426,7 +426,7 @@ class AsPeopleSaveIt(TextCase):
         self.assertEqual(table("tasks", "sched", path), table("tasks", "sched", RAW_TEXT))
         [note] = notes(table("health", "sched", path), "unknown_events")[:1]
         self.assertEqual(note["count"], 3)
-        self.assertTrue(note["detail"].endswith("the first is line 21"))
+        self.assertIn('the first is line 21, "root@box:~# cat trace"', note["detail"])
 
     def test_words_before_it_do_not_pass_for_another_kind_of_trace(self):
         wanted = table("tasks", "sched", RAW_TEXT)

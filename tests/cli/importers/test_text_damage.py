@@ -98,7 +98,7 @@ class Gaps(DamageCase):
                      event("3.000000", "irq_handler_exit: irq=?"),
                      event("3.000000", "softirq_exiz: vec=1 [action=TIMER]"),
                      event("3.000000", "block_rq_complete: 8,0 W () 12"),
-                     event("3.000000", "tracing_mXrk_write: E|200"),
+                     event("3.000000", "tracing_mXrk_write: done"),
                      event("3.000000", "tracing_mark_write: B|200"),
                      event("3.000000", "tracing_mark_write: B#200|draw")):
             self.assertGap(line, on_both=False)
@@ -123,7 +123,7 @@ class Gaps(DamageCase):
         path = self.saved(HEADER + BEFORE + SWITCH.replace(" ==> ", " ==>\n") + AFTER)
         [note] = notes(table("health", "sched", path), "lost_events")
         self.assertEqual(note["count"], 1)
-        self.assertTrue(note["detail"].endswith("line 7"))
+        self.assertIn("the first is line 7, ", note["detail"])
         run("sched", path, "--strict", status=4)
 
     def test_no_pair_or_marker_is_measured_across_it(self):
