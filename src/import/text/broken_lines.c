@@ -226,12 +226,14 @@ void rs_text_step_over(Text *text, const char *line)
 	bool has_begun = rs_event_spool_count(text->spool) || text->stack.kind;
 	unsigned int parts = count_parts(line);
 	bool is_harmless = !has_begun || (!parts && is_chatter(text, line));
-	bool may_be_wrapped = !has_prefix && !find_stamp(line) && !has_controls(line) &&
-			      !rs_text_is_elision(line) && rs_text_may_be_wrapped(text, line);
+	bool may_be_rest = !has_prefix && !has_controls(line) && !rs_text_is_elision(line);
+	bool may_be_wrapped = may_be_rest && rs_text_may_be_wrapped(text, line);
 
 	text->n_unread++;
 	rs_text_keep_stranger(text);
 	rs_text_read_mail_header(text, line);
+	if (may_be_rest)
+		rs_text_refuse_if_continued(text);
 	if (may_be_wrapped && (parts || (!is_harmless && strpbrk(line, "=[]|<"))))
 		rs_text_count_line(text, &text->wrapped);
 	else if (may_be_wrapped && !text->maybe_wrapped)

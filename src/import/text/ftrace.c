@@ -305,6 +305,8 @@ bool rs_text_read_ftrace(Text *text, const char *line)
 	    !prefix.instance.length && text->instances->len == 1)
 		return false;
 	if (G_UNLIKELY(prefix.comm.length > TEXT_COMM_WIDTH) && holds_cut_line(prefix.comm)) {
+		if (rs_text_may_be_wrapped(text, line))
+			rs_text_count_line(text, &text->wrapped);
 		rs_text_note_unreadable(text, NULL);
 		prefix.comm.length = 0;
 	}

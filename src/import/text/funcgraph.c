@@ -244,6 +244,10 @@ bool rs_text_read_graph(Text *text, const char *line)
 	    (columns.prefix.cpu >= RS_MAX_CPUS || !strpbrk(columns.rest, "{};*>") ||
 	     strspn(columns.rest, " ") < columns.margin))
 		return false;
+	/* The rest of a wrapped line, such as "4096)", must not add a CPU. */
+	if (G_UNLIKELY(columns.columns < text->graph_columns) &&
+	    columns.prefix.cpu >= MAX(text->source->n_cpus, 1) && !strstr(columns.rest, " => "))
+		return false;
 	cpu = rs_text_cpu(text, columns.prefix.instance, columns.prefix.cpu);
 	if (!cpu || !read_rest(text, &columns, cpu))
 		return false;

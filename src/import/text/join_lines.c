@@ -93,5 +93,7 @@ static const char *next_line(Text *text)
 
 const char *rs_text_next_line(Text *text)
 {
-	return text->line = next_line(text);
+	text->line = next_line(text);
+	text->length = text->line == text->joined->str ? text->joined->len : text->lines.length;
+	return text->line;
 }

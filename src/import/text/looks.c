@@ -21,6 +21,8 @@ static const struct {
 	{ "^(meta_info|sample):$", "the output of simpleperf report-sample" GIVE_PERF_DATA },
 	{ "^\\s*\\d+\\.\\d+% +\\S|^\\s*[| ]*--\\d+\\.\\d+%--|^Overhead +\\S",
 	  "the output of perf report" GIVE_PERF_DATA },
+	{ "^\\s*Timer Latency$|^Operating System Noise$|^# RTLA ",
+	  "rtla's own report; give the trace that its option -t saves" },
 	{ "Performance counter stats for ", "the output of perf stat, which has no events" },
 	{ "^\\s*Task +\\| +Runtime ms|^\\s*time +cpu +task name|^\\s*\\d+\\.\\d{6} \\[\\d{4}\\] ",
 	  "a report of perf sched" GIVE_PERF_DATA },
@@ -29,8 +31,9 @@ static const struct {
 	  "^(\\d+ +)?([\\d:.]+ +)?execve\\(\"",
 	  "the output of strace or ltrace" NOT_READ },
 	{ "\\(\\+[\\d?]+\\.[\\d?]{9}\\) \\S+ ", "babeltrace's text of an LTTng trace" NOT_READ },
-	{ "^\\s*(\\d+\\.\\d{3} +[mu]?s)? +\\[ *\\d+\\] \\| ",
-	  "the output of uftrace replay; give the directory uftrace.data" },
+	{ "^\\s*(\\d+\\.\\d{3} +[mu]?s)? +\\[ *\\d+\\] \\| |^Total time +Self time|^SESS "
+	  "timestamp=",
+	  "uftrace's text; give the directory uftrace.data" },
 	{ "^Attaching \\d+ probes?|^@\\w*(\\[.*\\])?:", "the output of bpftrace" NOT_READ },
 	{ "^\\s*T: ?\\d+ \\( *\\d+\\) .*Max:|^RT[HDT]\\|",
 	  "a latency test's summary, which has no events" },
@@ -41,7 +44,7 @@ static const struct {
 	{ "^version https://git-lfs", "a Git LFS pointer; fetch the file with git lfs pull" },
 	{ "^(\\d\\d-\\d\\d [\\d:.]+ +\\d+ +\\d+ [VDIWEF] |-+ beginning of )", "Android's logcat" },
 	{ "^\\s*(\\[\\s*)?(\\{\\s*(\"|$)|\"[^\"]*\"\\s*:)", "JSON" },
-	{ "\\\\n.*\\d\\.\\d{6}: |\\d\\.\\d{6}: .*\\\\n",
+	{ "^b?['\"].*\\\\n|\\\\n.*\\d\\.\\d{6}: |\\d\\.\\d{6}: .*\\\\n",
 	  "a trace inside a quoted string, with \\n for its line ends" },
 	{ "&(lt|gt|nbsp|#\\d+);|<br ?/?>|</(pre|div|span|td|p)>",
 	  "HTML; copy the text from the browser, or save the raw file" },
@@ -61,13 +64,13 @@ static const struct {
 void rs_text_keep_line(const Text *text, TextLine *kept)
 {
 	const char *line = rs_scan_blanks(text->line ? text->line : "");
-	size_t length = strnlen(line, sizeof(kept->start));
+	size_t length = strnlen(line, TEXT_SHOWN_SIZE);
 
 	kept->number = text->line_number;
 	kept->is_logged = text->is_logged;
 	kept->has_hole = text->has_hole;
 	kept->is_unfinished = text->is_unfinished;
-	kept->is_longer = length == sizeof(kept->start);
+	kept->is_longer = length == TEXT_SHOWN_SIZE;
 	length -= kept->is_longer;
 	/* Reports hide a kernel address, but would not recognise the start of one. */
 	for (int i = 0; kept->is_longer && i < 16 && g_ascii_isxdigit(line[length - 1]); i++)
@@ -114,7 +117,7 @@ static const char *describe_roughly(const TextLine *line)
 		return "an event in an unknown form, or a part of one";
 	if (line->is_logged)
 		return "a message in a log";
-	return rs_text_is_prose(line->start) ? "prose" : "no form of trace that Ringside knows";
+	return rs_text_is_prose(line->start) ? "prose" : "text of an unknown kind";
 }
 
 const char *rs_text_describe_line(const TextLine *line)

@@ -8,6 +8,7 @@
 #define ENCODING_HEADER "Content-Transfer-Encoding:"
 #define NARROWEST_MAIL 68
 #define WIDEST_MAIL 100
+#define WIDEST_QUOTED 76
 
 void rs_text_read_mail_header(Text *text, const char *line)
 {
@@ -33,6 +34,13 @@ static unsigned int count_signs(const char *line)
 	return signs;
 }
 
+static void refuse(Text *text)
+{
+	rs_set_error(&text->error, RS_ERROR_INPUT,
+		     "the trace is in a mail that is encoded as quoted-printable. Save the text "
+		     "from a mail program, or decode it: python3 -m quopri -d FILE");
+}
+
 void rs_text_refuse_if_quoted(Text *text, bool is_unreadable)
 {
 	unsigned int signs = text->line ? count_signs(text->line) : 0;
@@ -40,12 +48,25 @@ void rs_text_refuse_if_quoted(Text *text, bool is_unreadable)
 	if (!signs || text->error)
 		return;
 	signs += text->is_declared_quoted + (is_unreadable && strstr(text->line, "=3D"));
-	if (signs < 2)
+	if (signs >= 2)
+		refuse(text);
+}
+
+void rs_text_note_soft_break(Text *text)
+{
+	if (text->length >= NARROWEST_MAIL && text->length <= WIDEST_QUOTED &&
+	    count_signs(text->line) && rs_text_has_parts(text->line) &&
+	    !rs_text_is_prose(text->line))
+		rs_text_keep_line(text, &text->soft_break);
+}
+
+void rs_text_refuse_if_continued(Text *text)
+{
+	if (text->error || !text->soft_break.number ||
+	    text->soft_break.number + 1 != text->line_number)
 		return;
-	rs_set_error(
-		&text->error, RS_ERROR_INPUT,
-		"the trace is in a mail that is encoded as quoted-printable. Save the text from "
-		"a mail program, or decode it: python3 -m quopri -d FILE");
+	text->refused = text->soft_break;
+	refuse(text);
 }
 
 bool rs_text_may_be_wrapped(const Text *text, const char *line)

@@ -120,10 +120,12 @@ typedef struct {
 	char comm[32];
 } TextSavedTask;
 
+#define TEXT_SHOWN_SIZE 200
+
 /* A line that a message may show. */
 typedef struct {
 	uint64_t number;
-	char start[200];
+	char start[TEXT_SHOWN_SIZE + RS_LINE_SLACK];
 	bool is_longer, is_logged, is_unfinished, has_hole;
 } TextLine;
 
@@ -198,7 +200,8 @@ typedef struct {
 	GString *joined, *comment;
 	const char *next_line; /* read ahead, or NULL */
 	const char *line; /* the current one, or NULL at the end */
-	uint64_t line_number; /* these five describe it */
+	size_t length; /* this and the next five describe it */
+	uint64_t line_number;
 	bool is_unfinished, is_too_long, is_logged, has_hole;
 	uint64_t event_line; /* the last line that was understood */
 	size_t event_length; /* of that line */
@@ -207,7 +210,8 @@ typedef struct {
 	uint64_t broken_line; /* the last line of an unreadable event of a known CPU */
 
 	RsEventSpool *spool;
-	GError *error; /* a limit has been passed */
+	GError *error; /* a limit has been passed, or the text is encoded */
+	TextLine refused; /* the line that shows it, if that is not the current one */
 
 	GPtrArray *types; /* TextType */
 	RsMap type_ids;
@@ -251,6 +255,7 @@ typedef struct {
 	TextLineCount unplaced_losses; /* perf's, which name no CPU */
 	TextLineCount wrapped; /* lines that look like the rest of an event's */
 	uint64_t maybe_wrapped; /* the first such line that could be prose too */
+	TextLine soft_break; /* the latest line of the trace that ends as quoted-printable's do */
 	GArray *strangers; /* TextLine: the first lines that are not understood */
 	bool is_declared_quoted; /* a mail's header has announced quoted-printable */
 } Text;
@@ -273,6 +278,9 @@ void rs_text_describe_strangers(const Text *text, GString *out);
 void rs_text_read_mail_header(Text *text, const char *line);
 /* Call it only for a line of the trace, since the words around it may be encoded without harm. */
 void rs_text_refuse_if_quoted(Text *text, bool is_unreadable);
+/* A full line that ends in '=' is quoted-printable if its rest follows. */
+void rs_text_note_soft_break(Text *text);
+void rs_text_refuse_if_continued(Text *text);
 /* Whether the line's first word would not have fitted on the event's line above it. */
 bool rs_text_may_be_wrapped(const Text *text, const char *line);
 

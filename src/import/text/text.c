@@ -127,13 +127,15 @@ static void read_line(Import *import, const char *line)
 				     "longer than the limit of %d bytes", RS_MAX_LINE);
 		return;
 	}
+	if (G_UNLIKELY(line[text->length - 1] == '='))
+		rs_text_note_soft_break(text);
 	/* A duration's mark can be a '#' too, but a header has no microseconds. */
 	if ((!rs_scan_text(line, "# ") || strstr(line, " us ")) && !rs_text_is_spliced(line) &&
 	    read_event(text, line)) {
 		import->is_sure = true;
 		import->n_understood++;
 		text->event_line = text->line_number;
-		text->event_length = text->lines.length;
+		text->event_length = text->length;
 		if (G_UNLIKELY(text->is_declared_quoted) && text->dialect)
 			rs_text_refuse_if_quoted(text, false);
 		if (G_UNLIKELY(text->is_unfinished) && text->unreadable.count == unreadable &&
@@ -172,15 +174,16 @@ static bool refuse_line(const Import *import, GError **error)
 {
 	const Text *text = &import->text;
 	g_autoptr(GString) shown = g_string_new(NULL);
-	TextLine line;
+	TextLine line = text->refused;
 
-	rs_text_keep_line(text, &line);
+	if (!line.number)
+		rs_text_keep_line(text, &line);
 	if (text->is_too_long)
 		g_string_append_printf(shown, ".\nIt looks like %s.", rs_text_describe_line(&line));
 	if (text->line)
 		rs_text_list_line(shown, &line);
 	return rs_fail(error, RS_ERROR_INPUT, "%s: %s %" PRIu64 ": %s%s", text->source->path,
-		       name_of_line(import), text->line_number, text->error->message, shown->str);
+		       name_of_line(import), line.number, text->error->message, shown->str);
 }
 
 static bool refuse_text(const Import *import, GError **error)

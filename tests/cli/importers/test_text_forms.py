@@ -249,6 +249,18 @@ class Pasted(FormCase):
             for form in encoded, textwrap.indent(encoded, "> "):
                 self.assertFails(3, ["quoted-printable", "Line "], "info", self.saved(lead + form))
 
+    def test_so_is_one_with_no_escape_but_its_line_breaks(self):
+        text = event(0, "handle_apic_irq <-generic_pipeline_irq_desc")
+        self.assertFails(3, ["quoted-printable", "Line 1: "], "info",
+                         self.saved(quopri.encodestring(text.encode())))
+
+    def test_the_rest_of_a_wrapped_call_is_no_cpu(self):
+        for number in 4096, 116000:
+            path = self.saved(" 0)   1.000 us    |  f();\n"
+                              f" 0)               |  /* sys_read(count:\n{number}) */\n"
+                              " 0)   1.000 us    |  f();\n")
+            self.assertEqual(column(table("sources", "info", path), "cpus"), [1])
+
     def test_what_only_resembles_it_is_read(self):
         for text in ("Content-Transfer-Encoding: quoted-printable\n\nSee a=3Db or c=3D=\n" + WAKE,
                      WAKE + event(4, "gpu: engine=3D") + event(5, "dma: addr=3D40 len=1000")):
