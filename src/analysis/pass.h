@@ -29,6 +29,7 @@ struct RsContext {
 	RsHealth *health;
 	const RsCancel *cancel;
 	RsFlow *flow; /* takes the table that flows, if that was asked for */
+	RsCarry *carry; /* for the main read, and then for each look; NULL without checkpoints */
 	RsPool *pool; /* a built-in pass that allocates only from this needs no `destroy` */
 };
 
@@ -56,6 +57,9 @@ struct RsSecondLook {
 	/* The pass calls rs_symbols_take() itself, on the stacks that it needs. */
 	void (*consume)(void *state, const RsBatch *batch);
 	bool (*finish)(void *state, GError **error);
+	/* As in RsSubscription. `begin` adds the look's sections, which the main read must have
+	 * had. */
+	RsNeedsFunc *needs;
 };
 
 extern const RsPassClass rs_info_pass, rs_sched_pass, rs_latency_pass, rs_callgraph_pass;
@@ -74,6 +78,15 @@ static inline RsWindow rs_selected_time(const RsContext *context)
 		all.to = MIN(all.to, selection->windows[selection->n_windows - 1].to - 1);
 	}
 	return all;
+}
+
+/* For an RsNeedsFunc: whether the stretch itself, or one of these kinds, touches the selected time.
+ */
+static inline bool rs_reach_is_selected(const RsContext *context, const RsReach *reach,
+					RsKindSet kinds)
+{
+	return ((kinds | RS_KIND(RS_REACH_STRETCH)) & RS_KIND(reach->kind)) &&
+	       rs_selection_touches(context->selection, reach->start, reach->end);
 }
 
 /* The cells tid, pid and comm, which are unknown for task 0. */

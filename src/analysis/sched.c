@@ -31,7 +31,7 @@ typedef struct {
 	uint32_t capacity;
 	LastSpan *last_spans;
 	uint32_t last_capacity;
-	bool lists_spans;
+	bool lists_tasks, lists_spans;
 	bool has_wakes, has_switches;
 } Sched;
 
@@ -98,23 +98,29 @@ static const RsTable spans_table = {
 
 RS_SNAPSHOT_KNOWS(sizeof(LastSpan), 6);
 
-static void carry(void *state, RsSnapshot *snapshot)
+static void visit_last_spans(void *state, RsSnapshot *snapshot)
 {
 	Sched *sched = state;
 
 	RS_SNAPSHOT_GROWING(snapshot, sched->last_spans, sched->last_capacity);
 }
 
+static bool needs(const void *state, const RsReach *reach)
+{
+	const Sched *sched = state;
+
+	return rs_reach_is_selected(sched->context, reach,
+				    sched->lists_tasks ? RS_KINDS_INTERVAL :
+							 RS_KIND(RS_EVENT_SPAN));
+}
+
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		      G_GNUC_UNUSED GError **error)
 {
 	subscription->kinds |= RS_KIND(RS_EVENT_SLICE) | RS_KINDS_INTERVAL;
-	if (!rs_question_wants(question, &tasks_table)) {
-		subscription->windowed = RS_KIND(RS_EVENT_SPAN);
-	} else if (!question->names_cpus) {
-		subscription->windowed = RS_KINDS_INTERVAL;
-		subscription->carry = carry;
-	}
+	/* A task's last priority is then that on the selected CPUs. */
+	if (!question->names_cpus || !rs_question_wants(question, &tasks_table))
+		subscription->needs = needs;
 	return true;
 }
 
@@ -132,6 +138,9 @@ static void *begin(const RsContext *context)
 	rs_pool_add_growing(context->pool, &sched->tasks);
 	rs_pool_add_growing(context->pool, &sched->last_spans);
 	sched->lists_spans = rs_question_wants(context->question, &spans_table);
+	sched->lists_tasks = rs_question_wants(context->question, &tasks_table);
+	if (sched->lists_tasks && !context->question->names_cpus)
+		rs_carry_add(context->carry, "last spans", 0, visit_last_spans, sched);
 	sched->cpus = RS_POOL_NEW(context->pool, CpuTotals, context->capture->n_cpus);
 	return sched;
 }

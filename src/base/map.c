@@ -28,3 +28,21 @@ void rs_map_add(RsMap *map, uint64_t key, uint32_t id)
 	}
 	*rs_map_slot(map, key) = (RsMapSlot){ key, id };
 }
+
+uint32_t rs_map_visit(RsMap *map, RsSnapshot *snapshot)
+{
+	uint32_t size = map->mask + 1, count = 0, highest = 0;
+
+	map->slots =
+		rs_snapshot_growing(snapshot, map->slots, &size, sizeof(RsMapSlot), UINT32_MAX);
+	for (uint32_t i = 0; i < size; i++) {
+		count += map->slots[i].id != 0;
+		highest = MAX(highest, map->slots[i].id);
+	}
+	if (rs_snapshot_restores(snapshot)) {
+		map->mask = size - 1;
+		map->count = count;
+	}
+	rs_snapshot_expect(snapshot, count < size && !(size & (size - 1)));
+	return highest;
+}

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/numbers.h"
+#include "base/snapshot.h"
 
 typedef struct {
 	uint64_t key;
@@ -23,6 +24,9 @@ void rs_map_clear(RsMap *map);
 
 /* The key must be new and the id not 0. */
 void rs_map_add(RsMap *map, uint64_t key, uint32_t id);
+
+/* Returns the highest id, for the caller to bound. */
+uint32_t rs_map_visit(RsMap *map, RsSnapshot *snapshot);
 
 RS_HOT_INLINE uint32_t rs_hash64(uint64_t key)
 {

@@ -55,6 +55,28 @@ void *rs_snapshot_growing(RsSnapshot *snapshot, void *items, uint32_t *capacity,
 	return items;
 }
 
+void rs_snapshot_flag(RsSnapshot *snapshot, bool *flag)
+{
+	uint8_t byte = *flag;
+
+	RS_SNAPSHOT_VALUE(snapshot, byte);
+	*flag = rs_snapshot_expect(snapshot, byte <= 1) ? byte : *flag;
+}
+
+void rs_snapshot_array(RsSnapshot *snapshot, GArray *array)
+{
+	size_t item_size = g_array_get_element_size(array);
+	unsigned int count = array->len;
+
+	RS_SNAPSHOT_VALUE(snapshot, count);
+	if (rs_snapshot_restores(snapshot))
+		g_array_set_size(array,
+				 rs_snapshot_expect(snapshot, count <= snapshot->left / item_size) ?
+					 count :
+					 0);
+	rs_snapshot_bytes(snapshot, array->data, array->len * item_size);
+}
+
 const char *rs_snapshot_text(RsSnapshot *snapshot, const char *text)
 {
 	size_t size = text ? strlen(text) + 1 : 0;

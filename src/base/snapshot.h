@@ -58,6 +58,12 @@ void *rs_snapshot_growing(RsSnapshot *snapshot, void *items, uint32_t *capacity,
 	((items) = rs_snapshot_growing(snapshot, items, &(capacity), sizeof(*(items)), \
 				       RS_MOST_UNPAGED))
 
+/* A flag by itself, whose byte is checked. */
+void rs_snapshot_flag(RsSnapshot *snapshot, bool *flag);
+
+/* The items must hold no pointers. */
+void rs_snapshot_array(RsSnapshot *snapshot, GArray *array);
+
 /* The text may be NULL. One that is restored points into the snapshot's bytes. */
 const char *rs_snapshot_text(RsSnapshot *snapshot, const char *text);
 

@@ -30,3 +30,14 @@ void rs_task_map_add(RsTaskMap *map, uint32_t task, uint32_t key, uint32_t id)
 	}
 	rs_map_add(&map->further, (uint64_t)task << 32 | key, id);
 }
+
+uint32_t rs_task_map_visit(RsTaskMap *map, RsSnapshot *snapshot)
+{
+	uint32_t highest = rs_map_visit(&map->further, snapshot);
+
+	RS_SNAPSHOT_GROWING(snapshot, map->tasks, map->capacity);
+	for (uint32_t task = 0; task < map->capacity && !snapshot->has_failed; task++)
+		for (unsigned int i = 0; i < RS_KEYS_WITH_TASK; i++)
+			highest = MAX(highest, map->tasks[task].ids[i]);
+	return highest;
+}

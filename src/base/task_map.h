@@ -27,6 +27,9 @@ void rs_task_map_clear(RsTaskMap *map);
 /* The pair must be new and the id not 0. */
 void rs_task_map_add(RsTaskMap *map, uint32_t task, uint32_t key, uint32_t id);
 
+/* Returns the highest id, for the caller to bound. */
+uint32_t rs_task_map_visit(RsTaskMap *map, RsSnapshot *snapshot);
+
 /* 0 if the pair is absent. */
 RS_HOT_INLINE uint32_t rs_task_map_find(const RsTaskMap *map, uint32_t task, uint32_t key)
 {

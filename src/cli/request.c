@@ -33,11 +33,13 @@ static bool find_inputs(Job *job, GError **error)
 static RsSeekOptions choose_seeking(const Job *job)
 {
 	g_autofree char *directory = g_build_filename(g_get_user_cache_dir(), "ringside", NULL);
+	const char *spacing = g_getenv("RINGSIDE_CHECKPOINT_SPACING");
 	bool caches = !job->request.avoids_cache && job->command->source != TABLES_OF_STORE &&
 		      g_path_is_absolute(directory);
 
 	return (RsSeekOptions){
-		.least_input = LEAST_TO_SEEK_IN,
+		.least_input = spacing ? 1 : LEAST_TO_SEEK_IN,
+		.spacing = spacing ? (unsigned int)g_ascii_strtoull(spacing, NULL, 10) : 0,
 		.directory = caches ? g_string_chunk_insert(job->taken->texts, directory) : NULL,
 		.most_cached = MOST_CACHED,
 	};

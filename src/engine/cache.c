@@ -3,13 +3,26 @@
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <inttypes.h>
 #include <unistd.h>
+
+#include "base/map.h"
 
 #define SUFFIX ".checkpoints"
 
 /* A second change within one tick of a file system's clock would leave the same times. */
 #define FINE_TICK_US 20000
 #define COARSE_TICK_US (2 * G_USEC_PER_SEC)
+
+/* A file has the pieces, then a snapshot of the checkpoints as their index, and then this. */
+typedef struct {
+	uint64_t index_size, index_checksum, pieces_checksum;
+} Trailer;
+
+typedef struct {
+	int fd;
+	Trailer trailer;
+} Output;
 
 typedef struct {
 	char *path;
@@ -65,42 +78,81 @@ static bool is_private_directory(const char *path)
 	return !stat(path, &status) && S_ISDIR(status.st_mode) && is_private(&status);
 }
 
-static char *path_of(const char *directory, const char *key)
+static char *path_of(const char *directory, const char *key, const RsCheckpoints *checkpoints)
 {
-	return g_strconcat(directory, "/", key, SUFFIX, NULL);
+	return g_strdup_printf("%s/%s-%016" PRIx64 SUFFIX, directory, key,
+			       rs_checkpoints_name(checkpoints));
 }
 
-/* A file is a snapshot of the checkpoints, and then the checksum of that. */
-static uint64_t checksum_of(const void *bytes, size_t size)
+static bool add_to_checksum(void *checksum, const void *bytes, size_t size)
 {
-	return rs_digest_add_text(0, bytes, size);
+	*(uint64_t *)checksum = rs_digest_add_text(*(uint64_t *)checksum, bytes, size);
+	return true;
 }
 
-RsCheckpoints *rs_cache_load(const char *directory, const char *key)
+/* The pieces are checked later, and only in the file that is chosen. */
+static RsCheckpoints *open_checkpoints(const char *path, Trailer *trailer)
 {
-	g_autofree char *path = path_of(directory, key);
-	g_autoptr(RsFile) file = is_private_directory(directory) ? rs_file_open(path, NULL) : NULL;
-	g_autoptr(RsCheckpoints) checkpoints = rs_checkpoints_new(key);
-	g_autofree char *bytes = NULL;
+	g_autoptr(RsCheckpoints) checkpoints = rs_checkpoints_new(0, NULL);
+	const RsFile *file = checkpoints->pieces.file = rs_file_open(path, NULL);
+	g_autofree char *index = NULL;
 	RsSnapshot snapshot;
 	struct stat status;
-	uint64_t checksum;
-	size_t size = 0;
+	uint64_t end;
 
-	if (file && !fstat(file->fd, &status) && is_private(&status))
-		bytes = rs_file_read_text(file, RS_LARGEST_SNAPSHOT + sizeof(checksum), &size);
-	if (!bytes || size < sizeof(checksum))
+	if (!file || fstat(file->fd, &status) || !is_private(&status) ||
+	    file->size < sizeof(*trailer))
 		return NULL;
-	size -= sizeof(checksum);
-	memcpy(&checksum, bytes + size, sizeof(checksum));
-	if (checksum != checksum_of(bytes, size))
+	end = file->size - sizeof(*trailer);
+	if (rs_file_read(file, end, trailer, sizeof(*trailer)) != sizeof(*trailer) ||
+	    !trailer->index_size || trailer->index_size > MIN(end, RS_LARGEST_SNAPSHOT))
 		return NULL;
-	snapshot = rs_snapshot_from(bytes, size);
+	index = g_malloc((size_t)trailer->index_size);
+	snapshot = rs_snapshot_from(index, rs_file_read(file, end - trailer->index_size, index,
+							(size_t)trailer->index_size));
+	if (trailer->index_checksum != rs_digest_add_text(0, index, snapshot.left))
+		return NULL;
 	rs_checkpoints_visit(checkpoints, &snapshot);
-	if (snapshot.has_failed)
+	return snapshot.has_failed || checkpoints->pieces.size > RS_MOST_CHECKPOINT_BYTES ?
+		       NULL :
+		       g_steal_pointer(&checkpoints);
+}
+
+RsCheckpoints *rs_cache_load(const char *directory, const char *key, RsServedFunc *served_until,
+			     const void *data)
+{
+	g_autoptr(GDir) listing =
+		is_private_directory(directory) ? g_dir_open(directory, 0, NULL) : NULL;
+	g_autoptr(RsCheckpoints) best = NULL;
+	int64_t best_until = RS_BEFORE_ALL_TIME;
+	uint64_t wanted = 0, checksum = 0;
+
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		g_autofree char *path = g_build_filename(directory, name, NULL);
+		g_autoptr(RsCheckpoints) found = NULL;
+		Trailer trailer;
+		int64_t until;
+
+		if (!g_str_has_prefix(name, key) || !g_str_has_suffix(name, SUFFIX) ||
+		    !(found = open_checkpoints(path, &trailer)))
+			continue;
+		until = served_until(data, found);
+		if (until < best_until || until == RS_BEFORE_ALL_TIME ||
+		    (best && until == best_until && found->items->len <= best->items->len))
+			continue;
+		rs_checkpoints_free(best);
+		best = g_steal_pointer(&found);
+		best_until = until;
+		wanted = trailer.pieces_checksum;
+	}
+	if (!best)
 		return NULL;
-	futimens(file->fd, NULL);
-	return g_steal_pointer(&checkpoints);
+	if (!rs_packed_file_scan(&best->pieces, add_to_checksum, &checksum) || checksum != wanted) {
+		rs_cache_remove(directory, key, best);
+		return NULL;
+	}
+	futimens(best->pieces.file->fd, NULL);
+	return g_steal_pointer(&best);
 }
 
 /* Under sudo the home may be another user's, and nothing is made there. */
@@ -161,40 +213,52 @@ static void shrink_to(const char *directory, uint64_t most_bytes)
 	}
 }
 
-/* There is no fsync(), because the checksum shows what a crash has cut short. */
-static void write_atomically(const char *path, const GByteArray *bytes)
+static bool write_pieces(void *data, const void *bytes, size_t size)
+{
+	Output *output = data;
+
+	add_to_checksum(&output->trailer.pieces_checksum, bytes, size);
+	return rs_write_all(output->fd, bytes, size);
+}
+
+/* There is no fsync(), because the checksums show what a crash has cut short. */
+static void write_atomically(const char *path, const RsPackedFile *pieces, const GByteArray *index)
 {
 	g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
-	int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
+	Output output = { g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600),
+			  { index->len, rs_digest_add_text(0, (char *)index->data, index->len),
+			    0 } };
 	bool is_written;
 
-	if (fd < 0)
+	if (output.fd < 0)
 		return;
-	is_written = rs_file_may_grow(&(RsFile){ .fd = fd }) &&
-		     rs_write_all(fd, bytes->data, bytes->len);
-	if (close(fd) || !is_written || g_rename(temporary, path))
+	is_written = rs_file_may_grow(&(RsFile){ .fd = output.fd }) &&
+		     rs_packed_file_scan(pieces, write_pieces, &output) &&
+		     rs_write_all(output.fd, index->data, index->len) &&
+		     rs_write_all(output.fd, &output.trailer, sizeof(output.trailer));
+	if (close(output.fd) || !is_written || g_rename(temporary, path))
 		g_unlink(temporary);
 }
 
-void rs_cache_store(const char *directory, uint64_t most_bytes, RsCheckpoints *checkpoints)
+void rs_cache_store(const char *directory, uint64_t most_bytes, const char *key,
+		    RsCheckpoints *checkpoints)
 {
-	g_autofree char *path = path_of(directory, checkpoints->key);
-	g_autoptr(GByteArray) bytes = g_byte_array_new();
-	RsSnapshot snapshot = rs_snapshot_to(bytes);
-	uint64_t checksum;
+	g_autofree char *path = path_of(directory, key, checkpoints);
+	g_autoptr(GByteArray) index = g_byte_array_new();
+	RsSnapshot snapshot = rs_snapshot_to(index);
+	uint64_t size;
 
 	rs_checkpoints_visit(checkpoints, &snapshot);
-	checksum = checksum_of(bytes->data, bytes->len);
-	RS_SNAPSHOT_VALUE(&snapshot, checksum);
-	if (snapshot.has_failed || bytes->len > most_bytes || !make_directory(directory))
+	size = (uint64_t)checkpoints->pieces.size + index->len + sizeof(Trailer);
+	if (snapshot.has_failed || size > most_bytes || !make_directory(directory))
 		return;
-	shrink_to(directory, most_bytes - bytes->len);
-	write_atomically(path, bytes);
+	shrink_to(directory, most_bytes - size);
+	write_atomically(path, &checkpoints->pieces, index);
 }
 
-void rs_cache_remove(const char *directory, const char *key)
+void rs_cache_remove(const char *directory, const char *key, const RsCheckpoints *checkpoints)
 {
-	g_autofree char *path = path_of(directory, key);
+	g_autofree char *path = path_of(directory, key, checkpoints);
 
 	g_unlink(path);
 }

@@ -1,197 +1,137 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/checkpoints.h"
 
-#include <zstd.h>
+#include "base/map.h"
 
-#define NO_TIMES ((RsTimeRange){ RS_AFTER_ALL_TIME, RS_BEFORE_ALL_TIME })
+#define NOT_HELD UINT32_MAX
 
-/* These keep the cost of the checkpoints to a few hundredths of the read. */
-#define FEWEST_EVENTS 131072
-#define BYTES_PER_EVENT 2
-#define SPARSER 4 /* for a read of the whole trace, since no look may follow */
-#define QUICKEST_LEVEL (-1)
-
-RsCheckpoints *rs_checkpoints_new(const char *key)
+static uint32_t find_section(const RsCheckpoints *checkpoints, uint64_t id)
 {
-	return g_memdup2(&(RsCheckpoints){ .key = g_strdup(key) }, sizeof(RsCheckpoints));
+	for (uint32_t i = 0; i < checkpoints->sections->len; i++)
+		if (g_array_index(checkpoints->sections, RsHeldSection, i).id == id)
+			return i;
+	return NOT_HELD;
+}
+
+RsCheckpoints *rs_checkpoints_new(uint64_t plan, const GArray *sections)
+{
+	RsCheckpoints *checkpoints = g_new0(RsCheckpoints, 1);
+
+	checkpoints->course.plan = plan;
+	checkpoints->sections = g_array_new(FALSE, TRUE, sizeof(RsHeldSection));
+	checkpoints->items = g_array_new(FALSE, TRUE, sizeof(RsCheckpoint));
+	for (unsigned int i = 0; sections && i < sections->len; i++) {
+		RsHeldSection section = { g_array_index(sections, RsSection, i).id, 0 };
+
+		if (find_section(checkpoints, section.id) == NOT_HELD)
+			g_array_append_val(checkpoints->sections, section);
+	}
+	return checkpoints;
 }
 
 void rs_checkpoints_free(RsCheckpoints *checkpoints)
 {
 	if (!checkpoints)
 		return;
-	for (uint32_t i = 0; i < checkpoints->count; i++)
-		g_free(checkpoints->items[i].packed);
-	g_free(checkpoints->items);
-	g_free(checkpoints->key);
+	rs_course_clear(&checkpoints->course);
+	g_array_unref(checkpoints->sections);
+	g_array_unref(checkpoints->items);
+	rs_packed_file_clear(&checkpoints->pieces);
 	g_free(checkpoints);
-}
-
-static RsCheckpoint *append(RsCheckpoints *checkpoints)
-{
-	RS_RESERVE(checkpoints->items, checkpoints->capacity, checkpoints->count + 1);
-	return &checkpoints->items[checkpoints->count++];
 }
 
 void rs_checkpoints_visit(RsCheckpoints *checkpoints, RsSnapshot *snapshot)
 {
-	uint32_t count = checkpoints->count;
-	uint64_t step = 0;
+	int64_t cut = RS_BEFORE_ALL_TIME;
 
-	rs_snapshot_expect(snapshot, !g_strcmp0(rs_snapshot_text(snapshot, checkpoints->key),
-						checkpoints->key));
-	RS_SNAPSHOT_VALUE(snapshot, checkpoints->start);
-	RS_SNAPSHOT_VALUE(snapshot, count);
-	rs_snapshot_expect(snapshot, count && checkpoints->start > -RS_MAX_TIME &&
-					     checkpoints->start < RS_MAX_TIME);
-	for (uint32_t i = 0; i < count && !snapshot->has_failed; i++) {
-		RsCheckpoint *item =
-			i < checkpoints->count ? &checkpoints->items[i] : append(checkpoints);
-
-		RS_SNAPSHOT_STRUCT(snapshot, item, RS_EXCEPT(item->packed));
-		item->packed = rs_snapshot_growing(snapshot, item->packed, &item->packed_size, 1,
-						   RS_MOST_CHECKPOINT_BYTES);
-		rs_snapshot_expect(snapshot, item->step > step && item->plain_size &&
-						     item->plain_size <= RS_LARGEST_SNAPSHOT);
-		step = item->step;
+	rs_course_visit(&checkpoints->course, snapshot);
+	RS_SNAPSHOT_VALUE(snapshot, checkpoints->step_back);
+	RS_SNAPSHOT_VALUE(snapshot, checkpoints->pieces.size);
+	rs_snapshot_array(snapshot, checkpoints->sections);
+	rs_snapshot_array(snapshot, checkpoints->items);
+	rs_snapshot_expect(snapshot, checkpoints->step_back >= 0);
+	for (uint32_t i = 0; i < checkpoints->items->len; i++) {
+		rs_snapshot_expect(snapshot, rs_checkpoint_at(checkpoints, i)->cut > cut);
+		cut = rs_checkpoint_at(checkpoints, i)->cut;
 	}
 }
 
-static bool touches(RsTimeRange range, RsWindow window)
+uint64_t rs_checkpoints_name(const RsCheckpoints *checkpoints)
 {
-	return range.first <= range.last && range.first <= window.to && range.last >= window.from;
+	uint64_t name = checkpoints->course.plan;
+
+	for (uint32_t i = 0; i < checkpoints->sections->len; i++)
+		name = rs_digest_add(name,
+				     g_array_index(checkpoints->sections, RsHeldSection, i).id);
+	return name;
 }
 
-bool *rs_checkpoints_choose(const RsCheckpoints *checkpoints, RsWindow wanted)
+uint32_t rs_checkpoints_holding(const RsCheckpoints *checkpoints, const GArray *sections)
 {
-	bool *needed = g_new(bool, checkpoints->count);
-	uint32_t first = checkpoints->count, last = 0;
+	uint64_t count = checkpoints->items->len;
 
-	for (uint32_t i = 0; i < checkpoints->count; i++) {
-		if (touches(checkpoints->items[i].records, wanted)) {
-			first = MIN(first, i);
-			last = i;
-		}
+	for (unsigned int i = 0; i < sections->len; i++) {
+		uint32_t index =
+			find_section(checkpoints, g_array_index(sections, RsSection, i).id);
+
+		if (index == NOT_HELD)
+			return 0;
+		count = MIN(count, g_array_index(checkpoints->sections, RsHeldSection, index).held);
 	}
-	/* Where the clock steps back into a window, a pass still sees the records in between. */
-	for (uint32_t i = 0; i < checkpoints->count; i++)
-		needed[i] = (first <= i && i <= last) ||
-			    touches(checkpoints->items[i].intervals, wanted);
-	return needed;
+	return (uint32_t)count;
 }
 
-void *rs_checkpoint_unpack(const RsCheckpoint *checkpoint)
+bool rs_checkpoint_is_needed(RsCheckpoints *checkpoints, uint32_t index, RsNeedsFunc *needs,
+			     const void *data)
 {
-	g_auto(RsInflater) inflater = { 0 };
-	g_autofree void *plain = g_malloc(checkpoint->plain_size);
+	const RsCheckpoint *checkpoint = rs_checkpoint_at(checkpoints, index);
+	RsReach reach = { RS_BEFORE_ALL_TIME, checkpoint->cut - 1, .kind = RS_REACH_STRETCH };
+	g_autoptr(GByteArray) reaches = g_byte_array_new();
 
-	return rs_inflate(&inflater, RS_CODEC_ZSTD, checkpoint->packed, checkpoint->packed_size,
-			  plain, checkpoint->plain_size) ?
-		       g_steal_pointer(&plain) :
-		       NULL;
-}
-
-static size_t room_for(size_t packed_size)
-{
-	return packed_size + 2 * sizeof(RsCheckpoint);
-}
-
-void rs_checkpointer_init(RsCheckpointer *taker, RsCheckpoints *checkpoints, RsKindSet kinds,
-			  const RsRequest *request, uint64_t input_size)
-{
-	*taker = (RsCheckpointer){ .checkpoints = checkpoints,
-				   .kinds = kinds,
-				   .spacing = request->seek.spacing,
-				   .is_sparse = !request->filter.windows,
-				   .room = RS_MOST_CHECKPOINT_BYTES,
-				   .last = { .bytes_left = input_size },
-				   .next = { .records = NO_TIMES, .intervals = NO_TIMES },
-				   .plain = g_byte_array_new(),
-				   .packer = ZSTD_createCCtx() };
-	for (uint32_t i = 0; i < checkpoints->count; i++) {
-		taker->last = checkpoints->items[i];
-		taker->room -= MIN(room_for(taker->last.packed_size), taker->room);
+	if (index &&
+	    __builtin_sub_overflow(checkpoint[-1].cut, checkpoints->step_back, &reach.start))
+		reach.start = RS_BEFORE_ALL_TIME;
+	if (needs(data, &reach) || !rs_packed_file_read(&checkpoints->pieces, checkpoint->reaches,
+							reaches, RS_LARGEST_SNAPSHOT))
+		return true;
+	for (size_t at = 0; at + sizeof(reach) <= reaches->len; at += sizeof(reach)) {
+		memcpy(&reach, reaches->data + at, sizeof(reach));
+		if (reach.kind > RS_REACH_OF_PASS || needs(data, &reach))
+			return true;
 	}
-	taker->next.bytes_left = taker->last.bytes_left;
+	return false;
 }
 
-void rs_checkpointer_clear(RsCheckpointer *taker)
+static bool restore_section(RsCheckpoints *checkpoints, const GByteArray *layout,
+			    const RsSection *section, GByteArray *plain)
 {
-	taker->checkpoints = NULL;
-	g_clear_pointer(&taker->plain, g_byte_array_unref);
-	g_clear_pointer(&taker->packer, ZSTD_freeCCtx);
-}
+	RsSnapshot snapshot = rs_snapshot_from(layout->data, layout->len);
+	g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(RsPiece));
 
-void rs_checkpointer_advance(RsCheckpointer *taker, uint64_t bytes)
-{
-	taker->bytes += bytes;
-	taker->next.bytes_left -= MIN(bytes, taker->next.bytes_left);
-}
-
-RS_HOT_INLINE void widen(RsTimeRange *range, int64_t first, int64_t last)
-{
-	range->first = MIN(range->first, first);
-	range->last = MAX(range->last, last);
-}
-
-void rs_checkpointer_note(RsCheckpointer *taker, const RsBatch *batch)
-{
-	RsTimeRange records = taker->next.records, intervals = taker->next.intervals;
-	RsKindSet kinds = taker->kinds & batch->kinds;
-
-	for (size_t i = 0; kinds && i < batch->count; i++) {
-		const RsEvent *event = batch->events[i];
-
-		if (!(kinds & RS_KIND(event->kind)))
-			continue;
-		if (RS_KIND(event->kind) & RS_KINDS_INTERVAL)
-			widen(&intervals, event->interval.start, event->time);
-		else if (event->kind == RS_EVENT_LOSS)
-			widen(&intervals, event->time, event->loss.until);
-		else
-			widen(&records, event->time, event->time);
-	}
-	taker->next.records = records;
-	taker->next.intervals = intervals;
-}
-
-/* Snapshots grow with the tasks, so those still to come are planned into half of the room. */
-bool rs_checkpointer_is_due(const RsCheckpointer *taker, uint64_t step)
-{
-	const RsCheckpoint *last = &taker->last;
-
-	if (!taker->kinds)
+	for (uint32_t left = find_section(checkpoints, section->id) + 1; left > 0; left--)
+		rs_snapshot_array(&snapshot, pieces);
+	if (snapshot.has_failed || !section->visit)
 		return false;
-	if (taker->spacing)
-		return step - last->step >= taker->spacing;
-	return taker->events / (taker->is_sparse ? SPARSER : 1) >=
-		       MAX(FEWEST_EVENTS, last->plain_size / BYTES_PER_EVENT) &&
-	       taker->room / 4 > last->packed_size &&
-	       (double)taker->bytes * (double)taker->room >=
-		       2.0 * (double)taker->next.bytes_left * last->packed_size;
+	g_byte_array_set_size(plain, 0);
+	for (unsigned int i = 0; i < pieces->len; i++)
+		if (!rs_packed_file_read(&checkpoints->pieces, g_array_index(pieces, RsPiece, i),
+					 plain, RS_LARGEST_SNAPSHOT))
+			return false;
+	snapshot = rs_snapshot_from(plain->data, plain->len);
+	section->visit(section->state, &snapshot);
+	return !snapshot.has_failed && !snapshot.left;
 }
 
-void rs_checkpointer_add(RsCheckpointer *taker, uint64_t step, const RsSnapshot *snapshot)
+bool rs_checkpoint_restore(RsCheckpoints *checkpoints, uint32_t index, const GArray *sections)
 {
-	size_t size = ZSTD_compressBound(taker->plain->len);
-	g_autofree void *packed = NULL;
+	g_autoptr(GByteArray) layout = g_byte_array_new();
+	g_autoptr(GByteArray) plain = g_byte_array_new();
+	bool is_sound = rs_packed_file_read(&checkpoints->pieces,
+					    rs_checkpoint_at(checkpoints, index)->layout, layout,
+					    RS_LARGEST_SNAPSHOT);
 
-	if (!snapshot->has_failed && taker->packer) {
-		packed = g_malloc(size);
-		size = ZSTD_compressCCtx(taker->packer, packed, size, taker->plain->data,
-					 taker->plain->len, QUICKEST_LEVEL);
-	}
-	if (!packed || ZSTD_isError(size) || room_for(size) > taker->room) {
-		rs_checkpointer_clear(taker);
-		return;
-	}
-	taker->last = taker->next;
-	taker->last.step = step;
-	taker->last.plain_size = taker->plain->len;
-	taker->last.packed_size = (uint32_t)size;
-	taker->last.packed = g_memdup2(packed, size);
-	*append(taker->checkpoints) = taker->last;
-	taker->room -= room_for(size);
-	taker->next.records = taker->next.intervals = NO_TIMES;
-	taker->events = taker->bytes = 0;
+	for (unsigned int i = 0; is_sound && i < sections->len; i++)
+		is_sound = restore_section(checkpoints, layout,
+					   &g_array_index(sections, RsSection, i), plain);
+	return is_sound;
 }

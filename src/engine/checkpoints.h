@@ -1,74 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The checkpoints of one read. Each is a snapshot of the streams, the merge and the tracker
- * between two steps of the merge, so a read that resumes there gets the very same batches.
+ * The checkpoints of one read. Each lies at a cut in time, and has the state of every section
+ * (model/carry.h) after all the events before that cut, and the reaches of the stretch that it
+ * ends. After a whole read the last one lies at the end, with the final counts and names.
  *
- * They cut the read into stretches, and each notes which times the events of the stretch before it
- * touch. A later read leaves out the stretches that do not touch its windows. It then goes on from
- * the last checkpoint. After a whole read that lies at the end, with the final counts and names.
+ * A section's state is stored in pieces. One that has not changed since the checkpoint before is
+ * stored only once, so dead tasks cost almost nothing.
  */
 #pragma once
 
-#include "base/snapshot.h"
-#include "engine/request.h"
+#include "engine/course.h"
+#include "engine/packed_file.h"
+#include "model/carry.h"
 
-#define RS_MOST_CHECKPOINT_BYTES (12 << 20) /* of one read, compressed */
-
-typedef struct {
-	int64_t first, last; /* inclusive; `first` is the greater if there is no event */
-} RsTimeRange;
+#define RS_MOST_CHECKPOINT_BYTES (64 << 20) /* of one read, compressed */
 
 typedef struct {
-	uint64_t step; /* how many the merge had taken */
+	int64_t cut;
 	uint64_t bytes_left; /* of the input, roughly */
-	RsTimeRange records, intervals;
-	uint32_t plain_size, packed_size;
-	void *packed;
+	RsPiece reaches;
+	RsPiece layout; /* for each section: a count, and that many RsPiece items */
 } RsCheckpoint;
 
 typedef struct {
-	char *key; /* stands for all that decides the course of the read */
-	int64_t start; /* of the trace */
-	RsCheckpoint *items;
-	uint32_t count, capacity;
+	uint64_t id;
+	uint64_t held; /* by this many checkpoints, from the first on */
+} RsHeldSection;
+
+typedef struct {
+	RsCourse course;
+	int64_t step_back; /* no record lies further before the start of its stretch */
+	GArray *sections; /* of RsHeldSection */
+	GArray *items;
+	RsPackedFile pieces;
 } RsCheckpoints;
 
-RsCheckpoints *rs_checkpoints_new(const char *key);
+/* `sections` has RsSection items. */
+RsCheckpoints *rs_checkpoints_new(uint64_t plan, const GArray *sections);
 void rs_checkpoints_free(RsCheckpoints *checkpoints);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsCheckpoints, rs_checkpoints_free)
 
-/* Restores only into a new one, and fails if that has another key. */
+static inline const RsCheckpoint *rs_checkpoint_at(const RsCheckpoints *checkpoints, uint32_t index)
+{
+	return &g_array_index(checkpoints->items, RsCheckpoint, index);
+}
+
+/* Visits all but the pieces' content. */
 void rs_checkpoints_visit(RsCheckpoints *checkpoints, RsSnapshot *snapshot);
 
-/* Says for each checkpoint whether the stretch before it must be read. For g_free(). */
-bool *rs_checkpoints_choose(const RsCheckpoints *checkpoints, RsWindow wanted);
+/* Stands for its plan and its sections. */
+uint64_t rs_checkpoints_name(const RsCheckpoints *checkpoints);
 
-/* Returns `plain_size` bytes for g_free(), or NULL if they are damaged. */
-void *rs_checkpoint_unpack(const RsCheckpoint *checkpoint);
+/* How many, from the first on, hold all of these sections. */
+uint32_t rs_checkpoints_holding(const RsCheckpoints *checkpoints, const GArray *sections);
 
-/* Adds checkpoints during a read that starts at the last of them. */
-typedef struct {
-	RsCheckpoints *checkpoints; /* not its own; NULL once it has given up */
-	RsKindSet kinds; /* whose times it notes; with none, only the end is worth a checkpoint */
-	unsigned int spacing; /* as in RsSeekOptions */
-	bool is_sparse;
-	size_t room;
-	RsCheckpoint last, next;
-	uint64_t events, bytes; /* since the last */
-	GByteArray *plain;
-	struct ZSTD_CCtx_s *packer;
-} RsCheckpointer;
+/* Whether the stretch that ends at a checkpoint must be read. */
+bool rs_checkpoint_is_needed(RsCheckpoints *checkpoints, uint32_t index, RsNeedsFunc *needs,
+			     const void *data);
 
-void rs_checkpointer_init(RsCheckpointer *taker, RsCheckpoints *checkpoints, RsKindSet kinds,
-			  const RsRequest *request, uint64_t input_size);
-void rs_checkpointer_clear(RsCheckpointer *taker);
-
-void rs_checkpointer_advance(RsCheckpointer *taker, uint64_t bytes);
-
-/* Takes a batch from the tracker. */
-void rs_checkpointer_note(RsCheckpointer *taker, const RsBatch *batch);
-
-bool rs_checkpointer_is_due(const RsCheckpointer *taker, uint64_t step);
-
-/* The snapshot was saved to `plain`. If it has failed or there is no room, this gives up. */
-void rs_checkpointer_add(RsCheckpointer *taker, uint64_t step, const RsSnapshot *snapshot);
+/* After a failure the states may only be freed. */
+bool rs_checkpoint_restore(RsCheckpoints *checkpoints, uint32_t index, const GArray *sections);

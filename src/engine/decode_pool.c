@@ -35,7 +35,7 @@ struct RsDecodePool {
 	StreamQueue *queues;
 	unsigned int n_lanes, depth;
 	unsigned int idle_workers;
-	bool taker_waits, stopping;
+	bool taker_waits, is_jumping, stopping;
 	bool is_timed;
 	double decoding_seconds; /* of CPU time, on all threads */
 	GPtrArray *workers;
@@ -44,7 +44,8 @@ struct RsDecodePool {
 
 static bool can_fill(const RsDecodePool *pool, const StreamQueue *queue)
 {
-	return !queue->busy && !queue->ended && queue->filled - queue->released < pool->depth;
+	return !pool->is_jumping && !queue->busy && !queue->ended &&
+	       queue->filled - queue->released < pool->depth;
 }
 
 static StreamQueue *most_urgent(const RsDecodePool *pool)
@@ -108,6 +109,7 @@ static void fill(RsDecodePool *pool, StreamQueue *queue, RsWorkspace *workspace)
 	}
 	queue->class->fill(queue->reader, block, workspace);
 	rs_scratch_reserve(&block->storage, (block->count + 1) * sizeof(RsEvent));
+	block->step_back = queue->stats->longest_step_back;
 	if (queue->offset)
 		shift_block(queue, block);
 	rs_block_events(block)[block->count] =
@@ -146,7 +148,7 @@ static void *work(void *data)
 }
 
 RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned int jobs,
-				 bool keeps_places, RsSnapshot *from)
+				 bool keeps_places)
 {
 	RsDecodePool *pool = g_new0(RsDecodePool, 1);
 	unsigned int n_lanes = reading->capture->streams->len;
@@ -182,16 +184,12 @@ RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned
 		queue->ended = !stream->class;
 		if (stream->class)
 			queue->reader = queue->class->open(stream, &options, queue->stats);
-		if (stream->class && from)
-			queue->class->visit(queue->reader, from);
 		for (unsigned int j = 0; keeps_places && j < pool->depth; j++)
 			queue->blocks[j].place = g_byte_array_new();
 		queue->reached = RS_BEFORE_ALL_TIME;
 	}
 
 	pool->workers = g_ptr_array_new();
-	if (from && from->has_failed)
-		return pool;
 	while (pool->workers->len + 1 < jobs && pool->workers->len < n_active) {
 		GThread *worker = g_thread_try_new("ringside-decode", work, pool, NULL);
 
@@ -228,6 +226,26 @@ void rs_decode_pool_free(RsDecodePool *pool)
 	pthread_mutex_destroy(&pool->lock);
 	g_free(pool->queues);
 	g_free(pool);
+}
+
+bool rs_decode_pool_jump(RsDecodePool *pool, RsSnapshot *snapshot)
+{
+	pthread_mutex_lock(&pool->lock);
+	pool->is_jumping = pool->taker_waits = true;
+	for (StreamQueue *queue = pool->queues; queue < pool->queues + pool->n_lanes; queue++) {
+		while (queue->busy)
+			pthread_cond_wait(&pool->has_block, &pool->lock);
+		if (queue->reader)
+			queue->class->visit(queue->reader, snapshot);
+		queue->filled = queue->taken = queue->released = 0;
+		queue->reached = RS_BEFORE_ALL_TIME;
+		queue->ended = !queue->reader;
+	}
+	pool->taker_waits = false;
+	pool->is_jumping = snapshot->has_failed;
+	pthread_cond_broadcast(&pool->has_room);
+	pthread_mutex_unlock(&pool->lock);
+	return !snapshot->has_failed;
 }
 
 RsBlock *rs_decode_pool_next(RsDecodePool *pool, unsigned int stream)

@@ -10,12 +10,12 @@
 
 typedef struct RsDecodePool RsDecodePool;
 
-/*
- * `jobs` counts the calling thread. With `keeps_places`, each block has its `place`. `from` is
- * NULL, or holds a place for each stream to start at; if that fails, the pool may only be freed.
- */
+/* `jobs` counts the calling thread. With `keeps_places`, each block has its `place`. */
 RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned int jobs,
-				 bool keeps_places, RsSnapshot *from);
+				 bool keeps_places);
+
+/* Drops all blocks, and restores a place for each stream. If that fails, it may only be freed. */
+bool rs_decode_pool_jump(RsDecodePool *pool, RsSnapshot *snapshot);
 
 /* Stops the workers. Only then may the reading's statistics be read. */
 void rs_decode_pool_free(RsDecodePool *pool);

@@ -21,8 +21,7 @@ typedef struct {
 	size_t count;
 	RsSymbols *symbols; /* or NULL */
 	RsTracker *tracker; /* or NULL */
-	RsKindSet kinds; /* wanted from the tracker */
-	const RsSkipping *skipping; /* NULL if the read has no use for checkpoints */
+	RsJourney journey;
 } Reader;
 
 void rs_driver_init(RsDriver *driver, const RsCapture *capture, const RsRequest *request,
@@ -30,6 +29,7 @@ void rs_driver_init(RsDriver *driver, const RsCapture *capture, const RsRequest 
 {
 	*driver = (RsDriver){ capture, request, can_write, data, .selected_kinds = STATE_KINDS };
 	driver->seeker = (RsSeeker){ .capture = capture, .request = request };
+	rs_carry_init(&driver->carry);
 	rs_subscription_init(&driver->subscription, capture, false);
 }
 
@@ -38,6 +38,12 @@ void rs_driver_clear(RsDriver *driver)
 	rs_subscription_clear(&driver->subscription);
 	rs_thresh_free(driver->thresh);
 	rs_seeker_clear(&driver->seeker);
+	rs_carry_clear(&driver->carry);
+}
+
+RsCarry *rs_driver_carry(RsDriver *driver)
+{
+	return !driver->thresh && rs_seeker_applies(&driver->seeker) ? &driver->carry : NULL;
 }
 
 void rs_read_clear(RsRead *read)
@@ -118,7 +124,6 @@ static void deliver(void *data, const RsBatch *batch)
 	const Reader *reader = data;
 	RsBatch part;
 
-	rs_seeker_note(&reader->driver->seeker, batch);
 	if (!reader->symbols || !(batch->kinds & RS_KIND(RS_EVENT_MAP))) {
 		feed_looks(reader, batch);
 		return;
@@ -171,13 +176,13 @@ static void discard(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const RsBatch *batch
 static bool advance(void *data, uint64_t stored_size)
 {
 	const Reader *reader = data;
-	bool is_needed = !reader->count;
+	bool goes_on = !reader->count;
 
 	for (size_t i = 0; i < reader->count; i++) {
 		reader->consumers[i].is_done = !reader->consumers[i].cpus_left;
-		is_needed |= !reader->consumers[i].is_done;
+		goes_on |= !reader->consumers[i].is_done;
 	}
-	return rs_driver_advance(reader->driver, stored_size) && is_needed;
+	return rs_driver_advance(reader->driver, stored_size) && goes_on;
 }
 
 /* Returns whether it reached the end. */
@@ -191,9 +196,8 @@ static bool merge(Reader *reader, RsReading *reading, RsBatchFunc *consume)
 				   .advance = advance,
 				   .data = reader };
 
-	if (reader->skipping && rs_tracker_can_resume(reader->tracker))
-		return rs_seeker_merge(&driver->seeker, reading, &options, reader->tracker,
-				       reader->kinds, reader->skipping, !reader->count);
+	if (reader->tracker && rs_driver_carry(driver))
+		return rs_seeker_merge(&driver->seeker, reading, &options, &reader->journey);
 	g_log("ringside", G_LOG_LEVEL_DEBUG, "reading the capture");
 	return rs_merge(reading, &options);
 }
@@ -219,6 +223,8 @@ static bool plan(const RsDriver *driver, RsRead *read, RsKindSet kinds, GError *
 			continue;
 		buffer->picked = driver->subscription.picked[source->index];
 		buffer->kinds = buffer->selected ? kinds : kinds & borrowed;
+		if (rs_capture_buffer(driver->capture, i)->windows)
+			buffer->kinds &= ~RS_KIND(RS_EVENT_WRITER);
 	}
 	return true;
 }
@@ -231,23 +237,33 @@ bool rs_driver_count(RsDriver *driver, RsRead *read, RsKindSet kinds, GError **e
 	return rs_driver_may_go_on(driver, error);
 }
 
+static bool is_needed(const void *data, const RsReach *reach)
+{
+	const Reader *reader = data;
+
+	for (size_t i = 0; i < reader->count; i++)
+		if (reader->consumers[i].look.needs(reader->consumers[i].look.data, reach))
+			return true;
+	return false;
+}
+
+/* Of the journey, the caller fills in only the flags. */
 static bool read_for(RsDriver *driver, RsRead *read, RsSymbols *symbols, const RsLook *looks,
-		     size_t count, const RsSkipping *skipping, GError **error)
+		     size_t count, RsJourney journey, GError **error)
 {
 	unsigned int n_cpus = driver->capture->n_cpus;
 	Reader reader = { .driver = driver, .count = count, .symbols = symbols };
 	RsKindSet kinds = driver->subscription.kinds & RS_KINDS_UNDERIVED;
 	g_autoptr(RsTracker) tracker = NULL;
 
-	for (size_t i = 0; i < count; i++)
+	journey.needs = is_needed;
+	for (size_t i = 0; i < count; i++) {
 		kinds |= looks[i].kinds | (looks[i].windows ? RS_KIND(RS_EVENT_SPAN) : 0);
-	if (skipping && !driver->thresh && rs_seeker_applies(&driver->seeker)) {
-		reader.skipping = skipping;
-		kinds |= skipping->windowed & RS_KINDS_INTERVAL;
+		journey.needs = looks[i].needs ? journey.needs : NULL;
 	}
-	reader.kinds = kinds;
-	if (!plan(driver, read, kinds | RS_KINDS_TRACKED, error))
+	if (!plan(driver, read, kinds | RS_KINDS_TRACKED | RS_KIND(RS_EVENT_WRITER), error))
 		return false;
+	driver->carry.plan = rs_course_plan(read->reading);
 	reader.consumers = g_new(Consumer, count);
 	for (size_t i = 0; i < count; i++)
 		reader.consumers[i] =
@@ -256,6 +272,10 @@ static bool read_for(RsDriver *driver, RsRead *read, RsSymbols *symbols, const R
 	read->health = rs_health_new();
 	reader.tracker = tracker =
 		rs_tracker_new(read->reading, read->tasks, kinds, deliver, &reader);
+	journey.tracker = rs_tracker_carry(tracker);
+	journey.passes = &driver->carry;
+	journey.data = &reader;
+	reader.journey = journey;
 	if (driver->thresh)
 		rs_thresh_rewind(driver->thresh);
 	if (merge(&reader, read->reading, driver->thresh ? restore_entries : track)) {
@@ -267,18 +287,21 @@ static bool read_for(RsDriver *driver, RsRead *read, RsSymbols *symbols, const R
 	for (size_t i = 0; i < count; i++)
 		g_free(reader.consumers[i].is_past);
 	g_free(reader.consumers);
+	g_array_set_size(driver->carry.sections, 0);
 	return rs_driver_may_go_on(driver, error);
 }
 
-bool rs_driver_survey(RsDriver *driver, RsRead *read, RsKindSet windowed, GError **error)
+bool rs_driver_survey(RsDriver *driver, RsRead *read, bool is_looked_at, GError **error)
 {
-	return read_for(driver, read, NULL, NULL, 0, &(RsSkipping){ .windowed = windowed }, error);
+	return rs_driver_read(driver, read, NULL, is_looked_at, error);
 }
 
-bool rs_driver_read(RsDriver *driver, RsRead *read, const RsLook *look, GError **error)
+bool rs_driver_read(RsDriver *driver, RsRead *read, const RsLook *look, bool is_looked_at,
+		    GError **error)
 {
-	return read_for(driver, read, NULL, look, 1,
-			look->skipping.windowed ? &look->skipping : NULL, error);
+	return read_for(driver, read, NULL, look, look != NULL,
+			(RsJourney){ .leaves_checkpoints = true, .is_looked_at = is_looked_at },
+			error);
 }
 
 bool rs_driver_look(RsDriver *driver, RsSymbols *symbols, const RsLook *looks, size_t count,
@@ -286,8 +309,12 @@ bool rs_driver_look(RsDriver *driver, RsSymbols *symbols, const RsLook *looks, s
 {
 	g_auto(RsRead) read = { 0 };
 
+	if (!count) {
+		g_array_set_size(driver->carry.sections, 0);
+		return true;
+	}
 	rs_symbols_rewind(symbols);
-	return read_for(driver, &read, symbols, looks, count, NULL, error);
+	return read_for(driver, &read, symbols, looks, count, (RsJourney){ 0 }, error);
 }
 
 bool rs_driver_learn(RsDriver *driver, const RsRead *read, bool *is_stale, GError **error)
@@ -304,7 +331,8 @@ bool rs_driver_learn(RsDriver *driver, const RsRead *read, bool *is_stale, GErro
 	if (!driver->thresh)
 		return true;
 	*is_stale = true;
-	if (!plan(driver, &exits, driver->subscription.kinds | RS_KINDS_TRACKED, error))
+	if (!plan(driver, &exits,
+		  driver->subscription.kinds | RS_KINDS_TRACKED | RS_KIND(RS_EVENT_WRITER), error))
 		return false;
 	merge(&(Reader){ .driver = driver }, exits.reading, collect_exits);
 	rs_thresh_collect(driver->thresh, NULL);

@@ -31,6 +31,7 @@ typedef struct {
 	RsConflict conflict; /* the inputs are from different runs, which ends the work */
 
 	RsSeeker seeker;
+	RsCarry carry; /* of the passes, for the next read or the one under way */
 
 	/* The phase under way is `share` of the whole, and `before` is done already. */
 	double before, share;
@@ -55,24 +56,28 @@ typedef struct {
 	void (*start)(void *data); /* called once the trace's start is known; may be NULL */
 	RsBatchFunc *consume;
 	void *data;
-	RsSkipping skipping; /* for rs_driver_read(); without `windowed`, nothing is skipped */
+	RsNeedsFunc *needs; /* is given `data`; NULL if nothing may be skipped */
 } RsLook;
 
 void rs_driver_init(RsDriver *driver, const RsCapture *capture, const RsRequest *request,
 		    bool (*can_write)(void *data, GError **error), void *data);
 void rs_driver_clear(RsDriver *driver);
 
+/* Where the looks of the next read add their sections. NULL if reads have no checkpoints. */
+RsCarry *rs_driver_carry(RsDriver *driver);
+
 /* Counts the records without following tasks. Those of `kinds` are decoded, to find damage. */
 bool rs_driver_count(RsDriver *driver, RsRead *read, RsKindSet kinds, GError **error);
 
-/*
- * Reads the capture to its end, for what that leaves in `read`. Checkpoints may spare it the work.
- * `windowed` is that of the read which follows, if it can use the same checkpoints.
- */
-bool rs_driver_survey(RsDriver *driver, RsRead *read, RsKindSet windowed, GError **error);
+/* Reads the capture to its end, for what that leaves in `read`. Checkpoints may spare it that. */
+bool rs_driver_survey(RsDriver *driver, RsRead *read, bool is_looked_at, GError **error);
 
-/* Reads the whole capture, except for what the look's `skipping` lets it leave out. */
-bool rs_driver_read(RsDriver *driver, RsRead *read, const RsLook *look, GError **error);
+/*
+ * Reads the capture to its end, except for what the look does not need. `is_looked_at` says that a
+ * later read of this analysis is likely to skip.
+ */
+bool rs_driver_read(RsDriver *driver, RsRead *read, const RsLook *look, bool is_looked_at,
+		    GError **error);
 
 /*
  * The first read assumes that the selected instances need no scheduler events from the others, and

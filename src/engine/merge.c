@@ -22,16 +22,21 @@ typedef struct RsMerge {
 	RsTournament next_times;
 	unsigned int *open_streams; /* for each buffer */
 	int64_t *buffer_ends;
+	int64_t limit; /* no event from this time on is taken */
+	int64_t step_back;
+	size_t largest_batch;
+	bool is_stopped; /* while it was being restored */
 	RsBatch batch;
 } Merge;
 
 /* Takes the winner's events for as long as they need no tournament. Returns the batch's count. */
 static size_t drain(Merge *merge, size_t stream, size_t count)
 {
-	int64_t limit = rs_tournament_lead(&merge->next_times);
+	int64_t limit = MIN(rs_tournament_lead(&merge->next_times), merge->limit);
+	const size_t most = merge->largest_batch;
 	RsEvent *event = merge->cursors[stream];
 
-	while (count < RS_BATCH_SIZE && event->time < limit && event->kind != RS_EVENT_BLOCK_END) {
+	while (count < most && event->time < limit && event->kind != RS_EVENT_BLOCK_END) {
 		__builtin_prefetch(event + PREFETCH_DISTANCE, 1);
 		merge->batch.events[count++] = event++;
 	}
@@ -39,15 +44,18 @@ static size_t drain(Merge *merge, size_t stream, size_t count)
 	return count;
 }
 
-/* Merges until the batch is full or the winner's block is used up. */
+/* Merges until the batch is full, the winner's block is used up, or the limit is reached. */
 static void gather(Merge *merge)
 {
 	RsEvent **cursors = merge->cursors, **events = merge->batch.events;
 	size_t stream = rs_tournament_winner(&merge->next_times), count = 0;
 	size_t ahead =
 		CLAMP(PREFETCHED_IN_ALL / merge->n_streams, SHORTEST_PREFETCH, PREFETCH_DISTANCE);
+	const size_t most = merge->largest_batch;
+	const int64_t limit = merge->limit;
 
-	while (count < RS_BATCH_SIZE && cursors[stream]->kind != RS_EVENT_BLOCK_END) {
+	while (count < most && cursors[stream]->kind != RS_EVENT_BLOCK_END &&
+	       cursors[stream]->time < limit) {
 		RsEvent *event = cursors[stream]++;
 
 		/* Another core wrote these. */
@@ -73,6 +81,7 @@ static bool take_block(Merge *merge, size_t stream)
 
 	merge->blocks[stream] = block;
 	merge->cursors[stream] = rs_block_events(block);
+	merge->step_back = MAX(merge->step_back, block->step_back);
 	return merge->options->advance(merge->options->data, block->stored_size);
 }
 
@@ -121,73 +130,14 @@ static void end_stream(Merge *merge, size_t stream)
 	}
 }
 
-static void visit_times(Merge *merge, RsSnapshot *snapshot)
+static int64_t next_time(const Merge *merge)
 {
-	RsReading *reading = merge->reading;
-
-	RS_SNAPSHOT_VALUE(snapshot, reading->start);
-	RS_SNAPSHOT_VALUE(snapshot, reading->end);
-	RS_SNAPSHOT_ITEMS(snapshot, reading->buffer_starts, reading->capture->buffers->len);
-	RS_SNAPSHOT_ITEMS(snapshot, merge->buffer_ends, reading->capture->buffers->len);
-	rs_snapshot_expect(snapshot, reading->start > -RS_MAX_TIME &&
-					     reading->start < RS_MAX_TIME &&
-					     reading->end < RS_MAX_TIME);
+	return merge->next_times.times[rs_tournament_winner(&merge->next_times)];
 }
 
-/* A stream's place is the start of its present block, and the events taken from that. */
-void rs_merge_save(Merge *merge, RsSnapshot *snapshot)
+bool rs_merge_is_over(const Merge *merge)
 {
-	for (size_t stream = 0; stream < merge->n_streams; stream++) {
-		GByteArray *place = merge->blocks[stream]->place;
-
-		rs_snapshot_expect(snapshot, place->len);
-		rs_snapshot_bytes(snapshot, place->data, place->len);
-	}
-	for (size_t stream = 0; stream < merge->n_streams; stream++) {
-		size_t taken =
-			(size_t)(merge->cursors[stream] - rs_block_events(merge->blocks[stream]));
-
-		RS_SNAPSHOT_VALUE(snapshot, taken);
-		RS_SNAPSHOT_VALUE(snapshot, merge->is_open[stream]);
-	}
-	visit_times(merge, snapshot);
-}
-
-/* The decode pool has taken the places of the blocks from the snapshot. */
-static bool resume(Merge *merge, RsSnapshot *snapshot)
-{
-	for (size_t stream = 0; stream < merge->n_streams; stream++) {
-		size_t taken = 0;
-
-		RS_SNAPSHOT_VALUE(snapshot, taken);
-		RS_SNAPSHOT_VALUE(snapshot, merge->is_open[stream]);
-		if (snapshot->has_failed || !take_block(merge, stream) ||
-		    !rs_snapshot_expect(snapshot, taken <= merge->blocks[stream]->count))
-			return false;
-		merge->cursors[stream] += taken;
-		if (merge->is_open[stream]) {
-			merge->open_streams[stream_at(merge, stream)->buffer->index]++;
-			rs_tournament_set(&merge->next_times, stream, merge->cursors[stream]->time);
-		}
-	}
-	visit_times(merge, snapshot);
-	return !snapshot->has_failed;
-}
-
-static bool begin(Merge *merge)
-{
-	for (size_t stream = 0; stream < merge->n_streams; stream++)
-		if (!prime(merge, stream))
-			return false;
-	if (merge->reading->start == RS_AFTER_ALL_TIME)
-		merge->reading->start = merge->reading->end = 0;
-	return true;
-}
-
-static bool is_over(const Merge *merge)
-{
-	return merge->next_times.times[rs_tournament_winner(&merge->next_times)] ==
-	       RS_AFTER_ALL_TIME;
+	return next_time(merge) == RS_AFTER_ALL_TIME;
 }
 
 /* Delivers a batch, and then takes the winner's next block if it needs one. */
@@ -199,7 +149,7 @@ static bool step(Merge *merge)
 	if (merge->batch.count)
 		merge->options->consume(merge->options->data, &merge->batch);
 	stream = rs_tournament_winner(&merge->next_times);
-	if (merge->cursors[stream]->kind != RS_EVENT_BLOCK_END)
+	if (merge->cursors[stream]->kind != RS_EVENT_BLOCK_END || next_time(merge) >= merge->limit)
 		return true;
 	if (merge->blocks[stream]->is_last)
 		end_stream(merge, stream);
@@ -210,52 +160,140 @@ static bool step(Merge *merge)
 	return true;
 }
 
-static bool run(Merge *merge)
+bool rs_merge_step(Merge *merge)
 {
-	const RsMergeOptions *options = merge->options;
+	merge->limit = RS_AFTER_ALL_TIME;
+	return !merge->is_stopped && step(merge);
+}
 
-	if (!(options->from ? resume(merge, options->from) : begin(merge)))
-		return false;
-	options->start(options->data);
-	if (options->from && !rs_snapshot_expect(options->from, !options->from->left))
-		return false;
-	while (!is_over(merge))
-		if (!step(merge) || (options->after_step &&
-				     !options->after_step(options->data, merge, is_over(merge))))
+bool rs_merge_until(Merge *merge, int64_t cut)
+{
+	merge->limit = cut;
+	while (!merge->is_stopped && next_time(merge) < cut)
+		if (!step(merge))
 			return false;
-	return true;
+	return !merge->is_stopped;
+}
+
+/* The winner's stream has reached the time of every event that was taken, or has stepped back. */
+int64_t rs_merge_next_cut(const Merge *merge)
+{
+	int64_t cut = MAX(next_time(merge), merge->reading->start);
+
+	return __builtin_add_overflow(cut, merge->step_back, &cut) || cut >= RS_MAX_TIME ?
+		       RS_AFTER_ALL_TIME :
+		       cut + 1;
+}
+
+int64_t rs_merge_step_back(const Merge *merge)
+{
+	return merge->step_back;
+}
+
+static void save_places(const Merge *merge, RsSnapshot *snapshot)
+{
+	for (size_t stream = 0; stream < merge->n_streams; stream++) {
+		GByteArray *place = merge->blocks[stream]->place;
+
+		if (rs_snapshot_expect(snapshot, place && place->len))
+			rs_snapshot_bytes(snapshot, place->data, place->len);
+	}
+}
+
+/* The decode pool is at the start of each stream's block again. */
+static void find_cut(Merge *merge)
+{
+	memset(merge->open_streams, 0,
+	       merge->reading->capture->buffers->len * sizeof(*merge->open_streams));
+	for (size_t stream = 0; stream < merge->n_streams; stream++) {
+		RsEvent **cursor = &merge->cursors[stream];
+
+		merge->is_stopped |= !take_block(merge, stream);
+		while ((*cursor)->kind != RS_EVENT_BLOCK_END && (*cursor)->time < merge->limit)
+			++*cursor;
+		merge->open_streams[stream_at(merge, stream)->buffer->index] +=
+			merge->is_open[stream];
+		rs_tournament_set(&merge->next_times, stream,
+				  merge->is_open[stream] ? (*cursor)->time : RS_AFTER_ALL_TIME);
+	}
+}
+
+/* A stream's place is the start of its present block. Every read finds the same starts itself. */
+void rs_merge_visit(Merge *merge, RsSnapshot *snapshot)
+{
+	RsReading *reading = merge->reading;
+
+	RS_SNAPSHOT_VALUE(snapshot, merge->limit);
+	RS_SNAPSHOT_VALUE(snapshot, merge->step_back);
+	RS_SNAPSHOT_VALUE(snapshot, reading->end);
+	RS_SNAPSHOT_ITEMS(snapshot, merge->buffer_ends, reading->capture->buffers->len);
+	for (size_t stream = 0; stream < merge->n_streams; stream++)
+		rs_snapshot_flag(snapshot, &merge->is_open[stream]);
+	if (!rs_snapshot_expect(snapshot, reading->end < RS_MAX_TIME && merge->step_back >= 0))
+		return;
+	if (!rs_snapshot_restores(snapshot))
+		save_places(merge, snapshot);
+	else if (rs_decode_pool_jump(merge->pool, snapshot))
+		find_cut(merge);
+}
+
+void rs_merge_free(Merge *merge)
+{
+	rs_decode_pool_free(merge->pool);
+	g_free(merge->is_open);
+	g_free(merge->buffer_ends);
+	g_free(merge->open_streams);
+	g_free(merge->cursors);
+	g_free(merge->blocks);
+	rs_tournament_clear(&merge->next_times);
+	g_free(merge->streams);
+	g_free(merge);
+}
+
+Merge *rs_merge_begin(RsReading *reading, const RsMergeOptions *options)
+{
+	const RsCapture *capture = reading->capture;
+	Merge *merge = g_new0(Merge, 1);
+
+	merge->reading = reading;
+	merge->options = options;
+	merge->largest_batch =
+		options->largest_batch ? MIN(options->largest_batch, RS_BATCH_SIZE) : RS_BATCH_SIZE;
+	merge->streams = g_new(unsigned int, capture->streams->len);
+	for (unsigned int i = 0; i < capture->streams->len; i++)
+		if (rs_capture_stream(capture, i)->class)
+			merge->streams[merge->n_streams++] = i;
+	rs_tournament_init(&merge->next_times, merge->n_streams);
+	merge->blocks = g_new0(RsBlock *, merge->n_streams);
+	merge->cursors = g_new0(RsEvent *, merge->n_streams);
+	merge->open_streams = g_new0(unsigned int, capture->buffers->len);
+	merge->buffer_ends = g_new(int64_t, capture->buffers->len);
+	for (unsigned int i = 0; i < capture->buffers->len; i++)
+		merge->buffer_ends[i] = RS_BEFORE_ALL_TIME;
+	merge->is_open = g_new0(bool, merge->n_streams);
+	merge->pool =
+		rs_decode_pool_new(reading, options->decoder, options->jobs, options->keeps_places);
+
+	for (size_t stream = 0; stream < merge->n_streams; stream++) {
+		if (!prime(merge, stream)) {
+			rs_merge_free(merge);
+			return NULL;
+		}
+	}
+	if (reading->start == RS_AFTER_ALL_TIME)
+		reading->start = reading->end = 0;
+	return merge;
 }
 
 bool rs_merge(RsReading *reading, const RsMergeOptions *options)
 {
-	const RsCapture *capture = reading->capture;
-	Merge merge = { .reading = reading, .options = options };
-	bool finished;
+	Merge *merge = rs_merge_begin(reading, options);
+	bool is_finished;
 
-	merge.streams = g_new(unsigned int, capture->streams->len);
-	for (unsigned int i = 0; i < capture->streams->len; i++)
-		if (rs_capture_stream(capture, i)->class)
-			merge.streams[merge.n_streams++] = i;
-	rs_tournament_init(&merge.next_times, merge.n_streams);
-	merge.blocks = g_new0(RsBlock *, merge.n_streams);
-	merge.cursors = g_new0(RsEvent *, merge.n_streams);
-	merge.open_streams = g_new0(unsigned int, capture->buffers->len);
-	merge.buffer_ends = g_new(int64_t, capture->buffers->len);
-	for (unsigned int i = 0; i < capture->buffers->len; i++)
-		merge.buffer_ends[i] = RS_BEFORE_ALL_TIME;
-	merge.is_open = g_new0(bool, merge.n_streams);
-	merge.pool = rs_decode_pool_new(reading, options->decoder, options->jobs,
-					options->keeps_places, options->from);
-
-	finished = run(&merge);
-
-	rs_decode_pool_free(merge.pool);
-	g_free(merge.is_open);
-	g_free(merge.buffer_ends);
-	g_free(merge.open_streams);
-	g_free(merge.cursors);
-	g_free(merge.blocks);
-	rs_tournament_clear(&merge.next_times);
-	g_free(merge.streams);
-	return finished;
+	if (!merge)
+		return false;
+	options->start(options->data);
+	is_finished = rs_merge_until(merge, RS_AFTER_ALL_TIME);
+	rs_merge_free(merge);
+	return is_finished;
 }

@@ -15,14 +15,33 @@ typedef struct {
 	bool (*advance)(void *data, uint64_t stored_size);
 	void *data;
 
-	/* These are for checkpoints, and need streams that can be visited. Each may be zero. */
-	bool (*after_step)(void *data, RsMerge *merge, bool is_over); /* false stops the merge */
-	bool keeps_places; /* `after_step` may call rs_merge_save() */
-	RsSnapshot *from; /* it resumes there; `start` may restore what follows in the snapshot */
+	bool keeps_places; /* so that it can be saved; the streams must have `visit` */
+	unsigned int largest_batch; /* 0 for RS_BATCH_SIZE */
 } RsMergeOptions;
 
 /* Completes the reading. Returns false if it was stopped. */
 bool rs_merge(RsReading *reading, const RsMergeOptions *options);
 
-/* Saves the streams' places and its own. The steps that follow are the same for any `jobs`. */
-void rs_merge_save(RsMerge *merge, RsSnapshot *snapshot);
+/* The rest does the same in steps, and without `start`. NULL or false means that it was stopped. */
+RsMerge *rs_merge_begin(RsReading *reading, const RsMergeOptions *options);
+
+/* Only after this may the reading's statistics be read. */
+void rs_merge_free(RsMerge *merge);
+
+bool rs_merge_is_over(const RsMerge *merge);
+
+/* Delivers at most one batch. */
+bool rs_merge_step(RsMerge *merge);
+
+/*
+ * A cut is a time that is later than every event so far. Going on until one leaves each stream at
+ * its first event from that time on, whichever records the read decodes.
+ */
+int64_t rs_merge_next_cut(const RsMerge *merge);
+bool rs_merge_until(RsMerge *merge, int64_t cut);
+
+/* The furthest that a stream's clock has gone back so far. */
+int64_t rs_merge_step_back(const RsMerge *merge);
+
+/* Saves the streams' places at a cut, or jumps ahead to those that any read saved. */
+void rs_merge_visit(RsMerge *merge, RsSnapshot *snapshot);

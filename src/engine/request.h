@@ -15,7 +15,7 @@ typedef struct {
 	uint64_t least_input; /* bytes, below which a whole read is quick enough; 0 for never */
 	const char *directory; /* keeps checkpoints between runs; may be NULL */
 	uint64_t most_cached; /* bytes in that directory */
-	unsigned int spacing; /* in steps of the merge; 0 weighs their cost */
+	unsigned int spacing; /* in events; 0 weighs their cost */
 } RsSeekOptions;
 
 typedef struct {

@@ -10,8 +10,7 @@ typedef struct {
 	void *state; /* NULL before it begins, and once it turns out to have no answer */
 	RsKindSet look_kinds;
 	bool has_looked;
-	RsKindSet windowed; /* these two are from its subscription */
-	void (*carry)(void *state, RsSnapshot *snapshot);
+	RsNeedsFunc *needs; /* from its subscription */
 } Pass;
 
 /* One query under way. */
@@ -96,8 +95,7 @@ static bool want_pass(Run *run, Pass *pass, RsSubscription *all, GError **error)
 	rs_subscription_add(all, &look);
 	run->kinds |= main.kinds;
 	pass->look_kinds = look.kinds;
-	pass->windowed = main.windowed;
-	pass->carry = main.carry;
+	pass->needs = main.needs;
 	pass->wanted = true;
 	return true;
 }
@@ -168,31 +166,23 @@ static bool check_needs(Run *run, const RsReading *reading, GError **error)
 	return true;
 }
 
-static void carry_passes(void *data, RsSnapshot *snapshot)
+/* The main read skips only if every pass allows it. */
+static bool may_skip(const Analysis *analysis)
 {
-	FOR_EACH_PASS (pass, ((Analysis *)data)->first)
-		if (pass->state && pass->carry)
-			pass->carry(pass->state, snapshot);
+	FOR_EACH_RUN (run, analysis)
+		FOR_EACH_PASS (pass, run)
+			if (pass->wanted && !pass->needs)
+				return false;
+	return true;
 }
 
-_Static_assert(RS_MAX_PASSES <= 64, "each pass needs a bit");
-
-/* The main read skips only if every pass allows it. Several queries may differ in their windows. */
-static RsSkipping choose_skipping(Analysis *analysis)
+static bool is_needed(const void *data, const RsReach *reach)
 {
-	RsSkipping skipping = { .data = analysis };
-	Run *run = analysis->first;
-
-	FOR_EACH_PASS (pass, run) {
-		if (!pass->wanted)
-			continue;
-		if (!pass->windowed || analysis->n_runs > 1)
-			return (RsSkipping){ 0 };
-		skipping.windowed |= pass->windowed;
-		skipping.carriers |= (uint64_t)(pass->carry != NULL) << (pass - run->passes);
-	}
-	skipping.carry = skipping.carriers ? carry_passes : NULL;
-	return skipping;
+	FOR_EACH_RUN (run, (const Analysis *)data)
+		FOR_EACH_PASS (pass, run)
+			if (pass->state && pass->needs(pass->state, reach))
+				return true;
+	return false;
 }
 
 /* Finds what the main read must know from its start, but only the end of the trace shows. */
@@ -200,11 +190,9 @@ static bool survey(Analysis *analysis, GError **error)
 {
 	RsDriver *driver = &analysis->driver;
 	bool follows_tasks = driver->subscription.needs_last_names, is_stale;
-	RsSkipping skipping = choose_skipping(analysis);
-	/* No pass runs in a survey, so its checkpoints lack what passes carry. */
-	RsKindSet windowed = skipping.carry ? 0 : skipping.windowed;
+	bool is_looked_at = may_skip(analysis) && driver->request->filter.windows;
 
-	if (!(follows_tasks ? rs_driver_survey(driver, &analysis->survey, windowed, error) :
+	if (!(follows_tasks ? rs_driver_survey(driver, &analysis->survey, is_looked_at, error) :
 			      rs_driver_count(driver, &analysis->survey, 0, error)) ||
 	    !rs_driver_learn(driver, &analysis->survey, &is_stale, error))
 		return false;
@@ -213,7 +201,7 @@ static bool survey(Analysis *analysis, GError **error)
 		    !check_needs(run, analysis->survey.reading, error))
 			return false;
 	return !follows_tasks || !is_stale ||
-	       rs_driver_survey(driver, &analysis->survey, windowed, error);
+	       rs_driver_survey(driver, &analysis->survey, is_looked_at, error);
 }
 
 static void select_tasks(Run *run, const RsTasks *tasks)
@@ -234,7 +222,7 @@ static void select_tasks(Run *run, const RsTasks *tasks)
 			"their tids");
 }
 
-static void start_run(const Analysis *analysis, Run *run)
+static void start_run(Analysis *analysis, Run *run)
 {
 	const RsRequest *request = &run->query->request;
 	const RsReading *reading = analysis->main.reading;
@@ -257,6 +245,7 @@ static void start_run(const Analysis *analysis, Run *run)
 		.health = run->query->health,
 		.cancel = request->cancel,
 		.flow = &run->flow,
+		.carry = rs_driver_carry(&analysis->driver),
 		.pool = rs_pool_new(),
 	};
 	FOR_EACH_PASS (pass, run)
@@ -292,14 +281,17 @@ static bool read_main(Analysis *analysis, GError **error)
 	RsLook look = { .start = start_passes,
 			.consume = feed_passes,
 			.data = analysis,
-			.skipping = choose_skipping(analysis) };
-	bool is_stale = false;
+			.needs = may_skip(analysis) ? is_needed : NULL };
+	bool is_stale = false, is_looked_at = false;
 
-	FOR_EACH_RUN (run, analysis)
+	FOR_EACH_RUN (run, analysis) {
 		look.kinds |= run->kinds;
+		FOR_EACH_PASS (pass, run)
+			is_looked_at |= pass->look_kinds != 0;
+	}
 	analysis->kinds = look.kinds;
 	analysis->driver.earlier = analysis->survey.tasks ? analysis->survey.reading : NULL;
-	if (!rs_driver_read(&analysis->driver, &analysis->main, &look, error) ||
+	if (!rs_driver_read(&analysis->driver, &analysis->main, &look, is_looked_at, error) ||
 	    (!analysis->survey.reading &&
 	     !rs_driver_learn(&analysis->driver, &analysis->main, &is_stale, error)))
 		return false;
@@ -308,7 +300,7 @@ static bool read_main(Analysis *analysis, GError **error)
 	stop_passes(analysis);
 	FOR_EACH_RUN (run, analysis)
 		rs_health_add_all(g_array_set_size(run->query->health, 0), run->first_notes);
-	return rs_driver_read(&analysis->driver, &analysis->main, &look, error);
+	return rs_driver_read(&analysis->driver, &analysis->main, &look, is_looked_at, error);
 }
 
 static void add_health(const Analysis *analysis, const Run *run)
@@ -345,7 +337,10 @@ static bool waits_to_look(const Pass *pass)
 static bool begin_look(Run *run, Pass *pass, GArray *looks, GPtrArray *lookers)
 {
 	const RsSecondLook *class = pass->class->second_look;
-	RsLook look = { .kinds = pass->look_kinds, .consume = class->consume, .data = pass->state };
+	RsLook look = { .kinds = pass->look_kinds,
+			.consume = class->consume,
+			.data = pass->state,
+			.needs = class->needs };
 	const void *results = NULL;
 
 	FOR_EACH_PASS (other, run) {
@@ -376,8 +371,8 @@ static bool look_again(Analysis *analysis, GError **error)
 			FOR_EACH_PASS (pass, run)
 				if (waits_to_look(pass))
 					has_begun |= begin_look(run, pass, looks, lookers);
-		if (looks->len && !rs_driver_look(&analysis->driver, analysis->symbols,
-						  (RsLook *)(void *)looks->data, looks->len, error))
+		if (!rs_driver_look(&analysis->driver, analysis->symbols,
+				    (RsLook *)(void *)looks->data, looks->len, error))
 			return false;
 		for (unsigned int i = 0; i < lookers->len; i++) {
 			Pass *pass = lookers->pdata[i];

@@ -9,12 +9,13 @@ typedef struct {
 	RsSeeker *seeker;
 	RsReading *reading;
 	const RsMergeOptions *options; /* the caller's */
-	RsTracker *tracker;
-	const RsSkipping *skipping;
-	RsSnapshot *from; /* where the present leg starts, or NULL */
-	uint64_t step, last_step;
-	bool has_started;
-} Journey;
+	const RsJourney *journey;
+	const char *directory; /* NULL if checkpoints are not kept between runs */
+	RsMerge *merge;
+	GArray *sections;
+	uint32_t passed; /* how many checkpoints lie behind the merge */
+	RsCheckpointer taker;
+} Read;
 
 uint64_t rs_capture_stored_size(const RsCapture *capture)
 {
@@ -28,6 +29,7 @@ uint64_t rs_capture_stored_size(const RsCapture *capture)
 void rs_seeker_clear(RsSeeker *seeker)
 {
 	g_clear_pointer(&seeker->checkpoints, rs_checkpoints_free);
+	g_clear_pointer(&seeker->key, g_free);
 }
 
 bool rs_seeker_applies(const RsSeeker *seeker)
@@ -37,175 +39,180 @@ bool rs_seeker_applies(const RsSeeker *seeker)
 	for (unsigned int i = 0; i < seeker->capture->streams->len; i++) {
 		const RsStream *stream = rs_capture_stream(seeker->capture, i);
 
-		if (!stream->class || !stream->class->visit || stream->buffer->windows)
+		if ((stream->class && !stream->class->visit) || stream->buffer->windows)
 			return false;
 	}
 	return least && rs_capture_stored_size(seeker->capture) >= least;
 }
 
-static void add_to_key(GChecksum *key, uint64_t value)
-{
-	g_checksum_update(key, (const guchar *)&value, sizeof(value));
-}
-
-static void describe_buffer(GChecksum *key, const RsBuffer *buffer, const RsBufferPlan *plan)
-{
-	uint64_t types = 0;
-
-	add_to_key(key, plan->selected);
-	add_to_key(key, plan->on_timeline);
-	add_to_key(key, plan->kinds & RS_KINDS_UNDERIVED);
-	add_to_key(key, (uint64_t)plan->offset);
-	for (unsigned int type = 0; type < buffer->source->types->len; type++) {
-		types = rs_digest_add(types, rs_source_type(buffer->source, type)->kind);
-		types = rs_digest_add(types, plan->picked ? plan->picked[type] : 0);
-	}
-	add_to_key(key, types);
-}
-
-/* Renaming a directory changes no file in it, so the layout of the capture counts too. */
-static void describe_read(GChecksum *key, const Journey *journey, RsKindSet wanted)
-{
-	const RsCapture *capture = journey->reading->capture;
-
-	add_to_key(key, wanted & RS_KINDS_UNDERIVED);
-	add_to_key(key, journey->skipping->windowed);
-	add_to_key(key, journey->skipping->carriers);
-	add_to_key(key, journey->options->decoder);
-	add_to_key(key, capture->n_cpus);
-	for (unsigned int i = 0; i < capture->buffers->len; i++)
-		describe_buffer(key, rs_capture_buffer(capture, i), &journey->reading->plans[i]);
-	for (unsigned int i = 0; i < capture->streams->len; i++) {
-		add_to_key(key, rs_capture_stream(capture, i)->buffer->index);
-		add_to_key(key, rs_capture_stream(capture, i)->cpu);
-		add_to_key(key, rs_capture_stream(capture, i)->stored_size);
-	}
-}
-
-/* In a snapshot, this follows the streams and the merge. */
-static void visit_state(const Journey *journey, RsSnapshot *snapshot)
-{
-	rs_tracker_visit(journey->tracker, snapshot);
-	if (journey->skipping->carry && !snapshot->has_failed)
-		journey->skipping->carry(journey->skipping->data, snapshot);
-}
-
-/* The passes begin before any state is restored, and so see what they would in a straight read. */
-static void start(void *data)
-{
-	Journey *journey = data;
-
-	if (!journey->has_started)
-		journey->options->start(journey->options->data);
-	journey->has_started = true;
-	if (journey->from)
-		visit_state(journey, journey->from);
-}
-
 static void consume(void *data, const RsBatch *batch)
 {
-	const Journey *journey = data;
+	Read *read = data;
 
-	journey->seeker->taker.events += batch->count;
-	journey->options->consume(journey->options->data, batch);
+	read->taker.events += batch->count;
+	read->options->consume(read->options->data, batch);
 }
 
 static bool advance(void *data, uint64_t stored_size)
 {
-	const Journey *journey = data;
+	Read *read = data;
 
-	rs_checkpointer_advance(&journey->seeker->taker, stored_size);
-	return journey->options->advance(journey->options->data, stored_size);
+	rs_checkpointer_advance(&read->taker, stored_size);
+	return read->options->advance(read->options->data, stored_size);
 }
 
-static bool take_checkpoint(void *data, RsMerge *merge, bool is_over)
+static void visit_merge(void *merge, RsSnapshot *snapshot)
 {
-	Journey *journey = data;
-	RsCheckpointer *taker = &journey->seeker->taker;
-	RsSnapshot snapshot;
-
-	journey->step++;
-	if (taker->checkpoints && (is_over || rs_checkpointer_is_due(taker, journey->step))) {
-		snapshot = rs_snapshot_to(taker->plain);
-		rs_merge_save(merge, &snapshot);
-		visit_state(journey, &snapshot);
-		taker->checkpoints->start = journey->reading->start;
-		rs_checkpointer_add(taker, journey->step, &snapshot);
-	}
-	return true;
+	rs_merge_visit(merge, snapshot);
 }
 
-static bool is_within_leg(void *data, G_GNUC_UNUSED RsMerge *merge, G_GNUC_UNUSED bool is_over)
+static GArray *list_sections(const Read *read)
 {
-	Journey *journey = data;
+	const GArray *tracker = read->journey->tracker->sections;
+	const GArray *passes = read->journey->passes->sections;
+	RsCarry all;
 
-	return ++journey->step != journey->last_step;
+	rs_carry_init(&all);
+	rs_carry_add(&all, "merge", 0, visit_merge, read->merge);
+	g_array_append_vals(all.sections, tracker->data, tracker->len);
+	return g_array_append_vals(all.sections, passes->data, passes->len);
 }
 
-/*
- * Reads from a checkpoint, or the start, to another checkpoint. Without `to` it reads to the end,
- * and takes checkpoints. Returns whether it got there.
- */
-static bool read_leg(Journey *journey, const RsCheckpoint *from, const RsCheckpoint *to)
+/* How far into the trace these checkpoints serve the read. */
+static int64_t served_until(const void *data, const RsCheckpoints *checkpoints)
 {
-	g_autofree void *plain = from ? rs_checkpoint_unpack(from) : NULL;
-	RsSnapshot snapshot = rs_snapshot_from(plain, plain ? from->plain_size : 0);
-	RsMergeOptions options = { .decoder = journey->options->decoder,
-				   .jobs = journey->options->jobs,
-				   .start = start,
-				   .consume = consume,
-				   .advance = advance,
-				   .data = journey,
-				   .after_step = to ? is_within_leg : take_checkpoint,
-				   .keeps_places = !to,
-				   .from = from ? &snapshot : NULL };
-	bool finished;
+	const Read *read = data;
+	uint32_t count = rs_checkpoints_holding(checkpoints, read->sections);
 
-	journey->from = options.from;
-	journey->step = from ? from->step : 0;
-	journey->last_step = to ? to->step : 0;
-	finished = rs_merge(journey->reading, &options);
-	journey->from = NULL;
-	journey->seeker->is_damaged = snapshot.has_failed;
-	return to ? journey->step == journey->last_step : finished;
+	return count && rs_course_is_taken_by(&checkpoints->course, read->reading) ?
+		       rs_checkpoint_at(checkpoints, count - 1)->cut :
+		       RS_BEFORE_ALL_TIME;
 }
 
-/* From the first window to the last. */
-static RsWindow wanted_time(const RsSeeker *seeker)
+/* Leaves the seeker with the checkpoints that serve the read best, which may be new ones. */
+static void find_checkpoints(Read *read)
 {
-	RsWindow all = { RS_BEFORE_ALL_TIME, RS_AFTER_ALL_TIME };
-	RsSelection selection = { 0 };
+	RsSeeker *seeker = read->seeker;
+	g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
 
-	rs_selection_set_place(&selection, &seeker->request->filter, seeker->checkpoints->start);
-	if (selection.n_windows)
-		all = (RsWindow){ selection.windows[0].from,
-				  selection.windows[selection.n_windows - 1].to };
-	rs_selection_clear(&selection);
-	return all;
+	read->directory = seeker->request->seek.directory;
+	if (read->directory && !rs_cache_identify(seeker->capture, key))
+		read->directory = NULL;
+	rs_course_add_to_key(read->reading, read->options->decoder, key);
+	if (!g_strcmp0(seeker->key, g_checksum_get_string(key)) &&
+	    served_until(read, seeker->checkpoints) != RS_BEFORE_ALL_TIME)
+		return;
+	rs_seeker_clear(seeker);
+	seeker->key = g_strdup(g_checksum_get_string(key));
+	if (read->directory)
+		seeker->checkpoints =
+			rs_cache_load(read->directory, seeker->key, served_until, read);
+	if (!seeker->checkpoints)
+		seeker->checkpoints =
+			rs_checkpoints_new(rs_course_plan(read->reading), read->sections);
 }
 
-/* Reads what is needed before the last checkpoint. */
-static bool read_stretches(Journey *journey, bool is_survey)
+/* Puts the read just after a number of checkpoints. */
+static bool jump_past(Read *read, uint32_t count)
 {
-	const RsCheckpoints *checkpoints = journey->seeker->checkpoints;
-	const RsCheckpoint *items = checkpoints->items;
-	uint32_t count = checkpoints->count, n_needed = 0;
-	g_autofree bool *needed =
-		is_survey ? g_new0(bool, count) :
-			    rs_checkpoints_choose(checkpoints, wanted_time(journey->seeker));
+	RsSeeker *seeker = read->seeker;
+
+	if (read->passed != count)
+		seeker->is_damaged =
+			!rs_checkpoint_restore(seeker->checkpoints, count - 1, read->sections);
+	read->passed = count;
+	return !seeker->is_damaged;
+}
+
+/* Reads what is needed before the last checkpoint that serves. */
+static bool read_stretches(Read *read, uint32_t count)
+{
+	RsCheckpoints *checkpoints = read->seeker->checkpoints;
+	const RsJourney *journey = read->journey;
+	g_autoptr(GArray) needed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
 	for (uint32_t i = 0; i < count; i++)
-		n_needed += needed[i];
-	g_log("ringside", G_LOG_LEVEL_DEBUG, "resuming, for %" PRIu32 " of %" PRIu32 " stretches",
-	      n_needed, count);
-	for (uint32_t first = 0, end; first < count; first = end + 1) {
-		for (end = first; end < count && needed[end];)
-			end++;
-		if (end > first &&
-		    !read_leg(journey, first ? &items[first - 1] : NULL, &items[end - 1]))
+		if (!journey->needs ||
+		    rs_checkpoint_is_needed(checkpoints, i, journey->needs, journey->data))
+			g_array_append_val(needed, i);
+	if (count && journey->needs)
+		g_log("ringside", G_LOG_LEVEL_DEBUG, "resuming, for %u of %" PRIu32 " stretches",
+		      needed->len, count);
+	else
+		g_log("ringside", G_LOG_LEVEL_DEBUG, "reading the capture");
+	for (unsigned int i = 0; i < needed->len; i++) {
+		uint32_t stretch = g_array_index(needed, uint32_t, i);
+
+		if (!jump_past(read, stretch) ||
+		    !rs_merge_until(read->merge, rs_checkpoint_at(checkpoints, stretch)->cut))
 			return false;
+		read->passed++;
 	}
+	return jump_past(read, count);
+}
+
+/* Tells the tracker and the passes where their notes go, and from when. */
+static void begin_stretch(const Read *read, GArray *reaches)
+{
+	const RsCheckpoints *checkpoints = read->seeker->checkpoints;
+	uint32_t count = reaches ? checkpoints->items->len : 0;
+	RsCarry *tracker = read->journey->tracker, *passes = read->journey->passes;
+
+	tracker->reaches = passes->reaches = reaches;
+	tracker->stretch_start = passes->stretch_start =
+		count ? rs_checkpoint_at(checkpoints, count - 1)->cut : RS_BEFORE_ALL_TIME;
+}
+
+/* Reads on for as long as checkpoints can be taken. Returns false if it was stopped. */
+static bool take_checkpoints(Read *read)
+{
+	RsCheckpoints *checkpoints = read->seeker->checkpoints;
+	int64_t cut;
+
+	do {
+		begin_stretch(read, read->taker.reaches);
+		while (!rs_merge_is_over(read->merge) && !rs_checkpointer_is_due(&read->taker))
+			if (!rs_merge_step(read->merge))
+				return false;
+		cut = rs_merge_next_cut(read->merge);
+		if (!rs_merge_until(read->merge, cut))
+			return false;
+		cut = rs_merge_is_over(read->merge) ? RS_AFTER_ALL_TIME : cut;
+		checkpoints->step_back =
+			MAX(checkpoints->step_back, rs_merge_step_back(read->merge));
+	} while (rs_checkpointer_add(&read->taker, cut) && cut != RS_AFTER_ALL_TIME);
 	return true;
+}
+
+/* Only a read with the same plan and sections can add to checkpoints. */
+static bool may_add_checkpoints(const Read *read)
+{
+	const RsCheckpoints *checkpoints = read->seeker->checkpoints;
+	g_autoptr(RsCheckpoints) own =
+		rs_checkpoints_new(rs_course_plan(read->reading), read->sections);
+
+	return read->journey->leaves_checkpoints &&
+	       (read->directory || read->journey->is_looked_at) &&
+	       read->passed == checkpoints->items->len &&
+	       !(read->passed && rs_merge_is_over(read->merge)) &&
+	       rs_checkpoints_name(own) == rs_checkpoints_name(checkpoints);
+}
+
+static bool read_rest(Read *read)
+{
+	const RsSeeker *seeker = read->seeker;
+	bool goes_on = true;
+
+	if (may_add_checkpoints(read)) {
+		rs_checkpointer_init(&read->taker, seeker->checkpoints, read->sections,
+				     rs_capture_stored_size(seeker->capture));
+		read->taker.spacing = seeker->request->seek.spacing;
+		read->taker.is_sparse = !read->journey->is_looked_at && !read->journey->needs;
+		goes_on = take_checkpoints(read);
+		begin_stretch(read, NULL);
+		rs_checkpointer_clear(&read->taker);
+	}
+	return goes_on && rs_merge_until(read->merge, RS_AFTER_ALL_TIME);
 }
 
 /* A stream also looks cut short after an error of the disk, which may pass. */
@@ -218,57 +225,47 @@ static bool is_worth_keeping(const RsReading *reading)
 }
 
 /* A read that is stopped on the way leaves its checkpoints too, and a later one adds to them. */
-static bool read_rest(Journey *journey, const char *directory)
+static void keep_checkpoints(const Read *read, bool is_finished)
 {
-	RsSeeker *seeker = journey->seeker;
-	const RsSeekOptions *options = &seeker->request->seek;
-	RsCheckpoints *checkpoints = seeker->checkpoints;
-	uint32_t before = checkpoints->count;
-	RsCheckpoint last;
-	bool finished;
+	const RsSeeker *seeker = read->seeker;
 
-	rs_checkpointer_init(&seeker->taker, checkpoints, journey->skipping->windowed,
-			     seeker->request, rs_capture_stored_size(seeker->capture));
-	last = seeker->taker.last;
-	finished = read_leg(journey, before ? &last : NULL, NULL);
-	rs_checkpointer_clear(&seeker->taker);
-	if (directory && checkpoints->count > before && is_worth_keeping(journey->reading))
-		rs_cache_store(directory, options->most_cached, checkpoints);
-	return finished;
+	if (is_finished)
+		rs_course_finish(&seeker->checkpoints->course, read->reading);
+	if (read->directory && is_worth_keeping(read->reading))
+		rs_cache_store(read->directory, seeker->request->seek.most_cached, seeker->key,
+			       seeker->checkpoints);
 }
 
+/* The passes begin before any state is restored, and so see what they would in a straight read. */
 bool rs_seeker_merge(RsSeeker *seeker, RsReading *reading, const RsMergeOptions *options,
-		     RsTracker *tracker, RsKindSet wanted, const RsSkipping *skipping,
-		     bool is_survey)
+		     const RsJourney *journey)
 {
-	Journey journey = { .seeker = seeker,
-			    .reading = reading,
-			    .options = options,
-			    .tracker = tracker,
-			    .skipping = skipping };
-	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-	const char *directory = seeker->request->seek.directory, *key;
-	bool serves_main_read = is_survey && skipping->windowed && seeker->request->filter.windows;
-	bool finished;
+	Read read = { seeker, reading, options, journey, .passed = 0 };
+	RsMergeOptions own = { .decoder = options->decoder,
+			       .jobs = options->jobs,
+			       .consume = consume,
+			       .advance = advance,
+			       .data = &read,
+			       .keeps_places = journey->leaves_checkpoints,
+			       .largest_batch = seeker->request->seek.spacing };
+	uint32_t before;
+	bool is_finished;
 
-	if (directory && !rs_cache_identify(seeker->capture, checksum))
-		directory = NULL;
-	describe_read(checksum, &journey, wanted);
-	key = g_checksum_get_string(checksum);
-	if (!seeker->checkpoints || !g_str_equal(seeker->checkpoints->key, key)) {
-		rs_seeker_clear(seeker);
-		seeker->checkpoints = directory ? rs_cache_load(directory, key) : NULL;
-	}
-	if (!seeker->checkpoints)
-		seeker->checkpoints = rs_checkpoints_new(key);
-	if (seeker->checkpoints->count) {
-		finished = read_stretches(&journey, is_survey) && read_rest(&journey, directory);
-	} else {
-		g_log("ringside", G_LOG_LEVEL_DEBUG, "reading the capture");
-		finished = directory || serves_main_read ? read_rest(&journey, directory) :
-							   rs_merge(reading, options);
-	}
-	if (seeker->is_damaged && directory)
-		rs_cache_remove(directory, key);
-	return finished;
+	read.merge = rs_merge_begin(reading, &own);
+	if (!read.merge)
+		return false;
+	options->start(options->data);
+	read.sections = list_sections(&read);
+	find_checkpoints(&read);
+	before = seeker->checkpoints->items->len;
+	is_finished =
+		read_stretches(&read, rs_checkpoints_holding(seeker->checkpoints, read.sections)) &&
+		read_rest(&read);
+	rs_merge_free(read.merge);
+	g_array_unref(read.sections);
+	if (seeker->is_damaged && read.directory)
+		rs_cache_remove(read.directory, seeker->key, seeker->checkpoints);
+	else if (seeker->checkpoints->items->len > before)
+		keep_checkpoints(&read, is_finished);
+	return is_finished;
 }

@@ -129,6 +129,7 @@ static void finish_stats(const Clip *clip)
 
 		*stats = clip->inner_stats[i];
 		stats->type_counts = own.type_counts;
+		stats->shortest = own.shortest;
 		stats->records = own.records;
 		stats->samples = own.samples;
 		stats->first_time = confine(clip, stats->first_time);

@@ -36,6 +36,11 @@ typedef enum {
 	RS_EVENT_MIGRATE,
 	RS_EVENT_SUSPEND, /* a step of suspend or resume begins or ends */
 	RS_EVENT_PICKED, /* a record whose type has no kind, but which a pass asked for */
+	/*
+	 * A record that is only counted, whose tid may be new to the tracker, which alone sees
+	 * this. It lets tasks get the same ids, whichever records a read decodes.
+	 */
+	RS_EVENT_WRITER,
 
 	/* Boundaries and gaps in the streams. The tracker gets these without subscribing. */
 	RS_EVENT_LOSS,
@@ -66,7 +71,7 @@ typedef enum {
 
 typedef uint64_t RsKindSet;
 
-_Static_assert(RS_EVENT_KINDS <= 8 * sizeof(RsKindSet), "each kind needs a bit");
+_Static_assert(RS_EVENT_KINDS < 8 * sizeof(RsKindSet), "each kind needs a bit");
 
 #define RS_KIND(kind) ((RsKindSet)1 << (kind))
 #define RS_KINDS_WAKE \

@@ -204,6 +204,12 @@ const RsWindow *rs_selection_window_from(const RsSelection *selection, int64_t t
 	return first < selection->n_windows ? &selection->windows[first] : NULL;
 }
 
+bool rs_selection_touches(const RsSelection *selection, int64_t start, int64_t end)
+{
+	return !selection->n_windows || (end >= selection->windows[0].from &&
+					 start <= selection->windows[selection->n_windows - 1].to);
+}
+
 int64_t rs_selection_overlap_windows(const RsSelection *selection, int64_t from, int64_t to)
 {
 	int64_t sum = 0;

@@ -52,6 +52,9 @@ uint32_t rs_selection_set_tasks(RsSelection *selection, const RsFilter *filter,
 /* The first window that ends after `time`, or NULL. */
 const RsWindow *rs_selection_window_from(const RsSelection *selection, int64_t time);
 
+/* Whether an interval, with both its ends, touches the time from the first window to the last. */
+bool rs_selection_touches(const RsSelection *selection, int64_t start, int64_t end);
+
 /* How much of an interval lies in the windows. */
 int64_t rs_selection_overlap_windows(const RsSelection *selection, int64_t from, int64_t to);
 

@@ -21,6 +21,7 @@ RsReading *rs_reading_new(const RsCapture *capture)
 		const RsSource *source = rs_capture_stream(capture, i)->buffer->source;
 
 		reading->stats[i].type_counts = g_new0(uint64_t, source->types->len);
+		reading->stats[i].shortest = g_new0(uint32_t, source->types->len);
 		reading->stats[i].first_time = RS_AFTER_ALL_TIME;
 		reading->stats[i].last_time = RS_BEFORE_ALL_TIME;
 	}
@@ -29,8 +30,10 @@ RsReading *rs_reading_new(const RsCapture *capture)
 
 void rs_reading_free(RsReading *reading)
 {
-	for (unsigned int i = 0; i < reading->capture->streams->len; i++)
+	for (unsigned int i = 0; i < reading->capture->streams->len; i++) {
 		g_free(reading->stats[i].type_counts);
+		g_free(reading->stats[i].shortest);
+	}
 	g_free(reading->stats);
 	g_free(reading->buffer_starts);
 	g_free(reading->plans);

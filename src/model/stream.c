@@ -21,7 +21,7 @@ void rs_workspace_clear(RsWorkspace *workspace)
 	g_free(workspace->records.bytes);
 }
 
-RS_SNAPSHOT_KNOWS(sizeof(RsStreamStats), 144);
+RS_SNAPSHOT_KNOWS(sizeof(RsStreamStats), 160);
 
 /* A kernel has thousands of types and a trace has few, so only those that occur are listed. */
 void rs_stats_visit(RsStreamStats *stats, unsigned int n_types, RsSnapshot *snapshot)
@@ -29,13 +29,13 @@ void rs_stats_visit(RsStreamStats *stats, unsigned int n_types, RsSnapshot *snap
 	const char *damage;
 
 	RS_SNAPSHOT_STRUCT(snapshot, stats, RS_EXCEPT(stats->type_counts),
-			   RS_EXCEPT(stats->first_damage));
+			   RS_EXCEPT(stats->shortest), RS_EXCEPT(stats->first_damage));
 	damage = rs_snapshot_text(snapshot, stats->first_damage);
 	rs_snapshot_expect(snapshot, damage || !stats->damaged_places);
 	if (rs_snapshot_restores(snapshot))
 		stats->first_damage = g_intern_string(damage);
 	for (unsigned int type = 0; rs_snapshot_restores(snapshot) && type < n_types; type++)
-		stats->type_counts[type] = 0;
+		stats->type_counts[type] = stats->shortest[type] = 0;
 	for (unsigned int type = 0; !snapshot->has_failed; type++) {
 		while (!rs_snapshot_restores(snapshot) && type < n_types &&
 		       !stats->type_counts[type])
@@ -44,5 +44,6 @@ void rs_stats_visit(RsStreamStats *stats, unsigned int n_types, RsSnapshot *snap
 		if (type >= n_types)
 			break;
 		RS_SNAPSHOT_VALUE(snapshot, stats->type_counts[type]);
+		RS_SNAPSHOT_VALUE(snapshot, stats->shortest[type]);
 	}
 }

@@ -45,6 +45,7 @@ typedef struct {
 	int64_t first_time; /* of the stream's first record, or RS_AFTER_ALL_TIME so far */
 	int64_t last_time; /* of its latest record, subscribed or not, or RS_BEFORE_ALL_TIME */
 	uint64_t stored_size; /* the input that this block used up */
+	int64_t step_back; /* the stream's `longest_step_back` so far, from the decode pool */
 	bool is_last;
 	GByteArray *place; /* a snapshot of the reader before this block, if the read keeps those */
 } RsBlock;
@@ -71,6 +72,8 @@ void rs_workspace_clear(RsWorkspace *workspace);
 /* What reading a stream found. It is complete after the last block. */
 typedef struct {
 	uint64_t *type_counts; /* for each of the source's types */
+	uint32_t
+		*shortest; /* NULL, or for each type: its shortest record's size, or 0 if unknown */
 	uint64_t records, unknown_records;
 	uint64_t samples;
 	uint64_t throttles; /* times that the kernel paused the sampling */
@@ -83,6 +86,7 @@ typedef struct {
 	bool gaps_are_guessed; /* the gaps mark every place where events may have been lost */
 	int64_t trimmed_events; /* the kernel delivered them, but the input lacks them */
 	uint64_t steps_back; /* times that the clock went backwards */
+	int64_t longest_step_back; /* the most that a record lies before an earlier one */
 	uint64_t damaged_places;
 	const char *first_damage; /* static text */
 	bool truncated;
@@ -131,7 +135,11 @@ typedef struct {
 	/* Fills all of the block but its end marker. Bad input is loss, never an error. */
 	void (*fill)(void *reader, RsBlock *block, RsWorkspace *workspace);
 	void (*close)(void *reader);
-	/* Saves or restores its place between two blocks, with its statistics. May be NULL. */
+	/*
+	 * Saves its place between two blocks, with its statistics, or restores a later one. May be
+	 * NULL. With it, blocks and places must not depend on which records are wanted. It must
+	 * also yield RS_EVENT_WRITER, and keep `shortest` and `longest_step_back`.
+	 */
 	void (*visit)(void *reader, RsSnapshot *snapshot);
 } RsStreamClass;
 

@@ -2,10 +2,11 @@
 /* Collects what the tracker hands on to the passes: records, and the intervals between them. */
 #pragma once
 
-#include "model/event.h"
+#include "model/carry.h"
 
 typedef struct {
 	RsKindSet wanted;
+	RsCarry carry; /* each follower adds its sections, and notes its long intervals */
 	RsBatchFunc *deliver;
 	void *deliver_data;
 	RsBatch batch;

@@ -108,6 +108,12 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 	RsBatchBuilder *builder = scheduler->builder;
 	RsEvent *interval;
 
+	if (rs_carry_is_before(&builder->carry, MIN(task->since, end)))
+		rs_carry_note(
+			&builder->carry,
+			(RsReach){ MIN(task->since, end), end, id, kind, task->state,
+				   (uint8_t)(flags | (end < task->since ? RS_EVENT_UNSURE : 0)),
+				   0 });
 	if (!rs_builder_wants(builder, kind))
 		return;
 	/* The exports need each CPU's events in order, and a whole wait ends at a switch there. */

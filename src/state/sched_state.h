@@ -59,6 +59,10 @@ void rs_scheduler_init(RsPool *pool, RsScheduler *scheduler, const RsCoverage *c
 RS_HOT_INLINE RsEvent *rs_scheduler_add_span(RsScheduler *scheduler, unsigned int cpu,
 					     RsTaskId task, RsWindow time, unsigned int flags)
 {
+	if (rs_carry_is_before(&scheduler->builder->carry, MIN(time.from, time.to)))
+		rs_carry_note(&scheduler->builder->carry,
+			      (RsReach){ MIN(time.from, time.to), time.to, task, RS_EVENT_SPAN,
+					 .flags = (uint8_t)flags });
 	if (scheduler->interrupts)
 		rs_interrupts_end_span(scheduler->interrupts, cpu, task, time.to, flags);
 	if (G_UNLIKELY(scheduler->unknown) && task && !(flags & RS_EVENT_UNSURE) &&

@@ -16,13 +16,15 @@ static void give_tid(RsIdentity *identity, int32_t tid, RsTaskId task)
 	(*page)[tid % RS_TIDS_IN_PAGE] = task;
 }
 
-void rs_identity_init(RsPool *pool, RsIdentity *identity, const RsCapture *capture, RsTasks *tasks)
+void rs_identity_init(RsPool *pool, RsIdentity *identity, const RsCapture *capture, RsTasks *tasks,
+		      RsBatchBuilder *builder)
 {
 	*identity = (RsIdentity){ .pool = pool,
 				  .capture = capture,
 				  .types = RS_POOL_NEW(pool, const RsEventType *,
 						       capture->streams->len),
 				  .tasks = tasks,
+				  .builder = builder,
 				  .no_tasks = RS_POOL_NEW(pool, RsTaskId, RS_TIDS_IN_PAGE) };
 	for (unsigned int i = 0; i < capture->streams->len; i++)
 		identity->types[i] =
@@ -109,6 +111,8 @@ static void take_leaders_tid(RsIdentity *identity, RsTaskId thread, int32_t lead
 {
 	RsTask *task = &identity->tasks->items[thread];
 
+	/* The passes must see its earlier records under its earlier tid. */
+	rs_builder_flush(identity->builder);
 	give_tid(identity, task->tid, rs_identity_holder(identity, leader_tid));
 	give_tid(identity, leader_tid, thread);
 	task->tid = leader_tid;
@@ -270,15 +274,16 @@ static void visit_tids(RsIdentity *identity, RsTaskId **page, RsSnapshot *snapsh
 	rs_snapshot_expect(snapshot, highest < identity->tasks->count);
 }
 
-RS_SNAPSHOT_KNOWS(sizeof(RsIdentity) + sizeof(RsLife), 8288);
+RS_SNAPSHOT_KNOWS(sizeof(RsIdentity) + sizeof(RsLife), 8296);
 
 void rs_identity_visit(RsIdentity *identity, RsSnapshot *snapshot)
 {
 	rs_tasks_visit(identity->tasks, identity->capture->n_cpus, snapshot);
 	RS_SNAPSHOT_STRUCT(snapshot, identity, RS_EXCEPT(identity->pool),
 			   RS_EXCEPT(identity->capture), RS_EXCEPT(identity->types),
-			   RS_EXCEPT(identity->tasks), RS_EXCEPT(identity->by_tid),
-			   RS_EXCEPT(identity->no_tasks), RS_EXCEPT(identity->lives));
+			   RS_EXCEPT(identity->tasks), RS_EXCEPT(identity->builder),
+			   RS_EXCEPT(identity->by_tid), RS_EXCEPT(identity->no_tasks),
+			   RS_EXCEPT(identity->lives));
 	RS_SNAPSHOT_GROWING(snapshot, identity->lives, identity->capacity);
 	rs_snapshot_expect(snapshot, identity->capacity >= identity->tasks->count);
 	for (size_t i = 0; i < G_N_ELEMENTS(identity->by_tid); i++)

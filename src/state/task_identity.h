@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "model/capture.h"
 #include "model/tasks.h"
+#include "state/batch_builder.h"
 
 #define RS_COMM_SIZE 16
 #define RS_TIDS_IN_PAGE 4096
@@ -25,13 +26,15 @@ typedef struct {
 	const RsCapture *capture;
 	const RsEventType **types; /* of each stream's source */
 	RsTasks *tasks;
+	RsBatchBuilder *builder;
 	RsTaskId *by_tid[RS_MAX_TID / RS_TIDS_IN_PAGE + 1]; /* the pages in use; else `no_tasks` */
 	RsTaskId *no_tasks;
 	RsLife *lives;
 	uint32_t capacity;
 } RsIdentity;
 
-void rs_identity_init(RsPool *pool, RsIdentity *identity, const RsCapture *capture, RsTasks *tasks);
+void rs_identity_init(RsPool *pool, RsIdentity *identity, const RsCapture *capture, RsTasks *tasks,
+		      RsBatchBuilder *builder);
 
 /* Starts a lifetime for a tid that `event` mentions. */
 RsTaskId rs_identity_begin(RsIdentity *identity, int32_t tid, const RsEvent *event);

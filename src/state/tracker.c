@@ -44,12 +44,68 @@ struct RsTracker {
 	RsBatchBuilder builder;
 };
 
+RS_SNAPSHOT_KNOWS(sizeof(RsTracker) + sizeof(LastCall) - sizeof(RsCoverage) - sizeof(RsIdentity) -
+			  sizeof(RsScheduler) - sizeof(RsSuspends) - sizeof(RsBatchBuilder),
+		  144);
+
+/* The builder is empty between batches. */
+static void visit_tracker(void *data, RsSnapshot *snapshot)
+{
+	RsTracker *tracker = data;
+	unsigned int n_cpus = tracker->scheduler.n_cpus;
+
+	RS_SNAPSHOT_STRUCT(snapshot, tracker, RS_EXCEPT(tracker->pool),
+			   RS_EXCEPT(tracker->coverage), RS_EXCEPT(tracker->identity),
+			   RS_EXCEPT(tracker->scheduler), RS_EXCEPT(tracker->suspends),
+			   RS_EXCEPT(tracker->interrupts), RS_EXCEPT(tracker->markers),
+			   RS_EXCEPT(tracker->unknown), RS_EXCEPT(tracker->irq_flags),
+			   RS_EXCEPT(tracker->followed), RS_EXCEPT(tracker->same_run),
+			   RS_EXCEPT(tracker->last_callers), RS_EXCEPT(tracker->last_calls),
+			   RS_EXCEPT(tracker->builder));
+	rs_coverage_visit(&tracker->coverage, snapshot);
+	rs_suspends_visit(&tracker->suspends, snapshot);
+	RS_SNAPSHOT_ITEMS(snapshot, tracker->last_callers, n_cpus);
+	RS_SNAPSHOT_GROWING(snapshot, tracker->last_calls, tracker->capacity);
+	for (unsigned int cpu = 0; cpu < n_cpus; cpu++)
+		rs_snapshot_expect(snapshot,
+				   tracker->last_callers[cpu] < MAX(tracker->capacity, 1));
+}
+
+static void visit_identity(void *identity, RsSnapshot *snapshot)
+{
+	rs_identity_visit(identity, snapshot);
+}
+
+static void visit_scheduler(void *scheduler, RsSnapshot *snapshot)
+{
+	rs_scheduler_visit(scheduler, snapshot);
+}
+
+/* In one buffer, no stream competes with another for a CPU's calls. */
+RsKindSet rs_tracker_shaping_kinds(const RsCapture *capture)
+{
+	return RS_KINDS_TRACKED | RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_ALLOCATION) |
+	       RS_KIND(RS_EVENT_SLICE) | (capture->buffers->len > 1 ? RS_KINDS_CALL : 0);
+}
+
+RsCarry *rs_tracker_carry(RsTracker *tracker)
+{
+	return &tracker->builder.carry;
+}
+
 RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wanted,
 			  RsBatchFunc *deliver, void *data)
 {
 	RsPool *pool = rs_pool_new();
 	RsTracker *tracker = RS_POOL_NEW(pool, RsTracker, 1);
+	RsCarry *carry = &tracker->builder.carry;
 
+	rs_carry_init(carry);
+	rs_carry_add(carry, "tasks", 0, visit_identity, &tracker->identity);
+	rs_carry_add(carry, "scheduler", 0, visit_scheduler, &tracker->scheduler);
+	rs_carry_add(carry, "tracker", 0, visit_tracker, tracker);
+	if ((wanted & RS_KINDS_ON_DEMAND) || reading->capture->sources->len > 1)
+		rs_carry_add(carry, "followers", 0, NULL, NULL);
 	tracker->pool = pool;
 	rs_pool_add_growing(pool, &tracker->last_calls);
 	tracker->gaps = RS_NO_GAPS;
@@ -60,7 +116,7 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 	tracker->builder.texts = RS_POOL_ADD(pool, g_string_chunk_new(4096), g_string_chunk_free);
 	tracker->last_callers = RS_POOL_NEW(pool, RsTaskId, reading->capture->n_cpus);
 	rs_coverage_init(pool, &tracker->coverage, reading);
-	rs_identity_init(pool, &tracker->identity, reading->capture, tasks);
+	rs_identity_init(pool, &tracker->identity, reading->capture, tasks, &tracker->builder);
 	if (wanted & RS_KINDS_FROM_INTERRUPTS) {
 		tracker->interrupts = RS_POOL_ADD(
 			pool, rs_interrupts_new(reading, &tracker->builder), rs_interrupts_free);
@@ -84,6 +140,7 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 
 void rs_tracker_free(RsTracker *tracker)
 {
+	rs_carry_clear(&tracker->builder.carry);
 	rs_pool_free(tracker->pool);
 }
 
@@ -216,6 +273,8 @@ static void end_buffer(RsTracker *tracker, const RsEvent *event)
 
 static void take_loss(RsTracker *tracker, const RsEvent *loss)
 {
+	rs_carry_note(&tracker->builder.carry,
+		      (RsReach){ loss->time, loss->loss.until, .kind = RS_EVENT_LOSS });
 	lose_stream(tracker, rs_capture_stream(tracker->coverage.reading->capture, loss->stream),
 		    loss->time);
 	tell_followers(tracker, loss);
@@ -261,8 +320,7 @@ RS_HOT_INLINE void take_wake(RsTracker *tracker, RsEvent *event, bool is_forward
 {
 	RsTaskId woken = event->wake.tid ? rs_identity_woken(&tracker->identity, event) : 0;
 
-	if (is_forwarded)
-		event->task = rs_identity_find(&tracker->identity, event->tid, event);
+	event->task = rs_identity_find(&tracker->identity, event->tid, event);
 	event->wake.task = woken;
 	event->wake.effect = woken ? rs_scheduler_wake(&tracker->scheduler, event, woken) :
 				     RS_WAKE_CHANGES_NOTHING;
@@ -295,7 +353,8 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 		if (G_UNLIKELY(rs_state_is_dead(event->change.prev_state)))
 			note_death(tracker, prev, event);
 	} else if (event->kind == RS_EVENT_MIGRATE) {
-		event->wake.task = rs_identity_find(&tracker->identity, event->wake.tid, event);
+		/* Not every read decodes this, so it must not begin a task. */
+		event->wake.task = rs_identity_holder(&tracker->identity, event->wake.tid);
 	} else if (kind & RS_KINDS_LIFETIME) {
 		rs_identity_life_event(&tracker->identity, event, current);
 		/* A trimmed capture keeps the exits from outside its windows, at made-up times. */
@@ -322,6 +381,14 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 	}
 }
 
+/* A stream yields no RS_EVENT_WRITER for a task that it has just switched to. */
+static void refuse(RsTracker *tracker, RsEvent *event)
+{
+	if (event->kind == RS_EVENT_SWITCH)
+		rs_identity_find(&tracker->identity, event->change.next_tid, event);
+	event->kind = RS_EVENT_GENERIC;
+}
+
 /* The comms of a sched_switch lie in bytes 8 to 55. Indexing by the kind avoids a branch. */
 RS_HOT_INLINE void prefetch_names(const RsEvent *event)
 {
@@ -335,8 +402,9 @@ RS_HOT_INLINE void prefetch_names(const RsEvent *event)
 void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 {
 	RsBatchBuilder *builder = &tracker->builder;
-	RsKindSet forwarded =
-		rs_builder_wants(builder, RS_EVENT_GENERIC) ? ~(RsKindSet)0 : builder->wanted;
+	RsKindSet forwarded = rs_builder_wants(builder, RS_EVENT_GENERIC) ?
+				      ~RS_KIND(RS_EVENT_WRITER) :
+				      builder->wanted;
 
 	if (tracker->same_run)
 		rs_same_run_consume(tracker->same_run, batch);
@@ -347,7 +415,7 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 		if (i + PREFETCH_DISTANCE < batch->count)
 			prefetch_names(batch->events[i + PREFETCH_DISTANCE]);
 		if (!rs_coverage_accepts(&tracker->coverage, event))
-			event->kind = RS_EVENT_GENERIC;
+			refuse(tracker, event);
 		if (RS_KIND(event->kind) & RS_KINDS_CALL) {
 			int32_t tid = event->tid;
 
@@ -373,9 +441,9 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 			continue;
 		}
 		take_state(tracker, event);
+		event->task = rs_identity_find(&tracker->identity, event->tid, event);
 		if (!(forwarded & RS_KIND(event->kind)))
 			continue;
-		event->task = rs_identity_find(&tracker->identity, event->tid, event);
 		if (tracker->followed & RS_KIND(event->kind))
 			follow(tracker, event);
 		rs_builder_forward(builder, event);
@@ -419,37 +487,4 @@ void rs_tracker_add_health(const RsTracker *tracker, RsHealth *health)
 		rs_health_add(health, RS_HEALTH_DUPLICATE, RS_ANY_CPU, tracker->overlapping_slices,
 			      "scheduler marks cover time that switches or other marks cover too; "
 			      "it counts once");
-}
-
-bool rs_tracker_can_resume(const RsTracker *tracker)
-{
-	return !(tracker->builder.wanted & RS_KINDS_ON_DEMAND) && !tracker->same_run;
-}
-
-RS_SNAPSHOT_KNOWS(sizeof(RsTracker) + sizeof(LastCall) - sizeof(RsCoverage) - sizeof(RsIdentity) -
-			  sizeof(RsScheduler) - sizeof(RsSuspends) - sizeof(RsBatchBuilder),
-		  144);
-
-/* The builder is empty between batches. */
-void rs_tracker_visit(RsTracker *tracker, RsSnapshot *snapshot)
-{
-	unsigned int n_cpus = tracker->scheduler.n_cpus;
-
-	RS_SNAPSHOT_STRUCT(snapshot, tracker, RS_EXCEPT(tracker->pool),
-			   RS_EXCEPT(tracker->coverage), RS_EXCEPT(tracker->identity),
-			   RS_EXCEPT(tracker->scheduler), RS_EXCEPT(tracker->suspends),
-			   RS_EXCEPT(tracker->interrupts), RS_EXCEPT(tracker->markers),
-			   RS_EXCEPT(tracker->unknown), RS_EXCEPT(tracker->irq_flags),
-			   RS_EXCEPT(tracker->followed), RS_EXCEPT(tracker->same_run),
-			   RS_EXCEPT(tracker->last_callers), RS_EXCEPT(tracker->last_calls),
-			   RS_EXCEPT(tracker->builder));
-	rs_coverage_visit(&tracker->coverage, snapshot);
-	rs_identity_visit(&tracker->identity, snapshot);
-	rs_scheduler_visit(&tracker->scheduler, snapshot);
-	rs_suspends_visit(&tracker->suspends, snapshot);
-	RS_SNAPSHOT_ITEMS(snapshot, tracker->last_callers, n_cpus);
-	RS_SNAPSHOT_GROWING(snapshot, tracker->last_calls, tracker->capacity);
-	for (unsigned int cpu = 0; cpu < n_cpus; cpu++)
-		rs_snapshot_expect(snapshot,
-				   tracker->last_callers[cpu] < MAX(tracker->capacity, 1));
 }

@@ -13,6 +13,7 @@
  */
 #pragma once
 
+#include "model/carry.h"
 #include "model/scan.h"
 #include "model/tasks.h"
 #include "state/same_run.h"
@@ -21,6 +22,9 @@
 #define RS_KINDS_TRACKED \
 	(RS_KINDS_SCHEDULER | RS_KINDS_LIFETIME | RS_KIND(RS_EVENT_SUSPEND) | \
 	 RS_KIND(RS_EVENT_MARKER))
+
+/* The kinds of record whose decoding changes its state, beyond that of the followers on demand. */
+RsKindSet rs_tracker_shaping_kinds(const RsCapture *capture);
 
 typedef struct RsTracker RsTracker;
 
@@ -40,8 +44,5 @@ RsConflict rs_tracker_conflict(const RsTracker *tracker);
 
 void rs_tracker_add_health(const RsTracker *tracker, RsHealth *health);
 
-/* Whether a checkpoint can hold all of its state, which it cannot with a follower on demand. */
-bool rs_tracker_can_resume(const RsTracker *tracker);
-
-/* Between batches, saves its state and the tasks, or restores a later state of the same read. */
-void rs_tracker_visit(RsTracker *tracker, RsSnapshot *snapshot);
+/* Its sections, which may be visited between batches. The first has the tasks. */
+RsCarry *rs_tracker_carry(RsTracker *tracker);

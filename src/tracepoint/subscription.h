@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/capture.h"
+#include "model/carry.h"
 
 struct RsSubscription {
 	const RsCapture *capture;
@@ -13,16 +14,10 @@ struct RsSubscription {
 	bool needs_last_names; /* of the tasks, from the start; that costs a read */
 
 	/*
-	 * A pass lets the read skip to --time by setting `windowed`. It promises that only events
-	 * of these kinds change its results, and only those that touch the time from the first
-	 * window to the last. An interval or a gap touches all that it spans.
+	 * NULL, or lets the read skip what it says no to. Whatever the pass learns from the skipped
+	 * events all the same must be in a section (model/carry.h).
 	 */
-	RsKindSet windowed;
-	/*
-	 * NULL, or visits what the pass learns from the other events all the same. That state must
-	 * not depend on the question or the selection.
-	 */
-	void (*carry)(void *state, RsSnapshot *snapshot);
+	RsNeedsFunc *needs;
 };
 
 void rs_subscription_init(RsSubscription *subscription, const RsCapture *capture, bool filtered);

@@ -10,9 +10,9 @@ typedef struct {
 	RsEventLines *lines; /* NULL in the other forms */
 } EventList;
 
-static void carry(void *state, RsSnapshot *snapshot)
+static bool needs(const void *state, const RsReach *reach)
 {
-	rs_event_choice_visit(((EventList *)state)->choice, snapshot);
+	return rs_reach_is_selected(((const EventList *)state)->context, reach, RS_KINDS_UNDERIVED);
 }
 
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription, GError **error)
@@ -21,8 +21,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 	subscription->kinds |= RS_KIND(RS_EVENT_MAP);
 	if (question->events.form == RS_EVENTS_AS_LINES)
 		subscription->kinds |= RS_KIND(RS_EVENT_LOSS);
-	subscription->windowed = RS_KINDS_UNDERIVED;
-	subscription->carry = question->names_tasks ? carry : NULL;
+	subscription->needs = needs;
 	return rs_event_choice_subscribe(question, subscription, error);
 }
 

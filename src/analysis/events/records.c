@@ -89,10 +89,16 @@ void rs_record_feed_drop_texts(RsRecordFeed *feed)
 	g_string_chunk_clear(feed->texts);
 }
 
+static bool needs(const void *state, const RsReach *reach)
+{
+	return rs_reach_is_selected(((const Records *)state)->feed->context, reach,
+				    RS_KINDS_UNDERIVED);
+}
+
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		      G_GNUC_UNUSED GError **error)
 {
-	subscription->windowed = RS_KINDS_UNDERIVED;
+	subscription->needs = needs;
 	RS_FOR_SOURCES (source, subscription->capture)
 		for (unsigned int type = 0; type < source->types->len; type++)
 			if (is_picked(question->records.types, rs_source_type(source, type)))

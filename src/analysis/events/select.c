@@ -158,6 +158,9 @@ RsEventChoice *rs_event_choice_new(const RsContext *context)
 	choice->latest = RS_POOL_NEW(context->pool, LatestRecords, context->capture->streams->len);
 	if (context->selection->tasks)
 		choice->named = rs_named_tasks_new(context->pool, context->last_tasks);
+	if (choice->named && context->carry)
+		rs_carry_add(context->carry, "named tasks", context->carry->plan,
+			     rs_named_tasks_visit, choice->named);
 	return choice;
 }
 
@@ -243,9 +246,4 @@ void rs_event_choice_add_health(const RsEventChoice *choice)
 				      "--event %s matches no recorded event; 'ringside info' lists "
 				      "them",
 				      *name);
-}
-
-void rs_event_choice_visit(RsEventChoice *choice, RsSnapshot *snapshot)
-{
-	rs_named_tasks_visit(choice->named, snapshot);
 }

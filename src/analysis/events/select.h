@@ -24,6 +24,3 @@ bool rs_event_choice_take(RsEventChoice *choice, const RsRecord *record);
 
 /* Notes the names that select no record. */
 void rs_event_choice_add_health(const RsEventChoice *choice);
-
-/* Visits what it has learnt from all events, chosen or not. Tasks must be selected. */
-void rs_event_choice_visit(RsEventChoice *choice, RsSnapshot *snapshot);

@@ -71,8 +71,10 @@ void rs_named_tasks_follow(RsNamedTasks *named, const RsEvent *event)
 RS_SNAPSHOT_KNOWS(sizeof(RsNamedTasks) + sizeof(Owner), 48);
 
 /* Its other members never change. */
-void rs_named_tasks_visit(RsNamedTasks *named, RsSnapshot *snapshot)
+void rs_named_tasks_visit(void *data, RsSnapshot *snapshot)
 {
+	RsNamedTasks *named = data;
+
 	RS_SNAPSHOT_ITEMS(snapshot, named->owners, named->count);
 	for (const Owner *owner = named->owners; owner < named->owners + named->count; owner++)
 		rs_snapshot_expect(snapshot, owner->first < named->count &&

@@ -19,4 +19,4 @@ void rs_named_tasks_follow(RsNamedTasks *named, const RsEvent *event);
 /* 0 for a tid that no task has, and for the idle tasks'. */
 RsTaskId rs_named_tasks_find(const RsNamedTasks *named, int64_t tid);
 
-void rs_named_tasks_visit(RsNamedTasks *named, RsSnapshot *snapshot);
+void rs_named_tasks_visit(void *data, RsSnapshot *snapshot);

@@ -23,6 +23,13 @@ static bool are_plain_intervals(const RsLatencyKinds *kinds)
 	return true;
 }
 
+static bool needs(const void *state, const RsReach *reach)
+{
+	const RsLatencies *latencies = state;
+
+	return rs_case_finder_needs(latencies->cases, reach);
+}
+
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription, GError **error)
 {
 	g_auto(RsLatencyKinds) kinds = { 0 };
@@ -31,7 +38,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 		return false;
 	rs_case_finder_subscribe(&kinds, question, false, subscription);
 	if (are_plain_intervals(&kinds))
-		subscription->windowed = subscription->kinds & RS_KINDS_INTERVAL;
+		subscription->needs = needs;
 	return true;
 }
 

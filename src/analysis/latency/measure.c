@@ -415,6 +415,15 @@ RS_HOT_INLINE void take_record(RsCaseFinder *cases, const RsEvent *event)
 	rs_pairs_take(cases->pairs, event);
 }
 
+bool rs_case_finder_needs(const RsCaseFinder *cases, const RsReach *reach)
+{
+	if (reach->kind == RS_REACH_STRETCH)
+		return rs_reach_is_selected(cases->context, reach, 0);
+	return (cases->for_intervals & RS_KIND(reach->kind)) &&
+	       rs_selection_has_task(cases->context->selection, reach->task) &&
+	       rs_selection_has_time(cases->context->selection, reach->start);
+}
+
 void rs_case_finder_consume(RsCaseFinder *cases, const RsBatch *batch)
 {
 	const RsEvent *selected[RS_BATCH_SIZE];

@@ -20,6 +20,9 @@ void rs_case_finder_free(RsCaseFinder *cases);
 /* From now on, only cases that are longer than this are wanted. */
 void rs_case_finder_raise_bar(RsCaseFinder *cases, int64_t length);
 
+/* Whether this may be, or hold, a case that starts in the selected time. */
+bool rs_case_finder_needs(const RsCaseFinder *cases, const RsReach *reach);
+
 void rs_case_finder_consume(RsCaseFinder *cases, const RsBatch *batch);
 
 /* Hands on those that the trace cuts off. */

@@ -495,6 +495,6 @@ const RsPassClass rs_lanes_pass = {
 	.begin = begin,
 	.consume = weigh_tasks,
 	.second_look = &(const RsSecondLook){ &rs_why_pass, subscribe_look, begin_look, look,
-					      finish_look },
+					      finish_look, NULL },
 	.emit = emit,
 };

@@ -546,8 +546,8 @@ const RsPassClass rs_why_pass = {
 	.begin = begin,
 	.consume = consume,
 	.finish = finish,
-	.second_look =
-		&(const RsSecondLook){ NULL, rs_history_subscribe, begin_look, look, finish_look },
+	.second_look = &(const RsSecondLook){ NULL, rs_history_subscribe, begin_look, look,
+					      finish_look, NULL },
 	.emit = emit,
 	.destroy = destroy,
 };

@@ -253,7 +253,7 @@ static bool derive(Store *store, GError **error)
 	store->ration = plan_ration(store);
 	store->symbols = rs_symbols_new(store->capture, &store->options);
 	begin_phase(store, DERIVE, rs_capture_stored_size(store->capture));
-	if (!rs_driver_read(&store->driver, &store->read, &look, error))
+	if (!rs_driver_read(&store->driver, &store->read, &look, false, error))
 		return false;
 	rs_sysprof_frames_finish(store->frames);
 	rs_reading_add_health(store->read.reading, store->health);

@@ -18,7 +18,8 @@ typedef struct {
 	RsStreamOptions options;
 	RsStreamStats *stats;
 	uint8_t *kinds; /* for each type, from rs_decoder_wanted_kind() */
-	uint32_t *sizes; /* for each type, from rs_decoder_needed_size() */
+	uint32_t *sizes; /* for each type: a record this long has been seen, and is long enough */
+	int32_t writer; /* a tid that the tracker has been shown */
 	RsPageCursor cursor;
 	uint8_t *held_page; /* waits for the next block, to be checked against the page after it */
 	bool holds_page;
@@ -34,6 +35,13 @@ typedef struct {
 	uint64_t possible_drops;
 } Reader;
 
+static void forget_what_was_seen(Reader *reader)
+{
+	memset(reader->sizes, 0xff,
+	       reader->stream->stream.buffer->source->types->len * sizeof(*reader->sizes));
+	reader->writer = RS_NO_TID;
+}
+
 static void *open_reader(const RsStream *base, const RsStreamOptions *options, RsStreamStats *stats)
 {
 	const RsPageStream *stream = (const RsPageStream *)base;
@@ -42,13 +50,11 @@ static void *open_reader(const RsStream *base, const RsStreamOptions *options, R
 
 	reader->kinds = g_new(uint8_t, n_types);
 	reader->sizes = g_new(uint32_t, n_types);
-	for (unsigned int type = 0; type < n_types; type++) {
+	for (unsigned int type = 0; type < n_types; type++)
 		reader->kinds[type] =
 			rs_decoder_wanted_kind(&stream->schema->decoders[type], type, options);
-		reader->sizes[type] =
-			rs_decoder_needed_size(&stream->schema->decoders[type], type, options);
-	}
 	reader->stream = stream;
+	forget_what_was_seen(reader);
 	reader->options = *options;
 	reader->stats = stats;
 	reader->last_time = RS_BEFORE_ALL_TIME;
@@ -113,6 +119,8 @@ static bool admit(Reader *reader, int64_t time, RsEvent **next)
 	reader->blank_pending = false;
 	stats->last_time = MAX(stats->last_time, reader->last_time);
 
+	if (time < stats->last_time)
+		stats->longest_step_back = MAX(stats->longest_step_back, stats->last_time - time);
 	if (time < reader->last_time) {
 		if (reader->last_time - time > LARGEST_WOBBLE)
 			note_damage(reader, "time runs backwards");
@@ -122,6 +130,20 @@ static bool admit(Reader *reader, int64_t time, RsEvent **next)
 	}
 	if (reader->gap_pending)
 		write_loss(reader, (*next)++, time);
+	return true;
+}
+
+/* The slow path for a record that is shorter than the earlier ones of its type. */
+static bool is_long_enough(Reader *reader, unsigned int type, uint32_t size)
+{
+	uint32_t *shortest = reader->stats->shortest;
+
+	if (shortest)
+		shortest[type] = shortest[type] ? MIN(shortest[type], size) : size;
+	if (size <
+	    rs_decoder_needed_size(&reader->stream->schema->decoders[type], type, &reader->options))
+		return false;
+	reader->sizes[type] = size;
 	return true;
 }
 
@@ -135,6 +157,8 @@ RS_HOT_INLINE RsEvent *decode_with(Reader *reader, const RsCommonFields common,
 	const uint8_t *kinds = reader->kinds;
 	const uint32_t *sizes = reader->sizes;
 	const bool wants_all = reader->options.kinds & RS_KIND(RS_EVENT_GENERIC);
+	const bool wants_writers = reader->options.kinds & RS_KIND(RS_EVENT_WRITER);
+	int32_t writer = reader->writer;
 	const uint16_t stream = reader->stream->stream.index, cpu = reader->stream->stream.cpu;
 	const RsPageRecord *end = page->records + page->count;
 	uint64_t *counts = reader->stats->type_counts;
@@ -165,30 +189,39 @@ RS_HOT_INLINE RsEvent *decode_with(Reader *reader, const RsCommonFields common,
 			type = types_by_id[id] - 1U;
 			decoder = &decoders[type];
 			counts[type]++;
-			if (G_LIKELY(record->size >= sizes[type])) {
-				if (kinds[type] == RS_EVENT_KINDS)
+			if (G_LIKELY(record->size >= sizes[type]) ||
+			    is_long_enough(reader, type, record->size)) {
+				int32_t tid = rs_read_tid(&common.pid, payload);
+
+				if (kinds[type] == RS_EVENT_KINDS &&
+				    (tid == writer || !wants_writers))
 					continue;
 				next->time = time;
 				next->payload = payload;
 				next->size = record->size;
-				next->tid = rs_read_tid(&common.pid, payload);
+				next->tid = writer = tid;
 				next->type = (uint16_t)type;
 				next->stream = stream;
 				next->cpu = cpu;
 				next->kind = kinds[type];
 				next->flags = rs_read_context(&common, payload);
-				result = rs_decoder_decode(decoder, &schema->states, next);
+				result = kinds[type] == RS_EVENT_KINDS ?
+						 RS_RECORD_IGNORED :
+						 rs_decoder_decode(decoder, &schema->states, next);
 			}
 		}
 		if (G_LIKELY(result == RS_RECORD_DECODED)) {
+			writer = next->kind == RS_EVENT_SWITCH ? next->change.next_tid : writer;
 			next++;
 		} else if (result == RS_RECORD_IMPOSSIBLE) {
 			note_damage(reader, RS_IMPOSSIBLE_RECORD);
 			admitted = RS_AFTER_ALL_TIME;
-		} else if (wants_all) {
-			next++->kind = RS_EVENT_GENERIC;
+			writer = RS_NO_TID;
+		} else if (wants_all || wants_writers) {
+			next++->kind = wants_all ? RS_EVENT_GENERIC : RS_EVENT_WRITER;
 		}
 	}
+	reader->writer = writer;
 	return next;
 }
 
@@ -436,7 +469,7 @@ static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
 	block->last_time = reader->last_time;
 }
 
-RS_SNAPSHOT_KNOWS(sizeof(Reader) - sizeof(RsStreamOptions), 168);
+RS_SNAPSHOT_KNOWS(sizeof(Reader) - sizeof(RsStreamOptions), 176);
 
 static void visit_reader(void *data, RsSnapshot *snapshot)
 {
@@ -446,7 +479,9 @@ static void visit_reader(void *data, RsSnapshot *snapshot)
 	RS_SNAPSHOT_STRUCT(snapshot, reader, RS_EXCEPT(reader->stream), RS_EXCEPT(reader->options),
 			   RS_EXCEPT(reader->stats), RS_EXCEPT(reader->kinds),
 			   RS_EXCEPT(reader->sizes), RS_EXCEPT(reader->held_page),
-			   RS_EXCEPT(reader->kbuffer));
+			   RS_EXCEPT(reader->kbuffer), RS_EXCEPT(reader->writer));
+	if (rs_snapshot_restores(snapshot))
+		forget_what_was_seen(reader);
 	rs_snapshot_expect(snapshot, reader->last_time == RS_BEFORE_ALL_TIME ||
 					     (reader->last_time > -RS_MAX_TIME &&
 					      reader->last_time < RS_MAX_TIME));

@@ -47,12 +47,12 @@ class Cache(TestCase):
         done = run(*args, self.trace, "-f", "json", env=self.env)
         return done.stdout, done.stderr.count("reading the capture")
 
-    def test_a_later_run_skips_to_its_window(self):
+    def test_after_a_report_any_command_skips_to_its_window(self):
+        self.look("report")
         for command in ["sched"], ["latency", "--kind", "preempt"], ["events"]:
             with self.subTest(command):
                 straight, _ = self.look(*command, *WINDOW, "--no-cache")
                 self.assertIn("spin", straight)
-                self.assertEqual(self.look(*command, "--time", "+1s,+2s")[1], 1)
                 self.assertEqual(self.look(*command, *WINDOW), (straight, 0))
 
     def test_a_query_that_stops_early_serves_the_next(self):

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #include "engine/cache.h"
 #include "support/analyse.h"
@@ -18,6 +17,7 @@
 #define END_OF_SILENCE "+59ms,+61ms" /* halfway through those steps */
 #define SETTLE_US 30000
 #define FAILED "failed: "
+#define SPACING 400
 #define ROOMY (64 << 20)
 
 static unsigned int straight_reads, stretches_read, stretches_met;
@@ -203,7 +203,7 @@ static char *answer(const RsCapture *capture, Query query, RsSeekOptions seek)
 
 static RsSeekOptions cached(void)
 {
-	return (RsSeekOptions){ 1, scratch_path("cache"), ROOMY, 1 };
+	return (RsSeekOptions){ 1, scratch_path("cache"), ROOMY, SPACING };
 }
 
 /* Returns how many straight reads it took. */
@@ -260,13 +260,43 @@ static void resumed_reads_equal_straight_ones(void)
 			set_case("seed %u, query %u, --time %s", seed, i / 4, times);
 			query.times = times;
 			query.request.jobs = 1 + i % 3;
-			seek.spacing = 1 + seed % 3;
+			seek.spacing = SPACING / (1 + seed % 3);
 			reads = expect_same(capture, &query, seek);
 			if (i % 4 && !query.instance)
 				expect_int(reads, 0);
 		}
 	}
 	expect(stretches_read > 0 && stretches_read < stretches_met / 2);
+}
+
+static void one_read_serves_those_that_decode_other_records(void)
+{
+	const Query firsts[] = { { .tables = "tasks event_counts functions" },
+				 { .tables = "events" } };
+	const Query looks[] = { { .tables = "spans cpus" },
+				{ .tables = "latency worst", .task = "task3" },
+				{ .tables = "events",
+				  .request.question.events.form = RS_EVENTS_AS_LINES } };
+
+	for (unsigned int seed = 0; seed < SEEDS; seed += 2) {
+		g_autoptr(RsCapture) capture = import_file(save_random_trace(seed, STEPS));
+		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+
+		for (size_t i = 0; i < G_N_ELEMENTS(firsts) * G_N_ELEMENTS(looks); i++) {
+			g_autofree char *times = random_windows(random);
+			Query look = looks[i % G_N_ELEMENTS(looks)];
+
+			set_case("seed %u, pair %zu, --time %s", seed, i, times);
+			if (i % G_N_ELEMENTS(looks) == 0) {
+				scratch_remove("cache");
+				expect_same(capture, &firsts[i / G_N_ELEMENTS(looks)], cached());
+			}
+			look.times = times;
+			/* Where the clock steps far back or a record is damaged, plans may differ.
+			 */
+			expect(expect_same(capture, &look, cached()) == 0 || seed % 4 == 2);
+		}
+	}
 }
 
 static void passes_that_cannot_resume_read_straight_after_the_survey(void)
@@ -300,7 +330,7 @@ static void a_survey_serves_the_main_read_without_a_cache(void)
 	g_autoptr(RsCapture) capture = import_file(save_random_trace(0, STEPS));
 
 	expect_int(expect_same(capture, QUERY("events", .times = "+50ms,+51ms"),
-			       (RsSeekOptions){ .least_input = 1, .spacing = 1 }),
+			       (RsSeekOptions){ .least_input = 1, .spacing = SPACING }),
 		   1);
 }
 
@@ -331,6 +361,7 @@ static void a_stopped_read_leaves_checkpoints_that_later_ones_extend(void)
 }
 
 #define LOOK QUERY("tasks spans", .times = "+20ms,+21ms")
+#define OTHER QUERY("cpus functions") /* the look's checkpoints lack the calls */
 
 /* Returns the paths of the cache's files. */
 static GPtrArray *list_cache(void)
@@ -409,37 +440,61 @@ static void a_cut_or_garbled_file_is_replaced(void)
 	}
 }
 
-/* Cuts each snapshot short, or fills its end with ones, and stores it with a sound checksum. */
-static void forge(const char *path, unsigned int eighths, bool cuts)
+static int64_t serves_all(G_GNUC_UNUSED const void *data, G_GNUC_UNUSED const RsCheckpoints *any)
 {
-	g_autofree char *key = g_strdelimit(g_path_get_basename(path), ".", '\0');
-	g_autoptr(RsCheckpoints) checkpoints = rs_cache_load(scratch_path("cache"), key);
+	return RS_AFTER_ALL_TIME;
+}
 
-	g_assert_nonnull(checkpoints);
-	for (uint32_t i = 0; i < checkpoints->count; i++) {
-		RsCheckpoint *item = &checkpoints->items[i];
-		g_autofree char *plain = rs_checkpoint_unpack(item);
-		uint32_t kept = item->plain_size / 8 * eighths;
-		size_t room = ZSTD_compressBound(item->plain_size);
+/* Cuts a piece short, or fills its end with ones. */
+static RsPiece spoil(RsPackedFile *file, RsPiece piece, unsigned int eighths, bool cuts)
+{
+	g_autoptr(GByteArray) plain = g_byte_array_new();
+	uint32_t kept = piece.plain_size / 8 * eighths;
 
-		memset(plain + kept, 1, item->plain_size - kept);
-		item->plain_size = cuts ? kept : item->plain_size;
-		item->packed = g_realloc(item->packed, room);
-		item->packed_size =
-			(uint32_t)ZSTD_compress(item->packed, room, plain, item->plain_size, 1);
+	g_assert_true(rs_packed_file_read(file, piece, plain, UINT32_MAX));
+	memset(plain->data + kept, 1, plain->len - kept);
+	g_assert_true(rs_packed_file_add(file, plain->data, cuts ? kept : plain->len, UINT32_MAX,
+					 &piece));
+	return piece;
+}
+
+/* Spoils the last piece of one section in the last checkpoint, and stores sound checksums. */
+static void forge(const char *path, unsigned int section, unsigned int eighths, bool cuts)
+{
+	g_autofree char *key = g_strdelimit(g_path_get_basename(path), "-", '\0');
+	g_autoptr(RsCheckpoints) all = rs_cache_load(scratch_path("cache"), key, serves_all, NULL);
+	g_autoptr(GByteArray) old = g_byte_array_new();
+	g_autoptr(GByteArray) new = g_byte_array_new();
+	g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(RsPiece));
+	RsSnapshot from, to = rs_snapshot_to(new);
+	RsCheckpoint *last;
+
+	g_assert_nonnull(all);
+	last = &g_array_index(all->items, RsCheckpoint, all->items->len - 1);
+	g_assert_true(rs_packed_file_read(&all->pieces, last->layout, old, UINT32_MAX));
+	from = rs_snapshot_from(old->data, old->len);
+	for (unsigned int i = 0; i < all->sections->len; i++) {
+		RsPiece *piece;
+
+		rs_snapshot_array(&from, pieces);
+		piece = &g_array_index(pieces, RsPiece, pieces->len - 1);
+		*piece = i == section ? spoil(&all->pieces, *piece, eighths, cuts) : *piece;
+		rs_snapshot_array(&to, pieces);
 	}
-	rs_cache_store(scratch_path("cache"), ROOMY, checkpoints);
+	g_assert_true(
+		rs_packed_file_add(&all->pieces, new->data, new->len, UINT32_MAX, &last->layout));
+	rs_cache_store(scratch_path("cache"), ROOMY, key, all);
 }
 
 static void a_forged_checkpoint_is_an_error_and_is_dropped(void)
 {
 	g_autoptr(RsCapture) capture = import_file(save_random_trace(0, STEPS / 3));
 
-	for (unsigned int i = 2; i < 16; i++) {
+	for (unsigned int i = 0; i < 16; i++) {
 		g_autofree char *path = fill_cache(capture), *got = NULL;
 
-		set_case("%u eighths kept, %s", i / 2, i % 2 ? "cut" : "filled");
-		forge(path, i / 2, i % 2);
+		set_case("section %u, %u eighths kept, %s", i / 4, i & 2, i % 2 ? "cut" : "filled");
+		forge(path, i / 4, i & 2, i % 2);
 		got = answer(capture, *LOOK, cached());
 		expect_contains(got, "a checkpoint does not fit the trace");
 		expect_int(count_cached(), 0);
@@ -456,10 +511,10 @@ static void a_full_cache_loses_its_oldest_files_and_no_others(void)
 
 	utimensat(AT_FDCWD, old, (struct timespec[]){ { 1, 0 }, { 1, 0 } }, 0);
 	seek.most_cached = 100;
-	expect_same(capture, QUERY("spans"), seek);
+	expect_same(capture, OTHER, seek);
 	expect_int(count_cached(), 3);
 	seek.most_cached = 1 << 20;
-	expect_same(capture, QUERY("spans"), seek);
+	expect_same(capture, OTHER, seek);
 	expect_int(count_cached(), 3);
 	expect(!g_file_test(old, G_FILE_TEST_EXISTS));
 	expect(g_file_test(path, G_FILE_TEST_EXISTS) && g_file_test(foreign, G_FILE_TEST_EXISTS));
@@ -473,7 +528,7 @@ static void a_cache_that_cannot_be_written_costs_only_time(void)
 	g_free(fill_cache(capture));
 	g_chmod(scratch_path("cache"), 0500);
 	expect_int(expect_same(capture, LOOK, cached()), 0);
-	expect_int(expect_same(capture, QUERY("spans"), cached()), 1);
+	expect_int(expect_same(capture, OTHER, cached()), 1);
 	g_chmod(scratch_path("cache"), 0700);
 	/* Permissions do not stop root, but a file in the way does. */
 	scratch_write("file", "", 0);
@@ -493,7 +548,7 @@ static void the_cache_is_private(void)
 	expect_int(expect_same(capture, LOOK, cached()), 1);
 	g_chmod(scratch_path("cache"), 0777);
 	expect_int(expect_same(capture, LOOK, cached()), 1);
-	expect_same(capture, QUERY("spans"), cached());
+	expect_same(capture, OTHER, cached());
 	expect_int(count_cached(), 1);
 }
 
@@ -501,6 +556,7 @@ int main(int argc, char **argv)
 {
 	static const Test tests[] = {
 		TEST(resumed_reads_equal_straight_ones),
+		TEST(one_read_serves_those_that_decode_other_records),
 		TEST(passes_that_cannot_resume_read_straight_after_the_survey),
 		TEST(a_survey_serves_the_main_read_without_a_cache),
 		TEST(a_stopped_read_leaves_checkpoints_that_later_ones_extend),

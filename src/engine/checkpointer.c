@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "engine/checkpointer.h"
+
+#define PIECE_SIZE (16U << 10)
+
+/* These keep the cost of the checkpoints to a few hundredths of the read. */
+#define FEWEST_EVENTS 131072
+#define INPUT_BYTES_PER_EVENT 256 /* records that are only counted take time too */
+#define COMPARED_BYTES_PER_EVENT 16
+#define PACKED_BYTES_PER_EVENT 2
+#define SPARSER 4
+
+/* A section as the last checkpoint has it. */
+typedef struct RsSavedSection {
+	RsSection section;
+	GByteArray *plain;
+	GArray *pieces;
+} Saved;
+
+void rs_checkpointer_init(RsCheckpointer *taker, RsCheckpoints *checkpoints, const GArray *sections,
+			  uint64_t input_size)
+{
+	uint32_t count = checkpoints->items->len, n_saved = 0;
+
+	*taker = (RsCheckpointer){
+		.checkpoints = checkpoints,
+		.saved = g_new(Saved, checkpoints->sections->len),
+		.plain = g_byte_array_new(),
+		.reaches = g_array_new(FALSE, FALSE, sizeof(RsReach)),
+		.bytes_left =
+			count ? rs_checkpoint_at(checkpoints, count - 1)->bytes_left : input_size,
+	};
+	/* Of several sections with one id, the first stands for all. */
+	for (unsigned int i = 0; n_saved < checkpoints->sections->len; i++) {
+		const RsSection *section = &g_array_index(sections, RsSection, i);
+
+		if (section->id == g_array_index(checkpoints->sections, RsHeldSection, n_saved).id)
+			taker->saved[n_saved++] =
+				(Saved){ *section, g_byte_array_new(),
+					 g_array_new(FALSE, TRUE, sizeof(RsPiece)) };
+	}
+}
+
+void rs_checkpointer_clear(RsCheckpointer *taker)
+{
+	if (!taker->checkpoints)
+		return;
+	for (unsigned int i = 0; i < taker->checkpoints->sections->len; i++) {
+		g_byte_array_unref(taker->saved[i].plain);
+		g_array_unref(taker->saved[i].pieces);
+	}
+	g_free(taker->saved);
+	g_byte_array_unref(taker->plain);
+	g_array_unref(taker->reaches);
+	*taker = (RsCheckpointer){ 0 };
+}
+
+void rs_checkpointer_advance(RsCheckpointer *taker, uint64_t bytes)
+{
+	taker->bytes += bytes;
+	taker->bytes_left -= MIN(bytes, taker->bytes_left);
+}
+
+/* Checkpoints grow with the living tasks, so those to come are planned into half of the room. */
+bool rs_checkpointer_is_due(const RsCheckpointer *taker)
+{
+	uint32_t room = RS_MOST_CHECKPOINT_BYTES - taker->checkpoints->pieces.size;
+	uint64_t work = taker->events + taker->bytes / INPUT_BYTES_PER_EVENT;
+
+	if (taker->spacing)
+		return taker->events >= taker->spacing;
+	return work / (taker->is_sparse ? SPARSER : 1) >= MAX(FEWEST_EVENTS, taker->cost) &&
+	       room / 4 > taker->growth &&
+	       (double)taker->bytes * room >= 2.0 * (double)taker->bytes_left * taker->growth;
+}
+
+static bool add_piece(RsCheckpointer *taker, const void *plain, size_t size, RsPiece *piece)
+{
+	taker->cost += size / PACKED_BYTES_PER_EVENT;
+	return size <= RS_LARGEST_SNAPSHOT &&
+	       rs_packed_file_add(&taker->checkpoints->pieces, plain, (uint32_t)size,
+				  RS_MOST_CHECKPOINT_BYTES, piece);
+}
+
+/* Stores the pieces in which the new state differs from the saved one. */
+static bool store_changes(RsCheckpointer *taker, Saved *saved)
+{
+	const GByteArray *new = taker->plain;
+
+	taker->cost += new->len / COMPARED_BYTES_PER_EVENT;
+	g_byte_array_set_size(saved->plain, new->len);
+	g_array_set_size(saved->pieces, (new->len + PIECE_SIZE - 1) / PIECE_SIZE);
+	for (unsigned int at = 0; at < new->len; at += PIECE_SIZE) {
+		RsPiece *piece = &g_array_index(saved->pieces, RsPiece, at / PIECE_SIZE);
+		unsigned int size = MIN(PIECE_SIZE, new->len - at);
+
+		if (piece->plain_size == size &&
+		    !memcmp(saved->plain->data + at, new->data + at, size))
+			continue;
+		memcpy(saved->plain->data + at, new->data + at, size);
+		if (!add_piece(taker, new->data + at, size, piece))
+			return false;
+	}
+	return true;
+}
+
+/* Returns false if there is no room. */
+static bool save_section(RsCheckpointer *taker, Saved *saved, RsHeldSection *held)
+{
+	RsSnapshot snapshot = rs_snapshot_to(taker->plain);
+
+	if (rs_snapshot_expect(&snapshot, saved->section.visit &&
+						  held->held == taker->checkpoints->items->len))
+		saved->section.visit(saved->section.state, &snapshot);
+	if (snapshot.has_failed)
+		g_byte_array_set_size(taker->plain, 0);
+	else
+		held->held++;
+	return store_changes(taker, saved);
+}
+
+static bool save_reaches(RsCheckpointer *taker, RsCheckpoint *checkpoint)
+{
+	uint32_t count = taker->checkpoints->items->len;
+	int64_t start =
+		count ? rs_checkpoint_at(taker->checkpoints, count - 1)->cut : RS_BEFORE_ALL_TIME;
+	RsReach *reaches = (RsReach *)(void *)taker->reaches->data;
+	size_t kept = 0;
+
+	for (unsigned int i = 0; i < taker->reaches->len; i++)
+		if (reaches[i].start < start || reaches[i].end >= checkpoint->cut)
+			reaches[kept++] = reaches[i];
+	return add_piece(taker, reaches, kept * sizeof(RsReach), &checkpoint->reaches);
+}
+
+bool rs_checkpointer_add(RsCheckpointer *taker, int64_t cut)
+{
+	RsCheckpoints *checkpoints = taker->checkpoints;
+	RsCheckpoint checkpoint = { .cut = cut, .bytes_left = taker->bytes_left };
+	g_autoptr(GByteArray) layout = g_byte_array_new();
+	RsSnapshot snapshot = rs_snapshot_to(layout);
+	uint32_t size_before = checkpoints->pieces.size;
+
+	taker->cost = 0;
+	for (unsigned int i = 0; i < checkpoints->sections->len; i++) {
+		RsHeldSection *held = &g_array_index(checkpoints->sections, RsHeldSection, i);
+
+		if (!save_section(taker, &taker->saved[i], held) ||
+		    (i < RS_ESSENTIAL_SECTIONS && held->held <= checkpoints->items->len))
+			return false;
+		rs_snapshot_array(&snapshot, taker->saved[i].pieces);
+	}
+	if (snapshot.has_failed || !save_reaches(taker, &checkpoint) ||
+	    !add_piece(taker, layout->data, layout->len, &checkpoint.layout))
+		return false;
+	g_array_append_val(checkpoints->items, checkpoint);
+	g_array_set_size(taker->reaches, 0);
+	taker->growth = checkpoints->pieces.size - size_before;
+	taker->events = taker->bytes = 0;
+	return true;
+}
