@@ -57,7 +57,8 @@ bool rs_packed_file_add(RsPackedFile *packed, const void *plain, uint32_t size, 
 	    packed->file->size != packed->size)
 		return false;
 	g_byte_array_set_size(bytes, (unsigned int)ZSTD_compressBound(size));
-	used = ZSTD_compressCCtx(packed->packer, bytes->data, bytes->len, plain, size, QUICKEST_LEVEL);
+	used = ZSTD_compressCCtx(packed->packer, bytes->data, bytes->len, plain, size,
+				 QUICKEST_LEVEL);
 	if (ZSTD_isError(used) || (uint64_t)packed->size + used > most ||
 	    !append(packed->file, bytes->data, used))
 		return false;

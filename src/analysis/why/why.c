@@ -498,7 +498,10 @@ static void note_what_to_record(const RsWhy *why)
 		rs_health_add(
 			context->health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, RS_NO_COUNT,
 			"without interrupt events, an interrupt's time counts for the task that it "
-			"landed on; record with: " RS_RECORD_WHY);
+			"landed on%s",
+			rs_find_flawed_source(context->reading->capture) ?
+				"" :
+				"; record with: " RS_RECORD_WHY);
 }
 
 static bool finish_look(void *data, GError **error)
