@@ -7,6 +7,7 @@
 #include "analysis/why/critical_path.h"
 #include "analysis/why/faults.h"
 #include "analysis/why/path.h"
+#include "analysis/why/rounds.h"
 #include "analysis/why/suspects.h"
 #include "base/fail.h"
 #include "base/sorted_spill.h"
