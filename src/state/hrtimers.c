@@ -15,6 +15,14 @@ void rs_timers_clear(RsTimers *timers)
 	rs_open_intervals_clear(&timers->armed);
 }
 
+RS_SNAPSHOT_KNOWS(sizeof(RsTimers), 168);
+
+RsTaskId rs_timers_visit(RsTimers *timers, RsSnapshot *snapshot)
+{
+	RS_SNAPSHOT_STRUCT(snapshot, timers, RS_EXCEPT(timers->armed), RS_EXCEPT(timers->capture));
+	return rs_open_intervals_visit(&timers->armed, snapshot);
+}
+
 void rs_timers_note_gap(RsTimers *timers, int64_t until)
 {
 	timers->gap_end = MAX(timers->gap_end, until);

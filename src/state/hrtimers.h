@@ -33,6 +33,9 @@ typedef struct {
 void rs_timers_init(RsTimers *timers, const RsCapture *capture);
 void rs_timers_clear(RsTimers *timers);
 
+/* Returns the highest task that has armed a timer, for the caller to bound. */
+RsTaskId rs_timers_visit(RsTimers *timers, RsSnapshot *snapshot);
+
 void rs_timers_note_gap(RsTimers *timers, int64_t until);
 /* `softexpires` is 0 if the record lacks it. */
 void rs_timers_arm(RsTimers *timers, uint64_t timer, int64_t softexpires, int64_t expires,

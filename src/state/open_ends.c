@@ -21,6 +21,17 @@ void rs_open_ends_clear(RsOpenEnds *ends)
 	g_free(ends->buffers);
 }
 
+RS_SNAPSHOT_KNOWS(sizeof(RsOpenEnds) + sizeof(RsOpenBuffer) - 2 * sizeof(RsGaps), 48);
+
+void rs_open_ends_visit(RsOpenEnds *ends, RsSnapshot *snapshot)
+{
+	const RsCapture *capture = ends->reading->capture;
+
+	RS_SNAPSHOT_VALUE(snapshot, ends->all);
+	RS_SNAPSHOT_ITEMS(snapshot, ends->streams, capture->streams->len);
+	RS_SNAPSHOT_ITEMS(snapshot, ends->buffers, capture->buffers->len);
+}
+
 static const RsBuffer *buffer_of(const RsOpenEnds *ends, unsigned int stream)
 {
 	return rs_capture_stream(ends->reading->capture, stream)->buffer;

@@ -48,6 +48,9 @@ typedef struct {
 void rs_open_ends_init(RsOpenEnds *ends, const RsReading *reading);
 void rs_open_ends_clear(RsOpenEnds *ends);
 
+/* It does not cover what rs_open_ends_finish() finds. */
+void rs_open_ends_visit(RsOpenEnds *ends, RsSnapshot *snapshot);
+
 /* Takes an event of RS_KINDS_BREAK. */
 void rs_open_ends_take(RsOpenEnds *ends, const RsEvent *event);
 

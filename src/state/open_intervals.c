@@ -82,3 +82,24 @@ void rs_open_intervals_drop_older(RsOpenIntervals *openings, RsOpenIntervalFunc 
 	}
 	g_free(old.slots);
 }
+
+RS_SNAPSHOT_KNOWS(sizeof(RsOpenIntervals) + sizeof(RsOpenInterval), 80);
+
+/* The slots keep their places, since callers go through them in order. */
+RsTaskId rs_open_intervals_visit(RsOpenIntervals *openings, RsSnapshot *snapshot)
+{
+	RsTaskId highest = 0;
+
+	openings->slots = rs_snapshot_growing(snapshot, openings->slots, &openings->n_slots,
+					      sizeof(RsOpenInterval), UINT32_MAX);
+	openings->count = 0;
+	for (uint32_t i = 0; i < openings->n_slots; i++) {
+		if (openings->slots[i].is_used) {
+			openings->count++;
+			highest = MAX(highest, openings->slots[i].task);
+		}
+	}
+	rs_snapshot_expect(snapshot, openings->count <= openings->n_slots / 2 &&
+					     !(openings->n_slots & (openings->n_slots - 1)));
+	return highest;
+}

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/snapshot.h"
 #include "model/event.h"
 
 /* Ends that never come must not make memory grow, so callers drop intervals at this count. */
@@ -41,3 +42,6 @@ void rs_open_intervals_remove(RsOpenIntervals *openings, RsOpenInterval *opening
 /* Makes room by removing those that began no later than the mean. `take` may be NULL. */
 typedef void RsOpenIntervalFunc(void *data, const RsOpenInterval *opening);
 void rs_open_intervals_drop_older(RsOpenIntervals *openings, RsOpenIntervalFunc *take, void *data);
+
+/* Returns the highest task, for the caller to bound, as it must whatever else it indexes with. */
+RsTaskId rs_open_intervals_visit(RsOpenIntervals *openings, RsSnapshot *snapshot);

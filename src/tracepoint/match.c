@@ -181,6 +181,20 @@ void rs_subscribe_to_probes(RsSubscription *subscription, const RsProbe *probes,
 	rs_probes_clear(&bound);
 }
 
+void rs_probes_visit(RsProbes *probes, RsSnapshot *snapshot)
+{
+	const RsCapture *capture = probes->capture;
+
+	RS_SNAPSHOT_VALUE(snapshot, probes->duplicates);
+	for (unsigned int i = 0; i < probes->hooks->len; i++) {
+		RsOwner *owners = ((RsHook *)probes->hooks->pdata[i])->owners;
+
+		RS_SNAPSHOT_ITEMS(snapshot, owners, capture->n_cpus);
+		for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
+			rs_snapshot_expect(snapshot, owners[cpu] <= capture->streams->len);
+	}
+}
+
 void rs_probes_end_buffer(RsProbes *probes, const RsEvent *event)
 {
 	const RsCapture *capture = probes->capture;

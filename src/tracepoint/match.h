@@ -50,6 +50,9 @@ void rs_probes_keep_selected(RsProbes *probes, const RsReading *reading);
 void rs_probes_subscribe(const RsProbes *probes, RsSubscription *subscription);
 void rs_subscribe_to_probes(RsSubscription *subscription, const RsProbe *probes, size_t count);
 
+/* Visits which buffer's records count on each CPU, and the count of the others. */
+void rs_probes_visit(RsProbes *probes, RsSnapshot *snapshot);
+
 /* Handles an RS_EVENT_BUFFER_END, after which another buffer's records count for those CPUs. */
 void rs_probes_end_buffer(RsProbes *probes, const RsEvent *event);
 
