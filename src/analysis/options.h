@@ -47,6 +47,7 @@ typedef struct {
 typedef struct {
 	bool omits_idle; /* from `tasks`, unless a filter selects tasks */
 	bool ranks_many_cpus; /* on a large machine, `cpus` has only the busiest */
+	bool keeps_spans_whole; /* `spans` lists those that start in a window, uncut */
 } RsSchedOptions;
 
 /* These select the cases that `why` explains, too. */
@@ -98,6 +99,7 @@ typedef struct {
 	RsEventForm form;
 	uint64_t most_rows; /* the rows after these are only counted */
 	unsigned int jobs; /* threads that may make rows, with the pass's own */
+	bool omits_comm, omits_text; /* nobody reads these columns, so they may be left empty */
 } RsEventsOptions;
 
 typedef struct {

@@ -171,8 +171,10 @@ static void flow_span(Sched *sched, const RsEvent *span)
 	/* A partial span of no length lies at the edge of the trace or a gap, and is no row. */
 	if ((span->flags & RS_EVENT_PARTIAL) && span->time == span->interval.start)
 		return;
-	if (!selection->has_windows) {
-		flow_piece(sched, span, &(RsWindow){ RS_BEFORE_ALL_TIME, RS_AFTER_ALL_TIME });
+	if (!selection->has_windows || sched->context->question->sched.keeps_spans_whole) {
+		if (rs_selection_has_time(selection, span->interval.start))
+			flow_piece(sched, span,
+				   &(RsWindow){ RS_BEFORE_ALL_TIME, RS_AFTER_ALL_TIME });
 		return;
 	}
 	for (window = rs_selection_window_from(selection, span->interval.start);

@@ -42,7 +42,8 @@ static void add_row(EventList *list, const RsRecord *record)
 {
 	RsDraft draft;
 
-	rs_event_rows_draft(list->rows, record, true, &draft);
+	rs_event_rows_draft(list->rows, record, !list->context->question->events.omits_text,
+			    &draft);
 	rs_event_rows_add(list->rows, &draft);
 }
 
@@ -76,7 +77,7 @@ static void consume(void *state, const RsBatch *batch)
 			take_record(list, &record);
 	}
 	rs_record_feed_drop_texts(list->feed);
-	rs_event_rows_poll(list->rows);
+	rs_event_rows_end_batch(list->rows);
 }
 
 static void finish(void *state)

@@ -123,7 +123,7 @@ static bool make_row(const Form *form, Chunk *chunk, const RsDraft *draft, RsCel
 	bool has_last = form->has_lines;
 
 	describe(draft, cells);
-	if (draft->form == RS_LINE_TEXT)
+	if (draft->form == RS_LINE_TEXT && (draft->text.template || draft->text.printed))
 		rs_event_text_append(&draft->text, &draft->event, chunk->texts);
 	if (form->has_lines)
 		rs_line_append(&form->style, draft, chunk->texts->str + text, chunk->lasts);
@@ -268,9 +268,14 @@ void rs_event_rows_add(RsEventRows *rows, const RsDraft *draft)
 	rows->chunk = rs_relay_chunk(rows->relay);
 }
 
-void rs_event_rows_poll(RsEventRows *rows)
+void rs_event_rows_end_batch(RsEventRows *rows)
 {
-	rs_relay_poll(rows->relay);
+	if (rows->context->question->events.jobs > 1) {
+		rs_relay_poll(rows->relay);
+		return;
+	}
+	rs_relay_drain(rows->relay);
+	rows->chunk = rs_relay_chunk(rows->relay);
 }
 
 void rs_event_rows_finish(RsEventRows *rows)

@@ -34,8 +34,8 @@ void rs_event_rows_draft(RsEventRows *rows, const RsRecord *record, bool has_tex
 /* Copies the draft, with its printed text, and with its payload if the row needs that. */
 void rs_event_rows_add(RsEventRows *rows, const RsDraft *draft);
 
-/* Sends the rows that other threads have finished. */
-void rs_event_rows_poll(RsEventRows *rows);
+/* Sends the rows that other threads have finished; with one job, all rows so far. */
+void rs_event_rows_end_batch(RsEventRows *rows);
 
 /* Sends all the rest, and notes the events that were shown as raw fields. */
 void rs_event_rows_finish(RsEventRows *rows);

@@ -144,7 +144,7 @@ bool rs_event_choice_subscribe(const RsQuestion *question, RsSubscription *subsc
 	RS_FOR_SOURCES (source, capture)
 		subscribe_to_source(subscription, source, choice->types[source->index]);
 	subscription->kinds |= question->names_tasks ? RS_KINDS_NAMING : 0;
-	subscription->needs_last_names = true;
+	subscription->needs_last_names = !question->events.omits_comm;
 	return true;
 }
 

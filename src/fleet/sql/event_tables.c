@@ -133,11 +133,6 @@ bool rs_event_tables_add(RsEventTables *tables, const char *name)
 	return members->len > first;
 }
 
-static bool is_outside(const RsCell *cell, RsBounds bounds)
-{
-	return cell->known && (cell->number < bounds.least || cell->number > bounds.most);
-}
-
 static void send_record(Member *member, const RsRecord *record)
 {
 	const RsReading *reading = record->context->reading;
@@ -146,7 +141,8 @@ static void send_record(Member *member, const RsRecord *record)
 
 	cells[TIME] = rs_number_if(reading->clock_is_time, rs_record_time(record) - origin);
 	cells[CPU] = rs_number_if(rs_record_cpu(record) != RS_NO_CPU, rs_record_cpu(record));
-	if (is_outside(&cells[TIME], member->times) || is_outside(&cells[CPU], member->cpus))
+	if (rs_is_out_of_bounds(&cells[TIME], member->times) ||
+	    rs_is_out_of_bounds(&cells[CPU], member->cpus))
 		return;
 	if (member->columns[TID].name)
 		cells[TID] =
@@ -214,17 +210,14 @@ unsigned int rs_event_tables_count_types(const RsEventTables *tables)
 	return tables->members->len;
 }
 
-RsBounds rs_event_tables_times(const RsEventTables *tables)
+void rs_event_tables_widen(const RsEventTables *tables, RsBounds *times, RsBounds *cpus)
 {
-	RsBounds times = { INT64_MAX, INT64_MIN };
-
 	for (unsigned int i = 0; i < tables->members->len; i++) {
 		const Member *member = tables->members->pdata[i];
 
-		times.least = MIN(times.least, member->times.least);
-		times.most = MAX(times.most, member->times.most);
+		rs_bounds_widen(times, member->times);
+		rs_bounds_widen(cpus, member->cpus);
 	}
-	return times;
 }
 
 static void narrow(Member *member, const RsVirtualTables *needs)

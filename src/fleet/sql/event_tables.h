@@ -27,5 +27,5 @@ unsigned int rs_event_tables_count_types(const RsEventTables *tables);
 bool rs_event_tables_ask(RsEventTables *tables, const RsVirtualTables *needs, RsSink *sink,
 			 RsQuestion *question);
 
-/* After that: the times of all the rows that they need. */
-RsBounds rs_event_tables_times(const RsEventTables *tables);
+/* After that: widens these to hold all the rows that they need. */
+void rs_event_tables_widen(const RsEventTables *tables, RsBounds *times, RsBounds *cpus);

@@ -3,19 +3,14 @@
 
 #include "analysis/events/records.h"
 #include "base/fail.h"
-#include "base/limits.h"
 #include "base/text.h"
-#include "engine/driver.h"
-#include "fleet/sql/event_tables.h"
+#include "fleet/sql/pushdown.h"
 #include "fleet/sql/table_sink.h"
-
-/* Reading this many bytes takes no time worth saving, and gives the whole of the trace's health. */
-#define ALWAYS_READ (4 << 20)
 
 struct RsCaptureQuery {
 	const RsCapture *capture;
 	RsRequest request;
-	RsFilter times; /* owns the request's windows, if they come from the SQL */
+	RsFilter pushed; /* owns the request's windows and CPUs, if they come from the SQL */
 	RsHealth *health;
 	GPtrArray *names; /* the request's tables */
 	RsDatabase *db;
@@ -23,6 +18,7 @@ struct RsCaptureQuery {
 	RsEventTables *events;
 	RsVirtualTables *needs;
 	RsRowStream *stream; /* NULL if the rows are in `db` */
+	RsSieve sieve; /* leads to that */
 };
 
 const char rs_schema_sql[] =
@@ -89,14 +85,18 @@ static char *find_missing(RsDatabase *db, const char *sql)
 	return lower && !rs_db_has_table(db, lower) ? g_steal_pointer(&lower) : NULL;
 }
 
+/* `needs` may be NULL. */
 static bool fill(RsDatabase *db, const RsCapture *capture, const RsRequest *request,
-		 RsHealth *health, GError **error)
+		 const RsVirtualTables *needs, RsHealth *health, GError **error)
 {
 	g_auto(RsTableSink) loader = { 0 };
+	RsSieve sieve;
 
 	rs_table_sink_init(&loader, db, NULL);
+	rs_sieve_init(&sieve, needs, &loader.sink);
 	rs_db_run(db, "BEGIN");
-	if (!rs_analyse_each(capture, request, &loader.sink, health, error) && !db->error)
+	if (!rs_analyse_each(capture, request, needs ? &sieve.sink : &loader.sink, health, error) &&
+	    !db->error)
 		return false;
 	/* The database's own error says more than that the sink failed. */
 	g_clear_error(error);
@@ -135,58 +135,41 @@ static bool can_stream(const RsCaptureQuery *query)
 	       (table ? table->flows : rs_event_tables_count_types(query->events) == 1);
 }
 
-/* A window that holds these times, as --time spells it. A side that it cannot spell stays open. */
-static char *spell_window(RsBounds times, bool is_relative)
-{
-	const char *sign = is_relative ? "+" : "";
-	GString *text = g_string_new(NULL);
-
-	if (times.least > 0 && times.least < RS_MAX_TIME)
-		g_string_append_printf(text, "%s%" G_GINT64_FORMAT "ns", sign, times.least);
-	g_string_append_c(text, ',');
-	if (times.most >= MAX(times.least, 0) && times.most < RS_MAX_TIME - 1)
-		g_string_append_printf(text, "%s%" G_GINT64_FORMAT "ns", sign, times.most + 1);
-	return g_string_free(text, FALSE);
-}
-
-/* Asks for the times that the event tables need as --time does, so that the read can seek. */
-static void narrow_time(RsCaptureQuery *query)
-{
-	RsRequest *request = &query->request;
-	g_autofree char *window =
-		spell_window(rs_event_tables_times(query->events), request->view.relative);
-	RsReading *reading;
-
-	if (request->filter.windows || g_str_equal(window, ","))
-		return;
-	reading = rs_reading_new(query->capture);
-	if (rs_plan_buffers(reading, &request->filter, request->offsets, request->n_offsets,
-			    NULL) &&
-	    reading->clock_is_time && rs_filter_add_window(&query->times, window, NULL))
-		request->filter.windows = query->times.windows;
-	rs_reading_free(reading);
-}
-
 /* The user gave no --time, and so gets no note on it. */
 static void drop_note_on_time(const RsCaptureQuery *query)
 {
-	for (unsigned int i = query->health->len; query->times.windows && i-- > 0;)
+	for (unsigned int i = query->health->len; query->pushed.windows && i-- > 0;)
 		if (g_str_equal(rs_health_note(query->health, i)->detail, RS_TIME_IS_OUTSIDE))
 			g_array_remove_index(query->health, i);
 }
 
-static void ask_for_events(RsCaptureQuery *query, bool needs_every_record)
+/* Returns the table that fills those of the events. */
+static const char *ask_for_events(RsCaptureQuery *query)
 {
 	RsSink *sink = query->stream ? rs_row_stream_sink(query->stream) : NULL;
 	bool needs_comm =
 		rs_event_tables_ask(query->events, query->needs, sink, &query->request.question);
-	bool are_alone = !query->names->len;
 
-	if (are_alone && !needs_every_record)
-		narrow_time(query);
 	/* Without the survey for names, another pass may start the main read over. */
-	g_ptr_array_add(query->names,
-			are_alone && !needs_comm ? RS_NAMELESS_RECORDS_TABLE : RS_RECORDS_TABLE);
+	return needs_comm || query->names->len ? RS_RECORDS_TABLE : RS_NAMELESS_RECORDS_TABLE;
+}
+
+static void shape_request(RsCaptureQuery *query, bool notes_pointers)
+{
+	RsRequest *request = &query->request;
+	const char *records =
+		rs_event_tables_count_types(query->events) ? ask_for_events(query) : NULL;
+
+	/* The pointers come from all records, needed or not. */
+	if (!records || !notes_pointers)
+		rs_push_down_place(request, &query->pushed, query->capture, query->needs,
+				   query->names, query->events);
+	rs_push_down_columns(&request->question, query->needs);
+	/* A stream tells which rows come after a gap by when they arrive, so none may lag. */
+	request->question.events.jobs = query->stream ? 1 : rs_request_jobs(request);
+	if (records)
+		g_ptr_array_add(query->names, (void *)records);
+	request->tables = (const char *const *)query->names->pdata;
 }
 
 static bool prepare(RsCaptureQuery *query, const char *sql, bool notes_pointers, GError **error)
@@ -198,11 +181,9 @@ static bool prepare(RsCaptureQuery *query, const char *sql, bool notes_pointers,
 	query->needs = rs_virtual_tables_new(query->db, sql);
 	if (!notes_pointers && !query->db->error && can_stream(query))
 		query->stream = rs_virtual_stream(query->needs);
-	if (rs_event_tables_count_types(query->events))
-		ask_for_events(query, notes_pointers);
-	query->request.tables = (const char *const *)query->names->pdata;
+	shape_request(query, notes_pointers);
 	if (!query->stream &&
-	    !fill(query->db, query->capture, &query->request, query->health, error))
+	    !fill(query->db, query->capture, &query->request, query->needs, query->health, error))
 		return false;
 	drop_note_on_time(query);
 	return true;
@@ -216,7 +197,6 @@ RsCaptureQuery *rs_capture_query_new(const char *sql, const RsCapture *capture,
 
 	query->capture = capture;
 	query->request = *request;
-	query->request.question.events.jobs = rs_request_jobs(request);
 	query->health = health;
 	query->db = rs_db_open(NULL, true);
 	query->names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
@@ -234,7 +214,7 @@ void rs_capture_query_free(RsCaptureQuery *query)
 	rs_event_tables_free(query->events);
 	sqlite3_finalize(query->rows);
 	rs_db_close(query->db);
-	rs_filter_clear(&query->times);
+	rs_filter_clear(&query->pushed);
 	g_ptr_array_unref(query->names);
 	g_free(query);
 }
@@ -249,9 +229,11 @@ bool rs_capture_query_emit(RsCaptureQuery *query, const RsRequest *shown, bool r
 
 	query->request.progress = shown->progress;
 	query->request.progress_data = shown->progress_data;
-	done = (!stream || rs_row_stream_start(stream, query->capture, &query->request, error)) &&
+	if (stream)
+		rs_sieve_init(&query->sieve, query->needs, rs_row_stream_sink(stream));
+	done = (!stream || rs_row_stream_start(stream, query->capture, &query->request,
+					       &query->sieve.sink, error)) &&
 	       rs_query_emit(db, rows, "result", "Result", sink, error);
-	reads_all |= rs_capture_stored_size(query->capture) <= ALWAYS_READ;
 	if (stream && done && !sink->failed)
 		done = rs_row_stream_finish(stream, reads_all, query->health, error);
 	else if (stream)
@@ -272,7 +254,7 @@ bool rs_query_declare_all(RsDatabase *db, const RsCapture *capture, const RsRequ
 		rs_db_provide_table(db, tables->pdata[i], false);
 	/* A trace.dat can hold the formats of thousands of events that it has no record of. */
 	counts.tables = (const char *const[]){ "event_counts", NULL };
-	if (!fill(db, capture, &counts, health, error))
+	if (!fill(db, capture, &counts, NULL, health, error))
 		return false;
 	names = rs_db_texts(db, "SELECT lower(name) FROM event_counts GROUP BY name ORDER BY name");
 	for (unsigned int i = 0; i < names->len; i++)

@@ -6,8 +6,9 @@
  * and then fills them all in one analysis. table_sink.c loads the passes' tables, event_tables.c
  * gives each type of event a table, and percentile.c adds an aggregate.
  *
- * virtual_tables.c learns from SQLite's planner which columns, times and CPUs the query needs. A
- * query that runs through one table once stores nothing: it reads row_stream.c as a virtual table.
+ * virtual_tables.c learns from SQLite's planner which columns, times and CPUs the query needs, and
+ * pushdown.c spares the rest. A query that runs through one table once stores nothing: it reads
+ * row_stream.c as a virtual table.
  */
 #pragma once
 

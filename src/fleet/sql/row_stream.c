@@ -3,6 +3,7 @@
 
 #include "analysis/events/records.h"
 #include "base/fail.h"
+#include "engine/driver.h"
 
 #define N_CHUNKS 8
 #define CHUNK_VALUES 8192
@@ -10,6 +11,8 @@
 /* A rare event must not wait for its chunk to fill. This is a share of the whole work. */
 #define LONGEST_WAIT (1.0 / 256)
 #define NO_LOSS UINT64_MAX
+/* Reading this many bytes takes no time worth saving, and gives the whole of the trace's health. */
+#define ALWAYS_READ (4 << 20)
 
 typedef struct {
 	int type; /* SQLite's */
@@ -58,6 +61,7 @@ struct RsRowStream {
 	GAsyncQueue *full, *empty;
 	const RsCapture *capture;
 	RsRequest request;
+	RsSink *sink;
 	RsCancel stop;
 	GThread *thread;
 
@@ -184,7 +188,7 @@ static void *analyse(void *data)
 	request.progress = note_progress;
 	request.progress_data = producer;
 	take_empty_chunk(producer);
-	rs_analyse(stream->capture, &request, &producer->sink, producer->health, &producer->error);
+	rs_analyse(stream->capture, &request, stream->sink, producer->health, &producer->error);
 	send_chunk(producer, true);
 	return NULL;
 }
@@ -251,12 +255,13 @@ static bool is_sound(const RsRowStream *stream, GError **error)
 }
 
 bool rs_row_stream_start(RsRowStream *stream, const RsCapture *capture, const RsRequest *request,
-			 GError **error)
+			 RsSink *sink, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 
 	stream->capture = capture;
 	stream->request = *request;
+	stream->sink = sink;
 	stream->thread = g_thread_try_new("rs-analysis", analyse, stream, &failure);
 	if (!stream->thread)
 		return rs_fail(error, RS_ERROR_INPUT, "the query needs a second thread: %s",
@@ -302,20 +307,47 @@ static void wait_for_end(RsRowStream *stream)
 	g_thread_join(g_steal_pointer(&stream->thread));
 }
 
+static bool has_damage(const RsHealth *health)
+{
+	return health->len && rs_health_is_damage(rs_health_note(health, 0));
+}
+
+/* In a large trace this damage would have gone unseen, so it only warns. */
+static void add_with_later_damage(RsHealth *health, RsHealth *notes)
+{
+	while (has_damage(notes)) {
+		const RsHealthNote *note = rs_health_note(notes, 0);
+
+		rs_health_remark(health, RS_HEALTH_FILTER, "after the rows that the query took: %s",
+				 note->detail);
+		g_array_remove_index(notes, 0);
+	}
+	rs_health_add_all(health, notes);
+}
+
 bool rs_row_stream_finish(RsRowStream *stream, bool reads_all, RsHealth *health, GError **error)
 {
+	const RsCapture *capture = stream->capture;
+	bool stops;
+
 	/* This goes by the rows taken, since how far the analysis has run ahead is a race. */
 	reads_all |= stream->has_ended || stream->chunk->rows_before_loss < stream->rows_taken;
-	if (!reads_all)
+	stops = !reads_all && rs_capture_stored_size(capture) > ALWAYS_READ;
+	if (stops)
 		rs_cancel_trigger(&stream->stop);
 	wait_for_end(stream);
-	rs_health_add_all(health, reads_all ? stream->producer->health : stream->capture->health);
-	if (reads_all)
-		return is_sound(stream, error);
-	rs_health_remark(health, RS_HEALTH_FILTER,
-			 "the query stopped before the end of the trace, so loss and damage may "
-			 "have gone unseen; --strict reads it all");
-	return true;
+	if (stops) {
+		rs_health_add_all(health, capture->health);
+		rs_health_remark(health, RS_HEALTH_FILTER,
+				 "the query stopped before the end of the trace, so loss and "
+				 "damage may have gone unseen; --strict reads it all");
+		return true;
+	}
+	if (reads_all || has_damage(capture->health))
+		rs_health_add_all(health, stream->producer->health);
+	else
+		add_with_later_damage(health, stream->producer->health);
+	return is_sound(stream, error);
 }
 
 void rs_row_stream_abandon(RsRowStream *stream)

@@ -18,12 +18,13 @@ void rs_row_stream_free(RsRowStream *stream);
 RsSink *rs_row_stream_sink(RsRowStream *stream);
 
 /*
- * The request is for one table, and its progress is reported on the caller's thread. What the
+ * The request is for one table, and its progress is reported on the caller's thread. `sink` must
+ * pass the table on to the stream's own. What the
  * arguments point to must last until the stream is finished or abandoned. It returns once there are
  * rows, or fails as the analysis does before its first row.
  */
 bool rs_row_stream_start(RsRowStream *stream, const RsCapture *capture, const RsRequest *request,
-			 GError **error);
+			 RsSink *sink, GError **error);
 
 /* False after the last row. It sets `error` if the analysis has failed. */
 bool rs_row_stream_next(RsRowStream *stream, GError **error);
@@ -32,7 +33,8 @@ void rs_row_stream_give(const RsRowStream *stream, int column, sqlite3_context *
 
 /*
  * Ends the analysis, and adds its notes to `health`. The rest of the trace is still read if
- * `reads_all`, or if events were lost among the rows taken. Otherwise a note says that it was not.
+ * `reads_all`, or if events were lost among the rows taken. Otherwise the rows do not depend on
+ * it, and damage in it is no damage in `health`, whatever the trace's size.
  */
 bool rs_row_stream_finish(RsRowStream *stream, bool reads_all, RsHealth *health, GError **error);
 

@@ -118,8 +118,7 @@ static int note_scan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 					  bounds_in_scan(info, (int)i) :
 					  RS_UNBOUNDED;
 
-		table->bounds[i].least = MIN(table->bounds[i].least, bounds.least);
-		table->bounds[i].most = MAX(table->bounds[i].most, bounds.most);
+		rs_bounds_widen(&table->bounds[i], bounds);
 	}
 	info->estimatedCost = 1e6;
 	info->estimatedRows = 1000000;
@@ -207,7 +206,7 @@ static void add_table(RsVirtualTables *tables, RsDatabase *real, const char *nam
 	};
 	table->bounds = g_new(RsBounds, table->columns->len);
 	for (unsigned int i = 0; i < table->columns->len; i++)
-		table->bounds[i] = (RsBounds){ INT64_MAX, INT64_MIN };
+		table->bounds[i] = RS_NO_VALUES;
 	g_ptr_array_add(tables->tables, table);
 	if (!real->error)
 		rs_db_run(tables->db, "CREATE VIRTUAL TABLE \"%w\" USING rows", name);

@@ -13,6 +13,23 @@ typedef struct {
 } RsBounds;
 
 #define RS_UNBOUNDED ((RsBounds){ INT64_MIN, INT64_MAX })
+#define RS_NO_VALUES ((RsBounds){ INT64_MAX, INT64_MIN })
+
+static inline bool rs_is_unbounded(RsBounds bounds)
+{
+	return bounds.least == INT64_MIN && bounds.most == INT64_MAX;
+}
+
+static inline void rs_bounds_widen(RsBounds *bounds, RsBounds more)
+{
+	bounds->least = MIN(bounds->least, more.least);
+	bounds->most = MAX(bounds->most, more.most);
+}
+
+static inline bool rs_is_out_of_bounds(const RsCell *cell, RsBounds bounds)
+{
+	return cell->known && (cell->number < bounds.least || cell->number > bounds.most);
+}
 
 typedef struct RsVirtualTables RsVirtualTables;
 
