@@ -31,12 +31,8 @@ void rs_append_scalar(GString *out, RsColumnType type, const RsCell *cell)
 		rs_append_signed(out, cell->number);
 }
 
-void rs_append_json_member(GString *out, const char *name, RsColumnType type, const RsCell *cell)
+void rs_append_json_value(GString *out, RsColumnType type, const RsCell *cell)
 {
-	if (out->str[out->len - 1] != '{')
-		rs_append_bytes(out, ", ", 2);
-	rs_append_json_text(out, name);
-	rs_append_bytes(out, ": ", 2);
 	if (!cell->known)
 		rs_append_string(out, "null");
 	else if (type == RS_COLUMN_JSON)
@@ -45,4 +41,13 @@ void rs_append_json_member(GString *out, const char *name, RsColumnType type, co
 		rs_append_json_text(out, cell->text);
 	else
 		rs_append_scalar(out, type, cell);
+}
+
+void rs_append_json_member(GString *out, const char *name, RsColumnType type, const RsCell *cell)
+{
+	if (out->str[out->len - 1] != '{')
+		rs_append_bytes(out, ", ", 2);
+	rs_append_json_text(out, name);
+	rs_append_bytes(out, ": ", 2);
+	rs_append_json_value(out, type, cell);
 }

@@ -33,5 +33,7 @@ static inline RsCell rs_count(uint64_t count)
 /* A known cell that is not text, as both JSON and CSV spell it. */
 void rs_append_scalar(GString *out, RsColumnType type, const RsCell *cell);
 
+void rs_append_json_value(GString *out, RsColumnType type, const RsCell *cell);
+
 /* Adds to the JSON object that is open at the end of `out`. */
 void rs_append_json_member(GString *out, const char *name, RsColumnType type, const RsCell *cell);

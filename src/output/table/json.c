@@ -1,24 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* JSON, and JSON Lines, which has one table with an object on each line. */
 #include "base/digits.h"
+#include "base/json_text.h"
 #include "output/writer.h"
 
 #define OPENING "{\"schema\": 1, \"tables\": {"
 
+typedef struct {
+	RsWriter writer;
+	GString *keys; /* for each named column, all that comes before its value */
+	size_t key_ends[RS_MAX_COLUMNS];
+} Json;
+
+static void spell_keys(RsWriter *writer)
+{
+	Json *json = (Json *)writer;
+	GString *keys = json->keys = rs_pool_string(writer->pool);
+
+	for (size_t i = 0; i < writer->table->n_columns; i++) {
+		const char *name = writer->table->columns[i].name;
+
+		if (name) {
+			rs_append_json_text(g_string_append(keys, keys->len ? ", " : ""), name);
+			g_string_append(keys, ": ");
+		}
+		json->key_ends[i] = keys->len;
+	}
+}
+
 static void append_object(const RsWriter *writer, const RsCell *cells)
 {
+	const Json *json = (const Json *)writer;
 	const RsColumn *columns = writer->table->columns;
 	GString *out = g_string_append_c(writer->out.text, '{');
 
-	for (size_t i = 0; i < writer->table->n_columns; i++)
-		if (columns[i].name)
-			rs_append_json_member(out, columns[i].name,
-					      rs_cell_type(&columns[i], &cells[i]), &cells[i]);
+	for (size_t i = 0, start = 0; i < writer->table->n_columns; start = json->key_ends[i++]) {
+		if (!columns[i].name)
+			continue;
+		rs_append_bytes(out, json->keys->str + start, json->key_ends[i] - start);
+		rs_append_json_value(out, rs_cell_type(&columns[i], &cells[i]), &cells[i]);
+	}
 	g_string_append_c(out, '}');
 }
 
 static void begin(RsWriter *writer)
 {
+	spell_keys(writer);
 	g_string_append_printf(writer->out.text, "%s\n\"%s\": [", writer->tables ? "," : OPENING,
 			       writer->table->name);
 }
@@ -40,7 +67,7 @@ static void finish(RsWriter *writer)
 }
 
 const RsWriterClass rs_json_writer = {
-	.size = sizeof(RsWriter),
+	.size = sizeof(Json),
 	.begin = begin,
 	.row = row,
 	.end = end,
@@ -54,6 +81,7 @@ static void line(RsWriter *writer, const RsCell *cells)
 }
 
 const RsWriterClass rs_json_lines_writer = {
-	.size = sizeof(RsWriter),
+	.size = sizeof(Json),
+	.begin = spell_keys,
 	.row = line,
 };
