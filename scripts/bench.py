@@ -43,6 +43,7 @@ REPORT = Peer("trace-cmd report -i", b"-1")
 QUERIES = {
     "FILTER": "select next_comm, count(*) from sched_switch where next_comm = 'rt-hog'",
     "GROUP": "select next_comm, count(*) from sched_switch group by 1",
+    "SPANS": "select comm, sum(dur_ns) from spans where cpu = 1 group by 1",
 }
 CASES = [
     Case("latency", "hog-10.dat", b"rt-victim", PROFILE),
@@ -59,8 +60,11 @@ CASES = [
     Case("report -f html", "hog-10.dat", b"</html>", PROFILE),
     Case("query FILTER", "hog-10.dat", b"rt-hog", PROFILE),
     Case("query GROUP", "hog-10.dat", b"rt-hog", PROFILE),
+    Case("query SPANS", "hog-10.dat", b"rt-hog", PROFILE),
     Case("events --top 0", "hog-1.dat", b"==> rt-hog", REPORT),
     Case("events --top 0", "calls-1.dat", b"getname() {", REPORT),
+    Case("events -f json", "hog-1.dat", b"==> rt-hog", REPORT),
+    Case("sched --table spans -f csv", "hog-1.dat", b"rt-hog", REPORT),
     Case("export -f perfetto", "hog-1.dat", b"rt-hog", REPORT),
     Case("export -f chrome", "hog-1.dat", b"rt-hog", REPORT),
     Case("latency", "sched-1.data", b"rt-victim",
@@ -131,12 +135,12 @@ def time_batch(ringside: str, directory: Path) -> None:
 def time_cases(ringside: str, directory: Path) -> None:
     output = directory / "output"
     peer_costs: dict[tuple[str, ...], Cost] = {}
-    print(f"{'Command':22} {'Input':17} {'Ringside':>16} {'Output':>9} {'Peer':>17} Speed-up")
+    print(f"{'Command':26} {'Input':17} {'Ringside':>16} {'Output':>9} {'Peer':>17} Speed-up")
     for case in CASES:
         path = input_named(case.input, directory)
         arguments = [QUERIES.get(word, word) for word in case.arguments.split()]
         ours = best_of(RUNS, [ringside, *arguments, str(path)], output, case.answer)
-        line = (f"{case.arguments:22} {case.input:17} {ours.seconds:7.3f} s "
+        line = (f"{case.arguments:26} {case.input:17} {ours.seconds:7.3f} s "
                 f"{ours.megabytes:3.0f} MB {output.stat().st_size / 1e6:6.1f} MB")
         command = (*case.peer.command.split(), str(path))
         if shutil.which(command[0]):

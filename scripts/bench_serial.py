@@ -34,13 +34,13 @@ def children_seconds() -> float:
 
 
 def measure(command: list[str]) -> tuple[float, float]:
-    """The CPU time of one run, and the part of it that went to decoding."""
+    """The CPU time of one run, and the part of it that any number of threads can share."""
     with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile() as out:
         before = children_seconds()
         done = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, check=True, env={
             **os.environ, "G_MESSAGES_DEBUG": "ringside-time", "XDG_CACHE_HOME": cache})
         seconds = children_seconds() - before
-    reads = re.findall(rb"decoding took (\d+) us", done.stderr)
+    reads = re.findall(rb"(?:decoding|making rows) took (\d+) us", done.stderr)
     if not reads:
         sys.exit(f"gave no time for decoding: {' '.join(command)}")
     return seconds, sum(map(int, reads)) / 1e6
@@ -52,8 +52,8 @@ def main(ringside: str, directory: Path) -> None:
           f"  Model: most speed-up on {CORES} cores")
     for arguments, name in CASES:
         command = [ringside, *arguments.split(), "-j1", str(input_named(name, directory))]
-        seconds, decoding = min(measure(command) for _ in range(RUNS))
-        serial = 1 - decoding / seconds
+        seconds, shared = min(measure(command) for _ in range(RUNS))
+        serial = 1 - shared / seconds
         print(f"{arguments:22} {name:17} {seconds:7.3f} s {serial:7.0%}"
               f"  {1 / max(serial, 1 / CORES):.1f}x", flush=True)
 

@@ -5,7 +5,9 @@
 /* Not GMutex, which ThreadSanitizer cannot see. */
 #include <pthread.h>
 #include <stdint.h>
+#include <time.h>
 
+#define TIME_DOMAIN "ringside-time"
 /* The owner fills and collects every chunk, and cannot keep more threads than this busy. */
 #define MOST_WORKERS 7
 /* These let the owner run ahead of a worker that is slow to wake. */
@@ -24,7 +26,8 @@ struct RsRelay {
 	uint64_t passed, begun, collected;
 	bool is_done[MOST_CHUNKS];
 	unsigned int working, idle_workers;
-	bool stopping;
+	bool stopping, is_timed;
+	double seconds; /* of CPU time in `work`, on all threads */
 };
 
 RsRelay *rs_relay_new(const RsRelayClass *class, void *data, unsigned int jobs)
@@ -35,6 +38,7 @@ RsRelay *rs_relay_new(const RsRelayClass *class, void *data, unsigned int jobs)
 	relay->data = data;
 	relay->most_workers = MIN(MAX(jobs, 1) - 1, class->is_serial ? 1U : MOST_WORKERS);
 	relay->depth = relay->most_workers ? relay->most_workers + SPARE_CHUNKS : 1;
+	relay->is_timed = !g_log_writer_default_would_drop(G_LOG_LEVEL_DEBUG, TIME_DOMAIN);
 	pthread_mutex_init(&relay->lock, NULL);
 	pthread_cond_init(&relay->has_work, NULL);
 	pthread_cond_init(&relay->has_result, NULL);
@@ -49,6 +53,9 @@ void rs_relay_free(RsRelay *relay)
 	pthread_mutex_unlock(&relay->lock);
 	for (unsigned int i = 0; i < relay->n_workers; i++)
 		pthread_join(relay->workers[i], NULL);
+	if (relay->is_timed)
+		g_log(TIME_DOMAIN, G_LOG_LEVEL_DEBUG, "%s took %.0f us of CPU time",
+		      relay->class->name, relay->seconds * G_USEC_PER_SEC);
 	for (unsigned int i = 0; i < relay->depth; i++)
 		if (relay->chunks[i])
 			relay->class->free_chunk(relay->chunks[i]);
@@ -72,16 +79,28 @@ static bool can_begin(const RsRelay *relay)
 	return relay->begun < relay->passed && !(relay->class->is_serial && relay->working);
 }
 
+/* This is a system call, so it is made only if the debug message is wanted. */
+static double thread_seconds(const RsRelay *relay)
+{
+	struct timespec time = { 0 };
+
+	if (relay->is_timed)
+		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
 /* Called with the lock, which it lets go of meanwhile. */
 static void work_on_next(RsRelay *relay)
 {
 	size_t slot = (size_t)(relay->begun++ % relay->depth);
+	double began = thread_seconds(relay);
 
 	relay->working++;
 	pthread_mutex_unlock(&relay->lock);
 	relay->class->work(relay->data, relay->chunks[slot]);
 	pthread_mutex_lock(&relay->lock);
 	relay->working--;
+	relay->seconds += thread_seconds(relay) - began;
 	relay->is_done[slot] = true;
 }
 

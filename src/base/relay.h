@@ -13,6 +13,7 @@
 typedef struct RsRelay RsRelay;
 
 typedef struct {
+	const char *name; /* of the work, in a debug message on its time */
 	void *(*new_chunk)(void *data);
 	void (*free_chunk)(void *chunk);
 	void (*work)(void *data, void *chunk); /* on any thread */

@@ -175,8 +175,8 @@ static void end(RsSink *sink, uint64_t rows_left_out)
 
 RsWriteBehind *rs_write_behind_new(RsWriter *writer)
 {
-	static const RsRelayClass class = { new_chunk, free_chunk, write_rows, collect,
-					    .is_serial = true };
+	static const RsRelayClass class = { "writing",	new_chunk, free_chunk,
+					    write_rows, collect,   .is_serial = true };
 	RsWriteBehind *behind = RS_POOL_NEW(writer->pool, RsWriteBehind, 1);
 
 	behind->sink = (RsSink){ begin, row, end, false };

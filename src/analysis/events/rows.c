@@ -200,7 +200,8 @@ static void init_form(Form *form, const RsContext *context, const RsEventChoice 
 
 RsEventRows *rs_event_rows_new(const RsContext *context, const RsEventChoice *choice)
 {
-	static const RsRelayClass class = { new_chunk, free_chunk, make_rows, send_rows, false };
+	static const RsRelayClass class = { "making rows", new_chunk, free_chunk,
+					    make_rows,	   send_rows, false };
 	RsEventRows *rows = RS_POOL_NEW(context->pool, RsEventRows, 1);
 	Form *form = RS_POOL_NEW(context->pool, Form, 1);
 

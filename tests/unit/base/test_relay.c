@@ -48,8 +48,8 @@ static void collect(void *data, void *job)
 	tally->collected++;
 }
 
-static const RsRelayClass classes[] = { { new_chunk, g_free, work, collect, false },
-					{ new_chunk, g_free, work, collect, true } };
+static const RsRelayClass classes[] = { { "squaring", new_chunk, g_free, work, collect, false },
+					{ "squaring", new_chunk, g_free, work, collect, true } };
 
 static void chunks_come_back_in_order(void)
 {
