@@ -3,10 +3,10 @@
 #include "base/fail.h"
 #include "cli/print_results.h"
 #include "fleet/sql/store.h"
-#include "import/common/protobuf_reader.h"
 #include "import/detect.h"
 #include "import/import.h"
 #include "import/nested_bundle.h"
+#include "import/perfetto/perfetto.h"
 #include "import/text/text.h"
 #include "import/unpack/unpack.h"
 #include "import/unsupported.h"
@@ -14,9 +14,6 @@
 
 #define PROBE_SIZE (64 << 10)
 #define DEEPEST_MEMBER 5 /* instances/NAME/per_cpu/cpuN/stats */
-/* Field numbers in Perfetto's TracePacket. */
-#define PERFETTO_TRUSTED_UID 3
-#define PERFETTO_SEQUENCE 10
 #define OWN_CHROME_START "{\"displayTimeUnit\":\"ns\","
 #define OWN_JSON_START "{\"schema\": "
 #define CPU_AND_TIME "\\[[0-9]{3}\\].{1,64}[0-9]\\.[0-9]{6,9}:"
@@ -35,23 +32,6 @@ static bool is_foreign(const RsFile *file, const char *format)
 	const char *what = rs_unsupported_name_file(file);
 
 	return what && strstr(what, format);
-}
-
-/* Perfetto's service puts a uid into every uncompressed packet, and our exports have none. */
-static bool is_perfetto_export(const RsFile *file)
-{
-	RsReader trace = rs_reader_of_file(file, 0, false);
-	bool has_sequence = false;
-	RsWireField packet, field;
-
-	if (!is_foreign(file, "Perfetto") || !rs_wire_next(&trace, &packet))
-		return false;
-	while (rs_wire_next(&packet.bytes, &field)) {
-		if (field.number == PERFETTO_TRUSTED_UID)
-			return false;
-		has_sequence |= field.number == PERFETTO_SEQUENCE;
-	}
-	return has_sequence;
 }
 
 static bool is_pprof(const RsFile *file)
@@ -134,6 +114,8 @@ static const char *name_if_precious(const Job *job, const char *path)
 	importer = rs_detect_file(file);
 	if (rs_is_database(path))
 		return "a store";
+	if (importer == &rs_perfetto_importer && rs_perfetto_is_export(file))
+		return NULL;
 	if (importer && importer != &rs_text_importer)
 		return importer == &rs_syscap_importer && job->stores && is_import(file) ?
 			       NULL :
@@ -142,16 +124,11 @@ static const char *name_if_precious(const Job *job, const char *path)
 		return job_writes(job, RS_FORMAT_PPROF) && is_pprof(file) ?
 			       NULL :
 			       "an archive or a compressed file";
-	if (is_perfetto_export(file))
-		return NULL;
 	if (strlen(start) < size)
 		return "binary data, perhaps a recording";
 	if (is_in_recording(path))
 		return "part of a recording";
-	return is_foreign(file, "Perfetto") || is_chrome_recording(start) ||
-			       is_text_trace(file, start) ?
-		       RECORDING :
-		       NULL;
+	return is_chrome_recording(start) || is_text_trace(file, start) ? RECORDING : NULL;
 }
 
 bool check_output_may_be_replaced(const Job *job, GError **error)

@@ -4,6 +4,7 @@
 #include "import/common/vfs.h"
 #include "import/nested_bundle.h"
 #include "import/perf/perf.h"
+#include "import/perfetto/perfetto.h"
 #include "import/text/text.h"
 #include "import/tracedat/tracedat.h"
 #include "import/tracefs/cpu_files.h"
@@ -19,7 +20,8 @@ static const RsImporterClass *const importers[] = {
 	&rs_perf_importer,
 	&rs_syscap_importer,
 	&rs_uftrace_importer,
-	/* These two have no magic number, so they come last. */
+	/* These have no magic number, so they come last. */
+	&rs_perfetto_importer,
 	&rs_tracefs_importer,
 	&rs_text_importer,
 };

@@ -16,9 +16,6 @@
 #define CTF \
 	"a CTF trace (LTTng's format)" NOT_READ "open it with babeltrace2 or Trace Compass, " \
 	"or record with trace-cmd or perf"
-#define PERFETTO \
-	"a Perfetto protobuf trace" NOT_READ "`traceconv systrace FILE OUT.txt` turns it into " \
-	"ftrace text, which Ringside does read"
 #define PPROF \
 	"a pprof profile" NOT_READ "open it with `go tool pprof`, or give the perf.data that it " \
 	"was made from"
@@ -78,7 +75,7 @@ static bool is_chrome_json(const char *start)
 	       (strstr(start, "\"traceEvents\"") || strstr(start, "\"ph\""));
 }
 
-/* A Perfetto trace only repeats field 1, while a pprof profile soon has other fields. */
+/* A pprof profile soon has other fields than the first, which a damaged Perfetto trace repeats. */
 static const char *name_protobuf(const RsFile *file)
 {
 	RsReader message = rs_reader_of_file(file, 0, false);
@@ -95,11 +92,7 @@ static const char *name_protobuf(const RsFile *file)
 			return NULL;
 		seen |= 1U << field.number;
 	}
-	if (count < (message.overran ? 3 : 1))
-		return NULL;
-	if (seen == 1U << 1)
-		return PERFETTO;
-	return count >= 3 && (seen & PPROF_MESSAGES) ? PPROF : NULL;
+	return count >= 3 && seen != 1U << 1 && (seen & PPROF_MESSAGES) ? PPROF : NULL;
 }
 
 const char *rs_unsupported_name_file(const RsFile *file)

@@ -56,6 +56,7 @@ typedef struct {
 typedef struct {
 	RsTaskId owner, host;
 	RsLevel level;
+	bool is_anonymous; /* the input cannot say which timer it is, and gives its address as 0 */
 } Cpu;
 
 struct RsActivations {
@@ -292,11 +293,11 @@ static void take_expiry(RsActivations *all, const RsHook *hook, const RsEvent *r
 	Task *task;
 
 	note_lead(all, now, record);
-	cpu->owner = 0;
+	*cpu = (Cpu){ 0, record->task, rs_event_level(record), !timer };
 	if (!rs_timers_expire(&all->timers, timer, now, record, &expiry) ||
 	    !(task = find_task(all, expiry.armed_by)))
 		return;
-	*cpu = (Cpu){ expiry.armed_by, record->task, rs_event_level(record) };
+	*cpu = (Cpu){ expiry.armed_by, record->task, rs_event_level(record), false };
 	leave_unanswered(all, task);
 	task->fired = (Candidate){ { .function = expiry.tag,
 				     .asked = expiry.asked,
@@ -331,10 +332,17 @@ static void wake_by_timer(RsActivations *all, Task *task, int64_t asleep_since, 
 static void take_wake(RsActivations *all, const RsEvent *wake)
 {
 	const Cpu *cpu = &all->cpus[wake->cpu];
-	Task *task = find_task(all, cpu->owner);
+	Task *task = find_task(all, cpu->is_anonymous ? wake->wake.task : cpu->owner);
 
-	if (!task || !task->fired.is_set || wake->task != cpu->host ||
-	    rs_event_level(wake) != cpu->level)
+	if (!task || wake->task != cpu->host || rs_event_level(wake) != cpu->level)
+		return;
+	/* This may be an activation, so the jobs on both sides of it are not neighbours. */
+	if (cpu->is_anonymous) {
+		send_woken(all, task);
+		task->whole_since = wake->time;
+		return;
+	}
+	if (!task->fired.is_set)
 		return;
 	if (wake->wake.task == cpu->owner)
 		wake_by_timer(all, task,
@@ -429,7 +437,7 @@ static void take_record(RsActivations *all, const RsEvent *record)
 	else if (hook->role == EXPIRY)
 		take_expiry(all, hook, record);
 	else if (hook->role == EXPIRY_END)
-		all->cpus[record->cpu].owner = 0;
+		all->cpus[record->cpu] = (Cpu){ 0 };
 	else if ((task = writer_of(all, record)))
 		task->is_yielding = task->prio != RS_NO_PRIO && task->prio < 0;
 }

@@ -59,6 +59,8 @@ static void begin(RsWriter *writer)
 	rs_pool_add_growing(writer->pool, &perfetto->shelves);
 	rs_pool_init_map(writer->pool, &perfetto->shelf_places);
 	rs_pool_init_map(writer->pool, &perfetto->owners);
+	/* import/perfetto/ knows an export by this packet, and its slices by their tracks' names.
+	 */
 	rs_proto_close(out, rs_perfetto_open_packet(out, RS_PERFETTO_MAIN_SEQUENCE, 0,
 						    SEQUENCE_STATE_CLEARED));
 }
@@ -146,6 +148,9 @@ static Track describe_track(Perfetto *perfetto, Track parent, const char *name, 
 	rs_proto_text(out, TRACK_NAME, name);
 	if (parent)
 		rs_proto_number(out, TRACK_PARENT, (int64_t)parent);
+	/* Reading the file back, this tells a thread's own markers from its asynchronous ones. */
+	if (content == HOLDS_NESTED)
+		rs_proto_text(out, TRACK_DESCRIPTION, "Nested slices");
 	if (content == HOLDS_VALUES)
 		rs_proto_close(out, rs_proto_open(out, TRACK_COUNTER));
 	close_packet(out, open);

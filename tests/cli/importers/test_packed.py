@@ -226,7 +226,6 @@ class OtherKinds(TestCase):
     def test_files_are_named_however_they_are_packed(self):
         etl = struct.pack("<I68xHBBHH", 65536, 2, 2, 0xc0, 400, 0).ljust(1024, b"\0")
         contents = {
-            "Perfetto": run_bytes("export", HOG, "-f", "perfetto", into=self.scratch()),
             "pprof": run_bytes("callgraph", ROOT / "samples/calls.dat", "-f", "pprof",
                                into=self.scratch()),
             "Chrome": b'{"traceEvents": [{"ph": "X", "ts": 1}]}\n',

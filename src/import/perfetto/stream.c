@@ -1,0 +1,317 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The stream of one CPU's ftrace events. */
+#include "import/perfetto/context.h"
+#include "import/perfetto/records.h"
+#include "import/perfetto/timers.h"
+
+#define STATE_NO_LOAD 0x400
+#define SMALLEST_EVENT 32 /* what an event that is not wanted adds to a block */
+
+typedef struct {
+	const RsPerfettoStream *stream;
+	RsStreamOptions options;
+	RsStreamStats *stats;
+	uint8_t *kinds; /* for each type, from rs_decoder_wanted_kind() */
+	RsBundleQueue queue;
+	RsCpuContext context;
+	RsPerfettoTimers timers;
+	uint32_t gaps_sent;
+	int64_t last_time;
+	bool gap_pending; /* events are missing before the next one */
+} Reader;
+
+/* The block that is being filled. */
+typedef struct {
+	RsBlock *block;
+	uint8_t *record; /* where the next one goes */
+	size_t work;
+	RsSymbolTable symbols; /* of the bundle at hand */
+} Output;
+
+void rs_perfetto_begin_stats(const RsPerfettoStream *stream, RsStreamStats *stats)
+{
+	const RsPerfetto *trace = stream->trace;
+	const RsLane *lane = stream->lane;
+
+	stats->first_time = lane->first_time;
+	stats->last_time = lane->last_time;
+	stats->gaps = lane->kernel_gaps;
+	stats->lost_events = lane->lost_events;
+	stats->uncounted_gaps = lane->lost_events ? 0 : lane->kernel_gaps;
+	if (!stream->is_first)
+		return;
+	for (unsigned int type = 0; type < trace->source->types->len; type++)
+		stats->type_counts[type] = trace->counted[type];
+}
+
+static void *open_reader(const RsStream *base, const RsStreamOptions *options, RsStreamStats *stats)
+{
+	const RsPerfettoStream *stream = (const RsPerfettoStream *)base;
+	const RsLayouts *layouts = &stream->trace->layouts;
+	Reader *reader = g_new0(Reader, 1);
+
+	reader->stream = stream;
+	reader->options = *options;
+	reader->stats = stats;
+	reader->kinds = g_new(uint8_t, layouts->all->len);
+	for (unsigned int type = 0; type < layouts->all->len; type++)
+		reader->kinds[type] =
+			rs_decoder_wanted_kind(&layouts->schema.decoders[type], type, options);
+	reader->last_time = RS_BEFORE_ALL_TIME;
+	rs_bundle_queue_init(&reader->queue, stream, rs_content_list_ftrace);
+	rs_context_reset(&reader->context);
+	rs_perfetto_begin_stats(stream, stats);
+	return reader;
+}
+
+static void close_reader(void *data)
+{
+	Reader *reader = data;
+
+	rs_bundle_queue_clear(&reader->queue);
+	g_free(reader->kinds);
+	g_free(reader);
+}
+
+RS_HOT_INLINE RsEvent *next_event(RsBlock *block)
+{
+	rs_scratch_reserve(&block->storage, (block->count + 1) * sizeof(RsEvent));
+	return rs_block_events(block) + block->count;
+}
+
+static void send_gap(Reader *reader, RsBlock *block, RsWindow gap)
+{
+	const RsStream *stream = &reader->stream->stream;
+	const RsLane *lane = reader->stream->lane;
+	/* Perfetto counts the lost events only for the whole trace. */
+	bool is_counted = lane->gaps->len == 1 && lane->kernel_gaps == 1 && !reader->gap_pending;
+
+	reader->last_time = MAX(reader->last_time, gap.from);
+	*next_event(block) = rs_loss_event(stream->index, stream->cpu, reader->last_time,
+					   MAX(gap.to, reader->last_time),
+					   is_counted ? (uint64_t)lane->lost_events : 0);
+	block->count++;
+	reader->gap_pending = false;
+	rs_context_reset(&reader->context);
+	rs_perfetto_timers_forget(&reader->timers);
+}
+
+RS_HOT_INLINE void send_gaps_before(Reader *reader, RsBlock *block, int64_t time)
+{
+	const GArray *gaps = reader->stream->lane->gaps;
+
+	if (G_UNLIKELY(reader->gap_pending))
+		send_gap(reader, block, (RsWindow){ reader->last_time, time });
+	while (G_UNLIKELY(reader->gaps_sent < gaps->len) &&
+	       g_array_index(gaps, RsWindow, reader->gaps_sent).from < time)
+		send_gap(reader, block, g_array_index(gaps, RsWindow, reader->gaps_sent++));
+}
+
+static void note_damage(Reader *reader, const char *what)
+{
+	rs_stats_note_damage(reader->stats, what);
+	reader->gap_pending = true;
+}
+
+/* A task of RS_NO_TID is unknown: its arrival was not recorded, or `export` made it up. */
+RS_HOT_INLINE RsRecordResult decode_switch(const RsLayouts *layouts, const RsEventDecoder *decoder,
+					   RsEvent *event)
+{
+	RsRecordResult result = rs_decode_switch(decoder->fields, &layouts->schema.states, event);
+
+	/* `export` has this for an unknown state, since no kernel reports it alone. */
+	if (layouts->has_old_states && event->change.prev_state == RS_STATE_IDLE &&
+	    rs_field_unsigned(&decoder->fields[RS_PREV_STATE], event->payload) == STATE_NO_LOAD)
+		event->change.prev_state = RS_STATE_UNKNOWN;
+	if (G_LIKELY(result == RS_RECORD_DECODED))
+		return result;
+	for (unsigned int side = RS_PREV_PID; side <= RS_NEXT_PID; side++) {
+		int64_t pid = rs_field_signed(&decoder->fields[side], event->payload);
+
+		if (rs_as_tid((uint64_t)pid) == RS_NO_TID && pid != RS_NO_TID &&
+		    pid != RS_FIRST_MADE_UP_TID + event->cpu)
+			return result;
+	}
+	return RS_RECORD_DECODED;
+}
+
+RS_HOT_INLINE void yield(Reader *reader, Output *out, const RsLayout *layout, RsRecordHead head,
+			 uint32_t size)
+{
+	const RsLayouts *layouts = &reader->stream->trace->layouts;
+	const RsEventDecoder *decoder = &layouts->schema.decoders[layout->type];
+	RsEvent *event = next_event(out->block);
+	RsRecordResult result;
+
+	memcpy(out->record, &head, sizeof(head));
+	event->time = reader->last_time;
+	event->payload = out->record;
+	event->size = size;
+	event->tid = head.tid;
+	event->type = layout->type;
+	event->stream = reader->stream->stream.index;
+	event->cpu = reader->stream->stream.cpu;
+	event->kind = reader->kinds[layout->type];
+	event->flags = rs_read_context(&layouts->schema.common, out->record);
+	result = event->kind == RS_EVENT_SWITCH ?
+			 decode_switch(layouts, decoder, event) :
+			 rs_decoder_decode(decoder, &layouts->schema.states, event);
+	if (G_UNLIKELY(result == RS_RECORD_IMPOSSIBLE)) {
+		note_damage(reader, RS_IMPOSSIBLE_RECORD);
+		return;
+	}
+	if (G_UNLIKELY(result == RS_RECORD_IGNORED)) {
+		if (!(reader->options.kinds & RS_KIND(RS_EVENT_GENERIC)))
+			return;
+		event->kind = RS_EVENT_GENERIC;
+	}
+	out->block->count++;
+	out->record += rs_round_up(size, 8);
+	out->work += rs_round_up(size, 8);
+}
+
+RS_HOT_INLINE void count(Reader *reader, const RsLayout *layout, int32_t tid)
+{
+	reader->stats->records++;
+	reader->stats->type_counts[layout->type]++;
+	rs_stats_note_writer(reader->stats, tid);
+}
+
+static void take_compact(Reader *reader, Output *out, const RsRun *run)
+{
+	const RsPerfetto *trace = reader->stream->trace;
+	const RsLayout *layout =
+		trace->layouts.typed[run->next->form == RS_ENTRY_SWITCH ? FTRACE_SCHED_SWITCH :
+									  FTRACE_SCHED_WAKING];
+	/* Without switches, nothing shows that another task has come since the last plain event. */
+	RsRecordHead head = { .tid = trace->has_part[RS_SWITCHES] ? reader->context.tid :
+								    RS_NO_TID };
+	uint32_t size;
+
+	if (G_UNLIKELY(!layout))
+		return;
+	head.type = layout->type;
+	head.flags = rs_context_take(&reader->context, trace, layout->part, head.tid,
+				     run->content->compacts[run->next->at].flags);
+	size = rs_context_expand(&reader->context, layout, run->content, run->next, out->record);
+	reader->timers.ended_flags = 0;
+	count(reader, layout, head.tid);
+	if (reader->kinds[layout->type] != RS_EVENT_KINDS)
+		yield(reader, out, layout, head, size);
+}
+
+RS_HOT_INLINE void take_plain(Reader *reader, Output *out, const RsRun *run)
+{
+	const RsPerfetto *trace = reader->stream->trace;
+	const uint8_t *at = run->content->bytes.bytes + run->next->at;
+	RsCpuContext *context = &reader->context;
+	const RsLayout *layout = NULL;
+	bool is_wanted, tells_task;
+	RsPlainEvent plain;
+	RsRecordHead head;
+	uint32_t size;
+
+	if (rs_plain_event_read((RsWire){ at, at + run->next->size }, &plain))
+		layout = rs_layouts_find(&trace->layouts, reader->stream->sequence, plain.number,
+					 plain.payload);
+	if (G_UNLIKELY(!layout)) {
+		reader->stats->unknown_records++;
+		return;
+	}
+	count(reader, layout, plain.tid);
+	if (!context->saw_arrival)
+		context->tid = plain.tid;
+	head = (RsRecordHead){ .type = layout->type,
+			       .flags = rs_context_take(context, trace, layout->part, plain.tid,
+							plain.flags),
+			       .tid = plain.tid };
+	if (layout->part < RS_ARMS_TIMER)
+		reader->timers.ended_flags = 0;
+	is_wanted = reader->kinds[layout->type] != RS_EVENT_KINDS;
+	tells_task = trace->has_compact && plain.number == FTRACE_SCHED_SWITCH;
+	if (!is_wanted && !tells_task && layout->part < RS_ENTERS_SOFTIRQ)
+		return;
+
+	size = rs_record_build(layout, plain.payload, plain.tid, &out->symbols, out->record);
+	if (G_UNLIKELY(!size)) {
+		note_damage(reader, "an event is malformed");
+		return;
+	}
+	if (tells_task)
+		rs_context_arrive(context, layout, out->record);
+	else if (layout->part >= RS_ARMS_TIMER)
+		head.flags = rs_perfetto_timers_take(
+			&reader->timers, &(RsTimerEvent){ reader->stream, run, layout, out->record,
+							  head.tid, head.flags });
+	else if (layout->part >= RS_ENTERS_SOFTIRQ)
+		rs_context_follow(context, layout, out->record);
+	if (is_wanted)
+		yield(reader, out, layout, head, size);
+}
+
+static void take_run(Reader *reader, Output *out, RsRun *run)
+{
+	const RsBundle *bundle = &reader->queue.bundles[run->bundle];
+
+	if (bundle->n_symbols)
+		out->symbols.addresses = &g_array_index(reader->stream->trace->symbols, uint64_t,
+							bundle->symbols_at);
+	out->symbols.count = bundle->n_symbols;
+	for (; run->next != run->end && out->work < reader->options.block_size; run->next++) {
+		send_gaps_before(reader, out->block, run->next->time);
+		reader->last_time = run->next->time;
+		out->work += SMALLEST_EVENT;
+		if (run->next->form == RS_ENTRY_PLAIN)
+			take_plain(reader, out, run);
+		else
+			take_compact(reader, out, run);
+	}
+}
+
+static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *workspace)
+{
+	Reader *reader = data;
+	size_t room = reader->options.block_size + RS_MAX_RECORD;
+	Output out = { .block = block,
+		       .record = rs_scratch_reserve(&block->data,
+						    reader->queue.n_bundles ? room : 1) };
+	uint64_t used = reader->queue.used;
+	RsRun run;
+
+	block->count = 0;
+	block->is_last = false;
+	while (out.work < reader->options.block_size && !block->is_last) {
+		block->is_last = !rs_bundle_queue_peek(&reader->queue, &run);
+		if (block->is_last) {
+			send_gaps_before(reader, block, RS_AFTER_ALL_TIME);
+		} else if (reader->queue.damage) {
+			note_damage(reader, g_steal_pointer(&reader->queue.damage));
+		} else {
+			take_run(reader, &out, &run);
+			rs_bundle_queue_advance(&reader->queue, &run);
+		}
+	}
+	block->stored_size = reader->queue.used - used;
+	block->first_time = reader->stats->first_time;
+	block->last_time = reader->last_time;
+}
+
+static void visit_reader(void *data, RsSnapshot *snapshot)
+{
+	Reader *reader = data;
+
+	RS_SNAPSHOT_STRUCT(snapshot, reader, RS_EXCEPT(reader->stream), RS_EXCEPT(reader->options),
+			   RS_EXCEPT(reader->stats), RS_EXCEPT(reader->kinds),
+			   RS_EXCEPT(reader->queue), RS_EXCEPT(reader->timers.armed));
+	if (!rs_snapshot_expect(snapshot, reader->timers.count <= RS_MOST_ARMED &&
+						  reader->last_time < RS_MAX_TIME &&
+						  (reader->last_time == RS_BEFORE_ALL_TIME ||
+						   reader->last_time >= 0)))
+		return;
+	RS_SNAPSHOT_ITEMS(snapshot, reader->timers.armed, reader->timers.count);
+	rs_stats_visit(reader->stats, reader->stream->trace->source->types->len, snapshot);
+	rs_bundle_queue_visit(&reader->queue, snapshot);
+}
+
+const RsStreamClass rs_perfetto_ftrace_class = { open_reader, fill_block, close_reader,
+						 visit_reader };
