@@ -37,6 +37,11 @@ typedef struct {
 	unsigned int count;
 } Recent;
 
+/* The record from which a key was spelt. Its payload follows. */
+typedef struct {
+	uint32_t hook, size, cpu;
+} Naming;
+
 struct RsPairs {
 	const RsContext *context;
 	const RsLatencyKinds *kinds;
@@ -44,11 +49,13 @@ struct RsPairs {
 	RsCaseFunc *take;
 	void *data;
 
+	uint8_t tags[RS_MAX_KINDS];
 	RsProbes probes;
 	RsOpenIntervals open;
 	RsMap cached_keys;
 	RsSyscalls *syscalls;
 	GString *name;
+	GByteArray *namings; /* of the cached keys; NULL without checkpoints */
 	int64_t overflows;
 	RsOpenEnds ends;
 	RsMap elusive; /* the kinds and keys of which an end went missing outside any gap */
@@ -113,6 +120,8 @@ static int64_t *new_times(unsigned int count)
 	return times;
 }
 
+static void add_section(RsPairs *pairs);
+
 RsPairs *rs_pairs_new(const RsContext *context, const RsLatencyKinds *kinds, RsKeySet *keys,
 		      RsCaseFunc *take, void *data)
 {
@@ -131,9 +140,13 @@ RsPairs *rs_pairs_new(const RsContext *context, const RsLatencyKinds *kinds, RsK
 			    .buffers_since = new_times(capture->buffers->len) };
 	bind(&pairs->probes, capture, kinds, context->question->has_thresh);
 	rs_probes_keep_selected(&pairs->probes, context->reading);
+	for (unsigned int kind = 0; kind < kinds->count; kind++)
+		pairs->tags[kind] = rs_kind_tag(kinds->items[kind]);
 	rs_map_init(&pairs->cached_keys);
 	rs_map_init(&pairs->elusive);
 	rs_open_ends_init(&pairs->ends, context->reading);
+	if (context->carry && pairs->probes.kinds)
+		add_section(pairs);
 	return pairs;
 }
 
@@ -144,6 +157,7 @@ void rs_pairs_free(RsPairs *pairs)
 	rs_map_clear(&pairs->cached_keys);
 	rs_syscalls_free(pairs->syscalls);
 	g_string_free(pairs->name, TRUE);
+	g_clear_pointer(&pairs->namings, g_byte_array_unref);
 	g_free(pairs->streams_since);
 	g_free(pairs->buffers_since);
 	rs_paged_free(pairs->calls);
@@ -160,6 +174,17 @@ RsKindSet rs_pairs_kinds(const RsPairs *pairs)
 static unsigned int kind_of(const RsHook *hook)
 {
 	return (unsigned int)hook->role / STEPS;
+}
+
+static void keep_naming(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
+{
+	Naming naming = { hook->number, event->size, event->cpu };
+
+	/* A larger one cannot be saved. */
+	if (!pairs->namings || pairs->namings->len > RS_LARGEST_SNAPSHOT)
+		return;
+	g_byte_array_append(pairs->namings, (const guint8 *)&naming, sizeof(naming));
+	g_byte_array_append(pairs->namings, event->payload, naming.size);
 }
 
 static Key key_of(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
@@ -179,8 +204,10 @@ static Key key_of(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 		   &(RsKeySource){ hook, event, pairs->context->symbols, pairs->syscalls });
 	key.key = rs_key_set_add(&pairs->keys[kind_of(hook)], pairs->name->str);
 	key.trait = rule->trait ? rule->trait(pairs->name->str) : RS_KEY_RETURNS;
-	if (pairs->cached_keys.count < MOST_CACHED_KEYS)
+	if (pairs->cached_keys.count < MOST_CACHED_KEYS) {
 		rs_map_add(&pairs->cached_keys, digest, 1 + key.trait + TRAITS * key.key);
+		keep_naming(pairs, hook, event);
+	}
 	return key;
 }
 
@@ -264,8 +291,10 @@ static RsCase case_of(const RsPairs *pairs, const RsOpenInterval *opening, int64
 
 static void yield(const RsPairs *pairs, const RsCase *found)
 {
-	if (found->key)
-		pairs->take(pairs->data, found);
+	if (!found->key)
+		return;
+	rs_case_note(pairs->context->carry, found, pairs->tags[found->kind]);
+	pairs->take(pairs->data, found);
 }
 
 /* Excludes a case whose end is missing. `latest` is RS_AFTER_ALL_TIME if nothing bounds it. */
@@ -660,4 +689,115 @@ void rs_pairs_add_health(const RsPairs *pairs, RsHealth *health)
 		rs_health_add(health, RS_HEALTH_INCONSISTENT, RS_ANY_CPU, pairs->overflows,
 			      "%d cases were open at once, so the older ones count as excluded",
 			      RS_MAX_OPENINGS);
+}
+
+/* Spelling the keys again also leaves the notes on symbols and system calls as they would be. */
+static void visit_namings(RsPairs *pairs, RsSnapshot *snapshot)
+{
+	const GPtrArray *hooks = pairs->probes.hooks;
+	RsEvent event = { 0 };
+	Naming naming;
+
+	rs_snapshot_expect(snapshot, pairs->cached_keys.count < MOST_CACHED_KEYS);
+	if (!rs_snapshot_restores(snapshot)) {
+		RS_SNAPSHOT_ITEMS(snapshot, pairs->namings->data, pairs->namings->len);
+		return;
+	}
+	while (snapshot->left && !snapshot->has_failed) {
+		g_autofree uint8_t *payload = NULL;
+
+		RS_SNAPSHOT_VALUE(snapshot, naming);
+		if (snapshot->has_failed ||
+		    !rs_snapshot_expect(
+			    snapshot,
+			    naming.hook < hooks->len && naming.size <= snapshot->left &&
+				    naming.size >= ((RsHook *)hooks->pdata[naming.hook])->min_size))
+			return;
+		event.payload = payload = g_malloc(naming.size);
+		event.size = naming.size;
+		event.cpu = (uint16_t)naming.cpu;
+		RS_SNAPSHOT_ITEMS(snapshot, payload, naming.size);
+		key_of(pairs, hooks->pdata[naming.hook], &event);
+	}
+}
+
+static bool is_sound(const RsPairs *pairs, const RsOpenInterval *opening)
+{
+	const RsContext *context = pairs->context;
+
+	return (uint64_t)opening->value < pairs->probes.hooks->len &&
+	       opening->stream < context->capture->streams->len &&
+	       (opening->cpu < context->capture->n_cpus || opening->cpu == RS_NO_CPU) &&
+	       (rule_of(pairs, opening)->name ?
+			opening->key <= pairs->keys[kind_of(starter_of(pairs, opening))].count :
+			opening->key < context->tasks->count);
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(RsPairs) + sizeof(TaskCalls) - sizeof(RsProbes) - sizeof(RsOpenEnds) -
+			  sizeof(RsDeath),
+		  5376);
+
+static void visit_pairs(void *data, RsSnapshot *snapshot)
+{
+	RsPairs *pairs = data;
+	const RsCapture *capture = pairs->context->capture;
+
+	RS_SNAPSHOT_VALUE(snapshot, pairs->overflows);
+	RS_SNAPSHOT_VALUE(snapshot, pairs->requeued);
+	RS_SNAPSHOT_VALUE(snapshot, pairs->execs);
+	RS_SNAPSHOT_VALUE(snapshot, pairs->last_to_exec);
+	rs_snapshot_expect(snapshot, MAX(pairs->requeued.count, pairs->execs.count) <= MOST_RECENT);
+	RS_SNAPSHOT_ITEMS(snapshot, pairs->streams_since, capture->streams->len);
+	RS_SNAPSHOT_ITEMS(snapshot, pairs->buffers_since, capture->buffers->len);
+	rs_probes_visit(&pairs->probes, snapshot);
+	rs_open_ends_visit(&pairs->ends, snapshot);
+	rs_map_visit(&pairs->elusive, snapshot);
+	rs_snapshot_expect(snapshot, rs_open_intervals_visit(&pairs->open, snapshot) <
+					     pairs->context->tasks->count);
+	RS_SNAPSHOT_GROWING(snapshot, pairs->calls, pairs->task_capacity);
+	for (unsigned int kind = 0; kind < pairs->kinds->count; kind++)
+		if (pairs->kinds->items[kind]->rules)
+			rs_key_set_visit(&pairs->keys[kind], snapshot);
+	for (uint32_t i = 0; i < pairs->open.n_slots; i++)
+		rs_snapshot_expect(snapshot, !pairs->open.slots[i].is_used ||
+						     is_sound(pairs, &pairs->open.slots[i]));
+	visit_namings(pairs, snapshot);
+}
+
+static uint64_t add_words(uint64_t variant, const char *const *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		variant = rs_digest_add_text(variant, words[i], words[i] ? strlen(words[i]) : 0);
+	return variant;
+}
+
+static uint64_t add_rule(uint64_t variant, const RsPairRule *rule)
+{
+	variant = add_words(variant, (const char *[]){ rule->start, rule->end, rule->resume }, 3);
+	variant = add_words(variant, rule->by, RS_PAIRING_FIELDS);
+	variant = add_words(variant, rule->end_by, RS_PAIRING_FIELDS);
+	return rs_digest_add(rs_digest_add(variant, rule->scope), rule->repeat);
+}
+
+static void add_section(RsPairs *pairs)
+{
+	const RsContext *context = pairs->context;
+	uint64_t variant = add_words(0, &context->question->latency.arch, 1);
+	bool names_functions = false;
+
+	for (unsigned int kind = 0; kind < pairs->kinds->count; kind++)
+		for (const RsPairRule *rule = pairs->kinds->items[kind]->rules; rule && rule->end;
+		     rule++)
+			variant = rs_key_set_variant(&pairs->keys[kind],
+						     add_rule(rs_digest_add(variant, kind), rule));
+	for (unsigned int i = 0; i < pairs->probes.hooks->len; i++) {
+		const RsPairRule *rule = ((RsHook *)pairs->probes.hooks->pdata[i])->data;
+
+		names_functions |= rule->name == rs_key_function || rule->name == rs_key_syscall;
+	}
+	pairs->namings = g_byte_array_new();
+	if (names_functions && !rs_kernel_names_are_fixed(context->symbols))
+		rs_carry_add(context->carry, "pairs that other files name", 0, NULL, NULL);
+	else
+		rs_carry_add(context->carry, "pairs", variant, visit_pairs, pairs);
 }

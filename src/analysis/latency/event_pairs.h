@@ -10,7 +10,10 @@ typedef struct RsPairs RsPairs;
 
 void rs_pairs_subscribe(const RsLatencyKinds *kinds, RsSubscription *subscription);
 
-/* `keys` has a set for each kind. */
+/*
+ * `keys` has a set for each kind. The pairs add a section to the context's carry, which covers the
+ * keys of the kinds with rules, and they note their cases as RS_REACH_OF_PASS.
+ */
 RsPairs *rs_pairs_new(const RsContext *context, const RsLatencyKinds *kinds, RsKeySet *keys,
 		      RsCaseFunc *take, void *data);
 void rs_pairs_free(RsPairs *pairs);

@@ -2,6 +2,7 @@
 /* One interval of some kind of latency. */
 #pragma once
 
+#include "model/carry.h"
 #include "state/open_ends.h"
 
 typedef enum {
@@ -37,6 +38,18 @@ static inline void rs_case_set_end(RsCase *found, RsEnd end)
 	found->status = (uint8_t)end.kind;
 	found->may_go_on = end.time == RS_AFTER_ALL_TIME;
 	found->end = found->may_go_on ? found->start : end.time;
+}
+
+/*
+ * Whatever finds a case notes it before any filter, so that a later read knows where to look. The
+ * tag, from rs_kind_tag(), becomes the reach's `state`.
+ */
+RS_HOT_INLINE void rs_case_note(RsCarry *carry, const RsCase *found, uint8_t tag)
+{
+	if (carry && (rs_carry_is_before(carry, found->start) || found->may_go_on))
+		rs_carry_note(carry, (RsReach){ found->start,
+						found->may_go_on ? RS_AFTER_ALL_TIME : found->end,
+						found->task, RS_REACH_OF_PASS, .state = tag });
 }
 
 typedef void RsCaseFunc(void *data, const RsCase *found);

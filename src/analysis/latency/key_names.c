@@ -95,6 +95,19 @@ void rs_key_function(GString *out, const RsKeySource *from)
 	g_string_append(out, rs_symbols_get(from->symbols, function)->name);
 }
 
+bool rs_kernel_names_are_fixed(const RsSymbols *symbols)
+{
+	for (unsigned int i = 0; i < symbols->capture->sources->len; i++) {
+		const RsSource *source = rs_capture_source(symbols->capture, i);
+
+		for (unsigned int type = 0; type < source->types->len; type++)
+			if (rs_source_type(source, type)->kind == RS_EVENT_MAP ||
+			    rs_type_matches(rs_source_type(source, type), "perf:MMAP"))
+				return false;
+	}
+	return !symbols->options->kallsyms && !symbols->options->vmlinux;
+}
+
 const char *rs_lock_type_name(int64_t flags)
 {
 	if (flags & LOCK_IS_MUTEX)

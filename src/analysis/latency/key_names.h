@@ -24,6 +24,12 @@ RsKeyFunc rs_key_cpu, rs_key_timerlat, rs_key_period_noise, rs_key_longest_noise
 	rs_key_sample_noise;
 RsKeyFunc rs_key_irq_noise, rs_key_softirq_noise, rs_key_thread_noise, rs_key_nmi_noise;
 
+/*
+ * Whether the trace's headers alone name the kernel's functions. If not, the names depend on other
+ * files or on maps in the stream, and keys that are made of them cannot go into a checkpoint.
+ */
+bool rs_kernel_names_are_fixed(const RsSymbols *symbols);
+
 /* "254,0", from the kernel's own form. */
 void rs_append_device(GString *out, uint32_t device);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/latency/key_set.h"
 
+#include "base/map.h"
 #include "model/filter.h"
 
 void rs_key_set_init(RsKeySet *keys, const RsLatencyKind *kind, const char *const *patterns)
@@ -43,4 +44,18 @@ uint32_t rs_key_set_add(RsKeySet *keys, const char *name)
 	key = rs_names_add(keys->names, name, SIZE_MAX);
 	keys->count = MAX(keys->count, key);
 	return key;
+}
+
+uint64_t rs_key_set_variant(const RsKeySet *keys, uint64_t variant)
+{
+	if (keys->kind->name)
+		variant = rs_digest_add_text(variant, keys->kind->name, strlen(keys->kind->name));
+	for (const char *const *pattern = keys->patterns; pattern && *pattern; pattern++)
+		variant = rs_digest_add_text(variant, *pattern, strlen(*pattern));
+	return variant;
+}
+
+void rs_key_set_visit(RsKeySet *keys, RsSnapshot *snapshot)
+{
+	keys->count = rs_names_visit(keys->names, snapshot) - 1;
 }

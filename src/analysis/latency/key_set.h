@@ -22,3 +22,7 @@ bool rs_key_set_selects(const RsKeySet *keys, const char *name);
 
 /* 0 if it is not selected. */
 uint32_t rs_key_set_add(RsKeySet *keys, const char *name);
+
+/* Adds to a section's variant what decides the keys, besides the trace. */
+uint64_t rs_key_set_variant(const RsKeySet *keys, uint64_t variant);
+void rs_key_set_visit(RsKeySet *keys, RsSnapshot *snapshot);

@@ -21,6 +21,13 @@ const RsLatencyKind *rs_kind_at(const RsQuestion *question, size_t index)
 		       NULL;
 }
 
+uint8_t rs_kind_tag(const RsLatencyKind *kind)
+{
+	if (kind->origin != RS_FROM_RULES || !kind->name)
+		return (uint8_t)kind->origin;
+	return (uint8_t)(RS_ORIGINS + g_str_hash(kind->name) % (256 - RS_ORIGINS));
+}
+
 static void add(RsLatencyKinds *kinds, const RsLatencyKind *kind)
 {
 	for (unsigned int i = 0; i < kinds->count; i++)

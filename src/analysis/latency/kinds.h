@@ -105,6 +105,9 @@ static inline bool rs_kind_is_by_task(const RsLatencyKind *kind)
 	return kind->origin >= RS_FROM_WAITS || kind->pairs_by_task;
 }
 
+/* Stands for a kind in checkpoints: its origin, unless that is rules. Two kinds may share one. */
+uint8_t rs_kind_tag(const RsLatencyKind *kind);
+
 /* A kind that is described at run time. It points into itself, and must not be moved. */
 typedef struct {
 	RsLatencyKind kind;

@@ -33,6 +33,7 @@ typedef struct {
 
 typedef struct {
 	const RsContext *context;
+	RsContext without_carry; /* for the finder, which may not last the read */
 	RsLatencyKinds kinds;
 	RsCaseFinder *cases; /* NULL once the trace has shown a scheduler */
 	GArray *keys[RS_MAX_KINDS];
@@ -104,7 +105,10 @@ static void *begin(const RsContext *context)
 
 	state->context = context;
 	choose_kinds(&state->kinds, context->question);
-	state->cases = rs_case_finder_new(context, &state->kinds, false, take_cases, state);
+	state->without_carry = *context;
+	state->without_carry.carry = NULL;
+	state->cases =
+		rs_case_finder_new(&state->without_carry, &state->kinds, false, take_cases, state);
 	for (unsigned int i = 0; i < state->kinds.count; i++)
 		state->keys[i] = g_array_new(FALSE, TRUE, sizeof(Key));
 	return state;
