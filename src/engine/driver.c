@@ -128,15 +128,14 @@ static void deliver(void *data, const RsBatch *batch)
 		feed_looks(reader, batch);
 		return;
 	}
-	part.kinds = batch->kinds;
-	part.count = 0;
+	rs_batch_empty(&part);
 	for (size_t i = 0; i < batch->count; i++) {
 		if (batch->events[i]->kind != RS_EVENT_MAP) {
-			part.events[part.count++] = batch->events[i];
+			rs_batch_append(&part, batch->events[i], batch->events[i]->kind);
 			continue;
 		}
 		feed_looks(reader, &part);
-		part.count = 0;
+		rs_batch_empty(&part);
 		rs_symbols_take(reader->symbols, batch->events[i]);
 	}
 	feed_looks(reader, &part);

@@ -347,11 +347,39 @@ RS_HOT_INLINE RsLevel rs_event_level(const RsEvent *record)
 /* Events in time order. Whoever receives a batch may not keep pointers into it. */
 #define RS_BATCH_SIZE 1024
 
+/* Some of a batch's events, in the batch's order. */
+typedef struct {
+	size_t count;
+	const RsEvent *events[RS_BATCH_SIZE];
+} RsEventList;
+
 struct RsBatch {
 	RsEvent *events[RS_BATCH_SIZE];
 	size_t count;
 	RsKindSet kinds; /* those among the events; set once the tracker has seen them */
+	/* Most passes want these, so they are listed once for all. */
+	RsEventList spans, waits;
+	RsEventList pauses; /* WAIT and OFF_CPU together */
 };
+
+static inline void rs_batch_empty(RsBatch *batch)
+{
+	batch->count = batch->spans.count = batch->waits.count = batch->pauses.count = 0;
+	batch->kinds = 0;
+}
+
+/* The batch must have room. The event may be filled in later, so its kind is given. */
+RS_HOT_INLINE void rs_batch_append(RsBatch *batch, RsEvent *event, RsEventKind kind)
+{
+	batch->events[batch->count++] = event;
+	batch->kinds |= RS_KIND(kind);
+	if (kind == RS_EVENT_SPAN)
+		batch->spans.events[batch->spans.count++] = event;
+	if (kind == RS_EVENT_WAIT)
+		batch->waits.events[batch->waits.count++] = event;
+	if (kind == RS_EVENT_WAIT || kind == RS_EVENT_OFF_CPU)
+		batch->pauses.events[batch->pauses.count++] = event;
+}
 
 /* Whether the `length` events before `end` are neighbours in one block, and so of one stream. */
 RS_HOT_INLINE bool rs_batch_ends_with_run(const RsBatch *batch, size_t end, size_t length)
@@ -372,6 +400,21 @@ static inline size_t rs_batch_select(const RsBatch *batch, RsKindSet kinds,
 		count += kinds >> batch->events[i]->kind & 1;
 	}
 	return count;
+}
+
+/* The events of some kinds: one of the batch's own lists if that serves, or else `scratch`. */
+static inline const RsEventList *rs_batch_list(const RsBatch *batch, RsKindSet kinds,
+					       RsEventList *scratch)
+{
+	kinds &= batch->kinds;
+	if (kinds == RS_KIND(RS_EVENT_SPAN))
+		return &batch->spans;
+	if (kinds == RS_KIND(RS_EVENT_WAIT))
+		return &batch->waits;
+	if (kinds == (batch->kinds & (RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU))))
+		return &batch->pauses;
+	scratch->count = kinds ? rs_batch_select(batch, kinds, scratch->events) : 0;
+	return scratch;
 }
 
 typedef void RsBatchFunc(void *data, const RsBatch *batch);

@@ -20,8 +20,7 @@ static inline void rs_builder_flush(RsBatchBuilder *builder)
 	if (builder->batch.count)
 		builder->deliver(builder->deliver_data, &builder->batch);
 	g_string_chunk_clear(builder->texts);
-	builder->batch.count = 0;
-	builder->batch.kinds = 0;
+	rs_batch_empty(&builder->batch);
 }
 
 RS_HOT_INLINE bool rs_builder_wants(const RsBatchBuilder *builder, RsEventKind kind)
@@ -29,6 +28,7 @@ RS_HOT_INLINE bool rs_builder_wants(const RsBatchBuilder *builder, RsEventKind k
 	return builder->wanted & RS_KIND(kind);
 }
 
+/* For a record or a break, which belongs in none of the batch's lists. */
 RS_HOT_INLINE void rs_builder_forward(RsBatchBuilder *builder, RsEvent *event)
 {
 	if (G_UNLIKELY(builder->batch.count == RS_BATCH_SIZE))
@@ -45,7 +45,6 @@ RS_HOT_INLINE RsEvent *rs_builder_add(RsBatchBuilder *builder, RsEventKind kind)
 	if (G_UNLIKELY(builder->batch.count == RS_BATCH_SIZE))
 		rs_builder_flush(builder);
 	event = &builder->derived[builder->batch.count];
-	builder->batch.events[builder->batch.count++] = event;
-	builder->batch.kinds |= RS_KIND(kind);
+	rs_batch_append(&builder->batch, event, kind);
 	return event;
 }
