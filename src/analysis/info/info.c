@@ -123,6 +123,13 @@ static bool counts_each(const RsQuestion *question, bool filtered)
 	return filtered && rs_question_wants(question, &counts_table);
 }
 
+static bool needs_reach(const void *state, const RsReach *reach)
+{
+	const Inventory *inventory = state;
+
+	return inventory->filtered_counts && rs_reach_is_selected(inventory->context, reach, 0);
+}
+
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		      G_GNUC_UNUSED GError **error)
 {
@@ -131,6 +138,8 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		(rs_question_wants(question, &binaries_table) ?
 			 RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_ALLOCATION) | RS_KIND(RS_EVENT_MAP) :
 			 0);
+	if (!rs_question_wants(question, &binaries_table))
+		subscription->needs = needs_reach;
 	return true;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/latency/activations.h"
 
+#include "analysis/latency/task_states.h"
 #include "state/hrtimers.h"
 #include "tracepoint/match.h"
 
@@ -49,7 +50,9 @@ typedef struct {
 	RsWindow last_sleep; /* its end is not counted in `longest_sleep` yet */
 	int64_t longest_sleep, whole_since;
 	int16_t prio;
-	RsEvent last_interval; /* the one that the end of the trace cuts off, if its task is set */
+	/* Of the interval that the end of the trace cuts off. */
+	bool ends_asleep; /* other than in D */
+	int64_t asleep_since;
 } Task;
 
 /* The timer whose function a CPU is running. */
@@ -86,6 +89,37 @@ void rs_activations_subscribe(RsSubscription *subscription)
 	subscription->kinds |= KINDS_FOLLOWED | RS_KINDS_BREAK;
 }
 
+RS_SNAPSHOT_KNOWS(sizeof(RsActivations) + sizeof(Task) + sizeof(Cpu) - sizeof(RsProbes) -
+			  sizeof(RsTimers),
+		  928);
+
+static void visit_activations(void *data, RsSnapshot *snapshot)
+{
+	RsActivations *all = data;
+	const RsContext *context = all->context;
+
+	RS_SNAPSHOT_STRUCT(snapshot, all, RS_EXCEPT(all->context), RS_EXCEPT(all->sink),
+			   RS_EXCEPT(all->probes), RS_EXCEPT(all->timers), RS_EXCEPT(all->tasks),
+			   RS_EXCEPT(all->capacity), RS_EXCEPT(all->cpus));
+	rs_snapshot_expect(snapshot, all->n_waking_functions <= MOST_WAKING_FUNCTIONS);
+	RS_SNAPSHOT_ITEMS(snapshot, all->cpus, context->capture->n_cpus);
+	rs_probes_visit(&all->probes, snapshot);
+	rs_snapshot_expect(snapshot,
+			   rs_timers_visit(&all->timers, snapshot) < context->tasks->count);
+	RS_TASK_STATES_VISIT(snapshot, all->tasks, all->capacity, context->tasks);
+	for (RsTaskId id = 0; id < all->capacity; id++) {
+		const Task *task = all->tasks[id];
+
+		if (task)
+			rs_snapshot_expect(
+				snapshot,
+				rs_activation_fits(&task->armed.activation, context) &&
+					rs_activation_fits(&task->fired.activation, context) &&
+					rs_activation_fits(&task->unanswered.activation, context) &&
+					rs_activation_fits(&task->woken.activation, context));
+	}
+}
+
 RsActivations *rs_activations_new(const RsContext *context, RsActivationSink sink)
 {
 	RsActivations *all = g_new0(RsActivations, 1);
@@ -98,6 +132,7 @@ RsActivations *rs_activations_new(const RsContext *context, RsActivationSink sin
 	all->cpus = g_new0(Cpu, context->capture->n_cpus);
 	all->gaps = RS_NO_GAPS;
 	all->seam = RS_BEFORE_ALL_TIME;
+	rs_carry_add(context->carry, "activations", 0, visit_activations, all);
 	return all;
 }
 
@@ -400,8 +435,12 @@ static bool take_interval(RsActivations *all, const RsEvent *interval)
 	task->is_yielding = false;
 	if (interval->interval.prio != RS_NO_PRIO)
 		task->prio = interval->interval.prio;
-	if (interval->flags & RS_EVENT_PARTIAL)
-		task->last_interval = *interval;
+	if (interval->flags & RS_EVENT_PARTIAL) {
+		task->ends_asleep = interval->kind == RS_EVENT_OFF_CPU &&
+				    !rs_state_is_runnable(interval->interval.state) &&
+				    interval->interval.state != RS_STATE_BLOCKED;
+		task->asleep_since = interval->interval.start;
+	}
 	if (interval->kind == RS_EVENT_WAIT || rs_state_is_runnable(interval->interval.state))
 		is_overdue = take_time_on_queue(all, task, interval);
 	else
@@ -461,22 +500,18 @@ bool rs_activations_take(RsActivations *all, const RsEvent *event)
 
 static RsLastSight see_last(const RsActivations *all, RsTaskId id, const Task *task)
 {
-	const RsEvent *interval = &task->last_interval;
 	RsDeath death = rs_task_death(all->context->tasks, id);
 	RsLastSight last = { .state = RS_ENDS_AT_WORK, .time = all->context->reading->end };
-	bool is_asleep = interval->task && interval->kind == RS_EVENT_OFF_CPU &&
-			 !rs_state_is_runnable(interval->interval.state) &&
-			 interval->interval.state != RS_STATE_BLOCKED;
 
 	if (death.is_known)
 		return (RsLastSight){ .state = RS_ENDS_DEAD, .time = death.time };
 	last.whole_since = MAX(task->whole_since, rs_gaps_whole_since(&all->gaps, last.time));
 	last.longest_sleep = task->longest_sleep;
-	if (task->yield.is_set || (is_asleep && task->armed.is_set)) {
+	if (task->yield.is_set || (task->ends_asleep && task->armed.is_set)) {
 		last.state = RS_ENDS_ON_TIMER;
-		last.waits_since = task->yield.is_set ? task->yield.activation.armed_at :
-							interval->interval.start;
-	} else if (is_asleep) {
+		last.waits_since =
+			task->yield.is_set ? task->yield.activation.armed_at : task->asleep_since;
+	} else if (task->ends_asleep) {
 		last.state = RS_ENDS_UNSURE;
 	}
 	return last;

@@ -44,6 +44,13 @@ static inline bool rs_activation_was_overdue(const RsActivation *activation)
 	return activation->release < activation->armed_at;
 }
 
+/* Whether one from a checkpoint is safe to use. */
+static inline bool rs_activation_fits(const RsActivation *activation, const RsContext *context)
+{
+	return activation->task < context->tasks->count &&
+	       (activation->cpu < context->capture->n_cpus || activation->cpu == RS_NO_CPU);
+}
+
 typedef enum {
 	RS_ENDS_AT_WORK, /* running, runnable or in a D sleep */
 	RS_ENDS_ON_TIMER, /* waiting for a timer of its own */

@@ -33,9 +33,14 @@ void rs_case_followers_init(RsCaseFollowers *followers, const RsContext *context
 
 		if (!class)
 			continue;
-		*sink = (RsCaseSink){
-			context, &keys[i], take, data, (uint8_t)i, !kinds->is_optional
-		};
+		*sink = (RsCaseSink){ context,
+				      &keys[i],
+				      take,
+				      data,
+				      (uint8_t)i,
+				      rs_kind_tag(kinds->items[i]),
+				      !kinds->is_optional };
+		rs_key_set_add_section(&keys[i], context->carry);
 		followers->items[followers->count].class = class;
 		followers->items[followers->count].state = class->begin(sink);
 		followers->count += followers->items[followers->count].state != NULL;

@@ -12,7 +12,7 @@ typedef struct {
 	RsKeySet *keys;
 	RsCaseFunc *take;
 	void *data;
-	uint8_t kind;
+	uint8_t kind, tag;
 	bool is_named; /* the question asks for this kind, and not for whatever the trace has */
 } RsCaseSink;
 
@@ -20,14 +20,19 @@ typedef struct {
 static inline void rs_case_sink_add(const RsCaseSink *sink, RsCase found)
 {
 	found.kind = sink->kind;
-	if (found.key)
-		sink->take(sink->data, &found);
+	if (!found.key)
+		return;
+	rs_case_note_at_end(sink->context->carry, &found, sink->tag);
+	sink->take(sink->data, &found);
 }
 
 typedef struct RsCaseFollower {
 	RsKindSet kinds; /* `take` sees each event of these kinds */
 	void (*subscribe)(RsSubscription *subscription); /* NULL subscribes to all of those */
-	/* Returns NULL if the trace has nothing for it. The sink lasts until `destroy`. */
+	/*
+	 * Returns NULL if the trace has nothing for it. The sink lasts until `destroy`. It adds a
+	 * section for its own state; the keys have one already.
+	 */
 	void *(*begin)(const RsCaseSink *sink);
 	void (*take)(void *state, const RsEvent *event);
 	void (*finish)(void *state); /* hands on the cases that are still open; may be NULL */

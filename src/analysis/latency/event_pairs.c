@@ -293,7 +293,7 @@ static void yield(const RsPairs *pairs, const RsCase *found)
 {
 	if (!found->key)
 		return;
-	rs_case_note(pairs->context->carry, found, pairs->tags[found->kind]);
+	rs_case_note_at_end(pairs->context->carry, found, pairs->tags[found->kind]);
 	pairs->take(pairs->data, found);
 }
 

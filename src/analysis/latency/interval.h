@@ -44,12 +44,23 @@ static inline void rs_case_set_end(RsCase *found, RsEnd end)
  * Whatever finds a case notes it before any filter, so that a later read knows where to look. The
  * tag, from rs_kind_tag(), becomes the reach's `state`.
  */
-RS_HOT_INLINE void rs_case_note(RsCarry *carry, const RsCase *found, uint8_t tag)
+static inline void rs_case_note(RsCarry *carry, const RsCase *found, uint8_t tag)
 {
-	if (carry && (rs_carry_is_before(carry, found->start) || found->may_go_on))
-		rs_carry_note(carry, (RsReach){ found->start,
-						found->may_go_on ? RS_AFTER_ALL_TIME : found->end,
-						found->task, RS_REACH_OF_PASS, .state = tag });
+	rs_carry_note(carry,
+		      (RsReach){ found->start, found->may_go_on ? RS_AFTER_ALL_TIME : found->end,
+				 found->task, RS_REACH_OF_PASS, .state = tag });
+}
+
+/* The same, but quicker, where a whole case ends at the event that is being handled. */
+RS_HOT_INLINE void rs_case_note_at_end(RsCarry *carry, const RsCase *found, uint8_t tag)
+{
+	if (carry && (rs_carry_is_before(carry, found->start) || found->status != RS_CASE_WHOLE))
+		rs_case_note(carry, found, tag);
+}
+
+/* For a section that only stands for the notes which its code makes. */
+static inline void rs_visit_nothing(G_GNUC_UNUSED void *state, G_GNUC_UNUSED RsSnapshot *snapshot)
+{
 }
 
 typedef void RsCaseFunc(void *data, const RsCase *found);

@@ -59,3 +59,13 @@ void rs_key_set_visit(RsKeySet *keys, RsSnapshot *snapshot)
 {
 	keys->count = rs_names_visit(keys->names, snapshot) - 1;
 }
+
+static void visit_keys(void *keys, RsSnapshot *snapshot)
+{
+	rs_key_set_visit(keys, snapshot);
+}
+
+void rs_key_set_add_section(RsKeySet *keys, RsCarry *carry)
+{
+	rs_carry_add(carry, "keys", rs_key_set_variant(keys, 0), visit_keys, keys);
+}

@@ -4,6 +4,7 @@
 
 #include "analysis/latency/kinds.h"
 #include "base/names.h"
+#include "model/carry.h"
 
 /* Past this many, further keys share one row. */
 #define RS_MAX_KEYS 65536
@@ -26,3 +27,4 @@ uint32_t rs_key_set_add(RsKeySet *keys, const char *name);
 /* Adds to a section's variant what decides the keys, besides the trace. */
 uint64_t rs_key_set_variant(const RsKeySet *keys, uint64_t variant);
 void rs_key_set_visit(RsKeySet *keys, RsSnapshot *snapshot);
+void rs_key_set_add_section(RsKeySet *keys, RsCarry *carry);

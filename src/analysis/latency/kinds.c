@@ -25,7 +25,7 @@ uint8_t rs_kind_tag(const RsLatencyKind *kind)
 {
 	if (kind->origin != RS_FROM_RULES || !kind->name)
 		return (uint8_t)kind->origin;
-	return (uint8_t)(RS_ORIGINS + g_str_hash(kind->name) % (256 - RS_ORIGINS));
+	return (uint8_t)(RS_ORIGINS + g_str_hash(kind->name) % (RS_TAG_OF_NO_KIND - RS_ORIGINS));
 }
 
 static void add(RsLatencyKinds *kinds, const RsLatencyKind *kind)

@@ -10,19 +10,6 @@ static const char *default_kinds(const RsQuestion *question)
 	return question->latency.wants_every_kind ? "all" : "wakeup";
 }
 
-/* Each such case is one interval from the tracker, and depends on no earlier event. */
-static bool are_plain_intervals(const RsLatencyKinds *kinds)
-{
-	for (unsigned int i = 0; i < kinds->count; i++) {
-		RsCaseOrigin origin = kinds->items[i]->origin;
-
-		if (origin != RS_FROM_WAITS && origin != RS_FROM_PREEMPTIONS &&
-		    origin != RS_FROM_SLEEPS)
-			return false;
-	}
-	return true;
-}
-
 static bool needs(const void *state, const RsReach *reach)
 {
 	const RsLatencies *latencies = state;
@@ -37,8 +24,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 	if (!rs_kinds_choose(&kinds, question, default_kinds(question), error))
 		return false;
 	rs_case_finder_subscribe(&kinds, question, false, subscription);
-	if (are_plain_intervals(&kinds))
-		subscription->needs = needs;
+	subscription->needs = needs;
 	return true;
 }
 

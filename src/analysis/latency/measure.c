@@ -24,6 +24,9 @@ struct RsCaseFinder {
 	RsCasesFunc *take;
 	void *data;
 	int64_t bar;
+	RsWindow limit;
+	bool is_filtered, is_timed; /* by anything but the bar, and by time */
+	bool has_tag[UINT8_MAX + 1];
 	int by_origin[RS_ORIGINS]; /* the kind's index, or NOT_CHOSEN */
 	RsKeySet keys[RS_MAX_KINDS];
 	bool *tasks_by_key; /* NULL, or whether --key selects each task */
@@ -149,15 +152,21 @@ RS_HOT_INLINE RsCase *draft_of(RsCaseFinder *cases)
 	return &cases->found[cases->n_found];
 }
 
-RS_HOT_INLINE void offer_draft(RsCaseFinder *cases)
+static bool is_selected(const RsCaseFinder *cases, const RsCase *found)
 {
 	const RsSelection *selection = cases->context->selection;
+
+	return rs_selection_has_task(selection, found->task) &&
+	       rs_selection_has_cpu(selection, found->cpu) && found->start <= cases->limit.to &&
+	       found->end >= cases->limit.from && rs_selection_has_time(selection, found->start);
+}
+
+RS_HOT_INLINE void offer_draft(RsCaseFinder *cases)
+{
 	const RsCase *found = draft_of(cases);
 
 	if ((rs_case_length(found) <= cases->bar && found->status != RS_CASE_EXCLUDED) ||
-	    !rs_selection_has_task(selection, found->task) ||
-	    !rs_selection_has_cpu(selection, found->cpu) ||
-	    !rs_selection_has_time(selection, found->start))
+	    (cases->is_filtered && !is_selected(cases, found)))
 		return;
 	if (G_UNLIKELY(++cases->n_found == CASES_AT_ONCE))
 		flush(cases);
@@ -246,6 +255,21 @@ static void select_tasks_by_key(RsCaseFinder *cases, const RsKeySet *keys)
 	}
 }
 
+/*
+ * The early cases need no section. One that is wanted comes from a stretch that is read, and the
+ * events that are skipped before its release yield no wanted case.
+ */
+static void add_sections(RsCaseFinder *cases)
+{
+	RsCarry *carry = cases->context->carry;
+
+	if (cases->by_origin[RS_FROM_MARKS] != NOT_CHOSEN)
+		rs_key_set_add_section(&cases->keys[cases->by_origin[RS_FROM_MARKS]], carry);
+	/* This stands for the notes that take_timed_wait() makes. */
+	if (cases->by_origin[RS_FROM_TIMERS] != NOT_CHOSEN)
+		rs_carry_add(carry, "timed waits", 0, rs_visit_nothing, NULL);
+}
+
 RsCaseFinder *rs_case_finder_new(const RsContext *context, const RsLatencyKinds *kinds,
 				 bool for_why, RsCasesFunc *take, void *data)
 {
@@ -258,16 +282,20 @@ RsCaseFinder *rs_case_finder_new(const RsContext *context, const RsLatencyKinds 
 	cases->keeps_order = for_why;
 	cases->data = data;
 	cases->bar = question->latency.has_over ? question->latency.over : -1;
+	cases->limit = (RsWindow){ RS_BEFORE_ALL_TIME, RS_AFTER_ALL_TIME };
+	cases->is_timed = context->selection->has_windows;
+	cases->is_filtered = cases->is_timed || question->names_tasks || question->names_cpus;
 	for (RsCaseOrigin origin = 0; origin < RS_ORIGINS; origin++)
 		cases->by_origin[origin] = find_origin(kinds, origin);
 	for (unsigned int i = 0; i < kinds->count; i++) {
+		cases->has_tag[rs_kind_tag(kinds->items[i])] = true;
 		rs_key_set_init(&cases->keys[i], kinds->items[i], question->latency.keys);
 		if (question->latency.keys && rs_kind_is_by_task(kinds->items[i]) &&
 		    !cases->tasks_by_key)
 			select_tasks_by_key(cases, &cases->keys[i]);
 	}
 	if (follows_jobs(kinds, context->capture)) {
-		cases->series = rs_series_finder_new(for_why, take_job, cases);
+		cases->series = rs_series_finder_new(context, for_why, take_job, cases);
 		cases->activations =
 			rs_activations_new(context, rs_series_finder_sink(cases->series));
 	}
@@ -278,6 +306,7 @@ RsCaseFinder *rs_case_finder_new(const RsContext *context, const RsLatencyKinds 
 	cases->for_followers = rs_case_followers_kinds(&cases->followers);
 	cases->for_marks = marks_for(kinds) & RS_KIND(RS_EVENT_MARK_INTERVAL);
 	cases->spots_own_timers = spots_own_timers(kinds, for_why);
+	add_sections(cases);
 	return cases;
 }
 
@@ -303,6 +332,12 @@ void rs_case_finder_raise_bar(RsCaseFinder *cases, int64_t length)
 	cases->bar = MAX(cases->bar, length);
 }
 
+void rs_case_finder_limit(RsCaseFinder *cases, RsWindow time)
+{
+	cases->limit = time;
+	cases->is_filtered = cases->is_timed = true;
+}
+
 /* False if the origin or the task is not chosen. */
 RS_HOT_INLINE bool describe_interval(const RsCaseFinder *cases, RsCaseOrigin origin,
 				     const RsEvent *interval, RsCase *found)
@@ -324,17 +359,32 @@ RS_HOT_INLINE bool describe_interval(const RsCaseFinder *cases, RsCaseOrigin ori
 	return true;
 }
 
-/* The case of an overdue timer comes later, from its task's series. */
+/*
+ * Returns whether the wait is part of a timer's case. That of an overdue timer comes later, from
+ * its task's series.
+ */
+static bool take_timed_wait(RsCaseFinder *cases, const RsEvent *wait, bool is_overdue)
+{
+	RsCase found = { .start = MIN(wait->waker->due, wait->interval.start),
+			 .end = wait->time,
+			 .task = wait->task };
+
+	if (cases->by_origin[RS_FROM_TIMERS] != NOT_CHOSEN)
+		rs_case_note_at_end(cases->context->carry, &found, RS_FROM_TIMERS);
+	if (!describe_interval(cases, RS_FROM_TIMERS, wait, &found))
+		return false;
+	found.start = MIN(wait->waker->due, found.start);
+	if (!is_overdue)
+		offer(cases, &found);
+	return true;
+}
+
 RS_HOT_INLINE void take_wait(RsCaseFinder *cases, const RsEvent *wait, bool is_overdue)
 {
 	RsCase found;
 	bool is_timed = G_UNLIKELY(wait->waker && wait->waker->has_due) &&
-			describe_interval(cases, RS_FROM_TIMERS, wait, &found);
+			take_timed_wait(cases, wait, is_overdue);
 
-	if (is_timed && !is_overdue) {
-		found.start = MIN(wait->waker->due, found.start);
-		offer(cases, &found);
-	}
 	if (describe_interval(cases, RS_FROM_WAITS, wait, draft_of(cases))) {
 		draft_of(cases)->is_timed = is_timed;
 		offer_draft(cases);
@@ -373,7 +423,7 @@ RS_HOT_INLINE bool sleep_counts(const RsCaseFinder *cases, const RsEvent *sleep)
 }
 
 /* A timer that is not known to be another's is taken for the task's own: most are. */
-static bool is_own_timer(const RsCaseFinder *cases, const RsEvent *sleep)
+static bool is_own_timer(const RsCaseFinder *cases, const RsEvent *sleep, const RsCase *found)
 {
 	static const char *const sleepers[] = { "hrtimer_wakeup",   "process_timeout",
 						"posix_timer_fn",   "it_real_fn",
@@ -382,7 +432,8 @@ static bool is_own_timer(const RsCaseFinder *cases, const RsEvent *sleep)
 	const RsWaker *waker = sleep->waker;
 	const char *name;
 
-	if (waker->kind != RS_WOKEN_BY_TIMER)
+	/* A name that is missing makes a note, which must not depend on what the read skips. */
+	if (waker->kind != RS_WOKEN_BY_TIMER || (cases->is_timed && !is_selected(cases, found)))
 		return false;
 	if (waker->armed_by == sleep->task)
 		return true;
@@ -404,7 +455,7 @@ RS_HOT_INLINE void take_off_cpu(RsCaseFinder *cases, const RsEvent *interval)
 			       draft_of(cases)))
 		return;
 	if (cases->spots_own_timers && interval->waker && !interval->flags)
-		draft_of(cases)->is_timed = is_own_timer(cases, interval);
+		draft_of(cases)->is_timed = is_own_timer(cases, interval, draft_of(cases));
 	offer_draft(cases);
 }
 
@@ -415,26 +466,44 @@ RS_HOT_INLINE void take_record(RsCaseFinder *cases, const RsEvent *event)
 	rs_pairs_take(cases->pairs, event);
 }
 
+static bool may_be_a_case(const RsCaseFinder *cases, const RsReach *reach)
+{
+	const RsLatencyKinds *kinds = cases->kinds;
+
+	if (reach->kind == RS_REACH_OF_PASS)
+		return cases->has_tag[reach->state];
+	if (reach->kind != RS_EVENT_OFF_CPU)
+		return (cases->for_intervals | cases->for_marks) & RS_KIND(reach->kind);
+	if (rs_state_is_runnable(reach->state))
+		return cases->has_tag[RS_FROM_PREEMPTIONS];
+	return cases->has_tag[RS_FROM_SLEEPS] &&
+	       (!kinds->has_only_hangs || kinds->has_stalls ||
+		(reach->state == RS_STATE_BLOCKED && (reach->flags & RS_EVENT_PARTIAL)));
+}
+
 bool rs_case_finder_needs(const RsCaseFinder *cases, const RsReach *reach)
 {
+	const RsSelection *selection = cases->context->selection;
+
+	if (reach->start > cases->limit.to || reach->end < cases->limit.from)
+		return false;
 	if (reach->kind == RS_REACH_STRETCH)
 		return rs_reach_is_selected(cases->context, reach, 0);
-	return (cases->for_intervals & RS_KIND(reach->kind)) &&
-	       rs_selection_has_task(cases->context->selection, reach->task) &&
-	       rs_selection_has_time(cases->context->selection, reach->start);
+	return may_be_a_case(cases, reach) && rs_selection_has_task(selection, reach->task) &&
+	       rs_selection_has_time(selection, reach->start);
 }
 
 void rs_case_finder_consume(RsCaseFinder *cases, const RsBatch *batch)
 {
-	const RsEvent *selected[RS_BATCH_SIZE];
+	RsEventList scratch;
 	RsKindSet own =
 		cases->for_intervals | cases->for_pairs | cases->for_marks | cases->for_followers;
 	RsKindSet for_jobs =
 		cases->activations ? rs_activations_kinds(cases->activations, batch) : 0;
-	size_t count = rs_batch_select(batch, own | for_jobs, selected);
+	const RsEventList *list = rs_batch_list(batch, own | for_jobs, &scratch);
 
-	for (size_t i = 0; i < count; i++) {
-		const RsEvent *event = selected[i];
+	for (size_t i = 0; i < list->count; i++) {
+		const RsEvent *event = list->events[i];
 		bool is_overdue = false;
 
 		if (G_UNLIKELY(for_jobs & RS_KIND(event->kind))) {

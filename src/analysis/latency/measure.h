@@ -20,7 +20,10 @@ void rs_case_finder_free(RsCaseFinder *cases);
 /* From now on, only cases that are longer than this are wanted. */
 void rs_case_finder_raise_bar(RsCaseFinder *cases, int64_t length);
 
-/* Whether this may be, or hold, a case that starts in the selected time. */
+/* Only cases that touch this time are wanted. Both its ends count. Call it before the read. */
+void rs_case_finder_limit(RsCaseFinder *cases, RsWindow time);
+
+/* Whether this may be, or hold, a case that is wanted. The finder adds its own sections. */
 bool rs_case_finder_needs(const RsCaseFinder *cases, const RsReach *reach);
 
 void rs_case_finder_consume(RsCaseFinder *cases, const RsBatch *batch);

@@ -48,11 +48,23 @@ static const RsTable periodic_table = {
 	.limit = RS_LIMIT_ALL,
 };
 
+static bool needs(const void *state, const RsReach *reach)
+{
+	const RsContext *context = ((const Periodic *)state)->context;
+
+	if (reach->kind != RS_REACH_OF_PASS)
+		return rs_reach_is_selected(context, reach, 0);
+	return (reach->state == RS_FROM_JOBS || reach->state == RS_FROM_JOB_STARTS) &&
+	       rs_selection_has_task(context->selection, reach->task) &&
+	       rs_selection_has_time(context->selection, reach->start);
+}
+
 static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *subscription,
 		      G_GNUC_UNUSED GError **error)
 {
 	rs_interrupts_subscribe(subscription, RS_KIND(RS_EVENT_WAKER));
 	rs_activations_subscribe(subscription);
+	subscription->needs = needs;
 	return true;
 }
 
@@ -115,7 +127,7 @@ static void *begin(const RsContext *context)
 	Periodic *periodic = g_new0(Periodic, 1);
 
 	periodic->context = context;
-	periodic->series = rs_series_finder_new(false, take_case, periodic);
+	periodic->series = rs_series_finder_new(context, false, take_case, periodic);
 	periodic->activations =
 		rs_activations_new(context, rs_series_finder_sink(periodic->series));
 	return periodic;

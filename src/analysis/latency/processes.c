@@ -45,8 +45,49 @@ typedef struct {
 	Task *tasks;
 	uint32_t capacity;
 	bool has_renames;
-	int64_t unseen, unsure; /* selected tasks that are no case */
+	int64_t unseen, unsure; /* selected tasks that are no case, if the kind is named */
 } Processes;
+
+RS_SNAPSHOT_KNOWS(sizeof(Processes) + sizeof(Task) - sizeof(RsProbes) - sizeof(RsOpenEnds), 104);
+
+static void visit_processes(void *data, RsSnapshot *snapshot)
+{
+	Processes *state = data;
+	const RsCapture *capture = state->context->capture;
+
+	RS_SNAPSHOT_STRUCT(snapshot, state, RS_EXCEPT(state->sink), RS_EXCEPT(state->context),
+			   RS_EXCEPT(state->probes), RS_EXCEPT(state->ends),
+			   RS_EXCEPT(state->whole_since), RS_EXCEPT(state->tasks),
+			   RS_EXCEPT(state->capacity));
+	rs_probes_visit(&state->probes, snapshot);
+	rs_open_ends_visit(&state->ends, snapshot);
+	RS_SNAPSHOT_ITEMS(snapshot, state->whole_since, capture->buffers->len);
+	RS_SNAPSHOT_GROWING(snapshot, state->tasks, state->capacity);
+	for (uint32_t id = 0; id < state->capacity && !snapshot->has_failed; id++) {
+		const Task *task = &state->tasks[id];
+
+		rs_snapshot_expect(
+			snapshot,
+			MAX(task->leader, task->parent) <
+					MIN(state->capacity, state->context->tasks->count) &&
+				task->stream < capture->streams->len &&
+				(task->cpu < capture->n_cpus || task->cpu == RS_NO_CPU) &&
+				!task->program[COMM_SIZE - 1]);
+	}
+}
+
+/* Its counts for the health notes are of selected tasks. */
+static void add_section(Processes *state)
+{
+	const RsCaseSink *sink = state->sink;
+
+	if (sink->is_named && state->context->selection->tasks)
+		rs_carry_add(state->context->carry, "some processes", 0, NULL, NULL);
+	else
+		rs_carry_add(state->context->carry, "processes",
+			     rs_key_set_variant(sink->keys, sink->is_named), visit_processes,
+			     state);
+}
 
 static void *begin(const RsCaseSink *sink)
 {
@@ -64,6 +105,7 @@ static void *begin(const RsCaseSink *sink)
 	state->whole_since = g_new(int64_t, capture->buffers->len);
 	for (unsigned int i = 0; i < capture->buffers->len; i++)
 		state->whole_since[i] = RS_BEFORE_ALL_TIME;
+	add_section(state);
 	return state;
 }
 
@@ -93,9 +135,9 @@ static const char *name_of(const Processes *state, RsTaskId id)
 	return name ? name : "<...>";
 }
 
-static bool is_selected(const Processes *state, RsTaskId id)
+static bool is_counted(const Processes *state, RsTaskId id)
 {
-	return rs_selection_has_task(state->context->selection, id) &&
+	return state->sink->is_named && rs_selection_has_task(state->context->selection, id) &&
 	       rs_key_set_selects(state->sink->keys, name_of(state, id));
 }
 
@@ -212,7 +254,7 @@ static void take_unsure_exit(Processes *state, RsTaskId id, GroupFate fate, cons
 		 (!is_known && fate == GROUP_IS_DEAD && !state->tasks[task->parent].has_exited))
 		close_case(state, id, exit);
 	else
-		state->unsure += !is_known && is_selected(state, id);
+		state->unsure += !is_known && is_counted(state, id);
 	task->is_open = false;
 }
 
@@ -225,7 +267,7 @@ static void take_exit(Processes *state, GroupFate fate, const RsEvent *exit)
 		return;
 	task->has_exited = true;
 	if (task->role == UNSEEN) {
-		state->unseen += is_selected(state, id);
+		state->unseen += is_counted(state, id);
 	} else if (task->role == UNSURE) {
 		take_unsure_exit(state, id, fate, exit);
 	} else if (leader->is_open) {
@@ -319,7 +361,7 @@ static void finish(void *data)
 		if (state->tasks[id].role == LEADER || known->pid == known->tid)
 			close_open(state, id, is_superseded);
 		else
-			state->unsure += known->pid == RS_NO_PID && is_selected(state, id);
+			state->unsure += known->pid == RS_NO_PID && is_counted(state, id);
 	}
 }
 
@@ -327,11 +369,11 @@ static void add_health(const void *data, RsHealth *health)
 {
 	const Processes *state = data;
 
-	if (state->sink->is_named && state->unseen)
+	if (state->unseen)
 		rs_health_add(health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, state->unseen,
 			      "tasks exit whose start is not in the trace; --kind process leaves "
 			      "them out");
-	if (state->sink->is_named && state->unsure)
+	if (state->unsure)
 		rs_health_add(
 			health, RS_HEALTH_NOT_RECORDED, RS_ANY_CPU, state->unsure,
 			"new tasks that call no exec may be threads, so --kind process leaves "

@@ -27,10 +27,17 @@ typedef enum {
 	NAMELESS,
 } Trait;
 
+/* A place in the kernel, as a record gives it. */
+typedef struct {
+	uint64_t value;
+	uint32_t source;
+	uint32_t is_address; /* else it is an offset */
+} Place;
+
 typedef struct {
 	int64_t start;
 	RsTaskId task; /* 0 if no section is open */
-	RsFunctionId function;
+	uint32_t place;
 	uint16_t stream;
 } Open;
 
@@ -40,8 +47,9 @@ struct RsSections {
 	void *data;
 	RsProbes probes;
 	Open *cpus;
-	RsMap traits; /* by function */
-	RsMap functions; /* by source and offset */
+	RsMap traits; /* by place */
+	GArray *places, *functions; /* a Place and its RsFunctionId have the same index */
+	RsMap place_numbers; /* each is an index plus one */
 	const RsSource *traced; /* the input with a tracer's section, until that has ended */
 	RsTaskId traced_task;
 };
@@ -92,6 +100,8 @@ void rs_sections_subscribe_preempt(RsSubscription *subscription)
 	subscribe(RS_PREEMPT_OFF, subscription);
 }
 
+static void add_section(RsSections *sections, RsSectionType type);
+
 RsSections *rs_sections_new(const RsContext *context, RsSectionType type, RsSectionFunc *take,
 			    void *data)
 {
@@ -102,9 +112,13 @@ RsSections *rs_sections_new(const RsContext *context, RsSectionType type, RsSect
 			      .traced = find_traced(context->capture, type) };
 	bind(&sections->probes, context->capture, type);
 	rs_map_init(&sections->traits);
-	rs_map_init(&sections->functions);
+	rs_map_init(&sections->place_numbers);
+	sections->places = g_array_new(FALSE, FALSE, sizeof(Place));
+	sections->functions = g_array_new(FALSE, FALSE, sizeof(RsFunctionId));
 	if (!sections->probes.kinds && !sections->traced)
 		g_clear_pointer(&sections, rs_sections_free);
+	else
+		add_section(sections, type);
 	return sections;
 }
 
@@ -114,13 +128,17 @@ void rs_sections_free(void *state)
 
 	rs_probes_clear(&sections->probes);
 	rs_map_clear(&sections->traits);
-	rs_map_clear(&sections->functions);
+	rs_map_clear(&sections->place_numbers);
+	g_array_unref(sections->places);
+	g_array_unref(sections->functions);
 	g_free(sections->cpus);
 	g_free(sections);
 }
 
-static const char *name_of(const RsSections *sections, RsFunctionId function)
+static const char *name_of(const RsSections *sections, uint32_t place)
 {
+	RsFunctionId function = g_array_index(sections->functions, RsFunctionId, place);
+
 	return rs_symbols_get(sections->context->symbols, function)->name;
 }
 
@@ -144,13 +162,13 @@ static Trait classify(const char *name)
 	return g_str_equal(name, "schedule") ? SCHEDULER : ORDINARY;
 }
 
-static Trait trait_of(RsSections *sections, RsFunctionId function)
+static Trait trait_of(RsSections *sections, uint32_t place)
 {
-	Trait trait = rs_map_find(&sections->traits, function);
+	Trait trait = rs_map_find(&sections->traits, place);
 
 	if (G_UNLIKELY(!trait)) {
-		trait = classify(name_of(sections, function));
-		rs_map_add(&sections->traits, function, trait);
+		trait = classify(name_of(sections, place));
+		rs_map_add(&sections->traits, place, trait);
 	}
 	return trait;
 }
@@ -167,22 +185,30 @@ static RsFunctionId resolve_offset(RsSymbols *symbols, unsigned int source, int3
 	return rs_functions_add(&symbols->functions, name, NULL, false);
 }
 
-static RsFunctionId function_in(RsSections *sections, const RsHook *hook, size_t field,
-				const RsEvent *event)
+static uint32_t find_place(RsSections *sections, Place place)
 {
 	RsSymbols *symbols = sections->context->symbols;
-	uint64_t value = (uint64_t)rs_hook_number(hook, field, event);
-	uint64_t key = (uint64_t)hook->source->index << 32 | (uint32_t)value;
+	uint32_t number = rs_map_number(
+		&sections->place_numbers,
+		rs_digest_add(rs_digest_add(0, place.source << 1 | place.is_address), place.value));
 	RsFunctionId function;
 
-	if (hook->role == BEGINS_AT_ADDRESS)
-		return rs_symbols_in_kernel(symbols, hook->source->index, value, false);
-	function = rs_map_find(&sections->functions, key);
-	if (G_UNLIKELY(!function)) {
-		function = resolve_offset(symbols, hook->source->index, (int32_t)(uint32_t)value);
-		rs_map_add(&sections->functions, key, function);
-	}
-	return function;
+	if (G_LIKELY(number <= sections->places->len))
+		return number - 1;
+	function = place.is_address ?
+			   rs_symbols_in_kernel(symbols, place.source, place.value, false) :
+			   resolve_offset(symbols, place.source, (int32_t)(uint32_t)place.value);
+	g_array_append_val(sections->places, place);
+	g_array_append_val(sections->functions, function);
+	return number - 1;
+}
+
+static uint32_t place_in(RsSections *sections, const RsHook *hook, size_t field,
+			 const RsEvent *event)
+{
+	return find_place(sections,
+			  (Place){ (uint64_t)rs_hook_number(hook, field, event),
+				   hook->source->index, hook->role == BEGINS_AT_ADDRESS });
 }
 
 static void close_open(RsSections *sections, uint16_t cpu, int64_t end, RsCaseStatus status)
@@ -197,7 +223,7 @@ static void close_open(RsSections *sections, uint16_t cpu, int64_t end, RsCaseSt
 					 .cpu = cpu,
 					 .prio = RS_NO_PRIO,
 					 .status = (uint8_t)status },
-			       name_of(sections, open->function));
+			       name_of(sections, open->place));
 	open->task = 0;
 }
 
@@ -207,18 +233,18 @@ static void close_open(RsSections *sections, uint16_t cpu, int64_t end, RsCaseSt
  */
 static void begin(RsSections *sections, const RsHook *hook, const RsEvent *event)
 {
-	RsFunctionId function = function_in(sections, hook, CALLER, event);
+	uint32_t place = place_in(sections, hook, CALLER, event);
 
 	close_open(sections, event->cpu, event->time, RS_CASE_EXCLUDED);
-	if (trait_of(sections, function) == PRIMITIVE && rs_hook_number(hook, PARENT, event)) {
-		RsFunctionId parent = function_in(sections, hook, PARENT, event);
+	if (trait_of(sections, place) == PRIMITIVE && rs_hook_number(hook, PARENT, event)) {
+		uint32_t parent = place_in(sections, hook, PARENT, event);
 
 		/* Without frame pointers the parent is NULL, whose offset from _stext is not 0. */
-		function = trait_of(sections, parent) == NAMELESS ? function : parent;
+		place = trait_of(sections, parent) == NAMELESS ? place : parent;
 	}
-	if (event->task != rs_idle_task(event->cpu) && trait_of(sections, function) != SCHEDULER)
+	if (event->task != rs_idle_task(event->cpu) && trait_of(sections, place) != SCHEDULER)
 		sections->cpus[event->cpu] =
-			(Open){ event->time, event->task, function, event->stream };
+			(Open){ event->time, event->task, place, event->stream };
 }
 
 static void take_break(RsSections *sections, const RsEvent *event)
@@ -280,6 +306,42 @@ void rs_sections_take(void *state, const RsEvent *event)
 		/* Only the scheduler's own section goes on in another task. */
 		sections->cpus[event->cpu].task = 0;
 	}
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(RsSections) + sizeof(Open) + sizeof(Place) - sizeof(RsProbes), 136);
+
+/* The ids of functions differ from run to run, so the places are looked up again. */
+static void visit_sections(void *data, RsSnapshot *snapshot)
+{
+	RsSections *sections = data;
+	const RsCapture *capture = sections->context->capture;
+	g_autoptr(GArray) places = g_array_copy(sections->places);
+
+	RS_SNAPSHOT_ITEMS(snapshot, sections->cpus, capture->n_cpus);
+	rs_probes_visit(&sections->probes, snapshot);
+	rs_snapshot_array(snapshot, places);
+	for (unsigned int i = sections->places->len; i < places->len; i++)
+		if (rs_snapshot_expect(snapshot, g_array_index(places, Place, i).source <
+							 capture->sources->len))
+			find_place(sections, g_array_index(places, Place, i));
+	for (const Open *open = sections->cpus; open < sections->cpus + capture->n_cpus; open++)
+		rs_snapshot_expect(snapshot,
+				   open->task < sections->context->tasks->count &&
+					   open->stream < capture->streams->len &&
+					   (!open->task || open->place < sections->places->len));
+}
+
+/* A tracer's text holds a single section, and is not worth resuming. */
+static void add_section(RsSections *sections, RsSectionType type)
+{
+	const RsContext *context = sections->context;
+
+	if (!context->carry)
+		return;
+	if (sections->traced || !rs_kernel_names_are_fixed(context->symbols))
+		rs_carry_add(context->carry, "sections that other files name", 0, NULL, NULL);
+	else
+		rs_carry_add(context->carry, "sections", type, visit_sections, sections);
 }
 
 static void add_case(void *data, RsCase section, const char *function)

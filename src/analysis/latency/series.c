@@ -2,6 +2,7 @@
 #include "analysis/latency/series.h"
 
 #include "analysis/latency/rhythm.h"
+#include "analysis/latency/task_states.h"
 
 #define QUEUE_LENGTH 10
 #define MOST_MISFITS 2 /* in a row, after which a relative series is over */
@@ -31,20 +32,60 @@ typedef struct {
 } Series;
 
 struct RsSeriesFinder {
+	const RsContext *context;
 	RsJobCaseFunc *take;
 	void *data;
 	Series **tasks;
 	uint32_t capacity;
+	uint32_t n_overruns;
 	GArray *overruns; /* NULL unless they are kept */
 };
 
-RsSeriesFinder *rs_series_finder_new(bool keeps_overruns, RsJobCaseFunc *take, void *data)
+RS_SNAPSHOT_KNOWS(sizeof(RsSeriesFinder) + sizeof(Series), 1224);
+
+static void visit_series(void *data, RsSnapshot *snapshot)
+{
+	RsSeriesFinder *finder = data;
+	const RsContext *context = finder->context;
+
+	RS_SNAPSHOT_VALUE(snapshot, finder->n_overruns);
+	RS_TASK_STATES_VISIT(snapshot, finder->tasks, finder->capacity, context->tasks);
+	for (RsTaskId id = 0; id < finder->capacity; id++) {
+		const Series *series = finder->tasks[id];
+
+		if (!series ||
+		    !rs_snapshot_expect(snapshot,
+					series->count >= 0 && series->count <= QUEUE_LENGTH &&
+						series->overrun <= finder->n_overruns &&
+						rs_activation_fits(&series->job, context)))
+			continue;
+		for (int i = 0; i < series->count; i++)
+			rs_snapshot_expect(snapshot,
+					   rs_activation_fits(&series->queue[i], context));
+	}
+}
+
+/* This is a section of its own, so that a finder which keeps none can share the other. */
+static void visit_overruns(void *data, RsSnapshot *snapshot)
+{
+	RsSeriesFinder *finder = data;
+
+	rs_snapshot_array(snapshot, finder->overruns);
+	rs_snapshot_expect(snapshot, finder->overruns->len == finder->n_overruns);
+}
+
+RsSeriesFinder *rs_series_finder_new(const RsContext *context, bool keeps_overruns,
+				     RsJobCaseFunc *take, void *data)
 {
 	RsSeriesFinder *finder = g_new0(RsSeriesFinder, 1);
 
+	finder->context = context;
 	finder->take = take;
 	finder->data = data;
 	finder->overruns = keeps_overruns ? g_array_new(FALSE, FALSE, sizeof(RsOverrun)) : NULL;
+	rs_carry_add(context->carry, "series", 0, visit_series, finder);
+	if (keeps_overruns)
+		rs_carry_add(context->carry, "overruns", 0, visit_overruns, finder);
 	return finder;
 }
 
@@ -88,8 +129,10 @@ static bool went_to_earlier_jobs(const Series *series, int64_t from, int64_t to)
 
 static void give(const RsSeriesFinder *finder, const Series *series, RsJobCase job)
 {
-	if (series && went_to_earlier_jobs(series, job.found.start, job.found.end))
+	if (series && finder->overruns &&
+	    went_to_earlier_jobs(series, job.found.start, job.found.end))
 		job.found.overrun = series->overrun;
+	rs_case_note(finder->context->carry, &job.found, (uint8_t)job.origin);
 	finder->take(finder->data, &job);
 }
 
@@ -107,9 +150,9 @@ static void fall_behind(RsSeriesFinder *finder, Series *series, RsOverrun overru
 	else
 		return;
 	series->is_behind = true;
-	series->overrun = 0;
-	if (finder->overruns && finder->overruns->len < MOST_OVERRUNS)
-		series->overrun = g_array_append_val(finder->overruns, series->culprit)->len;
+	series->overrun = finder->n_overruns < MOST_OVERRUNS ? ++finder->n_overruns : 0;
+	if (finder->overruns && series->overrun)
+		g_array_append_val(finder->overruns, series->culprit);
 }
 
 static void give_response(const RsSeriesFinder *finder, const Series *series, int64_t end,

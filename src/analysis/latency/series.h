@@ -35,8 +35,9 @@ typedef void RsJobCaseFunc(void *data, const RsJobCase *job);
 
 typedef struct RsSeriesFinder RsSeriesFinder;
 
-/* Without `keeps_overruns`, each case's `overrun` is 0. */
-RsSeriesFinder *rs_series_finder_new(bool keeps_overruns, RsJobCaseFunc *take, void *data);
+/* Without `keeps_overruns`, each case's `overrun` is 0. It notes its cases for checkpoints. */
+RsSeriesFinder *rs_series_finder_new(const RsContext *context, bool keeps_overruns,
+				     RsJobCaseFunc *take, void *data);
 void rs_series_finder_free(RsSeriesFinder *finder);
 RsActivationSink rs_series_finder_sink(RsSeriesFinder *finder);
 

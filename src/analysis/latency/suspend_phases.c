@@ -27,6 +27,40 @@ typedef struct {
 	uint64_t records;
 } Phases;
 
+RS_SNAPSHOT_KNOWS(sizeof(Phases) - sizeof(RsProbes) - sizeof(RsOpenEnds), 2336);
+
+static void visit_phase(const Phases *phases, Phase *phase, RsSnapshot *snapshot)
+{
+	const RsContext *context = phases->sink->context;
+	const char *name = rs_snapshot_text(snapshot, phase->name);
+
+	RS_SNAPSHOT_STRUCT(snapshot, phase, RS_EXCEPT(phase->name));
+	if (rs_snapshot_restores(snapshot))
+		phase->name = g_strdup(name);
+	rs_snapshot_expect(snapshot, name && phase->stream < context->capture->streams->len &&
+					     phase->found.task < context->tasks->count &&
+					     phase->found.key <= phases->sink->keys->count &&
+					     (phase->found.cpu < context->capture->n_cpus ||
+					      phase->found.cpu == RS_NO_CPU));
+}
+
+static void visit_phases(void *data, RsSnapshot *snapshot)
+{
+	Phases *phases = data;
+	unsigned int count = phases->n_open;
+
+	while (rs_snapshot_restores(snapshot) && phases->n_open)
+		g_clear_pointer(&phases->open[--phases->n_open].name, g_free);
+	RS_SNAPSHOT_VALUE(snapshot, phases->records);
+	RS_SNAPSHOT_VALUE(snapshot, count);
+	rs_probes_visit(&phases->probes, snapshot);
+	rs_open_ends_visit(&phases->ends, snapshot);
+	if (!rs_snapshot_expect(snapshot, count <= MOST_OPEN))
+		return;
+	for (phases->n_open = 0; phases->n_open < count; phases->n_open++)
+		visit_phase(phases, &phases->open[phases->n_open], snapshot);
+}
+
 static void *begin(const RsCaseSink *sink)
 {
 	const RsContext *context = sink->context;
@@ -42,6 +76,8 @@ static void *begin(const RsCaseSink *sink)
 	rs_probes_add(&phases->probes, &(RsProbe){ "power:suspend_resume", { "action" } }, 0, NULL);
 	rs_probes_keep_selected(&phases->probes, context->reading);
 	rs_open_ends_init(&phases->ends, context->reading);
+	rs_carry_add(context->carry, "suspend phases", rs_key_set_variant(sink->keys, 0),
+		     visit_phases, phases);
 	return phases;
 }
 

@@ -3,10 +3,35 @@
 
 #include "base/paged.h"
 
-void rs_cpus_used_init(RsCpusUsed *used)
+RS_SNAPSHOT_KNOWS(sizeof(RsCpusUsed) + sizeof(RsLastCpu) - sizeof(RsTaskMap), 56);
+
+static void visit_periods(void *data, RsSnapshot *snapshot)
+{
+	RsCpusUsed *used = data;
+
+	RS_SNAPSHOT_VALUE(snapshot, used->count);
+	used->periods = rs_snapshot_growing(snapshot, used->periods, &used->capacity,
+					    sizeof(*used->periods), RS_MOST_UNPAGED);
+	rs_snapshot_expect(snapshot, used->count <= used->capacity);
+	RS_SNAPSHOT_GROWING(snapshot, used->highest_khz, used->khz_capacity);
+}
+
+static void visit_tasks(void *data, RsSnapshot *snapshot)
+{
+	RsCpusUsed *used = data;
+
+	RS_SNAPSHOT_GROWING(snapshot, used->tasks, used->task_capacity);
+	for (uint32_t id = 0; id < used->task_capacity && !snapshot->has_failed; id++)
+		rs_snapshot_expect(snapshot, used->tasks[id].period <= used->count);
+	rs_snapshot_expect(snapshot, rs_task_map_visit(&used->index, snapshot) <= used->count);
+}
+
+void rs_cpus_used_init(RsCpusUsed *used, RsCarry *carry)
 {
 	*used = (RsCpusUsed){ 0 };
 	rs_task_map_init(&used->index);
+	rs_carry_add(carry, "periods on CPUs", 0, visit_periods, used);
+	rs_carry_add(carry, "CPUs used", 0, visit_tasks, used);
 }
 
 void rs_cpus_used_clear(RsCpusUsed *used)
@@ -44,13 +69,10 @@ static void take_frequencies(RsCpusUsed *used, const RsBatch *batch)
 
 void rs_cpus_used_consume(RsCpusUsed *used, const RsBatch *batch)
 {
-	const RsEvent *spans[RS_BATCH_SIZE];
-	size_t count = rs_batch_select(batch, RS_KIND(RS_EVENT_SPAN), spans);
-
 	if (batch->kinds & RS_KIND(RS_EVENT_FREQUENCY))
 		take_frequencies(used, batch);
-	for (size_t i = 0; i < count; i++) {
-		const RsEvent *span = spans[i];
+	for (size_t i = 0; i < batch->spans.count; i++) {
+		const RsEvent *span = batch->spans.events[i];
 		RsLastCpu *task;
 
 		RS_RESERVE_PAGED(used->tasks, used->task_capacity, span->task + 1);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/task_map.h"
-#include "model/event.h"
+#include "model/carry.h"
 
 typedef struct {
 	uint32_t period; /* the index of its latest period, plus one */
@@ -22,7 +22,8 @@ typedef struct {
 	uint32_t khz_capacity;
 } RsCpusUsed;
 
-void rs_cpus_used_init(RsCpusUsed *used);
+/* It adds its sections to the carry, which may be NULL. */
+void rs_cpus_used_init(RsCpusUsed *used, RsCarry *carry);
 void rs_cpus_used_clear(RsCpusUsed *used);
 
 void rs_cpus_used_consume(RsCpusUsed *used, const RsBatch *batch);

@@ -3,6 +3,22 @@
 
 #include "base/paged.h"
 
+RS_SNAPSHOT_KNOWS(sizeof(RsLineage) + sizeof(RsBirth), 40);
+
+static void visit_lineage(void *data, RsSnapshot *snapshot)
+{
+	RsLineage *lineage = data;
+
+	RS_SNAPSHOT_GROWING(snapshot, lineage->births, lineage->capacity);
+	for (RsTaskId task = 0; task < lineage->capacity && !snapshot->has_failed; task++)
+		rs_snapshot_expect(snapshot, lineage->births[task].parent < MAX(task, 1));
+}
+
+void rs_lineage_add_section(RsLineage *lineage, RsCarry *carry)
+{
+	rs_carry_add(carry, "lineage", 0, visit_lineage, lineage);
+}
+
 void rs_lineage_clear(RsLineage *lineage)
 {
 	rs_paged_free(lineage->births);

@@ -2,7 +2,7 @@
 /* Which task forked which, and when. Threads count as children too. */
 #pragma once
 
-#include "model/event.h"
+#include "model/carry.h"
 
 typedef struct {
 	int64_t time;
@@ -17,6 +17,8 @@ typedef struct {
 	uint32_t capacity;
 } RsLineage;
 
+/* `carry` may be NULL. */
+void rs_lineage_add_section(RsLineage *lineage, RsCarry *carry);
 void rs_lineage_clear(RsLineage *lineage);
 void rs_lineage_consume(RsLineage *lineage, const RsBatch *batch);
 

@@ -3,10 +3,20 @@
 
 #include "model/tasks.h"
 
+static void visit_times(void *data, RsSnapshot *snapshot)
+{
+	RS_SNAPSHOT_VALUE(snapshot, ((RsSwitchTime *)data)->waits);
+}
+
+void rs_switch_time_add_section(RsSwitchTime *times, RsCarry *carry)
+{
+	rs_carry_add(carry, "switch times", 0, visit_times, times);
+}
+
 void rs_switch_time_consume(RsSwitchTime *times, const RsBatch *batch)
 {
-	const RsEvent *waits[RS_BATCH_SIZE];
-	size_t count = rs_batch_select(batch, RS_KIND(RS_EVENT_WAIT), waits);
+	const RsEvent *const *waits = batch->waits.events;
+	size_t count = batch->waits.count;
 
 	for (size_t i = 0; i < count; i++) {
 		uint64_t length = (uint64_t)waits[i]->time - (uint64_t)waits[i]->interval.start;

@@ -2,7 +2,7 @@
 /* How long a trace's machine takes to switch to a woken task when nothing holds that up. */
 #pragma once
 
-#include "model/event.h"
+#include "model/carry.h"
 
 #define RS_SWITCH_STEP_NS 1024
 #define RS_LONGEST_SWITCH_NS 1000000 /* a longer wait was for more than a switch */
@@ -18,6 +18,8 @@ RS_HOT_INLINE void rs_switch_time_add(RsSwitchTime *times, uint64_t length, bool
 		times->waits[is_real_time][length / RS_SWITCH_STEP_NS]++;
 }
 
+/* `carry` may be NULL. */
+void rs_switch_time_add_section(RsSwitchTime *times, RsCarry *carry);
 void rs_switch_time_consume(RsSwitchTime *times, const RsBatch *batch);
 
 /* The median, of real-time tasks if there are any. 0 if the trace shows no switch. */

@@ -47,6 +47,27 @@ void rs_tracer_delays_subscribe(RsSubscription *subscription)
 	rs_subscribe_to_probes(subscription, &timerlat_probe, 1);
 }
 
+RS_SNAPSHOT_KNOWS(sizeof(Cpu), 56);
+
+/* The measures and the held delays come only from selected cases, which no read skips. */
+static void visit_delays(void *data, RsSnapshot *snapshot)
+{
+	RsTracerDelays *delays = data;
+	const RsContext *context = delays->context;
+
+	rs_snapshot_flag(snapshot, &delays->has_switched);
+	rs_probes_visit(&delays->probes, snapshot);
+	RS_SNAPSHOT_ITEMS(snapshot, delays->cpus, context->capture->n_cpus);
+	for (unsigned int i = 0; i < context->capture->n_cpus; i++) {
+		const Cpu *cpu = &delays->cpus[i];
+
+		rs_snapshot_expect(snapshot,
+				   MAX(cpu->thread, cpu->irq.task) < context->tasks->count &&
+					   cpu->irq.cpu <= i && !cpu->irq.finisher &&
+					   !cpu->irq.overrun);
+	}
+}
+
 RsTracerDelays *rs_tracer_delays_new(const RsContext *context, const RsLatencyKinds *kinds,
 				     RsSwitchTime *switch_time, RsCaseFunc *take, void *data)
 {
@@ -62,6 +83,7 @@ RsTracerDelays *rs_tracer_delays_new(const RsContext *context, const RsLatencyKi
 	rs_probes_init_roles(&delays->probes, context->capture, &timerlat_probe, 1);
 	rs_map_init(&delays->measures);
 	rs_spill_init(&delays->held, sizeof(RsCase));
+	rs_carry_add(context->carry, "tracer delays", 0, visit_delays, delays);
 	return delays;
 }
 

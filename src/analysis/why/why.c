@@ -30,6 +30,11 @@ static bool choose_kinds(RsLatencyKinds *kinds, const RsQuestion *question, GErr
 	return true;
 }
 
+static bool needs(const void *why, const RsReach *reach)
+{
+	return rs_case_finder_needs(((const RsWhy *)why)->cases, reach);
+}
+
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription, GError **error)
 {
 	g_auto(RsLatencyKinds) kinds = { 0 };
@@ -40,6 +45,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 	rs_tracer_delays_subscribe(subscription);
 	subscription->kinds |=
 		RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_FREQUENCY) | RS_KIND(RS_EVENT_WAIT);
+	subscription->needs = needs;
 	return true;
 }
 
@@ -62,16 +68,10 @@ static bool can_answer(const RsQuestion *question, const RsReading *reading, GEr
 	return rs_kinds_are_answered(&kinds, question, reading, error);
 }
 
-static bool is_candidate(const Why *state, const RsCase *found)
+RS_HOT_INLINE bool is_candidate(const RsCase *found)
 {
-	const RsContext *context = state->why.context;
-	const RsQuestion *question = context->question;
-	int64_t at =
-		question->why.at + (question->why.at_is_relative ? context->reading->start : 0);
-
 	return found->status != RS_CASE_EXCLUDED && !found->is_timed && found->end > found->start &&
-	       rs_case_victim(found) &&
-	       (!question->why.has_at || (found->start - AT_SLACK_NS <= at && at <= found->end));
+	       rs_case_victim(found);
 }
 
 static void add_to_sums(Why *state, const RsCase *found)
@@ -91,7 +91,7 @@ static void keep_longest(GArray *longest, const RsCase *found)
 
 RS_HOT_INLINE void admit(Why *state, const RsCase *found)
 {
-	if (!is_candidate(state, found))
+	if (!is_candidate(found))
 		return;
 	if (state->suspects)
 		rs_suspects_add(state->suspects, found,
@@ -140,6 +140,15 @@ static bool wants_any(const RsQuestion *question, const RsTable *const *tables)
 		&rs_findings_table, &rs_path_table
 #define SUM_TABLES &rs_summary_table, &rs_summary_totals_table
 
+static void limit_to_moment(RsCaseFinder *cases, const RsContext *context)
+{
+	const RsWhyOptions *options = &context->question->why;
+	int64_t at = options->at + (options->at_is_relative ? context->reading->start : 0);
+
+	rs_case_finder_limit(cases,
+			     (RsWindow){ at, MIN(at, INT64_MAX - AT_SLACK_NS) + AT_SLACK_NS });
+}
+
 static void *begin(const RsContext *context)
 {
 	const RsQuestion *question = context->question;
@@ -149,10 +158,14 @@ static void *begin(const RsContext *context)
 	why->context = context;
 	choose_kinds(&why->kinds, question, NULL);
 	why->cases = rs_case_finder_new(context, &why->kinds, true, take_cases, state);
+	if (question->why.has_at)
+		limit_to_moment(why->cases, context);
 	why->tracer_delays = rs_tracer_delays_new(context, &why->kinds, &why->switch_time,
 						  take_tracer_delay, state);
 	why->sums_over = question->latency.has_over ? question->latency.over : DEFAULT_SUMS_OVER_NS;
-	rs_cpus_used_init(&why->cpus_used);
+	rs_cpus_used_init(&why->cpus_used, context->carry);
+	rs_switch_time_add_section(&why->switch_time, context->carry);
+	rs_lineage_add_section(&why->lineage, context->carry);
 	state->why.lists = wants_any(question, TABLES(LIST_TABLES));
 	state->sums = wants_any(question, TABLES(SUM_TABLES));
 	/* Keeping one more than is wanted shows whether there are more. */
