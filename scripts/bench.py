@@ -165,6 +165,19 @@ def time_looks(ringside: str, directory: Path) -> None:
         print(f"{arguments:22} {first / whole:7.2f} {again / whole:7.2f}", flush=True)
 
 
+def time_perfetto(ringside: str, directory: Path) -> None:
+    """The goal is at most twice the time on the trace.dat, and 100 MB."""
+    source, output = input_named("hog-10.dat", directory), directory / "output"
+    export = directory / "hog-10.pftrace"
+    subprocess.run([ringside, "export", str(source), "-o", str(export)], check=True,
+                   stderr=subprocess.DEVNULL)
+    original, ours = (best_of(RUNS, [ringside, "latency", str(path)], output, b"rt-victim")
+                      for path in (source, export))
+    export.unlink()
+    print(f"\n{'latency':22} {export.name:17} {ours.seconds:7.3f} s {ours.megabytes:3.0f} MB "
+          f"{ours.seconds / original.seconds:.2f} times that of {source.name}", flush=True)
+
+
 def time_text(ringside: str, directory: Path) -> None:
     print(f"\n{'On one thread':22} {'Input':17}")
     for command, name, answer in (("latency", "hog-1.txt", b"rt-victim"),
@@ -205,7 +218,8 @@ def time_crowds(ringside: str, directory: Path) -> None:
 
 def main(ringside: str, directory: Path) -> None:
     directory.mkdir(parents=True, exist_ok=True)
-    for part in time_cases, time_looks, time_text, time_growth, time_crowds, time_batch:
+    for part in (time_cases, time_looks, time_perfetto, time_text, time_growth, time_crowds,
+                 time_batch):
         part(ringside, directory)
 
 

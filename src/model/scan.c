@@ -97,6 +97,8 @@ static const char *size_option(const RsBuffer *buffer)
 {
 	if (g_str_equal(buffer->source->format, "uftrace"))
 		return "uftrace record --kernel-buffer";
+	if (g_str_equal(buffer->source->format, "perfetto"))
+		return "buffer_size_kb for ftrace, ring_buffer_pages for samples";
 	return buffer->has_ragged_start ? "perf record -m" : "trace-cmd record -b";
 }
 

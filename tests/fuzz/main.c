@@ -21,6 +21,7 @@ static const struct Target {
 	{ "tracedat", fuzz_file, { "\x17\x08\x44tracing" } },
 	{ "perf", fuzz_file, { "PERFILE2", "2ELIFREP" } },
 	{ "syscap", fuzz_file, { "\x5e\x97\xca\xfd", "\xfd\xca\x97\x5e" } },
+	{ "perfetto", fuzz_file, { "\n" } },
 	{ "text", fuzz_file, { NULL } },
 	{ "archive", fuzz_file, { NULL } },
 	{ "raw", fuzz_directory, { NULL } },

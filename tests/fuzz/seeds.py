@@ -14,7 +14,8 @@ import zlib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path.append(str(ROOT / "scripts"))
+sys.path += [str(ROOT / "scripts"), str(ROOT / "tests/cli")]
+import perfetto_packets  # noqa: E402
 from lengthen import paginate, records_in  # noqa: E402
 
 SAMPLES, DATA = ROOT / "samples", ROOT / "tests/data"
@@ -219,6 +220,19 @@ def text_seeds(scratch):
     yield b'<html>\n<script class="trace-data">\n' + line + b"</script>\n"
 
 
+def perfetto_seeds(ringside, scratch, dats):
+    packets = list(perfetto_packets.split((DATA / "hog.pftrace").read_bytes()))
+    small = b"".join(packet for packet in packets if len(packet) < 700)[:6000]
+    yield from (small, *(packet for packet in packets if 1500 < len(packet) < 2500))
+    yield (DATA / "chain.pftrace").read_bytes()[:4000]
+    for trace in (perfetto_packets.sdk_trace(), perfetto_packets.sampled_trace(),
+                  perfetto_packets.rare_events()):
+        yield from (trace, perfetto_packets.field(1, {50: zlib.compress(trace)}))
+    for content in dats[:3]:
+        scratch.write_bytes(content)
+        yield output(ringside, "export", scratch, "-f", "perfetto")[:8000]
+
+
 def make_seeds(ringside, scratch):
     """{target: inputs}"""
     dats = [Dat(path, scratch) for path in TRACES + FAULTS]
@@ -242,6 +256,7 @@ def make_seeds(ringside, scratch):
         "tracedat": files,
         "perf": perfs,
         "syscap": stored + list(map(plain_syscap, stored)),
+        "perfetto": list(perfetto_seeds(ringside, scratch, files)),
         "text": list(text_seeds(scratch)),
         "archive": [*archives({"a/trace.txt": text, "README": b"words\n"}),
                     *archives({"t.txt.gz": gzip.compress(text, mtime=0)}),

@@ -217,10 +217,15 @@ void rs_bundle_queue_visit(RsBundleQueue *queue, RsSnapshot *snapshot)
 						  queue->n_opened <= queue->n_bundles &&
 						  queue->read_again <= queue->most_read_again / 2))
 		return;
+	for (uint32_t i = 0; rs_snapshot_restores(snapshot) && i < queue->n_open; i++)
+		if (queue->open[i].content)
+			unload(queue, &queue->open[i]);
 	RS_RESERVE(queue->open, queue->open_capacity, n_open);
 	queue->n_open = n_open;
 	for (RsOpenBundle *open = queue->open; open < queue->open + n_open; open++) {
 		RS_SNAPSHOT_STRUCT(snapshot, open, RS_EXCEPT(open->content));
+		if (rs_snapshot_restores(snapshot))
+			open->content = NULL;
 		rs_snapshot_expect(snapshot, open->bundle < queue->n_opened);
 	}
 }

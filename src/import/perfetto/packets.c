@@ -9,6 +9,8 @@
 #define LONGEST_HEAD 11
 #define READ_SIZE (256 << 10)
 #define PACKETS_TO_JUDGE 8
+#define MAX_RATIO 1000 /* as for a compressed file */
+#define ANY_RATIO_SIZE (256 << 20)
 
 #define MALFORMED "a packet is malformed"
 #define TOO_LARGE "a packet is larger than the limit of 16 MiB"
@@ -254,6 +256,7 @@ static void inflate_packets(const RsPacket *packet, bool is_cut, GByteArray *out
 bool rs_packet_walk_unpack(RsPacketWalk *walk, const RsCancel *cancel, GError **error)
 {
 	g_autoptr(GByteArray) out = g_byte_array_new();
+	const RsPacketStore *store = walk->store;
 	uint64_t split = walk->at = walk->start;
 	RsPacket packet;
 
@@ -276,6 +279,11 @@ bool rs_packet_walk_unpack(RsPacketWalk *walk, const RsCancel *cancel, GError **
 		if (!rs_packet_store_append(walk->store, out->data, out->len, error))
 			return false;
 		g_byte_array_set_size(out, 0);
+		if (store->tail->size > ANY_RATIO_SIZE &&
+		    store->tail->size / MAX_RATIO > store->split)
+			return rs_fail(error, RS_ERROR_INPUT,
+				       "%s unpacks to more than the limit of %d times its size",
+				       store->file->path, MAX_RATIO);
 	}
 	if (!rs_packet_store_append(walk->store, out->data, out->len, error))
 		return false;

@@ -291,10 +291,13 @@ static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *wo
 			rs_bundle_queue_advance(&reader->queue, &run);
 		}
 	}
+	reader->stats->last_time = MAX(reader->stats->last_time, reader->last_time);
 	block->stored_size = reader->queue.used - used;
 	block->first_time = reader->stats->first_time;
 	block->last_time = reader->last_time;
 }
+
+RS_SNAPSHOT_KNOWS(sizeof(Reader) - sizeof(RsStreamOptions), 3848);
 
 static void visit_reader(void *data, RsSnapshot *snapshot)
 {

@@ -77,6 +77,7 @@ typedef struct {
 	End last_end;
 	bool awaits_span; /* a wait has ended here, but the span's row has not come */
 	bool has_loss;
+	char idle_name[16];
 } Cpu;
 
 struct RsPerfettoKernel {
@@ -104,8 +105,11 @@ RsPerfettoKernel *rs_perfetto_kernel_new(const RsWriter *writer)
 static Cpu *add_cpu(RsPerfettoKernel *kernel, uint16_t number)
 {
 	RS_RESERVE(kernel->cpus, kernel->cpu_capacity, number + 1U);
-	if (!kernel->cpus[number].events)
+	if (!kernel->cpus[number].events) {
 		kernel->cpus[number].events = rs_pool_string(kernel->pool);
+		g_snprintf(kernel->cpus[number].idle_name, sizeof(kernel->cpus->idle_name),
+			   "swapper/%u", number);
+	}
 	return &kernel->cpus[number];
 }
 
@@ -158,9 +162,9 @@ static void close_event(RsPerfettoKernel *kernel, const OpenEvent *open)
 
 /* The kernel's events have a task's comm, pid and prio in three fields in a row. */
 static void append_runner(const RsPerfettoKernel *kernel, GString *out, unsigned int comm_field,
-			  const Runner *runner)
+			  const Runner *runner, uint16_t cpu)
 {
-	const char *no_task = runner->tid ? "(unknown)" : "swapper";
+	const char *no_task = runner->tid ? "(unknown)" : kernel->cpus[cpu].idle_name;
 
 	rs_proto_text(out, comm_field, runner->task ? kernel->threads[runner->task].comm : no_task);
 	rs_proto_number(out, comm_field + 1, runner->tid);
@@ -173,7 +177,7 @@ static void write_waking(RsPerfettoKernel *kernel, const Waking *waking)
 	OpenEvent open = open_event(kernel, waking->cpu, waking->time, waking->waker_tid,
 				    FTRACE_SCHED_WAKING);
 
-	append_runner(kernel, open.out, WAKING_COMM, &waking->woken);
+	append_runner(kernel, open.out, WAKING_COMM, &waking->woken, waking->cpu);
 	if (waking->target_cpu != RS_NO_CPU)
 		rs_proto_number(open.out, WAKING_TARGET_CPU, waking->target_cpu);
 	close_event(kernel, &open);
@@ -186,9 +190,9 @@ static void write_switch(RsPerfettoKernel *kernel, const Switch *change)
 	if (!change->prev.tid && !change->next.tid)
 		return;
 	open = open_event(kernel, change->cpu, change->time, change->prev.tid, FTRACE_SCHED_SWITCH);
-	append_runner(kernel, open.out, SWITCH_PREV_COMM, &change->prev);
+	append_runner(kernel, open.out, SWITCH_PREV_COMM, &change->prev, change->cpu);
 	rs_proto_number(open.out, SWITCH_PREV_STATE, state_bits[change->state]);
-	append_runner(kernel, open.out, SWITCH_NEXT_COMM, &change->next);
+	append_runner(kernel, open.out, SWITCH_NEXT_COMM, &change->next, change->cpu);
 	close_event(kernel, &open);
 	if (change->waking.is_held)
 		write_waking(kernel, &change->waking);

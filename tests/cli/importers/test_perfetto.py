@@ -1,0 +1,351 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Perfetto's protobuf traces: two real ones, synthetic ones, and what `export` writes."""
+import gzip
+import random
+import subprocess
+import zipfile
+import zlib
+
+from harness import ROOT, TestCase, column, keyed, pick, run, table, tables
+from perfetto_packets import (BEGIN, END, bundle, compact, event, field, generic, kernel, marker,
+                              packet, rare_events, sampled_trace, sdk_trace, snapshot, split,
+                              switch, track, track_event, waking)
+from samples import CALLS, DISK, HOG, STORM, WRAPPED
+
+REAL_HOG, REAL_CHAIN = ROOT / "tests/data/hog.pftrace", ROOT / "tests/data/chain.pftrace"
+US, MS = 1000, 1_000_000
+ASLEEP = 1
+
+
+class Perfetto(TestCase):
+    def saved(self, *packets):
+        path = self.scratch() / "trace"
+        path.write_bytes(b"".join(packets))
+        return path
+
+    def cases(self, path, kind, *columns, **options):
+        rows = table("worst", "latency", path, "--kind", kind, "--top", 100, **options)
+        return sorted(pick(rows, *columns or ("start_ns", "dur_ns")))
+
+
+class RealRecordings(Perfetto):
+    """The exact figures are those of Perfetto's trace processor."""
+
+    def test_a_preemption(self):
+        found = tables("why", REAL_HOG, "--task", "rt-victim", "--kind", "wakeup", "--top", 1)
+        self.assertEqual(pick(found["delays"], "dur_ns", "finding"), [(41_250_778, "preempted")])
+        self.assertEqual(found["causes"][0]["comm"], "rt-hog")
+        self.assertEqual(found["chain"][0]["woken_by"], "timer")
+
+    def test_timers_agree_with_trace_cmds_recording_of_the_same_run(self):
+        [row] = table("totals", "latency", REAL_HOG, "--kind", "period")
+        self.assertEqual(row["count"], 59)
+        self.assertAlmostEqual(row["max_ns"], 46_766_462, delta=50 * US)
+
+    def test_markers_and_generic_events_in_deflated_packets(self):
+        self.assertEqual(self.cases(REAL_CHAIN, "marker", "dur_ns")[-1], (66_806_766,))
+        counts = keyed(table("event_counts", "info", REAL_CHAIN), "name", "count")
+        self.assertEqual(counts["sched_stat_runtime"], 826)
+
+    def test_every_wrapping_gives_the_same(self):
+        plain = REAL_HOG.read_bytes()
+        packets = list(split(plain))
+        middle = b"".join(packets[5:30])
+        zstd = subprocess.run(["zstd"], input=middle, stdout=subprocess.PIPE, check=True).stdout
+        stored = self.scratch() / "stored.syscap"
+        run("import", REAL_HOG, "-o", stored)
+        with zipfile.ZipFile(archive := stored.with_name("run.zip"), "w") as members:
+            members.writestr("a/b", plain)
+        paths = [self.saved(*packets[:5], field(1, {number: data}), *packets[30:])
+                 for number, data in ((50, zlib.compress(middle)), (133, zstd))]
+        paths += [self.saved(gzip.compress(plain)), archive, stored]
+        wanted = table("latency", "latency", REAL_HOG, "--kind", "all", "-j1")
+        for path in paths:
+            self.assertEqual(table("latency", "latency", path, "--kind", "all"), wanted)
+
+    def test_checkpoints_change_nothing(self):
+        mixed = self.saved(REAL_HOG.read_bytes(), *(
+            track_event(26_600 * MS + at * 100 * US, 5, BEGIN + at % 2, "a") for at in range(4000)))
+        export = self.scratch() / "export.pftrace"
+        run("export", REAL_CHAIN, "-o", export)
+        for path in mixed, export:
+            for args in (["why", "--kind", "wakeup,marker"],
+                         ["events", "--time", "+200ms,+230ms"]):
+                env = dict(RINGSIDE_CHECKPOINT_SPACING="100", XDG_CACHE_HOME=str(self.scratch()))
+                wanted = tables(*args, path)
+                for _ in range(2):
+                    self.assertEqual(tables(*args, path, env=env), wanted)
+
+    def test_a_cut_file_gives_only_true_waits(self):
+        for path in REAL_HOG, REAL_CHAIN:
+            whole = path.read_bytes()
+            query = "select start_ns, dur_ns from activity where kind = 'wait' and not partial"
+            wanted = set(run("query", query, path, "-f", "csv").stdout.splitlines())
+            got = run("query", query, self.saved(whole[:len(whole) * 2 // 3]), "-f", "csv",
+                      status=4).stdout.splitlines()
+            self.assertGreater(len(got), 20)
+            self.assertLessEqual(set(got), wanted)
+
+    def test_a_damaged_packet_is_a_gap(self):
+        packets = list(split(REAL_HOG.read_bytes()))
+        largest = packets.index(max(packets, key=len))
+        packets[largest] = field(1, b"\x07" * 20)
+        health = table("health", "latency", self.saved(*packets), status=4)
+        self.assertIn("damaged", column(health, "kind"))
+        self.assertNotIn("lost_events", column(health, "kind"))
+
+
+class Scheduler(Perfetto):
+    def test_prev_state_follows_the_kernel(self):
+        for release, raw, state in (("6.1.0", 0x100, "R+"), ("6.1.0", 0x80, "I"),
+                                    ("4.9.0", 0x1000, "R+"), ("4.9.0", 0x402, "I"),
+                                    ("4.4.0", 0x800, "R+"), ("4.4.0", 0x82, "D"),
+                                    (None, 0x800, "R+"), (None, 0x100, "R+"), (None, 0x80, "I")):
+            path = self.saved(kernel(release),
+                              bundle(0, switch(10, 0, 0, 7), switch(20, 7, raw, 0)))
+            rows = table("result", "query", "select * from activity where kind = 'span'", path)
+            self.assertIn((7, state), pick(rows, "tid", "state"), (release, raw))
+
+    def test_compact_events_get_their_tasks_and_keep_a_new_name(self):
+        rename = event(25, 7, 236, 7, "t7", "renamed")
+        path = self.saved(bundle(0, rename, more={4: compact(
+            [(10, 0, 8), (20, ASLEEP, 7), (50, ASLEEP, 8), (60, ASLEEP, 0)], [(30, 8, 0, 0)])}))
+        self.assertEqual(self.cases(path, "wakeup", "tid", "dur_ns"), [(8, 20)])
+        query = "select prev_pid, prev_comm from sched_switch"
+        self.assertEqual(run("query", query, path, "-f", "csv").stdout.split()[1:],
+                         ["-1,<...>", "8,t8", "7,renamed", "8,t8"])
+        rows = table("chain", "why", path, "--task", "t8", "--kind", "wakeup")
+        self.assertIn("renamed", rows[0].values())
+
+    def test_an_interrupts_wake_up_is_not_the_tasks(self):
+        path = self.saved(bundle(
+            0, switch(5, 0, 0, 8), switch(10, 8, 2, 7), event(20, 7, 36, 5, "disk"),
+            waking(21, 7, 8), event(22, 7, 37, 5, 1), switch(30, 7, 0, 8)))
+        rows = table("chain", "why", path, "--kind", "wakeup")
+        self.assertEqual(rows[0]["woken_by"], "interrupt")
+
+    def test_events_in_any_order(self):
+        chance = random.Random(1)
+        events = [one for start in range(1000, 2_000_000, 1000) for one in (
+            waking(start, 0, 7), switch(start + start // 2000 % 100 + 1, 0, 0, 7),
+            switch(start + 500, 7, ASLEEP, 0))]
+        chance.shuffle(events)
+        path = self.saved(*(bundle(0, *events[at:at + 50]) for at in range(0, len(events), 50)))
+        [row] = table("totals", "latency", path)
+        waits = [start // 2000 % 100 + 1 for start in range(1000, 2_000_000, 1000)]
+        self.assertEqual((row["count"], row["sum_ns"]), (len(waits), sum(waits)))
+
+
+class Loss(Perfetto):
+    BEFORE = switch(10, 0, 0, 7), switch(20, 7, 0, 8)
+    AFTER = switch(900, 8, 0, 7), switch(950, 7, ASLEEP, 8), switch(960, 8, 0, 7)
+
+    def test_no_wait_is_measured_across_it(self):
+        for more, outer, lost in (({10: 20}, {}, False), ({10: 20}, {42: 1}, False),
+                                  ({10: 20, 3: 1}, {}, True), ({10: 500}, {}, True),
+                                  ({}, {42: 1}, True), ({3: 1}, {}, True)):
+            with self.subTest(more=more, outer=outer):
+                path = self.saved(bundle(0, *self.BEFORE, outer={87: 1, 42: 1}),
+                                  bundle(0, *self.AFTER, more=more, outer=outer))
+                self.assertEqual(self.cases(path, "preempt"),
+                                 [(900, 50)] if lost else [(20, 880), (900, 50)])
+                health = table("health", "latency", path, "--kind", "preempt")
+                self.assertEqual("lost_events" in column(health, "kind"), lost)
+
+    def test_the_kernels_count(self):
+        stats = [packet({34: {1: phase, 2: {1: 0, 3: count}}}, 2)
+                 for phase, count in ((1, 5), (2, 47))]
+        path = self.saved(bundle(0, *self.BEFORE), bundle(0, *self.AFTER, more={3: 1}), *stats)
+        self.assertIn(("lost_events", 0, 42),
+                      pick(table("health", "info", path), "kind", "cpu", "count"))
+
+    def test_a_wrapped_buffer_hides_a_cpus_start(self):
+        path = self.saved(bundle(0, *self.BEFORE, *self.AFTER, more={10: 5}, outer={42: 1}),
+                          bundle(1, switch(700, 0, 0, 9), more={10: 600}))
+        self.assertEqual(self.cases(path, "preempt"), [(900, 50)])
+        run("latency", path, "--kind", "preempt", "--strict", status=4)
+
+
+def arming(time, tid, timer, function, expires, mode=0):
+    return event(time, tid, 551, timer, function, expires, expires, mode)
+
+
+def expiry(time, timer, function, woken):
+    """Its task runs 30 microseconds later, for 100."""
+    return (event(time, 0, 553, timer, time, function), waking(time + US, 0, woken),
+            event(time + 2 * US, 0, 554, timer), switch(time + 30 * US, 0, 0, woken),
+            switch(time + 130 * US, woken, ASLEEP, 0))
+
+
+class Pointers(Perfetto):
+    """Each bundle is another pass, in which the same indexes mean other things."""
+
+    def two_sleepers(self, *between, first=None, second=None):
+        return self.saved(
+            kernel("6.1.0"),
+            bundle(0, switch(MS, 0, 0, 7), arming(MS + US, 7, 1, 2, 10 * MS),
+                   switch(MS + 2 * US, 7, ASLEEP, 8), arming(MS + 3 * US, 8, 3, 2, 5 * MS),
+                   switch(MS + 4 * US, 8, ASLEEP, 0), symbols=first), *between,
+            bundle(0, *expiry(5 * MS + 7 * US, 1, 2, 8), *expiry(10 * MS + 9 * US, 3, 2, 7),
+                   symbols=second))
+
+    def timers(self, path):
+        return self.cases(path, "timer", "tid", "dur_ns")
+
+    def test_sleepers_are_paired_by_their_task(self):
+        names = {2: "hrtimer_wakeup"}
+        self.assertEqual(self.timers(self.two_sleepers(first=names, second=names)),
+                         [(7, 39 * US), (8, 37 * US)])
+
+    def test_without_names_a_cancel_on_another_cpu_leaves_a_timer_unpaired(self):
+        for tid, wanted in (9, [(7, 39 * US), (8, 37 * US)]), (7, [(8, 37 * US)]):
+            path = self.two_sleepers(bundle(1, event(2 * MS, tid, 552, 1)))
+            self.assertEqual(self.timers(path), wanted)
+        self.assertEqual(self.timers(self.two_sleepers()), [])
+
+    def test_no_period_spans_an_unpaired_timer(self):
+        bundles = [[switch(MS // 2, 0, 0, 7)]]
+        for job in range(1, 40):
+            bundles[-1] += [arming(job * MS - 400 * US, 7, 1, 2, job * MS),
+                            switch(job * MS - 399 * US, 7, ASLEEP, 0)]
+            bundles += [[]] if job % 10 == 0 else []
+            bundles[-1] += expiry(job * MS, 1, 2, 7)[:-1]
+        path = self.saved(*(bundle(0, *events) for events in bundles))
+        [row] = table("totals", "latency", path, "--kind", "period")
+        self.assertEqual((row["min_ns"], row["max_ns"]), (MS, MS))
+
+    def test_work_items_and_their_functions(self):
+        path = self.saved(bundle(0, event(10, 7, 58, 1, 2), symbols={2: "flush"}),
+                          bundle(0, event(20, 8, 58, 1, 2), event(30, 8, 57, 1),
+                                 event(90, 7, 57, 3), symbols={2: "poll"}))
+        self.assertEqual(self.cases(path, "workqueue", "key", "dur_ns"),
+                         [("flush", 80), ("poll", 10)])
+
+    def test_locks_are_not_paired(self):
+        path = self.saved(bundle(0, generic(10, 7, "contention_begin", lock_addr=1, flags=1)),
+                          bundle(0, generic(90, 7, "contention_end", lock_addr=1, ret=0)))
+        self.assertIn("lock_addr_index=1", run("events", path).stdout)
+        run("latency", path, "--kind", "lock", status=3)
+
+
+class OtherEvents(Perfetto):
+    def test_generic_and_unknown_events(self):
+        path = self.saved(rare_events())
+        texts = keyed(table("events", "events", path), "name", "text")
+        self.assertEqual((texts["old_event"], texts["my_event"]),
+                         ("size=-4 tag=x y", "size=-5 tag=z"))
+        self.assertIn("dev=259,258 ", texts["block_rq_issue"])
+        self.assertLessEqual({("mine", "my_event"), ("f2fs", "f2fs_sync_file_enter"),
+                              ("perfetto", "event_999"), ("perfetto", "process_stats")},
+                             set(pick(table("event_counts", "info", path), "system", "name")))
+        self.assertEqual(self.cases(path, "reclaim"), [(50, 40)])
+
+    def test_another_machines_events_are_left_out(self):
+        path = self.saved(bundle(0, marker(10, 7, "B|7|a"), marker(90, 7, "E|7")),
+                          bundle(0, marker(20, 7, "E|7"), outer={98: 5}, sequence=9))
+        self.assertEqual(self.cases(path, "marker"), [(10, 80)])
+
+    def test_slices_and_counters(self):
+        path = self.saved(sdk_trace())
+        self.assertEqual(self.cases(path, "marker", "key", "comm", "start_ns", "dur_ns"),
+                         [("draw", "render", 10_110 * US, 30 * US),
+                          ("frame", "render", 10_100 * US, 45 * US),
+                          ("level|1", "render", 10_160 * US, 70 * US)])
+        self.assertEqual(pick(table("counters", "events", path), "name", "value"),
+                         [("bytes", 2048), ("bytes", 5120)])
+
+    def test_slices_are_not_paired_across_a_drop(self):
+        path = self.saved(track(7, {4: {1: 40, 2: 41}}), track_event(10, 7, BEGIN, "a"),
+                          track_event(90, 7, END, outer={42: 1}), track_event(100, 7, BEGIN, "b"),
+                          track_event(120, 7, END))
+        self.assertEqual(self.cases(path, "marker"), [(100, 20)])
+
+    def test_slices_do_not_nest_with_atrace_and_move_to_its_clock(self):
+        path = self.saved(snapshot({3: 0, 6: MS}), track(7, {4: {1: 40, 2: 41}}),
+                          track_event(19, 7, BEGIN, "b", outer={58: 3}),
+                          track_event(90, 7, END, outer={58: 3}),
+                          bundle(0, marker(10, 41, "B|40|a"), marker(20, 41, "E|40"),
+                                 more={5: 3, 6: 1000, 7: MS + 1000}))
+        self.assertEqual(self.cases(path, "marker", "key", "start_ns", "dur_ns"),
+                         [("a", 10, 10), ("b", 19, 71)])
+
+    def test_a_namespaces_tid_is_not_the_kernels(self):
+        tree = packet({2: {1: {1: 900, 6: 1}, 2: {1: 905, 3: 900, 4: 7}}})
+        rest = (track(7, {4: {1: 1, 2: 7}}, outer={79: 900}), track_event(10, 7, BEGIN, "a"),
+                track_event(20, 7, END), bundle(0, switch(5, 0, 0, 7)))
+        self.assertEqual(self.cases(self.saved(tree, *rest), "marker", "tid"), [(905,)])
+        self.assertEqual(self.cases(self.saved(*rest), "marker", "tid"), [(None,)])
+
+    def test_samples(self):
+        symbols = packet({61: {1: "/bin/app", 3: {1: 0x1234, 2: [{1: "inlined"}, {1: "late"}]}}})
+        for more, name in (b"", "0x1234"), (symbols, "late"):
+            rows = table("functions", "callgraph", self.saved(sampled_trace(), more))
+            self.assertLessEqual({("main", "app", 3 * MS), ("vfs_read", "[kernel]", 2 * MS),
+                                  (name, "app", MS)},
+                                 set(pick(rows, "function", "module", "total")))
+
+    def test_each_command_takes_events_without_a_cpu(self):
+        path = self.saved(sdk_trace(), sampled_trace(), bundle(
+            0, switch(10 * MS, 0, 0, 41), switch(11 * MS, 41, ASLEEP, 0)))
+        for args in (["report"], ["why", "--kind", "marker"], ["events"],
+                     ["export", "-f", "chrome"], ["latency", "--kind", "all"]):
+            self.assertIn("level|1", run(*args, path).stdout, args)
+        self.assertIn("</html>", run("report", "-f", "html", path).stdout)
+        self.assertNotIn("level|1", run("events", "--cpu", 0, path).stdout)
+
+
+class Exports(Perfetto):
+    def exported(self, *inputs):
+        path = self.scratch() / "out.pftrace"
+        run("export", *inputs, "-o", path)
+        return path
+
+    def test_the_figures_read_back(self):
+        for source, kinds in (HOG, "wakeup,preempt,sleep"), (REAL_CHAIN, "wakeup,sleep,marker"):
+            wanted, got = (pick(table("latency", "latency", path, "--kind", kinds), "kind", "tid",
+                                "key", "count", "min_ns", "max_ns", "sum_ns")
+                           for path in (source, self.exported(source)))
+            self.assertCountEqual(got, wanted)
+
+    def test_each_interval_reads_back_but_those_at_the_edges(self):
+        """A task that leaves at the first record, or arrives at the last, has no span to draw."""
+        query = ("select kind, tid, start_ns, dur_ns, state from activity "
+                 "where kind in ('wait', 'off_cpu') and not partial")
+        for source in STORM, DISK, WRAPPED, REAL_CHAIN:
+            export = self.exported(source)
+            wanted, got = (set(pick(table("result", "query", query, path),
+                                    "kind", "tid", "start_ns", "dur_ns", "state"))
+                           for path in (source, export))
+            [trace] = table("sources", "info", source)
+            edges = {trace["start_ns"], trace["start_ns"] + trace["dur_ns"]}
+            self.assertLessEqual(got, wanted)
+            self.assertEqual([row for row in wanted - got if not edges & {row[2], row[2] + row[3]}],
+                             [], source)
+
+    def test_loss_reads_back(self):
+        wanted, got = ([row["cpu"] for row in table("health", "info", path)
+                        if row["kind"] == "lost_events"]
+                       for path in (WRAPPED, self.exported(WRAPPED)))
+        self.assertTrue(wanted)
+        self.assertEqual(got, wanted)
+
+    def test_time_on_cpus_reads_back(self):
+        """A span of no length is drawn as a nanosecond."""
+        wanted, got = (keyed(table("tasks", "sched", path), "comm", "run_ns")
+                       for path in (HOG, self.exported(HOG)))
+        self.assertEqual(got.keys(), wanted.keys())
+        for name, time in wanted.items():
+            self.assertAlmostEqual(got[name], time, delta=1)
+
+    def test_calls_and_samples_read_back(self):
+        for source in CALLS, self.saved(sampled_trace()):
+            wanted, got = (pick(table("functions", "callgraph", path),
+                                "function", "self", "total", "calls")
+                           for path in (source, self.exported(source)))
+            self.assertCountEqual(got, wanted)
+
+    def test_a_markers_cause_reads_back(self):
+        wanted, got = (pick(table("delays", "why", path, "--kind", "marker", "--top", 1),
+                            "dur_ns", "finding")
+                       for path in (REAL_CHAIN, self.exported(REAL_CHAIN)))
+        self.assertEqual(got, wanted)
