@@ -187,7 +187,7 @@ static bool add_streams(RsIndex *index, const RsUserEvents *user, GError **error
 	for (unsigned int i = 0; i < index->ftrace->len; i++)
 		if (!add_ftrace_streams(index, index->ftrace->pdata[i], error))
 			return false;
-	return (index->has_stream && !user->lane->size && !user->cpus->len) ||
+	return (index->has_stream && !user->has_records && !user->cpus->len) ||
 	       add_user_stream(index, user, error);
 }
 

@@ -5,7 +5,7 @@
 #include "import/perfetto/timers.h"
 
 #define STATE_NO_LOAD 0x400
-#define SMALLEST_EVENT 32 /* what an event that is not wanted adds to a block */
+#define RECORD_PADDING 8
 
 typedef struct {
 	const RsPerfettoStream *stream;
@@ -16,6 +16,7 @@ typedef struct {
 	RsCpuContext context;
 	RsPerfettoTimers timers;
 	uint32_t gaps_sent;
+	int32_t writer; /* the tid of the latest record */
 	int64_t last_time;
 	bool gap_pending; /* events are missing before the next one */
 } Reader;
@@ -24,7 +25,7 @@ typedef struct {
 typedef struct {
 	RsBlock *block;
 	uint8_t *record; /* where the next one goes */
-	size_t work;
+	size_t work; /* the most that its records could take if all were wanted */
 	RsSymbolTable symbols; /* of the bundle at hand */
 } Output;
 
@@ -58,6 +59,7 @@ static void *open_reader(const RsStream *base, const RsStreamOptions *options, R
 		reader->kinds[type] =
 			rs_decoder_wanted_kind(&layouts->schema.decoders[type], type, options);
 	reader->last_time = RS_BEFORE_ALL_TIME;
+	reader->writer = RS_NO_TID;
 	rs_bundle_queue_init(&reader->queue, stream, rs_content_list_ftrace);
 	rs_context_reset(&reader->context);
 	rs_perfetto_begin_stats(stream, stats);
@@ -161,17 +163,32 @@ RS_HOT_INLINE void yield(Reader *reader, Output *out, const RsLayout *layout, Rs
 		return;
 	}
 	if (G_UNLIKELY(result == RS_RECORD_IGNORED)) {
-		if (!(reader->options.kinds & RS_KIND(RS_EVENT_GENERIC)))
+		event->kind = reader->options.kinds & RS_KIND(RS_EVENT_GENERIC) ? RS_EVENT_GENERIC :
+										  RS_EVENT_WRITER;
+		if (!(reader->options.kinds & RS_KIND(event->kind)))
 			return;
-		event->kind = RS_EVENT_GENERIC;
 	}
 	out->block->count++;
 	out->record += rs_round_up(size, 8);
-	out->work += rs_round_up(size, 8);
 }
 
-RS_HOT_INLINE void count(Reader *reader, const RsLayout *layout, int32_t tid)
+/* Counts a record, and tells the tracker of a task that only unwanted ones would show. */
+RS_HOT_INLINE void count(Reader *reader, Output *out, const RsLayout *layout, int32_t tid)
 {
+	if (G_UNLIKELY(tid != reader->writer) && reader->kinds[layout->type] == RS_EVENT_KINDS &&
+	    (reader->options.kinds & RS_KIND(RS_EVENT_WRITER))) {
+		*next_event(out->block) = (RsEvent){ .time = reader->last_time,
+						     .tid = tid,
+						     .type = layout->type,
+						     .stream = reader->stream->stream.index,
+						     .cpu = reader->stream->stream.cpu,
+						     .kind = RS_EVENT_WRITER };
+		out->block->count++;
+	}
+	reader->writer = tid;
+	out->work += layout->size;
+	if (reader->stats->shortest)
+		reader->stats->shortest[layout->type] = layout->size;
 	reader->stats->records++;
 	reader->stats->type_counts[layout->type]++;
 	rs_stats_note_writer(reader->stats, tid);
@@ -195,7 +212,7 @@ static void take_compact(Reader *reader, Output *out, const RsRun *run)
 				     run->content->compacts[run->next->at].flags);
 	size = rs_context_expand(&reader->context, layout, run->content, run->next, out->record);
 	reader->timers.ended_flags = 0;
-	count(reader, layout, head.tid);
+	count(reader, out, layout, head.tid);
 	if (reader->kinds[layout->type] != RS_EVENT_KINDS)
 		yield(reader, out, layout, head, size);
 }
@@ -218,7 +235,7 @@ RS_HOT_INLINE void take_plain(Reader *reader, Output *out, const RsRun *run)
 		reader->stats->unknown_records++;
 		return;
 	}
-	count(reader, layout, plain.tid);
+	count(reader, out, layout, plain.tid);
 	if (!context->saw_arrival)
 		context->tid = plain.tid;
 	head = (RsRecordHead){ .type = layout->type,
@@ -260,7 +277,7 @@ static void take_run(Reader *reader, Output *out, RsRun *run)
 	for (; run->next != run->end && out->work < reader->options.block_size; run->next++) {
 		send_gaps_before(reader, out->block, run->next->time);
 		reader->last_time = run->next->time;
-		out->work += SMALLEST_EVENT;
+		out->work += run->next->size + RECORD_PADDING;
 		if (run->next->form == RS_ENTRY_PLAIN)
 			take_plain(reader, out, run);
 		else

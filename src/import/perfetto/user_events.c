@@ -41,6 +41,7 @@ void rs_user_events_add(RsUserEvents *user, const RsEvent *event, const void *pa
 	memcpy(stored, event, sizeof(*event));
 	if (payload)
 		memcpy(stored + rs_user_event_size(0), payload, event->size);
+	user->has_records |= event->kind != RS_EVENT_LOSS;
 	user->times.from = MIN(user->times.from, event->time);
 	user->times.to = MAX(user->times.to, event->time);
 }

@@ -22,6 +22,7 @@ typedef struct {
 	RsMap sample_types; /* from a digest of the name to the type plus one */
 	int counter_type; /* or -1 */
 	GArray *cpus; /* RsSampledCpu */
+	bool has_records; /* and not only gaps */
 	uint64_t n_cookies;
 	uint64_t skipped_events, skipped_samples, lost_places, unnamed_frames;
 } RsUserEvents;

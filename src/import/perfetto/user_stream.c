@@ -99,18 +99,4 @@ static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *wo
 	block->last_time = reader->last_time;
 }
 
-static void visit_reader(void *data, RsSnapshot *snapshot)
-{
-	Reader *reader = data;
-
-	RS_SNAPSHOT_VALUE(snapshot, reader->last_time);
-	rs_snapshot_expect(snapshot, reader->last_time == RS_BEFORE_ALL_TIME ||
-					     rs_is_valid_time((uint64_t)reader->last_time));
-	for (unsigned int place = 0; place < rs_stream_places(&reader->stream->stream); place++)
-		rs_stats_visit(&reader->stats[place], reader->stream->trace->source->types->len,
-			       snapshot);
-	rs_bundle_queue_visit(&reader->queue, snapshot);
-}
-
-const RsStreamClass rs_perfetto_user_class = { open_reader, fill_block, close_reader,
-					       visit_reader };
+const RsStreamClass rs_perfetto_user_class = { open_reader, fill_block, close_reader, NULL };

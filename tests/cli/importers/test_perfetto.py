@@ -6,6 +6,7 @@ import subprocess
 import zipfile
 import zlib
 
+from engine import test_resuming
 from harness import ROOT, TestCase, column, keyed, pick, run, table, tables
 from perfetto_packets import (BEGIN, END, bundle, compact, event, field, generic, kernel, marker,
                               packet, rare_events, sampled_trace, sdk_trace, snapshot, split,
@@ -63,18 +64,13 @@ class RealRecordings(Perfetto):
         for path in paths:
             self.assertEqual(table("latency", "latency", path, "--kind", "all"), wanted)
 
-    def test_checkpoints_change_nothing(self):
-        mixed = self.saved(REAL_HOG.read_bytes(), *(
-            track_event(26_600 * MS + at * 100 * US, 5, BEGIN + at % 2, "a") for at in range(4000)))
+    def test_checkpoints_change_no_byte(self):
         export = self.scratch() / "export.pftrace"
-        run("export", REAL_CHAIN, "-o", export)
-        for path in mixed, export:
-            for args in (["why", "--kind", "wakeup,marker"],
-                         ["events", "--time", "+200ms,+230ms"]):
-                env = dict(RINGSIDE_CHECKPOINT_SPACING="100", XDG_CACHE_HOME=str(self.scratch()))
-                wanted = tables(*args, path)
-                for _ in range(2):
-                    self.assertEqual(tables(*args, path, env=env), wanted)
+        run("export", HOG, "-o", export)
+        for seed, path in enumerate((REAL_HOG, REAL_CHAIN, export)):
+            cache = self.scratch()
+            self.assertEqual(list(test_resuming.differences(path, cache, seed)), [])
+            self.assertTrue(list(cache.glob("ringside/*")))
 
     def test_a_cut_file_gives_only_true_waits(self):
         for path in REAL_HOG, REAL_CHAIN:
