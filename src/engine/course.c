@@ -127,7 +127,7 @@ bool rs_course_is_taken_by(const RsCourse *course, const RsReading *reading)
 
 	return course->plan == rs_course_plan(reading) ||
 	       (course->is_shareable && !(own & ~theirs) &&
-		!((own ^ theirs) & rs_tracker_shaping_kinds(reading->capture)) &&
+		!((own ^ theirs) & rs_tracker_shaping_kinds(reading)) &&
 		can_read_picked(course, reading));
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "engine/merge.h"
+#include "state/irq_state.h"
 #include "state/tracker.h"
 
 /* If the selected instances lack any of these, they come from the other buffers. */
@@ -208,7 +209,7 @@ static bool plan(const RsDriver *driver, RsRead *read, RsKindSet kinds, GError *
 
 	rs_read_clear(read);
 	read->reading = rs_reading_new(driver->capture);
-	read->reading->earlier = driver->earlier;
+	read->reading->unrecorded = driver->unrecorded;
 	if (!rs_plan_buffers(read->reading, &request->filter, request->offsets, request->n_offsets,
 			     error))
 		return false;
@@ -262,6 +263,9 @@ static bool read_for(RsDriver *driver, RsRead *read, RsSymbols *symbols, const R
 	}
 	if (!plan(driver, read, kinds | RS_KINDS_TRACKED | RS_KIND(RS_EVENT_WRITER), error))
 		return false;
+	read->reading->followed =
+		rs_tracker_followed(kinds, driver->subscription.kinds,
+				    journey.leaves_checkpoints && rs_driver_carry(driver));
 	driver->carry.plan = rs_course_plan(read->reading);
 	reader.consumers = g_new(Consumer, count);
 	for (size_t i = 0; i < count; i++)
@@ -325,6 +329,9 @@ bool rs_driver_learn(RsDriver *driver, const RsRead *read, bool *is_stale, GErro
 	*is_stale = driver->request->filter.instances &&
 		    (driver->capture->sources->len > 1 || (rs_reading_kinds(read->reading, false) &
 							   STATE_KINDS & ~driver->selected_kinds));
+	if (driver->subscription.kinds & RS_KINDS_FROM_INTERRUPTS)
+		driver->unrecorded = rs_interrupts_check(read->reading);
+	*is_stale |= driver->unrecorded != read->reading->unrecorded;
 	if (driver->subscription.kinds & RS_KINDS_CALL)
 		driver->thresh = rs_thresh_new(read->reading);
 	if (!driver->thresh)

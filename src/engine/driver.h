@@ -23,10 +23,9 @@ typedef struct {
 	 */
 	RsSubscription subscription;
 
-	const RsReading *earlier; /* a finished read for the tracker to consult, or NULL */
-
 	/* What rs_driver_learn() has found. */
 	RsKindSet selected_kinds; /* the selected instances hold these */
+	uint32_t unrecorded; /* as in RsReading */
 	RsThresh *thresh; /* NULL unless calls lack their entries */
 	RsConflict conflict; /* the inputs are from different runs, which ends the work */
 
@@ -80,9 +79,9 @@ bool rs_driver_read(RsDriver *driver, RsRead *read, const RsLook *look, bool is_
 		    GError **error);
 
 /*
- * The first read assumes that the selected instances need no scheduler events from the others, and
- * that calls have their entries. This corrects both from a finished read, for the reads that
- * follow. It sets `is_stale` if those will differ from that one.
+ * The first read assumes that the selected instances need no scheduler events from the others, that
+ * interrupts have their exits, and that calls have their entries. This corrects all three from a
+ * finished read, for the reads that follow. It sets `is_stale` if those will differ from that one.
  */
 bool rs_driver_learn(RsDriver *driver, const RsRead *read, bool *is_stale, GError **error);
 

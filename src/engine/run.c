@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "engine/driver.h"
+#include "state/irq_state.h"
 
 typedef struct {
 	const RsPassClass *class;
@@ -189,8 +190,10 @@ static bool is_needed(const void *data, const RsReach *reach)
 static bool survey(Analysis *analysis, GError **error)
 {
 	RsDriver *driver = &analysis->driver;
-	bool follows_tasks = driver->subscription.needs_last_names, is_stale;
-	bool is_looked_at = may_skip(analysis) && driver->request->filter.windows;
+	bool is_looked_at = may_skip(analysis) && driver->request->filter.windows, is_stale;
+	/* Counting alone is faster, but cannot use checkpoints. */
+	bool follows_tasks =
+		driver->subscription.needs_last_names || (is_looked_at && rs_driver_carry(driver));
 
 	if (!(follows_tasks ? rs_driver_survey(driver, &analysis->survey, is_looked_at, error) :
 			      rs_driver_count(driver, &analysis->survey, 0, error)) ||
@@ -275,7 +278,7 @@ static void feed_passes(void *data, const RsBatch *batch)
 				pass->class->consume(pass->state, batch);
 }
 
-/* Few traces lack their calls' entries, so starting over for those is cheaper than a survey. */
+/* Few traces lack entries or exits, so starting over for those is cheaper than a survey. */
 static bool read_main(Analysis *analysis, GError **error)
 {
 	RsLook look = { .start = start_passes,
@@ -290,7 +293,6 @@ static bool read_main(Analysis *analysis, GError **error)
 			is_looked_at |= pass->look_kinds != 0;
 	}
 	analysis->kinds = look.kinds;
-	analysis->driver.earlier = analysis->survey.tasks ? analysis->survey.reading : NULL;
 	if (!rs_driver_read(&analysis->driver, &analysis->main, &look, is_looked_at, error) ||
 	    (!analysis->survey.reading &&
 	     !rs_driver_learn(&analysis->driver, &analysis->main, &is_stale, error)))
@@ -361,7 +363,6 @@ static bool begin_look(Run *run, Pass *pass, GArray *looks, GPtrArray *lookers)
 /* Each round is one read, for all the looks that wait for no other. */
 static bool look_again(Analysis *analysis, GError **error)
 {
-	analysis->driver.earlier = analysis->main.reading;
 	for (bool has_begun = true; has_begun;) {
 		g_autoptr(GArray) looks = g_array_new(FALSE, FALSE, sizeof(RsLook));
 		g_autoptr(GPtrArray) lookers = g_ptr_array_new();
@@ -481,6 +482,14 @@ static Run *end_of_group(Run *run, Run *end)
 	return run + 1;
 }
 
+static bool may_start_over(const RsDriver *driver)
+{
+	RsKindSet kinds = driver->subscription.kinds;
+
+	return (kinds & RS_KINDS_CALL) ||
+	       ((kinds & RS_KINDS_FROM_INTERRUPTS) && rs_interrupts_may_mislead(driver->capture));
+}
+
 /* The progress counts a read for each pass that may look again, though looks can share one. */
 static bool prepare(Analysis *analysis, GError **error)
 {
@@ -499,9 +508,8 @@ static bool prepare(Analysis *analysis, GError **error)
 		reads += run->flows || run == analysis->end - 1;
 		flows |= run->flows;
 	}
-	/* Once rows have flowed, it is too late to start over for calls without entries. */
-	surveys |= driver->subscription.needs_last_names ||
-		   (flows && (driver->subscription.kinds & RS_KINDS_CALL));
+	/* Once rows have flowed, it is too late to start over. */
+	surveys |= driver->subscription.needs_last_names || (flows && may_start_over(driver));
 	rs_driver_begin_phase(driver, 0, 1,
 			      (surveys + reads + most_looks) *
 				      rs_capture_stored_size(driver->capture));
@@ -542,15 +550,6 @@ bool rs_analyse(const RsCapture *capture, const RsRequest *request, RsSink *sink
 }
 
 /*
- * For `activity`, the tracker learns from the survey which interrupts have exits. That changes some
- * wakers, so the other tables would not be what they are without it.
- */
-static bool needs_own_read(const RsRequest *request, size_t pass)
-{
-	return rs_pass_at(request->plugins, pass) == &rs_activity_pass && request->tables[1];
-}
-
-/*
  * A flowing table that cannot join the rest is a query of its own, whose notes would only repeat.
  * So is `findings`, which then chooses its delays as a report does, and not by their length.
  */
@@ -569,8 +568,7 @@ bool rs_analyse_each(const RsCapture *capture, const RsRequest *request, RsSink 
 		const RsTable *table = rs_find_table(request->plugins, *name, &pass);
 		bool is_findings = g_str_equal(*name, "findings");
 
-		if (is_findings ||
-		    (table && table->flows && (has_flow || needs_own_read(request, pass)))) {
+		if (is_findings || (table && table->flows && has_flow)) {
 			alone[2 * count] = *name;
 			queries[count] = (RsQuery){ *request, sink, .health = repeated };
 			queries[count].request.tables = &alone[2 * count];

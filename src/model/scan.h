@@ -17,7 +17,8 @@ struct RsReading {
 	RsBufferPlan *plans; /* for each buffer */
 	const RsBuffer *reference; /* whose clock the timeline is on */
 	bool clock_is_time;
-	const RsReading *earlier; /* a finished read of the same capture, or NULL */
+	RsKindSet followed; /* what the tracker works out, even if only for the checkpoints */
+	uint32_t unrecorded; /* as rs_interrupts_check() has found it in an earlier read, or 0 */
 
 	/* Known before the first batch. If no record has a time, the trace starts and ends at 0. */
 	int64_t start;

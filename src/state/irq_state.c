@@ -37,6 +37,8 @@ typedef enum {
 	CALL_ENDS,
 } Role;
 
+#define ROLE_BIT(role) (1U << (role))
+
 /* Indexes of a probe's fields. An entry and its exit have the same TOKEN. */
 enum {
 	TOKEN,
@@ -126,10 +128,14 @@ struct RsInterrupts {
 	GHashTable *parked; /* stacks by task: with PREEMPT_RT, a softirq can be preempted */
 	bool has_parked;
 	bool has_exits[N_PAIRED];
-	bool has_softirq_entries;
-	bool trusts_softirq_flag;
+	bool trusts_softirq_flag; /* it is exact, or there are no softirq events to correct it */
+	bool finds_wakers, follows_calls;
+	const RsTasks *tasks;
+	RsWaker *wakers; /* the latest of each task */
+	uint32_t waker_capacity;
 	RsTimers timers;
 	RsNames *names;
+	uint32_t n_names; /* as the last visit found it */
 	RsMap names_by_digest;
 	GString *scratch;
 };
@@ -147,34 +153,157 @@ static bool has_exact_softirq_flag(const RsCapture *capture)
 	return false;
 }
 
-/* Learns from an earlier read which interrupts have exits, rather than from the first exit. */
-static void foresee(RsInterrupts *interrupts, const RsReading *earlier)
+/* The roles of entries and exits that the capture has a format for. */
+static uint32_t roles_with_format(const RsCapture *capture)
 {
-	for (size_t role = 0; role < N_PAIRED; role++)
-		interrupts->has_exits[role] =
-			rs_reading_has_types(earlier, probes_by_role[EXIT + role].events, false);
-	interrupts->has_softirq_entries =
-		rs_reading_has_types(earlier, probes_by_role[SOFTIRQ].events, false);
+	uint32_t roles = 0;
+
+	RS_FOR_SOURCES (source, capture)
+		for (unsigned int type = 0; type < source->types->len; type++)
+			for (Role role = 0; role < ARMING; role++)
+				if (rs_type_matches(rs_source_type(source, type),
+						    probes_by_role[role].events))
+					roles |= ROLE_BIT(role);
+	return roles;
 }
 
-RsInterrupts *rs_interrupts_new(const RsReading *reading, RsBatchBuilder *builder)
+static bool corrects_softirq_flag(const RsCapture *capture, uint32_t roles)
+{
+	return (roles & ROLE_BIT(SOFTIRQ)) && (roles & ROLE_BIT(EXIT + SOFTIRQ)) &&
+	       !has_exact_softirq_flag(capture);
+}
+
+bool rs_interrupts_may_mislead(const RsCapture *capture)
+{
+	uint32_t roles = roles_with_format(capture);
+
+	return roles & roles >> EXIT;
+}
+
+uint32_t rs_interrupts_check(const RsReading *finished)
+{
+	const RsCapture *capture = finished->capture;
+	uint32_t assumed = roles_with_format(capture) & ~finished->unrecorded, recorded = 0, wrong;
+
+	for (Role role = 0; role < ARMING; role++)
+		if ((assumed & ROLE_BIT(role)) &&
+		    rs_reading_has_types(finished, probes_by_role[role].events, false))
+			recorded |= ROLE_BIT(role);
+	wrong = assumed & ~recorded;
+	if ((recorded & wrong >> EXIT) ||
+	    corrects_softirq_flag(capture, assumed) != corrects_softirq_flag(capture, recorded))
+		return finished->unrecorded | wrong;
+	return finished->unrecorded;
+}
+
+static void visit_stack(const RsInterrupts *interrupts, const IrqStack *stack, uint32_t n_names,
+			RsSnapshot *snapshot)
+{
+	RsTaskId highest = stack->task;
+
+	if (!rs_snapshot_expect(snapshot, stack->count <= MOST_NESTED))
+		return;
+	for (const Frame *frame = stack->frames; frame < stack->frames + stack->count; frame++) {
+		rs_snapshot_expect(snapshot, frame->role < N_PAIRED && frame->name < n_names);
+		highest = MAX(highest, MAX(frame->raise.task, frame->expiry.armed_by));
+	}
+	rs_snapshot_expect(snapshot, highest < interrupts->tasks->count);
+}
+
+static void visit_parked(RsInterrupts *interrupts, uint32_t n_names, RsSnapshot *snapshot)
+{
+	g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(IrqStack));
+	GHashTableIter iter;
+	void *parked;
+
+	g_hash_table_iter_init(&iter, interrupts->parked);
+	while (g_hash_table_iter_next(&iter, NULL, &parked))
+		g_array_append_vals(stacks, parked, 1);
+	rs_snapshot_array(snapshot, stacks);
+	if (!rs_snapshot_restores(snapshot))
+		return;
+	g_hash_table_remove_all(interrupts->parked);
+	for (unsigned int i = 0; i < stacks->len; i++) {
+		const IrqStack *stack = &g_array_index(stacks, IrqStack, i);
+
+		visit_stack(interrupts, stack, n_names, snapshot);
+		g_hash_table_insert(interrupts->parked, GUINT_TO_POINTER(stack->task),
+				    g_memdup2(stack, sizeof(*stack)));
+	}
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(RsInterrupts) - sizeof(RsProbes) - sizeof(RsTimers) + sizeof(Cpu), 1000);
+
+static void visit_interrupts(void *data, RsSnapshot *snapshot)
+{
+	RsInterrupts *interrupts = data;
+	unsigned int n_cpus = interrupts->probes.capture->n_cpus;
+
+	RS_SNAPSHOT_ITEMS(snapshot, interrupts->cpus, n_cpus);
+	rs_snapshot_flag(snapshot, &interrupts->has_parked);
+	rs_probes_visit(&interrupts->probes, snapshot);
+	rs_snapshot_expect(snapshot, rs_timers_visit(&interrupts->timers, snapshot) <
+					     interrupts->tasks->count);
+	interrupts->n_names = rs_names_visit(interrupts->names, snapshot);
+	rs_snapshot_expect(snapshot, rs_map_visit(&interrupts->names_by_digest, snapshot) <
+					     interrupts->n_names);
+	visit_parked(interrupts, interrupts->n_names, snapshot);
+	for (unsigned int cpu = 0; cpu < n_cpus; cpu++)
+		visit_stack(interrupts, &interrupts->cpus[cpu].stack, interrupts->n_names,
+			    snapshot);
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(RsWaker), 56);
+
+/* While the wakers are copied, each holds the number of its interrupt's name in its place. */
+static void visit_wakers(void *data, RsSnapshot *snapshot)
+{
+	RsInterrupts *interrupts = data;
+
+	if (!rs_snapshot_expect(snapshot, interrupts->waker_capacity <= RS_MOST_UNPAGED))
+		return;
+	for (uint32_t i = 0; i < interrupts->waker_capacity; i++) {
+		RsWaker *waker = &interrupts->wakers[i];
+
+		if (waker->interrupt)
+			waker->interrupt = GUINT_TO_POINTER(
+				rs_names_add(interrupts->names, waker->interrupt, SIZE_MAX));
+	}
+	RS_SNAPSHOT_GROWING(snapshot, interrupts->wakers, interrupts->waker_capacity);
+	for (uint32_t i = 0; i < interrupts->waker_capacity; i++) {
+		RsWaker *waker = &interrupts->wakers[i];
+		uintptr_t name = (uintptr_t)waker->interrupt;
+
+		rs_snapshot_expect(snapshot, name < interrupts->n_names &&
+						     waker->kind <= RS_WOKEN_FROM_AFAR &&
+						     MAX(waker->task, waker->armed_by) <
+							     interrupts->tasks->count);
+		waker->interrupt = name && name < interrupts->n_names ?
+					   rs_names_get(interrupts->names, (uint32_t)name) :
+					   NULL;
+	}
+}
+
+RsInterrupts *rs_interrupts_new(const RsReading *reading, const RsTasks *tasks,
+				RsBatchBuilder *builder)
 {
 	const RsCapture *capture = reading->capture;
 	RsInterrupts *interrupts = g_new0(RsInterrupts, 1);
+	uint32_t roles = roles_with_format(capture) & ~reading->unrecorded;
+	uint64_t variant = (uint64_t)roles << 1 | rs_interrupts_are_in_full(reading->followed);
 
 	rs_probes_init_roles(&interrupts->probes, capture, probes_by_role,
 			     G_N_ELEMENTS(probes_by_role));
 	rs_timers_init(&interrupts->timers, capture);
-	interrupts->trusts_softirq_flag = has_exact_softirq_flag(capture);
+	for (Role role = 0; role < N_PAIRED; role++)
+		interrupts->has_exits[role] = roles & ROLE_BIT(EXIT + role);
+	interrupts->trusts_softirq_flag = !corrects_softirq_flag(capture, roles);
+	interrupts->finds_wakers = rs_interrupts_are_in_full(reading->followed);
+	interrupts->follows_calls = interrupts->finds_wakers && (reading->followed & RS_KINDS_CALL);
+	interrupts->tasks = tasks;
 	interrupts->builder = builder;
-	/*
-	 * Only the timelines and the history of `why` ask for these kinds, and they always have an
-	 * earlier read. Other passes have one only with some filters, which must not change what
-	 * they measure.
-	 */
-	if (reading->earlier && (rs_builder_wants(builder, RS_EVENT_CPU_UNKNOWN) ||
-				 rs_builder_wants(builder, RS_EVENT_FLAGGED_INTERRUPT)))
-		foresee(interrupts, reading->earlier);
+	rs_carry_add(&builder->carry, "interrupts", variant, visit_interrupts, interrupts);
+	rs_carry_add(&builder->carry, "wakers", variant, visit_wakers, interrupts);
 	interrupts->cpus = g_new0(Cpu, capture->n_cpus);
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
 		interrupts->cpus[cpu].since = RS_BEFORE_ALL_TIME;
@@ -189,6 +318,7 @@ void rs_interrupts_free(RsInterrupts *interrupts)
 {
 	rs_probes_clear(&interrupts->probes);
 	g_free(interrupts->cpus);
+	rs_paged_free(interrupts->wakers);
 	g_hash_table_unref(interrupts->parked);
 	rs_timers_clear(&interrupts->timers);
 	rs_names_free(interrupts->names);
@@ -257,6 +387,11 @@ static Frame *top_of(IrqStack *stack)
 static void send(RsInterrupts *interrupts, RsEventKind kind, const RsEvent *event, int64_t start,
 		 uint32_t name, unsigned int flags)
 {
+	RsCarry *carry = &interrupts->builder->carry;
+
+	if (start < event->time && rs_carry_is_before(carry, start))
+		rs_carry_note(carry, (RsReach){ start, event->time, event->task, kind,
+						.flags = (uint8_t)flags });
 	if (rs_builder_wants(interrupts->builder, kind))
 		*rs_builder_add(interrupts->builder, kind) =
 			(RsEvent){ .time = event->time,
@@ -331,23 +466,24 @@ RS_HOT_INLINE IrqStack *stack_for(RsInterrupts *interrupts, const RsEvent *event
  * Where a record was written. Before Linux 4.9.39 the softirq flag also means that bottom halves
  * are off, so where softirq events are recorded, they decide.
  */
-RS_HOT_INLINE RsLevel level_of(RsInterrupts *interrupts, const RsEvent *record)
+RS_HOT_INLINE RsLevel level_of(const RsInterrupts *interrupts, const RsEvent *record)
 {
 	RsLevel level = rs_event_level(record);
 	const IrqStack *stack;
 
 	if (G_LIKELY(level != RS_IN_SOFTIRQ || interrupts->trusts_softirq_flag) ||
-	    !interrupts->has_softirq_entries || !interrupts->has_exits[SOFTIRQ] ||
 	    record->cpu == RS_NO_CPU || !interrupts->cpus[record->cpu].knows_softirqs)
 		return level;
-	stack = stack_for(interrupts, record);
-	for (unsigned int i = 0; i < stack->count; i++)
+	stack = &interrupts->cpus[record->cpu].stack;
+	if (stack->task != record->task)
+		stack = g_hash_table_lookup(interrupts->parked, GUINT_TO_POINTER(record->task));
+	for (unsigned int i = 0; stack && i < stack->count; i++)
 		if (stack->frames[i].level == RS_IN_SOFTIRQ)
 			return level;
 	return RS_IN_TASK;
 }
 
-static RsLevel correct_level(RsInterrupts *interrupts, RsEvent *record)
+static RsLevel correct_level(const RsInterrupts *interrupts, RsEvent *record)
 {
 	RsLevel level = level_of(interrupts, record);
 
@@ -436,7 +572,6 @@ static void enter(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 			.name = name_of(interrupts, hook, event) };
 	const Frame *outer;
 
-	interrupts->has_softirq_entries |= frame.role == SOFTIRQ;
 	while ((outer = top_of(stack)) &&
 	       (stack->count == MOST_NESTED || !can_hold(interrupts, outer, &frame)))
 		stack->count--;
@@ -467,7 +602,6 @@ static void leave(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 	uint64_t token = (uint64_t)rs_hook_number(hook, TOKEN, event);
 	Role role = hook->role - EXIT;
 
-	interrupts->has_exits[role] = true;
 	interrupts->cpus[event->cpu].knows_softirqs |= role == SOFTIRQ;
 	for (unsigned int i = stack->count; i-- > 0;) {
 		if (stack->frames[i].role == role && stack->frames[i].token == token) {
@@ -577,7 +711,7 @@ void rs_interrupts_take_picked(RsInterrupts *interrupts, const RsEvent *event)
 
 uint8_t rs_interrupts_call_flags(const RsInterrupts *interrupts)
 {
-	if (rs_builder_wants(interrupts->builder, RS_EVENT_FLAGGED_INTERRUPT))
+	if (interrupts->follows_calls)
 		return RS_EVENT_IN_HARDIRQ | RS_EVENT_IN_SOFTIRQ;
 	return interrupts->trusts_softirq_flag ? 0 : RS_EVENT_IN_SOFTIRQ;
 }
@@ -588,8 +722,7 @@ void rs_interrupts_take_call(RsInterrupts *interrupts, RsEvent *event)
 	bool is_exit = event->kind == RS_EVENT_CALL_EXIT;
 	Cpu *cpu;
 
-	if (event->call.is_user ||
-	    !rs_builder_wants(interrupts->builder, RS_EVENT_FLAGGED_INTERRUPT))
+	if (event->call.is_user || !interrupts->follows_calls)
 		return;
 	cpu = &interrupts->cpus[event->cpu];
 	if (level && level == cpu->call_level && !stack_for(interrupts, event)->count)
@@ -647,7 +780,7 @@ static void blame_interrupt(RsInterrupts *interrupts, const RsEvent *wake, RsWak
 	}
 }
 
-void rs_interrupts_find_waker(RsInterrupts *interrupts, const RsEvent *wake, RsWaker *waker)
+static void find_waker(RsInterrupts *interrupts, const RsEvent *wake, RsWaker *waker)
 {
 	const Cpu *cpu = &interrupts->cpus[wake->cpu];
 	bool is_idle = wake->task <= interrupts->probes.capture->n_cpus;
@@ -667,6 +800,22 @@ void rs_interrupts_find_waker(RsInterrupts *interrupts, const RsEvent *wake, RsW
 			  cpu->completion.level == waker->level &&
 			  (waker->kind == RS_WOKEN_BY_TASK ||
 			   (waker->kind == RS_WOKEN_BY_INTERRUPT && waker->interrupt));
+}
+
+void rs_interrupts_note_waker(RsInterrupts *interrupts, RsTaskId task, const RsEvent *wake)
+{
+	if (!interrupts->finds_wakers)
+		return;
+	RS_RESERVE_PAGED(interrupts->wakers, interrupts->waker_capacity, task + 1);
+	find_waker(interrupts, wake, &interrupts->wakers[task]);
+}
+
+bool rs_interrupts_get_waker(const RsInterrupts *interrupts, RsTaskId task, RsWaker *waker)
+{
+	if (task >= interrupts->waker_capacity)
+		return false;
+	*waker = interrupts->wakers[task];
+	return true;
 }
 
 /* Whether the interrupt is the one that took the sample, and not one that it struck. */

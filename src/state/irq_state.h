@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "model/tasks.h"
 #include "state/batch_builder.h"
 #include "symbols/symbols.h"
 #include "tracepoint/match.h"
@@ -16,10 +17,26 @@
 /* For a pass: asks for some of those kinds, and for the records that they are made from. */
 void rs_interrupts_subscribe(RsSubscription *subscription, RsKindSet kinds);
 
+/*
+ * What an interrupt's entry means depends on whether exits are recorded too. A read assumes that
+ * they are if the capture has their format. This says whether a read could be misled by that.
+ */
+bool rs_interrupts_may_mislead(const RsCapture *capture);
+
+/* Returns the `unrecorded` for later reads. It is this read's own, unless this one was misled. */
+uint32_t rs_interrupts_check(const RsReading *finished);
+
+/* Whether a read that follows these kinds finds wakers, and interrupts among traced calls. */
+static inline bool rs_interrupts_are_in_full(RsKindSet followed)
+{
+	return followed & RS_KINDS_FROM_INTERRUPTS & ~RS_KIND(RS_EVENT_INTERRUPT);
+}
+
 /* The rest is for the tracker. */
 typedef struct RsInterrupts RsInterrupts;
 
-RsInterrupts *rs_interrupts_new(const RsReading *reading, RsBatchBuilder *builder);
+RsInterrupts *rs_interrupts_new(const RsReading *reading, const RsTasks *tasks,
+				RsBatchBuilder *builder);
 void rs_interrupts_free(RsInterrupts *interrupts);
 
 /* The tracker may leave out a traced call that has none of these flags, if the last had none. */
@@ -35,4 +52,8 @@ void rs_interrupts_take_break(RsInterrupts *interrupts, const RsEvent *event);
 void rs_interrupts_end_span(RsInterrupts *interrupts, unsigned int number, RsTaskId task,
 			    int64_t time, unsigned int flags);
 
-void rs_interrupts_find_waker(RsInterrupts *interrupts, const RsEvent *wake, RsWaker *waker);
+/* Finds who or what wrote a wake event, and keeps that as the task's latest waker. */
+void rs_interrupts_note_waker(RsInterrupts *interrupts, RsTaskId task, const RsEvent *wake);
+
+/* Returns false if the task has had none. */
+bool rs_interrupts_get_waker(const RsInterrupts *interrupts, RsTaskId task, RsWaker *waker);

@@ -75,21 +75,6 @@ static void release_gap(RsMarkers *markers)
 	g_rc_box_release(markers->next_gap);
 }
 
-RsMarkers *rs_markers_new(RsPool *pool, const RsReading *reading, const RsTasks *tasks,
-			  RsBatchBuilder *builder)
-{
-	RsMarkers *markers = RS_POOL_NEW(pool, RsMarkers, 1);
-
-	markers->builder = builder;
-	markers->tasks = tasks;
-	await_gap(markers);
-	rs_open_ends_init(RS_POOL_ADD(pool, &markers->ends, rs_open_ends_clear), reading);
-	markers->open = rs_pool_pointers(pool, free_stack);
-	markers->asynchronous = rs_pool_table(pool, g_int64_hash, g_int64_equal, NULL, free_cookie);
-	markers->text = rs_pool_string(pool);
-	return RS_POOL_ADD(pool, markers, release_gap);
-}
-
 /* Adds an event, and returns the room for its payload. */
 static void *send(RsMarkers *markers, RsEventKind kind, RsTaskId task, uint16_t cpu)
 {
@@ -117,8 +102,14 @@ static void keep_labels(RsMarkers *markers, RsLabels *labels)
 
 static void yield_mark(RsMarkers *markers, RsEventKind kind, const RsMark *mark)
 {
+	RsCarry *carry = &markers->builder->carry;
+	int64_t end = mark->duration >= 0 ? mark->start + mark->duration : mark->open_end.time;
 	RsMark *sent;
 
+	if (kind == RS_EVENT_MARK_INTERVAL &&
+	    (end > markers->now || rs_carry_is_before(carry, mark->start)))
+		rs_carry_note(carry, (RsReach){ mark->start, MAX(end, markers->now), mark->task,
+						.kind = kind });
 	if (!rs_builder_wants(markers->builder, kind))
 		return;
 	sent = send(markers, kind, mark->task, mark->cpu);
@@ -474,4 +465,87 @@ void rs_markers_finish(RsMarkers *markers, const RsHealth *health)
 	}
 	while (markers->order.head)
 		drop_cookie(markers, markers->order.head->data);
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(Begun) + offsetof(RsMarkers, payloads) - sizeof(RsOpenEnds), 152);
+
+static void visit_begun(RsMarkers *markers, Begun *begun, RsSnapshot *snapshot)
+{
+	const RsCapture *capture = markers->ends.reading->capture;
+	int64_t next_gap = begun->next_gap ? *begun->next_gap : 0;
+	const char *name = rs_snapshot_text(snapshot, begun->name);
+
+	RS_SNAPSHOT_VALUE(snapshot, next_gap);
+	RS_SNAPSHOT_STRUCT(snapshot, begun, RS_EXCEPT(begun->name), RS_EXCEPT(begun->next_gap));
+	rs_snapshot_expect(snapshot,
+			   name && MAX(begun->task, begun->process) < markers->tasks->count &&
+				   begun->stream < capture->streams->len &&
+				   (begun->cpu < capture->n_cpus || begun->cpu == RS_NO_CPU));
+	if (!rs_snapshot_restores(snapshot))
+		return;
+	begun->name = g_strdup(name);
+	begun->next_gap = next_gap == RS_AFTER_ALL_TIME ? g_rc_box_acquire(markers->next_gap) :
+							  g_rc_box_dup(sizeof(next_gap), &next_gap);
+	markers->n_asynchronous += !begun->is_nested;
+}
+
+/* It restores into an empty stack. */
+static void visit_stack(RsMarkers *markers, GArray *stack, RsSnapshot *snapshot)
+{
+	uint32_t count = stack->len;
+
+	RS_SNAPSHOT_VALUE(snapshot, count);
+	for (uint32_t i = 0; i < count && !snapshot->has_failed; i++) {
+		if (rs_snapshot_restores(snapshot))
+			g_array_append_vals(stack, &(Begun){ 0 }, 1);
+		visit_begun(markers, &g_array_index(stack, Begun, i), snapshot);
+	}
+}
+
+static void visit_markers(void *data, RsSnapshot *snapshot)
+{
+	RsMarkers *markers = data;
+	g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(RsTaskId));
+	g_autoptr(GArray) cookies = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+
+	if (rs_snapshot_restores(snapshot)) {
+		g_ptr_array_set_size(markers->open, 0);
+		g_hash_table_remove_all(markers->asynchronous);
+		g_queue_init(&markers->order);
+		markers->n_asynchronous = 0;
+	}
+	for (RsTaskId task = 0; task < markers->open->len; task++)
+		if (markers->open->pdata[task] && stack_of(markers, task)->len)
+			g_array_append_val(tasks, task);
+	for (const GList *link = markers->order.head; link; link = link->next)
+		g_array_append_val(cookies, ((Cookie *)link->data)->id);
+	rs_open_ends_visit(&markers->ends, snapshot);
+	rs_snapshot_array(snapshot, tasks);
+	rs_snapshot_array(snapshot, cookies);
+	for (unsigned int i = 0; i < tasks->len; i++) {
+		RsTaskId task = g_array_index(tasks, RsTaskId, i);
+
+		if (rs_snapshot_expect(snapshot, task < markers->tasks->count))
+			visit_stack(markers, stack_of(markers, task), snapshot);
+	}
+	for (unsigned int i = 0; i < cookies->len; i++)
+		visit_stack(markers,
+			    find_cookie(markers, g_array_index(cookies, uint64_t, i))->stack,
+			    snapshot);
+}
+
+RsMarkers *rs_markers_new(RsPool *pool, const RsReading *reading, const RsTasks *tasks,
+			  RsBatchBuilder *builder)
+{
+	RsMarkers *markers = RS_POOL_NEW(pool, RsMarkers, 1);
+
+	markers->builder = builder;
+	markers->tasks = tasks;
+	await_gap(markers);
+	rs_open_ends_init(RS_POOL_ADD(pool, &markers->ends, rs_open_ends_clear), reading);
+	markers->open = rs_pool_pointers(pool, free_stack);
+	markers->asynchronous = rs_pool_table(pool, g_int64_hash, g_int64_equal, NULL, free_cookie);
+	markers->text = rs_pool_string(pool);
+	rs_carry_add(&builder->carry, "markers", 0, visit_markers, markers);
+	return RS_POOL_ADD(pool, markers, release_gap);
 }

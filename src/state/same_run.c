@@ -2,6 +2,7 @@
 #include "state/same_run.h"
 
 #include "base/fail.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "state/coverage.h"
 
@@ -10,13 +11,13 @@
 typedef struct {
 	int64_t time;
 	int32_t prev, next;
-	const RsSource *source;
+	uint32_t source; /* its index plus one */
 	bool has_echo; /* another input has it too */
 } Switch;
 
 /* What one stream has shown of its CPU since its latest gap. */
 typedef struct {
-	const RsSource *source;
+	uint32_t source;
 	bool has_switched, is_listed;
 	int64_t whole_since; /* each switch since then has named the last one's task as leaving */
 	Switch latest;
@@ -25,52 +26,83 @@ typedef struct {
 
 typedef struct {
 	GArray *recent; /* the switches that another input may still turn out to have */
-	GPtrArray *witnesses;
+	GArray *witnesses; /* the indices of their streams */
 } Cpu;
 
 struct RsSameRun {
+	const RsCapture *capture;
 	Witness *witnesses; /* for each stream */
 	Cpu *cpus;
-	GHashTable *misses; /* the pairs of inputs of which the first misses a switch */
+	RsMap misses; /* the pairs of inputs of which the first misses a switch */
 	RsConflict conflict;
 };
 
-RsSameRun *rs_same_run_new(RsPool *pool, const RsCapture *capture)
+RS_SNAPSHOT_KNOWS(sizeof(RsSameRun) + sizeof(Witness) + sizeof(Cpu), 152);
+
+/* A read that has met a conflict is never resumed, so that the next one reports it too. */
+static void visit(void *data, RsSnapshot *snapshot)
+{
+	RsSameRun *run = data;
+	unsigned int n_streams = run->capture->streams->len, n_sources = run->capture->sources->len;
+
+	rs_snapshot_expect(snapshot, !run->conflict.one);
+	RS_SNAPSHOT_ITEMS(snapshot, run->witnesses, n_streams);
+	rs_map_visit(&run->misses, snapshot);
+	for (unsigned int i = 0; i < n_streams; i++)
+		rs_snapshot_expect(snapshot, run->witnesses[i].source - 1 < n_sources &&
+						     run->witnesses[i].missed.source <= n_sources);
+	for (Cpu *cpu = run->cpus; cpu < run->cpus + run->capture->n_cpus; cpu++) {
+		rs_snapshot_array(snapshot, cpu->witnesses);
+		rs_snapshot_array(snapshot, cpu->recent);
+		for (unsigned int i = 0; i < cpu->witnesses->len; i++)
+			rs_snapshot_expect(snapshot,
+					   g_array_index(cpu->witnesses, uint16_t, i) < n_streams);
+		for (unsigned int i = 0; i < cpu->recent->len; i++)
+			rs_snapshot_expect(snapshot,
+					   g_array_index(cpu->recent, Switch, i).source - 1 <
+						   n_sources);
+	}
+}
+
+RsSameRun *rs_same_run_new(RsPool *pool, const RsCapture *capture, RsCarry *carry)
 {
 	RsSameRun *run = RS_POOL_NEW(pool, RsSameRun, 1);
 
-	*run = (RsSameRun){ .witnesses = RS_POOL_NEW(pool, Witness, capture->streams->len),
-			    .cpus = RS_POOL_NEW(pool, Cpu, capture->n_cpus),
-			    .misses = rs_pool_table(pool, NULL, NULL, NULL, NULL) };
+	*run = (RsSameRun){ .capture = capture,
+			    .witnesses = RS_POOL_NEW(pool, Witness, capture->streams->len),
+			    .cpus = RS_POOL_NEW(pool, Cpu, capture->n_cpus) };
+	rs_map_init(RS_POOL_ADD(pool, &run->misses, rs_map_clear));
 	for (unsigned int i = 0; i < capture->streams->len; i++)
-		run->witnesses[i].source = rs_capture_stream(capture, i)->buffer->source;
+		run->witnesses[i].source = rs_capture_stream(capture, i)->buffer->source->index + 1;
 	for (unsigned int i = 0; i < capture->n_cpus; i++)
-		run->cpus[i] = (Cpu){ RS_POOL_ARRAY(pool, Switch), rs_pool_pointers(pool, NULL) };
+		run->cpus[i] = (Cpu){ RS_POOL_ARRAY(pool, Switch), RS_POOL_ARRAY(pool, uint16_t) };
+	rs_carry_add(carry, "same run", 0, visit, run);
 	return run;
 }
 
-static void *pair_of(const RsSource *first, const RsSource *second)
+static uint64_t pair_of(uint32_t first, uint32_t second)
 {
-	return GUINT_TO_POINTER(first->index << 16 | second->index);
+	return (uint64_t)first << 32 | second;
 }
 
 static void note_miss(RsSameRun *run, unsigned int cpu, const Witness *witness,
 		      const Switch *missed, bool is_inexcusable)
 {
-	g_hash_table_add(run->misses, pair_of(witness->source, missed->source));
+	rs_map_insert(&run->misses, pair_of(witness->source, missed->source));
 	if (!run->conflict.one &&
-	    (is_inexcusable ||
-	     g_hash_table_contains(run->misses, pair_of(missed->source, witness->source))))
-		run->conflict = (RsConflict){ witness->source, missed->source, cpu, missed->time };
+	    (is_inexcusable || rs_map_find(&run->misses, pair_of(missed->source, witness->source))))
+		run->conflict = (RsConflict){ rs_capture_source(run->capture, witness->source - 1),
+					      rs_capture_source(run->capture, missed->source - 1),
+					      cpu, missed->time };
 }
 
 /* A stream is known to have been recording at a switch only if it shows a later one. */
 static void find_who_missed(RsSameRun *run, unsigned int cpu, const Switch *lone)
 {
-	const GPtrArray *witnesses = run->cpus[cpu].witnesses;
+	const GArray *witnesses = run->cpus[cpu].witnesses;
 
 	for (unsigned int i = 0; i < witnesses->len; i++) {
-		Witness *witness = witnesses->pdata[i];
+		Witness *witness = &run->witnesses[g_array_index(witnesses, uint16_t, i)];
 
 		if (!witness->has_switched || witness->source == lone->source ||
 		    witness->whole_since >= lone->time)
@@ -148,10 +180,10 @@ static void take_switch(RsSameRun *run, const RsEvent *event)
 		note_miss(run, event->cpu, witness, &witness->missed,
 			  is_followed(&witness->latest, &change));
 	if (!witness->is_listed)
-		g_ptr_array_add(cpu->witnesses, witness);
+		g_array_append_val(cpu->witnesses, event->stream);
 	witness->has_switched = witness->is_listed = true;
 	witness->latest = change;
-	witness->missed.source = NULL;
+	witness->missed.source = 0;
 }
 
 void rs_same_run_consume(RsSameRun *run, const RsBatch *batch)

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "model/capture.h"
+#include "model/carry.h"
 
 typedef struct {
 	const RsSource *one, *other; /* NULL if there is no conflict */
@@ -21,7 +22,7 @@ bool rs_conflict_fail(const RsConflict *conflict, GError **error);
 
 typedef struct RsSameRun RsSameRun;
 
-RsSameRun *rs_same_run_new(RsPool *pool, const RsCapture *capture);
+RsSameRun *rs_same_run_new(RsPool *pool, const RsCapture *capture, RsCarry *carry);
 
 /* Takes the importers' events, before the tracker drops those that are there twice. */
 void rs_same_run_consume(RsSameRun *same_run, const RsBatch *batch);

@@ -76,7 +76,6 @@ void rs_scheduler_init(RsPool *pool, RsScheduler *scheduler, const RsCoverage *c
 				    .last_mismatch = RS_BEFORE_ALL_TIME,
 				    .end = RS_BEFORE_ALL_TIME };
 	rs_pool_add_growing(pool, &scheduler->states);
-	rs_pool_add_growing(pool, &scheduler->wakers);
 	for (unsigned int i = 0; i < n_cpus; i++) {
 		RsCpuSchedule *cpu = &scheduler->cpus[i];
 
@@ -114,12 +113,12 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 			(RsReach){ MIN(task->since, end), end, id, kind, task->state,
 				   (uint8_t)(flags | (end < task->since ? RS_EVENT_UNSURE : 0)),
 				   0 });
-	if (!rs_builder_wants(builder, kind))
-		return;
 	/* The exports need each CPU's events in order, and a whole wait ends at a switch there. */
-	if (G_UNLIKELY(scheduler->unknown) && kind == RS_EVENT_WAIT &&
+	if (scheduler->unknown && kind == RS_EVENT_WAIT &&
 	    !(flags & (RS_EVENT_PARTIAL | RS_EVENT_UNSURE)) && end >= task->since)
 		rs_unknown_time_cover(scheduler->unknown, cpu, (RsWindow){ end, end });
+	if (!rs_builder_wants(builder, kind))
+		return;
 	interval = rs_builder_add(builder, kind);
 	*interval = (RsEvent){
 		.time = end,
@@ -134,18 +133,19 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 			      .was_frozen = flags & WAS_FROZEN,
 			      .in_marker = flags & IN_MARKER },
 	};
-	if (scheduler->wakers && ((flags & HAS_WAKER) || task->phase == WOKEN)) {
-		builder->wakers[builder->batch.count - 1] = scheduler->wakers[id];
-		interval->waker = &builder->wakers[builder->batch.count - 1];
+	if (rs_builder_wants(builder, RS_EVENT_WAKER) &&
+	    ((flags & HAS_WAKER) || task->phase == WOKEN)) {
+		RsWaker *waker = &builder->wakers[builder->batch.count - 1];
+
+		if (rs_interrupts_get_waker(scheduler->interrupts, id, waker))
+			interval->waker = waker;
 	}
 }
 
 RS_HOT_INLINE void note_waker(RsScheduler *scheduler, RsTaskId id, const RsEvent *wake)
 {
-	if (!rs_builder_wants(scheduler->builder, RS_EVENT_WAKER))
-		return;
-	RS_RESERVE_PAGED(scheduler->wakers, scheduler->waker_capacity, id + 1);
-	rs_interrupts_find_waker(scheduler->interrupts, wake, &scheduler->wakers[id]);
+	if (scheduler->interrupts)
+		rs_interrupts_note_waker(scheduler->interrupts, id, wake);
 }
 
 RS_HOT_INLINE unsigned int unsure_if(bool unsure)
@@ -606,7 +606,7 @@ void rs_scheduler_add_health(const RsScheduler *scheduler, RsHealth *health)
 			      "missing or out of order; the first wait is excluded");
 }
 
-RS_SNAPSHOT_KNOWS(sizeof(RsScheduler) + sizeof(RsCpuSchedule) + sizeof(RsTaskSchedule), 272);
+RS_SNAPSHOT_KNOWS(sizeof(RsScheduler) + sizeof(RsCpuSchedule) + sizeof(RsTaskSchedule), 256);
 
 void rs_scheduler_visit(RsScheduler *scheduler, RsSnapshot *snapshot)
 {
@@ -616,8 +616,7 @@ void rs_scheduler_visit(RsScheduler *scheduler, RsSnapshot *snapshot)
 			   RS_EXCEPT(scheduler->tasks), RS_EXCEPT(scheduler->builder),
 			   RS_EXCEPT(scheduler->interrupts), RS_EXCEPT(scheduler->unknown),
 			   RS_EXCEPT(scheduler->n_cpus), RS_EXCEPT(scheduler->cpus),
-			   RS_EXCEPT(scheduler->states), RS_EXCEPT(scheduler->wakers),
-			   RS_EXCEPT(scheduler->waker_capacity));
+			   RS_EXCEPT(scheduler->states));
 	RS_SNAPSHOT_ITEMS(snapshot, scheduler->cpus, scheduler->n_cpus);
 	RS_SNAPSHOT_GROWING(snapshot, scheduler->states, scheduler->capacity);
 	count = MIN(scheduler->capacity, scheduler->tasks->count);

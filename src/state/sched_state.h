@@ -36,8 +36,6 @@ typedef struct {
 	RsCpuSchedule *cpus;
 	RsTaskSchedule *states;
 	uint32_t capacity;
-	RsWaker *wakers; /* the latest of each task; NULL unless they are wanted */
-	uint32_t waker_capacity;
 	RsKindSet wake_kinds; /* seen so far */
 	bool may_have_waking; /* it has a format, and no wake-up has shown that it is off */
 	bool has_untraced_cpu;
@@ -65,7 +63,7 @@ RS_HOT_INLINE RsEvent *rs_scheduler_add_span(RsScheduler *scheduler, unsigned in
 					 .flags = (uint8_t)flags });
 	if (scheduler->interrupts)
 		rs_interrupts_end_span(scheduler->interrupts, cpu, task, time.to, flags);
-	if (G_UNLIKELY(scheduler->unknown) && task && !(flags & RS_EVENT_UNSURE) &&
+	if (scheduler->unknown && task && !(flags & RS_EVENT_UNSURE) &&
 	    (time.from < time.to || !(flags & RS_EVENT_PARTIAL)))
 		rs_unknown_time_cover(scheduler->unknown, cpu, time);
 	return rs_builder_wants(scheduler->builder, RS_EVENT_SPAN) ?
@@ -92,5 +90,5 @@ void rs_scheduler_finish(RsScheduler *scheduler, const RsMarkers *markers);
 
 void rs_scheduler_add_health(const RsScheduler *scheduler, RsHealth *health);
 
-/* Visit the tasks first. Wakers must not be wanted. */
+/* Visit the tasks first. */
 void rs_scheduler_visit(RsScheduler *scheduler, RsSnapshot *snapshot);

@@ -82,10 +82,24 @@ static void visit_scheduler(void *scheduler, RsSnapshot *snapshot)
 }
 
 /* In one buffer, no stream competes with another for a CPU's calls. */
-RsKindSet rs_tracker_shaping_kinds(const RsCapture *capture)
+RsKindSet rs_tracker_shaping_kinds(const RsReading *reading)
 {
+	bool needs_calls =
+		reading->capture->buffers->len > 1 || rs_interrupts_are_in_full(reading->followed);
+
 	return RS_KINDS_TRACKED | RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_ALLOCATION) |
-	       RS_KIND(RS_EVENT_SLICE) | (capture->buffers->len > 1 ? RS_KINDS_CALL : 0);
+	       RS_KIND(RS_EVENT_SLICE) | (needs_calls ? RS_KINDS_CALL : 0);
+}
+
+/* Beside the wakers the other followers cost little, and with them the checkpoints serve any read.
+ */
+RsKindSet rs_tracker_followed(RsKindSet wanted, RsKindSet subscribed, bool leaves_checkpoints)
+{
+	if (leaves_checkpoints)
+		return wanted | subscribed |
+		       (rs_interrupts_are_in_full(subscribed) ? RS_KINDS_ON_DEMAND : 0);
+	return wanted |
+	       (wanted & RS_KINDS_FROM_INTERRUPTS ? subscribed & RS_KINDS_FROM_INTERRUPTS : 0);
 }
 
 RsCarry *rs_tracker_carry(RsTracker *tracker)
@@ -104,8 +118,6 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 	rs_carry_add(carry, "tasks", 0, visit_identity, &tracker->identity);
 	rs_carry_add(carry, "scheduler", 0, visit_scheduler, &tracker->scheduler);
 	rs_carry_add(carry, "tracker", 0, visit_tracker, tracker);
-	if ((wanted & RS_KINDS_ON_DEMAND) || reading->capture->sources->len > 1)
-		rs_carry_add(carry, "followers", 0, NULL, NULL);
 	tracker->pool = pool;
 	rs_pool_add_growing(pool, &tracker->last_calls);
 	tracker->gaps = RS_NO_GAPS;
@@ -117,24 +129,25 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 	tracker->last_callers = RS_POOL_NEW(pool, RsTaskId, reading->capture->n_cpus);
 	rs_coverage_init(pool, &tracker->coverage, reading);
 	rs_identity_init(pool, &tracker->identity, reading->capture, tasks, &tracker->builder);
-	if (wanted & RS_KINDS_FROM_INTERRUPTS) {
-		tracker->interrupts = RS_POOL_ADD(
-			pool, rs_interrupts_new(reading, &tracker->builder), rs_interrupts_free);
+	if (reading->followed & RS_KINDS_FROM_INTERRUPTS) {
+		tracker->interrupts =
+			RS_POOL_ADD(pool, rs_interrupts_new(reading, tasks, &tracker->builder),
+				    rs_interrupts_free);
 		tracker->irq_flags = rs_interrupts_call_flags(tracker->interrupts);
 		tracker->followed |= RS_KIND(RS_EVENT_PICKED) | KINDS_STACK;
 	}
-	if (wanted & RS_KINDS_ANNOTATION & RS_KINDS_ON_DEMAND) {
+	if (reading->followed & RS_KINDS_ANNOTATION & RS_KINDS_ON_DEMAND) {
 		tracker->markers = rs_markers_new(pool, reading, tasks, &tracker->builder);
 		tracker->followed |= RS_KINDS_ANNOTATION;
 	}
-	if (wanted & RS_KINDS_NO_SPAN)
+	if (reading->followed & RS_KINDS_NO_SPAN)
 		tracker->unknown = rs_unknown_time_new(pool, reading, &tracker->builder);
 	rs_scheduler_init(pool, &tracker->scheduler, &tracker->coverage, tasks, &tracker->builder);
 	tracker->scheduler.interrupts = tracker->interrupts;
 	tracker->scheduler.unknown = tracker->unknown;
 	rs_suspends_init(pool, &tracker->suspends, reading->capture);
 	if (reading->capture->sources->len > 1)
-		tracker->same_run = rs_same_run_new(pool, reading->capture);
+		tracker->same_run = rs_same_run_new(pool, reading->capture, carry);
 	return tracker;
 }
 
@@ -442,11 +455,10 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 		}
 		take_state(tracker, event);
 		event->task = rs_identity_find(&tracker->identity, event->tid, event);
-		if (!(forwarded & RS_KIND(event->kind)))
-			continue;
 		if (tracker->followed & RS_KIND(event->kind))
 			follow(tracker, event);
-		rs_builder_forward(builder, event);
+		if (forwarded & RS_KIND(event->kind))
+			rs_builder_forward(builder, event);
 	}
 	rs_builder_flush(builder);
 }

@@ -23,8 +23,14 @@
 	(RS_KINDS_SCHEDULER | RS_KINDS_LIFETIME | RS_KIND(RS_EVENT_SUSPEND) | \
 	 RS_KIND(RS_EVENT_MARKER))
 
-/* The kinds of record whose decoding changes its state, beyond that of the followers on demand. */
-RsKindSet rs_tracker_shaping_kinds(const RsCapture *capture);
+/* The kinds of record whose decoding changes its state. */
+RsKindSet rs_tracker_shaping_kinds(const RsReading *reading);
+
+/*
+ * The `followed` of a read that wants some kinds, of those that its whole analysis subscribes to.
+ * All those reads follow interrupts alike, and one that leaves checkpoints follows for the others.
+ */
+RsKindSet rs_tracker_followed(RsKindSet wanted, RsKindSet subscribed, bool leaves_checkpoints);
 
 typedef struct RsTracker RsTracker;
 

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "state/unknown_time.h"
 
-struct RsUnknownTime {
-	const RsReading *reading;
-	RsBatchBuilder *builder;
-	int64_t *covered_until; /* for each CPU; RS_BEFORE_ALL_TIME stands for the trace's start */
-	RsWindow *suspends; /* in order; the last may have no end yet */
-	uint32_t count, capacity;
-};
+RS_SNAPSHOT_KNOWS(sizeof(RsUnknownTime), 32);
+
+static void visit(void *data, RsSnapshot *snapshot)
+{
+	RsUnknownTime *unknown = data;
+
+	RS_SNAPSHOT_ITEMS(snapshot, unknown->covered_until, unknown->reading->capture->n_cpus);
+	rs_snapshot_array(snapshot, unknown->suspends);
+}
 
 RsUnknownTime *rs_unknown_time_new(RsPool *pool, const RsReading *reading, RsBatchBuilder *builder)
 {
@@ -18,7 +20,8 @@ RsUnknownTime *rs_unknown_time_new(RsPool *pool, const RsReading *reading, RsBat
 					    RS_POOL_NEW(pool, int64_t, reading->capture->n_cpus) };
 	for (unsigned int cpu = 0; cpu < reading->capture->n_cpus; cpu++)
 		unknown->covered_until[cpu] = RS_BEFORE_ALL_TIME;
-	rs_pool_add_growing(pool, &unknown->suspends);
+	unknown->suspends = RS_POOL_ARRAY(pool, RsWindow);
+	rs_carry_add(&builder->carry, "unknown time", 0, visit, unknown);
 	return unknown;
 }
 
@@ -28,38 +31,39 @@ static void fill_until(RsUnknownTime *unknown, RsEventKind kind, unsigned int cp
 
 	if (start >= time)
 		return;
-	*rs_builder_add(unknown->builder, kind) = (RsEvent){
-		.time = time, .cpu = (uint16_t)cpu, .kind = kind, .interval.start = start
-	};
+	if (rs_carry_is_before(&unknown->builder->carry, start))
+		rs_carry_note(&unknown->builder->carry, (RsReach){ start, time, .kind = kind });
+	if (rs_builder_wants(unknown->builder, kind))
+		*rs_builder_add(unknown->builder, kind) = (RsEvent){
+			.time = time, .cpu = (uint16_t)cpu, .kind = kind, .interval.start = start
+		};
 	unknown->covered_until[cpu] = time;
 }
 
-void rs_unknown_time_cover(RsUnknownTime *unknown, unsigned int cpu, RsWindow known)
+void rs_unknown_time_fill(RsUnknownTime *unknown, unsigned int cpu, int64_t until)
 {
-	uint32_t i = unknown->count;
+	const RsWindow *suspends = (const void *)unknown->suspends->data;
+	uint32_t i = unknown->suspends->len;
 
-	while (i && unknown->suspends[i - 1].to > unknown->covered_until[cpu])
+	while (i && suspends[i - 1].to > unknown->covered_until[cpu])
 		i--;
-	for (; i < unknown->count; i++) {
-		fill_until(unknown, RS_EVENT_CPU_UNKNOWN, cpu,
-			   MIN(unknown->suspends[i].from, known.from));
-		fill_until(unknown, RS_EVENT_CPU_SUSPENDED, cpu,
-			   MIN(unknown->suspends[i].to, known.from));
+	for (; i < unknown->suspends->len; i++) {
+		fill_until(unknown, RS_EVENT_CPU_UNKNOWN, cpu, MIN(suspends[i].from, until));
+		fill_until(unknown, RS_EVENT_CPU_SUSPENDED, cpu, MIN(suspends[i].to, until));
 	}
-	fill_until(unknown, RS_EVENT_CPU_UNKNOWN, cpu, known.from);
-	unknown->covered_until[cpu] = MAX(unknown->covered_until[cpu], known.to);
+	fill_until(unknown, RS_EVENT_CPU_UNKNOWN, cpu, until);
 }
 
 void rs_unknown_time_set_suspended(RsUnknownTime *unknown, int64_t time, bool is_suspended)
 {
-	RsWindow *last = unknown->count ? &unknown->suspends[unknown->count - 1] : NULL;
+	GArray *suspends = unknown->suspends;
+	RsWindow *last =
+		suspends->len ? &g_array_index(suspends, RsWindow, suspends->len - 1) : NULL;
 
 	if (last && last->to == RS_AFTER_ALL_TIME)
 		last->to = MAX(time, last->from);
-	if (!is_suspended)
-		return;
-	RS_RESERVE(unknown->suspends, unknown->capacity, unknown->count + 1);
-	unknown->suspends[unknown->count++] = (RsWindow){ time, RS_AFTER_ALL_TIME };
+	if (is_suspended)
+		g_array_append_vals(suspends, &(RsWindow){ time, RS_AFTER_ALL_TIME }, 1);
 }
 
 void rs_unknown_time_finish(RsUnknownTime *unknown)

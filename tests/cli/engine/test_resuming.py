@@ -16,6 +16,7 @@ events TIME
 sched -f json TIME
 sched --table spans -f csv TIME
 latency --kind wakeup,preempt,sleep -f json TIME
+latency --kind timer,marker -f json TIME
 """
 
 
