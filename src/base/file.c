@@ -119,6 +119,7 @@ RsFile *rs_file_new_temporary(const char *name, GError **error)
 {
 	g_autofree char *path = g_build_filename(g_get_tmp_dir(), "ringside-XXXXXX", NULL);
 	int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+	RsFile *file;
 
 	if (fd < 0) {
 		rs_set_error(error, RS_ERROR_INPUT, "%s: cannot keep a copy in %s: %s", name,
@@ -126,7 +127,10 @@ RsFile *rs_file_new_temporary(const char *name, GError **error)
 		return NULL;
 	}
 	unlink(path);
-	return adopt(fd, name, error);
+	file = adopt(fd, name, error);
+	if (file)
+		file->is_derived = true;
+	return file;
 }
 
 RsFile *rs_file_slice(const RsFile *whole, uint64_t start, uint64_t size, const char *name,
@@ -136,7 +140,7 @@ RsFile *rs_file_slice(const RsFile *whole, uint64_t start, uint64_t size, const 
 
 	if (slice) {
 		start = MIN(start, whole->size);
-		slice->is_slice = true;
+		slice->is_slice = slice->is_derived = true;
 		slice->start = whole->start + start;
 		slice->size = MIN(size, whole->size - start);
 	}
@@ -148,8 +152,10 @@ static RsFile *spool(int from, const char *name, gint64 deadline_us, const RsCan
 {
 	RsFile *copy = rs_file_new_temporary(name, error);
 
-	if (copy && copy_all(from, copy, deadline_us, cancel, error))
+	if (copy && copy_all(from, copy, deadline_us, cancel, error)) {
+		copy->is_derived = false;
 		return copy;
+	}
 	rs_file_free(copy);
 	return NULL;
 }

@@ -22,6 +22,7 @@ typedef struct {
 	dev_t device;
 	ino_t inode;
 	bool is_slice;
+	bool is_derived; /* a slice, or a temporary file that is not the copy of a pipe */
 	uint64_t start; /* of a slice, in the file that `fd` reads */
 } RsFile;
 

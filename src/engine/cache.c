@@ -50,20 +50,26 @@ static void add_status(GChecksum *key, const struct stat *status)
 bool rs_cache_identify(const RsCapture *capture, GChecksum *key)
 {
 	int64_t now = g_get_real_time();
+	bool has_file = false;
 	struct stat program;
 
-	if (stat("/proc/self/exe", &program))
+	if (capture->has_nameless_file || stat("/proc/self/exe", &program))
 		return false;
 	add_status(key, &program);
+	g_checksum_update(key, (const guchar *)&capture->digest, sizeof(capture->digest));
 	for (unsigned int i = 0; i < capture->file_ids->len; i++) {
 		const struct stat *status = rs_capture_file_status(capture, i);
 		int64_t tick = status->st_ctim.tv_nsec ? FINE_TICK_US : COARSE_TICK_US;
 
-		if (!status->st_nlink || now - microseconds(status->st_ctim) < tick)
+		/* It was unpacked or cut from one of the others. */
+		if (!status->st_nlink)
+			continue;
+		if (now - microseconds(status->st_ctim) < tick)
 			return false;
 		add_status(key, status);
+		has_file = true;
 	}
-	return capture->file_ids->len > 0;
+	return has_file;
 }
 
 static bool is_private(const struct stat *status)

@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "base/limits.h"
+#include "base/map.h"
 
 static void clear_type(void *data)
 {
@@ -134,7 +135,14 @@ void rs_capture_note_file(RsCapture *capture, const RsFile *file)
 	if (file->is_slice || fstat(file->fd, &id))
 		id = (struct stat){ .st_dev = file->device, .st_ino = file->inode };
 	g_array_append_val(capture->file_ids, id);
+	capture->digest = rs_digest_add(rs_digest_add(capture->digest, file->start), file->size);
+	capture->has_nameless_file |= !id.st_nlink && !file->is_derived;
 	rs_members_add(capture->noted, file->path, NULL, 0, file->size);
+}
+
+void rs_capture_note_text(RsCapture *capture, const char *text)
+{
+	capture->digest = rs_digest_add_text(capture->digest, text, strlen(text));
 }
 
 const RsFile *rs_capture_keep_file(RsCapture *capture, RsFile *file)

@@ -142,6 +142,10 @@ typedef struct {
 	RsHealth *health; /* what the importers noticed */
 	GPtrArray *files;
 	GArray *file_ids; /* a struct stat for each file that was noted */
+	/* Stands for what those cannot show: the members that were chosen, and side files' texts.
+	 */
+	uint64_t digest;
+	bool has_nameless_file; /* such as a pipe, and not one that was made from another input */
 	RsSymbolCache *findings; /* of the stored captures among the inputs, or NULL */
 	GArray *noted; /* RsMember: files that no source has claimed yet */
 	RsVfs *vfs; /* set while files are read from an archive instead of the disk */
@@ -174,6 +178,9 @@ bool rs_capture_add_stream(RsCapture *capture, RsStream *stream, GError **error)
 
 /* Notes that a file is part of the input, so that no output replaces it. */
 void rs_capture_note_file(RsCapture *capture, const RsFile *file);
+
+/* Notes a text that was read from a file whose size and times may not change, as in tracefs. */
+void rs_capture_note_text(RsCapture *capture, const char *text);
 
 /* Notes the file, and keeps it open for as long as the capture lasts. Passes NULL through. */
 const RsFile *rs_capture_keep_file(RsCapture *capture, RsFile *file);

@@ -59,6 +59,8 @@ static char *read_text(Raw *raw, const char *directory, const char *name, size_t
 
 	if (file)
 		rs_capture_note_file(raw->ftrace->capture, file);
+	if (text)
+		rs_capture_note_text(raw->ftrace->capture, text);
 	return text ? text : g_strdup("");
 }
 

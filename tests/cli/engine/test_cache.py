@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The checkpoints that the command keeps between runs. The unit tests try their exactness."""
+import gzip
+import os
 import shutil
 import struct
+import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -27,6 +30,12 @@ def pages(tid):
                     for second in range(1, PAGES + 1))
 
 
+def let_age(path):
+    """A file that has only just been written is not cached."""
+    time.sleep(0.03 if path.stat().st_ctime_ns % 10**9 else 3)
+    return path
+
+
 class Cache(TestCase):
     @classmethod
     def setUpClass(cls):
@@ -35,8 +44,7 @@ class Cache(TestCase):
         for cpu in 0, 1:
             path = cls.trace / f"per_cpu/cpu{cpu}/trace_pipe_raw"
             path.write_bytes(pages(100 + 10 * cpu))
-        # A file that has only just been written is not cached.
-        time.sleep(0.03 if path.stat().st_ctime_ns % 10**9 else 3)
+        let_age(path)
 
     def setUp(self):
         self.home = self.scratch()
@@ -84,3 +92,56 @@ class Cache(TestCase):
         self.assertEqual({finish(process).stdout for process in runs}, {straight})
         self.assertEqual(len(list((self.home / "ringside").iterdir())), 1)
         self.assertEqual(self.look("sched", *WINDOW), (straight, 0))
+
+
+class OtherInputs(TestCase):
+    """These are small, and have checkpoints only because the environment asks for them."""
+
+    def setUp(self):
+        self.home, self.inputs = self.scratch(), self.scratch()
+        self.env = {"XDG_CACHE_HOME": str(self.home), "G_MESSAGES_DEBUG": "ringside",
+                    "RINGSIDE_CHECKPOINT_SPACING": "300"}
+
+    def look(self, *args, **options):
+        done = run("sched", "--time", "+20ms,+40ms", "-f", "json", *args, env=self.env, **options)
+        return done.stdout, done.stderr.count("reading the capture")
+
+    def assert_is_cached(self, *args):
+        straight, _ = self.look(*args, "--no-cache")
+        self.assertEqual([self.look(*args), self.look(*args)], [(straight, 1), (straight, 0)])
+        return straight
+
+    def test_an_archive_is_cached_until_it_changes(self):
+        path, plain = self.inputs / "raw.tar.gz", self.inputs / "raw.tar"
+        with tarfile.open(plain, "w") as archive:
+            archive.add(RAW, "raw")
+        path.write_bytes(gzip.compress(plain.read_bytes(), 0))
+        first = self.assert_is_cached(let_age(path))
+        before = path.stat()
+        path.write_bytes(gzip.compress(plain.read_bytes().replace(b"rcu_preempt", b"rcu_renamed"), 0))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        self.assertEqual(path.stat().st_size, before.st_size)
+        self.assertNotEqual(self.assert_is_cached(let_age(path)), first)
+
+    def test_a_compressed_trace_and_a_stored_capture_are_cached(self):
+        (self.inputs / "hog.dat.gz").write_bytes(gzip.compress(HOG.read_bytes()))
+        run("import", HOG, "-o", self.inputs / "hog.syscap")
+        self.assert_is_cached(let_age(self.inputs / "hog.dat.gz"))
+        self.assert_is_cached(let_age(self.inputs / "hog.syscap"))
+
+    def test_a_pipe_is_never_cached(self):
+        for feed in HOG.read_bytes(), gzip.compress(HOG.read_bytes()):
+            self.look("-", feed=feed)
+        self.look("-", "--formats", RAW, feed=(RAW / "per_cpu/cpu0/trace_pipe_raw").read_bytes())
+        self.assertEqual(list(self.home.iterdir()), [])
+
+    def test_a_side_file_that_changes_unseen_is_noticed(self):
+        """Like a file of tracefs, this one keeps its size and times while its text changes."""
+        trace = shutil.copytree(RAW, self.inputs / "raw")
+        (trace / "saved_cmdlines").unlink()
+        (trace / "saved_cmdlines").symlink_to("/proc/uptime")
+        with open("/proc/uptime", encoding="ascii"):
+            for _ in range(2):
+                let_age(trace / "saved_cmdlines")
+                self.assertEqual(self.look(trace)[1], 1)
+        self.assertEqual(len(list(self.home.glob("ringside/*"))), 2)
