@@ -57,6 +57,7 @@ class AsWithoutPushdown(TestCase):
         self.random = random.Random(count)
         whole = {name: tables("query", f"select * from {name}", *args)["result"] for name in names}
         answered = 0
+        seeking = dict(XDG_CACHE_HOME=str(self.scratch()), RINGSIDE_CHECKPOINT_SPACING="100")
         for _ in range(count):
             t, u = self.random.choice(names), self.random.choice(names)
             p, q = self.condition(t, whole[t]), self.condition(u, whole[u])
@@ -70,7 +71,8 @@ class AsWithoutPushdown(TestCase):
                                 p=p.format("a"), q=q.format("b"))
             defeated = sql.format("a.*", t=t, u=u, p=p.format("+a"), q=q.format("+b"))
             with self.subTest(pushed):
-                got, wanted = tables("query", pushed, *args), tables("query", defeated, *args)
+                got = tables("query", pushed, *args, env=seeking)
+                wanted = tables("query", defeated, *args)
                 self.assertEqual(pick(got["result"], *shown), pick(wanted["result"], *shown))
                 self.assertEqual(got["health"], wanted["health"])
                 answered += bool(got["result"])
