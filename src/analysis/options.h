@@ -124,7 +124,7 @@ struct RsQuestion {
 	const GPtrArray *more_kinds; /* NULL, or the plugins' RsLatencyKind pointers */
 	bool relative; /* times in words count from the start, as those in columns will */
 	bool names_tasks; /* a filter selects tasks */
-	bool names_cpus;
+	bool names_cpus, names_times;
 	bool has_thresh; /* some calls come with RS_EVENT_THRESH */
 };
 

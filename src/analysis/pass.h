@@ -25,6 +25,8 @@ struct RsContext {
 	const RsTasks *last_tasks; /* as an earlier read left them, if the subscription asked */
 	const RsReading *last_reading; /* that read, with its counts */
 	const RsSelection *selection;
+	const RsFilter
+		*guessed_tasks; /* NULL unless the selection lacks them; see `settle_guess` */
 	RsSymbols *symbols;
 	RsHealth *health;
 	const RsCancel *cancel;
@@ -87,6 +89,29 @@ static inline bool rs_reach_is_selected(const RsContext *context, const RsReach 
 {
 	return ((kinds | RS_KIND(RS_REACH_STRETCH)) & RS_KIND(reach->kind)) &&
 	       rs_selection_touches(context->selection, reach->start, reach->end);
+}
+
+/* For a section that only stands for the notes which its code makes. */
+static inline void rs_visit_nothing(G_GNUC_UNUSED void *state, G_GNUC_UNUSED RsSnapshot *snapshot)
+{
+}
+
+/*
+ * A pass that cannot save its state may still skip the stretches in which it has nothing to do. It
+ * marks the others, adds a section with rs_visit_nothing(), and has rs_needs_marked() as `needs`.
+ */
+#define RS_MARK_OF_STRETCH UINT8_MAX /* the `state` of such a note */
+
+static inline void rs_mark_stretch(const RsContext *context)
+{
+	rs_carry_note(context->carry,
+		      (RsReach){ RS_AFTER_ALL_TIME, RS_AFTER_ALL_TIME, .kind = RS_REACH_OF_PASS,
+				 .state = RS_MARK_OF_STRETCH });
+}
+
+static inline bool rs_needs_marked(G_GNUC_UNUSED const void *state, const RsReach *reach)
+{
+	return reach->kind == RS_REACH_OF_PASS && reach->state == RS_MARK_OF_STRETCH;
 }
 
 /* The cells tid, pid and comm, which are unknown for task 0. */

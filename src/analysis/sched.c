@@ -6,13 +6,21 @@
 
 #define CPUS_IN_REPORT 6
 
+enum {
+	ASLEEP,
+	BLOCKED,
+	RUNNABLE,
+	UNKNOWN,
+	OFF_CPU_STATES
+};
+
 typedef struct {
 	uint64_t switches;
 	int64_t busy, idle;
 } CpuTotals;
 
 typedef struct {
-	int64_t run, runnable, sleep, blocked, unknown;
+	int64_t run, off_cpu[OFF_CPU_STATES];
 	uint64_t switches, preemptions, migrations;
 	bool selected;
 } TaskTotals;
@@ -183,15 +191,14 @@ static void flow_span(Sched *sched, const RsEvent *span)
 		flow_piece(sched, span, window);
 }
 
-static void take_span(Sched *sched, const RsEvent *span)
+RS_HOT_INLINE void take_span(Sched *sched, const RsSelection *selection, const RsEvent *span)
 {
-	const RsSelection *selection = sched->context->selection;
 	TaskTotals *task = &sched->tasks[span->task];
 	LastSpan *last = &sched->last_spans[span->task];
 	CpuTotals *cpu = &sched->cpus[span->cpu];
 	bool is_idle = span->task == rs_idle_task(span->cpu);
 	bool sure = !(span->flags & RS_EVENT_UNSURE);
-	bool moved = last->exists && last->cpu != span->cpu;
+	bool moved = last->exists & (last->cpu != span->cpu);
 	bool switched =
 		(span->flags & RS_EVENT_SWITCHED) && rs_selection_has_time(selection, span->time);
 	int64_t length =
@@ -207,21 +214,24 @@ static void take_span(Sched *sched, const RsEvent *span)
 
 	if (!rs_selection_has_task(selection, span->task))
 		return;
-	task->selected |= switched || length;
+	task->selected |= switched | (length != 0);
 	rs_accumulate(&task->run, length);
 	task->switches += switched;
-	task->preemptions += switched && !is_idle && rs_state_is_runnable(span->interval.state);
-	task->migrations += moved && rs_selection_has_time(selection, span->interval.start);
+	task->preemptions += switched & !is_idle & rs_state_is_runnable(span->interval.state);
+	task->migrations += moved & rs_selection_has_time(selection, span->interval.start);
 	if (sched->lists_spans && sure)
 		flow_span(sched, span);
 }
 
-static void take_off_cpu(Sched *sched, const RsEvent *event)
+RS_HOT_INLINE void take_off_cpu(Sched *sched, const RsSelection *selection, const RsEvent *event)
 {
-	const RsSelection *selection = sched->context->selection;
 	TaskTotals *task = &sched->tasks[event->task];
 	int64_t length = rs_selection_overlap(selection, event->interval.start, event->time);
-	int64_t *sum = event->interval.state == RS_STATE_BLOCKED ? &task->blocked : &task->sleep;
+	/* The states come in no order that the CPU can predict, so this has no branch. */
+	unsigned int is_runnable =
+		(event->kind == RS_EVENT_WAIT) | rs_state_is_runnable(event->interval.state);
+	unsigned int sum = MAX(is_runnable * RUNNABLE,
+			       (unsigned int)(event->interval.state == RS_STATE_BLOCKED) * BLOCKED);
 
 	if (!rs_selection_has_task(selection, event->task) ||
 	    !rs_selection_has_cpu(selection, event->cpu))
@@ -229,28 +239,30 @@ static void take_off_cpu(Sched *sched, const RsEvent *event)
 	/* A frozen task slept, but its switch-out was counted as a preemption. */
 	task->preemptions -= event->interval.was_frozen &&
 			     rs_selection_has_time(selection, event->interval.start);
-	if (event->flags & RS_EVENT_UNSURE)
-		sum = &task->unknown;
-	else if (event->kind == RS_EVENT_WAIT || rs_state_is_runnable(event->interval.state))
-		sum = &task->runnable;
-	rs_accumulate(sum, length);
+	rs_accumulate(&task->off_cpu[event->flags & RS_EVENT_UNSURE ? UNKNOWN : sum], length);
 	task->selected |= length > 0;
+}
+
+RS_HOT_INLINE void take_batch(Sched *sched, const RsSelection *selection, const RsBatch *batch)
+{
+	for (size_t i = 0, count = batch->spans.count; i < count; i++)
+		take_span(sched, selection, batch->spans.events[i]);
+	for (size_t i = 0, count = batch->pauses.count; i < count; i++)
+		take_off_cpu(sched, selection, batch->pauses.events[i]);
 }
 
 static void consume(void *state, const RsBatch *batch)
 {
+	static const RsSelection everything;
 	Sched *sched = state;
-	const RsEvent *selected[RS_BATCH_SIZE];
-	size_t count = rs_batch_select(batch, RS_KIND(RS_EVENT_SPAN), selected);
 
 	RS_RESERVE_PAGED(sched->tasks, sched->capacity, sched->context->tasks->count);
 	RS_RESERVE_PAGED(sched->last_spans, sched->last_capacity, sched->context->tasks->count);
-	for (size_t i = 0; i < count; i++)
-		take_span(sched, selected[i]);
-	count = rs_batch_select(batch, RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU),
-				selected);
-	for (size_t i = 0; i < count; i++)
-		take_off_cpu(sched, selected[i]);
+	/* With a constant selection, the compiler drops all its tests from the loops. */
+	if (rs_selection_filters(sched->context->selection))
+		take_batch(sched, sched->context->selection, batch);
+	else
+		take_batch(sched, &everything, batch);
 }
 
 static void finish(void *state)
@@ -307,7 +319,7 @@ static void emit_tasks(const Sched *sched, RsSink *sink)
 	for (RsTaskId id = with_idle ? 1 : rs_idle_task(context->capture->n_cpus);
 	     id < MIN(tasks->count, sched->capacity); id++) {
 		const TaskTotals *task = &sched->tasks[id];
-		bool split = sched->has_switches && (sched->has_wakes || !task->unknown);
+		bool split = sched->has_switches && (sched->has_wakes || !task->off_cpu[UNKNOWN]);
 
 		rs_page_out_at(id);
 		if (task->selected)
@@ -316,9 +328,11 @@ static void emit_tasks(const Sched *sched, RsSink *sink)
 						    sched->last_spans[id].prio :
 						    RS_NO_PRIO),
 			       rs_number(task->run),
-			       rs_number_if(split || task->runnable, task->runnable),
-			       rs_number_if(split, task->sleep), rs_number_if(split, task->blocked),
-			       rs_number_if(sched->has_switches, task->unknown),
+			       rs_number_if(split || task->off_cpu[RUNNABLE],
+					    task->off_cpu[RUNNABLE]),
+			       rs_number_if(split, task->off_cpu[ASLEEP]),
+			       rs_number_if(split, task->off_cpu[BLOCKED]),
+			       rs_number_if(sched->has_switches, task->off_cpu[UNKNOWN]),
 			       switch_count(sched, task->switches),
 			       switch_count(sched, task->preemptions),
 			       switch_count(sched, task->migrations));

@@ -29,20 +29,44 @@ static const uint16_t *list_of(const RsHistogram *histogram)
 
 static void free_list(RsHistogram *histogram)
 {
-	if (histogram->list_capacity)
+	if (histogram->list_capacity && !histogram->is_moved)
 		g_free(histogram->list);
 	histogram->list_capacity = 0;
+	histogram->is_moved = false;
 }
 
 static void grow_list(RsHistogram *histogram, uint32_t count)
 {
-	bool has_list = histogram->list_capacity;
-	uint16_t *list = rs_grow(has_list ? histogram->list : NULL, &histogram->list_capacity,
-				 count, sizeof(*list));
+	bool has_list = histogram->list_capacity && !histogram->is_moved;
+	const uint16_t *old = list_of(histogram);
+	size_t old_count = MAX(histogram->list_capacity, G_N_ELEMENTS(histogram->few));
+	uint32_t capacity = has_list ? histogram->list_capacity : 0;
+	uint16_t *list =
+		rs_grow(has_list ? histogram->list : NULL, &capacity, count, sizeof(*list));
 
 	if (!has_list)
-		memcpy(list, histogram->few, sizeof(histogram->few));
+		memcpy(list, old, old_count * sizeof(*list));
 	histogram->list = list;
+	histogram->list_capacity = capacity;
+	histogram->is_moved = false;
+}
+
+size_t rs_histogram_heap_items(const RsHistogram *histogram)
+{
+	return histogram->list_capacity && !histogram->is_moved ? (size_t)histogram->count : 0;
+}
+
+void rs_histogram_move(RsHistogram *histogram, uint16_t *room)
+{
+	size_t count = rs_histogram_heap_items(histogram);
+
+	if (!count)
+		return;
+	memcpy(room, histogram->list, count * sizeof(*room));
+	g_free(histogram->list);
+	histogram->list = room;
+	histogram->list_capacity = (uint32_t)count;
+	histogram->is_moved = true;
 }
 
 RS_HOT_INLINE void set_listed(RsHistogram *histogram, uint32_t index, uint16_t bucket)
@@ -102,7 +126,10 @@ static void widen(RsHistogram *histogram, int64_t min, int64_t max, int64_t sum)
 void rs_histogram_add(RsHistogram *histogram, int64_t value)
 {
 	widen(histogram, value, value, value);
-	add_to_bucket(histogram, bucket_of(value), 1);
+	if (histogram->count < MIN(histogram->list_capacity, LONGEST_LIST))
+		histogram->list[histogram->count++] = (uint16_t)bucket_of(value);
+	else
+		add_to_bucket(histogram, bucket_of(value), 1);
 }
 
 static uint64_t count_in(const RsHistogram *histogram, unsigned int bucket)

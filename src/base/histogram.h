@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -18,6 +19,7 @@ typedef struct {
 		uint16_t *list;
 	};
 	uint32_t list_capacity;
+	bool is_moved; /* the list lies in memory that the histogram does not own */
 	uint64_t **octaves; /* replaces the list when that grows long */
 } RsHistogram;
 
@@ -26,6 +28,12 @@ void rs_histogram_clear(RsHistogram *histogram);
 /* The value is not negative. */
 void rs_histogram_add(RsHistogram *histogram, int64_t value);
 void rs_histogram_merge(RsHistogram *into, const RsHistogram *from);
+
+/* How many items its list has on the heap. */
+size_t rs_histogram_heap_items(const RsHistogram *histogram);
+
+/* Moves those to `room`, which must outlive it. They return to the heap when it takes a value. */
+void rs_histogram_move(RsHistogram *histogram, uint16_t *room);
 
 /* Lists the buckets in ascending order. The minimum and maximum are listed apart, and exactly. */
 typedef void RsBucketFunc(void *data, int64_t value, uint64_t count);

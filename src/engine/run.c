@@ -11,7 +11,8 @@ typedef struct {
 	void *state; /* NULL before it begins, and once it turns out to have no answer */
 	RsKindSet look_kinds;
 	bool has_looked;
-	RsNeedsFunc *needs; /* from its subscription */
+	RsNeedsFunc *needs; /* this and the next are from its subscription */
+	bool (*settle_guess)(void *state);
 } Pass;
 
 /* One query under way. */
@@ -21,6 +22,7 @@ typedef struct {
 	Pass passes[RS_MAX_PASSES];
 	size_t n_passes;
 	bool flows, has_failed;
+	bool guesses_tasks; /* in place of a survey */
 	RsKindSet kinds; /* of the main read */
 	RsHealth *first_notes; /* its health from before the reads */
 	RsSelection selection;
@@ -54,6 +56,7 @@ static void init_run(Run *run, const RsQuery *query, const RsCapture *capture)
 	run->question.relative = request->view.relative;
 	run->question.names_tasks = request->filter.tasks || request->filter.pids;
 	run->question.names_cpus = request->filter.cpus;
+	run->question.names_times = request->filter.windows;
 	for (const RsPassClass *class; (class = rs_pass_at(request->plugins, run->n_passes));)
 		run->passes[run->n_passes++].class = class;
 	rs_health_add_all(query->health, capture->health);
@@ -97,15 +100,15 @@ static bool want_pass(Run *run, Pass *pass, RsSubscription *all, GError **error)
 	run->kinds |= main.kinds;
 	pass->look_kinds = look.kinds;
 	pass->needs = main.needs;
+	pass->settle_guess = main.settle_guess;
 	pass->wanted = true;
 	return true;
 }
 
-static bool choose_passes(Run *run, RsSubscription *all, GError **error)
+static bool choose_passes(Run *run, bool is_alone, RsSubscription *all, GError **error)
 {
 	const RsRequest *request = &run->query->request;
 
-	all->needs_last_names |= run->question.names_tasks;
 	for (const char *const *name = request->tables; *name; name++) {
 		size_t pass;
 		const RsTable *table = rs_find_table(request->plugins, *name, &pass);
@@ -123,6 +126,11 @@ static bool choose_passes(Run *run, RsSubscription *all, GError **error)
 		if (!run->passes[pass].wanted && !want_pass(run, &run->passes[pass], all, error))
 			return false;
 	}
+	run->guesses_tasks = run->question.names_tasks && is_alone && !all->needs_last_names &&
+			     !request->filter.instances;
+	FOR_EACH_PASS (pass, run)
+		run->guesses_tasks &= !pass->wanted || pass->settle_guess;
+	all->needs_last_names |= run->question.names_tasks && !run->guesses_tasks;
 	return true;
 }
 
@@ -232,7 +240,7 @@ static void start_run(Analysis *analysis, Run *run)
 
 	run->question.has_thresh = analysis->driver.thresh;
 	run->view = rs_sort_limit_new(&request->view, reading, run->query->sink);
-	if (run->question.names_tasks)
+	if (run->question.names_tasks && !run->guesses_tasks)
 		select_tasks(run, analysis->survey.tasks);
 	rs_selection_set_place(&run->selection, &request->filter, reading->start);
 	run->flow = (RsFlow){ rs_sort_limit_sink(run->view), false };
@@ -244,6 +252,7 @@ static void start_run(Analysis *analysis, Run *run)
 		.last_tasks = analysis->survey.tasks,
 		.last_reading = analysis->survey.reading,
 		.selection = &run->selection,
+		.guessed_tasks = run->guesses_tasks ? &request->filter : NULL,
 		.symbols = analysis->symbols,
 		.health = run->query->health,
 		.cancel = request->cancel,
@@ -303,6 +312,28 @@ static bool read_main(Analysis *analysis, GError **error)
 	FOR_EACH_RUN (run, analysis)
 		rs_health_add_all(g_array_set_size(run->query->health, 0), run->first_notes);
 	return rs_driver_read(&analysis->driver, &analysis->main, &look, is_looked_at, error);
+}
+
+/* Checks a guess at the selected tasks. If it was wrong, the main read has served as the survey. */
+static bool settle_tasks(Analysis *analysis, GError **error)
+{
+	Run *run = analysis->first;
+	bool was_right = true;
+
+	if (!run->guesses_tasks)
+		return true;
+	select_tasks(run, analysis->main.tasks);
+	FOR_EACH_PASS (pass, run)
+		was_right &= !pass->state || pass->settle_guess(pass->state);
+	if (was_right)
+		return true;
+	stop_passes(analysis);
+	rs_health_add_all(g_array_set_size(run->query->health, 0), run->first_notes);
+	run->guesses_tasks = false;
+	rs_read_clear(&analysis->survey);
+	analysis->survey = analysis->main;
+	analysis->main = (RsRead){ 0 };
+	return read_main(analysis, error);
 }
 
 static void add_health(const Analysis *analysis, const Run *run)
@@ -452,7 +483,7 @@ static bool answer(Analysis *analysis, bool is_last, GError **error)
 static bool run_group(Analysis *analysis, bool is_last, GError **error)
 {
 	Run *first = analysis->first, *end = analysis->end, *later = first;
-	bool done = read_main(analysis, error);
+	bool done = read_main(analysis, error) && settle_tasks(analysis, error);
 
 	while (later < end && !later->query->follow_up)
 		later++;
@@ -500,7 +531,7 @@ static bool prepare(Analysis *analysis, GError **error)
 	FOR_EACH_RUN (run, analysis) {
 		unsigned int looks = 0;
 
-		if (!choose_passes(run, &driver->subscription, error))
+		if (!choose_passes(run, analysis->n_runs == 1, &driver->subscription, error))
 			return false;
 		FOR_EACH_PASS (pass, run)
 			looks += pass->look_kinds != 0;

@@ -164,7 +164,7 @@ void rs_selection_set_place(RsSelection *selection, const RsFilter *filter, int6
 	selection->has_windows = true;
 }
 
-static bool task_matches(const RsFilter *filter, const RsTasks *tasks, RsTaskId id)
+bool rs_filter_has_task(const RsFilter *filter, const RsTasks *tasks, RsTaskId id)
 {
 	const RsTask *task = &tasks->items[id];
 	int32_t pid = rs_task_pid_or_tid(task);
@@ -191,7 +191,7 @@ uint32_t rs_selection_set_tasks(RsSelection *selection, const RsFilter *filter,
 	selection->tasks = g_new0(bool, tasks->count);
 	for (RsTaskId id = 1; id < tasks->count; id++) {
 		rs_page_out_at(id);
-		selection->tasks[id] = task_matches(filter, tasks, id);
+		selection->tasks[id] = rs_filter_has_task(filter, tasks, id);
 		matches += selection->tasks[id];
 	}
 	return matches;

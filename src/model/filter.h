@@ -23,6 +23,9 @@ bool rs_filter_add_pids(RsFilter *filter, const char *text, GError **error);
 void rs_filter_add_task(RsFilter *filter, const char *pattern);
 void rs_filter_add_instance(RsFilter *filter, const char *name);
 
+/* Whether --task and --pid select a task, by what is known of it so far. */
+bool rs_filter_has_task(const RsFilter *filter, const RsTasks *tasks, RsTaskId id);
+
 /* Whether a name is the pattern itself, or matches it as a glob. False for NULL. */
 bool rs_name_matches(const char *pattern, const char *name);
 

@@ -18,6 +18,13 @@ struct RsSubscription {
 	 * events all the same must be in a section (model/carry.h).
 	 */
 	RsNeedsFunc *needs;
+
+	/*
+	 * NULL, or lets the read go without a survey for the selected tasks. The selection then has
+	 * all tasks, and the pass goes by the context's `guessed_tasks`. This is called after the
+	 * read, with the true selection. If it returns false, the read starts over with that.
+	 */
+	bool (*settle_guess)(void *state);
 };
 
 void rs_subscription_init(RsSubscription *subscription, const RsCapture *capture, bool filtered);

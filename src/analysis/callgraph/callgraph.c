@@ -15,6 +15,7 @@ typedef struct {
 	RsSampling *sampling;
 	RsOffCpu *off_cpu; /* NULL unless that is the source */
 	RsProfileView view;
+	bool has_begun; /* it has seen a stack, a call or a map */
 } Callgraph;
 
 static const RsNeed *need(const RsQuestion *question)
@@ -44,6 +45,9 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 	subscription->kinds |= stack_kinds(question) | RS_KIND(RS_EVENT_MAP);
 	if (stack_kinds(question) & RS_KINDS_CALL)
 		rs_call_stacks_subscribe(subscription);
+	/* Most traces of the scheduler have no stacks, and need not be read for a report's. */
+	if (question->callgraph.source == RS_STACKS_OF_TIME)
+		subscription->needs = rs_needs_marked;
 	return true;
 }
 
@@ -60,6 +64,8 @@ static void *begin(const RsContext *context)
 	graph->kinds = stack_kinds(context->question);
 	if (context->question->callgraph.source == RS_STACKS_OFF_CPU)
 		graph->off_cpu = rs_off_cpu_new(context);
+	if (context->question->callgraph.source == RS_STACKS_OF_TIME)
+		rs_carry_add(context->carry, "time with stacks", 0, rs_visit_nothing, NULL);
 	graph->sampling = rs_sampling_new(context);
 	rs_profile_init(&graph->calls, context->pool);
 	rs_profile_init(&graph->hits, context->pool);
@@ -97,6 +103,9 @@ static void consume(void *state, const RsBatch *batch)
 		rs_off_cpu_consume(graph->off_cpu, batch);
 		return;
 	}
+	graph->has_begun |= present || (batch->kinds & RS_KIND(RS_EVENT_MAP));
+	if (graph->has_begun && graph->context->question->callgraph.source == RS_STACKS_OF_TIME)
+		rs_mark_stretch(graph->context);
 	/* Until the first call, the scheduler's intervals have nothing to add to. */
 	if ((present & RS_KINDS_CALL) || graph->stacks.capacity)
 		rs_call_stacks_consume(&graph->stacks, batch);

@@ -4,6 +4,8 @@
 #include "base/paged.h"
 
 #define FIRST_PERIOD_NS 1000
+#define RETIRED_AT_ONCE 2048U
+#define ARCHIVE_ITEMS (16U << 20) /* each archive keeps a file open */
 #define DECADE(power) (power), 2 * (power), 5 * (power)
 #define THREE_DECADES(power) DECADE(power), DECADE(10 * (power)), DECADE(100 * (power))
 #define NINE_DECADES(power) \
@@ -18,16 +20,13 @@ int64_t rs_band_edge(unsigned int band)
 	return edges[band];
 }
 
-static unsigned int band_from(unsigned int band, int64_t length)
+unsigned int rs_band_of(int64_t length)
 {
+	unsigned int band = 0;
+
 	while (band + 1 < RS_BANDS && length >= edges[band + 1])
 		band++;
 	return band;
-}
-
-unsigned int rs_band_of(int64_t length)
-{
-	return band_from(0, length);
 }
 
 void rs_worst_init(RsWorst *worst, uint64_t wanted)
@@ -69,6 +68,7 @@ void rs_worst_add(RsWorst *worst, const RsCase *found)
 void rs_distribution_init(RsDistribution *distribution, uint64_t worst_cases)
 {
 	*distribution = (RsDistribution){ 0 };
+	distribution->archives = g_ptr_array_new_with_free_func(rs_paged_free);
 	rs_worst_init(&distribution->worst, worst_cases);
 	rs_worst_init(&distribution->worst_unfinished, worst_cases);
 	for (unsigned int bits = 1; bits < 64; bits++)
@@ -87,6 +87,7 @@ void rs_distribution_clear(RsDistribution *distribution)
 	rs_worst_clear(&distribution->worst);
 	rs_worst_clear(&distribution->worst_unfinished);
 	rs_paged_free(distribution->keys);
+	g_clear_pointer(&distribution->archives, g_ptr_array_unref);
 	g_free(distribution->periods);
 }
 
@@ -147,12 +148,37 @@ static void add_unmeasured(RsDistribution *distribution, RsStatistics *key, cons
 		rs_worst_add(&distribution->worst_unfinished, found);
 }
 
+static void retire_keys(RsDistribution *distribution, uint32_t end)
+{
+	for (uint32_t i = distribution->n_retired; i < MIN(end, distribution->capacity); i++) {
+		RsHistogram *histogram = &distribution->keys[i].histogram;
+		size_t count = rs_histogram_heap_items(histogram);
+
+		if (!count)
+			continue;
+		if (count > distribution->room_left) {
+			distribution->room = RS_PAGED_NEW(uint16_t, ARCHIVE_ITEMS);
+			distribution->room_left = ARCHIVE_ITEMS;
+			g_ptr_array_add(distribution->archives, distribution->room);
+		}
+		rs_histogram_move(histogram, distribution->room);
+		distribution->room += count;
+		distribution->room_left -= count;
+	}
+	distribution->n_retired = end;
+	if (distribution->room)
+		rs_page_out();
+}
+
 void rs_distribution_add(RsDistribution *distribution, const RsCase *found)
 {
 	int64_t length = rs_case_length(found);
 	unsigned int bits = length ? 64 - (unsigned int)__builtin_clzll((uint64_t)length) : 0;
+	unsigned int band;
 	RsStatistics *key;
 
+	if (G_UNLIKELY(found->key >= distribution->n_retired + 2 * RETIRED_AT_ONCE))
+		retire_keys(distribution, found->key - RETIRED_AT_ONCE);
 	RS_RESERVE_PAGED(distribution->keys, distribution->capacity, found->key + 1);
 	key = &distribution->keys[found->key];
 	key->task = !key->is_used || key->task == found->task ? found->task : 0;
@@ -165,7 +191,9 @@ void rs_distribution_add(RsDistribution *distribution, const RsCase *found)
 	if (length > key->histogram.max || !key->histogram.count)
 		key->max_at = found->start;
 	rs_histogram_add(&key->histogram, length);
-	distribution->bands[band_from(distribution->band_by_bits[bits], length)]++;
+	/* Each edge is at least twice the one before, so the length passes at most one more. */
+	band = distribution->band_by_bits[bits];
+	distribution->bands[band + ((band + 1 < RS_BANDS) & (length >= edges[band + 1]))]++;
 	rs_worst_add(&distribution->worst, found);
 	if (G_LIKELY(!distribution->periods))
 		return;

@@ -44,6 +44,11 @@ void rs_worst_sort(RsWorst *worst);
 typedef struct {
 	RsStatistics *keys;
 	uint32_t capacity;
+	/* The histograms of old keys, which are mostly dead tasks, move to paged arrays. */
+	uint32_t n_retired;
+	GPtrArray *archives;
+	uint16_t *room; /* in the last of them */
+	size_t room_left;
 	RsStatistics all; /* filled when it is finished */
 	uint64_t bands[RS_BANDS];
 	uint8_t band_by_bits[64]; /* the band of the smallest length with this many bits */

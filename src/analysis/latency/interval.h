@@ -58,9 +58,4 @@ RS_HOT_INLINE void rs_case_note_at_end(RsCarry *carry, const RsCase *found, uint
 		rs_case_note(carry, found, tag);
 }
 
-/* For a section that only stands for the notes which its code makes. */
-static inline void rs_visit_nothing(G_GNUC_UNUSED void *state, G_GNUC_UNUSED RsSnapshot *snapshot)
-{
-}
-
 typedef void RsCaseFunc(void *data, const RsCase *found);

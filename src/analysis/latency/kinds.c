@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/latency/kinds.h"
 
+#include "analysis/pass.h"
 #include "base/fail.h"
 #include "tracepoint/fields.h"
 
@@ -25,7 +26,7 @@ uint8_t rs_kind_tag(const RsLatencyKind *kind)
 {
 	if (kind->origin != RS_FROM_RULES || !kind->name)
 		return (uint8_t)kind->origin;
-	return (uint8_t)(RS_ORIGINS + g_str_hash(kind->name) % (RS_TAG_OF_NO_KIND - RS_ORIGINS));
+	return (uint8_t)(RS_ORIGINS + g_str_hash(kind->name) % (RS_MARK_OF_STRETCH - RS_ORIGINS));
 }
 
 static void add(RsLatencyKinds *kinds, const RsLatencyKind *kind)

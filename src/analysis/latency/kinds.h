@@ -107,7 +107,6 @@ static inline bool rs_kind_is_by_task(const RsLatencyKind *kind)
 
 /* Stands for a kind in checkpoints: its origin, unless that is rules. Two kinds may share one. */
 uint8_t rs_kind_tag(const RsLatencyKind *kind);
-#define RS_TAG_OF_NO_KIND UINT8_MAX
 
 /* A kind that is described at run time. It points into itself, and must not be moved. */
 typedef struct {

@@ -50,12 +50,6 @@ static void choose_kinds(RsLatencyKinds *kinds, const RsQuestion *question)
 	kinds->is_optional = true;
 }
 
-/* Its finder has no sections, so it needs each stretch until the trace has shown a scheduler. */
-static bool needs(G_GNUC_UNUSED const void *state, const RsReach *reach)
-{
-	return reach->kind == RS_REACH_OF_PASS && reach->state == RS_TAG_OF_NO_KIND;
-}
-
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		      G_GNUC_UNUSED GError **error)
 {
@@ -64,7 +58,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 	choose_kinds(&kinds, question);
 	rs_case_finder_subscribe(&kinds, question, false, subscription);
 	subscription->kinds |= RS_KIND(RS_EVENT_SPAN);
-	subscription->needs = needs;
+	subscription->needs = rs_needs_marked;
 	return true;
 }
 
@@ -137,9 +131,7 @@ static void consume(void *data, const RsBatch *batch)
 	Longest *state = data;
 
 	if (state->cases)
-		rs_carry_note(state->context->carry,
-			      (RsReach){ RS_BEFORE_ALL_TIME, RS_AFTER_ALL_TIME,
-					 .kind = RS_REACH_OF_PASS, .state = RS_TAG_OF_NO_KIND });
+		rs_mark_stretch(state->context);
 	for (size_t i = 0; state->cases && i < batch->spans.count; i++)
 		if (batch->spans.events[i]->flags & RS_EVENT_SWITCHED)
 			g_clear_pointer(&state->cases, rs_case_finder_free);

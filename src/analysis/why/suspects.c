@@ -17,7 +17,16 @@
 /* These bound the cost of explaining a series' further cases, which only count its recurrences. */
 #define MOST_FURTHER 160
 #define MOST_CAUSES 400000 /* any task can be a cause of each delay */
-#define MOST_FURTHER_NS (4 * INT64_C(1000000000)) /* of delays, and of reading on for them */
+#define MOST_FURTHER_NS (4 * INT64_C(1000000000)) /* of all those delays */
+
+/*
+ * The second look reads a stretch of the trace for each delay that lies apart from the others.
+ * Where checkpoints lie may change no result, so parts of about that size stand in for stretches.
+ */
+#define SPANS_OF_A_PART 32768
+#define PARTS_FOR_EACH_READ 12 /* further cases may bring the look up to one part in this many */
+#define FEWEST_PARTS_READ 10
+#define FEWEST_FURTHER_PARTS 2
 
 typedef struct {
 	uint64_t count, log_sum;
@@ -47,6 +56,8 @@ struct RsSuspects {
 	uint32_t n_series, capacity;
 	GArray *kept;
 	double least_worth;
+	uint64_t n_spans;
+	GArray *part_ends; /* the time at which each part but the last ends, in ascending order */
 };
 
 double rs_case_weight(const RsCase *found, const RsLatencyKind *kind)
@@ -69,14 +80,24 @@ double rs_surprise(int64_t length, int64_t usual)
 	return usual ? CLAMP(log2((double)length / (double)usual), 0.25, 6) : 1.5;
 }
 
+static void visit_parts(void *data, RsSnapshot *snapshot)
+{
+	RsSuspects *suspects = data;
+
+	RS_SNAPSHOT_VALUE(snapshot, suspects->n_spans);
+	rs_snapshot_array(snapshot, suspects->part_ends);
+}
+
 RsSuspects *rs_suspects_new(const RsContext *context, const RsLatencyKinds *kinds)
 {
 	RsSuspects *suspects = g_new(RsSuspects, 1);
 
 	*suspects = (RsSuspects){ .context = context,
 				  .kinds = kinds,
-				  .kept = g_array_new(FALSE, FALSE, sizeof(Kept)) };
+				  .kept = g_array_new(FALSE, FALSE, sizeof(Kept)),
+				  .part_ends = g_array_new(FALSE, FALSE, sizeof(int64_t)) };
 	rs_task_map_init(&suspects->index);
+	rs_carry_add(context->carry, "parts", 0, visit_parts, suspects);
 	return suspects;
 }
 
@@ -87,7 +108,23 @@ void rs_suspects_free(RsSuspects *suspects)
 	rs_task_map_clear(&suspects->index);
 	rs_paged_free(suspects->series);
 	g_array_unref(suspects->kept);
+	g_array_unref(suspects->part_ends);
 	g_free(suspects);
+}
+
+void rs_suspects_consume(RsSuspects *suspects, const RsBatch *batch)
+{
+	uint64_t left = SPANS_OF_A_PART - suspects->n_spans % SPANS_OF_A_PART;
+	GArray *ends = suspects->part_ends;
+
+	G_STATIC_ASSERT(RS_BATCH_SIZE <= SPANS_OF_A_PART);
+	suspects->n_spans += batch->spans.count;
+	if (left <= batch->spans.count) {
+		int64_t end = batch->spans.events[left - 1]->time;
+
+		if (!ends->len || end > g_array_index(ends, int64_t, ends->len - 1))
+			g_array_append_val(ends, end);
+	}
 }
 
 static int by_series_and_length(const void *a, const void *b)
@@ -248,10 +285,9 @@ static void weigh_series(const RsSuspects *suspects, const GArray *joined)
 	g_free(worths);
 }
 
-/* Keeps the series that are worth most, and returns the last end of their longest cases. */
-static int64_t keep_series(GArray *kept, uint64_t wanted)
+/* Keeps the series that are worth most. */
+static void keep_series(GArray *kept, uint64_t wanted)
 {
-	int64_t last_end = RS_BEFORE_ALL_TIME;
 	uint64_t series = 0;
 
 	for (unsigned int i = 0; i < kept->len; i++) {
@@ -261,10 +297,44 @@ static int64_t keep_series(GArray *kept, uint64_t wanted)
 			continue;
 		if (++series > SPARE_SERIES && series - SPARE_SERIES > wanted)
 			g_array_set_size(kept, i);
-		else
-			last_end = MAX(last_end, each->delay.end);
 	}
-	return last_end;
+}
+
+static size_t part_at(const RsSuspects *suspects, int64_t time)
+{
+	const GArray *ends = suspects->part_ends;
+
+	return RS_BISECT(i, ends->len, g_array_index(ends, int64_t, i) >= time);
+}
+
+/* Marks the parts that a delay covers, unless more than `*room` of them are new. */
+static bool claim_parts(const RsSuspects *suspects, const RsCase *delay, bool *is_read,
+			size_t *room)
+{
+	size_t first = part_at(suspects, delay->start), last = part_at(suspects, delay->end),
+	       new = 0;
+
+	for (size_t part = first; part <= last; part++)
+		new += !is_read[part];
+	if (new > *room)
+		return false;
+	*room -= new;
+	for (size_t part = first; part <= last; part++)
+		is_read[part] = true;
+	return true;
+}
+
+/* Each series' longest case is always explained. Returns how many parts that leaves for others. */
+static size_t claim_for_longest(const RsSuspects *suspects, bool *is_read)
+{
+	size_t n_parts = suspects->part_ends->len + 1, unread = n_parts;
+	size_t most = MAX(n_parts / PARTS_FOR_EACH_READ, FEWEST_PARTS_READ);
+
+	for (unsigned int i = 0; i < suspects->kept->len; i++)
+		if (!g_array_index(suspects->kept, Kept, i).rank)
+			claim_parts(suspects, &g_array_index(suspects->kept, Kept, i).delay,
+				    is_read, &unread);
+	return MAX(most - MIN(most, n_parts - unread), FEWEST_FURTHER_PARTS);
 }
 
 GArray *rs_suspects_choose(RsSuspects *suspects, uint64_t wanted)
@@ -272,19 +342,22 @@ GArray *rs_suspects_choose(RsSuspects *suspects, uint64_t wanted)
 	g_autoptr(GArray) joined = join_namesakes(suspects);
 	GArray *chosen = g_array_new(FALSE, FALSE, sizeof(RsSuspect));
 	uint64_t room = MIN(MOST_FURTHER, MOST_CAUSES / suspects->context->tasks->count);
-	int64_t time_left = MOST_FURTHER_NS, last_end;
+	int64_t time_left = MOST_FURTHER_NS;
+	g_autofree bool *is_read = g_new0(bool, suspects->part_ends->len + 1);
+	size_t parts_left;
 
 	rank_cases(suspects->kept);
 	weigh_series(suspects, joined);
 	/* The sort is stable, so each series stays together, with its longest case first. */
 	g_array_sort(suspects->kept, worthiest_first);
-	last_end = keep_series(suspects->kept, wanted);
+	keep_series(suspects->kept, wanted);
+	parts_left = claim_for_longest(suspects, is_read);
 	for (unsigned int i = 0; i < suspects->kept->len; i++) {
 		const Kept *kept = &g_array_index(suspects->kept, Kept, i);
 		RsSuspect suspect = suspect_of(kept, joined);
 
 		if (kept->rank && (!room || rs_case_length(&kept->delay) > time_left ||
-				   kept->delay.end - MOST_FURTHER_NS > last_end))
+				   !claim_parts(suspects, &kept->delay, is_read, &parts_left)))
 			continue;
 		if (kept->rank) {
 			room--;

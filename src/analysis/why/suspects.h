@@ -19,6 +19,8 @@ typedef struct RsSuspects RsSuspects;
 RsSuspects *rs_suspects_new(const RsContext *context, const RsLatencyKinds *kinds);
 void rs_suspects_free(RsSuspects *suspects);
 
+void rs_suspects_consume(RsSuspects *suspects, const RsBatch *batch);
+
 /* `prio` is the task's, which some cases lack. */
 void rs_suspects_add(RsSuspects *suspects, const RsCase *found, int16_t prio);
 

@@ -116,14 +116,15 @@ static void take_timerlat(RsTracerDelays *delays, const RsHook *hook, const RsEv
 
 void rs_tracer_delays_consume(RsTracerDelays *delays, const RsBatch *batch)
 {
-	delays->has_switched |= (batch->kinds & RS_KIND(RS_EVENT_SPAN)) != 0;
-	if (!(batch->kinds & delays->probes.kinds))
-		return;
-	for (size_t i = 0; i < batch->count; i++) {
-		const RsHook *hook = rs_probes_find(&delays->probes, batch->events[i]);
+	RsEventList scratch;
+	const RsEventList *records = rs_batch_list(batch, delays->probes.kinds, &scratch);
 
-		if (hook && batch->events[i]->cpu != RS_NO_CPU)
-			take_timerlat(delays, hook, batch->events[i]);
+	delays->has_switched |= (batch->kinds & RS_KIND(RS_EVENT_SPAN)) != 0;
+	for (size_t i = 0; i < records->count; i++) {
+		const RsHook *hook = rs_probes_find(&delays->probes, records->events[i]);
+
+		if (hook && records->events[i]->cpu != RS_NO_CPU)
+			take_timerlat(delays, hook, records->events[i]);
 	}
 }
 

@@ -20,6 +20,21 @@
 /* Times are printed in whole microseconds, so one that is pasted may fall just before its delay. */
 #define AT_SLACK_NS 999
 
+#define TABLES(...) ((const RsTable *const[]){ __VA_ARGS__, NULL })
+#define LIST_TABLES \
+	&rs_delays_table, &rs_causes_table, &rs_chain_table, &rs_notes_table, \
+		&rs_ascii_chart_table, &rs_cause_sequence_table, &rs_evidence_table, \
+		&rs_findings_table, &rs_path_table
+#define SUM_TABLES &rs_summary_table, &rs_summary_totals_table
+
+static bool wants_any(const RsQuestion *question, const RsTable *const *tables)
+{
+	for (; *tables; tables++)
+		if (rs_question_wants(question, *tables))
+			return true;
+	return false;
+}
+
 static bool choose_kinds(RsLatencyKinds *kinds, const RsQuestion *question, GError **error)
 {
 	if (!rs_kinds_choose(kinds, question, DEFAULT_KINDS, error))
@@ -35,6 +50,26 @@ static bool needs(const void *why, const RsReach *reach)
 	return rs_case_finder_needs(((const RsWhy *)why)->cases, reach);
 }
 
+static bool settle_guess(void *data)
+{
+	Why *state = data;
+	bool was_right = rs_task_guess_settle(state->guess, &state->worst);
+
+	g_clear_pointer(&state->guess, rs_task_guess_free);
+	return was_right;
+}
+
+/* Only a plain list can be checked afterwards. A read of some time skips more if it knows the
+ * tasks. */
+static bool may_guess_tasks(const RsQuestion *question, const RsLatencyKinds *kinds)
+{
+	for (unsigned int i = 0; i < kinds->count; i++)
+		if (kinds->items[i]->is_command)
+			return false;
+	return !question->why.triages && !question->why.worst_of_each && !question->why.has_at &&
+	       !question->names_times && !wants_any(question, TABLES(SUM_TABLES));
+}
+
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription, GError **error)
 {
 	g_auto(RsLatencyKinds) kinds = { 0 };
@@ -46,6 +81,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 	subscription->kinds |=
 		RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_FREQUENCY) | RS_KIND(RS_EVENT_WAIT);
 	subscription->needs = needs;
+	subscription->settle_guess = may_guess_tasks(question, &kinds) ? settle_guess : NULL;
 	return true;
 }
 
@@ -116,7 +152,12 @@ static void take_cases(void *data, const RsCase *cases, size_t count)
 	Why *state = data;
 
 	for (const RsCase *found = cases; found < cases + count; found++) {
-		if (G_UNLIKELY(state->why.kinds.items[found->kind]->is_of_tracer))
+		bool is_of_tracer = state->why.kinds.items[found->kind]->is_of_tracer;
+
+		if (G_UNLIKELY(state->guess) && (is_of_tracer || is_candidate(found)) &&
+		    !rs_task_guess_admits(state->guess, found, !is_of_tracer))
+			continue;
+		if (G_UNLIKELY(is_of_tracer))
 			rs_tracer_delays_add(state->why.tracer_delays, state->why.cases, found);
 		else
 			admit(state, found);
@@ -124,21 +165,6 @@ static void take_cases(void *data, const RsCase *cases, size_t count)
 	if (!state->sums)
 		rs_case_finder_raise_bar(state->why.cases, state->worst.to_beat);
 }
-
-static bool wants_any(const RsQuestion *question, const RsTable *const *tables)
-{
-	for (; *tables; tables++)
-		if (rs_question_wants(question, *tables))
-			return true;
-	return false;
-}
-
-#define TABLES(...) ((const RsTable *const[]){ __VA_ARGS__, NULL })
-#define LIST_TABLES \
-	&rs_delays_table, &rs_causes_table, &rs_chain_table, &rs_notes_table, \
-		&rs_ascii_chart_table, &rs_cause_sequence_table, &rs_evidence_table, \
-		&rs_findings_table, &rs_path_table
-#define SUM_TABLES &rs_summary_table, &rs_summary_totals_table
 
 static void limit_to_moment(RsCaseFinder *cases, const RsContext *context)
 {
@@ -173,6 +199,8 @@ static void *begin(const RsContext *context)
 		      MAX(rs_why_delays_wanted(question), rs_why_delays_wanted(question) + 1));
 	if (question->why.triages)
 		state->suspects = rs_suspects_new(context, &why->kinds);
+	if (context->guessed_tasks)
+		state->guess = rs_task_guess_new(context);
 	if (question->why.worst_of_each)
 		state->longest = g_array_new(FALSE, TRUE, sizeof(RsCase));
 	state->summed = rs_sorted_spill_new(sizeof(RsCase), offsetof(RsCase, end));
@@ -190,6 +218,7 @@ static void destroy(void *data)
 	rs_windows_clear(&state->windows);
 	rs_sorted_spill_free(state->summed);
 	rs_suspects_free(state->suspects);
+	rs_task_guess_free(state->guess);
 	g_clear_pointer(&why->faults, g_array_unref);
 	rs_worst_clear(&state->worst);
 	g_clear_pointer(&state->longest, g_array_unref);
@@ -218,6 +247,8 @@ static void consume(void *data, const RsBatch *batch)
 	rs_switch_time_consume(&why->switch_time, batch);
 	rs_tracer_delays_consume(why->tracer_delays, batch);
 	rs_lineage_consume(&why->lineage, batch);
+	if (((Why *)data)->suspects)
+		rs_suspects_consume(((Why *)data)->suspects, batch);
 	rs_case_finder_consume(why->cases, batch);
 }
 

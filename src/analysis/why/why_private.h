@@ -4,6 +4,7 @@
 
 #include "analysis/latency/distribution.h"
 #include "analysis/why/suspects.h"
+#include "analysis/why/task_guess.h"
 #include "analysis/why/why.h"
 #include "base/sorted_spill.h"
 
@@ -13,6 +14,7 @@ typedef struct {
 	RsWhy why; /* first, so that the pass's state is also one of these */
 	bool sums;
 	RsWorst worst;
+	RsTaskGuess *guess; /* NULL unless the selected tasks are not known yet */
 	RsSuspects *suspects; /* for a report */
 	GArray *longest; /* the longest RsCase of each key, if the question asks for that */
 	RsSortedSpill *summed; /* RsCase items, by their ends */

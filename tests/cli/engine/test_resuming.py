@@ -17,6 +17,12 @@ sched -f json TIME
 sched --table spans -f csv TIME
 latency --kind wakeup,preempt,sleep -f json TIME
 latency --kind timer,marker -f json TIME
+report -f json TIME
+why -f json AT
+why --kind all -f json
+why --kind all -f json TIME
+latency --kind all --table latency,worst,periodic -f json
+latency --kind all --table latency,worst,periodic -f json TIME
 """
 
 

@@ -97,12 +97,33 @@ static void extreme_values(void)
 	rs_histogram_clear(&histogram);
 }
 
+static void a_moved_list_goes_on(void)
+{
+	for (unsigned int seed = 0; seed < G_N_ELEMENTS(counts); seed++) {
+		size_t count = counts[seed];
+		g_autofree int64_t *values = g_new(int64_t, 2 * count);
+		g_autofree uint16_t *room = NULL;
+		RsHistogram histogram = { 0 };
+
+		set_case("seed %u", seed);
+		fill(&histogram, values, count, seed);
+		room = g_new(uint16_t, rs_histogram_heap_items(&histogram));
+		rs_histogram_move(&histogram, room);
+		expect_int(rs_histogram_heap_items(&histogram), 0);
+		expect_describes(&histogram, values, count);
+		fill(&histogram, values + count, count, seed + 100);
+		expect_describes(&histogram, values, 2 * count);
+		rs_histogram_clear(&histogram);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const Test tests[] = {
 		TEST(percentiles_are_within_one_percent),
 		TEST(merging_gives_what_one_would_hold),
 		TEST(extreme_values),
+		TEST(a_moved_list_goes_on),
 	};
 
 	return RUN_TESTS(argc, argv, "histogram", tests);
