@@ -52,6 +52,11 @@ bool rs_names_has(const RsNames *names, const char *text)
 	return g_hash_table_contains(names->ids, text);
 }
 
+uint32_t rs_names_count(const RsNames *names)
+{
+	return names->texts->len;
+}
+
 const char *rs_names_get(const RsNames *names, uint32_t id)
 {
 	return names->texts->pdata[id];

@@ -18,6 +18,9 @@ uint32_t rs_names_add(RsNames *names, const char *text, size_t size);
 
 bool rs_names_has(const RsNames *names, const char *text);
 
+/* How many ids there are, with 0. */
+uint32_t rs_names_count(const RsNames *names);
+
 /* NULL for id 0. The text lasts as long as `names`. */
 const char *rs_names_get(const RsNames *names, uint32_t id);
 

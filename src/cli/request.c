@@ -64,6 +64,7 @@ static bool take_options(Job *job, GError **error)
 	}
 	job->request = job->taken->request;
 	job->request.seek = choose_seeking(job);
+	job->request.always_pipelines = g_getenv("RINGSIDE_PIPELINE") != NULL;
 	job->request.question.info.input_options = job->input_options =
 		job_spell(job,
 			  RS_WORDS("instance", "offset", "formats", "kallsyms", "vmlinux", "symfs",

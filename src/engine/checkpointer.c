@@ -15,10 +15,11 @@ typedef struct RsSavedSection {
 	RsSection section;
 	GByteArray *plain;
 	GArray *pieces;
+	bool is_ahead, is_held;
 } Saved;
 
 void rs_checkpointer_init(RsCheckpointer *taker, RsCheckpoints *checkpoints, const GArray *sections,
-			  uint64_t input_size)
+			  unsigned int n_ahead, uint64_t input_size)
 {
 	uint32_t count = checkpoints->items->len, n_saved = 0;
 
@@ -26,7 +27,9 @@ void rs_checkpointer_init(RsCheckpointer *taker, RsCheckpoints *checkpoints, con
 		.checkpoints = checkpoints,
 		.saved = g_new(Saved, checkpoints->sections->len),
 		.plain = g_byte_array_new(),
-		.reaches = g_array_new(FALSE, FALSE, sizeof(RsReach)),
+		.reaches_ahead = g_array_new(FALSE, FALSE, sizeof(RsReach)),
+		.reaches_behind = g_array_new(FALSE, FALSE, sizeof(RsReach)),
+		.begun_reaches = g_array_new(FALSE, FALSE, sizeof(RsReach)),
 		.bytes_left =
 			count ? rs_checkpoint_at(checkpoints, count - 1)->bytes_left : input_size,
 	};
@@ -37,7 +40,8 @@ void rs_checkpointer_init(RsCheckpointer *taker, RsCheckpoints *checkpoints, con
 		if (section->id == g_array_index(checkpoints->sections, RsHeldSection, n_saved).id)
 			taker->saved[n_saved++] =
 				(Saved){ *section, g_byte_array_new(),
-					 g_array_new(FALSE, TRUE, sizeof(RsPiece)) };
+					 g_array_new(FALSE, TRUE, sizeof(RsPiece)), i < n_ahead,
+					 false };
 	}
 }
 
@@ -51,7 +55,9 @@ void rs_checkpointer_clear(RsCheckpointer *taker)
 	}
 	g_free(taker->saved);
 	g_byte_array_unref(taker->plain);
-	g_array_unref(taker->reaches);
+	g_array_unref(taker->reaches_ahead);
+	g_array_unref(taker->reaches_behind);
+	g_array_unref(taker->begun_reaches);
 	*taker = (RsCheckpointer){ 0 };
 }
 
@@ -61,16 +67,25 @@ void rs_checkpointer_advance(RsCheckpointer *taker, uint64_t bytes)
 	taker->bytes_left -= MIN(bytes, taker->bytes_left);
 }
 
+static uint64_t work_done(const RsCheckpointer *taker)
+{
+	return (taker->events + taker->bytes / INPUT_BYTES_PER_EVENT) /
+	       (taker->is_sparse ? SPARSER : 1);
+}
+
+bool rs_checkpointer_is_near(const RsCheckpointer *taker)
+{
+	return taker->spacing ? taker->events >= taker->spacing : work_done(taker) >= FEWEST_EVENTS;
+}
+
 /* Checkpoints grow with the living tasks, so those to come are planned into half of the room. */
 bool rs_checkpointer_is_due(const RsCheckpointer *taker)
 {
 	uint32_t room = RS_MOST_CHECKPOINT_BYTES - taker->checkpoints->pieces.size;
-	uint64_t work = taker->events + taker->bytes / INPUT_BYTES_PER_EVENT;
 
 	if (taker->spacing)
-		return taker->events >= taker->spacing;
-	return work / (taker->is_sparse ? SPARSER : 1) >= MAX(FEWEST_EVENTS, taker->cost) &&
-	       room / 4 > taker->growth &&
+		return rs_checkpointer_is_near(taker);
+	return work_done(taker) >= MAX(FEWEST_EVENTS, taker->cost) && room / 4 > taker->growth &&
 	       (double)taker->bytes * room >= 2.0 * (double)taker->bytes_left * taker->growth;
 }
 
@@ -105,17 +120,16 @@ static bool store_changes(RsCheckpointer *taker, Saved *saved)
 }
 
 /* Returns false if there is no room. */
-static bool save_section(RsCheckpointer *taker, Saved *saved, RsHeldSection *held)
+static bool save_section(RsCheckpointer *taker, Saved *saved, const RsHeldSection *held)
 {
 	RsSnapshot snapshot = rs_snapshot_to(taker->plain);
 
 	if (rs_snapshot_expect(&snapshot, saved->section.visit &&
 						  held->held == taker->checkpoints->items->len))
 		saved->section.visit(saved->section.state, &snapshot);
-	if (snapshot.has_failed)
+	saved->is_held = !snapshot.has_failed;
+	if (!saved->is_held)
 		g_byte_array_set_size(taker->plain, 0);
-	else
-		held->held++;
 	return store_changes(taker, saved);
 }
 
@@ -124,38 +138,60 @@ static bool save_reaches(RsCheckpointer *taker, RsCheckpoint *checkpoint)
 	uint32_t count = taker->checkpoints->items->len;
 	int64_t start =
 		count ? rs_checkpoint_at(taker->checkpoints, count - 1)->cut : RS_BEFORE_ALL_TIME;
-	RsReach *reaches = (RsReach *)(void *)taker->reaches->data;
+	RsReach *reaches = (RsReach *)(void *)taker->begun_reaches->data;
 	size_t kept = 0;
 
-	for (unsigned int i = 0; i < taker->reaches->len; i++)
+	for (unsigned int i = 0; i < taker->begun_reaches->len; i++)
 		if (reaches[i].start < start || reaches[i].end >= checkpoint->cut)
 			reaches[kept++] = reaches[i];
 	return add_piece(taker, reaches, kept * sizeof(RsReach), &checkpoint->reaches);
 }
 
-bool rs_checkpointer_add(RsCheckpointer *taker, int64_t cut)
+/* Saves one stage's sections, and takes over its reaches. */
+static bool save_stage(RsCheckpointer *taker, bool is_ahead)
+{
+	const GArray *sections = taker->checkpoints->sections;
+	GArray *reaches = is_ahead ? taker->reaches_ahead : taker->reaches_behind;
+
+	g_array_append_vals(taker->begun_reaches, reaches->data, reaches->len);
+	g_array_set_size(reaches, 0);
+	for (unsigned int i = 0; i < sections->len; i++) {
+		Saved *saved = &taker->saved[i];
+
+		if (saved->is_ahead == is_ahead &&
+		    (!save_section(taker, saved, &g_array_index(sections, RsHeldSection, i)) ||
+		     (i < RS_ESSENTIAL_SECTIONS && !saved->is_held)))
+			return false;
+	}
+	return true;
+}
+
+bool rs_checkpointer_begin(RsCheckpointer *taker, int64_t cut)
+{
+	taker->begun = (RsCheckpoint){ .cut = cut, .bytes_left = taker->bytes_left };
+	taker->size_before = taker->checkpoints->pieces.size;
+	taker->cost = taker->events = taker->bytes = 0;
+	g_array_set_size(taker->begun_reaches, 0);
+	return save_stage(taker, true);
+}
+
+bool rs_checkpointer_end(RsCheckpointer *taker)
 {
 	RsCheckpoints *checkpoints = taker->checkpoints;
-	RsCheckpoint checkpoint = { .cut = cut, .bytes_left = taker->bytes_left };
 	g_autoptr(GByteArray) layout = g_byte_array_new();
 	RsSnapshot snapshot = rs_snapshot_to(layout);
-	uint32_t size_before = checkpoints->pieces.size;
 
-	taker->cost = 0;
-	for (unsigned int i = 0; i < checkpoints->sections->len; i++) {
-		RsHeldSection *held = &g_array_index(checkpoints->sections, RsHeldSection, i);
-
-		if (!save_section(taker, &taker->saved[i], held) ||
-		    (i < RS_ESSENTIAL_SECTIONS && held->held <= checkpoints->items->len))
-			return false;
-		rs_snapshot_array(&snapshot, taker->saved[i].pieces);
-	}
-	if (snapshot.has_failed || !save_reaches(taker, &checkpoint) ||
-	    !add_piece(taker, layout->data, layout->len, &checkpoint.layout))
+	if (!save_stage(taker, false))
 		return false;
-	g_array_append_val(checkpoints->items, checkpoint);
-	g_array_set_size(taker->reaches, 0);
-	taker->growth = checkpoints->pieces.size - size_before;
-	taker->events = taker->bytes = 0;
+	for (unsigned int i = 0; i < checkpoints->sections->len; i++)
+		rs_snapshot_array(&snapshot, taker->saved[i].pieces);
+	if (snapshot.has_failed || !save_reaches(taker, &taker->begun) ||
+	    !add_piece(taker, layout->data, layout->len, &taker->begun.layout))
+		return false;
+	for (unsigned int i = 0; i < checkpoints->sections->len; i++)
+		g_array_index(checkpoints->sections, RsHeldSection, i).held +=
+			taker->saved[i].is_held;
+	g_array_append_val(checkpoints->items, taker->begun);
+	taker->growth = checkpoints->pieces.size - taker->size_before;
 	return true;
 }

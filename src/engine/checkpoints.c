@@ -122,7 +122,8 @@ static bool restore_section(RsCheckpoints *checkpoints, const GByteArray *layout
 	return !snapshot.has_failed && !snapshot.left;
 }
 
-bool rs_checkpoint_restore(RsCheckpoints *checkpoints, uint32_t index, const GArray *sections)
+bool rs_checkpoint_restore(RsCheckpoints *checkpoints, uint32_t index, const RsSection *sections,
+			   unsigned int count)
 {
 	g_autoptr(GByteArray) layout = g_byte_array_new();
 	g_autoptr(GByteArray) plain = g_byte_array_new();
@@ -130,8 +131,7 @@ bool rs_checkpoint_restore(RsCheckpoints *checkpoints, uint32_t index, const GAr
 					    rs_checkpoint_at(checkpoints, index)->layout, layout,
 					    RS_LARGEST_SNAPSHOT);
 
-	for (unsigned int i = 0; is_sound && i < sections->len; i++)
-		is_sound = restore_section(checkpoints, layout,
-					   &g_array_index(sections, RsSection, i), plain);
+	for (unsigned int i = 0; is_sound && i < count; i++)
+		is_sound = restore_section(checkpoints, layout, &sections[i], plain);
 	return is_sound;
 }

@@ -59,4 +59,5 @@ bool rs_checkpoint_is_needed(RsCheckpoints *checkpoints, uint32_t index, RsNeeds
 			     const void *data);
 
 /* After a failure the states may only be freed. */
-bool rs_checkpoint_restore(RsCheckpoints *checkpoints, uint32_t index, const GArray *sections);
+bool rs_checkpoint_restore(RsCheckpoints *checkpoints, uint32_t index, const RsSection *sections,
+			   unsigned int count);

@@ -3,12 +3,11 @@
 
 /* Not GMutex, which ThreadSanitizer cannot see. */
 #include <pthread.h>
-#include <time.h>
 
 #include "base/limits.h"
+#include "engine/stage_time.h"
 #include "engine/window_stream.h"
 
-#define TIME_DOMAIN "ringside-time"
 #define MOST_BLOCKS 4
 #define FEWEST_BLOCKS 2
 #define LARGEST_BLOCK (128 << 10)
@@ -24,28 +23,47 @@ typedef struct {
 	unsigned int n_stats;
 	RsBlock blocks[MOST_BLOCKS];
 	/* The pool's lock guards the rest. These count blocks from the stream's start. */
-	uint64_t filled, taken, released;
+	RsTally filled;
+	uint64_t taken, moved_to;
 	int64_t reached; /* the time up to which it is filled */
 	bool busy, ended;
 } StreamQueue;
 
+/* A thread that waits for a tally. */
+typedef struct Waiter {
+	const RsTally *tally;
+	uint64_t needed, ample;
+	StreamQueue *first_choice; /* to fill meanwhile, or NULL */
+	RsWorkspace *workspace;
+	bool is_worker; /* no other thread waits for it to do more than decode */
+	pthread_cond_t wake_up;
+	bool is_asleep;
+	struct Waiter *next;
+} Waiter;
+
 struct RsDecodePool {
 	pthread_mutex_t lock;
-	pthread_cond_t has_room, has_block;
 	StreamQueue *queues;
 	unsigned int n_lanes, depth;
-	unsigned int idle_workers;
-	bool taker_waits, is_jumping, stopping;
+	int64_t horizon;
+	Waiter *sleepers; /* the latest first */
+	RsTally closings; /* ends the workers */
+	bool is_jumping;
 	bool is_timed;
-	double decoding_seconds; /* of CPU time, on all threads */
+	double seconds;
 	GPtrArray *workers;
-	RsWorkspace workspace; /* for the thread that takes the blocks */
 };
 
+/* The block that the last stage has moved to is still in use, and so are all after it. */
 static bool can_fill(const RsDecodePool *pool, const StreamQueue *queue)
 {
 	return !pool->is_jumping && !queue->busy && !queue->ended &&
-	       queue->filled - queue->released < pool->depth;
+	       queue->filled + (queue->moved_to > 0) - queue->moved_to < pool->depth;
+}
+
+static bool is_worth_filling(const RsDecodePool *pool, const StreamQueue *queue)
+{
+	return can_fill(pool, queue) && queue->reached <= pool->horizon;
 }
 
 static StreamQueue *most_urgent(const RsDecodePool *pool)
@@ -53,9 +71,48 @@ static StreamQueue *most_urgent(const RsDecodePool *pool)
 	StreamQueue *best = NULL;
 
 	for (StreamQueue *queue = pool->queues; queue < pool->queues + pool->n_lanes; queue++)
-		if (can_fill(pool, queue) && (!best || queue->reached < best->reached))
+		if (is_worth_filling(pool, queue) && (!best || queue->reached < best->reached))
 			best = queue;
 	return best;
+}
+
+/* Takes the sleeper that `link` points to out of the list. */
+static void wake(Waiter **link)
+{
+	Waiter *sleeper = *link;
+
+	*link = sleeper->next;
+	sleeper->is_asleep = false;
+	pthread_cond_signal(&sleeper->wake_up);
+}
+
+static bool has_ample(const RsDecodePool *pool, const Waiter *waiter)
+{
+	return *waiter->tally >= waiter->ample ||
+	       (waiter->first_choice && can_fill(pool, waiter->first_choice));
+}
+
+static bool has_enough(G_GNUC_UNUSED const RsDecodePool *pool, const Waiter *waiter)
+{
+	return *waiter->tally >= waiter->needed;
+}
+
+static void wake_if(RsDecodePool *pool, bool (*is_due)(const RsDecodePool *, const Waiter *))
+{
+	for (Waiter **link = &pool->sleepers; *link;) {
+		if (is_due(pool, *link))
+			wake(link);
+		else
+			link = &(*link)->next;
+	}
+}
+
+/* Waking a thread is costly, so wait until the stream's blocks run low. */
+static void ask_for_help(RsDecodePool *pool, const StreamQueue *queue)
+{
+	if (pool->sleepers && is_worth_filling(pool, queue) &&
+	    queue->filled - queue->taken < pool->depth / 2)
+		wake(&pool->sleepers);
 }
 
 static void shift(int64_t *time, int64_t offset)
@@ -80,21 +137,11 @@ static void shift_block(const StreamQueue *queue, RsBlock *block)
 	}
 }
 
-/* This is a system call, so it is made only if the debug message is wanted. */
-static double thread_seconds(const RsDecodePool *pool)
-{
-	struct timespec time = { 0 };
-
-	if (pool->is_timed)
-		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 /* Called with the lock, which it lets go of meanwhile. */
 static void fill(RsDecodePool *pool, StreamQueue *queue, RsWorkspace *workspace)
 {
 	RsBlock *block = &queue->blocks[queue->filled % pool->depth];
-	double began = thread_seconds(pool);
+	double began = rs_stage_clock(pool->is_timed);
 
 	queue->busy = true;
 	pthread_mutex_unlock(&pool->lock);
@@ -120,7 +167,55 @@ static void fill(RsDecodePool *pool, StreamQueue *queue, RsWorkspace *workspace)
 	queue->filled++;
 	queue->reached = block->last_time;
 	queue->ended = block->is_last;
-	pool->decoding_seconds += thread_seconds(pool) - began;
+	if (pool->is_timed)
+		pool->seconds += rs_stage_clock(true) - began;
+	wake_if(pool, has_ample);
+}
+
+static void fall_asleep(RsDecodePool *pool, Waiter *waiter)
+{
+	pthread_cond_init(&waiter->wake_up, NULL);
+	waiter->is_asleep = true;
+	waiter->next = pool->sleepers;
+	pool->sleepers = waiter;
+	while (waiter->is_asleep)
+		pthread_cond_wait(&waiter->wake_up, &pool->lock);
+	pthread_cond_destroy(&waiter->wake_up);
+}
+
+/* Called with the lock. A stage that waits wakes the other if that can go on, so neither is stuck.
+ */
+static void await(RsDecodePool *pool, Waiter *waiter)
+{
+	StreamQueue *choice = waiter->first_choice, *queue = NULL;
+
+	while (!has_enough(pool, waiter)) {
+		if (!waiter->is_worker)
+			wake_if(pool, has_enough);
+		queue = choice && can_fill(pool, choice) ? choice : most_urgent(pool);
+		if (queue)
+			fill(pool, queue, waiter->workspace);
+		else
+			fall_asleep(pool, waiter);
+	}
+	if (queue)
+		ask_for_help(pool, queue);
+}
+
+void rs_decode_pool_await(RsDecodePool *pool, RsWorkspace *workspace, const RsTally *tally,
+			  uint64_t needed, uint64_t ample)
+{
+	pthread_mutex_lock(&pool->lock);
+	await(pool, &(Waiter){ tally, needed, ample, .workspace = workspace });
+	pthread_mutex_unlock(&pool->lock);
+}
+
+void rs_decode_pool_count(RsDecodePool *pool, RsTally *tally)
+{
+	pthread_mutex_lock(&pool->lock);
+	++*tally;
+	wake_if(pool, has_ample);
+	pthread_mutex_unlock(&pool->lock);
 }
 
 static void *work(void *data)
@@ -129,26 +224,14 @@ static void *work(void *data)
 	RsWorkspace workspace = { 0 };
 
 	pthread_mutex_lock(&pool->lock);
-	while (!pool->stopping) {
-		StreamQueue *queue = most_urgent(pool);
-
-		if (queue) {
-			fill(pool, queue, &workspace);
-			if (pool->taker_waits)
-				pthread_cond_signal(&pool->has_block);
-		} else {
-			pool->idle_workers++;
-			pthread_cond_wait(&pool->has_room, &pool->lock);
-			pool->idle_workers--;
-		}
-	}
+	await(pool, &(Waiter){ &pool->closings, 1, 1, .workspace = &workspace, .is_worker = true });
 	pthread_mutex_unlock(&pool->lock);
 	rs_workspace_clear(&workspace);
 	return NULL;
 }
 
 RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned int jobs,
-				 bool keeps_places)
+				 unsigned int n_stages, bool keeps_places)
 {
 	RsDecodePool *pool = g_new0(RsDecodePool, 1);
 	unsigned int n_lanes = reading->capture->streams->len;
@@ -160,9 +243,8 @@ RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned
 	share = INPUT_BUDGET / MAX(n_active, 1);
 
 	pthread_mutex_init(&pool->lock, NULL);
-	pthread_cond_init(&pool->has_room, NULL);
-	pthread_cond_init(&pool->has_block, NULL);
-	pool->is_timed = !g_log_writer_default_would_drop(G_LOG_LEVEL_DEBUG, TIME_DOMAIN);
+	pool->is_timed = jobs == 1 && rs_stages_are_timed();
+	pool->horizon = RS_BEFORE_ALL_TIME;
 	pool->n_lanes = n_lanes;
 	pool->depth = share >= LARGEST_BLOCK ? MOST_BLOCKS : FEWEST_BLOCKS;
 	pool->queues = g_new0(StreamQueue, MAX(n_lanes, 1));
@@ -190,7 +272,7 @@ RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned
 	}
 
 	pool->workers = g_ptr_array_new();
-	while (pool->workers->len + 1 < jobs && pool->workers->len < n_active) {
+	while (pool->workers->len + n_stages < jobs && pool->workers->len < n_active) {
 		GThread *worker = g_thread_try_new("ringside-decode", work, pool, NULL);
 
 		/* With fewer threads the work is only slower. */
@@ -203,16 +285,10 @@ RsDecodePool *rs_decode_pool_new(RsReading *reading, RsDecoder decoder, unsigned
 
 void rs_decode_pool_free(RsDecodePool *pool)
 {
-	pthread_mutex_lock(&pool->lock);
-	pool->stopping = true;
-	pthread_cond_broadcast(&pool->has_room);
-	pthread_mutex_unlock(&pool->lock);
+	rs_decode_pool_count(pool, &pool->closings);
 	for (unsigned int i = 0; i < pool->workers->len; i++)
 		g_thread_join(pool->workers->pdata[i]);
 	g_ptr_array_unref(pool->workers);
-	if (pool->is_timed)
-		g_log(TIME_DOMAIN, G_LOG_LEVEL_DEBUG, "decoding took %.0f us of CPU time",
-		      pool->decoding_seconds * G_USEC_PER_SEC);
 
 	for (StreamQueue *queue = pool->queues; queue < pool->queues + pool->n_lanes; queue++) {
 		if (queue->reader)
@@ -220,58 +296,73 @@ void rs_decode_pool_free(RsDecodePool *pool)
 		for (unsigned int i = 0; i < pool->depth; i++)
 			rs_block_clear(&queue->blocks[i]);
 	}
-	rs_workspace_clear(&pool->workspace);
-	pthread_cond_destroy(&pool->has_room);
-	pthread_cond_destroy(&pool->has_block);
 	pthread_mutex_destroy(&pool->lock);
 	g_free(pool->queues);
 	g_free(pool);
 }
 
+double rs_decode_pool_seconds(const RsDecodePool *pool)
+{
+	return pool->seconds;
+}
+
+static void wake_all(RsDecodePool *pool)
+{
+	while (pool->sleepers)
+		wake(&pool->sleepers);
+}
+
+void rs_decode_pool_set_horizon(RsDecodePool *pool, int64_t horizon)
+{
+	pthread_mutex_lock(&pool->lock);
+	pool->horizon = horizon;
+	if (most_urgent(pool))
+		wake_all(pool);
+	pthread_mutex_unlock(&pool->lock);
+}
+
 bool rs_decode_pool_jump(RsDecodePool *pool, RsSnapshot *snapshot)
 {
 	pthread_mutex_lock(&pool->lock);
-	pool->is_jumping = pool->taker_waits = true;
+	pool->is_jumping = true;
 	for (StreamQueue *queue = pool->queues; queue < pool->queues + pool->n_lanes; queue++) {
-		while (queue->busy)
-			pthread_cond_wait(&pool->has_block, &pool->lock);
+		uint64_t begun = queue->filled + queue->busy;
+
+		await(pool, &(Waiter){ &queue->filled, begun, begun, .workspace = NULL });
 		if (queue->reader)
 			queue->class->visit(queue->reader, snapshot);
-		queue->filled = queue->taken = queue->released = 0;
+		queue->filled = queue->taken = queue->moved_to = 0;
 		queue->reached = RS_BEFORE_ALL_TIME;
 		queue->ended = !queue->reader;
 	}
-	pool->taker_waits = false;
 	pool->is_jumping = snapshot->has_failed;
-	pthread_cond_broadcast(&pool->has_room);
+	wake_all(pool);
 	pthread_mutex_unlock(&pool->lock);
 	return !snapshot->has_failed;
 }
 
-RsBlock *rs_decode_pool_next(RsDecodePool *pool, unsigned int stream)
+RsBlock *rs_decode_pool_next(RsDecodePool *pool, RsWorkspace *workspace, unsigned int stream)
 {
 	StreamQueue *queue = &pool->queues[stream];
-	RsBlock *block;
+	uint64_t index;
 
 	pthread_mutex_lock(&pool->lock);
-	queue->released = queue->taken;
-	/* Waking a thread is costly, so wait until there are several blocks to fill. */
-	if (pool->idle_workers && queue->filled - queue->released <= pool->depth / 2)
-		pthread_cond_signal(&pool->has_room);
-	while (queue->filled == queue->taken) {
-		StreamQueue *other = can_fill(pool, queue) ? queue : most_urgent(pool);
-
-		if (other) {
-			fill(pool, other, &pool->workspace);
-			if (pool->idle_workers)
-				pthread_cond_signal(&pool->has_room);
-		} else {
-			pool->taker_waits = true;
-			pthread_cond_wait(&pool->has_block, &pool->lock);
-			pool->taker_waits = false;
-		}
-	}
-	block = &queue->blocks[queue->taken++ % pool->depth];
+	index = queue->taken;
+	await(pool,
+	      &(Waiter){ &queue->filled, index + 1, index + 1, queue, .workspace = workspace });
+	queue->taken++;
+	ask_for_help(pool, queue);
 	pthread_mutex_unlock(&pool->lock);
-	return block;
+	return &queue->blocks[index % pool->depth];
+}
+
+void rs_decode_pool_move_on(RsDecodePool *pool, unsigned int stream)
+{
+	StreamQueue *queue = &pool->queues[stream];
+
+	pthread_mutex_lock(&pool->lock);
+	queue->moved_to++;
+	wake_if(pool, has_ample);
+	ask_for_help(pool, queue);
+	pthread_mutex_unlock(&pool->lock);
 }

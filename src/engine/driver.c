@@ -9,6 +9,9 @@
 /* If the selected instances lack any of these, they come from the other buffers. */
 #define STATE_KINDS ((RS_KINDS_TRACKED & ~RS_KIND(RS_EVENT_MARKER)) | RS_KIND(RS_EVENT_MIGRATE))
 
+/* A smaller input is read before a thread for the tracker has paid for its memory. */
+#define LEAST_TO_PIPELINE (4 << 20)
+
 typedef struct {
 	RsLook look;
 	bool *is_past; /* for each CPU: one of its spans has ended after the last window */
@@ -21,6 +24,7 @@ typedef struct {
 	Consumer *consumers;
 	size_t count;
 	RsSymbols *symbols; /* or NULL */
+	RsPipeline *pipeline;
 	RsTracker *tracker; /* or NULL */
 	RsJourney journey;
 } Reader;
@@ -156,7 +160,6 @@ static void track(void *data, const RsBatch *batch)
 	const Reader *reader = data;
 
 	rs_tracker_consume(reader->tracker, batch);
-	reader->driver->conflict = rs_tracker_conflict(reader->tracker);
 }
 
 static void restore_entries(void *data, const RsBatch *batch)
@@ -185,21 +188,67 @@ static bool advance(void *data, uint64_t stored_size)
 	return rs_driver_advance(reader->driver, stored_size) && goes_on;
 }
 
-/* Returns whether it reached the end. */
-static bool merge(Reader *reader, RsReading *reading, RsBatchFunc *consume)
+/* The stage ahead stops by itself, so that the passes get the same events with any jobs. */
+static bool has_no_conflict(void *data, G_GNUC_UNUSED uint64_t stored_size)
 {
-	RsDriver *driver = reader->driver;
-	RsMergeOptions options = { .decoder = driver->request->decoder,
-				   .jobs = rs_request_jobs(driver->request),
-				   .start = start,
-				   .consume = consume,
-				   .advance = advance,
-				   .data = reader };
+	const Reader *reader = data;
 
-	if (reader->tracker && rs_driver_carry(driver))
-		return rs_seeker_merge(&driver->seeker, reading, &options, &reader->journey);
+	return !reader->tracker || !rs_tracker_conflict(reader->tracker).one;
+}
+
+/* The entries that tracing_thresh.c makes up last only while the tracker takes them. */
+static bool tracks_on_thread(const RsDriver *driver)
+{
+	return rs_request_jobs(driver->request) > 1 && !driver->thresh &&
+	       (driver->request->always_pipelines ||
+		rs_capture_stored_size(driver->capture) >= LEAST_TO_PIPELINE);
+}
+
+static RsPipeline *new_pipeline(Reader *reader, const RsRead *read)
+{
+	const RsDriver *driver = reader->driver;
+
+	return rs_pipeline_new(
+		&(RsPipelineOptions){ .decoder = driver->request->decoder,
+				      .jobs = rs_request_jobs(driver->request),
+				      .has_thread = read->tasks && tracks_on_thread(driver),
+				      .reading = read->reading,
+				      .tasks = read->tasks,
+				      .consume = deliver,
+				      .advance = advance,
+				      .data = reader });
+}
+
+/* Returns whether it reached the end. */
+static bool merge(Reader *reader, RsBatchFunc *consume)
+{
+	RsMergeOptions options = { .pipeline = reader->pipeline,
+				   .consume = consume,
+				   .advance = has_no_conflict,
+				   .data = reader };
+	RsMerge *merge;
+	bool is_finished;
+
+	if (reader->tracker && rs_driver_carry(reader->driver))
+		return rs_seeker_merge(&reader->driver->seeker, &options, &reader->journey);
 	g_log("ringside", G_LOG_LEVEL_DEBUG, "reading the capture");
-	return rs_merge(reading, &options);
+	merge = rs_merge_begin(&options);
+	if (!merge)
+		return false;
+	rs_merge_set_horizon(merge, RS_AFTER_ALL_TIME);
+	start(reader);
+	is_finished = rs_merge_run(merge, RS_AFTER_ALL_TIME);
+	rs_merge_free(merge);
+	return is_finished;
+}
+
+static void merge_untracked(RsDriver *driver, const RsRead *read, RsBatchFunc *consume)
+{
+	Reader reader = { .driver = driver };
+
+	reader.pipeline = new_pipeline(&reader, read);
+	merge(&reader, consume);
+	rs_pipeline_free(reader.pipeline);
 }
 
 static bool plan(const RsDriver *driver, RsRead *read, RsKindSet kinds, GError **error)
@@ -233,7 +282,7 @@ bool rs_driver_count(RsDriver *driver, RsRead *read, RsKindSet kinds, GError **e
 {
 	if (!plan(driver, read, kinds, error))
 		return false;
-	merge(&(Reader){ .driver = driver }, read->reading, discard);
+	merge_untracked(driver, read, discard);
 	return rs_driver_may_go_on(driver, error);
 }
 
@@ -254,6 +303,7 @@ static bool read_for(RsDriver *driver, RsRead *read, RsSymbols *symbols, const R
 	unsigned int n_cpus = driver->capture->n_cpus;
 	Reader reader = { .driver = driver, .count = count, .symbols = symbols };
 	RsKindSet kinds = driver->subscription.kinds & RS_KINDS_UNDERIVED;
+	g_autoptr(RsPipeline) pipeline = NULL;
 	g_autoptr(RsTracker) tracker = NULL;
 
 	journey.needs = is_needed;
@@ -273,20 +323,24 @@ static bool read_for(RsDriver *driver, RsRead *read, RsSymbols *symbols, const R
 			(Consumer){ looks[i], g_new0(bool, n_cpus), MAX(n_cpus, 1), false };
 	read->tasks = rs_tasks_new(n_cpus);
 	read->health = rs_health_new();
+	reader.pipeline = pipeline = new_pipeline(&reader, read);
 	reader.tracker = tracker =
-		rs_tracker_new(read->reading, read->tasks, kinds, deliver, &reader);
+		rs_tracker_new(rs_pipeline_reading(pipeline), rs_pipeline_tasks(pipeline), kinds,
+			       rs_pipeline_outlet(pipeline));
 	journey.tracker = rs_tracker_carry(tracker);
 	journey.passes = &driver->carry;
+	journey.start = start;
 	journey.data = &reader;
 	reader.journey = journey;
 	if (driver->thresh)
 		rs_thresh_rewind(driver->thresh);
-	if (merge(&reader, read->reading, driver->thresh ? restore_entries : track)) {
+	if (merge(&reader, driver->thresh ? restore_entries : track)) {
 		rs_tracker_finish(tracker);
 		rs_reading_add_health(read->reading, read->health);
 		rs_plan_add_health(read->reading, read->health);
 		rs_tracker_add_health(tracker, read->health);
 	}
+	driver->conflict = rs_tracker_conflict(tracker);
 	for (size_t i = 0; i < count; i++)
 		g_free(reader.consumers[i].is_past);
 	g_free(reader.consumers);
@@ -340,7 +394,7 @@ bool rs_driver_learn(RsDriver *driver, const RsRead *read, bool *is_stale, GErro
 	if (!plan(driver, &exits,
 		  driver->subscription.kinds | RS_KINDS_TRACKED | RS_KIND(RS_EVENT_WRITER), error))
 		return false;
-	merge(&(Reader){ .driver = driver }, exits.reading, collect_exits);
+	merge_untracked(driver, &exits, collect_exits);
 	rs_thresh_collect(driver->thresh, NULL);
 	return rs_driver_may_go_on(driver, error);
 }

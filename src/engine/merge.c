@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/merge.h"
 
-#include "engine/decode_pool.h"
 #include "engine/tournament.h"
 
 #define PREFETCH_DISTANCE 20
@@ -77,12 +76,14 @@ static const RsStream *stream_at(const Merge *merge, size_t stream)
 
 static bool take_block(Merge *merge, size_t stream)
 {
-	RsBlock *block = rs_decode_pool_next(merge->pool, merge->streams[stream]);
+	RsBlock *block;
+	bool goes_on =
+		rs_pipeline_next_block(merge->options->pipeline, merge->streams[stream], &block);
 
 	merge->blocks[stream] = block;
 	merge->cursors[stream] = rs_block_events(block);
 	merge->step_back = MAX(merge->step_back, block->step_back);
-	return merge->options->advance(merge->options->data, block->stored_size);
+	return merge->options->advance(merge->options->data, block->stored_size) && goes_on;
 }
 
 /* Finds the stream's first record. One on another clock is read to its end, only to be counted. */
@@ -239,7 +240,7 @@ void rs_merge_visit(Merge *merge, RsSnapshot *snapshot)
 
 void rs_merge_free(Merge *merge)
 {
-	rs_decode_pool_free(merge->pool);
+	rs_pipeline_close(merge->options->pipeline);
 	g_free(merge->is_open);
 	g_free(merge->buffer_ends);
 	g_free(merge->open_streams);
@@ -250,8 +251,9 @@ void rs_merge_free(Merge *merge)
 	g_free(merge);
 }
 
-Merge *rs_merge_begin(RsReading *reading, const RsMergeOptions *options)
+Merge *rs_merge_begin(const RsMergeOptions *options)
 {
+	RsReading *reading = rs_pipeline_reading(options->pipeline);
 	const RsCapture *capture = reading->capture;
 	Merge *merge = g_new0(Merge, 1);
 
@@ -271,8 +273,7 @@ Merge *rs_merge_begin(RsReading *reading, const RsMergeOptions *options)
 	for (unsigned int i = 0; i < capture->buffers->len; i++)
 		merge->buffer_ends[i] = RS_BEFORE_ALL_TIME;
 	merge->is_open = g_new0(bool, merge->n_streams);
-	merge->pool =
-		rs_decode_pool_new(reading, options->decoder, options->jobs, options->keeps_places);
+	merge->pool = rs_pipeline_open(options->pipeline, options->keeps_places);
 
 	for (size_t stream = 0; stream < merge->n_streams; stream++) {
 		if (!prime(merge, stream)) {
@@ -282,18 +283,24 @@ Merge *rs_merge_begin(RsReading *reading, const RsMergeOptions *options)
 	}
 	if (reading->start == RS_AFTER_ALL_TIME)
 		reading->start = reading->end = 0;
+	rs_pipeline_catch_up(options->pipeline);
 	return merge;
 }
 
-bool rs_merge(RsReading *reading, const RsMergeOptions *options)
+void rs_merge_set_horizon(Merge *merge, int64_t horizon)
 {
-	Merge *merge = rs_merge_begin(reading, options);
-	bool is_finished;
+	rs_decode_pool_set_horizon(merge->pool, horizon);
+}
 
-	if (!merge)
-		return false;
-	options->start(options->data);
-	is_finished = rs_merge_until(merge, RS_AFTER_ALL_TIME);
-	rs_merge_free(merge);
-	return is_finished;
+static bool merge_to_limit(void *data)
+{
+	Merge *merge = data;
+
+	return rs_merge_until(merge, merge->limit);
+}
+
+bool rs_merge_run(Merge *merge, int64_t cut)
+{
+	merge->limit = cut;
+	return rs_pipeline_run(merge->options->pipeline, merge_to_limit, merge);
 }

@@ -2,14 +2,12 @@
 /* Reads all of a capture's streams as one, in time order. Ties go to the earlier stream. */
 #pragma once
 
-#include "model/scan.h"
+#include "engine/pipeline.h"
 
 typedef struct RsMerge RsMerge;
 
 typedef struct {
-	RsDecoder decoder;
-	unsigned int jobs;
-	void (*start)(void *data); /* the reading's start is known; batches follow */
+	RsPipeline *pipeline; /* whose stage ahead this is */
 	RsBatchFunc *consume;
 	/* After each block, with the size of the input that it used up. False stops the merge. */
 	bool (*advance)(void *data, uint64_t stored_size);
@@ -19,14 +17,17 @@ typedef struct {
 	unsigned int largest_batch; /* 0 for RS_BATCH_SIZE */
 } RsMergeOptions;
 
-/* Completes the reading. Returns false if it was stopped. */
-bool rs_merge(RsReading *reading, const RsMergeOptions *options);
-
-/* The rest does the same in steps, and without `start`. NULL or false means that it was stopped. */
-RsMerge *rs_merge_begin(RsReading *reading, const RsMergeOptions *options);
+/* Finds the reading's start. Here and below, NULL or false means that it was stopped. */
+RsMerge *rs_merge_begin(const RsMergeOptions *options);
 
 /* Only after this may the reading's statistics be read. */
 void rs_merge_free(RsMerge *merge);
+
+/* Lets the decoders work ahead as far as this time. Until it is called they do not. */
+void rs_merge_set_horizon(RsMerge *merge, int64_t horizon);
+
+/* Runs the pipeline until that cut, or with RS_AFTER_ALL_TIME to the end. */
+bool rs_merge_run(RsMerge *merge, int64_t cut);
 
 bool rs_merge_is_over(const RsMerge *merge);
 

@@ -37,6 +37,7 @@ typedef struct {
 	RsSeekOptions seek;
 	bool avoids_cache; /* for whoever sets `seek` */
 	unsigned int jobs; /* 0: as many as help */
+	bool always_pipelines; /* with two jobs or more, even an input that is too small to gain */
 	const RsCancel *cancel;
 	/* Called often on the caller's thread, and with 1 when reading is over. May be NULL. */
 	void (*progress)(void *data, double fraction);

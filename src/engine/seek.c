@@ -13,8 +13,10 @@ typedef struct {
 	const char *directory; /* NULL if checkpoints are not kept between runs */
 	RsMerge *merge;
 	GArray *sections;
+	unsigned int n_ahead; /* the sections of the stage ahead, which come first */
 	uint32_t passed; /* how many checkpoints lie behind the merge */
 	RsCheckpointer taker;
+	bool is_full; /* there can be no more checkpoints */
 } Read;
 
 uint64_t rs_capture_stored_size(const RsCapture *capture)
@@ -98,7 +100,7 @@ static void find_checkpoints(Read *read)
 	read->directory = seeker->request->seek.directory;
 	if (read->directory && !rs_cache_identify(seeker->capture, key))
 		read->directory = NULL;
-	rs_course_add_to_key(read->reading, read->options->decoder, key);
+	rs_course_add_to_key(read->reading, seeker->request->decoder, key);
 	if (!g_strcmp0(seeker->key, g_checksum_get_string(key)) &&
 	    served_until(read, seeker->checkpoints) != RS_BEFORE_ALL_TIME)
 		return;
@@ -112,16 +114,29 @@ static void find_checkpoints(Read *read)
 			rs_checkpoints_new(rs_course_plan(read->reading), read->sections);
 }
 
-/* Puts the read just after a number of checkpoints. */
-static bool jump_past(Read *read, uint32_t count)
+/* The passes' visitors consult the tasks, so those are brought up to date first. */
+static bool restore(const Read *read, uint32_t index)
 {
-	RsSeeker *seeker = read->seeker;
+	RsCheckpoints *checkpoints = read->seeker->checkpoints;
+	const RsSection *sections = &g_array_index(read->sections, RsSection, 0);
 
-	if (read->passed != count)
-		seeker->is_damaged =
-			!rs_checkpoint_restore(seeker->checkpoints, count - 1, read->sections);
+	if (!rs_checkpoint_restore(checkpoints, index, sections, read->n_ahead))
+		return false;
+	rs_pipeline_catch_up(read->options->pipeline);
+	return rs_checkpoint_restore(checkpoints, index, sections + read->n_ahead,
+				     read->sections->len - read->n_ahead);
+}
+
+/* Puts the read just after a number of checkpoints, from where it will go on until `horizon`. */
+static bool jump_past(Read *read, uint32_t count, int64_t horizon)
+{
+	if (read->passed != count && !restore(read, count - 1)) {
+		read->seeker->is_damaged = true;
+		return false;
+	}
 	read->passed = count;
-	return !seeker->is_damaged;
+	rs_merge_set_horizon(read->merge, horizon);
+	return true;
 }
 
 /* Reads what is needed before the last checkpoint that serves. */
@@ -141,46 +156,75 @@ static bool read_stretches(Read *read, uint32_t count)
 	else
 		g_log("ringside", G_LOG_LEVEL_DEBUG, "reading the capture");
 	for (unsigned int i = 0; i < needed->len; i++) {
-		uint32_t stretch = g_array_index(needed, uint32_t, i);
+		uint32_t first = g_array_index(needed, uint32_t, i), last = first;
+		int64_t cut;
 
-		if (!jump_past(read, stretch) ||
-		    !rs_merge_until(read->merge, rs_checkpoint_at(checkpoints, stretch)->cut))
+		for (; i + 1 < needed->len && g_array_index(needed, uint32_t, i + 1) == last + 1;
+		     i++)
+			last++;
+		cut = rs_checkpoint_at(checkpoints, last)->cut;
+		if (!jump_past(read, first, cut) || !rs_merge_run(read->merge, cut))
 			return false;
-		read->passed++;
+		read->passed = last + 1;
 	}
-	return jump_past(read, count);
+	return jump_past(read, count, RS_AFTER_ALL_TIME);
 }
 
 /* Tells the tracker and the passes where their notes go, and from when. */
-static void begin_stretch(const Read *read, GArray *reaches)
+static void direct_reaches(const Read *read, GArray *ahead, GArray *behind)
 {
 	const RsCheckpoints *checkpoints = read->seeker->checkpoints;
-	uint32_t count = reaches ? checkpoints->items->len : 0;
+	uint32_t count = ahead ? checkpoints->items->len : 0;
 	RsCarry *tracker = read->journey->tracker, *passes = read->journey->passes;
 
-	tracker->reaches = passes->reaches = reaches;
+	tracker->reaches = ahead;
+	passes->reaches = behind;
 	tracker->stretch_start = passes->stretch_start =
 		count ? rs_checkpoint_at(checkpoints, count - 1)->cut : RS_BEFORE_ALL_TIME;
 }
 
-/* Reads on for as long as checkpoints can be taken. Returns false if it was stopped. */
-static bool take_checkpoints(Read *read)
+/* The stage behind has come to the cut. */
+static void end_checkpoint(void *data)
 {
-	RsCheckpoints *checkpoints = read->seeker->checkpoints;
-	int64_t cut;
+	Read *read = data;
 
-	do {
-		begin_stretch(read, read->taker.reaches);
-		while (!rs_merge_is_over(read->merge) && !rs_checkpointer_is_due(&read->taker))
-			if (!rs_merge_step(read->merge))
-				return false;
+	read->journey->passes->stretch_start = read->taker.begun.cut;
+	read->is_full = !rs_checkpointer_end(&read->taker);
+}
+
+static bool step_until(Read *read, bool (*is_there)(const RsCheckpointer *taker))
+{
+	while (!rs_merge_is_over(read->merge) && !is_there(&read->taker))
+		if (!rs_merge_step(read->merge))
+			return false;
+	return true;
+}
+
+/* The stage ahead reads on for as long as checkpoints can be taken. False if it was stopped. */
+static bool take_checkpoints(void *data)
+{
+	Read *read = data;
+	RsCheckpoints *checkpoints = read->seeker->checkpoints;
+	RsPipeline *pipeline = read->options->pipeline;
+
+	for (int64_t cut = RS_BEFORE_ALL_TIME; cut != RS_AFTER_ALL_TIME;) {
+		if (!step_until(read, rs_checkpointer_is_near) || !rs_pipeline_await_call(pipeline))
+			return false;
+		if (read->is_full)
+			break;
+		if (!step_until(read, rs_checkpointer_is_due))
+			return false;
 		cut = rs_merge_next_cut(read->merge);
 		if (!rs_merge_until(read->merge, cut))
 			return false;
 		cut = rs_merge_is_over(read->merge) ? RS_AFTER_ALL_TIME : cut;
 		checkpoints->step_back =
 			MAX(checkpoints->step_back, rs_merge_step_back(read->merge));
-	} while (rs_checkpointer_add(&read->taker, cut) && cut != RS_AFTER_ALL_TIME);
+		if (!rs_checkpointer_begin(&read->taker, cut))
+			break;
+		read->journey->tracker->stretch_start = cut;
+		rs_pipeline_call(pipeline, end_checkpoint, read);
+	}
 	return true;
 }
 
@@ -205,14 +249,15 @@ static bool read_rest(Read *read)
 
 	if (may_add_checkpoints(read)) {
 		rs_checkpointer_init(&read->taker, seeker->checkpoints, read->sections,
-				     rs_capture_stored_size(seeker->capture));
+				     read->n_ahead, rs_capture_stored_size(seeker->capture));
 		read->taker.spacing = seeker->request->seek.spacing;
 		read->taker.is_sparse = !read->journey->is_looked_at && !read->journey->needs;
-		goes_on = take_checkpoints(read);
-		begin_stretch(read, NULL);
+		direct_reaches(read, read->taker.reaches_ahead, read->taker.reaches_behind);
+		goes_on = rs_pipeline_run(read->options->pipeline, take_checkpoints, read);
+		direct_reaches(read, NULL, NULL);
 		rs_checkpointer_clear(&read->taker);
 	}
-	return goes_on && rs_merge_until(read->merge, RS_AFTER_ALL_TIME);
+	return goes_on && rs_merge_run(read->merge, RS_AFTER_ALL_TIME);
 }
 
 /* A stream also looks cut short after an error of the disk, which may pass. */
@@ -237,12 +282,11 @@ static void keep_checkpoints(const Read *read, bool is_finished)
 }
 
 /* The passes begin before any state is restored, and so see what they would in a straight read. */
-bool rs_seeker_merge(RsSeeker *seeker, RsReading *reading, const RsMergeOptions *options,
-		     const RsJourney *journey)
+bool rs_seeker_merge(RsSeeker *seeker, const RsMergeOptions *options, const RsJourney *journey)
 {
-	Read read = { seeker, reading, options, journey, .passed = 0 };
-	RsMergeOptions own = { .decoder = options->decoder,
-			       .jobs = options->jobs,
+	Read read = { seeker, rs_pipeline_reading(options->pipeline), options, journey,
+		      .passed = 0 };
+	RsMergeOptions own = { .pipeline = options->pipeline,
 			       .consume = consume,
 			       .advance = advance,
 			       .data = &read,
@@ -251,11 +295,12 @@ bool rs_seeker_merge(RsSeeker *seeker, RsReading *reading, const RsMergeOptions 
 	uint32_t before;
 	bool is_finished;
 
-	read.merge = rs_merge_begin(reading, &own);
+	read.merge = rs_merge_begin(&own);
 	if (!read.merge)
 		return false;
-	options->start(options->data);
+	journey->start(journey->data);
 	read.sections = list_sections(&read);
+	read.n_ahead = read.sections->len - journey->passes->sections->len;
 	find_checkpoints(&read);
 	before = seeker->checkpoints->items->len;
 	is_finished =

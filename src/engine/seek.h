@@ -27,13 +27,13 @@ void rs_seeker_clear(RsSeeker *seeker);
 bool rs_seeker_applies(const RsSeeker *seeker);
 
 typedef struct {
-	RsCarry *tracker, *passes; /* their sections are complete after the merge's `start` */
+	RsCarry *tracker, *passes; /* their sections are complete after `start` */
+	void (*start)(void *data); /* the reading's start is known; batches follow */
 	RsNeedsFunc *needs; /* NULL if it needs the whole trace */
-	const void *data;
+	void *data;
 	bool leaves_checkpoints;
 	bool is_looked_at; /* a later read of this analysis is likely to skip */
 } RsJourney;
 
-/* As rs_merge(). */
-bool rs_seeker_merge(RsSeeker *seeker, RsReading *reading, const RsMergeOptions *options,
-		     const RsJourney *journey);
+/* Completes the pipeline's reading. Returns false if it was stopped. */
+bool rs_seeker_merge(RsSeeker *seeker, const RsMergeOptions *options, const RsJourney *journey);

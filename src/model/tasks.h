@@ -21,11 +21,13 @@ typedef struct {
 
 /* Id 0 is no task; the ids after it are the idle tasks, in CPU order. */
 typedef struct {
-	RsTask *items;
+	const RsTask *items; /* the setters below change them, so that a copy can follow */
 	uint32_t count, capacity;
 	RsNames *names;
 	RsDeath *deaths;
 	uint32_t death_capacity;
+	GArray *changed; /* of ids, which may repeat. NULL unless a copy follows */
+	uint32_t names_sent;
 } RsTasks;
 
 RsTasks *rs_tasks_new(unsigned int n_cpus);
@@ -33,6 +35,42 @@ void rs_tasks_free(RsTasks *tasks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsTasks, rs_tasks_free)
 
 RsTaskId rs_tasks_add(RsTasks *tasks, int32_t tid);
+
+void rs_tasks_set(RsTasks *tasks, RsTaskId id, RsTask task);
+void rs_tasks_set_death(RsTasks *tasks, RsTaskId id, RsDeath death);
+
+static inline void rs_tasks_set_name(RsTasks *tasks, RsTaskId id, uint32_t name)
+{
+	const RsTask *task = &tasks->items[id];
+
+	if (task->name != name)
+		rs_tasks_set(tasks, id, (RsTask){ task->tid, task->pid, name });
+}
+
+static inline void rs_tasks_set_pid(RsTasks *tasks, RsTaskId id, int32_t pid)
+{
+	const RsTask *task = &tasks->items[id];
+
+	if (task->pid != pid)
+		rs_tasks_set(tasks, id, (RsTask){ task->tid, pid, task->name });
+}
+
+/* A tracker that runs ahead of the passes has tasks of its own, of which theirs are a copy. */
+RsTasks *rs_tasks_new_ahead(const RsTasks *copy);
+
+typedef struct {
+	const char *new_name; /* the text of the next name's id; else the rest is valid */
+	RsTaskId id;
+	RsTask task;
+	RsDeath death;
+} RsTaskChange;
+
+/* Lists the changes since the last call. Any thread may apply them while `ahead` lasts. */
+void rs_tasks_take_changes(RsTasks *ahead, GArray *changes);
+void rs_tasks_apply_changes(RsTasks *copy, const GArray *changes);
+
+/* Makes the copy equal again, however `ahead` has moved on. */
+void rs_tasks_catch_up(RsTasks *copy, RsTasks *ahead);
 
 void rs_tasks_visit(RsTasks *tasks, unsigned int n_cpus, RsSnapshot *snapshot);
 

@@ -26,6 +26,11 @@ typedef struct {
 	GList link;
 } Cookie;
 
+typedef union {
+	RsMark mark;
+	RsCounterValue value;
+} Payload;
+
 struct RsMarkers {
 	RsBatchBuilder *builder;
 	RsOpenEnds ends;
@@ -40,10 +45,6 @@ struct RsMarkers {
 	GQueue order; /* of the cookies, by when they came into use */
 	uint32_t n_asynchronous;
 	GString *text;
-	union {
-		RsMark mark;
-		RsCounterValue value;
-	} payloads[RS_BATCH_SIZE]; /* each belongs to the event with the same index in the batch */
 };
 
 static void clear_begun(void *begun)
@@ -79,7 +80,7 @@ static void release_gap(RsMarkers *markers)
 static void *send(RsMarkers *markers, RsEventKind kind, RsTaskId task, uint16_t cpu)
 {
 	RsEvent *event = rs_builder_add(markers->builder, kind);
-	void *payload = &markers->payloads[markers->builder->batch.count - 1];
+	void *payload = rs_builder_payload(markers->builder, sizeof(Payload));
 
 	*event = (RsEvent){ .time = markers->now,
 			    .payload = payload,
@@ -93,9 +94,10 @@ static void *send(RsMarkers *markers, RsEventKind kind, RsTaskId task, uint16_t 
 /* Makes the texts last as long as the batch. */
 static void keep_labels(RsMarkers *markers, RsLabels *labels)
 {
-	labels->name = g_string_chunk_insert(markers->builder->texts, labels->name);
+	labels->name = g_string_chunk_insert(markers->builder->out.room->texts, labels->name);
 	if (*labels->text)
-		labels->text = g_string_chunk_insert(markers->builder->texts, labels->text);
+		labels->text =
+			g_string_chunk_insert(markers->builder->out.room->texts, labels->text);
 	else
 		labels->text = "";
 }
@@ -467,7 +469,7 @@ void rs_markers_finish(RsMarkers *markers, const RsHealth *health)
 		drop_cookie(markers, markers->order.head->data);
 }
 
-RS_SNAPSHOT_KNOWS(sizeof(Begun) + offsetof(RsMarkers, payloads) - sizeof(RsOpenEnds), 152);
+RS_SNAPSHOT_KNOWS(sizeof(Begun) + sizeof(RsMarkers) - sizeof(RsOpenEnds), 152);
 
 static void visit_begun(RsMarkers *markers, Begun *begun, RsSnapshot *snapshot)
 {

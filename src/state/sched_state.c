@@ -135,7 +135,7 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 	};
 	if (rs_builder_wants(builder, RS_EVENT_WAKER) &&
 	    ((flags & HAS_WAKER) || task->phase == WOKEN)) {
-		RsWaker *waker = &builder->wakers[builder->batch.count - 1];
+		RsWaker *waker = rs_builder_waker(builder);
 
 		if (rs_interrupts_get_waker(scheduler->interrupts, id, waker))
 			interval->waker = waker;

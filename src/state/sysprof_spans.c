@@ -22,7 +22,7 @@ bool rs_slice_to_span(RsScheduler *scheduler, RsIdentity *identity, const RsEven
 	name = rs_names_add(tasks->names, rs_event_labels(slice).text, SIZE_MAX);
 	/* The mark has a thread's name, but may have its process's id. */
 	if (task && !tasks->items[task].name)
-		tasks->items[task].name = name;
+		rs_tasks_set_name(tasks, task, name);
 	start = MAX(start, cpu->since);
 	span = rs_scheduler_add_span(scheduler, slice->cpu, task, (RsWindow){ start, slice->time },
 				     flags);

@@ -39,9 +39,9 @@ void rs_identity_init(RsPool *pool, RsIdentity *identity, const RsCapture *captu
 static void forget_saved(RsIdentity *identity, RsTaskId id)
 {
 	if (!identity->lives[id].named)
-		identity->tasks->items[id].name = 0;
+		rs_tasks_set_name(identity->tasks, id, 0);
 	if (identity->lives[id].pid_is_saved)
-		identity->tasks->items[id].pid = RS_NO_PID;
+		rs_tasks_set_pid(identity->tasks, id, RS_NO_PID);
 }
 
 RsTaskId rs_identity_begin(RsIdentity *identity, int32_t tid, const RsEvent *event)
@@ -51,7 +51,6 @@ RsTaskId rs_identity_begin(RsIdentity *identity, int32_t tid, const RsEvent *eve
 	int32_t pid =
 		GPOINTER_TO_INT(g_hash_table_lookup(source->saved_pids, GINT_TO_POINTER(tid)));
 	RsTaskId id = rs_tasks_add(identity->tasks, tid);
-	RsTask *task = &identity->tasks->items[id];
 
 	RS_RESERVE_PAGED(identity->lives, identity->capacity, id + 1);
 	if (rs_identity_holder(identity, tid))
@@ -61,9 +60,10 @@ RsTaskId rs_identity_begin(RsIdentity *identity, int32_t tid, const RsEvent *eve
 	if (rs_capture_stream(identity->capture, event->stream)->buffer->last_boot)
 		return id;
 	if (name)
-		task->name = rs_names_add(identity->tasks->names, name, SIZE_MAX);
+		rs_tasks_set_name(identity->tasks, id,
+				  rs_names_add(identity->tasks->names, name, SIZE_MAX));
 	if (pid) {
-		task->pid = pid;
+		rs_tasks_set_pid(identity->tasks, id, pid);
 		identity->lives[id].pid_is_saved = true;
 	}
 	return id;
@@ -75,7 +75,7 @@ static void set_name(RsIdentity *identity, RsTaskId id, const char *text, size_t
 
 	if (!text)
 		return;
-	identity->tasks->items[id].name = rs_names_add(identity->tasks->names, text, size);
+	rs_tasks_set_name(identity->tasks, id, rs_names_add(identity->tasks->names, text, size));
 	life->named = true;
 	life->has_comm = size == RS_COMM_SIZE;
 	if (life->has_comm)
@@ -109,13 +109,13 @@ RS_HOT_INLINE RsTaskId find_living(RsIdentity *identity, int32_t tid, const RsEv
 /* A thread that calls exec swaps tids with its leader, which dies but keeps its tid in tables. */
 static void take_leaders_tid(RsIdentity *identity, RsTaskId thread, int32_t leader_tid)
 {
-	RsTask *task = &identity->tasks->items[thread];
+	const RsTask *task = &identity->tasks->items[thread];
 
 	/* The passes must see its earlier records under its earlier tid. */
 	rs_builder_flush(identity->builder);
 	give_tid(identity, task->tid, rs_identity_holder(identity, leader_tid));
 	give_tid(identity, leader_tid, thread);
-	task->tid = leader_tid;
+	rs_tasks_set(identity->tasks, thread, (RsTask){ leader_tid, task->pid, task->name });
 	rs_identity_note_pid(identity, thread, leader_tid);
 }
 
@@ -203,7 +203,7 @@ static RsTaskId take_fork(RsIdentity *identity, const RsEvent *event)
 		child = rs_identity_begin(identity, event->life.tid, event);
 	identity->lives[child].newborn = true;
 	if (!identity->lives[child].named && identity->lives[parent].named) {
-		identity->tasks->items[child].name = identity->tasks->items[parent].name;
+		rs_tasks_set_name(identity->tasks, child, identity->tasks->items[parent].name);
 		identity->lives[child].named = true;
 	}
 	if (event->life.fork_kind == RS_FORK_PROCESS)

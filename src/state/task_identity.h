@@ -59,7 +59,7 @@ RS_HOT_INLINE RsTaskId rs_identity_find(RsIdentity *identity, int32_t tid, const
 static inline void rs_identity_note_pid(RsIdentity *identity, RsTaskId task, int32_t pid)
 {
 	if (task && pid > 0) {
-		identity->tasks->items[task].pid = pid;
+		rs_tasks_set_pid(identity->tasks, task, pid);
 		identity->lives[task].pid_is_saved = false;
 	}
 }

@@ -108,7 +108,7 @@ RsCarry *rs_tracker_carry(RsTracker *tracker)
 }
 
 RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wanted,
-			  RsBatchFunc *deliver, void *data)
+			  RsBatchOutlet outlet)
 {
 	RsPool *pool = rs_pool_new();
 	RsTracker *tracker = RS_POOL_NEW(pool, RsTracker, 1);
@@ -123,9 +123,7 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 	tracker->gaps = RS_NO_GAPS;
 	tracker->seam = RS_BEFORE_ALL_TIME;
 	tracker->builder.wanted = wanted;
-	tracker->builder.deliver = deliver;
-	tracker->builder.deliver_data = data;
-	tracker->builder.texts = RS_POOL_ADD(pool, g_string_chunk_new(4096), g_string_chunk_free);
+	tracker->builder.out = outlet;
 	tracker->last_callers = RS_POOL_NEW(pool, RsTaskId, reading->capture->n_cpus);
 	rs_coverage_init(pool, &tracker->coverage, reading);
 	rs_identity_init(pool, &tracker->identity, reading->capture, tasks, &tracker->builder);
@@ -199,7 +197,7 @@ static size_t take_call_run(RsTracker *tracker, const RsBatch *batch, size_t fir
 	const RsTaskId task = model->task;
 	const uint16_t stream = model->stream;
 	const uint8_t irq_flags = tracker->irq_flags;
-	RsBatch *out = &tracker->builder.batch;
+	RsBatch *out = &tracker->builder.out.room->batch;
 	size_t end = first + 1 + MIN(batch->count - first - 1, RS_BATCH_SIZE - out->count);
 	RsEvent **next = out->events + out->count;
 	RsKindSet seen = 0;
@@ -323,10 +321,9 @@ static void note_death(RsTracker *tracker, RsTaskId task, const RsEvent *event)
 
 	if (tasks->items[task].tid <= 0)
 		return;
-	RS_RESERVE_PAGED(tasks->deaths, tasks->death_capacity, task + 1);
-	tasks->deaths[task] =
-		(RsDeath){ event->time, rs_gaps_whole_since(&tracker->gaps, event->time), true,
-			   event->kind == RS_EVENT_SWITCH };
+	rs_tasks_set_death(tasks, task,
+			   (RsDeath){ event->time, rs_gaps_whole_since(&tracker->gaps, event->time),
+				      true, event->kind == RS_EVENT_SWITCH });
 }
 
 RS_HOT_INLINE void take_wake(RsTracker *tracker, RsEvent *event, bool is_forwarded)
@@ -445,8 +442,9 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 				take_loss(tracker, event);
 			else
 				end_buffer(tracker, event);
+			/* The end of a buffer lies in no block, so it is copied. */
 			if (rs_builder_wants(builder, event->kind))
-				rs_builder_forward(builder, event);
+				*rs_builder_add(builder, event->kind) = *event;
 			continue;
 		}
 		if (RS_KIND(event->kind) & RS_KINDS_WAKE) {

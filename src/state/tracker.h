@@ -8,14 +8,15 @@
  * (markers.c), and the time that no span covers (unknown_time.c). Each follower adds its results to
  * the stream as events, through batch_builder.h.
  *
- * A pass sees a batch only after the tracker has run through all of it, so it cannot ask the
- * tracker about its state. Whatever a pass needs must travel in the events.
+ * A pass sees a batch only after the tracker has run through all of it, and perhaps much further,
+ * so it cannot ask the tracker about its state. Whatever a pass needs must travel in the events.
  */
 #pragma once
 
 #include "model/carry.h"
 #include "model/scan.h"
 #include "model/tasks.h"
+#include "state/batch_builder.h"
 #include "state/same_run.h"
 
 /* The records that it needs, whatever the passes want. */
@@ -34,9 +35,9 @@ RsKindSet rs_tracker_followed(RsKindSet wanted, RsKindSet subscribed, bool leave
 
 typedef struct RsTracker RsTracker;
 
-/* Fills `tasks`, and hands the wanted kinds of event to `deliver`. */
+/* Fills `tasks`, and hands the wanted kinds of event to the outlet. */
 RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wanted,
-			  RsBatchFunc *deliver, void *data);
+			  RsBatchOutlet outlet);
 void rs_tracker_free(RsTracker *tracker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RsTracker, rs_tracker_free)
 

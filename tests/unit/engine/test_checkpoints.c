@@ -196,6 +196,7 @@ static char *answer(const RsCapture *capture, Query query, RsSeekOptions seek)
 
 	query.tables = tables;
 	query.request.seek = seek;
+	query.request.always_pipelines = true;
 	if (!analyse_into(capture, &query, &dump.sink, &error))
 		g_string_printf(dump.text, FAILED "%s", error->message);
 	return g_string_free(dump.text, FALSE);
