@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Notes where each bundle of ftrace events lies, which types it holds, and what is lost before it.
- */
+/* Notes where each bundle of ftrace events lies, what it holds, and what is lost before it. */
 #include "import/perfetto/index.h"
 
 typedef struct {
@@ -200,8 +199,7 @@ static bool survey_bundle(Survey *survey)
 	return rs_wire_is_empty(bundle);
 }
 
-/* Newer versions say where the CPU's bundle before ended. Otherwise any drop may have been of it.
- */
+/* Newer versions say where the last bundle ended. In others, any drop may have hit this CPU. */
 static bool follows_drop(const Survey *survey, const RsSequence *sequence, const RsLane *lane)
 {
 	bool is_first = !lane->bundles->len;
@@ -220,8 +218,7 @@ static void note_gap(const Survey *survey, const RsSequence *sequence, RsLane *l
 
 	if (!is_dropped && !lane->awaits_gap)
 		return;
-	/* A session that shares the kernel's buffer with an earlier one starts in mid-stream too.
-	 */
+	/* A session that joins an earlier one also starts in mid-stream. */
 	index->dropped_places += is_dropped && !lane->skipped_bundle &&
 				 lane->damage_seen == index->damaged_places &&
 				 (lane->bundles->len || sequence->lacks_start || sequence->drops);

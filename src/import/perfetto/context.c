@@ -68,8 +68,7 @@ uint8_t rs_context_take_part(RsCpuContext *context, const RsPerfetto *trace, RsP
 		flags = RS_FLAG_SOFTIRQ;
 		break;
 	case RS_ENTERS_TIMER:
-		/* Only HRTIMER's softirq runs timers. In any other, this is an unrecorded
-		 * interrupt. */
+		/* Only HRTIMER's softirq runs timers. Elsewhere an interrupt does. */
 		if (!context->runs_timers || !context->soft || context->timer)
 			flags |= RS_FLAG_HARDIRQ;
 		context->outer_timer = context->timer & RS_FLAG_HARDIRQ ? 0 : context->timer;

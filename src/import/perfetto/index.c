@@ -52,8 +52,8 @@ bool rs_index_may_go_on(const RsIndex *index, const RsCancel *cancel, GError **e
 		return rs_fail_cancelled(error);
 	return index->size < RS_MAX_PERFETTO_INDEX ||
 	       rs_fail(error, RS_ERROR_INPUT,
-		       "%s: its bundles, tracks and interned data need more than the limit of %d "
-		       "MiB",
+		       "%s: its bundles, tracks and interned data need more than "
+		       "the limit of %d MiB",
 		       index->trace->source->path, RS_MAX_PERFETTO_INDEX >> 20);
 }
 

@@ -46,15 +46,13 @@ typedef struct {
 	char *system, *name;
 	const RsPerfettoEvent *known; /* or NULL */
 	RsPart part;
-	bool has_named_fields; /* the old form of generic events, in which each field has its name
-				*/
+	bool has_named_fields; /* the old form of generic events */
 	uint16_t size; /* without the texts that follow */
 	unsigned int n_slots;
 	RsSlot slots[RS_MAX_SLOTS];
 	uint8_t by_number[RS_MAX_SLOTS + 1]; /* a field's slot plus one, or 0 */
 	uint16_t places[RS_N_PLACES]; /* offsets, or 0 */
-	uint16_t tid_places[2]; /* of the fields that stand for the running task if they are missing
-				 */
+	uint16_t tid_places[2]; /* of the fields that default to the running task */
 	GByteArray *blank; /* a record whose fields are all missing */
 } RsLayout;
 

@@ -117,6 +117,19 @@ static bool names_functions(const RsPerfetto *trace)
 	return false;
 }
 
+/* On x86 the timer's interrupt has no handler, and so needs events of its own. */
+static bool shows_interrupts(const RsPerfetto *trace)
+{
+	const char *kernel = trace->source->kernel;
+	bool may_be_x86 = !kernel || strstr(kernel, " x86") || g_str_has_suffix(kernel, "86");
+
+	/* A short trace may have no device's interrupt at all, but softirqs show that irq was on.
+	 */
+	return (trace->has_part[RS_LEAVES_HARDIRQ] || trace->has_part[RS_LEAVES_SOFTIRQ]) &&
+	       (trace->has_part[RS_LEAVES_TIMER] || trace->layouts.typed[FTRACE_LOCAL_TIMER_EXIT] ||
+		(!may_be_x86 && trace->has_part[RS_LEAVES_HARDIRQ]));
+}
+
 static void note_blind_spots(const RsIndex *index)
 {
 	const RsPerfetto *trace = index->trace;
@@ -128,24 +141,26 @@ static void note_blind_spots(const RsIndex *index)
 			     ", so only some timers can be paired with their expiries" :
 			     "");
 	if (index->has_bare_wakes && !index->has_wake_flags && !trace->is_export &&
-	    !trace->has_part[RS_LEAVES_HARDIRQ] && !trace->has_part[RS_LEAVES_TIMER])
+	    !shows_interrupts(trace))
 		NOTE(index, RS_HEALTH_NOT_RECORDED, RS_NO_COUNT,
-		     "wake-ups lack the flags that show an interrupt, so its wake-up looks like "
-		     "that "
-		     "of the task that it landed on; record with compact_sched, or with the events "
-		     "of "
-		     "irq and timer");
+		     "wake-ups lack their flags, so one by an unrecorded interrupt is put "
+		     "down to the task that it landed on; record with compact_sched, or "
+		     "with the events of irq and timer");
 	if (index->foreign_packets)
 		NOTE(index, RS_HEALTH_UNSUPPORTED, index->foreign_packets,
 		     "packets from other machines than the host were left out");
 }
 
+#define LARGER_HELPS "; a larger one (buffers.size_kb) or write_into_file helps"
+
+/* The statistics do not say which buffer was ftrace's, so any that is full counts. */
 void rs_index_settle_losses(RsIndex *index)
 {
 	bool lacks_end = index->has_config && !index->has_end_stats && index->ftrace->len;
 
 	for (unsigned int i = 0; i < index->ftrace->len; i++)
-		settle_sequence(index, index->ftrace->pdata[i], index->is_cut || lacks_end);
+		settle_sequence(index, index->ftrace->pdata[i],
+				index->is_cut || index->was_full || lacks_end);
 	if (index->is_cut)
 		NOTE(index, RS_HEALTH_TRUNCATED, RS_NO_COUNT, "the file is cut short");
 	if (index->damaged_places)
@@ -153,22 +168,17 @@ void rs_index_settle_losses(RsIndex *index)
 		     index->first_damage);
 	if (index->dropped_places)
 		NOTE(index, RS_HEALTH_LOST_EVENTS, RS_NO_COUNT,
-		     "Perfetto's own buffer overwrote or dropped events; a larger one "
-		     "(buffers.size_kb) "
-		     "or write_into_file helps");
-	if (lacks_end && index->was_full)
+		     "Perfetto's own buffer overwrote or dropped events" LARGER_HELPS);
+	if (index->was_full)
 		NOTE(index, RS_HEALTH_LOST_EVENTS, RS_NO_COUNT,
-		     "Perfetto's own buffer filled up, so the end is missing; a larger one "
-		     "(buffers.size_kb) or write_into_file helps");
+		     "Perfetto's own buffer filled up, so the end is missing" LARGER_HELPS);
 	else if (lacks_end && !index->is_cut)
 		NOTE(index, RS_HEALTH_NOT_RECORDED, RS_NO_COUNT,
-		     "ftrace's closing statistics are missing, so each CPU is unknown after its "
-		     "last "
-		     "event");
+		     "ftrace's closing statistics are missing, so each CPU is unknown after "
+		     "its last event");
 	if (index->unparsed_bundles)
 		NOTE(index, RS_HEALTH_LOST_EVENTS, RS_NO_COUNT,
-		     "Perfetto could not parse some of the kernel's pages, so the bundles that "
-		     "held "
-		     "them were left out");
+		     "Perfetto could not parse some of the kernel's pages, so the bundles "
+		     "that held them were left out");
 	note_blind_spots(index);
 }

@@ -309,20 +309,16 @@ bool rs_packets_probe(const RsFile *file)
 {
 	RsPacketStore store = { file, file->size, NULL };
 	g_auto(RsPacketWalk) walk = { .store = &store, .end = file->size };
-	unsigned int sound = 0;
-	uint8_t start[64];
+	unsigned int sound = 0, damaged = 0;
+	uint8_t start[4096];
 	size_t size = rs_file_read(file, 0, start, sizeof(start));
 	RsPacket packet;
 
-	if (!size || *start != PACKET_TAG)
+	if (!size || *start != PACKET_TAG || !has_control_byte((RsWire){ start, start + size }))
 		return false;
 	for (unsigned int i = 0; i < PACKETS_TO_JUDGE && rs_packet_walk_next(&walk, &packet); i++) {
-		if (packet.damage)
-			return sound > 1 && has_control_byte((RsWire){ start, start + size });
-		if (is_compressed(packet.kind) && rs_wire_size(packet.content) > 1 &&
-		    (*packet.content.at == 0x78 || *packet.content.at == 0x28))
-			return true;
+		damaged += packet.damage != NULL;
 		sound += packet.kind || packet.sequence || packet.has_time;
 	}
-	return sound && has_control_byte((RsWire){ start, start + size });
+	return sound > damaged;
 }

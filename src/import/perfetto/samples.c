@@ -15,8 +15,7 @@ static uint64_t key_of_address(const char *path, size_t length, uint64_t address
 	return rs_digest_add(rs_digest_add_text(0, path, length), address);
 }
 
-/* `traceconv symbolize` writes these. The last of an address's lines is the function that is not
- * inlined. */
+/* `traceconv symbolize` writes these. An address's last line is the function not inlined. */
 void rs_samples_take_symbols(RsIndex *index, RsWire symbols)
 {
 	RsWire path = rs_wire_bytes(symbols, SYMBOLS_PATH), address;
@@ -172,8 +171,7 @@ static uint64_t name_frame(RsUserEvents *user, const RsSequenceState *state, RsW
 				 strlen(module));
 }
 
-/* A frame is named once for each time that it is interned. The lowest bit is set for the kernel's.
- */
+/* Each frame is named only once. The lowest bit of its address is set for the kernel's. */
 static uint64_t find_frame(RsUserEvents *user, RsSequenceState *state, uint64_t iid)
 {
 	uint64_t *known =

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What a sequence's packets leave for later ones: interned data, defaults, and clocks of its own.
- */
+/* What a sequence's packets leave for later ones: interned data, defaults and clocks. */
 #pragma once
 
 #include "import/perfetto/index.h"

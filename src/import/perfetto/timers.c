@@ -12,8 +12,7 @@
 /* The scheduler's own timers are pinned or hard. Others start and cancel them in passing. */
 #define SCHEDULERS_MODES (0x02 | 0x08)
 
-/* Without names, this keeps those apart from the timers that tasks wait for, whose function is 0.
- */
+/* Without names, this sets those apart from the timers that tasks wait for, which have 0. */
 #define UNNAMED_OTHER_FUNCTION 1
 
 void rs_perfetto_timers_forget(RsPerfettoTimers *timers)

@@ -190,8 +190,7 @@ static RsWire find_annotation(RsWire event, const char *name)
 	return (RsWire){ 0 };
 }
 
-/* An end names no function, so the total for each depth keeps it. Deep calls have their own track.
- */
+/* An end names no function, so a total keeps it. Depth goes by thread, across its tracks. */
 static void add_exported_call(const Event *event, bool is_partial)
 {
 	RsUserEvents *user = event->user;

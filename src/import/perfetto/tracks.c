@@ -47,8 +47,7 @@ void rs_tracks_describe(RsIndex *index, const RsPacket *packet)
 			if (is_thread)
 				track->tid =
 					MAX(rs_as_tid(rs_wire_number(field.bytes, THREAD_TID)), 0);
-			/* A producer that knows its pid is believed over one that describes others.
-			 */
+			/* A process that describes itself is believed over any other. */
 			if (!track->writer || packet->pid == track->pid)
 				track->writer = packet->pid;
 			take_name(index, track, name);

@@ -126,8 +126,7 @@ static void add_notes(const RsUserEvents *user)
 		  "or they are of a legacy form" },
 		{ RS_HEALTH_NOT_RECORDED, user->skipped_samples,
 		  "samples were left out, because the profiler skipped them, or earlier packets "
-		  "that "
-		  "they need are missing" },
+		  "that they need are missing" },
 		{ RS_HEALTH_UNRESOLVED, user->unnamed_frames,
 		  "frames of samples have no names; append the output of `traceconv symbolize` to "
 		  "the file" },
@@ -160,7 +159,7 @@ bool rs_user_events_convert(RsUserEvents *user, const RsCancel *cancel, GError *
 		    (user->bundle->len >= BUNDLE_SIZE && !store_bundle(user, error)))
 			return false;
 	}
-	end_sequences(user, n_damaged + index->is_cut);
+	end_sequences(user, n_damaged + (index->is_cut || index->was_full));
 	add_notes(user);
 	if (!store_bundle(user, error))
 		return false;

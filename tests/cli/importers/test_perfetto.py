@@ -120,16 +120,31 @@ class Scheduler(Perfetto):
         rows = table("chain", "why", path, "--kind", "wakeup")
         self.assertEqual(rows[0]["woken_by"], "interrupt")
 
+    def test_a_note_says_when_nothing_shows_interrupts(self):
+        events = switch(10, 8, 2, 7), waking(21, 7, 8), switch(30, 7, 0, 8)
+        handler = event(12, 7, 36, 5, "disk"), event(13, 7, 37, 5, 1)
+        for machine, more, is_noted in (("aarch64", (), True), ("aarch64", handler, False),
+                                        ("x86_64", handler, True)):
+            path = self.saved(kernel("6.1.0", machine), bundle(0, *events, *more))
+            self.assertEqual("lack their flags" in str(table("health", "info", path)), is_noted)
+
     def test_events_in_any_order(self):
         chance = random.Random(1)
         events = [one for start in range(1000, 2_000_000, 1000) for one in (
             waking(start, 0, 7), switch(start + start // 2000 % 100 + 1, 0, 0, 7),
             switch(start + 500, 7, ASLEEP, 0))]
         chance.shuffle(events)
-        path = self.saved(*(bundle(0, *events[at:at + 50]) for at in range(0, len(events), 50)))
-        [row] = table("totals", "latency", path)
+        bundles = [bundle(0, *events[at:at + 50]) for at in range(0, len(events), 50)]
         waits = [start // 2000 % 100 + 1 for start in range(1000, 2_000_000, 1000)]
-        self.assertEqual((row["count"], row["sum_ns"]), (len(waits), sum(waits)))
+        # With many CPUs, each has so little memory that bundles must be read again.
+        for cpus in 1, 500:
+            [row] = table("totals", "latency", self.saved(packet({45: {8: cpus}}), *bundles))
+            self.assertEqual((row["count"], row["sum_ns"]), (len(waits), sum(waits)))
+
+    def test_a_kernel_that_shifts_prev_state(self):
+        path = self.saved(kernel("4.19.2"), bundle(0, switch(10, 0, 1, 7), switch(20, 7, 2, 0)))
+        rows = table("spans", "sched", path)
+        self.assertIn((7, "S"), pick(rows, "tid", "end_state"))
 
 
 class Loss(Perfetto):
@@ -154,6 +169,12 @@ class Loss(Perfetto):
         path = self.saved(bundle(0, *self.BEFORE), bundle(0, *self.AFTER, more={3: 1}), *stats)
         self.assertIn(("lost_events", 0, 42),
                       pick(table("health", "info", path), "kind", "cpu", "count"))
+
+    def test_a_full_buffer_ends_each_cpu_at_its_last_event(self):
+        for discarded, wanted in (0, [(20, 880), (900, 50)]), (3, []):
+            path = self.saved(bundle(0, *self.BEFORE, *self.AFTER), bundle(1, switch(15, 0, 0, 9)),
+                              packet({35: {1: {18: discarded}}}))
+            self.assertEqual(self.cases(path, "preempt"), wanted)
 
     def test_a_wrapped_buffer_hides_a_cpus_start(self):
         path = self.saved(bundle(0, *self.BEFORE, *self.AFTER, more={10: 5}, outer={42: 1}),
