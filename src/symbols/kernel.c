@@ -31,6 +31,7 @@ struct RsKernel {
 	GStringChunk *names;
 
 	RsKallsyms *kallsyms; /* NULL until it is needed */
+	bool is_consulted; /* other than by rs_kernel_peek() */
 	uint64_t slide; /* from the list's addresses to the trace's */
 	bool has_own_place; /* the input's list has been relocated to the previous boot */
 	uint64_t own_slide; /* the size of that relocation */
@@ -293,6 +294,7 @@ static bool has_samples(const RsSource *source)
 
 static void load(RsKernel *kernel)
 {
+	kernel->is_consulted = true;
 	if (kernel->kallsyms)
 		return;
 	load_inputs_list(kernel);
@@ -409,6 +411,23 @@ RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_
 					mapped ? mapped->module : RS_KERNEL_MODULE);
 }
 
+char *rs_kernel_peek(RsKernel *kernel, uint64_t address)
+{
+	bool was_consulted = kernel->is_consulted;
+	int64_t unresolved = kernel->unresolved;
+	RsFunctions functions;
+	RsFunctionId id;
+	char *name;
+
+	rs_functions_init(&functions);
+	id = rs_kernel_resolve(kernel, &functions, address, false);
+	name = g_strdup(g_array_index(functions.items, RsFunction, id).name);
+	rs_functions_clear(&functions);
+	kernel->is_consulted = was_consulted;
+	kernel->unresolved = unresolved;
+	return name;
+}
+
 const char *rs_kernel_find_symbol(RsKernel *kernel, uint64_t address, uint64_t *start)
 {
 	const RsNamedFunction *named = rs_named_code_find(kernel->source->named_code, address);
@@ -473,6 +492,8 @@ static const char *why_unresolved(const RsKernel *kernel)
 
 void rs_kernel_add_health(const RsKernel *kernel, RsHealth *health)
 {
+	if (!kernel->is_consulted)
+		return;
 	if (kernel->damaged_list)
 		rs_health_remark(health, RS_HEALTH_DAMAGED, "%s: its kernel symbols cannot be read",
 				 kernel->damaged_list);

@@ -25,6 +25,12 @@ void rs_kernel_rewind(RsKernel *kernel);
 RsFunctionId rs_kernel_resolve(RsKernel *kernel, RsFunctions *functions, uint64_t shown,
 			       bool is_return);
 
+/*
+ * The same name, for g_free(), without any note in the health. It is only for the input's own
+ * symbols of its own boot, since others are guesses that an address can overturn.
+ */
+char *rs_kernel_peek(RsKernel *kernel, uint64_t address);
+
 /* Looks in kallsyms only. Returns the function that holds `address` and its start, or NULL. */
 const char *rs_kernel_find_symbol(RsKernel *kernel, uint64_t address, uint64_t *start);
 

@@ -59,33 +59,48 @@ bool rs_switch_stacks_claims(const RsSwitchStacks *switches, const RsEvent *even
 	       is_bare_switch(type_of(switches, event));
 }
 
+RsSwitchPart rs_switch_stacks_place(RsSwitchStacks *switches, const RsEvent *event)
+{
+	bool is_user = type_of(switches, event)->is_user_stack;
+	RsSwitchPart part = RS_SAYS_NOTHING_NEW;
+	RsLeaver *leaver;
+
+	if (event->kind == RS_EVENT_SAMPLE || is_bare_switch(type_of(switches, event)) ||
+	    !has_just_left(switches, event))
+		return RS_IS_NEXT_STACK;
+	leaver = &switches->cpus[event->cpu];
+	if (is_user && !leaver->has_user)
+		part = leaver->has_kernel ? RS_IS_USER_PART : RS_IS_USER_STACK;
+	else if (!leaver->has_kernel && !leaver->has_user)
+		part = RS_IS_LAST_STACK;
+	leaver->has_kernel = true;
+	leaver->has_user |= is_user || event->kind != RS_EVENT_STACK;
+	return part;
+}
+
+RsNodeId rs_switch_stack_read(RsStackSet *stacks, const RsEvent *event)
+{
+	const RsFunctionId *frames = rs_symbols_frames(stacks->symbols, event);
+
+	if (!rs_source_type(rs_event_source(stacks->symbols->capture, event), event->type)
+		     ->is_user_stack)
+		frames = rs_skip_tracer_frames(stacks->symbols, frames);
+	return rs_stack_set_add(stacks, 0, frames);
+}
+
 void rs_switch_stacks_add(RsSwitchStacks *switches, const RsEvent *event)
 {
 	RsStackSet *stacks = switches->stacks;
-	const RsFunctionId *frames = rs_symbols_frames(stacks->symbols, event);
-	bool is_user = type_of(switches, event)->is_user_stack;
+	RsSwitchPart part = rs_switch_stacks_place(switches, event);
+	RsNodeId stack = part ? rs_switch_stack_read(stacks, event) : 0;
 	RsTaskStacks *task;
-	RsLeaver *leaver;
 
-	if (!is_user)
-		frames = rs_skip_tracer_frames(stacks->symbols, frames);
 	RS_RESERVE_PAGED(switches->tasks, switches->capacity, event->task + 1);
 	task = &switches->tasks[event->task];
-	if (event->kind == RS_EVENT_SAMPLE || is_bare_switch(type_of(switches, event)) ||
-	    !has_just_left(switches, event)) {
-		task->next = rs_stack_set_add(stacks, 0, frames);
-		return;
-	}
-	leaver = &switches->cpus[event->cpu];
-	if (is_user && !leaver->has_user) {
-		RsNodeId outer = rs_stack_set_add(stacks, 0, frames);
-
-		if (outer)
-			task->last = rs_stack_set_copy(stacks, leaver->has_kernel ? task->last : 0,
-						       &stacks->tree, outer);
-	} else if (!leaver->has_kernel && !leaver->has_user) {
-		task->last = rs_stack_set_add(stacks, 0, frames);
-	}
-	leaver->has_kernel = true;
-	leaver->has_user |= is_user || event->kind != RS_EVENT_STACK;
+	if (part == RS_IS_NEXT_STACK)
+		task->next = stack;
+	else if (part == RS_IS_LAST_STACK || (part == RS_IS_USER_STACK && stack))
+		task->last = stack;
+	else if (stack)
+		task->last = rs_stack_set_copy(stacks, task->last, &stacks->tree, stack);
 }

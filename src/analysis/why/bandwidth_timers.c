@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/bandwidth_timers.h"
 
+#include "analysis/latency/key_names.h"
+
 #define MOST_ARMED 4096
+#define MOST_FUNCTIONS 4096
 #define PREEMPT_COUNT_OFFSET 3 /* of common_preempt_count, in every record */
 
 enum {
@@ -23,7 +26,6 @@ static const RsProbe probes_by_step[] = {
 };
 
 typedef enum {
-	NOT_LOOKED_AT,
 	UNNAMED,
 	OTHER,
 	CFS_PERIOD,
@@ -43,20 +45,38 @@ static const struct {
 	[DEADLINE] = { "dl_task_timer", RS_DL_TIMER },
 };
 
+typedef struct {
+	uint64_t address;
+	int64_t first_time;
+	uint32_t source, role;
+} Function;
+
 void rs_bandwidth_timers_subscribe(RsSubscription *subscription)
 {
 	rs_subscribe_to_probes(subscription, probes_by_step, G_N_ELEMENTS(probes_by_step));
 }
 
-void rs_bandwidth_timers_init(RsBandwidthTimers *timers, const RsContext *context)
+/* The symbols of the boot before are only a guess, which any address can overturn. */
+static bool has_fixed_names(const RsContext *context)
 {
-	const RsReading *reading = context->reading;
+	for (unsigned int i = 0; i < context->capture->buffers->len; i++)
+		if (rs_capture_buffer(context->capture, i)->last_boot)
+			return false;
+	return rs_kernel_names_are_fixed(context->symbols);
+}
+
+void rs_bandwidth_timers_init(RsBandwidthTimers *timers, const RsHistorySink *sink)
+{
+	const RsContext *context = sink->context;
 
 	memset(timers, 0, sizeof(*timers));
-	timers->context = context;
-	timers->under_way = g_new0(RsRefill *, context->capture->n_cpus);
-	timers->has_expiries = rs_reading_has_types(reading, probes_by_step[ENTRY].events, false);
-	timers->has_exits = rs_reading_has_types(reading, probes_by_step[EXIT].events, false);
+	timers->sink = sink;
+	timers->under_way = g_new0(uint32_t, context->capture->n_cpus);
+	timers->functions = g_array_new(FALSE, FALSE, sizeof(Function));
+	rs_map_init(&timers->function_numbers);
+	timers->has_expiries = rs_history_may_have(sink, probes_by_step[ENTRY].events);
+	timers->has_exits = rs_history_may_have(sink, probes_by_step[EXIT].events);
+	timers->has_fixed_names = has_fixed_names(context);
 	timers->lacks_names = true;
 	timers->unbiased_at = RS_BEFORE_ALL_TIME;
 	rs_probes_init_roles(&timers->probes, context->capture, probes_by_step,
@@ -68,7 +88,8 @@ void rs_bandwidth_timers_clear(RsBandwidthTimers *timers)
 	rs_probes_clear(&timers->probes);
 	rs_open_intervals_clear(&timers->armed);
 	g_free(timers->under_way);
-	g_free(timers->roles);
+	g_array_unref(timers->functions);
+	rs_map_clear(&timers->function_numbers);
 }
 
 static Role role_of_name(const char *name)
@@ -79,19 +100,91 @@ static Role role_of_name(const char *name)
 	return g_str_has_prefix(name, "0x") ? UNNAMED : OTHER;
 }
 
+/* The health counts the addresses without a name, so only those up to the delays may add to it. */
+static Role look_up(const RsBandwidthTimers *timers, const Function *function)
+{
+	RsSymbols *symbols = timers->sink->context->symbols;
+	g_autofree char *name = NULL;
+
+	if (timers->sink->history &&
+	    (function->first_time <= timers->sink->until || !timers->has_fixed_names))
+		return role_of_name(
+			rs_symbols_get(symbols, rs_symbols_in_kernel(symbols, function->source,
+								     function->address, false))
+				->name);
+	if (!timers->has_fixed_names)
+		return OTHER;
+	name = rs_kernel_peek(symbols->kernels[function->source], function->address);
+	return role_of_name(name);
+}
+
 static Role role_of(RsBandwidthTimers *timers, const RsHook *hook, const RsEvent *event)
 {
-	RsSymbols *symbols = timers->context->symbols;
-	RsFunctionId function =
-		rs_symbols_in_kernel(symbols, hook->source->index,
-				     (uint64_t)rs_hook_number(hook, FUNCTION, event), false);
+	Function function = { (uint64_t)rs_hook_number(hook, FUNCTION, event), event->time,
+			      hook->source->index, OTHER };
+	uint64_t key = rs_digest_add(function.address, function.source);
+	uint32_t number = rs_map_find(&timers->function_numbers, key);
 
-	RS_RESERVE(timers->roles, timers->role_capacity, function + 1);
-	if (G_UNLIKELY(!timers->roles[function])) {
-		timers->roles[function] = role_of_name(rs_symbols_get(symbols, function)->name);
-		timers->lacks_names &= timers->roles[function] == UNNAMED;
+	if (G_LIKELY(number))
+		return g_array_index(timers->functions, Function, number - 1).role;
+	/* A kernel has about a hundred. */
+	if (timers->functions->len == MOST_FUNCTIONS)
+		return OTHER;
+	function.role = look_up(timers, &function);
+	timers->lacks_names &= function.role == UNNAMED;
+	rs_map_add(&timers->function_numbers, key,
+		   g_array_append_val(timers->functions, function)->len);
+	return function.role;
+}
+
+/* Where the names may change, checkpoints serve only if there are no timers to name. */
+uint64_t rs_bandwidth_timers_variant(const RsBandwidthTimers *timers)
+{
+	if (timers->has_fixed_names)
+		return 0;
+	return 1 + (timers->sink->history &&
+		    (timers->has_expiries ||
+		     rs_history_may_have(timers->sink, probes_by_step[ARMING].events)));
+}
+
+static void visit_functions(RsBandwidthTimers *timers, RsSnapshot *snapshot)
+{
+	unsigned int known = timers->functions->len;
+
+	rs_snapshot_array(snapshot, timers->functions);
+	rs_snapshot_expect(snapshot, rs_map_visit(&timers->function_numbers, snapshot) <=
+					     timers->functions->len);
+	for (unsigned int i = 0; i < timers->functions->len; i++) {
+		const Function *function = &g_array_index(timers->functions, Function, i);
+
+		if (rs_snapshot_expect(snapshot,
+				       function->source < timers->probes.capture->sources->len &&
+					       function->role < ROLES) &&
+		    i >= known && function->first_time <= timers->sink->until)
+			look_up(timers, function);
 	}
-	return timers->roles[function];
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(RsRefill), 56);
+
+void rs_bandwidth_timers_visit(RsBandwidthTimers *timers, RsSnapshot *snapshot)
+{
+	unsigned int n_cpus = timers->probes.capture->n_cpus;
+
+	RS_SNAPSHOT_VALUE(snapshot, timers->expiries);
+	RS_SNAPSHOT_VALUE(snapshot, timers->unbiased_at);
+	rs_snapshot_flag(snapshot, &timers->lacks_names);
+	RS_SNAPSHOT_ITEMS(snapshot, timers->under_way, n_cpus);
+	for (unsigned int cpu = 0; cpu < n_cpus; cpu++)
+		rs_snapshot_expect(snapshot, timers->under_way[cpu] <=
+						     RS_BANDWIDTH_TIMERS * RS_RECENT_EXPIRIES);
+	rs_probes_visit(&timers->probes, snapshot);
+	rs_open_intervals_visit(&timers->armed, snapshot);
+	visit_functions(timers, snapshot);
+	/* The main read could not know that no exit would come. */
+	for (unsigned int sort = 0; !timers->has_exits && sort < RS_BANDWIDTH_TIMERS; sort++)
+		for (unsigned int i = 0; i < RS_RECENT_EXPIRIES; i++)
+			timers->expiries[sort].items[i].end = timers->expiries[sort].items[i].start;
 }
 
 /* The upper four bits count migrate_disable(). */
@@ -117,10 +210,21 @@ static void arm(RsBandwidthTimers *timers, Role role, const RsHook *hook, const 
 	armed->is_inner = rs_event_level(event) != RS_IN_TASK;
 }
 
+/* May be NULL. */
+static RsRefill *under_way_on(RsBandwidthTimers *timers, unsigned int cpu)
+{
+	uint32_t place = timers->under_way[cpu] - 1;
+
+	return timers->under_way[cpu] ? &timers->expiries[place / RS_RECENT_EXPIRIES]
+						 .items[place % RS_RECENT_EXPIRIES] :
+					NULL;
+}
+
 static void finish(RsBandwidthTimers *timers, const RsEvent *event)
 {
-	RsRefill *expiry = g_steal_pointer(&timers->under_way[event->cpu]);
+	RsRefill *expiry = under_way_on(timers, event->cpu);
 
+	timers->under_way[event->cpu] = 0;
 	if (expiry && expiry->cpu == event->cpu && expiry->end == RS_AFTER_ALL_TIME)
 		expiry->end = MAX(event->time, expiry->start);
 }
@@ -139,7 +243,8 @@ static void expire(RsBandwidthTimers *timers, Role role, const RsHook *hook, con
 			      .address = address,
 			      .cpu = event->cpu,
 			      .is_slack = role == CFS_SLACK };
-	timers->under_way[event->cpu] = expiry;
+	timers->under_way[event->cpu] =
+		roles[role].sort * RS_RECENT_EXPIRIES + (uint32_t)(expiry - list->items) + 1;
 	if (!armed)
 		return;
 	if (now > armed->value && __builtin_sub_overflow(now, armed->value, &expiry->late))
@@ -161,9 +266,9 @@ void rs_bandwidth_timers_take(RsBandwidthTimers *timers, const RsEvent *event)
 		rs_probes_end_buffer(&timers->probes, event);
 	if (event->kind == RS_EVENT_LOSS)
 		rs_open_intervals_clear(&timers->armed);
-	if (event->cpu >= timers->context->capture->n_cpus)
+	if (event->cpu >= timers->probes.capture->n_cpus)
 		return;
-	under_way = timers->under_way[event->cpu];
+	under_way = under_way_on(timers, event->cpu);
 	if (event->kind == RS_EVENT_LOSS ||
 	    (hook && hook->role == EXIT && under_way &&
 	     under_way->address == (uint64_t)rs_hook_number(hook, ADDRESS, event)))

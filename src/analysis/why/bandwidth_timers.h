@@ -2,7 +2,8 @@
 /* The latest expiries of the timers with which the scheduler gives runtime back. */
 #pragma once
 
-#include "analysis/pass.h"
+#include "analysis/why/follower.h"
+#include "base/map.h"
 #include "state/open_intervals.h"
 #include "tracepoint/match.h"
 
@@ -34,23 +35,28 @@ typedef struct {
 } RsRefills;
 
 typedef struct {
-	const RsContext *context;
+	const RsHistorySink *sink;
 	RsProbes probes;
 	RsOpenIntervals armed; /* by address */
 	RsRefills expiries[RS_BANDWIDTH_TIMERS];
-	RsRefill **under_way; /* for each CPU; may be NULL */
-	uint8_t *roles; /* by function; 0 until its name has been looked at */
-	uint32_t role_capacity;
+	uint32_t *under_way; /* for each CPU: a place among all the expiries plus one, or 0 */
+	GArray *functions; /* of all timers, as they first occur */
+	RsMap function_numbers; /* by source and address */
 	/* Some recordings add one to every preempt count. This is when one last showed no such
 	 * bias. */
 	int64_t unbiased_at;
 	bool has_expiries, has_exits;
+	bool has_fixed_names; /* no other file and no map in the stream changes them */
 	bool lacks_names;
 } RsBandwidthTimers;
 
 void rs_bandwidth_timers_subscribe(RsSubscription *subscription);
-void rs_bandwidth_timers_init(RsBandwidthTimers *timers, const RsContext *context);
+void rs_bandwidth_timers_init(RsBandwidthTimers *timers, const RsHistorySink *sink);
 void rs_bandwidth_timers_clear(RsBandwidthTimers *timers);
+
+/* As in RsFollower. */
+void rs_bandwidth_timers_visit(RsBandwidthTimers *timers, RsSnapshot *snapshot);
+uint64_t rs_bandwidth_timers_variant(const RsBandwidthTimers *timers);
 
 /* Takes a picked record or a break. */
 void rs_bandwidth_timers_take(RsBandwidthTimers *timers, const RsEvent *event);

@@ -46,20 +46,19 @@ typedef struct {
 } Task;
 
 typedef struct {
-	const RsIntervalSink *sink;
+	RsHistorySink *sink;
 	RsProbes probes; /* a hook's role is its stall, or minus that for an end */
+	unsigned int endless; /* a bit for each stall that only has its begin event */
 	Task *tasks;
+	uint32_t capacity;
 	RsTaskId *running; /* for each CPU; may be 0 */
 	unsigned int n_cpus;
 } Stalls;
 
-/* Without its end event a stall would seem to go on for ever, so `reading` must have had one. */
-static void init_probes(RsProbes *probes, const RsCapture *capture, const RsReading *reading)
+static void init_probes(RsProbes *probes, const RsCapture *capture)
 {
 	rs_probes_init(probes, capture);
 	for (int stall = DIRECT_RECLAIM; stall < STALLS; stall++) {
-		if (reading && !rs_reading_has_types(reading, stalls[stall].end, false))
-			continue;
 		rs_probes_add(probes, &(RsProbe){ .events = stalls[stall].begin }, stall, NULL);
 		rs_probes_add(probes, &(RsProbe){ .events = stalls[stall].end }, -stall, NULL);
 	}
@@ -69,25 +68,53 @@ static void subscribe(RsSubscription *subscription)
 {
 	RsProbes probes;
 
-	init_probes(&probes, subscription->capture, NULL);
+	init_probes(&probes, subscription->capture);
 	rs_probes_subscribe(&probes, subscription);
 	rs_probes_clear(&probes);
 }
 
-static void *begin(const RsContext *context, const RsIntervalSink *sink)
+static void *begin(RsHistorySink *sink)
 {
-	Stalls *state = g_new(Stalls, 1);
+	const RsCapture *capture = sink->context->capture;
+	unsigned int with_end = 0, endless = 0;
+	Stalls *state;
 
-	*state = (Stalls){ .sink = sink, .n_cpus = context->capture->n_cpus };
-	init_probes(&state->probes, context->capture, context->reading);
-	if (!state->probes.kinds) {
-		rs_probes_clear(&state->probes);
-		g_free(state);
-		return NULL;
+	for (unsigned int stall = DIRECT_RECLAIM; stall < STALLS; stall++) {
+		if (rs_history_may_have(sink, stalls[stall].end))
+			with_end++;
+		else if (rs_history_may_have(sink, stalls[stall].begin))
+			endless |= 1U << stall;
 	}
-	state->tasks = RS_PAGED_NEW(Task, context->tasks->count);
-	state->running = g_new0(RsTaskId, state->n_cpus);
+	if (!with_end)
+		return NULL;
+	state = g_new(Stalls, 1);
+	*state = (Stalls){ .sink = sink,
+			   .endless = endless,
+			   .running = g_new0(RsTaskId, capture->n_cpus),
+			   .n_cpus = capture->n_cpus };
+	init_probes(&state->probes, capture);
 	return state;
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(Task), 16);
+
+static void visit(void *data, RsSnapshot *snapshot)
+{
+	Stalls *state = data;
+
+	rs_probes_visit(&state->probes, snapshot);
+	RS_SNAPSHOT_ITEMS(snapshot, state->running, state->n_cpus);
+	RS_SNAPSHOT_GROWING(snapshot, state->tasks, state->capacity);
+	for (uint32_t i = 0; i < state->capacity; i++)
+		rs_snapshot_expect(snapshot, (unsigned int)state->tasks[i].stall < STALLS);
+	for (unsigned int cpu = 0; cpu < state->n_cpus; cpu++)
+		rs_snapshot_expect(snapshot, state->running[cpu] < MAX(state->capacity, 1));
+}
+
+/* The main read takes every stall to have its end event, since it cannot know better yet. */
+static uint64_t variant(const void *state)
+{
+	return ((const Stalls *)state)->endless;
 }
 
 static void end(void *data)
@@ -106,13 +133,13 @@ static void yield(const Stalls *state, RsTaskId id, const RsEvent *event)
 	const Task *task = &state->tasks[id];
 
 	if (task->stall && task->since < event->time)
-		rs_interval_sink_add(state->sink,
-				     (RsHistoryEntry){ .start = task->since,
-						       .end = event->time,
-						       .task = id,
-						       .cpu = event->cpu,
-						       .state = (uint8_t)task->stall },
-				     stalls[task->stall].detail);
+		rs_history_offer_interval(state->sink,
+					  (RsHistoryEntry){ .start = task->since,
+							    .end = event->time,
+							    .task = id,
+							    .cpu = event->cpu,
+							    .state = (uint8_t)task->stall },
+					  stalls[task->stall].detail);
 }
 
 static void end_stall(Stalls *state, RsTaskId id, const RsEvent *event)
@@ -131,6 +158,10 @@ static void take_record(Stalls *state, const RsHook *hook, const RsEvent *event)
 {
 	Task *task = &state->tasks[event->task];
 
+	/* Without its end event a stall would seem to go on for ever. */
+	if (state->endless & 1U << ABS(hook->role))
+		return;
+	state->sink->kinds |= RS_KINDS_INTERVAL;
 	if (hook->role == -(int)task->stall)
 		end_stall(state, event->task, event);
 	else if (hook->role > 0 && (!task->stall || hook->role == (int)task->stall))
@@ -144,7 +175,7 @@ static void take_interval(Stalls *state, const RsEvent *interval)
 	bool is_sleep = interval->kind == RS_EVENT_OFF_CPU &&
 			!rs_state_is_runnable(interval->interval.state);
 
-	if ((interval->flags & RS_EVENT_UNSURE) && !interval->interval.lacks_wake)
+	if (rs_interval_is_meaningless(interval))
 		state->tasks[interval->task].stall = NO_STALL;
 	else if (interval->kind == RS_EVENT_SPAN && !(interval->flags & RS_EVENT_SWITCHED))
 		end_stall(state, interval->task, interval);
@@ -161,6 +192,8 @@ static void take(void *data, const RsEvent *event)
 	Stalls *state = data;
 	const RsHook *hook = rs_probes_find(&state->probes, event);
 
+	RS_RESERVE_PAGED(state->tasks, state->capacity,
+			 RS_KIND(event->kind) & RS_KINDS_BREAK ? 1 : event->task + 1);
 	if (hook)
 		take_record(state, hook, event);
 	else if (RS_KIND(event->kind) & RS_KINDS_INTERVAL)
@@ -172,10 +205,13 @@ static void take(void *data, const RsEvent *event)
 }
 
 static const RsFollower follower = {
-	.kinds = RS_KINDS_INTERVAL | RS_KINDS_BREAK | RS_KIND(RS_EVENT_PICKED),
+	.name = "memory stalls",
+	.kinds = RS_KINDS_BREAK | RS_KIND(RS_EVENT_PICKED),
 	.subscribe = subscribe,
 	.begin = begin,
 	.take = take,
+	.visit = visit,
+	.variant = variant,
 	.end = end,
 };
 

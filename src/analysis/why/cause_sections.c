@@ -8,24 +8,53 @@ extern const RsCauseClass rs_irqs_off_cause;
 static void take_section(void *sink, RsCase section, const char *function)
 {
 	if (section.status != RS_CASE_EXCLUDED)
-		rs_interval_sink_add(sink,
-				     (RsHistoryEntry){ .start = section.start,
-						       .end = section.end,
-						       .task = section.task,
-						       .cpu = section.cpu,
-						       .disk = -1 },
-				     function);
+		rs_history_offer_interval(sink,
+					  (RsHistoryEntry){ .start = section.start,
+							    .end = section.end,
+							    .task = section.task,
+							    .cpu = section.cpu,
+							    .disk = -1 },
+					  function);
 }
 
-static void *begin_irqs(const RsContext *context, const RsIntervalSink *sink)
+/* The irqsoff tracer and its kin name their section in the header, and need no events. */
+static void *begin(RsHistorySink *sink, RsSectionType type, const char *events)
 {
-	return rs_sections_new(context, RS_IRQS_OFF, take_section, (void *)sink);
+	const RsCapture *capture = sink->context->capture;
+	bool may_have = rs_history_may_have(sink, events);
+
+	for (unsigned int i = 0; i < capture->sources->len; i++)
+		may_have |= rs_capture_source(capture, i)->latency_header.section == type;
+	return may_have ? rs_sections_new(sink->context, type, take_section, sink) : NULL;
 }
 
-static void *begin_preempt(const RsContext *context, const RsIntervalSink *sink)
+static void *begin_irqs(RsHistorySink *sink)
 {
-	return rs_sections_new(context, RS_PREEMPT_OFF, take_section, (void *)sink);
+	return begin(sink, RS_IRQS_OFF, "preemptirq:irq_disable");
 }
+
+static void *begin_preempt(RsHistorySink *sink)
+{
+	return begin(sink, RS_PREEMPT_OFF, "preemptirq:preempt_disable");
+}
+
+static const RsFollower irqs_follower = {
+	.name = "irqs off",
+	.kinds = RS_KINDS_FOR_SECTIONS,
+	.subscribe = rs_sections_subscribe_irqs,
+	.begin = begin_irqs,
+	.take = rs_sections_take,
+	.end = rs_sections_free,
+};
+
+static const RsFollower preempt_follower = {
+	.name = "preemption off",
+	.kinds = RS_KINDS_FOR_SECTIONS,
+	.subscribe = rs_sections_subscribe_preempt,
+	.begin = begin_preempt,
+	.take = rs_sections_take,
+	.end = rs_sections_free,
+};
 
 static bool claim_section(RsPiece *piece, RsCauseKey *key)
 {
@@ -98,8 +127,7 @@ static const RsFinding findings[] = {
 
 const RsCauseClass rs_irqs_off_cause = {
 	.name = "irqs_off",
-	.follower = &(const RsFollower){ RS_KINDS_FOR_SECTIONS, rs_sections_subscribe_irqs,
-					 begin_irqs, rs_sections_take, rs_sections_free },
+	.follower = &irqs_follower,
 	.during = RS_ON_CPU,
 	.claim = claim_section,
 	.findings = findings,
@@ -114,8 +142,7 @@ const RsCauseClass rs_irqs_off_cause = {
 /* Interrupts still come, so this makes no timer late. */
 const RsCauseClass rs_preempt_off_cause = {
 	.name = "preempt_off",
-	.follower = &(const RsFollower){ RS_KINDS_FOR_SECTIONS, rs_sections_subscribe_preempt,
-					 begin_preempt, rs_sections_take, rs_sections_free },
+	.follower = &preempt_follower,
 	.during = RS_RUNS | RS_WAITS,
 	.claim = claim_section,
 	.findings = findings,

@@ -7,34 +7,30 @@
 #include "analysis/why/summary.h"
 #include "base/text.h"
 
-static void *begin_following(const RsContext *context, const RsIntervalSink *sink)
+static void *begin(RsHistorySink *sink)
 {
-	return rs_reading_has_types(context->reading, "timer:hrtimer_start", false) ?
-		       g_memdup2(sink, sizeof(*sink)) :
-		       NULL;
+	return rs_history_may_have(sink, "timer:hrtimer_start") ? g_memdup2(sink, sizeof(*sink)) :
+								  NULL;
 }
 
 /* An interval must end with the sleep, so its `moved` says where the slack itself ends. */
-static void take_sleep(void *sink, const RsEvent *sleep)
+static void describe(void *sink, RsKeptInterval *kept)
 {
+	const RsEvent *sleep = kept->event;
 	const RsWaker *waker = sleep->waker;
 
-	if (waker && waker->has_due && waker->slack_end > waker->due)
-		rs_interval_sink_add(sink,
-				     (RsHistoryEntry){ .start = waker->due,
-						       .end = sleep->time,
-						       .moved = waker->slack_end,
-						       .task = sleep->task,
-						       .cpu = waker->cpu },
-				     "");
+	if (sleep->kind == RS_EVENT_OFF_CPU && waker && waker->has_due &&
+	    waker->slack_end > waker->due)
+		rs_history_offer_interval(sink,
+					  (RsHistoryEntry){ .start = waker->due,
+							    .end = sleep->time,
+							    .moved = waker->slack_end,
+							    .task = sleep->task,
+							    .cpu = waker->cpu },
+					  "");
 }
 
-static const RsFollower follower = {
-	.kinds = RS_KIND(RS_EVENT_OFF_CPU),
-	.begin = begin_following,
-	.take = take_sleep,
-	.end = g_free,
-};
+static const RsFollower follower = { .begin = begin, .describe = describe, .end = g_free };
 
 static bool claim_slack(RsPiece *piece, RsCauseKey *key)
 {

@@ -6,6 +6,7 @@
 #include "analysis/pass.h"
 #include "analysis/why/cpus_used.h"
 #include "analysis/why/explanation.h"
+#include "analysis/why/follower.h"
 #include "analysis/why/history.h"
 
 /* What the task that a delay depends on is doing. These are bits, so that they form sets. */
@@ -93,32 +94,6 @@ typedef enum {
 	RS_OF_TASK,
 	RS_OF_MACHINE
 } RsCauseScope;
-
-/* Takes a cause's intervals. Each must end at the time of the event that is being handled. */
-typedef struct {
-	void (*add)(void *data, RsHistoryEntry interval, const char *detail);
-	void *data;
-	uint8_t cause;
-	const RsCpusUsed *cpus_used; /* from the first read */
-} RsIntervalSink;
-
-static inline void rs_interval_sink_add(const RsIntervalSink *sink, RsHistoryEntry interval,
-					const char *detail)
-{
-	interval.type = RS_HISTORY_INTERVAL;
-	interval.cause = sink->cause;
-	sink->add(sink->data, interval, detail);
-}
-
-/* Finds a cause's intervals where pairs of events are not enough. */
-typedef struct {
-	RsKindSet kinds; /* `take` sees each event of these kinds, before the history does */
-	void (*subscribe)(RsSubscription *subscription); /* for picked records; may be NULL */
-	/* Returns NULL if the trace has nothing for it. The sink lasts until `end`. */
-	void *(*begin)(const RsContext *context, const RsIntervalSink *sink);
-	void (*take)(void *state, const RsEvent *event);
-	void (*end)(void *state);
-} RsFollower;
 
 typedef struct {
 	const char *name;

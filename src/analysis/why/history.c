@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/history.h"
 
-#include "analysis/why/cause_intervals.h"
-#include "analysis/why/history_stacks.h"
-#include "analysis/why/journal_users.h"
-#include "analysis/why/sleep_clues.h"
-#include "analysis/why/tracer_history.h"
+#include "analysis/why/causes.h"
+#include "analysis/why/followers.h"
 #include "base/paged.h"
 #include "state/irq_names.h"
-#include "state/irq_state.h"
 
 #define IDLE_EXIT UINT32_MAX
-#define LONGEST_PLACEMENT_NS 200000
+#define IDLE_STATES 256
+
+/* The kind under which the followers' entries are noted in the checkpoints. */
+#define REACH_OF_FOLLOWER RS_EVENT_PICKED
 
 _Static_assert((int)RS_ENDED_FROM_AFAR == RS_WOKEN_FROM_AFAR, "a waker's kind is an ending");
 
@@ -22,37 +21,21 @@ enum {
 
 static const RsProbe idle_probe = { "power:cpu_idle", { "state", "cpu_id" } };
 
-/* A task's present wait for a CPU. */
-typedef struct {
-	int64_t moved; /* when it joined its queue */
-	uint16_t queue; /* RS_NO_CPU until sched_wakeup or a migration names it */
-	bool is_waiting;
-} Queueing;
-
-typedef struct {
-	uint32_t idle_state; /* the last one in this span, as a detail */
-	RsEvent waking; /* the last sched_waking, while it may still choose a queue */
-	int64_t idle_until; /* the end of its last idle span */
-	int64_t stray_exit; /* when it last left an interrupt whose entry is missing */
-} Cpu;
-
 struct RsHistoryRecorder {
 	const RsContext *context;
-	RsHistory *history;
-	RsWindows *windows;
-	RsHistoryStacks *stacks;
-	RsSleepClues *clues;
-	RsJournalUsers *journal_users;
-	RsTracerHistory *tracers; /* or NULL */
+	RsFollowers followers;
+	RsRunQueues queues;
 	RsProbes idle_probes;
-	RsCauseIntervals *cause_intervals;
 
-	Queueing *tasks;
-	Cpu *cpus;
+	/* The rest is not used while only following, and is not in the checkpoints. */
+	RsHistory *history;
+	RsHistoryScope *scope;
 	RsEvent irq_context; /* of the stack that comes next */
 	uint32_t *interrupt_details; /* by their names */
 	uint32_t detail_capacity;
+	uint32_t idle_details[IDLE_STATES];
 	int64_t last_end;
+	int64_t until; /* it is over once every CPU has ended a span after this */
 	bool has_moves;
 	GString *text;
 };
@@ -61,13 +44,10 @@ void rs_history_subscribe(RsSubscription *subscription)
 {
 	rs_interrupts_subscribe(subscription,
 				RS_KINDS_FROM_INTERRUPTS | RS_KIND(RS_EVENT_FIRST_SLEEP));
-	rs_cause_intervals_subscribe(subscription);
-	rs_sleep_clues_subscribe(subscription);
-	rs_journal_users_subscribe(subscription);
-	rs_tracer_history_subscribe(subscription);
+	rs_followers_subscribe(subscription);
 	rs_subscribe_to_probes(subscription, &idle_probe, 1);
-	subscription->kinds |= RS_KINDS_INTERVAL | RS_KINDS_BREAK | RS_KIND(RS_EVENT_MIGRATE) |
-			       RS_KINDS_FOR_HISTORY_STACKS;
+	subscription->kinds |= RS_KINDS_INTERVAL | RS_KINDS_SCHEDULER | RS_KINDS_BREAK |
+			       RS_KIND(RS_EVENT_MIGRATE) | RS_KIND(RS_EVENT_MAP);
 }
 
 void rs_history_init(RsHistory *history, const RsContext *context)
@@ -93,22 +73,59 @@ void rs_history_clear(RsHistory *history)
 	rs_paged_free(history->last_ends);
 }
 
+static bool wait_matters(const RsHistoryScope *scope, int64_t start, int64_t end)
+{
+	return rs_windows_meet(&scope->windows, end, end) ||
+	       rs_windows_meet(&scope->open_ends, start, end);
+}
+
+bool rs_history_needs(const RsHistoryScope *scope, const RsReach *reach)
+{
+	if (RS_KIND(reach->kind) & (RS_KINDS_WITH_WAKER | RS_KIND(RS_EVENT_MIGRATE)))
+		return wait_matters(scope, reach->start, reach->end);
+	return (RS_KIND(reach->kind) & (RS_KIND(RS_REACH_STRETCH) | RS_KIND(RS_EVENT_SPAN) |
+					RS_KINDS_INTERRUPT | RS_KIND(REACH_OF_FOLLOWER))) &&
+	       rs_windows_meet(&scope->windows, reach->start, reach->end);
+}
+
+RS_HOT_INLINE void note(const RsHistoryRecorder *recorder, RsEventKind kind, int64_t start,
+			int64_t end)
+{
+	RsCarry *carry = recorder->context->carry;
+
+	if (rs_carry_is_before(carry, start))
+		rs_carry_note(carry, (RsReach){ start, end, .kind = (uint8_t)kind });
+}
+
 /* Entries must stay in order. Where the clock steps back, the time is a gap anyway. */
 RS_HOT_INLINE bool matters(RsHistoryRecorder *recorder, int64_t start, int64_t end)
 {
-	return end >= recorder->last_end && rs_windows_touch(recorder->windows, start, end);
+	return end >= recorder->last_end && rs_windows_touch(&recorder->scope->windows, start, end);
 }
 
-static void keep(RsHistoryRecorder *recorder, RsHistoryEntry entry)
+/* As wait_matters(), but it is quick for those that end in a window, or touch none. */
+RS_HOT_INLINE bool keeps_wait(RsHistoryRecorder *recorder, int64_t start, int64_t end)
+{
+	const RsWindows *windows = &recorder->scope->windows;
+	const RsWindow *last;
+
+	if (!matters(recorder, start, end))
+		return false;
+	last = &windows->items[windows->reached - 1];
+	return (last->from <= end && end <= last->to) || wait_matters(recorder->scope, start, end);
+}
+
+RS_HOT_INLINE void keep(RsHistoryRecorder *recorder, const RsHistoryEntry *entry)
 {
 	RsHistory *history = recorder->history;
+	RsHistoryEntry *kept = rs_spill_add(&history->entries);
 
-	if (entry.type <= RS_HISTORY_SLEEP) {
-		entry.before = history->last_ends[entry.task];
-		history->last_ends[entry.task] = entry.end;
+	*kept = *entry;
+	if (entry->type <= RS_HISTORY_SLEEP) {
+		kept->before = history->last_ends[entry->task];
+		history->last_ends[entry->task] = entry->end;
 	}
-	recorder->last_end = entry.end;
-	*(RsHistoryEntry *)rs_spill_add(&history->entries) = entry;
+	recorder->last_end = entry->end;
 }
 
 static uint32_t add_detail(RsHistoryRecorder *recorder)
@@ -129,87 +146,103 @@ static uint32_t detail_of_interrupt(RsHistoryRecorder *recorder, const RsEvent *
 	return recorder->interrupt_details[name];
 }
 
-static void take_interrupt(RsHistoryRecorder *recorder, const RsEvent *interrupt)
+static uint32_t detail_of_idle_state(RsHistoryRecorder *recorder, uint8_t state)
 {
-	if (interrupt->flags & RS_EVENT_UNSURE)
-		recorder->cpus[interrupt->cpu].stray_exit = interrupt->time;
-	else if (matters(recorder, interrupt->interval.start, interrupt->time))
-		keep(recorder, (RsHistoryEntry){ .type = RS_HISTORY_INTERRUPT,
-						 .start = interrupt->interval.start,
-						 .end = interrupt->time,
-						 .detail = detail_of_interrupt(recorder, interrupt),
-						 .cpu = interrupt->cpu,
-						 .level = rs_event_level(interrupt) });
+	if (!recorder->idle_details[state]) {
+		g_string_printf(recorder->text, "idle state %u", state);
+		recorder->idle_details[state] = add_detail(recorder);
+	}
+	return recorder->idle_details[state];
 }
 
-static bool wants_stack(void *data, int64_t start, int64_t end)
+void rs_history_note(const RsHistorySink *sink, int64_t start, int64_t end)
 {
-	return matters(data, start, end);
+	if (!sink->history)
+		note(sink->recorder, REACH_OF_FOLLOWER, start, end);
 }
 
-static void take_stack(void *data, RsHistoryEntry entry)
+bool rs_history_wants(const RsHistorySink *sink, int64_t start, int64_t end)
 {
-	RsHistoryRecorder *recorder = data;
+	rs_history_note(sink, start, end);
+	return sink->history && matters(sink->recorder, start, end);
+}
+
+void rs_history_add(const RsHistorySink *sink, RsHistoryEntry entry)
+{
+	RsHistoryRecorder *recorder = sink->recorder;
 
 	if (entry.type == RS_HISTORY_STACK && entry.origin != RS_STACK_INTERRUPTED) {
 		entry.detail = detail_of_interrupt(recorder, &recorder->irq_context);
 		entry.level = rs_event_level(&recorder->irq_context);
 	}
-	keep(recorder, entry);
+	entry.end = MAX(entry.end, recorder->last_end);
+	keep(recorder, &entry);
 }
 
-/* A reason counts whenever its sleep was kept, so it may lie outside the windows. */
-static void take_reason(void *data, RsHistoryEntry reason)
+void rs_history_offer(const RsHistorySink *sink, RsHistoryEntry entry)
 {
-	RsHistoryRecorder *recorder = data;
-
-	reason.end = MAX(reason.end, recorder->last_end);
-	keep(recorder, reason);
+	if (rs_history_wants(sink, entry.start, entry.end))
+		rs_history_add(sink, entry);
 }
 
-static void take_entry(void *data, RsHistoryEntry entry)
+void rs_history_offer_interval(const RsHistorySink *sink, RsHistoryEntry interval,
+			       const char *detail)
 {
-	if (matters(data, entry.start, entry.end))
-		keep(data, entry);
-}
-
-static void take_cause_interval(void *data, RsHistoryEntry interval, const char *detail)
-{
-	RsHistoryRecorder *recorder = data;
-
-	if (!matters(recorder, interval.start, interval.end))
+	if (!rs_history_wants(sink, interval.start, interval.end))
 		return;
-	interval.detail = *detail ? rs_names_add(recorder->history->details, detail, SIZE_MAX) : 0;
-	recorder->history->interval_activities |= rs_causes[interval.cause]->during;
-	keep(recorder, interval);
+	interval.type = RS_HISTORY_INTERVAL;
+	interval.cause = sink->cause;
+	interval.detail = *detail ? rs_names_add(sink->history->details, detail, SIZE_MAX) : 0;
+	sink->history->interval_activities |= rs_causes[interval.cause]->during;
+	rs_history_add(sink, interval);
 }
 
-RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, const RsCpusUsed *cpus_used,
-					   RsHistory *history, RsWindows *windows)
+static void visit_recorder(void *data, RsSnapshot *snapshot)
 {
-	const RsCapture *capture = context->capture;
+	RsHistoryRecorder *recorder = data;
+
+	rs_probes_visit(&recorder->idle_probes, snapshot);
+	rs_run_queues_visit(&recorder->queues, snapshot);
+}
+
+static RsHistoryRecorder *begin(const RsContext *context, RsHistory *history, int64_t until)
+{
 	RsHistoryRecorder *recorder = g_new0(RsHistoryRecorder, 1);
 
 	recorder->context = context;
 	recorder->history = history;
-	recorder->windows = windows;
-	recorder->stacks =
-		rs_history_stacks_new(context, &history->stacks, wants_stack, take_stack, recorder);
-	recorder->clues = rs_sleep_clues_new(context, &history->stacks, take_reason, recorder);
-	recorder->journal_users = rs_journal_users_new(capture, take_entry, recorder);
-	recorder->tracers = rs_tracer_history_new(context, history->tracer_delays, &history->stacks,
-						  take_entry, recorder);
-	rs_probes_init_roles(&recorder->idle_probes, capture, &idle_probe, 1);
-	recorder->cause_intervals =
-		rs_cause_intervals_new(context, cpus_used, take_cause_interval, recorder);
-	recorder->tasks = RS_PAGED_NEW(Queueing, context->tasks->count);
-	recorder->cpus = g_new0(Cpu, capture->n_cpus);
-	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
-		recorder->cpus[cpu].idle_until = recorder->cpus[cpu].stray_exit =
-			RS_BEFORE_ALL_TIME;
+	recorder->until = until;
 	recorder->last_end = RS_BEFORE_ALL_TIME;
-	recorder->has_moves = rs_reading_kinds(context->reading, false) & RS_KIND(RS_EVENT_MIGRATE);
 	recorder->text = g_string_new(NULL);
+	rs_run_queues_init(&recorder->queues, context->capture->n_cpus);
+	rs_probes_init_roles(&recorder->idle_probes, context->capture, &idle_probe, 1);
+	rs_carry_add(context->carry, "run queues", 0, visit_recorder, recorder);
+	rs_followers_begin(
+		&recorder->followers,
+		&(RsHistorySink){ context, &recorder->queues, recorder, history, until, 0, 0 });
+	return recorder;
+}
+
+RsHistoryRecorder *rs_history_follow(const RsContext *context)
+{
+	if (!context->carry)
+		return NULL;
+	for (unsigned int i = 0; i < context->carry->sections->len; i++)
+		if (g_array_index(context->carry->sections, RsSection, i).visit == visit_recorder)
+			return NULL;
+	return begin(context, NULL, RS_BEFORE_ALL_TIME);
+}
+
+RsHistoryRecorder *rs_history_recorder_new(const RsContext *context, RsHistory *history,
+					   RsHistoryScope *scope)
+{
+	RsHistoryRecorder *recorder =
+		begin(context, history,
+		      scope->reads_on ? RS_AFTER_ALL_TIME :
+					scope->windows.items[scope->windows.count - 1].to);
+
+	recorder->scope = scope;
+	recorder->has_moves = rs_reading_kinds(context->reading, false) & RS_KIND(RS_EVENT_MIGRATE);
 	return recorder;
 }
 
@@ -217,20 +250,15 @@ void rs_history_recorder_free(RsHistoryRecorder *recorder)
 {
 	if (!recorder)
 		return;
-	rs_history_stacks_free(recorder->stacks);
-	rs_sleep_clues_free(recorder->clues);
-	rs_journal_users_free(recorder->journal_users);
-	g_clear_pointer(&recorder->tracers, rs_tracer_history_free);
+	rs_followers_end(&recorder->followers);
 	rs_probes_clear(&recorder->idle_probes);
-	rs_cause_intervals_free(recorder->cause_intervals);
-	rs_paged_free(recorder->tasks);
-	g_free(recorder->cpus);
+	rs_run_queues_clear(&recorder->queues);
 	g_free(recorder->interrupt_details);
 	g_string_free(recorder->text, TRUE);
 	g_free(recorder);
 }
 
-static RsHistoryEntry entry_of(RsHistoryEntryType type, const RsEvent *interval)
+RS_HOT_INLINE RsHistoryEntry entry_of(RsHistoryEntryType type, const RsEvent *interval)
 {
 	return (RsHistoryEntry){ .type = type,
 				 .start = interval->interval.start,
@@ -241,33 +269,21 @@ static RsHistoryEntry entry_of(RsHistoryEntryType type, const RsEvent *interval)
 				 .state = interval->interval.state };
 }
 
-RS_HOT_INLINE void take_span(RsHistoryRecorder *recorder, const RsEvent *span)
+RS_HOT_INLINE void keep_span(RsHistoryRecorder *recorder, const RsEvent *span)
 {
-	Cpu *cpu = &recorder->cpus[span->cpu];
-	bool is_runnable = rs_state_is_runnable(span->interval.state);
+	const RsQueueCpu *cpu = &recorder->queues.cpus[span->cpu];
+	RsHistoryEntry run;
 
-	rs_history_stacks_take_span(recorder->stacks, span);
-	if (!is_runnable)
-		rs_sleep_clues_begin_sleep(recorder->clues, span);
-	if (!(span->flags & RS_EVENT_UNSURE) &&
-	    matters(recorder, span->interval.start, span->time)) {
-		RsHistoryEntry run = entry_of(RS_HISTORY_RUN, span);
-
-		if (span->flags & RS_EVENT_PARTIAL)
-			run.start = CLAMP(cpu->stray_exit, run.start, run.end);
-		/* A task that changed its priority meanwhile counts at the higher one. */
-		run.prio = MIN(run.prio, span->end_prio);
-		run.detail = span->task == rs_idle_task(span->cpu) ? cpu->idle_state : 0;
-		keep(recorder, run);
-	}
-	cpu->idle_state = 0;
-	cpu->waking.wake.task = 0;
-	cpu->idle_until = span->task == rs_idle_task(span->cpu) ? span->time : cpu->idle_until;
-	recorder->tasks[span->task] = (Queueing){
-		.moved = span->time,
-		.queue = is_runnable ? span->cpu : RS_NO_CPU,
-		.is_waiting = is_runnable,
-	};
+	if ((span->flags & RS_EVENT_UNSURE) || !matters(recorder, span->interval.start, span->time))
+		return;
+	run = entry_of(RS_HISTORY_RUN, span);
+	if (span->flags & RS_EVENT_PARTIAL)
+		run.start = CLAMP(cpu->stray_exit, run.start, run.end);
+	/* A task that changed its priority meanwhile counts at the higher one. */
+	run.prio = MIN(run.prio, span->end_prio);
+	if (cpu->idle_state && span->task == rs_idle_task(span->cpu))
+		run.detail = detail_of_idle_state(recorder, (uint8_t)(cpu->idle_state - 1));
+	keep(recorder, &run);
 }
 
 /* Once a disk has answered, it does not matter whose softirq passed the answer on. */
@@ -308,119 +324,105 @@ static void add_waker(RsHistoryRecorder *recorder, RsHistoryEntry *entry, const 
 	}
 }
 
-static void keep_sleep(RsHistoryRecorder *recorder, RsHistoryEntry sleep, const RsWaker *waker)
+static void describe_sleep(RsHistoryEntry *sleep, const RsWaker *waker)
 {
-	sleep.disk = waker && waker->has_disk ? (int64_t)waker->disk : -1;
-	if (waker) {
-		sleep.cpu = waker->cpu;
-		if (sleep.waker && sleep.waker != waker->task) {
-			sleep.host = waker->task;
-			sleep.raised_at = waker->raised_at;
-		} else if (waker->level == RS_IN_SOFTIRQ && waker->raiser == RS_RAISER_UNKNOWN &&
-			   waker->task != rs_idle_task(waker->cpu)) {
-			sleep.host = waker->task;
-		}
+	sleep->disk = waker && waker->has_disk ? (int64_t)waker->disk : -1;
+	if (!waker)
+		return;
+	sleep->cpu = waker->cpu;
+	if (sleep->waker && sleep->waker != waker->task) {
+		sleep->host = waker->task;
+		sleep->raised_at = waker->raised_at;
+	} else if (waker->level == RS_IN_SOFTIRQ && waker->raiser == RS_RAISER_UNKNOWN &&
+		   waker->task != rs_idle_task(waker->cpu)) {
+		sleep->host = waker->task;
 	}
-	sleep.stack = rs_history_stacks_at_rest(recorder->stacks, sleep.task);
-	rs_sleep_clues_describe(recorder->clues, &sleep,
-				rs_history_stacks_has_switch(recorder->stacks, sleep.task), waker);
-	keep(recorder, sleep);
 }
 
-RS_HOT_INLINE void take_interval(RsHistoryRecorder *recorder, const RsEvent *interval)
+static void describe_wait(const RsHistoryRecorder *recorder, RsHistoryEntry *wait,
+			  bool is_unfinished)
 {
-	Queueing *task = &recorder->tasks[interval->task];
-	bool is_sleep =
-		interval->interval.lacks_wake || (interval->kind != RS_EVENT_WAIT &&
-						  !rs_state_is_runnable(interval->interval.state));
+	const RsRunQueues *queues = &recorder->queues;
+	uint16_t queue = rs_queue_of(queues, &queues->tasks[wait->task]);
+
+	wait->moved = CLAMP(queues->tasks[wait->task].moved, wait->start, wait->end);
+	wait->first_cpu = RS_NO_CPU;
+	if (is_unfinished && queue != RS_NO_CPU) {
+		/* It never ran again, so only its run queue shows its CPU. */
+		wait->cpu = queue;
+	} else if (!recorder->has_moves && queue != RS_NO_CPU && queue != wait->cpu &&
+		   wait->cpu != RS_NO_CPU) {
+		/* A CPU does not idle with work queued, so the task came no earlier than this. */
+		wait->first_cpu = queue;
+		wait->moved = CLAMP(queues->cpus[wait->cpu].idle_until, wait->start, wait->end);
+	}
+}
+
+static void keep_interval(RsHistoryRecorder *recorder, const RsEvent *interval)
+{
+	bool is_sleep = rs_interval_is_sleep(interval);
 	bool is_unfinished = interval->flags == RS_EVENT_PARTIAL;
 	/* Another buffer may have gone on for longer than the scheduler's. */
 	int64_t end = is_unfinished ? MAX(interval->time, recorder->last_end) : interval->time;
-	RsHistoryEntry entry;
+	RsKeptInterval kept;
 
-	task->is_waiting = false;
-	if (is_sleep)
-		rs_sleep_clues_end_sleep(recorder->clues, interval);
-	if (((interval->flags & RS_EVENT_UNSURE) && !interval->interval.lacks_wake) ||
-	    !matters(recorder, interval->interval.start, end))
+	if (rs_interval_is_meaningless(interval) ||
+	    !keeps_wait(recorder, interval->interval.start, end))
 		return;
-	entry = entry_of(is_sleep ? RS_HISTORY_SLEEP : RS_HISTORY_WAIT, interval);
-	entry.end = end;
+	kept = (RsKeptInterval){ interval,
+				 entry_of(is_sleep ? RS_HISTORY_SLEEP : RS_HISTORY_WAIT, interval),
+				 false };
+	kept.entry.end = end;
 	if (interval->waker)
-		add_waker(recorder, &entry, interval->waker);
+		add_waker(recorder, &kept.entry, interval->waker);
 	else if (is_sleep)
-		entry.ending = is_unfinished ? RS_NOT_ENDED : RS_ENDED_UNRECORDED;
+		kept.entry.ending = is_unfinished ? RS_NOT_ENDED : RS_ENDED_UNRECORDED;
 	else
-		entry.ending = RS_ENDED_BY_PREEMPTION;
-	if (is_sleep) {
-		keep_sleep(recorder, entry, interval->waker);
-		return;
-	}
-	entry.moved = CLAMP(task->moved, entry.start, entry.end);
-	entry.first_cpu = RS_NO_CPU;
-	if (is_unfinished && task->queue != RS_NO_CPU) {
-		/* It never ran again, so only its run queue shows its CPU. */
-		entry.cpu = task->queue;
-	} else if (task->queue != RS_NO_CPU && task->queue != interval->cpu &&
-		   interval->cpu != RS_NO_CPU && !recorder->has_moves) {
-		/* A CPU does not idle with work queued, so the task came no earlier than this. */
-		entry.first_cpu = task->queue;
-		entry.moved =
-			CLAMP(recorder->cpus[interval->cpu].idle_until, entry.start, entry.end);
-	}
-	keep(recorder, entry);
-}
-
-RS_HOT_INLINE void take_wake(RsHistoryRecorder *recorder, const RsEvent *wake)
-{
-	Queueing *task = &recorder->tasks[wake->wake.task];
-
-	if (wake->wake.effect != RS_WAKE_CHANGES_NOTHING)
-		*task = (Queueing){ .moved = wake->time, .queue = RS_NO_CPU, .is_waiting = true };
-	if (wake->kind == RS_EVENT_WAKING)
-		recorder->cpus[wake->cpu].waking = *wake;
+		kept.entry.ending = RS_ENDED_BY_PREEMPTION;
+	if (is_sleep)
+		describe_sleep(&kept.entry, interval->waker);
 	else
-		recorder->cpus[wake->cpu].waking.wake.task = 0;
-	if (wake->kind != RS_EVENT_WAKING && task->is_waiting) {
-		task->queue = wake->wake.target_cpu < recorder->context->capture->n_cpus ?
-				      wake->wake.target_cpu :
-				      RS_NO_CPU;
-	}
-}
-
-/*
- * A migration during a wake-up only chooses the first run queue. Without sched_wakeup, only its
- * closeness to sched_waking tells it from a later pull by the waker's CPU as that goes idle.
- */
-static bool is_placement(const RsEvent *waking, const RsEvent *move)
-{
-	return waking->wake.task == move->wake.task &&
-	       waking->wake.effect != RS_WAKE_CHANGES_NOTHING && waking->task == move->task &&
-	       rs_event_level(waking) == rs_event_level(move) &&
-	       move->time - waking->time <= LONGEST_PLACEMENT_NS;
+		describe_wait(recorder, &kept.entry, is_unfinished);
+	rs_followers_describe(&recorder->followers, &kept);
+	keep(recorder, &kept.entry);
 }
 
 static void take_move(RsHistoryRecorder *recorder, const RsEvent *move)
 {
-	Queueing *task = &recorder->tasks[move->wake.task];
-	unsigned int from = move->wake.from_cpu;
+	int64_t since = recorder->queues.tasks[move->wake.task].moved;
+	uint16_t from = move->wake.from_cpu;
 
-	if (!task->is_waiting || task->queue == move->wake.target_cpu)
+	if (!rs_run_queues_take_move(&recorder->queues, move))
 		return;
-	if (!is_placement(&recorder->cpus[move->cpu].waking, move)) {
-		if (matters(recorder, task->moved, move->time))
-			keep(recorder,
-			     (RsHistoryEntry){ .type = RS_HISTORY_MOVE,
-					       .end = move->time,
-					       .moved = task->moved,
-					       .task = move->wake.task,
-					       .cpu = from < recorder->context->capture->n_cpus ?
-							      (uint16_t)from :
-							      RS_NO_CPU });
-		task->moved = move->time;
-	}
-	recorder->cpus[move->cpu].waking.wake.task = 0;
-	task->queue = move->wake.target_cpu;
+	if (!recorder->history)
+		note(recorder, RS_EVENT_MIGRATE, since, move->time);
+	else if (keeps_wait(recorder, since, move->time))
+		keep(recorder,
+		     &(RsHistoryEntry){ .type = RS_HISTORY_MOVE,
+					.end = move->time,
+					.moved = since,
+					.task = move->wake.task,
+					.cpu = from < recorder->queues.n_cpus ? from : RS_NO_CPU });
+}
+
+RS_HOT_INLINE void take_interrupt(RsHistoryRecorder *recorder, const RsEvent *interrupt, bool keeps)
+{
+	RsQueueCpu *cpu = &recorder->queues.cpus[interrupt->cpu];
+
+	if (interrupt->kind == RS_EVENT_INTERRUPT)
+		rs_recent_spans_add_interrupt(&cpu->spans, interrupt);
+	if (interrupt->flags & RS_EVENT_UNSURE)
+		cpu->stray_exit = interrupt->time;
+	else if (!keeps)
+		note(recorder, RS_EVENT_INTERRUPT, interrupt->interval.start, interrupt->time);
+	else if (matters(recorder, interrupt->interval.start, interrupt->time))
+		keep(recorder,
+		     &(RsHistoryEntry){ .type = RS_HISTORY_INTERRUPT,
+					.start = interrupt->interval.start,
+					.end = interrupt->time,
+					.detail = detail_of_interrupt(recorder, interrupt),
+					.cpu = interrupt->cpu,
+					.level = rs_event_level(interrupt) });
 }
 
 static void take_idle(RsHistoryRecorder *recorder, const RsHook *hook, const RsEvent *event)
@@ -428,55 +430,79 @@ static void take_idle(RsHistoryRecorder *recorder, const RsHook *hook, const RsE
 	uint32_t state = (uint32_t)rs_hook_number(hook, IDLE_STATE, event);
 	uint64_t cpu = (uint64_t)rs_hook_number(hook, IDLE_CPU, event);
 
-	if (state == IDLE_EXIT || cpu >= recorder->context->capture->n_cpus)
-		return;
-	g_string_printf(recorder->text, "idle state %u", MIN(state, UINT8_MAX));
-	recorder->cpus[cpu].idle_state = add_detail(recorder);
+	if (state != IDLE_EXIT && cpu < recorder->queues.n_cpus)
+		recorder->queues.cpus[cpu].idle_state = MIN(state, IDLE_STATES - 1) + 1;
 }
 
-static void take_record(RsHistoryRecorder *recorder, const RsEvent *event)
+RS_HOT_INLINE void take(RsHistoryRecorder *recorder, const RsEvent *event, bool keeps)
 {
-	const RsHook *hook = rs_probes_find(&recorder->idle_probes, event);
+	RsRunQueues *queues = &recorder->queues;
+	const RsHook *hook;
 
-	rs_cause_intervals_take(recorder->cause_intervals, event);
-	rs_sleep_clues_take(recorder->clues, event);
-	rs_journal_users_take(recorder->journal_users, event);
-	if (hook)
-		take_idle(recorder, hook, event);
-	if (event->kind == RS_EVENT_BUFFER_END)
+	if (RS_KIND(event->kind) & recorder->followers.kinds)
+		rs_followers_take(&recorder->followers, event);
+	if (event->kind == RS_EVENT_SPAN) {
+		if (keeps)
+			keep_span(recorder, event);
+		rs_run_queues_take_span(queues, event);
+	} else if (event->kind == RS_EVENT_SWITCH) {
+		rs_recent_spans_take_switch(&queues->cpus[event->cpu].spans, event);
+	} else if (RS_KIND(event->kind) & RS_KINDS_WITH_WAKER) {
+		if (keeps)
+			keep_interval(recorder, event);
+		else if (G_UNLIKELY(event->kind == RS_EVENT_FIRST_SLEEP))
+			note(recorder, RS_EVENT_FIRST_SLEEP, event->interval.start, event->time);
+		rs_run_queues_take_interval(queues, event);
+	} else if (RS_KIND(event->kind) & RS_KINDS_WAKE) {
+		if (event->wake.task)
+			rs_run_queues_take_wake(queues, event);
+	} else if (RS_KIND(event->kind) & RS_KINDS_INTERRUPT) {
+		take_interrupt(recorder, event, keeps);
+	} else if (event->kind == RS_EVENT_MIGRATE) {
+		if (event->wake.task)
+			take_move(recorder, event);
+	} else if (event->kind == RS_EVENT_IRQ_CONTEXT) {
+		recorder->irq_context = *event;
+	} else if (event->kind == RS_EVENT_BUFFER_END) {
 		rs_probes_end_buffer(&recorder->idle_probes, event);
+	} else if ((hook = rs_probes_find(&recorder->idle_probes, event))) {
+		take_idle(recorder, hook, event);
+	}
+}
+
+/* This goes by the carried state, so it does not matter where the read skips or stops. */
+static bool is_over(const RsHistoryRecorder *recorder)
+{
+	for (unsigned int cpu = 0; cpu < recorder->queues.n_cpus; cpu++)
+		if (recorder->queues.cpus[cpu].reached <= recorder->until)
+			return false;
+	return recorder->queues.n_cpus;
+}
+
+static void record(RsHistoryRecorder *recorder, const RsBatch *batch)
+{
+	if (is_over(recorder))
+		return;
+	for (size_t i = 0; i < batch->count; i++) {
+		const RsEvent *event = batch->events[i];
+
+		if (G_UNLIKELY(!rs_tasks_know(recorder->context->tasks, event)))
+			continue;
+		take(recorder, event, true);
+		if (G_UNLIKELY(event->time > recorder->until) && event->kind == RS_EVENT_SPAN &&
+		    is_over(recorder))
+			return;
+	}
 }
 
 void rs_history_recorder_consume(RsHistoryRecorder *recorder, const RsBatch *batch)
 {
-	RsKindSet followed = rs_cause_intervals_followed(recorder->cause_intervals);
-
-	for (size_t i = 0; i < batch->count; i++) {
-		RsEvent *event = batch->events[i];
-		RsKindSet kind = RS_KIND(event->kind);
-
-		if (G_UNLIKELY(!rs_tasks_know(recorder->context->tasks, event)))
-			continue;
-		if (kind & followed)
-			rs_cause_intervals_follow(recorder->cause_intervals, event);
-		if (G_UNLIKELY(recorder->tracers) && (kind & RS_KINDS_FOR_TRACER_HISTORY))
-			rs_tracer_history_take(recorder->tracers, event);
-		if (event->kind == RS_EVENT_SPAN) {
-			take_span(recorder, event);
-		} else if (kind & RS_KINDS_WITH_WAKER) {
-			take_interval(recorder, event);
-		} else if (kind & RS_KINDS_WAKE) {
-			take_wake(recorder, event);
-		} else if (event->kind == RS_EVENT_MIGRATE) {
-			take_move(recorder, event);
-		} else if (kind & RS_KINDS_INTERRUPT) {
-			take_interrupt(recorder, event);
-		} else if (event->kind == RS_EVENT_IRQ_CONTEXT) {
-			recorder->irq_context = *event;
-		} else if (kind & (RS_KIND(RS_EVENT_PICKED) | RS_KINDS_BREAK)) {
-			take_record(recorder, event);
-		} else if (kind & RS_KINDS_FOR_HISTORY_STACKS) {
-			rs_history_stacks_take(recorder->stacks, event);
-		}
+	RS_RESERVE_PAGED(recorder->queues.tasks, recorder->queues.capacity,
+			 recorder->context->tasks->count);
+	if (recorder->history) {
+		record(recorder, batch);
+		return;
 	}
+	for (size_t i = 0; i < batch->count; i++)
+		take(recorder, batch->events[i], false);
 }

@@ -2,6 +2,8 @@
 #include "analysis/why/history_stacks.h"
 
 #include "analysis/stacks/kernel_frames.h"
+#include "analysis/why/history.h"
+#include "analysis/why/raw_stacks.h"
 #include "base/paged.h"
 
 typedef struct {
@@ -18,39 +20,68 @@ typedef struct {
 	int64_t since; /* its last record */
 } Shadow;
 
-struct RsHistoryStacks {
+typedef struct {
 	const RsContext *context;
-	RsStackSet *set;
-	RsMattersFunc *matters;
-	RsStackFunc *take;
-	void *data;
-	RsSwitchStacks switches;
+	RsHistorySink *sink;
+	RsRawStacks at_switches;
 	Shadow *shadows;
 	uint32_t capacity;
-};
+} Stacks;
 
-RsHistoryStacks *rs_history_stacks_new(const RsContext *context, RsStackSet *set,
-				       RsMattersFunc *matters, RsStackFunc *take, void *data)
+static void *begin(RsHistorySink *sink)
 {
-	RsHistoryStacks *stacks = g_new(RsHistoryStacks, 1);
+	Stacks *stacks = g_new(Stacks, 1);
 
-	*stacks = (RsHistoryStacks){ context, set, matters, take, data, .capacity = 0 };
-	rs_switch_stacks_init(&stacks->switches, context->capture, set);
+	*stacks = (Stacks){ sink->context, sink, .capacity = 0 };
+	rs_raw_stacks_init(&stacks->at_switches, sink->context->capture);
 	return stacks;
 }
 
-void rs_history_stacks_free(RsHistoryStacks *stacks)
+static void end(void *state)
 {
+	Stacks *stacks = state;
+
 	for (uint32_t i = 0; i < stacks->capacity; i++) {
 		rs_page_out_at(i);
 		g_free(stacks->shadows[i].calls);
 	}
-	rs_switch_stacks_clear(&stacks->switches);
+	rs_raw_stacks_clear(&stacks->at_switches);
 	rs_paged_free(stacks->shadows);
 	g_free(stacks);
 }
 
-static RsNodeId traced_stack(RsHistoryStacks *stacks, Shadow *shadow)
+RS_SNAPSHOT_KNOWS(sizeof(Shadow) + sizeof(Call), 48);
+
+static void visit_shadow(const Stacks *stacks, Shadow *shadow, RsSnapshot *snapshot)
+{
+	RS_SNAPSHOT_STRUCT(snapshot, shadow, RS_EXCEPT(shadow->calls), RS_EXCEPT(shadow->capacity));
+	if (!shadow->count ||
+	    !rs_snapshot_expect(snapshot,
+				shadow->count <= RS_LARGEST_SNAPSHOT / sizeof(Call) &&
+					shadow->source < stacks->context->capture->sources->len))
+		return;
+	RS_RESERVE(shadow->calls, shadow->capacity, shadow->count);
+	RS_SNAPSHOT_ITEMS(snapshot, shadow->calls, shadow->count);
+	for (uint32_t depth = 0; depth < shadow->count; depth++)
+		shadow->calls[depth].node = 0;
+}
+
+static void visit(void *state, RsSnapshot *snapshot)
+{
+	Stacks *stacks = state;
+	uint32_t count = stacks->capacity;
+
+	RS_SNAPSHOT_VALUE(snapshot, count);
+	if (!rs_snapshot_expect(snapshot, count <= RS_MOST_UNPAGED))
+		return;
+	if (count)
+		RS_RESERVE_PAGED(stacks->shadows, stacks->capacity, count);
+	for (uint32_t i = 0; i < count; i++)
+		visit_shadow(stacks, &stacks->shadows[i], snapshot);
+	rs_raw_stacks_visit(&stacks->at_switches, snapshot);
+}
+
+static RsNodeId traced_stack(Stacks *stacks, Shadow *shadow)
 {
 	RsSymbols *symbols = stacks->context->symbols;
 	uint32_t known = shadow->count;
@@ -65,7 +96,7 @@ static RsNodeId traced_stack(RsHistoryStacks *stacks, Shadow *shadow)
 
 		if (call->address)
 			node = rs_stack_set_add(
-				stacks->set, node,
+				&stacks->sink->history->stacks, node,
 				(RsFunctionId[]){ rs_symbols_in_kernel(symbols, shadow->source,
 								       call->address, false),
 						  interrupts ? symbols->interrupt_label : 0, 0 });
@@ -74,7 +105,7 @@ static RsNodeId traced_stack(RsHistoryStacks *stacks, Shadow *shadow)
 	return node;
 }
 
-static void yield_call(RsHistoryStacks *stacks, Shadow *shadow, const RsEvent *event)
+static void yield_call(Stacks *stacks, Shadow *shadow, const RsEvent *event)
 {
 	RsHistoryEntry entry = { .type = RS_HISTORY_CALL,
 				 .start = shadow->since,
@@ -83,13 +114,13 @@ static void yield_call(RsHistoryStacks *stacks, Shadow *shadow, const RsEvent *e
 				 .cpu = event->cpu };
 
 	if (shadow->count && entry.start < entry.end &&
-	    stacks->matters(stacks->data, entry.start, entry.end) &&
+	    rs_history_wants(stacks->sink, entry.start, entry.end) &&
 	    (entry.stack = traced_stack(stacks, shadow)))
-		stacks->take(stacks->data, entry);
+		rs_history_add(stacks->sink, entry);
 	shadow->since = event->time;
 }
 
-static void take_call(RsHistoryStacks *stacks, const RsEvent *event)
+static void take_call(Stacks *stacks, const RsEvent *event)
 {
 	uint32_t depth = event->call.depth;
 	RsLevel outer;
@@ -114,7 +145,7 @@ static void take_call(RsHistoryStacks *stacks, const RsEvent *event)
 }
 
 /* A stack of just one address says little, unless it is a sample of time. */
-static bool is_telling(const RsHistoryStacks *stacks, const RsEvent *event)
+static bool is_telling(const Stacks *stacks, const RsEvent *event)
 {
 	const RsSource *source = rs_event_source(stacks->context->capture, event);
 
@@ -124,27 +155,27 @@ static bool is_telling(const RsHistoryStacks *stacks, const RsEvent *event)
 	       ((const RsSample *)(const void *)event->payload)->n_frames > 2;
 }
 
-static void yield_stack(RsHistoryStacks *stacks, const RsEvent *event, RsStackOrigin origin,
+static void yield_stack(Stacks *stacks, const RsEvent *event, RsStackOrigin origin,
 			const RsFunctionId *frames)
 {
 	RsHistoryEntry entry = { .type = RS_HISTORY_STACK,
 				 .start = event->time,
 				 .end = event->time,
 				 .task = event->task,
-				 .stack = rs_stack_set_add(stacks->set, 0, frames),
+				 .stack = rs_stack_set_add(&stacks->sink->history->stacks, 0,
+							   frames),
 				 .cpu = event->cpu,
 				 .origin = origin };
 
 	if (entry.stack)
-		stacks->take(stacks->data, entry);
+		rs_history_add(stacks->sink, entry);
 }
 
 /*
  * An event's stack is biased to where that event fires. Only the code that an interrupt struck is
  * as fair as a sample.
  */
-static void take_event_stack(RsHistoryStacks *stacks, const RsEvent *event,
-			     const RsFunctionId *frames)
+static void take_event_stack(Stacks *stacks, const RsEvent *event, const RsFunctionId *frames)
 {
 	const RsSymbols *symbols = stacks->context->symbols;
 	const RsFunctionId *struck = rs_find_interrupted_frames(symbols, frames);
@@ -156,50 +187,78 @@ static void take_event_stack(RsHistoryStacks *stacks, const RsEvent *event,
 			    rs_skip_tracer_frames(symbols, frames));
 }
 
-static void take_stack(RsHistoryStacks *stacks, RsEvent *event)
+static void take_stack(Stacks *stacks, const RsEvent *event)
 {
 	RsSymbols *symbols = stacks->context->symbols;
-	bool is_switch = rs_switch_stacks_claims(&stacks->switches, event);
 	bool tells = is_telling(stacks, event);
-	bool matters = tells && stacks->matters(stacks->data, event->time, event->time);
 	RsEvent resolved;
 
-	if (!matters && !(is_switch && (tells || event->kind == RS_EVENT_STACK)))
+	/* There will be no more checkpoints to follow for. */
+	if (!stacks->sink->history && stacks->at_switches.has_stack_memory)
+		return;
+	if (rs_switch_stacks_claims(&stacks->at_switches.switches, event)) {
+		if (tells || event->kind == RS_EVENT_STACK)
+			rs_raw_stacks_add(&stacks->at_switches, event);
+		return;
+	}
+	if (!tells || !rs_history_wants(stacks->sink, event->time, event->time))
 		return;
 	resolved = rs_symbols_take(symbols, event);
-	event = &resolved;
-	if (is_switch)
-		rs_switch_stacks_add(&stacks->switches, event);
-	else if (event->kind == RS_EVENT_SAMPLE)
-		yield_stack(stacks, event, RS_STACK_SAMPLED, rs_symbols_frames(symbols, event));
+	if (event->kind == RS_EVENT_SAMPLE)
+		yield_stack(stacks, event, RS_STACK_SAMPLED, rs_symbols_frames(symbols, &resolved));
 	else
-		take_event_stack(stacks, event, rs_symbols_frames(symbols, event));
+		take_event_stack(stacks, event, rs_symbols_frames(symbols, &resolved));
 }
 
-void rs_history_stacks_take(RsHistoryStacks *stacks, RsEvent *event)
+/* The first stack may be that of a switch which has just happened. */
+static void follow_spans(Stacks *stacks)
 {
-	if (RS_KIND(event->kind) & RS_KINDS_CALL)
+	const RsRunQueues *queues = stacks->sink->queues;
+
+	stacks->sink->kinds |= RS_KIND(RS_EVENT_SPAN);
+	for (unsigned int cpu = 0; cpu < queues->n_cpus; cpu++)
+		stacks->at_switches.switches.cpus[cpu].task = queues->cpus[cpu].leaver;
+}
+
+static void take(void *state, const RsEvent *event)
+{
+	Stacks *stacks = state;
+
+	if (G_UNLIKELY(!(stacks->sink->kinds & RS_KIND(RS_EVENT_SPAN))))
+		follow_spans(stacks);
+	if (RS_KIND(event->kind) & RS_KINDS_CALL) {
 		take_call(stacks, event);
-	else
+	} else if (event->kind != RS_EVENT_SPAN) {
 		take_stack(stacks, event);
+	} else {
+		rs_raw_stacks_take_span(&stacks->at_switches, event);
+		if (event->task < stacks->capacity)
+			yield_call(stacks, &stacks->shadows[event->task], event);
+	}
 }
 
-void rs_history_stacks_take_span(RsHistoryStacks *stacks, const RsEvent *span)
+/* Finds where a sleeping task stopped. */
+static void describe(void *state, RsKeptInterval *kept)
 {
-	rs_switch_stacks_take_span(&stacks->switches, span);
-	if (span->task < stacks->capacity)
-		yield_call(stacks, &stacks->shadows[span->task], span);
+	Stacks *stacks = state;
+	RsHistoryEntry *sleep = &kept->entry;
+
+	if (sleep->type != RS_HISTORY_SLEEP)
+		return;
+	sleep->stack =
+		rs_raw_stacks_resolve(&stacks->at_switches, sleep->task, stacks->context->symbols,
+				      &stacks->sink->history->stacks);
+	kept->has_whole_stack = sleep->stack;
+	if (!sleep->stack && sleep->task < stacks->capacity)
+		sleep->stack = traced_stack(stacks, &stacks->shadows[sleep->task]);
 }
 
-bool rs_history_stacks_has_switch(const RsHistoryStacks *stacks, RsTaskId task)
-{
-	return rs_switch_stack_of(&stacks->switches, task);
-}
-
-RsNodeId rs_history_stacks_at_rest(RsHistoryStacks *stacks, RsTaskId task)
-{
-	RsNodeId stack = rs_switch_stack_of(&stacks->switches, task);
-
-	return stack || task >= stacks->capacity ? stack :
-						   traced_stack(stacks, &stacks->shadows[task]);
-}
+const RsFollower rs_history_stacks_follower = {
+	.name = "stacks",
+	.kinds = RS_KINDS_OF_SWITCH_STACK | RS_KINDS_CALL,
+	.begin = begin,
+	.take = take,
+	.describe = describe,
+	.visit = visit,
+	.end = end,
+};

@@ -28,36 +28,55 @@ typedef struct {
 	User users[MOST_USERS];
 } Transaction;
 
-struct RsJournalUsers {
+typedef struct {
+	const RsHistorySink *sink;
 	RsProbes probes;
-	RsStackFunc *take;
-	void *data;
 	Transaction transactions[MOST_TRANSACTIONS];
 	unsigned int count;
-};
+} Journals;
 
-void rs_journal_users_subscribe(RsSubscription *subscription)
+static void subscribe(RsSubscription *subscription)
 {
 	rs_subscribe_to_probes(subscription, probes_by_role, G_N_ELEMENTS(probes_by_role));
 }
 
-RsJournalUsers *rs_journal_users_new(const RsCapture *capture, RsStackFunc *take, void *data)
+static void *begin(RsHistorySink *sink)
 {
-	RsJournalUsers *users = g_new0(RsJournalUsers, 1);
+	Journals *users = g_new0(Journals, 1);
 
-	rs_probes_init_roles(&users->probes, capture, probes_by_role, G_N_ELEMENTS(probes_by_role));
-	users->take = take;
-	users->data = data;
+	users->sink = sink;
+	rs_probes_init_roles(&users->probes, sink->context->capture, probes_by_role,
+			     G_N_ELEMENTS(probes_by_role));
 	return users;
 }
 
-void rs_journal_users_free(RsJournalUsers *users)
+static void end(void *state)
 {
-	rs_probes_clear(&users->probes);
-	g_free(users);
+	rs_probes_clear(&((Journals *)state)->probes);
+	g_free(state);
 }
 
-static Transaction *find_transaction(RsJournalUsers *users, uint32_t device, uint32_t number)
+RS_SNAPSHOT_KNOWS(sizeof(Transaction), 528);
+
+static void visit(void *state, RsSnapshot *snapshot)
+{
+	Journals *users = state;
+
+	rs_probes_visit(&users->probes, snapshot);
+	RS_SNAPSHOT_VALUE(snapshot, users->count);
+	if (!rs_snapshot_expect(snapshot, users->count <= MOST_TRANSACTIONS))
+		return;
+	RS_SNAPSHOT_ITEMS(snapshot, users->transactions, users->count);
+	for (const Transaction *each = users->transactions;
+	     each < users->transactions + users->count; each++)
+		for (unsigned int i = 0;
+		     rs_snapshot_expect(snapshot, each->n_users <= MOST_USERS) && i < each->n_users;
+		     i++)
+			rs_snapshot_expect(snapshot, each->users[i].task <
+							     users->sink->context->tasks->count);
+}
+
+static Transaction *find_transaction(Journals *users, uint32_t device, uint32_t number)
 {
 	for (Transaction *each = users->transactions; each < users->transactions + users->count;
 	     each++)
@@ -86,21 +105,23 @@ static void add_handle(Transaction *transaction, RsTaskId task)
 	*place = (User){ task, 1 };
 }
 
-static void commit(RsJournalUsers *users, Transaction *transaction, const RsEvent *event)
+static void commit(Journals *users, Transaction *transaction, const RsEvent *event)
 {
 	for (unsigned int i = 0; i < transaction->n_users; i++)
-		users->take(users->data, (RsHistoryEntry){ .type = RS_HISTORY_HANDLES,
-							   .start = event->time,
-							   .end = event->time,
-							   .count = transaction->users[i].handles,
-							   .task = transaction->users[i].task,
-							   .waker = event->task,
-							   .detail = transaction->device });
+		rs_history_offer(users->sink,
+				 (RsHistoryEntry){ .type = RS_HISTORY_HANDLES,
+						   .start = event->time,
+						   .end = event->time,
+						   .count = transaction->users[i].handles,
+						   .task = transaction->users[i].task,
+						   .waker = event->task,
+						   .detail = transaction->device });
 	*transaction = users->transactions[--users->count];
 }
 
-void rs_journal_users_take(RsJournalUsers *users, const RsEvent *event)
+static void take(void *state, const RsEvent *event)
 {
+	Journals *users = state;
 	const RsHook *hook = rs_probes_find(&users->probes, event);
 	Transaction *transaction;
 
@@ -115,3 +136,13 @@ void rs_journal_users_take(RsJournalUsers *users, const RsEvent *event)
 	else
 		commit(users, transaction, event);
 }
+
+const RsFollower rs_journal_users_follower = {
+	.name = "journal users",
+	.kinds = RS_KIND(RS_EVENT_PICKED) | RS_KIND(RS_EVENT_BUFFER_END),
+	.subscribe = subscribe,
+	.begin = begin,
+	.take = take,
+	.visit = visit,
+	.end = end,
+};

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/why/recent_spans.h"
 
-#include "model/stream.h"
-#include "model/tasks.h"
-
 #define MOST_HOLDERS 32
-#define SHORTEST_STALL_NS 1000000
 /* CFS gives this to each of two tasks on a large machine. EEVDF's slices are shorter. */
 #define LONGEST_SLICE_NS 12000000
 #define TICK_NS 4000000
@@ -18,73 +14,69 @@ void rs_recent_spans_clear(RsRecentSpans *spans)
 	g_free(spans->items);
 }
 
-static bool ends_in_switch_at(const RsRecentSpans *spans, int64_t time)
+void rs_recent_spans_add_stall(RsRecentSpans *spans, const RsEvent *interrupt)
 {
-	const RsSpan *last = rs_recent_span(spans, 0);
-
-	return last && last->ends_in_switch && last->end == time;
-}
-
-void rs_recent_spans_open(RsRecentSpans *spans, const RsEvent *wait)
-{
-	if (ends_in_switch_at(spans, wait->time))
-		spans->open = (RsSpan){ .start = wait->time,
-					.end = RS_AFTER_ALL_TIME,
-					.task = wait->task,
-					.prio = wait->interval.prio,
-					.class = rs_class_of_prio(wait->interval.prio),
-					.follows_switch = true };
-}
-
-void rs_recent_spans_take_switch(RsRecentSpans *spans, const RsEvent *event)
-{
-	if (!event->change.next_tid && ends_in_switch_at(spans, event->time))
-		spans->open = (RsSpan){ .start = event->time,
-					.end = RS_AFTER_ALL_TIME,
-					.task = rs_idle_task(event->cpu),
-					.prio = RS_NO_PRIO,
-					.class = RS_CLASS_IDLE,
-					.follows_switch = true };
-}
-
-void rs_recent_spans_add(RsRecentSpans *spans, const RsEvent *span)
-{
-	bool is_runnable = rs_state_is_runnable(span->interval.state);
-	bool is_switched = span->flags & RS_EVENT_SWITCHED;
-	int16_t prio = MIN(span->interval.prio, span->end_prio);
-	uint32_t at = (uint32_t)(spans->count % RS_RECENT_SPANS);
-
-	spans->open.task = 0;
-	if (span->flags & RS_EVENT_UNSURE) {
-		spans->count = 0;
-		return;
-	}
-	if (prio == RS_NO_PRIO)
-		prio = MAX(span->interval.prio, span->end_prio);
-	RS_RESERVE(spans->items, spans->capacity, at + 1);
-	spans->items[at] = (RsSpan){
-		.start = span->interval.start,
-		.end = span->time,
-		.task = span->task,
-		.prio = prio,
-		.class = span->task == rs_idle_task(span->cpu) ? RS_CLASS_IDLE :
-								 rs_class_of_prio(prio),
-		.follows_switch = ends_in_switch_at(spans, span->interval.start),
-		.ends_in_switch = is_switched,
-		.went_to_sleep = is_switched && !is_runnable,
-		.was_put_aside = is_switched && is_runnable &&
-				 rs_class_of_prio(span->end_prio) == RS_CLASS_RT,
-	};
-	spans->count++;
-}
-
-void rs_recent_spans_add_interrupt(RsRecentSpans *spans, const RsEvent *interrupt)
-{
-	if (interrupt->time - interrupt->interval.start < SHORTEST_STALL_NS ||
-	    rs_event_level(interrupt) != RS_IN_HARDIRQ)
-		return;
 	spans->stalls[spans->next_stall] = (RsWindow){ interrupt->interval.start, interrupt->time };
 	spans->next_stall = (spans->next_stall + 1) % RS_RECENT_STALLS;
+}
+
+/*
+ * What a checkpoint has of the ring. A wait looks back to the first span before it. If that is in a
+ * lull without real-time tasks, it also looks for the lull's first span and the one before that.
+ */
+typedef struct {
+	uint32_t whole; /* the latest spans */
+	uint32_t skipped; /* the middle of that lull */
+	uint32_t oldest; /* those two spans, if the ring has them */
+} Excerpt;
+
+static Excerpt choose_excerpt(const RsRecentSpans *spans, uint32_t stored, int64_t since)
+{
+	uint32_t whole = 0, lull;
+
+	while (whole < stored && rs_ended_span(spans, whole++)->end >= since)
+		continue;
+	for (lull = whole; lull && lull < stored; lull++)
+		if (rs_ended_span(spans, lull - 1)->class < RS_CLASS_FAIR)
+			break;
+	return lull - whole > 2 ? (Excerpt){ whole, lull - whole - 2, 2 } : (Excerpt){ lull, 0, 0 };
+}
+
+/* Visits the spans from an age on, as one or two pieces of the ring. */
+static void visit_ages(RsRecentSpans *spans, uint32_t age, uint32_t count, RsSnapshot *snapshot)
+{
+	uint32_t first = (uint32_t)((spans->count - age - count) % RS_RECENT_SPANS);
+	uint32_t before_wrap = MIN(count, RS_RECENT_SPANS - first);
+
+	if (!count)
+		return;
+	RS_SNAPSHOT_ITEMS(snapshot, spans->items + first, before_wrap);
+	RS_SNAPSHOT_ITEMS(snapshot, spans->items, count - before_wrap);
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(RsRecentSpans) + sizeof(RsSpan), 592);
+
+void rs_recent_spans_visit(RsRecentSpans *spans, int64_t since, RsSnapshot *snapshot)
+{
+	uint32_t stored;
+	Excerpt excerpt = { 0 };
+
+	RS_SNAPSHOT_STRUCT(snapshot, spans, RS_EXCEPT(spans->items), RS_EXCEPT(spans->capacity));
+	stored = (uint32_t)MIN(spans->count, RS_RECENT_SPANS);
+	RS_RESERVE(spans->items, spans->capacity, stored);
+	if (!rs_snapshot_restores(snapshot))
+		excerpt = choose_excerpt(spans, stored, since);
+	RS_SNAPSHOT_VALUE(snapshot, excerpt);
+	if (!rs_snapshot_expect(
+		    snapshot,
+		    spans->next_stall < RS_RECENT_STALLS && (!excerpt.skipped || excerpt.oldest) &&
+			    (uint64_t)excerpt.whole + excerpt.skipped + excerpt.oldest <= stored))
+		return;
+	visit_ages(spans, 0, excerpt.whole, snapshot);
+	visit_ages(spans, excerpt.whole + excerpt.skipped, excerpt.oldest, snapshot);
+	for (uint32_t i = 0; rs_snapshot_restores(snapshot) && i < excerpt.skipped; i++)
+		*rs_ended_span(spans, excerpt.whole + i) =
+			*rs_ended_span(spans, excerpt.whole + excerpt.skipped);
 }
 
 int64_t rs_recent_time_stuck(const RsRecentSpans *spans, RsWindow window)

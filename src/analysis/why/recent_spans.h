@@ -2,7 +2,9 @@
 /* The latest spans of one CPU, so that a wait can be judged by what ran in its place. */
 #pragma once
 
-#include "model/event.h"
+#include "base/snapshot.h"
+#include "model/stream.h"
+#include "model/tasks.h"
 
 /* The scheduler's classes, highest first. */
 typedef enum {
@@ -32,6 +34,7 @@ typedef struct {
 
 #define RS_RECENT_SPANS 2048
 #define RS_RECENT_STALLS 32
+#define RS_SHORTEST_STALL_NS 1000000
 
 /* Start it zeroed. */
 typedef struct {
@@ -44,21 +47,92 @@ typedef struct {
 } RsRecentSpans;
 
 void rs_recent_spans_clear(RsRecentSpans *spans);
-void rs_recent_spans_add(RsRecentSpans *spans, const RsEvent *span);
-/* Takes the wait that ends as a task arrives. A task that moves away may leave before it does. */
-void rs_recent_spans_open(RsRecentSpans *spans, const RsEvent *wait);
-/* The idle task has no waits, so only the switch shows that its span has begun. */
-void rs_recent_spans_take_switch(RsRecentSpans *spans, const RsEvent *event);
-void rs_recent_spans_add_interrupt(RsRecentSpans *spans, const RsEvent *interrupt);
+
+/* It saves only what can matter to the waits that begin at `since` or later. */
+void rs_recent_spans_visit(RsRecentSpans *spans, int64_t since, RsSnapshot *snapshot);
+
+static inline RsSpan *rs_ended_span(const RsRecentSpans *spans, uint64_t age)
+{
+	return &spans->items[(spans->count - 1 - age) % RS_RECENT_SPANS];
+}
 
 /* The latest has the age 0. NULL if it is not kept. */
 static inline const RsSpan *rs_recent_span(const RsRecentSpans *spans, uint64_t age)
 {
 	if (spans->open.task && !age--)
 		return &spans->open;
-	return age < MIN(spans->count, RS_RECENT_SPANS) ?
-		       &spans->items[(spans->count - 1 - age) % RS_RECENT_SPANS] :
-		       NULL;
+	return age < MIN(spans->count, RS_RECENT_SPANS) ? rs_ended_span(spans, age) : NULL;
+}
+
+RS_HOT_INLINE bool rs_recent_switch_at(const RsRecentSpans *spans, int64_t time)
+{
+	const RsSpan *last = rs_recent_span(spans, 0);
+
+	return last && last->ends_in_switch && last->end == time;
+}
+
+/* Takes the wait that ends as a task arrives. A task that moves away may leave before it does. */
+RS_HOT_INLINE void rs_recent_spans_open(RsRecentSpans *spans, const RsEvent *wait)
+{
+	if (rs_recent_switch_at(spans, wait->time))
+		spans->open = (RsSpan){ .start = wait->time,
+					.end = RS_AFTER_ALL_TIME,
+					.task = wait->task,
+					.prio = wait->interval.prio,
+					.class = rs_class_of_prio(wait->interval.prio),
+					.follows_switch = true };
+}
+
+/* The idle task has no waits, so only the switch shows that its span has begun. */
+RS_HOT_INLINE void rs_recent_spans_take_switch(RsRecentSpans *spans, const RsEvent *event)
+{
+	if (!event->change.next_tid && rs_recent_switch_at(spans, event->time))
+		spans->open = (RsSpan){ .start = event->time,
+					.end = RS_AFTER_ALL_TIME,
+					.task = rs_idle_task(event->cpu),
+					.prio = RS_NO_PRIO,
+					.class = RS_CLASS_IDLE,
+					.follows_switch = true };
+}
+
+RS_HOT_INLINE void rs_recent_spans_add(RsRecentSpans *spans, const RsEvent *span)
+{
+	bool is_runnable = rs_state_is_runnable(span->interval.state);
+	bool is_switched = span->flags & RS_EVENT_SWITCHED;
+	int16_t prio = MIN(span->interval.prio, span->end_prio);
+	uint32_t at = (uint32_t)(spans->count % RS_RECENT_SPANS);
+
+	spans->open.task = 0;
+	if (span->flags & RS_EVENT_UNSURE) {
+		spans->count = 0;
+		return;
+	}
+	if (prio == RS_NO_PRIO)
+		prio = MAX(span->interval.prio, span->end_prio);
+	RS_RESERVE(spans->items, spans->capacity, at + 1);
+	spans->items[at] = (RsSpan){
+		.start = span->interval.start,
+		.end = span->time,
+		.task = span->task,
+		.prio = prio,
+		.class = span->task == rs_idle_task(span->cpu) ? RS_CLASS_IDLE :
+								 rs_class_of_prio(prio),
+		.follows_switch = rs_recent_switch_at(spans, span->interval.start),
+		.ends_in_switch = is_switched,
+		.went_to_sleep = is_switched && !is_runnable,
+		.was_put_aside = is_switched && is_runnable &&
+				 rs_class_of_prio(span->end_prio) == RS_CLASS_RT,
+	};
+	spans->count++;
+}
+
+void rs_recent_spans_add_stall(RsRecentSpans *spans, const RsEvent *interrupt);
+
+RS_HOT_INLINE void rs_recent_spans_add_interrupt(RsRecentSpans *spans, const RsEvent *interrupt)
+{
+	if (interrupt->time - interrupt->interval.start >= RS_SHORTEST_STALL_NS &&
+	    rs_event_level(interrupt) == RS_IN_HARDIRQ)
+		rs_recent_spans_add_stall(spans, interrupt);
 }
 
 static inline int64_t rs_span_overlap(const RsSpan *span, RsWindow window)

@@ -10,10 +10,11 @@
 
 void rs_why_add_window(Why *state, const RsCase *found)
 {
-	rs_windows_add(&state->windows, found->start, found->end);
-	state->needs_all |=
-		found->status == RS_CASE_UNFINISHED ||
-		(!found->finisher && !rs_kind_is_by_task(state->why.kinds.items[found->kind]));
+	rs_windows_add(&state->scope.windows, found->start, found->end);
+	/* Such a victim's state at the end of its delay is reported only later. */
+	if (found->status == RS_CASE_UNFINISHED ||
+	    (!found->finisher && !rs_kind_is_by_task(state->why.kinds.items[found->kind])))
+		rs_windows_add(&state->scope.open_ends, found->end, found->end);
 }
 
 static int last_ending_first(const void *a, const void *b)
@@ -39,23 +40,32 @@ static bool begin_look(void *data, G_GNUC_UNUSED const void *results, const RsWi
 {
 	Why *state = data;
 	RsWhy *why = &state->why;
+	RsHistoryScope *scope = &state->scope;
 	g_autoptr(GPtrArray) delays = NULL;
 
+	g_clear_pointer(&state->recorder, rs_history_recorder_free);
 	rs_overrun_add_jobs(why);
 	delays = sort_by_end(why);
 	for (unsigned int i = delays->len; i-- > 0;)
 		rs_why_add_window(state, &((RsDelay *)delays->pdata[i])->explanation.delay);
-	if (!state->windows.count)
+	if (!scope->windows.count)
 		return false;
-	/* A tracer writes its stack after the delay. */
-	state->needs_all |= rs_reading_has_latency_tracer(why->context->reading);
+	/* A tracer measures threads that have yet to run, and writes its stack after the delay. */
+	if (rs_reading_has_latency_tracer(why->context->reading))
+		rs_windows_add(&scope->open_ends, scope->windows.items[0].from,
+			       scope->windows.items[scope->windows.count - 1].to);
+	scope->reads_on = scope->open_ends.count || rs_sleep_clues_come_late(why->context->reading);
 	rs_history_init(&why->history, why->context);
 	why->history.tracer_delays = why->tracer_delays;
-	state->recorder = rs_history_recorder_new(why->context, &why->cpus_used, &why->history,
-						  &state->windows);
-	state->needs_all |= rs_sleep_clues_come_late(why->context->reading);
-	*windows = state->needs_all ? NULL : &state->windows;
+	why->history.cpus_used = &why->cpus_used;
+	state->recorder = rs_history_recorder_new(why->context, &why->history, scope);
+	*windows = scope->reads_on ? NULL : &scope->windows;
 	return true;
+}
+
+static bool needs(const void *data, const RsReach *reach)
+{
+	return rs_history_needs(&((const Why *)data)->scope, reach);
 }
 
 static void look(void *data, const RsBatch *batch)
@@ -249,4 +259,5 @@ const RsSecondLook rs_why_second_look = {
 	.begin = begin_look,
 	.consume = look,
 	.finish = finish_look,
+	.needs = needs,
 };

@@ -2,6 +2,7 @@
 #include "analysis/why/sleep_clues.h"
 
 #include "analysis/latency/key_names.h"
+#include "analysis/why/history.h"
 #include "analysis/why/sleep_sites.h"
 #include "base/paged.h"
 
@@ -47,45 +48,70 @@ typedef struct {
 	bool is_known;
 } Reading;
 
-/* What a task is in the middle of. */
+/* What a task is in the middle of, as the records have it. */
+typedef struct {
+	uint32_t entry; /* the number of the hook that began its system call plus one, or 0 */
+	uint16_t number; /* of a raw system call; MOST_SYSCALLS if it is out of range */
+	RsSiteId lock;
+	bool wants_mmap_lock;
+} Steps;
+
 typedef struct {
 	int64_t since; /* its last record; after a gap, none of this holds */
 	uint64_t lock_address;
-	Syscall syscall;
-	RsSiteId lock;
-	bool is_in_inner_lock, wants_mmap_lock;
+	Steps steps;
+	bool is_in_inner_lock;
 } Doing;
+
+/* A sched_blocked_reason. */
+typedef struct {
+	int64_t sleep_start;
+	uint64_t caller;
+	uint32_t source; /* its index plus one, or 0 if there is none */
+	bool is_io;
+} Reason;
 
 typedef struct {
 	Doing doing;
-	RsSiteId site; /* of its last sleep, by what it was doing */
-	int64_t blocked_at; /* when its last sleep began, if that was a D sleep */
-	int64_t rested_until; /* when its last sleep of another state ended */
-	bool is_blocked, is_kept;
-	RsHistoryEntry *reason; /* one that came before the end of its sleep */
+	Steps before_sleep;
+	int64_t slept_at; /* when its last sleep began */
+	Reason reason; /* its latest */
+	bool is_blocked; /* that was a D sleep */
 } Task;
 
-struct RsSleepClues {
+/* A task's last D sleep in the history. */
+typedef struct {
+	int64_t start;
+	bool is_there;
+} Kept;
+
+typedef struct {
 	const RsContext *context;
-	RsStackSet *stacks;
-	RsStackFunc *take;
-	void *data;
+	RsHistorySink *sink;
 	RsProbes probes;
 	Task *tasks;
+	uint32_t capacity;
 	RsMap tasks_by_tid; /* to an index into `sleepers`, plus one */
 	GArray *sleepers; /* for each tid, the RsTaskId that last blocked under it */
 	int64_t gap_end;
-	bool has_reasons, has_raw_exits;
+	bool knows_reasons; /* the kernel has the event */
+	RsSiteId locks[RS_LOCK_FLAGS + 1];
 
+	/* The rest is for the sleeps that are kept, and is not in the checkpoints. */
+	/* Without the event that ends it, a call or a wait for a lock would seem to go on for ever.
+	 */
+	bool has_raw_exits, has_lock_ends, has_mmap_ends;
+	Kept *kept;
+	uint32_t kept_capacity;
 	RsSyscalls *syscall_names;
 	Syscall *by_number; /* for each source */
 	Syscall *by_hook;
-	RsSiteId mmap_lock, locks[RS_LOCK_FLAGS + 1];
+	RsSiteId mmap_lock;
 	Reading *readings; /* by stack */
 	uint32_t reading_capacity;
-};
+} Clues;
 
-void rs_sleep_clues_subscribe(RsSubscription *subscription)
+static void subscribe(RsSubscription *subscription)
 {
 	rs_subscribe_to_probes(subscription, probes_by_role, G_N_ELEMENTS(probes_by_role));
 }
@@ -107,20 +133,24 @@ static RsSiteId site_of_lock(int64_t flags)
 	return g_str_equal(type, "spinlock") ? 0 : rs_site_named(type);
 }
 
-RsSleepClues *rs_sleep_clues_new(const RsContext *context, RsStackSet *stacks, RsStackFunc *take,
-				 void *data)
+static const RsHook *hook_at(const Clues *clues, unsigned int number)
 {
-	RsSleepClues *clues = g_new(RsSleepClues, 1);
+	return clues->probes.hooks->pdata[number];
+}
 
-	*clues = (RsSleepClues){
+static void *begin(RsHistorySink *sink)
+{
+	const RsContext *context = sink->context;
+	Clues *clues = g_new(Clues, 1);
+
+	*clues = (Clues){
 		.context = context,
-		.stacks = stacks,
-		.take = take,
-		.data = data,
-		.tasks = RS_PAGED_NEW(Task, context->tasks->count),
+		.sink = sink,
 		.sleepers = g_array_new(FALSE, FALSE, sizeof(RsTaskId)),
 		.gap_end = RS_BEFORE_ALL_TIME,
-		.has_reasons = rs_sleep_clues_come_late(context->reading),
+		.has_raw_exits = rs_history_may_have(sink, "raw_syscalls:sys_exit"),
+		.has_lock_ends = rs_history_may_have(sink, probes_by_role[LOCK_END].events),
+		.has_mmap_ends = rs_history_may_have(sink, probes_by_role[MMAP_END].events),
 		.syscall_names = rs_syscalls_new(context->symbols, context->question->latency.arch),
 		.by_number =
 			g_new0(Syscall, (size_t)context->capture->sources->len * MOST_SYSCALLS),
@@ -132,23 +162,51 @@ RsSleepClues *rs_sleep_clues_new(const RsContext *context, RsStackSet *stacks, R
 	clues->by_hook = g_new0(Syscall, clues->probes.hooks->len + 1);
 	for (size_t flags = 0; flags <= RS_LOCK_FLAGS; flags++)
 		clues->locks[flags] = site_of_lock((int64_t)flags);
-	/* Without the event that ends it, a call or a wait for a lock would seem to go on for ever.
-	 */
-	clues->has_raw_exits =
-		rs_reading_has_types(context->reading, "raw_syscalls:sys_exit", false);
-	if (!rs_reading_has_types(context->reading, probes_by_role[LOCK_END].events, false))
-		memset(clues->locks, 0, sizeof(clues->locks));
-	if (!rs_reading_has_types(context->reading, probes_by_role[MMAP_END].events, false))
-		clues->mmap_lock = 0;
+	for (unsigned int i = 0; i < clues->probes.hooks->len; i++)
+		clues->knows_reasons |= hook_at(clues, i)->role == REASON;
+	/* A reason comes after its sleep has begun. */
+	sink->kinds |= clues->knows_reasons ? RS_KIND(RS_EVENT_SPAN) : 0;
 	return clues;
 }
 
-void rs_sleep_clues_free(RsSleepClues *clues)
+static bool are_sound(const Clues *clues, const Steps *steps)
 {
-	for (RsTaskId task = 0; task < clues->context->tasks->count; task++) {
-		rs_page_out_at(task);
-		g_free(clues->tasks[task].reason);
+	return steps->entry <= clues->probes.hooks->len &&
+	       (!steps->entry || hook_at(clues, steps->entry - 1)->role == SYSCALL_ENTRY ||
+		hook_at(clues, steps->entry - 1)->role == NAMED_ENTRY) &&
+	       (!steps->lock || memchr(clues->locks, steps->lock, sizeof(clues->locks)));
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(Task), 80);
+
+static void visit(void *state, RsSnapshot *snapshot)
+{
+	Clues *clues = state;
+
+	RS_SNAPSHOT_VALUE(snapshot, clues->gap_end);
+	rs_probes_visit(&clues->probes, snapshot);
+	RS_SNAPSHOT_GROWING(snapshot, clues->tasks, clues->capacity);
+	for (uint32_t i = 0; i < clues->capacity && !snapshot->has_failed; i++) {
+		const Task *task = &clues->tasks[i];
+
+		rs_snapshot_expect(snapshot, are_sound(clues, &task->doing.steps) &&
+						     are_sound(clues, &task->before_sleep) &&
+						     task->reason.source <=
+							     clues->context->capture->sources->len);
 	}
+	rs_snapshot_array(snapshot, clues->sleepers);
+	rs_snapshot_expect(snapshot,
+			   rs_map_visit(&clues->tasks_by_tid, snapshot) <= clues->sleepers->len);
+	for (unsigned int i = 0; i < clues->sleepers->len; i++)
+		rs_snapshot_expect(snapshot,
+				   g_array_index(clues->sleepers, RsTaskId, i) < clues->capacity);
+}
+
+static void end(void *state)
+{
+	Clues *clues = state;
+
+	rs_paged_free(clues->kept);
 	rs_probes_clear(&clues->probes);
 	rs_map_clear(&clues->tasks_by_tid);
 	rs_syscalls_free(clues->syscall_names);
@@ -165,7 +223,7 @@ static Syscall syscall_named(const char *name)
 	return (Syscall){ rs_site_of_syscall(name, false), rs_site_of_syscall(name, true), true };
 }
 
-static Syscall find_by_number(RsSleepClues *clues, const RsHook *hook, int64_t number)
+static Syscall find_by_number(Clues *clues, const RsHook *hook, int64_t number)
 {
 	Syscall *syscall;
 
@@ -178,7 +236,7 @@ static Syscall find_by_number(RsSleepClues *clues, const RsHook *hook, int64_t n
 	return *syscall;
 }
 
-static Syscall find_by_hook(RsSleepClues *clues, const RsHook *hook)
+static Syscall find_by_hook(Clues *clues, const RsHook *hook)
 {
 	Syscall *syscall = &clues->by_hook[hook->number];
 
@@ -193,78 +251,96 @@ static Syscall find_by_hook(RsSleepClues *clues, const RsHook *hook)
 	return *syscall;
 }
 
-static Reading read_stack(RsSleepClues *clues, RsNodeId stack)
+static Reading read_stack(Clues *clues, RsNodeId stack)
 {
+	RsStackSet *stacks = &clues->sink->history->stacks;
 	Reading *reading;
 
 	RS_RESERVE(clues->readings, clues->reading_capacity, stack + 1);
 	reading = &clues->readings[stack];
 	if (stack && !reading->is_known)
-		*reading = (Reading){ rs_site_of_stack(clues->stacks, stack),
-				      rs_io_sign_of_stack(clues->stacks, stack), true };
+		*reading = (Reading){ rs_site_of_stack(stacks, stack),
+				      rs_io_sign_of_stack(stacks, stack), true };
 	return *reading;
 }
 
-/* Android writes it during the wake-up or, from 6.12 on, right after the switch-out. */
-static void take_reason(RsSleepClues *clues, const RsHook *hook, const RsEvent *event)
+static Task *task_at(Clues *clues, RsTaskId id)
+{
+	RS_RESERVE_PAGED(clues->tasks, clues->capacity, id + 1);
+	return &clues->tasks[id];
+}
+
+static RsHistoryEntry read_reason(Clues *clues, RsTaskId id, int64_t time)
+{
+	const Reason *reason = &clues->tasks[id].reason;
+	RsHistoryEntry entry = {
+		.type = RS_HISTORY_REASON, .start = reason->sleep_start, .end = time, .task = id
+	};
+
+	if (reason->caller)
+		entry.stack = rs_stack_set_add(
+			&clues->sink->history->stacks, 0,
+			(RsFunctionId[]){ rs_symbols_in_kernel(clues->context->symbols,
+							       reason->source - 1, reason->caller,
+							       true),
+					  0 });
+	entry.site = read_stack(clues, entry.stack).site;
+	entry.io = reason->is_io ? RS_IS_IO : RS_NOT_IO;
+	return entry;
+}
+
+/*
+ * Android writes it during the wake-up or, from 6.12 on, right after the switch-out. It counts
+ * whenever its sleep was kept, so it may lie outside the windows.
+ */
+static void take_reason(Clues *clues, const RsHook *hook, const RsEvent *event)
 {
 	uint32_t number = rs_map_find(&clues->tasks_by_tid,
 				      (uint32_t)rs_hook_number(hook, REASON_TID, event));
 	RsTaskId id = number ? g_array_index(clues->sleepers, RsTaskId, number - 1) : 0;
-	uint64_t caller = (uint64_t)rs_hook_number(hook, REASON_CALLER, event);
-	RsHistoryEntry reason = { .type = RS_HISTORY_REASON, .end = event->time, .task = id };
-	Task *task = &clues->tasks[id];
+	Task *task = task_at(clues, id);
 
-	if (!task->is_blocked || task->blocked_at < clues->gap_end)
+	if (!task->is_blocked || task->slept_at < clues->gap_end)
 		return;
-	if (caller)
-		reason.stack = rs_stack_set_add(
-			clues->stacks, 0,
-			(RsFunctionId[]){ rs_symbols_in_kernel(clues->context->symbols,
-							       hook->source->index, caller, true),
-					  0 });
-	reason.start = task->blocked_at;
-	reason.site = read_stack(clues, reason.stack).site;
-	reason.io = rs_hook_number(hook, REASON_IOWAIT, event) ? RS_IS_IO : RS_NOT_IO;
-	if (task->is_kept) {
-		clues->take(clues->data, reason);
-		return;
-	}
-	if (!task->reason)
-		task->reason = g_new(RsHistoryEntry, 1);
-	*task->reason = reason;
+	task->reason =
+		(Reason){ task->slept_at, (uint64_t)rs_hook_number(hook, REASON_CALLER, event),
+			  hook->source->index + 1, rs_hook_number(hook, REASON_IOWAIT, event) };
+	rs_history_note(clues->sink, task->slept_at, event->time);
+	if (id < clues->kept_capacity && clues->kept[id].is_there &&
+	    clues->kept[id].start == task->slept_at)
+		rs_history_add(clues->sink, read_reason(clues, id, event->time));
 }
 
-static Doing *doing_of(RsSleepClues *clues, RsTaskId task)
+static Doing *doing_of(Clues *clues, RsTaskId task)
 {
-	Doing *doing = &clues->tasks[task].doing;
+	Doing *doing = &task_at(clues, task)->doing;
 
 	if (G_UNLIKELY(doing->since < clues->gap_end))
 		*doing = (Doing){ .since = doing->since };
 	return doing;
 }
 
-static void take_step(RsSleepClues *clues, const RsHook *hook, const RsEvent *event)
+static void take_step(Clues *clues, const RsHook *hook, const RsEvent *event)
 {
 	Doing *doing = doing_of(clues, event->task);
 	uint64_t first = (uint64_t)rs_hook_number(hook, 0, event);
 	RsSiteId lock;
 
+	clues->sink->kinds |= RS_KIND(RS_EVENT_SPAN);
 	doing->since = event->time;
 	switch ((Role)hook->role) {
 	case SYSCALL_ENTRY:
-		doing->syscall = find_by_number(clues, hook, (int64_t)first);
-		break;
 	case NAMED_ENTRY:
-		doing->syscall = find_by_hook(clues, hook);
+		doing->steps.entry = hook->number + 1;
+		doing->steps.number = (uint16_t)MIN(first, MOST_SYSCALLS);
 		break;
 	case SYSCALL_EXIT:
 		*doing = (Doing){ .since = event->time };
 		break;
 	case LOCK_BEGIN:
 		lock = clues->locks[rs_hook_number(hook, 1, event) & RS_LOCK_FLAGS];
-		if (lock && !doing->lock) {
-			doing->lock = lock;
+		if (lock && !doing->steps.lock) {
+			doing->steps.lock = lock;
 			doing->lock_address = first;
 		}
 		/* The spinlock inside an rt_mutex or a semaphore has the same address. */
@@ -272,29 +348,15 @@ static void take_step(RsSleepClues *clues, const RsHook *hook, const RsEvent *ev
 		break;
 	case LOCK_END:
 		if (first == doing->lock_address && !doing->is_in_inner_lock)
-			doing->lock = 0;
+			doing->steps.lock = 0;
 		doing->is_in_inner_lock = false;
 		break;
 	default:
-		doing->wants_mmap_lock = hook->role == MMAP_BEGIN && clues->mmap_lock;
+		doing->steps.wants_mmap_lock = hook->role == MMAP_BEGIN;
 	}
 }
 
-void rs_sleep_clues_take(RsSleepClues *clues, const RsEvent *event)
-{
-	const RsHook *hook = rs_probes_find(&clues->probes, event);
-
-	if (hook && hook->role == REASON)
-		take_reason(clues, hook, event);
-	else if (hook && event->task)
-		take_step(clues, hook, event);
-	else if (event->kind == RS_EVENT_LOSS)
-		clues->gap_end = MAX(clues->gap_end, event->loss.until);
-	else if (event->kind == RS_EVENT_BUFFER_END)
-		rs_probes_end_buffer(&clues->probes, event);
-}
-
-static void note_tid(RsSleepClues *clues, const RsEvent *span)
+static void note_tid(Clues *clues, const RsEvent *span)
 {
 	uint32_t number = rs_map_find(&clues->tasks_by_tid, (uint32_t)span->span_tid);
 
@@ -305,36 +367,57 @@ static void note_tid(RsSleepClues *clues, const RsEvent *span)
 	g_array_index(clues->sleepers, RsTaskId, number - 1) = span->task;
 }
 
-void rs_sleep_clues_begin_sleep(RsSleepClues *clues, const RsEvent *span)
+static void begin_sleep(Clues *clues, const RsEvent *span)
 {
-	Task *task = &clues->tasks[span->task];
 	const Doing *doing = doing_of(clues, span->task);
+	Task *task = &clues->tasks[span->task];
 
 	task->is_blocked = span->interval.state == RS_STATE_BLOCKED;
-	task->is_kept = false;
-	task->blocked_at = span->time;
-	if (doing->wants_mmap_lock)
-		task->site = clues->mmap_lock;
-	else if (task->is_blocked)
-		task->site = doing->lock ? doing->lock : doing->syscall.blocked;
-	else
-		task->site = doing->syscall.asleep ? doing->syscall.asleep : doing->lock;
-	if (G_UNLIKELY(clues->has_reasons) && task->is_blocked)
+	task->slept_at = span->time;
+	task->before_sleep = doing->steps;
+	if (G_UNLIKELY(clues->knows_reasons) && task->is_blocked)
 		note_tid(clues, span);
 }
 
-void rs_sleep_clues_end_sleep(RsSleepClues *clues, const RsEvent *interval)
+static void take(void *state, const RsEvent *event)
 {
-	if (interval->interval.state != RS_STATE_BLOCKED)
-		clues->tasks[interval->task].rested_until = interval->time;
+	Clues *clues = state;
+	const RsHook *hook = rs_probes_find(&clues->probes, event);
+
+	if (hook && hook->role == REASON)
+		take_reason(clues, hook, event);
+	else if (hook && event->task)
+		take_step(clues, hook, event);
+	else if (event->kind == RS_EVENT_SPAN && !rs_state_is_runnable(event->interval.state))
+		begin_sleep(clues, event);
+	else if (event->kind == RS_EVENT_LOSS)
+		clues->gap_end = MAX(clues->gap_end, event->loss.until);
+	else if (event->kind == RS_EVENT_BUFFER_END)
+		rs_probes_end_buffer(&clues->probes, event);
+}
+
+static RsSiteId site_of_steps(Clues *clues, const Task *task)
+{
+	const Steps *steps = &task->before_sleep;
+	const RsHook *entry = steps->entry ? hook_at(clues, steps->entry - 1) : NULL;
+	RsSiteId lock = clues->has_lock_ends ? steps->lock : 0;
+	Syscall syscall = { 0 };
+
+	if (steps->wants_mmap_lock && clues->has_mmap_ends)
+		return clues->mmap_lock;
+	if (entry)
+		syscall = entry->role == NAMED_ENTRY ? find_by_hook(clues, entry) :
+						       find_by_number(clues, entry, steps->number);
+	if (task->is_blocked)
+		return lock ? lock : syscall.blocked;
+	return syscall.asleep ? syscall.asleep : lock;
 }
 
 /*
  * With PREEMPT_RT, a thread also ends a D sleep by dropping a spinlock. A messenger that has itself
  * slept meanwhile held none.
  */
-static RsSiteId site_of_waker(const RsSleepClues *clues, const RsHistoryEntry *sleep,
-			      const RsWaker *waker)
+static RsSiteId site_of_waker(const Clues *clues, const RsHistoryEntry *sleep, const RsWaker *waker)
 {
 	RsSiteId site;
 
@@ -343,7 +426,8 @@ static RsSiteId site_of_waker(const RsSleepClues *clues, const RsHistoryEntry *s
 	site = rs_site_of_waker(sleep->waker ? rs_task_name(clues->context->tasks, sleep->waker) :
 					       NULL);
 	return site && rs_sleep_site(site)->has_messenger &&
-			       clues->tasks[sleep->waker].rested_until <= sleep->start ?
+			       clues->sink->queues->tasks[sleep->waker].rested_until <=
+				       sleep->start ?
 		       0 :
 		       site;
 }
@@ -373,22 +457,45 @@ void rs_sleep_add_reason(RsHistoryEntry *sleep, const RsHistoryEntry *reason)
 	sleep->io = io_sign_with_site(reason->io, sleep->site);
 }
 
-void rs_sleep_clues_describe(RsSleepClues *clues, RsHistoryEntry *sleep, bool has_whole_stack,
-			     const RsWaker *waker)
+static void describe_sleep(Clues *clues, RsHistoryEntry *sleep, bool has_whole_stack,
+			   const RsWaker *waker)
 {
-	Task *task = &clues->tasks[sleep->task];
+	const Task *task = sleep->task < clues->capacity ? &clues->tasks[sleep->task] : NULL;
 	Reading reading = read_stack(clues, sleep->stack);
-	bool is_followed = task->blocked_at == sleep->start;
+	bool is_followed = task && task->slept_at == sleep->start;
 	bool says_all = has_whole_stack && reading.io != RS_MAY_BE_IO;
 
-	sleep->site = choose_site(reading.site, is_followed ? task->site : 0);
+	sleep->site = choose_site(reading.site, is_followed ? site_of_steps(clues, task) : 0);
 	if (sleep->state != RS_STATE_BLOCKED)
 		return;
 	if (waker && !says_all && (!sleep->site || rs_sleep_site(sleep->site)->blocking_syscalls))
 		sleep->site = choose_site(site_of_waker(clues, sleep, waker), sleep->site);
 	sleep->io = io_sign_with_site(
 		says_all || reading.io == RS_IS_IO ? reading.io : RS_MAY_BE_IO, sleep->site);
-	task->is_kept = is_followed;
-	if (task->reason)
-		rs_sleep_add_reason(sleep, task->reason);
+	if (!task || !clues->knows_reasons)
+		return;
+	RS_RESERVE_PAGED(clues->kept, clues->kept_capacity, sleep->task + 1);
+	clues->kept[sleep->task] = (Kept){ sleep->start, true };
+	if (task->reason.source && task->reason.sleep_start == sleep->start) {
+		RsHistoryEntry reason = read_reason(clues, sleep->task, sleep->end);
+
+		rs_sleep_add_reason(sleep, &reason);
+	}
 }
+
+static void describe(void *clues, RsKeptInterval *kept)
+{
+	if (kept->entry.type == RS_HISTORY_SLEEP)
+		describe_sleep(clues, &kept->entry, kept->has_whole_stack, kept->event->waker);
+}
+
+const RsFollower rs_sleep_clues_follower = {
+	.name = "sleep clues",
+	.kinds = RS_KIND(RS_EVENT_PICKED) | RS_KINDS_BREAK,
+	.subscribe = subscribe,
+	.begin = begin,
+	.take = take,
+	.describe = describe,
+	.visit = visit,
+	.end = end,
+};

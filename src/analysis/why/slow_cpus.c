@@ -7,22 +7,22 @@
 
 typedef struct {
 	int64_t since; /* earlier time has been dealt with */
-	char detail[sizeof("at 4294967 MHz of 4294967 MHz")]; /* empty unless it is slow */
+	int64_t khz; /* 0 if it is not known */
 } Cpu;
 
 typedef struct {
-	const RsIntervalSink *sink;
+	RsHistorySink *sink;
 	int64_t gap_end;
 	unsigned int n_cpus;
 	Cpu cpus[];
 } SlowCpus;
 
-static void *begin(const RsContext *context, const RsIntervalSink *sink)
+static void *begin(RsHistorySink *sink)
 {
-	unsigned int n_cpus = context->capture->n_cpus;
+	unsigned int n_cpus = sink->context->capture->n_cpus;
 	SlowCpus *slow;
 
-	if (!sink->cpus_used->highest_khz)
+	if (sink->history && !sink->history->cpus_used->highest_khz)
 		return NULL;
 	slow = g_malloc0(sizeof(SlowCpus) + n_cpus * sizeof(Cpu));
 	slow->sink = sink;
@@ -31,31 +31,45 @@ static void *begin(const RsContext *context, const RsIntervalSink *sink)
 	return slow;
 }
 
+static void visit(void *state, RsSnapshot *snapshot)
+{
+	SlowCpus *slow = state;
+
+	RS_SNAPSHOT_VALUE(snapshot, slow->gap_end);
+	RS_SNAPSHOT_ITEMS(snapshot, slow->cpus, slow->n_cpus);
+}
+
+static void yield_if_slow(const SlowCpus *slow, unsigned int number, int64_t time)
+{
+	const Cpu *cpu = &slow->cpus[number];
+	uint32_t highest = rs_cpus_used_highest_khz(slow->sink->history->cpus_used, number);
+	char detail[sizeof("at 4294967 MHz of 4294967 MHz")];
+
+	if (cpu->khz > highest / 2)
+		return;
+	g_snprintf(detail, sizeof(detail), "at %u MHz of %u MHz", (uint32_t)cpu->khz / KHZ_PER_MHZ,
+		   highest / KHZ_PER_MHZ);
+	rs_history_offer_interval(
+		slow->sink,
+		(RsHistoryEntry){ .start = cpu->since, .end = time, .cpu = (uint16_t)number },
+		detail);
+}
+
 /* The read may stop before the frequency next changes, so each span ends an interval too. */
 static void end_interval(SlowCpus *slow, unsigned int number, int64_t time)
 {
 	Cpu *cpu = &slow->cpus[number];
 
-	if (*cpu->detail && cpu->since < time)
-		rs_interval_sink_add(slow->sink,
-				     (RsHistoryEntry){ .start = cpu->since,
-						       .end = time,
-						       .cpu = (uint16_t)number },
-				     cpu->detail);
+	if (cpu->khz && cpu->since < time && rs_history_wants(slow->sink, cpu->since, time))
+		yield_if_slow(slow, number, time);
 	cpu->since = time;
 }
 
 static void take_frequency(SlowCpus *slow, const RsEvent *event)
 {
-	uint32_t khz = rs_event_khz(event);
-	uint32_t highest = rs_cpus_used_highest_khz(slow->sink->cpus_used, event->counter.id);
-	Cpu *cpu = &slow->cpus[event->counter.id];
-
 	end_interval(slow, event->counter.id, event->time);
-	*cpu->detail = '\0';
-	if (khz && khz <= highest / 2 && event->time >= slow->gap_end)
-		g_snprintf(cpu->detail, sizeof(cpu->detail), "at %u MHz of %u MHz",
-			   khz / KHZ_PER_MHZ, highest / KHZ_PER_MHZ);
+	slow->cpus[event->counter.id].khz = event->time >= slow->gap_end ? rs_event_khz(event) : 0;
+	slow->sink->kinds |= RS_KIND(RS_EVENT_SPAN);
 }
 
 static void take(void *state, const RsEvent *event)
@@ -69,7 +83,7 @@ static void take(void *state, const RsEvent *event)
 		slow->gap_end = MAX(slow->gap_end, event->loss.until);
 		for (unsigned int cpu = 0; cpu < slow->n_cpus; cpu++) {
 			end_interval(slow, cpu, event->time);
-			*slow->cpus[cpu].detail = '\0';
+			slow->cpus[cpu].khz = 0;
 		}
 	} else if (event->counter.id < slow->n_cpus) {
 		take_frequency(slow, event);
@@ -77,8 +91,10 @@ static void take(void *state, const RsEvent *event)
 }
 
 const RsFollower rs_slow_cpus_follower = {
-	.kinds = RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_LOSS) | RS_KIND(RS_EVENT_FREQUENCY),
+	.name = "frequencies",
+	.kinds = RS_KIND(RS_EVENT_LOSS) | RS_KIND(RS_EVENT_FREQUENCY),
 	.begin = begin,
 	.take = take,
+	.visit = visit,
 	.end = g_free,
 };

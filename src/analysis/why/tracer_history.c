@@ -2,6 +2,8 @@
 #include "analysis/why/tracer_history.h"
 
 #include "analysis/stacks/kernel_frames.h"
+#include "analysis/why/history.h"
+#include "analysis/why/tracer_delays.h"
 
 /* Records are written a little late, so the IRQ's and the thread's disagree on the due time. */
 #define DUE_MARGIN_NS 250000
@@ -50,17 +52,15 @@ typedef struct {
 	RsStanding standing; /* of the task that holds the CPU */
 } Cpu;
 
-struct RsTracerHistory {
+typedef struct {
 	const RsContext *context;
-	RsStackSet *stacks;
-	RsHistoryEntryFunc *take;
-	void *data;
+	const RsHistorySink *sink;
 	RsProbes probes;
 	Cpu *cpus;
 	bool has_switches, has_noise, has_timerlat;
-};
+} Tracers;
 
-void rs_tracer_history_subscribe(RsSubscription *subscription)
+static void subscribe(RsSubscription *subscription)
 {
 	rs_subscribe_to_probes(subscription, probes_by_role, G_N_ELEMENTS(probes_by_role));
 }
@@ -74,20 +74,18 @@ bool rs_reading_has_latency_tracer(const RsReading *reading)
 				    "ftrace:timerlat osnoise:sample_threshold ftrace:hwlat", false);
 }
 
-RsTracerHistory *rs_tracer_history_new(const RsContext *context, const RsTracerDelays *delays,
-				       RsStackSet *stacks, RsHistoryEntryFunc *take, void *data)
+static void *begin(RsHistorySink *sink)
 {
+	const RsContext *context = sink->context;
 	const RsReading *reading = context->reading;
-	RsTracerHistory *history;
+	Tracers *history;
 
 	if (!rs_reading_has_latency_tracer(reading))
 		return NULL;
-	history = g_new(RsTracerHistory, 1);
-	*history = (RsTracerHistory){
+	history = g_new(Tracers, 1);
+	*history = (Tracers){
 		context,
-		stacks,
-		take,
-		data,
+		sink,
 		.cpus = g_new(Cpu, context->capture->n_cpus),
 		.has_switches = rs_reading_kinds(reading, false) & RS_KIND(RS_EVENT_SWITCH),
 		.has_noise = rs_reading_has_types(reading, "osnoise:*_noise", false),
@@ -99,12 +97,14 @@ RsTracerHistory *rs_tracer_history_new(const RsContext *context, const RsTracerD
 		history->cpus[cpu] =
 			(Cpu){ RS_BEFORE_ALL_TIME, g_array_new(FALSE, FALSE, sizeof(RsWindow)),
 			       .whole_since = RS_BEFORE_ALL_TIME,
-			       .thread = rs_tracer_thread(delays, cpu) };
+			       .thread = rs_tracer_thread(sink->history->tracer_delays, cpu) };
 	return history;
 }
 
-void rs_tracer_history_free(RsTracerHistory *history)
+static void end(void *state)
 {
+	Tracers *history = state;
+
 	for (unsigned int cpu = 0; cpu < history->context->capture->n_cpus; cpu++)
 		g_array_unref(history->cpus[cpu].interrupts);
 	rs_probes_clear(&history->probes);
@@ -113,7 +113,7 @@ void rs_tracer_history_free(RsTracerHistory *history)
 }
 
 /* Adds a task's run, wait or sleep that ends at the record, unless the scheduler's events do. */
-static void add(const RsTracerHistory *history, RsHistoryEntry entry, const RsEvent *record)
+static void add(const Tracers *history, RsHistoryEntry entry, const RsEvent *record)
 {
 	entry.end = record->time;
 	entry.cpu = record->cpu;
@@ -122,10 +122,10 @@ static void add(const RsTracerHistory *history, RsHistoryEntry entry, const RsEv
 		entry.first_cpu = RS_NO_CPU;
 	entry.moved = entry.type == RS_HISTORY_SLEEP ? -1 : entry.start;
 	if (!history->has_switches && entry.task && entry.start < entry.end)
-		history->take(history->data, entry);
+		rs_history_offer(history->sink, entry);
 }
 
-static void add_wait(const RsTracerHistory *history, RsTaskId task, int64_t start, RsEnding ending,
+static void add_wait(const Tracers *history, RsTaskId task, int64_t start, RsEnding ending,
 		     const RsEvent *record)
 {
 	add(history,
@@ -140,7 +140,7 @@ static void move_on(Cpu *cpu, int64_t time)
 	g_array_set_size(cpu->interrupts, 0);
 }
 
-static void add_run(const RsTracerHistory *history, int64_t start, RsStanding standing,
+static void add_run(const Tracers *history, int64_t start, RsStanding standing,
 		    const RsEvent *record)
 {
 	add(history,
@@ -152,7 +152,7 @@ static void add_run(const RsTracerHistory *history, int64_t start, RsStanding st
 	move_on(&history->cpus[record->cpu], record->time);
 }
 
-static void take_timer(const RsTracerHistory *history, Cpu *cpu, int64_t due, const RsEvent *record)
+static void take_timer(const Tracers *history, Cpu *cpu, int64_t due, const RsEvent *record)
 {
 	int64_t start = MAX(cpu->since, due - MIN(record->time - due, DUE_MARGIN_NS));
 
@@ -172,7 +172,7 @@ static void take_timer(const RsTracerHistory *history, Cpu *cpu, int64_t due, co
 	add_run(history, start, RS_STANDS_BELOW, record);
 }
 
-static void take_thread(const RsTracerHistory *history, Cpu *cpu, const RsEvent *record)
+static void take_thread(const Tracers *history, Cpu *cpu, const RsEvent *record)
 {
 	if (cpu->phase == AFTER_SWITCH && record->time - cpu->since <= LONGEST_RETURN_NS)
 		add_run(history, cpu->since, RS_STANDS_UNKNOWN, record);
@@ -211,7 +211,7 @@ static int64_t start_of_noise(const Cpu *cpu, int64_t start)
 	return MAX(start, cpu->since);
 }
 
-static void take_thread_noise(const RsTracerHistory *history, Cpu *cpu, int64_t start,
+static void take_thread_noise(const Tracers *history, Cpu *cpu, int64_t start,
 			      const RsEvent *record)
 {
 	if (!history->has_timerlat) {
@@ -225,8 +225,7 @@ static void take_thread_noise(const RsTracerHistory *history, Cpu *cpu, int64_t 
 	}
 }
 
-static void take_sample(const RsTracerHistory *history, Cpu *cpu, const RsHook *hook,
-			const RsEvent *record)
+static void take_sample(const Tracers *history, Cpu *cpu, const RsHook *hook, const RsEvent *record)
 {
 	bool is_undisturbed =
 		rs_field_exists(&hook->fields[OTHER]) && !rs_hook_number(hook, OTHER, record);
@@ -239,7 +238,7 @@ static void take_sample(const RsTracerHistory *history, Cpu *cpu, const RsHook *
 	move_on(cpu, record->time);
 }
 
-static void take_record(const RsTracerHistory *history, const RsHook *hook, const RsEvent *record)
+static void take_record(const Tracers *history, const RsHook *hook, const RsEvent *record)
 {
 	Cpu *cpu = &history->cpus[record->cpu];
 	int64_t start = rs_hook_start(hook, LENGTH, hook->role == HWLAT ? 1000 : 1, record);
@@ -267,12 +266,12 @@ static void take_record(const RsTracerHistory *history, const RsHook *hook, cons
 	}
 }
 
-static const char *name_of(const RsTracerHistory *history, const RsFunctionId *frame)
+static const char *name_of(const Tracers *history, const RsFunctionId *frame)
 {
 	return rs_symbols_get(history->context->symbols, *frame)->name;
 }
 
-static const RsFunctionId *find_frame(const RsTracerHistory *history, const RsFunctionId *frames,
+static const RsFunctionId *find_frame(const Tracers *history, const RsFunctionId *frames,
 				      const char *prefix)
 {
 	for (; *frames; frames++)
@@ -282,8 +281,7 @@ static const RsFunctionId *find_frame(const RsTracerHistory *history, const RsFu
 }
 
 /* Where the task could at last be preempted. NULL if it gave the CPU up itself. */
-static const RsFunctionId *find_preemption(const RsTracerHistory *history,
-					   const RsFunctionId *frames)
+static const RsFunctionId *find_preemption(const Tracers *history, const RsFunctionId *frames)
 {
 	const RsFunctionId *struck = rs_find_interrupted_frames(history->context->symbols, frames);
 	const RsFunctionId *at = find_frame(history, frames, "preempt_schedule");
@@ -299,7 +297,7 @@ static const RsFunctionId *find_preemption(const RsTracerHistory *history,
 	return at;
 }
 
-static void take_stack(const RsTracerHistory *history, const RsEvent *event)
+static void take_stack(const Tracers *history, const RsEvent *event)
 {
 	RsSymbols *symbols = history->context->symbols;
 	const RsSource *source = rs_event_source(history->context->capture, event);
@@ -325,12 +323,14 @@ static void take_stack(const RsTracerHistory *history, const RsEvent *event)
 	} else if (!source->latency_header.section) {
 		return;
 	}
-	if (frames && entry.task && (entry.stack = rs_stack_set_add(history->stacks, 0, frames)))
-		history->take(history->data, entry);
+	if (frames && entry.task &&
+	    (entry.stack = rs_stack_set_add(&history->sink->history->stacks, 0, frames)))
+		rs_history_offer(history->sink, entry);
 }
 
-void rs_tracer_history_take(RsTracerHistory *history, const RsEvent *event)
+static void take(void *state, const RsEvent *event)
 {
+	Tracers *history = state;
 	const RsHook *hook = rs_probes_find(&history->probes, event);
 	Cpu *cpu = event->cpu == RS_NO_CPU ? NULL : &history->cpus[event->cpu];
 
@@ -353,3 +353,13 @@ void rs_tracer_history_take(RsTracerHistory *history, const RsEvent *event)
 				    &(RsWindow){ event->interval.start, event->time }, 1);
 	}
 }
+
+const RsFollower rs_tracer_history_follower = {
+	.name = "latency tracers",
+	.kinds = RS_KIND(RS_EVENT_PICKED) | RS_KIND(RS_EVENT_STACK) | RS_KIND(RS_EVENT_INTERRUPT) |
+		 RS_KINDS_BREAK,
+	.subscribe = subscribe,
+	.begin = begin,
+	.take = take,
+	.end = end,
+};

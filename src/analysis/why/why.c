@@ -78,6 +78,7 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription, 
 		return false;
 	rs_case_finder_subscribe(&kinds, question, true, subscription);
 	rs_tracer_delays_subscribe(subscription);
+	subscription->kinds |= RS_KINDS_DERIVED_FOR_HISTORY;
 	subscription->kinds |=
 		RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_FREQUENCY) | RS_KIND(RS_EVENT_WAIT);
 	subscription->needs = needs;
@@ -192,6 +193,7 @@ static void *begin(const RsContext *context)
 	rs_cpus_used_init(&why->cpus_used, context->carry);
 	rs_switch_time_add_section(&why->switch_time, context->carry);
 	rs_lineage_add_section(&why->lineage, context->carry);
+	state->recorder = rs_history_follow(context);
 	state->why.lists = wants_any(question, TABLES(LIST_TABLES));
 	state->sums = wants_any(question, TABLES(SUM_TABLES));
 	/* Keeping one more than is wanted shows whether there are more. */
@@ -215,7 +217,8 @@ static void destroy(void *data)
 	RsWhy *why = &state->why;
 
 	rs_history_recorder_free(state->recorder);
-	rs_windows_clear(&state->windows);
+	rs_windows_clear(&state->scope.windows);
+	rs_windows_clear(&state->scope.open_ends);
 	rs_sorted_spill_free(state->summed);
 	rs_suspects_free(state->suspects);
 	rs_task_guess_free(state->guess);
@@ -243,6 +246,8 @@ static void consume(void *data, const RsBatch *batch)
 {
 	RsWhy *why = data;
 
+	if (((Why *)data)->recorder)
+		rs_history_recorder_consume(((Why *)data)->recorder, batch);
 	rs_cpus_used_consume(&why->cpus_used, batch);
 	rs_switch_time_consume(&why->switch_time, batch);
 	rs_tracer_delays_consume(why->tracer_delays, batch);
@@ -305,7 +310,7 @@ static void finish(void *data)
 			explanation->path = rs_path_new(
 				context->tasks, rs_case_length(&explanation->delay) / MOST_STEPS);
 	}
-	if (why->n_delays || state->windows.count)
+	if (why->n_delays || state->scope.windows.count)
 		return;
 	rs_case_finder_note_none(why->cases);
 	if (context->question->why.has_at)

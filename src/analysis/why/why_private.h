@@ -18,10 +18,8 @@ typedef struct {
 	RsSuspects *suspects; /* for a report */
 	GArray *longest; /* the longest RsCase of each key, if the question asks for that */
 	RsSortedSpill *summed; /* RsCase items, by their ends */
-	RsWindows windows;
-	/* A victim may be off its CPU when its delay ends, and its state is then reported later. */
-	bool needs_all;
-	RsHistoryRecorder *recorder;
+	RsHistoryScope scope;
+	RsHistoryRecorder *recorder; /* first the main read's, which may be NULL; then the look's */
 } Why;
 
 extern const RsSecondLook rs_why_second_look;

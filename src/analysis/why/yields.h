@@ -2,7 +2,7 @@
 /* Whether a task left its CPU through sched_yield(), as far as its system calls show. */
 #pragma once
 
-#include "analysis/pass.h"
+#include "analysis/why/follower.h"
 
 typedef enum {
 	RS_MAY_HAVE_YIELDED,
@@ -13,8 +13,9 @@ typedef enum {
 typedef struct RsYields RsYields;
 
 void rs_yields_subscribe(RsSubscription *subscription);
-RsYields *rs_yields_new(const RsContext *context);
+RsYields *rs_yields_new(const RsHistorySink *sink);
 void rs_yields_free(RsYields *yields);
+void rs_yields_visit(RsYields *yields, RsSnapshot *snapshot);
 
 /* Takes a picked record or a break. */
 void rs_yields_take(RsYields *yields, const RsEvent *event);

@@ -2,6 +2,7 @@
 #include "import/ftrace/decoders.h"
 
 #include "import/ftrace/event_format.h"
+#include "model/stack_record.h"
 
 #define FIELD_REACH UINT16_MAX
 
@@ -175,25 +176,12 @@ static RsRecordResult decode_life(const RsField *fields, RsEvent *event)
 
 static void decode_stack(const RsField *fields, RsEvent *event)
 {
-	const RsField *first = &fields[RS_STACK_FIRST];
-	uint64_t terminator = first->size == 8 ? UINT64_MAX : UINT32_MAX;
-	uint64_t most = MIN((event->size - first->offset) / first->size, RS_MAX_DEPTH);
-	uint32_t count = 0;
-
-	if (rs_field_exists(&fields[RS_STACK_SIZE]))
-		most = MIN(most, rs_field_unsigned(&fields[RS_STACK_SIZE], event->payload));
-	for (; count < most; count++) {
-		uint64_t address =
-			rs_field_unsigned(first, event->payload + (size_t)count * first->size);
-
-		if (!address || address == terminator)
-			break;
-	}
 	event->sample.weight = 1;
 	event->sample.pid = rs_field_exists(&fields[RS_STACK_PID]) ?
 				    rs_read_tid(&fields[RS_STACK_PID], event->payload) :
 				    RS_NO_PID;
-	event->sample.n_frames = count;
+	event->sample.n_frames =
+		rs_stack_record_frames(&fields[RS_STACK_FIRST], &fields[RS_STACK_SIZE], event);
 }
 
 static RsRecordResult decode_suspend(const RsField *fields, RsEvent *event)

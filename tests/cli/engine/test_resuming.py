@@ -12,6 +12,9 @@ CHECKPOINTS = 12  # in each recording, roughly
 # Each line is run in turn on one cache. TIME and AT stand for a random window and moment.
 LOOKS = """
 report -f json
+why --top 3 -f json
+why AT
+why --kind all --summary TIME
 events TIME
 sched -f json TIME
 sched --table spans -f csv TIME

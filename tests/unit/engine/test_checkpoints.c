@@ -244,6 +244,7 @@ static void resumed_reads_equal_straight_ones(void)
 		{ .tables = "events" },
 		{ .tables = "events", .request.question.events.form = RS_EVENTS_AS_LINES },
 		{ .tables = "events", .pids = "3,4" },
+		{ .tables = "delays causes chain notes evidence" },
 	};
 
 	stretches_read = stretches_met = 0;
@@ -303,7 +304,6 @@ static void one_read_serves_those_that_decode_other_records(void)
 static void passes_that_cannot_resume_read_straight_after_the_survey(void)
 {
 	const Query queries[] = {
-		{ .tables = "delays causes", .task = "task3" },
 		{ .tables = "marks", .task = "task3" },
 		{ .tables = "tasks", .task = "task3", .cpus = "1" },
 		{ .tables = "spans event_counts", .task = "task3" },
