@@ -102,10 +102,14 @@ void rs_downsampler_finish(RsDownsampler *downsampler)
 {
 	memset(downsampler->counts, 0, sizeof(downsampler->counts));
 	downsampler->count = 0;
-	for (unsigned int i = 0; downsampler->tracks && i < downsampler->tracks->len; i++) {
+	for (unsigned int i = downsampler->tracks ? downsampler->tracks->len : 0; i-- > 0;) {
 		RsTrack *track = downsampler->tracks->pdata[i];
 		uint32_t count = track->count;
 
+		if (track->is_dropped) {
+			g_ptr_array_remove_index_fast(downsampler->tracks, i);
+			continue;
+		}
 		if (track->is_shuffled)
 			g_qsort_with_data(track->items, (int)count, sizeof(RsSegment), outer_first,
 					  NULL);

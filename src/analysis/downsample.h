@@ -58,6 +58,7 @@ typedef struct {
 	uint32_t count, capacity;
 	bool has_values;
 	bool is_shuffled;
+	bool is_dropped; /* its owner has done with it, and rs_downsampler_finish() frees it */
 } RsTrack;
 
 /* Set the first two, and zero the rest. */

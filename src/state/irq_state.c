@@ -1,41 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "state/irq_state.h"
-
-#include "base/map.h"
-#include "base/names.h"
-#include "model/tasks.h"
-#include "state/hrtimers.h"
 #include "state/irq_names.h"
-#include "state/softirq_raises.h"
+#include "state/irq_private.h"
 #include "tracepoint/requirements.h"
 
-#define IRQ_EXIT_NS 50000 /* irq_exit() takes less, even in an emulator */
-#define MOST_NESTED 6
 #define MOST_NAMES 65536
 #define TIMERLAT_IN_IRQ 0
-
-typedef enum {
-	/* These have an entry and an exit. */
-	HANDLER,
-	VECTOR,
-	IPI,
-	SOFTIRQ,
-	HRTIMER,
-	WHEEL_TIMER,
-	N_PAIRED,
-
-	EXIT = N_PAIRED, /* plus one of those */
-	ARMING = 2 * N_PAIRED,
-	DISK,
-	TIMERLAT,
-	HARD_NOISE,
-	SOFT_NOISE,
-	NMI_NOISE,
-	RAISE,
-	CALL_QUEUED,
-	CALL_BEGINS,
-	CALL_ENDS,
-} Role;
 
 #define ROLE_BIT(role) (1U << (role))
 
@@ -72,72 +41,6 @@ static const RsProbe probes_by_role[] = {
 	[CALL_QUEUED] = { "csd:csd_queue_cpu", { "csd", [TARGET] = "cpu" } },
 	[CALL_BEGINS] = { "csd:csd_function_entry", { "csd" } },
 	[CALL_ENDS] = { "csd:csd_function_exit", { "csd" } },
-};
-
-typedef struct {
-	uint64_t token;
-	Role role;
-	RsLevel level;
-	RsLevel flagged; /* the level that the flags of its entry gave */
-	uint32_t name;
-	RsRaise raise; /* of a softirq */
-	/* Of a timer, as in RsWaker. */
-	bool has_due;
-	RsExpiry expiry;
-	uint64_t function;
-} Frame;
-
-typedef struct {
-	RsTaskId task;
-	unsigned int count;
-	Frame frames[MOST_NESTED];
-} IrqStack;
-
-/*
- * A completed disk request is taken to cause the wake-ups that follow it, until its CPU switches
- * tasks, or enters or leaves an interrupt.
- */
-typedef struct {
-	bool is_fresh;
-	uint32_t disk;
-	RsTaskId task;
-	RsLevel level;
-} Completion;
-
-typedef struct {
-	IrqStack stack;
-	Completion completion;
-	int64_t hard_exit; /* the end of its last hard interrupt in this span, or 0 */
-	int64_t since; /* interrupt time is accounted for up to here */
-	bool knows_softirqs; /* it cannot be inside one whose entry is missing */
-	bool has_timerlat; /* its timer has fired, and has not woken its thread yet */
-	int64_t timerlat_due;
-
-	/* From traced calls. */
-	RsLevel call_level;
-	uint32_t call_depth; /* of the interrupt's outermost function */
-	int64_t call_time;
-
-	RsSoftirqRaises raises;
-} Cpu;
-
-struct RsInterrupts {
-	RsProbes probes;
-	RsBatchBuilder *builder;
-	Cpu *cpus;
-	GHashTable *parked; /* stacks by task: with PREEMPT_RT, a softirq can be preempted */
-	bool has_parked;
-	bool has_exits[N_PAIRED];
-	bool trusts_softirq_flag; /* it is exact, or there are no softirq events to correct it */
-	bool finds_wakers, follows_calls;
-	const RsTasks *tasks;
-	RsWaker *wakers; /* the latest of each task */
-	uint32_t waker_capacity;
-	RsTimers timers;
-	RsNames *names;
-	uint32_t n_names; /* as the last visit found it */
-	RsMap names_by_digest;
-	GString *scratch;
 };
 
 /* The stable series had the fix at different times, so only 4.10 and later are trusted. */
@@ -253,37 +156,6 @@ static void visit_interrupts(void *data, RsSnapshot *snapshot)
 			    snapshot);
 }
 
-RS_SNAPSHOT_KNOWS(sizeof(RsWaker), 56);
-
-/* While the wakers are copied, each holds the number of its interrupt's name in its place. */
-static void visit_wakers(void *data, RsSnapshot *snapshot)
-{
-	RsInterrupts *interrupts = data;
-
-	if (!rs_snapshot_expect(snapshot, interrupts->waker_capacity <= RS_MOST_UNPAGED))
-		return;
-	for (uint32_t i = 0; i < interrupts->waker_capacity; i++) {
-		RsWaker *waker = &interrupts->wakers[i];
-
-		if (waker->interrupt)
-			waker->interrupt = GUINT_TO_POINTER(
-				rs_names_add(interrupts->names, waker->interrupt, SIZE_MAX));
-	}
-	RS_SNAPSHOT_GROWING(snapshot, interrupts->wakers, interrupts->waker_capacity);
-	for (uint32_t i = 0; i < interrupts->waker_capacity; i++) {
-		RsWaker *waker = &interrupts->wakers[i];
-		uintptr_t name = (uintptr_t)waker->interrupt;
-
-		rs_snapshot_expect(snapshot, name < interrupts->n_names &&
-						     waker->kind <= RS_WOKEN_FROM_AFAR &&
-						     MAX(waker->task, waker->armed_by) <
-							     interrupts->tasks->count);
-		waker->interrupt = name && name < interrupts->n_names ?
-					   rs_names_get(interrupts->names, (uint32_t)name) :
-					   NULL;
-	}
-}
-
 RsInterrupts *rs_interrupts_new(const RsReading *reading, const RsTasks *tasks,
 				RsBatchBuilder *builder)
 {
@@ -303,7 +175,7 @@ RsInterrupts *rs_interrupts_new(const RsReading *reading, const RsTasks *tasks,
 	interrupts->tasks = tasks;
 	interrupts->builder = builder;
 	rs_carry_add(&builder->carry, "interrupts", variant, visit_interrupts, interrupts);
-	rs_carry_add(&builder->carry, "wakers", variant, visit_wakers, interrupts);
+	rs_carry_add(&builder->carry, "wakers", variant, rs_irq_visit_wakers, interrupts);
 	interrupts->cpus = g_new0(Cpu, capture->n_cpus);
 	for (unsigned int cpu = 0; cpu < capture->n_cpus; cpu++)
 		interrupts->cpus[cpu].since = RS_BEFORE_ALL_TIME;
@@ -359,11 +231,6 @@ static void spell_name(GString *out, const RsHook *hook, const RsEvent *event)
 	}
 }
 
-static bool is_timer(Role role)
-{
-	return role == HRTIMER || role == WHEEL_TIMER;
-}
-
 static uint32_t name_of(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *event)
 {
 	uint64_t digest = rs_digest_add(
@@ -376,11 +243,6 @@ static uint32_t name_of(RsInterrupts *interrupts, const RsHook *hook, const RsEv
 	name = rs_names_add(interrupts->names, interrupts->scratch->str, SIZE_MAX);
 	rs_map_add(&interrupts->names_by_digest, digest, name);
 	return name;
-}
-
-static Frame *top_of(IrqStack *stack)
-{
-	return stack->count ? &stack->frames[stack->count - 1] : NULL;
 }
 
 /* Sends an interval of an interrupt. It ends at the event, and lies on the event's task. */
@@ -435,7 +297,7 @@ RS_HOT_INLINE void yield_innermost(RsInterrupts *interrupts, const RsEvent *even
 }
 
 /* Parks the last task's interrupts and restores this task's. Only a softirq can be preempted. */
-static void switch_stacks(RsInterrupts *interrupts, IrqStack *stack, RsTaskId task)
+void rs_irq_switch_stacks(RsInterrupts *interrupts, IrqStack *stack, RsTaskId task)
 {
 	g_autofree void *parked = NULL;
 
@@ -449,38 +311,6 @@ static void switch_stacks(RsInterrupts *interrupts, IrqStack *stack, RsTaskId ta
 	if (g_hash_table_steal_extended(interrupts->parked, GUINT_TO_POINTER(task), NULL, &parked))
 		*stack = *(IrqStack *)parked;
 	interrupts->has_parked = g_hash_table_size(interrupts->parked);
-}
-
-/* Returns the CPU's stack of interrupts, after swapping in that of the event's task. */
-RS_HOT_INLINE IrqStack *stack_for(RsInterrupts *interrupts, const RsEvent *event)
-{
-	IrqStack *stack = &interrupts->cpus[event->cpu].stack;
-
-	if (G_UNLIKELY(stack->count || interrupts->has_parked) && stack->task != event->task)
-		switch_stacks(interrupts, stack, event->task);
-	stack->task = event->task;
-	return stack;
-}
-
-/*
- * Where a record was written. Before Linux 4.9.39 the softirq flag also means that bottom halves
- * are off, so where softirq events are recorded, they decide.
- */
-RS_HOT_INLINE RsLevel level_of(const RsInterrupts *interrupts, const RsEvent *record)
-{
-	RsLevel level = rs_event_level(record);
-	const IrqStack *stack;
-
-	if (G_LIKELY(level != RS_IN_SOFTIRQ || interrupts->trusts_softirq_flag) ||
-	    record->cpu == RS_NO_CPU || !interrupts->cpus[record->cpu].knows_softirqs)
-		return level;
-	stack = &interrupts->cpus[record->cpu].stack;
-	if (stack->task != record->task)
-		stack = g_hash_table_lookup(interrupts->parked, GUINT_TO_POINTER(record->task));
-	for (unsigned int i = 0; stack && i < stack->count; i++)
-		if (stack->frames[i].level == RS_IN_SOFTIRQ)
-			return level;
-	return RS_IN_TASK;
 }
 
 static RsLevel correct_level(const RsInterrupts *interrupts, RsEvent *record)
@@ -505,7 +335,7 @@ static void leave_at_span_end(RsInterrupts *interrupts, const RsEvent *span)
 		stack->count = 0;
 	else if (top_of(stack)->level == RS_IN_SOFTIRQ)
 		yield_innermost(interrupts, span);
-	switch_stacks(interrupts, stack, 0);
+	rs_irq_switch_stacks(interrupts, stack, 0);
 }
 
 void rs_interrupts_end_span(RsInterrupts *interrupts, unsigned int number, RsTaskId task,
@@ -543,14 +373,6 @@ void rs_interrupts_take_break(RsInterrupts *interrupts, const RsEvent *event)
 		rs_probes_end_buffer(&interrupts->probes, event);
 }
 
-static RsWakerKind classify(const char *name)
-{
-	static const char *const timers[] = { "local_timer", "arch_timer", "riscv-timer",
-					      "TIMER",	     "HRTIMER",	   NULL };
-
-	return name && g_strv_contains(timers, name) ? RS_WOKEN_BY_TIMER : RS_WOKEN_BY_INTERRUPT;
-}
-
 /* Whether `inner` can run inside `outer`. If not, the exit of `outer` is missing. */
 static bool can_hold(const RsInterrupts *interrupts, const Frame *outer, const Frame *inner)
 {
@@ -580,7 +402,7 @@ static void enter(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 		frame.raise = rs_softirq_begin(&interrupts->cpus[event->cpu].raises, frame.token);
 	/* A device can add work to a softirq that is under way, without raising it again. */
 	if (G_UNLIKELY(outer) && outer->raise.by == RS_RAISER_TASK && frame.role == HANDLER &&
-	    classify(rs_names_get(interrupts->names, frame.name)) != RS_WOKEN_BY_TIMER)
+	    rs_irq_classify(rs_names_get(interrupts->names, frame.name)) != RS_WOKEN_BY_TIMER)
 		top_of(stack)->raise.by = RS_RAISER_UNKNOWN;
 	if (is_timer(frame.role)) {
 		bool is_part = outer && outer->flagged == frame.flagged;
@@ -614,25 +436,6 @@ static void leave(RsInterrupts *interrupts, const RsHook *hook, const RsEvent *e
 	}
 	/* The CPU came into view inside this interrupt, so its start is not known. */
 	send(interrupts, RS_EVENT_INTERRUPT, event, event->time, 0, RS_EVENT_UNSURE);
-}
-
-/*
- * Returns the interrupt or timer that a wake event was written in, or NULL. If exits are not
- * recorded, only a timer that wakes the task which armed it is known to be still running.
- */
-static const Frame *frame_of(RsInterrupts *interrupts, const RsEvent *wake, RsLevel level)
-{
-	IrqStack *stack = stack_for(interrupts, wake);
-	const Frame *top;
-
-	while ((top = top_of(stack)) && top->flagged > level)
-		stack->count--;
-	if (!top || top->flagged != level)
-		return NULL;
-	return interrupts->has_exits[top->role] || (level && top->expiry.armed_by &&
-						    top->expiry.armed_by == wake->wake.task) ?
-		       top :
-		       NULL;
 }
 
 /* Whose act a record is. What a softirq does is its own raiser's act. */
@@ -731,91 +534,6 @@ void rs_interrupts_take_call(RsInterrupts *interrupts, RsEvent *event)
 		cpu->call_depth = event->call.depth;
 	cpu->call_level = is_exit && event->call.depth <= cpu->call_depth ? RS_IN_TASK : level;
 	cpu->call_time = event->time;
-}
-
-/* Only sched_waking is sure to be written by the waker: the rest may be left to the other CPU. */
-static bool may_be_delivery(const Frame *frame, const char *name, const RsEvent *wake)
-{
-	if (wake->kind != RS_EVENT_WAKEUP || rs_event_level(wake) == RS_IN_SOFTIRQ ||
-	    (frame && is_timer(frame->role)))
-		return false;
-	if (!frame)
-		return rs_event_level(wake) == RS_IN_HARDIRQ;
-	return name &&
-	       (g_str_has_prefix(name, "call_function") || g_str_equal(name, "reschedule") ||
-		g_str_equal(name, "IPI") || g_str_equal(name, "EXT"));
-}
-
-/* For a wake event that an interrupt or a timer may have written. */
-static void blame_interrupt(RsInterrupts *interrupts, const RsEvent *wake, RsWaker *waker)
-{
-	Cpu *cpu = &interrupts->cpus[wake->cpu];
-	RsLevel level = level_of(interrupts, wake);
-	const Frame *frame = frame_of(interrupts, wake, level);
-	const char *name = frame ? rs_names_get(interrupts->names, frame->name) : NULL;
-
-	waker->level = level;
-	if (cpu->has_timerlat && level == RS_IN_HARDIRQ && !(frame && frame->has_due)) {
-		cpu->has_timerlat = false;
-		waker->kind = RS_WOKEN_BY_TIMER;
-		waker->has_due = true;
-		waker->due = waker->slack_end = cpu->timerlat_due;
-	} else if (may_be_delivery(frame, name, wake)) {
-		waker->kind = RS_WOKEN_FROM_AFAR;
-	} else if (frame) {
-		waker->kind = is_timer(frame->role) ? RS_WOKEN_BY_TIMER : classify(name);
-		waker->interrupt = name;
-		waker->function = frame->function;
-		waker->armed_by = frame->expiry.armed_by;
-		waker->has_due = frame->has_due;
-		waker->due = frame->expiry.due;
-		waker->slack_end = frame->expiry.slack_end;
-	} else if (level) {
-		waker->kind = RS_WOKEN_BY_INTERRUPT;
-	}
-	if (frame && frame->role == SOFTIRQ && waker->kind == RS_WOKEN_BY_INTERRUPT) {
-		waker->raiser = frame->raise.by;
-		waker->raised_by = frame->raise.task;
-		waker->raised_at = frame->raise.time;
-	}
-}
-
-static void find_waker(RsInterrupts *interrupts, const RsEvent *wake, RsWaker *waker)
-{
-	const Cpu *cpu = &interrupts->cpus[wake->cpu];
-	bool is_idle = wake->task <= interrupts->probes.capture->n_cpus;
-
-	*waker = (RsWaker){ .kind = is_idle ? RS_WOKEN_FROM_AFAR : RS_WOKEN_BY_TASK,
-			    .task = wake->task,
-			    .stream = wake->stream,
-			    .cpu = wake->cpu,
-			    .follows_interrupt =
-				    cpu->hard_exit && wake->time - cpu->hard_exit < IRQ_EXIT_NS };
-	if (cpu->stack.count || interrupts->has_parked || rs_event_level(wake))
-		blame_interrupt(interrupts, wake, waker);
-	if (G_LIKELY(!cpu->completion.is_fresh))
-		return;
-	waker->disk = cpu->completion.disk;
-	waker->has_disk = cpu->completion.task == wake->task &&
-			  cpu->completion.level == waker->level &&
-			  (waker->kind == RS_WOKEN_BY_TASK ||
-			   (waker->kind == RS_WOKEN_BY_INTERRUPT && waker->interrupt));
-}
-
-void rs_interrupts_note_waker(RsInterrupts *interrupts, RsTaskId task, const RsEvent *wake)
-{
-	if (!interrupts->finds_wakers)
-		return;
-	RS_RESERVE_PAGED(interrupts->wakers, interrupts->waker_capacity, task + 1);
-	find_waker(interrupts, wake, &interrupts->wakers[task]);
-}
-
-bool rs_interrupts_get_waker(const RsInterrupts *interrupts, RsTaskId task, RsWaker *waker)
-{
-	if (task >= interrupts->waker_capacity)
-		return false;
-	*waker = interrupts->wakers[task];
-	return true;
 }
 
 /* Whether the interrupt is the one that took the sample, and not one that it struck. */

@@ -35,7 +35,8 @@ struct RsMarkers {
 	RsBatchBuilder *builder;
 	RsOpenEnds ends;
 	const RsTasks *tasks;
-	bool is_read_over;
+	bool is_read_over, has_values;
+	int64_t noted_stretch; /* the start of the last one that has its note of values */
 	/* A GRcBox with RS_AFTER_ALL_TIME, in which the next gap or suspend leaves its start. */
 	int64_t *next_gap;
 	int64_t now; /* these two are those of the record in hand */
@@ -121,10 +122,23 @@ static void yield_mark(RsMarkers *markers, RsEventKind kind, const RsMark *mark)
 	keep_labels(markers, &sent->labels);
 }
 
+/* A counter's value lasts, and so does a gap's doubt of it. One note stands for a whole stretch. */
+static void note_values(RsMarkers *markers)
+{
+	RsCarry *carry = &markers->builder->carry;
+
+	if (markers->noted_stretch != carry->stretch_start)
+		rs_carry_note(carry, (RsReach){ MIN(carry->stretch_start, markers->now),
+						RS_AFTER_ALL_TIME, .kind = RS_EVENT_VALUE });
+	markers->noted_stretch = carry->stretch_start;
+}
+
 static void yield_value(RsMarkers *markers, const RsEvent *event, RsCounterValue value)
 {
 	RsCounterValue *sent;
 
+	markers->has_values = true;
+	note_values(markers);
 	if (!rs_builder_wants(markers->builder, RS_EVENT_VALUE))
 		return;
 	value.time = event->time;
@@ -424,6 +438,8 @@ static const RsEventType *type_of(const RsMarkers *markers, const RsEvent *event
 static void take_break(RsMarkers *markers, const RsEvent *event)
 {
 	rs_open_ends_take(&markers->ends, event);
+	if (markers->has_values)
+		note_values(markers);
 	if (event->kind != RS_EVENT_LOSS)
 		return;
 	*markers->next_gap = event->time;
@@ -469,7 +485,7 @@ void rs_markers_finish(RsMarkers *markers, const RsHealth *health)
 		drop_cookie(markers, markers->order.head->data);
 }
 
-RS_SNAPSHOT_KNOWS(sizeof(Begun) + sizeof(RsMarkers) - sizeof(RsOpenEnds), 152);
+RS_SNAPSHOT_KNOWS(sizeof(Begun) + sizeof(RsMarkers) - sizeof(RsOpenEnds), 160);
 
 static void visit_begun(RsMarkers *markers, Begun *begun, RsSnapshot *snapshot)
 {
@@ -521,6 +537,7 @@ static void visit_markers(void *data, RsSnapshot *snapshot)
 			g_array_append_val(tasks, task);
 	for (const GList *link = markers->order.head; link; link = link->next)
 		g_array_append_val(cookies, ((Cookie *)link->data)->id);
+	rs_snapshot_flag(snapshot, &markers->has_values);
 	rs_open_ends_visit(&markers->ends, snapshot);
 	rs_snapshot_array(snapshot, tasks);
 	rs_snapshot_array(snapshot, cookies);
@@ -543,6 +560,7 @@ RsMarkers *rs_markers_new(RsPool *pool, const RsReading *reading, const RsTasks 
 
 	markers->builder = builder;
 	markers->tasks = tasks;
+	markers->noted_stretch = RS_AFTER_ALL_TIME;
 	await_gap(markers);
 	rs_open_ends_init(RS_POOL_ADD(pool, &markers->ends, rs_open_ends_clear), reading);
 	markers->open = rs_pool_pointers(pool, free_stack);

@@ -4,9 +4,9 @@
  * turns tids into tasks (task_identity.c), drops events that were recorded twice (coverage.c), and
  * follows each CPU and task through the scheduler (sched_state.c).
  *
- * On demand it also follows interrupts, timers and wakers (irq_state.c), markers and counters
- * (markers.c), and the time that no span covers (unknown_time.c). Each follower adds its results to
- * the stream as events, through batch_builder.h.
+ * On demand it also follows interrupts and timers (irq_state.c), wakers (wakers.c), markers and
+ * counters (markers.c), and the time that no span covers (unknown_time.c). Each follower adds its
+ * results to the stream as events, through batch_builder.h.
  *
  * A pass sees a batch only after the tracker has run through all of it, and perhaps much further,
  * so it cannot ask the tracker about its state. Whatever a pass needs must travel in the events.

@@ -62,6 +62,13 @@ static const RsTable logs_table = LISTING("logs", "Logs", "No log messages.", lo
 static const RsTable files_table =
 	LISTING("files", "Embedded files", "No embedded files.", file_columns, false);
 
+static bool needs(const void *state, const RsReach *reach)
+{
+	return rs_reach_is_selected(((const Events *)state)->context, reach,
+				    RS_KIND(RS_EVENT_MARK_INTERVAL));
+}
+
+/* A task's process can come to light after its first mark, so the rows use an earlier read's. */
 static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		      G_GNUC_UNUSED GError **error)
 {
@@ -69,6 +76,8 @@ static bool subscribe(const RsQuestion *question, RsSubscription *subscription,
 		(rs_question_wants(question, &marks_table) ? RS_KINDS_MARK : 0) |
 		(rs_question_wants(question, &counters_table) ? RS_KINDS_COUNTER : 0) |
 		(rs_question_wants(question, &logs_table) ? RS_KIND(RS_EVENT_LOG) : 0);
+	subscription->needs_last_names = subscription->kinds != 0;
+	subscription->needs = needs;
 	return true;
 }
 
@@ -83,13 +92,20 @@ static RsSink *admit(Events *events, const RsTable *table, RsTaskId task, unsign
 	return rs_flow(context, table);
 }
 
+static const RsTask *last_task(const Events *events, RsTaskId task)
+{
+	const RsTasks *tasks = events->context->last_tasks;
+
+	return &tasks->items[task < tasks->count ? task : 0];
+}
+
 #define PLACE_CELLS(events, task, cpu) \
 	rs_number_if((cpu) != RS_NO_CPU, cpu), \
-		rs_number_if((task) != 0, (events)->context->tasks->items[task].tid)
+		rs_number_if((task) != 0, last_task(events, task)->tid)
 
 static RsCell pid_cell(const Events *events, RsTaskId task, RsTaskId process)
 {
-	int32_t pid = events->context->tasks->items[process ? process : task].pid;
+	int32_t pid = last_task(events, process ? process : task)->pid;
 
 	return rs_number_if(pid != RS_NO_PID, pid);
 }

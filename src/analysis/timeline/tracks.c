@@ -1,63 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The pass behind the timeline of an HTML report. The first read finds the tasks that deserve a
- * lane. The second, which comes after that of `why`, fills the lanes.
+ * The pass behind the timeline of an HTML report. The main read draws an overview, and finds the
+ * tasks that deserve a lane. The second look comes after that of `why`, and draws again where more
+ * detail is kept. overview.c decides where that is.
  */
-#include "analysis/timeline/tracks.h"
-
 #include <math.h>
 
-#include "analysis/timeline/detail_budget.h"
+#include "analysis/timeline/tracks_private.h"
 #include "base/paged.h"
 #include "state/irq_names.h"
 #include "state/irq_state.h"
 #include "state/markers.h"
 
-#define BUSIEST_TASKS 100
-#define MOST_NAMED_LANES 64 /* of marks, and of counters */
 #define MOST_TEXTS 20000
 #define LONGEST_TEXT 100
+#define KINDS_TIMED (RS_KINDS_INTERVAL | RS_KINDS_INTERRUPT | RS_KINDS_NO_SPAN)
+#define KINDS_OTHER (RS_KIND(RS_EVENT_MARK_INTERVAL) | RS_KIND(RS_EVENT_VALUE) | RS_KINDS_BREAK)
 #define NO_LABEL ((RsSegmentLabel){ .cpu = RS_NO_CPU })
 #define WHOLE ((RsCuts){ RS_NOT_CUT, RS_NOT_CUT })
 
-enum {
-	GROUP_OF_EXTENT,
-	GROUP_OF_CPUS,
-	GROUP_OF_TASKS,
-	GROUP_OF_NAMES,
-	N_GROUPS
-};
-
 static const uint32_t budgets[N_GROUPS] = { UINT32_MAX, 300000, 120000, 40000 };
-
-typedef struct {
-	int64_t weight;
-	bool has_lane;
-} Task;
-
-typedef struct {
-	RsLanes lanes;
-	RsDownsampler downsamplers[N_GROUPS];
-	RsMap index; /* of the lanes, by kind and owner */
-	unsigned int counts[RS_LANE_KINDS];
-	Task *tasks;
-	uint32_t task_capacity;
-	bool has_spans;
-	int64_t *gap_ends; /* for each buffer */
-	RsLane *counters[MOST_NAMED_LANES];
-	RsWindow extent;
-	RsDetailBudget detail_budget;
-	uint32_t last_text;
-	int64_t unnamed; /* labels whose texts were not kept */
-	int64_t unlisted; /* values of counters that have no lane */
-} Builder;
-
-static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *subscription,
-		      G_GNUC_UNUSED GError **error)
-{
-	subscription->kinds |= RS_KINDS_INTERVAL | RS_KIND(RS_EVENT_SLICE);
-	return true;
-}
 
 static void subscribe_look(RsSubscription *subscription)
 {
@@ -66,52 +28,83 @@ static void subscribe_look(RsSubscription *subscription)
 			       RS_KINDS_BREAK | RS_KINDS_NO_SPAN;
 }
 
+static bool has_lane(const Builder *builder, RsTaskId task)
+{
+	if (builder->stage != OVERVIEW)
+		return task < builder->task_capacity && builder->tasks[task].is_chosen;
+	return task >= rs_idle_task(builder->lanes.context->capture->n_cpus) &&
+	       !(task < builder->task_capacity && builder->tasks[task].is_dropped);
+}
+
+static bool needs(const void *state, const RsReach *reach)
+{
+	const Builder *builder = state;
+	RsKindSet kind = RS_KIND(reach->kind);
+
+	if (reach->start > builder->extent.to || reach->kind == RS_REACH_OF_PASS ||
+	    reach->kind == RS_EVENT_FIRST_SLEEP ||
+	    ((kind & RS_KINDS_WITH_WAKER) && !has_lane(builder, reach->task)))
+		return false;
+	/* What a counter holds at the start depends on the values and gaps before it. */
+	if (builder->stage != DETAIL)
+		return reach->end >= builder->extent.from || reach->kind == RS_EVENT_LOSS;
+	return reach->kind != RS_EVENT_VALUE && rs_overview_lacks(builder, reach);
+}
+
+static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *subscription,
+		      G_GNUC_UNUSED GError **error)
+{
+	subscribe_look(subscription);
+	subscription->needs = needs;
+	return true;
+}
+
+static void clear_canvas(Builder *builder)
+{
+	g_ptr_array_unref(builder->lanes.lanes);
+	rs_names_free(builder->lanes.texts);
+	for (size_t i = 0; i < N_GROUPS; i++)
+		rs_downsampler_clear(&builder->downsamplers[i]);
+	rs_map_clear(&builder->index);
+}
+
+static void init_canvas(Builder *builder)
+{
+	builder->lanes.lanes = g_ptr_array_new_with_free_func(g_free);
+	builder->lanes.texts = rs_names_new();
+	for (size_t i = 0; i < N_GROUPS; i++)
+		builder->downsamplers[i] =
+			(RsDownsampler){ .budget = budgets[i], .claims = rs_detail_budget_claims };
+	rs_map_init(&builder->index);
+	memset(builder->counts, 0, sizeof(builder->counts));
+	for (unsigned int i = 0; i < builder->lanes.context->capture->buffers->len; i++)
+		builder->gap_ends[i] = RS_BEFORE_ALL_TIME;
+	builder->last_text = 0;
+	builder->unnamed = builder->unlisted = 0;
+}
+
+/* The trace's end is not known yet, nor whether it has switches. */
 static void *begin(const RsContext *context)
 {
+	const RsSelection *selection = context->selection;
 	RsPool *pool = context->pool;
 	Builder *builder = RS_POOL_NEW(pool, Builder, 1);
 
-	builder->lanes = (RsLanes){ context,
-				    RS_POOL_ADD(pool, g_ptr_array_new_with_free_func(g_free),
-						g_ptr_array_unref),
-				    rs_pool_names(pool) };
-	for (size_t i = 0; i < N_GROUPS; i++) {
-		builder->downsamplers[i] =
-			(RsDownsampler){ .budget = budgets[i], .claims = rs_detail_budget_claims };
-		RS_POOL_ADD(pool, &builder->downsamplers[i], rs_downsampler_clear);
-	}
-	rs_pool_init_map(pool, &builder->index);
+	builder->lanes.context = context;
+	builder->extent = (RsWindow){ rs_selected_time(context).from, RS_MAX_TIME - 1 };
+	if (selection->n_windows)
+		builder->extent.to = MIN(builder->extent.to,
+					 selection->windows[selection->n_windows - 1].to - 1);
+	builder->has_spans = true;
+	builder->dead = RS_POOL_ARRAY(pool, Candidate);
+	rs_pool_init_map(pool, &builder->lasting_texts);
 	rs_pool_add_growing(pool, &builder->tasks);
 	RS_POOL_ADD(pool, &builder->detail_budget.windows, rs_windows_clear);
+	RS_POOL_ADD(pool, &builder->redrawn, rs_windows_clear);
+	RS_POOL_ADD(pool, &builder->lives, rs_windows_clear);
 	builder->gap_ends = RS_POOL_NEW(pool, int64_t, context->capture->buffers->len);
-	for (unsigned int i = 0; i < context->capture->buffers->len; i++)
-		builder->gap_ends[i] = RS_BEFORE_ALL_TIME;
-	return builder;
-}
-
-static void weigh_tasks(void *state, const RsBatch *batch)
-{
-	Builder *builder = state;
-	const RsContext *context = builder->lanes.context;
-	const RsEvent *selected[RS_BATCH_SIZE];
-	size_t count =
-		rs_batch_select(batch, RS_KIND(RS_EVENT_SPAN) | RS_KIND(RS_EVENT_WAIT), selected);
-
-	RS_RESERVE_PAGED(builder->tasks, builder->task_capacity, context->tasks->count);
-	for (size_t i = 0; i < count; i++)
-		rs_accumulate(&builder->tasks[selected[i]->task].weight,
-			      rs_selection_overlap(context->selection, selected[i]->interval.start,
-						   selected[i]->time));
-}
-
-typedef struct {
-	int64_t weight;
-	RsTaskId id;
-} Candidate;
-
-static int heaviest_first(const void *a, const void *b)
-{
-	return RS_COMPARE(((const Candidate *)b)->weight, ((const Candidate *)a)->weight);
+	init_canvas(builder);
+	return RS_POOL_ADD(pool, builder, clear_canvas);
 }
 
 static void keep_busiest(GArray *candidates)
@@ -136,7 +129,7 @@ static void choose_busiest(Builder *builder)
 	}
 	keep_busiest(busiest);
 	for (unsigned int i = 0; i < busiest->len; i++)
-		builder->tasks[g_array_index(busiest, Candidate, i).id].has_lane = true;
+		builder->tasks[g_array_index(busiest, Candidate, i).id].is_chosen = true;
 }
 
 static void choose_actors(Builder *builder, const RsWhy *why)
@@ -145,7 +138,7 @@ static void choose_actors(Builder *builder, const RsWhy *why)
 
 	for (unsigned int i = 0; why && i < why->n_delays; i++)
 		for (unsigned int j = rs_list_actors(&why->delays[i].explanation, actors); j-- > 0;)
-			builder->tasks[actors[j]].has_lane = true;
+			builder->tasks[actors[j]].is_chosen = true;
 }
 
 static RsDownsampler *downsampler_for(Builder *builder, RsLaneKind kind)
@@ -159,8 +152,7 @@ static RsDownsampler *downsampler_for(Builder *builder, RsLaneKind kind)
 
 static RsLane *find_lane(Builder *builder, RsLaneKind kind, RsSegmentLabel owner, bool may_add)
 {
-	uint64_t key = rs_digest_add((uint64_t)owner.task << 32 | owner.text,
-				     (uint32_t)owner.cpu << 8 | kind);
+	uint64_t key = lane_key(kind, owner);
 	uint32_t number = rs_map_find(&builder->index, key);
 	RsLane *lane;
 
@@ -179,12 +171,6 @@ static RsLane *find_lane(Builder *builder, RsLaneKind kind, RsSegmentLabel owner
 	return lane;
 }
 
-static RsDetailLevel zone_of(const Builder *builder, const RsLane *lane, RsWindow time)
-{
-	return rs_detail_budget_zone(&builder->detail_budget, time, lane->owner.cpu,
-				     lane->kind < RS_LANE_MARKS ? lane->owner.task : 0);
-}
-
 /* False if nothing is left. */
 static bool clip(const Builder *builder, RsWindow *time, RsCuts *cuts)
 {
@@ -195,7 +181,9 @@ static bool clip(const Builder *builder, RsWindow *time, RsCuts *cuts)
 		cuts->start =
 			builder->extent.from > reading->start ? RS_CUT_BY_WINDOW : RS_CUT_UNSEEN;
 	if (time->to > builder->extent.to)
-		cuts->end = builder->extent.to < reading->end ? RS_CUT_BY_WINDOW : RS_CUT_UNSEEN;
+		cuts->end = builder->stage == OVERVIEW || builder->extent.to < reading->end ?
+				    RS_CUT_BY_WINDOW :
+				    RS_CUT_UNSEEN;
 	*time = (RsWindow){ MAX(time->from, builder->extent.from),
 			    MIN(time->to, builder->extent.to) };
 	return time->from < time->to || (is_moment && time->from == time->to);
@@ -204,11 +192,15 @@ static bool clip(const Builder *builder, RsWindow *time, RsCuts *cuts)
 static void draw(Builder *builder, RsLaneKind kind, RsSegmentLabel owner, RsWindow time,
 		 RsSegmentLabel label, RsCuts cuts)
 {
-	RsLane *lane = clip(builder, &time, &cuts) ? find_lane(builder, kind, owner, true) : NULL;
+	RsLane *lane;
 
-	if (lane)
-		rs_downsampler_add(lane->downsampler, lane->track, zone_of(builder, lane, time),
-				   time, label, cuts);
+	if (!clip(builder, &time, &cuts) ||
+	    (builder->stage == DETAIL && !is_redrawn(builder, kind, owner.task, time.from)))
+		return;
+	lane = find_lane(builder, kind, owner, true);
+	rs_downsampler_add(lane->downsampler, lane->track, zone_of(builder, lane, time), time,
+			   label, cuts);
+	builder->n_drawn += kind < RS_LANE_RUNNING || kind >= RS_LANE_MARKS;
 }
 
 static void draw_on_cpu(Builder *builder, RsLaneKind kind, uint16_t cpu, RsWindow time,
@@ -230,7 +222,7 @@ static RsCuts cuts_of(const RsEvent *interval)
 static void draw_on_task(Builder *builder, RsLaneKind kind, const RsEvent *interval,
 			 RsSegmentLabel label)
 {
-	if (builder->tasks[interval->task].has_lane)
+	if (has_lane(builder, interval->task))
 		draw(builder, kind, (RsSegmentLabel){ .task = interval->task, .cpu = RS_NO_CPU },
 		     (RsWindow){ interval->interval.start, interval->time }, label,
 		     cuts_of(interval));
@@ -253,13 +245,24 @@ static uint32_t keep_text(Builder *builder, const char *text, bool is_needed)
 	return id;
 }
 
+/* For a text that stays at its address throughout a read. */
+static uint32_t keep_lasting_text(Builder *builder, const char *text)
+{
+	uint32_t id = text ? rs_map_find(&builder->lasting_texts, (uintptr_t)text) : 0;
+
+	if (!id && (id = keep_text(builder, text, true)))
+		rs_map_add(&builder->lasting_texts, (uintptr_t)text, id);
+	return id;
+}
+
 static void take_interrupt(Builder *builder, const RsEvent *interrupt)
 {
-	draw_on_cpu(builder,
-		    rs_event_level(interrupt) == RS_IN_HARDIRQ ? RS_LANE_HARDIRQ : RS_LANE_SOFTIRQ,
-		    interrupt->cpu, (RsWindow){ interrupt->interval.start, interrupt->time },
-		    (RsSegmentLabel){ 0, keep_text(builder, interrupt->irq_name, true), RS_NO_CPU },
-		    WHOLE);
+	draw_on_cpu(
+		builder,
+		rs_event_level(interrupt) == RS_IN_HARDIRQ ? RS_LANE_HARDIRQ : RS_LANE_SOFTIRQ,
+		interrupt->cpu, (RsWindow){ interrupt->interval.start, interrupt->time },
+		(RsSegmentLabel){ 0, keep_lasting_text(builder, interrupt->irq_name), RS_NO_CPU },
+		WHOLE);
 }
 
 static void take_mark(Builder *builder, const RsMark *mark)
@@ -270,6 +273,7 @@ static void take_mark(Builder *builder, const RsMark *mark)
 	g_autofree char *text = NULL;
 
 	if (mark->is_slice || !clip(builder, &time, &cuts) ||
+	    (builder->stage == DETAIL && !is_redrawn(builder, RS_LANE_MARKS, 0, time.from)) ||
 	    !rs_selection_has_task(builder->lanes.context->selection, mark->task))
 		return;
 	owner.text = keep_text(builder, mark->labels.group, true);
@@ -313,18 +317,20 @@ static void take_value(Builder *builder, const RsEvent *event)
 	double real = value->is_real ? value->real : (double)value->integer;
 	/* The last value from before the extent still holds at its start. */
 	int64_t time = MAX(value->time, builder->extent.from);
+	/* Until the main read is over, a process stands for its pid. */
+	RsTaskId process = builder->stage == OVERVIEW ? value->process : 0;
 	g_autofree char *name = NULL;
 	RsLane *lane;
 
 	if (!isfinite(real) || time > builder->extent.to)
 		return;
-	if (value->process && value->process < tasks->count)
+	if (!process && value->process && value->process < tasks->count)
 		name = g_strdup_printf("%s: %s (pid %d)", value->labels.group, value->labels.name,
 				       tasks->items[value->process].pid);
 	else
 		name = g_strconcat(value->labels.group, ": ", value->labels.name, NULL);
 	lane = find_lane(builder, RS_LANE_COUNTER,
-			 (RsSegmentLabel){ 0, keep_text(builder, name, true), RS_NO_CPU },
+			 (RsSegmentLabel){ process, keep_text(builder, name, true), RS_NO_CPU },
 			 builder->counts[RS_LANE_COUNTER] < MOST_NAMED_LANES);
 	if (!lane || !lane->owner.text) {
 		builder->unlisted++;
@@ -336,6 +342,7 @@ static void take_value(Builder *builder, const RsEvent *event)
 		rs_downsampler_add_value(lane->downsampler, lane->track,
 					 zone_of(builder, lane, (RsWindow){ time, time }), time,
 					 real);
+	builder->n_drawn++;
 	lane->buffer = buffer_of(builder, event);
 	if (value->time < builder->gap_ends[lane->buffer])
 		doubt_value(builder, lane, value->time);
@@ -350,33 +357,13 @@ static void take_break(Builder *builder, const RsEvent *event)
 		builder->gap_ends[index] = MAX(builder->gap_ends[index], event->loss.until);
 	if (event->kind == RS_EVENT_LOSS && rs_loss_is_suspend(event))
 		return;
-	for (unsigned int i = 0; i < builder->counts[RS_LANE_COUNTER]; i++)
+	for (unsigned int i = 0; builder->stage != DETAIL && i < builder->counts[RS_LANE_COUNTER];
+	     i++)
 		if (builder->counters[i]->buffer == index)
 			doubt_value(builder, builder->counters[i], event->time);
 	if (event->kind == RS_EVENT_LOSS)
 		draw_on_cpu(builder, RS_LANE_LOST, event->cpu,
 			    (RsWindow){ event->time, event->loss.until }, NO_LABEL, WHOLE);
-}
-
-static bool begin_look(void *state, const void *results, G_GNUC_UNUSED const RsWindows **windows)
-{
-	const RsWhy *why = results && ((const RsWhy *)results)->lists ? results : NULL;
-	Builder *builder = state;
-	const RsContext *context = builder->lanes.context;
-
-	builder->extent = rs_selected_time(context);
-	if (!context->reading->clock_is_time || builder->extent.from >= builder->extent.to)
-		return false;
-	RS_RESERVE_PAGED(builder->tasks, builder->task_capacity, context->tasks->count);
-	choose_busiest(builder);
-	choose_actors(builder, why);
-	rs_detail_budget_init(&builder->detail_budget, why);
-	for (unsigned int cpu = 0; cpu < context->capture->n_cpus; cpu++)
-		builder->tasks[rs_idle_task(cpu)].has_lane = false;
-	builder->has_spans = rs_need_is_met(&rs_need_sched, context->reading, NULL);
-	draw(builder, RS_LANE_EXTENT, NO_LABEL,
-	     (RsWindow){ context->reading->start, context->reading->end }, NO_LABEL, WHOLE);
-	return true;
 }
 
 /* Without switches, only a CPU that shows something is drawn. */
@@ -412,11 +399,11 @@ static RsSegmentLabel label_waker(Builder *builder, const RsEvent *wait)
 {
 	const RsWaker *waker = wait->waker;
 
-	if (!waker || !builder->tasks[wait->task].has_lane)
+	if (!waker || !has_lane(builder, wait->task))
 		return NO_LABEL;
 	if (waker->kind == RS_WOKEN_BY_TASK)
 		return (RsSegmentLabel){ waker->task, 0, waker->cpu };
-	return (RsSegmentLabel){ 0, keep_text(builder, rs_waker_name(waker), true),
+	return (RsSegmentLabel){ 0, keep_lasting_text(builder, rs_waker_name(waker)),
 				 waker->kind == RS_WOKEN_FROM_AFAR ? RS_NO_CPU : waker->cpu };
 }
 
@@ -435,28 +422,44 @@ static void take_interval(Builder *builder, const RsEvent *interval)
 			     interval, NO_LABEL);
 }
 
-static void look(void *state, const RsBatch *batch)
+static void take_timed(Builder *builder, const RsEvent *interval)
+{
+	RsKindSet kind = RS_KIND(interval->kind);
+	bool is_sure = !(interval->flags & RS_EVENT_UNSURE);
+
+	if (interval->time < builder->extent.from || interval->interval.start > builder->extent.to)
+		return;
+	if (kind & RS_KINDS_NO_SPAN)
+		take_unknown(builder, interval);
+	else if (is_sure && (kind & RS_KINDS_INTERRUPT))
+		take_interrupt(builder, interval);
+	else if (is_sure)
+		take_interval(builder, interval);
+	if (builder->stage == OVERVIEW && (kind & RS_KINDS_INTERVAL))
+		rs_overview_weigh(builder, interval);
+}
+
+static void consume(void *state, const RsBatch *batch)
 {
 	Builder *builder = state;
+	const RsTasks *tasks = builder->lanes.context->tasks;
+	const RsEvent *selected[RS_BATCH_SIZE];
+	size_t count = rs_batch_select(batch, KINDS_TIMED | KINDS_OTHER, selected);
 
-	for (size_t i = 0; i < batch->count; i++) {
-		const RsEvent *event = batch->events[i];
-		RsKindSet kind = RS_KIND(event->kind);
+	RS_RESERVE_PAGED(builder->tasks, builder->task_capacity, tasks->count);
+	for (size_t i = 0; i < count; i++) {
+		const RsEvent *event = selected[i];
 
-		if (G_UNLIKELY(!rs_tasks_know(builder->lanes.context->tasks, event)))
+		if (G_UNLIKELY(!rs_tasks_know(tasks, event)))
 			continue;
-		if ((kind & RS_KINDS_INTERVAL) && !(event->flags & RS_EVENT_UNSURE))
-			take_interval(builder, event);
-		else if ((kind & RS_KINDS_INTERRUPT) && !(event->flags & RS_EVENT_UNSURE))
-			take_interrupt(builder, event);
+		if (RS_KIND(event->kind) & KINDS_TIMED)
+			take_timed(builder, event);
 		else if (event->kind == RS_EVENT_MARK_INTERVAL)
 			take_mark(builder, rs_event_mark(event));
-		else if (event->kind == RS_EVENT_VALUE)
-			take_value(builder, event);
-		else if (kind & RS_KINDS_BREAK)
+		else if (event->kind != RS_EVENT_VALUE)
 			take_break(builder, event);
-		else if (kind & RS_KINDS_NO_SPAN)
-			take_unknown(builder, event);
+		else if (builder->stage != DETAIL)
+			take_value(builder, event);
 	}
 }
 
@@ -483,6 +486,40 @@ static bool finish_look(void *state, G_GNUC_UNUSED GError **error)
 	return true;
 }
 
+static bool begin_look(void *state, const void *results, G_GNUC_UNUSED const RsWindows **windows)
+{
+	const RsWhy *why = results && ((const RsWhy *)results)->lists ? results : NULL;
+	Builder *builder = state;
+	const RsContext *context = builder->lanes.context;
+
+	builder->extent = rs_selected_time(context);
+	if (!context->reading->clock_is_time || builder->extent.from >= builder->extent.to) {
+		clear_canvas(builder);
+		init_canvas(builder);
+		return false;
+	}
+	RS_RESERVE_PAGED(builder->tasks, builder->task_capacity, context->tasks->count);
+	choose_busiest(builder);
+	choose_actors(builder, why);
+	rs_detail_budget_init(&builder->detail_budget, why);
+	for (unsigned int cpu = 0; cpu < context->capture->n_cpus; cpu++)
+		builder->tasks[rs_idle_task(cpu)].is_chosen = false;
+	builder->has_spans = rs_need_is_met(&rs_need_sched, context->reading, NULL);
+	rs_map_clear(&builder->lasting_texts);
+	rs_map_init(&builder->lasting_texts);
+	builder->stage = rs_overview_finish(builder) ? DETAIL : EVERYTHING;
+	if (builder->stage == EVERYTHING) {
+		clear_canvas(builder);
+		init_canvas(builder);
+	}
+	draw(builder, RS_LANE_EXTENT, NO_LABEL,
+	     (RsWindow){ context->reading->start, context->reading->end }, NO_LABEL, WHOLE);
+	if (builder->stage == EVERYTHING || builder->redrawn.count || builder->lives.count)
+		return true;
+	finish_look(builder, NULL);
+	return false;
+}
+
 static void emit(void *state, const RsTable *table, RsSink *sink)
 {
 	rs_lanes_emit(state, table, sink);
@@ -493,8 +530,8 @@ const RsPassClass rs_lanes_pass = {
 					    NULL },
 	.subscribe = subscribe,
 	.begin = begin,
-	.consume = weigh_tasks,
-	.second_look = &(const RsSecondLook){ &rs_why_pass, subscribe_look, begin_look, look,
-					      finish_look, NULL },
+	.consume = consume,
+	.second_look = &(const RsSecondLook){ &rs_why_pass, subscribe_look, begin_look, consume,
+					      finish_look, needs },
 	.emit = emit,
 };

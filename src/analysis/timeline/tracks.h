@@ -8,7 +8,8 @@
  * into a window.
  *
  * tracks.c serves the HTML report. It downsamples the same intervals into the lanes below, whose
- * size is bounded, and detail_budget.c keeps more detail around the worst delays.
+ * size is bounded. detail_budget.c keeps more detail around the worst delays, and overview.c spares
+ * a large trace the reading of anything else again.
  */
 #pragma once
 

@@ -16,6 +16,9 @@ why --top 3 -f json
 why AT
 why --kind all --summary TIME
 events TIME
+events --table marks -f csv TIME
+events --table counters -f csv TIME
+why -f html TIME
 sched -f json TIME
 sched --table spans -f csv TIME
 latency --kind wakeup,preempt,sleep -f json TIME

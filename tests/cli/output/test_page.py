@@ -128,6 +128,26 @@ class Page(TestCase):
             self.assertTrue(whole)
             self.assertLessEqual(whole, kept)
 
+    def test_an_overview_has_each_span_once_and_all_detail_near_a_delay(self):
+        """Two tasks take turns of 10 us, and once one of them waits for 5 ms."""
+        turns, slow, now, lines, spans = 320_000, 200_000, 10**6, [], []
+        for turn in range(turns + 1):
+            old, new = (8, 7) if turn % 2 else (7, 8)
+            lines.append(f"t-{old} [000] {now // 10**6}.{now % 10**6:06}: sched_switch: "
+                         f"prev_comm=t prev_pid={old} prev_prio=120 prev_state=R ==> "
+                         f"next_comm=t next_pid={new} next_prio=120\n")
+            spans.append((0, now * 1000, 5_000_000 if turn == slow else 10_000, new))
+            now += spans[-1][2] // 1000
+        args = ["why", "--kind", "preempt", "--top", "1", self.file_with("".join(lines).encode())]
+        page = page_of(*args)
+        for kind in "busy", "running":
+            rows = [row for _, row in segments(page, kind)]
+            self.assertLess(len(rows), turns)
+            # Before the first switch and after the last lies a span of no length.
+            self.assertEqual(sum(column(rows, "count")), turns + 2)
+            self.assertEqual(sum(map(filled, rows)), sum(span[2] for span in spans[:turns]))
+        self.assertLessEqual(set(spans[slow - 90:slow + 90]), busy_spans(page))
+
 
 class OtherCommands(TestCase):
     def test_a_query_tells_of_loss(self):
