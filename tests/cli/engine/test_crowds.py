@@ -3,6 +3,7 @@
 import json
 import sys
 
+from engine.test_fewer_reads import waits
 from harness import ROOT, TestCase, column, keyed, pick, run, table, tables
 from output.test_page import stored_in, unpack
 
@@ -34,6 +35,17 @@ class Crowds(TestCase):
         self.assertEqual(pick(table("tasks", "sched", path, "--task", "cc", "--top", 500),
                               "tid", "run_ns"),
                          [(FIRST_TID + number % TIDS, 59_000) for number in shortest[:500]])
+
+    def test_an_old_task_keeps_its_histogram(self):
+        # Its histogram has left the heap by the time that the first task waits again.
+        lengths = [(number, 100 + i + number % 7) for number in range(4200) for i in range(14)]
+        lengths += [(0, 500)] * 20
+        path = self.file_with(waits(*[("job", 100 + number, 1 + i / 1000, length / 1e6)
+                                      for i, (number, length) in enumerate(lengths)]), "jobs.txt")
+        rows = {row["tid"]: row for row in table("latency", "latency", path, "--top", 0)}
+        for number, count, median in ((0, 34, 500), (3, 14, 109), (4199, 14, 112)):
+            self.assertEqual(rows[100 + number]["count"], count)
+            self.assertAlmostEqual(rows[100 + number]["p50_ns"], 1000 * median, delta=8 * median)
 
     def test_check_explains_a_herd_in_rounds_as_why_does_at_once(self):
         path = self.file_with("".join(herd(500)).encode(), "herd.txt")
