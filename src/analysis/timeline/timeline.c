@@ -17,6 +17,9 @@
 #define KINDS_DRAWN \
 	(RS_KIND(RS_EVENT_SLICE) | RS_KINDS_CALL | RS_KIND(RS_EVENT_CALL_HIT) | KINDS_STACK | \
 	 RS_KINDS_ANNOTATION | RS_KIND(RS_EVENT_LOG))
+/* What a window shows of these depends on earlier records, through nesting, values or symbols. */
+#define KINDS_REMEMBERED \
+	(RS_KINDS_CALL | RS_KIND(RS_EVENT_CALL_HIT) | KINDS_STACK | RS_KINDS_COUNTER)
 /* These are drawn too, but have no kind of their own. */
 #define TYPES_DRAWN \
 	"irq:irq_handler_exit irq:softirq_exit irq_vectors:*_exit ipi:ipi_exit osnoise:*_noise " \
@@ -40,7 +43,7 @@ static const RsProbe idle_probes[] = { { "power:cpu_idle", { "state", "cpu_id" }
 
 typedef struct {
 	const RsContext *context;
-	bool has_answer, has_spans;
+	bool has_answer, has_spans, may_skip;
 	RsActivityRows rows;
 	RsSliceStacks calls, markers;
 	RsActivityCounters counters;
@@ -48,6 +51,17 @@ typedef struct {
 	RsCallTree stacks;
 	RsNodeId root;
 } Activity;
+
+static bool needs(const void *state, const RsReach *reach)
+{
+	const Activity *activity = state;
+
+	return !activity->may_skip ||
+	       rs_reach_is_selected(activity->context, reach,
+				    RS_KINDS_INTERVAL | RS_KINDS_INTERRUPT | RS_KINDS_NO_SPAN |
+					    RS_KIND(RS_EVENT_LOSS) |
+					    RS_KIND(RS_EVENT_MARK_INTERVAL));
+}
 
 static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *subscription,
 		      G_GNUC_UNUSED GError **error)
@@ -57,6 +71,7 @@ static bool subscribe(G_GNUC_UNUSED const RsQuestion *question, RsSubscription *
 	subscription->kinds |= KINDS_DRAWN | RS_KINDS_INTERVAL | RS_KINDS_NO_SPAN | RS_KINDS_BREAK |
 			       RS_KIND(RS_EVENT_MARKER_START) | RS_KIND(RS_EVENT_MAP);
 	subscription->needs_last_names = true;
+	subscription->needs = needs;
 	return true;
 }
 
@@ -155,6 +170,9 @@ static void *begin(const RsContext *context)
 	activity->context = context;
 	activity->has_answer = can_answer(context->question, context->last_reading, NULL);
 	activity->has_spans = rs_need_is_met(&rs_need_sched, context->last_reading, NULL);
+	activity->may_skip =
+		!(rs_reading_kinds(context->last_reading, false) & KINDS_REMEMBERED) &&
+		!rs_reading_has_types(context->last_reading, idle_probes->events, false);
 	rs_activity_rows_init(rows, context);
 	activity->calls = (RsSliceStacks){ rows, .start_kind = RS_ACTIVITY_CALL_START,
 					   .kind = RS_ACTIVITY_CALL };
@@ -214,7 +232,9 @@ static void take_span(Activity *activity, const RsEvent *span)
 
 	if ((span->flags & RS_EVENT_UNSURE) || !span->task || (row.is_partial && !row.duration))
 		return;
-	activity->rows.tids[span->task] = span->span_tid;
+	/* A read that skips has not seen the spans before a window. */
+	if (!activity->context->selection->has_windows)
+		activity->rows.tids[span->task] = span->span_tid;
 	row.name = rs_names_get(activity->context->tasks->names, span->interval.name);
 	rs_activity_offer(&activity->rows, &row);
 }

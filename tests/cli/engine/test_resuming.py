@@ -19,6 +19,7 @@ events TIME
 events --table marks -f csv TIME
 events --table counters -f csv TIME
 why -f html TIME
+export -f chrome TIME
 sched -f json TIME
 sched --table spans -f csv TIME
 latency --kind wakeup,preempt,sleep -f json TIME
