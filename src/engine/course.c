@@ -84,13 +84,18 @@ static void take_stream(RsCourse *course, const RsReading *reading, const RsStre
 	const RsBufferPlan *plan = rs_reading_plan(reading, stream);
 	uint32_t *shortest = course->shortest + first_type(reading->capture, source->index);
 
-	course->is_shareable &= !stats->damaged_places && (plan->selected || !plan->on_timeline);
-	for (unsigned int type = 0; type < source->types->len; type++)
+	course->is_shareable &= !stats->damaged_places && !stats->foreign_tids &&
+				(plan->selected || !plan->on_timeline);
+	for (unsigned int type = 0; type < source->types->len; type++) {
 		if (stats->type_counts[type])
 			shortest[type] = MIN(shortest[type], stats->shortest[type]);
+		/* Where there can be maps, a fork or an exec also changes them. */
+		if (rs_source_type(source, type)->kind == RS_EVENT_MAP)
+			course->present |= RS_KIND(RS_EVENT_MAP);
+	}
 }
 
-void rs_course_finish(RsCourse *course, const RsReading *reading)
+void rs_course_finish(RsCourse *course, const RsReading *reading, const RsCarry *tracker)
 {
 	const RsCapture *capture = reading->capture;
 
@@ -98,6 +103,7 @@ void rs_course_finish(RsCourse *course, const RsReading *reading)
 	course->is_shareable = true;
 	course->decoded = decoded_kinds(reading);
 	course->present = rs_reading_kinds(reading, false);
+	course->inert = tracker->samples_gave_pids ? 0 : RS_KINDS_SAMPLE;
 	course->n_types = first_type(capture, capture->sources->len);
 	course->shortest = g_new(uint32_t, course->n_types + 1);
 	memset(course->shortest, 0xff, course->n_types * sizeof(*course->shortest));
@@ -127,7 +133,7 @@ bool rs_course_is_taken_by(const RsCourse *course, const RsReading *reading)
 
 	return course->plan == rs_course_plan(reading) ||
 	       (course->is_shareable && !(own & ~theirs) &&
-		!((own ^ theirs) & rs_tracker_shaping_kinds(reading)) &&
+		!((own ^ theirs) & ~course->inert & rs_tracker_shaping_kinds(reading)) &&
 		can_read_picked(course, reading));
 }
 

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "model/carry.h"
 #include "model/scan.h"
 
 /* Adds what any two reads of one course agree on, such as the layout of the capture. */
@@ -21,6 +22,7 @@ typedef struct {
 	uint64_t plan;
 	bool is_shareable; /* with other plans; only then is the rest filled in */
 	RsKindSet decoded, present;
+	RsKindSet inert; /* the tracker could have acted on these, but they told it nothing */
 	uint32_t *shortest; /* the size of each type's shortest record, for one source after another
 			     */
 	uint32_t n_types;
@@ -29,7 +31,7 @@ typedef struct {
 void rs_course_clear(RsCourse *course);
 
 /* Takes a read that has reached the end. */
-void rs_course_finish(RsCourse *course, const RsReading *reading);
+void rs_course_finish(RsCourse *course, const RsReading *reading, const RsCarry *tracker);
 
 /* For a read that has been planned, and has the same key. */
 bool rs_course_is_taken_by(const RsCourse *course, const RsReading *reading);

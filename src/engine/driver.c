@@ -330,6 +330,7 @@ static bool read_for(RsDriver *driver, RsRead *read, RsSymbols *symbols, const R
 	journey.tracker = rs_tracker_carry(tracker);
 	journey.passes = &driver->carry;
 	journey.start = start;
+	journey.wants_maps = kinds & RS_KIND(RS_EVENT_MAP);
 	journey.data = &reader;
 	reader.journey = journey;
 	if (driver->thresh)

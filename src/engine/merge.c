@@ -201,21 +201,31 @@ static void save_places(const Merge *merge, RsSnapshot *snapshot)
 	}
 }
 
-/* The decode pool is at the start of each stream's block again. */
+/* A stream that sorts starts again some blocks earlier. One that had ended is read to its end. */
+static void pass_over(Merge *merge, size_t stream)
+{
+	RsEvent **cursor = &merge->cursors[stream];
+
+	do {
+		merge->is_stopped |= !take_block(merge, stream);
+		while ((*cursor)->kind != RS_EVENT_BLOCK_END && (*cursor)->time < merge->limit)
+			++*cursor;
+	} while (!merge->is_stopped && !merge->blocks[stream]->is_last &&
+		 (!merge->is_open[stream] || (*cursor)->time < merge->limit));
+}
+
+/* The decode pool is at each stream's saved place again. */
 static void find_cut(Merge *merge)
 {
 	memset(merge->open_streams, 0,
 	       merge->reading->capture->buffers->len * sizeof(*merge->open_streams));
 	for (size_t stream = 0; stream < merge->n_streams; stream++) {
-		RsEvent **cursor = &merge->cursors[stream];
-
-		merge->is_stopped |= !take_block(merge, stream);
-		while ((*cursor)->kind != RS_EVENT_BLOCK_END && (*cursor)->time < merge->limit)
-			++*cursor;
+		pass_over(merge, stream);
 		merge->open_streams[stream_at(merge, stream)->buffer->index] +=
 			merge->is_open[stream];
 		rs_tournament_set(&merge->next_times, stream,
-				  merge->is_open[stream] ? (*cursor)->time : RS_AFTER_ALL_TIME);
+				  merge->is_open[stream] ? merge->cursors[stream]->time :
+							   RS_AFTER_ALL_TIME);
 	}
 }
 

@@ -139,6 +139,21 @@ static bool jump_past(Read *read, uint32_t count, int64_t horizon)
 	return true;
 }
 
+typedef struct {
+	const RsJourney *journey;
+	bool reads_later; /* some stretch after the one in question */
+} Choice;
+
+/* A map holds for all that follows. The kernel's also name the addresses in the final tables. */
+static bool is_needed(const void *data, const RsReach *reach)
+{
+	const Choice *choice = data;
+
+	if (reach->kind != RS_EVENT_MAP)
+		return choice->journey->needs(choice->journey->data, reach);
+	return choice->journey->wants_maps && (choice->reads_later || reach->state);
+}
+
 /* Reads what is needed before the last checkpoint that serves. */
 static bool read_stretches(Read *read, uint32_t count)
 {
@@ -146,10 +161,14 @@ static bool read_stretches(Read *read, uint32_t count)
 	const RsJourney *journey = read->journey;
 	g_autoptr(GArray) needed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
-	for (uint32_t i = 0; i < count; i++)
-		if (!journey->needs ||
-		    rs_checkpoint_is_needed(checkpoints, i, journey->needs, journey->data))
-			g_array_append_val(needed, i);
+	for (uint32_t i = count; i-- > 0;) {
+		Choice choice = { journey,
+				  needed->len || rs_checkpoint_at(checkpoints, count - 1)->cut !=
+							 RS_AFTER_ALL_TIME };
+
+		if (!journey->needs || rs_checkpoint_is_needed(checkpoints, i, is_needed, &choice))
+			g_array_prepend_val(needed, i);
+	}
 	if (count && journey->needs)
 		g_log("ringside", G_LOG_LEVEL_DEBUG, "resuming, for %u of %" PRIu32 " stretches",
 		      needed->len, count);
@@ -269,13 +288,22 @@ static bool is_worth_keeping(const RsReading *reading)
 	return true;
 }
 
+static bool order_may_vary(const RsReading *reading)
+{
+	for (unsigned int i = 0; i < reading->capture->streams->len; i++)
+		if (reading->stats[i].order_may_vary)
+			return true;
+	return false;
+}
+
 /* A read that is stopped on the way leaves its checkpoints too, and a later one adds to them. */
 static void keep_checkpoints(const Read *read, bool is_finished)
 {
 	const RsSeeker *seeker = read->seeker;
 
 	if (is_finished)
-		rs_course_finish(&seeker->checkpoints->course, read->reading);
+		rs_course_finish(&seeker->checkpoints->course, read->reading,
+				 read->journey->tracker);
 	if (read->directory && is_worth_keeping(read->reading))
 		rs_cache_store(read->directory, seeker->request->seek.most_cached, seeker->key,
 			       seeker->checkpoints);
@@ -310,6 +338,8 @@ bool rs_seeker_merge(RsSeeker *seeker, const RsMergeOptions *options, const RsJo
 	g_array_unref(read.sections);
 	if (seeker->is_damaged && read.directory)
 		rs_cache_remove(read.directory, seeker->key, seeker->checkpoints);
+	else if (seeker->checkpoints->items->len > before && order_may_vary(read.reading))
+		rs_seeker_clear(seeker);
 	else if (seeker->checkpoints->items->len > before)
 		keep_checkpoints(&read, is_finished);
 	return is_finished;

@@ -31,6 +31,7 @@ typedef struct {
 	void (*start)(void *data); /* the reading's start is known; batches follow */
 	RsNeedsFunc *needs; /* NULL if it needs the whole trace */
 	void *data;
+	bool wants_maps;
 	bool leaves_checkpoints;
 	bool is_looked_at; /* a later read of this analysis is likely to skip */
 } RsJourney;

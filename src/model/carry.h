@@ -40,6 +40,8 @@ typedef struct {
 typedef struct RsCarry {
 	GArray *sections;
 	uint64_t plan; /* stands for the records that the read decodes */
+	bool samples_gave_pids; /* in the tracker's: a read without samples knows less of the tasks
+				 */
 	/* These two are set while checkpoints are being taken. */
 	int64_t stretch_start;
 	GArray *reaches;

@@ -90,6 +90,8 @@ typedef struct {
 	uint64_t damaged_places;
 	const char *first_damage; /* static text */
 	bool truncated;
+	/* Another read may get its events in another order, so no checkpoint holds. */
+	bool order_may_vary;
 	/* On a CPU that never switches, only its records show who ran. */
 	bool has_writer, has_many_writers;
 	int32_t writer; /* the tid in its first record */
@@ -103,6 +105,12 @@ RS_HOT_INLINE void rs_stats_note_writer(RsStreamStats *stats, int32_t tid)
 		stats->writer = tid;
 	stats->has_writer = true;
 	stats->has_many_writers |= tid != stats->writer;
+}
+
+RS_HOT_INLINE void rs_stats_note_size(RsStreamStats *stats, unsigned int type, uint32_t size)
+{
+	if (stats->shortest && G_UNLIKELY(size < stats->shortest[type] || !stats->shortest[type]))
+		stats->shortest[type] = size;
 }
 
 /* The kernel lost `count` events in one place, or an unknown number if that is 0. */
@@ -138,7 +146,9 @@ typedef struct {
 	/*
 	 * Saves its place between two blocks, with its statistics, or restores a later one. May be
 	 * NULL. With it, blocks and places must not depend on which records are wanted. It must
-	 * also yield RS_EVENT_WRITER, and keep `shortest` and `longest_step_back`.
+	 * also yield RS_EVENT_WRITER, and keep `shortest` and `longest_step_back`. A stream that
+	 * never steps back may cut its blocks as it likes, and save any earlier place from which
+	 * the rest follows: the merge passes over what comes again.
 	 */
 	void (*visit)(void *reader, RsSnapshot *snapshot);
 } RsStreamClass;

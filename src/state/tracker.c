@@ -41,12 +41,13 @@ struct RsTracker {
 	int64_t seam; /* just after the last end of a buffer that no other overlapped */
 	uint32_t suspend_cuts;
 	int64_t overlapping_slices;
+	int64_t noted_maps[2]; /* the start of the last stretch with each kind of note */
 	RsBatchBuilder builder;
 };
 
 RS_SNAPSHOT_KNOWS(sizeof(RsTracker) + sizeof(LastCall) - sizeof(RsCoverage) - sizeof(RsIdentity) -
 			  sizeof(RsScheduler) - sizeof(RsSuspends) - sizeof(RsBatchBuilder),
-		  144);
+		  160);
 
 /* The builder is empty between batches. */
 static void visit_tracker(void *data, RsSnapshot *snapshot)
@@ -61,7 +62,8 @@ static void visit_tracker(void *data, RsSnapshot *snapshot)
 			   RS_EXCEPT(tracker->unknown), RS_EXCEPT(tracker->irq_flags),
 			   RS_EXCEPT(tracker->followed), RS_EXCEPT(tracker->same_run),
 			   RS_EXCEPT(tracker->last_callers), RS_EXCEPT(tracker->last_calls),
-			   RS_EXCEPT(tracker->builder));
+			   RS_EXCEPT(tracker->noted_maps), RS_EXCEPT(tracker->builder));
+	rs_snapshot_flag(snapshot, &tracker->builder.carry.samples_gave_pids);
 	rs_coverage_visit(&tracker->coverage, snapshot);
 	rs_suspends_visit(&tracker->suspends, snapshot);
 	RS_SNAPSHOT_ITEMS(snapshot, tracker->last_callers, n_cpus);
@@ -122,6 +124,7 @@ RsTracker *rs_tracker_new(const RsReading *reading, RsTasks *tasks, RsKindSet wa
 	rs_pool_add_growing(pool, &tracker->last_calls);
 	tracker->gaps = RS_NO_GAPS;
 	tracker->seam = RS_BEFORE_ALL_TIME;
+	tracker->noted_maps[0] = tracker->noted_maps[1] = RS_AFTER_ALL_TIME;
 	tracker->builder.wanted = wanted;
 	tracker->builder.out = outlet;
 	tracker->last_callers = RS_POOL_NEW(pool, RsTaskId, reading->capture->n_cpus);
@@ -349,6 +352,33 @@ static void follow(RsTracker *tracker, RsEvent *event)
 		rs_markers_take(tracker->markers, event);
 }
 
+/* A stretch needs one note for the kernel's maps, whose `state` is 1, and one for the others. */
+static void note_map(RsTracker *tracker, const RsEvent *map)
+{
+	RsCarry *carry = &tracker->builder.carry;
+	bool is_kernels =
+		map->map.change == RS_MAP_KERNEL || map->map.change == RS_MAP_KERNEL_SYMBOL;
+
+	if (!carry->reaches || tracker->noted_maps[is_kernels] == carry->stretch_start)
+		return;
+	tracker->noted_maps[is_kernels] = carry->stretch_start;
+	rs_carry_note(carry, (RsReach){ map->time, RS_AFTER_ALL_TIME, .kind = RS_EVENT_MAP,
+					.state = is_kernels });
+}
+
+RS_HOT_INLINE void take_pid(RsTracker *tracker, const RsEvent *sample)
+{
+	RsIdentity *identity = &tracker->identity;
+	RsTaskId task = rs_identity_find(identity, sample->tid, sample);
+
+	if (task && sample->sample.pid > 0 &&
+	    (identity->tasks->items[task].pid != sample->sample.pid ||
+	     identity->lives[task].pid_is_saved)) {
+		rs_identity_note_pid(identity, task, sample->sample.pid);
+		tracker->builder.carry.samples_gave_pids = true;
+	}
+}
+
 RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 {
 	RsTaskId current =
@@ -373,9 +403,9 @@ RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 				   rs_identity_find(&tracker->identity, event->life.tid, event),
 				   event);
 	} else if (kind & (RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_ALLOCATION))) {
-		rs_identity_note_pid(&tracker->identity,
-				     rs_identity_find(&tracker->identity, event->tid, event),
-				     event->sample.pid);
+		take_pid(tracker, event);
+	} else if (event->kind == RS_EVENT_MAP) {
+		note_map(tracker, event);
 	} else if (event->kind == RS_EVENT_SLICE) {
 		tracker->overlapping_slices +=
 			!rs_slice_to_span(&tracker->scheduler, &tracker->identity, event);

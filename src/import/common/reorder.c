@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/common/reorder.h"
 
+#include "import/common/restart_points.h"
+
 #define MOST_HELD (24 << 20)
 #define LEAST_GROWTH 3 /* between releases, or moving the rest would dominate */
 #define READS_PER_BLOCK 16384 /* so that progress shows even when no event is wanted */
@@ -30,12 +32,17 @@ struct RsReorder {
 	bool has_open_run;
 	int64_t run_time; /* of its last event */
 	uint32_t rank;
+	int32_t writer; /* a tid that the last event shows to the tracker, or 0 */
 
 	Head *heads; /* a heap, while a release is being sent */
 	uint32_t n_heads, heads_capacity;
 	int64_t excess; /* bytes to send even if earlier events may follow */
 	int64_t settled, released_up_to, sent_up_to;
 	bool is_sending, has_started, is_paused, ended;
+
+	RsRestartPoints *points; /* or NULL */
+	int64_t latest_added; /* in this piece of input */
+	bool is_imperfect; /* some read may get an event out of order */
 };
 
 static RsEvent *event_at(const RsReorder *reorder, size_t offset)
@@ -61,11 +68,13 @@ RsReorder *rs_reorder_new(RsStreamStats *stats, RsReadMoreFunc *read_more, void 
 	reorder->read_more = read_more;
 	reorder->data = data;
 	reorder->settled = reorder->released_up_to = reorder->sent_up_to = RS_BEFORE_ALL_TIME;
+	reorder->latest_added = RS_BEFORE_ALL_TIME;
 	return reorder;
 }
 
 void rs_reorder_free(RsReorder *reorder)
 {
+	g_clear_pointer(&reorder->points, rs_restart_points_free);
 	g_free(reorder->store.bytes);
 	g_free(reorder->runs);
 	g_free(reorder->heads);
@@ -100,17 +109,42 @@ void *rs_reorder_keep(RsReorder *reorder, RsEvent *draft)
 	if (G_UNLIKELY(!reorder->has_open_run || draft->time < reorder->run_time))
 		open_run(reorder);
 	reorder->run_time = draft->time;
+	reorder->writer = draft->kind == RS_EVENT_SWITCH ? draft->change.next_tid : draft->tid;
 	reorder->used += size;
 	reorder->largest = MAX(reorder->largest, size);
 	return payload_of(draft);
+}
+
+/* Whether a read that had released all that it could would have sent this time already. */
+static bool may_be_late(const RsReorder *reorder, int64_t time)
+{
+	return time <= reorder->settled && reorder->settled >= reorder->stats->first_time;
 }
 
 void *rs_reorder_add(RsReorder *reorder, const RsEvent *event)
 {
 	RsEvent *draft = rs_reorder_draft(reorder, event->size);
 
+	/* A gap does not have the time of a record in this piece. */
+	if (G_UNLIKELY(event->kind == RS_EVENT_LOSS)) {
+		reorder->is_imperfect |= may_be_late(reorder, event->time);
+		reorder->latest_added = MAX(reorder->latest_added, event->time);
+	}
 	*draft = *event;
 	return rs_reorder_keep(reorder, draft);
+}
+
+void rs_reorder_add_writer(RsReorder *reorder, const RsEvent *record)
+{
+	if (record->tid <= 0 ||
+	    (record->tid == reorder->writer && record->time >= reorder->run_time))
+		return;
+	rs_reorder_add(reorder, &(RsEvent){ .time = record->time,
+					    .tid = record->tid,
+					    .type = record->type,
+					    .stream = record->stream,
+					    .cpu = record->cpu,
+					    .kind = RS_EVENT_WRITER });
 }
 
 bool rs_reorder_is_late(const RsReorder *reorder, int64_t time)
@@ -137,6 +171,7 @@ void rs_reorder_set_rank(RsReorder *reorder, uint64_t rank)
 {
 	close_run(reorder);
 	reorder->rank = (uint32_t)rank;
+	reorder->writer = 0;
 }
 
 void rs_reorder_pause(RsReorder *reorder)
@@ -185,6 +220,7 @@ static void begin_release(RsReorder *reorder)
 				  (uint64_t)reorder->runs[i].rank << 32 | i });
 	reorder->released_up_to = reorder->ended ? RS_AFTER_ALL_TIME : releasable(reorder);
 	reorder->excess = reorder->used >= MOST_HELD ? (int64_t)reorder->used / 2 : 0;
+	reorder->is_imperfect |= reorder->excess > 0;
 	reorder->has_started = reorder->stats->first_time != RS_AFTER_ALL_TIME;
 	reorder->is_sending = true;
 }
@@ -280,4 +316,42 @@ void rs_reorder_fill(RsReorder *reorder, RsBlock *block, size_t block_size)
 	block->is_last = reorder->ended && !reorder->used;
 	block->first_time = reorder->has_started ? reorder->stats->first_time : RS_AFTER_ALL_TIME;
 	block->last_time = block->is_last ? reorder->stats->last_time : reorder->sent_up_to;
+	if (block->is_last)
+		reorder->stats->order_may_vary = reorder->is_imperfect;
+}
+
+void rs_reorder_allow_places(RsReorder *reorder, const RsStream *stream, RsVisitFunc *visit)
+{
+	reorder->points = rs_restart_points_new(stream, reorder->stats, visit, reorder->data);
+	/* Only the end of the input can show otherwise. */
+	reorder->stats->order_may_vary = true;
+}
+
+void rs_reorder_end_piece(RsReorder *reorder, int64_t earliest, int64_t latest, size_t size)
+{
+	reorder->is_imperfect =
+		reorder->is_imperfect || may_be_late(reorder, earliest) ||
+		!rs_restart_points_pass(reorder->points, MAX(latest, reorder->latest_added), size,
+					reorder->settled);
+	reorder->latest_added = RS_BEFORE_ALL_TIME;
+}
+
+void rs_reorder_forbid_places(RsReorder *reorder)
+{
+	reorder->is_imperfect = true;
+}
+
+/* A restored reader starts with an empty sorter, as it did at the start of the input. */
+void rs_reorder_visit(RsReorder *reorder, RsSnapshot *snapshot)
+{
+	if (rs_snapshot_restores(snapshot)) {
+		reorder->used = reorder->left_over = reorder->n_runs = reorder->n_heads = 0;
+		reorder->settled = reorder->released_up_to = RS_BEFORE_ALL_TIME;
+		reorder->sent_up_to = reorder->latest_added = RS_BEFORE_ALL_TIME;
+		reorder->has_open_run = reorder->is_sending = reorder->has_started = false;
+		reorder->ended = reorder->is_imperfect = false;
+		reorder->writer = 0;
+	}
+	if (rs_snapshot_expect(snapshot, !reorder->is_imperfect))
+		rs_restart_points_visit(reorder->points, reorder->sent_up_to, snapshot);
 }

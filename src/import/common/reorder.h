@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "model/stream.h"
+#include "model/carry.h"
 
 typedef struct RsReorder RsReorder;
 
@@ -42,5 +42,23 @@ void rs_reorder_set_rank(RsReorder *reorder, uint64_t rank);
 /* Ends this block's reading, so that a long search can be cancelled. */
 void rs_reorder_pause(RsReorder *reorder);
 
+/* Adds an RS_EVENT_WRITER for a record that is not wanted, unless its task is known by then. */
+void rs_reorder_add_writer(RsReorder *reorder, const RsEvent *record);
+
 /* Does a stream's fill(), all but `stored_size`. */
 void rs_reorder_fill(RsReorder *reorder, RsBlock *block, size_t block_size);
+
+/* The rest is for checkpoints; restart_points.h explains it. Call this one before any reading. */
+void rs_reorder_allow_places(RsReorder *reorder, const RsStream *stream, RsVisitFunc *visit);
+
+/*
+ * Ends a call of `read_more` that took `size` bytes of input. The times cover all of its records,
+ * wanted or not. The reader may be visited.
+ */
+void rs_reorder_end_piece(RsReorder *reorder, int64_t earliest, int64_t latest, size_t size);
+
+/* Says that the reader's order depends on what is wanted, or on where the read began. */
+void rs_reorder_forbid_places(RsReorder *reorder);
+
+/* Does a stream's visit(). */
+void rs_reorder_visit(RsReorder *reorder, RsSnapshot *snapshot);

@@ -11,6 +11,7 @@
 typedef struct {
 	int64_t earliest; /* of the events that its records give */
 	uint64_t rank; /* the order in which the chunks were found */
+	struct PerfScan *scan; /* the queue's: the call of the scanner that found it */
 	PerfProgress before;
 	int64_t likely; /* without rounds, a guess at the earliest time still to come */
 	PerfExtent extent; /* whole records */
@@ -38,6 +39,9 @@ PerfScanner *rs_perf_scanner_new(RsPool *pool, const Perf *perf);
 /* The next few chunks, in an array that owns them. NULL after the last. */
 GPtrArray *rs_perf_scanner_next(PerfScanner *scanner);
 
+/* Between two such calls. It fails after a compressed record, on which all later ones depend. */
+void rs_perf_scanner_visit(PerfScanner *scanner, RsSnapshot *snapshot);
+
 /* chunk_queue.c: keeps them until it is their turn. */
 
 typedef struct PerfChunkQueue PerfChunkQueue;
@@ -52,3 +56,9 @@ bool rs_perf_queue_prepare(PerfChunkQueue *queue);
  * an event up to `settled`.
  */
 PerfChunk *rs_perf_queue_take(PerfChunkQueue *queue, int64_t *settled);
+
+/* Whether the chunks have been taken in the order of their times. Only then may it be visited. */
+bool rs_perf_queue_is_in_order(const PerfChunkQueue *queue);
+
+/* It saves no chunks, but where the scan found the oldest that waits, and which was taken last. */
+void rs_perf_queue_visit(PerfChunkQueue *queue, RsSnapshot *snapshot);

@@ -267,3 +267,33 @@ GPtrArray *rs_perf_scanner_next(PerfScanner *scanner)
 	scanner->walk->passed = latest;
 	return scanner->step;
 }
+
+RS_SNAPSHOT_KNOWS(sizeof(PerfScanner) + sizeof(Walk) - sizeof(PerfCursor), 184);
+
+static void visit_walk(Walk *walk, const PerfExtent *whole, RsSnapshot *snapshot)
+{
+	PerfExtent rest = { whole->file, rs_perf_cursor_offset(&walk->cursor), whole->end };
+
+	RS_SNAPSHOT_STRUCT(snapshot, walk, RS_EXCEPT(walk->cursor));
+	RS_SNAPSHOT_VALUE(snapshot, rest.start);
+	rs_snapshot_expect(snapshot, !walk->cursor.inner.bytes && rest.start >= whole->start &&
+					     rest.start <= whole->end);
+	if (!rs_snapshot_restores(snapshot)) {
+		rs_snapshot_expect(snapshot, walk->ended || !walk->cursor.truncated);
+		return;
+	}
+	walk->cursor.truncated = false;
+	walk->cursor.damage = NULL;
+	rs_perf_cursor_move(&walk->cursor, &rest, NULL);
+}
+
+void rs_perf_scanner_visit(PerfScanner *scanner, RsSnapshot *snapshot)
+{
+	RS_SNAPSHOT_VALUE(snapshot, scanner->n_chunks);
+	RS_SNAPSHOT_VALUE(snapshot, scanner->chunk_cpu);
+	rs_snapshot_flag(snapshot, &scanner->seems_in_order);
+	RS_SNAPSHOT_ITEMS(snapshot, scanner->cpu_times, scanner->n_cpus);
+	for (unsigned int i = 0; i < scanner->n_walks; i++)
+		visit_walk(&scanner->walks[i],
+			   &g_array_index(scanner->perf->extents, PerfExtent, i), snapshot);
+}

@@ -16,6 +16,7 @@ typedef struct {
 struct PerfFastPath {
 	const Perf *perf;
 	uint64_t first_id, n_ids; /* the kernel numbers the events that perf opens in turn */
+	bool wants_writers;
 	Cut by_id[];
 };
 
@@ -49,7 +50,8 @@ PerfFastPath *rs_perf_fast_path_new(const Perf *perf, const RsStreamOptions *opt
 	if (first > last || last - first >= MOST_IDS)
 		return NULL;
 	cuts = g_malloc0(sizeof(*cuts) + (size_t)(last - first + 1) * sizeof(Cut));
-	*cuts = (PerfFastPath){ perf, first, last - first + 1 };
+	*cuts = (PerfFastPath){ perf, first, last - first + 1,
+				options->kinds & RS_KIND(RS_EVENT_WRITER) };
 	for (uint64_t i = 0; i < cuts->n_ids; i++) {
 		uint32_t number = perf->sample_id_at < 0 ? 1 : rs_map_find(ids, first + i);
 
@@ -76,14 +78,15 @@ RS_HOT_INLINE const uint8_t *find_raw(const PerfRun *run, Cut cut, uint32_t *raw
 }
 
 uint64_t rs_perf_take_plain_samples(const PerfFastPath *cuts, PerfRun *run, uint16_t stream,
-				    RsReorder *reorder, uint64_t *type_counts,
+				    RsReorder *reorder, RsStreamStats *stats,
 				    RsStreamStats *cpu_stats)
 {
 	const RsSchema *schema = &cuts->perf->ftrace->schema;
 	const RsCommonFields common = schema->common;
 	const int id_at = cuts->perf->sample_id_at;
 	PerfRun walk = *run; /* a copy can stay in registers */
-	uint64_t count = 0;
+	uint64_t *type_counts = stats->type_counts, count = 0;
+	int32_t writer = 0; /* a tid that the tracker will know by then */
 
 	if (id_at >= walk.head.size)
 		return 0;
@@ -116,8 +119,16 @@ uint64_t rs_perf_take_plain_samples(const PerfFastPath *cuts, PerfRun *run, uint
 			if (rs_decoder_decode(&schema->decoders[cut.type], &schema->states,
 					      event) != RS_RECORD_DECODED)
 				break;
+			writer = event->kind == RS_EVENT_SWITCH ? event->change.next_tid : tid;
 			memcpy(rs_reorder_keep(reorder, event), raw, size);
+		} else if (G_UNLIKELY(tid != writer) && cuts->wants_writers) {
+			rs_reorder_add_writer(reorder, &(RsEvent){ .time = (int64_t)walk.next_time,
+								   .tid = writer = tid,
+								   .type = cut.type,
+								   .stream = stream,
+								   .cpu = (uint16_t)walk.cpu });
 		}
+		rs_stats_note_size(stats, cut.type, size);
 		type_counts[cut.type]++;
 		rs_stats_note_writer(cpu_stats, tid);
 	}

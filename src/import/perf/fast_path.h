@@ -71,5 +71,5 @@ PerfFastPath *rs_perf_fast_path_new(const Perf *perf, const RsStreamOptions *opt
 
 /* Turns as many samples as it can into events of this stream, and returns their number. */
 uint64_t rs_perf_take_plain_samples(const PerfFastPath *cuts, PerfRun *run, uint16_t stream,
-				    RsReorder *reorder, uint64_t *type_counts,
+				    RsReorder *reorder, RsStreamStats *stats,
 				    RsStreamStats *cpu_stats);

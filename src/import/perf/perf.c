@@ -369,7 +369,8 @@ static bool add_stream(Perf *perf, const char *form, GError **error)
 	buffer->knows_date = perf->knows_date;
 	buffer->date_offset = perf->date_offset;
 
-	stream->stream.class = &rs_perf_stream_class;
+	stream->stream.class =
+		perf->is_compressed ? &rs_compressed_perf_stream_class : &rs_perf_stream_class;
 	stream->stream.buffer = buffer;
 	stream->perf = perf;
 	for (unsigned int i = 0; i < perf->extents->len; i++) {

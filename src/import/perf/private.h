@@ -257,7 +257,7 @@ typedef struct {
 	const Perf *perf;
 } PerfStream;
 
-extern const RsStreamClass rs_perf_stream_class;
+extern const RsStreamClass rs_perf_stream_class, rs_compressed_perf_stream_class;
 
 /* trim.c */
 bool rs_trim_perf(RsTrimmer *trimmer, const RsStream *base);

@@ -88,6 +88,7 @@ static bool take_tracepoint(Step *step)
 	RsRecordResult result;
 	RsEvent event;
 
+	rs_stats_note_size(step->reader->stats, step->event.type, (uint32_t)fields->raw_size);
 	if (fields->raw_size <
 	    rs_decoder_needed_size(decoder, step->event.type, &step->reader->options))
 		return false;
@@ -123,6 +124,9 @@ static bool take_sample(Step *step)
 	RsEvent event;
 
 	mark_time(step);
+	/* Such a sample is held back only in a read that wants it. */
+	if (fields->is_deferred)
+		rs_reorder_forbid_places(step->reader->reorder);
 	if (fields->attr->has_format && !take_tracepoint(step))
 		return false;
 	if (!wants(step, kind))
@@ -401,8 +405,7 @@ static void take_fast_path(Step *step)
 	    !perf_run_begin(&run, reader->perf, &reader->cursor, &step->fields.stamp))
 		return;
 	count = rs_perf_take_plain_samples(reader->fast_path, &run, step->event.stream,
-					   reader->reorder, reader->stats->type_counts,
-					   stats_of(step));
+					   reader->reorder, reader->stats, stats_of(step));
 	if (!count)
 		return;
 	perf_run_end(&run, &reader->cursor, &reader->progress);
@@ -445,6 +448,8 @@ bool rs_perf_take_record(PerfReader *reader, PerfRecord *record)
 		rs_stats_note_writer(stats_of(&step), step.event.tid);
 	if (!step.counted && wants(&step, RS_EVENT_GENERIC))
 		add(&step, &step.event, RS_EVENT_GENERIC, 0);
+	else if (!step.counted && wants(&step, RS_EVENT_WRITER))
+		rs_reorder_add_writer(reader->reorder, &step.event);
 	if (sound && is_sample && step.fields.attr->has_format)
 		take_fast_path(&step);
 	return sound;

@@ -30,6 +30,7 @@ typedef struct {
 	RsMap have_left; /* the tids of followed tasks */
 	uint64_t lost_samples, stored_size;
 	uint64_t lost_in_all, lost_in_records; /* perf's sum at the end, and the LOST records' */
+	bool has_begun;
 	bool has_changed; /* the file, since it was scanned */
 } PerfReader;
 

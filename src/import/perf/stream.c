@@ -31,6 +31,7 @@ static bool end_gaps_at(PerfReader *reader, const PerfRecord *next)
 static void read_chunk(PerfReader *reader, const PerfChunk *chunk)
 {
 	PerfCursor *cursor = &reader->cursor;
+	int64_t latest = chunk->earliest;
 	bool is_in_gap = false;
 	PerfRecord record;
 
@@ -46,6 +47,7 @@ static void read_chunk(PerfReader *reader, const PerfChunk *chunk)
 			rs_stats_note_damage(reader->stats, RS_IMPOSSIBLE_RECORD);
 			is_in_gap = true;
 		}
+		latest = MAX(latest, reader->progress.reached);
 	}
 	if (is_in_gap)
 		rs_perf_add_gaps(reader, reader->progress.latest);
@@ -54,6 +56,9 @@ static void read_chunk(PerfReader *reader, const PerfChunk *chunk)
 		note_end(reader, cursor->truncated, cursor->damage);
 	else if (chunk->is_last)
 		note_end(reader, chunk->truncated, chunk->damage);
+	if (reader->has_changed || !rs_perf_queue_is_in_order(reader->queue))
+		rs_reorder_forbid_places(reader->reorder);
+	rs_reorder_end_piece(reader->reorder, chunk->earliest, latest, perf_chunk_size(chunk));
 }
 
 static void finish(PerfReader *reader)
@@ -88,6 +93,9 @@ static bool read_more(void *data)
 	PerfChunk *chunk;
 	int64_t settled;
 
+	if (!reader->has_begun)
+		note_missing_files(reader);
+	reader->has_begun = true;
 	if (!rs_perf_queue_prepare(reader->queue)) {
 		rs_reorder_pause(reader->reorder);
 		return true;
@@ -106,6 +114,26 @@ static bool read_more(void *data)
 	if (reader->stored_size >= MOST_FOR_BLOCK)
 		rs_reorder_pause(reader->reorder);
 	return true;
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(PerfReader) + sizeof(PerfCpu) - sizeof(RsStreamOptions) -
+			  sizeof(PerfCursor),
+		  184);
+
+/* The cursor and the progress are set anew for each chunk. */
+static void visit_between_chunks(void *data, RsSnapshot *snapshot)
+{
+	PerfReader *reader = data;
+
+	RS_SNAPSHOT_STRUCT(
+		snapshot, reader, RS_EXCEPT(reader->pool), RS_EXCEPT(reader->perf),
+		RS_EXCEPT(reader->stream), RS_EXCEPT(reader->options), RS_EXCEPT(reader->stats),
+		RS_EXCEPT(reader->reorder), RS_EXCEPT(reader->deferred), RS_EXCEPT(reader->queue),
+		RS_EXCEPT(reader->cursor), RS_EXCEPT(reader->fast_path), RS_EXCEPT(reader->cpus),
+		RS_EXCEPT(reader->n_cpus), RS_EXCEPT(reader->have_left));
+	RS_SNAPSHOT_ITEMS(snapshot, reader->cpus, reader->n_cpus);
+	rs_map_visit(&reader->have_left, snapshot);
+	rs_perf_queue_visit(reader->queue, snapshot);
 }
 
 static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
@@ -138,7 +166,7 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 		stats[1 + cpu].has_many_writers = perf->follows_tasks;
 	}
 	rs_pool_init_map(pool, &reader->have_left);
-	note_missing_files(reader);
+	rs_reorder_allow_places(reader->reorder, stream, visit_between_chunks);
 	return reader;
 }
 
@@ -156,4 +184,13 @@ static void close_reader(void *reader)
 	rs_pool_free(((PerfReader *)reader)->pool);
 }
 
-const RsStreamClass rs_perf_stream_class = { open_reader, fill_block, close_reader, NULL };
+static void visit_reader(void *reader, RsSnapshot *snapshot)
+{
+	rs_reorder_visit(((PerfReader *)reader)->reorder, snapshot);
+}
+
+const RsStreamClass rs_perf_stream_class = { open_reader, fill_block, close_reader, visit_reader };
+
+/* The compressed records are one zstd stream, which cannot be entered in the middle. */
+const RsStreamClass rs_compressed_perf_stream_class = { open_reader, fill_block, close_reader,
+							NULL };

@@ -185,12 +185,13 @@ static bool decode(Reader *reader, RsEvent *event)
 	const RsEventDecoder *decoder = &schema->decoders[event->type];
 	RsRecordResult result;
 
-	event->kind = rs_decoder_wanted_kind(decoder, event->type, &reader->options);
-	if (event->kind == RS_EVENT_KINDS || event->kind == RS_EVENT_GENERIC)
-		return false;
+	rs_stats_note_size(reader->stats, event->type, event->size);
 	if (event->tid == RS_NO_TID)
 		event->tid =
 			(int32_t)rs_map_find(&reader->stream->spool->current_tids, event->cpu) - 1;
+	event->kind = rs_decoder_wanted_kind(decoder, event->type, &reader->options);
+	if (event->kind == RS_EVENT_KINDS || event->kind == RS_EVENT_GENERIC)
+		return false;
 	result = rs_decoder_decode(decoder, &schema->states, event);
 	if (result == RS_RECORD_IMPOSSIBLE)
 		rs_stats_note_damage(reader->stats, RS_IMPOSSIBLE_RECORD);
@@ -245,6 +246,8 @@ static void send(Reader *reader, const Entry *entry)
 	count(reader, &event);
 	if (event.kind == RS_EVENT_GENERIC ? decode(reader, &event) : is_wanted)
 		memcpy(rs_reorder_add(reader->reorder, &event), payload, event.size);
+	else if (reader->options.kinds & RS_KIND(RS_EVENT_WRITER))
+		rs_reorder_add_writer(reader->reorder, &event);
 }
 
 static size_t fetch(Reader *reader, const uint8_t **bytes)
@@ -280,9 +283,26 @@ static bool read_more(void *data)
 		at += room_for(entry);
 	}
 	reader->offset += at;
-	rs_reorder_settle(reader->reorder, reader->latest - spool->disorder - 1);
 	reader->stats->truncated = !at && reader->position < spool->count;
+	/* The spool's disorder was measured, so no record can break this promise. */
+	rs_reorder_settle(reader->reorder, reader->latest - spool->disorder - 1);
+	if (at)
+		rs_reorder_end_piece(reader->reorder, RS_AFTER_ALL_TIME, reader->latest, at);
 	return at;
+}
+
+RS_SNAPSHOT_KNOWS(sizeof(Reader) - sizeof(RsStreamOptions), 88);
+
+static void visit_between_pieces(void *data, RsSnapshot *snapshot)
+{
+	Reader *reader = data;
+
+	RS_SNAPSHOT_STRUCT(snapshot, reader, RS_EXCEPT(reader->stream), RS_EXCEPT(reader->options),
+			   RS_EXCEPT(reader->stats), RS_EXCEPT(reader->reorder),
+			   RS_EXCEPT(reader->have_left), RS_EXCEPT(reader->page));
+	rs_map_visit(&reader->have_left, snapshot);
+	rs_snapshot_expect(snapshot, reader->offset <= rs_event_spool_size(reader->stream->spool) &&
+					     reader->offset % 8 == 0 && reader->latest >= 0);
 }
 
 static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
@@ -295,6 +315,7 @@ static void *open_reader(const RsStream *stream, const RsStreamOptions *options,
 			    .stats = stats,
 			    .reorder = rs_reorder_new(stats, read_more, reader) };
 	rs_map_init(&reader->have_left);
+	rs_reorder_allow_places(reader->reorder, stream, visit_between_pieces);
 	stats->lost_events = reader->stream->overwritten;
 	stats->gaps = stats->lost_events > 0;
 	return reader;
@@ -319,4 +340,10 @@ static void close_reader(void *data)
 	g_free(reader);
 }
 
-const RsStreamClass rs_event_spool_stream_class = { open_reader, fill_block, close_reader, NULL };
+static void visit_reader(void *reader, RsSnapshot *snapshot)
+{
+	rs_reorder_visit(((Reader *)reader)->reorder, snapshot);
+}
+
+const RsStreamClass rs_event_spool_stream_class = { open_reader, fill_block, close_reader,
+						    visit_reader };

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import TestCase, finish, run, start
+from harness import ROOT, TestCase, finish, run, start
 from samples import HOG, RAW
 
 PAGE, SWITCH_ID = 8192, 310  # as in the sample's formats
@@ -28,6 +28,20 @@ def pages(tid):
     body = (switch(tid, tid + 1) + switch(tid + 1, tid)) * 60
     return b"".join((struct.pack("<QQ", second * 10**9, len(body)) + body).ljust(PAGE, b"\0")
                     for second in range(1, PAGES + 1))
+
+
+def text(count):
+    """Each CPU switches every millisecond, and the lines of CPU 1 come 50 ms late. A task that is
+    new every time writes a record that `sched` does not decode."""
+    for step in range(count):
+        for cpu in 0, 1:
+            prev, following = 100 + 10 * cpu + step % 2, 101 + 10 * cpu - step % 2
+            stamp = f"[{cpu:03}] d..2. {10 + (step - 50 * cpu) / 1000:.6f}"
+            if step % 500 == 0:
+                yield f"other-{1000 + step} {stamp}: irq_handler_exit: irq=1 ret=handled\n"
+            yield (f"spin-{prev} {stamp}: sched_switch: prev_comm=spin prev_pid={prev} "
+                   f"prev_prio=120 prev_state=R ==> next_comm=spin next_pid={following} "
+                   "next_prio=120\n")
 
 
 def let_age(path):
@@ -118,7 +132,8 @@ class OtherInputs(TestCase):
         path.write_bytes(gzip.compress(plain.read_bytes(), 0))
         first = self.assert_is_cached(let_age(path))
         before = path.stat()
-        path.write_bytes(gzip.compress(plain.read_bytes().replace(b"rcu_preempt", b"rcu_renamed"), 0))
+        renamed = plain.read_bytes().replace(b"rcu_preempt", b"rcu_renamed")
+        path.write_bytes(gzip.compress(renamed, 0))
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
         self.assertEqual(path.stat().st_size, before.st_size)
         self.assertNotEqual(self.assert_is_cached(let_age(path)), first)
@@ -128,6 +143,29 @@ class OtherInputs(TestCase):
         run("import", HOG, "-o", self.inputs / "hog.syscap")
         self.assert_is_cached(let_age(self.inputs / "hog.dat.gz"))
         self.assert_is_cached(let_age(self.inputs / "hog.syscap"))
+
+    def assert_report_serves(self, path, windows):
+        run("report", path, env=self.env)
+        for window in windows:
+            for command in "sched", "events":
+                args = command, "--time", window, "-f", "json", path
+                done = run(*args, env=self.env)
+                self.assertEqual(done.stdout, run(*args, "--no-cache").stdout)
+                self.assertNotIn("reading the capture", done.stderr)
+
+    def test_a_report_on_a_text_serves_other_commands(self):
+        path = self.inputs / "trace.txt"
+        path.write_text("".join(text(10000)))
+        self.assert_report_serves(let_age(path), ["+1.4s,+1.5s", "+5s,+7s", "+9.9s,+11s"])
+
+    def test_a_report_on_a_perf_data_serves_other_commands(self):
+        self.assert_report_serves(ROOT / "tests/data/sched.data.xz", ["+1ms,+9ms", "+50ms,+90ms"])
+
+    def test_a_text_too_unsorted_for_some_reads_has_no_checkpoints(self):
+        path = self.inputs / "trace.txt"
+        path.write_text("".join(sorted(text(30000), key=lambda line: "[001]" in line)))
+        self.env["RINGSIDE_CHECKPOINT_SPACING"] = "10000"
+        self.assertEqual([self.look(let_age(path))[1] for _ in range(2)], [1, 1])
 
     def test_a_pipe_is_never_cached(self):
         for feed in HOG.read_bytes(), gzip.compress(HOG.read_bytes()):

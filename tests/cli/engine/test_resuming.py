@@ -6,7 +6,9 @@ import subprocess
 from harness import HANG_SECONDS, RINGSIDE, ROOT, TestCase, environment, tables
 
 RECORDINGS = sorted([*ROOT.glob("samples/*.dat"), *ROOT.glob("tests/data/*.dat"),
-                     ROOT / "samples/raw"])
+                     *ROOT.glob("tests/data/*.data.xz"), *ROOT.glob("tests/data/*.txt.xz"),
+                     ROOT / "samples/raw", ROOT / "samples/raw.txt"])
+UNCACHED = {"zstd.data.xz", "dwarf.data.xz"}  # perf compressed their records
 CHECKPOINTS = 12  # in each recording, roughly
 
 # Each line is run in turn on one cache. TIME and AT stand for a random window and moment.
@@ -61,5 +63,4 @@ class Resuming(TestCase):
             with self.subTest(recording.name):
                 cache = self.scratch()
                 self.assertEqual(list(differences(recording, cache, seed)), [])
-                # That recording holds text.
-                self.assertTrue(list(cache.glob("ringside/*")) or recording.name == "wakeup.dat")
+                self.assertEqual(any(cache.glob("ringside/*")), recording.name not in UNCACHED)
