@@ -95,6 +95,9 @@ static void play_step(Trace *trace, GRand *random, unsigned int cpu, uint64_t ti
 		emit_stack(trace, cpu, time, &frame, 1);
 	} else if (choice < 80) {
 		emit_call(trace, cpu, time, time + US, "work", 0);
+	} else if (choice < 84) {
+		enter_softirq(trace, cpu, time, 3);
+		leave_softirq(trace, cpu, time + US, 3);
 	} else if (choice < 98) {
 		emit_tick(trace, cpu, time);
 	} else {
@@ -243,6 +246,8 @@ static void resumed_reads_equal_straight_ones(void)
 		{ .tables = "latency worst", .task = "task3", .instance = "top" },
 		{ .tables = "events" },
 		{ .tables = "events", .request.question.events.form = RS_EVENTS_AS_LINES },
+		{ .tables = "marks", .task = "task3" },
+		{ .tables = "spans event_counts", .task = "task3" },
 		{ .tables = "events", .pids = "3,4" },
 		{ .tables = "delays causes chain notes evidence" },
 	};
@@ -304,10 +309,8 @@ static void one_read_serves_those_that_decode_other_records(void)
 static void passes_that_cannot_resume_read_straight_after_the_survey(void)
 {
 	const Query queries[] = {
-		{ .tables = "marks", .task = "task3" },
 		{ .tables = "tasks", .task = "task3", .cpus = "1" },
-		{ .tables = "spans event_counts", .task = "task3" },
-		{ .tables = "latency", .task = "task3", .request.question.latency.kinds = "all" },
+		{ .tables = "marks functions", .task = "task3" },
 	};
 	g_autoptr(RsCapture) capture = import_file(save_random_trace(0, STEPS));
 
