@@ -196,12 +196,23 @@ static bool has_no_conflict(void *data, G_GNUC_UNUSED uint64_t stored_size)
 	return !reader->tracker || !rs_tracker_conflict(reader->tracker).one;
 }
 
+/* Only one thread at a time can decode a lone stream, so that needs a job to itself. */
+static bool gains_from_thread(const RsCapture *capture, unsigned int jobs)
+{
+	unsigned int n_streams = 0;
+
+	for (unsigned int i = 0; i < capture->streams->len; i++)
+		n_streams += rs_capture_stream(capture, i)->class != NULL;
+	return (n_streams > 1 || jobs > 2) && rs_capture_stored_size(capture) >= LEAST_TO_PIPELINE;
+}
+
 /* The entries that tracing_thresh.c makes up last only while the tracker takes them. */
 static bool tracks_on_thread(const RsDriver *driver)
 {
-	return rs_request_jobs(driver->request) > 1 && !driver->thresh &&
-	       (driver->request->always_pipelines ||
-		rs_capture_stored_size(driver->capture) >= LEAST_TO_PIPELINE);
+	unsigned int jobs = rs_request_jobs(driver->request);
+
+	return jobs > 1 && !driver->thresh &&
+	       (driver->request->always_pipelines || gains_from_thread(driver->capture, jobs));
 }
 
 static RsPipeline *new_pipeline(Reader *reader, const RsRead *read)

@@ -59,20 +59,10 @@ struct RsPipeline {
 	/* The rest belongs to the stage ahead. */
 	RsReading reading; /* which shares its arrays with the other */
 	RsTasks *tasks;
-	Parcel *parcels[PARCELS]; /* each is made when it is first needed */
-	unsigned int filling;
+	Parcel *parcels;
+	unsigned int n_parcels, filling;
 	uint64_t called_at;
 };
-
-static Parcel *new_parcel(void)
-{
-	Parcel *parcel = g_new(Parcel, 1);
-
-	rs_batch_room_init(&parcel->room);
-	parcel->changes = g_array_new(FALSE, FALSE, sizeof(RsTaskChange));
-	parcel->free_at = 0;
-	return parcel;
-}
 
 RsPipeline *rs_pipeline_new(const RsPipelineOptions *options)
 {
@@ -82,17 +72,24 @@ RsPipeline *rs_pipeline_new(const RsPipelineOptions *options)
 	pipeline->is_timed = options->jobs == 1 && rs_stages_are_timed();
 	pipeline->reading = *options->reading;
 	pipeline->tasks = options->has_thread ? rs_tasks_new_ahead(options->tasks) : options->tasks;
-	pipeline->parcels[0] = new_parcel();
+	pipeline->n_parcels = options->has_thread ? PARCELS : 1;
+	/* In one piece they can have huge pages, which spares a short read hundreds of faults. */
+	pipeline->parcels = rs_alloc_large(pipeline->n_parcels * sizeof(Parcel));
+	for (unsigned int i = 0; i < pipeline->n_parcels; i++) {
+		rs_batch_room_init(&pipeline->parcels[i].room);
+		pipeline->parcels[i].changes = g_array_new(FALSE, FALSE, sizeof(RsTaskChange));
+		pipeline->parcels[i].free_at = 0;
+	}
 	return pipeline;
 }
 
 void rs_pipeline_free(RsPipeline *pipeline)
 {
-	for (unsigned int i = 0; i < PARCELS && pipeline->parcels[i]; i++) {
-		rs_batch_room_clear(&pipeline->parcels[i]->room);
-		g_array_unref(pipeline->parcels[i]->changes);
-		g_free(pipeline->parcels[i]);
+	for (unsigned int i = 0; i < pipeline->n_parcels; i++) {
+		rs_batch_room_clear(&pipeline->parcels[i].room);
+		g_array_unref(pipeline->parcels[i].changes);
 	}
+	g_free(pipeline->parcels);
 	if (pipeline->options.has_thread)
 		rs_tasks_free(pipeline->tasks);
 	g_free(pipeline);
@@ -165,7 +162,7 @@ static void send(RsPipeline *pipeline, Message message)
 static RsBatchRoom *send_batch(void *data)
 {
 	RsPipeline *pipeline = data;
-	Parcel *parcel = pipeline->parcels[pipeline->filling];
+	Parcel *parcel = &pipeline->parcels[pipeline->filling];
 
 	rs_tasks_take_changes(pipeline->tasks, parcel->changes);
 	if (!parcel->room.batch.count && !parcel->changes->len)
@@ -173,10 +170,8 @@ static RsBatchRoom *send_batch(void *data)
 	send(pipeline, (Message){ .kind = BATCH, .parcel = parcel });
 	if (pipeline->is_on_thread) {
 		parcel->free_at = pipeline->sent;
-		pipeline->filling = (pipeline->filling + 1) % PARCELS;
-		if (!pipeline->parcels[pipeline->filling])
-			pipeline->parcels[pipeline->filling] = new_parcel();
-		parcel = pipeline->parcels[pipeline->filling];
+		pipeline->filling = (pipeline->filling + 1) % pipeline->n_parcels;
+		parcel = &pipeline->parcels[pipeline->filling];
 		await_taken(pipeline, parcel->free_at);
 	}
 	rs_batch_room_empty(&parcel->room);
@@ -185,7 +180,7 @@ static RsBatchRoom *send_batch(void *data)
 
 RsBatchOutlet rs_pipeline_outlet(RsPipeline *pipeline)
 {
-	return (RsBatchOutlet){ &pipeline->parcels[pipeline->filling]->room, send_batch, pipeline };
+	return (RsBatchOutlet){ &pipeline->parcels[pipeline->filling].room, send_batch, pipeline };
 }
 
 bool rs_pipeline_next_block(RsPipeline *pipeline, unsigned int stream, RsBlock **block)

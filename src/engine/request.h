@@ -7,7 +7,7 @@
 #include "engine/sort_limit.h"
 
 #define RS_MAX_JOBS 1024
-/* The merge is one thread's work, and more decoders than this only wait for it. */
+/* Each stage of the pipeline is one thread's work, and more decoders only wait for them. */
 #define RS_MOST_USEFUL_JOBS 8
 
 /* Start it zeroed: every read then goes straight through. */
