@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""bench_serial.py RINGSIDE DIRECTORY: measures the share of the CPU time that only one thread can
-do, and models the speed-up that this allows on many cores. DIRECTORY is that of bench.py.
+"""bench_serial.py RINGSIDE DIRECTORY: measures each stage's share of the CPU time, and models the
+speed-up that the slowest allows on many cores. DIRECTORY is that of bench.py.
 """
 import os
 import re
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 sys.dont_write_bytecode = True
 
@@ -28,34 +29,55 @@ CASES = [
 ]
 
 
+class Times(NamedTuple):
+    """CPU seconds."""
+    whole: float
+    shared: float  # what any number of threads can share
+    tracking: float  # the merge and the tracker, which have one thread
+    passes: float  # these have another
+
+    def outside(self) -> float:
+        """Before, between and after the reads, where nothing overlaps."""
+        return self.whole - self.shared - self.tracking - self.passes
+
+    def serial(self) -> float:
+        return self.outside() + max(self.tracking, self.passes)
+
+    def speed_up(self, cores: int) -> float:
+        spread = self.outside() + (self.whole - self.outside()) / cores
+        return self.whole / max(self.serial(), spread)
+
+
 def children_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(command: list[str]) -> tuple[float, float]:
-    """The CPU time of one run, and the part of it that any number of threads can share."""
+def measure(command: list[str]) -> Times:
     with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile() as out:
         before = children_seconds()
         done = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, check=True, env={
             **os.environ, "G_MESSAGES_DEBUG": "ringside-time", "XDG_CACHE_HOME": cache})
         seconds = children_seconds() - before
-    reads = re.findall(rb"(?:decoding|making rows) took (\d+) us", done.stderr)
-    if not reads:
+    decoding, rows, tracking, passes = (
+        sum(map(int, re.findall(words + rb" (\d+) us", done.stderr))) / 1e6
+        for words in (b"decoding took", b"making rows took", b"tracking", b"the passes"))
+    if not decoding:
         sys.exit(f"gave no time for decoding: {' '.join(command)}")
-    return seconds, sum(map(int, reads)) / 1e6
+    return Times(seconds, decoding + rows, tracking, passes - rows)
 
 
 def main(ringside: str, directory: Path) -> None:
     directory.mkdir(parents=True, exist_ok=True)
-    print(f"\n{'On one thread':22} {'Input':17} {'CPU time':>9} {'Serial':>7}"
-          f"  Model: most speed-up on {CORES} cores")
+    print(f"\n{'On one thread':22} {'Input':17} {'CPU time':>9} {'Tracker':>7} {'Passes':>7}"
+          f" {'Serial':>7}  Model: most speed-up on {CORES} cores")
     for arguments, name in CASES:
         command = [ringside, *arguments.split(), "-j1", str(input_named(name, directory))]
-        seconds, shared = min(measure(command) for _ in range(RUNS))
-        serial = 1 - shared / seconds
-        print(f"{arguments:22} {name:17} {seconds:7.3f} s {serial:7.0%}"
-              f"  {1 / max(serial, 1 / CORES):.1f}x", flush=True)
+        times = min(measure(command) for _ in range(RUNS))
+        shares = " ".join(f"{part / times.whole:7.0%}"
+                          for part in (times.tracking, times.passes, times.serial()))
+        print(f"{arguments:22} {name:17} {times.whole:7.3f} s {shares}"
+              f"  {times.speed_up(CORES):.1f}x", flush=True)
 
 
 if __name__ == "__main__":
