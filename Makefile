@@ -165,7 +165,7 @@ check: all $(TESTS)
 	RINGSIDE=$(BUILD)/ringside $(PYTHON) tests/run.py --cli $(TESTS)
 
 check-threads: $(filter $(addprefix %/test_,engine perf_forms perf_order perf_clocks bundle syscap \
-	why_properties checkpoints relay row_threads),$(TESTS))
+	why_properties checkpoints pipeline relay row_threads),$(TESTS))
 	$(PYTHON) tests/run.py $^
 
 check-sysprof: $(BUILD)/ringside
