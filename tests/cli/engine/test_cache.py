@@ -85,8 +85,9 @@ class Cache(TestCase):
 
     def test_a_later_run_knows_the_tasks_names(self):
         straight, reads = self.look("why", "--task", "spin", "--no-cache")
+        self.assertGreater(reads, 0)
         self.look("why", "--task", "nobody")
-        self.assertEqual(self.look("why", "--task", "spin"), (straight, reads - 1))
+        self.assertEqual(self.look("why", "--task", "spin"), (straight, 0))
 
     def test_no_cache_neither_reads_nor_writes(self):
         self.look("sched", "--no-cache")
