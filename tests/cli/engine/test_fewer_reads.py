@@ -5,6 +5,7 @@ import re
 from harness import ROOT, TestCase, run, table
 
 HOG, MAKE = ROOT / "samples/hog.dat", ROOT / "samples/make.dat"
+PERIODIC = ROOT / "tests/data/periodic.dat"
 DEBUG = {"G_MESSAGES_DEBUG": "ringside"}
 # A time filter makes `why` survey the tasks, and this one leaves nothing out.
 ALL_TIME = "--time", "0,1000000"
@@ -42,6 +43,20 @@ class AfterAReport(TestCase):
                            (("latency", "--kind", "preempt,sleep", *time), 0)):
             with self.subTest(args):
                 self.assertLess(max(reads(*args, HOG, **cache)[:main + 1]), 0.5)
+
+
+class LateCases(TestCase):
+    def test_cases_that_end_stretches_later_are_found(self):
+        cache = {"XDG_CACHE_HOME": str(self.scratch()), "RINGSIDE_CHECKPOINT_SPACING": "10"}
+        for kind in "timer", "response", "period", "process":
+            args = "latency", MAKE if kind == "process" else PERIODIC, "--kind", kind
+            for case in table("worst", *args, "--top", 3):
+                start = case["start_ns"]
+                time = "--time", ",".join(f"{ns // 10**9}.{ns % 10**9:09}"
+                                          for ns in (start, start + 1))
+                with self.subTest(kind=kind, start=start):
+                    table("worst", *args, *time, env=cache)
+                    self.assertIn(case, table("worst", *args, *time, env=cache))
 
 
 class GuessedTasks(TestCase):
