@@ -250,6 +250,8 @@ static void resumed_reads_equal_straight_ones(void)
 		{ .tables = "spans event_counts", .task = "task3" },
 		{ .tables = "events", .pids = "3,4" },
 		{ .tables = "delays causes chain notes evidence" },
+		{ .tables = "latency worst",
+		  .request.question.latency.kinds = "softirq,marker,function" },
 	};
 
 	stretches_read = stretches_met = 0;
