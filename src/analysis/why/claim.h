@@ -7,6 +7,8 @@
 /* For each cause, the interval that was read last on each CPU, of each task, or at all. */
 typedef struct {
 	RsHistoryEntry *intervals[RS_MAX_CAUSES];
+	/* For each activity, the causes to ask in turn. The last is `unknown`, which says yes. */
+	uint8_t order[RS_ACTIVITIES][RS_MAX_CAUSES];
 } RsClaims;
 
 void rs_claims_init(RsClaims *claims, unsigned int n_cpus, uint32_t n_tasks);

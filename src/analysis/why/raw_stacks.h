@@ -28,5 +28,5 @@ void rs_raw_stacks_take_span(RsRawStacks *raw, const RsEvent *span);
 void rs_raw_stacks_add(RsRawStacks *raw, const RsEvent *event);
 
 /* The task's last stack, or 0. */
-RsNodeId rs_raw_stacks_resolve(const RsRawStacks *raw, RsTaskId task, RsSymbols *symbols,
+RsNodeId rs_raw_stacks_resolve(const RsRawStacks *raw, RsTaskId id, RsSymbols *symbols,
 			       RsStackSet *set);
