@@ -151,6 +151,8 @@ typedef enum {
 #define RS_NO_PID (-1)
 #define RS_NO_PRIO INT16_MIN
 #define RS_NO_CPU UINT16_MAX
+#define RS_COMM_SIZE 16
+#define RS_COMM_IDS (UINT8_MAX + 1)
 
 /* A number from a file as a tid or a pid. RS_NO_TID if no kernel could have given it out. */
 RS_HOT_INLINE int32_t rs_as_tid(uint64_t number)
@@ -232,6 +234,8 @@ struct RsEvent {
 			int32_t prev_tid, next_tid; /* RS_NO_TID if perf did not follow that task */
 			int16_t prev_prio, next_prio;
 			uint8_t prev_state;
+			/* Of prev and next, or 0. In one stream, equal ids mean equal comms. */
+			uint8_t comms[2];
 		} change; /* SWITCH */
 		struct {
 			int32_t tid;

@@ -23,6 +23,19 @@ void rs_workspace_clear(RsWorkspace *workspace)
 
 RS_SNAPSHOT_KNOWS(sizeof(RsStreamStats), 160);
 
+/* The first type from `type` on that has records. It runs before each block, so it strides. */
+static unsigned int next_counted(const uint64_t *counts, unsigned int type, unsigned int n_types)
+{
+	static const uint64_t zeros[16];
+
+	while (type + G_N_ELEMENTS(zeros) <= n_types &&
+	       !memcmp(counts + type, zeros, sizeof(zeros)))
+		type += G_N_ELEMENTS(zeros);
+	while (type < n_types && !counts[type])
+		type++;
+	return type;
+}
+
 /* A kernel has thousands of types and a trace has few, so only those that occur are listed. */
 void rs_stats_visit(RsStreamStats *stats, unsigned int n_types, RsSnapshot *snapshot)
 {
@@ -37,9 +50,8 @@ void rs_stats_visit(RsStreamStats *stats, unsigned int n_types, RsSnapshot *snap
 	for (unsigned int type = 0; rs_snapshot_restores(snapshot) && type < n_types; type++)
 		stats->type_counts[type] = stats->shortest[type] = 0;
 	for (unsigned int type = 0; !snapshot->has_failed; type++) {
-		while (!rs_snapshot_restores(snapshot) && type < n_types &&
-		       !stats->type_counts[type])
-			type++;
+		if (!rs_snapshot_restores(snapshot))
+			type = next_counted(stats->type_counts, type, n_types);
 		RS_SNAPSHOT_VALUE(snapshot, type);
 		if (type >= n_types)
 			break;

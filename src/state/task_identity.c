@@ -29,6 +29,8 @@ void rs_identity_init(RsPool *pool, RsIdentity *identity, const RsCapture *captu
 	for (unsigned int i = 0; i < capture->streams->len; i++)
 		identity->types[i] =
 			(const void *)rs_capture_stream(capture, i)->buffer->source->types->data;
+	identity->comm_names =
+		RS_POOL_NEW(pool, uint32_t, (size_t)capture->streams->len * RS_COMM_IDS);
 	for (size_t i = 0; i < G_N_ELEMENTS(identity->by_tid); i++)
 		identity->by_tid[i] = identity->no_tasks;
 	rs_pool_add_growing(pool, &identity->lives);
@@ -99,6 +101,23 @@ RS_HOT_INLINE const RsField *names_in(const RsIdentity *identity, const RsEvent 
 	return identity->types[event->stream][event->type].text;
 }
 
+/* `side` is 0 for prev and 1 for next. A comm's id spares a look at the record. */
+RS_HOT_INLINE void take_comm(RsIdentity *identity, RsTaskId id, const RsEvent *change, size_t side)
+{
+	unsigned int comm = change->change.comms[side];
+	uint32_t *name = &identity->comm_names[change->stream * RS_COMM_IDS + comm];
+
+	if (G_LIKELY(*name && *name == identity->tasks->items[id].name)) {
+		identity->lives[id].named = true;
+		return;
+	}
+	take_name(identity, id, &names_in(identity, change)[side], change);
+	if (comm)
+		*name = identity->tasks->items[id].name;
+	else
+		identity->has_read_comms = true;
+}
+
 RS_HOT_INLINE RsTaskId find_living(RsIdentity *identity, int32_t tid, const RsEvent *event)
 {
 	RsTaskId id = rs_identity_find(identity, tid, event);
@@ -142,7 +161,6 @@ static bool explain_by_exec(RsIdentity *identity, RsTaskId current, RsTaskId nam
 void rs_identity_switch(RsIdentity *identity, const RsEvent *event, RsTaskId current,
 			RsTaskId *prev, RsTaskId *next)
 {
-	const RsField *names = names_in(identity, event);
 	RsLife *life;
 
 	*prev = rs_identity_find(identity, event->change.prev_tid, event);
@@ -150,7 +168,7 @@ void rs_identity_switch(RsIdentity *identity, const RsEvent *event, RsTaskId cur
 		*prev = current && explain_by_exec(identity, current, *prev) ?
 				current :
 				find_living(identity, event->change.prev_tid, event);
-	take_name(identity, *prev, &names[0], event);
+	take_comm(identity, *prev, event, 0);
 	life = &identity->lives[*prev];
 	life->has_run = true;
 	if (G_UNLIKELY(rs_state_is_dead(event->change.prev_state)) && event->change.prev_tid > 0) {
@@ -159,7 +177,7 @@ void rs_identity_switch(RsIdentity *identity, const RsEvent *event, RsTaskId cur
 	}
 
 	*next = find_living(identity, event->change.next_tid, event);
-	take_name(identity, *next, &names[1], event);
+	take_comm(identity, *next, event, 1);
 	identity->lives[*next].has_run = true;
 }
 
@@ -274,7 +292,7 @@ static void visit_tids(RsIdentity *identity, RsTaskId **page, RsSnapshot *snapsh
 	rs_snapshot_expect(snapshot, highest < identity->tasks->count);
 }
 
-RS_SNAPSHOT_KNOWS(sizeof(RsIdentity) + sizeof(RsLife), 8296);
+RS_SNAPSHOT_KNOWS(sizeof(RsIdentity) + sizeof(RsLife), 8304);
 
 void rs_identity_visit(RsIdentity *identity, RsSnapshot *snapshot)
 {
@@ -283,7 +301,8 @@ void rs_identity_visit(RsIdentity *identity, RsSnapshot *snapshot)
 			   RS_EXCEPT(identity->capture), RS_EXCEPT(identity->types),
 			   RS_EXCEPT(identity->tasks), RS_EXCEPT(identity->builder),
 			   RS_EXCEPT(identity->by_tid), RS_EXCEPT(identity->no_tasks),
-			   RS_EXCEPT(identity->lives));
+			   RS_EXCEPT(identity->lives), RS_EXCEPT(identity->has_read_comms),
+			   RS_EXCEPT(identity->comm_names));
 	RS_SNAPSHOT_GROWING(snapshot, identity->lives, identity->capacity);
 	rs_snapshot_expect(snapshot, identity->capacity >= identity->tasks->count);
 	for (size_t i = 0; i < G_N_ELEMENTS(identity->by_tid); i++)

@@ -7,7 +7,6 @@
 #include "model/tasks.h"
 #include "state/batch_builder.h"
 
-#define RS_COMM_SIZE 16
 #define RS_TIDS_IN_PAGE 4096
 
 typedef struct {
@@ -31,6 +30,8 @@ typedef struct {
 	RsTaskId *no_tasks;
 	RsLife *lives;
 	uint32_t capacity;
+	bool has_read_comms; /* from a switch that has no ids for them; the tracker resets this */
+	uint32_t *comm_names; /* for each stream and id of a comm: its name, or 0 if not met yet */
 } RsIdentity;
 
 void rs_identity_init(RsPool *pool, RsIdentity *identity, const RsCapture *capture, RsTasks *tasks,

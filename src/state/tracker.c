@@ -445,14 +445,16 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 	RsKindSet forwarded = rs_builder_wants(builder, RS_EVENT_GENERIC) ?
 				      ~RS_KIND(RS_EVENT_WRITER) :
 				      builder->wanted;
+	/* Without ids, comms are read from the records, which are in another core's cache. */
+	size_t prefetched = tracker->identity.has_read_comms ? batch->count : 0;
 
+	tracker->identity.has_read_comms = false;
 	if (tracker->same_run)
 		rs_same_run_consume(tracker->same_run, batch);
 	for (size_t i = 0; i < batch->count; i++) {
 		RsEvent *event = batch->events[i];
 
-		/* A switch's comms are read from its record, which is in another core's cache. */
-		if (i + PREFETCH_DISTANCE < batch->count)
+		if (i + PREFETCH_DISTANCE < prefetched)
 			prefetch_names(batch->events[i + PREFETCH_DISTANCE]);
 		if (!rs_coverage_accepts(&tracker->coverage, event))
 			refuse(tracker, event);

@@ -35,4 +35,5 @@ static inline void rs_set_bare_switch(RsEvent *event, int32_t prev, int32_t next
 	event->change.next_tid = next;
 	event->change.prev_prio = event->change.next_prio = RS_NO_PRIO;
 	event->change.prev_state = state;
+	event->change.comms[0] = event->change.comms[1] = 0;
 }

@@ -140,6 +140,7 @@ RS_HOT_INLINE RsRecordResult rs_decode_switch(const RsField *fields, const RsSta
 	event->change.next_prio = rs_read_prio(&fields[RS_NEXT_PRIO], record);
 	event->change.prev_state =
 		rs_state_map_lookup(states, rs_field_unsigned(&fields[RS_PREV_STATE], record));
+	event->change.comms[0] = event->change.comms[1] = 0;
 	return rs_possible_if((event->change.prev_tid | event->change.next_tid) >= 0);
 }
 

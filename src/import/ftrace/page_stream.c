@@ -2,8 +2,10 @@
 #include "import/ftrace/page_stream.h"
 
 #include <kbuffer.h>
+#include <stdlib.h>
 
 #include "base/text.h"
+#include "import/ftrace/plain_records.h"
 #include "import/ftrace/record_count.h"
 
 /* Clocks wobble by less than this; a larger step back is damage. */
@@ -12,6 +14,7 @@
 #define LARGEST_HEADER 16 /* with an extension of the time */
 #define BLANK_PAGE "a page holds only zeros"
 #define STATS_ROUNDING_NS 1000
+#define CACHE_LINE 64
 
 typedef struct {
 	const RsPageStream *stream;
@@ -20,6 +23,7 @@ typedef struct {
 	uint8_t *kinds; /* for each type, from rs_decoder_wanted_kind() */
 	uint32_t *sizes; /* for each type: a record this long has been seen, and is long enough */
 	int32_t writer; /* a tid that the tracker has been shown */
+	RsPlainDecoder *plain; /* NULL if the common fields are unusual */
 	RsPageCursor cursor;
 	uint8_t *held_page; /* waits for the next block, to be checked against the page after it */
 	bool holds_page;
@@ -40,6 +44,8 @@ static void forget_what_was_seen(Reader *reader)
 	memset(reader->sizes, 0xff,
 	       reader->stream->stream.buffer->source->types->len * sizeof(*reader->sizes));
 	reader->writer = RS_NO_TID;
+	if (reader->plain)
+		rs_plain_decoder_forget(reader->plain);
 }
 
 static void *open_reader(const RsStream *base, const RsStreamOptions *options, RsStreamStats *stats)
@@ -57,6 +63,10 @@ static void *open_reader(const RsStream *base, const RsStreamOptions *options, R
 	forget_what_was_seen(reader);
 	reader->options = *options;
 	reader->stats = stats;
+	reader->plain = rs_plain_decoder_new(
+		base, stream->schema,
+		(RsKnownTypes){ reader->kinds, reader->sizes, stats->type_counts },
+		options->kinds & RS_KIND(RS_EVENT_WRITER));
 	reader->last_time = RS_BEFORE_ALL_TIME;
 	/* Old kernels do not flag the first page of a buffer that wrapped. */
 	reader->gap_pending = stream->counts.overrun > 0;
@@ -75,6 +85,7 @@ static void close_reader(void *data)
 	if (reader->kbuffer)
 		kbuffer_free(reader->kbuffer);
 	g_free(reader->held_page);
+	g_free(reader->plain);
 	g_free(reader->sizes);
 	g_free(reader->kinds);
 	g_free(reader);
@@ -147,11 +158,12 @@ static bool is_long_enough(Reader *reader, unsigned int type, uint32_t size)
 	return true;
 }
 
-/* The hot loop. What it reads often is copied to locals, which no store to an event can alias. */
-RS_HOT_INLINE RsEvent *decode_with(Reader *reader, const RsCommonFields common,
-				   const uint8_t *bytes, const RsPage *page, RsEvent *next)
+/* What it reads often is copied to locals, which no store to an event can alias. */
+static RsEvent *decode_any_records(Reader *reader, const uint8_t *bytes, const RsPage *page,
+				   RsEvent *next)
 {
 	const RsSchema *schema = reader->stream->schema;
+	const RsCommonFields common = schema->common;
 	const uint16_t *types_by_id = schema->types_by_id;
 	const RsEventDecoder *decoders = schema->decoders;
 	const uint8_t *kinds = reader->kinds;
@@ -225,27 +237,29 @@ RS_HOT_INLINE RsEvent *decode_with(Reader *reader, const RsCommonFields common,
 	return next;
 }
 
-static bool is_same_field(const RsField *a, const RsField *b)
+/* Whether admit() would find nothing to do at the page's first record. */
+static bool follows_on(const Reader *reader, const RsPage *page)
 {
-	return a->offset == b->offset && a->size == b->size && a->swap == b->swap;
+	return reader->last_time != RS_BEFORE_ALL_TIME && !reader->gap_pending &&
+	       !reader->blank_pending && page->count &&
+	       (int64_t)page->records[0].time >= MAX(reader->last_time, reader->stats->last_time);
 }
 
-/* Nearly every kernel has these common fields, which as constants take one load each. */
 static RsEvent *decode_records(Reader *reader, const uint8_t *bytes, const RsPage *page,
 			       RsEvent *next)
 {
-	static const RsCommonFields usual = { .type = { 0, 2, RS_FIELD_INLINE, false },
-					      .pid = { 4, 4, RS_FIELD_INLINE, false },
-					      .size = 8,
-					      .flags_at = 2,
-					      .context_bits = RS_KERNEL_CONTEXT_BITS };
-	const RsCommonFields *own = &reader->stream->schema->common;
+	RsPage rest = *page;
 
-	if (is_same_field(&own->type, &usual.type) && is_same_field(&own->pid, &usual.pid) &&
-	    own->size == usual.size && own->flags_at == usual.flags_at &&
-	    own->context_bits == usual.context_bits)
-		return decode_with(reader, usual, bytes, page, next);
-	return decode_with(reader, *own, bytes, page, next);
+	if (reader->plain && follows_on(reader, page)) {
+		size_t done =
+			rs_decode_plain_records(reader->plain, bytes, page, &reader->writer, &next);
+
+		if (done)
+			reader->last_time = (int64_t)page->records[done - 1].time;
+		rest.records += done;
+		rest.count -= done;
+	}
+	return rest.count ? decode_any_records(reader, bytes, &rest, next) : next;
 }
 
 /* Whether the pages on both sides agree with each other, and this one is far from both. */
@@ -407,12 +421,23 @@ static RsPageOrder next_order(const Reader *reader)
 	};
 }
 
+/* A read to where malloc() puts a large buffer needs a second copy; see rs_file_read(). */
+static void align_pages(RsScratch *data, const RsPageOrder *order)
+{
+	size_t size = (size_t)rs_round_up(2 * order->page_size + order->wanted + 1, CACHE_LINE);
+
+	data->bytes = aligned_alloc(CACHE_LINE, size);
+	data->capacity = data->bytes ? size : 0;
+}
+
 static RsPageFetch fetch_pages(Reader *reader, RsBlock *block, RsWorkspace *workspace)
 {
 	RsPageOrder order = next_order(reader);
 	size_t page_size = order.page_size;
 	RsPageFetch fetch;
 
+	if (!block->data.bytes)
+		align_pages(&block->data, &order);
 	if (order.kept)
 		memcpy(rs_scratch_reserve(&block->data, page_size), reader->held_page, page_size);
 	fetch = rs_pages_fetch(&reader->stream->extent, &reader->cursor, &order, &block->data,
@@ -469,7 +494,7 @@ static void fill_block(void *data, RsBlock *block, RsWorkspace *workspace)
 	block->last_time = reader->last_time;
 }
 
-RS_SNAPSHOT_KNOWS(sizeof(Reader) - sizeof(RsStreamOptions), 176);
+RS_SNAPSHOT_KNOWS(sizeof(Reader) - sizeof(RsStreamOptions), 184);
 
 static void visit_reader(void *data, RsSnapshot *snapshot)
 {
@@ -479,7 +504,8 @@ static void visit_reader(void *data, RsSnapshot *snapshot)
 	RS_SNAPSHOT_STRUCT(snapshot, reader, RS_EXCEPT(reader->stream), RS_EXCEPT(reader->options),
 			   RS_EXCEPT(reader->stats), RS_EXCEPT(reader->kinds),
 			   RS_EXCEPT(reader->sizes), RS_EXCEPT(reader->held_page),
-			   RS_EXCEPT(reader->kbuffer), RS_EXCEPT(reader->writer));
+			   RS_EXCEPT(reader->kbuffer), RS_EXCEPT(reader->writer),
+			   RS_EXCEPT(reader->plain));
 	if (rs_snapshot_restores(snapshot))
 		forget_what_was_seen(reader);
 	rs_snapshot_expect(snapshot, reader->last_time == RS_BEFORE_ALL_TIME ||

@@ -185,6 +185,28 @@ static void rename_keeps_the_task_and_spans_keep_the_old_name(void)
 	expect_rows(result, "tasks tid=20", "comm", "renamed");
 }
 
+/* A stream numbers its first few hundred comms, and each CPU here meets them in another order. */
+static void switches_alone_show_every_change_of_name(void)
+{
+	g_autoptr(Trace) trace = TRACE(.cpus = 2);
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	g_autoptr(GString) wanted = g_string_new(NULL);
+	g_autoptr(Result) result = NULL;
+
+	for (unsigned int run = 0; run < 3000; run++) {
+		unsigned int cpu = g_rand_boolean(random);
+		g_autofree char *name =
+			g_strdup_printf("name%d", g_rand_int_range(random, 0, run % 2 ? 3 : 900));
+
+		emit_switch(trace, cpu, 100 + 10 * run, IDLE, RUNNABLE, 10);
+		trace_set_name(trace, 10, name);
+		emit_switch(trace, cpu, 105 + 10 * run, 10, ASLEEP, IDLE);
+		g_string_append_printf(wanted, "%s%s", run ? "; " : "", name);
+	}
+	result = analyse(trace, QUERY("spans"));
+	expect_rows(result, "spans tid=10", "comm", wanted->str);
+}
+
 static void tasks_of_one_name_have_their_own_rows(void)
 {
 	g_autoptr(Trace) trace = TRACE();
@@ -254,6 +276,7 @@ int main(int argc, char **argv)
 		TEST(statistics_show_that_a_buffer_wrapped),
 		TEST(reused_pid_is_a_new_task),
 		TEST(rename_keeps_the_task_and_spans_keep_the_old_name),
+		TEST(switches_alone_show_every_change_of_name),
 		TEST(tasks_of_one_name_have_their_own_rows),
 		TEST(filters_select_results_but_keep_the_state),
 	};
