@@ -249,8 +249,8 @@ static bool runs_on(const RsTaskSchedule *task, unsigned int cpu)
 }
 
 /* Handles a switch-out of a task whose switch-in is missing. Returns the span's flags. */
-static unsigned int explain_stranger(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev,
-				     RsTaskId next)
+static G_GNUC_NO_INLINE unsigned int explain_stranger(RsScheduler *scheduler, const RsEvent *event,
+						      RsTaskId prev, RsTaskId next)
 {
 	RsCpuSchedule *cpu = &scheduler->cpus[event->cpu];
 	RsTaskSchedule *task = &scheduler->states[prev];
@@ -314,9 +314,11 @@ RS_HOT_INLINE void switch_in(RsScheduler *scheduler, RsTaskId id, const RsEvent 
 		yield_phase(scheduler, scheduler->wake_kinds ? RS_EVENT_WAIT : RS_EVENT_OFF_CPU, id,
 			    event->cpu, event->time,
 			    RS_EVENT_UNSURE | (may_have_run(scheduler, task) ? 0 : LACKS_WAKE));
+	} else if (task->phase == PREEMPTED) {
+		yield_phase(scheduler, RS_EVENT_OFF_CPU, id, event->cpu, event->time,
+			    unsure_if(wait_is_unsure(scheduler, task, event)));
 	} else if (task->phase != UNSEEN && task->phase != RUNNING) {
-		yield_phase(scheduler, task->phase == PREEMPTED ? RS_EVENT_OFF_CPU : RS_EVENT_WAIT,
-			    id, event->cpu, event->time,
+		yield_phase(scheduler, RS_EVENT_WAIT, id, event->cpu, event->time,
 			    unsure_if(wait_is_unsure(scheduler, task, event)) |
 				    (task->phase == ASLEEP ? HAS_WAKER : 0));
 	}
@@ -431,7 +433,8 @@ RS_HOT_INLINE void begin_wait(RsScheduler *scheduler, RsTaskSchedule *task, cons
 	task->wakes = 0;
 }
 
-static void yield_first_sleep(RsScheduler *scheduler, RsTaskId id, const RsEvent *wake)
+static G_GNUC_NO_INLINE void yield_first_sleep(RsScheduler *scheduler, RsTaskId id,
+					       const RsEvent *wake)
 {
 	RsTaskSchedule *task = &scheduler->states[id];
 

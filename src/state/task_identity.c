@@ -101,21 +101,31 @@ RS_HOT_INLINE const RsField *names_in(const RsIdentity *identity, const RsEvent 
 	return identity->types[event->stream][event->type].text;
 }
 
-/* `side` is 0 for prev and 1 for next. A comm's id spares a look at the record. */
-RS_HOT_INLINE void take_comm(RsIdentity *identity, RsTaskId id, const RsEvent *change, size_t side)
+/* `side` is 0 for prev and 1 for next. */
+RS_HOT_INLINE uint32_t *name_of_comm(const RsIdentity *identity, const RsEvent *change, size_t side)
 {
-	unsigned int comm = change->change.comms[side];
-	uint32_t *name = &identity->comm_names[change->stream * RS_COMM_IDS + comm];
+	return &identity->comm_names[change->stream * RS_COMM_IDS + change->change.comms[side]];
+}
 
-	if (G_LIKELY(*name && *name == identity->tasks->items[id].name)) {
-		identity->lives[id].named = true;
-		return;
-	}
+static G_GNUC_NO_INLINE void read_comm(RsIdentity *identity, RsTaskId id, const RsEvent *change,
+				       size_t side)
+{
 	take_name(identity, id, &names_in(identity, change)[side], change);
-	if (comm)
-		*name = identity->tasks->items[id].name;
+	if (change->change.comms[side])
+		*name_of_comm(identity, change, side) = identity->tasks->items[id].name;
 	else
 		identity->has_read_comms = true;
+}
+
+/* A comm's id spares a look at the record. */
+RS_HOT_INLINE void take_comm(RsIdentity *identity, RsTaskId id, const RsEvent *change, size_t side)
+{
+	uint32_t name = *name_of_comm(identity, change, side);
+
+	if (G_LIKELY(name && name == identity->tasks->items[id].name))
+		identity->lives[id].named = true;
+	else
+		read_comm(identity, id, change, side);
 }
 
 RS_HOT_INLINE RsTaskId find_living(RsIdentity *identity, int32_t tid, const RsEvent *event)
@@ -144,7 +154,7 @@ static bool is_leaving(const RsIdentity *identity, RsTaskId id)
 }
 
 /* The swap comes well before sched_process_exec, and either task can be switched out between. */
-static bool explain_by_exec(RsIdentity *identity, RsTaskId current, RsTaskId named)
+static G_GNUC_NO_INLINE bool explain_by_exec(RsIdentity *identity, RsTaskId current, RsTaskId named)
 {
 	const RsTask *tasks = identity->tasks->items;
 	bool current_leads = tasks[current].tid == tasks[named].pid;
@@ -181,7 +191,8 @@ void rs_identity_switch(RsIdentity *identity, const RsEvent *event, RsTaskId cur
 	identity->lives[*next].has_run = true;
 }
 
-static bool is_still_exiting(const RsIdentity *identity, RsTaskId id, const RsEvent *event)
+static G_GNUC_NO_INLINE bool is_still_exiting(const RsIdentity *identity, RsTaskId id,
+					      const RsEvent *event)
 {
 	const RsLife *life = &identity->lives[id];
 	size_t size;

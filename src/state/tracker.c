@@ -11,6 +11,8 @@
 #include "state/tracing_thresh.h"
 
 #define KINDS_STACK (RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_STACK))
+#define KINDS_STATELESS \
+	(RS_KIND(RS_EVENT_GENERIC) | RS_KIND(RS_EVENT_PICKED) | RS_KIND(RS_EVENT_WRITER))
 #define PREFETCH_DISTANCE 8
 #define LONG_RUN 16 /* of one stream's events, which is worth a loop of its own */
 
@@ -159,7 +161,7 @@ void rs_tracker_free(RsTracker *tracker)
 }
 
 /* A task that may have left its CPU may also have run, unrecorded, in another CPU's gap. */
-static void check_continuity(RsTracker *tracker, RsEvent *event, RsTaskId task)
+static G_GNUC_NO_INLINE void check_continuity(RsTracker *tracker, RsEvent *event, RsTaskId task)
 {
 	bool is_idle = task == rs_idle_task(event->cpu);
 	int64_t gap_end = is_idle ? tracker->coverage.streams[event->stream].gap_end :
@@ -262,7 +264,7 @@ static void tell_followers(RsTracker *tracker, const RsEvent *gap)
 		rs_unknown_time_set_suspended(tracker->unknown, gap->time, false);
 }
 
-static void end_buffer(RsTracker *tracker, const RsEvent *event)
+static G_GNUC_NO_INLINE void end_buffer(RsTracker *tracker, const RsEvent *event)
 {
 	const RsCapture *capture = tracker->coverage.reading->capture;
 	const RsBuffer *buffer = rs_capture_stream(capture, event->stream)->buffer;
@@ -285,7 +287,7 @@ static void end_buffer(RsTracker *tracker, const RsEvent *event)
 		tracker->seam = MAX(tracker->seam, event->time + 1);
 }
 
-static void take_loss(RsTracker *tracker, const RsEvent *loss)
+static G_GNUC_NO_INLINE void take_loss(RsTracker *tracker, const RsEvent *loss)
 {
 	rs_carry_note(&tracker->builder.carry,
 		      (RsReach){ loss->time, loss->loss.until, .kind = RS_EVENT_LOSS });
@@ -318,7 +320,7 @@ static void cut_at_suspend(RsTracker *tracker, int64_t time)
 	}
 }
 
-static void note_death(RsTracker *tracker, RsTaskId task, const RsEvent *event)
+static G_GNUC_NO_INLINE void note_death(RsTracker *tracker, RsTaskId task, const RsEvent *event)
 {
 	RsTasks *tasks = tracker->identity.tasks;
 
@@ -379,20 +381,25 @@ RS_HOT_INLINE void take_pid(RsTracker *tracker, const RsEvent *sample)
 	}
 }
 
-RS_HOT_INLINE void take_state(RsTracker *tracker, RsEvent *event)
+RS_HOT_INLINE void take_switch(RsTracker *tracker, const RsEvent *event)
+{
+	RsTaskId prev, next;
+
+	rs_identity_switch(&tracker->identity, event, tracker->scheduler.cpus[event->cpu].current,
+			   &prev, &next);
+	rs_scheduler_switch(&tracker->scheduler, event, prev, next);
+	tracker->last_callers[event->cpu] = 0;
+	if (G_UNLIKELY(rs_state_is_dead(event->change.prev_state)))
+		note_death(tracker, prev, event);
+}
+
+static G_GNUC_NO_INLINE void take_state(RsTracker *tracker, RsEvent *event)
 {
 	RsTaskId current =
 		event->cpu == RS_NO_CPU ? 0 : tracker->scheduler.cpus[event->cpu].current;
-	RsTaskId prev, next;
 	RsKindSet kind = RS_KIND(event->kind);
 
-	if (event->kind == RS_EVENT_SWITCH) {
-		rs_identity_switch(&tracker->identity, event, current, &prev, &next);
-		rs_scheduler_switch(&tracker->scheduler, event, prev, next);
-		tracker->last_callers[event->cpu] = 0;
-		if (G_UNLIKELY(rs_state_is_dead(event->change.prev_state)))
-			note_death(tracker, prev, event);
-	} else if (event->kind == RS_EVENT_MIGRATE) {
+	if (event->kind == RS_EVENT_MIGRATE) {
 		/* Not every read decodes this, so it must not begin a task. */
 		event->wake.task = rs_identity_holder(&tracker->identity, event->wake.tid);
 	} else if (kind & RS_KINDS_LIFETIME) {
@@ -439,6 +446,7 @@ RS_HOT_INLINE void prefetch_names(const RsEvent *event)
 	__builtin_prefetch(start + 55);
 }
 
+/* What is rare is marked G_GNUC_NO_INLINE, so that the frequent records keep the registers. */
 void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 {
 	RsBatchBuilder *builder = &tracker->builder;
@@ -483,7 +491,10 @@ void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 			take_wake(tracker, event, forwarded & RS_KIND(event->kind));
 			continue;
 		}
-		take_state(tracker, event);
+		if (event->kind == RS_EVENT_SWITCH)
+			take_switch(tracker, event);
+		else if (!(RS_KIND(event->kind) & KINDS_STATELESS))
+			take_state(tracker, event);
 		event->task = rs_identity_find(&tracker->identity, event->tid, event);
 		if (tracker->followed & RS_KIND(event->kind))
 			follow(tracker, event);
