@@ -16,7 +16,8 @@ void *rs_task_states_visit(RsSnapshot *snapshot, void *states, uint32_t *capacit
 
 		if (!rs_snapshot_expect(snapshot, id < tasks->count))
 			break;
-		RS_RESERVE(items, *capacity, id + 1);
+		if (id >= *capacity)
+			items = rs_grow(items, capacity, id + 1, sizeof(*items));
 		items[id] = items[id] ? items[id] : g_malloc0(size);
 		rs_snapshot_bytes(snapshot, items[id], size);
 	}

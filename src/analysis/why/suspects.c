@@ -343,7 +343,7 @@ GArray *rs_suspects_choose(RsSuspects *suspects, uint64_t wanted)
 	GArray *chosen = g_array_new(FALSE, FALSE, sizeof(RsSuspect));
 	uint64_t room = MIN(MOST_FURTHER, MOST_CAUSES / suspects->context->tasks->count);
 	int64_t time_left = MOST_FURTHER_NS;
-	g_autofree bool *is_read = g_new0(bool, suspects->part_ends->len + 1);
+	bool *is_read = g_new0(bool, suspects->part_ends->len + 1);
 	size_t parts_left;
 
 	rank_cases(suspects->kept);
@@ -365,5 +365,6 @@ GArray *rs_suspects_choose(RsSuspects *suspects, uint64_t wanted)
 		}
 		g_array_append_val(chosen, suspect);
 	}
+	g_free(is_read);
 	return chosen;
 }
