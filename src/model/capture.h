@@ -30,6 +30,13 @@ typedef enum {
 	RS_WEIGHT_EVENTS,
 } RsWeightKind;
 
+/* A driver's own marker event has these in place of atrace's text. Any may be absent. */
+typedef struct {
+	RsField phase; /* atrace's letter */
+	RsField flags, begins; /* older forms of the phase */
+	RsField pid, value;
+} RsMarkerFields;
+
 typedef struct {
 	char *system, *name;
 	char *format; /* the format file's text; NULL if the type is no tracepoint */
@@ -38,6 +45,7 @@ typedef struct {
 	RsField text[2]; /* SWITCH: the previous and next tasks' names; else the subject's */
 	RsField repeats; /* CALL_HIT: how many calls the record stands for; absent means one */
 	RsField stack; /* STACK: the first frame, which the others follow */
+	RsMarkerFields marker; /* MARKER: if it has a pid, either `text` is the marker's name */
 	RsField printed; /* the event's text as printed, if the input was text */
 	bool is_user_stack;
 	bool is_sampled; /* each record also comes as a TRACEPOINT_SAMPLE */

@@ -12,5 +12,8 @@ typedef struct {
 
 RsAtraceHead rs_atrace_head(const char *text, size_t size);
 
+/* Sets `text` to what a marker's record holds, or to what atrace would write for a driver's. */
+void rs_atrace_read(GString *text, const RsEventType *type, const RsEvent *marker);
+
 /* Notes the process that a marker's PID names. Returns that process's leader, or 0. */
 RsTaskId rs_atrace_identify(RsIdentity *identity, const RsEvent *marker);

@@ -405,14 +405,12 @@ static bool take_atrace(RsMarkers *markers, const RsEvent *event, char *text)
 
 static void take_marker(RsMarkers *markers, const RsEvent *event, const RsEventType *type)
 {
-	size_t size;
-	const char *raw = rs_field_text(&type->text[0], event->payload, event->size, &size);
 	char *text;
 
-	if (!raw)
+	if (!rs_field_exists(&type->text[0]))
 		return;
-	g_string_truncate(markers->text, 0);
-	text = g_strchomp(g_string_append_len(markers->text, raw, (gssize)strnlen(raw, size))->str);
+	rs_atrace_read(markers->text, type, event);
+	text = g_strchomp(markers->text->str);
 	if (*text == 'E' && (!text[1] || text[1] == '|'))
 		take_edge(markers, event, NULL);
 	else if (!take_atrace(markers, event, text))

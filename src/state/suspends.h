@@ -9,6 +9,7 @@ typedef struct {
 	const RsCapture *capture;
 	GPtrArray *strings; /* an RsPrintk for each source */
 	int64_t count;
+	bool has_steps; /* suspend_resume itself is recorded */
 } RsSuspends;
 
 void rs_suspends_init(RsPool *pool, RsSuspends *suspends, const RsCapture *capture);

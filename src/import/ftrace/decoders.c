@@ -40,6 +40,7 @@ static const Description descriptions[] = {
 	{ "ftrace", "function", RS_EVENT_CALL_HIT, { "ip", "parent_ip" }, { NULL }, NULL },
 	{ "ftrace", "func_repeats", RS_EVENT_CALL_HIT, { "ip", "parent_ip" }, { NULL }, "count" },
 	{ "ftrace", "print", RS_EVENT_MARKER, { NULL }, { "buf" }, NULL },
+	{ "synthetic", "suspend_resume_minimal", RS_EVENT_SUSPEND, { "?start" }, { NULL }, NULL },
 	{ "power", "cpu_frequency", RS_EVENT_FREQUENCY, { "state", "cpu_id" }, { NULL }, NULL },
 	{ "power", "suspend_resume", RS_EVENT_SUSPEND, { "?start", "?action" }, { "action" }, NULL },
 	{ "ftrace", "kernel_stack", RS_EVENT_STACK, { "caller", "?size" }, { NULL }, NULL },
@@ -128,14 +129,48 @@ static const Description *describe(const RsEventType *type)
 	return NULL;
 }
 
+/* Android's vendors each have a copy of one event, with a choice of these fields. */
+static void bind_drivers_marker(RsEventDecoder *decoder, RsEventType *type, Binder *binder)
+{
+	static const char *const events[] = { "tracing_mark_write", "panel_write_generic",
+					      "mdp_trace_counter", "0", NULL };
+	static const char *const names[] = { "trace_name", "name", "func_name", "counter_name" };
+	RsField text[G_N_ELEMENTS(type->text)] = { 0 };
+	RsMarkerFields fields;
+	size_t n_names = 0;
+
+	if (!g_strv_contains(events, type->name))
+		return;
+	fields = (RsMarkerFields){ .phase = bind_number(binder, "?trace_type"),
+				   .flags = bind_number(binder, "?flag"),
+				   .begins = bind_number(binder, "?trace_begin"),
+				   .pid = bind_number(binder, "pid"),
+				   .value = bind_number(binder, "?value") };
+	if (!rs_field_exists(&fields.phase))
+		fields.phase = bind_number(binder, "?type");
+	for (size_t i = 0; i < G_N_ELEMENTS(names) && n_names < G_N_ELEMENTS(text); i++) {
+		text[n_names] = bind_text(binder, names[i]);
+		n_names += rs_field_exists(&text[n_names]);
+	}
+	if (n_names && !binder->problem) {
+		memcpy(type->text, text, sizeof(text));
+		type->marker = fields;
+		decoder->kind = type->kind = RS_EVENT_MARKER;
+		decoder->min_size = binder->min_size;
+	}
+	g_free(binder->problem);
+}
+
 void rs_decoder_bind(RsEventDecoder *decoder, RsEventType *type, unsigned int long_size, bool swap)
 {
 	const Description *description = describe(type);
 	bool is_stack = description && description->kind == RS_EVENT_STACK;
 	Binder binder = { type, swap, is_stack ? long_size : 0, decoder->min_size, NULL };
 
-	if (!description)
+	if (!description) {
+		bind_drivers_marker(decoder, type, &binder);
 		return;
+	}
 	type->kind = description->kind;
 	for (size_t i = 0; i < RS_DECODER_FIELDS; i++)
 		if (description->numbers[i])
@@ -186,10 +221,12 @@ static void decode_stack(const RsField *fields, RsEvent *event)
 
 static RsRecordResult decode_suspend(const RsField *fields, RsEvent *event)
 {
-	if (!rs_field_exists(&fields[RS_SUSPEND_START]) ||
-	    !rs_field_exists(&fields[RS_SUSPEND_ACTION]))
+	const RsField *action = &fields[RS_SUSPEND_ACTION];
+
+	if (!rs_field_exists(&fields[RS_SUSPEND_START]))
 		return RS_RECORD_IGNORED;
-	event->suspend.action = rs_field_unsigned(&fields[RS_SUSPEND_ACTION], event->payload);
+	event->suspend.action =
+		rs_field_exists(action) ? rs_field_unsigned(action, event->payload) : 0;
 	event->suspend.begins = rs_field_unsigned(&fields[RS_SUSPEND_START], event->payload);
 	return RS_RECORD_DECODED;
 }

@@ -65,24 +65,6 @@ static RsFtraceSequence *ftrace_of(RsIndex *index, RsSequence *sequence, const R
 	return sequence->ftrace;
 }
 
-static void note_cancel(RsIndex *index, uint16_t cpu, const RsPlainEvent *event)
-{
-	RsPerfetto *trace = index->trace;
-	uint32_t id = rs_map_number(&trace->timer_home_ids, (uint32_t)event->tid);
-	int64_t time = (int64_t)event->time;
-	RsTimerHome *home;
-
-	if (id > trace->timer_homes->len)
-		g_array_append_vals(trace->timer_homes, &(RsTimerHome){ cpu, time, -1 }, 1);
-	home = &g_array_index(trace->timer_homes, RsTimerHome, id - 1);
-	if (home->cpu == cpu)
-		home->last = MAX(home->last, time);
-	else if (time > home->last)
-		*home = (RsTimerHome){ cpu, time, home->last };
-	else
-		home->last_elsewhere = MAX(home->last_elsewhere, time);
-}
-
 /* The descriptors come after the events that need them. */
 static void describe_events(Survey *survey)
 {
@@ -122,8 +104,8 @@ RS_HOT_INLINE bool survey_event(Survey *survey, RsWire message)
 		survey->index->has_bare_wakes |= event.flags == RS_NO_FLAGS;
 	else if (layout->part == RS_MARKS)
 		rs_map_insert(&survey->index->marker_writers, (uint32_t)event.tid);
-	else if (layout->part == RS_CANCELS_TIMER && event.tid > 0)
-		note_cancel(survey->index, (uint16_t)survey->cpu, &event);
+	else if (layout->part >= RS_ARMS_TIMER)
+		rs_cancels_take(survey->index, layout, &event);
 	return true;
 }
 
@@ -257,6 +239,7 @@ void rs_index_take_bundle(RsIndex *index, RsSequence *sequence, const RsPacket *
 	}
 	lane = rs_index_lane(index, ftrace, (unsigned int)survey.cpu);
 	is_sound = survey_bundle(&survey);
+	rs_cancels_end_bundle(index);
 	lane->kernel_gaps += survey.follows_loss;
 	lane->awaits_gap |= survey.follows_loss;
 	/* After a page that Perfetto could not parse, the compact switches name the wrong tasks. */

@@ -18,10 +18,9 @@ static const struct {
 	{ 67, "cgroup:cgroup_", "attach_task mkdir remount rmdir transfer_tasks destroy_root release "
 	  "rename setup_root" },
 	{ 76, "mdss:mdp_", "cmd_kickoff commit perf_set_ot sspp_change - cmd_pingpong_done compare_bw "
-	  "perf_set_panic_luts sspp_set cmd_readptr_done misr_crc perf_set_qos_luts trace_counter "
+	  "perf_set_panic_luts sspp_set cmd_readptr_done misr_crc perf_set_qos_luts - "
 	  "cmd_release_bw mixer_update perf_set_wm_levels video_underrun_done cmd_wait_pingpong "
 	  "perf_prefill_calc perf_update_bus" },
-	{ 80, "mdss:", "tracing_mark_write" },
 	{ 96, "mdss:", "rotator_bw_ao_as_context" },
 	{ 97, "filemap:mm_filemap_", "add_to_page_cache delete_from_page_cache" },
 	{ 100, "compaction:mm_compaction_", "defer_compaction deferred defer_reset - finished "
@@ -74,8 +73,6 @@ static const struct {
 	{ 324, "signal:signal_", "deliver generate" },
 	{ 326, "oom:", "oom_score_adj_update" },
 	{ 328, "mm_event:", "mm_event_record" },
-	{ 331, "systrace:", "0" },
-	{ 333, "sde:", "tracing_mark_write" },
 	{ 334, "oom:", "mark_victim" },
 	{ 335, "ion:", "ion_stat" },
 	{ 336, "kmem:ion_buffer_", "create destroy" },
@@ -84,9 +81,6 @@ static const struct {
 	{ 341, "thermal:", "thermal_temperature cdev_update" },
 	{ 343, "cpuhp:cpuhp_", "exit multi_enter enter latency" },
 	{ 347, "fastrpc:", "fastrpc_dma_stat" },
-	{ 348, "dpu:", "tracing_mark_write" },
-	{ 349, "g2d:", "tracing_mark_write" },
-	{ 350, "mali:", "tracing_mark_write" },
 	{ 351, "dmabuf_heap:", "dma_heap_stat" },
 	{ 352, "cpuhp:", "cpuhp_pause" },
 	{ 354, "sde:sde_", "evtlog perf_calc_crtc perf_crtc_update perf_set_qos_luts perf_update_bus" },
@@ -122,19 +116,15 @@ static const struct {
 	  "share_memory_done reclaim_memory reclaim_memory_done irq ipc_handle_event ipc_connect "
 	  "ipc_connect_end ipc_write ipc_poll - ipc_read ipc_read_end ipc_rx - enqueue_nop" },
 	{ 465, "cma:cma_alloc_", "start info" },
-	{ 467, "lwis:", "tracing_mark_write" },
 	{ 468, "virtio_gpu:virtio_gpu_cmd_", "queue response" },
 	{ 470, "mali:mali_KCPU_", "CQS_SET CQS_WAIT_START CQS_WAIT_END FENCE_SIGNAL FENCE_WAIT_START "
 	  "FENCE_WAIT_END" },
 	{ 476, "hyp:", "hyp_enter hyp_exit host_hcall host_smc host_mem_abort" },
-	{ 481, "synthetic:", "suspend_resume_minimal" },
 	{ 482, "mali:mali_CSF_INTERRUPT_", "START END" },
-	{ 484, "samsung:", "tracing_mark_write" },
 	{ 485, "binder:binder_", "command return" },
 	{ 487, "perf_trace_counters:", "sched_switch_with_ctrs" },
 	{ 488, "power:", "gpu_work_period" },
 	{ 489, "rpm:", "rpm_status" },
-	{ 490, "panel:", "panel_write_generic" },
 	{ 492, "dpu:dsi_", "cmd_fifo_status rx tx" },
 	{ 495, "f2fs:f2fs_", "background_gc gc_begin gc_end" },
 	{ 498, "fastrpc:fastrpc_dma_", "free alloc unmap map" },

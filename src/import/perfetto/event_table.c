@@ -11,6 +11,7 @@
 #define REQUEST "dev:d sector:x nr_sector:u bytes:u rwbs:s comm:c cmd:s"
 #define ANSWER "dev:d sector:x nr_sector:u errors:i rwbs:s cmd:s"
 #define COMPACTION "zone_start:x migrate_pfn:x free_pfn:x zone_end:x sync:u"
+#define DISPLAY_MARKER "pid:i trace_name:s trace_begin:u name:s type:u value:i"
 #define EVENT(number, system, name, ...) { number, system, name, .fields = __VA_ARGS__ }
 
 /* By name, the first that matches counts. */
@@ -20,6 +21,22 @@ static const RsPerfettoEvent events[] = {
 	EVENT(437, "ftrace", "funcgraph_entry", "depth:i func:f", .print =
 	      "\"--> %ps (%d)\", REC->func, REC->depth"),
 	EVENT(438, "ftrace", "funcgraph_exit", "calltime:x depth:i func:f overrun:x rettime:x"),
+
+	/* The old form of a generic event does not say which driver wrote it. */
+	EVENT(0, "perfetto", "tracing_mark_write", "", RS_MARKS),
+	EVENT(80, "mdss", "tracing_mark_write", "pid:i trace_name:s trace_begin:u", RS_MARKS),
+	EVENT(88, "mdss", "mdp_trace_counter", "pid:i counter_name:s value:i"),
+	EVENT(331, "systrace", "0", "flag:i name:s pid:i value:l", RS_MARKS),
+	EVENT(333, "sde", "tracing_mark_write",
+	      "pid:i trace_name:s trace_type:u value:i trace_begin:u", RS_MARKS),
+	EVENT(348, "dpu", "tracing_mark_write", DISPLAY_MARKER, RS_MARKS),
+	EVENT(349, "g2d", "tracing_mark_write", "pid:i - - name:s type:u value:i", RS_MARKS),
+	EVENT(350, "mali", "tracing_mark_write", "name:s pid:i type:u value:i", RS_MARKS),
+	EVENT(467, "lwis", "tracing_mark_write", "lwis_name:s type:u pid:i func_name:s value:l",
+	      RS_MARKS),
+	EVENT(484, "samsung", "tracing_mark_write",
+	      "pid:i trace_name:s trace_begin:u trace_type:u value:i", RS_MARKS),
+	EVENT(490, "panel", "panel_write_generic", DISPLAY_MARKER, RS_MARKS),
 
 	/* layouts.c adds the print format, which depends on the kernel. */
 	EVENT(4, "sched", "sched_switch",
@@ -72,7 +89,7 @@ static const RsPerfettoEvent events[] = {
 	EVENT(555, "timer", "timer_start",
 	      "timer:o function:f expires:x now:x deferrable:u flags:u bucket_expiry:x"),
 	EVENT(556, "timer", "timer_cancel", "timer:o"),
-	/* A CPU runs one of these at a time, and a worker one work item. */
+	/* A task runs one of these, or one work item, at a time. */
 	EVENT(557, "timer", "timer_expire_entry", "timer:z now:x function:f baseclk:x"),
 	EVENT(558, "timer", "timer_expire_exit", "timer:z"),
 	EVENT(58, "workqueue", "workqueue_execute_start", "work:z function:f"),
@@ -87,6 +104,7 @@ static const RsPerfettoEvent events[] = {
 	EVENT(15, "power", "clock_disable", CLOCK),
 	EVENT(16, "power", "clock_set_rate", CLOCK),
 	EVENT(113, "power", "suspend_resume", "action:s val:i start:u"),
+	EVENT(481, "synthetic", "suspend_resume_minimal", "start:u"),
 	EVENT(332, "power", "gpu_frequency", "gpu_id:u state:u"),
 	EVENT(404, "power", "wakeup_source_activate", "name:s state:x"),
 	EVENT(405, "power", "wakeup_source_deactivate", "name:s state:x"),

@@ -39,7 +39,7 @@ typedef struct {
 	 *   t     a tid; the running task's if it is missing
 	 *   n     a CPU; -1 if it is missing  p     a priority, which may be missing
 	 *   o     a pointer, shown as NAME_index so that nothing is paired by it
-	 *   z     a pointer that is not needed for pairing, shown as 0
+	 *   z     a pointer to what the task is running, shown as a number for that task
 	 */
 	const char *fields;
 	RsPart part;

@@ -19,11 +19,13 @@ void rs_index_init(RsIndex *index, RsPerfetto *trace, RsCapture *capture, RsPool
 		.tracks = RS_POOL_ARRAY(pool, RsTrack),
 		.texts = rs_pool_names(pool),
 		.packet_counts = RS_POOL_ARRAY(pool, RsPacketCount),
+		.cancels = RS_POOL_ARRAY(pool, RsCancelled),
 		.overruns = RS_POOL_ARRAY(pool, RsOverruns),
 	};
 	rs_clocks_init(pool, &index->clocks);
 	RS_POOL_ADD(pool, &index->scratch, rs_content_clear);
 	rs_pool_init_map(pool, &index->marker_writers);
+	rs_pool_init_map(pool, &index->kernel_timers);
 	rs_pool_init_map(pool, &index->outer_tids);
 	rs_pool_init_map(pool, &index->track_ids);
 	rs_pool_init_map(pool, &index->late_names);

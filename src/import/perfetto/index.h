@@ -13,6 +13,11 @@ typedef struct {
 	struct RsSequenceState *state; /* sequences.c */
 } RsSequence;
 
+typedef struct {
+	int64_t time;
+	uint64_t timer;
+} RsCancelled;
+
 /* The kernel's count of a CPU's overwritten events. */
 typedef struct {
 	uint64_t at_start, at_end;
@@ -41,6 +46,9 @@ typedef struct {
 	bool has_track_events, has_samples, has_compact_switches;
 	bool has_wake_flags, has_bare_wakes; /* with the kernel's flags, and without */
 	bool has_stream;
+
+	GArray *cancels; /* RsCancelled, in the bundle at hand */
+	RsMap kernel_timers; /* the indexes in it that no task can be waiting for */
 
 	GArray *overruns; /* by CPU */
 	int64_t started; /* when the session began, or 0 */
@@ -85,6 +93,11 @@ void rs_lane_add_bundle(RsLane *lane, const RsBundle *bundle, int64_t last_time)
 void rs_lane_sort(RsLane *lane);
 RsLane *rs_index_lane(RsIndex *index, RsFtraceSequence *ftrace, unsigned int cpu);
 void rs_index_take_bundle(RsIndex *index, RsSequence *sequence, const RsPacket *packet);
+
+/* cancels.c. Takes each hrtimer event of a bundle, and finishes once the gaps are known. */
+void rs_cancels_take(RsIndex *index, const RsLayout *layout, const RsPlainEvent *event);
+void rs_cancels_end_bundle(RsIndex *index);
+void rs_cancels_finish(RsIndex *index);
 
 /* kernel_symbols.c */
 void rs_index_take_symbols(RsIndex *index, RsFtraceSequence *ftrace, const RsPacket *packet);

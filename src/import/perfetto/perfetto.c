@@ -39,8 +39,7 @@ static RsPerfetto *new_trace(RsCapture *capture, const RsFile *file)
 	rs_pool_add(pool, &trace->store, free_tail);
 	trace->is_export = rs_perfetto_is_export(file);
 	trace->symbols = RS_POOL_ARRAY(pool, uint64_t);
-	trace->timer_homes = RS_POOL_ARRAY(pool, RsTimerHome);
-	rs_pool_init_map(pool, &trace->timer_home_ids);
+	trace->doubts = RS_POOL_ARRAY(pool, RsWindow);
 	rs_layouts_init(pool, &trace->layouts);
 	return trace;
 }
@@ -206,6 +205,7 @@ static bool open_file(const RsImport *import, const RsFile *file, GError **error
 					     trace->store.tail ? ", compressed" : "", NULL);
 	rs_tracks_name_tasks(&index);
 	rs_index_settle_losses(&index);
+	rs_cancels_finish(&index);
 	rs_user_events_init(&user, &index);
 	if (!bind_types(&index, &user.layouts, error) ||
 	    !rs_user_events_convert(&user, cancel, error))

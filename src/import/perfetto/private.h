@@ -40,12 +40,6 @@ typedef struct {
 	bool marks_ends; /* its bundles say where the ones before them ended */
 } RsFtraceSequence;
 
-/* The CPU on which a task last cancelled a timer. */
-typedef struct {
-	uint16_t cpu;
-	int64_t last, last_elsewhere;
-} RsTimerHome;
-
 typedef struct {
 	RsPool *pool;
 	RsSource *source;
@@ -54,8 +48,7 @@ typedef struct {
 	RsLayouts layouts;
 	GArray *symbols; /* uint64_t: tables from an index to an address, or to 0 */
 	uint64_t sleeper_function; /* the address of hrtimer_wakeup(), or 0 */
-	RsMap timer_home_ids; /* by tid */
-	GArray *timer_homes;
+	GArray *doubts; /* RsWindow: when any task's timer may have been cancelled */
 	bool has_part[RS_N_PARTS];
 	bool has_compact;
 	bool is_export; /* Ringside wrote it */

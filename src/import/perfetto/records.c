@@ -7,7 +7,7 @@ typedef struct {
 	uint8_t *record;
 	uint32_t size;
 	unsigned int n_arguments;
-	const RsSymbolTable *symbols;
+	const RsRecordSetting *setting;
 } Builder;
 
 /* Perfetto gives a device in the C library's layout. The kernel has 20 bits of minor. */
@@ -23,6 +23,12 @@ static uint64_t function_of(const RsSymbolTable *symbols, uint64_t value)
 	if (value < symbols->count)
 		return symbols->addresses[value];
 	return rs_is_pointer_index(value) ? 0 : value;
+}
+
+/* The idle tasks all have the tid 0. */
+static uint64_t number_for_task(const RsRecordSetting *setting)
+{
+	return setting->tid ? (uint32_t)setting->tid : (setting->cpu + UINT64_C(1)) << 32;
 }
 
 static void put_text(Builder *builder, uint8_t *at, RsWire text)
@@ -67,10 +73,12 @@ RS_HOT_INLINE void put(Builder *builder, const RsSlot *slot, const RsProtoField 
 	else if (slot->letter == 'd')
 		rs_record_put32(at, kernel_device(field->value));
 	else if (slot->letter == 'f')
-		rs_record_put64(at, function_of(builder->symbols, field->value));
+		rs_record_put64(at, function_of(&builder->setting->symbols, field->value));
 	else if (slot->letter == 'a')
 		put_arguments(builder, at, *field);
-	else if (slot->letter != 'z')
+	else if (slot->letter == 'z')
+		rs_record_put64(at, number_for_task(builder->setting));
+	else
 		rs_record_put64(at, field->value);
 }
 
@@ -94,15 +102,15 @@ static bool put_named_fields(Builder *builder, const RsLayout *layout, RsWire pa
 	return rs_wire_is_empty(payload);
 }
 
-uint32_t rs_record_build(const RsLayout *layout, RsWire payload, int32_t tid,
-			 const RsSymbolTable *symbols, uint8_t *record)
+uint32_t rs_record_build(const RsLayout *layout, RsWire payload, const RsRecordSetting *setting,
+			 uint8_t *record)
 {
-	Builder builder = { record, layout->size, 0, symbols };
+	Builder builder = { record, layout->size, 0, setting };
 	RsProtoField field;
 
 	memcpy(record, layout->blank->data, layout->size);
 	for (size_t i = 0; i < G_N_ELEMENTS(layout->tid_places) && layout->tid_places[i]; i++)
-		rs_record_put32(record + layout->tid_places[i], (uint32_t)tid);
+		rs_record_put32(record + layout->tid_places[i], (uint32_t)setting->tid);
 	if (G_UNLIKELY(layout->has_named_fields))
 		return put_named_fields(&builder, layout, payload) ? builder.size : 0;
 	while (rs_wire_field(&payload, &field))

@@ -10,9 +10,16 @@ typedef struct {
 	uint32_t count;
 } RsSymbolTable;
 
+/* What a record needs beside the event's own fields. */
+typedef struct {
+	RsSymbolTable symbols;
+	int32_t tid;
+	uint16_t cpu;
+} RsRecordSetting;
+
 /* `record` has room for RS_MAX_RECORD bytes. Returns its size, or 0 if the payload is malformed. */
-uint32_t rs_record_build(const RsLayout *layout, RsWire payload, int32_t tid,
-			 const RsSymbolTable *symbols, uint8_t *record);
+uint32_t rs_record_build(const RsLayout *layout, RsWire payload, const RsRecordSetting *setting,
+			 uint8_t *record);
 
 RS_HOT_INLINE void rs_record_put32(uint8_t *at, uint32_t value)
 {

@@ -26,7 +26,7 @@ typedef struct {
 	RsBlock *block;
 	uint8_t *record; /* where the next one goes */
 	size_t work; /* the most that its records could take if all were wanted */
-	RsSymbolTable symbols; /* of the bundle at hand */
+	RsRecordSetting setting; /* of the event at hand */
 } Output;
 
 void rs_perfetto_begin_stats(const RsPerfettoStream *stream, RsStreamStats *stats)
@@ -249,7 +249,8 @@ RS_HOT_INLINE void take_plain(Reader *reader, Output *out, const RsRun *run)
 	if (!is_wanted && !tells_task && layout->part < RS_ENTERS_SOFTIRQ)
 		return;
 
-	size = rs_record_build(layout, plain.payload, plain.tid, &out->symbols, out->record);
+	out->setting.tid = plain.tid;
+	size = rs_record_build(layout, plain.payload, &out->setting, out->record);
 	if (G_UNLIKELY(!size)) {
 		note_damage(reader, "an event is malformed");
 		return;
@@ -271,9 +272,9 @@ static void take_run(Reader *reader, Output *out, RsRun *run)
 	const RsBundle *bundle = &reader->queue.bundles[run->bundle];
 
 	if (bundle->n_symbols)
-		out->symbols.addresses = &g_array_index(reader->stream->trace->symbols, uint64_t,
-							bundle->symbols_at);
-	out->symbols.count = bundle->n_symbols;
+		out->setting.symbols.addresses = &g_array_index(reader->stream->trace->symbols,
+								uint64_t, bundle->symbols_at);
+	out->setting.symbols.count = bundle->n_symbols;
 	for (; run->next != run->end && out->work < reader->options.block_size; run->next++) {
 		send_gaps_before(reader, out->block, run->next->time);
 		reader->last_time = run->next->time;
@@ -290,6 +291,7 @@ static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *wo
 	Reader *reader = data;
 	size_t room = reader->options.block_size + RS_MAX_RECORD;
 	Output out = { .block = block,
+		       .setting.cpu = reader->stream->stream.cpu,
 		       .record = rs_scratch_reserve(&block->data,
 						    reader->queue.n_bundles ? room : 1) };
 	uint64_t used = reader->queue.used;
@@ -314,7 +316,7 @@ static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *wo
 	block->last_time = reader->last_time;
 }
 
-RS_SNAPSHOT_KNOWS(sizeof(Reader) - sizeof(RsStreamOptions), 3848);
+RS_SNAPSHOT_KNOWS(sizeof(Reader) - sizeof(RsStreamOptions), 3856);
 
 static void visit_reader(void *data, RsSnapshot *snapshot)
 {

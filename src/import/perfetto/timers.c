@@ -9,15 +9,13 @@
 #define FARTHEST_WAKING 8 /* events after the expiry */
 #define CLOCKS_DRIFT_NS 1000000
 
-/* The scheduler's own timers are pinned or hard. Others start and cancel them in passing. */
-#define SCHEDULERS_MODES (0x02 | 0x08)
-
 /* Without names, this sets those apart from the timers that tasks wait for, which have 0. */
 #define UNNAMED_OTHER_FUNCTION 1
 
 void rs_perfetto_timers_forget(RsPerfettoTimers *timers)
 {
 	timers->count = 0;
+	timers->cancelled = 0;
 	timers->ended_flags = 0;
 	timers->running[0] = timers->running[1] = 0;
 }
@@ -74,8 +72,7 @@ static uint64_t arm(RsPerfettoTimers *timers, const RsTimerEvent *event, uint8_t
 	else
 		armed.number =
 			(uint64_t)event->stream->stream.index << CPU_SHIFT | ++timers->n_armings;
-	if (is_tasks && !is_sleeper(event) &&
-	    !(rs_record_get32(event->layout, RS_AT_MODE, event->record) & SCHEDULERS_MODES))
+	if (is_tasks && !is_sleeper(event) && !rs_timer_is_schedulers(event->layout, event->record))
 		armed.tid = event->tid;
 	else if (!armed.function)
 		put(event, RS_AT_FUNCTION, UNNAMED_OTHER_FUNCTION);
@@ -85,21 +82,26 @@ static uint64_t arm(RsPerfettoTimers *timers, const RsTimerEvent *event, uint8_t
 	return armed.number;
 }
 
-/* A task that cancels a timer from an earlier bundle may have cancelled any of its own. */
+/* The entry stays for one more event, because a cancel also comes just before each expiry. */
 static uint64_t cancel(RsPerfettoTimers *timers, const RsTimerEvent *event)
 {
-	RsArmed *known = find_in_bundle(timers, event);
+	const RsArmed *known = find_in_bundle(timers, event);
 
-	/* The entry stays, because a cancel also comes just before each expiry. */
-	if (known) {
-		known->tid = 0;
-		return known->number;
-	}
-	for (uint32_t i = 0; i < timers->count; i++)
-		if (timers->armed[i].tid == event->tid &&
-		    timers->armed[i].bundle != event->run->bundle)
-			timers->armed[i].tid = 0;
-	return 0;
+	timers->cancelled = known ? known->number : 0;
+	return timers->cancelled;
+}
+
+static void drop_cancelled(RsPerfettoTimers *timers, const RsTimerEvent *event)
+{
+	const RsArmed *expiring =
+		event->layout->part == RS_ENTERS_TIMER ? find_in_bundle(timers, event) : NULL;
+
+	for (uint32_t i = timers->count; i-- > 0;)
+		if (timers->armed[i].number == timers->cancelled && &timers->armed[i] != expiring) {
+			drop(timers, &timers->armed[i]);
+			break;
+		}
+	timers->cancelled = 0;
 }
 
 /* Returns the first task that the timer's function wakes, or 0. */
@@ -151,16 +153,13 @@ static void forget_overdue(RsPerfettoTimers *timers, int64_t now, int64_t time)
 	timers->last_time = time;
 }
 
-static bool cancels_only_here(const RsPerfettoStream *stream, const RsArmed *armed)
+static bool may_be_cancelled(const RsPerfetto *trace, const RsArmed *armed, int64_t time)
 {
-	const RsPerfetto *trace = stream->trace;
-	uint32_t id = rs_map_find(&trace->timer_home_ids, (uint32_t)armed->tid);
-	const RsTimerHome *home =
-		id ? &g_array_index(trace->timer_homes, RsTimerHome, id - 1) : NULL;
+	const RsWindow *doubts = (const RsWindow *)(void *)trace->doubts->data;
+	size_t first = RS_BISECT(i, trace->doubts->len, doubts[i].to > armed->time);
 
-	return trace->has_part[RS_CANCELS_TIMER] &&
-	       (!home || (home->cpu == stream->stream.cpu ? home->last_elsewhere : home->last) <
-				 armed->time);
+	return !trace->has_part[RS_CANCELS_TIMER] ||
+	       (first < trace->doubts->len && doubts[first].from < time);
 }
 
 static RsArmed *find_sole_due(RsPerfettoTimers *timers, const RsTimerEvent *event, int32_t woken)
@@ -178,7 +177,9 @@ static RsArmed *find_sole_due(RsPerfettoTimers *timers, const RsTimerEvent *even
 			return NULL;
 		found = armed;
 	}
-	return found && cancels_only_here(event->stream, found) ? found : NULL;
+	return found && !may_be_cancelled(event->stream->trace, found, event->run->next->time) ?
+		       found :
+		       NULL;
 }
 
 static uint64_t expire(RsPerfettoTimers *timers, const RsTimerEvent *event)
@@ -211,6 +212,8 @@ uint8_t rs_perfetto_timers_take(RsPerfettoTimers *timers, const RsTimerEvent *ev
 	timers->ended_flags = part == RS_LEAVES_TIMER ? flags : 0;
 	if (!rs_is_pointer_index(index))
 		return flags;
+	if (timers->cancelled)
+		drop_cancelled(timers, event);
 	if (part == RS_ENTERS_TIMER)
 		*running = expire(timers, event);
 	put(event, RS_AT_TIMER,

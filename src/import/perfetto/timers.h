@@ -7,12 +7,13 @@
  *   - The function is hrtimer_wakeup(). Such a timer wakes the task that armed it, and a task has
  *     one at a time, so the number stands for the task.
  *   - Both events have the same index in one bundle.
- *   - The expiry wakes a task that has exactly one timer due on this CPU, and that cannot have
- *     cancelled it unseen on another.
+ *   - The expiry wakes a task that has exactly one timer due on this CPU, and nothing since
+ *     its arming can have been a cancel of it. cancels.c finds those times.
  */
 #pragma once
 
 #include "import/perfetto/bundle_queue.h"
+#include "import/perfetto/records.h"
 
 #define RS_MOST_ARMED 64
 
@@ -26,6 +27,7 @@ typedef struct {
 /* A CPU's timers. Start it zeroed. */
 typedef struct {
 	uint64_t n_armings;
+	uint64_t cancelled; /* the number of the timer that the last event cancelled, or 0 */
 	uint64_t running[2]; /* the numbers of a soft timer and a hard one */
 	/* The timer that ended with the event before this one. */
 	uint64_t ended_index;
@@ -44,6 +46,12 @@ typedef struct {
 	int32_t tid;
 	uint8_t flags;
 } RsTimerEvent;
+
+/* Takes an arming. The scheduler's own timers are pinned or hard, and no task waits for those. */
+static inline bool rs_timer_is_schedulers(const RsLayout *layout, const uint8_t *record)
+{
+	return rs_record_get32(layout, RS_AT_MODE, record) & (0x02 | 0x08);
+}
 
 /* Rewrites the record's timer, and returns the event's flags, corrected. */
 uint8_t rs_perfetto_timers_take(RsPerfettoTimers *timers, const RsTimerEvent *event);

@@ -56,6 +56,7 @@ static const RsEventPattern known_events[] = {
 	{ "power", "cpu_frequency", "state:d cpu_id:d", { NULL } },
 	{ "power", "cpu_idle", "state:d cpu_id:d", { NULL } },
 	{ "power", "suspend_resume", "action:s val:d start:B", { "{action}[{val}] {start}" } },
+	{ "synthetic", "suspend_resume_minimal", "start:d", { NULL } },
 	{ "power", "device_pm_callback_start", "device:s driver:s? parent:s? pm_ops:s? event:s?",
 	  { "{driver} {device}, parent: " CALLBACK, "{device}, parent: " CALLBACK } },
 	{ "power", "device_pm_callback_end", "device:s driver:s? error:d",

@@ -39,8 +39,9 @@ class RealRecordings(Perfetto):
         self.assertEqual(found["chain"][0]["woken_by"], "timer")
 
     def test_timers_agree_with_trace_cmds_recording_of_the_same_run(self):
+        """That has 59 periods. Two timers here span a cancel that might have been theirs."""
         [row] = table("totals", "latency", REAL_HOG, "--kind", "period")
-        self.assertEqual(row["count"], 59)
+        self.assertEqual(row["count"], 59 - 2 * 2)
         self.assertAlmostEqual(row["max_ns"], 46_766_462, delta=50 * US)
 
     def test_markers_and_generic_events_in_deflated_packets(self):
@@ -176,6 +177,25 @@ class Loss(Perfetto):
                               packet({35: {1: {18: discarded}}}))
             self.assertEqual(self.cases(path, "preempt"), wanted)
 
+    def test_events_before_the_session_count_only_if_they_were_kept_on_purpose(self):
+        for preserved, wanted in (0, [(900, 50)]), (1, [(20, 880), (900, 50)]):
+            path = self.saved(packet({8: 500, 69: {2: 1}}), bundle(0, *self.BEFORE, *self.AFTER),
+                              packet({34: {1: 1, 8: preserved}}, 2))
+            self.assertEqual(self.cases(path, "preempt"), wanted)
+
+    def test_no_task_runs_through_a_suspend(self):
+        """After a suspend to RAM, the clock jumps inside syscore_resume."""
+        steps = [event(time, 7, 113, step, 0, start) for time, step, start in (
+            (20, "machine_suspend", 1), (20, "machine_suspend", 0), (20, "syscore_resume", 1),
+            (9000, "syscore_resume", 0))]
+        summary = [event(20, 7, 481, 1), event(9000, 7, 481, 0)]
+        for events in steps, summary, steps + summary:
+            path = self.saved(bundle(0, switch(10, 8, 0, 7), *events, switch(9005, 7, ASLEEP, 8)))
+            found = tables("sched", path)
+            self.assertIn((7, 15), pick(found["tasks"], "tid", "run_ns"))
+            self.assertEqual([row["count"] for row in found["health"]
+                              if "suspended" in row["detail"]], [1])
+
     def test_a_wrapped_buffer_hides_a_cpus_start(self):
         path = self.saved(bundle(0, *self.BEFORE, *self.AFTER, more={10: 5}, outer={42: 1}),
                           bundle(1, switch(700, 0, 0, 9), more={10: 600}))
@@ -214,11 +234,27 @@ class Pointers(Perfetto):
         self.assertEqual(self.timers(self.two_sleepers(first=names, second=names)),
                          [(7, 39 * US), (8, 37 * US)])
 
-    def test_without_names_a_cancel_on_another_cpu_leaves_a_timer_unpaired(self):
-        for tid, wanted in (9, [(7, 39 * US), (8, 37 * US)]), (7, [(8, 37 * US)]):
-            path = self.two_sleepers(bundle(1, event(2 * MS, tid, 552, 1)))
-            self.assertEqual(self.timers(path), wanted)
+    def test_without_names_any_cancel_or_gap_leaves_a_timer_unpaired(self):
+        """A sibling thread may have set the timer anew, on any CPU."""
+        both, first = [(7, 39 * US), (8, 37 * US)], [(8, 37 * US)]
+        early = bundle(1, event(MS // 2, 9, 552, 1))
+        for cpu_1, wanted in (
+                (b"", both), (bundle(1, event(2 * MS, 9, 552, 1)), []),
+                (bundle(1, event(6 * MS, 9, 552, 1)), first),
+                (bundle(1, switch(20 * MS, 0, 0, 9), more={3: 1}), []),
+                (bundle(1, event(2 * MS, 9, 552, 1), event(2 * MS, 9, 553, 1, 2 * MS, 2)), both),
+                (bundle(1, event(2 * MS, 9, 552, 1), arming(2 * MS, 9, 1, 2, 50 * MS, 10)), both)):
+            self.assertEqual(self.timers(self.two_sleepers(early, cpu_1)), wanted)
         self.assertEqual(self.timers(self.two_sleepers()), [])
+
+    def test_a_cancelled_arming_has_no_expiry(self):
+        """Another CPU can arm a timer so that it runs on this one."""
+        for between, count in ((), 1), ((event(2 * MS, 0, 552, 1),), 0):
+            path = self.saved(bundle(
+                0, switch(MS, 0, 0, 7), arming(MS + US, 7, 1, 2, 3 * MS),
+                switch(MS + 2 * US, 7, ASLEEP, 0), *between, event(5 * MS, 0, 552, 1),
+                *expiry(5 * MS, 1, 2, 7)))
+            self.assertEqual(len(self.timers(path)), count)
 
     def test_no_period_spans_an_unpaired_timer(self):
         bundles = [[switch(MS // 2, 0, 0, 7)]]
@@ -237,6 +273,9 @@ class Pointers(Perfetto):
                                  event(90, 7, 57, 3), symbols={2: "poll"}))
         self.assertEqual(self.cases(path, "workqueue", "key", "dur_ns"),
                          [("flush", 80), ("poll", 10)])
+        rows = table("worst", "latency", path, "--by", "work", "--pair",
+                     "workqueue_execute_start,workqueue_execute_end")
+        self.assertEqual(column(rows, "dur_ns"), [80, 10])
 
     def test_locks_are_not_paired(self):
         path = self.saved(bundle(0, generic(10, 7, "contention_begin", lock_addr=1, flags=1)),
@@ -256,6 +295,34 @@ class OtherEvents(Perfetto):
                               ("perfetto", "event_999"), ("perfetto", "process_stats")},
                              set(pick(table("event_counts", "info", path), "system", "name")))
         self.assertEqual(self.cases(path, "reclaim"), [(50, 40)])
+
+    def test_drivers_markers(self):
+        b, e, c = map(ord, "BEC")
+        for number, begin, end, count in (
+                (80, (7, "draw", 1), (7, "", 0), None), (88, None, None, (7, "load", -5)),
+                (331, (1, "draw", 7), (2, "", 7), (4, "load", 7, -5)),
+                (333, (7, "draw", None, None, 1), (7, "draw", e), (7, "load", c, -5)),
+                (348, (7, "draw", 1), (7, None, None, "", e), (7, None, None, "load", c, -5)),
+                (349, *((7, None, None, *rest) for rest in (("draw", b), ("", e), ("load", c, -5)))),
+                (350, ("draw", 7, b), ("", 7, e), ("load", 7, c, -5)),
+                (467, ("cam", b, 7, "draw"), ("cam", e, 7), ("cam", c, 7, "load", -5)),
+                (484, (7, "draw", 1), (7, "", 0), (7, "load", None, c, -5)),
+                (490, (7, None, None, "draw", b), (7, "", 0), (7, "load", None, None, c, -5))):
+            with self.subTest(number=number):
+                path = self.saved(bundle(0, marker(5, 8, "C|8|other|1"), *(
+                    event(time, 7, number, *values)
+                    for time, values in ((10, begin), (40, end), (50, count)) if values)))
+                if begin:
+                    self.assertEqual(self.cases(path, "marker", "key", "tid", "dur_ns"),
+                                     [("draw", 7, 30)])
+                self.assertEqual(pick(table("counters", "events", path), "name", "value")[1:],
+                                 [("load", -5)] if count else [])
+
+    def test_a_vendors_generic_marker(self):
+        path = self.saved(bundle(0, *(
+            generic(time, 7, "tracing_mark_write", pid=7, name="scan", type=ord(phase))
+            for time, phase in ((10, "B"), (35, "E")))))
+        self.assertEqual(self.cases(path, "marker", "key", "dur_ns"), [("scan", 25)])
 
     def test_another_machines_events_are_left_out(self):
         path = self.saved(bundle(0, marker(10, 7, "B|7|a"), marker(90, 7, "E|7")),
