@@ -233,7 +233,8 @@ static void end_innermost(RsMarkers *markers, GArray *stack, const RsEvent *end)
 	const Begun *begun = &g_array_index(stack, Begun, stack->len - 1);
 	RsMark mark = mark_of(begun);
 
-	if (begun->suspends == end->marker.suspends && end->time >= begun->start)
+	if (begun->suspends == end->marker.suspends && end->time >= begun->start &&
+	    !(end->flags & RS_EVENT_PARTIAL))
 		mark.duration = end->time - begun->start;
 	else
 		mark.known_until = last_seen_open(markers, begun);

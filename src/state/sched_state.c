@@ -114,7 +114,7 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 				   (uint8_t)(flags | (end < task->since ? RS_EVENT_UNSURE : 0)),
 				   0 });
 	/* The exports need each CPU's events in order, and a whole wait ends at a switch there. */
-	if (scheduler->unknown && kind == RS_EVENT_WAIT &&
+	if (scheduler->unknown && (kind == RS_EVENT_WAIT || task->phase == PREEMPTED) &&
 	    !(flags & (RS_EVENT_PARTIAL | RS_EVENT_UNSURE)) && end >= task->since)
 		rs_unknown_time_cover(scheduler->unknown, cpu, (RsWindow){ end, end });
 	if (!rs_builder_wants(builder, kind))
@@ -296,7 +296,8 @@ RS_HOT_INLINE void switch_out(RsTaskSchedule *task, const RsEvent *event)
 	task->since = event->time;
 	task->state = state;
 	task->prio = event->change.prev_prio;
-	if (G_UNLIKELY(state == RS_STATE_UNKNOWN || rs_state_is_dead(state)))
+	if (G_UNLIKELY(state == RS_STATE_UNKNOWN || rs_state_is_dead(state) ||
+		       (event->flags & RS_EVENT_UNSURE)))
 		task->phase = UNSEEN;
 	else
 		task->phase = rs_state_is_runnable(state) ? PREEMPTED : ASLEEP;
@@ -338,7 +339,9 @@ void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId 
 		flags = explain_stranger(scheduler, event, prev, next);
 	if (G_LIKELY(prev))
 		yield_span(scheduler, event->cpu, prev, event->time, event->change.prev_state,
-			   event->change.prev_prio, flags | RS_EVENT_SWITCHED);
+			   event->change.prev_prio,
+			   flags | (event->flags & RS_EVENT_PARTIAL ? RS_EVENT_PARTIAL :
+								      RS_EVENT_SWITCHED));
 	else
 		scheduler->shows_arrivals = true;
 
@@ -500,6 +503,8 @@ RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsT
 	scheduler->cpus[event->cpu].last_woken = id;
 	task->cpu = event->wake.target_cpu < scheduler->n_cpus ? event->wake.target_cpu : RS_NO_CPU;
 	task->is_beyond = task->cpu != event->wake.target_cpu;
+	if (G_UNLIKELY(event->flags & RS_EVENT_UNSURE))
+		*task = (RsTaskSchedule){ .since = event->time, .has_switched = true };
 	return effect;
 }
 

@@ -64,13 +64,19 @@ RS_HOT_INLINE RsEvent *rs_scheduler_add_span(RsScheduler *scheduler, unsigned in
 	if (scheduler->interrupts)
 		rs_interrupts_end_span(scheduler->interrupts, cpu, task, time.to, flags);
 	if (scheduler->unknown && task && !(flags & RS_EVENT_UNSURE) &&
-	    (time.from < time.to || !(flags & RS_EVENT_PARTIAL)))
+	    (time.from < time.to || !(flags & RS_EVENT_PARTIAL) || task > scheduler->n_cpus))
 		rs_unknown_time_cover(scheduler->unknown, cpu, time);
+	else if (scheduler->unknown && task > scheduler->n_cpus && time.from < time.to)
+		rs_unknown_time_cover(scheduler->unknown, cpu, (RsWindow){ time.to, time.to });
 	return rs_builder_wants(scheduler->builder, RS_EVENT_SPAN) ?
 		       rs_builder_add(scheduler->builder, RS_EVENT_SPAN) :
 		       NULL;
 }
 
+/*
+ * Only an export's records have flags for these two. A PARTIAL switch is made up, to end a span.
+ * After an UNSURE switch or wake event, the state of the task that left or was woken is unknown.
+ */
 void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev,
 			 RsTaskId next);
 RsWakeEffect rs_scheduler_wake(RsScheduler *scheduler, const RsEvent *event, RsTaskId id);

@@ -14,12 +14,6 @@ def busy_spans(path):
     return [span for span in oracle(path).spans() if span.tid]
 
 
-def waits(path):
-    """Those that a span follows, which one that ends at the trace's last record lacks."""
-    last = oracle(path).last()
-    return [wait for wait in oracle(path).waits() if wait.start + wait.duration < last]
-
-
 def is_inner(path, span):
     """Whether it lies between its CPU's first and last switches, where every span is whole."""
     whole = [other for other in oracle(path).spans() if other.cpu == span.cpu]

@@ -430,8 +430,10 @@ RS_HOT_INLINE void leave(RsCallStacks *stacks, RsCallStack *stack, const RsEvent
 		return;
 	frame = top_of(stack);
 	length = moment->now - frame->start;
-	if (G_LIKELY(!stacks->clips) || (frame->entry_selected && moment->selected &&
-					 length == event->time - frame->entry_time))
+	if (G_UNLIKELY(event->flags & RS_EVENT_PARTIAL))
+		close_partial(stacks, stack, moment->now, false);
+	else if (G_LIKELY(!stacks->clips) || (frame->entry_selected && moment->selected &&
+					      length == event->time - frame->entry_time))
 		close_complete(stacks, stack, length);
 	else
 		close_partial(stacks, stack, moment->now, moment->selected);

@@ -509,7 +509,7 @@ static void finish_case(RsPairs *pairs, RsOpenInterval *opening, const RsEvent *
 	RsCase found = case_of(pairs, opening, event->time);
 
 	found.finisher = in_task ? event->task : 0;
-	if (touches_gap(pairs, opening) ||
+	if (touches_gap(pairs, opening) || (event->flags & RS_EVENT_PARTIAL) ||
 	    pairs->ends.buffers[buffer_of(pairs, opening->stream)].has_ended)
 		found.status = RS_CASE_EXCLUDED;
 	yield(pairs, &found);

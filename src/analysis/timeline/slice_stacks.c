@@ -165,7 +165,8 @@ void rs_slice_stacks_take_call(RsSliceStacks *stacks, const RsEvent *event, cons
 	while (stack->count && has_lost_exit(stack, event))
 		drop(stacks, event->task, true);
 	if (is_exit && stack->count && stack->frames[stack->count - 1].depth == event->call.depth) {
-		rs_slice_stacks_pop(stacks, event->task, event->time);
+		advance(stacks, event->task, event->time);
+		drop(stacks, event->task, event->flags & RS_EVENT_PARTIAL);
 		return;
 	}
 	push(stacks, event->task,

@@ -230,7 +230,16 @@ static void take_span(Activity *activity, const RsEvent *span)
 {
 	RsActivity row = row_of_interval(RS_ACTIVITY_SPAN, span);
 
-	if ((span->flags & RS_EVENT_UNSURE) || !span->task || (row.is_partial && !row.duration))
+	if (!span->task || ((span->flags & RS_EVENT_UNSURE) && !row.duration))
+		return;
+	/* Of a span whose switch-in is missing, only the last moment is known. */
+	if (span->flags & RS_EVENT_UNSURE) {
+		row.start = span->time;
+		row.duration = 0;
+		row.is_partial = true;
+	}
+	/* A switch at the edge of what is known still begins or ends a task's time off CPU. */
+	if (row.is_partial && !row.duration && !span->span_tid)
 		return;
 	/* A read that skips has not seen the spans before a window. */
 	if (!activity->context->selection->has_windows)

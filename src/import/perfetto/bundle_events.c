@@ -93,7 +93,7 @@ bool rs_content_list_ftrace(RsContent *content, RsWire bundle)
 	RsProtoField field;
 
 	while (rs_wire_field(&bundle, &field)) {
-		if (field.number == BUNDLE_EVENT) {
+		if (rs_is_plain_event(&field)) {
 			uint64_t time = time_of(field.bytes);
 
 			if (!rs_is_valid_time(time))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "import/perfetto/private.h"
+#include "model/export_hints.h"
 
 typedef enum {
 	RS_ENTRY_PLAIN,
@@ -48,8 +49,14 @@ bool rs_content_add_compact(RsContent *content, const uint8_t *base, RsWire comp
 /* An RsListFunc for ftrace's bundles. */
 bool rs_content_list_ftrace(RsContent *content, RsWire bundle);
 
+RS_HOT_INLINE bool rs_is_plain_event(const RsProtoField *field)
+{
+	return field->number == BUNDLE_EVENT || field->number == RS_BUNDLE_HIDDEN_EVENT;
+}
+
 typedef struct {
-	uint64_t time;
+	uint64_t time, delay; /* it happened this long before its place in the order */
+	uint64_t hint; /* RsExportHint */
 	int32_t tid, flags;
 	uint32_t number; /* of the payload's field, or 0 */
 	RsWire payload;
@@ -70,7 +77,12 @@ RS_HOT_INLINE bool rs_plain_event_read(RsWire message, RsPlainEvent *event)
 			event->tid = rs_as_tid(field.value);
 		} else if (field.number == FTRACE_FLAGS) {
 			event->flags = (uint8_t)field.value;
+		} else if (field.number == RS_FTRACE_DELAY) {
+			event->delay = field.value;
+		} else if (field.number == RS_FTRACE_HINT) {
+			event->hint = field.value;
 		}
 	}
-	return rs_wire_is_empty(message) && rs_is_valid_time(event->time);
+	return rs_wire_is_empty(message) && rs_is_valid_time(event->time) &&
+	       event->delay <= event->time;
 }

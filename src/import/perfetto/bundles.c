@@ -9,6 +9,7 @@ typedef struct {
 	uint64_t previous_end, last_read;
 	bool has_previous_end, follows_loss, has_error, is_described;
 	RsWindow times; /* of the first event and the last */
+	int64_t first_place; /* the time by which the first is sorted */
 } Survey;
 
 RS_DEFINE_ORDER(by_first_time, RsBundle, first_time)
@@ -25,11 +26,11 @@ RsLane *rs_lane_new(RsPool *pool)
 	return lane;
 }
 
-void rs_lane_add_bundle(RsLane *lane, const RsBundle *bundle, int64_t last_time)
+void rs_lane_add_bundle(RsLane *lane, const RsBundle *bundle, RsWindow times)
 {
 	g_array_append_vals(lane->bundles, bundle, 1);
-	lane->first_time = MIN(lane->first_time, bundle->first_time);
-	lane->last_time = MAX(lane->last_time, last_time);
+	lane->first_time = MIN(lane->first_time, times.from);
+	lane->last_time = MAX(lane->last_time, times.to);
 	lane->size += bundle->size;
 }
 
@@ -76,10 +77,11 @@ static void describe_events(Survey *survey)
 	survey->is_described = true;
 }
 
-RS_HOT_INLINE void note_time(Survey *survey, int64_t time)
+RS_HOT_INLINE void note_time(Survey *survey, int64_t place, int64_t delay)
 {
-	survey->times.from = MIN(survey->times.from, time);
-	survey->times.to = MAX(survey->times.to, time);
+	survey->first_place = MIN(survey->first_place, place);
+	survey->times.from = MIN(survey->times.from, place - delay);
+	survey->times.to = MAX(survey->times.to, place - delay);
 }
 
 RS_HOT_INLINE bool survey_event(Survey *survey, RsWire message)
@@ -90,7 +92,7 @@ RS_HOT_INLINE bool survey_event(Survey *survey, RsWire message)
 
 	if (!rs_plain_event_read(message, &event))
 		return false;
-	note_time(survey, (int64_t)event.time);
+	note_time(survey, (int64_t)event.time, (int64_t)event.delay);
 	if (G_UNLIKELY(event.number >= RS_TYPED_EVENTS) && !survey->is_described)
 		describe_events(survey);
 	layout = event.number < RS_TYPED_EVENTS ? trace->layouts.typed[event.number] : NULL;
@@ -124,7 +126,7 @@ static bool survey_compact(Survey *survey, RsWire compact)
 
 		if (G_UNLIKELY(!trace->layouts.typed[number]))
 			rs_layouts_meet(&trace->layouts, 0, number, compact);
-		note_time(survey, content->entries[i].time);
+		note_time(survey, content->entries[i].time, 0);
 		trace->has_part[is_switch ? RS_SWITCHES : RS_WAKES] = true;
 		trace->has_compact = true;
 		index->has_compact_switches |= is_switch;
@@ -175,8 +177,8 @@ static bool survey_bundle(Survey *survey)
 	RsProtoField field;
 
 	while (rs_wire_field(&bundle, &field))
-		if (!(field.number == BUNDLE_EVENT ? survey_event(survey, field.bytes) :
-						     survey_field(survey, &field)))
+		if (!(rs_is_plain_event(&field) ? survey_event(survey, field.bytes) :
+						  survey_field(survey, &field)))
 			return false;
 	return rs_wire_is_empty(bundle);
 }
@@ -228,7 +230,8 @@ void rs_index_take_bundle(RsIndex *index, RsSequence *sequence, const RsPacket *
 {
 	RsFtraceSequence *ftrace = ftrace_of(index, sequence, packet);
 	Survey survey = { index, packet, cpu_of(packet->content),
-			  .times = { RS_AFTER_ALL_TIME, RS_BEFORE_ALL_TIME } };
+			  .times = { RS_AFTER_ALL_TIME, RS_BEFORE_ALL_TIME },
+			  .first_place = RS_AFTER_ALL_TIME };
 	RsLane *lane;
 	bool is_sound;
 
@@ -240,7 +243,7 @@ void rs_index_take_bundle(RsIndex *index, RsSequence *sequence, const RsPacket *
 	lane = rs_index_lane(index, ftrace, (unsigned int)survey.cpu);
 	is_sound = survey_bundle(&survey);
 	rs_cancels_end_bundle(index);
-	lane->kernel_gaps += survey.follows_loss;
+	lane->kernel_gaps += survey.follows_loss && !index->trace->is_export;
 	lane->awaits_gap |= survey.follows_loss;
 	/* After a page that Perfetto could not parse, the compact switches name the wrong tasks. */
 	if (!is_sound || survey.has_error) {
@@ -264,8 +267,10 @@ void rs_index_take_bundle(RsIndex *index, RsSequence *sequence, const RsPacket *
 	lane->damage_seen = index->damaged_places;
 	lane->awaits_gap = lane->skipped_bundle = false;
 	rs_lane_add_bundle(lane,
-			   &(RsBundle){ survey.times.from, packet->offset,
+			   &(RsBundle){ survey.first_place, packet->offset,
 					(uint32_t)rs_wire_size(packet->content), ftrace->symbols_at,
 					ftrace->n_symbols },
-			   survey.times.to);
+			   survey.times);
+	index->trace->extent = (RsWindow){ MIN(index->trace->extent.from, survey.times.from),
+					   MAX(index->trace->extent.to, survey.times.to) };
 }

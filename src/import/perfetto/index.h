@@ -89,7 +89,7 @@ bool rs_index_may_go_on(const RsIndex *index, const RsCancel *cancel, GError **e
 
 /* bundles.c */
 RsLane *rs_lane_new(RsPool *pool);
-void rs_lane_add_bundle(RsLane *lane, const RsBundle *bundle, int64_t last_time);
+void rs_lane_add_bundle(RsLane *lane, const RsBundle *bundle, RsWindow times);
 void rs_lane_sort(RsLane *lane);
 RsLane *rs_index_lane(RsIndex *index, RsFtraceSequence *ftrace, unsigned int cpu);
 void rs_index_take_bundle(RsIndex *index, RsSequence *sequence, const RsPacket *packet);

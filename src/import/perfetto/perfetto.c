@@ -39,6 +39,7 @@ static RsPerfetto *new_trace(RsCapture *capture, const RsFile *file)
 	rs_pool_add(pool, &trace->store, free_tail);
 	trace->is_export = rs_perfetto_is_export(file);
 	trace->symbols = RS_POOL_ARRAY(pool, uint64_t);
+	trace->extent = (RsWindow){ RS_AFTER_ALL_TIME, RS_BEFORE_ALL_TIME };
 	trace->doubts = RS_POOL_ARRAY(pool, RsWindow);
 	rs_layouts_init(pool, &trace->layouts);
 	return trace;

@@ -25,7 +25,7 @@ typedef struct {
 	GArray *gaps; /* RsWindow; in the end, by their starts */
 	int64_t first_time, last_time;
 	uint64_t size;
-	uint64_t kernel_gaps;
+	uint64_t kernel_gaps, uncounted_gaps; /* only an export tells the second apart */
 	int64_t lost_events; /* in those, or 0 if that is unknown */
 	uint64_t drops_seen, damage_seen; /* the sequence's and the trace's, at its last bundle */
 	bool awaits_gap, skipped_bundle; /* since its last bundle that could be used */
@@ -46,6 +46,7 @@ typedef struct {
 	RsPacketStore store;
 	uint64_t packets_end; /* in the store; converted events follow */
 	RsLayouts layouts;
+	RsWindow extent; /* of the ftrace events */
 	GArray *symbols; /* uint64_t: tables from an index to an address, or to 0 */
 	uint64_t sleeper_function; /* the address of hrtimer_wakeup(), or 0 */
 	GArray *doubts; /* RsWindow: when any task's timer may have been cancelled */

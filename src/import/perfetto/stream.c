@@ -38,7 +38,7 @@ void rs_perfetto_begin_stats(const RsPerfettoStream *stream, RsStreamStats *stat
 	stats->last_time = lane->last_time;
 	stats->gaps = lane->kernel_gaps;
 	stats->lost_events = lane->lost_events;
-	stats->uncounted_gaps = lane->lost_events ? 0 : lane->kernel_gaps;
+	stats->uncounted_gaps = lane->lost_events ? lane->uncounted_gaps : lane->kernel_gaps;
 	if (!stream->is_first)
 		return;
 	for (unsigned int type = 0; type < trace->source->types->len; type++)
@@ -138,7 +138,7 @@ RS_HOT_INLINE RsRecordResult decode_switch(const RsLayouts *layouts, const RsEve
 }
 
 RS_HOT_INLINE void yield(Reader *reader, Output *out, const RsLayout *layout, RsRecordHead head,
-			 uint32_t size)
+			 uint32_t size, uint8_t flags)
 {
 	const RsLayouts *layouts = &reader->stream->trace->layouts;
 	const RsEventDecoder *decoder = &layouts->schema.decoders[layout->type];
@@ -154,7 +154,7 @@ RS_HOT_INLINE void yield(Reader *reader, Output *out, const RsLayout *layout, Rs
 	event->stream = reader->stream->stream.index;
 	event->cpu = reader->stream->stream.cpu;
 	event->kind = reader->kinds[layout->type];
-	event->flags = rs_read_context(&layouts->schema.common, out->record);
+	event->flags = flags | rs_read_context(&layouts->schema.common, out->record);
 	result = event->kind == RS_EVENT_SWITCH ?
 			 decode_switch(layouts, decoder, event) :
 			 rs_decoder_decode(decoder, &layouts->schema.states, event);
@@ -194,6 +194,29 @@ RS_HOT_INLINE void count(Reader *reader, Output *out, const RsLayout *layout, in
 	rs_stats_note_writer(reader->stats, tid);
 }
 
+RS_HOT_INLINE void advance_to(Reader *reader, Output *out, int64_t time)
+{
+	send_gaps_before(reader, out->block, time);
+	reader->last_time = MAX(reader->last_time, time);
+}
+
+/* At the trace's edges, the tracker makes a partial span of one that lacks its switch. */
+static bool is_only_drawn(const RsPerfetto *trace, const RsPlainEvent *plain)
+{
+	int64_t time = (int64_t)(plain->time - plain->delay);
+
+	return plain->hint == RS_HINT_NO_RECORD ||
+	       (plain->hint == RS_HINT_OPENS && time == trace->extent.from) ||
+	       (plain->hint == RS_HINT_CLOSES && time == trace->extent.to);
+}
+
+RS_HOT_INLINE uint8_t flags_of_hint(uint64_t hint)
+{
+	if (G_LIKELY(!hint))
+		return 0;
+	return hint == RS_HINT_LAST_SEEN ? RS_EVENT_UNSURE : RS_EVENT_PARTIAL;
+}
+
 static void take_compact(Reader *reader, Output *out, const RsRun *run)
 {
 	const RsPerfetto *trace = reader->stream->trace;
@@ -205,6 +228,7 @@ static void take_compact(Reader *reader, Output *out, const RsRun *run)
 								    RS_NO_TID };
 	uint32_t size;
 
+	advance_to(reader, out, run->next->time);
 	if (G_UNLIKELY(!layout))
 		return;
 	head.type = layout->type;
@@ -214,7 +238,7 @@ static void take_compact(Reader *reader, Output *out, const RsRun *run)
 	reader->timers.ended_flags = 0;
 	count(reader, out, layout, head.tid);
 	if (reader->kinds[layout->type] != RS_EVENT_KINDS)
-		yield(reader, out, layout, head, size);
+		yield(reader, out, layout, head, size, 0);
 }
 
 RS_HOT_INLINE void take_plain(Reader *reader, Output *out, const RsRun *run)
@@ -232,9 +256,13 @@ RS_HOT_INLINE void take_plain(Reader *reader, Output *out, const RsRun *run)
 		layout = rs_layouts_find(&trace->layouts, reader->stream->sequence, plain.number,
 					 plain.payload);
 	if (G_UNLIKELY(!layout)) {
+		advance_to(reader, out, run->next->time);
 		reader->stats->unknown_records++;
 		return;
 	}
+	advance_to(reader, out, (int64_t)(plain.time - plain.delay));
+	if (G_UNLIKELY(plain.hint) && is_only_drawn(trace, &plain))
+		return;
 	count(reader, out, layout, plain.tid);
 	if (!context->saw_arrival)
 		context->tid = plain.tid;
@@ -264,7 +292,7 @@ RS_HOT_INLINE void take_plain(Reader *reader, Output *out, const RsRun *run)
 	else if (layout->part >= RS_ENTERS_SOFTIRQ)
 		rs_context_follow(context, layout, out->record);
 	if (is_wanted)
-		yield(reader, out, layout, head, size);
+		yield(reader, out, layout, head, size, flags_of_hint(plain.hint));
 }
 
 static void take_run(Reader *reader, Output *out, RsRun *run)
@@ -276,8 +304,6 @@ static void take_run(Reader *reader, Output *out, RsRun *run)
 								uint64_t, bundle->symbols_at);
 	out->setting.symbols.count = bundle->n_symbols;
 	for (; run->next != run->end && out->work < reader->options.block_size; run->next++) {
-		send_gaps_before(reader, out->block, run->next->time);
-		reader->last_time = run->next->time;
 		out->work += run->next->size + RECORD_PADDING;
 		if (run->next->form == RS_ENTRY_PLAIN)
 			take_plain(reader, out, run);

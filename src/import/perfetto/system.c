@@ -64,6 +64,12 @@ static void note_inner_id(RsIndex *index, RsWire task, uint32_t field, int32_t t
 		rs_map_add(&index->outer_tids, key_of(pid, rs_as_tid(inner)), (uint32_t)tid);
 }
 
+static bool is_thread_of(const RsIndex *index, int32_t pid, int32_t tid)
+{
+	return GPOINTER_TO_INT(g_hash_table_lookup(index->trace->source->saved_pids,
+						   GINT_TO_POINTER(tid))) == pid;
+}
+
 int32_t rs_index_outer_tid(const RsIndex *index, int32_t writer, int32_t pid, int32_t tid)
 {
 	uint32_t outer;
@@ -73,6 +79,15 @@ int32_t rs_index_outer_tid(const RsIndex *index, int32_t writer, int32_t pid, in
 	outer = rs_map_find(&index->outer_tids, key_of(writer, tid));
 	if (outer)
 		return (int32_t)outer;
+	/*
+	 * A child can write through its parent's socket. Its pid is then the higher one, unlike
+	 * that of a namespace, and the process tree can confirm it.
+	 */
+	if (pid > writer && is_thread_of(index, pid, pid)) {
+		outer = rs_map_find(&index->outer_tids, key_of(pid, tid));
+		if (outer || is_thread_of(index, pid, tid))
+			return outer ? (int32_t)outer : tid;
+	}
 	/* Without the kernel's events, there is no other task that it could be taken for. */
 	return index->ftrace->len ? RS_NO_TID : tid;
 }

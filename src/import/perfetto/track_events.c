@@ -28,6 +28,7 @@ typedef struct {
 	int64_t time, end;
 	RsTrack *track; /* or NULL */
 	RsTrackOwner owner;
+	bool is_partial; /* it ends a slice of an export, which was cut */
 	int32_t tid; /* of whoever wrote it, as far as that is known */
 } Event;
 
@@ -36,6 +37,7 @@ static void add(const Event *event, RsEvent *added, const RsLayout *layout, uint
 	added->time = event->time;
 	added->tid = event->tid;
 	added->cpu = RS_NO_CPU;
+	added->flags = event->is_partial ? RS_EVENT_PARTIAL : 0;
 	if (layout) {
 		added->type = layout->type;
 		memcpy(record, &(RsRecordHead){ .type = layout->type, .tid = event->tid },
@@ -191,7 +193,7 @@ static RsWire find_annotation(RsWire event, const char *name)
 }
 
 /* An end names no function, so a total keeps it. Depth goes by thread, across its tracks. */
-static void add_exported_call(const Event *event, bool is_partial)
+static void add_exported_call(const Event *event)
 {
 	RsUserEvents *user = event->user;
 	bool begins = event->type == SLICE_BEGIN;
@@ -223,8 +225,7 @@ static void add_exported_call(const Event *event, bool is_partial)
 			rs_record_put64(record + layout->slots[i].offset, *address);
 		else if (layout->slots[i].letter == 'i')
 			rs_record_put32(record + layout->slots[i].offset, call.call.depth);
-	if (!is_partial)
-		add(event, &call, layout, record);
+	add(event, &call, layout, record);
 }
 
 /* A slice's end follows its beginning in the file, so the track's total can keep its start. */
@@ -234,6 +235,7 @@ static void take_exported_gap(const Event *event)
 	uint64_t *start = rs_sequence_total(index, event->state, event->uuid), cpu = 0;
 	double count = double_of(
 		rs_wire_number(find_annotation(event->message, "count"), ANNOTATION_DOUBLE));
+	RsLane *lane;
 
 	if (event->type == SLICE_BEGIN) {
 		*start = rs_wire_is(event->name, "lost events") ? (uint64_t)event->time + 1 : 0;
@@ -242,11 +244,15 @@ static void take_exported_gap(const Event *event)
 	if (!*start || !rs_is_valid_time(*start - 1))
 		return;
 	rs_user_events_add_gap(event->user, (int64_t)*start - 1, event->time);
-	if (rs_scan_decimal(rs_scan_text(rs_track_name(index, event->track), "CPU "), &cpu) &&
-	    cpu < index->n_cpus && index->ftrace->len && count > 0 && count < 0x1p62)
-		rs_accumulate(&rs_index_lane(index, index->ftrace->pdata[0], (unsigned int)cpu)
-				       ->lost_events,
-			      (int64_t)count);
+	if (!rs_scan_decimal(rs_scan_text(rs_track_name(index, event->track), "CPU "), &cpu) ||
+	    cpu >= index->n_cpus || !index->ftrace->len)
+		return;
+	lane = rs_index_lane(index, index->ftrace->pdata[0], (unsigned int)cpu);
+	lane->kernel_gaps++;
+	if (count > 0 && count < 0x1p62)
+		rs_accumulate(&lane->lost_events, (int64_t)count);
+	else
+		lane->uncounted_gaps++;
 }
 
 /* `export` draws more than markers as slices. output/timeline/perfetto.c names their tracks. */
@@ -256,10 +262,16 @@ static void take_exported(Event *event)
 	const char *name = rs_track_name(index, event->track);
 	const RsTrack *parent = rs_tracks_find(index, event->track->parent);
 	const char *heading = parent && !parent->tid ? rs_track_name(index, parent) : "";
-	bool is_partial = !rs_wire_is_empty(find_annotation(event->message, "partial"));
 	RsWire message =
 		rs_wire_bytes(find_annotation(event->message, "message"), ANNOTATION_STRING);
+	bool is_unfinished;
 
+	event->is_partial = event->type == SLICE_END &&
+			    !rs_wire_is_empty(find_annotation(event->message, "partial"));
+	/* A marker that the trace's end cut off stays open. */
+	is_unfinished = event->is_partial && event->time == index->trace->extent.to;
+	if (is_unfinished)
+		event->user->lane->last_time = MAX(event->user->lane->last_time, event->time);
 	if (event->type > SLICE_END) {
 		if (event->type == INSTANT && rs_wire_is(event->name, "print") &&
 		    !rs_wire_is_empty(message))
@@ -273,8 +285,8 @@ static void take_exported(Event *event)
 		take_exported_gap(event);
 	} else if (event->owner.tid &&
 		   (event->track->tid || g_str_has_prefix(name, "Calls from depth "))) {
-		add_exported_call(event, is_partial);
-	} else if (!is_partial && !g_str_equal(heading, "Interrupts") &&
+		add_exported_call(event);
+	} else if (!is_unfinished && !g_str_equal(heading, "Interrupts") &&
 		   !g_str_equal(heading, "Idle tasks")) {
 		add_event(event, event->track->has_description && event->owner.tid);
 	}

@@ -64,7 +64,7 @@ static bool store_bundle(RsUserEvents *user, GError **error)
 		return true;
 	if (!rs_packet_store_append(store, user->bundle->data, bundle.size, error))
 		return false;
-	rs_lane_add_bundle(user->lane, &bundle, user->times.to);
+	rs_lane_add_bundle(user->lane, &bundle, user->times);
 	rs_index_spend(user->index, 2 * sizeof(bundle));
 	g_byte_array_set_size(user->bundle, 0);
 	user->times = (RsWindow){ RS_AFTER_ALL_TIME, RS_BEFORE_ALL_TIME };

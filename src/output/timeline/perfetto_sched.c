@@ -10,8 +10,12 @@
  * A wake-up moves with its switch-in, which keeps the length of the wait.
  *
  * An empty stretch of a CPU track means idle, so a made-up thread fills the time that is unknown.
+ *
+ * model/export_hints.h has the fields that tell the importer what really happened.
  */
 #include "output/timeline/perfetto.h"
+
+#include "model/export_hints.h"
 
 #define BUNDLE_SIZE 4096
 #define USUAL_PRIO 120
@@ -34,6 +38,7 @@ typedef struct {
 	RsTaskId task;
 	int32_t tid;
 	int16_t prio;
+	bool was_running; /* its switch-in is made up */
 } Runner;
 
 /* The end of a span. */
@@ -43,7 +48,8 @@ typedef struct {
 
 typedef struct {
 	bool is_held;
-	int64_t time, until;
+	bool is_early; /* it came before the switch-out at which its wait begins */
+	int64_t time, delay, until;
 	uint16_t cpu, target_cpu;
 	int32_t waker_tid;
 	Runner woken;
@@ -52,11 +58,13 @@ typedef struct {
 typedef struct {
 	bool is_held;
 	bool has_state; /* `state` is final */
-	int64_t time;
+	bool is_drawn_unknown; /* a hole follows, through which Perfetto would draw `state` */
+	RsExportHint hint;
+	int64_t time, delay;
 	uint16_t cpu;
 	Runner prev, next;
 	RsTaskState state;
-	Waking waking; /* a wake-up of `prev` at the same time, to be written after this */
+	Waking waking; /* a wake-up of `prev` that is early, or is drawn at the same time */
 } Switch;
 
 typedef struct {
@@ -67,6 +75,8 @@ typedef struct {
 	bool is_off_cpu; /* since a span on `cpu` */
 	uint16_t cpu;
 	int64_t known_until; /* the rows since that span are contiguous up to here */
+	bool has_slept; /* the first of them is a whole sleep, which ends at `woken_at` */
+	int64_t woken_at;
 	Switch out; /* held back until its state is known */
 	Waking waking;
 } Thread;
@@ -76,7 +86,10 @@ typedef struct {
 	Switch out; /* held back until the next task is known */
 	End last_end;
 	bool awaits_span; /* a wait has ended here, but the span's row has not come */
-	bool has_loss;
+	bool has_loss, has_extent;
+	bool has_idled; /* since the last run */
+	bool ends_at_switch; /* its latest span does */
+	RsWindow extent; /* of its spans and its unknown time */
 	char idle_name[16];
 } Cpu;
 
@@ -131,19 +144,28 @@ static void write_bundle(RsPerfettoKernel *kernel, uint16_t number)
 	cpu->has_loss = false;
 }
 
+/* When an event is drawn, and how the importer is to take it. */
+typedef struct {
+	int64_t time, delay;
+	RsExportHint hint;
+	bool is_hidden;
+} Timing;
+
 typedef struct {
 	GString *out;
 	size_t event, body;
 	uint16_t cpu;
+	Timing timing;
 } OpenEvent;
 
-static OpenEvent open_event(RsPerfettoKernel *kernel, uint16_t cpu, int64_t time, int32_t tid,
+static OpenEvent open_event(RsPerfettoKernel *kernel, uint16_t cpu, Timing timing, int32_t tid,
 			    unsigned int field)
 {
-	OpenEvent open = { .out = kernel->cpus[cpu].events, .cpu = cpu };
+	OpenEvent open = { .out = kernel->cpus[cpu].events, .cpu = cpu, .timing = timing };
 
-	open.event = rs_proto_open(open.out, BUNDLE_EVENT);
-	rs_proto_number(open.out, FTRACE_TIMESTAMP, time);
+	open.event =
+		rs_proto_open(open.out, timing.is_hidden ? RS_BUNDLE_HIDDEN_EVENT : BUNDLE_EVENT);
+	rs_proto_number(open.out, FTRACE_TIMESTAMP, timing.time);
 	rs_proto_number(open.out, FTRACE_PID, MAX(tid, 0));
 	/* Attribute the wake-up to the interrupt, and not to the task that it interrupted. */
 	if (tid == RS_NO_TID)
@@ -155,6 +177,10 @@ static OpenEvent open_event(RsPerfettoKernel *kernel, uint16_t cpu, int64_t time
 static void close_event(RsPerfettoKernel *kernel, const OpenEvent *open)
 {
 	rs_proto_close(open->out, open->body);
+	if (open->timing.delay)
+		rs_proto_number(open->out, RS_FTRACE_DELAY, open->timing.delay);
+	if (open->timing.hint)
+		rs_proto_number(open->out, RS_FTRACE_HINT, open->timing.hint);
 	rs_proto_close(open->out, open->event);
 	if (open->out->len >= BUNDLE_SIZE)
 		write_bundle(kernel, open->cpu);
@@ -172,10 +198,10 @@ static void append_runner(const RsPerfettoKernel *kernel, GString *out, unsigned
 			runner->task && runner->prio != RS_NO_PRIO ? runner->prio : USUAL_PRIO);
 }
 
-static void write_waking(RsPerfettoKernel *kernel, const Waking *waking)
+static void write_waking(RsPerfettoKernel *kernel, const Waking *waking, Timing timing)
 {
-	OpenEvent open = open_event(kernel, waking->cpu, waking->time, waking->waker_tid,
-				    FTRACE_SCHED_WAKING);
+	OpenEvent open =
+		open_event(kernel, waking->cpu, timing, waking->waker_tid, FTRACE_SCHED_WAKING);
 
 	append_runner(kernel, open.out, WAKING_COMM, &waking->woken, waking->cpu);
 	if (waking->target_cpu != RS_NO_CPU)
@@ -183,19 +209,47 @@ static void write_waking(RsPerfettoKernel *kernel, const Waking *waking)
 	close_event(kernel, &open);
 }
 
-static void write_switch(RsPerfettoKernel *kernel, const Switch *change)
+static void draw_waking(RsPerfettoKernel *kernel, const Waking *waking)
 {
-	OpenEvent open;
+	write_waking(kernel, waking,
+		     (Timing){ waking->time, waking->delay,
+			       .hint = waking->is_early ? RS_HINT_NO_RECORD : RS_HINT_NONE });
+}
 
-	if (!change->prev.tid && !change->next.tid)
-		return;
-	open = open_event(kernel, change->cpu, change->time, change->prev.tid, FTRACE_SCHED_SWITCH);
+/* An interrupt on the task's own CPU could not have struck so late, so it is left out. */
+static void write_early_waking(RsPerfettoKernel *kernel, const Switch *change)
+{
+	Waking waking = change->waking;
+
+	waking.cpu = change->cpu;
+	waking.waker_tid = MAX(waking.waker_tid, 0);
+	write_waking(kernel, &waking, (Timing){ change->time, change->delay, .is_hidden = true });
+}
+
+static void write_switch_as(RsPerfettoKernel *kernel, const Switch *change, RsTaskState state,
+			    RsExportHint hint, bool is_hidden)
+{
+	OpenEvent open = open_event(kernel, change->cpu,
+				    (Timing){ change->time, change->delay, hint, is_hidden },
+				    change->prev.tid, FTRACE_SCHED_SWITCH);
+
 	append_runner(kernel, open.out, SWITCH_PREV_COMM, &change->prev, change->cpu);
-	rs_proto_number(open.out, SWITCH_PREV_STATE, state_bits[change->state]);
+	rs_proto_number(open.out, SWITCH_PREV_STATE, state_bits[state]);
 	append_runner(kernel, open.out, SWITCH_NEXT_COMM, &change->next, change->cpu);
 	close_event(kernel, &open);
+}
+
+static void write_switch(RsPerfettoKernel *kernel, const Switch *change)
+{
+	if (!change->prev.tid && !change->next.tid)
+		return;
+	if (change->waking.is_early)
+		write_early_waking(kernel, change);
+	if (change->is_drawn_unknown)
+		write_switch_as(kernel, change, RS_STATE_UNKNOWN, RS_HINT_NO_RECORD, false);
+	write_switch_as(kernel, change, change->state, change->hint, change->is_drawn_unknown);
 	if (change->waking.is_held)
-		write_waking(kernel, &change->waking);
+		draw_waking(kernel, &change->waking);
 }
 
 /* Returns the thread's latest switch-out, whose state is not final yet. */
@@ -209,6 +263,23 @@ static bool waking_leads_to(const Thread *thread, int64_t time)
 	return thread->waking.is_held && thread->waking.until >= time;
 }
 
+/* The importer is told the true state, and the end of the sleep if that is known. */
+static void hide_state(RsPerfettoKernel *kernel, const Thread *thread, Switch *out)
+{
+	if (out->state == RS_STATE_UNKNOWN)
+		return;
+	out->is_drawn_unknown = true;
+	if (!thread->has_slept) {
+		out->hint = RS_HINT_LAST_SEEN;
+		return;
+	}
+	/* On the same CPU, and drawn later, it is sure to follow the switch. */
+	write_waking(kernel,
+		     &(Waking){ .cpu = out->cpu, .target_cpu = RS_NO_CPU, .woken = out->prev },
+		     (Timing){ MAX(thread->woken_at, out->time + 1),
+			       MAX(out->time + 1 - thread->woken_at, 0), RS_HINT_LAST_SEEN, true });
+}
+
 /*
  * Ends the thread's time off CPU at `time`, drawn `delay` later. Writes the switch-out and the
  * wake-up that were held back, with an unknown state if the rows leave a hole.
@@ -218,16 +289,21 @@ static void settle(RsPerfettoKernel *kernel, Thread *thread, int64_t time, int64
 	Waking *waking = &thread->waking;
 
 	waking->is_held = waking_leads_to(thread, time);
-	if (waking->is_held)
-		waking->time += delay;
+	waking->delay = waking->is_held ? delay : 0;
+	waking->time += waking->delay;
+	waking->is_early &= waking->is_held && thread->is_off_cpu;
 	if (thread->is_off_cpu) {
 		Switch *out = held_switch(kernel, thread);
 
 		/* Perfetto ignores the wake-up of a thread that is runnable. */
 		if (thread->known_until < time ||
 		    (waking->is_held && rs_state_is_runnable(out->state)))
-			out->state = RS_STATE_UNKNOWN;
+			hide_state(kernel, thread, out);
 		out->has_state = true;
+		if (waking->is_early) {
+			out->waking = *waking;
+			out->waking.is_held = false;
+		}
 		if (waking->is_held && waking->time == out->time) {
 			out->waking = *waking;
 			out->waking.cpu = out->cpu;
@@ -237,13 +313,16 @@ static void settle(RsPerfettoKernel *kernel, Thread *thread, int64_t time, int64
 	if (thread->out.is_held)
 		write_switch(kernel, &thread->out);
 	if (waking->is_held)
-		write_waking(kernel, waking);
-	thread->is_off_cpu = thread->out.is_held = thread->waking.is_held = false;
+		draw_waking(kernel, waking);
+	thread->is_off_cpu = thread->has_slept = false;
+	thread->out.is_held = thread->waking.is_held = false;
 }
 
 static void complete_switch(RsPerfettoKernel *kernel, Cpu *cpu, Runner next)
 {
 	cpu->out.next = next;
+	if (next.task && cpu->out.hint == RS_HINT_CLOSES)
+		cpu->out.hint = RS_HINT_MADE_UP;
 	if (cpu->out.has_state)
 		write_switch(kernel, &cpu->out);
 	else
@@ -259,7 +338,7 @@ static Runner add_runner(RsPerfettoKernel *kernel, const RsActivity *activity)
 	if (!kernel->threads[activity->task].comm)
 		kernel->threads[activity->task].comm = rs_pool_add(
 			kernel->pool, g_strdup(activity->comm ? activity->comm : ""), g_free);
-	return (Runner){ activity->task, activity->tid, activity->prio };
+	return (Runner){ activity->task, activity->tid, activity->prio, false };
 }
 
 /* Returns the shift that draws `time` at least `space` after an end that really precedes it. */
@@ -287,29 +366,39 @@ static void start_run(RsPerfettoKernel *kernel, uint16_t number, Runner runner, 
 {
 	Cpu *cpu = &kernel->cpus[number];
 	int64_t start = time + delay;
+	/* A delay can open a stretch of idle time that was never there. */
+	bool is_pried_apart = cpu->out.is_held && cpu->last_end.real == time && !cpu->has_idled;
+	RsExportHint hint = is_pried_apart     ? RS_HINT_MADE_UP :
+			    runner.was_running ? RS_HINT_OPENS :
+						 RS_HINT_NONE;
 
 	if (cpu->out.is_held && cpu->out.time < start)
 		complete_switch(kernel, cpu, (Runner){ 0 });
 	if (cpu->out.is_held)
 		complete_switch(kernel, cpu, runner);
 	else
-		write_switch(kernel, &(Switch){ .time = start,
+		write_switch(kernel, &(Switch){ .hint = hint,
+						.time = start,
+						.delay = delay,
 						.cpu = number,
 						.next = runner,
 						.state = RS_STATE_RUNNABLE });
 	cpu->last_end = (End){ time, start + 1 };
 	cpu->out = (Switch){ .is_held = true,
 			     .has_state = true,
+			     .hint = RS_HINT_CLOSES,
 			     .time = start + 1,
+			     .delay = delay + 1,
 			     .cpu = number,
 			     .prev = runner,
 			     .state = RS_STATE_UNKNOWN };
-	cpu->awaits_span = false;
+	cpu->awaits_span = cpu->has_idled = false;
 }
 
 static void extend_run(Cpu *cpu, int64_t end)
 {
 	cpu->out.time = MAX(cpu->out.time, end);
+	cpu->out.delay = cpu->out.time - end;
 	cpu->last_end = (End){ end, cpu->out.time };
 	cpu->awaits_span = false;
 }
@@ -339,16 +428,31 @@ static void switch_in(RsPerfettoKernel *kernel, uint16_t number, Runner runner, 
 	note_end(thread, cpu->last_end);
 }
 
+static Cpu *cover(RsPerfettoKernel *kernel, const RsActivity *row)
+{
+	Cpu *cpu = add_cpu(kernel, row->cpu);
+
+	if (!cpu->has_extent)
+		cpu->extent.from = row->start;
+	cpu->extent.to = rs_activity_end(row);
+	cpu->has_extent = true;
+	if (row->kind == RS_ACTIVITY_SPAN)
+		cpu->ends_at_switch = !row->is_partial || row->state != RS_STATE_UNKNOWN;
+	return cpu;
+}
+
 /* The idle task's spans are skipped, since it fills whatever lies between two others. */
 static void take_span(RsPerfettoKernel *kernel, const RsActivity *span)
 {
-	Cpu *cpu = add_cpu(kernel, span->cpu);
+	Cpu *cpu = cover(kernel, span);
 	Runner runner = add_runner(kernel, span);
 	Thread *thread;
 
+	cpu->has_idled |= !runner.task;
 	if (!runner.task)
 		return;
 	thread = &kernel->threads[runner.task];
+	runner.was_running = span->is_partial && span->state != RS_STATE_UNKNOWN;
 	if (cpu->awaits_span && cpu->out.prev.task == runner.task &&
 	    cpu->out.prev.tid == runner.tid && cpu->last_end.real == span->start)
 		settle(kernel, thread, span->start, 0);
@@ -356,6 +460,8 @@ static void take_span(RsPerfettoKernel *kernel, const RsActivity *span)
 		switch_in(kernel, span->cpu, runner, span->start);
 	extend_run(cpu, rs_activity_end(span));
 	cpu->out.state = span->state;
+	if (cpu->ends_at_switch)
+		cpu->out.hint = RS_HINT_NONE;
 	cpu->out.has_state = rs_state_is_dead(span->state);
 	note_end(thread, cpu->last_end);
 	thread->is_off_cpu = !cpu->out.has_state;
@@ -365,43 +471,59 @@ static void take_span(RsPerfettoKernel *kernel, const RsActivity *span)
 
 static void take_unknown(RsPerfettoKernel *kernel, const RsActivity *gap)
 {
-	Cpu *cpu = add_cpu(kernel, gap->cpu);
+	Cpu *cpu = cover(kernel, gap);
 
 	if (!gap->duration)
 		return;
-	start_run(kernel, gap->cpu, (Runner){ .tid = UNKNOWN_TID + gap->cpu }, gap->start,
-		  delay_on_cpu(cpu, gap->start));
+	start_run(kernel, gap->cpu,
+		  (Runner){ .tid = UNKNOWN_TID + gap->cpu, .was_running = !cpu->ends_at_switch },
+		  gap->start, delay_on_cpu(cpu, gap->start));
 	extend_run(cpu, rs_activity_end(gap));
+}
+
+static void hold_waking(RsPerfettoKernel *kernel, Thread *thread, Runner woken,
+			const RsActivity *wait, bool follows_span)
+{
+	uint16_t cpu = wait->has_waker ? wait->waker_cpu : wait->cpu;
+
+	if (cpu == RS_NO_CPU || (!wait->has_waker && wait->is_partial && !thread->is_off_cpu))
+		return;
+	add_cpu(kernel, cpu);
+	thread->waking = (Waking){ .is_held = true,
+				   .is_early = follows_span && !thread->has_slept,
+				   .time = wait->start,
+				   .until = rs_activity_end(wait),
+				   .cpu = cpu,
+				   .target_cpu = wait->cpu,
+				   .waker_tid = wait->has_waker ? wait->waker_tid : 0,
+				   .woken = woken };
 }
 
 static void take_time_off_cpu(RsPerfettoKernel *kernel, const RsActivity *interval)
 {
 	Runner runner = add_runner(kernel, interval);
 	Thread *thread = runner.task ? &kernel->threads[runner.task] : NULL;
-	uint16_t cpu = interval->has_waker ? interval->waker_cpu : interval->cpu;
+	bool is_wait = interval->kind == RS_ACTIVITY_WAIT;
+	bool is_sleep = interval->state && !rs_state_is_runnable(interval->state);
+	bool follows_span;
 
 	if (!thread)
 		return;
+	follows_span = thread->is_off_cpu && thread->left_at.real == interval->start;
 	/* A frozen task leaves as R, and only its time off CPU says that it slept. */
-	if (thread->is_off_cpu && thread->left_at.real == interval->start &&
-	    rs_state_is_runnable(held_switch(kernel, thread)->state) && interval->state &&
-	    !rs_state_is_runnable(interval->state))
+	if (follows_span && is_sleep && rs_state_is_runnable(held_switch(kernel, thread)->state))
 		held_switch(kernel, thread)->state = interval->state;
+	if (follows_span && is_sleep && !interval->is_partial) {
+		thread->has_slept = true;
+		thread->woken_at = rs_activity_end(interval);
+	}
 	if (thread->known_until == interval->start)
 		thread->known_until = rs_activity_end(interval);
-	if (interval->kind != RS_ACTIVITY_WAIT || cpu == RS_NO_CPU ||
-	    (!interval->has_waker && interval->is_partial && !thread->is_off_cpu))
-		return;
-	add_cpu(kernel, cpu);
-	thread->waking = (Waking){ .is_held = true,
-				   .time = interval->start,
-				   .until = rs_activity_end(interval),
-				   .cpu = cpu,
-				   .target_cpu = interval->cpu,
-				   .waker_tid = interval->has_waker ? interval->waker_tid : 0,
-				   .woken = runner };
+	if (is_wait)
+		hold_waking(kernel, thread, runner, interval, follows_span);
 	/* A complete wait proves a switch-in, even if the span is unknown or its row comes late. */
-	if (!interval->is_partial && interval->cpu != RS_NO_CPU) {
+	if ((is_wait || rs_state_is_runnable(interval->state)) && !interval->is_partial &&
+	    interval->cpu != RS_NO_CPU) {
 		add_cpu(kernel, interval->cpu);
 		switch_in(kernel, interval->cpu, runner, rs_activity_end(interval));
 		kernel->cpus[interval->cpu].awaits_span = true;
@@ -413,7 +535,7 @@ static void write_power(RsPerfettoKernel *kernel, const RsActivity *value, unsig
 	OpenEvent open;
 
 	add_cpu(kernel, value->cpu);
-	open = open_event(kernel, value->cpu, value->start, 0, field);
+	open = open_event(kernel, value->cpu, (Timing){ .time = value->start }, 0, field);
 	rs_proto_number(open.out, POWER_STATE,
 			(uint32_t)(int64_t)CLAMP(value->value, RS_NOT_IDLE, UINT32_MAX));
 	rs_proto_number(open.out, POWER_CPU, value->cpu);
@@ -437,6 +559,15 @@ void rs_perfetto_kernel_take(RsPerfettoKernel *kernel, const RsActivity *activit
 		add_cpu(kernel, activity->cpu)->has_loss = true;
 }
 
+/* A trace can start or end with idle time, which has no event. */
+static void write_edge(RsPerfettoKernel *kernel, uint16_t cpu, int64_t time)
+{
+	OpenEvent open = open_event(kernel, cpu, (Timing){ time, 0, RS_HINT_NO_RECORD, true }, 0,
+				    FTRACE_SCHED_SWITCH);
+
+	close_event(kernel, &open);
+}
+
 void rs_perfetto_kernel_finish(RsPerfettoKernel *kernel)
 {
 	for (uint32_t i = 0; i < kernel->thread_capacity; i++) {
@@ -449,6 +580,10 @@ void rs_perfetto_kernel_finish(RsPerfettoKernel *kernel)
 
 		if (cpu->out.is_held)
 			complete_switch(kernel, cpu, (Runner){ 0 });
+		if (cpu->has_extent) {
+			write_edge(kernel, (uint16_t)i, cpu->extent.from);
+			write_edge(kernel, (uint16_t)i, cpu->extent.to);
+		}
 		if (cpu->events && (cpu->events->len || cpu->has_loss))
 			write_bundle(kernel, (uint16_t)i);
 	}

@@ -2,6 +2,7 @@
 """Perfetto's protobuf traces: two real ones, synthetic ones, and what `export` writes."""
 import gzip
 import random
+import struct
 import subprocess
 import zipfile
 import zlib
@@ -11,11 +12,25 @@ from harness import ROOT, TestCase, column, keyed, pick, run, table, tables
 from perfetto_packets import (BEGIN, END, bundle, compact, event, field, generic, kernel, marker,
                               packet, rare_events, sampled_trace, sdk_trace, snapshot, split,
                               switch, track, track_event, waking)
-from samples import CALLS, DISK, HOG, STORM, WRAPPED
+from samples import CALLS, DISK, HOG, RAW, STORM, WRAPPED
 
 REAL_HOG, REAL_CHAIN = ROOT / "tests/data/hog.pftrace", ROOT / "tests/data/chain.pftrace"
+NAPS = ROOT / "tests/data/naps.dat"
 US, MS = 1000, 1_000_000
 ASLEEP = 1
+DRIVERS_FORMAT = b"""name: tracing_mark_write
+ID: 900
+format:
+\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;
+\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;
+
+\tfield:int pid;\toffset:8;\tsize:4;\tsigned:1;
+\tfield:int value;\toffset:12;\tsize:4;\tsigned:1;
+\tfield:char type;\toffset:16;\tsize:1;\tsigned:0;
+\tfield:char name[15];\toffset:17;\tsize:15;\tsigned:0;
+
+print fmt: "%c|%d|%s|%d", REC->type, REC->pid, REC->name, REC->value
+"""
 
 
 class Perfetto(TestCase):
@@ -284,6 +299,21 @@ class Pointers(Perfetto):
         run("latency", path, "--kind", "lock", status=3)
 
 
+class OtherInputs(Perfetto):
+    def test_a_drivers_marker_in_raw_pages(self):
+        copy = self.scratch() / "tracefs"
+        for name, content in {
+            "events/header_page": (RAW / "events/header_page").read_bytes(),
+            "events/dpu/tracing_mark_write/format": DRIVERS_FORMAT,
+            "per_cpu/cpu0/trace_pipe_raw": (struct.pack("<QQ", 1000, 72) + b"".join(
+                struct.pack("<IHxxiiiB15s", 8 | delta << 5, 900, 7, 7, 0, ord(phase), b"flush")
+                for delta, phase in ((0, "B"), (250, "E")))).ljust(8192, b"\0"),
+        }.items():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            (copy / name).write_bytes(content)
+        self.assertEqual(self.cases(copy, "marker", "key", "tid", "dur_ns"), [("flush", 7, 250)])
+
+
 class OtherEvents(Perfetto):
     def test_generic_and_unknown_events(self):
         path = self.saved(rare_events())
@@ -303,7 +333,7 @@ class OtherEvents(Perfetto):
                 (331, (1, "draw", 7), (2, "", 7), (4, "load", 7, -5)),
                 (333, (7, "draw", None, None, 1), (7, "draw", e), (7, "load", c, -5)),
                 (348, (7, "draw", 1), (7, None, None, "", e), (7, None, None, "load", c, -5)),
-                (349, *((7, None, None, *rest) for rest in (("draw", b), ("", e), ("load", c, -5)))),
+                (349, *((7, None, None, *one) for one in (("draw", b), ("", e), ("load", c, -5)))),
                 (350, ("draw", 7, b), ("", 7, e), ("load", 7, c, -5)),
                 (467, ("cam", b, 7, "draw"), ("cam", e, 7), ("cam", c, 7, "load", -5)),
                 (484, (7, "draw", 1), (7, "", 0), (7, "load", None, c, -5)),
@@ -360,6 +390,14 @@ class OtherEvents(Perfetto):
         self.assertEqual(self.cases(self.saved(tree, *rest), "marker", "tid"), [(905,)])
         self.assertEqual(self.cases(self.saved(*rest), "marker", "tid"), [(None,)])
 
+    def test_a_child_that_writes_through_its_parents_socket(self):
+        tree = packet({2: {1: {1: 900}, 2: [{1: 905, 3: 900, 4: 7}, {1: 906, 3: 900}]}})
+        for written, tid in (7, 905), (906, 906), (8, None):
+            path = self.saved(tree, track(7, {4: {1: 900, 2: written}}, outer={79: 800}),
+                              track_event(10, 7, BEGIN, "a"), track_event(20, 7, END),
+                              bundle(0, switch(5, 0, 0, 7)))
+            self.assertEqual(self.cases(path, "marker", "tid"), [(tid,)])
+
     def test_samples(self):
         symbols = packet({61: {1: "/bin/app", 3: {1: 0x1234, 2: [{1: "inlined"}, {1: "late"}]}}})
         for more, name in (b"", "0x1234"), (symbols, "late"):
@@ -391,20 +429,64 @@ class Exports(Perfetto):
                            for path in (source, self.exported(source)))
             self.assertCountEqual(got, wanted)
 
-    def test_each_interval_reads_back_but_those_at_the_edges(self):
-        """A task that leaves at the first record, or arrives at the last, has no span to draw."""
+    def coarse_trace(self):
+        """Times coincide, wake-ups race with switch-outs, and some events are missing."""
+        chance, time, lines = random.Random(3), 10 * MS, [[], []]
+        running, asleep, queued = [0, 0], set(range(7, 12)), []
+        for _ in range(1500):
+            time += chance.choice((0, US, US, 50 * US))
+            cpu = chance.randrange(2)
+            prev, state = running[cpu], chance.choice((0, ASLEEP, ASLEEP, 2))
+            if asleep and chance.random() < 0.45:
+                queued.append(chance.choice(sorted(asleep)))
+                asleep.remove(queued[-1])
+                record = waking(time, prev, queued[-1], cpu)
+            elif prev or queued:
+                running[cpu] = queued.pop(0) if queued else 0
+                if prev and state and chance.random() < 0.1:
+                    lines[1 - cpu].append(waking(time, running[1 - cpu], prev, cpu))
+                    time += US
+                    queued.append(prev)
+                elif prev:
+                    (asleep.add if state else queued.append)(prev)
+                record = switch(time, prev, state if prev else 0, running[cpu])
+            else:
+                continue
+            lines[cpu] += [record] if chance.random() < 0.995 else []
+        return self.saved(kernel("6.1.0"), bundle(0, *lines[0]), bundle(1, *lines[1]))
+
+    def test_each_interval_reads_back(self):
         query = ("select kind, tid, start_ns, dur_ns, state from activity "
-                 "where kind in ('wait', 'off_cpu') and not partial")
-        for source in STORM, DISK, WRAPPED, REAL_CHAIN:
-            export = self.exported(source)
+                 "where kind in ('wait', 'off_cpu', 'span') and tid and dur_ns and not partial")
+        for source in STORM, DISK, WRAPPED, REAL_CHAIN, NAPS, self.coarse_trace():
             wanted, got = (set(pick(table("result", "query", query, path),
                                     "kind", "tid", "start_ns", "dur_ns", "state"))
-                           for path in (source, export))
-            [trace] = table("sources", "info", source)
-            edges = {trace["start_ns"], trace["start_ns"] + trace["dur_ns"]}
-            self.assertLessEqual(got, wanted)
-            self.assertEqual([row for row in wanted - got if not edges & {row[2], row[2] + row[3]}],
-                             [], source)
+                           for path in (source, self.exported(source)))
+            self.assertTrue(wanted)
+            self.assertEqual(got, wanted, source)
+
+    def test_no_call_is_measured_from_a_partial_one(self):
+        def call(time, depth, function, leaves=False):
+            return (event(time, 7, 438, 0, depth, function) if leaves else
+                    event(time, 7, 437, depth, function))
+
+        names = {1: "outer", 2: "inner"}
+        source = self.saved(
+            bundle(0, call(10, 0, 1), call(20, 1, 2), call(25, 1, 2, True), symbols=names),
+            bundle(0, call(900, 0, 1), call(950, 0, 1, True), call(960, 0, 1),
+                   call(990, 0, 1, True), symbols=names, more={3: 1}))
+        self.assertEqual(self.cases(self.exported(source), "function"),
+                         [(20, 5), (900, 50), (960, 30)])
+
+    def test_a_marker_that_a_window_cuts_is_not_unfinished(self):
+        source = self.saved(bundle(
+            0, switch(5, 0, 0, 7), marker(10, 7, "B|7|cut"), marker(200, 7, "E"),
+            marker(300, 7, "B|7|whole"), marker(340, 7, "E"), marker(800, 7, "B|7|open"),
+            switch(900, 7, ASLEEP, 0)))
+        [row] = table("totals", "latency", self.exported(source, "--time", "+100ns,"), "--kind",
+                      "marker")
+        self.assertEqual(pick([row], "count", "sum_ns", "unfinished", "unfinished_max_ns"),
+                         [(1, 40, 1, 100)])
 
     def test_loss_reads_back(self):
         wanted, got = ([row["cpu"] for row in table("health", "info", path)
@@ -413,13 +495,12 @@ class Exports(Perfetto):
         self.assertTrue(wanted)
         self.assertEqual(got, wanted)
 
-    def test_time_on_cpus_reads_back(self):
-        """A span of no length is drawn as a nanosecond."""
-        wanted, got = (keyed(table("tasks", "sched", path), "comm", "run_ns")
-                       for path in (HOG, self.exported(HOG)))
-        self.assertEqual(got.keys(), wanted.keys())
-        for name, time in wanted.items():
-            self.assertAlmostEqual(got[name], time, delta=1)
+    def test_the_tables_of_sched_read_back(self):
+        for source in HOG, STORM, REAL_CHAIN:
+            wanted, got = (tables("sched", path) for path in (source, self.exported(source)))
+            self.assertEqual(got["cpus"], wanted["cpus"])
+            columns = "tid", "comm", "run_ns", "sleep_ns", "switches"
+            self.assertEqual(pick(got["tasks"], *columns), pick(wanted["tasks"], *columns))
 
     def test_calls_and_samples_read_back(self):
         for source in CALLS, self.saved(sampled_trace()):

@@ -58,7 +58,7 @@ class Content(TestCase):
         self.assertSameItems(
             [(event["args"]["tid"], starts[event["bind_id"]],
               event["ts"] - starts[event["bind_id"]])
-             for event in chrome.of("span") if "flow_in" in event], expected.waits(HOG))
+             for event in chrome.of("span") if "flow_in" in event], oracle(HOG).waits())
 
     def test_filters_and_the_lane_of_states(self):
         tid, first = tid_of("rt-victim"), oracle(HOG).first()

@@ -22,7 +22,8 @@ static void no_span_or_wait_crosses_a_gap(void)
 	emit_waking(trace, 0, 450, 10);
 	emit_switch(trace, 0, 500, 20, ASLEEP, 10);
 	result = analyse(trace, QUERY("activity"));
-	expect_rows(result, "activity kind=span", PIECES, "task10 100 50 1; task20 400 100 0");
+	expect_rows(result, "activity kind=span", PIECES,
+		    "task10 100 50 1; task10 400 0 1; task10 500 0 1; task20 400 100 0");
 	expect_rows(result, "activity kind=loss", "cpu start_ns dur_ns", "0 150 250");
 	expect_rows(result, "activity kind=unknown", "cpu start_ns dur_ns", "0 150 250");
 	expect_rows(result, "activity kind=wait", "tid start_ns dur_ns waker_tid", "10 450 50 20");
