@@ -13,59 +13,14 @@
  *
  * model/export_hints.h has the fields that tell the importer what really happened.
  */
-#include "output/timeline/perfetto.h"
+#include "output/timeline/perfetto_bundles.h"
 
-#include "model/export_hints.h"
-
-#define BUNDLE_SIZE 4096
-#define USUAL_PRIO 120
-#define FLAG_HARDIRQ 0x08
 #define UNKNOWN_TID 10000000 /* plus the CPU; it is above any real one */
-
-/*
- * Perfetto reads prev_state as Linux 4.4 wrote it, unless the trace names a kernel. It has no
- * unknown state. TASK_NOLOAD stands for that, since no kernel reports it alone.
- */
-static const uint16_t state_bits[] = {
-	[RS_STATE_UNKNOWN] = 0x400, [RS_STATE_RUNNABLE] = 0,  [RS_STATE_PREEMPTED] = 0x800,
-	[RS_STATE_SLEEPING] = 0x1,  [RS_STATE_BLOCKED] = 0x2, [RS_STATE_STOPPED] = 0x4,
-	[RS_STATE_TRACED] = 0x8,    [RS_STATE_DEAD] = 0x10,   [RS_STATE_ZOMBIE] = 0x20,
-	[RS_STATE_PARKED] = 0x200,  [RS_STATE_IDLE] = 0x402,
-};
-
-/* What runs on a CPU. If `task` is 0, tid 0 is the idle task and any other marks unknown time. */
-typedef struct {
-	RsTaskId task;
-	int32_t tid;
-	int16_t prio;
-	bool was_running; /* its switch-in is made up */
-} Runner;
 
 /* The end of a span. */
 typedef struct {
 	int64_t real, drawn;
 } End;
-
-typedef struct {
-	bool is_held;
-	bool is_early; /* it came before the switch-out at which its wait begins */
-	int64_t time, delay, until;
-	uint16_t cpu, target_cpu;
-	int32_t waker_tid;
-	Runner woken;
-} Waking;
-
-typedef struct {
-	bool is_held;
-	bool has_state; /* `state` is final */
-	bool is_drawn_unknown; /* a hole follows, through which Perfetto would draw `state` */
-	RsExportHint hint;
-	int64_t time, delay;
-	uint16_t cpu;
-	Runner prev, next;
-	RsTaskState state;
-	Waking waking; /* a wake-up of `prev` that is early, or is drawn at the same time */
-} Switch;
 
 typedef struct {
 	char *comm;
@@ -77,24 +32,22 @@ typedef struct {
 	int64_t known_until; /* the rows since that span are contiguous up to here */
 	bool has_slept; /* the first of them is a whole sleep, which ends at `woken_at` */
 	int64_t woken_at;
-	Switch out; /* held back until its state is known */
-	Waking waking;
+	RsDrawnSwitch out; /* held back until its state is known */
+	RsDrawnWaking waking;
 } Thread;
 
 typedef struct {
-	GString *events;
-	Switch out; /* held back until the next task is known */
+	RsDrawnSwitch out; /* held back until the next task is known */
 	End last_end;
 	bool awaits_span; /* a wait has ended here, but the span's row has not come */
-	bool has_loss, has_extent;
+	bool has_extent;
 	bool has_idled; /* since the last run */
 	bool ends_at_switch; /* its latest span does */
 	RsWindow extent; /* of its spans and its unknown time */
-	char idle_name[16];
 } Cpu;
 
 struct RsPerfettoKernel {
-	GString *out;
+	RsBundles *bundles;
 	RsPool *pool;
 	Cpu *cpus;
 	Thread *threads;
@@ -106,7 +59,7 @@ RsPerfettoKernel *rs_perfetto_kernel_new(const RsWriter *writer)
 {
 	RsPerfettoKernel *kernel = RS_POOL_NEW(writer->pool, RsPerfettoKernel, 1);
 
-	kernel->out = writer->out.text;
+	kernel->bundles = rs_bundles_new(writer);
 	kernel->pool = writer->pool;
 	rs_pool_add_growing(writer->pool, &kernel->cpus);
 	rs_pool_add_growing(writer->pool, &kernel->threads);
@@ -118,142 +71,11 @@ RsPerfettoKernel *rs_perfetto_kernel_new(const RsWriter *writer)
 static Cpu *add_cpu(RsPerfettoKernel *kernel, uint16_t number)
 {
 	RS_RESERVE(kernel->cpus, kernel->cpu_capacity, number + 1U);
-	if (!kernel->cpus[number].events) {
-		kernel->cpus[number].events = rs_pool_string(kernel->pool);
-		g_snprintf(kernel->cpus[number].idle_name, sizeof(kernel->cpus->idle_name),
-			   "swapper/%u", number);
-	}
 	return &kernel->cpus[number];
 }
 
-static void write_bundle(RsPerfettoKernel *kernel, uint16_t number)
-{
-	Cpu *cpu = &kernel->cpus[number];
-	GString *out = kernel->out;
-	size_t packet = rs_proto_open(out, TRACE_PACKET), bundle;
-
-	rs_proto_number(out, PACKET_SEQUENCE, RS_PERFETTO_MAIN_SEQUENCE);
-	bundle = rs_proto_open(out, PACKET_FTRACE_EVENTS);
-	rs_proto_number(out, BUNDLE_CPU, number);
-	g_string_append_len(out, cpu->events->str, (gssize)cpu->events->len);
-	if (cpu->has_loss)
-		rs_proto_number(out, BUNDLE_LOST_EVENTS, true);
-	rs_proto_close(out, bundle);
-	rs_proto_close(out, packet);
-	g_string_truncate(cpu->events, 0);
-	cpu->has_loss = false;
-}
-
-/* When an event is drawn, and how the importer is to take it. */
-typedef struct {
-	int64_t time, delay;
-	RsExportHint hint;
-	bool is_hidden;
-} Timing;
-
-typedef struct {
-	GString *out;
-	size_t event, body;
-	uint16_t cpu;
-	Timing timing;
-} OpenEvent;
-
-static OpenEvent open_event(RsPerfettoKernel *kernel, uint16_t cpu, Timing timing, int32_t tid,
-			    unsigned int field)
-{
-	OpenEvent open = { .out = kernel->cpus[cpu].events, .cpu = cpu, .timing = timing };
-
-	open.event =
-		rs_proto_open(open.out, timing.is_hidden ? RS_BUNDLE_HIDDEN_EVENT : BUNDLE_EVENT);
-	rs_proto_number(open.out, FTRACE_TIMESTAMP, timing.time);
-	rs_proto_number(open.out, FTRACE_PID, MAX(tid, 0));
-	/* Attribute the wake-up to the interrupt, and not to the task that it interrupted. */
-	if (tid == RS_NO_TID)
-		rs_proto_number(open.out, FTRACE_COMMON_FLAGS, FLAG_HARDIRQ);
-	open.body = rs_proto_open(open.out, field);
-	return open;
-}
-
-static void close_event(RsPerfettoKernel *kernel, const OpenEvent *open)
-{
-	rs_proto_close(open->out, open->body);
-	if (open->timing.delay)
-		rs_proto_number(open->out, RS_FTRACE_DELAY, open->timing.delay);
-	if (open->timing.hint)
-		rs_proto_number(open->out, RS_FTRACE_HINT, open->timing.hint);
-	rs_proto_close(open->out, open->event);
-	if (open->out->len >= BUNDLE_SIZE)
-		write_bundle(kernel, open->cpu);
-}
-
-/* The kernel's events have a task's comm, pid and prio in three fields in a row. */
-static void append_runner(const RsPerfettoKernel *kernel, GString *out, unsigned int comm_field,
-			  const Runner *runner, uint16_t cpu)
-{
-	const char *no_task = runner->tid ? "(unknown)" : kernel->cpus[cpu].idle_name;
-
-	rs_proto_text(out, comm_field, runner->task ? kernel->threads[runner->task].comm : no_task);
-	rs_proto_number(out, comm_field + 1, runner->tid);
-	rs_proto_number(out, comm_field + 2,
-			runner->task && runner->prio != RS_NO_PRIO ? runner->prio : USUAL_PRIO);
-}
-
-static void write_waking(RsPerfettoKernel *kernel, const Waking *waking, Timing timing)
-{
-	OpenEvent open =
-		open_event(kernel, waking->cpu, timing, waking->waker_tid, FTRACE_SCHED_WAKING);
-
-	append_runner(kernel, open.out, WAKING_COMM, &waking->woken, waking->cpu);
-	if (waking->target_cpu != RS_NO_CPU)
-		rs_proto_number(open.out, WAKING_TARGET_CPU, waking->target_cpu);
-	close_event(kernel, &open);
-}
-
-static void draw_waking(RsPerfettoKernel *kernel, const Waking *waking)
-{
-	write_waking(kernel, waking,
-		     (Timing){ waking->time, waking->delay,
-			       .hint = waking->is_early ? RS_HINT_NO_RECORD : RS_HINT_NONE });
-}
-
-/* An interrupt on the task's own CPU could not have struck so late, so it is left out. */
-static void write_early_waking(RsPerfettoKernel *kernel, const Switch *change)
-{
-	Waking waking = change->waking;
-
-	waking.cpu = change->cpu;
-	waking.waker_tid = MAX(waking.waker_tid, 0);
-	write_waking(kernel, &waking, (Timing){ change->time, change->delay, .is_hidden = true });
-}
-
-static void write_switch_as(RsPerfettoKernel *kernel, const Switch *change, RsTaskState state,
-			    RsExportHint hint, bool is_hidden)
-{
-	OpenEvent open = open_event(kernel, change->cpu,
-				    (Timing){ change->time, change->delay, hint, is_hidden },
-				    change->prev.tid, FTRACE_SCHED_SWITCH);
-
-	append_runner(kernel, open.out, SWITCH_PREV_COMM, &change->prev, change->cpu);
-	rs_proto_number(open.out, SWITCH_PREV_STATE, state_bits[state]);
-	append_runner(kernel, open.out, SWITCH_NEXT_COMM, &change->next, change->cpu);
-	close_event(kernel, &open);
-}
-
-static void write_switch(RsPerfettoKernel *kernel, const Switch *change)
-{
-	if (!change->prev.tid && !change->next.tid)
-		return;
-	if (change->waking.is_early)
-		write_early_waking(kernel, change);
-	if (change->is_drawn_unknown)
-		write_switch_as(kernel, change, RS_STATE_UNKNOWN, RS_HINT_NO_RECORD, false);
-	write_switch_as(kernel, change, change->state, change->hint, change->is_drawn_unknown);
-	if (change->waking.is_held)
-		draw_waking(kernel, &change->waking);
-}
-
 /* Returns the thread's latest switch-out, whose state is not final yet. */
-static Switch *held_switch(RsPerfettoKernel *kernel, Thread *thread)
+static RsDrawnSwitch *held_switch(RsPerfettoKernel *kernel, Thread *thread)
 {
 	return thread->out.is_held ? &thread->out : &kernel->cpus[thread->cpu].out;
 }
@@ -264,20 +86,15 @@ static bool waking_leads_to(const Thread *thread, int64_t time)
 }
 
 /* The importer is told the true state, and the end of the sleep if that is known. */
-static void hide_state(RsPerfettoKernel *kernel, const Thread *thread, Switch *out)
+static void hide_state(RsPerfettoKernel *kernel, const Thread *thread, RsDrawnSwitch *out)
 {
 	if (out->state == RS_STATE_UNKNOWN)
 		return;
 	out->is_drawn_unknown = true;
-	if (!thread->has_slept) {
+	if (!thread->has_slept)
 		out->hint = RS_HINT_LAST_SEEN;
-		return;
-	}
-	/* On the same CPU, and drawn later, it is sure to follow the switch. */
-	write_waking(kernel,
-		     &(Waking){ .cpu = out->cpu, .target_cpu = RS_NO_CPU, .woken = out->prev },
-		     (Timing){ MAX(thread->woken_at, out->time + 1),
-			       MAX(out->time + 1 - thread->woken_at, 0), RS_HINT_LAST_SEEN, true });
+	else
+		rs_bundles_end_sleep(kernel->bundles, out, thread->woken_at);
 }
 
 /*
@@ -286,14 +103,14 @@ static void hide_state(RsPerfettoKernel *kernel, const Thread *thread, Switch *o
  */
 static void settle(RsPerfettoKernel *kernel, Thread *thread, int64_t time, int64_t delay)
 {
-	Waking *waking = &thread->waking;
+	RsDrawnWaking *waking = &thread->waking;
 
 	waking->is_held = waking_leads_to(thread, time);
 	waking->delay = waking->is_held ? delay : 0;
 	waking->time += waking->delay;
 	waking->is_early &= waking->is_held && thread->is_off_cpu;
 	if (thread->is_off_cpu) {
-		Switch *out = held_switch(kernel, thread);
+		RsDrawnSwitch *out = held_switch(kernel, thread);
 
 		/* Perfetto ignores the wake-up of a thread that is runnable. */
 		if (thread->known_until < time ||
@@ -311,34 +128,35 @@ static void settle(RsPerfettoKernel *kernel, Thread *thread, int64_t time, int64
 		}
 	}
 	if (thread->out.is_held)
-		write_switch(kernel, &thread->out);
+		rs_bundles_add_switch(kernel->bundles, &thread->out);
 	if (waking->is_held)
-		draw_waking(kernel, waking);
+		rs_bundles_add_waking(kernel->bundles, waking);
 	thread->is_off_cpu = thread->has_slept = false;
 	thread->out.is_held = thread->waking.is_held = false;
 }
 
-static void complete_switch(RsPerfettoKernel *kernel, Cpu *cpu, Runner next)
+static void complete_switch(RsPerfettoKernel *kernel, Cpu *cpu, RsRunner next)
 {
 	cpu->out.next = next;
 	if (next.task && cpu->out.hint == RS_HINT_CLOSES)
 		cpu->out.hint = RS_HINT_MADE_UP;
 	if (cpu->out.has_state)
-		write_switch(kernel, &cpu->out);
+		rs_bundles_add_switch(kernel->bundles, &cpu->out);
 	else
 		kernel->threads[cpu->out.prev.task].out = cpu->out;
 	cpu->out.is_held = false;
 }
 
-static Runner add_runner(RsPerfettoKernel *kernel, const RsActivity *activity)
+static RsRunner add_runner(RsPerfettoKernel *kernel, const RsActivity *activity)
 {
 	if (!rs_activity_has_thread(activity))
-		return (Runner){ 0 };
+		return (RsRunner){ 0 };
 	RS_RESERVE(kernel->threads, kernel->thread_capacity, activity->task + 1);
 	if (!kernel->threads[activity->task].comm)
 		kernel->threads[activity->task].comm = rs_pool_add(
 			kernel->pool, g_strdup(activity->comm ? activity->comm : ""), g_free);
-	return (Runner){ activity->task, activity->tid, activity->prio, false };
+	return (RsRunner){ kernel->threads[activity->task].comm, activity->task, activity->tid,
+			   activity->prio, false };
 }
 
 /* Returns the shift that draws `time` at least `space` after an end that really precedes it. */
@@ -361,7 +179,7 @@ static int64_t delay_on_thread(const Thread *thread, int64_t time)
 }
 
 /* Draws a run of a nanosecond that ends in an unknown state, for extend_run() to correct. */
-static void start_run(RsPerfettoKernel *kernel, uint16_t number, Runner runner, int64_t time,
+static void start_run(RsPerfettoKernel *kernel, uint16_t number, RsRunner runner, int64_t time,
 		      int64_t delay)
 {
 	Cpu *cpu = &kernel->cpus[number];
@@ -373,25 +191,26 @@ static void start_run(RsPerfettoKernel *kernel, uint16_t number, Runner runner, 
 						 RS_HINT_NONE;
 
 	if (cpu->out.is_held && cpu->out.time < start)
-		complete_switch(kernel, cpu, (Runner){ 0 });
+		complete_switch(kernel, cpu, (RsRunner){ 0 });
 	if (cpu->out.is_held)
 		complete_switch(kernel, cpu, runner);
 	else
-		write_switch(kernel, &(Switch){ .hint = hint,
-						.time = start,
-						.delay = delay,
-						.cpu = number,
-						.next = runner,
-						.state = RS_STATE_RUNNABLE });
+		rs_bundles_add_switch(kernel->bundles,
+				      &(RsDrawnSwitch){ .hint = hint,
+							.time = start,
+							.delay = delay,
+							.cpu = number,
+							.next = runner,
+							.state = RS_STATE_RUNNABLE });
 	cpu->last_end = (End){ time, start + 1 };
-	cpu->out = (Switch){ .is_held = true,
-			     .has_state = true,
-			     .hint = RS_HINT_CLOSES,
-			     .time = start + 1,
-			     .delay = delay + 1,
-			     .cpu = number,
-			     .prev = runner,
-			     .state = RS_STATE_UNKNOWN };
+	cpu->out = (RsDrawnSwitch){ .is_held = true,
+				    .has_state = true,
+				    .hint = RS_HINT_CLOSES,
+				    .time = start + 1,
+				    .delay = delay + 1,
+				    .cpu = number,
+				    .prev = runner,
+				    .state = RS_STATE_UNKNOWN };
 	cpu->awaits_span = cpu->has_idled = false;
 }
 
@@ -414,7 +233,7 @@ static void note_end(Thread *thread, End end)
 	thread->left_at = end;
 }
 
-static void switch_in(RsPerfettoKernel *kernel, uint16_t number, Runner runner, int64_t time)
+static void switch_in(RsPerfettoKernel *kernel, uint16_t number, RsRunner runner, int64_t time)
 {
 	Cpu *cpu = &kernel->cpus[number];
 	Thread *thread = &kernel->threads[runner.task];
@@ -445,7 +264,7 @@ static Cpu *cover(RsPerfettoKernel *kernel, const RsActivity *row)
 static void take_span(RsPerfettoKernel *kernel, const RsActivity *span)
 {
 	Cpu *cpu = cover(kernel, span);
-	Runner runner = add_runner(kernel, span);
+	RsRunner runner = add_runner(kernel, span);
 	Thread *thread;
 
 	cpu->has_idled |= !runner.task;
@@ -476,32 +295,30 @@ static void take_unknown(RsPerfettoKernel *kernel, const RsActivity *gap)
 	if (!gap->duration)
 		return;
 	start_run(kernel, gap->cpu,
-		  (Runner){ .tid = UNKNOWN_TID + gap->cpu, .was_running = !cpu->ends_at_switch },
+		  (RsRunner){ .tid = UNKNOWN_TID + gap->cpu, .was_running = !cpu->ends_at_switch },
 		  gap->start, delay_on_cpu(cpu, gap->start));
 	extend_run(cpu, rs_activity_end(gap));
 }
 
-static void hold_waking(RsPerfettoKernel *kernel, Thread *thread, Runner woken,
-			const RsActivity *wait, bool follows_span)
+static void hold_waking(Thread *thread, RsRunner woken, const RsActivity *wait, bool follows_span)
 {
 	uint16_t cpu = wait->has_waker ? wait->waker_cpu : wait->cpu;
 
 	if (cpu == RS_NO_CPU || (!wait->has_waker && wait->is_partial && !thread->is_off_cpu))
 		return;
-	add_cpu(kernel, cpu);
-	thread->waking = (Waking){ .is_held = true,
-				   .is_early = follows_span && !thread->has_slept,
-				   .time = wait->start,
-				   .until = rs_activity_end(wait),
-				   .cpu = cpu,
-				   .target_cpu = wait->cpu,
-				   .waker_tid = wait->has_waker ? wait->waker_tid : 0,
-				   .woken = woken };
+	thread->waking = (RsDrawnWaking){ .is_held = true,
+					  .is_early = follows_span && !thread->has_slept,
+					  .time = wait->start,
+					  .until = rs_activity_end(wait),
+					  .cpu = cpu,
+					  .target_cpu = wait->cpu,
+					  .waker_tid = wait->has_waker ? wait->waker_tid : 0,
+					  .woken = woken };
 }
 
 static void take_time_off_cpu(RsPerfettoKernel *kernel, const RsActivity *interval)
 {
-	Runner runner = add_runner(kernel, interval);
+	RsRunner runner = add_runner(kernel, interval);
 	Thread *thread = runner.task ? &kernel->threads[runner.task] : NULL;
 	bool is_wait = interval->kind == RS_ACTIVITY_WAIT;
 	bool is_sleep = interval->state && !rs_state_is_runnable(interval->state);
@@ -520,7 +337,7 @@ static void take_time_off_cpu(RsPerfettoKernel *kernel, const RsActivity *interv
 	if (thread->known_until == interval->start)
 		thread->known_until = rs_activity_end(interval);
 	if (is_wait)
-		hold_waking(kernel, thread, runner, interval, follows_span);
+		hold_waking(thread, runner, interval, follows_span);
 	/* A complete wait proves a switch-in, even if the span is unknown or its row comes late. */
 	if ((is_wait || rs_state_is_runnable(interval->state)) && !interval->is_partial &&
 	    interval->cpu != RS_NO_CPU) {
@@ -528,18 +345,6 @@ static void take_time_off_cpu(RsPerfettoKernel *kernel, const RsActivity *interv
 		switch_in(kernel, interval->cpu, runner, rs_activity_end(interval));
 		kernel->cpus[interval->cpu].awaits_span = true;
 	}
-}
-
-static void write_power(RsPerfettoKernel *kernel, const RsActivity *value, unsigned int field)
-{
-	OpenEvent open;
-
-	add_cpu(kernel, value->cpu);
-	open = open_event(kernel, value->cpu, (Timing){ .time = value->start }, 0, field);
-	rs_proto_number(open.out, POWER_STATE,
-			(uint32_t)(int64_t)CLAMP(value->value, RS_NOT_IDLE, UINT32_MAX));
-	rs_proto_number(open.out, POWER_CPU, value->cpu);
-	close_event(kernel, &open);
 }
 
 void rs_perfetto_kernel_take(RsPerfettoKernel *kernel, const RsActivity *activity)
@@ -552,20 +357,11 @@ void rs_perfetto_kernel_take(RsPerfettoKernel *kernel, const RsActivity *activit
 	else if (activity->kind == RS_ACTIVITY_UNKNOWN)
 		take_unknown(kernel, activity);
 	else if (activity->kind == RS_ACTIVITY_FREQUENCY)
-		write_power(kernel, activity, FTRACE_CPU_FREQUENCY);
+		rs_bundles_add_power(kernel->bundles, activity, FTRACE_CPU_FREQUENCY);
 	else if (activity->kind == RS_ACTIVITY_IDLE_STATE)
-		write_power(kernel, activity, FTRACE_CPU_IDLE);
+		rs_bundles_add_power(kernel->bundles, activity, FTRACE_CPU_IDLE);
 	else if (activity->kind == RS_ACTIVITY_LOSS && activity->cpu != RS_NO_CPU)
-		add_cpu(kernel, activity->cpu)->has_loss = true;
-}
-
-/* A trace can start or end with idle time, which has no event. */
-static void write_edge(RsPerfettoKernel *kernel, uint16_t cpu, int64_t time)
-{
-	OpenEvent open = open_event(kernel, cpu, (Timing){ time, 0, RS_HINT_NO_RECORD, true }, 0,
-				    FTRACE_SCHED_SWITCH);
-
-	close_event(kernel, &open);
+		rs_bundles_note_loss(kernel->bundles, activity->cpu);
 }
 
 void rs_perfetto_kernel_finish(RsPerfettoKernel *kernel)
@@ -579,12 +375,11 @@ void rs_perfetto_kernel_finish(RsPerfettoKernel *kernel)
 		Cpu *cpu = &kernel->cpus[i];
 
 		if (cpu->out.is_held)
-			complete_switch(kernel, cpu, (Runner){ 0 });
+			complete_switch(kernel, cpu, (RsRunner){ 0 });
 		if (cpu->has_extent) {
-			write_edge(kernel, (uint16_t)i, cpu->extent.from);
-			write_edge(kernel, (uint16_t)i, cpu->extent.to);
+			rs_bundles_add_edge(kernel->bundles, (uint16_t)i, cpu->extent.from);
+			rs_bundles_add_edge(kernel->bundles, (uint16_t)i, cpu->extent.to);
 		}
-		if (cpu->events && (cpu->events->len || cpu->has_loss))
-			write_bundle(kernel, (uint16_t)i);
 	}
+	rs_bundles_finish(kernel->bundles);
 }

@@ -5,7 +5,7 @@ import quopri
 import re
 import textwrap
 
-from harness import COMMANDS, column, keyed, pick, run, start, table, tables
+from harness import COMMANDS, ROOT, column, keyed, pick, run, start, table, tables
 from importers.test_text import TextCase, folded, notes, switch
 from samples import RAW_TEXT
 
@@ -78,6 +78,13 @@ class Blk(FormCase):
         for length in range(7, len(whole)):
             path = self.saved(self.text() + event(20, whole[:length]))
             self.assertTrue(notes(table("health", "info", path), "lost_events"), whole[:length])
+
+    def test_a_recording_agrees_with_the_tracepoints_beside_it(self):
+        wanted, got = (keyed(table("latency", "latency", ROOT / f"tests/data/{name}.txt.xz",
+                                   "--kind", "block"), "key", "count")
+                       for name in ("blk-events", "blk"))
+        self.assertEqual(got, wanted)
+        self.assertEqual(sum(got.values()), 35)
 
 
 class Xenomai(FormCase):
