@@ -151,7 +151,7 @@ def sampled_trace():
 
 
 def rare_events():
-    """Both forms of generic events, an event that has only a name, and one that has none."""
+    """Both forms of generic events, events with only a name or with none, and Android's own."""
     descriptor = message({1: "my_event", 2: [{1: "size", 3: 1, 5: 3}, {1: "tag", 3: 2, 5: 9}]})
     return kernel("6.1.25") + bundle(
         0, generic(10, 7, "old_event", size=-4, tag="x y"), event(20, 7, 65540, -5, "z"),
@@ -159,4 +159,5 @@ def rare_events():
         generic(50, 7, "mm_vmscan_memcg_reclaim_begin", order=0),
         generic(90, 7, "mm_vmscan_memcg_reclaim_end", nr_reclaimed=3),
         event(95, 7, 45, 259 << 8 | 1 << 20 | 2, 8, 8, 4096, "R", "t7"),
+        event(96, 7, 348, 7, None, None, "load", ord("C"), 5), event(97, 7, 481, 1),
         more={11: {1: 65540, 2: descriptor, 3: "mine"}}) + packet({9: {1: {1: 7}}}, 5)
