@@ -3,7 +3,7 @@
 
 #include <zstd.h>
 
-#define QUICKEST_LEVEL (-1)
+#define QUICKEST_LEVEL (-8)
 #define SCAN_SIZE (64 << 10)
 
 void rs_packed_file_clear(RsPackedFile *packed)

@@ -311,6 +311,8 @@ struct RsEvent {
 			bool lacks_wake : 1; /* the only doubt is when the task was woken */
 			bool was_frozen : 1; /* OFF_CPU: a sleep that began like a preemption */
 			bool in_marker : 1; /* a last sleep, inside a marker that is still open */
+			bool by_timer : 1; /* it has a `waker`, which is a timer */
+			bool idle_follows : 1; /* SPAN: it ended in a switch to the idle task */
 		} interval;
 	};
 };
@@ -351,6 +353,8 @@ RS_HOT_INLINE RsLevel rs_event_level(const RsEvent *record)
 /* Events in time order. Whoever receives a batch may not keep pointers into it. */
 #define RS_BATCH_SIZE 1024
 
+#define RS_KINDS_FREQUENT (RS_KINDS_INTERVAL | RS_KINDS_SCHEDULER | RS_KINDS_CALL)
+
 /* Some of a batch's events, in the batch's order. */
 typedef struct {
 	size_t count;
@@ -364,11 +368,13 @@ struct RsBatch {
 	/* Most passes want these, so they are listed once for all. */
 	RsEventList spans, waits;
 	RsEventList pauses; /* WAIT and OFF_CPU together */
+	RsEventList rare; /* all but RS_KINDS_FREQUENT */
+	uint16_t pauses_before[RS_BATCH_SIZE]; /* each rare event */
 };
 
 static inline void rs_batch_empty(RsBatch *batch)
 {
-	batch->count = batch->spans.count = batch->waits.count = batch->pauses.count = 0;
+	batch->count = batch->spans.count = batch->waits.count = batch->pauses.count = batch->rare.count = 0;
 	batch->kinds = 0;
 }
 
@@ -383,6 +389,10 @@ RS_HOT_INLINE void rs_batch_append(RsBatch *batch, RsEvent *event, RsEventKind k
 		batch->waits.events[batch->waits.count++] = event;
 	if (kind == RS_EVENT_WAIT || kind == RS_EVENT_OFF_CPU)
 		batch->pauses.events[batch->pauses.count++] = event;
+	if (!(RS_KIND(kind) & RS_KINDS_FREQUENT)) {
+		batch->pauses_before[batch->rare.count] = (uint16_t)batch->pauses.count;
+		batch->rare.events[batch->rare.count++] = event;
+	}
 }
 
 /* Whether the `length` events before `end` are neighbours in one block, and so of one stream. */
@@ -407,18 +417,6 @@ static inline size_t rs_batch_select(const RsBatch *batch, RsKindSet kinds,
 }
 
 /* The events of some kinds: one of the batch's own lists if that serves, or else `scratch`. */
-static inline const RsEventList *rs_batch_list(const RsBatch *batch, RsKindSet kinds,
-					       RsEventList *scratch)
-{
-	kinds &= batch->kinds;
-	if (kinds == RS_KIND(RS_EVENT_SPAN))
-		return &batch->spans;
-	if (kinds == RS_KIND(RS_EVENT_WAIT))
-		return &batch->waits;
-	if (kinds == (batch->kinds & (RS_KIND(RS_EVENT_WAIT) | RS_KIND(RS_EVENT_OFF_CPU))))
-		return &batch->pauses;
-	scratch->count = kinds ? rs_batch_select(batch, kinds, scratch->events) : 0;
-	return scratch;
-}
+const RsEventList *rs_batch_list(const RsBatch *batch, RsKindSet kinds, RsEventList *scratch);
 
 typedef void RsBatchFunc(void *data, const RsBatch *batch);

@@ -66,13 +66,18 @@ RS_HOT_INLINE bool rs_builder_wants(const RsBatchBuilder *builder, RsEventKind k
 	return builder->wanted & RS_KIND(kind);
 }
 
-/* For a record or a break, which belongs in none of the batch's lists. */
-RS_HOT_INLINE void rs_builder_forward(RsBatchBuilder *builder, RsEvent *event)
+RS_HOT_INLINE void rs_builder_forward(RsBatchBuilder *builder, RsEvent *record)
+{
+	rs_batch_append(&rs_builder_room(builder)->batch, record, record->kind);
+}
+
+/* For a record of RS_KINDS_FREQUENT, which belongs in none of the batch's lists. */
+RS_HOT_INLINE void rs_builder_forward_frequent(RsBatchBuilder *builder, RsEvent *record)
 {
 	RsBatch *batch = &rs_builder_room(builder)->batch;
 
-	batch->events[batch->count++] = event;
-	batch->kinds |= RS_KIND(event->kind);
+	batch->events[batch->count++] = record;
+	batch->kinds |= RS_KIND(record->kind);
 }
 
 /* Room for an event, which the caller fills before it adds another. */

@@ -338,19 +338,28 @@ static void leave_at_span_end(RsInterrupts *interrupts, const RsEvent *span)
 	rs_irq_switch_stacks(interrupts, stack, 0);
 }
 
-void rs_interrupts_end_span(RsInterrupts *interrupts, unsigned int number, RsTaskId task,
-			    int64_t time, unsigned int flags)
+static G_GNUC_NO_INLINE void end_eventful_span(RsInterrupts *interrupts, unsigned int number,
+					       RsTaskId task, int64_t time, unsigned int flags)
 {
 	Cpu *cpu = &interrupts->cpus[number];
 
-	if (G_UNLIKELY(cpu->stack.count || interrupts->has_parked))
+	if (cpu->stack.count || interrupts->has_parked)
 		leave_at_span_end(interrupts, &(RsEvent){ .time = time,
 							  .task = task,
 							  .cpu = (uint16_t)number,
 							  .kind = RS_EVENT_SPAN,
 							  .flags = (uint8_t)flags });
-	if (G_UNLIKELY(cpu->raises.mask) && task != rs_idle_task(number))
+	if (cpu->raises.mask && task != rs_idle_task(number))
 		rs_softirq_note_run(&cpu->raises, task);
+}
+
+void rs_interrupts_end_span(RsInterrupts *interrupts, unsigned int number, RsTaskId task,
+			    int64_t time, unsigned int flags)
+{
+	Cpu *cpu = &interrupts->cpus[number];
+
+	if (G_UNLIKELY(cpu->stack.count | interrupts->has_parked | cpu->raises.mask))
+		end_eventful_span(interrupts, number, task, time, flags);
 	cpu->stack.task = task;
 	cpu->hard_exit = 0;
 	cpu->since = MAX(cpu->since, time);

@@ -13,6 +13,7 @@
 #define WAS_FROZEN (1U << 9)
 #define HAS_WAKER (1U << 10)
 #define IN_MARKER (1U << 11)
+#define IDLE_FOLLOWS (1U << 12)
 
 typedef enum {
 	UNSEEN, /* never met, lost track of, or dead */
@@ -137,8 +138,10 @@ RS_HOT_INLINE void yield_phase(RsScheduler *scheduler, RsEventKind kind, RsTaskI
 	    ((flags & HAS_WAKER) || task->phase == WOKEN)) {
 		RsWaker *waker = rs_builder_waker(builder);
 
-		if (rs_interrupts_get_waker(scheduler->interrupts, id, waker))
+		if (rs_interrupts_get_waker(scheduler->interrupts, id, waker)) {
 			interval->waker = waker;
+			interval->interval.by_timer = waker->kind == RS_WOKEN_BY_TIMER;
+		}
 	}
 }
 
@@ -227,7 +230,7 @@ RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTas
 	RsEvent *span;
 
 	flags |= (cpu->since_switch ? 0 : RS_EVENT_PARTIAL) | unsure_if(end < cpu->since);
-	span = rs_scheduler_add_span(scheduler, number, task, (RsWindow){ cpu->since, end }, flags);
+	span = rs_scheduler_add_span(scheduler, number, task, (RsWindow){ cpu->since, end }, (uint8_t)flags);
 	if (!span)
 		return;
 	*span = (RsEvent){
@@ -239,7 +242,7 @@ RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTas
 		.kind = RS_EVENT_SPAN,
 		.flags = (uint8_t)flags,
 		.interval = { MIN(cpu->since, end), scheduler->tasks->items[task].name, cpu->prio,
-			      state, false, false, false },
+			      state, .idle_follows = flags & IDLE_FOLLOWS },
 	};
 }
 
@@ -329,6 +332,14 @@ RS_HOT_INLINE void switch_in(RsScheduler *scheduler, RsTaskId id, const RsEvent 
 	task->wakes = 0;
 }
 
+/* Of the span that a switch ends. */
+RS_HOT_INLINE unsigned int flags_of_end(const RsEvent *event)
+{
+	if (G_UNLIKELY(event->flags & RS_EVENT_PARTIAL))
+		return RS_EVENT_PARTIAL;
+	return RS_EVENT_SWITCHED | (event->change.next_tid ? 0 : IDLE_FOLLOWS);
+}
+
 void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId prev, RsTaskId next)
 {
 	RsCpuSchedule *cpu = &scheduler->cpus[event->cpu];
@@ -339,9 +350,7 @@ void rs_scheduler_switch(RsScheduler *scheduler, const RsEvent *event, RsTaskId 
 		flags = explain_stranger(scheduler, event, prev, next);
 	if (G_LIKELY(prev))
 		yield_span(scheduler, event->cpu, prev, event->time, event->change.prev_state,
-			   event->change.prev_prio,
-			   flags | (event->flags & RS_EVENT_PARTIAL ? RS_EVENT_PARTIAL :
-								      RS_EVENT_SWITCHED));
+			   event->change.prev_prio, flags | flags_of_end(event));
 	else
 		scheduler->shows_arrivals = true;
 

@@ -35,8 +35,7 @@ bool rs_slice_to_span(RsScheduler *scheduler, RsIdentity *identity, const RsEven
 			.cpu = slice->cpu,
 			.kind = RS_EVENT_SPAN,
 			.flags = flags,
-			.interval = { start, name, RS_NO_PRIO, RS_STATE_UNKNOWN, false, false,
-				      false },
+			.interval = { .start = start, .name = name, .prio = RS_NO_PRIO },
 		};
 	cpu->since = slice->time;
 	return is_whole;

@@ -50,10 +50,9 @@ RS_HOT_INLINE RsTaskId rs_identity_find(RsIdentity *identity, int32_t tid, const
 {
 	RsTaskId task;
 
-	if (G_UNLIKELY(tid < 0))
-		return 0;
-	task = tid ? rs_identity_holder(identity, tid) :
-		     rs_idle_task(event->cpu == RS_NO_CPU ? 0 : event->cpu);
+	if (G_UNLIKELY(tid <= 0))
+		return tid ? 0 : rs_idle_task(event->cpu == RS_NO_CPU ? 0 : event->cpu);
+	task = rs_identity_holder(identity, tid);
 	return G_LIKELY(task) ? task : rs_identity_begin(identity, tid, event);
 }
 

@@ -13,7 +13,6 @@
 #define KINDS_STACK (RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_STACK))
 #define KINDS_STATELESS \
 	(RS_KIND(RS_EVENT_GENERIC) | RS_KIND(RS_EVENT_PICKED) | RS_KIND(RS_EVENT_WRITER))
-#define PREFETCH_DISTANCE 8
 #define LONG_RUN 16 /* of one stream's events, which is worth a loop of its own */
 
 /* A task's latest call record. */
@@ -191,7 +190,7 @@ RS_HOT_INLINE void take_call(RsTracker *tracker, RsEvent *event)
 	event->task = task;
 	if (tracker->irq_flags)
 		rs_interrupts_take_call(tracker->interrupts, event);
-	rs_builder_forward(&tracker->builder, event);
+	rs_builder_forward_frequent(&tracker->builder, event);
 }
 
 /* The same task's next calls on that CPU need no checks. Returns the last one's index. */
@@ -340,7 +339,7 @@ RS_HOT_INLINE void take_wake(RsTracker *tracker, RsEvent *event, bool is_forward
 	event->wake.effect = woken ? rs_scheduler_wake(&tracker->scheduler, event, woken) :
 				     RS_WAKE_CHANGES_NOTHING;
 	if (is_forwarded)
-		rs_builder_forward(&tracker->builder, event);
+		rs_builder_forward_frequent(&tracker->builder, event);
 }
 
 /* The followers need to know the record's task. What they send precedes the record. */
@@ -381,7 +380,7 @@ RS_HOT_INLINE void take_pid(RsTracker *tracker, const RsEvent *sample)
 	}
 }
 
-RS_HOT_INLINE void take_switch(RsTracker *tracker, const RsEvent *event)
+RS_HOT_INLINE void take_switch(RsTracker *tracker, RsEvent *event, bool is_forwarded)
 {
 	RsTaskId prev, next;
 
@@ -391,9 +390,14 @@ RS_HOT_INLINE void take_switch(RsTracker *tracker, const RsEvent *event)
 	tracker->last_callers[event->cpu] = 0;
 	if (G_UNLIKELY(rs_state_is_dead(event->change.prev_state)))
 		note_death(tracker, prev, event);
+	if (G_LIKELY(!is_forwarded && event->tid == event->change.prev_tid))
+		return;
+	event->task = rs_identity_find(&tracker->identity, event->tid, event);
+	if (is_forwarded)
+		rs_builder_forward_frequent(&tracker->builder, event);
 }
 
-static G_GNUC_NO_INLINE void take_state(RsTracker *tracker, RsEvent *event)
+static void take_state(RsTracker *tracker, RsEvent *event)
 {
 	RsTaskId current =
 		event->cpu == RS_NO_CPU ? 0 : tracker->scheduler.cpus[event->cpu].current;
@@ -436,70 +440,88 @@ static void refuse(RsTracker *tracker, RsEvent *event)
 	event->kind = RS_EVENT_GENERIC;
 }
 
-/* The comms of a sched_switch lie in bytes 8 to 55. Indexing by the kind avoids a branch. */
-RS_HOT_INLINE void prefetch_names(const RsEvent *event)
+/* Without ids, comms are read from bytes 8 to 55 of the records, in another core's cache. */
+static void prefetch_comms(const RsBatch *batch)
 {
-	const void *const places[] = { event, event->payload };
-	const uint8_t *start = places[event->kind == RS_EVENT_SWITCH];
+	for (size_t i = 0; i < batch->count; i++) {
+		const RsEvent *event = batch->events[i];
+		/* Indexing by the kind avoids a branch. */
+		const void *const places[] = { event, event->payload };
+		const uint8_t *start = places[event->kind == RS_EVENT_SWITCH];
 
-	__builtin_prefetch(start + 8);
-	__builtin_prefetch(start + 55);
+		__builtin_prefetch(start + 8);
+		__builtin_prefetch(start + 55);
+	}
+}
+
+/* Takes the call at `i`, and any that follow in its run. Returns the index of the last. */
+RS_HOT_INLINE size_t take_calls(RsTracker *tracker, const RsBatch *batch, size_t i)
+{
+	RsEvent *event = batch->events[i];
+	int32_t tid = event->tid;
+
+	take_call(tracker, event);
+	if (i + LONG_RUN <= batch->count && rs_batch_ends_with_run(batch, i + LONG_RUN, LONG_RUN) &&
+	    !event->call.is_user && !(event->flags & (RS_EVENT_THRESH | tracker->irq_flags)))
+		return take_call_run(tracker, batch, i, tid);
+	return i;
+}
+
+static G_GNUC_NO_INLINE void take_break(RsTracker *tracker, const RsEvent *event)
+{
+	/* A reader that stops at a LIMIT must not be shown the damage after its last row. */
+	rs_builder_flush(&tracker->builder);
+	if (event->kind == RS_EVENT_LOSS)
+		take_loss(tracker, event);
+	else
+		end_buffer(tracker, event);
+	/* The end of a buffer lies in no block, so it is copied. */
+	if (rs_builder_wants(&tracker->builder, event->kind))
+		*rs_builder_add(&tracker->builder, event->kind) = *event;
+}
+
+static G_GNUC_NO_INLINE void take_rare(RsTracker *tracker, RsEvent *event, bool is_forwarded)
+{
+	if (!(RS_KIND(event->kind) & KINDS_STATELESS))
+		take_state(tracker, event);
+	event->task = rs_identity_find(&tracker->identity, event->tid, event);
+	if (tracker->followed & RS_KIND(event->kind))
+		follow(tracker, event);
+	if (is_forwarded)
+		rs_builder_forward(&tracker->builder, event);
 }
 
 /* What is rare is marked G_GNUC_NO_INLINE, so that the frequent records keep the registers. */
 void rs_tracker_consume(RsTracker *tracker, const RsBatch *batch)
 {
 	RsBatchBuilder *builder = &tracker->builder;
-	RsKindSet forwarded = rs_builder_wants(builder, RS_EVENT_GENERIC) ?
-				      ~RS_KIND(RS_EVENT_WRITER) :
-				      builder->wanted;
-	/* Without ids, comms are read from the records, which are in another core's cache. */
-	size_t prefetched = tracker->identity.has_read_comms ? batch->count : 0;
+	const RsKindSet forwarded = rs_builder_wants(builder, RS_EVENT_GENERIC) ?
+					    ~RS_KIND(RS_EVENT_WRITER) :
+					    builder->wanted;
+	const size_t count = batch->count;
 
+	if (tracker->identity.has_read_comms)
+		prefetch_comms(batch);
 	tracker->identity.has_read_comms = false;
 	if (tracker->same_run)
 		rs_same_run_consume(tracker->same_run, batch);
-	for (size_t i = 0; i < batch->count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		RsEvent *event = batch->events[i];
+		RsKindSet kind;
 
-		if (i + PREFETCH_DISTANCE < prefetched)
-			prefetch_names(batch->events[i + PREFETCH_DISTANCE]);
 		if (!rs_coverage_accepts(&tracker->coverage, event))
 			refuse(tracker, event);
-		if (RS_KIND(event->kind) & RS_KINDS_CALL) {
-			int32_t tid = event->tid;
-
-			take_call(tracker, event);
-			if (i + LONG_RUN <= batch->count &&
-			    rs_batch_ends_with_run(batch, i + LONG_RUN, LONG_RUN) &&
-			    !event->call.is_user &&
-			    !(event->flags & (RS_EVENT_THRESH | tracker->irq_flags)))
-				i = take_call_run(tracker, batch, i, tid);
-			continue;
-		}
-		if (G_UNLIKELY(event->kind >= RS_EVENT_LOSS)) {
-			if (event->kind == RS_EVENT_LOSS)
-				take_loss(tracker, event);
-			else
-				end_buffer(tracker, event);
-			/* The end of a buffer lies in no block, so it is copied. */
-			if (rs_builder_wants(builder, event->kind))
-				*rs_builder_add(builder, event->kind) = *event;
-			continue;
-		}
-		if (RS_KIND(event->kind) & RS_KINDS_WAKE) {
-			take_wake(tracker, event, forwarded & RS_KIND(event->kind));
-			continue;
-		}
-		if (event->kind == RS_EVENT_SWITCH)
-			take_switch(tracker, event);
-		else if (!(RS_KIND(event->kind) & KINDS_STATELESS))
-			take_state(tracker, event);
-		event->task = rs_identity_find(&tracker->identity, event->tid, event);
-		if (tracker->followed & RS_KIND(event->kind))
-			follow(tracker, event);
-		if (forwarded & RS_KIND(event->kind))
-			rs_builder_forward(builder, event);
+		kind = RS_KIND(event->kind);
+		if (kind & RS_KINDS_WAKE)
+			take_wake(tracker, event, forwarded & kind);
+		else if (kind & RS_KIND(RS_EVENT_SWITCH))
+			take_switch(tracker, event, forwarded & kind);
+		else if (kind & RS_KINDS_CALL)
+			i = take_calls(tracker, batch, i);
+		else if (kind & RS_KINDS_BREAK)
+			take_break(tracker, event);
+		else
+			take_rare(tracker, event, forwarded & kind);
 	}
 	rs_builder_flush(builder);
 }

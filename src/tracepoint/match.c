@@ -75,14 +75,19 @@ static const RsNamedField *find_field(const GArray *fields, const char *names)
 
 static bool bind_fields(RsHook *hook, const RsProbe *probe)
 {
-	g_autoptr(GArray) fields = hook->source->list_fields(hook->source, hook->type);
+	g_autoptr(GArray) fields = NULL;
 
 	for (size_t i = 0; i < RS_PROBE_FIELDS; i++) {
 		const char *name = probe->fields[i];
-		const RsNamedField *found = name ? find_field(fields, name + (*name == '?')) : NULL;
+		const RsNamedField *found;
 
+		if (!name)
+			continue;
+		/* A probe without fields can match hundreds of types, whose formats are slow to parse. */
+		fields = fields ? fields : hook->source->list_fields(hook->source, hook->type);
+		found = find_field(fields, name + (*name == '?'));
 		if (!found) {
-			if (name && *name != '?')
+			if (*name != '?')
 				return false;
 			continue;
 		}
@@ -125,6 +130,11 @@ static void attach(RsProbes *probes, RsHook **link, const RsHook *model)
 
 void rs_probes_add(RsProbes *probes, const RsProbe *probe, int role, const void *data)
 {
+	bool may_start[UINT8_MAX + 1] = { false };
+
+	/* A read adds hundreds of probes, so most types are ruled out by their first letters. */
+	for (const char *at = probe->events; *at; at++)
+		may_start[(uint8_t)*at] |= at == probe->events || at[-1] == ' ';
 	for (unsigned int i = 0; i < probes->capture->sources->len; i++) {
 		const RsSource *source = rs_capture_source(probes->capture, i);
 
@@ -132,7 +142,8 @@ void rs_probes_add(RsProbes *probes, const RsProbe *probe, int role, const void 
 			const RsEventType *type = rs_source_type(source, index);
 			RsHook hook;
 
-			if (!type->format || type->problem || !rs_type_matches(type, probe->events))
+			if (!(may_start['*'] || may_start[(uint8_t)*type->system] || may_start[(uint8_t)*type->name]) ||
+			    !type->format || type->problem || !rs_type_matches(type, probe->events))
 				continue;
 			hook = (RsHook){
 				.role = role, .data = data, .source = source, .type = type

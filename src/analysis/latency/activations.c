@@ -147,17 +147,18 @@ void rs_activations_free(RsActivations *all)
 	g_free(all);
 }
 
+/* The scheduler's events matter only to tasks that have armed a timer or have yielded. */
 RsKindSet rs_activations_kinds(RsActivations *all, const RsBatch *batch)
 {
-	if (!all->has_begun && (batch->kinds & all->probes.kinds))
-		for (size_t i = 0; i < batch->count && !all->has_begun; i++) {
-			const RsEvent *event = batch->events[i];
+	for (size_t i = 0; !all->has_begun && i < batch->rare.count; i++) {
+		const RsEvent *event = batch->rare.events[i];
+		const RsHook *hook = event->kind == RS_EVENT_PICKED && all->probes.by_stream[event->stream] ?
+					     all->probes.by_stream[event->stream][event->type] :
+					     NULL;
 
-			all->has_begun = event->kind == RS_EVENT_PICKED &&
-					 all->probes.by_stream[event->stream] &&
-					 all->probes.by_stream[event->stream][event->type];
-		}
-	return RS_KINDS_BREAK | (all->has_begun ? KINDS_FOLLOWED | RS_KIND(RS_EVENT_PICKED) : 0);
+		all->has_begun = hook && (hook->role == ARMING || hook->role == YIELD);
+	}
+	return RS_KINDS_BREAK | RS_KIND(RS_EVENT_PICKED) | (all->has_begun ? KINDS_FOLLOWED : 0);
 }
 
 static Task *find_task(const RsActivations *all, RsTaskId id)

@@ -382,7 +382,7 @@ static bool take_timed_wait(RsCaseFinder *cases, const RsEvent *wait, bool is_ov
 RS_HOT_INLINE void take_wait(RsCaseFinder *cases, const RsEvent *wait, bool is_overdue)
 {
 	RsCase found;
-	bool is_timed = G_UNLIKELY(wait->waker && wait->waker->has_due) &&
+	bool is_timed = G_UNLIKELY(wait->interval.by_timer) && wait->waker->has_due &&
 			take_timed_wait(cases, wait, is_overdue);
 
 	if (describe_interval(cases, RS_FROM_WAITS, wait, draft_of(cases))) {
@@ -433,7 +433,7 @@ static bool is_own_timer(const RsCaseFinder *cases, const RsEvent *sleep, const 
 	const char *name;
 
 	/* A name that is missing makes a note, which must not depend on what the read skips. */
-	if (waker->kind != RS_WOKEN_BY_TIMER || (cases->is_timed && !is_selected(cases, found)))
+	if (cases->is_timed && !is_selected(cases, found))
 		return false;
 	if (waker->armed_by == sleep->task)
 		return true;
@@ -454,7 +454,7 @@ RS_HOT_INLINE void take_off_cpu(RsCaseFinder *cases, const RsEvent *interval)
 	    !describe_interval(cases, is_sleep ? RS_FROM_SLEEPS : RS_FROM_PREEMPTIONS, interval,
 			       draft_of(cases)))
 		return;
-	if (cases->spots_own_timers && interval->waker && !interval->flags)
+	if (interval->interval.by_timer && cases->spots_own_timers && !interval->flags)
 		draft_of(cases)->is_timed = is_own_timer(cases, interval, draft_of(cases));
 	offer_draft(cases);
 }

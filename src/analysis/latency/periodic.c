@@ -150,11 +150,11 @@ static void destroy(void *state)
 static void consume(void *state, const RsBatch *batch)
 {
 	RsActivations *activations = ((Periodic *)state)->activations;
-	const RsEvent *selected[RS_BATCH_SIZE];
-	size_t count = rs_batch_select(batch, rs_activations_kinds(activations, batch), selected);
+	RsEventList scratch;
+	const RsEventList *list = rs_batch_list(batch, rs_activations_kinds(activations, batch), &scratch);
 
-	for (size_t i = 0; i < count; i++)
-		rs_activations_take(activations, selected[i]);
+	for (size_t i = 0; i < list->count; i++)
+		rs_activations_take(activations, list->events[i]);
 }
 
 static void finish(void *state)

@@ -46,7 +46,7 @@ void rs_history_subscribe(RsSubscription *subscription)
 				RS_KINDS_FROM_INTERRUPTS | RS_KIND(RS_EVENT_FIRST_SLEEP));
 	rs_followers_subscribe(subscription);
 	rs_subscribe_to_probes(subscription, &idle_probe, 1);
-	subscription->kinds |= RS_KINDS_INTERVAL | RS_KINDS_SCHEDULER | RS_KINDS_BREAK |
+	subscription->kinds |= RS_KINDS_INTERVAL | RS_KINDS_WAKE | RS_KINDS_BREAK |
 			       RS_KIND(RS_EVENT_MIGRATE) | RS_KIND(RS_EVENT_MAP);
 }
 
@@ -445,8 +445,6 @@ RS_HOT_INLINE void take(RsHistoryRecorder *recorder, const RsEvent *event, bool 
 		if (keeps)
 			keep_span(recorder, event);
 		rs_run_queues_take_span(queues, event);
-	} else if (event->kind == RS_EVENT_SWITCH) {
-		rs_recent_spans_take_switch(&queues->cpus[event->cpu].spans, event);
 	} else if (RS_KIND(event->kind) & RS_KINDS_WITH_WAKER) {
 		if (keeps)
 			keep_interval(recorder, event);

@@ -54,7 +54,7 @@ static void visit_ages(RsRecentSpans *spans, uint32_t age, uint32_t count, RsSna
 	RS_SNAPSHOT_ITEMS(snapshot, spans->items, count - before_wrap);
 }
 
-RS_SNAPSHOT_KNOWS(sizeof(RsRecentSpans) + sizeof(RsSpan), 592);
+RS_SNAPSHOT_KNOWS(sizeof(RsRecentSpans) + sizeof(RsSpan), 600);
 
 void rs_recent_spans_visit(RsRecentSpans *spans, int64_t since, RsSnapshot *snapshot)
 {

@@ -27,7 +27,6 @@ typedef struct {
 	int16_t prio;
 	uint8_t class; /* an RsSchedClass */
 	bool follows_switch : 1; /* the scheduler chose it at `start` */
-	bool ends_in_switch : 1;
 	bool went_to_sleep : 1;
 	bool was_put_aside : 1; /* it was still a runnable real-time task when it left */
 } RsSpan;
@@ -41,6 +40,7 @@ typedef struct {
 	RsSpan *items;
 	uint32_t capacity;
 	uint64_t count; /* of all that were added */
+	int64_t switched_at; /* the end of the latest, if a switch ended it; needs `count` */
 	RsSpan open; /* under way, if it has a task; its `end` is RS_AFTER_ALL_TIME */
 	RsWindow stalls[RS_RECENT_STALLS]; /* its latest long hard interrupts, in any order */
 	unsigned int next_stall;
@@ -64,35 +64,18 @@ static inline const RsSpan *rs_recent_span(const RsRecentSpans *spans, uint64_t 
 	return age < MIN(spans->count, RS_RECENT_SPANS) ? rs_ended_span(spans, age) : NULL;
 }
 
-RS_HOT_INLINE bool rs_recent_switch_at(const RsRecentSpans *spans, int64_t time)
+RS_HOT_INLINE void rs_recent_spans_begin(RsRecentSpans *spans, int64_t time, RsTaskId task,
+					 int16_t prio, RsSchedClass class)
 {
-	const RsSpan *last = rs_recent_span(spans, 0);
-
-	return last && last->ends_in_switch && last->end == time;
+	spans->open = (RsSpan){ time, RS_AFTER_ALL_TIME, task, prio, class, .follows_switch = true };
 }
 
 /* Takes the wait that ends as a task arrives. A task that moves away may leave before it does. */
 RS_HOT_INLINE void rs_recent_spans_open(RsRecentSpans *spans, const RsEvent *wait)
 {
-	if (rs_recent_switch_at(spans, wait->time))
-		spans->open = (RsSpan){ .start = wait->time,
-					.end = RS_AFTER_ALL_TIME,
-					.task = wait->task,
-					.prio = wait->interval.prio,
-					.class = rs_class_of_prio(wait->interval.prio),
-					.follows_switch = true };
-}
-
-/* The idle task has no waits, so only the switch shows that its span has begun. */
-RS_HOT_INLINE void rs_recent_spans_take_switch(RsRecentSpans *spans, const RsEvent *event)
-{
-	if (!event->change.next_tid && rs_recent_switch_at(spans, event->time))
-		spans->open = (RsSpan){ .start = event->time,
-					.end = RS_AFTER_ALL_TIME,
-					.task = rs_idle_task(event->cpu),
-					.prio = RS_NO_PRIO,
-					.class = RS_CLASS_IDLE,
-					.follows_switch = true };
+	if (spans->switched_at == wait->time && spans->count && !spans->open.task)
+		rs_recent_spans_begin(spans, wait->time, wait->task, wait->interval.prio,
+				      rs_class_of_prio(wait->interval.prio));
 }
 
 RS_HOT_INLINE void rs_recent_spans_add(RsRecentSpans *spans, const RsEvent *span)
@@ -101,15 +84,18 @@ RS_HOT_INLINE void rs_recent_spans_add(RsRecentSpans *spans, const RsEvent *span
 	bool is_switched = span->flags & RS_EVENT_SWITCHED;
 	int16_t prio = MIN(span->interval.prio, span->end_prio);
 	uint32_t at = (uint32_t)(spans->count % RS_RECENT_SPANS);
+	bool follows_switch = spans->count && spans->switched_at == span->interval.start;
 
 	spans->open.task = 0;
-	if (span->flags & RS_EVENT_UNSURE) {
+	spans->switched_at = RS_BEFORE_ALL_TIME;
+	if (G_UNLIKELY(span->flags & RS_EVENT_UNSURE)) {
 		spans->count = 0;
 		return;
 	}
-	if (prio == RS_NO_PRIO)
+	if (G_UNLIKELY(prio == RS_NO_PRIO))
 		prio = MAX(span->interval.prio, span->end_prio);
-	RS_RESERVE(spans->items, spans->capacity, at + 1);
+	if (G_UNLIKELY(at >= spans->capacity))
+		RS_RESERVE(spans->items, spans->capacity, at + 1);
 	spans->items[at] = (RsSpan){
 		.start = span->interval.start,
 		.end = span->time,
@@ -117,13 +103,18 @@ RS_HOT_INLINE void rs_recent_spans_add(RsRecentSpans *spans, const RsEvent *span
 		.prio = prio,
 		.class = span->task == rs_idle_task(span->cpu) ? RS_CLASS_IDLE :
 								 rs_class_of_prio(prio),
-		.follows_switch = rs_recent_switch_at(spans, span->interval.start),
-		.ends_in_switch = is_switched,
-		.went_to_sleep = is_switched && !is_runnable,
-		.was_put_aside = is_switched && is_runnable &&
-				 rs_class_of_prio(span->end_prio) == RS_CLASS_RT,
+		.follows_switch = follows_switch,
+		.went_to_sleep = is_switched & !is_runnable,
+		.was_put_aside = is_switched & is_runnable &
+				 (rs_class_of_prio(span->end_prio) == RS_CLASS_RT),
 	};
 	spans->count++;
+	if (G_LIKELY(is_switched))
+		spans->switched_at = span->time;
+	/* The idle task has no waits, so only this shows that its span has begun. */
+	if (span->interval.idle_follows)
+		rs_recent_spans_begin(spans, span->time, rs_idle_task(span->cpu), RS_NO_PRIO,
+				      RS_CLASS_IDLE);
 }
 
 void rs_recent_spans_add_stall(RsRecentSpans *spans, const RsEvent *interrupt);
