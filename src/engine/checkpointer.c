@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "engine/checkpointer.h"
 
-#define PIECE_SIZE (16U << 10)
+#define PIECE_SIZE (4U << 10)
 
-/* These keep the cost of the checkpoints to a few hundredths of the read. */
+/* These keep the cost of the checkpoints to a tenth of the read at most. */
 #define FEWEST_EVENTS 131072
 #define INPUT_BYTES_PER_EVENT 256 /* records that are only counted take time too */
-#define COMPARED_BYTES_PER_EVENT 16
-#define PACKED_BYTES_PER_EVENT 2
-#define SPARSER 4
+#define COMPARED_BYTES_PER_EVENT 24
+#define PACKED_BYTES_PER_EVENT 8
+#define SPARSER 12 /* for a read that no look is known to follow */
 
 /* A section as the last checkpoint has it. */
 typedef struct RsSavedSection {

@@ -52,20 +52,26 @@ static void gather(Merge *merge)
 		CLAMP(PREFETCHED_IN_ALL / merge->n_streams, SHORTEST_PREFETCH, PREFETCH_DISTANCE);
 	const size_t most = merge->largest_batch;
 	const int64_t limit = merge->limit;
+	/* No store in the loop can change a copy, so it stays in registers. */
+	RsTournament next_times = merge->next_times;
 
-	while (count < most && cursors[stream]->kind != RS_EVENT_BLOCK_END &&
-	       cursors[stream]->time < limit) {
-		RsEvent *event = cursors[stream]++;
+	while (count < most) {
+		RsEvent *event = cursors[stream];
 
+		if (G_UNLIKELY(event->kind == RS_EVENT_BLOCK_END || event->time >= limit))
+			break;
+		cursors[stream] = event + 1;
 		/* Another core wrote these. */
 		__builtin_prefetch(event + ahead, 1);
 		events[count++] = event;
 		if (G_UNLIKELY(rs_batch_ends_with_run(&merge->batch, count, LONG_STREAK))) {
+			merge->next_times = next_times;
 			count = drain(merge, stream, count);
 			event = cursors[stream] - 1;
 		}
-		stream = rs_tournament_set(&merge->next_times, stream, event[1].time);
+		stream = rs_tournament_set(&next_times, stream, event[1].time);
 	}
+	merge->next_times = next_times;
 	merge->batch.count = count;
 }
 

@@ -15,7 +15,7 @@ void rs_tournament_init(RsTournament *tournament, size_t count)
 				      n_leaves, 0 };
 	for (size_t i = 0; i < n_leaves; i++)
 		tournament->times[i] = RS_AFTER_ALL_TIME;
-	rs_tournament_rebase(tournament);
+	tournament->base = rs_tournament_rebase(*tournament);
 }
 
 void rs_tournament_clear(RsTournament *tournament)
@@ -24,21 +24,21 @@ void rs_tournament_clear(RsTournament *tournament)
 	g_free(tournament->times);
 }
 
-size_t rs_tournament_rebase(RsTournament *tournament)
+int64_t rs_tournament_rebase(RsTournament tournament)
 {
-	uint64_t *keys = tournament->keys;
-	size_t n_leaves = tournament->n_leaves;
-	int64_t earliest = RS_AFTER_ALL_TIME;
+	uint64_t *keys = tournament.keys;
+	size_t n_leaves = tournament.n_leaves;
+	int64_t earliest = RS_AFTER_ALL_TIME, base;
 
 	for (size_t i = 0; i < n_leaves; i++)
-		earliest = MIN(earliest, tournament->times[i]);
+		earliest = MIN(earliest, tournament.times[i]);
 	/* The earliest time is never below the base, so its key is exact even if it is 0. */
-	tournament->base = MAX(earliest, RS_BEFORE_ALL_TIME + ROOM_BEHIND) - ROOM_BEHIND;
+	base = MAX(earliest, RS_BEFORE_ALL_TIME + ROOM_BEHIND) - ROOM_BEHIND;
 	for (size_t i = 0; i < n_leaves; i++)
-		keys[n_leaves + i] = rs_tournament_key(tournament->base, i, tournament->times[i]);
+		keys[n_leaves + i] = rs_tournament_key(base, i, tournament.times[i]);
 	for (size_t node = n_leaves - 1; node; node--)
 		keys[node] = MIN(keys[2 * node], keys[2 * node + 1]);
-	return rs_tournament_winner(tournament);
+	return base;
 }
 
 int64_t rs_tournament_lead(const RsTournament *tournament)

@@ -24,8 +24,8 @@ typedef struct {
 void rs_tournament_init(RsTournament *tournament, size_t count);
 void rs_tournament_clear(RsTournament *tournament);
 
-/* Makes all keys again, and returns the winner. */
-size_t rs_tournament_rebase(RsTournament *tournament);
+/* Makes all keys again, and returns their new base. */
+int64_t rs_tournament_rebase(RsTournament tournament);
 
 RS_HOT_INLINE uint64_t rs_tournament_key(int64_t base, size_t index, int64_t time)
 {
@@ -53,9 +53,10 @@ RS_HOT_INLINE size_t rs_tournament_set(RsTournament *tournament, size_t index, i
 		key = MIN(key, keys[node ^ 1]);
 	}
 	keys[1] = key;
-	if (G_UNLIKELY((key >> RS_INDEX_BITS) - 1 >= RS_LATEST_OFFSET - 1))
-		return rs_tournament_rebase(tournament);
-	return (uint16_t)key;
+	if (G_LIKELY((key >> RS_INDEX_BITS) - 1 < RS_LATEST_OFFSET - 1))
+		return (uint16_t)key;
+	tournament->base = rs_tournament_rebase(*tournament);
+	return rs_tournament_winner(tournament);
 }
 
 /* The winner stays the winner while its time is below this. */

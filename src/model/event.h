@@ -374,7 +374,8 @@ struct RsBatch {
 
 static inline void rs_batch_empty(RsBatch *batch)
 {
-	batch->count = batch->spans.count = batch->waits.count = batch->pauses.count = batch->rare.count = 0;
+	batch->count = batch->spans.count = batch->waits.count = batch->pauses.count =
+		batch->rare.count = 0;
 	batch->kinds = 0;
 }
 

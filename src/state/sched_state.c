@@ -230,7 +230,8 @@ RS_HOT_INLINE void yield_span(RsScheduler *scheduler, unsigned int number, RsTas
 	RsEvent *span;
 
 	flags |= (cpu->since_switch ? 0 : RS_EVENT_PARTIAL) | unsure_if(end < cpu->since);
-	span = rs_scheduler_add_span(scheduler, number, task, (RsWindow){ cpu->since, end }, (uint8_t)flags);
+	span = rs_scheduler_add_span(scheduler, number, task, (RsWindow){ cpu->since, end },
+				     (uint8_t)flags);
 	if (!span)
 		return;
 	*span = (RsEvent){

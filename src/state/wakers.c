@@ -45,7 +45,8 @@ static bool may_be_delivery(const Frame *frame, const char *name, const RsEvent 
 }
 
 /* For a wake event that an interrupt or a timer may have written. */
-static G_GNUC_NO_INLINE void blame_interrupt(RsInterrupts *interrupts, const RsEvent *wake, RsWaker *waker)
+static G_GNUC_NO_INLINE void blame_interrupt(RsInterrupts *interrupts, const RsEvent *wake,
+					     RsWaker *waker)
 {
 	Cpu *cpu = &interrupts->cpus[wake->cpu];
 	RsLevel level = level_of(interrupts, wake);

@@ -83,7 +83,8 @@ static bool bind_fields(RsHook *hook, const RsProbe *probe)
 
 		if (!name)
 			continue;
-		/* A probe without fields can match hundreds of types, whose formats are slow to parse. */
+		/* A probe without fields can match hundreds of types, whose formats are slow to
+		 * parse. */
 		fields = fields ? fields : hook->source->list_fields(hook->source, hook->type);
 		found = find_field(fields, name + (*name == '?'));
 		if (!found) {
@@ -142,7 +143,8 @@ void rs_probes_add(RsProbes *probes, const RsProbe *probe, int role, const void 
 			const RsEventType *type = rs_source_type(source, index);
 			RsHook hook;
 
-			if (!(may_start['*'] || may_start[(uint8_t)*type->system] || may_start[(uint8_t)*type->name]) ||
+			if (!(may_start['*'] || may_start[(uint8_t)*type->system] ||
+			      may_start[(uint8_t)*type->name]) ||
 			    !type->format || type->problem || !rs_type_matches(type, probe->events))
 				continue;
 			hook = (RsHook){

@@ -152,9 +152,10 @@ RsKindSet rs_activations_kinds(RsActivations *all, const RsBatch *batch)
 {
 	for (size_t i = 0; !all->has_begun && i < batch->rare.count; i++) {
 		const RsEvent *event = batch->rare.events[i];
-		const RsHook *hook = event->kind == RS_EVENT_PICKED && all->probes.by_stream[event->stream] ?
-					     all->probes.by_stream[event->stream][event->type] :
-					     NULL;
+		const RsHook *hook =
+			event->kind == RS_EVENT_PICKED && all->probes.by_stream[event->stream] ?
+				all->probes.by_stream[event->stream][event->type] :
+				NULL;
 
 		all->has_begun = hook && (hook->role == ARMING || hook->role == YIELD);
 	}

@@ -151,7 +151,8 @@ static void consume(void *state, const RsBatch *batch)
 {
 	RsActivations *activations = ((Periodic *)state)->activations;
 	RsEventList scratch;
-	const RsEventList *list = rs_batch_list(batch, rs_activations_kinds(activations, batch), &scratch);
+	const RsEventList *list =
+		rs_batch_list(batch, rs_activations_kinds(activations, batch), &scratch);
 
 	for (size_t i = 0; i < list->count; i++)
 		rs_activations_take(activations, list->events[i]);

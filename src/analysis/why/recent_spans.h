@@ -67,7 +67,8 @@ static inline const RsSpan *rs_recent_span(const RsRecentSpans *spans, uint64_t 
 RS_HOT_INLINE void rs_recent_spans_begin(RsRecentSpans *spans, int64_t time, RsTaskId task,
 					 int16_t prio, RsSchedClass class)
 {
-	spans->open = (RsSpan){ time, RS_AFTER_ALL_TIME, task, prio, class, .follows_switch = true };
+	spans->open =
+		(RsSpan){ time, RS_AFTER_ALL_TIME, task, prio, class, .follows_switch = true };
 }
 
 /* Takes the wait that ends as a task arrives. A task that moves away may leave before it does. */
