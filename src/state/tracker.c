@@ -13,6 +13,7 @@
 #define KINDS_STACK (RS_KINDS_SAMPLE | RS_KIND(RS_EVENT_STACK))
 #define KINDS_STATELESS \
 	(RS_KIND(RS_EVENT_GENERIC) | RS_KIND(RS_EVENT_PICKED) | RS_KIND(RS_EVENT_WRITER))
+#define KINDS_BIRTH_AND_DEATH (RS_KIND(RS_EVENT_FORK) | RS_KIND(RS_EVENT_EXIT))
 #define LONG_RUN 16 /* of one stream's events, which is worth a loop of its own */
 
 /* A task's latest call record. */
@@ -303,6 +304,8 @@ static void cut_at_suspend(RsTracker *tracker, int64_t time)
 {
 	const RsCapture *capture = tracker->coverage.reading->capture;
 
+	/* As before any gap. */
+	rs_builder_flush(&tracker->builder);
 	tracker->suspend_cuts++;
 	for (unsigned int i = 0; i < capture->streams->len; i++) {
 		const RsStream *stream = rs_capture_stream(capture, i);
@@ -489,6 +492,10 @@ static G_GNUC_NO_INLINE void take_rare(RsTracker *tracker, RsEvent *event, bool 
 		follow(tracker, event);
 	if (is_forwarded)
 		rs_builder_forward(&tracker->builder, event);
+	/* A pass that follows lives must see the tasks' names and pids as they are now. */
+	if ((RS_KIND(event->kind) & KINDS_BIRTH_AND_DEATH) &&
+	    rs_builder_wants(&tracker->builder, RS_EVENT_EXIT))
+		rs_builder_flush(&tracker->builder);
 }
 
 /* What is rare is marked G_GNUC_NO_INLINE, so that the frequent records keep the registers. */

@@ -94,7 +94,7 @@ static RsWalkOrder order_for(const RsWhy *why, const RsCase *delay, RsExplanatio
 {
 	return (RsWalkOrder){
 		explanation,
-		*delay,
+		rs_tracer_delay_with_victim(why->tracer_delays, *delay),
 		due_until(why->kinds.items[delay->kind], delay, explanation->is_earlier_job),
 		shared,
 		.activity = rs_tracer_delay_activity(why->tracer_delays, delay),

@@ -158,11 +158,18 @@ static void pass_on(RsTracerDelays *delays, const RsCase *found)
 		*(RsCase *)rs_spill_add(&delays->held) = *found;
 }
 
-/* The record is written on top of whatever task the interrupt struck. */
+/* The record of an IRQ's latency is written on top of whatever task the interrupt struck. */
+RsCase rs_tracer_delay_with_victim(const RsTracerDelays *delays, RsCase delay)
+{
+	if (rs_map_find(&delays->measures, id_of(&delay)) == IRQ_LATENCY &&
+	    delays->cpus[delay.cpu].thread)
+		delay.task = delays->cpus[delay.cpu].thread;
+	return delay;
+}
+
 static void pass_irq_on(RsTracerDelays *delays, RsCase found)
 {
-	if (delays->cpus[found.cpu].thread)
-		found.task = delays->cpus[found.cpu].thread;
+	found = rs_tracer_delay_with_victim(delays, found);
 	pass_on(delays, &found);
 }
 

@@ -30,3 +30,6 @@ RsActivity rs_tracer_delay_activity(const RsTracerDelays *delays, const RsCase *
 
 /* The first of timerlat's threads on this CPU, or 0. */
 RsTaskId rs_tracer_thread(const RsTracerDelays *delays, unsigned int cpu);
+
+/* A CPU's first delay can come before its thread is known, so ask again after the read. */
+RsCase rs_tracer_delay_with_victim(const RsTracerDelays *delays, RsCase delay);

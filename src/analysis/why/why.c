@@ -242,19 +242,51 @@ static void destroy(void *data)
 	g_free(state);
 }
 
+static void find_cases(RsWhy *why, const RsBatch *batch)
+{
+	rs_cpus_used_consume(&why->cpus_used, batch);
+	rs_case_finder_consume(why->cases, batch);
+}
+
+/* A marker takes its task's latest priority, so a later change of that must wait its turn. */
+static void find_cases_between_changes(RsWhy *why, const RsBatch *batch)
+{
+	RsBatch part;
+
+	rs_batch_empty(&part);
+	for (size_t i = 0; i < batch->count; i++) {
+		RsEvent *event = batch->events[i];
+		bool changes = event->kind == RS_EVENT_SPAN &&
+			       event->end_prio != rs_cpus_used_prio(&why->cpus_used, event->task);
+
+		if (changes && part.count) {
+			find_cases(why, &part);
+			rs_batch_empty(&part);
+		}
+		rs_batch_append(&part, event, event->kind);
+		if (changes || i + 1 == batch->count) {
+			find_cases(why, &part);
+			rs_batch_empty(&part);
+		}
+	}
+}
+
 static void consume(void *data, const RsBatch *batch)
 {
-	RsWhy *why = data;
+	Why *state = data;
+	RsWhy *why = &state->why;
 
-	if (((Why *)data)->recorder)
-		rs_history_recorder_consume(((Why *)data)->recorder, batch);
-	rs_cpus_used_consume(&why->cpus_used, batch);
+	if (state->recorder)
+		rs_history_recorder_consume(state->recorder, batch);
 	rs_switch_time_consume(&why->switch_time, batch);
 	rs_tracer_delays_consume(why->tracer_delays, batch);
 	rs_lineage_consume(&why->lineage, batch);
-	if (((Why *)data)->suspects)
-		rs_suspects_consume(((Why *)data)->suspects, batch);
-	rs_case_finder_consume(why->cases, batch);
+	if (state->suspects)
+		rs_suspects_consume(state->suspects, batch);
+	if (state->suspects && (batch->kinds & RS_KIND(RS_EVENT_MARK_INTERVAL)))
+		find_cases_between_changes(why, batch);
+	else
+		find_cases(why, batch);
 }
 
 static void take_suspects(Why *state, uint64_t wanted)
@@ -285,7 +317,8 @@ static void take_worst(Why *state, uint64_t wanted)
 	why->n_delays = (unsigned int)MIN(chosen->len, wanted);
 	why->delays = g_new0(RsDelay, why->n_delays);
 	for (unsigned int i = 0; i < why->n_delays; i++)
-		why->delays[i].explanation.delay = g_array_index(chosen, RsCase, i);
+		why->delays[i].explanation.delay = rs_tracer_delay_with_victim(
+			why->tracer_delays, g_array_index(chosen, RsCase, i));
 }
 
 static void finish(void *data)

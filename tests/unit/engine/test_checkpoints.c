@@ -251,7 +251,7 @@ static void resumed_reads_equal_straight_ones(void)
 		{ .tables = "events", .pids = "3,4" },
 		{ .tables = "delays causes chain notes evidence" },
 		{ .tables = "latency worst",
-		  .request.question.latency.kinds = "softirq,marker,function" },
+		  .request.question.latency.kinds = "softirq,marker,function,process" },
 	};
 
 	stretches_read = stretches_met = 0;
