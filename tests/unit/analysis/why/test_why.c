@@ -263,7 +263,7 @@ static void traced_calls_and_switch_stacks_say_where(void)
 	g_autoptr(Trace) trace = started(2);
 	uint64_t frames[] = { inside(trace, "trace_event_raw_event_sched_switch"),
 			      inside(trace, "schedule"), inside(trace, "pipe_read") };
-	g_autoptr(Result) result = NULL;
+	Query query = *WHY("sleep");
 
 	trace_address(trace, "end_of_text");
 	emit_entry(trace, 1, 15, "serve", 0);
@@ -275,10 +275,41 @@ static void traced_calls_and_switch_stacks_say_where(void)
 	emit_call(trace, 1, 40, 95, "once", 1);
 	wake_for(trace, 1, 100, VICTIM, 0);
 	emit_return(trace, 1, 120, "serve", 0);
-	result = analyse(trace, WHY("sleep"));
-	expect_rows(result, "causes", "cause tid stack", "running 2 serve;once");
-	expect_rows(result, "chain", "tid state waker_tid stack",
-		    "1 S 2 [kernel];pipe_read;schedule");
+	for (unsigned int resumes = 0; resumes < 2; resumes++) {
+		g_autoptr(Result) result = NULL;
+
+		query.request.seek = (RsSeekOptions){ .least_input = resumes, .spacing = 1 };
+		result = analyse(trace, &query);
+		expect_rows(result, "causes", "cause tid stack", "running 2 serve;once");
+		expect_rows(result, "chain", "tid state waker_tid stack",
+			    "1 S 2 [kernel];pipe_read;schedule");
+	}
+}
+
+static void stacks_outlast_the_stretches_that_are_skipped(void)
+{
+	g_autoptr(Trace) trace = started(2);
+	uint64_t frames[] = { inside(trace, "trace_event_raw_event_sched_switch"),
+			      inside(trace, "schedule"), inside(trace, "pipe_read") };
+	Query query = *WHY("sleep");
+	g_autoptr(Result) result = NULL;
+
+	trace_address(trace, "end_of_text");
+	emit_entry(trace, 1, 15, "serve", 0);
+	emit_switch(trace, 1, 20, WAKER, BLOCKED, OTHER);
+	trace_record(trace, 1, 21, WAKER, "kernel_stack",
+		     VALUES(NUMBER("size", 3), LONGS("caller", frames, 3)));
+	for (uint64_t time = 30; time < 90; time += 10)
+		emit_tick(trace, 0, time);
+	emit_switch(trace, 0, 100, VICTIM, ASLEEP, IDLE);
+	wake_for(trace, 1, 200, WAKER, 1);
+	emit_switch(trace, 1, 201, OTHER, RUNNABLE, WAKER);
+	emit_call(trace, 1, 210, 390, "once", 1);
+	wake_for(trace, 1, 400, VICTIM, 0);
+	query.request.seek = (RsSeekOptions){ .least_input = 1, .spacing = 1 };
+	result = analyse(trace, &query);
+	expect_contains(result_rows(result, "chain tid=2", "stack"), "pipe_read");
+	expect_rows(result, "causes cause=running tid=2", "stack", "serve;once");
 }
 
 static void a_holder_that_raises_its_priority_is_no_inversion(void)
@@ -474,6 +505,7 @@ int main(int argc, char **argv)
 		TEST(an_idle_cpu_is_allowed_only_on_evidence),
 		TEST(missing_events_are_unknown_and_named),
 		TEST(traced_calls_and_switch_stacks_say_where),
+		TEST(stacks_outlast_the_stretches_that_are_skipped),
 		TEST(a_holder_that_raises_its_priority_is_no_inversion),
 		TEST(a_later_pull_by_the_wakers_cpu_is_a_move),
 		TEST(a_timer_without_exits_claims_no_later_wake_up),
