@@ -1,73 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/latency/event_pairs.h"
-
+#include "analysis/latency/event_pairs_private.h"
 #include "base/paged.h"
-#include "state/open_intervals.h"
 #include "state/tracing_thresh.h"
-
-#define MOST_CACHED_KEYS (4 * RS_MAX_KEYS)
-#define TRAITS 4 /* the cache holds 1 + trait + TRAITS * key */
-#define MOST_RECENT 64
-
-/* A hook's role is one of these, plus STEPS times its kind's index. */
-typedef enum {
-	ENDS,
-	RESUMES,
-	STARTS,
-	STEPS
-} Step;
-
-typedef struct {
-	int64_t gap_in_kernel, gap_in_all; /* when its calls last came after a gap, or 0 */
-	RsDeath exit; /* its latest call that never returns */
-} TaskCalls;
-
-typedef struct {
-	uint32_t key; /* 0 if it is not selected */
-	RsKeyTrait trait;
-} Key;
-
-/* The latest few open intervals of some sort. They may have ended since. */
-typedef struct {
-	struct {
-		uint64_t id;
-		RsExtent extent;
-		int64_t start;
-	} items[MOST_RECENT];
-	unsigned int count;
-} Recent;
-
-/* The record from which a key was spelt. Its payload follows. */
-typedef struct {
-	uint32_t hook, size, cpu;
-} Naming;
-
-struct RsPairs {
-	const RsContext *context;
-	const RsLatencyKinds *kinds;
-	RsKeySet *keys;
-	RsCaseFunc *take;
-	void *data;
-
-	uint8_t tags[RS_MAX_KINDS];
-	RsProbes probes;
-	RsOpenIntervals open;
-	RsMap cached_keys;
-	RsSyscalls *syscalls;
-	GString *name;
-	GByteArray *namings; /* of the cached keys; NULL without checkpoints */
-	int64_t overflows;
-	RsOpenEnds ends;
-	RsMap elusive; /* the kinds and keys of which an end went missing outside any gap */
-	Recent requeued, execs;
-	RsTaskId last_to_exec; /* its exit in the other family of system call events may still come
-				*/
-
-	/* No records are missing since these times. */
-	int64_t *streams_since, *buffers_since;
-	TaskCalls *calls;
-	uint32_t task_capacity;
-};
 
 static void add_probe(RsProbes *probes, const char *events, const RsPairRule *rule,
 		      unsigned int kind, Step step)
@@ -120,8 +54,6 @@ static int64_t *new_times(unsigned int count)
 	return times;
 }
 
-static void add_section(RsPairs *pairs);
-
 RsPairs *rs_pairs_new(const RsContext *context, const RsLatencyKinds *kinds, RsKeySet *keys,
 		      RsCaseFunc *take, void *data)
 {
@@ -146,7 +78,7 @@ RsPairs *rs_pairs_new(const RsContext *context, const RsLatencyKinds *kinds, RsK
 	rs_map_init(&pairs->elusive);
 	rs_open_ends_init(&pairs->ends, context->reading);
 	if (context->carry && pairs->probes.kinds)
-		add_section(pairs);
+		rs_pairs_add_section(pairs);
 	return pairs;
 }
 
@@ -171,23 +103,7 @@ RsKindSet rs_pairs_kinds(const RsPairs *pairs)
 	return pairs->probes.kinds ? pairs->probes.kinds | RS_KINDS_BREAK : 0;
 }
 
-static unsigned int kind_of(const RsHook *hook)
-{
-	return (unsigned int)hook->role / STEPS;
-}
-
-static void keep_naming(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
-{
-	Naming naming = { hook->number, event->size, event->cpu };
-
-	/* A larger one cannot be saved. */
-	if (!pairs->namings || pairs->namings->len > RS_LARGEST_SNAPSHOT)
-		return;
-	g_byte_array_append(pairs->namings, (const guint8 *)&naming, sizeof(naming));
-	g_byte_array_append(pairs->namings, event->payload, naming.size);
-}
-
-static Key key_of(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
+Key rs_pairs_key_of(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 {
 	const RsPairRule *rule = hook->data;
 	uint64_t digest =
@@ -206,7 +122,7 @@ static Key key_of(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 	key.trait = rule->trait ? rule->trait(pairs->name->str) : RS_KEY_RETURNS;
 	if (pairs->cached_keys.count < MOST_CACHED_KEYS) {
 		rs_map_add(&pairs->cached_keys, digest, 1 + key.trait + TRAITS * key.key);
-		keep_naming(pairs, hook, event);
+		rs_pairs_keep_naming(pairs, hook, event);
 	}
 	return key;
 }
@@ -236,19 +152,9 @@ static uint64_t id_inside(uint64_t id)
 	return rs_digest_add(id, 0);
 }
 
-static const RsHook *starter_of(const RsPairs *pairs, const RsOpenInterval *opening)
-{
-	return pairs->probes.hooks->pdata[opening->value];
-}
-
 static unsigned int buffer_of(const RsPairs *pairs, unsigned int stream)
 {
 	return rs_capture_stream(pairs->context->capture, stream)->buffer->index;
-}
-
-static const RsPairRule *rule_of(const RsPairs *pairs, const RsOpenInterval *opening)
-{
-	return starter_of(pairs, opening)->data;
 }
 
 static TaskCalls calls_of(const RsPairs *pairs, RsTaskId task)
@@ -428,7 +334,7 @@ static void start(RsPairs *pairs, const RsHook *hook, const RsEvent *event)
 	const RsPairRule *rule = hook->data;
 	RsExtent extent = extent_of(hook, event);
 	uint64_t id = id_of(hook, event, extent);
-	Key key = key_of(pairs, hook, event);
+	Key key = rs_pairs_key_of(pairs, hook, event);
 	RsOpenInterval *opening = rs_open_intervals_find(&pairs->open, id);
 	bool is_inner = rule->is_inner && rule->is_inner(hook, event);
 
@@ -474,7 +380,7 @@ static void take_lone_end(RsPairs *pairs, const RsHook *hook, const RsEvent *eve
 
 		if (opening && !opening->maybe_end && event->task != pairs->last_to_exec &&
 		    rule_of(pairs, opening) == hook->data && !touches_gap(pairs, opening) &&
-		    key_of(pairs, hook, event).trait == RS_KEY_EXECS &&
+		    rs_pairs_key_of(pairs, hook, event).trait == RS_KEY_EXECS &&
 		    (tasks[opening->task].pid == RS_NO_PID ||
 		     tasks[opening->task].pid == tasks[event->task].tid)) {
 			opening->maybe_end = event->time;
@@ -562,7 +468,7 @@ static void take_measured(RsPairs *pairs, const RsHook *hook, const RsEvent *eve
 	RsCase found = { .start = measured_start(hook, event),
 			 .end = event->time,
 			 .task = event->task,
-			 .key = key_of(pairs, hook, event).key,
+			 .key = rs_pairs_key_of(pairs, hook, event).key,
 			 .cpu = event->cpu,
 			 .prio = RS_NO_PRIO,
 			 .kind = (uint8_t)kind_of(hook) };
@@ -689,115 +595,4 @@ void rs_pairs_add_health(const RsPairs *pairs, RsHealth *health)
 		rs_health_add(health, RS_HEALTH_INCONSISTENT, RS_ANY_CPU, pairs->overflows,
 			      "%d cases were open at once, so the older ones count as excluded",
 			      RS_MAX_OPENINGS);
-}
-
-/* Spelling the keys again also leaves the notes on symbols and system calls as they would be. */
-static void visit_namings(RsPairs *pairs, RsSnapshot *snapshot)
-{
-	const GPtrArray *hooks = pairs->probes.hooks;
-	RsEvent event = { 0 };
-	Naming naming;
-
-	rs_snapshot_expect(snapshot, pairs->cached_keys.count < MOST_CACHED_KEYS);
-	if (!rs_snapshot_restores(snapshot)) {
-		RS_SNAPSHOT_ITEMS(snapshot, pairs->namings->data, pairs->namings->len);
-		return;
-	}
-	while (snapshot->left && !snapshot->has_failed) {
-		g_autofree uint8_t *payload = NULL;
-
-		RS_SNAPSHOT_VALUE(snapshot, naming);
-		if (snapshot->has_failed ||
-		    !rs_snapshot_expect(
-			    snapshot,
-			    naming.hook < hooks->len && naming.size <= snapshot->left &&
-				    naming.size >= ((RsHook *)hooks->pdata[naming.hook])->min_size))
-			return;
-		event.payload = payload = g_malloc(naming.size);
-		event.size = naming.size;
-		event.cpu = (uint16_t)naming.cpu;
-		RS_SNAPSHOT_ITEMS(snapshot, payload, naming.size);
-		key_of(pairs, hooks->pdata[naming.hook], &event);
-	}
-}
-
-static bool is_sound(const RsPairs *pairs, const RsOpenInterval *opening)
-{
-	const RsContext *context = pairs->context;
-
-	return (uint64_t)opening->value < pairs->probes.hooks->len &&
-	       opening->stream < context->capture->streams->len &&
-	       (opening->cpu < context->capture->n_cpus || opening->cpu == RS_NO_CPU) &&
-	       (rule_of(pairs, opening)->name ?
-			opening->key <= pairs->keys[kind_of(starter_of(pairs, opening))].count :
-			opening->key < context->tasks->count);
-}
-
-RS_SNAPSHOT_KNOWS(sizeof(RsPairs) + sizeof(TaskCalls) - sizeof(RsProbes) - sizeof(RsOpenEnds) -
-			  sizeof(RsDeath),
-		  5376);
-
-static void visit_pairs(void *data, RsSnapshot *snapshot)
-{
-	RsPairs *pairs = data;
-	const RsCapture *capture = pairs->context->capture;
-
-	RS_SNAPSHOT_VALUE(snapshot, pairs->overflows);
-	RS_SNAPSHOT_VALUE(snapshot, pairs->requeued);
-	RS_SNAPSHOT_VALUE(snapshot, pairs->execs);
-	RS_SNAPSHOT_VALUE(snapshot, pairs->last_to_exec);
-	rs_snapshot_expect(snapshot, MAX(pairs->requeued.count, pairs->execs.count) <= MOST_RECENT);
-	RS_SNAPSHOT_ITEMS(snapshot, pairs->streams_since, capture->streams->len);
-	RS_SNAPSHOT_ITEMS(snapshot, pairs->buffers_since, capture->buffers->len);
-	rs_probes_visit(&pairs->probes, snapshot);
-	rs_open_ends_visit(&pairs->ends, snapshot);
-	rs_map_visit(&pairs->elusive, snapshot);
-	rs_snapshot_expect(snapshot, rs_open_intervals_visit(&pairs->open, snapshot) <
-					     pairs->context->tasks->count);
-	RS_SNAPSHOT_GROWING(snapshot, pairs->calls, pairs->task_capacity);
-	for (unsigned int kind = 0; kind < pairs->kinds->count; kind++)
-		if (pairs->kinds->items[kind]->rules)
-			rs_key_set_visit(&pairs->keys[kind], snapshot);
-	for (uint32_t i = 0; i < pairs->open.n_slots; i++)
-		rs_snapshot_expect(snapshot, !pairs->open.slots[i].is_used ||
-						     is_sound(pairs, &pairs->open.slots[i]));
-	visit_namings(pairs, snapshot);
-}
-
-static uint64_t add_words(uint64_t variant, const char *const *words, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		variant = rs_digest_add_text(variant, words[i], words[i] ? strlen(words[i]) : 0);
-	return variant;
-}
-
-static uint64_t add_rule(uint64_t variant, const RsPairRule *rule)
-{
-	variant = add_words(variant, (const char *[]){ rule->start, rule->end, rule->resume }, 3);
-	variant = add_words(variant, rule->by, RS_PAIRING_FIELDS);
-	variant = add_words(variant, rule->end_by, RS_PAIRING_FIELDS);
-	return rs_digest_add(rs_digest_add(variant, rule->scope), rule->repeat);
-}
-
-static void add_section(RsPairs *pairs)
-{
-	const RsContext *context = pairs->context;
-	uint64_t variant = add_words(0, &context->question->latency.arch, 1);
-	bool names_functions = false;
-
-	for (unsigned int kind = 0; kind < pairs->kinds->count; kind++)
-		for (const RsPairRule *rule = pairs->kinds->items[kind]->rules; rule && rule->end;
-		     rule++)
-			variant = rs_key_set_variant(&pairs->keys[kind],
-						     add_rule(rs_digest_add(variant, kind), rule));
-	for (unsigned int i = 0; i < pairs->probes.hooks->len; i++) {
-		const RsPairRule *rule = ((RsHook *)pairs->probes.hooks->pdata[i])->data;
-
-		names_functions |= rule->name == rs_key_function || rule->name == rs_key_syscall;
-	}
-	pairs->namings = g_byte_array_new();
-	if (names_functions && !rs_kernel_names_are_fixed(context->symbols))
-		rs_carry_add(context->carry, "pairs that other files name", 0, NULL, NULL);
-	else
-		rs_carry_add(context->carry, "pairs", variant, visit_pairs, pairs);
 }
