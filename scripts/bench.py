@@ -44,7 +44,11 @@ QUERIES = {
     "FILTER": "select next_comm, count(*) from sched_switch where next_comm = 'rt-hog'",
     "GROUP": "select next_comm, count(*) from sched_switch group by 1",
     "SPANS": "select comm, sum(dur_ns) from spans where cpu = 1 group by 1",
+    "LATE": "select next_comm from sched_switch where time_ns > 70000000000 limit 1",
 }
+WINDOW = "--time +60s,+60.01s"
+LOOKS = [f"events {WINDOW}", f"sched {WINDOW}", f"sched --table spans {WINDOW}",
+         f"latency {WINDOW}", f"why {WINDOW}", "why --at +60s", "query LATE"]
 CASES = [
     Case("latency", "hog-10.dat", b"rt-victim", PROFILE),
     Case("latency", "hog-10.zstd.dat", b"rt-victim", PROFILE),
@@ -55,6 +59,7 @@ CASES = [
     Case("report", "hog-10.dat", b"rt-victim", PROFILE),
     Case("report", "hog-1.dat", b"rt-victim", PROFILE),
     Case("report", "hog.zstd.dat", b"rt-victim", PROFILE),
+    Case("why --task rt-victim", "hog-10.dat", b"rt-hog", PROFILE),
     Case("latency --kind all", "hog-10.dat", b"local_timer", PROFILE),
     Case("why --summary --over 0", "hog-10.dat", b"rt-hog", PROFILE),
     Case("report -f html", "hog-10.dat", b"</html>", PROFILE),
@@ -152,17 +157,25 @@ def time_cases(ringside: str, directory: Path) -> None:
         print(line, flush=True)
 
 
+def look_after_report(ringside: str, path: str, command: list[str], output: Path,
+                      answer: bytes) -> float:
+    """Only the report's checkpoints are in the cache, and none from an earlier look."""
+    run([ringside, "report", path], output, b"rt-victim")
+    return run(command, output, answer, keeps_cache=True).seconds
+
+
 def time_looks(ringside: str, directory: Path) -> None:
-    """The first look leaves checkpoints, and the later ones resume from them."""
     path, output = str(input_named("hog-10.dat", directory)), directory / "output"
     whole = best_of(RUNS, [ringside, "latency", path], output, b"rt-victim").seconds
-    print(f"\n{'10 ms, beside latency':22} {'First':>7} {'Again':>7}")
-    for arguments in "events", "sched", "sched --table spans", "latency":
-        command = [ringside, *arguments.split(), "--time", "+60s,+60.01s", "-f", "json", path]
+    print(f"\n{'A look, beside latency':42} {'Empty cache':>11} {'After report':>12}")
+    for arguments in LOOKS:
+        command = [ringside, *(QUERIES.get(word, word) for word in arguments.split()),
+                   "-f", "json", path]
         first = best_of(RUNS, command, output, b"tables").seconds
         answer = output.read_bytes()
-        again = min(run(command, output, answer, keeps_cache=True).seconds for _ in range(RUNS))
-        print(f"{arguments:22} {first / whole:7.2f} {again / whole:7.2f}", flush=True)
+        again = min(look_after_report(ringside, path, command, output, answer)
+                    for _ in range(RUNS))
+        print(f"{arguments:42} {first / whole:11.2f} {again / whole:12.2f}", flush=True)
 
 
 def time_perfetto(ringside: str, directory: Path) -> None:
