@@ -179,7 +179,7 @@ def time_looks(ringside: str, directory: Path) -> None:
 
 
 def time_perfetto(ringside: str, directory: Path) -> None:
-    """The goal is at most twice the time on the trace.dat, and 100 MB."""
+    """The goal, on the largest scheduler trace, is twice the trace.dat's time and 100 MB."""
     source, output = input_named("hog-10.dat", directory), directory / "output"
     export = directory / "hog-10.pftrace"
     subprocess.run([ringside, "export", str(source), "-o", str(export)], check=True,

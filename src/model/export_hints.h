@@ -12,6 +12,29 @@ enum {
 	RS_BUNDLE_HIDDEN_EVENT = 60000, /* an FtraceEvent that is not to be drawn */
 	RS_FTRACE_DELAY = 60000, /* the event is drawn this many nanoseconds late */
 	RS_FTRACE_HINT = 60001,
+
+	/*
+	 * Lists the bundles among the packets that follow it, which hold nothing else that the
+	 * importer needs. An empty one comes after those packets.
+	 */
+	RS_PACKET_CONTENTS = 60000,
+	RS_CONTENTS_SIZE = 1, /* of those packets */
+	RS_CONTENTS_BUNDLES = 2, /* packed, RS_LISTED_NUMBERS for each */
+
+	RS_PACKET_LOST = 60001, /* the events that one CPU, or none, has lost in all */
+	RS_LOST_CPU = 1,
+	RS_LOST_COUNT = 2,
+	RS_LOST_MAY_BE_MORE = 3,
+};
+
+enum {
+	RS_LISTED_CPU,
+	RS_LISTED_OFFSET, /* from the first of the packets */
+	RS_LISTED_SIZE,
+	RS_LISTED_FIRST_DRAWN,
+	RS_LISTED_FIRST_TIME,
+	RS_LISTED_LAST_TIME,
+	RS_LISTED_NUMBERS
 };
 
 typedef enum {

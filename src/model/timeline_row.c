@@ -76,6 +76,8 @@ static const struct {
 	[RS_ACTIVITY_IDLE_STATE] = { "idle_state", false },
 	[RS_ACTIVITY_FRAME] = { "frame", false },
 	[RS_ACTIVITY_SAMPLE] = { "sample", false },
+	[RS_ACTIVITY_HANDLER] = { "handler", true },
+	[RS_ACTIVITY_LOST] = { "lost", true },
 };
 
 void rs_activity_write(const RsActivity *activity, RsSink *sink)

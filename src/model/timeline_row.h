@@ -23,6 +23,8 @@ typedef enum {
 	RS_ACTIVITY_IDLE_STATE,
 	RS_ACTIVITY_FRAME, /* it comes before any row that names it */
 	RS_ACTIVITY_SAMPLE,
+	RS_ACTIVITY_HANDLER, /* an interrupt from entry to exit. This and the next are not drawn */
+	RS_ACTIVITY_LOST, /* a CPU's lost events in all */
 	RS_ACTIVITY_KINDS
 } RsActivityKind;
 

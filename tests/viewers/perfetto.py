@@ -44,6 +44,8 @@ def decode(path):
             continue
         name, message = name.rstrip(":"), open_messages[-1]
         assert not name.isdigit(), f"field {name} is not in the schema"
+        if name in ("contents", "lost"):
+            continue
         value = {} if rest == "{" else scalar(rest)
         if name in REPEATED:
             message.setdefault(name, []).append(value)

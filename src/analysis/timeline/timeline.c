@@ -7,6 +7,7 @@
 
 #include "analysis/stacks/call_tree.h"
 #include "analysis/timeline/counters.h"
+#include "analysis/timeline/handlers.h"
 #include "analysis/timeline/slice_stacks.h"
 #include "base/fail.h"
 #include "state/irq_names.h"
@@ -47,6 +48,7 @@ typedef struct {
 	RsActivityRows rows;
 	RsSliceStacks calls, markers;
 	RsActivityCounters counters;
+	RsHandlers handlers;
 	RsProbes idle;
 	RsCallTree stacks;
 	RsNodeId root;
@@ -179,6 +181,7 @@ static void *begin(const RsContext *context)
 	activity->markers = (RsSliceStacks){ rows, .start_kind = RS_ACTIVITY_MARKER_START,
 					     .kind = RS_ACTIVITY_MARKER };
 	rs_activity_counters_init(&activity->counters, rows);
+	rs_handlers_init(&activity->handlers, rows);
 	RS_POOL_ADD(context->pool, &activity->calls, rs_slice_stacks_clear);
 	RS_POOL_ADD(context->pool, &activity->markers, rs_slice_stacks_clear);
 	rs_probes_init(RS_POOL_ADD(context->pool, &activity->idle, rs_probes_clear),
@@ -403,6 +406,8 @@ static void take(Activity *activity, const RsEvent *event)
 {
 	RsKindSet kind = RS_KIND(event->kind);
 
+	if (kind & (RS_KIND(RS_EVENT_PICKED) | RS_KINDS_BREAK))
+		rs_handlers_take(&activity->handlers, event);
 	if (kind & (RS_KINDS_CALL | RS_KIND(RS_EVENT_CALL_HIT)))
 		take_call(activity, event);
 	else if (event->kind == RS_EVENT_SPAN)
@@ -443,6 +448,39 @@ static void consume(void *state, const RsBatch *batch)
 			take(activity, batch->events[i]);
 }
 
+/* A recording's totals can hold more than its gaps do. They say nothing of a window. */
+static void send_lost(Activity *activity)
+{
+	const RsContext *context = activity->context;
+	const RsReading *reading = context->last_reading;
+	unsigned int n_cpus = context->capture->n_cpus;
+	RsStreamStats *totals = RS_POOL_NEW(context->pool, RsStreamStats, n_cpus + 1);
+
+	for (unsigned int i = 0; i < context->capture->streams->len; i++) {
+		const RsStream *stream = rs_capture_stream(context->capture, i);
+		const RsStreamStats *stats = &reading->stats[i];
+		RsStreamStats *total = &totals[MIN(stream->cpu, n_cpus)];
+
+		if (!rs_reading_plan(reading, stream)->on_timeline)
+			continue;
+		total->gaps |= stats->gaps;
+		total->uncounted_gaps |= stats->lost_events ? stats->uncounted_gaps : stats->gaps;
+		rs_accumulate(&total->lost_events, stats->lost_events);
+	}
+	for (unsigned int cpu = 0; cpu <= n_cpus; cpu++)
+		if (totals[cpu].gaps &&
+		    (cpu == n_cpus || rs_selection_has_cpu(context->selection, cpu)))
+			rs_activity_send(
+				&activity->rows,
+				&(RsActivity){ .kind = RS_ACTIVITY_LOST,
+					       .start = reading->start,
+					       .duration = reading->end - reading->start,
+					       .is_partial = totals[cpu].uncounted_gaps,
+					       .cpu = cpu < n_cpus ? (uint16_t)cpu : RS_NO_CPU,
+					       .has_value = totals[cpu].lost_events,
+					       .value = (double)totals[cpu].lost_events });
+}
+
 static void finish(void *state)
 {
 	Activity *activity = state;
@@ -451,6 +489,9 @@ static void finish(void *state)
 	for (RsTaskId task = 0; task < activity->calls.capacity; task++)
 		rs_slice_stacks_cut(&activity->calls, task);
 	rs_activity_counters_finish(&activity->counters);
+	rs_handlers_finish(&activity->handlers);
+	if (activity->has_answer && !context->selection->has_windows)
+		send_lost(activity);
 	if (context->reading->start < 0 && !context->question->relative)
 		rs_health_add(context->health, RS_HEALTH_CLOCK, RS_ANY_CPU, RS_NO_COUNT,
 			      "the trace starts before time 0, and Perfetto drops what comes "

@@ -27,6 +27,10 @@ typedef struct {
 	int32_t flags;
 } RsCompact;
 
+/* This many zeros follow a bundle's bytes, so that usual_events.h can check its bounds just once.
+ */
+#define RS_BUNDLE_PADDING 256
+
 /* A bundle in memory. Start it zeroed; its arrays are reused. */
 typedef struct {
 	RsScratch bytes;

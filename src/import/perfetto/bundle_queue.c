@@ -66,6 +66,14 @@ static void sort_entries(RsEntry *entries, size_t count, RsEntry *spare)
 										 spare[left++];
 }
 
+static bool is_sorted(const RsContent *content)
+{
+	for (uint32_t i = 1; i < content->n_entries; i++)
+		if (content->entries[i].time < content->entries[i - 1].time)
+			return false;
+	return true;
+}
+
 static size_t weigh(const RsContent *content)
 {
 	return content->bytes.capacity + content->entry_capacity * sizeof(RsEntry) +
@@ -79,12 +87,12 @@ static void unload(RsBundleQueue *queue, RsOpenBundle *open)
 	queue->spare = g_steal_pointer(&open->content);
 }
 
-/* It fails only if the file has changed since it was indexed. */
+/* It fails if the file has changed since it was indexed, or an export's bundle is not as listed. */
 static bool load(RsBundleQueue *queue, RsOpenBundle *open)
 {
 	const RsBundle *bundle = &queue->bundles[open->bundle];
 	RsContent *content = queue->spare ? g_steal_pointer(&queue->spare) : g_new0(RsContent, 1);
-	uint8_t *bytes = rs_scratch_reserve(&content->bytes, bundle->size);
+	uint8_t *bytes = rs_scratch_reserve(&content->bytes, bundle->size + RS_BUNDLE_PADDING);
 	bool is_sound;
 
 	content->n_entries = content->n_compacts = 0;
@@ -92,9 +100,10 @@ static bool load(RsBundleQueue *queue, RsOpenBundle *open)
 			   bundle->size &&
 		   queue->list(content, (RsWire){ bytes, bytes + bundle->size }) &&
 		   open->taken < content->n_entries;
+	memset(bytes + bundle->size, 0, RS_BUNDLE_PADDING);
 	open->content = content;
 	queue->held += weigh(content);
-	if (is_sound)
+	if (is_sound && !is_sorted(content))
 		sort_entries(content->entries, content->n_entries,
 			     rs_scratch_reserve(&queue->sorting,
 						(content->n_entries / 2 + 1) * sizeof(RsEntry)));
@@ -151,7 +160,10 @@ static const char *fetch_first(RsBundleQueue *queue)
 		queue->read_again += queue->bundles[queue->open->bundle].size;
 	if (queue->open->taken && queue->read_again > queue->most_read_again)
 		return "its bundles are too far out of order to be sorted";
-	return load(queue, queue->open) ? NULL : "the file changed while it was read";
+	if (load(queue, queue->open))
+		return NULL;
+	queue->lost_until = MAX(queue->lost_until, queue->bundles[queue->open->bundle].last_time);
+	return "a bundle is malformed, or the file changed while it was read";
 }
 
 bool rs_bundle_queue_peek(RsBundleQueue *queue, RsRun *run)
@@ -211,6 +223,7 @@ void rs_bundle_queue_visit(RsBundleQueue *queue, RsSnapshot *snapshot)
 
 	RS_SNAPSHOT_VALUE(snapshot, queue->n_opened);
 	RS_SNAPSHOT_VALUE(snapshot, queue->used);
+	RS_SNAPSHOT_VALUE(snapshot, queue->lost_until);
 	RS_SNAPSHOT_VALUE(snapshot, n_open);
 	/* Which bundles are in memory decides how often they are read, and so when that stops. */
 	if (!rs_snapshot_expect(snapshot, n_open <= queue->n_opened &&

@@ -29,6 +29,7 @@ typedef struct {
 	size_t held, most_held;
 	uint64_t read_again, most_read_again;
 	uint64_t used; /* the size of the bundles that were opened */
+	int64_t lost_until; /* the last time in any bundle that could not be read */
 	const char *damage; /* set when events were left out; the reader clears it */
 } RsBundleQueue;
 

@@ -215,6 +215,25 @@ static void note_gap(const Survey *survey, const RsSequence *sequence, RsLane *l
 	rs_index_spend(index, sizeof(RsWindow));
 }
 
+static void add_bundle(const Survey *survey, const RsSequence *sequence, RsLane *lane,
+		       const RsBundle *bundle)
+{
+	RsIndex *index = survey->index;
+	RsWindow *extent = &index->trace->extent;
+
+	/* An export has no intervals across its gaps, and its flag is not where the gap is. */
+	if (!index->trace->is_export || lane->skipped_bundle ||
+	    lane->damage_seen != index->damaged_places)
+		note_gap(survey, sequence, lane);
+	lane->drops_seen = sequence->drops;
+	lane->damage_seen = index->damaged_places;
+	lane->awaits_gap = lane->skipped_bundle = false;
+	rs_index_spend(index, 2 * sizeof(RsBundle));
+	rs_lane_add_bundle(lane, bundle, survey->times);
+	*extent = (RsWindow){ MIN(extent->from, survey->times.from),
+			      MAX(extent->to, survey->times.to) };
+}
+
 /* The CPU nearly always comes first. */
 static uint64_t cpu_of(RsWire bundle)
 {
@@ -243,6 +262,7 @@ void rs_index_take_bundle(RsIndex *index, RsSequence *sequence, const RsPacket *
 	lane = rs_index_lane(index, ftrace, (unsigned int)survey.cpu);
 	is_sound = survey_bundle(&survey);
 	rs_cancels_end_bundle(index);
+	rs_strays_end_bundle(index, (uint16_t)survey.cpu);
 	lane->kernel_gaps += survey.follows_loss && !index->trace->is_export;
 	lane->awaits_gap |= survey.follows_loss;
 	/* After a page that Perfetto could not parse, the compact switches name the wrong tasks. */
@@ -255,22 +275,18 @@ void rs_index_take_bundle(RsIndex *index, RsSequence *sequence, const RsPacket *
 	}
 	if (survey.times.from > survey.times.to)
 		return;
-	rs_index_spend(index, 2 * sizeof(RsBundle) +
-				      rs_clocks_take_ftrace(&index->clocks, survey.clock,
-							    survey.clock_time, survey.boot_time));
-	/* An export has no intervals across its gaps, and its flag is not where the gap is. */
-	if (!index->trace->is_export || lane->skipped_bundle ||
-	    lane->damage_seen != index->damaged_places)
-		note_gap(&survey, sequence, lane);
+	rs_index_spend(index, rs_clocks_take_ftrace(&index->clocks, survey.clock, survey.clock_time,
+						    survey.boot_time));
 	ftrace->marks_ends |= survey.has_previous_end || survey.last_read;
-	lane->drops_seen = sequence->drops;
-	lane->damage_seen = index->damaged_places;
-	lane->awaits_gap = lane->skipped_bundle = false;
-	rs_lane_add_bundle(lane,
-			   &(RsBundle){ survey.first_place, packet->offset,
-					(uint32_t)rs_wire_size(packet->content), ftrace->symbols_at,
-					ftrace->n_symbols },
-			   survey.times);
-	index->trace->extent = (RsWindow){ MIN(index->trace->extent.from, survey.times.from),
-					   MAX(index->trace->extent.to, survey.times.to) };
+	add_bundle(&survey, sequence, lane,
+		   &(RsBundle){ survey.first_place, survey.times.to, packet->offset,
+				(uint32_t)rs_wire_size(packet->content), ftrace->symbols_at,
+				ftrace->n_symbols });
+}
+
+void rs_index_take_listed(RsIndex *index, RsSequence *sequence, const RsPacket *packet,
+			  unsigned int cpu, const RsBundle *bundle, RsWindow times)
+{
+	add_bundle(&(Survey){ .index = index, .times = times }, sequence,
+		   rs_index_lane(index, ftrace_of(index, sequence, packet), cpu), bundle);
 }

@@ -18,6 +18,7 @@ void rs_cancels_take(RsIndex *index, const RsLayout *layout, const RsPlainEvent 
 	if (layout->part == RS_LEAVES_TIMER ||
 	    !rs_record_build(layout, event->payload, &(RsRecordSetting){ 0 }, record))
 		return;
+	rs_strays_take(index, layout, record, (int64_t)event->time);
 	timer = rs_record_get64(layout, RS_AT_TIMER, record);
 	if (layout->part == RS_CANCELS_TIMER) {
 		g_array_append_vals(cancels, &(RsCancelled){ (int64_t)event->time, timer }, 1);

@@ -6,23 +6,6 @@
 #define DEEPEST 8
 #define HRTIMER_SOFTIRQ 8
 
-/* The slots of the two events that can be compact, as event_table.c lists them. */
-enum {
-	PREV_COMM,
-	PREV_PID,
-	PREV_PRIO,
-	PREV_STATE,
-	NEXT_COMM,
-	NEXT_PID,
-	NEXT_PRIO
-};
-enum {
-	WAKING_COMM,
-	WAKING_PID,
-	WAKING_PRIO,
-	WAKING_CPU
-};
-
 void rs_context_reset(RsCpuContext *context)
 {
 	*context = (RsCpuContext){ .tid = RS_NO_TID, .prio = RS_NO_PRIO, .comm = "<...>" };

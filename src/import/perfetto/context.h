@@ -13,6 +13,23 @@
 #define RS_FLAG_HARDIRQ 0x08
 #define RS_FLAG_SOFTIRQ 0x10
 
+/* The slots of the two events that can be compact, as event_table.c lists them. */
+enum {
+	PREV_COMM,
+	PREV_PID,
+	PREV_PRIO,
+	PREV_STATE,
+	NEXT_COMM,
+	NEXT_PID,
+	NEXT_PRIO
+};
+enum {
+	WAKING_COMM,
+	WAKING_PID,
+	WAKING_PRIO,
+	WAKING_CPU
+};
+
 typedef struct {
 	int32_t tid; /* of the running task, or RS_NO_TID */
 	int32_t prio;
@@ -39,6 +56,9 @@ RS_HOT_INLINE uint8_t rs_context_take(RsCpuContext *context, const RsPerfetto *t
 		context->hard = context->soft = context->timer = context->outer_timer = 0;
 		return 0;
 	}
+	if (part == RS_WAKES && flags != RS_NO_FLAGS &&
+	    !(context->hard | context->soft | context->timer | context->outer_timer))
+		return (uint8_t)flags;
 	return rs_context_take_part(context, trace, part, tid, flags);
 }
 

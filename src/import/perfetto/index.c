@@ -20,12 +20,14 @@ void rs_index_init(RsIndex *index, RsPerfetto *trace, RsCapture *capture, RsPool
 		.texts = rs_pool_names(pool),
 		.packet_counts = RS_POOL_ARRAY(pool, RsPacketCount),
 		.cancels = RS_POOL_ARRAY(pool, RsCancelled),
+		.armings = RS_POOL_ARRAY(pool, RsArming),
 		.overruns = RS_POOL_ARRAY(pool, RsOverruns),
 	};
 	rs_clocks_init(pool, &index->clocks);
 	RS_POOL_ADD(pool, &index->scratch, rs_content_clear);
 	rs_pool_init_map(pool, &index->marker_writers);
 	rs_pool_init_map(pool, &index->kernel_timers);
+	rs_pool_init_map(pool, &index->last_armings);
 	rs_pool_init_map(pool, &index->outer_tids);
 	rs_pool_init_map(pool, &index->track_ids);
 	rs_pool_init_map(pool, &index->late_names);
@@ -80,6 +82,7 @@ static void take_content(RsIndex *index, RsSequence *sequence, const RsPacket *p
 		rs_index_take_bundle(index, sequence, packet);
 		break;
 	case PACKET_TRACK_EVENT:
+	case RS_PACKET_LOST:
 		index->has_track_events = true;
 		break;
 	case PACKET_PERF_SAMPLE:
@@ -119,6 +122,7 @@ static void take_content(RsIndex *index, RsSequence *sequence, const RsPacket *p
 		rs_index_note_damage(index, "compressed packets lie inside compressed packets");
 		break;
 	case 0:
+	case RS_PACKET_CONTENTS:
 	case PACKET_SYNC_MARKER:
 	case PACKET_TRACE_UUID:
 	case PACKET_PROVENANCE:
@@ -155,6 +159,8 @@ bool rs_index_read(RsIndex *index, const RsCancel *cancel, GError **error)
 	RsPacket packet;
 
 	while (rs_packet_walk_next(&walk, &packet)) {
+		uint64_t next = walk.at;
+
 		if ((packet.kind == PACKET_DEFLATED || packet.kind == PACKET_ZSTD) &&
 		    !trace->store.tail) {
 			if (!rs_packet_walk_unpack(&walk, cancel, error))
@@ -162,6 +168,8 @@ bool rs_index_read(RsIndex *index, const RsCancel *cancel, GError **error)
 			continue;
 		}
 		take_packet(index, &packet);
+		if (rs_export_skip_contents(index, &walk, &packet))
+			rs_export_take_contents(index, &packet, next);
 		if (!rs_index_may_go_on(index, cancel, error))
 			return false;
 	}

@@ -18,6 +18,12 @@ typedef struct {
 	uint64_t timer;
 } RsCancelled;
 
+typedef struct {
+	RsStray stray;
+	bool is_pending; /* it has not expired in its bundle */
+	bool takes_over; /* it follows the cancel of an arming that the bundle does not hold */
+} RsArming;
+
 /* The kernel's count of a CPU's overwritten events. */
 typedef struct {
 	uint64_t at_start, at_end;
@@ -49,6 +55,8 @@ typedef struct {
 
 	GArray *cancels; /* RsCancelled, in the bundle at hand */
 	RsMap kernel_timers; /* the indexes in it that no task can be waiting for */
+	GArray *armings; /* RsArming, in it */
+	RsMap last_armings; /* from an index to a place there, plus one */
 
 	GArray *overruns; /* by CPU */
 	int64_t started; /* when the session began, or 0 */
@@ -92,7 +100,18 @@ RsLane *rs_lane_new(RsPool *pool);
 void rs_lane_add_bundle(RsLane *lane, const RsBundle *bundle, RsWindow times);
 void rs_lane_sort(RsLane *lane);
 RsLane *rs_index_lane(RsIndex *index, RsFtraceSequence *ftrace, unsigned int cpu);
+void rs_index_take_listed(RsIndex *index, RsSequence *sequence, const RsPacket *packet,
+			  unsigned int cpu, const RsBundle *bundle, RsWindow times);
 void rs_index_take_bundle(RsIndex *index, RsSequence *sequence, const RsPacket *packet);
+
+/* strays.c. Takes the hrtimer events of a bundle from cancels.c. */
+void rs_strays_take(RsIndex *index, const RsLayout *layout, const uint8_t *record, int64_t time);
+void rs_strays_end_bundle(RsIndex *index, uint16_t cpu);
+void rs_strays_finish(RsIndex *index);
+
+/* export_notes.c. If the packet lists those that follow, from `start` on, the walk skips them. */
+bool rs_export_skip_contents(const RsIndex *index, RsPacketWalk *walk, const RsPacket *packet);
+void rs_export_take_contents(RsIndex *index, const RsPacket *packet, uint64_t start);
 
 /* cancels.c. Takes each hrtimer event of a bundle, and finishes once the gaps are known. */
 void rs_cancels_take(RsIndex *index, const RsLayout *layout, const RsPlainEvent *event);

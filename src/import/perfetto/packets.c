@@ -7,7 +7,7 @@
 
 #define PACKET_TAG 0x0a
 #define LONGEST_HEAD 11
-#define READ_SIZE (256 << 10)
+#define READ_SIZE (64 << 10)
 #define PACKETS_TO_JUDGE 8
 #define MAX_RATIO 1000 /* as for a compressed file */
 #define ANY_RATIO_SIZE (256 << 20)

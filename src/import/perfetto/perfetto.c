@@ -41,6 +41,7 @@ static RsPerfetto *new_trace(RsCapture *capture, const RsFile *file)
 	trace->symbols = RS_POOL_ARRAY(pool, uint64_t);
 	trace->extent = (RsWindow){ RS_AFTER_ALL_TIME, RS_BEFORE_ALL_TIME };
 	trace->doubts = RS_POOL_ARRAY(pool, RsWindow);
+	trace->strays = RS_POOL_ARRAY(pool, RsStray);
 	rs_layouts_init(pool, &trace->layouts);
 	return trace;
 }
@@ -207,6 +208,7 @@ static bool open_file(const RsImport *import, const RsFile *file, GError **error
 	rs_tracks_name_tasks(&index);
 	rs_index_settle_losses(&index);
 	rs_cancels_finish(&index);
+	rs_strays_finish(&index);
 	rs_user_events_init(&user, &index);
 	if (!bind_types(&index, &user.layouts, error) ||
 	    !rs_user_events_convert(&user, cancel, error))

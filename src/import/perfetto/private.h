@@ -13,7 +13,7 @@
 #define RS_FIRST_MADE_UP_TID 10000000
 
 typedef struct {
-	int64_t first_time;
+	int64_t first_time, last_time;
 	uint64_t offset; /* in the store */
 	uint32_t size;
 	uint32_t symbols_at, n_symbols; /* its table, among the trace's `symbols` */
@@ -40,6 +40,13 @@ typedef struct {
 	bool marks_ends; /* its bundles say where the ones before them ended */
 } RsFtraceSequence;
 
+/* An arming whose timer was not seen to expire on the CPU that armed it. */
+typedef struct {
+	int64_t time, soft;
+	int64_t until; /* its bundle's next event of that timer, by which it was over */
+	uint16_t cpu;
+} RsStray;
+
 typedef struct {
 	RsPool *pool;
 	RsSource *source;
@@ -50,6 +57,7 @@ typedef struct {
 	GArray *symbols; /* uint64_t: tables from an index to an address, or to 0 */
 	uint64_t sleeper_function; /* the address of hrtimer_wakeup(), or 0 */
 	GArray *doubts; /* RsWindow: when any task's timer may have been cancelled */
+	GArray *strays; /* RsStray; in the end, by time */
 	bool has_part[RS_N_PARTS];
 	bool has_compact;
 	bool is_export; /* Ringside wrote it */

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The stream of one CPU's ftrace events. */
+#include "import/ftrace/comm_ids.h"
 #include "import/perfetto/context.h"
 #include "import/perfetto/records.h"
 #include "import/perfetto/timers.h"
+#include "import/perfetto/usual_events.h"
 
 #define STATE_NO_LOAD 0x400
 #define RECORD_PADDING 8
@@ -12,6 +14,7 @@ typedef struct {
 	RsStreamOptions options;
 	RsStreamStats *stats;
 	uint8_t *kinds; /* for each type, from rs_decoder_wanted_kind() */
+	RsCommIds *comms; /* only if usual_events.h suits the trace */
 	RsBundleQueue queue;
 	RsCpuContext context;
 	RsPerfettoTimers timers;
@@ -60,6 +63,8 @@ static void *open_reader(const RsStream *base, const RsStreamOptions *options, R
 			rs_decoder_wanted_kind(&layouts->schema.decoders[type], type, options);
 	reader->last_time = RS_BEFORE_ALL_TIME;
 	reader->writer = RS_NO_TID;
+	if (stream->trace->is_export && !stream->trace->has_compact && stream->lane->size)
+		reader->comms = g_new0(RsCommIds, 1);
 	rs_bundle_queue_init(&reader->queue, stream, rs_content_list_ftrace);
 	rs_context_reset(&reader->context);
 	rs_perfetto_begin_stats(stream, stats);
@@ -72,6 +77,7 @@ static void close_reader(void *data)
 
 	rs_bundle_queue_clear(&reader->queue);
 	g_free(reader->kinds);
+	g_free(reader->comms);
 	g_free(reader);
 }
 
@@ -137,8 +143,9 @@ RS_HOT_INLINE RsRecordResult decode_switch(const RsLayouts *layouts, const RsEve
 	return RS_RECORD_DECODED;
 }
 
-RS_HOT_INLINE void yield(Reader *reader, Output *out, const RsLayout *layout, RsRecordHead head,
-			 uint32_t size, uint8_t flags)
+/* Returns the kind of the event that it has added, or RS_EVENT_KINDS. */
+RS_HOT_INLINE uint8_t yield(Reader *reader, Output *out, const RsLayout *layout, RsRecordHead head,
+			    uint32_t size, uint8_t flags)
 {
 	const RsLayouts *layouts = &reader->stream->trace->layouts;
 	const RsEventDecoder *decoder = &layouts->schema.decoders[layout->type];
@@ -160,16 +167,17 @@ RS_HOT_INLINE void yield(Reader *reader, Output *out, const RsLayout *layout, Rs
 			 rs_decoder_decode(decoder, &layouts->schema.states, event);
 	if (G_UNLIKELY(result == RS_RECORD_IMPOSSIBLE)) {
 		note_damage(reader, RS_IMPOSSIBLE_RECORD);
-		return;
+		return RS_EVENT_KINDS;
 	}
 	if (G_UNLIKELY(result == RS_RECORD_IGNORED)) {
 		event->kind = reader->options.kinds & RS_KIND(RS_EVENT_GENERIC) ? RS_EVENT_GENERIC :
 										  RS_EVENT_WRITER;
 		if (!(reader->options.kinds & RS_KIND(event->kind)))
-			return;
+			return RS_EVENT_KINDS;
 	}
 	out->block->count++;
 	out->record += rs_round_up(size, 8);
+	return event->kind;
 }
 
 /* Counts a record, and tells the tracker of a task that only unwanted ones would show. */
@@ -241,20 +249,80 @@ static void take_compact(Reader *reader, Output *out, const RsRun *run)
 		yield(reader, out, layout, head, size, 0);
 }
 
-RS_HOT_INLINE void take_plain(Reader *reader, Output *out, const RsRun *run)
+/* An export has the flag of every wake-up by an interrupt, but not the task that it landed on. */
+RS_HOT_INLINE void complete_exported_waking(const RsCpuContext *context, RsPlainEvent *waking)
+{
+	if (waking->flags == RS_NO_FLAGS)
+		waking->flags = 0;
+	else if (context->hard | context->soft)
+		waking->tid = context->tid;
+}
+
+/* Takes the switch that the block ends with. */
+RS_HOT_INLINE void number_comms(Reader *reader, RsBlock *block, const RsLayout *layout)
+{
+	RsEvent *event = rs_block_events(block) + block->count - 1;
+
+	event->change.comms[0] =
+		rs_comm_id(reader->comms, event->payload + layout->slots[PREV_COMM].offset);
+	event->change.comms[1] =
+		rs_comm_id(reader->comms, event->payload + layout->slots[NEXT_COMM].offset);
+}
+
+/* Does what take_plain() would, for most events of an export. False for any other. */
+RS_HOT_INLINE bool take_usual(Reader *reader, Output *out, const RsRun *run)
 {
 	const RsPerfetto *trace = reader->stream->trace;
 	const uint8_t *at = run->content->bytes.bytes + run->next->at;
 	RsCpuContext *context = &reader->context;
-	const RsLayout *layout = NULL;
+	RsPlainEvent plain;
+	const RsLayout *layout = rs_usual_event_read(
+		&trace->layouts, (RsWire){ at, at + run->next->size }, &plain, out->record);
+	RsRecordHead head;
+
+	if (G_UNLIKELY(!layout || (int64_t)plain.time > reader->stream->lane->last_time))
+		return false;
+	advance_to(reader, out, (int64_t)plain.time);
+	if (layout->part == RS_WAKES)
+		complete_exported_waking(context, &plain);
+	count(reader, out, layout, plain.tid);
+	context->tid = plain.tid;
+	head = (RsRecordHead){ .type = layout->type, .tid = plain.tid };
+	head.flags = rs_context_take(context, trace, layout->part, plain.tid, plain.flags);
+	reader->timers.ended_flags = 0;
+	if (reader->kinds[layout->type] != RS_EVENT_KINDS &&
+	    yield(reader, out, layout, head, layout->size, 0) == RS_EVENT_SWITCH)
+		number_comms(reader, out->block, layout);
+	return true;
+}
+
+/* The index has not looked inside the bundles that an export lists. */
+RS_HOT_INLINE bool read_plain(const Reader *reader, const RsRun *run, RsPlainEvent *plain)
+{
+	const uint8_t *at = run->content->bytes.bytes + run->next->at;
+	const RsLane *lane = reader->stream->lane;
+
+	return rs_plain_event_read((RsWire){ at, at + run->next->size }, plain) &&
+	       (int64_t)(plain->time - plain->delay) >= lane->first_time &&
+	       (int64_t)(plain->time - plain->delay) <= lane->last_time;
+}
+
+static void take_plain(Reader *reader, Output *out, const RsRun *run)
+{
+	const RsPerfetto *trace = reader->stream->trace;
+	RsCpuContext *context = &reader->context;
+	const RsLayout *layout;
 	bool is_wanted, tells_task;
 	RsPlainEvent plain;
 	RsRecordHead head;
 	uint32_t size;
 
-	if (rs_plain_event_read((RsWire){ at, at + run->next->size }, &plain))
-		layout = rs_layouts_find(&trace->layouts, reader->stream->sequence, plain.number,
-					 plain.payload);
+	if (G_UNLIKELY(!read_plain(reader, run, &plain))) {
+		note_damage(reader, "an event is malformed");
+		return;
+	}
+	layout = rs_layouts_find(&trace->layouts, reader->stream->sequence, plain.number,
+				 plain.payload);
 	if (G_UNLIKELY(!layout)) {
 		advance_to(reader, out, run->next->time);
 		reader->stats->unknown_records++;
@@ -263,6 +331,8 @@ RS_HOT_INLINE void take_plain(Reader *reader, Output *out, const RsRun *run)
 	advance_to(reader, out, (int64_t)(plain.time - plain.delay));
 	if (G_UNLIKELY(plain.hint) && is_only_drawn(trace, &plain))
 		return;
+	if (trace->is_export && layout->part == RS_WAKES)
+		complete_exported_waking(context, &plain);
 	count(reader, out, layout, plain.tid);
 	if (!context->saw_arrival)
 		context->tid = plain.tid;
@@ -303,12 +373,16 @@ static void take_run(Reader *reader, Output *out, RsRun *run)
 		out->setting.symbols.addresses = &g_array_index(reader->stream->trace->symbols,
 								uint64_t, bundle->symbols_at);
 	out->setting.symbols.count = bundle->n_symbols;
+	/* The gap for a damaged bundle lasts as long as that did. */
+	while (reader->gap_pending && run->next != run->end &&
+	       run->next->time < reader->queue.lost_until)
+		run->next++;
 	for (; run->next != run->end && out->work < reader->options.block_size; run->next++) {
 		out->work += run->next->size + RECORD_PADDING;
-		if (run->next->form == RS_ENTRY_PLAIN)
-			take_plain(reader, out, run);
-		else
+		if (run->next->form != RS_ENTRY_PLAIN)
 			take_compact(reader, out, run);
+		else if (!reader->comms || !take_usual(reader, out, run))
+			take_plain(reader, out, run);
 	}
 }
 
@@ -342,7 +416,7 @@ static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *wo
 	block->last_time = reader->last_time;
 }
 
-RS_SNAPSHOT_KNOWS(sizeof(Reader) - sizeof(RsStreamOptions), 3856);
+RS_SNAPSHOT_KNOWS(sizeof(Reader) - sizeof(RsStreamOptions), 3872);
 
 static void visit_reader(void *data, RsSnapshot *snapshot)
 {
@@ -350,7 +424,8 @@ static void visit_reader(void *data, RsSnapshot *snapshot)
 
 	RS_SNAPSHOT_STRUCT(snapshot, reader, RS_EXCEPT(reader->stream), RS_EXCEPT(reader->options),
 			   RS_EXCEPT(reader->stats), RS_EXCEPT(reader->kinds),
-			   RS_EXCEPT(reader->queue), RS_EXCEPT(reader->timers.armed));
+			   RS_EXCEPT(reader->comms), RS_EXCEPT(reader->queue),
+			   RS_EXCEPT(reader->timers.armed));
 	if (!rs_snapshot_expect(snapshot, reader->timers.count <= RS_MOST_ARMED &&
 						  reader->last_time < RS_MAX_TIME &&
 						  (reader->last_time == RS_BEFORE_ALL_TIME ||

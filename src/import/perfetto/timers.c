@@ -7,6 +7,7 @@
 #define SLEEPER_BIT (UINT64_C(1) << 62)
 #define CPU_SHIFT 40
 #define FARTHEST_WAKING 8 /* events after the expiry */
+#define MOST_STRAYS 4096 /* to look through for one expiry */
 #define CLOCKS_DRIFT_NS 1000000
 
 /* Without names, this sets those apart from the timers that tasks wait for, which have 0. */
@@ -182,17 +183,36 @@ static RsArmed *find_sole_due(RsPerfettoTimers *timers, const RsTimerEvent *even
 		       NULL;
 }
 
+/* Whether this expiry may be that of a later arming, which another CPU made. */
+static bool may_be_rearmed(const RsTimerEvent *event, const RsArmed *armed, int64_t now)
+{
+	const GArray *all = event->stream->trace->strays;
+	const RsStray *strays = (const RsStray *)(void *)all->data;
+	size_t first = RS_BISECT(i, all->len, strays[i].time >= armed->time);
+
+	/* A timer that is pending is cancelled first. The doubts leave out the scheduler's own. */
+	if (armed->tid && !may_be_cancelled(event->stream->trace, armed, event->run->next->time))
+		return false;
+	for (size_t i = first; i < all->len && strays[i].time <= event->run->next->time; i++)
+		if (i - first == MOST_STRAYS ||
+		    (strays[i].cpu != event->stream->stream.cpu && strays[i].soft <= now &&
+		     strays[i].until >= event->run->next->time))
+			return true;
+	return false;
+}
+
 static uint64_t expire(RsPerfettoTimers *timers, const RsTimerEvent *event)
 {
 	int64_t now = (int64_t)get(event, RS_AT_NOW);
 	RsArmed *armed = find_in_bundle(timers, event);
 	int32_t woken = !armed || is_sleeper(event) ? find_woken(event) : 0;
+	bool is_in_doubt = armed && may_be_rearmed(event, armed, now);
 	uint64_t number = 0;
 
 	forget_overdue(timers, now, event->run->next->time);
 	armed = armed ? armed : find_sole_due(timers, event, woken);
 	if (armed) {
-		number = armed->soft <= now ? armed->number : 0;
+		number = armed->soft <= now && !is_in_doubt ? armed->number : 0;
 		drop(timers, armed);
 	}
 	return is_sleeper(event) && woken ? SLEEPER_BIT | (uint32_t)woken : number;

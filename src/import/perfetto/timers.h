@@ -6,7 +6,8 @@
  *
  *   - The function is hrtimer_wakeup(). Such a timer wakes the task that armed it, and a task has
  *     one at a time, so the number stands for the task.
- *   - Both events have the same index in one bundle.
+ *   - Both events have the same index in one bundle, and no other CPU can have armed the timer
+ *     again between them. strays.c finds the armings that may have done so.
  *   - The expiry wakes a task that has exactly one timer due on this CPU, and nothing since
  *     its arming can have been a cancel of it. cancels.c finds those times.
  */

@@ -57,7 +57,11 @@ void rs_user_events_add_gap(RsUserEvents *user, int64_t from, int64_t until)
 static bool store_bundle(RsUserEvents *user, GError **error)
 {
 	RsPacketStore *store = &user->index->trace->store;
-	RsBundle bundle = { user->times.from, rs_packet_store_size(store), user->bundle->len, 0,
+	RsBundle bundle = { user->times.from,
+			    user->times.to,
+			    rs_packet_store_size(store),
+			    user->bundle->len,
+			    0,
 			    0 };
 
 	if (!bundle.size)
@@ -90,6 +94,8 @@ static void take_packet(RsUserEvents *user, const RsPacket *packet, uint64_t n_d
 	} else if (packet->kind == PACKET_TRACK_EVENT) {
 		state->follows_loss = true;
 		user->skipped_events++;
+	} else if (packet->kind == RS_PACKET_LOST && user->index->trace->is_export) {
+		rs_export_take_lost(user, packet->content);
 	}
 }
 
@@ -155,6 +161,7 @@ bool rs_user_events_convert(RsUserEvents *user, const RsCancel *cancel, GError *
 		n_damaged += packet.damage != NULL;
 		if (!packet.damage && !packet.machine && packet.kind != PACKET_FTRACE_EVENTS)
 			take_packet(user, &packet, n_damaged);
+		rs_export_skip_contents(index, &walk, &packet);
 		if (!rs_index_may_go_on(index, cancel, error) ||
 		    (user->bundle->len >= BUNDLE_SIZE && !store_bundle(user, error)))
 			return false;

@@ -40,6 +40,9 @@ void rs_user_events_add_gap(RsUserEvents *user, int64_t from, int64_t until);
 void rs_track_events_take(RsUserEvents *user, RsSequenceState *state, RsWire message,
 			  const int64_t *time);
 
+/* export_notes.c */
+void rs_export_take_lost(RsUserEvents *user, RsWire lost);
+
 /* samples.c */
 void rs_samples_take_symbols(RsIndex *index, RsWire symbols);
 void rs_samples_take(RsUserEvents *user, RsSequenceState *state, RsWire sample,

@@ -3,6 +3,8 @@
 #include "output/timeline/perfetto.h"
 
 #include "base/digits.h"
+#include "model/export_hints.h"
+#include "output/timeline/perfetto_contents.h"
 #include "output/timeline/slice_limits.h"
 
 /* Past this many lanes, each further overlapping mark gets a track of its own. */
@@ -33,6 +35,7 @@ typedef enum {
 typedef struct {
 	RsWriter writer;
 	GString *out;
+	RsContents *contents;
 	RsPerfettoKernel *kernel;
 	RsPerfettoSamples *samples;
 	Track last_track;
@@ -52,7 +55,8 @@ static void begin(RsWriter *writer)
 	Perfetto *perfetto = (Perfetto *)writer;
 	GString *out = perfetto->out = writer->out.text;
 
-	perfetto->kernel = rs_perfetto_kernel_new(writer);
+	perfetto->contents = rs_contents_new(writer);
+	perfetto->kernel = rs_perfetto_kernel_new(writer, perfetto->contents);
 	perfetto->samples = rs_perfetto_samples_new(writer);
 	perfetto->names = rs_pool_names(writer->pool);
 	rs_pool_add_growing(writer->pool, &perfetto->threads);
@@ -227,15 +231,20 @@ static bool has_few_names(const RsActivity *activity)
 	return activity->kind == RS_ACTIVITY_CALL_START || activity->kind == RS_ACTIVITY_INTERRUPT;
 }
 
-static uint32_t intern_name(Perfetto *perfetto, const char *name)
+/* A name has a packet of its own, since those of interrupts are written later than those of calls.
+ */
+static uint32_t intern_name(Perfetto *perfetto, const char *name, int64_t time)
 {
 	uint32_t id = rs_names_add(perfetto->names, name, SIZE_MAX);
 
 	if (id > perfetto->last_name) {
-		size_t interned = rs_proto_open(perfetto->out, PACKET_INTERNED_DATA);
+		OpenPacket open;
 
+		open.packet = rs_perfetto_open_packet(perfetto->out, RS_PERFETTO_MAIN_SEQUENCE,
+						      time, SEQUENCE_NEEDS_STATE);
+		open.body = rs_proto_open(perfetto->out, PACKET_INTERNED_DATA);
 		rs_perfetto_intern_text(perfetto->out, INTERNED_EVENT_NAMES, id, name);
-		rs_proto_close(perfetto->out, interned);
+		close_packet(perfetto->out, open);
 		perfetto->last_name = id;
 	}
 	return id;
@@ -273,7 +282,9 @@ static void annotate(GString *out, const RsActivity *activity)
 static void write_event(Perfetto *perfetto, Track track, TrackEventType type,
 			const RsActivity *activity)
 {
-	GString *out = perfetto->out;
+	GString *out = activity->kind == RS_ACTIVITY_INTERRUPT ?
+			       rs_contents_drawn_only(perfetto->contents) :
+			       perfetto->out;
 	bool is_end = type == TYPE_SLICE_END;
 	int64_t time = is_end ? rs_activity_end(activity) : activity->start;
 	uint32_t name = 0;
@@ -281,10 +292,10 @@ static void write_event(Perfetto *perfetto, Track track, TrackEventType type,
 
 	if (type == TYPE_INSTANT)
 		time = rs_piles_place(&perfetto->piles, track, time);
+	if (!is_end && has_few_names(activity))
+		name = intern_name(perfetto, activity->name, time);
 	open.packet =
 		rs_perfetto_open_packet(out, RS_PERFETTO_MAIN_SEQUENCE, time, SEQUENCE_NEEDS_STATE);
-	if (!is_end && has_few_names(activity))
-		name = intern_name(perfetto, activity->name);
 	open.body = rs_proto_open(out, PACKET_TRACK_EVENT);
 	rs_proto_number(out, EVENT_TYPE, type);
 	rs_proto_number(out, EVENT_TRACK, (int64_t)track);
@@ -337,6 +348,21 @@ static void write_nested(Perfetto *perfetto, Track thread, const RsActivity *act
 		    begins ? TYPE_SLICE_BEGIN : TYPE_SLICE_END, activity);
 }
 
+static void write_lost(GString *out, const RsActivity *lost)
+{
+	OpenPacket open;
+
+	open.packet = rs_proto_open(out, TRACE_PACKET);
+	rs_proto_number(out, PACKET_SEQUENCE, RS_PERFETTO_MAIN_SEQUENCE);
+	open.body = rs_proto_open(out, RS_PACKET_LOST);
+	if (lost->cpu != RS_NO_CPU)
+		rs_proto_number(out, RS_LOST_CPU, lost->cpu);
+	if (lost->has_value)
+		rs_proto_number(out, RS_LOST_COUNT, (int64_t)CLAMP(lost->value, 0, 0x1p62));
+	rs_proto_number(out, RS_LOST_MAY_BE_MORE, lost->is_partial);
+	close_packet(out, open);
+}
+
 static void write_on_track(Perfetto *perfetto, Track thread, const RsActivity *activity)
 {
 	RsActivityKind kind = activity->kind;
@@ -369,6 +395,9 @@ static void write_on_track(Perfetto *perfetto, Track thread, const RsActivity *a
 			    find_cpu_track(perfetto, "Gaps", "gaps", HOLDS_OVERLAPPING, activity),
 			    activity);
 		break;
+	case RS_ACTIVITY_LOST:
+		write_lost(perfetto->out, activity);
+		break;
 	case RS_ACTIVITY_COUNTER:
 		write_event(perfetto, find_counter_track(perfetto, thread, activity), TYPE_COUNTER,
 			    activity);
@@ -395,7 +424,10 @@ static void row(RsWriter *writer, const RsCell *cells)
 
 static void end(RsWriter *writer, G_GNUC_UNUSED uint64_t rows_left_out)
 {
-	rs_perfetto_kernel_finish(((Perfetto *)writer)->kernel);
+	Perfetto *perfetto = (Perfetto *)writer;
+
+	rs_perfetto_kernel_finish(perfetto->kernel);
+	rs_contents_finish(perfetto->contents);
 }
 
 const RsWriterClass rs_perfetto_writer = {

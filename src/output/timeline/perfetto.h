@@ -33,10 +33,12 @@ static inline void rs_perfetto_intern_text(GString *out, unsigned int field, uin
 	rs_proto_close(out, entry);
 }
 
+typedef struct RsContents RsContents;
+
 /* Spans, states, gaps and the CPUs' own counters, as the kernel's events. It takes every row. */
 typedef struct RsPerfettoKernel RsPerfettoKernel;
 
-RsPerfettoKernel *rs_perfetto_kernel_new(const RsWriter *writer);
+RsPerfettoKernel *rs_perfetto_kernel_new(const RsWriter *writer, RsContents *contents);
 void rs_perfetto_kernel_take(RsPerfettoKernel *kernel, const RsActivity *activity);
 void rs_perfetto_kernel_finish(RsPerfettoKernel *kernel);
 

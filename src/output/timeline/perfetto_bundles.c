@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/timeline/perfetto_bundles.h"
 
-#define BUNDLE_SIZE 4096
 #define USUAL_PRIO 120
 #define FLAG_HARDIRQ 0x08
 
@@ -17,56 +16,33 @@ static const uint16_t state_bits[] = {
 };
 
 typedef struct {
-	GString *events;
-	bool has_loss;
 	char idle_name[16];
 } Cpu;
 
 struct RsBundles {
-	GString *out;
-	RsPool *pool;
+	RsContents *contents;
+	GString *name;
 	Cpu *cpus;
 	uint32_t cpu_capacity;
 };
 
-RsBundles *rs_bundles_new(const RsWriter *writer)
+RsBundles *rs_bundles_new(const RsWriter *writer, RsContents *contents)
 {
 	RsBundles *bundles = RS_POOL_NEW(writer->pool, RsBundles, 1);
 
-	bundles->out = writer->out.text;
-	bundles->pool = writer->pool;
+	bundles->contents = contents;
+	bundles->name = rs_pool_string(writer->pool);
 	rs_pool_add_growing(writer->pool, &bundles->cpus);
 	return bundles;
 }
 
-/* This may reallocate the array, which invalidates other Cpu pointers. */
-static Cpu *add_cpu(RsBundles *bundles, uint16_t number)
+static const char *idle_name_of(RsBundles *bundles, uint16_t cpu)
 {
-	RS_RESERVE(bundles->cpus, bundles->cpu_capacity, number + 1U);
-	if (!bundles->cpus[number].events) {
-		bundles->cpus[number].events = rs_pool_string(bundles->pool);
-		g_snprintf(bundles->cpus[number].idle_name, sizeof(bundles->cpus->idle_name),
-			   "swapper/%u", number);
-	}
-	return &bundles->cpus[number];
-}
-
-static void write_bundle(RsBundles *bundles, uint16_t number)
-{
-	Cpu *cpu = &bundles->cpus[number];
-	GString *out = bundles->out;
-	size_t packet = rs_proto_open(out, TRACE_PACKET), bundle;
-
-	rs_proto_number(out, PACKET_SEQUENCE, RS_PERFETTO_MAIN_SEQUENCE);
-	bundle = rs_proto_open(out, PACKET_FTRACE_EVENTS);
-	rs_proto_number(out, BUNDLE_CPU, number);
-	g_string_append_len(out, cpu->events->str, (gssize)cpu->events->len);
-	if (cpu->has_loss)
-		rs_proto_number(out, BUNDLE_LOST_EVENTS, true);
-	rs_proto_close(out, bundle);
-	rs_proto_close(out, packet);
-	g_string_truncate(cpu->events, 0);
-	cpu->has_loss = false;
+	RS_RESERVE(bundles->cpus, bundles->cpu_capacity, cpu + 1U);
+	if (!*bundles->cpus[cpu].idle_name)
+		g_snprintf(bundles->cpus[cpu].idle_name, sizeof(bundles->cpus->idle_name),
+			   "swapper/%u", cpu);
+	return bundles->cpus[cpu].idle_name;
 }
 
 /* When an event is drawn, and how the importer is to take it. */
@@ -81,12 +57,16 @@ typedef struct {
 	size_t event, body;
 	uint16_t cpu;
 	Timing timing;
+	uint64_t type;
 } OpenEvent;
 
 static OpenEvent open_event(RsBundles *bundles, uint16_t cpu, Timing timing, int32_t tid,
 			    unsigned int field)
 {
-	OpenEvent open = { .out = add_cpu(bundles, cpu)->events, .cpu = cpu, .timing = timing };
+	OpenEvent open = { .out = rs_contents_begin_event(bundles->contents, cpu),
+			   .cpu = cpu,
+			   .timing = timing,
+			   .type = field };
 
 	open.event =
 		rs_proto_open(open.out, timing.is_hidden ? RS_BUNDLE_HIDDEN_EVENT : BUNDLE_EVENT);
@@ -107,15 +87,15 @@ static void close_event(RsBundles *bundles, const OpenEvent *open)
 	if (open->timing.hint)
 		rs_proto_number(open->out, RS_FTRACE_HINT, open->timing.hint);
 	rs_proto_close(open->out, open->event);
-	if (open->out->len >= BUNDLE_SIZE)
-		write_bundle(bundles, open->cpu);
+	rs_contents_end_event(bundles->contents, open->cpu, open->timing.time, open->timing.delay,
+			      open->type);
 }
 
 /* The kernel's events have a task's comm, pid and prio in three fields in a row. */
-static void append_runner(const RsBundles *bundles, GString *out, unsigned int comm_field,
+static void append_runner(RsBundles *bundles, GString *out, unsigned int comm_field,
 			  const RsRunner *runner, uint16_t cpu)
 {
-	const char *no_task = runner->tid ? "(unknown)" : bundles->cpus[cpu].idle_name;
+	const char *no_task = runner->tid ? "(unknown)" : idle_name_of(bundles, cpu);
 
 	rs_proto_text(out, comm_field, runner->task ? runner->comm : no_task);
 	rs_proto_number(out, comm_field + 1, runner->tid);
@@ -206,15 +186,43 @@ void rs_bundles_add_edge(RsBundles *bundles, uint16_t cpu, int64_t time)
 	close_event(bundles, &open);
 }
 
-void rs_bundles_note_loss(RsBundles *bundles, uint16_t cpu)
+static void write_handler_end(RsBundles *bundles, const RsActivity *handler, bool is_exit)
 {
-	add_cpu(bundles, cpu)->has_loss = true;
+	Timing timing = { is_exit ? rs_activity_end(handler) : handler->start, 0,
+			  is_exit && handler->is_partial ? RS_HINT_CLOSES : RS_HINT_NONE, true };
+	unsigned int field = g_str_equal(handler->group, "softirq")    ? FTRACE_SOFTIRQ_ENTRY :
+			     g_str_equal(handler->group, "irq")	       ? FTRACE_IRQ_ENTRY :
+			     g_str_equal(handler->name, "local_timer") ? FTRACE_LOCAL_TIMER_ENTRY :
+									 FTRACE_GENERIC;
+	OpenEvent open = open_event(bundles, handler->cpu, timing, handler->tid,
+				    field + (is_exit && field != FTRACE_GENERIC));
+
+	if (field == FTRACE_GENERIC) {
+		GString *name = g_string_append(g_string_assign(bundles->name, handler->name),
+						is_exit ? "_exit" : "_entry");
+		size_t member;
+
+		open.type = rs_digest_add_text(0, name->str, name->len);
+		rs_proto_text(open.out, GENERIC_NAME, name->str);
+		member = rs_proto_open(open.out, GENERIC_FIELD);
+		rs_proto_text(open.out, GENERIC_FIELD_NAME, "vector");
+		rs_proto_number(open.out, GENERIC_FIELD_SIGNED, (int64_t)handler->value);
+		rs_proto_close(open.out, member);
+	} else {
+		rs_proto_number(open.out, INTERRUPT_NUMBER, (int64_t)handler->value);
+	}
+	if (field == FTRACE_IRQ_ENTRY && !is_exit)
+		rs_proto_text(open.out, INTERRUPT_NAME, handler->name);
+	close_event(bundles, &open);
 }
 
-void rs_bundles_finish(RsBundles *bundles)
+void rs_bundles_add_handler(RsBundles *bundles, const RsActivity *handler)
 {
-	for (uint32_t i = 0; i < bundles->cpu_capacity; i++)
-		if (bundles->cpus[i].events &&
-		    (bundles->cpus[i].events->len || bundles->cpus[i].has_loss))
-			write_bundle(bundles, (uint16_t)i);
+	write_handler_end(bundles, handler, false);
+	write_handler_end(bundles, handler, true);
+}
+
+void rs_bundles_note_loss(RsBundles *bundles, uint16_t cpu)
+{
+	rs_contents_note_loss(bundles->contents, cpu);
 }

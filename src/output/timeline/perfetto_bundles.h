@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Encodes the kernel's events that perfetto_sched.c makes, and gathers each CPU's into bundles. */
+/* Encodes the kernel's events that perfetto_sched.c makes. */
 #pragma once
 
 #include "model/export_hints.h"
-#include "output/timeline/perfetto.h"
+#include "output/timeline/perfetto_contents.h"
 
 /* What runs on a CPU. If `task` is 0, tid 0 is the idle task and any other marks unknown time. */
 typedef struct {
@@ -37,13 +37,13 @@ typedef struct {
 
 typedef struct RsBundles RsBundles;
 
-RsBundles *rs_bundles_new(const RsWriter *writer);
+RsBundles *rs_bundles_new(const RsWriter *writer, RsContents *contents);
 void rs_bundles_add_switch(RsBundles *bundles, const RsDrawnSwitch *change);
 void rs_bundles_add_waking(RsBundles *bundles, const RsDrawnWaking *waking);
 void rs_bundles_add_power(RsBundles *bundles, const RsActivity *value, unsigned int field);
 void rs_bundles_note_loss(RsBundles *bundles, uint16_t cpu);
-void rs_bundles_finish(RsBundles *bundles);
 
-/* These two are not drawn. A trace can start or end with idle time, which has no event. */
+/* These are not drawn. A trace can start or end with idle time, which has no event. */
 void rs_bundles_add_edge(RsBundles *bundles, uint16_t cpu, int64_t time);
+void rs_bundles_add_handler(RsBundles *bundles, const RsActivity *handler);
 void rs_bundles_end_sleep(RsBundles *bundles, const RsDrawnSwitch *out, int64_t time);

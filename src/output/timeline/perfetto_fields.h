@@ -26,6 +26,18 @@ enum {
 	FTRACE_CPU_FREQUENCY = 11,
 	FTRACE_CPU_IDLE = 13,
 	FTRACE_SCHED_WAKING = 20,
+	FTRACE_SOFTIRQ_ENTRY = 24, /* each exit has the next number */
+	FTRACE_IRQ_ENTRY = 36,
+	FTRACE_GENERIC = 327,
+	FTRACE_LOCAL_TIMER_ENTRY = 559,
+
+	INTERRUPT_NUMBER = 1, /* of all those entries and exits */
+	INTERRUPT_NAME = 2,
+
+	GENERIC_NAME = 1,
+	GENERIC_FIELD = 2,
+	GENERIC_FIELD_NAME = 1,
+	GENERIC_FIELD_SIGNED = 4,
 
 	SWITCH_PREV_COMM = 1, /* a pid and a prio follow each comm */
 	SWITCH_PREV_STATE = 4,

@@ -55,11 +55,11 @@ struct RsPerfettoKernel {
 	int64_t end; /* of any row: Perfetto draws the last states up to there */
 };
 
-RsPerfettoKernel *rs_perfetto_kernel_new(const RsWriter *writer)
+RsPerfettoKernel *rs_perfetto_kernel_new(const RsWriter *writer, RsContents *contents)
 {
 	RsPerfettoKernel *kernel = RS_POOL_NEW(writer->pool, RsPerfettoKernel, 1);
 
-	kernel->bundles = rs_bundles_new(writer);
+	kernel->bundles = rs_bundles_new(writer, contents);
 	kernel->pool = writer->pool;
 	rs_pool_add_growing(writer->pool, &kernel->cpus);
 	rs_pool_add_growing(writer->pool, &kernel->threads);
@@ -349,7 +349,8 @@ static void take_time_off_cpu(RsPerfettoKernel *kernel, const RsActivity *interv
 
 void rs_perfetto_kernel_take(RsPerfettoKernel *kernel, const RsActivity *activity)
 {
-	kernel->end = MAX(kernel->end, rs_activity_end(activity));
+	if (activity->kind < RS_ACTIVITY_HANDLER)
+		kernel->end = MAX(kernel->end, rs_activity_end(activity));
 	if (activity->kind == RS_ACTIVITY_SPAN)
 		take_span(kernel, activity);
 	else if (activity->kind == RS_ACTIVITY_WAIT || activity->kind == RS_ACTIVITY_OFF_CPU)
@@ -360,7 +361,10 @@ void rs_perfetto_kernel_take(RsPerfettoKernel *kernel, const RsActivity *activit
 		rs_bundles_add_power(kernel->bundles, activity, FTRACE_CPU_FREQUENCY);
 	else if (activity->kind == RS_ACTIVITY_IDLE_STATE)
 		rs_bundles_add_power(kernel->bundles, activity, FTRACE_CPU_IDLE);
-	else if (activity->kind == RS_ACTIVITY_LOSS && activity->cpu != RS_NO_CPU)
+	else if (activity->kind == RS_ACTIVITY_HANDLER)
+		rs_bundles_add_handler(kernel->bundles, activity);
+	else if ((activity->kind == RS_ACTIVITY_LOSS || activity->kind == RS_ACTIVITY_LOST) &&
+		 activity->cpu != RS_NO_CPU)
 		rs_bundles_note_loss(kernel->bundles, activity->cpu);
 }
 
@@ -381,5 +385,4 @@ void rs_perfetto_kernel_finish(RsPerfettoKernel *kernel)
 			rs_bundles_add_edge(kernel->bundles, (uint16_t)i, cpu->extent.to);
 		}
 	}
-	rs_bundles_finish(kernel->bundles);
 }

@@ -271,6 +271,27 @@ class Pointers(Perfetto):
                 *expiry(5 * MS, 1, 2, 7)))
             self.assertEqual(len(self.timers(path)), count)
 
+    def test_a_timer_that_another_cpu_may_have_armed_again_is_unpaired(self):
+        """CPU 0 arms it for 3 ms, and sees it expire at 5 ms, all in one bundle."""
+        def again(time, due, mode=0):
+            return arming(time, 9, 4, 2, due, mode)
+
+        cancel, expires = event(2 * MS, 9, 552, 4), event(7 * MS, 0, 553, 4, 7 * MS, 2)
+        paired = [(7, 2 * MS + 30 * US)]
+        for cpu_1, wanted in (
+                ((cancel, again(2 * MS, 5 * MS)), []), ((again(2 * MS, 5 * MS),), []),
+                ((cancel, again(2 * MS, 5 * MS), event(6 * MS, 9, 552, 4)), []),
+                ((again(2 * MS, 5 * MS), again(6 * MS, 7 * MS), expires), []),
+                ((cancel, again(2 * MS, 5 * MS), event(7 * MS, 0, 552, 4), expires), []),
+                ((cancel, again(2 * MS, 5 * MS), event(4 * MS, 9, 552, 4)), paired),
+                ((again(2 * MS, 5 * MS), expires), paired), ((again(2 * MS, 6 * MS),), paired),
+                ((again(MS // 2, 2 * MS),), paired), ((again(6 * MS, 4 * MS),), paired),
+                ((again(2 * MS, 5 * MS, 2),), paired)):
+            path = self.saved(bundle(
+                0, switch(MS, 0, 0, 7), arming(MS + US, 7, 1, 2, 3 * MS),
+                switch(MS + 2 * US, 7, ASLEEP, 0), *expiry(5 * MS, 1, 2, 7)), bundle(1, *cpu_1))
+            self.assertEqual(self.timers(path), wanted, cpu_1)
+
     def test_no_period_spans_an_unpaired_timer(self):
         bundles = [[switch(MS // 2, 0, 0, 7)]]
         for job in range(1, 40):
@@ -489,11 +510,65 @@ class Exports(Perfetto):
                          [(1, 40, 1, 100)])
 
     def test_loss_reads_back(self):
-        wanted, got = ([row["cpu"] for row in table("health", "info", path)
-                        if row["kind"] == "lost_events"]
-                       for path in (WRAPPED, self.exported(WRAPPED)))
-        self.assertTrue(wanted)
-        self.assertEqual(got, wanted)
+        """The second has two gaps, and only a total for both."""
+        counted = self.saved(
+            bundle(0, switch(10, 0, 0, 7)), bundle(0, switch(30, 7, 0, 8), more={3: 1}),
+            bundle(0, switch(50, 8, 0, 7), more={3: 1}), packet({34: {1: 2, 2: {1: 0, 3: 1234}}}))
+        for source in WRAPPED, counted:
+            wanted, got = ([(row["cpu"], row["count"], "at least" in row["detail"])
+                            for row in table("health", "info", path)
+                            if row["kind"] == "lost_events"]
+                           for path in (source, self.exported(source)))
+            self.assertTrue(wanted)
+            self.assertEqual(got, wanted)
+        self.assertEqual(got, [(0, 1234, False)])
+
+    def test_interrupts_read_back(self):
+        for source, kinds in ((STORM, "irq,softirq"), (DISK, "irq,softirq"), (WRAPPED, "softirq"),
+                              (REAL_HOG, "softirq")):
+            wanted, got = (table("latency", "latency", path, "--kind", kinds)
+                           for path in (source, self.exported(source)))
+            self.assertTrue(wanted)
+            self.assertEqual(got, wanted, source)
+
+    def test_interrupts_that_nest_or_lack_an_end(self):
+        path = self.exported(self.saved(
+            bundle(0, switch(5, 0, 0, 7), event(10, 7, 24, 3), event(20, 7, 36, 9, "eth0"),
+                   event(27, 7, 37, 9, 1), event(40, 7, 25, 3),
+                   generic(50, 7, "reschedule_entry", vector=253),
+                   generic(52, 7, "reschedule_exit", vector=253), event(60, 7, 24, 3)),
+            bundle(0, event(500, 7, 25, 3), event(600, 7, 36, 9, "eth0"), event(900, 7, 26, 1),
+                   more={3: 1})))
+        self.assertCountEqual(
+            pick(table("latency", "latency", path, "--kind", "irq,softirq"), "key", "count",
+                 "sum_ns", "excluded", "unfinished_max_ns"),
+            [("NET_RX", 1, 30, 1, None), ("eth0", 1, 7, 0, 300), ("reschedule", 1, 2, 0, None)])
+
+    def long_export(self):
+        """Task 7 waits 10 microseconds 3,000 times. Most of its bundles are listed."""
+        return self.exported(self.saved(kernel("6.1.0"), bundle(0, *(
+            record for time in range(MS, 3001 * MS, MS)
+            for record in (waking(time, 0, 7), switch(time + 10 * US, 0, 0, 7),
+                           switch(time + 50 * US, 7, ASLEEP, 0))))))
+
+    def test_an_exports_lists_of_bundles_change_nothing(self):
+        packets = list(split(self.long_export().read_bytes()))
+        lists = [one for one in packets if b"\x50\x01\x82\xa6\x1d" in one[:9]]
+        self.assertEqual(len(lists), 2)
+        # Without the closing one, the list is not believed.
+        for left_out in (), lists, lists[1:]:
+            path = self.saved(*(one for one in packets if one not in left_out))
+            self.assertEqual(
+                pick(table("totals", "latency", path, "--kind", "wakeup"), "count", "sum_ns"),
+                [(3000, 3000 * 10 * US)])
+
+    def test_damage_among_listed_bundles_is_a_gap(self):
+        whole = self.long_export().read_bytes()
+        half = len(whole) // 2
+        for content in whole[:half], whole[:half] + b"\xff" * 200 + whole[half + 200:]:
+            [row] = table("totals", "latency", self.saved(content), "--kind", "wakeup", status=4)
+            self.assertEqual((row["min_ns"], row["max_ns"]), (10 * US, 10 * US))
+            self.assertIn(row["count"], range(1000, 3000))
 
     def test_the_tables_of_sched_read_back(self):
         for source in HOG, STORM, REAL_CHAIN:
