@@ -20,8 +20,8 @@ static void add_exported_call(const RsTrackEvent *event)
 	RsUserEvents *user = event->user;
 	bool begins = event->type == SLICE_BEGIN;
 	const RsLayout *layout = begins ? user->layouts.entry : user->layouts.exit;
-	uint64_t *depth = rs_sequence_total(user->index, event->state,
-					    rs_digest_add(0, (uint32_t)event->tid));
+	uint64_t thread = (uint64_t)event->stream << 32 | (uint32_t)event->tid;
+	uint64_t *depth = rs_sequence_total(user->index, event->state, rs_digest_add(0, thread));
 	RsEvent call = { .kind = begins ? RS_EVENT_CALL_ENTRY : RS_EVENT_CALL_EXIT,
 			 .call.is_user = true };
 	uint8_t record[RS_MAX_SLOTS * sizeof(uint64_t)] = { 0 };
@@ -33,7 +33,7 @@ static void add_exported_call(const RsTrackEvent *event)
 	if (call.call.depth >= RS_MAX_DEPTH)
 		return;
 	address = rs_sequence_total(user->index, event->state,
-				    rs_digest_add(1 + call.call.depth, (uint32_t)event->tid));
+				    rs_digest_add(1 + call.call.depth, thread));
 	if (begins) {
 		const GString *name =
 			rs_append_slice_name(g_string_truncate(user->text, 0), event->name);
@@ -49,6 +49,29 @@ static void add_exported_call(const RsTrackEvent *event)
 		else if (layout->slots[i].letter == 'i')
 			rs_record_put32(record + layout->slots[i].offset, call.call.depth);
 	rs_track_event_store(event, &call, layout, record);
+}
+
+static bool find_cpu(const RsTrackEvent *event, uint64_t *cpu)
+{
+	const RsIndex *index = event->user->index;
+
+	return rs_scan_decimal(rs_scan_text(rs_track_name(index, event->track), "CPU "), cpu) &&
+	       *cpu < RS_MAX_CPUS;
+}
+
+/* The idle tasks all have the tid 0, so their calls need the CPU. */
+static void add_idle_call(RsTrackEvent *event)
+{
+	GArray *cpus = event->user->cpus;
+	uint64_t cpu = 0;
+
+	if (!find_cpu(event, &cpu))
+		return;
+	g_array_set_size(cpus, MAX(cpus->len, (unsigned int)cpu + 1));
+	g_array_index(cpus, RsSampledCpu, cpu).has_samples = true;
+	event->tid = 0;
+	event->stream = (uint16_t)(cpu + 1);
+	add_exported_call(event);
 }
 
 /* A slice's end follows its beginning in the file, so the track's total can keep its start. */
@@ -67,8 +90,7 @@ static void take_exported_gap(const RsTrackEvent *event)
 	if (!*start || !rs_is_valid_time(*start - 1))
 		return;
 	rs_user_events_add_gap(event->user, (int64_t)*start - 1, event->time);
-	if (!rs_scan_decimal(rs_scan_text(rs_track_name(index, event->track), "CPU "), &cpu) ||
-	    cpu >= index->n_cpus || !index->ftrace->len)
+	if (!find_cpu(event, &cpu) || cpu >= index->n_cpus || !index->ftrace->len)
 		return;
 	lane = rs_index_lane(index, index->ftrace->pdata[0], (unsigned int)cpu);
 	lane->kernel_gaps++;
@@ -110,8 +132,9 @@ void rs_track_event_take_exported(RsTrackEvent *event)
 	} else if (event->owner.tid &&
 		   (event->track->tid || g_str_has_prefix(name, "Calls from depth "))) {
 		add_exported_call(event);
-	} else if (!is_unfinished && !g_str_equal(heading, "Interrupts") &&
-		   !g_str_equal(heading, "Idle tasks")) {
+	} else if (g_str_equal(heading, "Idle tasks")) {
+		add_idle_call(event);
+	} else if (!is_unfinished && !g_str_equal(heading, "Interrupts")) {
 		rs_track_event_add(event, event->track->has_description && event->owner.tid);
 	}
 }

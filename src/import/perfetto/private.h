@@ -68,7 +68,7 @@ typedef struct {
 typedef struct {
 	uint64_t gaps;
 	int64_t lost;
-	bool has_samples;
+	bool has_samples; /* or calls of its idle task */
 } RsSampledCpu;
 
 typedef struct {

@@ -16,7 +16,8 @@ void rs_track_event_store(const RsTrackEvent *event, RsEvent *added, const RsLay
 {
 	added->time = event->time;
 	added->tid = event->tid;
-	added->cpu = RS_NO_CPU;
+	added->stream = event->stream;
+	added->cpu = event->stream ? event->stream - 1 : RS_NO_CPU;
 	added->flags = event->is_partial ? RS_EVENT_PARTIAL : 0;
 	if (layout) {
 		added->type = layout->type;

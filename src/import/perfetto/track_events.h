@@ -22,6 +22,7 @@ typedef struct {
 	RsTrack *track; /* or NULL */
 	RsTrackOwner owner;
 	bool is_partial; /* it ends a slice of an export, which was cut */
+	uint16_t stream; /* for an idle task's call: its CPU plus one */
 	int32_t tid; /* of whoever wrote it, as far as that is known */
 } RsTrackEvent;
 

@@ -150,9 +150,16 @@ void rs_bundles_add_switch(RsBundles *bundles, const RsDrawnSwitch *change)
 		return;
 	if (change->waking.is_early)
 		write_early_waking(bundles, change);
+	if (change->is_drawn_early) {
+		RsDrawnSwitch early = *change;
+
+		early.time--;
+		write_switch_as(bundles, &early, early.state, RS_HINT_NO_RECORD, false);
+	}
 	if (change->is_drawn_unknown)
 		write_switch_as(bundles, change, RS_STATE_UNKNOWN, RS_HINT_NO_RECORD, false);
-	write_switch_as(bundles, change, change->state, change->hint, change->is_drawn_unknown);
+	write_switch_as(bundles, change, change->state, change->hint,
+			change->is_hidden || change->is_drawn_unknown);
 	if (change->waking.is_held)
 		rs_bundles_add_waking(bundles, &change->waking);
 }

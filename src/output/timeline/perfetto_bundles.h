@@ -12,6 +12,7 @@ typedef struct {
 	int32_t tid;
 	int16_t prio;
 	bool was_running; /* its switch-in is made up */
+	bool only_leaves; /* and it is known only at its switch-out */
 } RsRunner;
 
 typedef struct {
@@ -26,6 +27,8 @@ typedef struct {
 typedef struct {
 	bool is_held;
 	bool has_state; /* `state` is final */
+	bool is_hidden;
+	bool is_drawn_early; /* by a nanosecond */
 	bool is_drawn_unknown; /* a hole follows, through which Perfetto would draw `state` */
 	RsExportHint hint;
 	int64_t time, delay;

@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
 	RsDrawnSwitch out; /* held back until the next task is known */
 	End last_end;
+	int64_t drawn_start; /* of the run that `out` ends */
 	bool awaits_span; /* a wait has ended here, but the span's row has not come */
 	bool has_extent;
 	bool has_idled; /* since the last run */
@@ -155,8 +156,12 @@ static RsRunner add_runner(RsPerfettoKernel *kernel, const RsActivity *activity)
 	if (!kernel->threads[activity->task].comm)
 		kernel->threads[activity->task].comm = rs_pool_add(
 			kernel->pool, g_strdup(activity->comm ? activity->comm : ""), g_free);
-	return (RsRunner){ kernel->threads[activity->task].comm, activity->task, activity->tid,
-			   activity->prio, false };
+	return (RsRunner){ kernel->threads[activity->task].comm,
+			   activity->task,
+			   activity->tid,
+			   activity->prio,
+			   false,
+			   false };
 }
 
 /* Returns the shift that draws `time` at least `space` after an end that really precedes it. */
@@ -184,30 +189,38 @@ static void start_run(RsPerfettoKernel *kernel, uint16_t number, RsRunner runner
 {
 	Cpu *cpu = &kernel->cpus[number];
 	int64_t start = time + delay;
+	/* A run without length would delay the next, unless it is hidden or takes unknown time. */
+	bool follows_unknown = cpu->out.is_held && !cpu->out.prev.task && cpu->out.time == time &&
+			       !cpu->out.delay && cpu->drawn_start < time - 1;
+	int64_t length =
+		runner.only_leaves && !delay && (!cpu->out.is_held || follows_unknown) ? 0 : 1;
 	/* A delay can open a stretch of idle time that was never there. */
 	bool is_pried_apart = cpu->out.is_held && cpu->last_end.real == time && !cpu->has_idled;
 	RsExportHint hint = is_pried_apart     ? RS_HINT_MADE_UP :
 			    runner.was_running ? RS_HINT_OPENS :
 						 RS_HINT_NONE;
 
+	cpu->out.is_hidden = cpu->out.is_drawn_early = !length;
+	cpu->drawn_start = start;
 	if (cpu->out.is_held && cpu->out.time < start)
 		complete_switch(kernel, cpu, (RsRunner){ 0 });
 	if (cpu->out.is_held)
 		complete_switch(kernel, cpu, runner);
 	else
 		rs_bundles_add_switch(kernel->bundles,
-				      &(RsDrawnSwitch){ .hint = hint,
+				      &(RsDrawnSwitch){ .is_hidden = !length,
+							.hint = hint,
 							.time = start,
 							.delay = delay,
 							.cpu = number,
 							.next = runner,
 							.state = RS_STATE_RUNNABLE });
-	cpu->last_end = (End){ time, start + 1 };
+	cpu->last_end = (End){ time, start + length };
 	cpu->out = (RsDrawnSwitch){ .is_held = true,
 				    .has_state = true,
 				    .hint = RS_HINT_CLOSES,
-				    .time = start + 1,
-				    .delay = delay + 1,
+				    .time = start + length,
+				    .delay = delay + length,
 				    .cpu = number,
 				    .prev = runner,
 				    .state = RS_STATE_UNKNOWN };
@@ -272,6 +285,8 @@ static void take_span(RsPerfettoKernel *kernel, const RsActivity *span)
 		return;
 	thread = &kernel->threads[runner.task];
 	runner.was_running = span->is_partial && span->state != RS_STATE_UNKNOWN;
+	runner.only_leaves = runner.was_running && !span->duration && !thread->waking.is_held &&
+			     (!thread->has_run || thread->left_at.drawn < span->start - 1);
 	if (cpu->awaits_span && cpu->out.prev.task == runner.task &&
 	    cpu->out.prev.tid == runner.tid && cpu->last_end.real == span->start)
 		settle(kernel, thread, span->start, 0);

@@ -499,6 +499,13 @@ class Exports(Perfetto):
         self.assertEqual(self.cases(self.exported(source), "function"),
                          [(20, 5), (900, 50), (960, 30)])
 
+    def test_each_idle_task_keeps_its_calls(self):
+        source = self.saved(*(
+            bundle(cpu, event(start, 0, 437, 0, 1), event(end, 0, 438, 0, 0, 1),
+                   symbols={1: "tick"}) for cpu, start, end in ((0, 10, 50), (1, 20, 90))))
+        self.assertEqual(self.cases(self.exported(source), "function", "start_ns", "dur_ns", "cpu"),
+                         [(10, 40, 0), (20, 70, 1)])
+
     def test_a_marker_that_a_window_cuts_is_not_unfinished(self):
         source = self.saved(bundle(
             0, switch(5, 0, 0, 7), marker(10, 7, "B|7|cut"), marker(200, 7, "E"),
