@@ -17,7 +17,7 @@ void rs_packed_file_clear(RsPackedFile *packed)
 bool rs_packed_file_scan(const RsPackedFile *packed,
 			 bool (*take)(void *data, const void *bytes, size_t size), void *data)
 {
-	g_autofree void *bytes = g_malloc(SCAN_SIZE);
+	uint8_t bytes[SCAN_SIZE];
 
 	for (uint64_t at = 0; at < packed->size; at += SCAN_SIZE) {
 		size_t size = (size_t)MIN(SCAN_SIZE, packed->size - at);
