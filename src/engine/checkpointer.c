@@ -13,7 +13,8 @@
 /* A section as the last checkpoint has it. */
 typedef struct RsSavedSection {
 	RsSection section;
-	GByteArray *plain;
+	uint64_t *words; /* paged, because most of a large section is dead tasks */
+	uint32_t capacity;
 	GArray *pieces;
 	bool is_ahead, is_held;
 } Saved;
@@ -39,9 +40,9 @@ void rs_checkpointer_init(RsCheckpointer *taker, RsCheckpoints *checkpoints, con
 
 		if (section->id == g_array_index(checkpoints->sections, RsHeldSection, n_saved).id)
 			taker->saved[n_saved++] =
-				(Saved){ *section, g_byte_array_new(),
-					 g_array_new(FALSE, TRUE, sizeof(RsPiece)), i < n_ahead,
-					 false };
+				(Saved){ *section,    NULL,
+					 0,	      g_array_new(FALSE, TRUE, sizeof(RsPiece)),
+					 i < n_ahead, false };
 	}
 }
 
@@ -50,7 +51,7 @@ void rs_checkpointer_clear(RsCheckpointer *taker)
 	if (!taker->checkpoints)
 		return;
 	for (unsigned int i = 0; i < taker->checkpoints->sections->len; i++) {
-		g_byte_array_unref(taker->saved[i].plain);
+		rs_paged_free(taker->saved[i].words);
 		g_array_unref(taker->saved[i].pieces);
 	}
 	g_free(taker->saved);
@@ -103,19 +104,21 @@ static bool store_changes(RsCheckpointer *taker, Saved *saved)
 	const GByteArray *new = taker->plain;
 
 	taker->cost += new->len / COMPARED_BYTES_PER_EVENT;
-	g_byte_array_set_size(saved->plain, new->len);
+	RS_RESERVE_PAGED(saved->words, saved->capacity, new->len / (uint32_t)sizeof(uint64_t) + 1);
 	g_array_set_size(saved->pieces, (new->len + PIECE_SIZE - 1) / PIECE_SIZE);
 	for (unsigned int at = 0; at < new->len; at += PIECE_SIZE) {
 		RsPiece *piece = &g_array_index(saved->pieces, RsPiece, at / PIECE_SIZE);
 		unsigned int size = MIN(PIECE_SIZE, new->len - at);
 
 		if (piece->plain_size == size &&
-		    !memcmp(saved->plain->data + at, new->data + at, size))
+		    !memcmp((uint8_t *)saved->words + at, new->data + at, size))
 			continue;
-		memcpy(saved->plain->data + at, new->data + at, size);
+		memcpy((uint8_t *)saved->words + at, new->data + at, size);
 		if (!add_piece(taker, new->data + at, size, piece))
 			return false;
 	}
+	if (saved->capacity > RS_MOST_UNPAGED)
+		rs_page_out();
 	return true;
 }
 
