@@ -395,8 +395,12 @@ static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *wo
 		       .record = rs_scratch_reserve(&block->data,
 						    reader->queue.n_bundles ? room : 1) };
 	uint64_t used = reader->queue.used;
+	/* The streams' statistics share cache lines, which each record would take from another
+	 * core. */
+	RsStreamStats *shared = reader->stats, own = *shared;
 	RsRun run;
 
+	reader->stats = &own;
 	block->count = 0;
 	block->is_last = false;
 	while (out.work < reader->options.block_size && !block->is_last) {
@@ -414,6 +418,8 @@ static void fill_block(void *data, RsBlock *block, G_GNUC_UNUSED RsWorkspace *wo
 	block->stored_size = reader->queue.used - used;
 	block->first_time = reader->stats->first_time;
 	block->last_time = reader->last_time;
+	*shared = own;
+	reader->stats = shared;
 }
 
 RS_SNAPSHOT_KNOWS(sizeof(Reader) - sizeof(RsStreamOptions), 3872);
