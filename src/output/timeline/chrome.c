@@ -109,7 +109,8 @@ static void append_microseconds(GString *out, const char *lead, int64_t ns)
 /* Perfetto truncates a duration's double, which can take a nanosecond off and spoil the nesting. */
 static void append_duration(GString *out, int64_t ns)
 {
-	double microseconds = (double)ns / 1000;
+	/* The x87 would keep more digits of this than the reader gets. */
+	volatile double microseconds = (double)ns / 1000;
 	char text[G_ASCII_DTOSTR_BUF_SIZE];
 
 	rs_append_string(out, ",\"dur\":");
