@@ -12,6 +12,7 @@ enum {
 	RS_BUNDLE_HIDDEN_EVENT = 60000, /* an FtraceEvent that is not to be drawn */
 	RS_FTRACE_DELAY = 60000, /* the event is drawn this many nanoseconds late */
 	RS_FTRACE_HINT = 60001,
+	RS_OWNER_LACKS_PID = 60000, /* in a thread or a process: its pid is only the thread's tid */
 
 	/*
 	 * Lists the bundles among the packets that follow it, which hold nothing else that the

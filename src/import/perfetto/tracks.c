@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/perfetto/tracks.h"
 
+#include "model/export_hints.h"
+
 #define LONGEST_NAME 256
 #define MOST_ANCESTORS 32
 
@@ -44,6 +46,7 @@ void rs_tracks_describe(RsIndex *index, const RsPacket *packet)
 				rs_wire_bytes(field.bytes, is_thread ? THREAD_NAME : PROCESS_NAME);
 
 			track->pid = MAX(rs_as_tid(rs_wire_number(field.bytes, OWNER_PID)), 0);
+			track->lacks_pid = rs_wire_number(field.bytes, RS_OWNER_LACKS_PID);
 			if (is_thread)
 				track->tid =
 					MAX(rs_as_tid(rs_wire_number(field.bytes, THREAD_TID)), 0);
@@ -92,7 +95,8 @@ static void name_owners(RsIndex *index, bool threads)
 		RsTrackOwner owner = rs_track_owner(index, track);
 
 		if (threads ? track->tid : track->pid && !track->tid)
-			rs_index_name_task(index, threads ? owner.tid : owner.pid, owner.pid,
+			rs_index_name_task(index, threads ? owner.tid : owner.pid,
+					   track->lacks_pid ? 0 : owner.pid,
 					   (RsWire){ name, name + strlen((const char *)name) });
 	}
 }

@@ -11,6 +11,7 @@ typedef struct {
 	int32_t writer; /* the kernel's pid for the process that described it, or 0 */
 	uint32_t name; /* in the index's `texts` */
 	bool is_incremental, has_description;
+	bool lacks_pid; /* `export` made it up */
 } RsTrack;
 
 void rs_tracks_describe(RsIndex *index, const RsPacket *packet);

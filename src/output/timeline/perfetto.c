@@ -98,6 +98,8 @@ static Track describe_owner(Perfetto *perfetto, const RsActivity *activity, int6
 	size_t owner = rs_proto_open(out, as_process ? TRACK_PROCESS : TRACK_THREAD);
 
 	rs_proto_number(out, as_process ? PROCESS_PID : THREAD_PID, rs_activity_process(activity));
+	if (activity->pid == RS_NO_PID)
+		rs_proto_number(out, RS_OWNER_LACKS_PID, true);
 	if (!as_process)
 		rs_proto_number(out, THREAD_TID, activity->tid);
 	if (activity->comm)

@@ -450,6 +450,12 @@ class Exports(Perfetto):
                            for path in (source, self.exported(source)))
             self.assertCountEqual(got, wanted)
 
+    def test_an_unknown_process_stays_unknown(self):
+        wanted, got = (pick(table("tasks", "sched", path), "tid", "pid", "run_ns")
+                       for path in (HOG, self.exported(HOG)))
+        self.assertIn(None, [pid for _, pid, _ in wanted])
+        self.assertCountEqual(got, wanted)
+
     def coarse_trace(self):
         """Times coincide, wake-ups race with switch-outs, and some events are missing."""
         chance, time, lines = random.Random(3), 10 * MS, [[], []]
