@@ -10,8 +10,9 @@ static void visit_periods(void *data, RsSnapshot *snapshot)
 	RsCpusUsed *used = data;
 
 	RS_SNAPSHOT_VALUE(snapshot, used->count);
+	/* A task has one for each of its CPUs, so these outnumber the tasks by far. */
 	used->periods = rs_snapshot_growing(snapshot, used->periods, &used->capacity,
-					    sizeof(*used->periods), RS_MOST_UNPAGED);
+					    sizeof(*used->periods), UINT32_MAX);
 	rs_snapshot_expect(snapshot, used->count <= used->capacity);
 	RS_SNAPSHOT_GROWING(snapshot, used->highest_khz, used->khz_capacity);
 }
